@@ -1,0 +1,124 @@
+"""What every command shares: -C, --json and --yes, and the way from arguments to a printed reply."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from keepcoding.cli.screen import Screen, progress_display, show_json
+from keepcoding.domain.errors import UsageError
+from keepcoding.domain.text import printable
+from keepcoding.operations.catalogue import Call, Caller, Operation, Output
+
+Repo = Annotated[
+    str | None, typer.Argument(metavar="[REPO]", help="The repository; by default, the one here.")
+]
+
+_Command = TypeVar("_Command", bound=Callable[..., None])
+_SHARED_OPTIONS: dict[str, tuple[Any, object]] = {
+    "directories_": (
+        Annotated[list[str] | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")],
+        None,
+    ),
+    "json_": (Annotated[bool, typer.Option("--json", help="Print one JSON object.")], False),
+    "yes_": (Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")], False),
+}
+
+
+@dataclass
+class Invocation:
+    directory: Path
+    as_json: bool
+    confirmed: bool
+
+    def within(self, repo: str | None) -> "Invocation":
+        """Apply a [REPO] argument."""
+        return Invocation(self.directory / (repo or ""), self.as_json, self.confirmed)
+
+    def file(self, name: str) -> Path | None:
+        """A file argument, relative to -C. None stands for `-`, standard input."""
+        return None if name == "-" else self.directory / name
+
+    def confirm(self, question: str) -> None:
+        if self.confirmed:
+            return
+        if not (sys.stdin and sys.stdin.isatty()):
+            raise UsageError(
+                "confirmation-needed",
+                "This is the operator's decision, and there is no terminal to confirm it on.",
+                "An agent asks the operator. The operator runs it in a terminal, or adds --yes.",
+            )
+        typer.confirm(printable(question), abort=True, err=True)
+        self.confirmed = True
+
+    def call(self, operation: Operation[Any, Output], /, **arguments: object) -> Output:
+        """Perform an operation. Arguments that are None take the input model's defaults."""
+        if operation.caller is Caller.OPERATOR:
+            self.confirm(f"{operation.summary.splitlines()[0]} Go on?")
+        given = {name: value for name, value in arguments.items() if value is not None}
+        with progress_display() as progress:
+            return operation(Call(self.directory, progress), **given)
+
+    def show(self, reply: Output, render: Callable[[Screen, Output], None]) -> None:
+        """Print the reply, then its next step, and exit with its code."""
+        if self.as_json:
+            show_json(reply.as_json())
+        else:
+            screen = Screen()
+            render(screen, reply)
+            if reply.next_step:
+                screen.line(("Next: ", "strong"), reply.next_step)
+        raise typer.Exit(reply.exit_code)
+
+    def run(
+        self,
+        operation: Operation[Any, Output],
+        render: Callable[[Screen, Output], None],
+        /,
+        **arguments: object,
+    ) -> None:
+        self.show(self.call(operation, **arguments), render)
+
+
+def group(
+    parent: typer.Typer, name: str, summary: str, *, example: str, panel: str | None = None
+) -> typer.Typer:
+    """A command with subcommands, such as `plan`."""
+    child = typer.Typer(help=summary, epilog=f"Example: keep-coding {example}")
+    parent.add_typer(child, name=name, rich_help_panel=panel)
+    return child
+
+
+def command(
+    app: typer.Typer, name: str, *, example: str, panel: str | None = None, **settings: Any
+) -> Callable[[_Command], _Command]:
+    """Register `def f(invocation: Invocation, ...)` as a command that also takes the shared options."""
+
+    def register(function: _Command) -> _Command:
+        def invoke(
+            context_: typer.Context, directories_: list[str] | None, json_: bool, yes_: bool, **own: Any
+        ) -> None:
+            directory = Path.cwd().joinpath(*(context_.obj or []), *(directories_ or []))
+            function(Invocation(directory, json_, yes_), **own)
+
+        keyword = inspect.Parameter.KEYWORD_ONLY
+        _, *own_parameters = inspect.signature(function, eval_str=True).parameters.values()
+        parameters = [
+            inspect.Parameter("context_", keyword, annotation=typer.Context),
+            *(parameter.replace(kind=keyword) for parameter in own_parameters),
+            *(
+                inspect.Parameter(option, keyword, annotation=annotation, default=default)
+                for option, (annotation, default) in _SHARED_OPTIONS.items()
+            ),
+        ]
+        invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        invoke.__doc__ = function.__doc__
+        app.command(name, epilog=f"Example: keep-coding {example}", rich_help_panel=panel, **settings)(invoke)
+        return function
+
+    return register

@@ -1,0 +1,1 @@
+"""Git, processes, files and locks: everything that touches the platform."""

@@ -1,0 +1,14 @@
+"""The time, as the journal and the claim graph write it."""
+
+import time
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def timestamp(epoch_ms: int | None = None) -> str:
+    """UTC to the second, such as `2026-01-01T00:00:00Z`."""
+    return time.strftime(
+        "%Y-%m-%dT%H:%M:%SZ", time.gmtime((now_ms() if epoch_ms is None else epoch_ms) // 1000)
+    )

@@ -1,0 +1,43 @@
+"""Writes that a crash cannot tear."""
+
+import os
+import sys
+
+
+def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None = None) -> None:
+    """Replace the file whole and durably. Without `mode`, an existing file keeps its permissions."""
+    folder, name = os.path.split(os.path.abspath(path))
+    os.makedirs(folder, exist_ok=True)
+    if mode is None and os.path.exists(path):
+        mode = os.stat(path).st_mode & 0o7777
+    # The suffix keeps a leftover out of snapshots.
+    temporary = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.keep-coding-tmp")
+    try:
+        with open(temporary, "xb") as file:
+            if mode is not None:
+                os.chmod(temporary, mode)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(temporary, path)
+    except BaseException:
+        remove_if_present(temporary)
+        raise
+    _sync_folder(folder)
+
+
+def remove_if_present(path: str | os.PathLike[str]) -> None:
+    try:
+        os.unlink(path)
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+
+
+def _sync_folder(folder: str) -> None:
+    if sys.platform == "win32":
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

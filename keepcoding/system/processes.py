@@ -1,0 +1,158 @@
+"""Run a program in its own process group, bounded in time and output."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Literal
+
+_POLL_SECONDS = 0.1
+_DRAIN_SECONDS = 1.0
+_CHUNK_BYTES = 65536
+
+# Holds one end of a pipe whose other end dies with us, so that even SIGKILL leaves no command running.
+_WATCHDOG = 'read _; kill -KILL "-$1" 2>/dev/null'
+
+Stopped = Literal["timeout", "output-limit"]
+
+
+@dataclass(frozen=True)
+class Finished:
+    exit_code: int  # 128+n for a death by signal n
+    output: bytes
+    errors: bytes  # empty unless standard error was kept apart
+    duration_ms: int
+    stopped: Stopped | None  # why we ended it, if we did
+
+
+def run_process(
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout_ms: int,
+    most_output_bytes: int,
+    stdin: bytes | None = None,
+    separate_errors: bool = False,
+    stop_at_limit: bool = True,
+    while_running: Callable[[float, str], None] | None = None,
+) -> Finished:
+    """Run to the end, then kill whatever is left of the group.
+
+    The start and the end of the output are kept. `while_running` gets the seconds so far and the latest
+    line; it may raise, which kills the group. A program that cannot be started raises OSError.
+    """
+    started = time.monotonic()
+    process = subprocess.Popen(
+        argv,
+        cwd=cwd,
+        env=env,
+        bufsize=0,
+        stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE if separate_errors else subprocess.STDOUT,
+        start_new_session=True,
+    )
+    stopped: Stopped | None = None
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(_kill_group, process)
+        _watch_over(process, cleanup)
+        captures = [_Capture(pipe, most_output_bytes) for pipe in (process.stdout, process.stderr) if pipe]
+        if process.stdin and stdin is not None:
+            threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
+        waiter = threading.Thread(
+            target=process.wait, daemon=True
+        )  # `wait(timeout)` would poll, and add delay
+        waiter.start()
+        while stopped is None:
+            waiter.join(_POLL_SECONDS)
+            elapsed = time.monotonic() - started
+            if not waiter.is_alive():
+                break
+            if elapsed * 1000 > timeout_ms:
+                stopped = "timeout"
+            elif stop_at_limit and any(capture.dropped for capture in captures):
+                stopped = "output-limit"
+            elif while_running:
+                while_running(elapsed, captures[0].latest_line())
+    duration_ms = round((time.monotonic() - started) * 1000)
+    output, *errors = [capture.finish() for capture in captures]
+    if stopped is None and stop_at_limit and any(capture.dropped for capture in captures):
+        stopped = "output-limit"
+    exit_code = process.returncode if process.returncode >= 0 else 128 - process.returncode
+    return Finished(exit_code, output, b"".join(errors), duration_ms, stopped)
+
+
+class _Capture:
+    """Drains a pipe on its own thread, since a grandchild may hold it open for ever."""
+
+    def __init__(self, pipe: IO[bytes], most_bytes: int) -> None:
+        self.dropped = 0
+        self._pipe = pipe
+        self._most_bytes = most_bytes
+        self._head = bytearray()
+        self._tail: deque[bytes] = deque()
+        self._latest = b""
+        self._reader = threading.Thread(target=self._drain, daemon=True)
+        self._reader.start()
+
+    def latest_line(self) -> str:
+        return self._latest[-400:].decode(errors="replace").rstrip().rpartition("\n")[2]
+
+    def finish(self) -> bytes:
+        self._reader.join(_DRAIN_SECONDS)
+        gap = f"\n[{self.dropped:,} bytes of output left out]\n".encode() if self.dropped else b""
+        return b"".join([self._head, gap, *self._tail.copy()])
+
+    def _drain(self) -> None:
+        tail_bytes = 0
+        with self._pipe:
+            while chunk := self._pipe.read(_CHUNK_BYTES):
+                self._latest = chunk
+                room = self._most_bytes // 2 - len(self._head)
+                self._head += chunk[:room]
+                self._tail.append(chunk[room:])
+                tail_bytes += len(self._tail[-1])
+                while (excess := len(self._head) + tail_bytes - self._most_bytes) > 0:
+                    oldest = self._tail.popleft()
+                    if len(oldest) > excess:
+                        self._tail.appendleft(oldest[excess:])
+                    tail_bytes -= min(excess, len(oldest))
+                    self.dropped += min(excess, len(oldest))
+
+
+def _feed(pipe: IO[bytes], data: bytes) -> None:
+    with contextlib.suppress(OSError), pipe:
+        remaining = memoryview(data)
+        while remaining:
+            remaining = remaining[pipe.write(remaining) :]
+
+
+def _watch_over(process: subprocess.Popen[bytes], cleanup: contextlib.ExitStack) -> None:
+    if sys.platform == "win32":
+        return
+    watchdog = subprocess.Popen(
+        ["/bin/sh", "-c", _WATCHDOG, "watchdog", str(process.pid)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    cleanup.enter_context(watchdog)
+    cleanup.callback(watchdog.kill)
+
+
+def _kill_group(process: subprocess.Popen[bytes]) -> None:
+    if sys.platform == "win32":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    else:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -1,0 +1,31 @@
+"""The standard streams of this process. Imported on the fast path."""
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def use_utf8() -> None:
+    """Print UTF-8 whatever the locale, and never fail on a file name that is not valid text."""
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def exit_after(command: "Callable[[list[str]], int]", argv: list[str]) -> None:
+    try:
+        exit_code = command(argv)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        exit_code = _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes again as it exits, which would print a second error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        exit_code = _PIPE_CLOSED
+    sys.exit(exit_code)

@@ -1,0 +1,1 @@
+"""One module for each area, with `measure(scratch: Path) -> Iterator[Figure]`."""

@@ -1,0 +1,38 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support import Repo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+# Compiled rules, models and toolchains are slow to fetch, so they outlive each test's throw-away home.
+for name, folder in {"XDG_CACHE_HOME": ".cache", "CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup"}.items():
+    os.environ.setdefault(name, str(Path.home() / folder))
+
+
+@pytest.fixture(autouse=True)
+def isolated_home(tmp_path_factory, monkeypatch):
+    """No test reads or writes the developer's own home, Git settings or Keep Coding state."""
+    home = tmp_path_factory.mktemp("home")
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Developer\nemail = developer@example.com\n[init]\ndefaultBranch = main\n"
+        "[color]\nui = always\n[diff]\nexternal = false\nnoprefix = true\n"
+    )
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "KEEP_CODING_", "OTEL_")) or name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("KEEP_CODING_DEBUG", "1")
+    monkeypatch.setenv("PATH", f"{Repo.PROGRAM.parent}{os.pathsep}{os.environ['PATH']}")
+    return home
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """A real Git repository with no commit yet."""
+    return Repo.create(tmp_path / "repo")
