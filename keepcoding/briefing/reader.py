@@ -1,0 +1,188 @@
+"""Read the projections with `sqlite3` alone. Imported on the fast path."""
+
+import os
+import sqlite3
+
+from keepcoding.domain.errors import KeepCodingError, OperationalError, PrerequisiteError
+from keepcoding.system.locations import DETACHED, Location
+
+SCHEMA_REVISION = "0001"
+
+
+class Standing:
+    """The project that a work tree is bound to, and the fence that holds there."""
+
+    __slots__ = (
+        *(
+            "project_id",
+            "status",
+            "active_phase",
+            "next_step",
+            "first_sequence",
+            "sequence",
+            "paused",
+            "finished",
+        ),
+        *("agent_can_work", "checkpointing", "token_limit", "deadline_ms"),
+        *("phase_id", "pattern", "scope_pattern", "refusal", "phase_token_limit", "phase_deadline_ms"),
+    )
+    project_id: str
+    status: str
+    active_phase: str | None
+    next_step: str
+    first_sequence: int
+    sequence: int
+    paused: bool
+    finished: bool  # completed or abandoned
+    agent_can_work: bool  # false when finished, blocked, paused or waiting for a person
+    checkpointing: bool  # a checkpoint is running, or died and has not been recovered
+    token_limit: int | None
+    deadline_ms: int | None  # when the running clock passes the budget
+    phase_id: str | None  # the phase that may edit this work tree; None between phases
+    pattern: str  # for `re.match`: the paths from the root that may be written now
+    scope_pattern: str  # the same, for the phase's scope alone, before a correction narrows it
+    refusal: str  # what to tell an agent that writes elsewhere
+    phase_token_limit: int | None
+    phase_deadline_ms: int | None
+
+    def __init__(self, row: tuple[object, ...]) -> None:
+        for name, value in zip(self.__slots__, row, strict=True):
+            setattr(self, name, value)
+
+
+_STANDING = """
+SELECT s.project_id, status, active_phase, next_step, first_sequence, sequence, paused, finished,
+       agent_can_work, checkpointing, s.token_limit, s.deadline_ms,
+       phase_id, pattern, scope_pattern, refusal, f.token_limit, f.deadline_ms
+FROM standings s JOIN fences f USING (project_id)
+WHERE f.worktree = :root OR (f.worktree = '' AND s.branch = :branch)
+ORDER BY f.worktree DESC, finished, first_sequence DESC LIMIT 1
+"""
+
+
+def binding(location: Location) -> str:
+    """What a project started in this work tree is bound to."""
+    branch = location.branch()
+    if branch != DETACHED:
+        return plain(branch)
+    return plain(
+        "HEAD@" + ("" if location.git_dir == location.common_dir else os.path.basename(location.git_dir))
+    )
+
+
+def plain(name: str) -> str:
+    """A file or branch name as the journal stores it."""
+    return name.encode("utf-8", "backslashreplace").decode()
+
+
+def connect(location: Location, *, write: bool = False, wait_seconds: float = 5) -> sqlite3.Connection | None:
+    """Open the journal in autocommit mode, or return None where there is none. Raises `sqlite3.Error`."""
+    path = location.journal_path
+    if not os.path.exists(path):
+        return None
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
+    mode = "mode=rw"
+    if not write and not (os.access(path, os.W_OK) and os.access(location.state_dir, os.W_OK)):
+        # With no log beside it the file is whole, and SQLite could not make the log's index here anyway.
+        mode = "mode=ro" if os.path.exists(path + "-wal") else "immutable=1"
+    return sqlite3.connect(f"file:{escaped}?{mode}", uri=True, timeout=wait_seconds, isolation_level=None)
+
+
+def revision(connection: sqlite3.Connection) -> str | None:
+    """None for a journal with no schema yet."""
+    if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
+        return None
+    row = connection.execute("SELECT version_num FROM alembic_version").fetchone()
+    return str(row[0]) if row else None
+
+
+def standing(connection: sqlite3.Connection, location: Location) -> Standing | None:
+    row = connection.execute(
+        _STANDING, {"root": plain(location.root), "branch": binding(location)}
+    ).fetchone()
+    return Standing(row) if row else None
+
+
+def brief(connection: sqlite3.Connection, project: Standing, since: int | None = None) -> dict[str, object]:
+    """The whole brief, or the sections that changed after the sequence `since`."""
+    if since is None or not project.first_sequence <= since <= project.sequence:
+        since = 0  # the caller knows nothing of this project
+    rows = connection.execute(
+        "SELECT name, title, text FROM sections WHERE project_id = ? AND sequence > ? ORDER BY position",
+        (project.project_id, since),
+    ).fetchall()
+    changed = [(name, f"{title}\n{text or 'None now.'}") for name, title, text in rows if text or since]
+    if not changed:
+        return {"unchanged": True, "sequence": project.sequence}
+    context = "\n\n".join(text for _, text in changed)
+    return {
+        "unchanged": False,
+        "sequence": project.sequence,
+        "context": context,
+        "changedSections": [name for name, _ in changed],
+        "estimatedTokens": (len(context) + 3) // 4,
+    }
+
+
+def phases_by_file(location: Location) -> dict[str, list[str]]:
+    """Which phases of this branch's project changed each file. Empty where that cannot be read."""
+    owners: dict[str, list[str]] = {}
+    try:
+        connection = connect(location)
+        if connection is None:
+            return owners
+        try:
+            project = standing(connection, location)
+            query = "SELECT path, phase_id FROM phase_files WHERE project_id = ? ORDER BY rowid"
+            for path, phase_id in connection.execute(query, (project and project.project_id,)):
+                owners.setdefault(path, []).append(phase_id)
+        finally:
+            connection.close()
+    except sqlite3.Error:
+        return {}
+    return owners
+
+
+def explain(error: sqlite3.Error, path: str) -> KeepCodingError:
+    kind = getattr(error, "sqlite_errorname", "")
+    if kind.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return OperationalError(
+            "journal-locked", f"Another process keeps {path} locked.", "Try again in a moment."
+        )
+    if kind.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
+        return read_only(path)
+    if kind.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return OperationalError(
+            "disk-error", f"Cannot write {path}: {error}.", "Free some disk space, then try again."
+        )
+    return OperationalError(
+        "journal-damaged",
+        f"The journal {path} is damaged: {error}. Your code and checkpoints are safe in Git.",
+        "Move that file aside; `keep-coding adopt` then rebuilds the journal from the last checkpoint.",
+    )
+
+
+def read_only(path: str) -> KeepCodingError:
+    return OperationalError(
+        "journal-read-only",
+        f"The journal {path} cannot be written from here.",
+        "In an agent's sandbox, use the Keep Coding MCP tool for this step. Otherwise check the permissions.",
+    )
+
+
+def no_project(location: Location, others: list[tuple[str, str, str]]) -> KeepCodingError:
+    """`others` holds the id, branch and status of each unfinished project."""
+    if others:
+        listed = "; ".join(
+            f"{name} on {branch.removeprefix('refs/heads/')} ({status})" for name, branch, status in others
+        )
+        return PrerequisiteError(
+            "no-project",
+            f"This branch has no project. Elsewhere: {listed}.",
+            "Switch to that branch; or bring the project here with `keep-coding follow`, if this branch was cut "
+            "from it; or begin another with `keep-coding init`.",
+        )
+    hint = "Describe the job: `keep-coding init --prompt FILE`, or pipe it to `keep-coding init`."
+    if os.path.isdir(os.path.join(location.root, ".keep-coding", "projects")):
+        hint = f"This clone holds checkpoints: the operator continues from them with `keep-coding adopt`. Or a new job? {hint}"
+    return PrerequisiteError("no-project", "This repository has no Keep Coding project yet.", hint)

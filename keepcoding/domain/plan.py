@@ -1,0 +1,106 @@
+"""A plan is a contract and a DAG of phases."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from keepcoding.domain.model import Model
+
+MOST_PHASES = 2000
+DEFAULT_TIMEOUT_MS = 600_000
+_LARGEST_AMOUNT = 10**15
+
+
+def _not_a_flag(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("Input should be a number")
+    return value
+
+
+def _folded(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
+PhaseId = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[a-z0-9][a-z0-9-]{1,63}$")]
+Amount = Annotated[int, Field(gt=0, le=_LARGEST_AMOUNT), BeforeValidator(_not_a_flag)]
+Count = Annotated[int, Field(ge=0, le=_LARGEST_AMOUNT), BeforeValidator(_not_a_flag)]
+Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_flag)]
+
+
+class Budget(Model):
+    max_tokens: Amount | None = None
+    max_cost_usd: Annotated[float, Field(gt=0), BeforeValidator(_not_a_flag)] | None = None
+    max_wall_clock_ms: Amount | None = None
+
+
+class Critic(Model):
+    enabled: bool = True
+    blocking: bool = False
+
+
+class SelectiveTests(Model):
+    command_template: Text | None = Field(
+        None, description="Runs some test files; `{tests}` stands for them."
+    )
+    full_suite_commands: list[Text] = Field([], description="Run by `complete`, and when impact is unknown.")
+
+
+class Contract(Model):
+    goal: Annotated[Text, Field(min_length=10)]
+    non_goals: list[Text] = []
+    constraints: list[Text] = []
+    invariants: list[Text] = []
+    deliverables: list[Text] = Field(min_length=1)
+    done_when: list[Text] = Field(min_length=1)
+    budget: Budget | None = None
+    critic: Critic | None = None
+    selective_tests: SelectiveTests | None = None
+    playbook_opt_in: bool = False
+    assumption_confidence_threshold: Share = 0.6
+    timeout_ms: Amount | None = Field(None, description="For each command, unless its phase says otherwise.")
+
+    @property
+    def full_suite(self) -> list[str]:
+        return self.selective_tests.full_suite_commands if self.selective_tests else []
+
+
+class Phase(Model):
+    id: PhaseId
+    title: Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)] = ""
+    goal: Text
+    dependencies: list[Text] = []
+    allowed_scope: list[Text] = Field(
+        min_length=1, description="Globs from the root that the phase may change."
+    )
+    rewrites_tests: list[Text] = Field([], description="Test files whose expectations this phase changes.")
+    acceptance_commands: list[Text] = Field(min_length=1, description="Run with no shell; each must exit 0.")
+    max_attempts: Annotated[int, Field(ge=1, le=10), BeforeValidator(_not_a_flag)] = 3
+    verification_kind: Annotated[Literal["code", "non-code"], BeforeValidator(_folded)] = "code"
+    budget: Budget | None = None
+    timeout_ms: Amount | None = Field(None, description=f"For each command; by default {DEFAULT_TIMEOUT_MS}.")
+    requires_approval: bool = False
+    approval_prompt: Text | None = None
+    critic_blocking: bool = False
+    parallel_safe: bool = False
+
+    def timeout_under(self, contract: Contract) -> int:
+        return self.timeout_ms or contract.timeout_ms or DEFAULT_TIMEOUT_MS
+
+
+class Plan(Model):
+    contract: Contract
+    phases: list[Phase] = Field(min_length=1, max_length=MOST_PHASES)
+
+
+class Amendment(Model):
+    reason: Annotated[Text, Field(min_length=10)]
+    base_version: Amount | None = Field(None, description="The plan version that this was written against.")
+    add_phases: list[Phase] = Field([], max_length=MOST_PHASES)
+    supersede_phase_ids: list[Text] = []
+    contract_patch: dict[str, object] | None = Field(
+        None, description="Replaces fields of the contract; `budget` and `critic` are merged."
+    )
+    phase_patches: dict[str, dict[str, object]] = Field(
+        {}, description="Replaces fields of unfinished phases, by phase id; `budget` is merged."
+    )

@@ -1,0 +1,74 @@
+"""What gates say, and what the commands that they ran did."""
+
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import Field
+
+from keepcoding.domain.model import Model
+
+GateName = Literal[
+    "scope",
+    "secrets",
+    "test-integrity",
+    "budget",
+    "impacted-tests",
+    "acceptance",
+    "approvals",
+    "correction",
+    "critic",
+    "git",
+]
+
+
+def _absent(value: object) -> bool:
+    return value is None
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    WAITING = "waiting"  # for a person
+    SKIPPED = "skipped"  # did not apply, or an earlier gate refused
+    ERROR = "error"  # could not check, which never passes
+
+
+class Finding(Model):
+    """Only an `error` refuses. A `warning` is for the reviewer; a `note` says how the gate went about it."""
+
+    code: str
+    message: str
+    path: str | None = Field(None, exclude_if=_absent)
+    severity: Literal["error", "warning", "note", "waived"] = "error"
+    # The lines of output that matter.
+    excerpt: str | None = Field(None, exclude_if=_absent)
+    # Set where the operator may waive it: a hash of this finding and of the content that it is about.
+    fingerprint: str | None = Field(None, exclude_if=_absent)
+
+
+class GateResult(Model):
+    name: GateName
+    outcome: Outcome
+    findings: list[Finding] = []
+    duration_ms: int = 0
+
+    @property
+    def refuses(self) -> bool:
+        return self.outcome not in (Outcome.PASSED, Outcome.SKIPPED)
+
+
+class CommandRun(Model):
+    command: str  # as a person would run it again, without the options that we added to get a report
+    purpose: str  # the gate's name, or what else it was run for
+    exit_code: int
+    output: str  # cleaned: no terminal codes, secrets or home directory
+    started_at: str
+    duration_ms: int
+    stopped: Literal["timeout", "output-limit"] | None = None
+    attestation: dict[str, Any] = {}
+    # Standard output as it came, for a caller that asked to parse it. Never stored.
+    raw_stdout: bytes = Field(b"", exclude=True, repr=False)
+
+    @property
+    def succeeded(self) -> bool:
+        return self.exit_code == 0 and self.stopped is None

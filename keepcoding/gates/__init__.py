@@ -1,0 +1,1 @@
+"""The gates that a snapshot must pass: one file for each, in the order of `pipeline`."""

@@ -1,0 +1,73 @@
+"""Compress a failure to the lines that matter, and a repeated one to what changed."""
+
+import re
+
+from keepcoding.domain.text import counted
+
+MOST_CHARACTERS = 4000
+_MOST_LINE_LENGTH = 300
+_MOST_LINES_READ = 20_000
+_CLOSING_LINES = 8
+
+_MATTERS = re.compile(
+    r"\b(error|errors|fail|failed|failure|failing|fatal|panic|panicked|exception|traceback|assert\w*|expected)\b"
+    r"|\w(Error|Exception)\b|^(E|>) |^\s*(not ok|✖|✗|×|●)|^\S+:\d+(:\d+)?: ",  # noqa: RUF001
+    re.IGNORECASE,
+)
+_VOLATILE = re.compile(
+    r"\d+(\.\d+)?\s?(ms|s|sec|seconds)\b|duration_ms:? [\d.]+|0x[0-9a-f]{6,}|\d\d:\d\d:\d\d(\.\d+)?|/tmp/\S+|pid[ =]\d+"
+)
+
+
+def excerpt(output: str, earlier: str | None = None) -> str:
+    """`earlier` is what the same command printed when it last failed."""
+    lines = _without_repeats(output)
+    if earlier is None:
+        return _within_limit(lines)
+    seen = {_steady(line) for line in _without_repeats(earlier)}
+    fresh = [line for line in lines if _steady(line) not in seen]
+    if len(fresh) > len(lines) / 2:
+        return _within_limit(lines)
+    gone = len(seen - {_steady(line) for line in lines})
+    if fresh:
+        folded = counted(len(lines) - len(fresh), "line")
+        return f"[{folded} as in the last attempt; these are new]\n{_within_limit(fresh)}"
+    reminder = [line for line in lines if _MATTERS.search(line)][-3:] or lines[-3:]
+    heading = (
+        f"[as in the last attempt, less {counted(gone, 'line')}]"
+        if gone
+        else "[the same as in the last attempt]"
+    )
+    return "\n".join([heading, *reminder])
+
+
+def _steady(line: str) -> str:
+    return _VOLATILE.sub("", line)
+
+
+def _without_repeats(output: str) -> list[str]:
+    lines = output.split("\n", _MOST_LINES_READ // 2)
+    lines += lines.pop().rsplit("\n", _MOST_LINES_READ // 2)
+    shortened = (line[:_MOST_LINE_LENGTH].partition("\n")[0].rstrip() for line in lines)
+    return list(dict.fromkeys(re.sub(r"([=_*-])\1{9,}", r"\1\1\1", line) for line in shortened if line))
+
+
+def _within_limit(lines: list[str]) -> str:
+    if len(lines) <= 30 and sum(map(len, lines)) <= MOST_CHARACTERS:
+        return "\n".join(lines)
+    errors = [number for number, line in enumerate(lines) if _MATTERS.search(line)]
+    closing = range(len(lines) - 1, max(len(lines) - 1 - _CLOSING_LINES, -1), -1)
+    around = [near for number in errors for near in (number - 1, number + 1) if 0 <= near < len(lines)]
+    kept: set[int] = set()
+    room = MOST_CHARACTERS
+    for number in dict.fromkeys([*closing, *errors, *around]):
+        room -= len(lines[number]) + 5
+        if room < 0:
+            break
+        kept.add(number)
+    shown = []
+    for number in sorted(kept):
+        if number and number - 1 not in kept:
+            shown.append("…")
+        shown.append(lines[number])
+    return "\n".join(shown)

@@ -1,0 +1,123 @@
+"""A gate is a function from a trial to a verdict."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any
+
+from keepcoding.domain.plan import Contract, Phase
+from keepcoding.domain.receipt import sha256
+from keepcoding.domain.records import Approval, Assumption, Baseline, Correction
+from keepcoding.domain.spending import Meter
+from keepcoding.domain.verdicts import CommandRun, Finding, Outcome
+from keepcoding.gates.runner import Job, Runner
+from keepcoding.system.checkouts import temporary_checkout
+from keepcoding.system.git import Change, Repository
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """What a checkpoint would commit."""
+
+    repo: Repository  # the work tree that it was taken from
+    baseline: Baseline
+    snapshot: str
+    parent: str | None
+    base_tree: str  # the code as it stood at `start`, with whatever a pull or merge brought since
+    tree: str
+    code_tree: str
+    changes: list[Change]  # from `base_tree` to `tree`, less our own files
+    own_changes: list[Change]  # hand edits of receipts, plans, claims and evidence
+    left_out: list[Change]  # from `tree` to the work tree: edits that stay uncommitted
+    mixed: list[str]  # files with both the person's earlier edit and the phase's
+    new_ignored: list[str]  # ignored paths that were not there at `start`; folders end in a slash
+    dirty_submodules: list[str]
+    isolated: bool  # the work tree differs from `tree` in ways that could affect a command
+
+    @property
+    def changed_files(self) -> list[str]:
+        return [change.path for change in self.changes]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What the journal knew when the checkpoint began."""
+
+    reverifying: bool = False  # the phase has passed before, so it need not change anything
+    completing: bool = False  # the last run, of `complete`: the phase is a stand-in for the whole project
+    meters: Sequence[Meter] = ()
+    approvals: Sequence[Approval] = ()
+    waived: frozenset[str] = frozenset()
+    assumptions: Sequence[Assumption] = ()  # the phase's and the whole project's, open or closed
+    corrections: Sequence[Correction] = ()  # those that confine the phase
+    earlier_runs: Sequence[CommandRun] = ()  # of the previous attempt
+
+
+@dataclass
+class Trial:
+    """One candidate before the gates."""
+
+    contract: Contract
+    phase: Phase
+    summary: str
+    candidate: Candidate
+    standing: Standing
+    runner: Runner
+    # Where commands run: the work tree, or a temporary checkout for an isolated candidate. Made on first use.
+    workplace: Callable[[], Repository]
+    # Looks at what a command wrote, and stops the gates where that breaks the scope or holds a secret.
+    after_command: Callable[[str], None]
+    report: Callable[[str], None]
+    runs: list[CommandRun] = field(default_factory=list)
+    # What one gate leaves for a later one, such as test reports, keyed by its type.
+    shared: dict[type, Any] = field(default_factory=dict)
+    commit_message: str = ""
+
+    @property
+    def repo(self) -> Repository:
+        return self.candidate.repo
+
+    def run(self, command: str, purpose: str, **options: Any) -> CommandRun:
+        """Run a command on the candidate; if the checkpoint passes, the run is committed as evidence.
+
+        `options` are fields of `Job`. A missing program or a denial raises, and the gate ends in `error`.
+        """
+        run = self.run_in(self.workplace(), self.candidate.tree, command, purpose, **options)
+        self.runs.append(run)
+        self.after_command(command)
+        return run
+
+    def run_in(self, place: Repository, tree: str, command: str, purpose: str, **options: Any) -> CommandRun:
+        """Run a command on some other tree, in its `checkout`. That is no evidence for the candidate."""
+        defaults: Mapping[str, Any] = {
+            "timeout_ms": self.phase.timeout_under(self.contract),
+            "write_scopes": tuple(self.phase.allowed_scope),
+        }
+        return self.runner.run(Job(command, purpose, place.root, tree, **{**defaults, **options}))
+
+    def checkout(self, tree: str, head: str | None = None) -> AbstractContextManager[Repository]:
+        """A temporary work tree of `tree`, with the ignored files that were there at `start`."""
+        return temporary_checkout(self.repo, tree, linked=self.candidate.baseline.ignored, head=head)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Outcome
+    findings: Sequence[Finding] = ()
+    costs_attempt: bool = True  # matters only where the outcome is `failed`
+
+
+Gate = Callable[[Trial], Verdict]
+
+SKIPPED = Verdict(Outcome.SKIPPED)
+
+
+def judge(findings: Sequence[Finding], *, costs_attempt: bool = True) -> Verdict:
+    """Failed if any finding is an error. The pipeline applies the operator's waivers afterwards."""
+    failed = any(finding.severity == "error" for finding in findings)
+    return Verdict(Outcome.FAILED if failed else Outcome.PASSED, findings, costs_attempt)
+
+
+def fingerprint(*parts: object) -> str:
+    """For a finding that may be waived: name the finding and the content that the waiver should hold for."""
+    return sha256("\0".join(map(str, parts)).encode(errors="backslashreplace"))[:16]

@@ -1,0 +1,1 @@
+"""The journal: SQLAlchemy tables and transactions. The only writer of project state."""

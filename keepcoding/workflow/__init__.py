@@ -1,0 +1,1 @@
+"""The life of a project: plan, phases, checkpoints and proof."""
