@@ -1,0 +1,1 @@
+"""What the gates know about test suites: their runners, their reports and their results at `start`."""
