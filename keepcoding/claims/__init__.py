@@ -1,0 +1,1 @@
+"""The claim graph in Git: records, validation, append and merge."""

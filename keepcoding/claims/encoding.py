@@ -1,0 +1,90 @@
+"""The bytes of a graph file, as GraphKeeper reads and writes them. Imported on the fast path."""
+
+from __future__ import annotations
+
+import json
+import re
+from json.encoder import encode_basestring
+
+from keepcoding.domain.text import decode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Record = dict[str, Any]
+
+EMPTY = b"[]\n"
+_CLOSING = b"\n  }\n]\n"
+
+
+def parse(data: bytes, object_pairs_hook: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:
+    """Raises ValueError, with a sentence for a person."""
+    text = _plain_text(data) or decode(data)
+    try:
+        return json.loads(text, parse_constant=_refuse_constant, object_pairs_hook=object_pairs_hook)
+    except RecursionError:
+        raise ValueError("is not valid JSON: it nests too deeply") from None
+    except ValueError as error:
+        if re.search(r"^(<{7}|>{7}) ", text, re.MULTILINE):
+            raise ValueError("holds merge conflict markers; run `keep-coding claims resolve`") from None
+        raise ValueError(f"is not valid JSON: {error}") from None
+
+
+def is_plain(data: bytes) -> bool:
+    """Whether this is UTF-8 with no byte-order mark, which is all that GraphKeeper reads."""
+    return b"\0" not in data[:4] and (data.isascii() or _plain_text(data) is not None)
+
+
+def _plain_text(data: bytes) -> str | None:
+    if data.startswith(b"\xef\xbb\xbf") or b"\0" in data[:4]:
+        return None
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON value")
+
+
+def serialise(value: object) -> bytes:
+    # A lone surrogate comes out as its JSON escape.
+    return (_text(value, "\n") + "\n").encode("utf-8", "backslashreplace")
+
+
+def appended(data: bytes, records: list[Record]) -> bytes | None:
+    """The file with more records at its end, without writing the others again; None for another layout."""
+    if not (data.startswith(b"[\n  {") and data.endswith(_CLOSING) and is_plain(data)):
+        return None
+    return b"".join([memoryview(data)[:-3], b",", serialise(records)[1:]])
+
+
+def only_gained_records(old: bytes, new: bytes) -> bool:
+    """A quick proof, for a `new` that is a valid array, that it starts with every record of `old`."""
+    return old == new or (old.endswith(_CLOSING) and new.startswith(old[:-3] + b",\n  {"))
+
+
+def _text(value: Any, newline: str) -> str:
+    if type(value) is str:
+        return encode_basestring(value)
+    inner = newline + "  "
+    if value and type(value) is list:
+        return f"[{inner}{(',' + inner).join([_text(item, inner) for item in value])}{newline}]"
+    if value and type(value) is dict:
+        members = [f"{encode_basestring(key)}: {_text(item, inner)}" for key, item in value.items()]
+        return f"{{{inner}{(',' + inner).join(members)}{newline}}}"
+    return _number(value) if type(value) is float else json.dumps(value)
+
+
+def _number(value: float) -> str:
+    """JavaScript's spelling of a confidence or an exit code: `1`, `0.00001`, `1e-7`."""
+    if value.is_integer():
+        return str(int(value))
+    digits, _, exponent = repr(value).partition("e-")
+    if not exponent:
+        return digits
+    places = int(exponent)
+    return f"{digits}e-{places}" if places > 6 else f"0.{'0' * (places - 1)}{digits.replace('.', '')}"

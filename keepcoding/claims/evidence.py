@@ -1,0 +1,116 @@
+"""The files that claims cite, and the lines within them. Imported on the fast path."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+
+from keepcoding.claims.findings import Finding
+from keepcoding.claims.home import EVIDENCE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+
+    from keepcoding.claims.encoding import Record
+
+    Citation = tuple[str, str]  # the id of a record, and a ref in it
+
+MOST_BYTES = 64 * 1024 * 1024
+_CONTROLS = bytes(set(range(0x20)) - set(b"\t\n\r"))
+_MOST_DIGITS = 18
+
+
+class UnusableEvidenceError(Exception):
+    def __init__(self, code: str, problem: str) -> None:
+        super().__init__(problem)
+        self.code = code
+
+
+class EvidenceFolder:
+    """`evidence/` in the work tree. Nothing outside it is ever opened."""
+
+    def __init__(self, home_folder: str) -> None:
+        self._home = os.path.realpath(home_folder)
+        self._inside = os.path.join(self._home, EVIDENCE.rstrip("/"), "")
+        self._real_folders: dict[str, str] = {}
+
+    def read(self, path: str) -> bytes:
+        try:
+            location, status = self._locate(path)
+            if not stat.S_ISREG(status.st_mode):
+                raise UnusableEvidenceError("GK313", "is not a regular file")
+            if status.st_size > MOST_BYTES:
+                raise UnusableEvidenceError("GK312", f"is larger than the limit of {MOST_BYTES:,} bytes")
+            with open(location, "rb", buffering=0) as file:
+                return file.read()
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            raise UnusableEvidenceError("GK311", "does not exist") from None
+        except OSError as error:
+            raise UnusableEvidenceError("GK312", f"cannot be read: {error.strerror}") from None
+
+    def _locate(self, path: str) -> tuple[str, os.stat_result]:
+        folder, _, name = path.rpartition("/")
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(os.path.join(self._home, folder))
+        location = os.path.join(self._real_folders[folder], name)
+        if os.path.islink(location) or os.sep in name:
+            location = os.path.realpath(location)
+        if not location.startswith(self._inside):
+            raise UnusableEvidenceError("GK310", f"leads outside {EVIDENCE}")
+        return location, os.stat(location)
+
+
+def citations(entities: Iterable[Record], claims: Iterable[Record]) -> list[Citation]:
+    return [
+        *((entity["id"], ref) for entity in entities for ref in entity.get("source_docs", ())),
+        *((claim["id"], claim["source"]["ref"]) for claim in claims if "ref" in claim["source"]),
+    ]
+
+
+def split_ref(ref: str) -> tuple[str, int, int]:
+    path, _, lines = ref.partition("#L")
+    first, _, last = lines.partition("-L")
+    if len(lines) > _MOST_DIGITS:  # Python refuses to convert thousands of digits
+        first, last = (number.lstrip("0")[:_MOST_DIGITS] or "0" for number in (first, last))
+    return path, int(first), int(last)
+
+
+def citation_findings(cited: Iterable[Citation], read: Callable[[str], bytes]) -> Iterator[Finding]:
+    """Each file is opened once, however many refs cite it."""
+    files: dict[str, int | UnusableEvidenceError] = {}
+    for owner, ref in cited:
+        path, first, last = split_ref(ref)
+        if path not in files:
+            try:
+                files[path] = count_lines(read(path))
+            except UnusableEvidenceError as error:
+                files[path] = error
+        lines = files[path]
+        if not isinstance(lines, int):
+            yield Finding(lines.code, owner, f"{path} {lines}", path)
+        elif first < 1:
+            yield Finding("GK314", owner, f"{ref} starts before line 1", path)
+        elif first > last:
+            yield Finding("GK315", owner, f"{ref} starts after it ends", path)
+        elif last > lines:
+            yield Finding("GK316", owner, f"{ref} ends past the last line, which is {lines}", path)
+
+
+def count_lines(data: bytes) -> int:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        raise UnusableEvidenceError("GK313", "is not UTF-8 text") from None
+    if len(data.translate(None, _CONTROLS)) != len(data):
+        problem = "holds control characters, such as colour codes; `keep-coding claims capture` removes them"
+        raise UnusableEvidenceError("GK313", problem)
+    return data.count(b"\n") + (data[-1:] not in (b"", b"\n"))
+
+
+def transcript(command: str, output: str, exit_code: int) -> bytes:
+    """Evidence of one command. It has lines to cite even where the command printed nothing."""
+    body = output if output.endswith("\n") or not output else output + "\n"
+    text = f"$ {' '.join(command.splitlines())}\n{body}[exit code {exit_code}]\n"
+    return re.sub(r"[\x00-\x08\x0b-\x1f]", "", text).encode("utf-8", "backslashreplace")

@@ -1,0 +1,71 @@
+"""What the claim commands report, under GraphKeeper's codes. Imported on the fast path."""
+
+from __future__ import annotations
+
+import json
+
+from keepcoding.domain.errors import KeepCodingError
+from keepcoding.domain.text import one_line
+
+_EXIT_CODES = {"GK002": 2, "GK003": 3, "GK004": 4, "GK400": 4}
+_MOST_PER_CODE = 10
+
+
+class Finding:
+    """`context` names the record or the file; `path` is the file to mend, from the graph's home."""
+
+    __slots__ = ("code", "context", "message", "path")
+
+    def __init__(self, code: str, context: str, message: str, path: str = "") -> None:
+        self.code = code
+        self.context = one_line(context, 120)
+        self.message = message
+        self.path = path
+
+    @property
+    def detail(self) -> str:
+        return f"[{self.context}] {self.message}" if self.context else self.message
+
+    def __str__(self) -> str:
+        return f"{self.code} {self.detail}"
+
+    def as_json(self) -> dict[str, str]:
+        return {"code": self.code, "context": self.context, "message": self.message}
+
+
+class ClaimsError(KeepCodingError):
+    """A refusal whose code is GraphKeeper's, and decides the exit code."""
+
+    def __init__(self, code: str, message: str, hint: str, **details: object) -> None:
+        super().__init__(code, message, hint, **details)
+        self.exit_code = _EXIT_CODES.get(code, 1)
+
+
+class InvalidGraphError(ClaimsError):
+    def __init__(self, findings: list[Finding]) -> None:
+        self.findings = one_per_code(findings)
+        super().__init__(
+            self.findings[0].code,
+            "The claim graph is not valid:\n" + "\n".join(map(str, self.findings)),
+            "Mend it, then run `keep-coding claims check`.",
+            findings=[finding.as_json() for finding in self.findings],
+        )
+
+
+def one_per_code(findings: list[Finding]) -> list[Finding]:
+    """Codes in ascending order, each once, with its first few cases. Each unreadable file keeps its own."""
+    groups: dict[tuple[str, str], list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault((finding.code, finding.path if finding.code < "GK110" else ""), []).append(finding)
+    folded = []
+    for _, (first, *others) in sorted(groups.items()):
+        lines = [first.message, *(f"  {other.detail}" for other in others[: _MOST_PER_CODE - 1])]
+        if len(others) >= _MOST_PER_CODE:
+            lines.append(f"  and {len(others) - _MOST_PER_CODE + 1:,} more")
+        folded.append(Finding(first.code, first.context, "\n".join(lines), first.path))
+    return folded
+
+
+def shown(value: object) -> str:
+    """A value from a record, short enough for a message."""
+    return one_line(json.dumps(value, ensure_ascii=False), 80)

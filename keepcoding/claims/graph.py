@@ -1,0 +1,126 @@
+"""The three files of a graph, parsed. Imported on the fast path."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from keepcoding.claims import encoding
+from keepcoding.claims.findings import Finding, InvalidGraphError
+from keepcoding.claims.home import FILES, KINDS
+from keepcoding.claims.schema import schema_findings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Any
+
+    from keepcoding.claims.encoding import Record
+
+GROWING_FIELDS = {
+    "entities": ("aliases", "source_docs"),
+    "claims": (),
+    "runs": ("evidence", "claims_written"),
+}
+
+
+class Graph:
+    """Read only. `findings` says what kept the files from being parsed, or breaks the schema."""
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        """`files` maps a kind, such as "claims", to its bytes. One that is missing counts as empty."""
+        self.files = files
+        self.findings: list[Finding] = []
+        self.records: dict[str, list[Record]] = {kind: self._parse(kind) for kind in KINDS}
+        self.entities, self.claims, self.runs = self.records.values()
+
+    def _parse(self, kind: str) -> list[Record]:
+        try:
+            parsed = encoding.parse(self.files.get(kind, encoding.EMPTY))
+        except ValueError as error:
+            self.findings.append(Finding("GK102", FILES[kind], str(error), FILES[kind]))
+            return []
+        breaches = schema_findings(kind, parsed)
+        self.findings += breaches
+        return _identified(parsed) if breaches else parsed  # type: ignore[no-any-return]
+
+    def well_formed(self) -> Graph:
+        if self.findings:
+            raise InvalidGraphError(self.findings)
+        return self
+
+    @cached_property
+    def by_id(self) -> dict[str, dict[str, Record]]:
+        return {kind: {record["id"]: record for record in records} for kind, records in self.records.items()}
+
+    @cached_property
+    def successors(self) -> dict[str, list[str]]:
+        """Claim id -> the claims that supersede it. More than one is a fork."""
+        found: dict[str, list[str]] = {}
+        for claim in self.claims:
+            if isinstance(target := claim.get("supersedes"), str):
+                found.setdefault(target, []).append(claim["id"])
+        return found
+
+    @property
+    def forks(self) -> dict[str, list[str]]:
+        return {target: rivals for target, rivals in self.successors.items() if len(rivals) > 1}
+
+    def active_claims(self) -> list[Record]:
+        return [claim for claim in self.claims if claim["id"] not in self.successors]
+
+    def predecessors(self, claim_id: str) -> list[str]:
+        """What a claim supersedes, what that one superseded, and so on."""
+        found: dict[str, None] = {}
+        claims = self.by_id["claims"]
+        while isinstance(target := claims.get(claim_id, {}).get("supersedes"), str) and target not in found:
+            found[claim_id := target] = None
+        return list(found)
+
+    def latest(self, claim_id: str) -> str:
+        """The active claim at the end of this one's chain."""
+        seen = {claim_id}
+        while (after := self.successors.get(claim_id)) and after[0] not in seen:
+            seen.add(claim_id := after[0])
+        return claim_id
+
+    def files_with(self, additions: Mapping[str, list[Record]]) -> dict[str, bytes]:
+        """The files that change when these records are united with ours. Doing it twice changes nothing."""
+        changed = {}
+        for kind in KINDS:
+            known = self.by_id[kind]
+            new, grown = [], {}
+            for record in additions.get(kind, ()):
+                if (ours := known.get(record["id"])) is None:
+                    new.append(record)
+                elif (both := united(kind, ours, record)) != ours:
+                    grown[record["id"]] = both
+            if new or grown or kind not in self.files:
+                quick = None if grown else encoding.appended(self.files.get(kind, b""), new)
+                changed[kind] = quick or self.serialised(kind, [*{**known, **grown}.values(), *new])
+        return changed
+
+    def serialised(self, kind: str, records: list[Record]) -> bytes:
+        """With the line endings that this file has now."""
+        data = encoding.serialise(records)
+        return data.replace(b"\n", b"\r\n") if self.files.get(kind, b"").endswith(b"\r\n") else data
+
+
+def united(kind: str, ours: Record, theirs: Record) -> Record:
+    """One record from two with the same id: sets gain members, and otherwise ours stands."""
+    if kind == "claims" or ours == theirs:
+        return ours
+    both = {**ours, **{name: value for name, value in theirs.items() if name not in ours}}
+    for name in GROWING_FIELDS[kind]:
+        if name in both:
+            both[name] = distinct([*ours.get(name, ()), *theirs.get(name, ())])
+    return both
+
+
+def distinct(values: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(values))
+
+
+def _identified(parsed: Any) -> list[Record]:
+    """What can still be checked for links and history in a file that breaks the schema."""
+    records = parsed if isinstance(parsed, list) else []
+    return [record for record in records if isinstance(record, dict) and isinstance(record.get("id"), str)]

@@ -1,0 +1,66 @@
+"""Where the graph lives: under `.keep-coding/`, or at the root. Imported on the fast path."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from keepcoding.system.git import Repository
+
+KINDS = ("entities", "claims", "runs")
+FILES = {kind: f"graph/{kind}.json" for kind in KINDS}
+EVIDENCE = "evidence/"
+SIDE = "graph/side/"
+SCHEMA_PAGE = "graph/SCHEMA.md"
+ATTRIBUTES = "graph/.gitattributes"
+IGNORE = "graph/.gitignore"
+LOCKS = (FILES["claims"] + ".lock", FILES["runs"] + ".lock")
+
+_SIGNS = (*FILES.values(), SCHEMA_PAGE)
+_OWN_FILES = frozenset((*_SIGNS, ATTRIBUTES, IGNORE, *LOCKS))
+
+
+class Home:
+    """The folder that holds `graph/` and `evidence/`. Records give their paths from here."""
+
+    __slots__ = ("prefix",)
+
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
+
+    def owns(self, path: str) -> bool:
+        """Whether a path from the root is the graph's. Source code beside the graph's files is not."""
+        inner = path[len(self.prefix) :]
+        return path.startswith(self.prefix) and (inner in _OWN_FILES or inner.startswith((EVIDENCE, SIDE)))
+
+    @property
+    def folders(self) -> tuple[str, str]:
+        return f"{self.prefix}graph", f"{self.prefix}evidence"
+
+    def on_disk(self, root: str, inner: str) -> str:
+        return os.path.join(root, self.prefix + inner)
+
+    def exists(self, root: str) -> bool:
+        return any(os.path.lexists(self.on_disk(root, name)) for name in FILES.values())
+
+
+AT_ROOT = Home("")
+NESTED = Home(".keep-coding/")
+EVERY_FOLDER = (*AT_ROOT.folders, *NESTED.folders)
+
+
+def find_home(root: str) -> Home:
+    return home_among(lambda path: os.path.isfile(os.path.join(root, path)))
+
+
+def home_in_tree(repo: Repository, tree: str) -> Home:
+    """The home within a Git tree or commit."""
+    return home_among(repo.entries(tree, *_SIGNS).__contains__)
+
+
+def home_among(has_file: Callable[[str], bool]) -> Home:
+    """One file with a familiar name may be anybody's; two of them make a graph, if a damaged one."""
+    return AT_ROOT if sum(map(has_file, _SIGNS)) >= 2 else NESTED

@@ -1,0 +1,33 @@
+"""Names that only a checkpoint writes, so that nothing else can pose as a gate's own proof."""
+
+from __future__ import annotations
+
+from keepcoding.claims.links import members
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from keepcoding.claims.encoding import Record
+
+GATE_TOOL = "keep-coding-checkpoint"
+GATE_PREDICATE = "passed_checkpoint"
+GATE_EVIDENCE = "evidence/keep-coding/"
+
+
+def is_gate_evidence(path: str) -> bool:
+    return path.casefold().startswith(GATE_EVIDENCE)
+
+
+def poses_as_gate(kind: str, record: Record) -> Iterator[str]:
+    """What is wrong with a well-formed record that a checkpoint did not write."""
+    if kind == "runs":
+        if "".join(filter(str.isalnum, record["tool"].casefold())) == GATE_TOOL.replace("-", ""):
+            yield f"tool {GATE_TOOL} is reserved for checkpoints"
+        if any(map(is_gate_evidence, members(record, "evidence"))):
+            yield f"evidence under {GATE_EVIDENCE} is reserved for checkpoints"
+    elif kind == "claims":
+        if record["predicate"] == GATE_PREDICATE:
+            yield f"predicate {GATE_PREDICATE} is reserved for checkpoints"
+        if is_gate_evidence(record["source"].get("ref", "")):
+            yield f"source.ref under {GATE_EVIDENCE} is reserved for checkpoints"

@@ -1,0 +1,109 @@
+"""Check the graph in a Git tree against the tree that it came from, before it is committed."""
+
+from __future__ import annotations
+
+from keepcoding.claims.evidence import citation_findings, citations, split_ref
+from keepcoding.claims.findings import Finding
+from keepcoding.claims.graph import Graph
+from keepcoding.claims.history import history_findings, rewritten_evidence
+from keepcoding.claims.home import EVIDENCE, FILES, SIDE
+from keepcoding.claims.links import as_check_reports, link_findings, members
+from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_TOOL, is_gate_evidence, poses_as_gate
+from keepcoding.claims.side_files import owner_of, parse_side_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+
+    from keepcoding.claims.home import Home
+    from keepcoding.claims.trees import GraphInTree
+
+FORGED = "forged-proof"
+
+
+def findings_within(graph: Graph, home: Home, against_history: Callable[[], list[Finding]]) -> list[Finding]:
+    """Every rule of `check`, in its order: nothing more is said of files that cannot be parsed."""
+    advice = "run `keep-coding claims init`" if not graph.files else "restore it from Git"
+    missing = [
+        Finding("GK101", home.prefix + path, f"is missing; {advice}", path)
+        for kind, path in FILES.items()
+        if kind not in graph.files
+    ]
+    if unparsed := [finding for finding in graph.findings if finding.code == "GK102"]:
+        return missing + unparsed
+    return [*missing, *graph.findings, *as_check_reports(link_findings(graph)), *against_history()]
+
+
+def rewrites(old: GraphInTree, new: GraphInTree, graph: Graph, merged: Sequence[Graph] = ()) -> list[Finding]:
+    findings = history_findings(old.files(), graph, merged)
+    for path, entry in old.entries.items():
+        if path.startswith(EVIDENCE) and new.entries.get(path) != entry:
+            findings.append(rewritten_evidence(path, "changed" if path in new.entries else "removed"))
+    return findings
+
+
+class Review:
+    """`merged` are the other parents of a merge; what they hold is not new."""
+
+    def __init__(self, old: GraphInTree, new: GraphInTree, merged: Sequence[GraphInTree] = ()) -> None:
+        self._old = old
+        self._new = new
+        self._graph = Graph(new.files())
+        self._parents = [Graph(parent.files()) for parent in (old, *merged)]
+
+    def findings(self) -> list[Finding]:
+        """Only new citations must hold, since a committed one that does not can never be mended."""
+        findings = findings_within(
+            self._graph, self._new.home, lambda: rewrites(self._old, self._new, self._graph)
+        )
+        if self._graph.findings:
+            return findings
+        cited = citations(self._graph.entities, self._graph.claims)
+        for parent in self._parents:
+            known = set() if parent.findings else set(citations(parent.entities, parent.claims))
+            cited = [citation for citation in cited if citation not in known]
+        read = self._new.evidence_reader(split_ref(ref)[0] for _, ref in cited)
+        return [*findings, *citation_findings(cited, read)]
+
+    def hand_edit_findings(self) -> Iterator[Finding]:
+        """What the format allows, but not from anyone other than a checkpoint."""
+        if self._graph.findings:
+            return
+        for kind, records in self._graph.records.items():
+            for record in records:
+                if record != self._parents[0].by_id[kind].get(record["id"]):
+                    for problem in poses_as_gate(kind, record):
+                        yield Finding(FORGED, record["id"], problem, FILES[kind])
+        added = [path for path in self._new.entries if path not in self._old.entries]
+        yield from self._added_evidence([path for path in added if path.startswith(EVIDENCE)])
+        yield from self._added_side_files([path for path in added if path.startswith(SIDE)])
+        for path, entry in self._old.entries.items():
+            if path.startswith(SIDE) and self._new.entries.get(path) != entry:
+                yield Finding("side-file", path, "was changed or removed after it was committed", path)
+
+    def _added_evidence(self, paths: list[str]) -> Iterator[Finding]:
+        listed = {path for run in self._graph.runs for path in members(run, "evidence")}
+        listed.update(split_ref(ref)[0] for _, ref in citations(self._graph.entities, ()))
+        for path in paths:
+            if is_gate_evidence(path):
+                yield Finding(FORGED, path, f"is under {GATE_EVIDENCE}, which only checkpoints write", path)
+            elif not self._new.entries[path].mode.startswith("100"):
+                yield Finding("GK313", path, "is not a regular file", path)
+            elif path not in listed and not path.endswith("/.gitkeep"):
+                message = "belongs to no run; cite it in a claim, or delete it"
+                yield Finding("stray-evidence", path, message, path)
+
+    def _added_side_files(self, paths: list[str]) -> Iterator[Finding]:
+        contents = self._new.read(paths)
+        runs, claims = self._graph.by_id["runs"], self._graph.by_id["claims"]
+        for path in paths:
+            owner = owner_of(path)
+            if owner in runs and runs[owner]["tool"] == GATE_TOOL:
+                yield Finding(FORGED, path, "is about a checkpoint's run", path)
+            elif not path.endswith(".json") or (owner not in runs and owner not in claims):
+                yield Finding("side-file", path, "is not named after a claim or a run; delete it", path)
+            else:
+                try:
+                    parse_side_file(contents.get(path, b""))
+                except ValueError as error:
+                    yield Finding("side-file", path, str(error), path)

@@ -1,0 +1,203 @@
+"""The shape of entities, claims and runs. Imported on the fast path."""
+
+from __future__ import annotations
+
+import re
+
+from keepcoding.claims.findings import Finding, shown
+from keepcoding.claims.home import FILES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from typing import Any
+
+    from keepcoding.claims.encoding import Record
+
+CODES = {"entities": "GK110", "claims": "GK120", "runs": "GK130"}
+VERDICTS = ("passed", "failed", "inconclusive", "aborted")
+
+_PATH = r"evidence(?:/(?!\.\.?(?:[/#]|\Z))[^\s\ufeff#/]++)++"
+_LEAP_YEAR = r"(?:[0-9]{2}(?:0[48]|[2468][048]|[13579][26])|(?:[02468][048]|[13579][26])00)"
+_DAY = r"(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)"
+
+
+class Rule:
+    """`test` may raise TypeError for a value of the wrong type, which also means no."""
+
+    __slots__ = ("expected", "test")
+
+    def __init__(self, expected: str, test: Callable[[Any], object]) -> None:
+        self.expected = expected
+        self.test = test
+
+    def allows(self, value: object) -> bool:
+        return self.allows_all([value])
+
+    def allows_all(self, values: list[Any]) -> bool:
+        try:
+            return all(map(self.test, values))
+        except TypeError:
+            return False
+
+
+def _pattern(expected: str, pattern: str) -> Rule:
+    return Rule(expected, re.compile(pattern).fullmatch)
+
+
+def _set_of(member: Rule) -> Rule:
+    return Rule(
+        f"an array with no repeats, each {member.expected}",
+        lambda values: type(values) is list and member.allows_all(values) and len(set(values)) == len(values),
+    )
+
+
+TEXT = Rule("text that is not empty", str.__len__)
+SLUG = _pattern("a slug such as has_status", r"[a-z0-9]++(?:_[a-z0-9]++)*+")
+CLAIM_ID = _pattern("a claim id such as claim_0a1b2c3d", r"claim_[0-9a-f]{8}")
+RUN_ID = _pattern("a run id such as run_2026-01-31-a", r"run_[0-9]{4}-[0-9]{2}-[0-9]{2}-[a-z0-9][a-z0-9_-]*")
+TIME = _pattern(
+    "a real UTC time such as 2026-01-31T09:30:00Z",
+    rf"(?:[0-9]{{4}}-{_DAY}|{_LEAP_YEAR}-02-29)T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]Z",
+)
+PATH = _pattern("a path such as evidence/a.log, with no space, # or dot segment", _PATH)
+REF = _pattern("a reference such as evidence/a.log#L1-L3, with no dot segment", _PATH + r"#L[0-9]+-L[0-9]+")
+_EXIT_CODE = Rule(
+    "a whole number from 0 to 255", lambda n: type(n) in (int, float) and 0 <= n <= 255 and n == int(n)
+)
+_CONFIDENCE = Rule("a number from 0 to 1", lambda n: type(n) in (int, float) and 0 <= n <= 1)
+_OBJECT = Rule("an object", lambda value: type(value) is dict)
+_VERDICT = Rule("one of " + ", ".join(VERDICTS), VERDICTS.__contains__)
+
+
+class Shape:
+    """The fields of one kind of object, in the order that they are written."""
+
+    def __init__(self, optional: tuple[str, ...] = (), /, **fields: Rule) -> None:
+        self.fields = fields
+        self.required = fields.keys() - optional
+
+    def fits_all(self, records: list[Any]) -> bool:
+        """Field by field, which keeps the loops over a large graph inside the interpreter's C code."""
+        if not set(map(type, records)) <= {dict}:
+            return False
+        if not all(self.required <= set(keys) <= self.fields.keys() for keys in set(map(tuple, records))):
+            return False
+        return all(
+            rule.allows_all([record[name] for record in records if name in record])
+            for name, rule in self.fields.items()
+        )
+
+    def problems(self, record: Record, within: str = "") -> Iterator[str]:
+        for name, rule in self.fields.items():
+            if name not in record:
+                if name in self.required:
+                    yield f"{within}{name} is missing"
+            elif not rule.allows(record[name]):
+                yield f"{within}{name} must be {rule.expected}, not {shown(record[name])}"
+        for name in record:
+            if name not in self.fields:
+                yield f"{shown(within + name)} is not a known field"
+
+
+SHAPES = {
+    "entities": Shape(
+        ("source_docs",), id=SLUG, type=SLUG, aliases=_set_of(TEXT), source_docs=_set_of(REF), first_seen=TIME
+    ),
+    "claims": Shape(
+        ("confidence", "supersedes"),
+        id=CLAIM_ID,
+        subject=TEXT,
+        predicate=SLUG,
+        object=TEXT,
+        source=_OBJECT,
+        produced_by=RUN_ID,
+        created=TIME,
+        confidence=_CONFIDENCE,
+        supersedes=CLAIM_ID,
+    ),
+    "runs": Shape(
+        ("task", "ended", "verdict"),
+        id=RUN_ID,
+        started=TIME,
+        tool=TEXT,
+        evidence=_set_of(PATH),
+        claims_written=_set_of(CLAIM_ID),
+        task=TEXT,
+        ended=TIME,
+        verdict=_VERDICT,
+    ),
+}
+SOURCES = {
+    "tool_output": Shape(kind=TEXT, command=TEXT, exit_code=_EXIT_CODE, ref=REF, captured=TIME),
+    "inference": Shape(kind=TEXT, basis=TEXT),
+}
+SOURCE_KIND = Rule("tool_output or inference", SOURCES.__contains__)
+
+
+def schema_findings(kind: str, records: object) -> list[Finding]:
+    code, path = CODES[kind], FILES[kind]
+    if not isinstance(records, list):
+        return [Finding(code, path, "must hold an array", path)]
+    if _all_well_formed(kind, records):
+        return []
+    findings, seen = [], set()
+    for position, record in enumerate(records):
+        problems = list(record_problems(kind, record))
+        name = record.get("id") if isinstance(record, dict) else None
+        if not TEXT.allows(name):
+            name = f"{path}, record {position + 1}"
+        elif name in seen:
+            problems.append("id is used by an earlier record too")
+        seen.add(name)
+        findings += [Finding(code, str(name), problem, path) for problem in problems]
+    return findings
+
+
+def record_problems(kind: str, record: object) -> Iterator[str]:
+    if not isinstance(record, dict):
+        yield f"must be an object, not {shown(record)}"
+        return
+    yield from SHAPES[kind].problems(record)
+    if kind == "runs":
+        yield from _closing_problems(record)
+    elif kind == "claims" and isinstance(source := record.get("source"), dict):
+        if SOURCE_KIND.allows(source.get("kind")):
+            yield from SOURCES[source["kind"]].problems(source, "source.")
+        else:
+            yield f"source.kind must be {SOURCE_KIND.expected}, not {shown(source.get('kind'))}"
+        if _is_certain_inference(record):
+            yield "confidence must be below 1 for an inference"
+
+
+def _all_well_formed(kind: str, records: list[Any]) -> bool:
+    if not SHAPES[kind].fits_all(records) or len({record["id"] for record in records}) != len(records):
+        return False
+    if kind == "runs":
+        return not any(problem for run in records for problem in _closing_problems(run))
+    if kind == "claims":
+        sources = [claim["source"] for claim in records]
+        by_kind = {name: [source for source in sources if source.get("kind") == name] for name in SOURCES}
+        return (
+            sum(map(len, by_kind.values())) == len(sources)
+            and all(shape.fits_all(by_kind[name]) for name, shape in SOURCES.items())
+            and not any(map(_is_certain_inference, records))
+        )
+    return True
+
+
+def _is_certain_inference(claim: Record) -> bool:
+    return bool(claim["source"].get("kind") == "inference" and claim.get("confidence") == 1)
+
+
+def _closing_problems(run: Record) -> Iterator[str]:
+    if ("ended" in run) != ("verdict" in run):
+        missing = "verdict" if "ended" in run else "ended"
+        yield f"{missing} is missing: a closed run has both ended and verdict"
+    elif TIME.allows_all([run.get("started"), run.get("ended")]) and run["ended"] < run["started"]:
+        yield f"ended ({run['ended']}) is before started ({run['started']})"
+
+
+def slug(text: str, limit: int = 48) -> str:
+    """The nearest slug, which is empty for text with no Latin letter or digit."""
+    return re.sub(r"[^a-z0-9]+", "_", text.lower())[:limit].strip("_")

@@ -1,0 +1,165 @@
+"""The graph in the work tree: whole reads, and writes that a crash cannot leave half done.
+
+A writer first stores the records that it is about to add. Whoever finds them there finishes the job.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from keepcoding.claims import encoding
+from keepcoding.claims.evidence import EvidenceFolder
+from keepcoding.claims.findings import ClaimsError
+from keepcoding.claims.graph import Graph
+from keepcoding.claims.home import FILES, KINDS, find_home
+from keepcoding.claims.schema import schema_findings
+from keepcoding.system.files import remove_if_present, write_atomically
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from keepcoding.claims.encoding import Record
+    from keepcoding.claims.home import Home
+    from keepcoding.claims.locking import GraphLock
+
+MOST_BYTES = 512 * 1024 * 1024
+_LEFTOVER = ".keep-coding-tmp"
+_PENDING = "graph/.pending" + _LEFTOVER
+_PENDING_VERSION = 1
+_WRITE_ATTEMPTS = 5
+
+
+class Additions:
+    """Records to unite with the graph, and new files (by their path from the home) to write first."""
+
+    def __init__(self, files: Mapping[str, bytes] | None = None, **records: list[Record]) -> None:
+        self.files = dict(files or {})
+        self.records = {kind: records.get(kind, []) for kind in KINDS}
+
+
+class Storage:
+    def __init__(self, root: str, home: Home | None = None) -> None:
+        self.root = root
+        self.home = home or find_home(root)
+
+    def path(self, inner: str) -> str:
+        return self.home.on_disk(self.root, inner)
+
+    def evidence(self) -> EvidenceFolder:
+        return EvidenceFolder(self.path(""))
+
+    def read(self) -> Graph:
+        """A graph from between two writes. The locks are taken only where a write is, or was, under way."""
+        before = self._versions()
+        files = self.read_files()
+        if os.path.lexists(self.path(_PENDING)) or self._versions() != before:
+            with self.lock():
+                self.repair()
+                files = self.read_files()
+        return Graph(files)
+
+    def add(self, plan: Callable[[Graph], Additions]) -> Additions:
+        """Under the locks, ask `plan` what to add to the graph as it is now, and store that."""
+        with self.lock():
+            self.repair()
+            for _ in range(_WRITE_ATTEMPTS):
+                before = self._versions()
+                graph = Graph(self.read_files()).well_formed()
+                additions = plan(graph)
+                changed = graph.files_with(additions.records)
+                if self._versions() == before:  # an editor takes no lock
+                    self._store(additions, changed)
+                    return additions
+        raise ClaimsError("GK400", "The graph keeps changing under us.", "Nothing was written. Try again.")
+
+    def lock(self) -> GraphLock:
+        from keepcoding.claims.locking import GraphLock
+
+        os.makedirs(os.path.dirname(self.writable(FILES["claims"])), exist_ok=True)
+        return GraphLock(self.root, self.home)
+
+    def writable(self, inner: str) -> str:
+        return without_links(self.root, self.home.prefix + inner)
+
+    def write(self, inner: str, data: bytes) -> None:
+        write_atomically(self.writable(inner), data)
+
+    def read_files(self) -> dict[str, bytes]:
+        files = {kind: read_regular(self.path(name)) for kind, name in FILES.items()}
+        return {kind: data for kind, data in files.items() if data is not None}
+
+    def repair(self) -> None:
+        """Finish the write that a crash cut short, and sweep up after it. The caller holds the locks."""
+        if (pending := read_regular(self.path(_PENDING))) is not None:
+            self._write_files(Graph(self.read_files()).well_formed().files_with(self._pending(pending)))
+        folder = self.path("graph")
+        for name in os.listdir(folder):
+            if name.endswith(_LEFTOVER):
+                remove_if_present(os.path.join(folder, name))
+
+    def _store(self, additions: Additions, changed: dict[str, bytes]) -> None:
+        for inner in (*additions.files, *(FILES[kind] for kind in changed)):
+            self.writable(inner)
+        for inner, data in additions.files.items():
+            self.write(inner, data)
+        if len(changed) > 1:
+            self.write(_PENDING, encoding.serialise({"version": _PENDING_VERSION, **additions.records}))
+        self._write_files(changed)
+        remove_if_present(self.path(_PENDING))
+
+    def _write_files(self, changed: dict[str, bytes]) -> None:
+        for kind, data in changed.items():
+            self.write(FILES[kind], data)
+
+    def _pending(self, data: bytes) -> dict[str, list[Record]]:
+        try:
+            pending = encoding.parse(data)
+            records = {kind: pending[kind] for kind in KINDS}
+            if pending["version"] == _PENDING_VERSION and not any(
+                map(schema_findings, KINDS, records.values())
+            ):
+                return records
+        except (ValueError, KeyError, TypeError):
+            pass
+        raise ClaimsError(
+            "GK004",
+            f"{self.path(_PENDING)} holds an unfinished write that is damaged, or from a newer Keep Coding.",
+            "Upgrade Keep Coding; or delete the file and run `keep-coding claims check`.",
+        )
+
+    def _versions(self) -> list[tuple[int, int, int] | None]:
+        return [_version(self.path(name)) for name in FILES.values()]
+
+
+def without_links(root: str, path: str) -> str:
+    """A place to write, refused where a symbolic link on the way could lead anywhere else."""
+    location = root
+    for part in path.split("/"):
+        location = os.path.join(location, part)
+        if os.path.islink(location):
+            raise ClaimsError(
+                "GK004", f"{location} is a symbolic link.", "Put a real file or folder there, then try again."
+            )
+    return location
+
+
+def read_regular(path: str) -> bytes | None:
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if not stat.S_ISREG(status.st_mode) or status.st_size > MOST_BYTES:
+        message = f"{path} is not a regular file of at most {MOST_BYTES:,} bytes."
+        raise ClaimsError("GK004", message, "Move it out of the way, then try again.")
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _version(path: str) -> tuple[int, int, int] | None:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size
