@@ -1,0 +1,151 @@
+"""The operator's execution policy: what may run, with what, and for how long."""
+
+import json
+import re
+import shlex
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, StringConstraints
+
+from keepcoding.domain.command_line import parse_command, program_name
+from keepcoding.domain.model import Model
+from keepcoding.domain.plan import Amount, Text
+from keepcoding.domain.programs import WELL_KNOWN_PROGRAMS
+from keepcoding.domain.receipt import sha256
+
+POLICY_VERSION = 1
+
+Backend = Literal["process", "bubblewrap"]
+Network = Literal["inherit", "deny"]
+Capability = Literal[
+    "shell-free",
+    "environment-sanitized",
+    "timeout-enforced",
+    "output-bounded",
+    "write-audited",
+    "filesystem-confined",
+    "network-denied",
+    "process-isolated",
+]
+SANDBOX_CAPABILITIES: tuple[Capability, ...] = ("filesystem-confined", "network-denied", "process-isolated")
+
+
+def _folded(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _joined(value: object) -> object:
+    is_argument_list = isinstance(value, list) and all(isinstance(word, str) for word in value)
+    return shlex.join(value) if is_argument_list else value  # type: ignore[arg-type]
+
+
+def _runnable(command: str) -> str:
+    parse_command(command)
+    return command
+
+
+_AnyCase = BeforeValidator(_folded)
+Command = Annotated[Text, BeforeValidator(_joined), AfterValidator(_runnable)]
+Word = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4096, pattern=r"^[^\x00]+$")]
+VariableName = Annotated[str, StringConstraints(pattern=r"^[^=\x00]+$")]
+VariableValue = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
+
+
+class Policy(Model):
+    """None stands for the default, which docs/policy.md gives for each field."""
+
+    version: Literal[1] = 1
+    allowed_executables: list[Word] | None = None
+    extra_executables: list[Word] = []
+    allowed_commands: list[Command] | None = None
+    allow_project_executables: bool | None = None
+    allow_git_hooks: bool = True
+    allowed_environment: list[VariableName] | None = None
+    extra_environment: list[VariableName] = []
+    fixed_environment: dict[VariableName, VariableValue] = {}
+    sandbox: Annotated[Literal["auto", "process", "bubblewrap"], _AnyCase] = "auto"
+    network: Annotated[Network | None, _AnyCase] = None
+    project_writes: Annotated[Literal["phase", "deny"], _AnyCase] = "phase"
+    allowed_write_scopes: list[Word] | None = None
+    writable_paths: list[Word] = []
+    required_capabilities: list[Annotated[Capability, _AnyCase]] = []
+    max_timeout_ms: Amount | None = None
+    max_output_bytes: Amount = 16 * 1024 * 1024
+    critic_command: Command | None = None
+    critic_timeout_ms: Amount = 120_000
+    critic_environment: list[VariableName] = []
+    critic_network: Annotated[Network | None, _AnyCase] = None
+    allowed_secrets: list[Word] = []
+    allowed_weakenings: list[Word] = []
+
+    @property
+    def digest(self) -> str:
+        return sha256(
+            json.dumps(self.model_dump(mode="json", exclude_defaults=True), sort_keys=True).encode()
+        )
+
+    @property
+    def programs(self) -> list[str]:
+        """Names and paths."""
+        listed = WELL_KNOWN_PROGRAMS if self.allowed_executables is None else self.allowed_executables
+        return [*listed, *self.extra_executables]
+
+    @property
+    def program_names(self) -> set[str]:
+        return {program_name(entry) for entry in self.programs if not is_path(entry)}
+
+    @property
+    def allows_project_programs(self) -> bool:
+        """An operator who lists the programs means only those."""
+        if self.allow_project_executables is None:
+            return self.allowed_executables is None
+        return self.allow_project_executables
+
+    @property
+    def network_rule(self) -> Network:
+        implied = self.sandbox == "bubblewrap" or "network-denied" in self.required_capabilities
+        return self.network or ("deny" if implied else "inherit")
+
+    @property
+    def needed_capabilities(self) -> list[Capability]:
+        """The required ones, and those that the other settings cannot do without."""
+        needed = list(self.required_capabilities)
+        if self.sandbox == "bubblewrap":
+            needed.append("filesystem-confined")
+        if self.network_rule == "deny":
+            needed.append("network-denied")
+        return list(dict.fromkeys(needed))
+
+    @property
+    def limits_writes(self) -> bool:
+        return self.project_writes == "deny" or self.allowed_write_scopes is not None
+
+    @property
+    def prefers_sandbox(self) -> bool:
+        needs_it = any(capability in SANDBOX_CAPABILITIES for capability in self.needed_capabilities)
+        return self.sandbox != "process" and (needs_it or self.project_writes == "deny")
+
+    def for_critic(self) -> "Policy":
+        """A critic that asks a model needs a credential and the network, which tests should not have."""
+        changes: dict[str, object] = {
+            "extra_environment": [*self.extra_environment, *self.critic_environment]
+        }
+        if self.critic_network:
+            changes["network"] = self.critic_network
+        return self.model_copy(update=changes)
+
+
+def is_path(program: str) -> bool:
+    return bool(re.search(r"[/\\]", program))
+
+
+def is_among(command: str, listed: tuple[str, ...] | list[str]) -> bool:
+    """Commands are the same when their words are, however they are spaced or quoted."""
+    return _words(command) in map(_words, listed)
+
+
+def _words(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError:
+        return [command]

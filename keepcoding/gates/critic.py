@@ -1,0 +1,142 @@
+"""An independent command reviews the whole change. It advises, unless the plan makes it blocking."""
+
+import json
+import os
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, ConfigDict, StrictBool
+
+from keepcoding.domain.errors import PrerequisiteError, RefusedError
+from keepcoding.domain.model import Model
+from keepcoding.domain.policy import Policy
+from keepcoding.domain.spending import duration
+from keepcoding.domain.text import counted, decode, one_line
+from keepcoding.domain.verdicts import CommandRun, Finding, Outcome
+from keepcoding.gates.excerpts import excerpt
+from keepcoding.gates.interface import SKIPPED, Trial, Verdict, judge
+from keepcoding.system.evidence_text import clean_output
+from keepcoding.system.snapshots import edit_tree
+
+COMMAND_VARIABLE = "KEEP_CODING_CRITIC_COMMAND"
+MOST_FINDINGS = 50
+_MOST_MESSAGE_LENGTH = 1000
+
+
+class Remark(Model):
+    model_config = ConfigDict(extra="ignore")
+
+    severity: Annotated[Literal["info", "warning", "error"], BeforeValidator(lambda word: str(word).lower())]
+    rule: str = ""
+    message: str
+    file: str | None = None
+
+
+class Review(Model):
+    model_config = ConfigDict(extra="ignore")
+
+    passed: StrictBool
+    summary: str = ""
+    findings: list[Remark] = []
+
+
+def configured_command(policy: Policy) -> str | None:
+    """The policy comes first, since whoever runs a checkpoint chooses its environment."""
+    return policy.critic_command or os.environ.get(COMMAND_VARIABLE, "").strip() or None
+
+
+def check(trial: Trial) -> Verdict:
+    wanted = trial.contract.critic
+    blocking = trial.phase.critic_blocking or bool(wanted and wanted.enabled and wanted.blocking)
+    if trial.standing.completing or not (blocking or (wanted and wanted.enabled)):
+        return SKIPPED
+    command = configured_command(trial.runner.policy)
+    if command is None:
+        message = "The plan asks for a critic, and none is set. The operator sets one with"
+        return _unavailable("critic-missing", f"{message} `keep-coding policy critic COMMAND`.", blocking)
+    try:
+        run = trial.run(
+            command,
+            "critic",
+            stdin=_request(trial),
+            parse_stdout=True,
+            timeout_ms=trial.runner.policy.critic_timeout_ms,
+        )
+    except (RefusedError, PrerequisiteError) as error:
+        return _unavailable(error.code, f"The critic did not run. {error.message} {error.hint}", blocking)
+    try:
+        review = _review_in(run)
+    except RefusedError as error:
+        return _unavailable(error.code, error.message, blocking, excerpt(run.output) or None)
+    return judge(_findings(review, blocking))
+
+
+def _request(trial: Trial) -> bytes:
+    candidate = trial.candidate
+    # Built from the changes, so that it holds the phase's work and none of our own files.
+    changed = edit_tree(trial.repo, candidate.base_tree, {each.path: each.new for each in candidate.changes})
+    request = {
+        "contract": trial.contract.as_json(),
+        "phase": trial.phase.as_json(),
+        "summary": trial.summary,
+        "changedFiles": candidate.changed_files,
+        "diff": trial.repo.patch(candidate.base_tree, changed),
+    }
+    return json.dumps(request).encode()
+
+
+def _review_in(run: CommandRun) -> Review:
+    if run.stopped == "timeout":
+        message = f"The critic gave no answer within {duration(run.duration_ms)} and was stopped."
+        raise RefusedError("critic-timeout", message, "")
+    if not run.succeeded:
+        what = "printed more than the output limit" if run.stopped else f"exited {run.exit_code}"
+        raise RefusedError("critic-crashed", f"The critic {what}.", "")
+    try:
+        return Review.parse(json.loads(decode(run.raw_stdout)), "critic's answer")
+    except (ValueError, RecursionError):
+        raise RefusedError("critic-nonsense", "The critic's answer is not one JSON object.", "") from None
+    except RefusedError as error:
+        raise RefusedError("critic-nonsense", one_line(error.message, _MOST_MESSAGE_LENGTH), "") from None
+
+
+def _findings(review: Review, blocking: bool) -> list[Finding]:
+    """`passed` alone decides: the critic may pass a change and still have remarks about it."""
+    refuses = blocking and not review.passed
+    if review.passed:
+        verdict = Finding(code="critic-passed", message="The critic passed the change.", severity="note")
+    else:
+        verdict = Finding(
+            code="critic-refused",
+            message="The critic did not pass the change.",
+            severity="error" if refuses else "warning",
+        )
+    verdict.message = f"{verdict.message} {_safe(review.summary)}".strip()
+    gravest_first = sorted(
+        review.findings, key=lambda each: ("error", "warning", "info").index(each.severity)
+    )
+    findings = [verdict, *(_finding(remark, refuses) for remark in gravest_first[:MOST_FINDINGS])]
+    if left_out := len(gravest_first[MOST_FINDINGS:]):
+        message = f"The critic made {counted(left_out, 'more remark')}."
+        findings.append(Finding(code="critic-remark", message=message, severity="note"))
+    return findings
+
+
+def _finding(remark: Remark, refuses: bool) -> Finding:
+    severity: Literal["error", "warning", "note"] = "note" if remark.severity == "info" else "warning"
+    return Finding(
+        code="critic-remark",
+        message=_safe(f"{remark.rule}: {remark.message}" if remark.rule else remark.message),
+        path=_safe(remark.file) if remark.file else None,
+        severity="error" if refuses and remark.severity == "error" else severity,
+    )
+
+
+def _unavailable(code: str, message: str, blocking: bool, output: str | None = None) -> Verdict:
+    """A broken critic is not the agent's doing, so it costs no attempt; and it is never a pass."""
+    finding = Finding(code=code, message=message, severity="error" if blocking else "warning", excerpt=output)
+    return Verdict(Outcome.FAILED if blocking else Outcome.SKIPPED, [finding], costs_attempt=False)
+
+
+def _safe(text: str) -> str:
+    """The critic's words end up in receipts."""
+    return one_line(clean_output(text.encode(errors="replace")), _MOST_MESSAGE_LENGTH)
