@@ -1,8 +1,10 @@
 """The append-only log of runs and denials, and the hashes of the programs that it names."""
 
+import contextlib
 import hashlib
 import json
 import os
+from collections import deque
 from pathlib import Path
 
 from keepcoding.domain.attestation import Attestation
@@ -25,6 +27,19 @@ def record(repo: Repository, attestation: Attestation) -> None:
             line = b"\n" + line  # a crash tore the last line
         log.write(line)
         os.fsync(log.fileno())
+
+
+def latest(repo: Repository, limit: int) -> list[Attestation]:
+    """Oldest first. A line that a crash tore is passed over."""
+    if not log_path(repo).exists():
+        return []
+    with log_path(repo).open("rb") as log:
+        lines = deque(log, maxlen=limit)
+    found = []
+    for line in lines:
+        with contextlib.suppress(ValueError):
+            found.append(Attestation.model_validate_json(line))
+    return found
 
 
 def hash_of_program(path: Path, cache: Path) -> str | None:

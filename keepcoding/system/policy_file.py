@@ -35,19 +35,23 @@ def load_policy(repo: Repository) -> LoadedPolicy:
     return LoadedPolicy(_validate(_read(repo, path), path), source, path)
 
 
-def change_policy(repo: Repository, change: Callable[[Policy], Policy]) -> LoadedPolicy:
-    """Store what `change` makes of the policy. Fields that were never set keep following the defaults."""
+def change_policy(repo: Repository, change: Callable[[Policy], Policy]) -> tuple[Path, bool]:
+    """Store what `change` makes of the policy, and say where, and whether that was a change.
+
+    Fields that were never set keep following the defaults.
+    """
     lock = FileLock(repo.state_dir / "policy.lock")
     if not lock.acquire(wait_seconds=10):
         raise OperationalError("policy-busy", "Another process is changing the policy.", "Try again.")
     try:
         policy, _, path = load_policy(repo)
         document = {"version": POLICY_VERSION, **change(policy).model_dump(mode="json", exclude_unset=True)}
-        if Policy.parse(document, "policy") != policy:
+        changed = Policy.parse(document, "policy").digest != policy.digest
+        if changed:
             _require_outside_work_tree(repo, path)
             content = json.dumps(document, indent=2, ensure_ascii=False) + "\n"
             write_atomically(path.resolve(), content.encode(), mode=None if path.exists() else 0o600)
-        return load_policy(repo)
+        return path, changed
     finally:
         lock.release()
 
