@@ -12,12 +12,14 @@ from keepcoding.claims.findings import InvalidGraphError, one_per_code
 from keepcoding.claims.git_settings import SETTINGS, with_lines
 from keepcoding.claims.graph import Graph, distinct
 from keepcoding.claims.home import AT_ROOT, EVERY_FOLDER, FILES, KINDS, NESTED, SIDE
+from keepcoding.claims.reading import Reader
 from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_PREDICATE, GATE_TOOL
 from keepcoding.claims.review import Review
 from keepcoding.claims.schema import schema_findings, slug
 from keepcoding.claims.side_files import owner_of, parse_side_file, side_file
 from keepcoding.claims.storage import Additions, Storage, read_regular
 from keepcoding.claims.trees import GraphInTree
+from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.text import one_line
 from keepcoding.system.git import SUBMODULE_MODE, Repository
 
@@ -78,7 +80,7 @@ class Recorded:
 
 def record(repo: Repository, tree: str, knowledge: Knowledge) -> Recorded:
     """The files to add to `tree`. Nothing is written, and the same input gives the same bytes."""
-    stored = GraphInTree(repo, tree)
+    stored = GraphInTree.at(repo, tree)
     graph = Graph(stored.files()).well_formed()
     draft = _Draft(graph, knowledge)
     draft.add_commands()
@@ -137,7 +139,7 @@ def review_edits(repo: Repository, base_tree: str, tree: str) -> list[tuple[str,
         "diff-tree", "-r", "--name-only", base_tree, tree, "--", *EVERY_FOLDER
     ):
         return []
-    old, new = GraphInTree(repo, base_tree), GraphInTree(repo, tree)
+    old, new = GraphInTree.at(repo, base_tree), GraphInTree.at(repo, tree)
     if old.entries == new.entries:
         return []
     review = Review(old, new)
@@ -146,8 +148,11 @@ def review_edits(repo: Repository, base_tree: str, tree: str) -> list[tuple[str,
 
 
 def stale_summary(repo: Repository, limit: int) -> list[str]:
-    """At most `limit` lines for the brief."""
-    return []
+    """At most `limit` lines for the brief, which a damaged graph must not hold up."""
+    try:
+        return Reader(str(repo.root)).stale_summary(limit)
+    except (KeepCodingError, OSError):
+        return ["The claim graph cannot be read: run `keep-coding claims check`."][:limit]
 
 
 class _Draft:

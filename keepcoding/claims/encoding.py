@@ -27,9 +27,26 @@ def parse(data: bytes, object_pairs_hook: Callable[[list[tuple[str, Any]]], Any]
     except RecursionError:
         raise ValueError("is not valid JSON: it nests too deeply") from None
     except ValueError as error:
-        if re.search(r"^(<{7}|>{7}) ", text, re.MULTILINE):
+        if re.search(r"^(<{7}|>{7})", text, re.MULTILINE):
             raise ValueError("holds merge conflict markers; run `keep-coding claims resolve`") from None
         raise ValueError(f"is not valid JSON: {error}") from None
+
+
+def conflict_sides(data: bytes) -> tuple[bytes, bytes] | None:
+    """Our file and theirs, from one with Git's conflict markers."""
+    if b"<<<<<<<" not in data:
+        return None
+    ours: list[bytes] = []
+    theirs: list[bytes] = []
+    opened_by = {b"<" * 7: [ours], b"|" * 7: [], b"=" * 7: [theirs], b">" * 7: [ours, theirs]}
+    sides = [ours, theirs]
+    for line in data.splitlines(keepends=True):
+        if line[:7] in opened_by:
+            sides = opened_by[line[:7]]
+        else:
+            for side in sides:
+                side.append(line)
+    return None if ours == theirs else (b"".join(ours), b"".join(theirs))
 
 
 def is_plain(data: bytes) -> bool:

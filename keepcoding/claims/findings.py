@@ -8,6 +8,7 @@ from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.text import one_line
 
 _EXIT_CODES = {"GK002": 2, "GK003": 3, "GK004": 4, "GK400": 4}
+_CODES_OF_OURS = {"not-a-repository": "GK004", "invalid-input": "GK002"}
 _MOST_PER_CODE = 10
 
 
@@ -50,6 +51,21 @@ class InvalidGraphError(ClaimsError):
             "Mend it, then run `keep-coding claims check`.",
             findings=[finding.as_json() for finding in self.findings],
         )
+
+
+def refusal(
+    problems: list[str], hint: str = "Nothing was written. Correct that and try again."
+) -> ClaimsError:
+    return ClaimsError("GK401", "\n  ".join(problems[:_MOST_PER_CODE]), hint)
+
+
+def with_claims_code(error: KeepCodingError) -> KeepCodingError:
+    """Any failure under the code, and so the exit code, that GraphKeeper gives its kind."""
+    if isinstance(error, ClaimsError):
+        return error
+    by_exit_code = {1: "GK401", 2: "GK002", 3: "GK003", 4: "GK004"}
+    code = _CODES_OF_OURS.get(error.code) or by_exit_code.get(error.exit_code)
+    return ClaimsError(code, error.message, error.hint, **error.details) if code else error
 
 
 def one_per_code(findings: list[Finding]) -> list[Finding]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 
 from keepcoding.claims.home import ATTRIBUTES, IGNORE, KINDS
+from keepcoding.claims.storage import Storage, read_regular
 from keepcoding.domain.text import decode
 from keepcoding.system import installation
 
@@ -13,7 +14,10 @@ if TYPE_CHECKING:
     from keepcoding.system.git import Repository
 
 DRIVER = "keep-coding-claims"
-DRIVER_KEY = f"merge.{DRIVER}.driver"
+PROGRAM_KEY = "keepcoding.command"
+# Shell that leaves in "$@" the copy that set this clone up, or else the one on PATH. The path is kept in
+# Git's configuration, so that a hook in a tracked folder names no machine.
+FIND_PROGRAM = f'eval "set -- $(git config --get {PROGRAM_KEY})"; test -x "$1" || set -- keep-coding'
 SETTINGS = {
     ATTRIBUTES: [f"/{kind}.json merge={DRIVER}" for kind in KINDS],
     IGNORE: ["/*.json.lock", "*.keep-coding-tmp"],
@@ -31,27 +35,31 @@ def with_lines(existing: bytes | None, lines: list[str]) -> bytes | None:
     return data + (gap + newline.join(missing) + newline).encode()
 
 
-def shell_function() -> str:
-    """Defines `keep_coding`: this copy, or the one on PATH once this copy has been removed."""
-    argv = installation.absolute_argv()
-    return (
-        f"keep_coding() {{ if test -x {shlex.quote(argv[0])}; "
-        f'then {shlex.join(argv)} "$@"; else keep-coding "$@"; fi; }}'
-    )
+def missing_settings(storage: Storage) -> dict[str, bytes]:
+    """Path from the home -> what that file of the work tree should hold, where it does not."""
+    wanted = {path: with_lines(read_regular(storage.path(path)), lines) for path, lines in SETTINGS.items()}
+    return {path: data for path, data in wanted.items() if data}
 
 
-def driver_command() -> str:
-    """With no Keep Coding to run, it leaves ordinary conflict markers, and not just our side."""
-    return (
-        f"{shell_function().replace('%', '%%')}; keep_coding claims merge-driver %O %A %B %P; code=$?; "
-        "test $code -le 1 && exit $code; git merge-file -L ours -L base -L theirs %A %O %B"
-    )
+def local_configuration() -> dict[str, str]:
+    return {
+        PROGRAM_KEY: shlex.join(installation.absolute_argv()),
+        f"merge.{DRIVER}.name": "Keep Coding claim graph",
+        # Where Keep Coding is gone or cannot merge, leave ordinary conflict markers, not just our side.
+        f"merge.{DRIVER}.driver": (
+            f'{FIND_PROGRAM}; "$@" claims merge-driver %O %A %B %P; code=$?; test $code -le 1 && exit $code; '
+            "git merge-file -L ours -L base -L theirs %A %O %B; exit 1"
+        ),
+    }
+
+
+def missing_configuration(repo: Repository) -> dict[str, str]:
+    return {key: value for key, value in local_configuration().items() if repo.config(key) != value}
 
 
 def install_merge_driver(repo: Repository) -> bool:
     """Set it in the repository's own configuration. False where it is there already."""
-    if repo.config(DRIVER_KEY) == driver_command():
-        return False
-    repo.run("config", "--local", "--replace-all", f"merge.{DRIVER}.name", "Keep Coding claim graph")
-    repo.run("config", "--local", "--replace-all", DRIVER_KEY, driver_command())
-    return True
+    missing = missing_configuration(repo)
+    for key, value in missing.items():
+        repo.run("config", "--local", "--replace-all", key, value)
+    return bool(missing)

@@ -41,7 +41,11 @@ class Graph:
             return []
         breaches = schema_findings(kind, parsed)
         self.findings += breaches
-        return _identified(parsed) if breaches else parsed  # type: ignore[no-any-return]
+        return _identified(parsed) if breaches else parsed
+
+    @property
+    def unparsed(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.code == "GK102"]
 
     def well_formed(self) -> Graph:
         if self.findings:
@@ -64,6 +68,12 @@ class Graph:
     @property
     def forks(self) -> dict[str, list[str]]:
         return {target: rivals for target, rivals in self.successors.items() if len(rivals) > 1}
+
+    def entities_named(self, name: str) -> list[Record]:
+        """The entity with this id, or else all those with this alias."""
+        if name in self.by_id["entities"]:
+            return [self.by_id["entities"][name]]
+        return [entity for entity in self.entities if name in entity["aliases"]]
 
     def active_claims(self) -> list[Record]:
         return [claim for claim in self.claims if claim["id"] not in self.successors]
@@ -114,6 +124,13 @@ def united(kind: str, ours: Record, theirs: Record) -> Record:
         if name in both:
             both[name] = distinct([*ours.get(name, ()), *theirs.get(name, ())])
     return both
+
+
+def conflict_sides(files: Mapping[str, bytes]) -> tuple[Graph, Graph] | None:
+    """The two graphs in files with conflict markers, where both can be parsed."""
+    split = {kind: encoding.conflict_sides(data) or (data, data) for kind, data in files.items()}
+    ours, theirs = (Graph({kind: sides[side] for kind, sides in split.items()}) for side in (0, 1))
+    return None if ours.unparsed or theirs.unparsed else (ours, theirs)
 
 
 def distinct(values: Iterable[str]) -> list[str]:

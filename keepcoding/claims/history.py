@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from keepcoding.claims import encoding
 from keepcoding.claims.findings import Finding
-from keepcoding.claims.graph import GROWING_FIELDS, Graph
+from keepcoding.claims.graph import GROWING_FIELDS, Graph, conflict_sides
 from keepcoding.claims.home import FILES
 from keepcoding.claims.links import members
 
@@ -22,20 +22,29 @@ _ADVICE = {
 }
 
 
+def suspect_files(committed: Mapping[str, bytes], files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """The committed files that need parsing, because more happened to them than an append."""
+    return {
+        kind: data
+        for kind, data in committed.items()
+        if not encoding.only_gained_records(data, files.get(kind, b""))
+    }
+
+
 def history_findings(
     committed: Mapping[str, bytes], new: Graph, merged: Sequence[Graph] = ()
 ) -> list[Finding]:
     """Compare by id and parsed value. `merged` are the other parents, where `new` is a merge."""
-    suspect = {
-        kind: data
-        for kind, data in committed.items()
-        if not encoding.only_gained_records(data, new.files.get(kind, b""))
-    }
+    suspect = suspect_files(committed, new.files)
     old = Graph(suspect)
+    if old.unparsed and (sides := conflict_sides(suspect)):  # committed markers must remain mendable
+        return [
+            finding
+            for side, other in (sides, sides[::-1])
+            for finding in history_findings(side.files, new, [other, *merged])
+        ]
     findings = [
-        Finding("GK150", each.context, f"as committed, it {each.message}", each.path)
-        for each in old.findings
-        if each.code == "GK102"
+        Finding("GK150", each.context, f"as committed, it {each.message}", each.path) for each in old.unparsed
     ]
     for kind in suspect:
         for name, before in old.by_id[kind].items():

@@ -21,25 +21,29 @@ if TYPE_CHECKING:
 FORGED = "forged-proof"
 
 
-def findings_within(graph: Graph, home: Home, against_history: Callable[[], list[Finding]]) -> list[Finding]:
-    """Every rule of `check`, in its order: nothing more is said of files that cannot be parsed."""
-    advice = "run `keep-coding claims init`" if not graph.files else "restore it from Git"
-    missing = [
+def missing_files(graph: Graph, home: Home) -> list[Finding]:
+    advice = "restore it from Git" if graph.files else "run `keep-coding claims init`"
+    return [
         Finding("GK101", home.prefix + path, f"is missing; {advice}", path)
         for kind, path in FILES.items()
         if kind not in graph.files
     ]
-    if unparsed := [finding for finding in graph.findings if finding.code == "GK102"]:
-        return missing + unparsed
+
+
+def findings_within(graph: Graph, home: Home, against_history: Callable[[], list[Finding]]) -> list[Finding]:
+    """Every rule of `check`, in its order: nothing more is said of files that cannot be parsed."""
+    missing = missing_files(graph, home)
+    if graph.unparsed:
+        return missing + graph.unparsed
     return [*missing, *graph.findings, *as_check_reports(link_findings(graph)), *against_history()]
 
 
-def rewrites(old: GraphInTree, new: GraphInTree, graph: Graph, merged: Sequence[Graph] = ()) -> list[Finding]:
-    findings = history_findings(old.files(), graph, merged)
-    for path, entry in old.entries.items():
-        if path.startswith(EVIDENCE) and new.entries.get(path) != entry:
-            findings.append(rewritten_evidence(path, "changed" if path in new.entries else "removed"))
-    return findings
+def rewritten_evidence_between(old: GraphInTree, new: GraphInTree) -> list[Finding]:
+    return [
+        rewritten_evidence(path, "changed" if path in new.entries else "removed")
+        for path, entry in old.entries.items()
+        if path.startswith(EVIDENCE) and new.entries.get(path) != entry
+    ]
 
 
 class Review:
@@ -53,9 +57,7 @@ class Review:
 
     def findings(self) -> list[Finding]:
         """Only new citations must hold, since a committed one that does not can never be mended."""
-        findings = findings_within(
-            self._graph, self._new.home, lambda: rewrites(self._old, self._new, self._graph)
-        )
+        findings = findings_within(self._graph, self._new.home, self._rewrites)
         if self._graph.findings:
             return findings
         cited = citations(self._graph.entities, self._graph.claims)
@@ -64,6 +66,12 @@ class Review:
             cited = [citation for citation in cited if citation not in known]
         read = self._new.evidence_reader(split_ref(ref)[0] for _, ref in cited)
         return [*findings, *citation_findings(cited, read)]
+
+    def _rewrites(self) -> list[Finding]:
+        committed, *merged = self._parents
+        return history_findings(committed.files, self._graph, merged) + rewritten_evidence_between(
+            self._old, self._new
+        )
 
     def hand_edit_findings(self) -> Iterator[Finding]:
         """What the format allows, but not from anyone other than a checkpoint."""

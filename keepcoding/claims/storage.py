@@ -62,6 +62,8 @@ class Storage:
 
     def add(self, plan: Callable[[Graph], Additions]) -> Additions:
         """Under the locks, ask `plan` what to add to the graph as it is now, and store that."""
+        if not self.home.exists(self.root):
+            plan(Graph({}))  # a refusal must not leave even a folder behind
         with self.lock():
             self.repair()
             for _ in range(_WRITE_ATTEMPTS):
@@ -70,9 +72,15 @@ class Storage:
                 additions = plan(graph)
                 changed = graph.files_with(additions.records)
                 if self._versions() == before:  # an editor takes no lock
-                    self._store(additions, changed)
+                    self.store(additions, changed)
                     return additions
         raise ClaimsError("GK400", "The graph keeps changing under us.", "Nothing was written. Try again.")
+
+    def require_graph(self) -> None:
+        if not self.home.exists(self.root):
+            raise ClaimsError(
+                "GK101", "This repository has no claim graph.", "Run `keep-coding claims init`."
+            )
 
     def lock(self) -> GraphLock:
         from keepcoding.claims.locking import GraphLock
@@ -99,7 +107,8 @@ class Storage:
             if name.endswith(_LEFTOVER):
                 remove_if_present(os.path.join(folder, name))
 
-    def _store(self, additions: Additions, changed: dict[str, bytes]) -> None:
+    def store(self, additions: Additions, changed: dict[str, bytes]) -> None:
+        """`changed` is the graph's files with the additions in them. The caller holds the locks."""
         for inner in (*additions.files, *(FILES[kind] for kind in changed)):
             self.writable(inner)
         for inner, data in additions.files.items():

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
 from keepcoding.claims.evidence import UnusableEvidenceError
 from keepcoding.claims.home import EVERY_FOLDER, FILES, home_among
+from keepcoding.system.git import Entry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Mapping
 
     from keepcoding.system.git import Repository
 
@@ -15,12 +18,29 @@ if TYPE_CHECKING:
 class GraphInTree:
     """`entries` has every file that the home owns, by its path from the home."""
 
-    def __init__(self, repo: Repository, tree: str) -> None:
+    def __init__(self, repo: Repository, everything: Mapping[str, Entry]) -> None:
         self._repo = repo
-        everything = repo.entries(tree, *EVERY_FOLDER)
         self.home = home_among(everything.__contains__)
         start = len(self.home.prefix)
         self.entries = {path[start:]: entry for path, entry in everything.items() if self.home.owns(path)}
+
+    @classmethod
+    def at(cls, repo: Repository, tree: str | None) -> GraphInTree:
+        """`tree` may be a commit, or None for the state before the first one."""
+        return cls(repo, repo.entries(tree, *EVERY_FOLDER) if tree else {})
+
+    @classmethod
+    def staged(cls, repo: Repository) -> GraphInTree:
+        """In the index that Git is about to commit, which a hook is told of through the environment."""
+        index = os.environ.get("GIT_INDEX_FILE")
+        env = {"GIT_INDEX_FILE": os.path.abspath(index)} if index else None
+        entries = {}
+        for field in repo.fields("ls-files", "--stage", "-z", "--", *EVERY_FOLDER, env=env):
+            summary, _, path = field.partition("\t")
+            mode, oid, stage = summary.split()
+            if stage == "0":
+                entries[path] = Entry(mode, oid)
+        return cls(repo, entries)
 
     def read(self, paths: Iterable[str]) -> dict[str, bytes]:
         """The regular files among `paths`."""
@@ -49,3 +69,23 @@ class GraphInTree:
 
     def _is_regular(self, path: str) -> bool:
         return path in self.entries and self.entries[path].mode.startswith("100")
+
+
+def blob_ids(repo: Repository, paths: Iterable[str]) -> dict[str, str]:
+    """The ids that Git would give these files of the work tree. Those that are not there are left out."""
+    ids, files = {}, []
+    for path in paths:
+        location = os.path.join(repo.root, path)
+        if os.path.islink(location):
+            target = os.fsencode(os.readlink(location))
+            ids[path] = repo.text("hash-object", "--no-filters", "--stdin", stdin=target)
+        elif os.path.isfile(location):
+            files.append(path)
+    for batch in in_batches(files):
+        ids.update(zip(batch, repo.text("hash-object", "--", *batch).split(), strict=True))
+    return ids
+
+
+def in_batches(paths: list[str]) -> list[list[str]]:
+    """Few enough for one command line."""
+    return [paths[start : start + 200] for start in range(0, len(paths), 200)]

@@ -1,0 +1,241 @@
+"""Add records, refusing any that would break a rule or that could never be mended afterwards."""
+
+from __future__ import annotations
+
+import os
+
+from keepcoding.claims.evidence import UnusableEvidenceError, citation_findings, citations
+from keepcoding.claims.findings import InvalidGraphError, refusal, shown
+from keepcoding.claims.graph import distinct, united
+from keepcoding.claims.reserved import poses_as_gate
+from keepcoding.claims.review import missing_files
+from keepcoding.claims.schema import SHAPES, record_problems, slug
+from keepcoding.claims.side_files import side_file
+from keepcoding.claims.storage import Additions, Storage
+from keepcoding.system.clock import timestamp
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+
+    from keepcoding.claims.encoding import Record
+    from keepcoding.claims.graph import Graph
+
+MOST_TEXT = 100_000
+DEFAULT_ENTITY_TYPE = "topic"
+
+
+class Draft:
+    """Records on their way into one graph. Each method refuses with every problem of its record."""
+
+    def __init__(self, storage: Storage, graph: Graph) -> None:
+        self.graph = graph
+        self.additions = Additions()
+        self._evidence = storage.evidence()
+
+    def add_entity(self, fields: Record) -> Record:
+        """An entity that exists already may gain aliases and source documents."""
+        known = self._find("entities", fields["id"])
+        defaults = {"type": DEFAULT_ENTITY_TYPE, "first_seen": timestamp(), **(known or {}), "aliases": []}
+        entity = self._well_formed("entities", defaults | _given(fields))
+        problems = [finding.message for finding in citation_findings(citations([entity], ()), self._read)]
+        if known and (entity["type"], entity["first_seen"]) != (known["type"], known["first_seen"]):
+            problems.append(f"{known['id']} exists, and its type ({known['type']}) and first_seen are final")
+        elif known and united("entities", known, entity) == known:
+            problems.append(f"id {known['id']} exists already, with every alias and source document given")
+        return self._accept("entities", entity, problems)
+
+    def add_run(self, fields: Record) -> Record:
+        defaults = {"id": self.new_run_id(fields["started"]), "evidence": [], "claims_written": []}
+        run = self._well_formed("runs", defaults | _given(fields))
+        return self._accept("runs", run, list(self._run_problems(run)))
+
+    def close_run(self, name: str, ended: str, verdict: str) -> Record:
+        if problem := self._why_not_open(name, "id"):
+            raise refusal([problem])
+        run = {**(self._find("runs", name) or {}), "ended": ended, "verdict": verdict}
+        return self._accept("runs", self._well_formed("runs", run), [])
+
+    def add_claim(self, fields: Record, side: Record | None = None) -> Record:
+        """Its run gains the claim, and the evidence that the claim cites."""
+        defaults = {"id": self._new_id("claims", "claim_", 4), "created": timestamp()}
+        claim = self._well_formed("claims", defaults | _given(fields))
+        self._accept("claims", claim, list(self._claim_problems(claim)))
+        cited = [ref.partition("#")[0] for _, ref in citations((), [claim])]
+        gained = {"evidence": cited, "claims_written": [claim["id"]]}
+        self._accept("runs", united("runs", self._find("runs", claim["produced_by"]) or {}, gained), [])
+        if side := {name: value for name, value in (side or {}).items() if value}:
+            self.additions.files.update([side_file(claim["id"], side)])
+        return claim
+
+    def entity_for(self, subject: str, entity_type: str | None = None) -> str:
+        """The id of the entity with this id or alias, which is added where there is none."""
+        matches = self.graph.entities_named(subject)
+        if len(matches) > 1:
+            raise refusal(
+                [f"subject {shown(subject)} is an alias of {', '.join(e['id'] for e in matches[:5])}"]
+            )
+        if matches:
+            return str(matches[0]["id"])
+        name = slug(subject, len(subject))
+        if not name or len(name) > 64 or not subject.isascii():
+            import hashlib
+
+            mark = hashlib.sha256(subject.encode(errors="backslashreplace")).hexdigest()[:6]
+            name = f"{slug(subject) or DEFAULT_ENTITY_TYPE}_{mark}"
+        self.add_entity(
+            {
+                "id": name,
+                "type": None if self._find("entities", name) else entity_type,
+                "aliases": [] if name == subject else [subject],
+            }
+        )
+        return name
+
+    def new_run_id(self, started: str) -> str:
+        """A start that is no date is reported as that, and not as a bad id too."""
+        date = started[:10] if SHAPES["runs"].fields["started"].allows(started) else "0000-00-00"
+        return self._new_id("runs", f"run_{date}-", 2)
+
+    def _claim_problems(self, claim: Record) -> Iterator[str]:
+        if self._find("claims", claim["id"]):
+            yield f"id {claim['id']} exists already"
+        if not self._find("entities", claim["subject"]):
+            owners = " or ".join(entity["id"] for entity in self.graph.entities_named(claim["subject"])[:3])
+            advice = (
+                f"it is an alias of {owners}" if owners else "add it with `keep-coding claims append entity`"
+            )
+            yield f"subject {shown(claim['subject'])} is not the id of an entity; {advice}"
+        if problem := self._why_not_open(claim["produced_by"], "produced_by"):
+            yield problem
+        if target := claim.get("supersedes"):
+            if not self._find("claims", target):
+                yield f"supersedes {target}, which is not the id of a claim"
+            elif target in self.graph.successors:
+                yield f"supersedes {target}, which is superseded already; the active claim is {self.graph.latest(target)}"
+        for finding in citation_findings(citations((), [claim]), self._read):
+            yield f"source.ref: {finding.message}"
+
+    def _run_problems(self, run: Record) -> Iterator[str]:
+        if self._find("runs", run["id"]):
+            yield f"id {run['id']} exists already"
+        for name in run["claims_written"]:
+            if (self._find("claims", name) or {}).get("produced_by") != run["id"]:
+                yield f"claims_written lists {name}, which is not a claim that this run produced"
+        for path in run["evidence"]:
+            try:
+                self._read(path)
+            except UnusableEvidenceError as error:
+                yield f"evidence: {path} {error}"
+
+    def _why_not_open(self, name: str, field: str) -> str | None:
+        run = self._find("runs", name)
+        if run is None:
+            return f"{field} {shown(name)} is not the id of a run; start one with `keep-coding claims append run`"
+        return f"{field} {name} is a closed run, and so is final" if "ended" in run else None
+
+    def _well_formed(self, kind: str, record: Record) -> Record:
+        """With its fields in the order that GraphKeeper writes them."""
+        values = (*record.values(), *record.get("source", {}).values())
+        if any(isinstance(value, str) and len(value) > MOST_TEXT for value in values):
+            raise refusal([f"a field is longer than the limit of {MOST_TEXT:,} characters"])
+        if problems := list(record_problems(kind, record)) or list(poses_as_gate(kind, record)):
+            raise refusal(problems)
+        return {name: record[name] for name in SHAPES[kind].fields if name in record}
+
+    def _accept(self, kind: str, record: Record, problems: list[str]) -> Record:
+        if problems:
+            raise refusal(problems)
+        others = [each for each in self.additions.records[kind] if each["id"] != record["id"]]
+        self.additions.records[kind] = [*others, record]
+        return record
+
+    def _find(self, kind: str, name: str) -> Record | None:
+        drafted = (record for record in self.additions.records[kind] if record["id"] == name)
+        return next(drafted, None) or self.graph.by_id[kind].get(name)
+
+    def _read(self, path: str) -> bytes:
+        return self.additions.files.get(path) or self._evidence.read(path)
+
+    def _new_id(self, kind: str, prefix: str, random_bytes: int) -> str:
+        while self._find(kind, name := prefix + os.urandom(random_bytes).hex()):
+            pass
+        return name
+
+
+def write(root: str, compose: Callable[[Draft], Record], create: bool = False) -> Record:
+    """Store what `compose` drafts, and return the record that it returns. `create` allows a first graph."""
+    storage = Storage(root)
+    composed: list[Record] = []
+
+    def plan(graph: Graph) -> Additions:
+        if (graph.files or not create) and (missing := missing_files(graph, storage.home)):
+            raise InvalidGraphError(missing)
+        draft = Draft(storage, graph)
+        composed.append(compose(draft))
+        if not graph.files:
+            from keepcoding.claims.git_settings import missing_settings
+
+            draft.additions.files |= missing_settings(storage)
+        return draft.additions
+
+    storage.add(plan)
+    return composed[-1]
+
+
+def add_in_own_run(draft: Draft, run: Record, claim: Record, side: Record | None = None) -> Record:
+    """Open a run, add the claim and close the run. The long id keeps two branches from picking the same."""
+    started = run.get("started") or timestamp()
+    name = run.get("id") or draft.new_run_id(started) + os.urandom(3).hex()
+    draft.add_run({"id": name, "started": started, "tool": run["tool"], "task": run.get("task")})
+    added = draft.add_claim({**claim, "produced_by": name}, side)
+    draft.close_run(name, max(started, timestamp()), run.get("verdict", "passed"))
+    return added
+
+
+def append_inference(
+    root: str,
+    *,
+    subject: str,
+    predicate: str,
+    text: str,
+    basis: str,
+    tool: str,
+    confidence: float | None = None,
+    supersedes: str | None = None,
+    valid_from: str | None = None,
+    valid_to: str | None = None,
+    key: str | None = None,
+    anchors: Sequence[Record] = (),
+    entity_type: str | None = None,
+) -> Record:
+    """An inference with its entity and its closed run, in one write. One `key` gives one claim."""
+    import hashlib
+
+    name = None if key is None else "claim_" + hashlib.sha256(f"{tool}\0{key}".encode()).hexdigest()[:8]
+
+    def compose(draft: Draft) -> Record:
+        known = draft.graph.by_id["claims"].get(name or "")
+        if known and known["object"] == text:
+            return known
+        claim = {
+            "id": None if known else name,
+            "subject": draft.entity_for(subject, entity_type),
+            "predicate": slug(predicate) or "states",
+            "object": text,
+            "source": {"kind": "inference", "basis": basis},
+            "confidence": confidence,
+            "supersedes": supersedes,
+        }
+        side = {"anchors": list(anchors), "validFrom": valid_from, "validTo": valid_to}
+        return add_in_own_run(draft, {"tool": tool}, claim, side)
+
+    return write(root, compose, create=True)
+
+
+def _given(fields: Record) -> Record:
+    return {
+        name: distinct(value) if isinstance(value, list) else value
+        for name, value in fields.items()
+        if value is not None
+    }

@@ -1,0 +1,88 @@
+"""From a command's output to a claim that cites it: evidence, entity, run and claim in one write."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from keepcoding.claims import evidence
+from keepcoding.claims.append import Draft, add_in_own_run, write
+from keepcoding.claims.findings import InvalidGraphError, refusal, shown
+from keepcoding.claims.home import EVIDENCE
+from keepcoding.claims.review import missing_files
+from keepcoding.claims.schema import slug
+from keepcoding.claims.storage import Storage
+from keepcoding.system.clock import timestamp
+
+if TYPE_CHECKING:
+    from keepcoding.claims.encoding import Record
+
+TOOL = "keep-coding claims capture"
+_FOLDER = EVIDENCE + "captures/"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capture:
+    """What is to be claimed about a command. All of its text is already free of secrets."""
+
+    command: str
+    subject: str | None = None
+    entity_type: str | None = None
+    predicate: str | None = None
+    text: str | None = None
+    task: str | None = None
+    confidence: float | None = None
+    supersedes: str | None = None
+    match: str | None = None
+    started: str = field(default_factory=timestamp)
+
+    def rehearse(self, root: str) -> None:
+        """Refuse before the command runs, where the claim would be refused after it."""
+        storage = Storage(root)
+        graph = storage.read().well_formed()
+        if graph.files and (missing := missing_files(graph, storage.home)):
+            raise InvalidGraphError(missing)
+        self._compose(Draft(storage, graph), 0, self.match or "", [])
+
+    def store(self, root: str, exit_code: int, output: str, anchors: list[Record]) -> Record:
+        return write(root, lambda draft: self._compose(draft, exit_code, output, anchors), create=True)
+
+    def _compose(self, draft: Draft, exit_code: int, output: str, anchors: list[Record]) -> Record:
+        run = draft.new_run_id(self.started) + os.urandom(3).hex()
+        path = f"{_FOLDER}{run.removeprefix('run_')}-{slug(self.command, 40) or 'command'}.txt"
+        data = draft.additions.files[path] = evidence.transcript(self.command, output, exit_code)
+        first, last = self._cited(data)
+        corrected = draft.graph.by_id["claims"].get(self.supersedes or "", {})
+        subject = self.subject or corrected.get("subject")
+        claim = {
+            "subject": draft.entity_for(
+                subject or self.command, self.entity_type or (None if subject else "command")
+            ),
+            "predicate": self.predicate or corrected.get("predicate") or "has_result",
+            "object": self.text or ("passed" if exit_code == 0 else f"failed with exit code {exit_code}"),
+            "source": {
+                "kind": "tool_output",
+                "command": self.command,
+                "exit_code": exit_code if 0 <= exit_code <= 255 else 255,
+                "ref": f"{path}#L{first}-L{last}",
+                "captured": timestamp(),
+            },
+            "confidence": self.confidence,
+            "supersedes": self.supersedes,
+        }
+        verdict = "passed" if exit_code == 0 else "failed"
+        opening = {"id": run, "started": self.started, "tool": TOOL, "task": self.task, "verdict": verdict}
+        return add_in_own_run(draft, opening, claim, {"anchors": anchors})
+
+    def _cited(self, data: bytes) -> tuple[int, int]:
+        """All of the transcript, or from the first line of output that holds `match` to the last."""
+        lines = re.findall(r".*\n", data.decode())
+        if not self.match:
+            return 1, len(lines)
+        found = [number for number, line in enumerate(lines[1:-1], 2) if self.match in line]
+        if not found:
+            hint = "Nothing was written. Read the output, and claim only what it shows."
+            raise refusal([f"no line of the output holds {shown(self.match)}"], hint)
+        return found[0], found[-1]

@@ -1,0 +1,212 @@
+"""What each claim command does, from plain arguments to its JSON reply.
+
+The fast path and the operations both call these, so neither has a rule of its own.
+"""
+
+from __future__ import annotations
+
+from keepcoding.claims.findings import Finding, InvalidGraphError, refusal
+from keepcoding.claims.schema import SOURCE_KIND, SOURCES
+from keepcoding.domain.text import counted
+from keepcoding.system import locations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from keepcoding.claims.encoding import Record
+    from keepcoding.claims.reading import Reader
+    from keepcoding.system.git import Repository
+
+_MOST_WARNINGS = 10
+_EVIDENCE_WARNING = "unusable-evidence"
+STALE_ADVICE = "Check a stale claim again, and record the result with `claims capture --supersedes ID`."
+
+
+def check(directory: str, *, staged: bool = False, since: str | None = None) -> Record:
+    from keepcoding.claims.checking import WorkTreeCheck, rewrites_since, staged_findings
+
+    repo = repository(directory)
+    checked = None if staged else WorkTreeCheck(repo)
+    findings = checked.findings if checked else staged_findings(repo)
+    if since is not None:
+        findings += rewrites_since(repo, since)
+    if findings:
+        raise InvalidGraphError(findings)
+    warnings = checked.encoding_warnings() + _as_warnings(checked.evidence_findings()) if checked else []
+    return {"nextStep": "", "passed": True, "warnings": _json(warnings)}
+
+
+def pre_commit(directory: str) -> None:
+    from keepcoding.claims.checking import staged_findings
+
+    if findings := staged_findings(repository(directory), only_if_changed=True):
+        raise InvalidGraphError(findings)
+
+
+def query(directory: str, subject: str, *, history: bool = False, lines: bool = False) -> Record:
+    from keepcoding.claims.checking import WorkTreeCheck
+    from keepcoding.claims.evidence import citation_findings, citations
+    from keepcoding.claims.reading import Reader
+
+    checked = WorkTreeCheck(repository(directory)).passed()
+    reader = Reader(checked.storage.root, checked.graph)
+    entity = reader.entity(subject)["id"]
+    found = reader.about(entity, history)
+    claims = reader.describe(found, lines)
+    unusable = list(citation_findings(citations((), found), checked.storage.evidence().read))
+    warnings = [*checked.encoding_warnings(), *_as_warnings(unusable), *_notes(reader, entity)]
+    return {
+        "nextStep": STALE_ADVICE if any(claim["stale"] and claim["active"] for claim in claims) else "",
+        "entity": entity,
+        "alias": None if subject == entity else subject,
+        "claims": claims,
+        "warnings": _json(warnings),
+    }
+
+
+def doctor(directory: str) -> Record:
+    from keepcoding.claims.checking import WorkTreeCheck
+    from keepcoding.claims.reading import Reader
+    from keepcoding.system import installation
+
+    checked = WorkTreeCheck(repository(directory))
+    errors, warnings = checked.diagnose()
+    notes = checked.encoding_warnings()
+    if not checked.findings:
+        reader = Reader(checked.storage.root, checked.graph)
+        if stale := reader.stale():
+            notes.append(
+                Finding("stale", "", f"{counted(len(stale), 'stale claim')}: `keep-coding claims stale`")
+            )
+        notes += _notes(reader)
+    installed = installation.describe()
+    return {
+        "nextStep": "Mend the errors, then run `keep-coding claims doctor` again." if errors else "",
+        "healthy": not errors,
+        "errors": _json(errors),
+        "warnings": _json(warnings),
+        "notes": _json(notes),
+        "installation": str(installed),
+        "upgrade": installed.upgrade,
+    }
+
+
+def append_claim(
+    directory: str,
+    *,
+    subject: str,
+    predicate: str,
+    object: str,
+    produced_by: str,
+    kind: str = "tool_output",
+    id: str | None = None,
+    created: str | None = None,
+    confidence: float | None = None,
+    supersedes: str | None = None,
+    anchor: Sequence[str] = (),
+    **source: str | int | None,
+) -> Record:
+    """`source` has command, exit_code, ref and captured, or else basis."""
+    from keepcoding.claims.append import write
+
+    fields = {
+        "id": id,
+        "subject": subject,
+        "predicate": predicate,
+        "object": object,
+        "source": _source(kind, {name: value for name, value in source.items() if value is not None}),
+        "produced_by": produced_by,
+        "created": created,
+        "confidence": confidence,
+        "supersedes": supersedes,
+    }
+    side = {"anchors": anchors_for(directory, anchor)}
+    claim = write(locations.require(directory).root, lambda draft: draft.add_claim(fields, side))
+    return _written("claim", claim, f"Append more claims, or `claims close run --id {produced_by}`.")
+
+
+def append_run(directory: str, **fields: str | list[str] | None) -> Record:
+    from keepcoding.claims.append import write
+
+    run = write(locations.require(directory).root, lambda draft: draft.add_run(fields))
+    return _written("run", run, "" if "ended" in run else f"Append claims with --produced-by {run['id']}.")
+
+
+def append_entity(directory: str, **fields: str | list[str] | None) -> Record:
+    from keepcoding.claims.append import write
+
+    fields["source_docs"] = fields.get("source_docs") or None
+    entity = write(locations.require(directory).root, lambda draft: draft.add_entity(fields))
+    return _written("entity", entity, f"Append claims with --subject {entity['id']}.")
+
+
+def close_run(directory: str, *, id: str, ended: str, verdict: str) -> Record:
+    from keepcoding.claims.append import write
+
+    run = write(locations.require(directory).root, lambda draft: draft.close_run(id, ended, verdict))
+    return _written("run", run, "Commit the graph and its evidence.") | {"action": "closed"}
+
+
+def anchors_for(directory: str, targets: Sequence[str]) -> list[Record]:
+    if not targets:
+        return []
+    from keepcoding.claims.anchors import make_anchors
+
+    return make_anchors(repository(directory), directory, targets)
+
+
+def comma_separated(values: Sequence[str]) -> list[str]:
+    return [part.strip() for value in values for part in value.split(",") if part.strip()]
+
+
+def repository(directory: str) -> Repository:
+    from keepcoding.system.git import Repository
+
+    return Repository.at(directory)
+
+
+def _source(kind: str, given: Record) -> Record:
+    if not SOURCE_KIND.allows(kind):
+        raise refusal([f"--kind must be {SOURCE_KIND.expected}"])
+    wanted = list(SOURCES[kind].fields)[1:]
+    problems = [f"--{name} is needed with --kind {kind}" for name in wanted if name not in given]
+    problems += [f"--{name} does not go with --kind {kind}" for name in given if name not in wanted]
+    if problems:
+        raise refusal([problem.replace("--exit_code", "--exit-code") for problem in problems])
+    return {"kind": kind, **{name: given[name] for name in wanted}}
+
+
+def _written(kind: str, record: Record, next_step: str) -> Record:
+    return {"nextStep": next_step, "action": "appended", "kind": kind, "id": record["id"]}
+
+
+def _as_warnings(findings: list[Finding]) -> list[Finding]:
+    """Without their codes, which are errors, and doctor's."""
+    return _first_few([Finding(_EVIDENCE_WARNING, each.context, each.message) for each in findings])
+
+
+def _notes(reader: Reader, entity: str | None = None) -> list[Finding]:
+    contradictions = [
+        Finding(
+            "contradiction",
+            subject,
+            f"active claims give {predicate} different objects ({', '.join(each['id'] for each in claims[-5:])});"
+            " where only one can hold, supersede the others",
+        )
+        for (subject, predicate), claims in reader.contradictions.items()
+        if entity in (None, subject)
+    ]
+    unreadable = [Finding("side-file", path, why) for path, why in reader.side_files.unreadable.items()]
+    return _first_few(contradictions) + _first_few(unreadable)
+
+
+def _first_few(findings: list[Finding]) -> list[Finding]:
+    if len(findings) <= _MOST_WARNINGS:
+        return findings
+    more = f"and {len(findings) - _MOST_WARNINGS:,} more of this kind"
+    return [*findings[:_MOST_WARNINGS], Finding(findings[0].code, "", more)]
+
+
+def _json(findings: list[Finding]) -> list[dict[str, str]]:
+    return [finding.as_json() for finding in findings]

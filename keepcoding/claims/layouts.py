@@ -1,0 +1,135 @@
+"""Replies as text, laid out as GraphKeeper prints them, so that scripts written for it keep working."""
+
+from __future__ import annotations
+
+import json
+import re
+
+from keepcoding.claims.findings import InvalidGraphError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from keepcoding.claims.encoding import Record
+    from keepcoding.domain.errors import KeepCodingError
+
+    Lines = tuple[list[str], list[str]]  # for standard output, and for standard error
+
+_MOST_LISTED = 200
+
+
+def check(reply: Record) -> Lines:
+    return ["GraphKeeper: validation passed"], warnings(reply)
+
+
+def query(reply: Record) -> Lines:
+    active = sum(claim["active"] for claim in reply["claims"])
+    lines = [
+        f"Entity: {reply['entity']}",
+        "Matched by: canonical ID"
+        if reply["alias"] is None
+        else f"Matched by alias: {quoted(reply['alias'])}",
+        f"Active claims: {active}",
+    ]
+    if superseded := len(reply["claims"]) - active:
+        lines.append(f"Superseded claims: {superseded}")
+    if not active:
+        lines.append("No active claims.")
+    for each in reply["claims"]:
+        lines += ["", *claim(each, history=bool(superseded))]
+    return lines, warnings(reply)
+
+
+def claim(described: Record, history: bool = False, subject: bool = False) -> Iterator[str]:
+    from keepcoding.claims.reading import why_stale
+
+    source = described["source"]
+    fields = {
+        "Subject": described["subject"] if subject else None,
+        "Predicate": described["predicate"],
+        "Object": quoted(described["object"]),
+        "Source": source["kind"],
+        "Basis": quoted(source["basis"]) if "basis" in source else None,
+        "Command": quoted(source["command"]) if "command" in source else None,
+        "Exit code": source.get("exitCode"),
+        "Evidence": source.get("ref"),
+        "Captured": source.get("captured"),
+        "Producer": described["producedBy"],
+        "Created": described["created"],
+        "Confidence": None if described["confidence"] is None else f"{described['confidence']:g}",
+        "Valid from": described["validFrom"],
+        "Valid to": described["validTo"],
+        "Supersedes": described["supersedes"] if history else None,
+        "Superseded by": described["supersededBy"],
+        "Stale": why_stale(described) or None,
+        "Cited lines": described["linesProblem"],
+    }
+    yield f"Claim: {described['id']}"
+    yield from (
+        f"  {name}: {value}".replace("\n", "\\n") for name, value in fields.items() if value is not None
+    )
+    if described["lines"]:
+        yield "  Cited lines:"
+        width, previous = len(str(described["lines"][-1]["number"])), described["lines"][0]["number"]
+        for line in described["lines"]:
+            if line["number"] > previous + 1:
+                yield f"    ({line['number'] - previous - 1:,} lines left out)"
+            yield f"    {line['number']:>{width}} | {line['text']}"
+            previous = line["number"]
+
+
+def doctor(reply: Record) -> Lines:
+    lines = [
+        "GraphKeeper doctor",
+        *_listed("Warnings", [_coded(finding) for finding in reply["warnings"]]),
+        *_listed("Notes", [_detail(finding) for finding in reply["notes"]]),
+        f"Installed: {reply['installation']}",
+        f"To upgrade: {reply['upgrade']}",
+        f"Summary: {len(reply['errors'])} error(s), {len(reply['warnings'])} warning(s)",
+        "GraphKeeper: doctor healthy" if reply["healthy"] else "GraphKeeper: doctor found integrity errors",
+    ]
+    return lines, _listed("Errors", [_coded(finding) for finding in reply["errors"]])
+
+
+def written(reply: Record) -> Lines:
+    return [f"{reply['action'].capitalize()} {reply['kind']} {reply['id']}"], []
+
+
+def failure(error: KeepCodingError) -> list[str]:
+    if isinstance(error, InvalidGraphError):
+        return [*map(str, error.findings), f"GraphKeeper: {len(error.findings)} violation(s)"]
+    return [
+        f"{error.code if error.code.startswith('GK') else 'Error:'} {error.message}",
+        f"Next: {error.hint}",
+    ]
+
+
+def warnings(reply: Record) -> list[str]:
+    return [f"Warning: {_detail(finding)}" for finding in reply["warnings"]]
+
+
+def quoted(text: str) -> str:
+    """A JSON string, in which what could drive a terminal or break a line is escaped as JSON escapes it."""
+    unsafe = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+    return re.sub(unsafe, lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def _listed(title: str, items: list[str]) -> list[str]:
+    """The first of each code are listed, so that a flood of one kind hides no other."""
+    lines, counts = [f"{title} ({len(items)}):"], dict.fromkeys((item[:5] for item in items), 0)
+    for item in items:
+        counts[item[:5]] += 1
+        if counts[item[:5]] <= _MOST_LISTED:
+            lines.append(f"- {item}")
+    if left_out := len(items) + 1 - len(lines):
+        lines.append(f"and {left_out:,} more, which --json lists")
+    return lines if items else []
+
+
+def _detail(finding: Record) -> str:
+    return f"[{finding['context']}] {finding['message']}" if finding["context"] else str(finding["message"])
+
+
+def _coded(finding: Record) -> str:
+    return f"{finding['code']} {_detail(finding)}"

@@ -1,0 +1,160 @@
+"""Bring two branches' graphs together: as Git's merge driver, after a conflict, and after a fork."""
+
+from __future__ import annotations
+
+import os
+
+from keepcoding.claims import encoding
+from keepcoding.claims.append import Draft, add_in_own_run
+from keepcoding.claims.findings import ClaimsError, InvalidGraphError, refusal, shown
+from keepcoding.claims.graph import Graph, conflict_sides, united
+from keepcoding.claims.home import FILES, KINDS
+from keepcoding.claims.links import as_check_reports, link_findings, settle_commands
+from keepcoding.claims.reading import Reader
+from keepcoding.claims.storage import Storage, read_regular
+from keepcoding.claims.trees import GraphInTree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from keepcoding.claims.encoding import Record
+    from keepcoding.system.git import Repository
+
+_SETTLING_TOOL = "keep-coding claims settle"
+
+
+def merge_records(kind: str, base: Graph, ours: Graph, theirs: Graph) -> list[Record]:
+    """Three ways, by id: our records in their order, and then their new ones."""
+    merged = []
+    for name in {**ours.by_id[kind], **theirs.by_id[kind]}:
+        original, mine, other = (graph.by_id[kind].get(name) for graph in (base, ours, theirs))
+        if mine == original:
+            kept = other
+        elif other in (original, mine) or mine is None or other is None:
+            kept = mine if other == original else mine or other
+        else:
+            kept = _both(kind, mine, other)
+        if kept is not None:
+            merged.append(kept)
+    return merged
+
+
+def _both(kind: str, mine: Record, other: Record) -> Record:
+    identity = {"entities": (), "claims": (*mine, *other), "runs": ("started", "tool")}[kind]
+    if any(mine.get(field) != other.get(field) for field in identity):
+        raise ClaimsError(
+            "GK004",
+            f"The two branches have different records with the id {mine['id']} in {FILES[kind]}.",
+            "Abort the merge, give that record another id on the branch that is not shared yet, and merge again.",
+        )
+    return united(kind, mine, other)
+
+
+def drive_merge(base: str, ours: str, theirs: str, path: str) -> None:
+    """Git's three temporary files for `path`. The result replaces `ours`, even where it has a fork."""
+    kind = os.path.basename(path).removesuffix(".json")
+    if kind not in KINDS:
+        raise ClaimsError("GK004", f"{path} is not a file of a claim graph.", "Correct .gitattributes.")
+    graphs = [Graph({kind: read_regular(file) or encoding.EMPTY}) for file in (base, ours, theirs)]
+    if findings := graphs[1].findings + graphs[2].findings:
+        raise ClaimsError("GK004", f"{path} cannot be merged: {findings[0]}", "Mend it on that branch.")
+    data = graphs[1].serialised(kind, merge_records(kind, *graphs))
+    with open(ours, "wb") as file:
+        file.write(data)
+    merged = Graph({kind: data})
+    for target, rivals in merged.forks.items():
+        message = f"[{target}] is superseded on both branches, by {' and '.join(rivals)}"
+        raise ClaimsError("GK140", message, f"Run {settle_commands(merged, rivals)}, then commit.")
+
+
+def resolve(repo: Repository) -> list[str]:
+    """Merge the graph files that Git left in conflict, stage them, and return their paths."""
+    storage = Storage(str(repo.root))
+    storage.require_graph()
+    stages = _unmerged(repo, storage)
+    with storage.lock():
+        storage.repair()
+        files = storage.read_files()
+        resolved = {
+            kind: data for kind in KINDS if (data := _resolved(kind, files.get(kind), stages.get(kind)))
+        }
+        graph = Graph(files | resolved).well_formed()
+        for kind, data in resolved.items():
+            storage.write(FILES[kind], data)
+    _stage(repo, storage, [kind for kind in stages if not (kind == "claims" and graph.forks)])
+    if broken := link_findings(graph):
+        raise InvalidGraphError(as_check_reports(broken))
+    return [storage.home.prefix + FILES[kind] for kind in resolved]
+
+
+def _resolved(kind: str, present: bytes | None, stages: dict[str, bytes] | None) -> bytes | None:
+    nothing, now = Graph({}), Graph({kind: present or encoding.EMPTY})
+    if stages:
+        base, ours, theirs = (Graph({kind: stages.get(stage, encoding.EMPTY)}) for stage in "123")
+        merged = now.serialised(kind, merge_records(kind, base, ours.well_formed(), theirs.well_formed()))
+        if now.findings:
+            return merged
+        return now.files_with(Graph({kind: merged}).records).get(kind, present)  # it keeps a person's edits
+    if now.unparsed and (sides := conflict_sides(now.files)):
+        return now.serialised(kind, merge_records(kind, nothing, *(side.well_formed() for side in sides)))
+    return None
+
+
+def settle(repo: Repository, keep: str) -> tuple[str, dict[str, list[str]]]:
+    """Line up rival successors one after another, so that what `keep` says stays active.
+
+    Returns the active claim, and the forks that remain. Where a rival is committed and `keep` is not, or
+    both are, `keep` goes last. A claim that only we have committed cannot move, so it is said again instead.
+    """
+    storage = Storage(str(repo.root))
+    storage.require_graph()
+    committed = Graph(GraphInTree.at(repo, repo.head()).files()).by_id["claims"]
+    with storage.lock():
+        storage.repair()
+        graph = Graph(storage.read_files()).well_formed()
+        keep = graph.latest(keep)
+        lineage = [keep, *graph.predecessors(keep)]
+        rivals = next((graph.forks[name] for name in lineage[1:] if name in graph.forks), None)
+        if rivals is None:
+            hint = "`keep-coding claims check` names the rival claims, if there are any."
+            raise refusal([f"{shown(keep)} is not one of two successors of a claim"], hint)
+        order = sorted(rivals, key=lambda rival: (rival not in committed, rival in lineage))
+        follows = {later: graph.latest(earlier) for earlier, later in zip(order, order[1:], strict=False)}
+        claims = [
+            {**claim, "supersedes": follows[claim["id"]]} if claim["id"] in follows else claim
+            for claim in graph.claims
+        ]
+        lined_up = Graph({**graph.files, "claims": graph.serialised("claims", claims)})
+        draft = Draft(storage, lined_up)
+        active = keep if order[-1] in lineage else _say_again(storage, draft, keep)
+        storage.write(FILES["claims"], lined_up.files["claims"])
+        storage.store(draft.additions, lined_up.files_with(draft.additions.records))
+    if not lined_up.forks and "claims" in _unmerged(repo, storage):
+        _stage(repo, storage, list(KINDS), *draft.additions.files)
+    return active, lined_up.forks
+
+
+def _say_again(storage: Storage, draft: Draft, name: str) -> str:
+    claim = draft.graph.by_id["claims"][name]
+    again = {**claim, "id": None, "created": None, "supersedes": draft.graph.latest(name)}
+    run = {"tool": _SETTLING_TOOL, "task": f"Keep {name} after a merge"}
+    sides = Reader(storage.root, draft.graph).side_files.about(claim)
+    side = {
+        field: value for each in sides for field, value in each.items() if field not in ("version", "keys")
+    }
+    return str(add_in_own_run(draft, run, again, side)["id"])
+
+
+def _unmerged(repo: Repository, storage: Storage) -> dict[str, dict[str, bytes]]:
+    """Kind -> Git's stage (1 base, 2 ours, 3 theirs) -> bytes."""
+    kinds = {storage.home.prefix + path: kind for kind, path in FILES.items()}
+    rows = [field.split() for field in repo.fields("ls-files", "--unmerged", "-z", "--", *kinds)]
+    blobs = repo.blobs(oid for _, oid, _, _ in rows)
+    stages: dict[str, dict[str, bytes]] = {}
+    for _, oid, stage, path in rows:
+        stages.setdefault(kinds[path], {})[stage] = blobs[oid]
+    return stages
+
+
+def _stage(repo: Repository, storage: Storage, kinds: list[str], *others: str) -> None:
+    if paths := [storage.home.prefix + path for path in (*(FILES[kind] for kind in kinds), *others)]:
+        repo.run("add", "--force", "--", *paths)
