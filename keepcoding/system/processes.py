@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 _POLL_SECONDS = 0.1
+_REPORT_SECONDS = 0.5
 _DRAIN_SECONDS = 1.0
 _CHUNK_BYTES = 65536
 
@@ -67,10 +68,10 @@ def run_process(
         captures = [_Capture(pipe, most_output_bytes) for pipe in (process.stdout, process.stderr) if pipe]
         if process.stdin and stdin is not None:
             threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
-        waiter = threading.Thread(
-            target=process.wait, daemon=True
-        )  # `wait(timeout)` would poll, and add delay
+        # `process.wait(timeout)` would poll, and so add to every run.
+        waiter = threading.Thread(target=process.wait, daemon=True)
         waiter.start()
+        reported = 0.0
         while stopped is None:
             waiter.join(_POLL_SECONDS)
             elapsed = time.monotonic() - started
@@ -80,7 +81,8 @@ def run_process(
                 stopped = "timeout"
             elif stop_at_limit and any(capture.dropped for capture in captures):
                 stopped = "output-limit"
-            elif while_running:
+            elif while_running and elapsed - reported >= _REPORT_SECONDS:
+                reported = elapsed
                 while_running(elapsed, captures[0].latest_line())
     duration_ms = round((time.monotonic() - started) * 1000)
     output, *errors = [capture.finish() for capture in captures]
@@ -104,12 +106,17 @@ class _Capture:
         self._reader.start()
 
     def latest_line(self) -> str:
-        return self._latest[-400:].decode(errors="replace").rstrip().rpartition("\n")[2]
+        return self._latest.rstrip().rpartition(b"\n")[2][:2000].decode(errors="replace")
 
     def finish(self) -> bytes:
         self._reader.join(_DRAIN_SECONDS)
-        gap = f"\n[{self.dropped:,} bytes of output left out]\n".encode() if self.dropped else b""
-        return b"".join([self._head, gap, *self._tail.copy()])
+        head, tail = bytes(self._head), b"".join(self._tail.copy())
+        if not self.dropped:
+            return head + tail
+        # Whole lines only: half a secret would not be recognised, and so not masked.
+        kept = head.rpartition(b"\n")[0], tail.partition(b"\n")[2]
+        left_out = self.dropped + len(head) + len(tail) - sum(map(len, kept))
+        return f"\n[{left_out:,} bytes of output left out]\n".encode().join(kept)
 
     def _drain(self) -> None:
         tail_bytes = 0
@@ -118,8 +125,9 @@ class _Capture:
                 self._latest = chunk
                 room = self._most_bytes // 2 - len(self._head)
                 self._head += chunk[:room]
-                self._tail.append(chunk[room:])
-                tail_bytes += len(self._tail[-1])
+                if rest := chunk[room:]:
+                    self._tail.append(rest)
+                    tail_bytes += len(rest)
                 while (excess := len(self._head) + tail_bytes - self._most_bytes) > 0:
                     oldest = self._tail.popleft()
                     if len(oldest) > excess:

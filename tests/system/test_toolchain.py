@@ -1,0 +1,102 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from keepcoding.system.checkouts import temporary_checkout
+from keepcoding.system.git import Repository
+from tests.running import run, script
+
+FINDER = """
+import sys
+from importlib.util import spec_from_file_location
+MAPPING = {{"shop": "{root}/lib/shop"}}
+NAMESPACES = {{}}
+class Finder:
+    @staticmethod
+    def find_spec(name, path=None, target=None):
+        return spec_from_file_location(name, MAPPING[name] + "/__init__.py") if name in MAPPING else None
+sys.meta_path.append(Finder)
+"""
+
+
+@pytest.fixture
+def packages(repo):
+    """The site-packages of a real virtual environment in the project."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", repo.root / ".venv"], check=True)
+    repo.commit({".gitignore": ".venv/\nignored.py\n"})
+    return next((repo.root / ".venv/lib").glob("*/site-packages"))
+
+
+def run_on_head(repo, command):
+    repository = Repository.at(repo.root)
+    with temporary_checkout(repository, repository.tree_of("HEAD"), linked=[".venv/"]) as checkout:
+        return run(repo, command, workdir=checkout.root)
+
+
+def test_the_projects_own_python_comes_first(repo, packages):
+    (packages / "dependency.py").write_text("print('installed here')")
+    assert run(repo, "python -c 'import dependency'").output == "installed here\n"
+    assert run_on_head(repo, "python -c 'import dependency'").output == "installed here\n"
+    assert run_on_head(repo, ".venv/bin/python -c 'import dependency'").output == "installed here\n"
+
+
+def test_an_edit_of_the_same_size_in_the_same_second_is_seen(repo, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    for value in "12":
+        repo.write({"shop.py": f"print({value})"})
+        os.utime(repo.root / "shop.py", (1e9, 1e9))
+        if value == "1":  # the person's own run leaves bytecode beside the source
+            subprocess.run([sys.executable, "-c", "import shop"], cwd=repo.root, check=True)
+        assert run(repo, "python -c 'import shop'").output == f"{value}\n"
+
+
+def test_the_bytecode_of_dependencies_is_kept(repo, packages):
+    (packages / "dependency.py").write_text("print(__cached__)")
+    run(repo, "python -c 'import dependency'")
+    assert run(repo, """sh -c 'find "$PYTHONPYCACHEPREFIX$PWD" -name "dependency*"'""").output.strip()
+
+
+@pytest.mark.parametrize("install", ["pth", "finder", "copy", "PYTHONPATH"])
+def test_a_checkouts_own_code_is_what_gets_imported(repo, packages, install, monkeypatch):
+    folder = "src" if install == "copy" else "lib"
+    repo.commit({f"{folder}/shop/__init__.py": "print('committed')"})
+    repo.write({f"{folder}/shop/__init__.py": "print('uncommitted')"})
+    if install == "pth":
+        (packages / "shop.pth").write_text(f"{repo.root}/lib\n")
+    elif install == "finder":
+        (packages / "__editable___shop_finder.py").write_text(FINDER.format(root=repo.root))
+        (packages / "__editable__.shop.pth").write_text("import __editable___shop_finder\n")
+    elif install == "copy":
+        (packages / "shop.py").write_text("print('uncommitted')")
+    else:
+        monkeypatch.setenv("PYTHONPATH", str(repo.root / "lib"))
+    assert run(repo, "python -c 'import shop'").output == "uncommitted\n"
+    assert run_on_head(repo, "python -c 'import shop'").output == "committed\n"
+
+
+def test_a_module_that_only_the_work_tree_has_cannot_be_imported(repo, packages):
+    repo.commit({"lib/shop.py": "import ignored", "lib/ignored.py": ""})
+    (packages / "shop.pth").write_text(f"{repo.root}/lib\n")
+    assert run(repo, "python -c 'import shop'").succeeded
+    assert "No module named 'ignored'" in run_on_head(repo, "python -c 'import shop'").output
+
+
+def test_the_environments_own_sitecustomize_still_runs(repo, packages):
+    repo.commit({"custom/sitecustomize.py": "print('theirs')"})
+    assert run_on_head(repo, "PYTHONPATH=custom python -c pass").output == "theirs\n"
+
+
+def test_uv_is_told_not_to_sync_a_borrowed_environment(repo, packages):
+    command = "sh -c 'echo $UV_NO_SYNC $UV_PROJECT_ENVIRONMENT'"
+    assert run(repo, command).output == "\n"
+    assert run_on_head(repo, command).output == "1 ./.venv\n"
+
+
+def test_a_linked_worktree_borrows_the_main_trees_tools(repo, tmp_path):
+    repo.commit()
+    script(repo.root / "node_modules/.bin/own-linter", "ls")
+    repo.git("worktree", "add", "-q", tmp_path / "linked")
+    (tmp_path / "linked/only-here").touch()
+    assert run(repo, "own-linter", workdir=tmp_path / "linked").output == "only-here\n"
