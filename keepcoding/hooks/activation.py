@@ -1,0 +1,60 @@
+"""Does a prompt ask for a project, or look as if it needs one?"""
+
+_MARKERS = ("@keep coding", "@keep-coding", "keep-coding:activate")
+_MOST_CHARACTERS_WEIGHED = 20_000
+_BIG_JOBS = (
+    *("implement", "refactor", "migrat", "rewrite", "redesign", "build ", "port ", "integrat"),
+    *("end-to-end", "end to end", "from scratch", "across the", "architecture", "phases"),
+)
+
+SUGGESTION = (
+    "This looks like a long job: offer to run it under Keep Coding (the user writes `@keep coding`, "
+    "or you pipe the request to `keep-coding init`)."
+)
+
+
+def asked_request(prompt: str) -> str | None:
+    """The request, less the marker that asks for a project; None where it has no marker."""
+    if "@" not in prompt and ":activate" not in prompt:
+        return None
+    # Unlike lower(), this keeps every character in its place.
+    folded = prompt.encode("ascii", "replace").lower().decode()
+    for marker in _MARKERS:
+        start = folded.find(marker)
+        end = start + len(marker)
+        before, after = folded[start - 1 : start], folded[end : end + 1]
+        if start >= 0 and not (before.isalnum() or before == "`" or after.isalnum() or after == "/"):
+            return f"{prompt[:start].rstrip(' ')} {prompt[end:].lstrip(' :,')}".strip()
+    return None
+
+
+def is_large(prompt: str) -> bool:
+    """Several signs must agree, since a pasted log is long and a question may say "implement"."""
+    prose = "".join(prompt[:_MOST_CHARACTERS_WEIGHED].lower().split("```")[::2])
+    items = sum(_is_list_item(line.strip()) for line in prose.splitlines())
+    jobs = sum(word in prose for word in _BIG_JOBS)
+    length = (len(prose) >= 300) + (len(prose) >= 800)
+    return length + (items >= 3) * 2 + (items >= 6) + min(jobs, 3) >= 4
+
+
+def _is_list_item(line: str) -> bool:
+    return line.startswith(("- ", "* ")) or (
+        line[:1].isdigit() and line.lstrip("0123456789")[:2] in (". ", ") ")
+    )
+
+
+def initialise(directory: str, request: str) -> str | None:
+    """Begin a project. Returns what went wrong, for the agent to pass on, or None."""
+    from pathlib import Path
+
+    from keepcoding.domain.errors import KeepCodingError
+    from keepcoding.operations.catalogue import Call
+    from keepcoding.operations.project import init
+
+    if not request:
+        return "Keep Coding was given no request. Ask what the job is, and pipe it to `keep-coding init`."
+    try:
+        init(Call(Path(directory)), prompt=request)
+    except KeepCodingError as error:
+        return f"Keep Coding could not begin a project: {error.message[:1000]} {error.hint}"
+    return None

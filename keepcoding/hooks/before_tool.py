@@ -1,0 +1,52 @@
+"""Judge a tool call before it runs."""
+
+from keepcoding.hooks import fence
+from keepcoding.hooks.projects import Project, Projects
+from keepcoding.hooks.tool_calls import ToolCall
+
+# A command with none of these in it can neither call us nor name a file that we protect.
+_SIGNS = ("keep", "settings", "hooks.json", "config.toml", "policy", "state.db")
+_UNQUOTED = str.maketrans("", "", "'\"\\")
+
+
+class Verdict:
+    def __init__(self, call: ToolCall, projects: Projects, here: Project | None) -> None:
+        self.edited: Project | None = None  # the project in one of whose phases it edits
+        self.started = projects.active(call.directory) if call.starts_phase else None
+        self._projects = projects
+        self._here = here
+        self.refusal = self._judge_edits(call) or self._judge_command(call)
+
+    def _judge_edits(self, call: ToolCall) -> str | None:
+        for paths, follow_link in ((call.written, True), (call.removed, False)):
+            for path in paths:
+                for real in fence.real_paths(call.directory, path, follow_link=follow_link):
+                    refusal, project = fence.judge(real, self._projects, self._here)
+                    if refusal:
+                        return refusal
+                    self.edited = project or self.edited
+        return None
+
+    def _judge_command(self, call: ToolCall) -> str | None:
+        unquoted = call.command.translate(_UNQUOTED).lower()
+        if not any(sign in unquoted for sign in _SIGNS):
+            return None
+        from keepcoding.hooks.shell_commands import Script
+
+        script = Script(call.command, call.directory)
+        for ours in script.calls:
+            project = self._projects.active(ours.directory)
+            if ours.operator_command and (project or self._here):
+                return (
+                    f"Keep Coding: `keep-coding {ours.operator_command[:60]}` is the operator's command, "
+                    "and an agent does not run it. Tell the user what you need and why; they run it in a "
+                    'terminal. If you cannot go on, say so with `keep-coding block --reason "…"`.'
+                )
+            if ours.starts_phase:
+                self.started = project
+        for path in script.changed_files:
+            for real in fence.real_paths(call.directory, path):
+                project = self._projects.active(real) or self._here
+                if project and (reason := fence.protection(real, project)):
+                    return fence.protected_refusal(real, project, reason)
+        return None

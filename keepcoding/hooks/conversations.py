@@ -1,0 +1,77 @@
+"""What the hooks remember of one conversation. Writing it never raises the sequence."""
+
+from keepcoding.hooks.projects import Project
+from keepcoding.system.clock import now_ms
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_COLUMNS = (
+    *("project_id", "owns", "seen_sequence", "pushed_marker", "stop_count"),
+    *("transcript_path", "transcript_offset", "transcript_state"),
+)
+_NEW = (None, False, 0, None, 0, None, 0, None)
+_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM conversations WHERE id = ?"
+_REPLACE = (
+    f"REPLACE INTO conversations (id, updated_ms, {', '.join(_COLUMNS)}) VALUES (?, ?{', ?' * len(_COLUMNS)})"
+)
+_CHARGE = """
+INSERT INTO usage (project_id, phase_id, source, tokens, wall_clock_ms, cost_usd)
+VALUES (?, ?, 'transcript', ?, 0, 0)
+ON CONFLICT (project_id, phase_id, source) DO UPDATE SET tokens = tokens + excluded.tokens
+"""
+_OWNERS = "SELECT id FROM conversations WHERE project_id = ? AND owns"
+
+
+class Conversation:
+    project_id: str | None
+    owns: bool
+    seen_sequence: int  # 0 until it has had the whole brief, and again after a compaction
+    pushed_marker: str | None  # how things stood when it was last sent back
+    stop_count: int
+    transcript_path: str | None
+    transcript_offset: int
+    transcript_state: str | None
+
+    def __init__(self, project: Project, name: str) -> None:
+        self.project = project
+        self.name = name
+        self.unsaved_tokens = 0
+        self._stored = self._read()
+        is_known = self._stored[0] == project.standing.project_id
+        self._take(self._stored if is_known else (project.standing.project_id, *_NEW[1:]))
+
+    def belongs_to_another(self, name: str) -> bool:
+        """Whether the work has owners, and the conversation of this name is not one of them."""
+        owners = [row[0] for row in self.project.journal.execute(_OWNERS, (self.project_id,))]
+        return bool(owners) and name not in owners
+
+    def save(self) -> None:
+        """Hosts run hooks side by side, so only what this one changed is laid over the row as it is now."""
+        ours = [getattr(self, column) for column in _COLUMNS]
+        if ours == list(self._stored):
+            return
+        journal = self.project.journal
+        journal.execute("PRAGMA synchronous = NORMAL")
+        journal.execute("BEGIN IMMEDIATE")
+        with journal:
+            current = self._read()
+            row = [
+                new if new != old else now for new, old, now in zip(ours, self._stored, current, strict=True)
+            ]
+            if current[-3:] != self._stored[-3:]:  # another hook has read the transcript, and charged for it
+                row[-3:] = current[-3:]
+            elif self.unsaved_tokens:
+                phase = self.project.standing.phase_id or ""
+                journal.execute(_CHARGE, (self.project_id, phase, self.unsaved_tokens))
+            journal.execute(_REPLACE, (self.name, now_ms(), *row))
+        self._stored, self.unsaved_tokens = tuple(row), 0
+        self._take(self._stored)
+
+    def _read(self) -> "tuple[Any, ...]":
+        return self.project.journal.execute(_SELECT, (self.name,)).fetchone() or _NEW
+
+    def _take(self, row: "tuple[Any, ...]") -> None:
+        for column, value in zip(_COLUMNS, row, strict=True):
+            setattr(self, column, value)

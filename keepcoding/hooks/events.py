@@ -1,0 +1,53 @@
+"""One call from a host, in the same terms whichever host it is."""
+
+import os
+
+from keepcoding.domain.text import storable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Fields = dict[str, Any]
+
+_LONGEST_ID = 200
+
+
+def text_in(fields: "Fields", *keys: str) -> str:
+    """The first of these fields that holds text. Hosts differ in names, and any field may be anything."""
+    return next((value for value in map(fields.get, keys) if value and isinstance(value, str)), "")
+
+
+def object_in(fields: object, *keys: str) -> "Fields":
+    if not isinstance(fields, dict):
+        return {}
+    return next((value for value in map(fields.get, keys) if isinstance(value, dict)), {})
+
+
+class Event:
+    def __init__(self, name: str, moment: str, host: str, payload: "Fields", directory: str) -> None:
+        self.name = name
+        self.moment = moment
+        self.host = host
+        self.payload = payload
+        self._details = object_in(payload, "tool_info")  # where Windsurf puts them
+
+        roots = payload.get("workspace_roots")
+        workspace = roots[0] if isinstance(roots, list) and roots and isinstance(roots[0], str) else ""
+        cwd = text_in(payload, "cwd") or text_in(self._details, "cwd") or workspace
+        self.directory = os.path.join(directory, cwd)
+
+        session = text_in(payload, "conversation_id", "session_id", "sessionId", "trajectory_id")
+        session = session or text_in(object_in(payload, "input"), "sessionID")
+        self.conversation = f"{host}:{storable(session[:_LONGEST_ID])}"
+
+    def text(self, *keys: str) -> str:
+        return text_in(self.payload, *keys) or text_in(self._details, *keys)
+
+    @property
+    def prompt(self) -> str:
+        """What the user wrote. Gemini puts what the hooks said in front of it."""
+        prompt = self.text("prompt", "user_prompt")
+        while prompt.lstrip().startswith("<hook_context>") and "</hook_context>" in prompt:
+            prompt = prompt.partition("</hook_context>")[2]
+        return prompt.strip()

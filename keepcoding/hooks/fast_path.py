@@ -1,0 +1,85 @@
+"""`keep-coding hook EVENT`. Whatever goes wrong, the host carries on, and `doctor` hears of it."""
+
+import os
+import sys
+
+from keepcoding.domain.text import decode, one_line
+from keepcoding.hooks import dialects
+from keepcoding.hooks.events import Event
+from keepcoding.hooks.projects import Projects
+from keepcoding.hooks.responses import Response
+from keepcoding.system import hook_traces, locations, quick_json
+from keepcoding.system.time_limit import TimeLimit
+
+MOST_INPUT_BYTES = 64 * 1024 * 1024
+MOST_SECONDS = 5.0
+
+
+def answer(argv: list[str]) -> int | None:
+    """None hands help, and any form that a host would not write, to the full command line."""
+    event, host, auto_init = "", None, False
+    words = iter(argv[1:])
+    for word in words:
+        if word == "--host":
+            host = next(words, "")
+        elif word.startswith("--host="):
+            host = word.partition("=")[2]
+        elif word == "--auto-init":
+            auto_init = True
+        elif event or word.startswith("-"):
+            return None
+        else:
+            event = word
+    if not event or (sys.stdin is not None and sys.stdin.isatty()):
+        return None
+    return respond(event, host, os.curdir, auto_init)
+
+
+def respond(name: str, host: str | None, directory: str, auto_init: bool) -> int:
+    """The exit code is never 2 by accident, since hosts take that for a denial."""
+    moment, assumed_host = dialects.moment_of(name) or (None, "claude")
+    host = assumed_host if host is None else host
+    if host not in dialects.DIALECTS:
+        hosts = ", ".join(dialects.DIALECTS)
+        print(
+            f"Error: There is no host named `{one_line(host)}`.\nNext: Use one of {hosts}.", file=sys.stderr
+        )
+        return 1
+
+    projects, response = Projects(), None
+    try:
+        with TimeLimit(MOST_SECONDS) as limit:
+            event = Event(name, moment or dialects.OTHER, host, _read_payload(), os.path.abspath(directory))
+            directory = event.directory
+            if location := locations.find(directory):
+                hook_traces.stamp(location.state_dir, host)
+            if moment is None:
+                raise ValueError("this event is not one that Keep Coding knows")
+            response = Response(event, projects, limit, auto_init)
+            response.give()
+    except Exception as error:
+        _log(directory, f"{host} {name}: {type(error).__name__}: {error}")
+    finally:
+        projects.close()
+    return response.exit_code if response else 0
+
+
+def _read_payload() -> dict[str, object]:
+    data = sys.stdin.buffer.read(MOST_INPUT_BYTES + 1) if sys.stdin else b""
+    if len(data) > MOST_INPUT_BYTES:
+        while sys.stdin.buffer.read(1024 * 1024):
+            pass  # a host may fail if it cannot finish writing
+        raise ValueError(f"the input is larger than {MOST_INPUT_BYTES:,} bytes")
+    payload = quick_json.loads(decode(data))
+    if not isinstance(payload, dict):
+        raise ValueError("the input is not a JSON object")
+    return payload
+
+
+def _log(directory: str, line: str) -> None:
+    try:
+        location = locations.find(directory)
+    except (OSError, ValueError):
+        return
+    if location:
+        hook_traces.log(location.state_dir, one_line(line, 400))

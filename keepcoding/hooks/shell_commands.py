@@ -1,0 +1,210 @@
+"""Find, in a shell script, the calls of Keep Coding and the files that it plainly writes.
+
+This stops an agent that cuts a corner. It is no barrier to one that hides a command in a file.
+"""
+
+import os
+import re
+
+from keepcoding.hooks.shell_syntax import Command, split
+
+OPERATOR_COMMANDS = frozenset(
+    (
+        "approve",
+        "reject",
+        "waive",
+        "unblock",
+        "pause",
+        "unpause",
+        "abandon",
+        "adopt",
+        "uninstall",
+    )
+)
+_OUR_NAMES = ("keep-coding", "keepcoding", "keep_coding")
+_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd", "su", "script"}
+_KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do", "export", "local", "declare"}
+# Programs that go on to run the rest of their arguments.
+_WRAPPERS = {
+    *(
+        "env",
+        "sudo",
+        "doas",
+        "command",
+        "builtin",
+        "exec",
+        "time",
+        "timeout",
+        "nohup",
+        "nice",
+        "ionice",
+        "setsid",
+    ),
+    *(
+        "stdbuf",
+        "xargs",
+        "watch",
+        "unbuffer",
+        "busybox",
+        "uv",
+        "uvx",
+        "pipx",
+        "poetry",
+        "pdm",
+        "hatch",
+        "rye",
+    ),
+    *("pipenv", "pixi", "conda", "mamba", "micromamba", "mise"),
+}
+_WRAPPER_WORDS = ("run", "tool", "exec", "x")
+_CHANGES_EVERY_ARGUMENT = {"rm", "mv", "tee", "truncate", "chmod", "unlink", "shred", "touch"}
+_CHANGES_LAST_ARGUMENT = {"cp", "ln", "install", "rsync"}
+_SQL_WRITES = ("update ", "insert ", "delete ", "drop ", "replace ", "alter ")
+_DEEPEST = 5
+
+
+class Call:
+    """One call of our own command line."""
+
+    def __init__(self, arguments: list[str], directory: str) -> None:
+        self.directory = directory
+        self.words: list[str] = []
+        self._asks_for_help = arguments[-1:] in (["--help"], ["-h"])
+        remaining = iter(arguments)
+        for word in remaining:
+            if word.startswith("-C"):
+                self.directory = os.path.join(self.directory, word[2:] or next(remaining, ""))
+            elif not word.startswith("-"):
+                self.words.append(word)
+            elif word not in ("--help", "-h"):
+                self._asks_for_help = False  # `--help` may be this option's value
+
+    @property
+    def operator_command(self) -> str | None:
+        name, *rest = self.words or [""]
+        if self._asks_for_help:
+            return None
+        if name == "policy" and rest[:1] not in ([], ["show"]):
+            return f"policy {rest[0]}"
+        return name if name in OPERATOR_COMMANDS else None
+
+    @property
+    def starts_phase(self) -> bool:
+        return self.words[:1] in (["start"], ["parallel"]) and not self._asks_for_help
+
+
+class Script:
+    def __init__(self, text: str, directory: str) -> None:
+        self.calls: list[Call] = []
+        self.changed_files: list[str] = []
+        self._directory = directory
+        self._variables: dict[str, str] = {}
+        self._depth = 0
+        self._read(text)
+
+    def _read(self, text: str) -> None:
+        if self._depth > _DEEPEST:
+            return
+        self._depth += 1
+        for command in split(text):
+            self._changes(list(map(self._expanded, command.outputs)))
+            self._run(self._without_prefixes(command.words), command)
+        self._depth -= 1
+
+    def _without_prefixes(self, words: list[str]) -> list[str]:
+        for place, word in enumerate(words):
+            name, equals, value = word.partition("=")
+            if equals and name.isidentifier():
+                self._variables[name] = self._expanded(value)
+            elif word not in _KEYWORDS:
+                program = self._expanded(word)
+                first = program.split() if word.startswith("$") else [program]
+                return [*first, *map(self._expanded, words[place + 1 :])]
+        return []
+
+    def _expanded(self, word: str) -> str:
+        if "$" not in word:
+            return word
+        known = {"HOME": os.path.expanduser("~"), "PWD": self._directory, **self._variables}
+        return re.sub(r"\$\{?(\w+)\}?", lambda found: known.get(found[1], found[0]), word)
+
+    def _run(self, words: list[str], command: Command) -> None:
+        if not words:
+            return
+        program, arguments = _program_name(words[0]), words[1:]
+        if program in _OUR_NAMES:
+            self.calls.append(Call(arguments, self._directory))
+        elif program == "python":
+            self._run_python(arguments)
+        elif program in _SHELLS or program == "eval":
+            self._run_shell(["-c", *arguments] if program == "eval" else arguments, command)
+        elif program in _WRAPPERS:
+            self._run_wrapped(arguments, command)
+        elif program in ("cd", "pushd") and arguments:
+            self._directory = os.path.join(self._directory, os.path.expanduser(arguments[-1]))
+        elif program == "find" and "-exec" in arguments:
+            self._run(arguments[arguments.index("-exec") + 1 :], command)
+        else:
+            self._changes(_files_changed_by(program, arguments, command))
+
+    def _run_python(self, arguments: list[str]) -> None:
+        for place, word in enumerate(arguments):
+            is_module = word.startswith("-") and word[1:2] != "-" and word.endswith("m")
+            target = word.removeprefix("-m").removesuffix(".py").removesuffix("__main__").rstrip("./")
+            if not is_module and _program_name(target) in _OUR_NAMES:
+                self.calls.append(Call(arguments[place + 1 :], self._directory))
+            if not word.startswith("-") and arguments[place - 1] not in ("-X", "-W"):
+                if word in ("uv", "pipx"):
+                    self._run_wrapped(arguments[place + 1 :], Command())
+                return
+
+    def _run_shell(self, arguments: list[str], command: Command) -> None:
+        for place, word in enumerate(arguments):
+            if word.lower() in ("/c", "-command", "--command") or (
+                word[:2] != "--" and word[:1] == "-" and "c" in word
+            ):
+                self._read(" ".join(arguments[place + 1 :]).removeprefix("-- "))
+                self._read("".join(arguments[place + 1 : place + 2]))
+                return
+        if all(word.startswith("-") for word in arguments):  # its script is its standard input
+            source = command.piped_from
+            self._read(command.input or (source.input or " ".join(source.words[1:]) if source else ""))
+
+    def _run_wrapped(self, arguments: list[str], command: Command) -> None:
+        """Any word after an option may be that option's value, or may be the program."""
+        for place, word in enumerate(arguments[:50]):
+            if word.startswith("-") or "=" in word or word[:1].isdigit() or word in _WRAPPER_WORDS:
+                continue
+            previous = arguments[place - 1] if place else ""
+            if previous == "-S":
+                self._read(" ".join(arguments[place:]))
+            if self._depth <= _DEEPEST:
+                self._depth += 1
+                self._run(arguments[place:], command)
+                self._depth -= 1
+            if not previous.startswith("-") or previous == "--":
+                return
+
+    def _changes(self, paths: list[str]) -> None:
+        self.changed_files += [os.path.join(self._directory, os.path.expanduser(path)) for path in paths]
+
+
+def _program_name(word: str) -> str:
+    """The last word, for `$(which keep-coding)`, less its folder, its suffix and any version."""
+    name = word.replace("\\", "/").replace(" ", "/").rpartition("/")[2].lower()
+    name = name.removesuffix(".exe").partition("@")[0].partition("==")[0].partition("[")[0]
+    return "python" if name.rstrip("0123456789.") in ("python", "py", "pypy") else name
+
+
+def _files_changed_by(program: str, arguments: list[str], command: Command) -> list[str]:
+    files = [word for word in arguments if not word.startswith("-")]
+    if program in _CHANGES_EVERY_ARGUMENT:
+        return files
+    if program in _CHANGES_LAST_ARGUMENT:
+        return files[-1:]
+    if program in ("sed", "perl") and any(word.startswith(("-i", "-pi", "--in-place")) for word in arguments):
+        return files
+    if program == "sqlite3":
+        statements = " ".join([*files[1:], command.input]).lower()
+        return files[:1] if any(verb in statements for verb in _SQL_WRITES) else []
+    return []

@@ -1,0 +1,59 @@
+"""Send the agent back to unfinished work, or let it go."""
+
+from keepcoding.hooks.conversations import Conversation
+from keepcoding.hooks.events import Event
+from keepcoding.system.clock import now_ms
+
+MOST_PUSHES = 5  # with no phase completed, and no word from the user, in between
+PUSH = "Keep Coding: the work is not finished."
+
+_APOLOGIES = ("i apologize", "i apologise", "my mistake", "i was wrong", "i misunderstood", "sorry")
+_SPENT = "SELECT total(tokens), total(tokens * (phase_id = ?)) FROM usage WHERE project_id = ?"
+_COMPLETED = "SELECT count(*) FROM phases WHERE project_id = ? AND status = 'COMPLETED'"
+
+
+def push(conversation: Conversation, event: Event) -> str | None:
+    """What to tell an agent that may not stop yet. The push is counted in the conversation."""
+    standing = conversation.project.standing
+    if not conversation.owns or not standing.agent_can_work or standing.status == "PLANNING":
+        return None
+    is_held = event.text("status") in ("aborted", "error") or event.text("permission_mode") == "plan"
+    if is_held or _is_over_budget(conversation):
+        return None
+
+    completed = conversation.project.journal.execute(_COMPLETED, (standing.project_id,)).fetchone()[0]
+    marker = f"{completed} {standing.sequence}"
+    if conversation.pushed_marker == marker:
+        return None
+    if not (conversation.pushed_marker or "").startswith(f"{completed} "):
+        conversation.stop_count = 0
+    if conversation.stop_count >= MOST_PUSHES:
+        return None
+    conversation.pushed_marker = marker
+    conversation.stop_count += 1
+
+    lines = [f"{PUSH} Next: {standing.next_step}"]
+    last_words = event.text("last_assistant_message", "prompt_response")[-4000:].lower()
+    if any(apology in last_words for apology in _APOLOGIES):
+        lines.append('If an assumption proved wrong: `keep-coding assume invalidate ID --cause "…"`.')
+    lines.append('If you cannot go on, say so with `keep-coding block --reason "…"`, and then you may stop.')
+    return "\n".join(lines)
+
+
+def note_edit(conversation: Conversation) -> None:
+    """An edit is a change, though it raises no sequence."""
+    conversation.owns = True
+    if conversation.pushed_marker:
+        conversation.pushed_marker = conversation.pushed_marker.partition(" ")[0] + " edited"
+
+
+def _is_over_budget(conversation: Conversation) -> bool:
+    standing, now = conversation.project.standing, now_ms()
+    spent = conversation.project.journal.execute(_SPENT, (standing.phase_id, standing.project_id)).fetchone()
+    readings = (
+        (spent[0] + conversation.unsaved_tokens, standing.token_limit),
+        (spent[1] + conversation.unsaved_tokens, standing.phase_token_limit),
+        (now, standing.deadline_ms),
+        (now, standing.phase_deadline_ms),
+    )
+    return any(limit is not None and reading > limit for reading, limit in readings)

@@ -1,0 +1,86 @@
+"""What a tool call would do: which files it writes, which command it runs, whether it starts a phase."""
+
+import os
+
+from keepcoding.hooks.events import Event, object_in, text_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from keepcoding.hooks.events import Fields
+
+# Names in lower case. They are not kept apart by host, since editors also run Claude Code's hooks.
+_WRITERS = {
+    *("write", "edit", "multiedit", "notebookedit", "write_file", "replace", "strreplace", "editnotebook"),
+    *("create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file"),
+    *("edit_notebook_file", "editfiles", "createfile", "pre_write_code", "post_write_code", "afterfileedit"),
+}
+_DELETERS = {"delete", "delete_file", "deletefile"}
+_PATCHERS = {"apply_patch", "patch"}
+_SHELLS = {
+    *("bash", "shell", "powershell", "run_shell_command", "run_in_terminal", "exec_command", "local_shell"),
+    *("beforeshellexecution", "pre_run_command", "post_run_command"),
+}
+_PATH_KEYS = ("file_path", "filePath", "notebook_path", "path", "target_file", "target_notebook")
+_STARTERS = ("start_phase", "prepare_parallel_phases", "start", "parallel")
+_PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
+
+
+class ToolCall:
+    def __init__(self, event: Event) -> None:
+        payload = event.payload
+        opencode = object_in(payload, "input")
+        name = event.text("tool_name", "toolName", "mcp_tool_name") or text_in(opencode, "tool") or event.name
+        name = name.lower()
+        arguments = (
+            object_in(payload, "tool_input", "toolInput", "tool_info")
+            or object_in(object_in(payload, "output"), "args")
+            or object_in(opencode, "args")
+            or payload
+        )
+        self.directory = os.path.join(event.directory, text_in(arguments, "workdir", "dir_path"))
+        self.written: list[str] = []  # through a link, if the path is one
+        self.removed: list[str] = []  # the link itself
+        self.command = ""
+        self.starts_phase = False
+
+        if name in _WRITERS:
+            self.written = _paths_in(arguments)
+        elif name in _DELETERS:
+            self.removed = _paths_in(arguments)
+        elif name in _PATCHERS:
+            self._read_patch(text_in(arguments, "command", "input", "patch", "patchText", "tool_input"))
+        elif name in _SHELLS:
+            self.command = _command_in(arguments)
+        elif "keep_coding" in (name + event.text("mcp_server_name")).replace("-", "_"):
+            self._read_our_tool(name, arguments)
+
+    def _read_patch(self, patch: str) -> None:
+        for line in patch.split("\n"):
+            header = line.strip()
+            # An indented header counts, but a line of context that quotes one begins with exactly one space.
+            if header.startswith(_PATCH_HEADERS) and not (line.startswith(" *") and self.written):
+                kind, _, path = header.partition(":")
+                if kind.endswith("Move to"):
+                    self.removed += self.written[-1:]
+                (self.removed if "Delete" in kind else self.written).append(path.strip())
+
+    def _read_our_tool(self, name: str, arguments: "Fields") -> None:
+        operation = text_in(arguments, "operation") or name
+        self.starts_phase = operation.endswith(_STARTERS)
+        self.directory = os.path.join(self.directory, text_in(arguments, "project_root"))
+
+
+def _paths_in(arguments: "Fields") -> list[str]:
+    paths = [text_in(arguments, key) for key in _PATH_KEYS]
+    for key in ("replacements", "edits", "files"):
+        items = arguments.get(key)
+        for item in items if isinstance(items, list) else ():
+            paths.append(text_in(item, *_PATH_KEYS) if isinstance(item, dict) else str(item))
+    return list(dict.fromkeys(filter(None, paths)))
+
+
+def _command_in(arguments: "Fields") -> str:
+    words = arguments.get("command")
+    if isinstance(words, list):
+        return " ".join("'" + str(word).replace("'", "'\\''") + "'" for word in words)
+    return text_in(arguments, "command", "cmd", "command_line")

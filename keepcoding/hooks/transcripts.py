@@ -1,0 +1,118 @@
+"""Count a conversation's tokens, reading only what its transcript has gained since the last hook."""
+
+import os
+import time
+
+from keepcoding.domain.text import storable
+from keepcoding.hooks.conversations import Conversation
+from keepcoding.hooks.events import Event, object_in, text_in
+from keepcoding.system.quick_json import dumps, loads
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from keepcoding.hooks.events import Fields
+
+_SECONDS_OF_READING = 2.0  # what is left waits for the next hook
+_LONGEST_LINE = 16 * 1024 * 1024
+_REMEMBERED_MESSAGES = 32
+_LARGEST_COUNT = 10**12
+_CLAUDE_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_CODEX_TOTAL = "codex total"
+
+
+class Tally:
+    """Hosts repeat a message as it grows, so each is charged only for what it has gained."""
+
+    def __init__(self, state: str | None) -> None:
+        stored: Any = loads(state or "{}")
+        self._counts: dict[str, int] = stored.get("counts", {})
+        self._prompt_size: int = stored.get("promptSize", 0)
+        self.tokens = 0
+        self.was_compacted = False
+
+    @property
+    def state(self) -> str:
+        recent = dict(list(self._counts.items())[-_REMEMBERED_MESSAGES:])
+        return dumps({"counts": recent, "promptSize": self._prompt_size})
+
+    def add(self, message: str, tokens: int) -> None:
+        known = self._counts.pop(message, 0)
+        self._counts[message] = max(known, tokens)
+        self.tokens += max(tokens - known, 0)
+
+    def read_line(self, line: bytes, *, after_a_gap: bool) -> None:
+        try:
+            record = loads(line.decode(errors="replace").lstrip("\ufeff"))
+        except (ValueError, RecursionError):
+            return
+        if not isinstance(record, dict):
+            return
+        if record.get("type") == "assistant":
+            message = object_in(record, "message")
+            usage = object_in(message, "usage")
+            self.add(text_in(message, "id")[:100], sum(count(usage.get(key)) for key in _CLAUDE_COUNTS))
+        elif record.get("type") == "gemini":
+            self._read_gemini(text_in(record, "id")[:100], object_in(record, "tokens"))
+        elif object_in(record, "payload").get("type") == "token_count":
+            self._read_codex(object_in(record["payload"], "info"), after_a_gap)
+
+    def _read_gemini(self, message: str, tokens: "Fields") -> None:
+        if message not in self._counts and (size := count(tokens.get("input"))):
+            self.was_compacted |= size < self._prompt_size * 0.75  # a prompt only shrinks by compaction
+            self._prompt_size = size
+        self.add(message, count(tokens.get("total")))
+
+    def _read_codex(self, info: "Fields", after_a_gap: bool) -> None:
+        """Its count is a running total, of which an unread beginning is not ours."""
+        total, last = (
+            count(object_in(info, key).get("total_tokens"))
+            for key in ("total_token_usage", "last_token_usage")
+        )
+        if total and after_a_gap:
+            self._counts.setdefault(_CODEX_TOTAL, max(total - last, 0))
+        if total:
+            self.add(_CODEX_TOTAL, total)
+
+
+def count(value: object) -> int:
+    return value if type(value) is int and 0 < value < _LARGEST_COUNT else 0
+
+
+def tally_new_tokens(conversation: Conversation, event: Event, path: str) -> Tally:
+    """Move the conversation's place in the transcript on, and return what it passed."""
+    tally = Tally(conversation.transcript_state)
+    for message, tokens in object_in(event.payload, "usage").items() if event.host == "opencode" else ():
+        tally.add(message[:100], count(tokens))
+    if path:
+        path = os.path.join(event.directory, os.path.expanduser(path))
+        size = os.path.getsize(path) if os.path.isfile(path) else None
+        if conversation.transcript_path != storable(path):
+            # What was said before there was a phase to work on, or before a resume, is not this project's.
+            is_history = not conversation.project.standing.phase_id or event.text("source") in (
+                "resume",
+                "fork",
+            )
+            conversation.transcript_path = storable(path)
+            conversation.transcript_offset = (size or 0) if is_history else 0
+        if size is not None and size > conversation.transcript_offset:
+            conversation.transcript_offset = _read(path, conversation.transcript_offset, tally)
+        elif size is not None:
+            conversation.transcript_offset = size  # a shorter file was rewritten, and holds nothing new
+    if tally.tokens or conversation.transcript_state:
+        conversation.transcript_state = tally.state
+    return tally
+
+
+def _read(path: str, offset: int, tally: Tally) -> int:
+    after_a_gap, deadline = offset > 0, time.monotonic() + _SECONDS_OF_READING
+    with open(path, "rb", buffering=256 * 1024) as file:
+        file.seek(offset)
+        while time.monotonic() < deadline and (line := file.readline(_LONGEST_LINE)):
+            if b'_tokens"' in line or b'"tokens"' in line:
+                tally.read_line(line, after_a_gap=after_a_gap)
+            if not line.endswith(b"\n") and len(line) < _LONGEST_LINE:
+                break  # the host may still be writing it, so it is read again next time
+            offset += len(line)
+    return offset

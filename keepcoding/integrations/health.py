@@ -1,0 +1,101 @@
+"""For `doctor`: are the hosts set up, have their hooks really fired, and did any of them fail?"""
+
+import shlex
+import shutil
+import time
+from pathlib import Path
+
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.health import Check
+from keepcoding.domain.spending import duration
+from keepcoding.domain.text import counted, decode
+from keepcoding.integrations.hosts import HOSTS, Host, Setup, resolve
+from keepcoding.integrations.installer import Installer
+from keepcoding.integrations.parts import JsonHooks, WholeFile, hook_commands
+from keepcoding.system import hook_traces
+from keepcoding.system.git import Repository
+
+_SECONDS_AN_ERROR_MATTERS = 7 * 24 * 3600
+
+
+def checks(repo: Repository) -> list[Check]:
+    installer = Installer(repo)
+    installed = installer.installed()
+    found = []
+    for host in HOSTS.values():
+        stamp = Path(hook_traces.stamp_path(str(repo.state_dir), host.name))
+        fired = stamp.stat().st_mtime if stamp.exists() else None
+        if host in installed or fired:  # a plugin fires with no file of ours here
+            fault = _fault(repo, installer, host) if host in installed else None
+            found.append(_host_check(host, fault, fired))
+    if not found:
+        hint = (
+            "Run `keep-coding install`, so that your agent is briefed, kept in scope and sent back to work."
+        )
+        found.append(Check(name="hosts", outcome="warning", message="No agent host is set up.", hint=hint))
+    return found + _logged_errors(str(repo.state_dir))
+
+
+def _host_check(host: Host, fault: str | None, fired: float | None) -> Check:
+    name = f"host:{host.name}"
+    if fault:
+        hint = f"Run `keep-coding install {host.name}` again."
+        return Check(name=name, outcome="warning", message=f"{host.title}: {fault}", hint=hint)
+    if not host.has_hooks:
+        return Check(
+            name=name, outcome="ok", message=f"{host.title} has no hooks; its agent is told to poll."
+        )
+    if fired is None:
+        message = f"{host.title}: the hooks are installed, but have never fired here."
+        return Check(name=name, outcome="warning", message=message, hint=host.user_steps[0])
+    return Check(name=name, outcome="ok", message=f"{host.title}: a hook last fired {_ago(fired)}.")
+
+
+def _fault(repo: Repository, installer: Installer, host: Host) -> str | None:
+    for placement in host.placements(Setup()):
+        name = installer.name_of(placement)
+        path = resolve(repo.root, name)
+        try:
+            if not (path.exists() if isinstance(placement.part, WholeFile) else installer.holds(placement)):
+                return f"{name} lacks our {placement.part.what}."
+        except RefusedError as error:
+            return error.message.removesuffix(" No file was changed.")
+        if isinstance(placement.part, JsonHooks):
+            for command in hook_commands(decode(path.read_bytes())):
+                program = _program_of(command)
+                if program and not shutil.which(program):
+                    return f"{name} runs `{program}`, which cannot be found from here."
+    return None
+
+
+def _program_of(command: str) -> str | None:
+    """None for a command of the user's own that only a shell could make sense of."""
+    try:
+        program = shlex.split(command)[0]
+    except ValueError:
+        return None
+    return None if set(program) & set("$=~") else program
+
+
+def _logged_errors(state_dir: str) -> list[Check]:
+    since = time.time() - _SECONDS_AN_ERROR_MATTERS
+    errors = [(when, text) for when, text in hook_traces.logged(state_dir) if when >= since]
+    if not errors:
+        return []
+    when, text = errors[-1]
+    return [
+        Check(
+            name="hook-errors",
+            outcome="warning",
+            message=f"{counted(len(errors), 'hook')} failed this week, and let the agent go on. "
+            f"The last, {_ago(when)}: {text}",
+            hint=f"The gates still hold. Read {hook_traces.log_path(state_dir)}; delete it to clear this.",
+        )
+    ]
+
+
+def _ago(when: float) -> str:
+    seconds = time.time() - when
+    if seconds < 120:
+        return "just now"
+    return f"{seconds / 86400:.0f} days ago" if seconds > 2 * 86400 else f"{duration(seconds * 1000)} ago"

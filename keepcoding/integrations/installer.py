@@ -1,0 +1,196 @@
+"""Work out every change to the hosts' files first, and only then write: a bad file changes nothing."""
+
+import codecs
+import hashlib
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from keepcoding.domain.errors import KeepCodingError, RefusedError
+from keepcoding.domain.text import decode, encoding_of, one_line
+from keepcoding.integrations.hosts import HOSTS, Host, Placement, Setup, resolve
+from keepcoding.integrations.ledger import Ledger, Original
+from keepcoding.integrations.parts import Part, WholeFile
+from keepcoding.system.documents import MOST_BYTES
+from keepcoding.system.files import write_atomically
+from keepcoding.system.git import Repository
+
+Action = Literal["create", "update", "delete", "unchanged", "kept"]
+
+
+@dataclass
+class FileChange:
+    name: str
+    parts: list[Part]
+    before: bytes | None
+    after: bytes | None
+    original: bytes | None = None  # what an uninstall will leave
+
+    @property
+    def action(self) -> Action:
+        if self.before != self.after:
+            return "create" if self.before is None else "delete" if self.after is None else "update"
+        part = self.parts[0]
+        return (
+            "kept"
+            if isinstance(part, WholeFile) and decode(self.before or b"") != part.content
+            else "unchanged"
+        )
+
+
+class Installer:
+    def __init__(self, repo: Repository) -> None:
+        self._root = repo.root
+        work_tree = hashlib.sha256(os.fsencode(os.path.relpath(repo.git_dir, repo.common_dir))).hexdigest()
+        self._ledger_path = repo.state_dir / "installs" / f"{work_tree[:12]}.json"
+        self._ledger = Ledger.load(self._ledger_path)
+
+    def installed(self) -> list[Host]:
+        def is_installed(host: Host) -> bool:
+            with suppress(RefusedError):
+                return self.holds(host.placements(Setup())[0])
+            return False
+
+        return list(filter(is_installed, HOSTS.values()))
+
+    def holds(self, placement: Placement) -> bool:
+        name = self.name_of(placement)
+        data = self._read(name)
+        return data is not None and _edited(name, data, [placement.part.remove]) != data
+
+    def name_of(self, placement: Placement) -> str:
+        existing = (path for path in placement.paths if resolve(self._root, path).exists())
+        return next(existing, placement.paths[0])
+
+    def plan_install(self, hosts: Iterable[Host], setup: Setup) -> list[FileChange]:
+        changes = []
+        changed_before = {*self._ledger.files, *self._parts_by_file(self.installed(), setup)}
+        for name, parts in self._parts_by_file(hosts, setup).items():
+            before = self._read(name)
+            original = self._without(name, before, parts) if name in changed_before else before
+            start = original if isinstance(parts[0], WholeFile) else before  # an older skill is replaced
+            after = _edited(name, start, [part.add for part in parts])
+            changes.append(FileChange(name, parts, before, after, original))
+        return changes
+
+    def plan_uninstall(self, hosts: list[Host]) -> list[FileChange]:
+        staying = [host for host in self.installed() if host not in hosts]
+        still_needed = self._parts_by_file(staying, Setup())
+        changes = []
+        for name, parts in self._parts_by_file(hosts, Setup()).items():
+            # A file in the home that this repository did not change serves another one.
+            is_anothers = name.startswith("~/") and name not in self._ledger.files
+            if name not in still_needed and not is_anothers and (before := self._read(name)) is not None:
+                after = self._without(name, before, parts)
+                changes.append(FileChange(name, parts, before, after, after))
+        return changes
+
+    def install(self, changes: list[FileChange]) -> None:
+        pending = [change for change in changes if change.after != change.before]
+        self._check_writable(pending)
+        for change in changes:
+            self._ledger.files[change.name] = Original.of(change.original, change.after or b"")
+            folders = [folder.as_posix() for folder in Path(change.name).parents if folder.name != "~"]
+            made = [folder for folder in folders if not resolve(self._root, folder).exists()]
+            self._ledger.folders = sorted({*self._ledger.folders, *made})
+        self._ledger.save(self._ledger_path)  # first, so that no write can outlive its record
+        for change in pending:
+            write_atomically(self._target(change.name), change.after or b"")
+
+    def uninstall(self, changes: list[FileChange]) -> None:
+        pending = [change for change in changes if change.after != change.before]
+        self._check_writable(pending)
+        folders = set(self._ledger.folders)
+        for change in pending:
+            if change.after is None:
+                self._target(change.name).unlink()
+                if change.name not in self._ledger.files:  # a clone, where Git made the folders
+                    folders.update(folder.as_posix() for folder in Path(change.name).parents[:-1])
+            else:
+                write_atomically(self._target(change.name), change.after)
+        for change in changes:
+            self._ledger.files.pop(change.name, None)
+        for folder in sorted(folders, reverse=True):
+            with suppress(OSError):
+                resolve(self._root, folder).rmdir()
+        self._ledger.folders = [name for name in self._ledger.folders if resolve(self._root, name).exists()]
+        self._ledger.save(self._ledger_path)
+
+    def _parts_by_file(self, hosts: Iterable[Host], setup: Setup) -> dict[str, list[Part]]:
+        by_file: dict[str, list[Part]] = {}
+        for placement in (placement for host in hosts for placement in host.placements(setup)):
+            parts = by_file.setdefault(self.name_of(placement), [])
+            if placement.part not in parts:
+                parts.append(placement.part)
+        return by_file
+
+    def _without(self, name: str, data: bytes | None, parts: list[Part]) -> bytes | None:
+        """The file as it would be had we never installed, with whatever the user has done to it since."""
+        original = self._ledger.files.get(name)
+        if original and original.is_untouched(data):
+            return original.data
+        if data is None:
+            return None
+        rest = _edited(name, data, [part.remove for part in parts])
+        was_absent = original is None or original.content is None
+        is_empty = "".join(rest.decode(encoding_of(rest), "replace").split()) in ("", "{}")
+        return None if was_absent and is_empty and rest != data else rest
+
+    def _target(self, name: str) -> Path:
+        """Links are written through, and so stay links."""
+        return Path(os.path.realpath(resolve(self._root, name)))
+
+    def _read(self, name: str) -> bytes | None:
+        path = self._target(name)
+        try:
+            if not os.path.lexists(path):
+                return None
+            if not path.is_file():
+                raise _unusable(name, "it is not a file")
+            if not path.is_relative_to(self._root) and path.suffix != Path(name).suffix:
+                raise _unusable(name, f"it is a link to another kind of file, {path}")
+            if path.stat().st_size > MOST_BYTES:
+                raise _unusable(name, f"it is larger than {MOST_BYTES:,} bytes")
+            return path.read_bytes()
+        except OSError as error:
+            raise _unusable(name, error.strerror or "it cannot be read") from None
+
+    def _check_writable(self, changes: list[FileChange]) -> None:
+        for change in changes:
+            path = self._target(change.name)
+            folder = next(folder for folder in path.parents if os.path.lexists(folder))
+            if not folder.is_dir():
+                raise _unusable(change.name, f"{folder} is not a folder")
+            if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+                raise _unusable(change.name, "it is read-only")
+
+
+def _edited(name: str, data: bytes | None, edits: list[Callable[[str], str]]) -> bytes:
+    """Edit a file as text with `\\n`, keeping its encoding, byte-order mark and line endings."""
+    data = data or b""
+    encoding = encoding_of(data).removesuffix("-sig")
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
+    try:
+        text = data.decode(encoding)
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
+        newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
+        text = text.removeprefix(mark).replace(newline, "\n")
+        for edit in edits:
+            text = edit(text)
+        return (mark + text.replace("\n", newline)).encode(encoding)
+    except KeepCodingError as error:
+        raise _unusable(name, error.message.replace("The file", "it")) from None
+    except ValueError as error:
+        raise _unusable(name, str(error)) from None
+
+
+def _unusable(name: str, cause: str) -> RefusedError:
+    return RefusedError(
+        "unreadable-settings",
+        f"Cannot merge into {name}: {one_line(cause, 400).rstrip('.')}. No file was changed.",
+        "Mend that file or move it aside, then try again.",
+    )

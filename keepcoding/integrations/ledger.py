@@ -1,0 +1,60 @@
+"""What each file was before we installed into it, so that `uninstall` can put back the very bytes."""
+
+import base64
+import hashlib
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+
+from keepcoding.domain.errors import OperationalError
+from keepcoding.domain.model import Model
+from keepcoding.system.files import remove_if_present, write_atomically
+
+_VERSION = 1
+
+
+class Original(Model):
+    content: str | None  # base64; None where there was no file
+    written: str  # the hash of what we left there
+
+    @classmethod
+    def of(cls, before: bytes | None, after: bytes) -> "Original":
+        content = None if before is None else base64.b64encode(before).decode()
+        return cls(content=content, written=hashlib.sha256(after).hexdigest())
+
+    @property
+    def data(self) -> bytes | None:
+        return None if self.content is None else base64.b64decode(self.content)
+
+    def is_untouched(self, data: bytes | None) -> bool:
+        return data is not None and hashlib.sha256(data).hexdigest() == self.written
+
+
+class _Versioned(Model, extra="ignore"):
+    version: int = _VERSION
+
+
+class Ledger(_Versioned):
+    """Paths are from the root, or from `~`."""
+
+    files: dict[str, Original] = Field(default_factory=dict)
+    folders: list[str] = Field(default_factory=list)  # those that we made
+
+    @classmethod
+    def load(cls, path: Path) -> "Ledger":
+        """A missing or damaged ledger is an empty one: our entries can be found and removed without it."""
+        try:
+            data = path.read_bytes()
+            if _Versioned.model_validate_json(data).version > _VERSION:
+                raise OperationalError(
+                    "newer-format", f"{path} was written by a newer Keep Coding.", "Upgrade Keep Coding."
+                )
+            return cls.model_validate_json(data)
+        except (FileNotFoundError, ValidationError):
+            return cls()
+
+    def save(self, path: Path) -> None:
+        if self.files or self.folders:
+            write_atomically(path, self.model_dump_json().encode(), mode=0o600)  # settings may hold keys
+        else:
+            remove_if_present(path)

@@ -1,0 +1,33 @@
+"""JSON without importing `json`, which with `re` takes as long as Python's own start. On the fast path."""
+
+import _json
+
+
+class _Settings:
+    strict = False
+    object_hook = object_pairs_hook = None
+    parse_float = parse_constant = float
+    parse_int = int
+
+
+def loads(text: str) -> object:
+    """Raises ValueError. Anything but one clean value is left to `json`, which can word the error."""
+    text = text.strip()
+    try:
+        value, end = _json.make_scanner(_Settings)(text, 0)  # type: ignore[arg-type]
+        if end == len(text):
+            return value
+    except (StopIteration, ValueError, SystemError):  # the last where `json` is not there to raise its own
+        pass
+    import json
+
+    return json.loads(text, strict=False)
+
+
+def dumps(value: object) -> str:
+    """ASCII JSON of nested dictionaries that hold text, integers and None."""
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, str):
+        return _json.encode_basestring_ascii(value)
+    return "null" if value is None else format(value, "d")
