@@ -1,0 +1,116 @@
+"""The index on disk. It is only a cache: trouble with it costs time, and never changes an answer."""
+
+import contextlib
+import os
+import sqlite3
+import zlib
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from keepcoding import __version__
+from keepcoding.semantic import grammars
+
+FILE_NAME = "index.db"
+Table = Literal["headers", "outlines", "fingerprints", "links"]
+
+_FORMAT = 1  # raise it whenever the same bytes would give other facts
+_TABLES: tuple[Table, ...] = ("headers", "outlines", "fingerprints", "links")
+_KEYS_A_QUERY = 900
+_BUSY_SECONDS = 5
+_SPARE_ROWS = 5000
+
+
+class Cache:
+    """Tables of key and value. What cannot be written is kept in memory for the rest of the command."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / FILE_NAME
+        self._unsaved: dict[Table, dict[str, bytes]] = {table: {} for table in _TABLES}
+        self._connection: sqlite3.Connection | None = None
+        for _ in range(2):  # a damaged file is removed by the first attempt
+            try:
+                self._connect()
+                break
+            except (sqlite3.Error, OSError) as error:
+                self._give_up(error)
+
+    @property
+    def is_writable(self) -> bool:
+        return self._connection is not None and os.access(self.path, os.W_OK)
+
+    def get(self, table: Table, keys: Collection[str]) -> dict[str, bytes]:
+        found = {key: self._unsaved[table][key] for key in keys if key in self._unsaved[table]}
+        listed = list(keys)
+        for start in range(0, len(listed), _KEYS_A_QUERY):
+            some = listed[start : start + _KEYS_A_QUERY]
+            found.update(
+                self._ask(f"SELECT key, value FROM {table} WHERE key IN ({','.join('?' * len(some))})", some)
+            )
+        return found
+
+    def put(self, rows: Mapping[Table, Mapping[str, bytes]], *, lasting: bool = True) -> None:
+        if lasting and self._connection:
+            try:
+                with self._connection:
+                    for table, values in rows.items():
+                        self._connection.executemany(f"REPLACE INTO {table} VALUES (?, ?)", values.items())
+                return
+            except sqlite3.Error as error:
+                if _is_damage(error):
+                    self._give_up(error)
+        for table, values in rows.items():
+            self._unsaved[table].update(values)
+
+    def trim(self, keep: Collection[str]) -> None:
+        """Once other blobs far outnumber those in use, forget the oldest of them."""
+        room = 2 * len(keep) + _SPARE_ROWS
+        if self._connection is None or self._ask("SELECT count(*) > ? FROM headers", [room]) != [(1,)]:
+            return
+        stored = self._ask("SELECT key FROM headers ORDER BY rowid DESC")
+        unused = [row for row in stored if row[0] not in keep][room // 4 :]
+        with contextlib.suppress(sqlite3.Error), self._connection:
+            for table in _TABLES:
+                self._connection.executemany(f"DELETE FROM {table} WHERE key = ?", unused)
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _ask(self, query: str, parameters: Iterable[object] = ()) -> list[Any]:
+        try:
+            return self._connection.execute(query, list(parameters)).fetchall() if self._connection else []
+        except sqlite3.Error as error:
+            self._give_up(error)
+            return []
+
+    def _connect(self) -> None:
+        # No write-ahead log: readers would need to write beside the file, which a sandbox may forbid.
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        connection = self._connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS)
+        connection.execute("PRAGMA synchronous = OFF")
+        edition = zlib.crc32(f"{_FORMAT} {__version__}".encode() + grammars.manifest_bytes()) >> 1
+        if connection.execute("PRAGMA user_version").fetchone() == (edition,):
+            return
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            if connection.execute("PRAGMA user_version").fetchone() != (edition,):
+                for table in _TABLES:
+                    connection.execute(f"DROP TABLE IF EXISTS {table}")
+                    connection.execute(f"CREATE TABLE {table} (key TEXT PRIMARY KEY, value BLOB NOT NULL)")
+                connection.execute(f"PRAGMA user_version = {edition}")
+
+    def _give_up(self, error: Exception) -> None:
+        self.close()
+        if _is_damage(error):
+            forget(self.path.parent)
+
+
+def forget(folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        (folder / FILE_NAME).unlink()
+
+
+def _is_damage(error: Exception) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))

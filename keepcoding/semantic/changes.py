@@ -1,0 +1,50 @@
+"""Which nodes an edit changed: some function bodies, a whole file, or nothing that runs."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from keepcoding.semantic.facts import FUNCTION_KINDS, Fingerprints
+from keepcoding.semantic.graph import Graph
+from keepcoding.semantic.index import Blob
+from keepcoding.semantic.nodes import Node
+from keepcoding.semantic.paths import family_of, is_inert
+
+
+class Changed(NamedTuple):
+    seeds: list[Node]  # where the search for dependants starts
+    symbols: list[Node]  # added, removed or edited
+
+
+def what_changed(graph: Graph, old_ids: Mapping[str, str | None]) -> Changed:
+    """Compare the graph's files with the blobs that they were before; None stands for no such file."""
+    present = {path for path in old_ids if path in graph.files and path not in graph.deleted}
+    pairs = {
+        path: (Blob.at(path, old), graph.blob(path))
+        for path, old in old_ids.items()
+        if old and path in present
+    }
+    prints = graph.index.fingerprints([blob for pair in pairs.values() for blob in pair])
+    changed = Changed([], [])
+    for path in old_ids:
+        old, new = map(prints.get, pairs[path]) if path in pairs else (None, None)
+        if old and new and old.exact and new.exact:
+            _compare(graph, path, old, new, changed)
+        elif not is_inert(path) or path in graph.dependants:
+            changed.seeds.append(Node(path))
+            definitions = graph.outline(path).definitions
+            changed.symbols.extend(dict.fromkeys(Node(path, each.name, each.kind) for each in definitions))
+    return changed
+
+
+def _compare(graph: Graph, path: str, old: Fingerprints, new: Fingerprints, changed: Changed) -> None:
+    before, after = (
+        {Node(path, each.name, each.kind): each.body_hash for each in side.symbols} for side in (old, new)
+    )
+    edited = [node for node in {**after, **before} if before.get(node) != after.get(node)]
+    changed.symbols.extend(edited)
+    # In a compiled language, a mistake in any body stops the whole file from building.
+    is_whole = graph.is_test(path) or family_of(path) not in ("python", "javascript")
+    if old.top_level != new.top_level or (edited and is_whole):
+        changed.seeds.append(Node(path))
+    else:
+        changed.seeds.extend(node for node in edited if node.kind in FUNCTION_KINDS)

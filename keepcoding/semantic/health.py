@@ -1,0 +1,57 @@
+"""What `doctor` says about the semantic graph."""
+
+from keepcoding.domain.health import Check
+from keepcoding.domain.text import counted
+from keepcoding.semantic import grammars, record
+from keepcoding.semantic.graph import open_graph
+from keepcoding.semantic.summary import Census
+from keepcoding.system.git import Repository
+
+_MOST_FILES_NAMED = 5
+
+
+def checks(repo: Repository) -> list[Check]:
+    return [_grammars(), _index(repo), _record(repo)]
+
+
+def _grammars() -> Check:
+    damage: dict[str, None] = {}
+    for language in grammars.LANGUAGES:
+        for verify in (grammars.verified_grammar, grammars.verified_query):
+            try:
+                verify(language)
+            except grammars.DamagedAssetError as error:
+                damage[str(error)] = None
+    if not damage:
+        return Check(name="grammars", outcome="ok", message="Every grammar and query matches the manifest.")
+    return Check(
+        name="grammars",
+        outcome="problem",
+        message=f"Some languages are degraded to an import scan: {'; '.join(damage)}.",
+        hint="Reinstall Keep Coding, with tree-sitter-language-pack from its wheel.",
+    )
+
+
+def _index(repo: Repository) -> Check:
+    with open_graph(repo) as graph:
+        census = Census.of(graph)
+    if not census.degraded:
+        return Check(name="index", outcome="ok", message=str(census))
+    named = [f"{path} ({cause})" for path, cause in list(census.degraded.items())[:_MOST_FILES_NAMED]]
+    return Check(
+        name="index",
+        outcome="warning",
+        message=f"{counted(len(census.degraded), 'file')} degraded to an import scan: {', '.join(named)}.",
+        hint="A change that reaches one runs the wider suite. `keep-coding index` lists them.",
+    )
+
+
+def _record(repo: Repository) -> Check:
+    try:
+        learned = record.load(repo)
+    except record.UnusableRecordError as problem:
+        message = f"The learned record {problem}, so tests are chosen from the static graph."
+        hint = 'Run `keep-coding index --learn "python -m pytest"`.'
+        return Check(name="learned-record", outcome="warning", message=message, hint=hint)
+    message = f"Covers {counted(len(learned.tests), 'test file')}." if learned else "Nothing learned yet."
+    return Check(name="learned-record", outcome="ok", message=message)

@@ -1,0 +1,148 @@
+"""The answer: which files depend on a change, which tests to run, and how far to trust that."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from keepcoding.domain.text import counted
+from keepcoding.semantic import record
+from keepcoding.semantic.changes import what_changed
+from keepcoding.semantic.doubts import doubts
+from keepcoding.semantic.graph import Graph, open_graph
+from keepcoding.semantic.index import Progress
+from keepcoding.semantic.nodes import Node, Step
+from keepcoding.semantic.paths import is_inert, is_source
+from keepcoding.semantic.reach import first_by_path, reach
+from keepcoding.semantic.recall import Recall, StaleError
+from keepcoding.semantic.sources import id_of
+from keepcoding.semantic.summary import take_census
+from keepcoding.system.git import Repository
+
+Method = Literal["learned", "static"]
+_STATIC = "Tests were chosen from the static graph"
+
+
+@dataclass(frozen=True)
+class Impact:
+    changed_files: list[str]
+    changed_symbols: list[str]
+    files: list[str]  # nearest first
+    tests: list[str]
+    reasons: list[str]  # why the graph cannot tell
+    method: Method
+    method_note: str
+    degraded: dict[str, str]
+    steps: dict[str, Step]  # how each file was first reached
+
+    @property
+    def complete(self) -> bool:
+        return not self.reasons
+
+    def why(self, path: str) -> str:
+        return self.steps[path].why if path in self.steps else ""
+
+    def origin(self, path: str) -> str | None:
+        return self.steps[path].chain()[-1].node.path if path in self.steps else None
+
+
+class Member(NamedTuple):
+    """One node of a radius."""
+
+    node: Node
+    distance: int
+    is_test: bool
+    why: str
+
+
+class _Selection(NamedTuple):
+    tests: dict[str, Step]
+    method: Method
+    note: str
+
+
+def impact_of(graph: Graph, seeds: Sequence[Node]) -> Impact:
+    """What an edit to these nodes could break."""
+    changed = list(dict.fromkeys(seed.path for seed in seeds))
+    reached = first_by_path(reach(graph, seeds))
+    selection = _select_tests(graph, seeds, reached)
+    # A test that the record clears is no dependant, whatever it imports.
+    steps = {path: step for path, step in reached.items() if not graph.is_test(path)} | selection.tests
+    nearest_first = sorted(steps.keys() - graph.deleted, key=lambda path: (steps[path].distance, path))
+    return Impact(
+        changed_files=changed,
+        changed_symbols=[str(seed) for seed in seeds if seed.symbol],
+        files=[path for path in nearest_first if steps[path].before],
+        tests=[path for path in nearest_first if path in selection.tests],
+        reasons=doubts(graph, changed, steps),
+        method=selection.method,
+        method_note=selection.note,
+        degraded={path: file.degraded for path, file in graph.files.items() if file.degraded},
+        steps=steps,
+    )
+
+
+def impact_of_change(
+    repo: Repository, old_tree: str, new_tree: str, progress: Progress | None = None
+) -> Impact:
+    """What the difference between two Git trees could break, through deleted and renamed files too."""
+    changes = [each for each in repo.changes(old_tree, new_tree) if not each.path.startswith(".keep-coding/")]
+    old_ids = {change.path: id_of(change.old) for change in changes}
+    if all(is_inert(path) and not is_source(path) for path in old_ids):
+        return Impact(list(old_ids), [], [], [], [], "static", "No code changed.", {}, {})
+    deleted = {change.path: old_ids[change.path] or "" for change in changes if change.new is None}
+    with open_graph(repo, new_tree, progress, deleted) as graph:
+        take_census(graph)
+        changed = what_changed(graph, old_ids)
+        impact = impact_of(graph, changed.seeds)
+    return replace(impact, changed_files=list(old_ids), changed_symbols=list(map(str, changed.symbols)))
+
+
+def radius(graph: Graph, seeds: Sequence[Node], hops: int) -> list[Member]:
+    """The seeds, their dependants within `hops`, and the tests that use any of those directly."""
+    steps = reach(graph, seeds, hops + 1)
+    return [
+        Member(step.node, step.distance, graph.is_test(step.node.path), step.why)
+        for step in steps
+        if step.distance <= hops or graph.is_test(step.node.path)
+    ]
+
+
+def _select_tests(graph: Graph, seeds: Sequence[Node], reached: dict[str, Step]) -> _Selection:
+    static = {path: step for path, step in reached.items() if graph.is_test(path)}
+    try:
+        learned = record.load(graph.repo)
+    except record.UnusableRecordError as problem:
+        return _Selection(static, "static", f"{_STATIC}: the learned record {problem}.")
+    if learned is None:
+        return _Selection(static, "static", f"{_STATIC}; nothing has been learned yet.")
+
+    recall = Recall(graph, learned)
+    # Even an old record adds tests that reach the code in ways that no import shows.
+    seen = first_by_path(step for seed in seeds for step in recall.witnesses(seed))
+    unknown = [seed for seed in seeds if not recall.knows(seed)]
+    if len(unknown) == len(seeds):
+        cause = "the learned record covers only edits inside functions that it saw the tests execute"
+        return _Selection(seen | static, "static", f"{_STATIC}: {cause}.")
+    try:
+        current = recall.current_tests
+    except StaleError as cause:
+        return _Selection(
+            seen | static, "static", f"{_STATIC}: the learned record is stale, as {cause} it was made."
+        )
+
+    needed = first_by_path(reach(graph, unknown))
+    added = {
+        path: step
+        for path, step in static.items()
+        if path not in seen and (path in needed or path not in current)
+    }
+    if static.keys() - seen.keys() and not static.keys() - seen.keys() - added.keys():
+        return _Selection(
+            seen | static, "static", f"{_STATIC}: the learned record does not cover this change."
+        )
+    note = (
+        f", and {counted(len(added), 'test file')} that it does not cover from the static graph"
+        if added
+        else ""
+    )
+    return _Selection(added | seen, "learned", f"Tests were chosen from the learned record{note}.")

@@ -1,0 +1,1 @@
+"""How each language spells its definitions and imports. These run in the parsing workers."""

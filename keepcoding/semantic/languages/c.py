@@ -1,0 +1,48 @@
+"""C."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from keepcoding.semantic.facts import EVERYTHING, Import
+from keepcoding.semantic.languages.syntax import COMPUTED, Syntax, field, text
+
+_SCANNED = re.compile(r'^[ \t]*+#[ \t]*+include[ \t]*+([<"][^>"\n]{1,300}+[>"])', re.MULTILINE)
+_WRAPPERS = ("reference_declarator", "parenthesized_declarator", "attributed_declarator")
+
+
+class C(Syntax):
+    """An include keeps its quotes or angle brackets, which decide where it is looked for."""
+
+    def imports(self, node: Node) -> Iterator[Import]:
+        path = field(node, "path")
+        yield Import(path, EVERYTHING) if path.startswith(("<", '"')) else COMPUTED
+
+    def scan(self, source: str) -> Iterator[Import]:
+        return (Import(path, EVERYTHING) for path in _SCANNED.findall(source))
+
+    def name_node(self, definition: Node) -> Node | None:
+        node = definition.child_by_field_name("declarator")
+        if node is None:
+            return definition.child_by_field_name("name")
+        while inner := node.child_by_field_name("declarator") or _unwrapped(node):
+            node = inner
+        return node
+
+    def is_private(self, definition: Node) -> bool:
+        return any(
+            each.type == "storage_class_specifier" and text(each) == "static" for each in definition.children
+        )
+
+    def spelling(self, token: Node, parent: Node) -> bytes:
+        spelled = token.text or b""
+        if token.type == "preproc_arg" and b'"' not in spelled:
+            return b" ".join(spelled.replace(b"\\\n", b" ").split())
+        return spelled
+
+
+def _unwrapped(declarator: Node) -> Node | None:
+    return (
+        declarator.named_children[0] if declarator.type in _WRAPPERS and declarator.named_children else None
+    )

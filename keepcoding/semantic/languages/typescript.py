@@ -1,0 +1,16 @@
+"""TypeScript and TSX."""
+
+import re
+from collections.abc import Iterator
+
+from keepcoding.semantic.facts import Import
+from keepcoding.semantic.languages.javascript import JavaScript
+
+
+class TypeScript(JavaScript):
+    transparent = JavaScript.transparent | {"parenthesized_type"}
+    optional_parentheses = transparent
+
+    def imports_in_text(self, source: bytes) -> Iterator[Import]:
+        for path in re.findall(rb"""/// *<reference +path=["']([^"'\n]+)""", source):
+            yield Import("./" + path.decode())

@@ -1,0 +1,61 @@
+"""The nodes of the graph, and the steps that explain how one was reached."""
+
+from typing import NamedTuple
+
+_PHRASES = {
+    "imports": "imports",
+    "calls": "calls",
+    "references": "references",
+    "inherits": "inherits from",
+    "contains": "contains",
+    "package": "is in the package of",
+    "same_package": "shares a package with",
+    "fixtures": "takes fixtures from",
+    "extends": "has a type that is extended by",
+    "same_symbol": "has a declaration or definition that matches",
+    "tests": "was seen to execute",
+    "may_test": "was seen to execute a cached caller of",
+}
+
+
+class Node(NamedTuple):
+    """A file, or one symbol in it. A phase is a node too, with its id for a path."""
+
+    path: str
+    symbol: str | None = None
+    kind: str = "file"
+
+    @property
+    def id(self) -> str:
+        if self.symbol is None:
+            return f"{self.kind}:{self.path}"
+        return f"symbol:{self.path}:{self.kind}:{self.symbol}"
+
+    def __str__(self) -> str:
+        return self.path if self.symbol is None else f"{self.path}::{self.symbol}"
+
+
+class Step(NamedTuple):
+    """`node` depends on the node of the step `before` it, by `edge`. A seed has no step before it."""
+
+    node: Node
+    edge: str = ""
+    before: "Step | None" = None
+    distance: int = 0
+    note: str = ""
+
+    def chain(self) -> list["Step"]:
+        """From here back to the seed."""
+        steps = [self]
+        while before := steps[-1].before:
+            steps.append(before)
+        return steps
+
+    @property
+    def why(self) -> str:
+        clauses = [
+            f"{_PHRASES[step.edge]} {step.before.node}" + (f" ({step.note})" if step.note else "")
+            for step in self.chain()
+            if step.before
+        ]
+        return f"{self.node} {', which '.join(clauses)}" if clauses else ""

@@ -1,0 +1,89 @@
+"""Walk from changed nodes to all that depends on them, nearest first.
+
+From a symbol the walk goes on to the symbols that use it. Where a name cannot be followed, it widens to the
+whole file, and from a whole file it goes on to every importer.
+"""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from keepcoding.semantic.facts import Definition
+from keepcoding.semantic.graph import Graph
+from keepcoding.semantic.linkage import Linkage
+from keepcoding.semantic.nodes import Node, Step
+from keepcoding.semantic.paths import family_of
+from keepcoding.semantic.users import User, UserSearch
+
+
+def reach(graph: Graph, seeds: Iterable[Node], most_hops: int | None = None) -> list[Step]:
+    return _Walk(graph).run(seeds, most_hops)
+
+
+def first_by_path(steps: Iterable[Step]) -> dict[str, Step]:
+    nearest: dict[str, Step] = {}
+    for step in steps:
+        nearest.setdefault(step.node.path, step)
+    return nearest
+
+
+class _Walk:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._search = UserSearch(graph)
+        self._linkage = Linkage(graph)
+        self._reached: dict[Node, Step] = {}
+
+    def run(self, seeds: Iterable[Node], most_hops: int | None) -> list[Step]:
+        pending = deque(Step(seed) for seed in seeds)
+        while pending:
+            step = pending.popleft()
+            if step.node in self._reached:
+                continue
+            self._reached[step.node] = step
+            for onward in self._from_file(step) if step.node.symbol is None else self._from_symbol(step):
+                if onward.distance == step.distance:
+                    pending.appendleft(onward)
+                elif most_hops is None or onward.distance <= most_hops:
+                    pending.append(onward)
+        return list(self._reached.values())
+
+    def _from_file(self, step: Step) -> Iterator[Step]:
+        for path, kind in self._graph.dependants.get(step.node.path, {}).items():
+            if (node := Node(path)) not in self._reached:
+                yield Step(node, kind, step, step.distance + 1)
+        yield from self._counterparts(step)
+
+    def _from_symbol(self, step: Step) -> Iterator[Step]:
+        path, name = step.node.path, step.node.symbol or ""
+        yield from self._counterparts(step)
+        if Node(path) in self._reached:
+            return
+        definitions = self._graph.outline(path).definitions
+        own = [each for each in definitions if each.name == name]
+        users = self._search.users_of(step.node)
+        if (
+            users is None
+            or self._graph.files[path].degraded
+            or self._is_reached_unnamed(step.node, own, users)
+        ):
+            yield Step(Node(path), "contains", step, step.distance)
+        for user in users or ():
+            note = f"through {user.through}" if user.through else ""
+            yield Step(user.node, user.edge, step, step.distance + 1, note)
+        # Whoever has an instance may run any method: by an operator, a base class or a computed name.
+        owner = name.rpartition(".")[0]
+        if holder := next((each for each in definitions if each.name == owner), None):
+            yield Step(Node(path, owner, holder.kind), "contains", step, step.distance)
+        elif owner and step.node.kind == "method":  # its type is defined elsewhere
+            yield Step(Node(path), "contains", step, step.distance)
+
+    def _is_reached_unnamed(self, node: Node, own: list[Definition], users: list[User]) -> bool:
+        if node.kind != "method" and any(each.implicit for each in own):
+            return True
+        # A subclass that no code names is presumably found through its base class.
+        is_subclass = family_of(node.path) != "go" and any(each.uses.inherits for each in own)
+        return is_subclass and all(self._graph.is_test(user.node.path) for user in users)
+
+    def _counterparts(self, step: Step) -> Iterator[Step]:
+        for node, reason in self._linkage.counterparts(step.node):
+            yield Step(node, "same_symbol", step, step.distance + 1, reason)

@@ -1,0 +1,1 @@
+"""Which file an import names, for each family of languages."""

@@ -1,0 +1,82 @@
+"""What every resolver is given, and what it answers."""
+
+import posixpath
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from keepcoding.semantic.facts import Import
+from keepcoding.semantic.paths import folder_of, name_of
+
+
+class Link(NamedTuple):
+    """An import with its file found. `name` and `alias` are as in `Import`."""
+
+    target: str
+    kind: str = "imports"
+    name: str = ""
+    alias: str = ""
+
+
+class Layout:
+    """The files of one tree."""
+
+    def __init__(
+        self, paths: Collection[str], read: Callable[[list[str]], dict[str, str]], root: Path
+    ) -> None:
+        self.paths = paths
+        self.read = read
+        self.root = root
+
+    @cached_property
+    def by_folder(self) -> dict[str, list[str]]:
+        return self._grouped(folder_of)
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        return self._grouped(name_of)
+
+    def _grouped(self, key: Callable[[str], str]) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for path in self.paths:
+            groups.setdefault(key(path), []).append(path)
+        return groups
+
+
+class Resolver:
+    """Where an import could mean several files it links them all: a missed link is a missed test."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+
+    def links(self, path: str, imports: Sequence[Import]) -> Iterator[Link]:
+        raise NotImplementedError
+
+
+def within(folder: str, relative: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, relative))
+    return "" if joined == "." else joined
+
+
+def settings(text: str, suffix: str) -> dict[str, Any]:
+    """A configuration file's keys. A broken one has none: its own tool will complain."""
+    from keepcoding.domain.errors import RefusedError
+    from keepcoding.system.documents import parse_document
+
+    try:
+        return table(parse_document(text, "configuration", suffix))
+    except RefusedError:
+        return {}
+
+
+def table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def strings_in(value: object) -> list[str]:
+    """Every string at any depth of a configuration value."""
+    if isinstance(value, dict | list):
+        members = value.values() if isinstance(value, dict) else value
+        return [string for member in members for string in strings_in(member)]
+    return [value] if isinstance(value, str) else []

@@ -1,0 +1,119 @@
+"""The files of a Git tree or of the work tree, each known by its blob id."""
+
+import hashlib
+import os
+import stat
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from keepcoding.domain.file_kinds import CACHES
+from keepcoding.domain.text import decode
+from keepcoding.semantic.limits import MOST_BYTES_PARSED, MOST_BYTES_SCANNED
+from keepcoding.system.git import SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
+
+# Marks the id of something with no source to read: a link, a submodule, a huge or unreadable file.
+_OPAQUE = "!"
+_OUR_FOLDER = ".keep-coding/"
+
+
+@dataclass
+class Sources:
+    repo: Repository
+    ids: dict[str, str]  # path -> blob id
+    on_disk: dict[str, str] = field(default_factory=dict)  # blob id -> path, for content that Git lacks
+    links: set[str] = field(default_factory=set)  # symbolic links and submodules, which are never followed
+    deleted: dict[str, str] = field(default_factory=dict)  # in Git's index, but no longer on disk
+
+    @classmethod
+    def of(cls, repo: Repository, tree: str | None) -> "Sources":
+        sources = cls(repo, {})
+        if tree is None:
+            sources._list_work_tree()
+        else:
+            sources._add(repo.fields("ls-tree", "-r", "-z", tree), id_column=2)
+        return sources
+
+    def read(self, ids: Iterable[str]) -> dict[str, bytes]:
+        """Content by id. What is missing, or has changed on disk since it was listed, is left out."""
+        wanted = [each for each in ids if not each.startswith(_OPAQUE)]
+        contents = self.repo.blobs(each for each in wanted if each not in self.on_disk)
+        for each in (each for each in wanted if each in self.on_disk):
+            data = self._from_disk(self.on_disk[each])
+            if data is not None and _blob_id(data, len(each)) == each:
+                contents[each] = data
+        return contents
+
+    def sizes(self, ids: Sequence[str]) -> dict[str, int]:
+        stored = [each for each in ids if each not in self.on_disk and not each.startswith(_OPAQUE)]
+        asked = "".join(f"{each}\n" for each in stored).encode()
+        rows = self.repo.text("cat-file", "--batch-check", stdin=asked).splitlines() if stored else []
+        sizes = {row.split()[0]: int(row.split()[-1]) for row in rows if not row.endswith("missing")}
+        for each in (each for each in ids if each in self.on_disk):
+            path = self.repo.root / self.on_disk[each]
+            sizes[each] = os.path.getsize(path) if os.path.isfile(path) else 0
+        return sizes
+
+    def texts(self, paths: list[str]) -> dict[str, str]:
+        """Small files, such as configuration, by path."""
+        sizes = self.sizes([self.ids[path] for path in paths])
+        contents = self.read(each for each, size in sizes.items() if size <= MOST_BYTES_PARSED)
+        return {path: decode(contents[self.ids[path]]) for path in paths if self.ids[path] in contents}
+
+    def _add(self, rows: list[str], id_column: int) -> None:
+        for row in rows:
+            summary, _, path = row.partition("\t")
+            if not path.startswith(_OUR_FOLDER):
+                columns = summary.split(" ")
+                self.ids[path] = columns[id_column]
+                if columns[0] in (SYMLINK_MODE, SUBMODULE_MODE):
+                    self.ids[path] = _OPAQUE + columns[id_column]
+                    self.links.add(path)
+
+    def _list_work_tree(self) -> None:
+        self._add(self.repo.fields("ls-files", "-z", "--stage"), id_column=1)
+        id_length = len(next(iter(self.ids.values()), "").lstrip(_OPAQUE)) or len(self.repo.empty_tree)
+        unwanted = [f"--exclude={pattern}" for pattern in (*CACHES, "site-packages/")]
+        differing = self.repo.fields(
+            "ls-files", "-z", "--modified", "--others", "--exclude-standard", *unwanted
+        )
+        for path in (each.rstrip("/") for each in differing if not each.startswith(_OUR_FOLDER)):
+            self.links.discard(path)
+            try:
+                self._add_from_disk(path, id_length)
+            except OSError:
+                if path in self.ids:
+                    self.deleted[path] = self.ids.pop(path)
+
+    def _add_from_disk(self, path: str, id_length: int) -> None:
+        status = os.lstat(self.repo.root / path)
+        is_file = stat.S_ISREG(status.st_mode)
+        data = self._from_disk(path) if is_file and status.st_size <= MOST_BYTES_SCANNED else None
+        if data is not None:
+            self.ids[path] = _blob_id(data, id_length)
+            self.on_disk[self.ids[path]] = path
+            return
+        self.ids[path] = f"{_OPAQUE}{status.st_size}-{status.st_mtime_ns}"
+        if not is_file:
+            self.links.add(path)
+
+    def _from_disk(self, path: str) -> bytes | None:
+        try:
+            with open(self.repo.root / path, "rb") as file:
+                return file.read(MOST_BYTES_SCANNED + 1)
+        except OSError:
+            return None
+
+
+def id_of(entry: Entry | None) -> str | None:
+    if entry is None:
+        return None
+    return _OPAQUE + entry.oid if entry.mode in (SYMLINK_MODE, SUBMODULE_MODE) else entry.oid
+
+
+def is_opaque(blob_id: str) -> bool:
+    return blob_id.startswith(_OPAQUE)
+
+
+def _blob_id(data: bytes, length: int) -> str:
+    algorithm = "sha1" if length == 40 else "sha256"
+    return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()

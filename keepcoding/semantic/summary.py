@@ -1,0 +1,59 @@
+"""The size of the graph, left in a small file whenever it is indexed, so that the brief need not build it."""
+
+import contextlib
+from collections import Counter
+from typing import NamedTuple
+
+from keepcoding.domain.text import counted
+from keepcoding.semantic.graph import Graph
+from keepcoding.semantic.paths import language_of
+from keepcoding.system.git import Repository
+
+_FILE_NAME = "index-summary.txt"
+
+
+class Census(NamedTuple):
+    files: int
+    tests: int
+    symbols: int
+    links: int
+    languages: dict[str, int]
+    degraded: dict[str, str]
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Census":
+        files = {path: file for path, file in graph.files.items() if path not in graph.deleted}
+        return cls(
+            len(files),
+            sum(file.is_test for file in files.values()),
+            sum(file.symbol_count for file in files.values()),
+            sum(len(targets) for file in files.values() for targets in file.links.values()),
+            dict(Counter(language_of(path) or "" for path in files).most_common()),
+            {path: file.degraded for path, file in files.items() if file.degraded},
+        )
+
+    def __str__(self) -> str:
+        languages = f" ({', '.join(self.languages)})" if self.languages else ""
+        parts = [
+            counted(self.files, "source file") + languages,
+            counted(self.tests, "test file"),
+            counted(self.symbols, "symbol"),
+            counted(self.links, "link") + " between files",
+            *([f"{len(self.degraded):,} degraded"] if self.degraded else []),
+        ]
+        return ", ".join(parts) + "."
+
+
+def take_census(graph: Graph) -> Census:
+    census = Census.of(graph)
+    with contextlib.suppress(OSError):
+        (graph.repo.state_dir / _FILE_NAME).write_text(str(census), encoding="utf-8")
+    return census
+
+
+def summary(repo: Repository) -> str:
+    """One line, or nothing before the first index."""
+    try:
+        return (repo.state_dir / _FILE_NAME).read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return ""

@@ -1,0 +1,77 @@
+"""From what a person types to nodes of the graph."""
+
+import re
+
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.text import one_line
+from keepcoding.semantic.graph import Graph
+from keepcoding.semantic.nodes import Node
+from keepcoding.semantic.paths import name_of
+
+_SYMBOL_ID = re.compile(r"symbol:(.+):[a-z]+:([^:]+)", re.DOTALL)
+
+
+def split(target: str) -> tuple[str, str | None]:
+    """`PATH`, `PATH::Symbol` or a node id, as a path and a symbol."""
+    if node_id := _SYMBOL_ID.fullmatch(target):
+        return node_id[1], node_id[2]
+    path, _, symbol = target.removeprefix("file:").partition("::")
+    return path, symbol.replace("::", ".") or None
+
+
+def resolve(graph: Graph, target: str) -> Node:
+    path, symbol = split(target)
+    path = path.removeprefix("./")
+    if path not in graph.ids:
+        raise _unknown_path(graph, path)
+    return _symbol(graph, path, symbol) if symbol else Node(path)
+
+
+def resolve_all(graph: Graph, target: str) -> list[Node]:
+    """As `resolve`, but a folder stands for its files."""
+    folder = "" if target == "." else target.removeprefix("./").rstrip("/") + "/"
+    return [Node(path) for path in graph.paths if path.startswith(folder)] or [resolve(graph, target)]
+
+
+def _symbol(graph: Graph, path: str, symbol: str) -> Node:
+    from keepcoding.domain.model import did_you_mean
+
+    kinds: dict[str, str] = {}
+    for definition in graph.outline(path).definitions:
+        if kinds.get(definition.name, "declaration") == "declaration":
+            kinds[definition.name] = definition.kind
+    matches = [symbol] if symbol in kinds else [name for name in kinds if name.endswith(f".{symbol}")]
+    if len(matches) == 1:
+        return Node(path, matches[0], kinds[matches[0]])
+    if matches:
+        message = f"Several symbols of {path} are called {one_line(symbol)}: {', '.join(matches[:10])}."
+        raise RefusedError("ambiguous-symbol", message, "Give the qualified name.")
+    if path in graph.files and graph.files[path].degraded:
+        return Node(path)  # its symbols are not known, so the whole file stands in
+    by_short_name = {name.rpartition(".")[2]: name for name in kinds}
+    nearest = did_you_mean(symbol, kinds) or did_you_mean(symbol, by_short_name)
+    raise RefusedError(
+        "unknown-symbol",
+        f"{path} defines no symbol {one_line(symbol)}.{nearest}",
+        f"List its symbols with `keep-coding digest {path}`.",
+    )
+
+
+def _unknown_path(graph: Graph, path: str) -> RefusedError:
+    from keepcoding.domain.model import did_you_mean
+
+    if any(each.startswith(path.rstrip("/") + "/") for each in graph.ids):
+        return RefusedError("not-a-file", f"{path} is a folder.", "Name a file in it.")
+    namesakes = [each for each in graph.paths if name_of(each).casefold() == name_of(path).casefold()]
+    nearest = did_you_mean(path, namesakes) or (f" Did you mean `{namesakes[0]}`?" if namesakes else "")
+    return RefusedError(
+        "unknown-path",
+        f"The repository has no file {one_line(path)}.{nearest or did_you_mean(path, _alike(graph, path))}",
+        "Give the path of a file that Git does not ignore.",
+    )
+
+
+def _alike(graph: Graph, path: str) -> list[str]:
+    """The few paths worth a close comparison, which is too slow for all of a large repository."""
+    pairs = {path[start : start + 2] for start in range(min(len(path), 200))}
+    return sorted(graph.paths, key=lambda each: len(each) / 4 - sum(pair in each for pair in pairs))[:100]

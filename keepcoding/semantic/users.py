@@ -1,0 +1,114 @@
+"""Who uses a symbol: the code that mentions its name, in the files where that name can mean it."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from keepcoding.semantic.facts import EVERYTHING, Uses
+from keepcoding.semantic.graph import Graph
+from keepcoding.semantic.limits import MOST_FILES_SEARCHED_BY_SYMBOL
+from keepcoding.semantic.nodes import Node
+from keepcoding.semantic.paths import family_of
+from keepcoding.semantic.resolution.resolver import Link
+
+# Code that mentions one of these can reach any name of its file.
+_REFLECTION = ("globals", "eval", "exec", "vars", "locals")
+
+
+class User(NamedTuple):
+    node: Node
+    edge: str
+    through: str = ""  # the file that passed the name on, if that is not where it was defined
+
+
+class _Sighting(NamedTuple):
+    """In `path` the symbol is called `word`, and importers get at it by the name `handle`."""
+
+    path: str
+    word: str
+    handle: str
+    through: str = ""
+
+
+class UserSearch:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._searched: set[str] = set()
+
+    def users_of(self, node: Node) -> list[User] | None:
+        """None where that takes more files than one search may look into."""
+        *scopes, word = (node.symbol or "").split(".")
+        # In Rust a trait may add a method to a type that the caller never names.
+        if node.kind == "method" and family_of(node.path) != "rust":
+            users = self._search(node.path, scopes[-1], word)
+        else:
+            users = self._search(node.path, word, None)
+        return users and [user for user in users if user.node != node]
+
+    def _search(self, path: str, word: str, method: str | None) -> list[User] | None:
+        """With `method`, `word` is its class: a method's name alone is too common to mean much."""
+        users: list[User] = []
+        sightings = [_Sighting(path, word, word)]
+        seen = {sightings[0][:3]}
+        for sighting in sightings:
+            importers = self._graph.dependants.get(sighting.path, {})
+            looked_into = self._searched.union(importers)
+            if len(looked_into) > MOST_FILES_SEARCHED_BY_SYMBOL:
+                return None
+            self._searched = looked_into
+            users += self._mentions(sighting) if method is None else self._callers(sighting, method)
+            through = "" if sighting.path == path else sighting.path
+            for importer, kind in importers.items():
+                for onward in self._seen_from(importer, kind, sighting):
+                    if onward is None:
+                        users.append(User(Node(importer), kind, through))
+                    elif onward[:3] not in seen:
+                        seen.add(onward[:3])
+                        sightings.append(onward._replace(through=through))
+        return users
+
+    def _seen_from(self, importer: str, kind: str, sighting: _Sighting) -> Iterator[_Sighting | None]:
+        """How the importer sees the symbol. None: in some way that cannot be followed by name."""
+        if kind == "package":
+            return
+        if kind == "extends":
+            yield sighting._replace(path=importer)
+        elif self._graph.files[importer].degraded:
+            yield None
+        else:
+            for link in self._graph.links(importer):
+                if link.target == sighting.path and link.kind not in ("package", "extends"):
+                    yield from _through(link, importer, sighting)
+
+    def _callers(self, sighting: _Sighting, method: str) -> Iterator[User]:
+        path, word, _, through = sighting
+        for each in self._graph.outline(path).definitions:
+            knows_the_class = each.name.split(".")[-2:-1] == [word] or each.uses.edge_to(word)
+            if knows_the_class and (edge := each.uses.edge_to(method)):
+                yield User(Node(path, each.name, each.kind), edge, through)
+
+    def _mentions(self, sighting: _Sighting) -> Iterator[User]:
+        path, word, handle, through = sighting
+        outline = self._graph.outline(path)
+        reflective = _REFLECTION if family_of(path) in ("python", "javascript") else ()
+
+        def edge_from(uses: Uses) -> str | None:
+            hands_it_on = handle != word and uses.passes_on(handle)
+            if hands_it_on or any(f" {each} " in uses.calls for each in reflective):
+                return uses.edge_to(word) or "references"
+            return uses.edge_to(word)
+
+        for definition in outline.definitions:
+            if edge := edge_from(definition.uses):
+                yield User(Node(path, definition.name, definition.kind), edge, through)
+        if edge := edge_from(outline.top_level):
+            yield User(Node(path), edge, through)
+
+
+def _through(link: Link, importer: str, sighting: _Sighting) -> Iterator[_Sighting | None]:
+    _, word, handle, _ = sighting
+    if link.name == EVERYTHING:
+        yield _Sighting(importer, word, handle)
+    elif link.name == handle and link.alias:
+        yield _Sighting(importer, link.alias if word == handle else word, link.alias)
+    elif link.name in ("", "default"):
+        yield _Sighting(importer, word, link.alias) if link.alias and link.alias != word else None
