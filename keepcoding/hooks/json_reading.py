@@ -1,4 +1,4 @@
-"""JSON without importing `json`, which with `re` takes as long as Python's own start. On the fast path."""
+"""Read JSON without importing `json`, which with `re` takes nearly as long as Python's own start."""
 
 import _json
 
@@ -22,12 +22,3 @@ def loads(text: str) -> object:
     import json
 
     return json.loads(text, strict=False)
-
-
-def dumps(value: object) -> str:
-    """ASCII JSON of nested dictionaries that hold text, integers and None."""
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, str):
-        return _json.encode_basestring_ascii(value)
-    return "null" if value is None else format(value, "d")
