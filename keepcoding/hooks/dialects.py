@@ -2,7 +2,7 @@
 
 import sys
 
-from keepcoding.system.quick_json import dumps
+from keepcoding.briefing.json_text import dumps
 
 START = "start"
 PROMPT = "prompt"

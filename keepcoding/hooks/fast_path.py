@@ -6,9 +6,10 @@ import sys
 from keepcoding.domain.text import decode, one_line
 from keepcoding.hooks import dialects
 from keepcoding.hooks.events import Event
+from keepcoding.hooks.json_reading import loads
 from keepcoding.hooks.projects import Projects
 from keepcoding.hooks.responses import Response
-from keepcoding.system import hook_traces, locations, quick_json
+from keepcoding.system import hook_traces, locations
 from keepcoding.system.time_limit import TimeLimit
 
 MOST_INPUT_BYTES = 64 * 1024 * 1024
@@ -70,7 +71,7 @@ def _read_payload() -> dict[str, object]:
         while sys.stdin.buffer.read(1024 * 1024):
             pass  # a host may fail if it cannot finish writing
         raise ValueError(f"the input is larger than {MOST_INPUT_BYTES:,} bytes")
-    payload = quick_json.loads(decode(data))
+    payload = loads(decode(data))
     if not isinstance(payload, dict):
         raise ValueError("the input is not a JSON object")
     return payload

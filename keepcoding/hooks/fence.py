@@ -2,15 +2,10 @@
 
 import os
 
+from keepcoding.domain.hook_settings import HOOK_SETTINGS
 from keepcoding.domain.text import one_line
 from keepcoding.hooks.projects import Project, Projects
 
-# Where a host is told to run our hooks, or could be told not to: from the root, and from the home.
-HOOK_SETTINGS = (
-    *(".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".codex/config.toml"),
-    *(".gemini/settings.json", ".cursor/hooks.json", ".windsurf/hooks.json"),
-    *(".github/hooks/keep-coding.json", ".opencode/plugins/keep-coding.js"),
-)
 _GRAPH = (".keep-coding/graph/", ".keep-coding/evidence/")
 _DRAFT = (
     r"(?i)(?:[\w.-]+[._-])?(?:plan|amend(?:ment)?)(?:[._-]?\d+|[._-][\w.-]+)?\.(?:jsonc?|toml|ya?ml|md)\Z"

@@ -3,10 +3,11 @@
 import os
 import time
 
+from keepcoding.briefing.json_text import dumps
 from keepcoding.domain.text import storable
 from keepcoding.hooks.conversations import Conversation
 from keepcoding.hooks.events import Event, object_in, text_in
-from keepcoding.system.quick_json import dumps, loads
+from keepcoding.hooks.json_reading import loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ import tomllib
 
 import pytest
 
+from keepcoding.domain.hook_settings import HOOK_SETTINGS
 from keepcoding.domain.text import decode
 from keepcoding.hooks.dialects import DIALECTS, moment_of
-from keepcoding.hooks.fence import HOOK_SETTINGS
 from keepcoding.integrations.hosts import HOSTS, Setup
 from keepcoding.integrations.parts import JsonHooks
 from keepcoding.system.documents import parse_document
@@ -20,7 +20,7 @@ SETTINGS = json.dumps({"model": "é", "hooks": {"PreToolUse": [THEIR_HOOK]}}, in
 THEIR_FILES = {
     ".claude/settings.json": SETTINGS,
     ".mcp.json": '{"mcpServers":{"other":{"command":"other"}}}',
-    ".codex/config.toml": '# mine\nmodel = "x"  # why\n\n[mcp_servers.other]\ncommand = "other"\n\n[tui]\na = 1',
+    ".codex/config.toml": '# mine\nmodel = "x" # why\n[mcp_servers.other]\ncommand = "other"\n[tui]\na = 1',
     ".gemini/settings.json": '{\n\t// mine\n\t"ui": {"theme": "dark"},\n}\n',
     ".vscode/mcp.json": '{\n  "servers": {\n    // none yet\n  }\n}\n',
     ".cursor/hooks.json": '{\n  "version": 1,\n  "hooks": {\n    "stop": [{"command": "mine"}]\n  }\n}\n',
