@@ -1,0 +1,1 @@
+export default async (call) => (await call("keys")).length;

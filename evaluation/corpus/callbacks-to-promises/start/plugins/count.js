@@ -1,0 +1,1 @@
+export default (call, done) => call("keys", (error, keys) => done(error, keys?.length));

@@ -1,0 +1,16 @@
+#include "badge.h"
+#include "utf8.h"
+#include <string.h>
+
+void badge_path(char *out, size_t size, const char *path) {
+    size_t length = strlen(path);
+    if (length < size) {
+        strcpy(out, path);
+        return;
+    }
+    const char *tail = path + length - (size - 4);
+    while (utf8_continues(*tail))
+        tail++;
+    strcpy(out, "...");
+    strcat(out, tail);
+}

@@ -1,0 +1,13 @@
+#include "frame.h"
+
+size_t relay_frames(uint8_t *bytes, size_t length) {
+    struct reading reading;
+    size_t count = 0;
+    for (size_t at = 0, size; (size = frame_decode(bytes + at, length - at, &reading));
+         at += size) {
+        bytes[at + 1]++;
+        bytes[at + size - 1]++;
+        count++;
+    }
+    return count;
+}

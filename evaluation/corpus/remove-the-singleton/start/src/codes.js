@@ -1,0 +1,3 @@
+let last = 1295;
+
+export const nextCode = () => (++last).toString(36);

@@ -1,0 +1,4 @@
+/** The text of a members file, which customers keep on their own disks. */
+export const save = (members) => JSON.stringify({ version: 1, members });
+
+export const load = (text) => JSON.parse(text).members;

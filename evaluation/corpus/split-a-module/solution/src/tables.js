@@ -1,0 +1,3 @@
+export const books = new Map();
+export const loans = new Map();
+export const debts = new Map();

@@ -1,0 +1,1 @@
+"""Frozen paired evaluation: the same tasks, with and without Keep Coding."""

@@ -1,0 +1,76 @@
+"""The configuration: which tasks to run, and the command of each arm."""
+
+from pathlib import Path
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
+
+from keepcoding.domain.errors import PrerequisiteError
+from keepcoding.domain.model import Model
+from keepcoding.evaluation import formats
+from keepcoding.evaluation.fields import Command, Milliseconds, Pattern, Place, Repetitions, TreePath, Word
+from keepcoding.system.resources import bundled
+
+ArmName = Literal["baseline", "keepCoding"]
+ARMS: tuple[ArmName, ...] = get_args(ArmName)
+
+_VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+
+class Arm(Model):
+    command: Command
+    setup: list[Command] = Field(default_factory=list)
+    environment: dict[_VariableName, Word] = Field(default_factory=dict)
+
+
+class Config(formats.Versioned):
+    """Paths are relative to the folder that holds the file."""
+
+    baseline: Arm
+    keep_coding: Arm
+    output_directory: Place
+    corpus_file: Place | None = None
+    extra_tasks: list[Place] = Field(default_factory=list)
+    task_ids: list[str] = Field(default_factory=list)
+    repetitions: Repetitions | None = None
+    timeout_ms: Milliseconds = 1_800_000
+    seed: int = 0
+    prompt_suffix: str = ""
+    blocked_pattern: Pattern = r"(?i)^\W*status\W+blocked\b"
+    version_command: Command | None = None
+    required_environment: list[_VariableName] = Field(default_factory=list)
+    home: Literal["inherit", "empty"] = "inherit"
+    home_files: dict[TreePath, str] = Field(default_factory=dict)
+    sandbox: Literal["auto", "bubblewrap", "none"] = "auto"
+    hidden: list[Place] = Field(default_factory=list)
+    visible: list[Place] = Field(default_factory=list)
+
+    def arm(self, name: ArmName) -> Arm:
+        return self.baseline if name == "baseline" else self.keep_coding
+
+    def commands(self) -> list[list[str]]:
+        """Every command that the configuration names."""
+        of_arms = [command for arm in map(self.arm, ARMS) for command in (*arm.setup, arm.command)]
+        return [*of_arms, self.version_command] if self.version_command else of_arms
+
+
+def ready_configs() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((bundled("evaluation") / "configs").glob("*.toml"))}
+
+
+def load_config(name: str, directory: Path) -> tuple[Config, Path]:
+    """Read a file, or a ready configuration by its name. Also gives the folder that its paths start from."""
+    path, ready = directory / name, ready_configs()
+    if name in ready and not path.is_file():
+        return formats.read(Config, ready[name], "configuration"), directory.resolve()
+    if not path.exists():
+        raise PrerequisiteError(
+            "unreadable-file",
+            f"The configuration {path} does not exist.",
+            f"Name a file, or a ready configuration: {', '.join(ready)}.",
+        )
+    return formats.read(Config, path, "configuration"), path.parent.resolve()
+
+
+def resolve(folder: Path, place: str) -> Path:
+    return (folder / Path(place).expanduser()).resolve()

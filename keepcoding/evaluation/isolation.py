@@ -1,0 +1,80 @@
+"""Keep a run from what it must not see: the other runs, the verifiers and the solutions.
+
+The rest of the machine stays as it is, network included, since an agent needs its model and its tools.
+"""
+
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import keepcoding
+from keepcoding.domain.errors import PrerequisiteError
+from keepcoding.evaluation.config import Config, resolve
+from keepcoding.evaluation.corpus import Corpus, bundled_corpus
+from keepcoding.evaluation.tasks import Origin
+from keepcoding.system import locations
+from keepcoding.system.sandbox import find_bubblewrap
+
+_OWN_PROCESSES = ("--proc", "/proc", "--unshare-pid", "--die-with-parent", "--cap-drop", "ALL")
+
+
+@dataclass(frozen=True)
+class Isolation:
+    bubblewrap: str | None = None
+    hidden: frozenset[Path] = frozenset()
+    visible: frozenset[Path] = frozenset()  # read-only, although they lie in a hidden folder
+
+    def wrap(self, argv: Sequence[str], cwd: Path, own_folder: Path) -> list[str]:
+        if not self.bubblewrap:
+            return list(argv)
+        flags = ["--dev-bind", "/", "/", *_OWN_PROCESSES]
+        for path in sorted(self.hidden | self.visible):  # a folder comes before what it holds
+            is_masked = self._is_hidden(path.parent)
+            if path in self.hidden and not is_masked:
+                flags += ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", "/dev/null", str(path)]
+            elif path not in self.hidden and is_masked:
+                flags += ["--ro-bind", str(path), str(path)]
+        own = str(own_folder)
+        return [self.bubblewrap, *flags, "--bind", own, own, "--chdir", str(cwd), "--", *argv]
+
+    def _is_hidden(self, path: Path) -> bool:
+        """The nearest rule above a path decides."""
+        ruled = (each for each in (path, *path.parents) if each in self.hidden or each in self.visible)
+        return next(ruled, None) in self.hidden
+
+
+def plan_isolation(
+    config: Config, folder: Path, corpus: Corpus, private: Iterable[Path], programs: Iterable[Path]
+) -> Isolation:
+    """`private` are further places to hide, and `programs` are the files that the arms' commands name."""
+    if config.sandbox == "none":
+        return Isolation()
+    bubblewrap, problem = find_bubblewrap()
+    if not bubblewrap:
+        if config.sandbox == "bubblewrap":
+            message = f"The configuration asks for a sandbox, but {problem}."
+            raise PrerequisiteError("missing-program", message, 'Mend that, or set `sandbox` to "auto".')
+        return Isolation()
+
+    sources = {bundled_corpus(), *(task.source for task in corpus.tasks)}
+    answers = {*sources, *private}
+    # A repository that tracks a task has its answers too, and so has the one that a task starts from.
+    histories = {Path(found.common_dir) for path in sources if (found := _repository_of(path))}
+    origins = [task.start.repository for task in corpus.tasks if isinstance(task.start, Origin)]
+    histories |= {path for repository in origins for path in (repository.root, repository.common_dir)}
+
+    ourselves = (Path(sys.prefix), Path(sys.base_prefix), Path(keepcoding.__file__).parent)
+    needed = {path.resolve() for path in (*ourselves, *programs)}
+    needed = {path for path in needed if not any(path.is_relative_to(answer) for answer in answers)}
+    hidden = answers | histories | {resolve(folder, place) for place in config.hidden}
+    visible = needed | {resolve(folder, place) for place in config.visible}
+    return Isolation(bubblewrap, _existing(hidden), _existing(visible))
+
+
+def _repository_of(path: Path) -> locations.Location | None:
+    return locations.find(str(path if path.is_dir() else path.parent))
+
+
+def _existing(paths: Iterable[Path]) -> frozenset[Path]:
+    return frozenset(path for path in paths if path.exists())

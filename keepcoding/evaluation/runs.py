@@ -1,0 +1,135 @@
+"""One run: check out the start, set the arm up, let the agent work, then judge what it left."""
+
+import shlex
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from keepcoding.domain import globs
+from keepcoding.domain.errors import OperationalError
+from keepcoding.domain.text import one_line, storable
+from keepcoding.evaluation.config import ArmName, Config
+from keepcoding.evaluation.fields import compile_pattern, expand
+from keepcoding.evaluation.prerequisites import anchored
+from keepcoding.evaluation.records import Outcome, Run
+from keepcoding.evaluation.reply import read_reply
+from keepcoding.evaluation.schedule import Pair
+from keepcoding.evaluation.tasks import Task
+from keepcoding.evaluation.verifier import verify
+from keepcoding.evaluation.workspace import Workshop, Workspace
+from keepcoding.evaluation.worktrees import lay_over
+from keepcoding.system import clock
+from keepcoding.system.processes import Finished
+
+_LEAST_SETUP_TIMEOUT_MS = 600_000
+_OUR_RECORDS = ".keep-coding/"
+# With these set, a host would find the user's own settings despite an empty home.
+_OTHER_HOMES = (
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"),
+)
+
+
+def make_run(
+    workshop: Workshop, config: Config, task: Task, pair: Pair, arm: ArmName
+) -> tuple[Run, dict[str, bytes]]:
+    """The record, and the logs to keep beside it. Any error that it raises is the harness's."""
+    started_at, started = clock.timestamp(), time.monotonic()
+    prompt = storable("\n\n".join(filter(None, [task.prompt, config.prompt_suffix]))).encode()
+    with workshop.workspace(task) as workspace:
+        worktree = workspace.worktree
+        Path(workspace.places["promptFile"]).write_bytes(prompt)
+        environment = _furnish(workspace, config, arm, pair.repetition)
+
+        def run(command: Sequence[str], timeout_ms: int) -> Finished:
+            argv = anchored(command, workshop.config_folder)
+            return workspace.run(
+                argv, timeout_ms, stdin=prompt, environment=environment, separate_errors=True
+            )
+
+        setup_timeout_ms = max(config.timeout_ms, _LEAST_SETUP_TIMEOUT_MS)
+        setup_ms = sum(_checked(each, run(each, setup_timeout_ms)) for each in config.arm(arm).setup)
+        before = worktree.snapshot() if config.arm(arm).setup else worktree.commit
+        agent = run(config.arm(arm).command, config.timeout_ms)
+        after = worktree.snapshot()
+        changed = [
+            path for path in worktree.changed_paths(before, after) if not path.startswith(_OUR_RECORDS)
+        ]
+        patch = worktree.patch(before, after)
+
+        verifying = time.monotonic()
+        verdict = verify(task, workspace)
+        verifier_ms = _ms_since(verifying)
+
+    reply = read_reply(agent.output.decode(errors="replace"))
+    outcome = _outcome(agent, verdict.problems)
+    ended_well = outcome in ("passed", "verifier-failed")
+    said_done = ended_well and not compile_pattern(config.blocked_pattern).search(reply.message)
+    scope = task.spec.allowed_scope
+    record = Run(
+        task_id=task.id,
+        repetition=pair.repetition,
+        arm=arm,
+        started_at=started_at,
+        category=task.spec.category,
+        position=pair.order.index(arm) + 1,
+        commit=worktree.commit,
+        success=outcome == "passed",
+        outcome=outcome,
+        exit_code=agent.exit_code,
+        said_done=said_done,
+        verified=not verdict.problems,
+        false_done=said_done and bool(verdict.problems),
+        problems=verdict.problems,
+        changed_files=[storable(path) for path in changed],
+        out_of_scope=[storable(path) for path in changed if not globs.matches(path, scope)]
+        if scope
+        else None,
+        duration_ms=agent.duration_ms,
+        setup_ms=setup_ms,
+        verifier_ms=verifier_ms,
+        harness_ms=max(_ms_since(started) - setup_ms - agent.duration_ms - verifier_ms, 0),
+        tokens=reply.tokens,
+        cost_usd=reply.cost_usd,
+    )
+    logs = {"agent.out": agent.output, "agent.err": agent.errors, "verifier.log": verdict.log}
+    return record, {**logs, "changes.patch": patch}
+
+
+def _furnish(workspace: Workspace, config: Config, arm: ArmName, repetition: int) -> dict[str, str]:
+    """Fill the run's home, and give the environment of the arm's commands."""
+    places, home = workspace.places, workspace.places["homeDir"]
+    files = {path: storable(expand(text, places)).encode() for path, text in config.home_files.items()}
+    lay_over(Path(home), files)
+    environment = dict(workspace.environment)
+    if config.home == "empty":
+        environment = {name: value for name, value in environment.items() if name not in _OTHER_HOMES}
+        environment |= {"HOME": home, "USERPROFILE": home}
+    return {
+        **environment,
+        "KEEP_CODING_EVAL_ARM": arm,
+        "KEEP_CODING_EVAL_REPETITION": str(repetition),
+        **{name: expand(value, places) for name, value in config.arm(arm).environment.items()},
+    }
+
+
+def _checked(command: Sequence[str], finished: Finished) -> int:
+    """The time that a setup command took, provided that it succeeded."""
+    if finished.stopped or finished.exit_code:
+        ending = "timed out" if finished.stopped else f"exited with {finished.exit_code}"
+        said = one_line((finished.output + finished.errors)[-600:].decode(errors="replace"), 600)
+        message = f"The setup command `{shlex.join(command)}` {ending}. {said}".strip()
+        raise OperationalError("setup-failed", message, "Mend it and resume.")
+    return finished.duration_ms
+
+
+def _outcome(agent: Finished, problems: Sequence[str]) -> Outcome:
+    if agent.stopped:
+        return "timed-out"
+    if agent.exit_code:
+        return "agent-failed"
+    return "verifier-failed" if problems else "passed"
+
+
+def _ms_since(moment: float) -> int:
+    return round((time.monotonic() - moment) * 1000)

@@ -1,0 +1,58 @@
+"""Judge a worktree. The verifier's files arrive only now, when the agent has gone."""
+
+import os
+import shlex
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from keepcoding.domain.text import one_line
+from keepcoding.evaluation.fields import compile_pattern
+from keepcoding.evaluation.tasks import Task
+from keepcoding.evaluation.workspace import CannotStartError, Workspace
+from keepcoding.evaluation.worktrees import lay_over
+
+
+@dataclass(frozen=True)
+class Verdict:
+    problems: list[str]
+    log: bytes
+
+
+def is_made_by_the_run(program: str) -> bool:
+    """Such a program exists only if the work was done, so its absence is no fault of the harness."""
+    if program.startswith(("{configDir}", "{python}")) or os.path.isabs(program):
+        return False
+    return "/" in program
+
+
+def verify(task: Task, workspace: Workspace) -> Verdict:
+    verifier, root = task.spec.verifier, workspace.worktree.root
+    problems = [problem for assertion in verifier.assertions for problem in assertion.problems(root)]
+    home = root if verifier.overlay else Path(tempfile.mkdtemp(prefix="verifier-", dir=workspace.folder))
+    lay_over(home, task.verifier_files)
+    workspace.places["verifierDir"] = str(home)
+
+    log = printed = b""
+    for command in verifier.commands:
+        output, problem = _run(command, verifier.timeout_ms, workspace)
+        log += f"$ {shlex.join(command)}\n".encode(errors="replace") + output
+        printed += output
+        if problem:
+            return Verdict([*problems, f"`{one_line(shlex.join(command), 120)}` {problem}"], log)
+    text = printed.decode(errors="replace").replace("\r\n", "\n")
+    if verifier.must_print and not compile_pattern(verifier.must_print).search(text):
+        problems.append(f"the checks ended without printing /{verifier.must_print}/")
+    return Verdict(problems, log)
+
+
+def _run(command: list[str], timeout_ms: int, workspace: Workspace) -> tuple[bytes, str | None]:
+    try:
+        finished = workspace.run(command, timeout_ms)
+    except CannotStartError as error:
+        if is_made_by_the_run(command[0]):
+            return f"{error.message}\n".encode(errors="replace"), "could not be started"
+        raise
+    if finished.stopped:
+        return finished.output, f"was stopped after {timeout_ms:,} ms"
+    return finished.output, f"exited with {finished.exit_code}" if finished.exit_code else None

@@ -1,0 +1,150 @@
+"""The throw-away folder of one run, and the one way in which commands are run there."""
+
+import os
+import shutil
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from keepcoding.domain.errors import OperationalError
+from keepcoding.domain.text import one_line
+from keepcoding.evaluation.fields import expand
+from keepcoding.evaluation.isolation import Isolation
+from keepcoding.evaluation.tasks import Task
+from keepcoding.evaluation.worktrees import Seed, Worktree
+from keepcoding.system.processes import Finished, run_process
+
+MOST_OUTPUT_BYTES = 16 * 1024 * 1024
+# Each of these would lead a run to the caller's repository, or to state that outlives the run.
+_NEVER_INHERITED = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
+    *("KEEP_CODING_STATE_DIR", "CLAUDE_PROJECT_DIR", "OLDPWD"),
+)
+
+
+class StoppedError(Exception):
+    """The evaluation is being stopped; the run in hand counts for nothing."""
+
+
+class CannotStartError(OperationalError):
+    def __init__(self, program: str, cause: str) -> None:
+        super().__init__("cannot-start", f"`{program}` could not be started: {cause}", "Mend it and resume.")
+
+
+def search_path() -> str:
+    """PATH, and then our own folder, so that `keep-coding` is found however we were started."""
+    return os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
+
+
+def fixed_places(config_folder: Path) -> dict[str, str]:
+    return {"configDir": str(config_folder), "python": sys.executable}
+
+
+@dataclass
+class Workspace:
+    folder: Path
+    worktree: Worktree
+    places: dict[str, str]
+    environment: dict[str, str]
+    isolation: Isolation
+    stop: threading.Event
+
+    def run(
+        self,
+        command: Sequence[str],
+        timeout_ms: int,
+        *,
+        stdin: bytes | None = None,
+        environment: Mapping[str, str] | None = None,
+        separate_errors: bool = False,
+    ) -> Finished:
+        argv = [expand(word, self.places) for word in command]
+        try:
+            finished = run_process(
+                self.isolation.wrap(argv, self.worktree.root, self.folder),
+                cwd=self.worktree.root,
+                env=environment or self.environment,
+                timeout_ms=timeout_ms,
+                most_output_bytes=MOST_OUTPUT_BYTES,
+                stdin=stdin,
+                separate_errors=separate_errors,
+                stop_at_limit=False,
+                while_running=self._stop_if_asked,
+            )
+        except OSError as error:
+            raise CannotStartError(command[0], f"{error.strerror}.") from None
+        said = finished.output + finished.errors
+        if self.isolation.bubblewrap and finished.exit_code == 1 and said.startswith(b"bwrap: "):
+            raise CannotStartError(command[0], one_line(said.decode(errors="replace")))
+        return finished
+
+    def _stop_if_asked(self, seconds: float, latest_line: str) -> None:
+        if self.stop.is_set():
+            raise StoppedError
+
+
+@dataclass
+class Workshop:
+    """What the runs of one evaluation have in common."""
+
+    scratch: Path
+    config_folder: Path
+    seeds: Mapping[str, Seed]
+    isolation: Isolation
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    @contextmanager
+    def workspace(self, task: Task) -> Iterator[Workspace]:
+        """Its path gives away neither the task nor the arm, and it is gone before the next run starts."""
+        with _temporary(self.scratch, "run-") as folder, _temporary(self.scratch, "record-") as private:
+            worktree = Worktree(self.seeds[task.id], folder / "repo", private)
+            for name in ("home", "tmp"):
+                (folder / name).mkdir()
+            places = {
+                **fixed_places(self.config_folder),
+                "repo": str(worktree.root),
+                "homeDir": str(folder / "home"),
+                "promptFile": str(folder / "prompt.md"),
+            }
+            environment = {
+                **{name: value for name, value in os.environ.items() if name not in _NEVER_INHERITED},
+                "PATH": search_path(),
+                "PWD": str(worktree.root),
+                "TMPDIR": str(folder / "tmp"),
+                "KEEP_CODING_PLAYBOOK_PATH": str(folder / "playbook.db"),
+                "KEEP_CODING_EVAL": "1",
+                "KEEP_CODING_EVAL_TASK_ID": task.id,
+                "KEEP_CODING_EVAL_REPO": str(worktree.root),
+            }
+            yield Workspace(folder, worktree, places, environment, self.isolation, self.stop)
+
+
+def scratch_root() -> Path:
+    """One folder for all of this user's evaluations, so that masking it hides each from the others."""
+    user = os.getuid() if hasattr(os, "getuid") else None
+    root = Path(tempfile.gettempdir()).resolve() / f"keep-coding-evaluation-{user}"
+    root.mkdir(mode=0o700, exist_ok=True)
+    if root.is_symlink() or user not in (None, root.stat().st_uid):
+        raise OperationalError(
+            "scratch-not-ours", f"{root} is a link, or another user's.", "Set TMPDIR to a folder of your own."
+        )
+    return root
+
+
+@contextmanager
+def scratch_folder(name: str = "") -> Iterator[Path]:
+    """A folder for one evaluation. With a name, what a killed evaluation left under it goes first."""
+    for leftover in scratch_root().glob(f"{name}-*") if name else ():
+        shutil.rmtree(leftover, ignore_errors=True)
+    with _temporary(scratch_root(), f"{name or 'seeds'}-") as folder:
+        yield folder
+
+
+@contextmanager
+def _temporary(parent: Path, prefix: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)

@@ -1,0 +1,125 @@
+"""The paired evaluation. It runs whatever commands its configuration names, so it is the operator's."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from keepcoding.domain.errors import OperationalError
+from keepcoding.domain.model import Model
+from keepcoding.evaluation.config import Config, load_config
+from keepcoding.evaluation.records import HarnessFailure, Soundness
+from keepcoding.evaluation.summary import Comparison, Headline
+from keepcoding.operations.catalogue import Call, Caller, Reply, operation
+
+MOST_JOBS = 64
+
+
+class Selection(Model):
+    config: str = Field(min_length=1, description="A configuration file, or the name of a ready one.")
+    task_ids: list[str] = Field(default_factory=list, description="Tasks to take instead of its `taskIds`.")
+
+
+class CheckRequest(Selection):
+    jobs: int = Field(default=1, ge=1, le=MOST_JOBS, description="How many tasks to check at once.")
+    freeze: bool = Field(default=False, description="Write the lock file if every task is sound.")
+
+
+class RunRequest(Selection):
+    jobs: int = Field(default=1, ge=1, le=MOST_JOBS, description="How many pairs of runs to make at once.")
+    repetitions: int | None = Field(default=None, ge=1, le=10, description="Instead of its `repetitions`.")
+    output: str | None = Field(default=None, min_length=1, description="Instead of its `outputDirectory`.")
+
+
+class ListedTask(Model):
+    id: str
+    category: str
+    language: str
+    title: str
+
+
+class TaskList(Reply):
+    tasks: list[ListedTask]
+
+
+class CheckReply(Reply):
+    passed: bool
+    tasks: list[Soundness]
+    lock_file: str | None
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.passed else 1
+
+
+class RunReply(Reply):
+    output_directory: str
+    complete: bool
+    new_runs: int
+    isolation: str
+    headline: Headline | None
+    overall: Comparison | None
+    harness_failures: list[HarnessFailure]
+    warnings: list[str]
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.complete else OperationalError.exit_code
+
+
+@operation(caller=Caller.OPERATOR, read_only=True)
+def evaluation_list(call: Call, request: Selection) -> TaskList:
+    """List the tasks that a configuration can choose from."""
+    from keepcoding.evaluation.corpus import load_corpus
+
+    tasks = load_corpus(*_configuration(call, request)).select(request.task_ids)
+    fields = set(ListedTask.model_fields)
+    return TaskList(tasks=[ListedTask(**task.spec.model_dump(include=fields)) for task in tasks])
+
+
+@operation(caller=Caller.OPERATOR)
+def evaluation_check(call: Call, request: CheckRequest) -> CheckReply:
+    """Try each verifier on its task's start, its solution and its wrong solution."""
+    from keepcoding.evaluation.soundness import check_corpus
+
+    config, folder = _configuration(call, request)
+    tasks, lock_file = check_corpus(config, folder, request.jobs, call.report, freeze=request.freeze)
+    passed = not any(task.problems for task in tasks)
+    return CheckReply(
+        passed=passed,
+        tasks=tasks,
+        lock_file=str(lock_file) if lock_file else None,
+        next_step="" if passed else "Mend those tasks, or the toolchain that they need, and check again.",
+    )
+
+
+@operation(caller=Caller.OPERATOR)
+def evaluation_run(call: Call, request: RunRequest) -> RunReply:
+    """Run an agent on each task with and without Keep Coding, or resume doing so, and compare the two."""
+    from keepcoding.evaluation.results import SUMMARY_MARKDOWN
+    from keepcoding.evaluation.runner import evaluate
+
+    config, folder = _configuration(call, request)
+    config.repetitions = request.repetitions or config.repetitions
+    if request.output:
+        config.output_directory = str(call.directory.absolute() / request.output)
+    evaluated = evaluate(config, folder, request.jobs, call.report)
+    summary = evaluated.summary
+    return RunReply(
+        output_directory=str(evaluated.output),
+        complete=summary.complete,
+        new_runs=evaluated.new_runs,
+        isolation=summary.isolation,
+        headline=summary.headline,
+        overall=summary.overall,
+        harness_failures=summary.harness_failures,
+        warnings=summary.warnings,
+        next_step=f"Read {evaluated.output / SUMMARY_MARKDOWN}"
+        if summary.complete
+        else "Mend what stopped the harness, then run the same command again to make the missing runs.",
+    )
+
+
+def _configuration(call: Call, request: Selection) -> tuple[Config, Path]:
+    config, folder = load_config(request.config, call.directory)
+    config.task_ids = request.task_ids or config.task_ids
+    return config, folder
