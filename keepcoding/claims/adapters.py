@@ -91,7 +91,7 @@ class _Guidance:
 
     def __init__(self, changes: Changes, name: str) -> None:
         self._changes = changes
-        self._path = ADAPTERS[name].guidance
+        self._path = _followed(changes.root, ADAPTERS[name].guidance)
         data = changes.read(self._path)
         self._encoding = encoding_of(data or b"")
         self.exists = data is not None
@@ -101,6 +101,12 @@ class _Guidance:
 
     def write(self, action: str, reason: str, text: str) -> None:
         self._changes.write(action, self._path, reason, text.encode(self._encoding, "surrogateescape"))
+
+
+def _followed(root: str, path: str) -> str:
+    """CLAUDE.md is often a link to AGENTS.md. A link to anything but the repository's Markdown is refused."""
+    target = os.path.relpath(os.path.realpath(os.path.join(root, path)), root).replace(os.sep, "/")
+    return target if target.endswith(".md") and target.split("/")[0] not in ("..", ".git") else path
 
 
 def _skill_path(folder: str) -> str:

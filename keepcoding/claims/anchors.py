@@ -37,14 +37,17 @@ def make_anchors(repo: Repository, directory: str, targets: Iterable[str]) -> li
     return anchors
 
 
+def renewed(repo: Repository, anchors: Sequence[Record]) -> list[Record]:
+    """The same files and symbols as they are now, less those that are gone."""
+    watch = AnchorWatch(repo, anchors)
+    return [now for anchor in anchors if (now := watch.now(anchor))]
+
+
 def symbol_hashes(path: str, source: bytes) -> dict[str, str]:
     """Qualified name -> a hash of the definition that layout and comments do not affect."""
-    from keepcoding.semantic.symbols import symbols_in
+    from keepcoding.semantic import api
 
-    hashes: dict[str, str] = {}
-    for symbol in symbols_in(path, source) or ():
-        hashes[symbol.name] = hashes.get(symbol.name, "") + symbol.body_hash  # overloads share a name
-    return hashes
+    return {symbol.name: symbol.body_hash for symbol in api.symbols_in(path, source) or ()}
 
 
 class AnchorWatch:
@@ -56,19 +59,24 @@ class AnchorWatch:
         self._hashes: dict[tuple[str, str], dict[str, str]] = {}
         self._edits: dict[str, list[Edit]] = {}
 
-    def change(self, anchor: Record) -> str | None:
-        """`changed`, `removed`, or None where the code is still what the claim was made about."""
+    def now(self, anchor: Record) -> Record | None:
+        """The anchor as it would be made today, or None where its code is gone."""
         path, blob = anchor["path"], self._blobs.get(anchor["path"])
         if blob is None:
-            return "removed"
-        if blob == anchor["blob"]:
             return None
-        if "symbol" not in anchor:
-            return "changed"
+        if blob == anchor["blob"] or "symbol" not in anchor:
+            return {**anchor, "blob": blob}
         if (path, blob) not in self._hashes:
             self._hashes[path, blob] = symbol_hashes(path, _source(self._repo, path))
-        now = self._hashes[path, blob].get(anchor["symbol"])
-        return "removed" if now is None else None if now == anchor["hash"] else "changed"
+        body = self._hashes[path, blob].get(anchor["symbol"])
+        return None if body is None else {**anchor, "blob": blob, "hash": body}
+
+    def change(self, anchor: Record) -> str | None:
+        """`changed`, `removed`, or None where the code is still what the claim was made about."""
+        now, content = self.now(anchor), "hash" if "symbol" in anchor else "blob"
+        if now is None:
+            return "removed"
+        return None if now[content] == anchor[content] else "changed"
 
     def read_history(self, anchors: Iterable[Record]) -> None:
         """Fetch what `commit` needs for these anchors."""

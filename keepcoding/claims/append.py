@@ -65,7 +65,14 @@ class Draft:
         gained = {"evidence": cited, "claims_written": [claim["id"]]}
         self._accept("runs", united("runs", self._find("runs", claim["produced_by"]) or {}, gained), [])
         if side := {name: value for name, value in (side or {}).items() if value}:
-            self.additions.files.update([side_file(claim["id"], side)])
+            self.add_side_file(claim["id"], side)
+        return claim
+
+    def add_side_file(self, name: str, content: Record) -> Record:
+        claim = self._find("claims", name)
+        if claim is None:
+            raise refusal([f"{shown(name)} is not the id of a claim"])
+        self.additions.files.update([side_file(name, content)])
         return claim
 
     def entity_for(self, subject: str, entity_type: str | None = None) -> str:
@@ -112,7 +119,8 @@ class Draft:
             if not self._find("claims", target):
                 yield f"supersedes {target}, which is not the id of a claim"
             elif target in self.graph.successors:
-                yield f"supersedes {target}, which is superseded already; the active claim is {self.graph.latest(target)}"
+                active = self.graph.latest(target)
+                yield f"supersedes {target}, which is superseded already; the active claim is {active}"
         for finding in citation_findings(citations((), [claim]), self._read):
             yield f"source.ref: {finding.message}"
 
@@ -131,7 +139,7 @@ class Draft:
     def _why_not_open(self, name: str, field: str) -> str | None:
         run = self._find("runs", name)
         if run is None:
-            return f"{field} {shown(name)} is not the id of a run; start one with `keep-coding claims append run`"
+            return f"{field} {shown(name)} is not the id of a run; start one with `claims append run`"
         return f"{field} {name} is a closed run, and so is final" if "ended" in run else None
 
     def _well_formed(self, kind: str, record: Record) -> Record:

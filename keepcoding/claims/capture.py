@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from keepcoding.claims import evidence
@@ -14,6 +14,7 @@ from keepcoding.claims.home import EVIDENCE
 from keepcoding.claims.review import missing_files
 from keepcoding.claims.schema import slug
 from keepcoding.claims.storage import Storage
+from keepcoding.domain.verdicts import CommandRun
 from keepcoding.system.clock import timestamp
 
 if TYPE_CHECKING:
@@ -44,15 +45,18 @@ class Capture:
         graph = storage.read().well_formed()
         if graph.files and (missing := missing_files(graph, storage.home)):
             raise InvalidGraphError(missing)
-        self._compose(Draft(storage, graph), 0, self.match or "", [])
+        silent = CommandRun(command="", purpose="", exit_code=0, output="", started_at="", duration_ms=0)
+        replace(self, match=None)._compose(Draft(storage, graph), silent, [])
 
-    def store(self, root: str, exit_code: int, output: str, anchors: list[Record]) -> Record:
-        return write(root, lambda draft: self._compose(draft, exit_code, output, anchors), create=True)
+    def store(self, root: str, result: CommandRun, anchors: list[Record]) -> Record:
+        return write(root, lambda draft: self._compose(draft, result, anchors), create=True)
 
-    def _compose(self, draft: Draft, exit_code: int, output: str, anchors: list[Record]) -> Record:
+    def _compose(self, draft: Draft, result: CommandRun, anchors: list[Record]) -> Record:
+        exit_code = result.exit_code if 0 <= result.exit_code <= 255 else 255
+        verdict, outcome = _outcome(result)
         run = draft.new_run_id(self.started) + os.urandom(3).hex()
         path = f"{_FOLDER}{run.removeprefix('run_')}-{slug(self.command, 40) or 'command'}.txt"
-        data = draft.additions.files[path] = evidence.transcript(self.command, output, exit_code)
+        data = draft.additions.files[path] = evidence.transcript(self.command, result.output, exit_code)
         first, last = self._cited(data)
         corrected = draft.graph.by_id["claims"].get(self.supersedes or "", {})
         subject = self.subject or corrected.get("subject")
@@ -61,18 +65,17 @@ class Capture:
                 subject or self.command, self.entity_type or (None if subject else "command")
             ),
             "predicate": self.predicate or corrected.get("predicate") or "has_result",
-            "object": self.text or ("passed" if exit_code == 0 else f"failed with exit code {exit_code}"),
+            "object": self.text or outcome,
             "source": {
                 "kind": "tool_output",
                 "command": self.command,
-                "exit_code": exit_code if 0 <= exit_code <= 255 else 255,
+                "exit_code": exit_code,
                 "ref": f"{path}#L{first}-L{last}",
                 "captured": timestamp(),
             },
             "confidence": self.confidence,
             "supersedes": self.supersedes,
         }
-        verdict = "passed" if exit_code == 0 else "failed"
         opening = {"id": run, "started": self.started, "tool": TOOL, "task": self.task, "verdict": verdict}
         return add_in_own_run(draft, opening, claim, {"anchors": anchors})
 
@@ -86,3 +89,12 @@ class Capture:
             hint = "Nothing was written. Read the output, and claim only what it shows."
             raise refusal([f"no line of the output holds {shown(self.match)}"], hint)
         return found[0], found[-1]
+
+
+def _outcome(result: CommandRun) -> tuple[str, str]:
+    """The run's verdict, and what is claimed unless the caller says."""
+    if result.stopped:
+        return "aborted", "timed out" if result.stopped == "timeout" else "was stopped for printing too much"
+    return (
+        ("passed", "passed") if result.succeeded else ("failed", f"failed with exit code {result.exit_code}")
+    )

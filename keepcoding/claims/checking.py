@@ -140,7 +140,7 @@ def _being_merged(repo: Repository) -> list[GraphInTree]:
 
 
 def _repeated_keys(graph: Graph) -> list[Finding]:
-    findings = []
+    findings: list[Finding] = []
 
     def note_repeats(pairs: list[tuple[str, Any]]) -> None:
         record = dict(pairs)

@@ -67,12 +67,14 @@ def query(directory: str, subject: str, *, history: bool = False, lines: bool = 
 
 def doctor(directory: str) -> Record:
     from keepcoding.claims.checking import WorkTreeCheck
+    from keepcoding.claims.git_settings import set_up_gaps
     from keepcoding.claims.reading import Reader
     from keepcoding.system import installation
 
-    checked = WorkTreeCheck(repository(directory))
+    repo = repository(directory)
+    checked = WorkTreeCheck(repo)
     errors, warnings = checked.diagnose()
-    notes = checked.encoding_warnings()
+    notes = checked.encoding_warnings() + [Finding("set-up", "", " ".join(gap)) for gap in set_up_gaps(repo)]
     if not checked.findings:
         reader = Reader(checked.storage.root, checked.graph)
         if stale := reader.stale():
@@ -89,6 +91,45 @@ def doctor(directory: str) -> Record:
         "notes": _json(notes),
         "installation": str(installed),
         "upgrade": installed.upgrade,
+    }
+
+
+def search(directory: str, text: str, *, history: bool, lines: bool, limit: int) -> Record:
+    reader = _reader(directory)
+    found = reader.search(text, history)
+    next_step = "" if found else "Try fewer words; `keep-coding claims list` shows the entities."
+    return _found(reader, len(found), reader.describe(found[-limit:], lines), next_step)
+
+
+def stale(directory: str, limit: int) -> Record:
+    reader = _reader(directory)
+    found = reader.stale()
+    claims = reader.describe(found[-limit:])
+    return _found(reader, len(found), claims, STALE_ADVICE if found else "")
+
+
+def list_entities(directory: str) -> Record:
+    from collections import Counter
+
+    graph = _reader(directory).graph
+    counts = Counter(claim["subject"] for claim in graph.active_claims())
+    entities = [
+        {"id": name, "type": entity["type"], "aliases": entity["aliases"], "activeClaims": counts[name]}
+        for name, entity in sorted(graph.by_id["entities"].items())
+    ]
+    step = "claims query ENTITY" if entities else "claims capture -- COMMAND"
+    return {"nextStep": f"Run `keep-coding {step}`.", "entities": entities}
+
+
+def claimed(directory: str, name: str) -> Record:
+    """A new claim, with its cited lines, so that its author sees what a reviewer will."""
+    reader = _reader(directory)
+    claim = reader.graph.by_id["claims"][name]
+    return {
+        "nextStep": "Commit the graph and its evidence.",
+        "id": name,
+        "claim": reader.describe([claim], lines=True)[0],
+        "warnings": _json(_notes(reader, claim["subject"], claim["predicate"])),
     }
 
 
@@ -148,22 +189,42 @@ def close_run(directory: str, *, id: str, ended: str, verdict: str) -> Record:
     return _written("run", run, "Commit the graph and its evidence.") | {"action": "closed"}
 
 
-def anchors_for(directory: str, targets: Sequence[str]) -> list[Record]:
-    if not targets:
+def anchor_claim(directory: str, name: str, targets: Sequence[str]) -> Record:
+    from keepcoding.claims.append import write
+
+    side = {"anchors": anchors_for(directory, targets)}
+    claim = write(locations.require(directory).root, lambda draft: draft.add_side_file(name, side))
+    return _written("claim", claim, "Commit the new side file.") | {"action": "anchored"}
+
+
+def anchors_for(directory: str, targets: Sequence[str], corrected: str | None = None) -> list[Record]:
+    """With no targets, a correction is anchored to what is left of the code that `corrected` was."""
+    if not targets and not corrected:
         return []
-    from keepcoding.claims.anchors import make_anchors
+    from keepcoding.claims.anchors import make_anchors, renewed
 
-    return make_anchors(repository(directory), directory, targets)
+    repo = repository(directory)
+    if targets:
+        return make_anchors(repo, directory, targets)
+    reader = _reader(directory)
+    claim = reader.graph.by_id["claims"].get(corrected or "")
+    return renewed(repo, reader.anchors(claim)) if claim else []
 
 
-def comma_separated(values: Sequence[str]) -> list[str]:
-    return [part.strip() for value in values for part in value.split(",") if part.strip()]
+def comma_separated(value: str) -> list[str]:
+    return [part.strip() for part in value.split(",") if part.strip()]
 
 
 def repository(directory: str) -> Repository:
     from keepcoding.system.git import Repository
 
     return Repository.at(directory)
+
+
+def _reader(directory: str) -> Reader:
+    from keepcoding.claims.reading import Reader
+
+    return Reader(locations.require(directory).root)
 
 
 def _source(kind: str, given: Record) -> Record:
@@ -177,6 +238,10 @@ def _source(kind: str, given: Record) -> Record:
     return {"kind": kind, **{name: given[name] for name in wanted}}
 
 
+def _found(reader: Reader, total: int, claims: list[Record], next_step: str) -> Record:
+    return {"nextStep": next_step, "total": total, "claims": claims, "warnings": _json(_unreadable(reader))}
+
+
 def _written(kind: str, record: Record, next_step: str) -> Record:
     return {"nextStep": next_step, "action": "appended", "kind": kind, "id": record["id"]}
 
@@ -186,19 +251,22 @@ def _as_warnings(findings: list[Finding]) -> list[Finding]:
     return _first_few([Finding(_EVIDENCE_WARNING, each.context, each.message) for each in findings])
 
 
-def _notes(reader: Reader, entity: str | None = None) -> list[Finding]:
+def _notes(reader: Reader, entity: str | None = None, only: str | None = None) -> list[Finding]:
     contradictions = [
         Finding(
             "contradiction",
             subject,
-            f"active claims give {predicate} different objects ({', '.join(each['id'] for each in claims[-5:])});"
+            f"active claims differ on {predicate} ({', '.join(each['id'] for each in claims[-5:])});"
             " where only one can hold, supersede the others",
         )
         for (subject, predicate), claims in reader.contradictions.items()
-        if entity in (None, subject)
+        if entity in (None, subject) and only in (None, predicate)
     ]
-    unreadable = [Finding("side-file", path, why) for path, why in reader.side_files.unreadable.items()]
-    return _first_few(contradictions) + _first_few(unreadable)
+    return _first_few(contradictions) + _unreadable(reader)
+
+
+def _unreadable(reader: Reader) -> list[Finding]:
+    return _first_few([Finding("side-file", path, why) for path, why in reader.side_files.unreadable.items()])
 
 
 def _first_few(findings: list[Finding]) -> list[Finding]:

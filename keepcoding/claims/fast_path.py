@@ -26,8 +26,8 @@ _CONVERSIONS: dict[str, Callable[[str], object]] = {
     "exit_code": int,
     "confidence": float,
     "anchor": lambda value: [value],
-    "evidence": lambda value: commands.comma_separated([value]),
-    "claims_written": lambda value: commands.comma_separated([value]),
+    "evidence": commands.comma_separated,
+    "claims_written": commands.comma_separated,
 }
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 
-from keepcoding.claims.home import ATTRIBUTES, IGNORE, KINDS
+from keepcoding.claims.home import ATTRIBUTES, IGNORE, KINDS, NESTED, find_home
 from keepcoding.claims.storage import Storage, read_regular
 from keepcoding.domain.text import decode
 from keepcoding.system import installation
@@ -63,3 +63,15 @@ def install_merge_driver(repo: Repository) -> bool:
     for key, value in missing.items():
         repo.run("config", "--local", "--replace-all", key, value)
     return bool(missing)
+
+
+def set_up_gaps(repo: Repository) -> list[tuple[str, str]]:
+    """(what is amiss, what to do), for the doctors."""
+    gaps, root = [], str(repo.root)
+    if find_home(root) is not NESTED and NESTED.exists(root):
+        why = f"A second graph, under {NESTED.prefix}, is hidden by the one at the root."
+        gaps.append((why, "Unite them with `keep-coding claims init --at-root`."))
+    if not repo.config(f"merge.{DRIVER}.driver"):
+        why = "This clone has no merge driver for claims, so two branches that add claims will conflict."
+        gaps.append((why, "Run `keep-coding claims init`."))
+    return gaps

@@ -6,6 +6,7 @@ import json
 import re
 
 from keepcoding.claims.findings import InvalidGraphError
+from keepcoding.domain.text import counted, one_line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     Lines = tuple[list[str], list[str]]  # for standard output, and for standard error
 
 _MOST_LISTED = 200
+_LINES_ECHOED = 20
 
 
 def check(reply: Record) -> Lines:
@@ -96,6 +98,58 @@ def written(reply: Record) -> Lines:
     return [f"{reply['action'].capitalize()} {reply['kind']} {reply['id']}"], []
 
 
+def claimed(reply: Record) -> Lines:
+    described = reply["claim"] | {"lines": (reply["claim"]["lines"] or [])[-_LINES_ECHOED:]}
+    lines = [f"Appended claim {reply['id']}", "", *claim(described, history=True, subject=True)]
+    return [*lines, *_next(reply)], warnings(reply)
+
+
+def found(reply: Record) -> Lines:
+    lines = [_count("Matching claims", reply)]
+    for each in reply["claims"]:
+        lines += ["", *claim(each, history=True, subject=True)]
+    return [*lines, *_next(reply)], warnings(reply)
+
+
+def stale(reply: Record) -> Lines:
+    from keepcoding.claims.reading import why_stale
+
+    lines = [_count("Stale claims", reply)]
+    for each in reply["claims"]:
+        lines.append(
+            f"{each['id']} {each['subject']} {each['predicate']} {quoted(one_line(each['object'], 80))}"
+        )
+        lines.append(f"  {one_line(why_stale(each), 1000)}")
+    return [*lines, *_next(reply)], warnings(reply)
+
+
+def entities(reply: Record) -> Lines:
+    lines = [f"Entities: {len(reply['entities'])}"]
+    for entity in reply["entities"]:
+        aliases = f", also {', '.join(map(quoted, entity['aliases']))}" if entity["aliases"] else ""
+        lines.append(
+            f"{entity['id']} ({entity['type']}): {counted(entity['activeClaims'], 'active claim')}{aliases}"
+        )
+    return [*lines, *_next(reply)], []
+
+
+def set_up(reply: Record) -> Lines:
+    actions = [f"{each['action']} {each['path']}: {each['reason']}" for each in reply["actions"]]
+    planned = ["GraphKeeper will:", *(f"  {action}" for action in actions)]
+    return planned if reply["dryRun"] else [*actions, *_next(reply)], [
+        f"Warning: {each}" for each in reply["warnings"]
+    ]
+
+
+def resolved(reply: Record) -> Lines:
+    lines = [f"Resolved {path}" for path in reply["files"]] or ["The claim graph has no conflict."]
+    return [*lines, *_next(reply)], []
+
+
+def settled(reply: Record) -> Lines:
+    return [f"Settled: the active claim is {reply['active']}", *_next(reply)], []
+
+
 def failure(error: KeepCodingError) -> list[str]:
     if isinstance(error, InvalidGraphError):
         return [*map(str, error.findings), f"GraphKeeper: {len(error.findings)} violation(s)"]
@@ -113,6 +167,17 @@ def quoted(text: str) -> str:
     """A JSON string, in which what could drive a terminal or break a line is escaped as JSON escapes it."""
     unsafe = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
     return re.sub(unsafe, lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def _next(reply: Record) -> list[str]:
+    return [f"Next: {reply['nextStep']}"] if reply["nextStep"] else []
+
+
+def _count(title: str, reply: Record) -> str:
+    shown = len(reply["claims"])
+    return f"{title}: {reply['total']}" + (
+        f" (the newest {shown}; see --limit)" if shown < reply["total"] else ""
+    )
 
 
 def _listed(title: str, items: list[str]) -> list[str]:

@@ -16,7 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from keepcoding.claims.home import Home
 
-SECONDS_FOR_ONE_OWNER = 5.0
+SECONDS_FOR_ONE_OWNER = 6.0
 _SECONDS_IN_QUEUE = 120.0
 _POLL_SECONDS = 0.025
 _SECONDS_BETWEEN_TOUCHES = 1.0
@@ -69,7 +69,7 @@ class GraphLock:
                 continue
             if owner != waiting_for:
                 waiting_for, since = owner, time.monotonic()
-            elif time.monotonic() - since > SECONDS_FOR_ONE_OWNER + 1:
+            elif time.monotonic() - since > SECONDS_FOR_ONE_OWNER:
                 raise _timed_out(f"{path} is held by process {owner}, which is still running.")
             time.sleep(_POLL_SECONDS)
         self._held.append(path)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import pairwise
 
 from keepcoding.claims import encoding
 from keepcoding.claims.append import Draft, add_in_own_run
@@ -44,7 +45,7 @@ def _both(kind: str, mine: Record, other: Record) -> Record:
         raise ClaimsError(
             "GK004",
             f"The two branches have different records with the id {mine['id']} in {FILES[kind]}.",
-            "Abort the merge, give that record another id on the branch that is not shared yet, and merge again.",
+            "Abort the merge, give that record another id on the unshared branch, and merge again.",
         )
     return united(kind, mine, other)
 
@@ -99,11 +100,11 @@ def _resolved(kind: str, present: bytes | None, stages: dict[str, bytes] | None)
     return None
 
 
-def settle(repo: Repository, keep: str) -> tuple[str, dict[str, list[str]]]:
+def settle(repo: Repository, keep: str) -> tuple[str, str]:
     """Line up rival successors one after another, so that what `keep` says stays active.
 
-    Returns the active claim, and the forks that remain. Where a rival is committed and `keep` is not, or
-    both are, `keep` goes last. A claim that only we have committed cannot move, so it is said again instead.
+    Returns the active claim, and the commands for the next fork if there is one. A successor that HEAD has
+    and its rival lacks must stay as it is, so where that one is kept, it is said again at the end.
     """
     storage = Storage(str(repo.root))
     storage.require_graph()
@@ -118,7 +119,7 @@ def settle(repo: Repository, keep: str) -> tuple[str, dict[str, list[str]]]:
             hint = "`keep-coding claims check` names the rival claims, if there are any."
             raise refusal([f"{shown(keep)} is not one of two successors of a claim"], hint)
         order = sorted(rivals, key=lambda rival: (rival not in committed, rival in lineage))
-        follows = {later: graph.latest(earlier) for earlier, later in zip(order, order[1:], strict=False)}
+        follows = {later: graph.latest(earlier) for earlier, later in pairwise(order)}
         claims = [
             {**claim, "supersedes": follows[claim["id"]]} if claim["id"] in follows else claim
             for claim in graph.claims
@@ -130,7 +131,7 @@ def settle(repo: Repository, keep: str) -> tuple[str, dict[str, list[str]]]:
         storage.store(draft.additions, lined_up.files_with(draft.additions.records))
     if not lined_up.forks and "claims" in _unmerged(repo, storage):
         _stage(repo, storage, list(KINDS), *draft.additions.files)
-    return active, lined_up.forks
+    return active, next((settle_commands(lined_up, rivals) for rivals in lined_up.forks.values()), "")
 
 
 def _say_again(storage: Storage, draft: Draft, name: str) -> str:

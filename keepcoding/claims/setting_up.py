@@ -17,7 +17,7 @@ from keepcoding.system.files import remove_if_present
 from keepcoding.system.git import Repository
 
 
-def plan_init(directory: str, *, force: bool, integrate: list[str], at_root: bool) -> tuple[Changes, Home]:
+def plan_init(directory: str, *, force: bool, integrate: list[str], at_root: bool) -> Changes:
     names = adapters.chosen(integrate)
     changes = changes_in(directory)
     home = AT_ROOT if at_root else find_home(changes.root)
@@ -37,7 +37,7 @@ def plan_init(directory: str, *, force: bool, integrate: list[str], at_root: boo
         _plan_git(changes, Repository(location), home)
     else:
         changes.warnings.append("This is not a Git repository: no hook or merge driver was set up.")
-    return changes, home
+    return changes
 
 
 def changes_in(directory: str) -> Changes:

@@ -146,6 +146,10 @@ def without_links(root: str, path: str) -> str:
     """A place to write, refused where a symbolic link on the way could lead anywhere else."""
     location = root
     for part in path.split("/"):
+        if os.path.isfile(location):
+            raise ClaimsError(
+                "GK004", f"{location} is not a folder.", "Move it out of the way, then try again."
+            )
         location = os.path.join(location, part)
         if os.path.islink(location):
             raise ClaimsError(

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import sys
+from typing import Any
 
 import keepcoding
 
@@ -41,15 +42,13 @@ def describe() -> Installation:
     except metadata.PackageNotFoundError:
         return Installation("source", _pull(os.path.dirname(_PACKAGE)))
     origin = json.loads(distribution.read_text("direct_url.json") or "{}")
-    return installed_by((distribution.read_text("INSTALLER") or "").strip(), origin.get("url", ""), origin)
+    return installed_by((distribution.read_text("INSTALLER") or "").strip(), origin)
 
 
-def installed_by(installer: str, url: str, origin: dict[str, dict[str, object]]) -> Installation:
+def installed_by(installer: str, origin: dict[str, Any]) -> Installation:
     """`origin` is the distribution's direct_url.json, which is empty for an install from an index."""
-    from urllib.parse import urlsplit
-    from urllib.request import url2pathname
-
-    source = url2pathname(urlsplit(url).path) if url.startswith("file:") else url or "keep-coding"
+    url = origin.get("url", "")
+    source = _local_path(url) if url.startswith("file:") else url or "keep-coding"
     if "vcs_info" in origin:
         source = f"{origin['vcs_info'].get('vcs')}+{url}"
     elif "archive_info" in origin:
@@ -66,6 +65,13 @@ def installed_by(installer: str, url: str, origin: dict[str, dict[str, object]])
         method, install = "pip", [sys.executable, "-m", "pip", "install", "--upgrade"]
     command = shlex.join([*install, *(["--editable"] if editable else []), source])
     return Installation("editable" if editable else method, first + command)
+
+
+def _local_path(url: str) -> str:
+    from urllib.parse import unquote, urlsplit  # urllib.request has this ready-made, but is slow to import
+
+    path = unquote(urlsplit(url).path)
+    return path.lstrip("/") if sys.platform == "win32" else path
 
 
 def _pull(folder: str) -> str:

@@ -1,0 +1,67 @@
+"""What the claim commands share: GraphKeeper's strictness about flags, its codes and its layouts."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import typer
+from typer.core import TyperCommand
+
+from keepcoding.claims.fast_path import show, show_failure
+from keepcoding.claims.findings import ClaimsError
+from keepcoding.cli.invocation import Invocation, command
+from keepcoding.cli.screen import show_json
+from keepcoding.operations.catalogue import Operation, Reply
+
+Layout = Callable[[dict[str, Any]], tuple[list[str], list[str]]]
+
+
+class _ClaimsCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        own = args[: args.index("--")] if "--" in args else list(args)
+        try:
+            self._refuse_doubtful_flags(own)
+            return super().parse_args(ctx, args)
+        except typer.TyperException as misuse:
+            error = ClaimsError("GK002", misuse.format_message(), f"See `{ctx.command_path} --help`.")
+            raise typer.Exit(show_failure(error, "--json" in own)) from None
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (typer.Exit, typer.Abort, BrokenPipeError):
+            raise
+        except Exception as error:
+            raise typer.Exit(show_failure(error, ctx.params["json_"])) from None
+
+    def _refuse_doubtful_flags(self, words: list[str]) -> None:
+        options: dict[str, Any] = {flag: each for each in self.params for flag in each.opts if flag[0] == "-"}
+        seen, remaining = set(), iter(words)
+        for word in remaining:
+            flag, has_value, _ = word.partition("=")
+            if (option := options.get(flag)) is None:
+                continue
+            if option.name in seen and not option.multiple:
+                raise typer.TyperException(f"{flag} is given more than once.")
+            seen.add(option.name)
+            if not (option.is_flag or has_value) and next(remaining, "--").startswith("--"):
+                raise typer.TyperException(
+                    f"{flag} needs a value; write one that starts with -- as {flag}=--…"
+                )
+
+
+claims_command = partial(command, cls=_ClaimsCommand)
+
+
+def run(
+    invocation: Invocation, operation: Operation[Any, Any], layout: Layout, /, **arguments: object
+) -> None:
+    finish(invocation, invocation.call(operation, **arguments), layout)
+
+
+def finish(invocation: Invocation, reply: Reply, layout: Layout) -> None:
+    if invocation.as_json:
+        show_json(reply.as_json())
+    else:
+        show(layout(reply.as_json()))
+    raise typer.Exit(reply.exit_code)

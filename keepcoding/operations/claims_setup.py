@@ -1,0 +1,104 @@
+"""Set the claim graph up in a repository, and mend it after a merge."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from keepcoding.claims import commands
+from keepcoding.domain.model import Model
+from keepcoding.operations.catalogue import Call, Caller, NoInput, Reply, operation
+
+if TYPE_CHECKING:
+    from keepcoding.claims.changes import Changes
+
+
+class ClaimsInitInput(Model):
+    force: bool = Field(False, description="Refresh SCHEMA.md and the skills. Records are never touched.")
+    integrate: list[str] = Field([], description="The adapters of agent hosts, or `all`.")
+    at_root: bool = Field(False, description="Put or move the graph where GraphKeeper looks for it.")
+    dry_run: bool = Field(False, description="Only say what would be done.")
+
+
+class RemovalInput(Model):
+    adapter: str = Field(description="The adapter of an agent host, or `all`.")
+    dry_run: bool = Field(False, description="Only say what would be done.")
+
+
+class SettleInput(Model):
+    keep: str = Field(description="Of two claims that supersede the same one, the one that is right.")
+
+
+class SetUpAction(Model):
+    action: str
+    path: str
+    reason: str
+
+
+class SetUp(Reply):
+    dry_run: bool
+    actions: list[SetUpAction]
+    warnings: list[str]
+
+
+class Resolved(Reply):
+    files: list[str]
+
+
+class Settled(Reply):
+    active: str
+
+
+# These two write hooks and a host's instructions, which no remote caller should.
+@operation(caller=Caller.OPERATOR)
+def claims_init(call: Call, request: ClaimsInitInput) -> SetUp:
+    """Create whatever is missing of the claim graph, its skill, its hook and its merge driver."""
+    from keepcoding.claims.setting_up import plan_init
+
+    changes = plan_init(
+        str(call.directory), force=request.force, integrate=request.integrate, at_root=request.at_root
+    )
+    next_step = "Commit these files. Record a finding with `keep-coding claims capture -- COMMAND`."
+    return _carry_out(changes, request.dry_run, next_step)
+
+
+@operation(caller=Caller.OPERATOR)
+def claims_integrate_remove(call: Call, request: RemovalInput) -> SetUp:
+    """Take the claim graph's block and skill out of an agent host's files."""
+    from keepcoding.claims import adapters
+    from keepcoding.claims.setting_up import changes_in
+
+    changes = changes_in(str(call.directory))
+    for name in adapters.chosen([request.adapter]):
+        adapters.plan_removal(changes, name)
+    return _carry_out(changes, request.dry_run, "Commit the change. The graph itself is as it was.")
+
+
+@operation()
+def claims_resolve(call: Call, request: NoInput) -> Resolved:
+    """Resolve a merge conflict in the claim graph by keeping the records of both branches."""
+    from keepcoding.claims.merging import resolve
+
+    files = resolve(commands.repository(str(call.directory)))
+    return Resolved(files=files, next_step="Commit, or continue the rebase." if files else "")
+
+
+@operation()
+def claims_settle(call: Call, request: SettleInput) -> Settled:
+    """Decide between two claims that supersede the same one. The other stays in the history."""
+    from keepcoding.claims.merging import settle
+
+    active, more = settle(commands.repository(str(call.directory)), request.keep)
+    return Settled(active=active, next_step=f"Run {more}." if more else "Commit, or continue the rebase.")
+
+
+def _carry_out(changes: "Changes", dry_run: bool, next_step: str) -> SetUp:
+    if not dry_run:
+        changes.perform()
+    return SetUp(
+        dry_run=dry_run,
+        actions=[
+            SetUpAction(action=each.action, path=each.path, reason=each.reason) for each in changes.planned
+        ],
+        warnings=changes.warnings,
+        next_step="Run it again without --dry-run." if dry_run else next_step,
+    )
