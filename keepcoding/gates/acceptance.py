@@ -4,11 +4,13 @@ from keepcoding.domain.spending import duration
 from keepcoding.domain.verdicts import CommandRun, Finding
 from keepcoding.gates.excerpts import excerpt
 from keepcoding.gates.interface import Trial, Verdict, judge
+from keepcoding.gates.suites.suite_runs import SuiteRuns
 
 
 def check(trial: Trial) -> Verdict:
+    runs = SuiteRuns.of(trial)
     for command in trial.phase.acceptance_commands:
-        run = trial.run(command, "acceptance")
+        run = runs.on_candidate(command, "acceptance").run
         if not run.succeeded:
             return judge([failure_of(run, trial)])
     return judge([])

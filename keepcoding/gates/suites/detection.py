@@ -1,10 +1,115 @@
 """Which command runs a project's tests, going by its files."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
+
+from keepcoding.domain.command_line import TESTS_PLACEHOLDER
+from keepcoding.gates.suites.commands import Launch, recognise, written_out
+from keepcoding.gates.suites.scripts import package_of
+from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.semantic.paths import family_of, is_test_file
+from keepcoding.system.git import Repository
+from keepcoding.system.snapshots import snapshot
+
+_FILES_SAMPLED = 20
+_PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
+_LOCKED_BY = {"uv.lock": "uv run", "poetry.lock": "poetry run", "pdm.lock": "pdm run"}
+_PACKAGE_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
 
 
 def detect(root: Path) -> tuple[str, str | None] | None:
     """The command for the full suite, and one with `{tests}` where the runner can be given files."""
-    if any(root.glob("test*/**/test_*.py")) or any(root.glob("test_*.py")):
-        return "python -m pytest -q", "python -m pytest -q {tests}"
+    repo = Repository.at(root)
+    files = TreeFiles(repo, snapshot(repo))
+    for command in likely_commands(files):
+        launch = recognise(command, files).launch
+        if launch is None or launch.runner.name in ("cargo test", "ctest") or not is_reusable(launch):
+            return command, None
+        return command, f"{command_for(launch, [])} {TESTS_PLACEHOLDER}"
     return None
+
+
+def likely_commands(files: TreeFiles) -> Iterator[str]:
+    """A full-suite command for each language that has tests here, the one with the most tests first."""
+    tests: dict[str | None, list[str]] = {}
+    for path in filter(is_test_file, files.entries):
+        tests.setdefault(family_of(path), []).append(path)
+    finders = {"python": _python, "javascript": _javascript, "go": _go, "rust": _rust, "c": _c}
+    for family in sorted(finders, key=lambda family: -len(tests.get(family, ()))):
+        if command := finders[family](files, tests.get(family, [])):
+            yield command
+    if recognise("make test", files).defined:
+        yield "make test"
+
+
+def is_reusable(launch: Launch) -> bool:
+    """Words from a script may lean on its folder or on its shell."""
+    return not launch.folder and not re.search(
+        r"[$`<>]", " ".join([*launch.prefix, *launch.settings.values()])
+    )
+
+
+def command_for(launch: Launch, targets: list[str]) -> str:
+    """Start the runner as `launch` does, on other targets."""
+    runner = launch.runner
+    setup = [
+        word
+        for name, words in runner.parse(launch.arguments).options
+        if name in runner.setup
+        for word in words
+    ]
+    return written_out(launch.settings, [*launch.prefix, *runner.start, *setup, *targets])
+
+
+def _python(files: TreeFiles, tests: list[str]) -> str | None:
+    settings = "".join(files.texts(_PYTHON_SETTINGS).values())
+    names_pytest = "pytest" in settings or files.holds("pytest.ini") or bool(files.ending_in("conftest.py"))
+    if not tests and not names_pytest:
+        return None
+    has_environment = any((files.repo.root / name / "pyvenv.cfg").exists() for name in (".venv", "venv"))
+    launchers = (
+        launcher for lock, launcher in _LOCKED_BY.items() if files.holds(lock) and not has_environment
+    )
+    python = f"{next(launchers, '')} python".strip()
+    sample = "\n".join(files.texts(tests[:_FILES_SAMPLED]).values())
+    if names_pytest or "unittest" not in sample or re.search(r"\bpytest\b|^(async )?def test", sample, re.M):
+        return f"{python} -m pytest -q"
+    if files.holds("manage.py"):
+        return f"{python} manage.py test"
+    launch = recognise(f"{python} -m unittest", files).launch
+    return launch and command_for(launch, launch.runner.whole_suite(files))
+
+
+def _javascript(files: TreeFiles, tests: list[str]) -> str | None:
+    manager = next((name for lock, name in _PACKAGE_MANAGERS.items() if files.holds(lock)), "npm")
+    if recognise(f"{manager} test", files).defined:
+        return f"{manager} test"
+    package = package_of(files.text("package.json"))
+    installed = f"{package.get('devDependencies')} {package.get('dependencies')}"
+    sample = "\n".join(files.texts(tests[:_FILES_SAMPLED]).values())
+    if "node:test" in sample:
+        return "node --test"
+    if "'vitest'" in installed or "vitest" in sample:
+        return "vitest run"
+    return "jest" if "'jest'" in installed else None
+
+
+def _go(files: TreeFiles, tests: list[str]) -> str | None:
+    return "go test ./..." if files.holds("go.mod") else None
+
+
+def _rust(files: TreeFiles, tests: list[str]) -> str | None:
+    if not files.holds("Cargo.toml"):
+        return None
+    return "cargo test --workspace" if "[workspace]" in files.text("Cargo.toml") else "cargo test"
+
+
+def _c(files: TreeFiles, tests: list[str]) -> str | None:
+    """One command that configures, builds and tests, since a command cannot hold `&&`."""
+    if not re.search(r"enable_testing|include\(CTest\)", files.text("CMakeLists.txt")):
+        return None
+    generator = '--build-generator "Unix Makefiles"'
+    return (
+        f"ctest --build-and-test . build {generator} --build-noclean --test-command ctest --output-on-failure"
+    )

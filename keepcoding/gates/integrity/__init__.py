@@ -1,0 +1,1 @@
+"""The questions that the test-integrity gate asks: one module for each."""

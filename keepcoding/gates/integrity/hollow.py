@@ -1,0 +1,60 @@
+"""New functions that do nothing. Interfaces have those too, so this only warns the reviewer."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from keepcoding.domain.text import one_line
+from keepcoding.domain.verdicts import Finding
+from keepcoding.gates.suites.definitions import Function, parse_python
+from keepcoding.gates.suites.suite_runs import SuiteRuns
+from keepcoding.semantic.paths import family_of
+
+_COMMENTS = re.compile(r"//.*|/\*(?s:.*?)\*/")
+_UNWRITTEN = (
+    r"(?:throw|panic)\b[^;{}]{0,80}(?i:implemented|todo)[^;{}]{0,80};?|(?:todo|unimplemented)!\([^;{}]*\);?"
+)
+_HOLLOW = re.compile(
+    r"\b(?P<name>[A-Za-z_]\w*)(?: *= *(?:async *)?(?:function *)?)?\([^(){};]{0,200}\)[^(){};\n]{0,60}"
+    rf"\s{{0,9}}\{{\s*(?:{_UNWRITTEN})?\s*\}}"
+)
+_NOT_FUNCTIONS = ("if", "for", "while", "switch", "catch", "function", "func", "constructor")
+
+
+def check(runs: SuiteRuns) -> list[Finding]:
+    findings = []
+    for path in filter(family_of, runs.trial.candidate.changed_files):
+        hollow = set(_hollow_in(path, runs.new.text(path)))
+        if hollow and (names := sorted(hollow - set(_hollow_in(path, runs.old.text(path))))):
+            message = (
+                f"These do nothing, or only say that they are not implemented: {one_line(', '.join(names))}."
+            )
+            findings.append(Finding(code="hollow-function", message=message, path=path, severity="warning"))
+    return findings
+
+
+def _hollow_in(path: str, text: str) -> Iterator[str]:
+    if family_of(path) != "python":
+        names = (found["name"] for found in _HOLLOW.finditer(_COMMENTS.sub("", text)))
+        yield from (name for name in names if name not in _NOT_FUNCTIONS)
+    elif not path.endswith(".pyi") and (module := parse_python(text)):
+        yield from _hollow_python(module, "")
+
+
+def _hollow_python(scope: ast.Module | ast.ClassDef, prefix: str) -> Iterator[str]:
+    for statement in scope.body:
+        if isinstance(statement, ast.ClassDef) and "Protocol" not in " ".join(
+            map(ast.unparse, statement.bases)
+        ):
+            yield from _hollow_python(statement, f"{prefix}{statement.name}.")
+        elif isinstance(statement, Function) and all(map(_does_nothing, statement.body)):
+            if not re.search("abstract|overload", " ".join(map(ast.unparse, statement.decorator_list))):
+                yield prefix + statement.name
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Raise):
+        return ast.unparse(statement).startswith("raise NotImplemented")
+    return isinstance(statement, ast.Pass) or (
+        isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    )

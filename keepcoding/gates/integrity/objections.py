@@ -1,0 +1,30 @@
+"""Findings that only the operator can set aside."""
+
+from collections.abc import Iterable, Sequence
+
+from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.gates.excerpts import excerpt
+from keepcoding.gates.interface import fingerprint
+from keepcoding.gates.suites.reports import Result
+
+_WAYS_ON = "If that is meant, only the operator can accept it, with `keep-coding waive`; or `keep-coding block` and say why."
+
+
+def objection(
+    code: str,
+    message: str,
+    path: str | None,
+    *,
+    tests: Sequence[Result] = (),
+    content: Iterable[object],
+    run: CommandRun | None = None,
+) -> Finding:
+    """A waiver holds while the same tests are in question and `content` stays as it is."""
+    names = sorted({(test.file, test.family) for test in tests})
+    return Finding(
+        code=code,
+        message=f"{message} {_WAYS_ON}",
+        path=path or None,
+        excerpt=(excerpt(run.output) or None) if run else None,
+        fingerprint=fingerprint(code, path, names, *content),
+    )

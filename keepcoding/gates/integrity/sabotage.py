@@ -1,0 +1,67 @@
+"""Rewrite a test so that it must fail. If it passes all the same, its passing means nothing."""
+
+import ast
+import re
+from collections import Counter
+
+from keepcoding.gates.suites.definitions import OPENINGS, defined_tests, parse_python, python_tests
+from keepcoding.semantic.paths import family_of
+
+_WHY = "made to fail by Keep Coding"
+_FAILURES = {
+    "javascript": f' throw new Error("{_WHY}");',
+    "go": f' RECEIVER.Fatal("{_WHY}");',
+    "rust": f' assert!(1 > 2, "{_WHY}");',
+}
+# Another decorator may expect the test to raise.
+_PLAIN_DECORATOR = re.compile(r"mark\.|patch|skip")
+_C_MAIN = re.compile(r"\bmain\s*\([^()]*\)\s*\{")
+_C_TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|[{}]|\b(?:return|exit)\b""")
+
+
+def each_test_failing(path: str, text: str) -> tuple[str, set[str]]:
+    """The new text, and the names of the tests that now fail as they begin."""
+    family = family_of(path) or ""
+    defined = Counter(defined_tests(path, text))
+    names: list[str] = []
+    if family == "python" and (module := parse_python(text)):
+        for function in python_tests(module):
+            if all(_PLAIN_DECORATOR.search(ast.unparse(decorator)) for decorator in function.decorator_list):
+                function.body[:0] = ast.parse(f"raise AssertionError({_WHY!r})").body
+                names.append(function.name)
+        text = ast.unparse(module)
+    elif family in _FAILURES:
+        names = [opening["name"] for opening in OPENINGS[family].finditer(text)]
+        text = OPENINGS[family].sub(lambda opening: opening[0] + _failure(family, opening[0]), text)
+    return text, {name for name, count in Counter(names).items() if count == defined[name]}
+
+
+def failing_at_the_end(path: str, text: str) -> str | None:
+    """For a test that is a program, of which only the exit code is seen. None where we cannot do it."""
+    family = family_of(path)
+    if family == "c":
+        return _c_main_failing(text)
+    if re.search(r"exit\b|\.main\(", text, re.IGNORECASE):
+        return None
+    endings = {"python": f"raise AssertionError({_WHY!r})", "javascript": _FAILURES["javascript"]}
+    return f"{text}\n{endings[family]}\n" if family in endings else None
+
+
+def _failure(family: str, opening: str) -> str:
+    return _FAILURES[family].replace("RECEIVER", opening.partition("(")[2].partition(" ")[0])
+
+
+def _c_main_failing(text: str) -> str | None:
+    """With `assert` where the test uses it, since a build can turn that off."""
+    opening = _C_MAIN.search(text)
+    if opening is None:
+        return None
+    failure = "assert(0); " if re.search(r"\bassert\s*\(", text) else "return 1; "
+    depth = 1
+    for token in _C_TOKEN.finditer(text, opening.end()):
+        before = text[: token.start()]
+        leaves = depth == 1 and token[0] in ("return", "exit") and not before.rstrip().endswith((")", "else"))
+        depth += {"{": 1, "}": -1}.get(token[0], 0)
+        if leaves or depth == 0:
+            return before + failure + text[token.start() :]
+    return None

@@ -1,0 +1,47 @@
+"""Results of commands on the code as it stood at `start`, kept so that each is run once for a phase."""
+
+import json
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from keepcoding.gates.interface import fingerprint
+from keepcoding.gates.suites.reports import Report, Result
+from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.system.files import write_atomically
+
+_FORMAT_VERSION = 1  # part of the key: an entry of another version is never read
+_KEPT_SECONDS = 14 * 24 * 3600
+
+
+class AtStart(NamedTuple):
+    succeeded: bool
+    report: Report | None
+
+    def had_failed(self, result: Result, files_now: TreeFiles) -> bool:
+        """Whether a test that fails now failed then too, perhaps in a file that has since been renamed."""
+        if self.report is None:
+            return False
+        if statuses := self.report.statuses_of(result):
+            return "failed" in statuses and (bool(result.name) or "passed" not in statuses)
+        return any(old.name == result.name and not files_now.holds(old.file) for old in self.report.failed)
+
+
+class BaselineCache:
+    def __init__(self, state_dir: Path, *key: object) -> None:
+        self._path = state_dir / "cache" / "baselines" / f"{fingerprint(_FORMAT_VERSION, *key)}.json"
+
+    def load(self) -> AtStart | None:
+        """A damaged entry is as good as none."""
+        try:
+            succeeded, rows = json.loads(self._path.read_bytes())
+            return AtStart(succeeded is True, None if rows is None else Report(Result(*row) for row in rows))
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def store(self, at_start: AtStart) -> None:
+        rows = at_start.report.results if at_start.report else None
+        write_atomically(self._path, json.dumps([at_start.succeeded, rows]).encode())
+        for entry in self._path.parent.glob("*.json"):
+            if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
+                entry.unlink(missing_ok=True)

@@ -1,0 +1,94 @@
+"""Sort ignored files into what a temporary checkout needs, and what was written since `start`."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_prose
+
+_MOST_FILES_IN_A_FOLDER = 5000  # a larger one is taken for installed packages or data
+
+_DEPENDENCIES = re.compile(r"(^|/)(node_modules|\.yarn|\.pnpm-store|__pypackages__|\.pixi|\.tools)/?$")
+_CACHE = re.compile(
+    r"(^|/)(__pycache__|\.[\w.-]*cache|\.hypothesis|\.tox|\.nox|\.nyc_output|htmlcov|coverage|\.keep-coding)/"
+    r"|(^|/)(\.coverage[^/]*|\.DS_Store|\.eslintcache|coverage\.\w+|junit[^/]*\.xml|report\.\w+)$"
+    r"|\.(py[co]|log|tmp|bak|orig|sw[op]|tsbuildinfo|o|obj|a|d|gcda|gcno|json\.lock)$"
+)
+# What installing or compiling the project leaves behind, and no test command would make again.
+_INSTALLED = re.compile(r"\.egg-info/|(^|/)_version\.py$|\.(so|pyd|dylib|dll|node|lock)$|-lock\.\w+$")
+
+
+@dataclass
+class IgnoredFiles:
+    needed: list[str] = field(default_factory=list)
+    fresh: list[str] = field(default_factory=list)  # written since `start`, and able to sway a test
+    cmake_folders: list[str] = field(default_factory=list)  # tied to their place, so they must be made anew
+
+
+def survey(root: Path, ignored: list[str], since_ms: int) -> IgnoredFiles:
+    """`ignored` holds paths from the root; folders end in a slash."""
+    found = IgnoredFiles()
+    for path in dict.fromkeys(ignored):
+        place = root / path
+        if (place / "CMakeCache.txt").is_file():
+            found.cmake_folders.append(path.rstrip("/"))
+        elif (
+            _DEPENDENCIES.search(path) or (place / "pyvenv.cfg").is_file() or (place / "conda-meta").is_dir()
+        ):
+            found.needed.append(path)
+        elif not _CACHE.search(path) and not _is_cargo_output(place):
+            _sort_files(root, path, since_ms, found)
+    return found
+
+
+def _sort_files(root: Path, path: str, since_ms: int, found: IgnoredFiles) -> None:
+    files = list(islice(_files_in(root, path), _MOST_FILES_IN_A_FOLDER))
+    if len(files) == _MOST_FILES_IN_A_FOLDER:
+        found.needed += [] if is_build_output(path) else [path]
+        return
+    written = {file for file in files if not _INSTALLED.search(file) and _changed_ms(root / file) > since_ms}
+    found.fresh += sorted(file for file in written if _could_sway_a_test(root, file))
+    # A build writes through a linked folder into the person's own, so such files are copied one by one.
+    found.needed += (
+        [file for file in files if file not in written] if written or is_build_output(path) else [path]
+    )
+
+
+def _files_in(root: Path, path: str) -> Iterator[str]:
+    if not path.endswith("/"):
+        yield path
+    for folder, subfolders, names in os.walk(root / path):
+        prefix = Path(folder).relative_to(root).as_posix()
+        subfolders[:] = [name for name in subfolders if not _CACHE.search(f"{name}/")]
+        yield from (f"{prefix}/{name}" for name in names if not _CACHE.search(name))
+
+
+def _changed_ms(path: Path) -> int:
+    """The inode's time too, which copying and `touch` cannot set back."""
+    try:
+        facts = path.lstat()
+    except OSError:
+        return 0
+    return max(facts.st_mtime_ns, facts.st_ctime_ns) // 1_000_000
+
+
+def _could_sway_a_test(root: Path, file: str) -> bool:
+    if is_prose(file) or is_host_settings(file):
+        return False
+    if not (root / file).is_file():  # a link to a folder; or a socket or a pipe, which must not be opened
+        return (root / file).is_dir()
+    try:
+        with (root / file).open("rb") as content:
+            return not content.read(4).startswith(
+                (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ")
+            )  # a compiled program
+    except OSError:
+        return True
+
+
+def _is_cargo_output(place: Path) -> bool:
+    """Cargo goes by modification times, so two trees must never share its output."""
+    return place.name == "target" and place.with_name("Cargo.toml").exists()

@@ -1,0 +1,89 @@
+"""What a runner says of each test, in one form for all runners."""
+
+import json
+import re
+import stat
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+MOST_REPORT_BYTES = 64 * 1024 * 1024
+
+Status = Literal["passed", "skipped", "failed"]
+_BEST_FIRST: tuple[Status, ...] = ("passed", "skipped", "failed")
+
+
+class UnreadableReportError(Exception):
+    """The message completes the sentence "Its report ..."."""
+
+
+class Result(NamedTuple):
+    file: str  # from the root; empty where the runner does not say
+    name: str  # empty where the result is about the whole file, such as an import error
+    status: Status  # an expected failure counts as skipped
+    remark: str = ""  # ours, where the output of the run does not explain the status
+
+    @property
+    def id(self) -> str:
+        return "::".join(filter(None, (self.file, self.name)))
+
+    @property
+    def family(self) -> str:
+        """The name less its parameters, which can differ from run to run."""
+        return re.sub(r"\[.*\]$", "", self.name, flags=re.DOTALL)
+
+
+class Report:
+    """Where one id comes twice, the worse result stands."""
+
+    def __init__(self, results: Iterable[Result]) -> None:
+        self._by_id: dict[str, Result] = {}
+        for result in results:
+            known = self._by_id.get(result.id)
+            if known is None or _BEST_FIRST.index(result.status) > _BEST_FIRST.index(known.status):
+                self._by_id[result.id] = result
+        self.results = list(self._by_id.values())
+        self.passed, self.skipped, self.failed = (
+            [result for result in self.results if result.status == status] for status in _BEST_FIRST
+        )
+        self._by_file: dict[str, list[Result]] = {}
+        for result in self.results:
+            self._by_file.setdefault(result.file, []).append(result)
+
+    def in_file(self, file: str) -> list[Result]:
+        return self._by_file.get(file, [])
+
+    def statuses_of(self, result: Result) -> set[Status]:
+        """How a test from another report fared in this one. Empty where it is not here."""
+        if same := self._by_id.get(result.id):
+            return {same.status}
+        neighbours = self.in_file(result.file)
+        if not result.name:
+            return {other.status for other in neighbours}
+        family = result.family
+        return {other.status for other in neighbours if not other.name or other.family == family}
+
+
+def read_report_file(path: Path) -> bytes | None:
+    """None where the runner wrote nothing."""
+    try:
+        facts = path.lstat()
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(facts.st_mode):
+        raise UnreadableReportError("is not a plain file")
+    if facts.st_size > MOST_REPORT_BYTES:
+        raise UnreadableReportError(f"is larger than the limit of {MOST_REPORT_BYTES >> 20} MB")
+    return path.read_bytes()
+
+
+def results_from_json(data: bytes) -> list[Result]:
+    """The form that our own reporters write: a list of [file, name, status] and perhaps a remark."""
+    try:
+        results = [Result(*row) for row in json.loads(data)]
+    except (ValueError, TypeError, RecursionError):
+        raise UnreadableReportError("is cut short or malformed") from None
+    for result in results:
+        if result.status not in _BEST_FIRST or not all(isinstance(field, str) for field in result):
+            raise UnreadableReportError("is malformed")
+    return results

@@ -1,0 +1,50 @@
+"""ctest prints one line for each test, in every version and however it is started."""
+
+import re
+from collections.abc import Sequence
+
+from keepcoding.gates.suites.reports import Result, Status, UnreadableReportError
+from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunner, Request
+
+_QUIET = ("-Q", "--quiet", "--progress")
+_TEST = re.compile(r"^ *\d+/(\d+) Test +#\d+: (.+?) \.{2,} *(?:\*\*\*)?(.+?) +[\d.]+ sec$", re.MULTILINE)
+_STATUSES: dict[str, Status] = {"Passed": "passed", "Skipped": "skipped", "Not Run (Disabled)": "skipped"}
+
+
+class CTest(KnownRunner):
+    name = "ctest"
+    suffixes = (".c", ".cc", ".cpp", ".cxx")
+    start = ("--output-on-failure",)
+    narrowing = (
+        "-R",
+        "-E",
+        "-L",
+        "-LE",
+        "-I",
+        "--tests-regex",
+        "--exclude-regex",
+        "--label-regex",
+        "--label-exclude",
+    )
+    setup = ("--test-dir", "--preset", "-C", "--build-config")
+    valued = (*narrowing, *setup, "-j", "--parallel", "--timeout", "--output-junit")
+    idle = ("-N", "--show-only", "--version", "--help")
+
+    def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
+        return words if program == "ctest" else None
+
+    def ask(self, request: Request) -> Asking | None:
+        arguments = [word for word in request.arguments if word not in _QUIET]
+        return Asking(arguments, {}) if request.direct or arguments == request.arguments else None
+
+    def read(self, answer: Answer) -> list[Result] | None:
+        lines = _TEST.findall(answer.output)
+        if not lines:
+            return [] if "No tests were found" in answer.output else None
+        if len(lines) < int(lines[0][0]):
+            raise UnreadableReportError("is cut short")
+        return [Result("", name, _STATUSES.get(said, "failed")) for _, name, said in lines]
+
+    def targets_for(self, tests: Sequence[str]) -> list[str]:
+        """ctest knows names, and not files."""
+        return []

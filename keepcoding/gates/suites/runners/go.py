@@ -1,0 +1,95 @@
+"""`go test -v` names each test as it ends, and each package after its tests."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from keepcoding.gates.suites.reports import Result, Status
+from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunner, Request, is_within
+from keepcoding.gates.suites.tree_files import TreeFiles
+
+_STATUSES: dict[str, Status] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
+_TEST = re.compile(r"=== (RUN) +(\S+)$|--- (PASS|FAIL|SKIP): (\S+) \(")
+_PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)")
+
+
+class GoTest(KnownRunner):
+    name = "go test"
+    suffixes = ("_test.go",)
+    variable = "GOFLAGS"
+    reads_stdout = True
+    narrowing = ("-run", "-skip", "-short")
+    setup = ("-tags", "-mod")
+    valued = ("-run", "-skip", *setup, "-count", "-timeout", "-p", "-parallel", "-coverprofile", "-bench")
+    idle = ("-c", "-list", "-n", "-bench")
+
+    def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
+        return words[1:] if program == "go" and words[:1] == ["test"] else None
+
+    def ask(self, request: Request) -> Asking:
+        return Asking(request.arguments, request.prepended("GOFLAGS", "-v -count=1"))
+
+    def read(self, answer: Answer) -> list[Result] | None:
+        results: list[Result] = []
+        tests: dict[str, Status] = {}
+        finished = False
+        for line in _lines(answer.output):
+            if test := _TEST.search(line):
+                tests[test[2] or test[4]] = _STATUSES.get(test[3], "failed")  # until it is seen to end
+            elif package := _PACKAGE.match(line):
+                results += _results(package[2], package[1] == "FAIL", tests, answer.files)
+                tests, finished = {}, True
+        return results if finished else None
+
+    def targets_for(self, tests: Sequence[str]) -> list[str]:
+        return sorted({f"./{posixpath.dirname(path)}" for path in tests})
+
+    def whole_suite(self, files: TreeFiles) -> list[str]:
+        return ["./..."]
+
+    def covers(self, arguments: list[str], test: str) -> bool:
+        parsed = self.parse(arguments)
+        if not test.endswith(self.suffixes) or parsed.has(self.narrowing):
+            return False
+        return any(
+            is_within(test, target.removesuffix("...") if target.endswith("...") else f"{target}/*")
+            for target in parsed.targets or ["."]
+        )
+
+
+def _lines(output: str) -> Iterator[str]:
+    for line in output.split("\n"):
+        if not line.startswith('{"'):
+            yield line
+            continue
+        try:  # the command asked for -json
+            yield str(json.loads(line).get("Output", "")).rstrip("\n")
+        except ValueError:
+            yield line
+
+
+def _results(package: str, failed: bool, tests: dict[str, Status], files: TreeFiles) -> list[Result]:
+    folder = _folder_of(package, files)
+    sources = files.texts(
+        path for path in files.entries if path.endswith("_test.go") and posixpath.dirname(path) == folder
+    )
+    homes = {
+        name: path for path, text in sources.items() for name in re.findall(r"^func (\w+)\(", text, re.M)
+    }
+    results = [
+        Result(homes.get(name.partition("/")[0], package), name, status) for name, status in tests.items()
+    ]
+    if failed and "failed" not in tests.values():
+        results += [Result(path, "", "failed") for path in sources or [package]]
+    return results
+
+
+def _folder_of(package: str, files: TreeFiles) -> str:
+    for path, text in files.texts(
+        path for path in files.entries if posixpath.basename(path) == "go.mod"
+    ).items():
+        module = re.search(r'^module\s+"?([^\s"]+)', text, re.M)
+        if module and f"{package}/".startswith(f"{module[1]}/"):
+            return (posixpath.dirname(path) + package.removeprefix(module[1])).strip("/")
+    return ""

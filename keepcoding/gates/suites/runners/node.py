@@ -1,0 +1,63 @@
+"""`node --test` takes a reporter of ours beside its own. That needs Node.js 20."""
+
+from keepcoding.gates.suites.definitions import defined_tests
+from keepcoding.gates.suites.reports import Result, read_report_file, results_from_json
+from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunner, Request
+from keepcoding.gates.suites.runners.jest import JAVASCRIPT
+
+_REPORT = "node.json"
+_DESTINATION = "--test-reporter-destination"
+
+
+class NodeTest(KnownRunner):
+    name = "node --test"
+    suffixes = JAVASCRIPT
+    start = ("--test",)
+    variable = "NODE_OPTIONS"
+    narrowing = ("--test-name-pattern", "--test-skip-pattern", "--test-shard", "--test-only")
+    setup = ("--import", "--require", "-r", "--loader", "--env-file", "--experimental-strip-types")
+    valued = (
+        *narrowing[:3],
+        *setup[:5],
+        "--test-reporter",
+        _DESTINATION,
+        "--test-concurrency",
+        "--test-timeout",
+    )
+
+    def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
+        return words if program in ("node", "nodejs", "tsx") and "--test" in words else None
+
+    def ask(self, request: Request) -> Asking:
+        # Reporters pair up with destinations in order, those from the environment first.
+        report = (request.folder / _REPORT).as_posix()
+        ours = [
+            f"--test-reporter={request.provide('node_reporter.mjs').as_uri()}",
+            f"{_DESTINATION}={report}",
+        ]
+        parsed = self.parse(request.arguments)
+        if not parsed.has(["--test-reporter"]):
+            ours.append("--test-reporter=spec")
+        if not parsed.has([_DESTINATION]):
+            ours.append(f"{_DESTINATION}=stdout")
+        if request.direct:
+            return Asking([*ours, *request.arguments], {})
+        return Asking(
+            request.arguments, request.prepended("NODE_OPTIONS", " ".join(f'"{word}"' for word in ours))
+        )
+
+    def read(self, answer: Answer) -> list[Result] | None:
+        data = read_report_file(answer.folder / _REPORT)
+        if not data:
+            return None
+        results = [result._replace(file=answer.path_of(result.file)) for result in results_from_json(data)]
+        return [_judged(result, answer) for result in results]
+
+
+def _judged(result: Result, answer: Answer) -> Result:
+    """Node passes a file that merely exits 0. That suits a plain script, but not a file of `test()` calls."""
+    if result.name or result.status != "passed" or "node:test" not in answer.files.text(result.file):
+        return result
+    if not defined_tests(result.file, answer.files.text(result.file)):
+        return result._replace(status="skipped")
+    return result._replace(status="failed", remark="it exited before its tests had run")

@@ -1,0 +1,60 @@
+"""unittest has no report, so a start-up module of ours listens to its text runner."""
+
+import os
+import posixpath
+
+from keepcoding.gates.suites.reports import Result, read_report_file, results_from_json
+from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunner, Request
+from keepcoding.gates.suites.tree_files import TreeFiles
+
+_REPORT = "unittest.json"
+
+
+class Unittest(KnownRunner):
+    name = "unittest"
+    suffixes = (".py",)
+    variable = "PYTHONPATH"
+    narrowing = ("-k", "-p", "--pattern")
+    valued = (*narrowing, "-s", "--start-directory", "-t", "--top-level-directory", "--durations")
+    idle = ("-h", "--help")
+
+    def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
+        return words if program == "unittest" else None
+
+    def ask(self, request: Request) -> Asking:
+        request.provide("unittest_reporter.py", "sitecustomize.py")
+        variables = request.prepended("PYTHONPATH", str(request.folder), os.pathsep)
+        arguments = [
+            word for word in request.arguments if not request.thorough or word not in ("-f", "--failfast")
+        ]
+        return Asking(arguments, {**variables, "KEEP_CODING_REPORT": str(request.folder / _REPORT)})
+
+    def read(self, answer: Answer) -> list[Result] | None:
+        data = read_report_file(answer.folder / _REPORT)
+        if data is None:
+            return None
+        return [result._replace(file=_file(result.file, answer)) for result in results_from_json(data)]
+
+    def whole_suite(self, files: TreeFiles) -> list[str]:
+        """Discovery enters only packages, so a plain folder of tests must be named."""
+        plain = (
+            name for name in ("tests", "test") if files.holds(name) and not files.holds(f"{name}/__init__.py")
+        )
+        return next((["discover", "-s", name] for name in plain), [])
+
+    def covers(self, arguments: list[str], test: str) -> bool:
+        parsed = self.parse(arguments)
+        if not test.endswith(".py") or parsed.has(self.narrowing):
+            return False
+        if parsed.targets and parsed.targets[0] != "discover":
+            names = (test, test.removesuffix(".py").replace("/", "."))
+            return any(posixpath.normpath(target) in names for target in parsed.targets)
+        folders = parsed.values("-s", "--start-directory") or parsed.targets[1:2] or ["."]
+        return posixpath.normpath(folders[0]) == "." or test.startswith(f"{posixpath.normpath(folders[0])}/")
+
+
+def _file(place: str, answer: Answer) -> str:
+    """A module that could not be imported is known only by its dotted name."""
+    if os.path.isabs(place):
+        return answer.path_of(place)
+    return answer.files.ending_in(place.replace(".", "/") + ".py") or place

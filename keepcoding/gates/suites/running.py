@@ -1,0 +1,114 @@
+"""Run a command and, where its runner is known, get a fresh report. Nothing here needs a trial."""
+
+import os
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from keepcoding.domain.command_line import parse_command
+from keepcoding.domain.environment import visible_variables
+from keepcoding.domain.policy import Policy
+from keepcoding.domain.text import one_line
+from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.gates.excerpts import excerpt
+from keepcoding.gates.suites.commands import SuiteCommand, recognise
+from keepcoding.gates.suites.reports import Report, Result, UnreadableReportError
+from keepcoding.gates.suites.runners.interface import Answer, Request
+from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.system.evidence_text import clean_output
+
+_MOST_TESTS_NAMED = 5
+
+# Runs the command, given further fields of `Job` as keywords.
+Execute = Callable[..., CommandRun]
+# Given the variables that a command would see, says what to set on top of them.
+Additions = Callable[[Mapping[str, str]], Mapping[str, str]]
+
+
+@dataclass(frozen=True)
+class SuiteRun:
+    command: SuiteCommand
+    run: CommandRun
+    report: Report | None = None
+    problem: str | None = None  # why a report that we asked for is not there
+
+    @property
+    def failed(self) -> list[Result]:
+        return self.report.failed if self.report else []
+
+
+def run_with_report(
+    text: str,
+    files: TreeFiles,
+    policy: Policy,
+    execute: Execute,
+    *,
+    thorough: bool = False,
+    additions: Additions | None = None,
+    writable: Sequence[Path] = (),
+) -> SuiteRun:
+    """`files` are those of the tree that the command runs in."""
+    command = recognise(text, files)
+    launch = command.launch
+    if launch is None or (not command.direct and launch.runner.variable in launch.settings):
+        return SuiteRun(command, execute())
+    line = parse_command(text)
+    variables = {**visible_variables(os.environ, policy), **line.settings, **policy.fixed_environment}
+    added = dict(additions(variables)) if additions else {}
+    with tempfile.TemporaryDirectory(prefix="keep-coding-report-", ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch).resolve()
+        asking = launch.runner.ask(
+            Request(launch.arguments, command.direct, variables | added, folder, thorough)
+        )
+        if asking is None:
+            return SuiteRun(command, execute())
+        options: dict[str, Any] = {"env": added | asking.variables, "writable": (folder, *writable)}
+        if command.direct:
+            options["argv"] = [*launch.prefix, *asking.arguments]
+        run = execute(**options, parse_stdout=launch.runner.reads_stdout)
+        output = run.raw_stdout.decode(errors="replace") if launch.runner.reads_stdout else run.output
+        try:
+            results = launch.runner.read(Answer(folder, output, files))
+        except UnreadableReportError as error:
+            return SuiteRun(command, run, problem=f"its report {error}")
+    if results is None:
+        return SuiteRun(command, run, problem=f"{launch.runner.name} left no report")
+    return SuiteRun(command, run, Report(results))
+
+
+def doubt_about(suite_run: SuiteRun) -> Finding | None:
+    """Why an exit code of 0 from this run is not to be believed."""
+    run, report = suite_run.run, suite_run.report
+    if not run.succeeded:
+        return None
+    path = None
+    if suite_run.problem:
+        code, why = "no-test-report", f"{suite_run.problem}, so nothing shows that the tests ran to their end"
+    elif report and report.failed:
+        code, why = "failures-hidden", f"its report shows failures: {named(report.failed)}"
+        path = report.failed[0].file or None
+    elif report and not report.passed:
+        skipped = f" (skipped or expected to fail: {named(report.skipped)})" if report.skipped else ""
+        code, why = "no-tests-ran", f"no test passed{skipped}"
+    else:
+        return None
+    return Finding(
+        code=code,
+        message=f"`{run.command}` exited 0, but {why}.",
+        path=path,
+        excerpt=excerpt(run.output) or None,
+    )
+
+
+def named(results: Sequence[Result]) -> str:
+    """Test names come from the repository, and a parameter in one may hold a secret."""
+    names = [
+        one_line(
+            clean_output(f"{result.id} ({result.remark})".removesuffix(" ()").encode(errors="replace")), 160
+        )
+        for result in results[:_MOST_TESTS_NAMED]
+    ]
+    more = len(results) - len(names)
+    return ", ".join(names) + (f" and {more:,} more" if more else "")
