@@ -103,6 +103,21 @@ def standing(connection: sqlite3.Connection, location: Location) -> Standing | N
     return Standing(row) if row else None
 
 
+def lease_path(location: Location, project_id: str) -> str:
+    return os.path.join(location.state_dir, "locks", project_id)
+
+
+def checkpoint_is_live(location: Location, project: Standing) -> bool:
+    """False where the checkpoint that the journal shows has died, and needs recovering."""
+    from keepcoding.system.locks import FileLock
+
+    lease = FileLock(lease_path(location, project.project_id))
+    try:
+        return not lease.acquire()
+    finally:
+        lease.release()
+
+
 def brief(connection: sqlite3.Connection, project: Standing, since: int | None = None) -> dict[str, object]:
     """The whole brief, or the sections that changed after the sequence `since`."""
     if since is None or not project.first_sequence <= since <= project.sequence:
@@ -184,5 +199,5 @@ def no_project(location: Location, others: list[tuple[str, str, str]]) -> KeepCo
         )
     hint = "Describe the job: `keep-coding init --prompt FILE`, or pipe it to `keep-coding init`."
     if os.path.isdir(os.path.join(location.root, ".keep-coding", "projects")):
-        hint = f"This clone holds checkpoints: the operator continues from them with `keep-coding adopt`. Or a new job? {hint}"
+        hint = f"This clone holds checkpoints, which the operator continues with `keep-coding adopt`. A new job? {hint}"
     return PrerequisiteError("no-project", "This repository has no Keep Coding project yet.", hint)

@@ -14,16 +14,17 @@ from keepcoding.system.failures import explain
 
 # Module of this package -> its commands. Each module has a `commands` Typer, merged into the root.
 MODULES = {
-    "project": ("init", "complete", "adopt"),
+    "project": ("init", "complete", "follow"),
     "plans": ("plan",),
-    "phases": ("start", "checkpoint", "request", "block", "parallel", "restore"),
+    "phases": ("start", "checkpoint", "request", "block"),
+    "recovery": ("parallel", "restore"),
     "reading": ("status", "context", "poll", "log"),
     "notes": ("decide", "failure", "usage"),
     "assumptions": ("assume",),
     "playbook": ("playbook",),
     "operator": ("approve", "reject", "waive", "unblock", "pause", "unpause", "abandon"),
     "policy": ("policy",),
-    "verify": ("verify",),
+    "verify": ("verify", "adopt"),
     "impact": ("impact", "index", "digest"),
     "claims": ("claims",),
     "memory": ("memory",),
@@ -33,7 +34,6 @@ MODULES = {
     "evaluation": ("eval-corpus",),
     "doctor": ("doctor",),
 }
-_SCAN_FOR_SECRETS = ("checkpoint", "complete")
 
 
 def build(command: str | None = None) -> typer.Typer:
@@ -73,10 +73,6 @@ def _root(
 def run(argv: list[str]) -> int:
     own_arguments = argv[: argv.index("--")] if "--" in argv else argv
     command = _command_in(argv)
-    if command in _SCAN_FOR_SECRETS:
-        from keepcoding.system.secrets import load_in_background
-
-        load_in_background()
     try:
         exit_code = build(command)(argv or ["--help"], prog_name="keep-coding", standalone_mode=False)
     except BrokenPipeError:

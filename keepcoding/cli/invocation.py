@@ -43,10 +43,14 @@ class Invocation:
         """A file argument, relative to -C. None stands for `-`, standard input."""
         return None if name == "-" else self.directory / name
 
+    @property
+    def will_ask(self) -> bool:
+        return not self.confirmed and sys.stdin is not None and sys.stdin.isatty()
+
     def confirm(self, question: str) -> None:
         if self.confirmed:
             return
-        if not (sys.stdin and sys.stdin.isatty()):
+        if not self.will_ask:
             raise UsageError(
                 "confirmation-needed",
                 "This is the operator's decision, and there is no terminal to confirm it on.",

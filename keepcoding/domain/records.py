@@ -84,6 +84,7 @@ class Baseline(Model):
     ignored: list[str] = []  # ignored files, and folders with a trailing slash
     ignore_rules: list[str] = []
     dirty_submodules: list[str] = []
+    hook_counts: dict[str, int] = {}  # how many of our hooks each host's settings file held
 
 
 class Record(Model):

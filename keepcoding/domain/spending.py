@@ -17,6 +17,10 @@ class Meter(NamedTuple):
     def exceeded(self) -> bool:
         return self.spent > self.limit
 
+    @property
+    def allowance(self) -> str:
+        return f"{self.scope} {self.unit}: at most {amount(self.unit, self.limit)}"
+
     def __str__(self) -> str:
         return f"{self.scope} {self.unit}: {amount(self.unit, self.spent)} of {amount(self.unit, self.limit)}"
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from keepcoding.domain.plan import Contract, Phase
 from keepcoding.domain.receipt import sha256
@@ -22,6 +22,7 @@ class Candidate:
     repo: Repository  # the work tree that it was taken from
     baseline: Baseline
     snapshot: str
+    branch: str | None  # the full name of the ref that would move; None on a detached HEAD
     parent: str | None
     base_tree: str  # the code as it stood at `start`, with whatever a pull or merge brought since
     tree: str
@@ -32,6 +33,7 @@ class Candidate:
     mixed: list[str]  # files with both the person's earlier edit and the phase's
     new_ignored: list[str]  # ignored paths that were not there at `start`; folders end in a slash
     dirty_submodules: list[str]
+    draft_files: list[str]
     isolated: bool  # the work tree differs from `tree` in ways that could affect a command
 
     @property
@@ -45,12 +47,18 @@ class Standing:
 
     reverifying: bool = False  # the phase has passed before, so it need not change anything
     completing: bool = False  # the last run, of `complete`: the phase is a stand-in for the whole project
+    phase_commands: Sequence[str] = ()  # when completing: the acceptance commands of every phase
     meters: Sequence[Meter] = ()
     approvals: Sequence[Approval] = ()
     waived: frozenset[str] = frozenset()
     assumptions: Sequence[Assumption] = ()  # the phase's and the whole project's, open or closed
     corrections: Sequence[Correction] = ()  # those that confine the phase
     earlier_runs: Sequence[CommandRun] = ()  # of the previous attempt
+
+
+class AfterCommand(Protocol):
+    def __call__(self, command: str, place: Repository | None = None) -> None:
+        """Look at what a command wrote, and stop the gates where that breaks the scope or holds a secret."""
 
 
 @dataclass
@@ -65,13 +73,12 @@ class Trial:
     runner: Runner
     # Where commands run: the work tree, or a temporary checkout for an isolated candidate. Made on first use.
     workplace: Callable[[], Repository]
-    # Looks at what a command wrote, and stops the gates where that breaks the scope or holds a secret.
-    after_command: Callable[[str], None]
+    after_command: AfterCommand
     report: Callable[[str], None]
     runs: list[CommandRun] = field(default_factory=list)
     # What one gate leaves for a later one, such as test reports, keyed by its type.
     shared: dict[type, Any] = field(default_factory=dict)
-    commit_message: str = ""
+    commit_message: str = ""  # the repository's commit-msg hook may rewrite it
 
     @property
     def repo(self) -> Repository:

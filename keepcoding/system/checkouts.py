@@ -13,6 +13,8 @@ from keepcoding.system.snapshots import wrap_in_commit
 
 # Caches that would carry results over from the person's files, and state that is not ours.
 _NEVER_LINKED = ("**/__pycache__/**", "**/*.py[co]", "**/.*_cache/**", "**/.coverage*", ".keep-coding/**")
+# A build through a link would leave the other tree's binaries in the person's folder, looking up to date.
+_BUILD_FOLDER_MARKERS = ("CMakeCache.txt", ".rustc_info.json")
 
 
 @contextmanager
@@ -36,6 +38,8 @@ def link_ignored(source: Path, target: Path, paths: Iterable[str]) -> None:
     for path in paths:
         original, link = source / path, target / path
         if globs.matches(path, _NEVER_LINKED) or os.path.lexists(link) or not original.exists():
+            continue
+        if any((original / marker).exists() for marker in _BUILD_FOLDER_MARKERS if original.is_dir()):
             continue
         link.parent.mkdir(parents=True, exist_ok=True)
         if original.name == "node_modules":

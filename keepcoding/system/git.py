@@ -2,7 +2,8 @@
 
 import os
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,7 @@ _REPOSITORY_VARIABLES = frozenset(
         ),
     )
 )
+_BATCH_BYTES = 8 * 1024 * 1024
 FILE_MODE = "100644"
 SYMLINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
@@ -176,6 +178,23 @@ class Repository:
                 position += int(size) + 1
         return contents
 
+    def sizes(self, oids: Iterable[str]) -> dict[str, int]:
+        asked = "".join(f"{oid}\n" for oid in oids).encode()
+        answers = self.text("cat-file", "--batch-check", stdin=asked).splitlines() if asked else []
+        return {words[0]: int(words[2]) for words in map(str.split, answers)}
+
+    def stream_blobs(self, sizes: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:
+        """Like `blobs`, in batches that bound the memory."""
+        batch: list[str] = []
+        total = 0
+        for oid, size in sizes.items():
+            if batch and total + size > _BATCH_BYTES:
+                yield from self.blobs(batch).items()
+                batch, total = [], 0
+            batch.append(oid)
+            total += size
+        yield from self.blobs(batch).items()
+
     def read(self, tree: str, path: str) -> bytes | None:
         """A file's bytes in a tree or commit, or None where it has no such file."""
         found = self.attempt("cat-file", "blob", f"{tree}:{path}")
@@ -183,6 +202,16 @@ class Repository:
 
     def write_blob(self, data: bytes) -> str:
         return self.text("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
+
+    def write_blobs(self, files: Mapping[str, bytes]) -> dict[str, str]:
+        """Store many contents in one process, exactly as given. Returns the id for each key."""
+        with tempfile.TemporaryDirectory(prefix="keep-coding-blobs-") as folder:
+            drafts = [Path(folder, str(number)) for number in range(len(files))]
+            for draft, content in zip(drafts, files.values(), strict=True):
+                draft.write_bytes(content)
+            listing = b"".join(os.fsencode(draft) + b"\n" for draft in drafts)
+            oids = self.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing).split()
+        return dict(zip(files, oids, strict=True))
 
     def patch(self, old_tree: str, new_tree: str, *paths: str, context: int = 3) -> str:
         """A unified diff for people, new files included, whatever the user's diff settings."""

@@ -3,9 +3,9 @@
 import hashlib
 import math
 import re
-import threading
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -32,8 +32,12 @@ _PRIVATE_KEY = re.compile(
 # Kingfisher reports these only beside their other half, or only when a checksum holds.
 _VENDOR_TOKEN = re.compile(r"\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_[A-Za-z0-9]{36,255})\b")
 
-_loading = threading.Lock()
-_loaded: list["Scanner"] = []
+# Loading Kingfisher's rules takes longer than all else in a checkpoint, so plain text is spared it.
+_LONG_WORD = re.compile(r"[A-Za-z0-9+=_-]{16,}")
+_CREDENTIAL_SHAPE = re.compile(
+    r"://[^\s/@]{1,200}@|(?:pass|pwd|secret|token|key|auth|bearer)[\w\"' ]{0,20}[:= ][\"' ]*[^\s\"'()]{0,40}\d",
+    re.IGNORECASE,
+)
 
 
 class Secret(NamedTuple):
@@ -47,15 +51,8 @@ class Secret(NamedTuple):
         return hashlib.sha256(self.value.encode(errors="replace")).hexdigest()[:12]
 
 
-def load_in_background() -> None:
-    """Loading the rules takes as long as our imports do, and releases the interpreter meanwhile."""
-    threading.Thread(target=_scanner, name="secret-rules").start()
-
-
 def find_secrets(text: str) -> list[Secret]:
     """Each secret once for each line that it starts on, in order. Lines count from 1."""
-    if not text.strip():
-        return []
     found = [*_vendor_secrets(text), *_secrets_by_shape(text)]
     distinct: dict[int, list[Secret]] = {}
     for secret in found:
@@ -67,24 +64,31 @@ def find_secrets(text: str) -> list[Secret]:
 
 def mask_secrets(text: str) -> str:
     """Replace every secret, wherever it recurs. The number of lines stays the same."""
-    if not text.strip():
-        return text
     values = {secret.value for secret in (*_vendor_secrets(text), *_secrets_by_shape(text))}
     for value in sorted(values, key=len, reverse=True):
         text = text.replace(value, MASK + "\n" * value.count("\n"))
     return text
 
 
+@cache
 def _scanner() -> "Scanner":
-    with _loading:
-        if not _loaded:
-            from kingfisher_sdk import Scanner
+    from kingfisher_sdk import Scanner
 
-            _loaded.append(Scanner(base64=False))
-        return _loaded[0]
+    return Scanner(base64=False)
+
+
+def _could_hold_a_secret(text: str) -> bool:
+    for word in set(_LONG_WORD.findall(text)):
+        parts = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", word)
+        mixed = re.search(r"\d[A-Za-z]|\d{6}|[a-z]{16}|[A-Z]{16}", word)
+        if mixed or (len(parts) > 3 and sum(map(len, parts)) / len(parts) < 2.8):
+            return True
+    return any(len(found[0].split()[-1]) > 7 for found in _CREDENTIAL_SHAPE.finditer(text))
 
 
 def _vendor_secrets(text: str) -> Iterator[Secret]:
+    if not _could_hold_a_secret(text):
+        return
     for finding in _scanner().scan(text.encode(errors="replace")):
         rule = finding.rule_id.rpartition(".")[2]
         if (

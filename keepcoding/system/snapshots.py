@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from keepcoding.domain.file_kinds import CACHES
@@ -94,6 +94,19 @@ def edit_tree(repo: Repository, tree: str, entries: Mapping[str, Entry | None]) 
         index.git("read-tree", "--no-sparse-checkout", tree)
         index.put(entries)
         return index.git("write-tree")
+
+
+def write_files(repo: Repository, entries: Mapping[str, Entry | None]) -> None:
+    """Overwrite these paths of the work tree, through the person's filters; None deletes one."""
+    for path in (repo.root / name for name, entry in entries.items() if entry is None):
+        if path.is_symlink() or path.is_file():
+            path.unlink()
+            with suppress(OSError):
+                os.removedirs(path.parent)
+    if present := {path: entry for path, entry in entries.items() if entry}:
+        with private_index(repo) as index:
+            index.put(present)
+            index.git("checkout-index", "--force", "--all")
 
 
 def wrap_in_commit(repo: Repository, tree: str, parent: str | None, message: str) -> str:

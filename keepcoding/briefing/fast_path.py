@@ -1,0 +1,63 @@
+"""`status`, `context` and `poll` in their plain forms. Anything else, errors too, goes to the full command line."""
+
+import os
+import sqlite3
+
+from keepcoding.briefing import reader
+from keepcoding.briefing.json_text import dumps
+from keepcoding.briefing.status import status
+from keepcoding.system import locations
+
+
+def answer(argv: list[str]) -> int | None:
+    command, *arguments = [word for word in argv if word not in ("--json", "--yes")]
+    since = None
+    if command == "poll":
+        if not (
+            arguments and arguments[-1].isascii() and arguments[-1].isdigit() and len(arguments[-1]) < 19
+        ):
+            return None
+        since = int(arguments.pop())
+    directory = "."
+    if len(arguments) > 1 and arguments[0] == "-C":
+        directory, arguments = arguments[1], arguments[2:]
+    if len(arguments) > 1 or any(word.startswith("-") for word in arguments):
+        return None
+    try:
+        location = locations.find(os.path.join(directory, *arguments))
+        output = _read(location, command, since, "--json" in argv) if location else None
+    except (sqlite3.Error, OSError):
+        return None
+    if output is None:
+        return None
+    print(output)
+    return 0
+
+
+def _read(location: locations.Location, command: str, since: int | None, as_json: bool) -> str | None:
+    connection = reader.connect(location)
+    if connection is None:
+        return None
+    try:
+        connection.execute("BEGIN")  # one view for all the queries
+        project = (
+            reader.standing(connection, location)
+            if reader.revision(connection) == reader.SCHEMA_REVISION
+            else None
+        )
+        if project is None or (project.checkpointing and not reader.checkpoint_is_live(location, project)):
+            return None
+        if command == "status":
+            document, text = status(connection, location, project)
+            return document if as_json else f"{text}\n\nNext: {project.next_step}"
+        reply = reader.brief(connection, project, since)
+        return dumps(reply) if as_json else brief_text(reply)
+    finally:
+        connection.close()
+
+
+def brief_text(reply: dict[str, object]) -> str:
+    if reply["unchanged"]:
+        return f"Unchanged at sequence {reply['sequence']}.\nNext: carry on."
+    sequence = reply["sequence"]
+    return f"(sequence {sequence}; `keep-coding poll {sequence}` sends what changes)\n{reply['context']}"

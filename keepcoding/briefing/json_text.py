@@ -1,0 +1,14 @@
+"""JSON without importing `json`, whose regular expressions alone cost most of the fast path's time."""
+
+from _json import encode_basestring_ascii
+
+
+def dumps(value: object) -> str:
+    """Compact JSON for text, whole numbers, booleans, None, and lists and dictionaries of them."""
+    if isinstance(value, str):
+        return encode_basestring_ascii(value)
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(dumps, value)) + "]"
+    return "null" if value is None else str(value).lower()

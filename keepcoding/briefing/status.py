@@ -1,0 +1,45 @@
+"""The stored status, with the repository's other projects beside it. Imported on the fast path."""
+
+import sqlite3
+
+from keepcoding.briefing import reader
+from keepcoding.briefing.json_text import dumps
+from keepcoding.domain.text import printable
+from keepcoding.system.locations import Location
+
+
+def unfinished_projects(connection: sqlite3.Connection) -> list[tuple[str, str, str]]:
+    """The id, branch and status of each."""
+    return connection.execute(
+        "SELECT project_id, branch, status FROM standings WHERE NOT finished"
+    ).fetchall()
+
+
+def status(
+    connection: sqlite3.Connection, location: Location, project: reader.Standing | None
+) -> tuple[str, str]:
+    """The status as a JSON object, and as text without the next step."""
+    others = [
+        other for other in unfinished_projects(connection) if not project or other[0] != project.project_id
+    ]
+    if project:
+        query = "SELECT status_json, status_text FROM standings WHERE project_id = ?"
+        document, text = connection.execute(query, (project.project_id,)).fetchone()
+    elif others:
+        hint = reader.no_project(location, others).hint
+        document = dumps(
+            {"status": "NO_PROJECT", "sequence": 0, "activePhase": None, "phases": [], "nextStep": hint}
+        )
+        text = "This branch has no project."
+    else:
+        raise reader.no_project(location, others)
+
+    listed = [
+        {"id": name, "branch": branch.removeprefix("refs/heads/"), "status": state}
+        for name, branch, state in others
+    ]
+    if listed:
+        text += "\n\nOn other branches:" + "".join(
+            printable("\n  {branch}  {status}  {id}".format(**each)) for each in listed
+        )
+    return f'{document[:-1]},"otherProjects":{dumps(listed)}}}', text

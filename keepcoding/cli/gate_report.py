@@ -1,0 +1,43 @@
+"""Show what the gates said."""
+
+from keepcoding.cli.screen import Screen, Style
+from keepcoding.domain.spending import duration
+from keepcoding.domain.verdicts import Finding, GateResult, Outcome
+
+_MOST_FINDINGS = 12
+_LOOKS: dict[Outcome, tuple[str, Style]] = {
+    Outcome.PASSED: ("✓", "good"),
+    Outcome.FAILED: ("✗", "bad"),
+    Outcome.WAITING: ("…", "warning"),
+    Outcome.ERROR: ("!", "bad"),
+    Outcome.SKIPPED: ("-", "faint"),
+}
+_LABELS: dict[str, tuple[str, Style]] = {
+    "warning": ("warning: ", "warning"),
+    "waived": ("waived: ", "warning"),
+}
+
+
+def show_gates(screen: Screen, gates: list[GateResult]) -> None:
+    for gate in gates:
+        if gate.outcome is Outcome.SKIPPED and not gate.findings:
+            continue
+        mark, style = _LOOKS[gate.outcome]
+        took = f"  {duration(gate.duration_ms)}" if gate.duration_ms >= 100 else ""
+        screen.line((f"  {mark} {gate.name:<15}{gate.outcome}", style), (took, "faint"))
+        findings = sorted(gate.findings, key=lambda finding: finding.severity != "error")
+        for finding in findings[:_MOST_FINDINGS]:
+            _show_finding(screen, finding)
+        if len(findings) > _MOST_FINDINGS:
+            screen.line((f"      and {len(findings) - _MOST_FINDINGS} more; --json lists them", "faint"))
+
+
+def _show_finding(screen: Screen, finding: Finding) -> None:
+    message = finding.message.replace("\n", "\n      ")
+    screen.line(
+        "      ",
+        _LABELS.get(finding.severity, ""),
+        (message, "faint" if finding.severity == "note" else "plain"),
+    )
+    for line in (finding.excerpt or "").splitlines():
+        screen.line(("      │ ", "faint"), line)

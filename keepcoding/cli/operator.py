@@ -1,0 +1,96 @@
+"""The operator's commands. Each shows what it is about, and asks before it acts."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from keepcoding.cli.invocation import Invocation, command
+from keepcoding.cli.phases import show_phase
+from keepcoding.cli.screen import Screen
+from keepcoding.operations import operator as operations
+from keepcoding.operations.catalogue import Call
+
+commands = typer.Typer()
+
+Target = Annotated[str, typer.Argument(metavar="PHASE|ID", help="A phase, or the id that `status` shows.")]
+Note = Annotated[
+    str | None, typer.Option("--note", "--reason", "-m", metavar="TEXT", help="Shown to the agent.")
+]
+Phase = Annotated[str, typer.Argument(metavar="PHASE")]
+
+
+def _confirm(
+    invocation: Invocation, question: str, describe: Callable[[Call, str], list[str]], target: str
+) -> None:
+    lines = describe(Call(invocation.directory), target) if invocation.will_ask else []
+    invocation.confirm("\n".join([*lines, question]))
+
+
+@command(commands, "approve", example="approve discount", panel="Operator")
+def approve(invocation: Invocation, target: Target, note: Note = None) -> None:
+    """Approve a change, a request or a held amendment."""
+    _confirm(invocation, "Approve?", operations.about_to_answer, target)
+    invocation.run(operations.approve, _show_answers, target=target, note=note)
+
+
+@command(commands, "reject", example='reject discount --note "Keep the old name"', panel="Operator")
+def reject(invocation: Invocation, target: Target, note: Note = None) -> None:
+    """Reject a change, a request or a held amendment."""
+    _confirm(invocation, "Reject?", operations.about_to_answer, target)
+    invocation.run(operations.reject, _show_answers, target=target, note=note)
+
+
+def _show_answers(screen: Screen, reply: operations.AnswerReply) -> None:
+    for each in reply.answered:
+        screen.line((f"{each.status.capitalize()} {each.id}: ", "strong"), each.prompt.partition("\n")[0])
+
+
+@command(commands, "waive", example='waive discount --reason "The old rounding was wrong"', panel="Operator")
+def waive(
+    invocation: Invocation,
+    phase: Phase,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Recorded in the receipt.")],
+    finding: Annotated[
+        list[str] | None, typer.Option(metavar="FINGERPRINT", help="Only this finding.")
+    ] = None,
+) -> None:
+    """Accept what the latest attempt was refused for, for that content only."""
+    _confirm(invocation, f"Waive {', '.join(finding or ['all these'])}?", operations.about_to_waive, phase)
+    invocation.run(operations.waive, _show_waivers, phase=phase, reason=reason, findings=finding)
+
+
+def _show_waivers(screen: Screen, reply: operations.WaiveReply) -> None:
+    for waiver in reply.waivers:
+        screen.line(("Waived: ", "warning"), waiver.message)
+
+
+@command(commands, "unblock", example="unblock discount", panel="Operator")
+def unblock(invocation: Invocation, phase: Phase) -> None:
+    """Resume a blocked phase with a fresh set of attempts."""
+    invocation.run(operations.unblock, show_phase, phase=phase)
+
+
+@command(commands, "pause", example="pause", panel="Operator")
+def pause(invocation: Invocation) -> None:
+    """Switch the hooks off and stop the clock."""
+    invocation.run(operations.pause, _show_switch)
+
+
+@command(commands, "unpause", example="unpause", panel="Operator")
+def unpause(invocation: Invocation) -> None:
+    """Resume a paused project."""
+    invocation.run(operations.unpause, _show_switch)
+
+
+@command(commands, "abandon", example='abandon --reason "No longer needed"', panel="Operator")
+def abandon(
+    invocation: Invocation,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="For the journal.")] = None,
+) -> None:
+    """End the project unfinished. Its files, commits and history stay."""
+    invocation.run(operations.abandon, _show_switch, reason=reason)
+
+
+def _show_switch(screen: Screen, reply: operations.SwitchReply) -> None:
+    screen.line(f"The project {reply.project_id} is {'paused' if reply.paused else reply.status}.")

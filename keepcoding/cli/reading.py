@@ -1,0 +1,91 @@
+"""status, context, poll and log."""
+
+from typing import Annotated
+
+import typer
+
+from keepcoding.briefing.fast_path import brief_text
+from keepcoding.cli.invocation import Invocation, Repo, command
+from keepcoding.cli.screen import Screen
+from keepcoding.domain.errors import UsageError
+from keepcoding.domain.text import one_line
+from keepcoding.operations import reading as operations
+
+commands = typer.Typer()
+
+
+@command(commands, "status", example="status --json", panel="Read")
+def status(invocation: Invocation, repo: Repo = None) -> None:
+    """Show each phase's status, and what waits for the operator."""
+    invocation.within(repo).run(operations.status, lambda screen, reply: screen.line(reply.text, "\n"))
+
+
+@command(commands, "context", example="context", panel="Read")
+def context(invocation: Invocation, repo: Repo = None) -> None:
+    """Print the brief that an agent with no memory can resume from."""
+    invocation.within(repo).run(operations.context, _show_brief)
+
+
+@command(commands, "poll", example="poll 42", panel="Read")
+def poll(
+    invocation: Invocation,
+    arguments: Annotated[
+        list[str], typer.Argument(metavar="[REPO] SEQUENCE", help="The sequence that you last read.")
+    ],
+) -> None:
+    """Print only the sections of the brief that changed."""
+    *repo, sequence = arguments
+    if len(repo) > 1 or not (sequence.isascii() and sequence.isdigit() and len(sequence) < 16):
+        raise UsageError(
+            "usage", "SEQUENCE is a whole number.", "Take it from `keep-coding context` or `status`."
+        )
+    invocation.within(repo[0] if repo else None).run(operations.poll, _show_brief, sequence=int(sequence))
+
+
+def _show_brief(screen: Screen, reply: operations.BriefReply) -> None:
+    screen.line(brief_text(reply.as_json()))
+
+
+@command(commands, "log", example="log --type decision_recorded", panel="Read")
+def log(
+    invocation: Invocation,
+    since: Annotated[int, typer.Option(min=0, metavar="SEQUENCE", help="Only later events.")] = 0,
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", min=0, help="Only the latest so many; 0 for all.")
+    ] = 1000,
+    event_type: Annotated[str | None, typer.Option("--type", help="Only events of this type.")] = None,
+    phase: Annotated[str | None, typer.Option(help="Only this phase's events.")] = None,
+    all_projects: Annotated[bool, typer.Option("--all", help="Every project of the repository.")] = False,
+) -> None:
+    """List the journal's events."""
+    invocation.run(
+        operations.log,
+        _show_log,
+        since=since,
+        limit=limit,
+        type=event_type,
+        phase=phase,
+        all_projects=all_projects,
+    )
+
+
+def _show_log(screen: Screen, reply: operations.LogReply) -> None:
+    if reply.truncated:
+        screen.line(("Earlier events are left out; --limit 0 shows them all.", "faint"))
+    screen.table(
+        [
+            [(str(event.sequence), "faint"), (event.at, "faint"), event.type, event.phase or "", _gist(event)]
+            for event in reply.events
+        ],
+        indent="",
+    )
+
+
+def _gist(event: operations.LoggedEvent) -> str:
+    parts = []
+    for key, value in (event.model_extra or {}).items():
+        if key in ("attempt", "codeTree", "counted", "refusedBy", "weakenings") or value in (None, "", [], 0):
+            continue
+        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        parts.append(text[:7] if key == "commit" else text if isinstance(value, str) else f"{key}: {text}")
+    return one_line(" · ".join(parts), 600)

@@ -1,0 +1,65 @@
+"""The one thing to do next, which ends every reply."""
+
+from keepcoding.domain.overview import WORKING, Overview
+from keepcoding.domain.records import PhaseState, PhaseStatus, ProjectStatus
+from keepcoding.domain.text import counted, one_line
+
+
+def next_step(overview: Overview) -> str:
+    project = overview.project
+    if project.status is ProjectStatus.COMPLETED:
+        return "Done. `keep-coding pr-description` sums it up; `keep-coding verify` checks the proof."
+    if project.status is ProjectStatus.ABANDONED:
+        return "The project was abandoned. `keep-coding init` begins another."
+    if project.paused:
+        return "The project is paused. The operator resumes it with `keep-coding unpause`."
+    if project.status is ProjectStatus.PLANNING:
+        return "Write plan.json (see `keep-coding plan schema`), then run `keep-coding plan save plan.json`."
+    return _while_working(overview) or _while_held(overview) or _between_phases(overview)
+
+
+def _while_working(overview: Overview) -> str | None:
+    working = overview.having(*WORKING)
+    if not working or overview.project.status is ProjectStatus.AWAITING_APPROVAL:
+        return None
+    phase = next((phase for phase in working if not phase.worktree), working[0])
+    checkpoint = f'`keep-coding checkpoint {phase.id} -m "SUMMARY"`'
+    if phase.status is PhaseStatus.VERIFYING:
+        return f"Wait: the gates are running for `{phase.id}`."
+    if phase.worktree:
+        checkpoint += f" in {one_line(phase.worktree)}"
+    if phase.status is PhaseStatus.FAILED:
+        left = phase.spec.max_attempts - phase.attempts
+        return (
+            f"Fix what the gates found, then run {checkpoint} again ({counted(left, 'attempt')} left). "
+            'If it cannot be done, say so: `keep-coding block --reason "WHY"`.'
+        )
+    return f"Do the work of `{phase.id}` inside its scope, then run {checkpoint}."
+
+
+def _while_held(overview: Overview) -> str | None:
+    blocked = overview.having(PhaseStatus.BLOCKED_BUDGET, PhaseStatus.BLOCKED)
+    if blocked and overview.project.status is not ProjectStatus.AWAITING_APPROVAL:
+        return _when_blocked(blocked[0])
+    if overview.pending:
+        name = overview.pending[0].id
+        return f"Wait for the operator, who answers with `keep-coding approve {name}` or `keep-coding reject {name}`."
+    return None
+
+
+def _when_blocked(phase: PhaseState) -> str:
+    unblock = f"`keep-coding unblock {phase.id}`"
+    if phase.status is PhaseStatus.BLOCKED_BUDGET:
+        return (
+            f"Stop and tell the operator that `{phase.id}` is over budget. They can approve an amendment "
+            f"that raises the budget, or waive it, and then run {unblock}."
+        )
+    return f"Stop and tell the operator why `{phase.id}` is blocked. They resume it with {unblock}."
+
+
+def _between_phases(overview: Overview) -> str:
+    if ready := overview.having(PhaseStatus.READY):
+        return f"Run `keep-coding start {ready[0].id}`."
+    if stale := overview.having(PhaseStatus.REVERIFY_REQUIRED):
+        return f"Re-verify `{stale[0].id}`, which needs no edit: `keep-coding checkpoint {stale[0].id}`."
+    return "Every phase has passed. Run `keep-coding complete`."

@@ -1,0 +1,133 @@
+"""What `status` says, for programs and for people."""
+
+from collections import Counter
+
+from keepcoding.domain.model import Model
+from keepcoding.domain.overview import Overview
+from keepcoding.domain.records import PhaseState, PhaseStatus
+from keepcoding.domain.text import one_line
+
+_MOST_ROWS = 30
+_MARKS = {
+    PhaseStatus.COMPLETED: "✓",
+    PhaseStatus.SUPERSEDED: "-",
+    PhaseStatus.PENDING: "·",
+    PhaseStatus.READY: "·",
+}
+
+
+class PhaseLine(Model):
+    id: str
+    title: str
+    status: PhaseStatus
+    attempts: int
+    max_attempts: int
+    commit: str | None
+    reason: str | None
+    worktree: str | None
+
+
+class Question(Model):
+    id: str
+    phase: str | None
+    kind: str
+    prompt: str
+
+
+class OtherProject(Model):
+    id: str
+    branch: str
+    status: str
+
+
+class StatusReport(Model):
+    status: str
+    sequence: int
+    active_phase: str | None = None
+    phases: list[PhaseLine] = []
+    project_id: str | None = None
+    branch: str | None = None
+    goal: str = ""
+    paused: bool = False
+    plan_version: int = 0
+    approvals: list[Question] = []
+    tokens: int = 0
+    cost_usd: float = 0
+    next_step: str = ""
+    other_projects: list[OtherProject] = []
+
+
+def status_report(overview: Overview, sequence: int, next_step: str) -> StatusReport:
+    project, spent = overview.project, overview.spent()
+    active = overview.active or next(iter(overview.parallel), None)
+    return StatusReport(
+        status=project.status,
+        sequence=sequence,
+        active_phase=active.id if active and not project.finished else None,
+        phases=[phase_line(phase) for phase in overview.phases],
+        project_id=project.id,
+        branch=project.branch.removeprefix("refs/heads/"),
+        goal=one_line(project.contract.goal if project.contract else project.prompt),
+        paused=project.paused,
+        plan_version=project.plan_version,
+        approvals=[
+            Question(id=each.id, phase=each.phase_id, kind=each.kind, prompt=each.prompt)
+            for each in overview.pending
+        ],
+        tokens=spent.tokens,
+        cost_usd=spent.cost_usd,
+        next_step=next_step,
+    )
+
+
+def phase_line(phase: PhaseState) -> PhaseLine:
+    return PhaseLine(
+        id=phase.id,
+        title=phase.spec.title,
+        status=phase.status,
+        attempts=phase.attempts,
+        max_attempts=phase.spec.max_attempts,
+        commit=phase.commit,
+        reason=phase.reason,
+        worktree=phase.worktree,
+    )
+
+
+def status_text(report: StatusReport) -> str:
+    """Everything but the next step."""
+    counts = Counter(phase.status for phase in report.phases)
+    total = len(report.phases) - counts[PhaseStatus.SUPERSEDED]
+    facts = [report.status + (" (paused)" if report.paused else "")]
+    if total:
+        facts.append(f"{counts[PhaseStatus.COMPLETED]} of {total} phases passed")
+    facts += [f"branch {one_line(report.branch or '')}", f"sequence {report.sequence}"]
+    lines = [report.goal, " · ".join(facts), *_phase_rows(report.phases)]
+    for question in report.approvals[:10]:
+        lines += ["", f"Waiting for the operator ({question.id}):"]
+        lines += [f"  {one_line(line, 400)}" for line in question.prompt.splitlines()[:20]]
+    return "\n".join(lines)
+
+
+def _phase_rows(phases: list[PhaseLine]) -> list[str]:
+    quiet = (PhaseStatus.PENDING, PhaseStatus.COMPLETED, PhaseStatus.SUPERSEDED)
+    urgent_first = sorted(
+        phases, key=lambda phase: (phase.status in quiet, phase.status in _MARKS, bool(phase.commit))
+    )
+    chosen = {phase.id for phase in urgent_first[:_MOST_ROWS]}
+    shown = [phase for phase in phases if phase.id in chosen]
+    id_width = max((len(phase.id) for phase in shown), default=0)
+    status_width = max((len(phase.status) for phase in shown), default=0)
+    rows = [""] if shown else []
+    for phase in shown:
+        mark = _MARKS.get(
+            phase.status, "→" if phase.status in (PhaseStatus.IN_PROGRESS, PhaseStatus.VERIFYING) else "!"
+        )
+        details = [phase.commit[:7] if phase.commit else "", one_line(phase.title, 60)]
+        if phase.attempts and phase.status not in quiet:
+            details.append(f"({phase.attempts} of {phase.max_attempts} attempts used)")
+        row = f"  {mark} {phase.id:<{id_width}}  {phase.status:<{status_width}}  {' '.join(filter(None, details))}"
+        rows.append(row.rstrip())
+        rows += [f"      {one_line(detail, 300)}" for detail in (phase.reason, phase.worktree) if detail]
+    if len(phases) > len(shown):
+        rows.append(f"  and {len(phases) - len(shown)} more; `keep-coding plan show` lists them all")
+    return rows

@@ -1,0 +1,40 @@
+"""What needs a person's word has it. An approval holds for one code tree only."""
+
+from keepcoding.domain.text import one_line
+from keepcoding.domain.verdicts import Finding, Outcome
+from keepcoding.gates.interface import SKIPPED, Trial, Verdict, judge
+
+APPROVAL_NEEDED = "approval-needed"
+
+
+def check_requests(trial: Trial) -> Verdict:
+    """A request for scope, or a question, is answered before the phase may end."""
+    findings = [
+        Finding(
+            code="request-pending",
+            message=f"The operator has not answered {each.id}: {one_line(each.prompt)}",
+        )
+        for each in trial.standing.approvals
+        if each.status == "pending" and each.kind in ("scope", "question")
+    ]
+    return Verdict(Outcome.WAITING, findings) if findings else SKIPPED
+
+
+def check(trial: Trial) -> Verdict:
+    candidate = trial.candidate
+    nothing_new = trial.standing.reverifying and not candidate.changes
+    if nothing_new or not trial.phase.requires_approval:
+        return SKIPPED
+    for approval in trial.standing.approvals:
+        if approval.status == "approved" and approval.detail.get("codeTree") == candidate.code_tree:
+            return judge(
+                [
+                    Finding(
+                        code="approved",
+                        message=f"Approved for this code tree ({approval.id}).",
+                        severity="note",
+                    )
+                ]
+            )
+    message = f"The other gates passed. The operator must approve code tree {candidate.code_tree[:12]}."
+    return Verdict(Outcome.WAITING, [Finding(code=APPROVAL_NEEDED, message=message)])

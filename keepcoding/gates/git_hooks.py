@@ -1,0 +1,69 @@
+"""The repository's own pre-commit and commit-msg hooks, which the plumbing that commits would skip.
+
+They run in a temporary checkout: hook managers stash unstaged edits, and a kill would strand the person's.
+"""
+
+import os
+from pathlib import Path
+
+from keepcoding.domain.verdicts import CommandRun
+from keepcoding.gates.acceptance import failure_of
+from keepcoding.gates.interface import Trial, Verdict, judge
+from keepcoding.system.git import Repository
+
+
+def check(trial: Trial) -> Verdict:
+    candidate = trial.candidate
+    configured = trial.repo.config("core.hookspath")
+    folder = (
+        trial.repo.root / os.path.expanduser(configured) if configured else trial.repo.common_dir / "hooks"
+    )
+    hooks = [
+        hook
+        for hook in (folder / "pre-commit", folder / "commit-msg")
+        if hook.is_file() and os.access(hook, os.X_OK)
+    ]
+    if not hooks:
+        return judge([])
+
+    with trial.checkout(candidate.tree, head=candidate.branch or candidate.parent) as place:
+        for hook in hooks:
+            # A hook kept in the repository finds the root from its own path, so run the checkout's copy.
+            copy = (
+                place.root / hook.relative_to(trial.repo.root)
+                if hook.is_relative_to(trial.repo.root)
+                else hook
+            )
+            run_hook = _run_commit_msg if hook.name == "commit-msg" else _run
+            run = run_hook(trial, place, copy if copy.exists() else hook)
+            trial.after_command(run.command, place)
+            if not run.succeeded:
+                return judge([failure_of(run, trial)])
+    return judge([])
+
+
+def _run_commit_msg(trial: Trial, place: Repository, hook: Path) -> CommandRun:
+    """A convention may forbid our prefix, so the summary alone gets a second chance."""
+    message_file = place.git_dir / "COMMIT_EDITMSG"
+    for message in (trial.commit_message, trial.commit_message.partition(": ")[2]):
+        message_file.write_bytes(message.encode())
+        run = _run(trial, place, hook, str(message_file))
+        if run.succeeded:
+            trial.commit_message = message_file.read_text(encoding="utf-8", errors="replace")
+            break
+    return run
+
+
+def _run(trial: Trial, place: Repository, hook: Path, *arguments: str) -> CommandRun:
+    with hook.open("rb") as script:
+        needs_shell = script.read(2) != b"#!" and b"\0" not in script.read(512)
+    argv = [*(["sh"] if needs_shell or os.name == "nt" else []), str(hook), *arguments]
+    return trial.run_in(
+        place,
+        trial.candidate.tree,
+        f"{hook.name} hook",
+        "git",
+        argv=argv,
+        git_hook=True,
+        writable=(place.git_dir,),
+    )

@@ -1,0 +1,139 @@
+"""The gates in their order, and what their verdicts add up to."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import get_args
+
+from keepcoding.domain.errors import KeepCodingError
+from keepcoding.domain.verdicts import Finding, GateName, GateResult, Outcome
+from keepcoding.gates import (
+    acceptance,
+    approvals,
+    budget,
+    correction,
+    critic,
+    git_hooks,
+    impacted_tests,
+    scope,
+    secrets,
+    test_integrity,
+)
+from keepcoding.gates.interface import Gate, Trial, Verdict
+
+Stage = Sequence[tuple[GateName, Gate]]
+
+# The gates of one stage all run, so that one attempt shows every problem. A refusal ends the later stages.
+CHECKPOINT: Sequence[Stage] = (
+    (
+        ("scope", scope.check),
+        ("secrets", secrets.check),
+        ("test-integrity", test_integrity.read),
+        ("budget", budget.check),
+        ("correction", correction.check),
+        ("approvals", approvals.check_requests),
+    ),
+    (("impacted-tests", impacted_tests.check),),
+    (("acceptance", acceptance.check),),
+    (("test-integrity", test_integrity.run),),
+    (("critic", critic.check),),
+    (("git", git_hooks.check),),
+    (("approvals", approvals.check),),  # last, so that a person is asked only about work that passes
+)
+COMPLETION: Sequence[Stage] = (
+    (("scope", scope.check), ("secrets", secrets.check), ("correction", correction.check)),
+    (("acceptance", acceptance.check),),
+    (("test-integrity", test_integrity.run),),
+    (("git", git_hooks.check),),
+)
+
+_MOST_FINDINGS = 50
+_BY_GRAVITY = (Outcome.SKIPPED, Outcome.PASSED, Outcome.WAITING, Outcome.FAILED, Outcome.ERROR)
+
+
+class CommandBrokeRulesError(Exception):
+    """Raised from inside the gate that ran the command, with the verdicts on what it wrote."""
+
+    def __init__(self, verdicts: dict[GateName, Verdict]) -> None:
+        self.verdicts = verdicts
+
+
+@dataclass
+class Judgement:
+    results: dict[GateName, GateResult] = field(
+        default_factory=lambda: {
+            name: GateResult(name=name, outcome=Outcome.SKIPPED) for name in get_args(GateName)
+        }
+    )
+    costs_attempt: bool = False
+    error: KeepCodingError | None = None  # why a gate could not check
+
+    @property
+    def gates(self) -> list[GateResult]:
+        return list(self.results.values())
+
+    @property
+    def passed(self) -> bool:
+        return not any(result.refuses for result in self.gates)
+
+    def found(self, code: str) -> bool:
+        return any(
+            each.code == code and each.severity == "error" for gate in self.gates for each in gate.findings
+        )
+
+    def add(self, name: GateName, verdict: Verdict, duration_ms: int = 0) -> None:
+        result = self.results[name]
+        result.outcome = max(result.outcome, verdict.outcome, key=_BY_GRAVITY.index)
+        result.findings += _bounded(verdict.findings)
+        result.duration_ms += duration_ms
+        self.costs_attempt |= verdict.outcome is Outcome.FAILED and verdict.costs_attempt
+
+    def add_error(self, name: GateName, error: KeepCodingError) -> None:
+        self.error = self.error or error
+        self.add(name, Verdict(Outcome.ERROR, [Finding(code=error.code, message=error.message)]))
+
+
+def run_gates(trial: Trial) -> Judgement:
+    judgement = Judgement()
+    for stage in COMPLETION if trial.standing.completing else CHECKPOINT:
+        for name, gate in stage:
+            started = time.monotonic()
+            try:
+                verdict = with_waivers(gate(trial), trial)
+            except CommandBrokeRulesError as broken:
+                for culprit, written in broken.verdicts.items():
+                    judgement.add(culprit, written)
+            except KeepCodingError as error:
+                if error.code == "cancelled":
+                    raise
+                judgement.add_error(name, error)
+            else:
+                judgement.add(name, verdict, round((time.monotonic() - started) * 1000))
+        if not judgement.passed:
+            break
+    if judgement.results["approvals"].outcome is Outcome.WAITING:
+        judgement.costs_attempt = False  # the answer may well change what the gates found
+    return judgement
+
+
+def with_waivers(verdict: Verdict, trial: Trial) -> Verdict:
+    findings = [
+        each.model_copy(update={"severity": "waived"}) if each.fingerprint in trial.standing.waived else each
+        for each in verdict.findings
+    ]
+    all_waived = findings != list(verdict.findings) and not any(each.severity == "error" for each in findings)
+    lifted = all_waived and verdict.outcome in (Outcome.FAILED, Outcome.WAITING)
+    return replace(verdict, findings=findings, outcome=Outcome.PASSED if lifted else verdict.outcome)
+
+
+def _bounded(findings: Sequence[Finding]) -> list[Finding]:
+    """What may be waived is never cut, since the operator can waive only what was recorded."""
+    plain = sorted(
+        (each for each in findings if not each.fingerprint), key=lambda each: each.severity != "error"
+    )
+    if len(plain) <= _MOST_FINDINGS:
+        return list(findings)
+    more = Finding(
+        code="more-findings", message=f"And {len(plain) - _MOST_FINDINGS:,} more.", severity="note"
+    )
+    return [*(each for each in findings if each.fingerprint), *plain[:_MOST_FINDINGS], more]

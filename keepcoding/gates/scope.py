@@ -1,0 +1,148 @@
+"""A phase changes only what its scope allows, and nothing that holds it to account."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from keepcoding.claims.home import home_in_tree
+from keepcoding.domain import globs
+from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_source
+from keepcoding.domain.text import counted, decode, one_line
+from keepcoding.domain.verdicts import Finding
+from keepcoding.gates.hook_settings import count_hooks
+from keepcoding.gates.interface import Trial, Verdict, fingerprint, judge
+from keepcoding.system.git import SYMLINK_MODE, Change
+from keepcoding.system.snapshots import ignore_rules
+
+_ASK_FOR_SCOPE = ' Undo that, or ask the operator: `keep-coding request --scope GLOB --reason "WHY"`.'
+
+
+def check(trial: Trial) -> Verdict:
+    candidate = trial.candidate
+    broken = [
+        *outside_scope(trial, candidate.changes),
+        *_hidden_by_new_rules(trial),
+        *_own_file_edits(trial),
+        *_weakened_hooks(trial),
+        *_submodule_edits(trial),
+    ]
+    mixed = [
+        Finding(
+            code="mixed-edits",
+            path=path,
+            message=f"{path} holds an edit from before `start` as well as this phase's. To commit both, run "
+            f"`keep-coding start {trial.phase.id} --include {one_line(path)}`; otherwise undo the phase's edit.",
+        )
+        for path in candidate.mixed
+    ]
+    return judge([*broken, *mixed, *_notes(trial)], costs_attempt=bool(broken))
+
+
+def outside_scope(
+    trial: Trial, changes: Sequence[Change], written_by: str | None = None
+) -> Iterator[Finding]:
+    allowed = re.compile(globs.as_regex(trial.phase.allowed_scope))
+    advice = _ASK_FOR_SCOPE  # said once, however many files there are
+    for change in changes:
+        if not allowed.match(change.path):
+            verb = "added" if change.old is None else "deleted" if change.new is None else "changed"
+            by = f" by `{written_by}`" if written_by else ""
+            message = f"{change.path} was {verb}{by}, outside the phase's scope.{advice}"
+            advice = ""
+            yield Finding(
+                code="written-by-command" if written_by else "out-of-scope", path=change.path, message=message
+            )
+        elif change.new and change.new.mode == SYMLINK_MODE:
+            target = trial.repo.blobs([change.new.oid])[change.new.oid].decode(errors="replace")
+            reached = posixpath.normpath(posixpath.join(posixpath.dirname(change.path), target))
+            if reached.startswith(("/", "../", ".git/")) or reached in ("..", ".git"):
+                yield Finding(
+                    code="link-leaves-repository",
+                    path=change.path,
+                    message=f"{change.path} is a link to {one_line(target)}, which no clone will have.",
+                    fingerprint=fingerprint("link", change.path, target),
+                )
+
+
+def _hidden_by_new_rules(trial: Trial) -> Iterator[Finding]:
+    """Build output under a rule that is being committed is ordinary; a rule that no diff shows is not."""
+    candidate = trial.candidate
+    suspects = [path for path in candidate.new_ignored if not globs.matches(path, trial.phase.allowed_scope)]
+    rules = (
+        ignore_rules(trial.repo, [path for path in suspects if not is_build_output(path)]) if suspects else {}
+    )
+    for path, (source, rule) in rules.items():
+        if rule in candidate.baseline.ignore_rules or rule in _lines(trial, candidate.base_tree, source):
+            continue
+        if rule in _lines(trial, candidate.baseline.snapshot, source) or _is_a_tools_folder(trial, source):
+            continue
+        if rule not in _lines(trial, candidate.tree, source) or _holds_source(trial, path):
+            message = f"{path} was added outside the phase's scope, and is hidden by the new rule `{rule}` in {source}."
+            yield Finding(
+                code="hidden-by-ignore", path=path, message=message, fingerprint=fingerprint("hidden", path)
+            )
+
+
+def _is_a_tools_folder(trial: Trial, source: str) -> bool:
+    """Caches and virtual environments carry a .gitignore of their own."""
+    folder = (trial.repo.root / source).parent
+    return source.endswith("/.gitignore") and any(
+        (folder / mark).exists() for mark in ("CACHEDIR.TAG", "pyvenv.cfg")
+    )
+
+
+def _holds_source(trial: Trial, path: str) -> bool:
+    return is_source(path) or any(is_source(inner.name) for inner in (trial.repo.root / path).glob("**/*"))
+
+
+def _lines(trial: Trial, tree: str, path: str) -> list[str]:
+    return [line.rstrip() for line in decode(trial.repo.read(tree, path) or b"").splitlines()]
+
+
+def _own_file_edits(trial: Trial) -> Iterator[Finding]:
+    candidate = trial.candidate
+    if not candidate.own_changes:
+        return
+
+    from keepcoding.claims.accepted import review_edits
+
+    homes = [home_in_tree(trial.repo, tree) for tree in (candidate.base_tree, candidate.tree)]
+    for change in candidate.own_changes:
+        in_graph = (
+            any(home.owns(change.path) for home in homes) or change.path == ".keep-coding/.gitattributes"
+        )
+        if not in_graph or is_source(change.path):
+            message = (
+                f"{change.path} was changed by hand, and only a checkpoint writes there. Undo the change."
+            )
+            yield Finding(code="own-file-edited", path=change.path, message=message)
+    for code, message, path in review_edits(trial.repo, candidate.base_tree, candidate.tree):
+        yield Finding(code=code, message=message, path=path or None)
+
+
+def _weakened_hooks(trial: Trial) -> Iterator[Finding]:
+    before = trial.candidate.baseline.hook_counts
+    now = count_hooks(trial.repo.root) if before else {}
+    for path in (path for path, count in before.items() if now.get(path, 0) < count):
+        message = f"Keep Coding's hooks in {path} were removed or switched off. Put them back."
+        yield Finding(
+            code="hooks-removed", path=path, message=message, fingerprint=fingerprint("hooks", path)
+        )
+
+
+def _submodule_edits(trial: Trial) -> Iterator[Finding]:
+    for path in trial.candidate.dirty_submodules:
+        if path not in trial.candidate.baseline.dirty_submodules:
+            message = f"The submodule {path} has edits that this commit cannot hold. Commit them there, or undo them."
+            yield Finding(code="submodule-edited", path=path, message=message)
+
+
+def _notes(trial: Trial) -> Iterator[Finding]:
+    candidate = trial.candidate
+    paths = [change.path for change in candidate.left_out if change.path not in candidate.draft_files]
+    if paths := [path for path in paths if path not in candidate.mixed and not is_host_settings(path)]:
+        message = f"Left uncommitted, as not the phase's work: {one_line(', '.join(paths[:5]), 300)}"
+        message += f" and {counted(len(paths) - 5, 'more file')}." if len(paths) > 5 else "."
+        if candidate.isolated:
+            message += " Commands run without these edits; `keep-coding start --include PATH` adds one."
+        yield Finding(code="left-out", message=message, severity="note")

@@ -1,0 +1,77 @@
+"""No secret among the lines that the phase added."""
+
+from collections.abc import Iterator, Sequence
+
+from keepcoding.domain import globs
+from keepcoding.domain.file_kinds import is_lock_file
+from keepcoding.domain.text import decode
+from keepcoding.domain.verdicts import Finding
+from keepcoding.gates.interface import Trial, Verdict, fingerprint, judge
+from keepcoding.system.git import SUBMODULE_MODE, Change, Entry
+from keepcoding.system.secrets import Secret, find_secrets
+
+MOST_FILE_BYTES = 50 * 1024 * 1024
+
+
+def check(trial: Trial) -> Verdict:
+    candidate = trial.candidate
+    findings = list(added_secrets(trial, [*candidate.changes, *candidate.own_changes]))
+    return judge(findings, costs_attempt=any(finding.code == "secret" for finding in findings))
+
+
+def added_secrets(trial: Trial, changes: Sequence[Change]) -> Iterator[Finding]:
+    """A line that only moved, within its file or with a rename, is not added."""
+    allowed = trial.runner.policy.allowed_secrets
+    moved = {change.old.oid for change in changes if change.old}
+    fresh = [
+        (change.path, change.new.oid)
+        for change in changes
+        if change.new and change.new.mode != SUBMODULE_MODE and change.new.oid not in moved
+        if not globs.matches(change.path, allowed)
+    ]
+    sizes = trial.repo.sizes(oid for _, oid in fresh)
+    for path, oid in fresh:
+        if sizes[oid] > MOST_FILE_BYTES:
+            message = f"{path} is over {MOST_FILE_BYTES >> 20} MiB, too large to search for secrets."
+            yield Finding(
+                code="too-large-to-scan", path=path, message=message, fingerprint=fingerprint("large", oid)
+            )
+
+    paths = {oid: path for path, oid in fresh if sizes[oid] <= MOST_FILE_BYTES}
+    found = [
+        (path, secret)
+        for oid, content in trial.repo.stream_blobs({oid: sizes[oid] for oid in paths})
+        for secret in _secrets_in(paths[oid], content)
+        if secret.fingerprint not in allowed
+        for path in (path for path, same in fresh if same == oid)
+    ]
+    before = _text_before(trial, [change.old for change in changes]) if found else ""
+    for path, secret in found:
+        if secret.value not in before:
+            yield Finding(
+                code="secret",
+                path=path,
+                message=f"{path}:{secret.line} adds a secret ({secret.rule}, fingerprint {secret.fingerprint}). Remove "
+                "it, and read the value from the environment. If it is no secret, ask the operator.",
+                fingerprint=fingerprint("secret", path, secret.fingerprint),
+            )
+
+
+def _secrets_in(path: str, content: bytes) -> list[Secret]:
+    text = decode(content)
+    secrets = find_secrets(text)
+    if (
+        is_lock_file(path) or "\0" in text[:8000]
+    ):  # a package called `token`, or compressed bytes, look like anything
+        return [
+            secret
+            for secret in secrets
+            if secret.rule != "assignment" and not secret.rule.startswith("generic")
+        ]
+    return secrets
+
+
+def _text_before(trial: Trial, entries: list[Entry | None]) -> str:
+    sizes = trial.repo.sizes(entry.oid for entry in entries if entry and entry.mode != SUBMODULE_MODE)
+    readable = {oid: size for oid, size in sizes.items() if size <= MOST_FILE_BYTES}
+    return "\n".join(decode(content) for _, content in trial.repo.stream_blobs(readable))

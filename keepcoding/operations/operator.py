@@ -1,0 +1,166 @@
+"""The operator's decisions, which only the command line offers."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from keepcoding.domain.model import Model
+from keepcoding.domain.plan import Text
+from keepcoding.domain.records import Approval, Project, ProjectStatus, Waiver
+from keepcoding.operations.catalogue import Call, Caller, NoInput, Reply, operation
+from keepcoding.operations.opening import project_of
+from keepcoding.operations.phases import PhaseReply
+
+Note = Annotated[str, Field(max_length=20_000)]
+
+
+class AnswerInput(Model):
+    target: Text = Field(description="A phase id, or the id of a request.")
+    note: Note = ""
+
+
+class Answered(Model):
+    id: str
+    phase: str | None
+    kind: str
+    status: str
+    prompt: str
+
+
+class AnswerReply(Reply):
+    answered: list[Answered]
+
+
+class WaiveInput(Model):
+    phase: Text
+    reason: Text
+    findings: list[Text] = Field([], description="Fingerprints; by default every finding that can be waived.")
+
+
+class WaiveReply(Reply):
+    waivers: list[Waiver]
+
+
+class UnblockInput(Model):
+    phase: Text
+
+
+class AbandonInput(Model):
+    reason: Note = ""
+
+
+class SwitchReply(Reply):
+    project_id: str
+    status: ProjectStatus
+    paused: bool
+
+
+def _answer(call: Call, request: AnswerInput, approved: bool) -> AnswerReply:
+    from keepcoding.workflow import answering
+
+    with project_of(call) as project:
+        approvals = answering.answer(project, request.target, approved, request.note)
+        return AnswerReply(answered=[_answered(each) for each in approvals], next_step=project.next_step())
+
+
+def _answered(approval: Approval) -> Answered:
+    return Answered(
+        id=approval.id,
+        phase=approval.phase_id,
+        kind=approval.kind,
+        status=approval.status,
+        prompt=approval.prompt,
+    )
+
+
+def _switched(project: Project, next_step: str) -> SwitchReply:
+    return SwitchReply(
+        project_id=project.id, status=project.status, paused=project.paused, next_step=next_step
+    )
+
+
+@operation(caller=Caller.OPERATOR)
+def approve(call: Call, request: AnswerInput) -> AnswerReply:
+    """Approve a change, a request or a held amendment."""
+    return _answer(call, request, approved=True)
+
+
+@operation(caller=Caller.OPERATOR)
+def reject(call: Call, request: AnswerInput) -> AnswerReply:
+    """Reject a change, which blocks its phase; or a request or a held amendment, which does not."""
+    return _answer(call, request, approved=False)
+
+
+@operation(caller=Caller.OPERATOR)
+def waive(call: Call, request: WaiveInput) -> WaiveReply:
+    """Accept what the latest attempt was refused for, for that content only."""
+    from keepcoding.workflow import answering
+
+    with project_of(call) as project:
+        waivers = answering.waive(project, request.phase, request.reason, request.findings)
+        with project.read() as records:
+            phase = records.phases.get(waivers[0].phase_id)
+    if phase is None:
+        step = "Run `keep-coding complete` again."
+    else:
+        step = (
+            f"Run `keep-coding unblock {phase.id}`."
+            if phase.blocked
+            else f'Run `keep-coding checkpoint {phase.id} -m "SUMMARY"`.'
+        )
+    return WaiveReply(waivers=waivers, next_step=step)
+
+
+@operation(caller=Caller.OPERATOR)
+def unblock(call: Call, request: UnblockInput) -> PhaseReply:
+    """Resume a blocked phase with a fresh set of attempts."""
+    from keepcoding.workflow import answering
+
+    with project_of(call) as project:
+        phase = answering.unblock(project, request.phase)
+        return PhaseReply(phase=phase.id, status=phase.status, next_step=project.next_step())
+
+
+@operation(caller=Caller.OPERATOR)
+def pause(call: Call, request: NoInput) -> SwitchReply:
+    """Switch the hooks off and stop the clock, until `unpause`."""
+    from keepcoding.workflow import answering
+
+    with project_of(call) as project:
+        return _switched(answering.set_paused(project, True), project.next_step())
+
+
+@operation(caller=Caller.OPERATOR)
+def unpause(call: Call, request: NoInput) -> SwitchReply:
+    """Resume a paused project."""
+    from keepcoding.workflow import answering
+
+    with project_of(call) as project:
+        return _switched(answering.set_paused(project, False), project.next_step())
+
+
+@operation(caller=Caller.OPERATOR)
+def abandon(call: Call, request: AbandonInput) -> SwitchReply:
+    """End the project unfinished. Its files, commits and history all stay."""
+    from keepcoding.workflow import answering
+
+    with project_of(call) as project:
+        return _switched(answering.abandon(project, request.reason), project.next_step())
+
+
+def about_to_answer(call: Call, target: str) -> list[str]:
+    """What an answer would be about, to show before asking for confirmation."""
+    from keepcoding.workflow import answering
+
+    with project_of(call) as project, project.read() as records:
+        return [approval.prompt for approval in answering.pending_for(records, target)]
+
+
+def about_to_waive(call: Call, phase: str) -> list[str]:
+    from keepcoding.workflow import answering
+
+    with project_of(call) as project, project.read() as records:
+        return [
+            f"{each.fingerprint}  {each.message}"
+            for each in answering.waivable(records, phase.strip().lower())
+        ]

@@ -1,0 +1,214 @@
+"""Start a phase, checkpoint it, or stop it honestly."""
+
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from pydantic import Field, model_validator
+
+from keepcoding.domain.file_kinds import is_host_settings
+from keepcoding.domain.model import Model
+from keepcoding.domain.plan import Text
+from keepcoding.domain.records import PhaseState, PhaseStatus
+from keepcoding.domain.verdicts import GateResult
+from keepcoding.operations.catalogue import Call, Reply, operation
+from keepcoding.operations.opening import OptionalPhase, project_of
+
+if TYPE_CHECKING:
+    from keepcoding.workflow.checkpoint import Result
+
+
+class StartInput(Model):
+    phase: str | None = Field(None, description="A phase id; by default the next ready one.")
+    include: list[Text] = Field([], description="Files with uncommitted edits to make part of the phase.")
+    reopen: bool = Field(False, description="Work on a completed phase again.")
+
+
+class PhaseReply(Reply):
+    phase: str
+    status: PhaseStatus
+
+
+class StartReply(PhaseReply):
+    goal: str
+    allowed_scope: list[str]
+    acceptance_commands: list[str]
+    left_out: list[str] = Field(
+        description="Edits from before the start: not blamed on the phase, not committed."
+    )
+    included: list[str]
+    known_facts: list[str]
+
+
+class CheckpointInput(Model):
+    phase: OptionalPhase = None
+    summary: str | None = Field(
+        None, max_length=20_000, description="What the phase did; the commit's message."
+    )
+    dry_run: bool = Field(False, description="Run the gates, commit nothing, and cost no attempt.")
+
+
+class Trouble(Model):
+    code: str
+    message: str
+    hint: str
+    exit_code: int
+
+
+class GatesReply(Reply):
+    passed: bool
+    commit: str | None
+    code_tree: str | None
+    gates: list[GateResult]
+    error: Trouble | None = Field(
+        None, exclude_if=lambda error: error is None, description="Why a gate could not check."
+    )
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.passed else self.error.exit_code if self.error else 1
+
+
+class CheckpointReply(GatesReply):
+    phase: str
+    status: PhaseStatus
+    dry_run: bool
+    attempts: int
+    max_attempts: int
+    changed_files: list[str]
+    reverification_required: dict[str, str | None] = Field(
+        description="Completed phases made stale, and why."
+    )
+
+
+class RequestInput(Model):
+    phase: OptionalPhase = None
+    scope: list[Text] = Field([], max_length=100, description="Globs to add to the phase's scope.")
+    question: Text | None = None
+    reason: str = Field("", max_length=20_000)
+
+    @model_validator(mode="after")
+    def _asks_one_thing(self) -> Self:
+        if bool(self.scope) == bool(self.question):
+            raise ValueError("Give either a scope or a question.")
+        if self.scope and not self.reason.strip():
+            raise ValueError("A request for scope needs a reason.")
+        return self
+
+
+class RequestReply(Reply):
+    id: str
+    phase: str | None
+    prompt: str
+
+
+class BlockInput(Model):
+    phase: OptionalPhase = None
+    reason: Text
+
+
+_Reply = TypeVar("_Reply", bound=GatesReply)
+_MOST_PATHS = 200
+
+
+def gates_reply(kind: type[_Reply], result: "Result", next_step: str, **more: Any) -> _Reply:
+    error, attempt = result.judgement.error, result.attempt
+    return kind(
+        passed=result.judgement.passed,
+        commit=attempt.commit if attempt else None,
+        code_tree=attempt.code_tree if attempt else None,
+        gates=result.judgement.gates,
+        error=Trouble(code=error.code, message=error.message, hint=error.hint, exit_code=error.exit_code)
+        if error
+        else None,
+        next_step=error.hint if error else next_step,
+        **more,
+    )
+
+
+def _step_after(result: "Result", phase: PhaseState, dry_run: bool) -> str | None:
+    """Where the attempt cost nothing, the phase's status does not show that it was refused."""
+    again = f'`keep-coding checkpoint {phase.id} -m "SUMMARY"`'
+    if result.judgement.passed:
+        return f"The gates pass. Run {again} to commit." if dry_run else None
+    if (
+        phase.blocked
+        or phase.status is PhaseStatus.AWAITING_APPROVAL
+        or (result.attempt and result.attempt.counted)
+    ):
+        return None
+    if result.judgement.found("approval-needed"):
+        return f"Run {again}, which asks the operator."
+    return f"Settle what the gates found, then run {again}. This cost no attempt."
+
+
+@operation()
+def start(call: Call, request: StartInput) -> StartReply:
+    """Start a phase. From now on, changes must stay inside its scope."""
+    from keepcoding.workflow import starting
+
+    with project_of(call) as project:
+        here = call.directory.resolve()
+        include = [starting.path_from_root(project.repo, here, path) for path in request.include]
+        phase = starting.start(project, request.phase, include, request.reopen)
+        with project.read() as records:
+            drafts, hints, next_step = records.project.draft_files, records.project.hints, records.next_step()
+    left_out, included = (phase.baseline.left_out, phase.baseline.included) if phase.baseline else ([], [])
+    return StartReply(
+        phase=phase.id,
+        status=phase.status,
+        goal=phase.spec.goal,
+        allowed_scope=phase.spec.allowed_scope,
+        acceptance_commands=phase.spec.acceptance_commands,
+        left_out=[path for path in left_out if path not in drafts and not is_host_settings(path)][
+            :_MOST_PATHS
+        ],
+        included=included[:_MOST_PATHS],
+        known_facts=hints.get("knowledge", []),
+        next_step=next_step,
+    )
+
+
+@operation()
+def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
+    """Run the gates on the phase's change and, if all pass, commit it with its evidence."""
+    from keepcoding.workflow import checkpoint as checkpointing
+
+    with project_of(call) as project:
+        result = checkpointing.checkpoint(project, request.phase, request.summary, request.dry_run)
+        with project.read() as records:
+            phase, next_step = records.phase(result.phase_id or ""), records.next_step()
+    return gates_reply(
+        CheckpointReply,
+        result,
+        _step_after(result, phase, request.dry_run) or next_step,
+        phase=phase.id,
+        status=phase.status,
+        dry_run=request.dry_run,
+        attempts=phase.attempts,
+        max_attempts=phase.spec.max_attempts,
+        changed_files=result.attempt.changed_files[:_MOST_PATHS] if result.attempt else [],
+        reverification_required={name: mark.reason for name, mark in result.marked.items()},
+    )
+
+
+@operation()
+def request(call: Call, request: RequestInput) -> RequestReply:
+    """Ask the operator for more scope, or a question. The phase waits; its attempts stay."""
+    from keepcoding.workflow import asking
+
+    with project_of(call) as project:
+        approval = asking.request(
+            project, request.phase, request.scope, request.question, request.reason.strip()
+        )
+        return RequestReply(
+            id=approval.id, phase=approval.phase_id, prompt=approval.prompt, next_step=project.next_step()
+        )
+
+
+@operation()
+def block(call: Call, request: BlockInput) -> PhaseReply:
+    """Say honestly that the phase cannot be done as planned. The work so far stays."""
+    from keepcoding.workflow import asking
+
+    with project_of(call) as project:
+        phase = asking.block(project, request.phase, request.reason)
+        return PhaseReply(phase=phase.id, status=phase.status, next_step=project.next_step())

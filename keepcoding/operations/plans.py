@@ -1,0 +1,134 @@
+"""Save, show and amend the plan."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pydantic import Field
+
+from keepcoding.domain.amending import differences
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.model import Model
+from keepcoding.domain.plan import Amendment, Amount, Contract, Phase, Plan
+from keepcoding.domain.plan_rules import plan_warnings
+from keepcoding.domain.records import PhaseStatus, PlanVersion, Weakening
+from keepcoding.operations.catalogue import Call, Reply, operation
+from keepcoding.operations.opening import project_of
+
+if TYPE_CHECKING:
+    from keepcoding.workflow.planning import Proposal
+
+_FILE = Field(None, description="The file that it came from, to keep that out of commits.")
+
+
+class PlanSaveInput(Model):
+    plan: Any = Field(
+        description="{contract, phases}, as `plan_schema` describes.", json_schema_extra={"type": "object"}
+    )
+    file: Path | None = _FILE
+
+
+class PlanAmendInput(Model):
+    amendment: Any = Field(
+        description="{reason, baseVersion?, addPhases?, supersedePhaseIds?, contractPatch?, phasePatches?}",
+        json_schema_extra={"type": "object"},
+    )
+    file: Path | None = _FILE
+
+
+class PlanChangeReply(Reply):
+    applied: bool = Field(description="False while it waits for the operator.")
+    id: str | None = Field(description="What the operator approves or rejects.")
+    version: int
+    phases: list[str]
+    changes: list[str]
+    weakenings: list[Weakening]
+    warnings: list[str]
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.applied else 1
+
+
+class PlanShowInput(Model):
+    version: Amount | None = Field(None, description="By default the current one.")
+
+
+class PlanReply(Reply):
+    version: int
+    contract: Contract
+    phases: list[Phase]
+    statuses: dict[str, PhaseStatus]
+    reason: str
+    changes: list[str] = Field(description="From the version before.")
+    weakenings: list[Weakening]
+
+
+class PlanSchemaInput(Model):
+    amendment: bool = Field(False, description="The schema of an amendment instead.")
+
+
+class PlanSchemaReply(Reply):
+    json_schema: dict[str, Any]
+
+
+def _change_reply(proposal: "Proposal", next_step: str) -> PlanChangeReply:
+    version = proposal.version
+    return PlanChangeReply(
+        applied=proposal.held is None,
+        id=proposal.held.id if proposal.held else None,
+        version=version.version,
+        phases=[phase.id for phase in version.plan.phases],
+        changes=proposal.changes,
+        weakenings=version.weakenings,
+        warnings=plan_warnings(version.plan)[:20],
+        next_step=next_step,
+    )
+
+
+@operation()
+def plan_save(call: Call, request: PlanSaveInput) -> PlanChangeReply:
+    """Validate and store the plan: a contract, and small phases that each have a scope and real checks."""
+    from keepcoding.workflow.planning import save_plan
+
+    with project_of(call) as project:
+        return _change_reply(save_plan(project, request.plan, request.file), project.next_step())
+
+
+@operation()
+def plan_amend(call: Call, request: PlanAmendInput) -> PlanChangeReply:
+    """Add, supersede or patch phases, or patch the contract. A change that weakens the plan waits for the operator."""
+    from keepcoding.workflow.planning import amend_plan
+
+    with project_of(call) as project:
+        return _change_reply(amend_plan(project, request.amendment, request.file), project.next_step())
+
+
+@operation(read_only=True)
+def plan_show(call: Call, request: PlanShowInput) -> PlanReply:
+    """Show the plan in full, or an earlier version of it."""
+    from keepcoding.workflow.planning import current_plan
+
+    with project_of(call) as project, project.read() as records:
+        current = current_plan(records)
+        shown = records.latest(PlanVersion, version=request.version) if request.version else current
+        if shown is None:
+            message = f"The plan has no version {request.version}."
+            raise RefusedError("unknown-version", message, f"Choose one from 1 to {current.version}.")
+        before = records.latest(PlanVersion, version=shown.version - 1)
+        return PlanReply(
+            version=shown.version,
+            contract=shown.plan.contract,
+            phases=shown.plan.phases,
+            statuses={phase.id: phase.status for phase in records.phases.values()},
+            reason=shown.reason,
+            changes=differences(before.plan, shown.plan) if before else [],
+            weakenings=shown.weakenings,
+            next_step=records.next_step(),
+        )
+
+
+@operation(read_only=True)
+def plan_schema(call: Call, request: PlanSchemaInput) -> PlanSchemaReply:
+    """The JSON Schema of a plan, or of an amendment."""
+    schema = (Amendment if request.amendment else Plan).model_json_schema()
+    return PlanSchemaReply(json_schema={"$schema": "https://json-schema.org/draft/2020-12/schema", **schema})

@@ -1,0 +1,117 @@
+"""Open the journal, and read or change one project in one transaction."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, create_engine, select
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.pool import StaticPool
+
+from keepcoding.briefing import reader
+from keepcoding.briefing.status import status, unfinished_projects
+from keepcoding.domain.records import Project
+from keepcoding.store import tables
+from keepcoding.store.records import Records
+from keepcoding.store.transaction import Transaction
+from keepcoding.system.locations import Location
+
+_BUSY_SECONDS = 30
+
+
+class Journal:
+    def __init__(self, location: Location, connection: sqlite3.Connection) -> None:
+        self.location = location
+        self._sqlite = connection
+        self._engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
+
+    def bound_project(self) -> reader.Standing | None:
+        """The project of this work tree's branch, or of the parallel phase that it belongs to."""
+        return reader.standing(self._sqlite, self.location)
+
+    def require_project(self) -> reader.Standing:
+        standing = self.bound_project()
+        if standing is None:
+            raise reader.no_project(self.location, unfinished_projects(self._sqlite))
+        return standing
+
+    def status(self) -> tuple[str, str]:
+        """As a JSON object, and as text."""
+        with self._transaction("BEGIN"):
+            return status(self._sqlite, self.location, self.bound_project())
+
+    def brief(self, since: int | None = None) -> dict[str, object]:
+        with self._transaction("BEGIN"):
+            return reader.brief(self._sqlite, self.require_project(), since)
+
+    def projects(self) -> list[Project]:
+        """Every project of the repository, oldest first."""
+        with self._transaction("BEGIN") as connection:
+            rows = connection.execute(select(tables.projects).order_by(tables.projects.c.created_ms))
+            return [Project.model_validate(dict(row)) for row in rows.mappings()]
+
+    @contextmanager
+    def read(self, project_id: str) -> Iterator[Records]:
+        with self._transaction("BEGIN") as connection:
+            yield Records(connection, project_id)
+
+    @contextmanager
+    def change(self, project_id: str, new: Project | None = None) -> Iterator[Transaction]:
+        """Run no command inside: other writers wait until this ends. `new` is added first."""
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            transaction = Transaction(connection, project_id, new)
+            yield transaction
+            transaction.save()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with _explaining_failures(self.location), self._engine.begin() as connection:
+            connection.exec_driver_sql(begin)
+            yield connection
+
+
+@contextmanager
+def open_journal(location: Location, *, create: bool = False, read_only: bool = False) -> Iterator[Journal]:
+    with _explaining_failures(location):
+        connection = _connect(location, create)
+        try:
+            connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")
+            if read_only:
+                connection.execute("PRAGMA query_only = ON")
+            yield Journal(location, connection)
+        finally:
+            connection.close()
+
+
+def _connect(location: Location, create: bool) -> sqlite3.Connection:
+    connection = reader.connect(location, wait_seconds=_BUSY_SECONDS)
+    revision = None
+    if connection is not None:
+        try:
+            revision = reader.revision(connection)
+        finally:
+            if revision != reader.SCHEMA_REVISION:
+                connection.close()
+        if revision == reader.SCHEMA_REVISION:
+            return connection
+    if revision is None and not create:
+        raise reader.no_project(location, [])
+
+    from keepcoding.store.schema import upgrade  # Alembic is slow to import
+
+    upgrade(Path(location.journal_path))
+    return _connect(location, create=False)
+
+
+@contextmanager
+def _explaining_failures(location: Location) -> Iterator[None]:
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error) as error:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        if isinstance(cause, sqlite3.IntegrityError | sqlite3.ProgrammingError) or not isinstance(
+            cause, sqlite3.Error
+        ):
+            raise
+        raise reader.explain(cause, location.journal_path) from None

@@ -1,0 +1,162 @@
+"""Read one project's records within one transaction."""
+
+import os
+from functools import cached_property
+from typing import Any, TypeVar
+
+from sqlalchemy import ColumnElement, Connection, Table, func, literal_column, select
+
+from keepcoding.domain import records
+from keepcoding.domain.errors import OperationalError, RefusedError
+from keepcoding.domain.model import Model, did_you_mean
+from keepcoding.domain.next_step import next_step
+from keepcoding.domain.overview import Overview
+from keepcoding.domain.plan import Contract
+from keepcoding.domain.records import PhaseState, Project, Record
+from keepcoding.domain.text import one_line
+from keepcoding.store import tables
+from keepcoding.system.clock import now_ms
+
+R = TypeVar("R", bound=Record)
+
+TABLES: dict[type[Model], Table] = {
+    Project: tables.projects,
+    PhaseState: tables.phases,
+    records.PlanVersion: tables.plan_versions,
+    records.PhaseFile: tables.phase_files,
+    records.Event: tables.events,
+    records.Attempt: tables.attempts,
+    records.Approval: tables.approvals,
+    records.Waiver: tables.waivers,
+    records.Decision: tables.decisions,
+    records.Failure: tables.failures,
+    records.Usage: tables.usage,
+    records.Assumption: tables.assumptions,
+    records.Correction: tables.corrections,
+    records.Intent: tables.intents,
+}
+_STORED_ORDER: ColumnElement[int] = literal_column("rowid")
+
+
+def new_id(prefix: str) -> str:
+    """Random, so that the records of two clones never collide."""
+    return f"{prefix}-{os.urandom(4).hex()}"
+
+
+class Records:
+    """Filters are column values: `all(Decision, phase_id="api")`. A tuple means any of its values."""
+
+    def __init__(self, connection: Connection, project_id: str) -> None:
+        self.connection = connection
+        self.project_id = project_id
+        self.now_ms = now_ms()
+
+    @cached_property
+    def project(self) -> Project:
+        query = select(tables.projects).where(tables.projects.c.id == self.project_id)
+        return Project.model_validate(dict(self.connection.execute(query).mappings().one()))
+
+    @property
+    def contract(self) -> Contract:
+        if self.project.contract is None:
+            raise RefusedError("no-plan", "The project has no plan yet.", self.next_step())
+        return self.project.contract
+
+    @cached_property
+    def phases(self) -> dict[str, PhaseState]:
+        """By id, in the plan's order."""
+        return {phase.id: phase for phase in sorted(self.all(PhaseState), key=lambda phase: phase.position)}
+
+    def phase(self, phase_id: str) -> PhaseState:
+        found = self.phases.get(phase_id.strip().lower())
+        if found is None:
+            message = f"The plan has no phase `{one_line(phase_id)}`.{did_you_mean(phase_id, self.phases)}"
+            raise RefusedError("unknown-phase", message, "`keep-coding status` lists the phases.")
+        return found
+
+    def overview(self) -> Overview:
+        return Overview(
+            self.project,
+            list(self.phases.values()),
+            self.all(records.Approval, status="pending"),
+            self.all(records.Usage),
+            self.all(records.Assumption, status="open"),
+            self.all(records.Correction, status="open"),
+            self.now_ms,
+        )
+
+    def next_step(self) -> str:
+        overview = self.overview()
+        overview.settle()
+        return next_step(overview)
+
+    def all(
+        self,
+        kind: type[R],
+        /,
+        *conditions: ColumnElement[bool],
+        newest_first: bool = False,
+        limit: int | None = None,
+        offset: int | None = None,
+        **filters: object,
+    ) -> list[R]:
+        query = select(TABLES[kind]).where(*self._matching(kind, filters), *conditions)
+        query = (
+            query.order_by(_STORED_ORDER.desc() if newest_first else _STORED_ORDER)
+            .limit(limit)
+            .offset(offset)
+        )
+        return [kind.model_validate(dict(row)) for row in self.connection.execute(query).mappings()]
+
+    def latest(self, kind: type[R], /, **filters: Any) -> R | None:
+        return next(iter(self.all(kind, newest_first=True, limit=1, **filters)), None)
+
+    def count(self, kind: type[Record], /, **filters: object) -> int:
+        query = select(func.count()).select_from(TABLES[kind]).where(*self._matching(kind, filters))
+        return self.connection.execute(query).scalar_one()
+
+    def events(self, *, since: int = 0, limit: int | None = None, **filters: Any) -> list[records.Event]:
+        """The latest `limit` events after the sequence `since`, oldest first."""
+        later = tables.events.c.sequence > since
+        return self.all(records.Event, later, newest_first=True, limit=limit, **filters)[::-1]
+
+    def latest_passed_attempts(self) -> dict[str, str]:
+        """For each phase, the id of its latest checkpoint."""
+        attempts = tables.attempts.c
+        query = select(attempts.phase_id, attempts.id).where(attempts.project_id == self.project_id)
+        query = query.where(attempts.passed, ~attempts.dry_run, attempts.phase_id.is_not(None))
+        return {row.phase_id: row.id for row in self.connection.execute(query.order_by(_STORED_ORDER))}
+
+    def files_by_phase(self) -> dict[str, set[str]]:
+        table = tables.phase_files
+        owned: dict[str, set[str]] = {}
+        query = select(table.c.phase_id, table.c.path).where(table.c.project_id == self.project_id)
+        for phase_id, path in self.connection.execute(query):
+            owned.setdefault(phase_id, set()).add(path)
+        return owned
+
+    def require_unfinished(self) -> None:
+        if self.project.finished:
+            message = f"The project is {self.project.status.lower()}."
+            raise RefusedError("project-finished", message, "Begin another with `keep-coding init`.")
+
+    def require_idle(self, phase_id: str | None = None) -> None:
+        """Refuse while a checkpoint is running: that phase's, or any for None."""
+        for intent in self.all(records.Intent):
+            if phase_id is None or intent.phase_id in (None, phase_id):
+                raise checkpoint_running(intent)
+
+    def _matching(self, kind: type[Record], filters: dict[str, object]) -> list[ColumnElement[bool]]:
+        columns = TABLES[kind].c
+        wanted = {"project_id": self.project_id, **filters}
+        return [
+            columns[name].in_(value) if isinstance(value, tuple) else columns[name] == value
+            for name, value in wanted.items()
+        ]
+
+
+def checkpoint_running(intent: records.Intent | None) -> OperationalError:
+    which = f" of `{intent.phase_id or 'the project'}` (process {intent.process_id})" if intent else ""
+    return OperationalError(
+        "checkpoint-running", f"A checkpoint{which} is running.", "Wait for it to end, then try again."
+    )

@@ -1,0 +1,69 @@
+"""The work tree as `start` found it, pinned so that Git keeps it."""
+
+from collections.abc import Sequence
+
+from keepcoding.claims.home import home_in_tree
+from keepcoding.domain import globs
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.model import did_you_mean
+from keepcoding.domain.records import Baseline
+from keepcoding.domain.text import one_line
+from keepcoding.gates.hook_settings import count_hooks
+from keepcoding.system import snapshots
+from keepcoding.system.clock import now_ms
+from keepcoding.system.git import Repository
+from keepcoding.workflow.arrivals import reflog_mark
+
+PINS = "refs/keep-coding/baselines/"
+
+
+def take_baseline(repo: Repository) -> Baseline:
+    taken_ms, head, snapshot = now_ms(), repo.head(), snapshots.snapshot(repo)
+    earlier = [change.path for change in repo.changes(repo.tree_of(head), snapshot)]
+    if earlier:  # uncommitted claims go with the next checkpoint, which must append to the same files
+        home = home_in_tree(repo, snapshot)
+        earlier = [path for path in earlier if not home.owns(path)]
+    return Baseline(
+        head=head,
+        snapshot=snapshot,
+        taken_ms=taken_ms,
+        reflog_mark=reflog_mark(repo),
+        left_out=earlier,
+        ignored=snapshots.ignored_paths(repo),
+        ignore_rules=snapshots.untracked_ignore_rules(repo),
+        dirty_submodules=snapshots.dirty_submodules(repo),
+        hook_counts=count_hooks(repo.root),
+    )
+
+
+def include(baseline: Baseline, patterns: Sequence[str]) -> None:
+    """Make earlier edits part of the phase: they will be judged by its gates, and committed with it."""
+    for pattern in patterns:
+        known = [*baseline.left_out, *baseline.included]
+        if not any(globs.matches(path, [pattern]) for path in known):
+            message = (
+                f"`{one_line(pattern)}` had no uncommitted edit at `start`.{did_you_mean(pattern, known)}"
+            )
+            raise RefusedError(
+                "nothing-to-include", message, "Name a path that `start` listed as an earlier edit."
+            )
+        baseline.included += [path for path in baseline.left_out if globs.matches(path, [pattern])]
+        baseline.left_out = [path for path in baseline.left_out if path not in baseline.included]
+
+
+def pin_name(project_id: str, phase_id: str) -> str:
+    return f"{PINS}{project_id}/{phase_id}"
+
+
+def pin(repo: Repository, project_id: str, phase_id: str, baseline: Baseline) -> None:
+    commit = snapshots.wrap_in_commit(
+        repo, baseline.snapshot, baseline.head, f"The work tree at the start of {phase_id}"
+    )
+    repo.run("update-ref", pin_name(project_id, phase_id), commit)
+
+
+def unpin(repo: Repository, project_id: str, *phase_ids: str) -> None:
+    """A pin may hold private files, so it goes as soon as the phase no longer needs it."""
+    if phase_ids:
+        deletions = "".join(f"delete {pin_name(project_id, phase_id)}\n" for phase_id in phase_ids)
+        repo.attempt("update-ref", "--stdin", stdin=deletions.encode())

@@ -1,0 +1,107 @@
+"""Begin a project from a request, or bring one along to a new branch."""
+
+import os
+import re
+from pathlib import Path
+
+from keepcoding.briefing.reader import binding
+from keepcoding.claims.git_settings import install_merge_driver
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.model import did_you_mean
+from keepcoding.domain.records import Attempt, Project
+from keepcoding.domain.text import one_line
+from keepcoding.store.journal import open_journal
+from keepcoding.system.clock import now_ms, timestamp
+from keepcoding.system.git import Repository
+from keepcoding.system.locks import FileLock
+from keepcoding.system.secrets import mask_secrets
+from keepcoding.workflow.drafts import draft_path, remember_draft
+from keepcoding.workflow.projects import OpenProject, recover_if_dead
+
+
+def initialise(repo: Repository, prompt: str, prompt_file: Path | None) -> tuple[Project, bool]:
+    """The branch's project, and whether it is new. An unfinished one is left exactly as it is."""
+    if not prompt.strip():
+        raise RefusedError(
+            "empty-prompt",
+            "The prompt is empty.",
+            'Describe the job: `echo "Add …" | keep-coding init`, or use --prompt FILE.',
+        )
+    prompt = mask_secrets(prompt.strip())
+    draft = draft_path(repo, prompt_file)
+    one_at_a_time = FileLock(repo.state_dir / "locks" / "init")
+    one_at_a_time.acquire(wait_seconds=120)
+    try:
+        with open_journal(repo.location, create=True) as journal:
+            if standing := journal.bound_project():
+                recover_if_dead(OpenProject(repo, journal, standing.project_id))
+                with journal.read(standing.project_id) as records:
+                    if not records.project.finished:
+                        return records.project, False
+            install_merge_driver(repo)
+            project = Project(
+                id=_project_id(prompt), branch=binding(repo.location), prompt=prompt, created_ms=now_ms()
+            )
+            with journal.change(project.id, new=project) as transaction:
+                remember_draft(transaction, draft)
+                transaction.event("project_initialised", request=one_line(prompt), branch=project.branch)
+            return project, True
+    finally:
+        one_at_a_time.release()
+
+
+def _project_id(prompt: str) -> str:
+    words = "-".join(re.findall(r"[a-z0-9]+", prompt[:200].lower())[:3])[:24].strip("-")
+    return "-".join(filter(None, [timestamp()[:10].replace("-", ""), words, os.urandom(2).hex()]))
+
+
+def follow(repo: Repository, project_id: str | None) -> tuple[Project, str]:
+    """Bind a project of another branch to this one. Returns it, with its next step."""
+    with open_journal(repo.location) as journal:
+        standing = journal.bound_project()
+        if standing and not standing.finished:
+            raise RefusedError(
+                "branch-has-project",
+                f"This branch already has the project {standing.project_id}.",
+                standing.next_step,
+            )
+        unfinished = {each.id: each for each in journal.projects() if not each.finished}
+        if project_id is not None and project_id not in unfinished:
+            message = f"No unfinished project is called `{one_line(project_id)}`.{did_you_mean(project_id, unfinished)}"
+            raise RefusedError("unknown-project", message, "`keep-coding status` lists them.")
+        named = [OpenProject(repo, journal, name) for name in unfinished if project_id in (None, name)]
+        project = _the_only([each for each in named if _was_cut_from(each)])
+        with project.lease(), project.change() as transaction:
+            before, transaction.project.branch = transaction.project.branch, binding(repo.location)
+            transaction.event("project_moved", before=before, branch=transaction.project.branch)
+            return transaction.project, transaction.next_step()
+
+
+def _was_cut_from(project: OpenProject) -> bool:
+    """HEAD holds the project's latest checkpoint, and the commit that each open phase started on."""
+    with project.read() as records:
+        latest = records.latest(Attempt, passed=True, dry_run=False)
+        starts = [
+            phase.baseline.head for phase in records.phases.values() if phase.baseline and not phase.worktree
+        ]
+    if latest and latest.receipt:
+        return any(
+            latest.id in path
+            for path in project.repo.entries(project.repo.tree_of(project.repo.head()), ".keep-coding")
+        )
+    return all(project.repo.is_ancestor(commit, "HEAD") for commit in starts if commit)
+
+
+def _the_only(projects: list[OpenProject]) -> OpenProject:
+    if not projects:
+        raise RefusedError(
+            "not-cut-from-project",
+            "This branch was not cut from the branch of an unfinished project.",
+            "Switch to the project's branch, or begin a new project here with `keep-coding init`.",
+        )
+    if len(projects) > 1:
+        names = ", ".join(project.id for project in projects)
+        raise RefusedError(
+            "several-projects", f"Several projects could follow: {names}.", "Run `keep-coding follow ID`."
+        )
+    return projects[0]

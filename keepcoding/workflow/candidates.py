@@ -1,0 +1,103 @@
+"""Work out what a checkpoint would commit: the phase's change, and none of the person's earlier edits."""
+
+from collections.abc import Sequence
+
+from keepcoding.claims.home import AT_ROOT, Home, home_in_tree
+from keepcoding.domain import globs
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.file_kinds import is_host_settings, is_prose
+from keepcoding.domain.records import Baseline
+from keepcoding.gates.interface import Candidate
+from keepcoding.gates.own_files import code_tree, is_own
+from keepcoding.system import snapshots
+from keepcoding.system.git import Change, Entry, Repository
+from keepcoding.system.locations import DETACHED
+from keepcoding.workflow.arrivals import arrived_paths
+from keepcoding.workflow.drafts import is_draft
+
+
+def build_candidate(
+    repo: Repository, baseline: Baseline, scope: Sequence[str], draft_files: list[str]
+) -> Candidate:
+    head, snapshot = repo.head(), snapshots.snapshot(repo)
+    head_tree = repo.tree_of(head)
+    start_tree = head_tree if head == baseline.head else _start_tree(repo, baseline)
+    earlier = earlier_edits(repo, baseline, start_tree)
+    since_start = repo.changes(start_tree, head_tree)
+    # The person may commit an earlier edit themselves, and it is still not the phase's.
+    theirs = arrived_paths(repo, baseline, head) | {
+        change.path for change in since_start if change.path in earlier and earlier[change.path] == change.new
+    }
+    base_tree = snapshots.edit_tree(
+        repo, start_tree, {each.path: each.new for each in since_start if each.path in theirs}
+    )
+
+    left_out, drafts, mixed = [], [], []
+    for change in repo.changes(head_tree, snapshot):
+        in_scope = globs.matches(change.path, scope)
+        if change.path not in baseline.included and is_draft(change, draft_files, in_scope):
+            drafts.append(change)
+        elif change.path in earlier and earlier[change.path] == change.new:
+            left_out.append(change)
+        elif is_host_settings(change.path) and (not in_scope or change.path.endswith(".local.json")):
+            left_out.append(change)  # the host writes these as the person answers its questions
+        elif in_scope and change.path in earlier and earlier[change.path] != change.old:
+            mixed.append(change)
+    uncommitted = [*left_out, *drafts, *mixed]
+    tree = snapshots.edit_tree(repo, snapshot, {change.path: change.old for change in uncommitted})
+
+    changes, own_changes = split_own(repo, base_tree, tree)
+    dirty_submodules = snapshots.dirty_submodules(repo)
+    branch = repo.location.branch()
+    return Candidate(
+        repo=repo,
+        baseline=baseline,
+        snapshot=snapshot,
+        branch=None if branch == DETACHED else branch,
+        parent=head,
+        base_tree=base_tree,
+        tree=tree,
+        code_tree=code_tree(repo, tree),
+        changes=changes,
+        own_changes=own_changes,
+        left_out=uncommitted,
+        mixed=[change.path for change in mixed],
+        new_ignored=sorted(set(snapshots.ignored_paths(repo)) - set(baseline.ignored)),
+        dirty_submodules=dirty_submodules,
+        draft_files=[*draft_files, *(change.path for change in drafts)],
+        isolated=bool(dirty_submodules) or any(_could_affect_a_command(change.path) for change in left_out),
+    )
+
+
+def earlier_edits(repo: Repository, baseline: Baseline, start_tree: str) -> dict[str, Entry | None]:
+    """The person's version of each file that they had edited before `start`."""
+    left_out = set(baseline.left_out)
+    edits = repo.changes(start_tree, baseline.snapshot) if left_out else []
+    return {change.path: change.new for change in edits if change.path in left_out}
+
+
+def split_own(repo: Repository, base_tree: str, tree: str) -> tuple[list[Change], list[Change]]:
+    """The changes to code, and those to our own files."""
+    everything = repo.changes(base_tree, tree)
+    homes: list[Home] = []
+    if any(AT_ROOT.owns(change.path) for change in everything):
+        homes = [home_in_tree(repo, each) for each in (base_tree, tree)]
+    own = {each.path for each in everything if any(is_own(each.path, home) for home in homes or [AT_ROOT])}
+    return [each for each in everything if each.path not in own], [
+        each for each in everything if each.path in own
+    ]
+
+
+def _start_tree(repo: Repository, baseline: Baseline) -> str:
+    tree = repo.resolve(f"{baseline.head}^{{tree}}") if baseline.head else repo.empty_tree
+    if tree is None:
+        raise RefusedError(
+            "baseline-lost",
+            "The commit that this phase started on is no longer in the repository.",
+            "Fetch it again, or supersede the phase with `keep-coding plan amend`.",
+        )
+    return tree
+
+
+def _could_affect_a_command(path: str) -> bool:
+    return not (is_prose(path) or is_host_settings(path))

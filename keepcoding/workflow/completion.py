@@ -1,0 +1,80 @@
+"""Complete a project: one last run of its checks on the final tree, committed as evidence."""
+
+from dataclasses import replace
+
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.plan import DEFAULT_TIMEOUT_MS, Phase
+from keepcoding.domain.records import Assumption, Attempt, PhaseStatus, PlanVersion, Waiver
+from keepcoding.gates.interface import Candidate, Standing
+from keepcoding.store.records import Records
+from keepcoding.workflow.baselines import take_baseline
+from keepcoding.workflow.candidates import build_candidate
+from keepcoding.workflow.checkpoint import Result, Subject, pass_or_refuse
+from keepcoding.workflow.choosing import require_running
+from keepcoding.workflow.projects import OpenProject
+from keepcoding.workflow.reverification import mark_lost_checkpoints
+
+COMPLETION = "complete"
+
+
+def complete(project: OpenProject) -> Result:
+    repo = project.repo
+    with project.lease() as lease:
+        with project.read() as records:
+            require_running(records)
+        mark_lost_checkpoints(project)
+        with project.read() as records:
+            _require_every_phase_passed(records)
+            spec, standing = _stand_in(records), _standing(records)
+            goal, drafts = records.contract.goal, records.project.draft_files
+            first = next(iter(records.all(Attempt, passed=True, dry_run=False, limit=1)), None)
+        baseline = take_baseline(repo)
+        before_project = repo.resolve(f"{first.commit}^") if first and first.commit else None
+
+        def build() -> Candidate:
+            candidate = build_candidate(repo, baseline, spec.allowed_scope, drafts)
+            # Tests that were red before the first phase are not this project's doing.
+            return replace(candidate, baseline=baseline.model_copy(update={"head": before_project}))
+
+        return pass_or_refuse(project, lease, Subject(None, spec, goal, standing, repo, build), dry_run=False)
+
+
+def _require_every_phase_passed(records: Records) -> None:
+    if unsettled := [phase for phase in records.phases.values() if not phase.settled]:
+        listed = ", ".join(f"`{phase.id}` is {phase.status}" for phase in unsettled[:10])
+        more = f", and {len(unsettled) - 10} more" if len(unsettled) > 10 else ""
+        raise RefusedError("phases-open", f"The project is not done: {listed}{more}.", records.next_step())
+
+
+def _phase_commands(records: Records) -> list[str]:
+    live = (phase for phase in records.phases.values() if phase.status is PhaseStatus.COMPLETED)
+    return list(dict.fromkeys(command for phase in live for command in phase.spec.acceptance_commands))
+
+
+def _stand_in(records: Records) -> Phase:
+    """A full suite that only an amendment brought runs as well as the phases' commands, not in their place."""
+    contract = records.contract
+    first_plan = records.all(PlanVersion, limit=1)[0].plan
+    replaced = contract.full_suite and first_plan.contract.full_suite
+    timeouts = [phase.spec.timeout_under(contract) for phase in records.phases.values()]
+    return Phase.model_construct(
+        id=COMPLETION,
+        title="The whole project",
+        goal=contract.goal,
+        allowed_scope=[],
+        acceptance_commands=list(
+            dict.fromkeys(contract.full_suite + ([] if replaced else _phase_commands(records)))
+        ),
+        timeout_ms=max(contract.timeout_ms or DEFAULT_TIMEOUT_MS, *timeouts),
+    )
+
+
+def _standing(records: Records) -> Standing:
+    previous = records.latest(Attempt, phase_id=None)
+    return Standing(
+        completing=True,
+        phase_commands=_phase_commands(records),
+        waived=frozenset(waiver.fingerprint for waiver in records.all(Waiver)),
+        assumptions=records.all(Assumption),
+        earlier_runs=previous.runs if previous else (),
+    )

@@ -1,0 +1,134 @@
+"""Put a candidate before the gates, making sure that what was tested is what would be committed."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from keepcoding.domain import globs
+from keepcoding.domain.file_kinds import is_host_settings
+from keepcoding.domain.plan import Contract, Phase
+from keepcoding.domain.verdicts import Finding, GateName, Outcome
+from keepcoding.gates import scope, secrets
+from keepcoding.gates.interface import Candidate, Standing, Trial, Verdict, judge
+from keepcoding.gates.pipeline import CommandBrokeRulesError, Judgement, run_gates, with_waivers
+from keepcoding.gates.runner import Runner
+from keepcoding.system.git import Change, Repository
+from keepcoding.system.snapshots import snapshot, write_files
+from keepcoding.workflow.drafts import is_draft
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that stays the same when the gates run a second time."""
+
+    contract: Contract
+    phase: Phase
+    summary: str
+    commit_message: str
+    standing: Standing
+    runner: Runner
+    report: Callable[[str], None]
+    build: Callable[[], Candidate]
+
+
+@dataclass
+class Hearing:
+    """One run of the gates, and what its commands wrote."""
+
+    case: Case
+    candidate: Candidate
+    written: dict[str, tuple[Change, str]] = field(default_factory=dict)  # by path, with the command
+    stopped: bool = False
+
+    def __post_init__(self) -> None:
+        case = self.case
+        self._checkout: Repository | None = None
+        with ExitStack() as self._cleanup:
+            self.trial = Trial(
+                *(case.contract, case.phase, case.summary, self.candidate, case.standing, case.runner),
+                workplace=self._workplace,
+                after_command=self._after_command,
+                report=case.report,
+                commit_message=case.commit_message,
+            )
+            self.judgement: Judgement = run_gates(self.trial)
+
+    def _workplace(self) -> Repository:
+        if not self.candidate.isolated:
+            return self.candidate.repo
+        self._checkout = self._checkout or self._cleanup.enter_context(
+            self.trial.checkout(self.candidate.tree)
+        )
+        return self._checkout
+
+    def _after_command(self, command: str, place: Repository | None = None) -> None:
+        candidate = self.candidate
+        place = place or self._workplace()
+        at_home = place is candidate.repo
+        changes = candidate.repo.changes(candidate.snapshot if at_home else candidate.tree, snapshot(place))
+        # A new file in a temporary checkout goes with the checkout, and reaches no commit.
+        kept = [change for change in changes if not self._is_nobodys(change) and (at_home or change.old)]
+        if not kept:
+            return
+        verdicts: dict[GateName, Verdict] = {
+            "scope": with_waivers(
+                judge(list(scope.outside_scope(self.trial, kept, written_by=command))), self.trial
+            ),
+            "secrets": with_waivers(judge(list(secrets.added_secrets(self.trial, kept))), self.trial),
+        }
+        if any(verdict.outcome is Outcome.FAILED for verdict in verdicts.values()):
+            self.stopped = True
+            raise CommandBrokeRulesError(verdicts)
+        if not at_home:
+            self._copy_home([change for change in kept if change.path not in self.written])
+        for change in kept:
+            self.written.setdefault(change.path, (change, command))
+
+    def _is_nobodys(self, change: Change) -> bool:
+        in_scope = globs.matches(change.path, self.case.phase.allowed_scope)
+        known = self.candidate.draft_files
+        return (
+            change.path in known
+            or is_draft(change, (), in_scope)
+            or (is_host_settings(change.path) and not in_scope)
+        )
+
+    def _copy_home(self, changes: list[Change]) -> None:
+        """A formatter's work, but never over a file that differs from the one that it formatted."""
+        repo = self.candidate.repo
+        different = {change.path for change in repo.changes(self.candidate.tree, snapshot(repo))}
+        write_files(repo, {change.path: change.new for change in changes if change.path not in different})
+
+
+def examine(case: Case) -> Hearing:
+    """Formatters rewrite files, so the gates get one more run on the new snapshot. A third would never end."""
+    first = Hearing(case, case.build())
+    rewrote = any(change.old for change, _ in first.written.values())
+    worth_repeating = rewrote or not first.judgement.costs_attempt
+    if first.stopped or first.judgement.error or not first.written or not worth_repeating:
+        return first
+
+    case.report("The commands changed files; running the gates again on the new snapshot")
+    second = Hearing(case, case.build())
+    if second.stopped or not second.written:
+        return second
+    if not rewrote and second.written.keys() <= first.written.keys():
+        message = "Left uncommitted, since the commands write it anew on every run. It belongs in .gitignore."
+        notes = [
+            Finding(code="command-output", path=path, message=f"{path}: {message}", severity="note")
+            for path in first.written
+        ]
+        first.judgement.add("scope", judge(notes))
+        return first
+    second.judgement.add(
+        "acceptance", judge([_keeps_changing(path, command) for path, (_, command) in second.written.items()])
+    )
+    return second
+
+
+def _keeps_changing(path: str, command: str) -> Finding:
+    message = (
+        f"{path} changed again while `{command}` ran, so what was tested is not what would be committed. "
+        "Make the command leave it alone or, if it is only output, stop tracking it."
+    )
+    return Finding(code="tree-keeps-changing", path=path, message=message)

@@ -1,0 +1,163 @@
+"""The saga that lands a passed checkpoint: intent, commit, sync, finish.
+
+Each step can be repeated. After a crash the branch decides: moved means roll forward, not moved means roll back.
+"""
+
+from pathlib import Path
+
+from keepcoding.claims import accepted
+from keepcoding.domain.errors import OperationalError
+from keepcoding.domain.model import Model
+from keepcoding.domain.receipt import PROJECTS_FOLDER, Receipt
+from keepcoding.domain.records import Attempt, Intent, PhaseStatus, ProjectStatus
+from keepcoding.store.journal import Journal
+from keepcoding.store.transaction import Transaction
+from keepcoding.system import commits, locations
+from keepcoding.system.files import write_atomically
+from keepcoding.system.git import Entry, Repository
+from keepcoding.system.locks import FileLock
+from keepcoding.system.snapshots import snapshot, write_files
+from keepcoding.workflow.arrivals import REFLOG_PREFIX
+from keepcoding.workflow.baselines import unpin
+
+
+class Landing(Model):
+    root: str  # the work tree that has the branch checked out
+    branch: str | None
+    parent: str | None
+    commit: str
+    own_files: list[str]
+    incoming: list[str] = []  # code that this work tree does not have yet, from a parallel phase
+    attempt: Attempt
+
+
+def land(repo: Repository, journal: Journal, intent: Intent, landing: Landing, lease: FileLock) -> None:
+    with journal.change(intent.project_id) as transaction:
+        intent.landing = landing.as_json()
+        transaction.put(intent)
+    with commits.holding_index(repo, _token(intent)):
+        move_branch(repo, landing, lease)
+        sync(repo, landing)
+    finish(repo, journal, intent, landing)
+
+
+def recover(repo: Repository, journal: Journal, intent: Intent) -> None:
+    if intent.landing is not None:
+        landing = Landing.model_validate(intent.landing)
+        home = _work_tree_of(landing, repo)
+        commits.drop_our_index_lock(home, _token(intent))
+        if home.is_ancestor(landing.commit, landing.branch or "HEAD"):
+            if _is_checked_out(home, landing):
+                with commits.holding_index(home, _token(intent)):
+                    sync(home, landing)
+            finish(home, journal, intent, landing)
+            return
+    roll_back(journal, intent)
+
+
+def move_branch(repo: Repository, landing: Landing, lease: FileLock) -> None:
+    """Compare and swap the named branch. Git shares our lease, so no recovery can begin while it runs."""
+    ref = landing.branch or "HEAD"
+    if not _is_checked_out(repo, landing) or repo.resolve(ref) != landing.parent:
+        raise OperationalError(
+            "branch-moved",
+            "The branch moved or was switched while the gates ran. Nothing was committed.",
+            "Try again.",
+        )
+    reason = f"{REFLOG_PREFIX} {landing.attempt.phase_id or 'complete'}"
+    held = [] if lease.descriptor is None else [lease.descriptor]
+    repo.run(
+        "update-ref", "--create-reflog", "-m", reason, ref, landing.commit, landing.parent or "", holding=held
+    )
+
+
+def sync(repo: Repository, landing: Landing) -> None:
+    """Bring the index and our own files up to the commit, for the committed paths only."""
+    committed = {
+        change.path: change.new for change in repo.changes(repo.tree_of(landing.parent), landing.commit)
+    }
+    for later in repo.changes(
+        landing.commit, repo.head() or landing.commit
+    ):  # recovery may come after other commits
+        committed.pop(later.path, None)
+    own = {path: entry.oid for path in landing.own_files if (entry := committed.get(path))}
+    contents = repo.blobs(own.values())
+    accepted.sync(str(repo.root), {path: contents[oid] for path, oid in own.items()})
+    for path, oid in own.items():
+        if path.startswith(PROJECTS_FOLDER):
+            write_atomically(repo.root / path, contents[oid])
+    if landing.incoming:
+        _bring_in(repo, landing, {path: committed[path] for path in landing.incoming if path in committed})
+    commits.update_index(repo, committed)
+
+
+def finish(repo: Repository, journal: Journal, intent: Intent, landing: Landing) -> None:
+    attempt = landing.attempt
+    if attempt.phase_id:
+        unpin(repo, intent.project_id, attempt.phase_id)
+    with journal.change(intent.project_id) as transaction:
+        transaction.remove(Intent, id=intent.id)
+        record_passed(transaction, attempt, Receipt.model_validate(attempt.receipt))
+
+
+def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) -> None:
+    transaction.put(attempt, *receipt.assumptions, *receipt.corrections)
+    facts = {
+        "attempt": attempt.id,
+        "commit": attempt.commit,
+        "codeTree": attempt.code_tree,
+        "summary": attempt.summary,
+    }
+    if attempt.phase_id is None:
+        project = transaction.project
+        project.status, project.commit, project.finished_ms = (
+            ProjectStatus.COMPLETED,
+            attempt.commit,
+            attempt.finished_ms,
+        )
+        transaction.withdraw_approvals()
+        transaction.event("project_completed", **facts)
+        return
+
+    phase = transaction.phases[attempt.phase_id]
+    phase.status, phase.baseline, phase.reason = PhaseStatus.COMPLETED, None, None
+    phase.summary, phase.commit, phase.code_tree = attempt.summary, attempt.commit, attempt.code_tree
+    transaction.own_files(phase.id, attempt.changed_files)
+    transaction.withdraw_approvals(phase_id=phase.id)
+    transaction.event("checkpoint_passed", phase.id, **facts)
+    for phase_id, mark in receipt.marked.items():
+        stale = transaction.phases[phase_id]
+        if stale.status is PhaseStatus.COMPLETED:
+            stale.status, stale.reason, stale.attempts = mark.status, mark.reason, 0
+            transaction.event("reverification_required", phase_id, reason=mark.reason)
+
+
+def roll_back(journal: Journal, intent: Intent) -> None:
+    """Nothing was committed, so the phase stands as it did, and no attempt is counted."""
+    with journal.change(intent.project_id) as transaction:
+        transaction.remove(Intent, id=intent.id)
+        if intent.phase_id and intent.status_before:
+            transaction.phases[intent.phase_id].status = intent.status_before
+        transaction.event("checkpoint_interrupted", intent.phase_id, attempt=intent.id)
+
+
+def _bring_in(repo: Repository, landing: Landing, entries: dict[str, Entry | None]) -> None:
+    """A file that the person edited in the meantime keeps their edit, and shows as modified."""
+    edited = {change.path for change in repo.changes(repo.tree_of(landing.parent), snapshot(repo))}
+    write_files(repo, {path: entry for path, entry in entries.items() if path not in edited})
+
+
+def _work_tree_of(landing: Landing, here: Repository) -> Repository:
+    """The repository may have been moved, or copied, since."""
+    recorded = locations.find(landing.root)
+    if recorded and Path(recorded.common_dir) == here.common_dir and recorded.root == landing.root:
+        return Repository(recorded)
+    return here
+
+
+def _is_checked_out(repo: Repository, landing: Landing) -> bool:
+    return repo.location.branch() == (landing.branch or locations.DETACHED)
+
+
+def _token(intent: Intent) -> str:
+    return f"keep-coding-{intent.id}"
