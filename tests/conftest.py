@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.projects import FILES
 from tests.support import Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -37,3 +38,10 @@ def isolated_home(tmp_path_factory, monkeypatch):
 def repo(tmp_path):
     """A real Git repository with no commit yet."""
     return Repo.create(tmp_path / "repo")
+
+
+@pytest.fixture
+def shop(repo):
+    """A repository with the small shop of `tests.projects` committed."""
+    repo.commit(FILES)
+    return repo
