@@ -1,0 +1,1 @@
+"""Bi-temporal facts, the episodes that they came from, and hybrid search."""

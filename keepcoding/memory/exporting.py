@@ -1,0 +1,133 @@
+"""Write a memory out: whole as JSON Lines, or as the CSV files that Neo4j's importer reads."""
+
+import csv
+import heapq
+import io
+import json
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+
+from keepcoding.memory import export_format as lines
+from keepcoding.memory.answers import Fact
+from keepcoding.memory.backend import Transaction
+from keepcoding.memory.episodes import read_episodes
+from keepcoding.memory.facts import STATEMENT_COLUMNS, describe, fact_rows
+from keepcoding.memory.inputs import Entity
+from keepcoding.memory.nodes import Spelling, spellings
+from keepcoding.memory.timeline import Statement
+from keepcoding.memory.times import FOREVER, to_end, to_instant
+
+NEO4J_IMPORT = (
+    "neo4j-admin database import full --multiline-fields=true"
+    " --nodes=nodes.csv --nodes=episodes.csv --relationships=facts.csv neo4j"
+)
+
+
+def json_lines(db: Transaction) -> Iterator[str]:
+    """A header, the log in the order it was recorded, the facts, and a count that shows the file is whole."""
+    entities = {key: _entity(each.type, each.name) for key, each in _nodes(db).items()}
+    log: Iterable[lines.LogLine] = heapq.merge(
+        _rules(db),
+        _episodes(db),
+        _aliases(db, entities),
+        _spellings(db),
+        _statements(db, entities),
+        key=lambda line: line.recorded_at,
+    )
+    yield json.dumps({"format": lines.FORMAT, "version": lines.VERSION})
+    count = 0
+    for part in (log, (lines.FactLine(**dict(fact)) for fact in _facts(db))):
+        for line in part:
+            count += 1
+            yield json.dumps({"kind": line.kind, **line.as_json()})
+    yield json.dumps({"kind": "end", "lines": count})
+
+
+def neo4j_files(db: Transaction) -> dict[str, str]:
+    """Every fact as now known, ended ones too. Each names its episode in `episodeId`."""
+    nodes = sorted((each.node for each in _nodes(db).values()), key=lambda node: node.id)
+    return {
+        "nodes.csv": _csv(
+            "id:ID,name,type,:LABEL",
+            ([node.id, node.name, node.type, f"Entity;{node.type.replace(';', '_')}"] for node in nodes),
+        ),
+        "episodes.csv": _csv(
+            "id:ID,content,sourceType,timestamp:datetime,:LABEL",
+            (
+                [episode.id, episode.content, episode.source_type, episode.timestamp, "Episode"]
+                for episode in read_episodes(db, "TRUE ORDER BY known_from")
+            ),
+        ),
+        "facts.csv": _csv(
+            ":START_ID,:END_ID,:TYPE,id,validFrom:datetime,validTo:datetime,recordedAt:datetime,episodeId",
+            (
+                [
+                    *(fact.subject.id, fact.object.id, fact.predicate.upper(), fact.id),
+                    *(fact.valid_from, fact.valid_to, fact.recorded_at, fact.episode_id),
+                ]
+                for fact in _facts(db)
+            ),
+        ),
+    }
+
+
+def _csv(header: str, rows: Iterable[list[object]]) -> str:
+    text = io.StringIO()
+    text.write(f"{header}\r\n")
+    csv.writer(text).writerows(
+        [cell.isoformat() if isinstance(cell, datetime) else cell for cell in row] for row in rows
+    )
+    return text.getvalue()
+
+
+def _entity(type_: str, name: str) -> Entity:
+    return Entity.model_construct(type=type_, name=name)
+
+
+def _nodes(db: Transaction) -> dict[str, Spelling]:
+    return spellings(db, [key for (key,) in db.rows("SELECT DISTINCT key FROM nodes")])
+
+
+def _facts(db: Transaction) -> list[Fact]:
+    return describe(db, fact_rows(db, f"known_to = {FOREVER}"))
+
+
+def _rules(db: Transaction) -> Iterator[lines.LogLine]:
+    for exclusive, known in db.rows("SELECT exclusive, known_from FROM rules ORDER BY known_from"):
+        yield lines.RulesLine(recorded_at=to_instant(known), exclusive=exclusive.split())
+
+
+def _episodes(db: Transaction) -> Iterator[lines.LogLine]:
+    fingerprints = dict(db.rows("SELECT id, fingerprint FROM episodes"))
+    for episode in read_episodes(db, "TRUE ORDER BY known_from"):
+        yield lines.EpisodeLine.model_construct(**dict(episode), fingerprint=fingerprints[episode.id])
+
+
+def _aliases(db: Transaction, entities: dict[str, Entity]) -> Iterator[lines.LogLine]:
+    for known, _, type_, name, node in sorted(
+        db.rows("SELECT known_from, key, type, name, node FROM aliases")
+    ):
+        yield lines.AliasLine(recorded_at=to_instant(known), alias=_entity(type_, name), node=entities[node])
+
+
+def _spellings(db: Transaction) -> Iterator[lines.LogLine]:
+    for known, type_, name, since in db.rows(
+        "SELECT known_from, type, name, valid_from FROM nodes ORDER BY id"
+    ):
+        yield lines.NodeLine(
+            recorded_at=to_instant(known), node=_entity(type_, name), since=to_instant(since)
+        )
+
+
+def _statements(db: Transaction, entities: dict[str, Entity]) -> Iterator[lines.LogLine]:
+    for known, *columns in sorted(db.rows(f"SELECT known_from, {STATEMENT_COLUMNS} FROM statements")):
+        statement = Statement(*columns)
+        yield lines.StatementLine(
+            recorded_at=to_instant(known),
+            episode_id=statement.episode_id,
+            subject=entities[statement.subject],
+            predicate=statement.predicate,
+            object=entities[statement.object],
+            valid_from=to_instant(statement.start),
+            valid_to=to_end(statement.end),
+        )

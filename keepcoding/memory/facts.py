@@ -1,0 +1,132 @@
+"""Read facts, by valid time and by transaction time."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.text import one_line
+from keepcoding.memory.answers import Fact, State
+from keepcoding.memory.backend import Transaction
+from keepcoding.memory.inputs import NodeQuestion
+from keepcoding.memory.nodes import keys_named, spellings
+from keepcoding.memory.times import FOREVER, Scope, brief, to_end, to_instant
+
+STATEMENT_COLUMNS = "subject, predicate, object, valid_from, valid_to, episode_id, said_at"
+KNOWN = "facts.known_from <= :known AND facts.known_to > :known"
+HOLDS = f"{KNOWN} AND facts.valid_from <= :at AND facts.valid_to > :at"
+
+_MOST_INCOMING = 100
+
+
+class NotFoundError(RefusedError):
+    """No such node, fact or episode."""
+
+
+class FactRow(NamedTuple):
+    id: str
+    subject: str
+    predicate: str
+    object: str
+    start: int
+    end: int
+    episode_id: str
+    triple: str
+    known_from: int
+
+
+def fact_rows(db: Transaction, condition: str, /, **values: object) -> list[FactRow]:
+    columns = "id, subject, predicate, object, valid_from, valid_to, episode_id, triple, known_from"
+    return list(map(FactRow._make, db.rows(f"SELECT {columns} FROM facts WHERE {condition}", **values)))
+
+
+def describe(db: Transaction, rows: Sequence[FactRow], known: int = FOREVER) -> list[Fact]:
+    """The facts with their nodes, in order of valid time."""
+    names = spellings(db, {key for row in rows for key in (row.subject, row.object)}, known) if rows else {}
+    facts = [
+        Fact(
+            id=row.id,
+            subject=names[row.subject].node,
+            predicate=row.predicate,
+            object=names[row.object].node,
+            valid_from=to_instant(row.start),
+            valid_to=to_end(row.end),
+            recorded_at=to_instant(row.known_from),
+            episode_id=row.episode_id,
+        )
+        for row in rows
+    ]
+    return sorted(facts, key=lambda fact: (fact.valid_from, fact.predicate, fact.object.id, fact.subject.id))
+
+
+def find_fact(db: Transaction, fact_id: str) -> Fact:
+    rows = fact_rows(db, f"id = :id AND known_to = {FOREVER}", id=fact_id.lower())
+    if not rows:
+        raise NotFoundError(
+            "unknown-fact",
+            f"There is no fact {one_line(fact_id)}.",
+            "`keep-coding memory search WORDS` shows the ids of facts.",
+        )
+    return describe(db, rows)[0]
+
+
+def ended_facts(db: Transaction, fact_ids: Iterable[str], at: int) -> set[str]:
+    """Those whose triple no longer holds. An id that this memory never had is not among them."""
+    rows = db.rows(
+        "SELECT id FROM facts AS asked WHERE id IN :ids"
+        f" AND NOT EXISTS (SELECT 1 FROM facts WHERE facts.triple = asked.triple AND {HOLDS})",
+        ids=list(fact_ids),
+        at=at,
+        known=FOREVER - 1,
+    )
+    return {fact_id for (fact_id,) in rows}
+
+
+def state(db: Transaction, question: NodeQuestion) -> State:
+    scope = Scope.of(question.at, question.known_at)
+    key = _resolve(db, question, scope)
+    values = {"key": key, "at": scope.at, "known": scope.known}
+    wanted = KNOWN if question.history else HOLDS
+    incoming = f"object = :key AND {wanted}"
+    latest = fact_rows(db, f"{incoming} ORDER BY valid_from DESC, id LIMIT {_MOST_INCOMING}", **values)
+    return State(
+        node=spellings(db, [key], scope.known)[key].node,
+        edges=describe(db, fact_rows(db, f"subject = :key AND {wanted}", **values), scope.known),
+        incoming=describe(db, latest, scope.known),
+        more_incoming=db.rows(f"SELECT count(*) FROM facts WHERE {incoming}", **values)[0][0] - len(latest),
+    )
+
+
+def _resolve(db: Transaction, question: NodeQuestion, scope: Scope) -> str:
+    named = spellings(db, keys_named(db, question.node, scope.known), scope.known)
+    existing = {key: each.node.id for key, each in named.items() if each.since <= scope.latest}
+    if len(existing) > 1:
+        raise RefusedError(
+            "ambiguous-node",
+            f"{one_line(question.node)} names several nodes: {', '.join(sorted(existing.values()))}.",
+            "Ask for one of these ids.",
+        )
+    if not existing:
+        when = f" at {brief(question.at)}" if question.at else ""
+        known = f", as known at {brief(question.known_at)}" if question.known_at else ""
+        first = min((each.since for each in named.values()), default=None)
+        raise NotFoundError(
+            "unknown-node",
+            f"There is no node {one_line(question.node)}{when}{known}.",
+            "Search for its name: only the subjects and objects of facts are nodes."
+            if first is None
+            else f"It is first mentioned at {brief(to_instant(first))}.",
+        )
+    return next(iter(existing))
+
+
+def outdated_episodes(db: Transaction, episode_ids: Iterable[str], scope: Scope) -> set[str]:
+    """Those that stated as lasting a fact that no longer holds."""
+    rows = db.rows(
+        "SELECT DISTINCT episode_id FROM statements WHERE episode_id IN :ids"
+        f" AND known_from <= :known AND valid_from <= :at AND valid_to = {FOREVER}"
+        f" AND NOT EXISTS (SELECT 1 FROM facts WHERE facts.triple = statements.triple AND {HOLDS})",
+        ids=list(episode_ids),
+        at=scope.at,
+        known=scope.known,
+    )
+    return {episode_id for (episode_id,) in rows}

@@ -1,0 +1,64 @@
+"""What `doctor` says about memory. It loads no model and changes nothing."""
+
+from collections.abc import Iterator
+from importlib.util import find_spec
+
+from keepcoding.domain.errors import KeepCodingError, missing_extra
+from keepcoding.domain.health import Check
+from keepcoding.domain.text import counted
+from keepcoding.memory.backend import Transaction
+from keepcoding.memory.settings import Settings
+from keepcoding.memory.store import MemoryStore
+from keepcoding.memory.times import FOREVER
+from keepcoding.memory.vector_index import indexed_with, waiting
+from keepcoding.system.git import Repository
+from keepcoding.system.telemetry import requested_signals
+
+_RETRY = "Run `keep-coding memory retry`."
+
+
+def checks(repo: Repository) -> list[Check]:
+    try:
+        settings = Settings.from_environment()
+        with MemoryStore(repo.state_dir, settings, read_only=True) as memory, memory.backend.reading() as db:
+            return [_summary(db, settings), *_missing_extras(settings), *_unfinished_work(db, settings)]
+    except KeepCodingError as error:
+        return [Check(name="memory", outcome="problem", message=error.message, hint=error.hint)]
+
+
+def _summary(db: Transaction, settings: Settings) -> Check:
+    [(episodes,)] = db.rows("SELECT count(*) FROM episodes")
+    [(facts,)] = db.rows(f"SELECT count(*) FROM facts WHERE known_to = {FOREVER}")
+    search = (
+        "by keyword" if settings.chosen_embedder == "none" else f"by keyword and {settings.embedder_name}"
+    )
+    message = f"{counted(episodes, 'episode')} and {counted(facts, 'fact')}; search is {search}."
+    return Check(name="memory", outcome="ok", message=message)
+
+
+def _missing_extras(settings: Settings) -> Iterator[Check]:
+    for wanted, module, extra, purpose in (
+        (settings.model, "instructor", "memory", "Extraction by a model"),
+        (settings.chosen_embedder != "none", "onnxruntime", "memory", "An embedder"),
+        (requested_signals(), "opentelemetry.sdk", "telemetry", "Exporting to OpenTelemetry"),
+    ):
+        if wanted and not (find_spec(module.partition(".")[0]) and find_spec(module)):
+            error = missing_extra(extra, purpose)
+            yield _warning(error.message, error.hint)
+
+
+def _unfinished_work(db: Transaction, settings: Settings) -> Iterator[Check]:
+    [(pending,)] = db.rows("SELECT count(*) FROM episodes WHERE pending IS NOT NULL")
+    if settings.model and pending:
+        yield _warning(f"The model has yet to finish {counted(pending, 'episode')}.", _RETRY)
+    if settings.chosen_embedder == "none":
+        return
+    if (indexed := indexed_with(db)) not in (None, settings.embedder_name):
+        message = f"The vectors are from {indexed}, but the embedder is now {settings.embedder_name}."
+        yield _warning(message, "Run `keep-coding memory reindex`.")
+    elif left := waiting(db):
+        yield _warning(f"{counted(left, 'text')} can be found by keyword only.", _RETRY)
+
+
+def _warning(message: str, hint: str) -> Check:
+    return Check(name="memory", outcome="warning", message=message, hint=hint)

@@ -1,0 +1,130 @@
+"""Replay an export, all of it or nothing."""
+
+import json
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from typing import Any
+
+from keepcoding.domain.errors import PrerequisiteError, RefusedError
+from keepcoding.domain.model import Model
+from keepcoding.memory import export_format as lines
+from keepcoding.memory.answers import Episode
+from keepcoding.memory.backend import Backend, Transaction
+from keepcoding.memory.inputs import Entity
+from keepcoding.memory.ledger import Ledger, last_stamp
+from keepcoding.memory.timeline import Statement
+from keepcoding.memory.times import FOREVER, to_micros
+from keepcoding.system.secrets import mask_secrets
+
+MOST_BYTES = 1024**3
+
+_HINT = "Give a whole file written by `keep-coding memory export`. Nothing was imported."
+
+
+class Imported(Model):
+    episodes: int = 0
+    already_there: int = 0
+    kept_transaction_times: bool
+
+
+def import_export(backend: Backend, text: str) -> Imported:
+    """An empty memory takes over the times at which things were known. One with a past learns them now."""
+    log = _parse(text)
+    _check(log)
+    with backend.writing() as db:
+        done = Imported(kept_transaction_times=not last_stamp(db))
+        for recorded_at, together in groupby(log, lambda line: line.recorded_at):
+            stamp = min(to_micros(recorded_at), db.now()) if done.kept_transaction_times else None
+            _replay(Ledger(db, stamp), together, done)
+    return done
+
+
+def _replay(ledger: Ledger, together: Iterable[lines.LogLine], done: Imported) -> None:
+    statements = []
+    for line in together:
+        if isinstance(line, lines.RulesLine):
+            if done.kept_transaction_times:  # a memory with a past keeps its own rules
+                ledger.set_exclusive(frozenset(line.exclusive))
+        elif isinstance(line, lines.EpisodeLine):
+            fields = line.model_dump(by_alias=False, exclude={"kind", "fingerprint"})
+            is_new = ledger.add_episode(
+                Episode(**fields | {"content": mask_secrets(line.content)}), line.fingerprint
+            )
+            done.episodes += is_new
+            done.already_there += not is_new
+        elif isinstance(line, lines.AliasLine):
+            ledger.add_alias(_masked(line.alias), ledger.key_of(_masked(line.node)))
+        elif isinstance(line, lines.NodeLine):
+            ledger.mention(_masked(line.node), to_micros(line.since))
+        else:
+            statements.append(_statement(ledger, line))
+    ledger.add_statements(statements)
+
+
+def _masked(entity: Entity) -> Entity:
+    """An export holds no secrets, but a file can be edited."""
+    return entity.model_copy(update={"name": mask_secrets(entity.name)})
+
+
+def _statement(ledger: Ledger, line: lines.StatementLine) -> Statement:
+    subject, object_ = (ledger.key_of(_masked(entity)) for entity in (line.subject, line.object))
+    start, end = to_micros(line.valid_from), to_micros(line.valid_to) if line.valid_to else FOREVER
+    return Statement(subject, line.predicate, object_, start, end, line.episode_id, _said_at(ledger.db, line))
+
+
+def _said_at(db: Transaction, line: lines.StatementLine) -> int:
+    return int(db.rows("SELECT said_at FROM episodes WHERE id = :id", id=line.episode_id)[0][0])
+
+
+def _parse(text: str) -> list[lines.LogLine]:
+    numbered = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    header = _object(*numbered[0]) if numbered else {}
+    if header.get("format") != lines.FORMAT or type(header.get("version")) is not int:
+        raise _refusal("This is not an export of memory: its first line does not name the format.")
+    if header["version"] > lines.VERSION:
+        raise PrerequisiteError(
+            "newer-export",
+            f"The export has version {header['version']}, and this Keep Coding reads {lines.VERSION}.",
+            "Upgrade Keep Coding. Nothing was imported.",
+        )
+    if _object(*numbered[-1]) != {"kind": "end", "lines": len(numbered) - 2}:
+        raise _refusal("The export is not whole: its last line does not count the lines before it.")
+    log = []
+    for number, line in numbered[1:-1]:
+        fields = _object(number, line)
+        if shape := lines.LOG_LINES.get(str(fields.get("kind"))):
+            log.append(shape.parse(fields, "export", f"That is on line {number:,}. {_HINT}"))
+        elif fields.get("kind") != "fact":
+            raise _refusal(f"Line {number:,} is of no known kind.")
+    order = list(lines.LOG_LINES)
+    return sorted(log, key=lambda line: (line.recorded_at, order.index(line.kind)))
+
+
+def _object(number: int, line: str) -> dict[str, Any]:
+    try:
+        if isinstance(parsed := json.loads(line), dict):
+            return parsed
+    except (ValueError, RecursionError):
+        pass
+    raise _refusal(f"Line {number:,} of the export is not a JSON object.")
+
+
+def _check(log: Sequence[lines.LogLine]) -> None:
+    """Whatever a line refers to must have been recorded before it."""
+    episodes, nodes = set(), set()
+    for line in log:
+        if isinstance(line, lines.EpisodeLine):
+            episodes.add(line.id)
+        elif isinstance(line, lines.NodeLine):
+            nodes.add(line.node.key)
+        elif isinstance(line, lines.AliasLine) and line.node.key not in nodes:
+            raise _refusal("An alias in the export is of a node that the export does not have.")
+        elif isinstance(line, lines.StatementLine):
+            if line.episode_id not in episodes or not {line.subject.key, line.object.key} <= nodes:
+                raise _refusal(f"A statement of {line.episode_id} lacks its episode or one of its nodes.")
+            if line.valid_to and line.valid_to < line.valid_from:
+                raise _refusal(f"A statement of {line.episode_id} ends before it starts.")
+
+
+def _refusal(message: str) -> RefusedError:
+    return RefusedError("invalid-export", message, _HINT)

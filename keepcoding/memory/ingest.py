@@ -1,0 +1,178 @@
+"""Remember an episode. It is committed before any model is asked, and what is left to do stays on record."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from keepcoding.domain.errors import KeepCodingError, missing_extra
+from keepcoding.domain.text import counted
+from keepcoding.memory import adjudication, resolution
+from keepcoding.memory.answers import Episode, Remembered
+from keepcoding.memory.backend import Backend, Transaction
+from keepcoding.memory.episodes import find_episode, read_episodes
+from keepcoding.memory.facts import describe, outdated_episodes
+from keepcoding.memory.inputs import Entity, NewEpisode, NewFact, digest
+from keepcoding.memory.ledger import Change, Ledger, exclusive_relations
+from keepcoding.memory.masking import mask
+from keepcoding.memory.settings import Settings, variable
+from keepcoding.memory.timeline import Statement
+from keepcoding.memory.times import FOREVER, Scope, to_instant, to_micros
+from keepcoding.memory.vector_index import VectorIndex
+
+if TYPE_CHECKING:
+    from keepcoding.memory.language_model import LanguageModel
+
+
+class Ingest:
+    def __init__(self, backend: Backend, settings: Settings, index: VectorIndex) -> None:
+        self._backend = backend
+        self._settings = settings
+        self._index = index
+
+    def store(self, new: NewEpisode) -> tuple[Episode, Remembered]:
+        """Commit the episode, with the facts that came with it."""
+        content, facts = mask(new.content, new.facts or [])
+        fingerprint = digest(
+            content, new.source_type, new.thread, *(fact.model_dump_json() for fact in facts)
+        )
+        reply = Remembered(episode_id="")
+        if content != new.content or facts != (new.facts or []):
+            reply.notes.append("A secret was masked.")
+        aliases = self._aliases(facts, reply)
+        with self._ledger() as ledger:
+            said_at = new.timestamp or to_instant(_time_of_untimed(ledger.db, fingerprint) or ledger.stamp)
+            reply.episode_id = (
+                f"episode-{digest(content, new.source_type, new.thread, to_micros(said_at))[:16]}"
+            )
+            episode = Episode(
+                id=reply.episode_id,
+                content=content,
+                source_type=new.source_type,
+                timestamp=said_at,
+                thread=new.thread,
+                pending="extraction",
+                recorded_at=said_at,
+            )
+            reply.duplicate = not ledger.add_episode(episode, fingerprint)
+            if new.facts is not None:
+                reply.extraction = "given"
+                self._add_facts(ledger, episode, facts, aliases, reply)
+            return find_episode(ledger.db, episode.id), reply
+
+    def finish(self, episode: Episode, reply: Remembered) -> None:
+        """Have the model do what the episode is waiting for. After a failure, it is still waiting."""
+        try:
+            if episode.pending == "extraction":
+                episode = self._extract(episode, reply)
+            if episode.pending == "adjudication":
+                self._adjudicate(episode, reply)
+        except KeepCodingError as error:
+            undone = (
+                "nothing was extracted"
+                if episode.pending == "extraction"
+                else "not checked for contradictions"
+            )
+            raise type(error)(
+                error.code,
+                f"{error.message} The episode is stored and searchable as {episode.id}, but {undone}.",
+                f"{error.hint.rstrip('.')}. Then run `keep-coding memory retry`, or send the episode again.",
+                episodeId=episode.id,
+            ) from None
+
+    @cached_property
+    def _model(self) -> "LanguageModel":
+        try:
+            from keepcoding.memory.language_model import LanguageModel
+
+            return LanguageModel(self._settings)
+        except ImportError:
+            raise missing_extra("memory", "Extraction by a model") from None
+
+    def _extract(self, episode: Episode, reply: Remembered) -> Episode:
+        with self._backend.reading() as db:
+            exclusive = self._settings.exclusive or exclusive_relations(db)
+        stated, unusable = self._model.extract(episode, exclusive)
+        _, facts = mask("", stated)
+        reply.extraction = "model"
+        if unusable:
+            reply.notes.append(f"Left out: {counted(unusable, 'fact')} that the model stated badly.")
+        if not facts:
+            reply.notes.append("Nothing was extracted: the model found no facts.")
+        aliases = self._aliases(facts, reply)
+        with self._ledger() as ledger:
+            if find_episode(ledger.db, episode.id).pending == "extraction":  # or another process was quicker
+                self._add_facts(ledger, episode, facts, aliases, reply)
+            return find_episode(ledger.db, episode.id)
+
+    def _adjudicate(self, episode: Episode, reply: Remembered) -> None:
+        endings = list(adjudication.endings(self._backend, episode, self._model.contradicted))
+        with self._ledger() as ledger:
+            _report(ledger.db, ledger.add_statements(endings), reply)
+            ledger.set_pending(episode.id, None)
+
+    @contextmanager
+    def _ledger(self) -> Iterator[Ledger]:
+        with self._backend.writing() as db:
+            ledger = Ledger(db)
+            if self._settings.exclusive is not None:
+                ledger.set_exclusive(self._settings.exclusive)
+            yield ledger
+
+    def _aliases(self, facts: Sequence[NewFact], reply: Remembered) -> list[tuple[Entity, str]]:
+        if self._settings.resolution == "lexical" or not facts:
+            return []
+        entities = [entity for fact in facts for entity in (fact.subject, fact.object)]
+        try:
+            return resolution.find_aliases(self._backend, self._index, entities, self._settings.similarity)
+        except KeepCodingError as error:
+            reply.notes.append(f"Names were matched by spelling alone. {error.message}")
+            return []
+
+    def _add_facts(
+        self,
+        ledger: Ledger,
+        episode: Episode,
+        facts: Sequence[NewFact],
+        aliases: Sequence[tuple[Entity, str]],
+        reply: Remembered,
+    ) -> None:
+        for alias, node in aliases:
+            ledger.add_alias(alias, node)
+        statements = [_statement(ledger, episode, fact) for fact in facts]
+        change = ledger.add_statements(statements)
+        pending = find_episode(ledger.db, episode.id).pending
+        if self._settings.adjudicate and change.created:
+            ledger.set_pending(episode.id, "adjudication")
+        elif pending == "extraction":
+            ledger.set_pending(episode.id, None)
+        reply.entities_extracted = len({key for said in statements for key in (said.subject, said.object)})
+        _report(ledger.db, change, reply)
+
+
+NOTHING_EXTRACTED = (
+    f"Nothing was extracted: no facts were given, and {variable('model')} is not set. "
+    "The episode is stored and searchable."
+)
+
+
+def _time_of_untimed(db: Transaction, fingerprint: str) -> int | None:
+    """With no timestamp, the same words are the same episode, unless they take back what was said since."""
+    for earlier in read_episodes(db, "fingerprint = :it ORDER BY said_at DESC LIMIT 1", it=fingerprint):
+        said_at, now = to_micros(earlier.timestamp), db.now()
+        if said_at <= now and not outdated_episodes(db, [earlier.id], Scope(now, FOREVER - 1, FOREVER)):
+            return said_at
+    return None
+
+
+def _statement(ledger: Ledger, episode: Episode, fact: NewFact) -> Statement:
+    said_at, start = to_micros(episode.timestamp), to_micros(fact.start(episode.timestamp))
+    subject, object_ = (ledger.mention(each, min(start, said_at)) for each in (fact.subject, fact.object))
+    end = to_micros(fact.valid_to) if fact.valid_to else FOREVER
+    return Statement(subject, fact.predicate, object_, start, end, episode.id, said_at)
+
+
+def _report(db: Transaction, change: Change, reply: Remembered) -> None:
+    reply.created += describe(db, change.created)
+    reply.invalidated += describe(db, change.invalidated)
+    reply.relationships_created, reply.edges_invalidated = len(reply.created), len(reply.invalidated)

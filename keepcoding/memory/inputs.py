@@ -1,0 +1,130 @@
+"""What callers give to memory. Every door validates with these models."""
+
+import hashlib
+import re
+import unicodedata
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from keepcoding.domain.model import Model
+from keepcoding.domain.text import storable
+from keepcoding.memory.times import Instant
+
+MOST_CONTENT_CHARACTERS = 500_000
+MOST_QUERY_CHARACTERS = 20_000
+MOST_NAME_CHARACTERS = 1_000
+MOST_FACTS = 1_000
+MOST_HITS = 1_000
+
+Kind = Literal["fact", "episode", "claim", "decision", "assumption", "failure"]
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:20]
+
+
+def name_key(name: str) -> str:
+    """Equal for names that differ only in letter case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
+
+
+def relation_name(words: str) -> str:
+    """`works at`, `worksAt` and `WORKS_AT` are all `works_at`."""
+    relation = re.sub(r"[\s_-]+", "_", name_key(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", words))).strip("_")
+    if not re.search(r"\w", relation):
+        raise ValueError("Name the relation in words, such as works_at.")
+    return relation
+
+
+def _storable(value: Any) -> Any:
+    """PostgreSQL cannot hold NUL, and neither back end a lone surrogate."""
+    return storable(value).replace("\0", "\ufffd") if isinstance(value, str) else value
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("It must not be empty.")
+    return text
+
+
+def _single_line(text: str) -> str:
+    return " ".join(_not_blank(text).split())
+
+
+def _type_name(text: str) -> str:
+    if "|" in text:
+        raise ValueError("A type cannot hold `|`, which ends it in a node's id.")
+    return _single_line(text)
+
+
+def _upper_snake(value: Any) -> Any:
+    return value.strip().upper().replace("-", "_") if isinstance(value, str) else value
+
+
+def _text(most: int, tidy: Any) -> tuple[object, ...]:
+    return Field(max_length=most), BeforeValidator(_storable), AfterValidator(tidy)
+
+
+Content = Annotated[str, *_text(MOST_CONTENT_CHARACTERS, _not_blank)]
+Query = Annotated[str, *_text(MOST_QUERY_CHARACTERS, _not_blank)]
+Name = Annotated[str, *_text(MOST_NAME_CHARACTERS, _single_line)]
+TypeName = Annotated[str, *_text(100, _type_name)]
+Relation = Annotated[str, *_text(100, relation_name)]
+Label = Annotated[str, *_text(200, _single_line)]
+NodeName = Annotated[str, *_text(2 * MOST_NAME_CHARACTERS, _single_line)]
+SourceType = Annotated[Literal["CONVERSATION", "DOCUMENT", "TOOL_OUTPUT"], BeforeValidator(_upper_snake)]
+
+
+class Entity(Model):
+    type: TypeName = Field(description="Such as Person, Service or File.")
+    name: Name
+
+    @property
+    def key(self) -> str:
+        return digest(name_key(self.type), name_key(self.name))
+
+
+class NewFact(Model):
+    subject: Entity
+    predicate: Relation = Field(description="Such as works_at, has_status or depends_on.")
+    object: Entity
+    valid_from: Instant | None = Field(None, description="When it became true; by default, the timestamp.")
+    valid_to: Instant | None = Field(None, description="When it stopped being true.")
+
+    @model_validator(mode="after")
+    def _ends_after_it_starts(self) -> Self:
+        if self.valid_from and self.valid_to and self.valid_to <= self.valid_from:
+            raise ValueError("validTo must be later than validFrom.")
+        return self
+
+    def start(self, timestamp: datetime) -> datetime:
+        """News of an end that has passed, with no start, begins where it ends: it only ends the fact."""
+        return self.valid_from or min(timestamp, self.valid_to or timestamp)
+
+
+class NewEpisode(Model):
+    content: Content = Field(description="The text to remember.")
+    source_type: SourceType = "DOCUMENT"
+    timestamp: Instant | None = Field(None, description="When it was said or written; by default, now.")
+    facts: list[NewFact] | None = Field(
+        None, max_length=MOST_FACTS, description="What the text states. With these, no model is needed."
+    )
+    thread: Label | None = Field(None, description="Keeps the turns of simultaneous conversations apart.")
+
+
+class TimeScoped(Model):
+    at: Instant | None = Field(None, description="Valid time: what was true then. By default, now.")
+    known_at: Instant | None = Field(None, description="Transaction time: use only what was known then.")
+
+
+class Question(TimeScoped):
+    query: Query = Field(description="Plain words; there is no query syntax.")
+    k: int = Field(10, ge=1, le=MOST_HITS, strict=True, description="The most hits to return.")
+    kinds: list[Kind] = Field([], description="Only these kinds of hit; by default, all.")
+
+
+class NodeQuestion(TimeScoped):
+    node: NodeName = Field(description="An id such as node-Person|Alice, or just the name.")
+    history: bool = Field(False, description="Also the facts that ended earlier or start later.")

@@ -1,0 +1,45 @@
+"""Vector resolution: find the node that a new name most likely means."""
+
+import re
+from collections.abc import Iterable
+
+from keepcoding.memory.backend import Backend, Transaction, Vectors
+from keepcoding.memory.inputs import Entity, name_key
+from keepcoding.memory.nodes import spellings
+from keepcoding.memory.vector_index import VectorIndex, embedded_through
+
+_CANDIDATES = 20
+# Embeddings barely tell `worker-1` from `worker-2`, `C` from `C++`, or `a/b.py` from `a/c.py`.
+_EXACT_PARTS = re.compile(r"\S*\w[/\\._]\w\S*|\d+|[+#]+")
+
+
+def find_aliases(
+    backend: Backend, index: VectorIndex, entities: Iterable[Entity], similarity: float
+) -> list[tuple[Entity, str]]:
+    """Each entity that has no node yet but is close to one of its type, with the key of that node."""
+    by_key = {entity.key: entity for entity in entities}
+    with backend.reading() as db:
+        aliased = {key for (key,) in db.rows("SELECT key FROM aliases WHERE key IN :keys", keys=list(by_key))}
+        known = aliased | spellings(db, by_key).keys()
+    unknown = [entity for key, entity in by_key.items() if key not in known]
+    if not unknown:
+        return []
+    index.catch_up("nodes")
+    vectors = index.embed([entity.name for entity in unknown])
+    with backend.reading() as db:
+        matches = [_match(db, *pair, similarity) for pair in zip(unknown, vectors, strict=True)]
+    return [(entity, key) for entity, key in zip(unknown, matches, strict=True) if key]
+
+
+def _match(db: Transaction, entity: Entity, vector: Vectors, similarity: float) -> str | None:
+    cosines = db.nearest("nodes", vector, _CANDIDATES, embedded_through(db, "nodes"))
+    close = [row for row, cosine in cosines.items() if cosine >= similarity]
+    rows = db.rows("SELECT id, key, type, name FROM nodes WHERE id IN :ids", ids=close)
+    for _, key, type_, name in sorted(rows, key=lambda row: close.index(row[0])):
+        if name_key(type_) == name_key(entity.type) and _exact_parts(name) == _exact_parts(entity.name):
+            return str(key)
+    return None
+
+
+def _exact_parts(name: str) -> list[str]:
+    return _EXACT_PARTS.findall(name_key(name))

@@ -1,0 +1,154 @@
+"""Configuration, from the KEEP_CODING_MEMORY_* variables. A message never repeats a value."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from typing import Annotated, Any, Literal
+from urllib.parse import unquote, urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
+
+from keepcoding.domain.model import Problem, did_you_mean, invalid
+from keepcoding.memory.inputs import relation_name
+from keepcoding.system.secrets import MASK
+
+PREFIX = "KEEP_CODING_MEMORY_"
+LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+
+def _database_url(url: SecretStr) -> SecretStr:
+    if not re.match(r"postgres(ql)?://|sqlite:///.", url.get_secret_value()):
+        raise ValueError("Use postgresql://USER@HOST/DATABASE, or sqlite:///PATH.")
+    return url
+
+
+def _endpoint(url: SecretStr) -> SecretStr:
+    try:
+        parts = urlsplit(url.get_secret_value())
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url
+    except ValueError:
+        pass
+    raise ValueError("Use the endpoint's base URL, such as http://localhost:11434/v1.")
+
+
+def _header_value(secret: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]+", secret.get_secret_value()):
+        raise ValueError("It goes in an HTTP header, so use printable ASCII with no spaces.")
+    return secret
+
+
+def _relations(listed: Any) -> Any:
+    if listed.lower() == "none":
+        return frozenset()
+    return frozenset(relation_name(name) for name in listed.split(",") if name.strip())
+
+
+def _namespace(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,47}", name):
+        raise ValueError("Use up to 48 letters, digits, `_` and `-`.")
+    return name
+
+
+_Lower = BeforeValidator(str.lower)
+_Endpoint = Annotated[SecretStr, AfterValidator(_endpoint)]
+_Key = Annotated[SecretStr, AfterValidator(_header_value)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False, protected_namespaces=())
+
+    url: Annotated[SecretStr, AfterValidator(_database_url)] | None = None
+    namespace: Annotated[str, _Lower, AfterValidator(_namespace)] = "default"
+    exclusive: Annotated[frozenset[str], BeforeValidator(_relations)] | None = None
+    resolution: Annotated[Literal["lexical", "vector"], _Lower] = "lexical"
+    similarity: float = Field(0.9, gt=0, le=1)
+    embedder: Annotated[Literal["auto", "none", "local", "openai"], _Lower] = "auto"
+    embedding_model: str | None = None
+    embedding_url: _Endpoint | None = None
+    embedding_key: _Key | None = None
+    model: str | None = None
+    model_url: _Endpoint | None = None
+    model_key: _Key | None = None
+    model_format: Annotated[Literal["schema", "json", "text"], _Lower] = "schema"
+    adjudicate: bool = False
+    timeout: float = Field(60, gt=0, le=3600)
+    retries: int = Field(2, ge=0, le=10)
+    token: _Key | None = None
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
+        """Refuses with every problem at once. An empty variable counts as unset."""
+        given = {
+            name.removeprefix(PREFIX).lower(): value.strip()
+            for name, value in environment.items()
+            if name.startswith(PREFIX) and value.strip()
+        }
+        problems = list(_problems_between(given))
+        try:
+            settings = cls.model_validate(given)
+        except ValidationError as error:
+            problems += [
+                (str(detail["loc"][0]), detail["msg"].removeprefix("Value error, "))
+                for detail in error.errors()
+            ]
+        if problems:
+            raise invalid(
+                "memory configuration",
+                [Problem(place=variable(name), message=message) for name, message in sorted(problems)],
+                "Correct or unset these environment variables.",
+            )
+        return settings
+
+    @property
+    def chosen_embedder(self) -> Literal["none", "local", "openai"]:
+        """Installing the `memory` extra is what asks for the local model."""
+        if self.embedder != "auto":
+            return self.embedder
+        if self.embedding_url:
+            return "openai"
+        installed = all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub")))
+        return "local" if installed or self.embedding_model else "none"
+
+    @property
+    def embedder_name(self) -> str:
+        """The same whether the model comes from the hub or from a folder."""
+        return (self.embedding_model or LOCAL_MODEL).replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+    def without_secrets(self, text: str) -> str:
+        """For the words of a library or a server, which may quote what we sent."""
+        secrets = [key.get_secret_value() for key in (self.embedding_key, self.model_key, self.token) if key]
+        for url in filter(None, (self.url, self.embedding_url, self.model_url)):
+            for secret in _credentials_in(url.get_secret_value()):
+                secrets += [secret, unquote(secret), *secret.split("@")]
+        for secret in sorted(filter(None, secrets), key=len, reverse=True):
+            text = re.sub(rf"(?<![^\W_]){re.escape(secret)}(?![^\W_])", MASK, text)
+        return text
+
+
+def variable(setting: str) -> str:
+    return PREFIX + setting.upper()
+
+
+def _credentials_in(url: str) -> list[str]:
+    """By pattern, as a URL that cannot be parsed is just the one that ends up in a message."""
+    return re.findall(r"://[^:/@]*:(.+)@", url) + re.findall(r"(?i)(?:password|key|token)=([^&]+)", url)
+
+
+def _problems_between(given: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    for name in given.keys() - Settings.model_fields.keys():
+        yield name, "Unknown variable." + did_you_mean(variable(name), map(variable, Settings.model_fields))
+    embedder = given.get("embedder", "auto").lower()
+    remote = embedder == "openai" or (embedder == "auto" and "embedding_url" in given)
+    adjudicates = given.get("adjudicate", "").lower() in ("1", "on", "t", "true", "y", "yes")
+    for needed, when, why in (
+        ("model", "model_url" in given or adjudicates, "Name the model to ask."),
+        ("model_url", "model" in given or adjudicates, "Give the base URL of the model's endpoint."),
+        ("embedding_url", remote, "Give the base URL of the embedding endpoint."),
+        ("embedding_model", remote, "Name the embedding model to ask."),
+    ):
+        if when and needed not in given:
+            yield needed, f"It is not set. {why}"
+    if embedder == "none" and given.get("resolution", "").lower() == "vector":
+        yield "resolution", f"Vector resolution needs an embedder, but {variable('embedder')} is none."

@@ -1,0 +1,71 @@
+"""Nearest vectors for SQLite: a shortlist by the signs of the components, then exact cosines.
+
+Signs take one bit each, so those of 100,000 vectors stay in memory in 5 MB and are compared in a millisecond.
+"""
+
+import functools
+import threading
+
+import numpy
+from numpy.typing import NDArray
+
+from keepcoding.memory.backend import Shelf, Transaction, Vectors, read_meta
+
+_SHORTLIST_FACTOR = 5
+_SHORTEST_SHORTLIST = 500
+
+
+def encode(vector: Vectors) -> tuple[bytes, bytes]:
+    """The signs, in whole 64-bit words, and the vector at half precision."""
+    signs = numpy.packbits(vector > 0).tobytes()
+    return signs + bytes(-len(signs) % 8), vector.astype("<f2").tobytes()
+
+
+def nearest(db: Transaction, shelf: Shelf, vector: Vectors, limit: int, last: int) -> dict[int, float]:
+    wanted = numpy.frombuffer(encode(vector)[0], numpy.uint64)
+    words = _signs_of(read_meta(db, "embedder"), shelf, len(wanted)).up_to(db, last)
+    differing = numpy.zeros(words.shape[1], numpy.uint16)
+    for column, word in zip(words, wanted, strict=True):
+        differing += numpy.bitwise_count(column ^ word)
+    rows = db.rows(
+        "SELECT id, vector FROM vectors WHERE shelf = :shelf AND id IN :ids",
+        shelf=shelf,
+        ids=(_smallest(differing, max(limit * _SHORTLIST_FACTOR, _SHORTEST_SHORTLIST)) + 1).tolist(),
+    )
+    matrix = numpy.frombuffer(b"".join(row[1] for row in rows), "<f2").reshape(len(rows), len(vector))
+    cosines = matrix.astype(numpy.float32) @ vector
+    return {rows[index][0]: float(cosines[index]) for index in numpy.argsort(-cosines, kind="stable")[:limit]}
+
+
+def _smallest(distances: NDArray[numpy.uint16], count: int) -> NDArray[numpy.intp]:
+    if len(distances) <= count:
+        return numpy.arange(len(distances))
+    within = numpy.flatnonzero(distances <= numpy.partition(distances, count)[count])
+    return within[numpy.argsort(distances[within], kind="stable")[:count]]
+
+
+class _Signs:
+    """Row N of a shelf is column N - 1. Vectors are only appended, so only new ones are ever read."""
+
+    def __init__(self, shelf: Shelf, words: int) -> None:
+        self._shelf = shelf
+        self._words: NDArray[numpy.uint64] = numpy.empty((words, 0), numpy.uint64)
+        self._lock = threading.Lock()
+
+    def up_to(self, db: Transaction, last: int) -> NDArray[numpy.uint64]:
+        with self._lock:
+            height, loaded = self._words.shape
+            if rows := db.rows(
+                "SELECT signs FROM vectors WHERE shelf = :shelf AND id > :loaded ORDER BY id",
+                shelf=self._shelf,
+                loaded=loaded,
+            ):
+                added = numpy.frombuffer(b"".join(row[0] for row in rows), numpy.uint64).reshape(-1, height)
+                self._words = numpy.ascontiguousarray(numpy.hstack([self._words, added.T]))
+            return self._words[:, :last]
+
+
+@functools.lru_cache(maxsize=8)
+def _signs_of(index_identity: str | None, shelf: Shelf, words: int) -> _Signs:
+    """The identity holds a random id, so it differs between memories and after each re-index."""
+    return _Signs(shelf, words)

@@ -1,0 +1,77 @@
+"""The rule that turns statements into facts. It sees only the set of statements, never their order."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from keepcoding.memory.inputs import digest
+from keepcoding.memory.times import FOREVER
+
+
+class Statement(NamedTuple):
+    """What one episode said. With `start == end`, it says only that the fact ended then."""
+
+    subject: str
+    predicate: str
+    object: str
+    start: int
+    end: int
+    episode_id: str
+    said_at: int
+
+    @property
+    def triple(self) -> str:
+        return digest(self.subject, self.predicate, self.object)
+
+
+class Interval(NamedTuple):
+    """A stretch of valid time with one object, and the episode that began it."""
+
+    object: str
+    start: int
+    end: int
+    episode_id: str
+
+    def overlaps(self, other: "Interval") -> bool:
+        return self.object == other.object and self.start < other.end and other.start < self.end
+
+
+def derive(statements: Iterable[Statement]) -> list[Interval]:
+    """The timeline of statements of which only one object can hold at a time.
+
+    Those are all that share a subject and an exclusive relation, or else all of one triple.
+    """
+    timeline: list[Interval] = []
+    for instant, group in groupby(sorted(statements, key=_precedence), lambda statement: statement.start):
+        together = list(group)
+        for ending in (statement for statement in together if statement.end == instant):
+            if timeline and timeline[-1].object == ending.object:
+                _close(timeline, instant)
+        beginning = [statement for statement in together if statement.end > instant]
+        for statement in beginning:
+            # Of rivals that start together, the one said last wins.
+            if statement.object == beginning[-1].object:
+                _extend(timeline, statement)
+    return timeline
+
+
+def _precedence(statement: Statement) -> tuple[int, int, str, int, str]:
+    return statement.start, statement.said_at, statement.object, statement.end, statement.episode_id
+
+
+def _extend(timeline: list[Interval], statement: Statement) -> None:
+    last = timeline[-1] if timeline else None
+    if last is None or last.object != statement.object or last.end < statement.start:
+        _close(timeline, statement.start)
+        timeline.append(Interval(statement.object, statement.start, statement.end, statement.episode_id))
+    elif last.end == statement.start:
+        timeline[-1] = last._replace(end=statement.end)
+    else:
+        # A restatement. An end that somebody stated counts for more than one left open.
+        stated = [end for end in (last.end, statement.end) if end != FOREVER]
+        timeline[-1] = last._replace(end=max(stated, default=FOREVER))
+
+
+def _close(timeline: list[Interval], instant: int) -> None:
+    if timeline and timeline[-1].end > instant:
+        timeline[-1] = timeline[-1]._replace(end=instant)

@@ -1,0 +1,140 @@
+"""Keep the vectors of one memory complete, and all from one model."""
+
+import json
+import threading
+import uuid
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from keepcoding.domain.errors import OperationalError, missing_extra
+from keepcoding.memory.backend import Backend, Shelf, Transaction, Vectors, read_meta, write_meta
+from keepcoding.memory.settings import Settings
+
+if TYPE_CHECKING:
+    from keepcoding.memory.embedders import Embedder
+
+_BATCH = 64
+_TEXT_COLUMN = {"documents": "text", "nodes": "name"}
+# A server may swap its model and keep the name. What it makes of this sentence gives that away.
+_PROBE = "The quick checkpoint passed every gate on Tuesday."
+_SAME_MODEL_COSINE = 0.98
+
+Report = Callable[[str], None]
+
+
+def quietly(message: str) -> None:
+    """For a caller with nowhere to show progress."""
+
+
+def embedded_through(db: Transaction, shelf: Shelf) -> int:
+    """Rows get their vectors in order, so all that is left to do lies after this one."""
+    rows = db.rows("SELECT id FROM vectors WHERE shelf = :shelf ORDER BY id DESC LIMIT 1", shelf=shelf)
+    return rows[0][0] if rows else 0
+
+
+def waiting(db: Transaction, shelf: Shelf = "documents") -> int:
+    return int(db.rows(f"SELECT coalesce(max(id), 0) FROM {shelf}")[0][0]) - embedded_through(db, shelf)
+
+
+def indexed_with(db: Transaction) -> str | None:
+    """The name of the model that the stored vectors came from."""
+    stored = read_meta(db, "embedder")
+    return json.loads(stored)["name"] if stored else None
+
+
+class VectorIndex:
+    """Methods raise a KeepCodingError where the embedder is missing, failing or not the one indexed with."""
+
+    def __init__(self, backend: Backend, settings: Settings, report: Report, *, may_download: bool) -> None:
+        self._backend = backend
+        self._settings = settings
+        self._report = report
+        self._may_download = may_download
+        self._catching_up = threading.Lock()
+        self._verified: tuple[str, int] | None = None
+
+    @property
+    def embedder(self) -> "Embedder":
+        try:
+            from keepcoding.memory.embedders import embedder_for
+
+            return embedder_for(self._settings, self._may_download)
+        except ImportError:
+            raise missing_extra("memory", "An embedder") from None
+
+    def identity(self) -> str:
+        """Equal wherever vectors may be compared."""
+        return json.dumps([self._settings.embedder_name, self._probe().round(2).tolist()])
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """Vectors that can be compared with the stored ones."""
+        vectors = self.embedder.embed(texts)
+        with self._backend.reading() as db:
+            self._require_same_model(read_meta(db, "embedder"), vectors)
+        return vectors
+
+    def catch_up(self, shelf: Shelf, most: int | None = None) -> int:
+        """Embed up to `most` of the rows that have no vector yet, and return how many."""
+        done = 0
+        with self._catching_up:
+            while most is None or done < most:
+                with self._backend.reading() as db:
+                    first, left = embedded_through(db, shelf) + 1, waiting(db, shelf)
+                    query = f"SELECT {_TEXT_COLUMN[shelf]} FROM {shelf} WHERE id >= :first ORDER BY id"
+                    texts = [text for (text,) in db.rows(f"{query} LIMIT {_BATCH}", first=first)]
+                if not texts:
+                    break
+                if left > _BATCH:
+                    self._report(f"Embedding · {left:,} left")
+                self._store(shelf, first, self.embed(texts))
+                done += len(texts)
+                if len(texts) == left:
+                    break
+        return done
+
+    def clear(self) -> None:
+        self.embedder.forget()
+        self._probe()  # the old vectors go only once the new model is seen to work
+        with self._backend.writing() as db:
+            db.rows("DELETE FROM vectors")
+            self._describe_model(db)
+
+    def _store(self, shelf: Shelf, first: int, vectors: Vectors) -> None:
+        self._probe()  # computed before the lock is taken
+        with self._backend.writing() as db:
+            self._require_same_model(read_meta(db, "embedder") or self._describe_model(db), vectors)
+            # Another process may have done some of them meanwhile, or begun a re-index.
+            done = embedded_through(db, shelf) + 1 - first
+            if 0 <= done < len(vectors):
+                db.add_vectors(shelf, first + done, vectors[done:])
+
+    def _probe(self) -> Vectors:
+        probe: Vectors = self.embedder.embed([_PROBE])[0]
+        return probe
+
+    def _describe_model(self, db: Transaction) -> str:
+        described = json.dumps(
+            {"name": self._settings.embedder_name, "id": uuid.uuid4().hex, "probe": self._probe().tolist()}
+        )
+        write_meta(db, "embedder", described)
+        return described
+
+    def _require_same_model(self, described: str | None, vectors: Vectors) -> None:
+        size = vectors.shape[1]
+        if described is None or self._verified == (described, size):
+            return
+        stored, name = json.loads(described), self._settings.embedder_name
+        if len(self._probe()) != size:  # the model changed while this process ran
+            self.embedder.forget()
+        if (stored["name"], len(stored["probe"])) != (name, size):
+            change = f"{stored['name']} ({len(stored['probe'])} dimensions) to {name} ({size} dimensions)"
+        elif self._probe().any() and self._probe() @ stored["probe"] < _SAME_MODEL_COSINE:
+            change = f"{name} to another of the same name"
+        else:
+            self._verified = (described, size)
+            return
+        raise OperationalError(
+            "embedder-changed",
+            f"The embedding model changed from {change}, and their vectors cannot be compared.",
+            "Run `keep-coding memory reindex`, or go back to the earlier model.",
+        )

@@ -1,0 +1,1 @@
+"""The doors to memory: HTTP, Python and the hosts' prompt hook."""

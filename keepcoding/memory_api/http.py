@@ -1,0 +1,155 @@
+"""The HTTP API: remember, search and state."""
+
+from collections.abc import Awaitable, Callable, Collection
+from http import HTTPStatus
+from typing import Annotated, Any
+
+from fastapi import Depends, FastAPI, Path, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
+
+from keepcoding import __version__
+from keepcoding.domain.errors import KeepCodingError, RefusedError, UsageError
+from keepcoding.domain.model import Model, Problem, invalid
+from keepcoding.domain.text import one_line
+from keepcoding.memory.answers import Found, Remembered, State
+from keepcoding.memory.facts import NotFoundError
+from keepcoding.memory.inputs import NewEpisode, NodeQuestion, Question
+from keepcoding.memory.settings import variable
+from keepcoding.system.failures import explain
+from keepcoding.system.http_guard import ANY_HOST, App, HttpGuard, is_loopback
+from keepcoding.system.telemetry import span
+from keepcoding.workflow.knowledge import Knowledge
+
+MOST_BODY_BYTES = 2 * 1024 * 1024
+
+_CODES = {400: "ValidationError", 404: "NotFound", 500: "ProcessingError"}
+_BODIES: dict[str, type[Model]] = {"/v1/episodes": NewEpisode, "/v1/search": Question}
+_SEE_THE_SCHEMA = "See /openapi.json."
+
+
+class Error(Model):
+    code: str
+    message: str
+    hint: str
+    episode_id: str | None = None
+    problems: list[Problem] | None = None
+
+
+class Failure(Model):
+    error: Error
+
+
+def guarded_app(knowledge: Knowledge, host: str = "127.0.0.1", allowed_hosts: Collection[str] = ()) -> App:
+    """What another machine can reach needs the token. Unless names are given, it then takes any Host."""
+    secret = knowledge.memory.settings.token
+    exposed = not all(map(is_loopback, (host, *allowed_hosts)))
+    if exposed and secret is None:
+        raise UsageError(
+            "token-required",
+            "A bearer token is required to serve memory beyond this machine.",
+            f"Set {variable('token')} to a long random secret, or leave out --host and --allow-host.",
+        )
+    return HttpGuard(
+        _app(knowledge),
+        allowed_hosts=allowed_hosts or ([ANY_HOST] if exposed else []),
+        token=secret.get_secret_value() if secret else None,
+        most_body_bytes=MOST_BODY_BYTES,
+    )
+
+
+def _app(knowledge: Knowledge) -> FastAPI:
+    app = FastAPI(
+        title="Keep Coding memory",
+        version=__version__,
+        docs_url=None,  # both pages load their scripts from a CDN
+        redoc_url=None,
+        # The guard checks the token; this only puts it in the schema.
+        dependencies=[Depends(HTTPBearer(auto_error=False))] if knowledge.memory.settings.token else [],
+    )
+
+    @app.post("/v1/episodes", operation_id="remember", responses=_failures(400, 500))
+    def remember(episode: NewEpisode) -> Remembered:
+        """Store an episode. After a 500 that names an `episodeId` it is stored, and may be sent again."""
+        return knowledge.memory.remember(episode)
+
+    @app.post("/v1/search", operation_id="search", responses=_failures(400, 500))
+    def search(question: Question) -> Found:
+        """The best hits first."""
+        return knowledge.search(question)
+
+    @app.get("/v1/state/{nodeId:path}", operation_id="state", responses=_failures(400, 404, 500))
+    def state(
+        node: Annotated[str, Path(alias="nodeId", examples=["node-Person|Alice"])],
+        at: Annotated[str | None, Query(description="Valid time, in ISO 8601.")] = None,
+        known_at: Annotated[str | None, Query(alias="knownAt", description="Transaction time.")] = None,
+        history: bool = False,
+    ) -> State:
+        """A node and the facts that hold of it."""
+        asked = {"node": node, "at": at or None, "knownAt": known_at or None, "history": history}
+        return knowledge.memory.state(NodeQuestion.parse(asked, "request", _SEE_THE_SCHEMA))
+
+    app.middleware("http")(_traced_and_explained)
+    app.add_exception_handler(RequestValidationError, _invalid_request)
+    app.add_exception_handler(HTTPException, _no_such_route)
+    return app
+
+
+def _failures(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """Naming a default keeps FastAPI from listing its 422, which is never sent."""
+    named: dict[int | str, str] = {status: _CODES[status] for status in statuses}
+    named["default"] = "401 token, 403 Origin, 413 body size or 421 Host"
+    return {status: {"model": Failure, "description": description} for status, description in named.items()}
+
+
+async def _traced_and_explained(
+    request: Request, proceed: Callable[[Request], Awaitable[Response]]
+) -> Response:
+    with span("memory.http", request.headers) as traced:
+        try:
+            response = await proceed(request)
+        except Exception as raised:
+            error = explain(raised)
+            status = (
+                404 if isinstance(error, NotFoundError) else 400 if isinstance(error, RefusedError) else 500
+            )
+            response = _failure(status, error)
+        # The path would give away the name of a node.
+        route = getattr(request.scope.get("route"), "path", "")
+        traced.attributes |= {
+            "http.request.method": request.method,
+            "http.route": route,
+            "http.response.status_code": response.status_code,
+        }
+        traced.set(outcome={4: "refused", 5: "error"}.get(response.status_code // 100, "ok"))
+        return response
+
+
+def _failure(status: int, error: KeepCodingError) -> JSONResponse:
+    code = _CODES.get(status) or HTTPStatus(status).phrase.replace(" ", "")
+    body = Error.model_validate({**error.details, "code": code, "message": error.message, "hint": error.hint})
+    return JSONResponse({"error": body.model_dump(mode="json", exclude_none=True)}, status)
+
+
+def _invalid_request(request: Request, raised: Exception) -> Response:
+    """Worded as at the command line. FastAPI's own reply would quote the input, secrets and all."""
+    assert isinstance(raised, RequestValidationError)
+    shape = _BODIES.get(request.url.path)
+    if shape and isinstance(raised.body, dict):
+        try:
+            shape.parse(raised.body, "request", _SEE_THE_SCHEMA)
+        except RefusedError as error:
+            return _failure(400, error)
+    problems = [Problem(place=str(detail["loc"][-1]), message=detail["msg"]) for detail in raised.errors()]
+    not_an_object = Problem(place="body", message="Send a JSON object, as Content-Type: application/json.")
+    return _failure(400, invalid("request", [not_an_object] if shape else problems, _SEE_THE_SCHEMA))
+
+
+def _no_such_route(request: Request, raised: Exception) -> Response:
+    assert isinstance(raised, HTTPException)
+    message = f"{raised.detail}: {request.method} {one_line(request.url.path)}."
+    response = _failure(raised.status_code, RefusedError("bad-request", message, _SEE_THE_SCHEMA))
+    response.headers.update(raised.headers or {})
+    return response

@@ -1,0 +1,48 @@
+"""The hook that a host may run on each prompt and at the end of each turn."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from keepcoding.memory.context import block
+from keepcoding.memory.inputs import MOST_CONTENT_CHARACTERS, MOST_QUERY_CHARACTERS, NewEpisode, Question
+from keepcoding.system import locations
+from keepcoding.system.git import Repository
+from keepcoding.workflow.knowledge import Knowledge
+
+_PROMPT_EVENTS = ("UserPromptSubmit", "BeforeAgent")
+_END_EVENTS = ("Stop", "AfterAgent")
+_HITS = 8
+
+
+def answer(payload_text: str, directory: Path) -> dict[str, Any]:
+    """Recall for a prompt, and remember it and its answer. The model is asked once the turn is over."""
+    try:
+        payload = json.loads(payload_text)
+    except (ValueError, RecursionError):
+        return {}
+    if not isinstance(payload, dict):
+        return {}
+    texts = {key: value for key, value in payload.items() if isinstance(value, str) and value.strip()}
+    event, thread = texts.get("hook_event_name"), texts.get("session_id", "")[:200].strip() or None
+    location = locations.find(str(directory / texts.get("cwd", "").replace("\0", "")))
+    if location is None or event not in (*_PROMPT_EVENTS, *_END_EVENTS):
+        return {}
+
+    with Knowledge(Repository(location)) as knowledge:
+        if event in _END_EVENTS:
+            if words := texts.get("last_assistant_message") or texts.get("prompt_response"):
+                _remember(knowledge, "Assistant", words, thread)
+            knowledge.memory.ask_model(thread=thread, most=2)
+            return {}
+        if not (prompt := texts.get("prompt", "").strip()):
+            return {}
+        recalled = block(knowledge.search(Question(query=prompt[:MOST_QUERY_CHARACTERS], k=_HITS)).hits)
+        _remember(knowledge, "User", prompt, thread)
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": recalled}} if recalled else {}
+
+
+def _remember(knowledge: Knowledge, speaker: str, words: str, thread: str | None) -> None:
+    content = f"{speaker}: {words}"[:MOST_CONTENT_CHARACTERS]
+    episode = NewEpisode(content=content, source_type="CONVERSATION", thread=thread)
+    knowledge.memory.remember(episode, ask_model=False)

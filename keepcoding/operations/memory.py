@@ -1,0 +1,123 @@
+"""Memory needs a Git repository, but no project."""
+
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from keepcoding.domain.model import Model
+from keepcoding.memory.answers import CaughtUp, Episode, Fact, Found, Remembered, State
+from keepcoding.memory.inputs import Label, NewEpisode, NodeQuestion, Question
+from keepcoding.operations.catalogue import Call, Reply, operation
+
+if TYPE_CHECKING:
+    from keepcoding.workflow.knowledge import Knowledge
+
+
+class RememberReply(Reply, Remembered):
+    pass
+
+
+class SearchReply(Reply, Found):
+    context: str = Field(description="The hits as a block for a prompt, where that was asked for.")
+
+
+class SearchInput(Question):
+    context: bool = Field(False, description="Also give the hits as a block for a prompt.")
+
+
+class StateReply(Reply, State):
+    pass
+
+
+class EpisodeInput(Model):
+    episode_id: Label = Field(description="As a hit or a fact gives it.")
+
+
+class EpisodeReply(Reply, Episode):
+    pass
+
+
+class PromoteInput(Model):
+    fact_id: Label = Field(description="As search or state gives it.")
+
+
+class PromoteReply(Reply):
+    claim_id: str
+    fact: Fact
+    evidence: str
+    supersedes: str | None
+    created: bool = Field(description="False where the fact had been promoted before.")
+
+
+class RetryInput(Model):
+    reindex: bool = Field(False, description="Embed everything again, after a change of embedding model.")
+
+
+class RetryReply(Reply, CaughtUp):
+    @property
+    def exit_code(self) -> int:
+        return 4 if self.problems else 0
+
+
+def open_knowledge(call: Call) -> "Knowledge":
+    from keepcoding.system.git import Repository
+    from keepcoding.workflow.knowledge import Knowledge
+
+    return Knowledge(Repository.at(call.directory), report=call.report)
+
+
+@operation()
+def memory_remember(call: Call, request: NewEpisode) -> RememberReply:
+    """Store a text, with the facts that it states. A fact that contradicts an earlier one ends it."""
+    with open_knowledge(call) as knowledge:
+        return RememberReply(**dict(knowledge.memory.remember(request)))
+
+
+@operation(read_only=True)
+def memory_search(call: Call, request: SearchInput) -> SearchReply:
+    """Search facts, episodes, claims, decisions, assumptions and failures, now or at an earlier time."""
+    from keepcoding.memory.context import block
+
+    with open_knowledge(call) as knowledge:
+        found = knowledge.search(request)
+    return SearchReply(**dict(found), context=block(found.hits) if request.context else "")
+
+
+@operation(read_only=True)
+def memory_state(call: Call, request: NodeQuestion) -> StateReply:
+    """Show what is true of one node, now or at an earlier time."""
+    with open_knowledge(call) as knowledge:
+        return StateReply(**dict(knowledge.memory.state(request)))
+
+
+@operation(read_only=True)
+def memory_episode(call: Call, request: EpisodeInput) -> EpisodeReply:
+    """Show the whole of one episode."""
+    with open_knowledge(call) as knowledge:
+        return EpisodeReply(**dict(knowledge.memory.episode(request.episode_id)))
+
+
+@operation()
+def memory_promote(call: Call, request: PromoteInput) -> PromoteReply:
+    """Turn a current fact into a claim in the work tree, with its episode as evidence."""
+    from keepcoding.workflow.promotion import promote
+
+    with open_knowledge(call) as knowledge:
+        promoted = promote(knowledge.repo, knowledge.memory, request.fact_id)
+    return PromoteReply(
+        claim_id=promoted.claim["id"],
+        fact=promoted.fact,
+        evidence=promoted.evidence,
+        supersedes=promoted.claim.get("supersedes"),
+        created=promoted.is_new,
+        next_step="Read the evidence, then commit it with the graph." if promoted.is_new else "",
+    )
+
+
+@operation()
+def memory_retry(call: Call, request: RetryInput) -> RetryReply:
+    """Do the extraction and embedding that failed, or that no model was there to do."""
+    with open_knowledge(call) as knowledge:
+        records, _ = knowledge.records()
+        done = knowledge.memory.reindex(records) if request.reindex else knowledge.memory.retry(records)
+    return RetryReply(**dict(done), next_step="Mend that, then retry." if done.problems else "")

@@ -1,0 +1,101 @@
+"""One search over all that a repository knows: memory, claims, decisions, assumptions and failures."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Self
+
+from keepcoding.domain.errors import KeepCodingError
+from keepcoding.memory.answers import Found, Hit
+from keepcoding.memory.context import distinct, line
+from keepcoding.memory.inputs import MOST_QUERY_CHARACTERS, Question
+from keepcoding.memory.records import Record
+from keepcoding.memory.settings import Settings
+from keepcoding.memory.store import MemoryStore
+from keepcoding.memory.vector_index import Report, quietly
+from keepcoding.system.git import Repository
+from keepcoding.workflow import knowledge_sources, promotion
+
+
+class Knowledge:
+    """Safe to share between threads, and to keep open: it sees each later write, pull and checkout."""
+
+    def __init__(
+        self,
+        repo: Repository,
+        settings: Settings | None = None,
+        *,
+        read_only: bool = False,
+        report: Report = quietly,
+    ) -> None:
+        self.repo = repo
+        settings = settings or Settings.from_environment()
+        self.memory = MemoryStore(repo.state_dir, settings, read_only=read_only, report=report)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.memory.close()
+
+    def records(self) -> tuple[list[Record], list[str]]:
+        """What is known outside memory, and a note for each source that could not be read."""
+        records: list[Record] = []
+        notes = []
+        for name, read in (
+            ("Claims", knowledge_sources.claims),
+            ("Decisions, assumptions and failures", knowledge_sources.journal),
+        ):
+            try:
+                records += read(self.repo)
+            except KeepCodingError as error:
+                notes.append(f"{name} were left out. {error.message} {error.hint}")
+        return records, notes
+
+    def search(self, question: Question) -> Found:
+        records, notes = self.records()
+        found = self.memory.search(question, records)
+        found.notes += notes
+        if not (question.at or question.known_at):  # staleness is about the code and the facts of today
+            self._mark_stale_claims(hit for hit in found.hits if hit.kind == "claim")
+        return found
+
+    def _mark_stale_claims(self, hits: Iterable[Hit]) -> None:
+        if not (by_id := {hit.id: hit for hit in hits}):
+            return
+        described = knowledge_sources.describe_claims(self.repo, by_id)
+        overtaken = promotion.overtaken(self.memory, described)
+        for claim in described:
+            by_id[claim["id"]].stale = claim["stale"] or claim["id"] in overtaken
+
+
+def search(
+    repo: Repository,
+    query: str,
+    k: int = 10,
+    at: datetime | str | None = None,
+    known_at: datetime | str | None = None,
+    *,
+    read_only: bool = True,
+) -> Found:
+    question = Question.parse({"query": query, "k": k, "at": at, "knownAt": known_at}, "question")
+    with Knowledge(repo, read_only=read_only) as knowledge:
+        return knowledge.search(question)
+
+
+def relevant_facts(repo: Repository, query: str, limit: int = 5) -> list[str]:
+    """Lines for the brief: current facts and claims, stale ones marked. By keyword, so no model is loaded.
+
+    Memory that cannot be read must not stop a phase from starting; `doctor` reports it.
+    """
+    if limit < 1 or not query.strip():
+        return []
+    question = Question(query=query[:MOST_QUERY_CHARACTERS], k=min(4 * limit, 200), kinds=["fact", "claim"])
+    try:
+        settings = Settings.from_environment().model_copy(update={"embedder": "none"})
+        with Knowledge(repo, settings, read_only=True) as knowledge:
+            if knowledge.memory.is_absent and not knowledge_sources.has_claims(repo):
+                return []
+            hits = knowledge.search(question).hits
+    except (KeepCodingError, OSError):
+        return []
+    return [line(hit) for hit in distinct(hits)[:limit]]

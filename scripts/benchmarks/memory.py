@@ -1,0 +1,165 @@
+"""Recall on LoCoMo, and search and ingest with 100,000 facts."""
+
+import itertools
+import json
+import random
+import sqlite3
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy
+
+from benchmarks.timing import KEEP_CODING, Figure, commit_everything, peak_megabytes, times_startup
+from keepcoding.memory.embedders import embedder_for
+from keepcoding.memory.inputs import NewEpisode, Question
+from keepcoding.memory.settings import Settings
+from keepcoding.memory.store import MemoryStore
+from keepcoding.memory.vector_index import embedded_through
+
+LOCOMO = Path(__file__).resolve().parents[3] / "shared/data/locomo/conversations.json"
+FACTS = 100_000
+FACTS_PER_EPISODE = 50
+QUERIES = 100
+
+KEYWORD, HYBRID = Settings(embedder="none"), Settings(embedder="local")
+RELATIONS = ("depends on", "calls", "is owned by", "reads from", "is deployed to", "replaces", "is tested by")
+AREAS = "billing search login payment invoice export image cache queue report email audit pricing stock"
+PARTS = "service worker gateway database scheduler client library dashboard pipeline index bucket parser"
+SYLLABLES = "ka lo mi ren tor va zu pel dan si bor ne".split()  # noqa: SIM905
+
+
+def measure(scratch: Path) -> Iterator[Figure]:
+    if LOCOMO.exists():
+        yield from _recall(scratch, json.loads(LOCOMO.read_text()))
+    else:
+        print(f"  Recall is not measured: {LOCOMO} is missing.", file=sys.stderr)
+    yield from _at_scale(scratch / "large")
+
+
+def _recall(scratch: Path, conversations: list[dict]) -> Iterator[Figure]:
+    """One memory for each conversation and one episode for each turn. No facts are given or extracted."""
+    shares: dict[Settings, list[float]] = {HYBRID: [], KEYWORD: []}
+    for conversation in conversations:
+        with MemoryStore(scratch / conversation["id"], KEYWORD) as memory:
+            episode_of = {
+                turn["id"]: memory.remember(
+                    NewEpisode(
+                        content=f"{turn['speaker']}: {turn['text']}",
+                        source_type="CONVERSATION",
+                        timestamp=turn["at"],
+                    )
+                ).episode_id
+                for turn in conversation["turns"]
+            }
+        for settings, found in shares.items():
+            with MemoryStore(scratch / conversation["id"], settings) as memory:
+                if problems := memory.retry().problems:
+                    raise RuntimeError(problems[0])
+                for asked in conversation["questions"]:
+                    hits = {hit.id for hit in memory.search(Question(query=asked["question"], k=10)).hits}
+                    evidence = {turn for turn in asked["evidence"] if turn in episode_of}
+                    found.append(sum(episode_of[turn] in hits for turn in evidence) / len(evidence))
+    yield Figure("LoCoMo recall@10, hybrid", 100 * statistics.mean(shares[HYBRID]), "%", at_least=72)
+    yield Figure("LoCoMo recall@10, keyword only", 100 * statistics.mean(shares[KEYWORD]), "%")
+
+
+def _at_scale(root: Path) -> Iterator[Figure]:
+    root.mkdir()
+    commit_everything(root)
+    state_dir, chance = root / ".git" / "keep-coding", random.Random(8)
+    teams = ["".join(parts) for parts in itertools.product(SYLLABLES, repeat=3)]
+    names = [
+        f"{chance.choice(teams)} {chance.choice(AREAS.split())} {chance.choice(PARTS.split())}"
+        for _ in range(20_000)
+    ]
+    triples = [(chance.choice(names), chance.choice(RELATIONS), chance.choice(names)) for _ in range(FACTS)]
+
+    with MemoryStore(state_dir, KEYWORD) as memory:
+        ticks = itertools.count()
+        early = _ingest_seconds(memory, ticks)
+        for start in range(0, FACTS, FACTS_PER_EPISODE):
+            facts = [_fact(*triple) for triple in triples[start : start + FACTS_PER_EPISODE]]
+            memory.remember(NewEpisode(content=f"Inventory, page {start}", facts=facts))
+        late = _ingest_seconds(memory, ticks)
+    yield Figure("ingest of an episode at 100,000 facts, over that in a new memory", late / early)
+    yield Figure("ingest of an episode at 100,000 facts, without embedding", late * 1000, "ms")
+
+    _add_vectors(state_dir)
+    bare = sqlite3.connect(":memory:")
+    bare.execute("CREATE VIRTUAL TABLE facts USING fts5(text, tokenize='porter unicode61')")
+    bare.executemany("INSERT INTO facts VALUES (?)", ((" ".join(triple),) for triple in triples))
+    for label, wording in (("a question", "what {1} the {2}"), ("one rare word", "{3}")):
+        asked = [wording.format(*triple, triple[0].split()[0]) for triple in chance.sample(triples, QUERIES)]
+        yield from _search_figures(state_dir, bare, label, list(dict.fromkeys(asked)))
+
+    command = [KEEP_CODING, "memory", "search", "what calls the billing gateway", "--json"]
+    yield Figure("memory search at 100,000 facts, peak", peak_megabytes(command, root), "MB", at_most=1024)
+    yield Figure("memory search at 100,000 facts, as a new process", times_startup(command, root, runs=3))
+
+
+def _fact(subject: str, relation: str, object_: str) -> dict[str, object]:
+    return {
+        "subject": {"type": "Component", "name": subject},
+        "predicate": relation,
+        "object": {"type": "Component", "name": object_},
+    }
+
+
+def _ingest_seconds(memory: MemoryStore, ticks: Iterator[int]) -> float:
+    """Each episode adds one fact and ends another, on a timeline that keeps growing."""
+
+    def remember() -> None:
+        tick = next(ticks)
+        facts = [
+            _fact("nightly build", "has_status", f"state {tick % 5}"),
+            _fact(f"job {tick}", "calls", "api"),
+        ]
+        memory.remember(NewEpisode(content=f"Job {tick} changed the nightly build.", facts=facts))
+
+    return statistics.median(_timed(remember) for _ in range(300))
+
+
+def _add_vectors(state_dir: Path) -> None:
+    """Embedding 100,000 texts takes minutes, so each gets the mean of the real vectors of its words."""
+    with MemoryStore(state_dir, HYBRID) as memory:
+        memory.search(Question(query="billing"))  # embeds the first few, and so records the model
+        with memory.backend.writing() as db:
+            first = embedded_through(db, "documents") + 1
+            rows = db.rows("SELECT text FROM documents WHERE id >= :first ORDER BY id", first=first)
+            texts = [[word for word in text.split() if word.isalpha()] for (text,) in rows]
+            words = list({word for text in texts for word in text})
+            vector_of = dict(zip(words, embedder_for(HYBRID, True).embed(words), strict=True))
+            sums = numpy.array([sum(vector_of[word] for word in text) for text in texts])
+            db.add_vectors("documents", first, sums / numpy.linalg.norm(sums, axis=1, keepdims=True))
+
+
+def _search_figures(
+    state_dir: Path, bare: sqlite3.Connection, label: str, queries: list[str]
+) -> Iterator[Figure]:
+    embedder = embedder_for(HYBRID, True)
+    searches, matches, embeddings = [], [], []
+    ranked = "SELECT rowid FROM facts WHERE facts MATCH ? ORDER BY rank LIMIT 10"
+    with MemoryStore(state_dir, HYBRID) as memory:
+        memory.search(Question(query="warm up"))
+        for query in queries:
+            matches.append(
+                _timed(lambda *words: bare.execute(ranked, words).fetchall(), " OR ".join(query.split()))
+            )
+            embeddings.append(_timed(embedder.embed, [query]))
+            embedder.forget()
+            searches.append(_timed(memory.search, Question(query=query)))
+    search, match, embedding = map(statistics.median, (searches, matches, embeddings))
+    yield Figure(
+        f"warm search, {label}: over bare FTS5 plus one embedding", search / (match + embedding), at_most=5
+    )
+    for part, seconds in (("the search", search), ("bare FTS5", match), ("one embedding", embedding)):
+        yield Figure(f"  {part}", seconds * 1000, "ms")
+
+
+def _timed(action: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - started
