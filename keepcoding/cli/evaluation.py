@@ -22,6 +22,10 @@ def eval_corpus(
     config: Annotated[
         str, typer.Argument(metavar="CONFIG", help="A file, or a ready one: claude, codex or geminicli.")
     ],
+    agent_arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[-- ARGUMENTS]", help="Added to the command of each arm, such as --model X."),
+    ] = None,
     tasks: Annotated[
         list[str] | None, typer.Option("--task", metavar="ID", help="Only this task; may be repeated.")
     ] = None,
@@ -50,7 +54,12 @@ def eval_corpus(
     elif check or freeze:
         invocation.run(evaluation.evaluation_check, _show_check, **chosen, jobs=jobs, freeze=freeze)
     else:
-        settings = {"jobs": jobs, "repetitions": repetitions, "output": output}
+        settings = {
+            "jobs": jobs,
+            "repetitions": repetitions,
+            "output": output,
+            "agent_arguments": agent_arguments,
+        }
         invocation.run(evaluation.evaluation_run, _show_comparison, **chosen, **settings)
 
 

@@ -38,7 +38,7 @@ class Config(formats.Versioned):
     prompt_suffix: str = ""
     blocked_pattern: Pattern = r"(?i)^\W*status\W+blocked\b"
     version_command: Command | None = None
-    required_environment: list[_VariableName] = Field(default_factory=list)
+    required_environment: list[Place] = Field(default_factory=list)  # `A|B` asks for either
     home: Literal["inherit", "empty"] = "inherit"
     home_files: dict[TreePath, str] = Field(default_factory=dict)
     sandbox: Literal["auto", "bubblewrap", "none"] = "auto"
@@ -49,9 +49,8 @@ class Config(formats.Versioned):
         return self.baseline if name == "baseline" else self.keep_coding
 
     def commands(self) -> list[list[str]]:
-        """Every command that the configuration names."""
-        of_arms = [command for arm in map(self.arm, ARMS) for command in (*arm.setup, arm.command)]
-        return [*of_arms, self.version_command] if self.version_command else of_arms
+        """The commands of both arms, with those that set them up."""
+        return [command for arm in map(self.arm, ARMS) for command in (*arm.setup, arm.command)]
 
 
 def ready_configs() -> dict[str, Path]:

@@ -64,10 +64,11 @@ def require_arms(config: Config, folder: Path) -> None:
             if "{" not in program and not shutil.which(program, path=path):
                 missing.setdefault(command[0], f"the {name} arm")
     _refuse(missing)
-    if unset := [name for name in config.required_environment if not os.environ.get(name)]:
+    choices = [names.split("|") for names in config.required_environment]
+    if unset := [" or ".join(names) for names in choices if not any(map(os.environ.get, names))]:
         raise PrerequisiteError(
             "missing-variable",
-            f"The configuration needs {', '.join(unset)} in the environment.",
+            f"The configuration needs {', and '.join(unset)} in the environment.",
             "Export it, then run the same command again.",
         )
 

@@ -28,6 +28,7 @@ class RunRequest(Selection):
     jobs: int = Field(default=1, ge=1, le=MOST_JOBS, description="How many pairs of runs to make at once.")
     repetitions: int | None = Field(default=None, ge=1, le=10, description="Instead of its `repetitions`.")
     output: str | None = Field(default=None, min_length=1, description="Instead of its `outputDirectory`.")
+    agent_arguments: list[str] = Field(default_factory=list, description="Added to each arm's command.")
 
 
 class ListedTask(Model):
@@ -100,6 +101,8 @@ def evaluation_run(call: Call, request: RunRequest) -> RunReply:
 
     config, folder = _configuration(call, request)
     config.repetitions = request.repetitions or config.repetitions
+    for arm in (config.baseline, config.keep_coding):
+        arm.command += request.agent_arguments
     if request.output:
         config.output_directory = str(call.directory.absolute() / request.output)
     evaluated = evaluate(config, folder, request.jobs, call.report)
