@@ -20,11 +20,12 @@ def asked_request(prompt: str) -> str | None:
     # Unlike lower(), this keeps every character in its place.
     folded = prompt.encode("ascii", "replace").lower().decode()
     for marker in _MARKERS:
-        start = folded.find(marker)
-        end = start + len(marker)
-        before, after = folded[start - 1 : start], folded[end : end + 1]
-        if start >= 0 and not (before.isalnum() or before == "`" or after.isalnum() or after == "/"):
-            return f"{prompt[:start].rstrip(' ')} {prompt[end:].lstrip(' :,')}".strip()
+        end = 0
+        while (start := folded.find(marker, end)) >= 0:
+            end = start + len(marker)
+            before, after = folded[start - 1 : start], folded[end : end + 1]
+            if not (before.isalnum() or before == "`" or after.isalnum() or after == "/"):
+                return f"{prompt[:start].rstrip(' ')} {prompt[end:].lstrip(' :,')}".strip()
     return None
 
 

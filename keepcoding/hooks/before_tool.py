@@ -44,6 +44,10 @@ class Verdict:
                 )
             if ours.starts_phase:
                 self.started = project
+        if script.changed_setting and self._here:
+            return (
+                f"Keep Coding: only the operator sets {script.changed_setting}. Run the command without it."
+            )
         for path in script.changed_files:
             for real in fence.real_paths(call.directory, path):
                 project = self._projects.active(real) or self._here

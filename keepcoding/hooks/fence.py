@@ -18,7 +18,8 @@ def real_paths(directory: str, path: str, *, follow_link: bool = True) -> list[s
         from urllib.parse import unquote
 
         path = unquote(path.removeprefix("file://"))
-    joined = os.path.join(directory, os.path.expanduser(path.partition("\0")[0]))
+    path = path.partition("\0")[0].encode(errors="replace").decode()  # JSON can say what no file name can
+    joined = os.path.join(directory, os.path.expanduser(path))
     found = []
     for spelling in dict.fromkeys((joined, os.path.normpath(joined))):
         folder, name = (spelling, "") if follow_link else os.path.split(spelling)

@@ -21,6 +21,11 @@ OPERATOR_COMMANDS = frozenset(
         "uninstall",
     )
 )
+_OPERATOR_SETTINGS = (
+    "KEEP_CODING_EXECUTION_POLICY_PATH",
+    "KEEP_CODING_CRITIC_COMMAND",
+    "KEEP_CODING_STATE_DIR",
+)
 _OUR_NAMES = ("keep-coding", "keepcoding", "keep_coding")
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd", "su", "script"}
 _KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do", "export", "local", "declare"}
@@ -84,7 +89,7 @@ class Call:
         name, *rest = self.words or [""]
         if self._asks_for_help:
             return None
-        if name == "policy" and rest[:1] not in ([], ["show"]):
+        if name == "policy" and rest and rest[0] not in ("show", "schema", "log"):
             return f"policy {rest[0]}"
         return name if name in OPERATOR_COMMANDS else None
 
@@ -102,6 +107,16 @@ class Script:
         self._depth = 0
         self._read(text)
 
+    @property
+    def changed_setting(self) -> str | None:
+        """One of the operator's variables that it sets to something new, if it also calls us."""
+        changed = (
+            name
+            for name in _OPERATOR_SETTINGS
+            if self._variables.get(name, os.getenv(name)) != os.getenv(name)
+        )
+        return next(changed, None) if self.calls else None
+
     def _read(self, text: str) -> None:
         if self._depth > _DEEPEST:
             return
@@ -113,14 +128,17 @@ class Script:
 
     def _without_prefixes(self, words: list[str]) -> list[str]:
         for place, word in enumerate(words):
-            name, equals, value = word.partition("=")
-            if equals and name.isidentifier():
-                self._variables[name] = self._expanded(value)
-            elif word not in _KEYWORDS:
+            if not self._note_assignment(word) and word not in _KEYWORDS:
                 program = self._expanded(word)
                 first = program.split() if word.startswith("$") else [program]
                 return [*first, *map(self._expanded, words[place + 1 :])]
         return []
+
+    def _note_assignment(self, word: str) -> bool:
+        name, equals, value = word.partition("=")
+        if is_assignment := bool(equals) and name.isidentifier() and not value.startswith("="):
+            self._variables[name] = self._expanded(value)
+        return is_assignment
 
     def _expanded(self, word: str) -> str:
         if "$" not in word:
@@ -173,7 +191,12 @@ class Script:
     def _run_wrapped(self, arguments: list[str], command: Command) -> None:
         """Any word after an option may be that option's value, or may be the program."""
         for place, word in enumerate(arguments[:50]):
-            if word.startswith("-") or "=" in word or word[:1].isdigit() or word in _WRAPPER_WORDS:
+            if (
+                self._note_assignment(word)
+                or word.startswith("-")
+                or word[:1].isdigit()
+                or word in _WRAPPER_WORDS
+            ):
                 continue
             previous = arguments[place - 1] if place else ""
             if previous == "-S":

@@ -10,7 +10,7 @@ from keepcoding.domain.text import one_line
 from keepcoding.operations.catalogue import Call, Reply, operation
 from keepcoding.system.git import Repository
 
-_MOST_CHARACTERS_READ = 50_000
+_MOST_CHARACTERS_READ = 40_000
 
 
 class ListInput(Model):

@@ -75,5 +75,5 @@ def _does_not_apply(stderr: bytes) -> KeepCodingError:
     return RefusedError(
         "patch-failed",
         f"The patch does not apply: {one_line(stderr.decode(errors='replace'), 600)}",
-        "Send a unified diff against the files as they are now, with paths such as a/src/x.py and b/src/x.py.",
+        "Send a unified diff against the files as they are now, with paths like a/src/x.py and b/src/x.py.",
     )

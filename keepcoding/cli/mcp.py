@@ -1,0 +1,51 @@
+"""`mcp` and `mcp-http`."""
+
+import os
+from typing import Annotated, Literal
+
+import typer
+
+from keepcoding.cli.invocation import Invocation, command
+from keepcoding.cli.screen import Screen, show_json
+
+commands = typer.Typer()
+
+Tools = Annotated[
+    Literal["default", "all"],
+    typer.Option(
+        help="Eight tools that reach every operation, or one tool for each, under the original names."
+    ),
+]
+
+
+@command(commands, "mcp", example="mcp --tools all", panel="Hosts")
+def mcp(invocation: Invocation, tools: Tools = "default") -> None:
+    """Serve MCP on standard input and output. An agent host runs this."""
+    from keepcoding.mcp_server import server
+    from keepcoding.mcp_server.reach import Reach
+
+    server.serve_standard_streams(server.build(Reach(invocation.directory), all_tools=tools == "all"))
+
+
+@command(commands, "mcp-http", example="mcp-http --port 8787", panel="Hosts")
+def mcp_http(
+    invocation: Invocation,
+    tools: Tools = "default",
+    host: Annotated[str | None, typer.Option(help="By default KEEP_CODING_HTTP_HOST, or 127.0.0.1.")] = None,
+    port: Annotated[
+        int | None, typer.Option(help="By default KEEP_CODING_HTTP_PORT, or 8787; 0 is any.")
+    ] = None,
+) -> None:
+    """Serve MCP over HTTP, within KEEP_CODING_ALLOWED_ROOTS and KEEP_CODING_ALLOWED_COMMANDS_JSON."""
+    from keepcoding.mcp_server.http import Settings, build_app
+    from keepcoding.system.serving import serve
+
+    settings = Settings.read(os.environ, host, port)
+
+    def announce(url: str) -> None:
+        if invocation.as_json:
+            show_json({"url": url + settings.path})
+        else:
+            Screen().line(f"Keep Coding serves MCP at {url}{settings.path}")
+
+    serve(build_app(settings, all_tools=tools == "all"), settings.host, settings.port, announce)

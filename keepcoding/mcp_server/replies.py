@@ -1,0 +1,41 @@
+"""A reply as an MCP result of bounded size."""
+
+import json
+from itertools import islice
+from typing import Any
+
+from mcp import types
+
+from keepcoding.domain.text import storable
+
+MOST_CHARACTERS = 60_000
+_FEWEST_KEYS = 40  # more than any model has, so that only a mapping of data is cut
+
+
+def result(
+    reply: dict[str, Any], *, is_error: bool = False, most: int = MOST_CHARACTERS
+) -> types.CallToolResult:
+    """Some hosts show the model only the text, and some only the structure, so each holds all of it."""
+    shown, room = _cut(reply, None), most
+    while len(text := json.dumps(shown, ensure_ascii=False, separators=(",", ":"))) > most and room > 100:
+        room = room * 2 // 3
+        shown = {**_cut(reply, room), "truncated": True}
+    return types.CallToolResult(
+        content=[types.TextContent(text=text)], structured_content=shown, is_error=is_error
+    )
+
+
+def _cut(value: Any, room: int | None) -> Any:
+    """Texts keep `room` characters of their two ends, and lists a first few items in proportion."""
+    items = room and max(room // 40, 1)
+    if isinstance(value, str):
+        if room and len(value) > max(room, 400):
+            half = max(room, 400) // 2
+            value = f"{value[:half]}\n… {len(value) - 2 * half:,} characters left out …\n{value[-half:]}"
+        return storable(value)
+    if isinstance(value, list):
+        return [_cut(item, room) for item in value[:items]]
+    if isinstance(value, dict):
+        pairs = islice(value.items(), items and max(items, _FEWEST_KEYS))
+        return {storable(key): _cut(item, room) for key, item in pairs}
+    return value

@@ -1,0 +1,124 @@
+"""The MCP server: list the tools, and run one with progress and cancellation."""
+
+import math
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import anyio
+from anyio.abc import ObjectReceiveStream
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+
+from keepcoding import __version__
+from keepcoding.domain.errors import UsageError
+from keepcoding.domain.model import did_you_mean
+from keepcoding.domain.text import one_line
+from keepcoding.mcp_server import replies
+from keepcoding.mcp_server.reach import Reach
+from keepcoding.mcp_server.tools import listing, offered
+from keepcoding.operations.catalogue import Call
+from keepcoding.system.failures import explain
+
+INSTRUCTIONS = (
+    "Keep Coding carries a long job through a plan of phases, each ended by a checkpoint whose gates pass. "
+    "Call get_context to see where things stand, and follow each reply's nextStep. Where that names a "
+    "`keep-coding` command, use the matching tool, or run_operation. If you cannot go on, run the operation "
+    "`block`; never say that work is done which has not passed."
+)
+
+
+def build(reach: Reach, *, all_tools: bool = False) -> Server[Any]:
+    door = _Door(reach, all_tools)
+    return Server(
+        "keep-coding",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=door.list_tools,
+        on_call_tool=door.call_tool,
+    )
+
+
+def serve_standard_streams(server: Server[Any]) -> None:
+    """Returns when the host closes standard input."""
+
+    async def serve() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(serve)
+
+
+class _Door:
+    def __init__(self, reach: Reach, all_tools: bool) -> None:
+        self._reach = reach
+        self._all_tools = all_tools
+        self._tools = offered(all_tools=all_tools)
+
+    @cached_property
+    def _listed(self) -> list[types.Tool]:
+        needs_root = self._reach.working_directory is None
+        return [
+            listing(tool, brief=not self._all_tools, needs_root=needs_root) for tool in self._tools.values()
+        ]
+
+    async def list_tools(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=self._listed)
+
+    async def call_tool(
+        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        """A cancelled operation is told so and then awaited, so that it can stop its commands and tidy up."""
+        cancelled = threading.Event()
+        sender, messages = anyio.create_memory_object_stream[str](math.inf)
+
+        def progress(message: str) -> None:
+            if not cancelled.is_set():
+                anyio.from_thread.run_sync(sender.send_nowait, message, token=loop)
+
+        loop = anyio.lowlevel.current_token()
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(_relay, messages, context, cancelled)
+            with sender:
+                result = await anyio.to_thread.run_sync(self._answer, params, progress, cancelled)
+        return result
+
+    def _answer(
+        self, params: types.CallToolRequestParams, progress: Callable[[str], None], cancelled: threading.Event
+    ) -> types.CallToolResult:
+        arguments = dict(params.arguments or {})
+        try:
+            tool = self._tools.get(params.name)
+            if tool is None:
+                message = (
+                    f"There is no tool `{one_line(params.name)}`.{did_you_mean(params.name, self._tools)}"
+                )
+                raise UsageError(
+                    "unknown-tool", message, "`describe_operations` lists what `run_operation` can do."
+                )
+            directory = self._reach.directory(arguments.pop("project_root", None))
+            call = Call(directory, progress, cancelled, self._reach.allowed_commands)
+            reply = tool.perform(call, tool.input.parse(arguments, "input"))
+        except Exception as error:
+            return replies.result(explain(error).as_json(), is_error=True)
+        asked = arguments.get("max_chars")  # it has been validated, and the reply is that text and a little
+        return replies.result(
+            reply.as_json(), most=max(replies.MOST_CHARACTERS, 2 * asked if isinstance(asked, int) else 0)
+        )
+
+
+async def _relay(
+    messages: ObjectReceiveStream[str], context: ServerRequestContext[Any], cancelled: threading.Event
+) -> None:
+    """Pass progress on until the operation ends. Ending in any other way means that the caller gave up."""
+    steps = count(1)
+    try:
+        async with messages:
+            async for message in messages:
+                await context.session.report_progress(next(steps), message=one_line(message))
+    finally:
+        cancelled.set()

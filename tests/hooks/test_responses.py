@@ -1,0 +1,171 @@
+import json
+
+import pytest
+
+from keepcoding.hooks.activation import SUGGESTION, asked_request, is_large
+from keepcoding.hooks.responses import MOST_INJECTED
+from tests.hooked import FILES, Session, begin, journal
+from tests.support import shared
+
+LARGE = "Implement billing and migrate the old invoices:\n" + "".join(
+    f"{number}. Add the part that handles case number {number}, with its tests\n" for number in range(1, 7)
+)
+
+
+def test_the_brief_is_whole_at_a_start_and_after_each_compaction_and_else_only_what_changed(repo):
+    session = Session(begin(repo))
+    assert session.start() == repo.ok("context")["context"]
+    assert session.prompt() is None
+    repo.ok("decide", "Use a constant", "--rationale", "It never changes")
+    change = session.prompt()
+    assert ("Use a constant" in change, "## Contract" in change) == (True, False)
+    assert session.prompt() is None
+
+    whole = repo.ok("context")["context"]
+    assert [session.start("compact"), session.start("compact")] == [whole, whole]
+    for event in ("PreCompact", "PostCompact"):
+        assert session.send(event) is None
+        assert session.prompt() == whole
+    assert Session(repo, "two").prompt() == whole
+    assert session.send("SessionEnd") is None
+
+
+def test_a_brief_is_never_longer_than_hosts_accept(repo):
+    with journal(begin(repo)) as connection:
+        connection.execute("UPDATE sections SET text = ? WHERE name = 'contract'", ("- A rule\n" * 2000,))
+    brief = Session(repo).start()
+    assert len(brief) <= MOST_INJECTED
+    assert "keep-coding checkpoint build" in brief.splitlines()[-1]
+
+
+def test_the_marker_begins_a_project(repo):
+    repo.commit(FILES)
+    session = Session(repo)
+    assert (session.start(), session.prompt("Fix the typo")) == (None, None)
+    assert not (repo.root / ".git/keep-coding").exists()
+    assert "no request" in session.prompt("@keep coding")
+
+    wrapped = "<hook_context>Earlier words</hook_context>\n\n@Keep Coding: make the app ready"
+    brief = session.prompt(wrapped)
+    assert ("make the app ready" in brief, "plan save" in brief, "Earlier" in brief) == (True, True, False)
+    status = repo.ok("status")
+    assert status["status"] == "PLANNING"
+    assert session.prompt("@keep coding something else") is None
+    assert repo.ok("status") == status
+
+
+def test_the_marker_outside_a_repository_says_why_nothing_began(repo, tmp_path):
+    session = Session(repo, cwd=tmp_path)
+    assert "not inside a Git repository" in session.prompt("@keep coding make the app ready")
+    assert session.prompt(LARGE) is None
+
+
+@pytest.mark.parametrize("opt_in", ["option", "variable"])
+def test_a_large_request_gets_a_suggestion_unless_the_user_opted_in(repo, monkeypatch, opt_in):
+    repo.commit(FILES)
+    session = Session(repo)
+    assert session.prompt(LARGE) == SUGGESTION
+    assert repo.cli("status").code == 3
+    options = ["--auto-init"] if opt_in == "option" else []
+    if opt_in == "variable":
+        monkeypatch.setenv("KEEP_CODING_AUTO_INIT", "1")
+    assert session.prompt("Fix the typo", *options) is None
+    assert "Implement billing" in session.prompt(LARGE, *options)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "request_"),
+    [
+        ("İ want tests @keep-coding", "İ want tests"),
+        ("keep-coding:activate\nDo it", "Do it"),
+        ("Mail me@keep coding.example", None),
+        ("What does `@keep coding` do?", None),
+        ("What does `@keep coding` do? Anyway, @keep coding", "What does `@keep coding` do? Anyway,"),
+        ("Read @keep-coding/README.md", None),
+        ("Just keep coding", None),
+    ],
+)
+def test_the_marker_stands_by_itself(prompt, request_):
+    assert asked_request(prompt) == request_
+
+
+def test_length_alone_is_not_a_large_request():
+    assert not is_large("Why does this fail?\n" + "Traceback line\n" * 500)
+    assert not is_large(f"What does this say?\n```\n{LARGE}\n```")
+    assert not is_large("How would I implement a refactor?")
+
+
+def test_each_host_is_answered_in_its_own_dialect(repo):
+    begin(repo)
+    brief, root = repo.ok("context")["context"], str(repo.root)
+    refusal, owner = Session(repo).write("check.py"), Session(repo)
+    owner.write("src/app.py")
+    push = owner.stop()
+
+    gemini = Session(repo, host="geminicli")
+    edit = {"tool_name": "replace", "tool_input": {"file_path": "check.py"}}
+    assert gemini.send("BeforeTool", **edit) == {"decision": "deny", "reason": refusal}
+    assert repo.cli("hook", "BeforeTool", stdin=json.dumps(edit)).json["decision"] == "deny"
+    gemini.send("BeforeTool", tool_name="mcp_keep_coding_apply_patch")
+    gemini.send("BeforeTool", tool_name="write_file", tool_input={"file_path": "src/app.py"})
+    assert gemini.send("AfterAgent") == {"decision": "block", "reason": push}
+
+    assert Session(repo, host="codex").send("PreToolUse", **edit) == {
+        "hookSpecificOutput": {
+            "hookEventName": "PreToolUse",
+            "permissionDecision": "deny",
+            "permissionDecisionReason": refusal,
+        }
+    }
+
+    cursor = Session(repo, host="cursor", cwd="", conversation_id="c", workspace_roots=[root])
+    assert cursor.send("beforeSubmitPrompt", prompt="Go on") is None
+    assert cursor.send("postToolUse") == cursor.send("sessionStart") == {"additional_context": brief}
+    assert (
+        cursor.send("preToolUse", tool_name="Write", tool_input={"path": "check.py"})["agent_message"]
+        == refusal
+    )
+    assert cursor.send("beforeShellExecution", command="keep-coding pause")["permission"] == "deny"
+    assert cursor.send("afterFileEdit", file_path="src/app.py") is None
+    assert cursor.send("stop", status="completed") == {"followup_message": push}
+
+    vscode = Session(repo, host="vscode", session_id=None, sessionId="v")
+    assert vscode.tool("create_file", filePath="check.py") == refusal
+    assert vscode.tool("replace_string_in_file", filePath="src/app.py") is None
+    assert vscode.send("Stop") == {
+        "hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": push}
+    }
+
+    opencode = Session(repo, host="opencode")
+    assert [opencode.hears("chat.message"), opencode.hears("chat.message")] == [brief, brief]
+
+    def windsurf(event, **details):
+        result = repo.cli("hook", event, "--host=windsurf", stdin=json.dumps({"tool_info": details}))
+        return result.code, result.out, result.err
+
+    assert windsurf("pre_write_code", file_path=f"{root}/check.py") == (2, "", refusal + "\n")
+    assert windsurf("pre_run_command", command_line="keep-coding pause", cwd=root)[0] == 2
+    assert windsurf("pre_write_code", file_path=f"{root}/src/app.py") == (0, "", "")
+    assert windsurf("pre_user_prompt", user_prompt="Go on") == (0, "", "")
+
+
+@pytest.mark.parametrize(
+    ("host", "folder"),
+    [("claude", "claude-code"), ("codex", "codex"), ("geminicli", "gemini-cli"), ("opencode", "opencode")],
+)
+def test_captured_payloads(repo, host, folder):
+    samples = sorted(shared(f"data/hook-payloads/{folder}").glob("*.json"))
+    session = Session(begin(repo), host=host)
+    for sample in samples:
+        event, _, tool = sample.stem.partition("-")
+        reply = session.send(
+            event, **json.loads(sample.read_text().replace("/home/dev/project", str(repo.root)))
+        )
+        edits = ("before" in event.lower() or event == "PreToolUse") and tool not in (
+            "Bash",
+            "run_shell_command",
+            "",
+        )
+        assert ('"deny"' in json.dumps(reply)) == edits, sample.name
+        if event == "SessionStart":
+            assert "Make the app ready" in reply["hookSpecificOutput"]["additionalContext"]

@@ -1,0 +1,109 @@
+import time
+
+import pytest
+
+from keepcoding.hooks.stopping import MOST_PUSHES
+from tests.hooked import Session, begin, phase
+
+
+def owner(repo, **common):
+    session = Session(repo, **common)
+    assert session.write("src/app.py") is None
+    return session
+
+
+def test_an_owner_is_sent_back_until_the_project_is_complete(repo):
+    session = owner(begin(repo))
+    assert "keep-coding checkpoint build" in session.stop()
+    assert session.stop(stop_hook_active=True) is None, "nothing changed"
+    session.write("src/app.py")
+    assert "assume invalidate" in session.stop(last_assistant_message="Sorry, I misread the format.")
+    assert repo.cli("checkpoint", "-m", "Too early").code == 1
+    assert "attempts left" in session.stop(stop_hook_active=True)
+
+    repo.write({"src/app.py": "STATE = 'ready'\n"})
+    repo.ok("checkpoint", "-m", "Ready")
+    assert "keep-coding complete" in session.stop()
+    repo.ok("complete")
+    assert session.stop() is None
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("Bash", {"command": "cd . && keep-coding start build"}),
+        ("mcp__keep_coding__start_phase", {}),
+        ("mcp__plugin_keep-coding_keep_coding__run_operation", {"operation": "start"}),
+    ],
+)
+def test_only_the_conversation_that_started_a_phase_owns_it(repo, tool, arguments):
+    starter, other = Session(begin(repo, start=False)), Session(repo, "two")
+    starter.tool(tool, **arguments)
+    repo.ok("start")
+    other.start()
+    other.write("check.py")
+    other.shell("keep-coding status")
+    other.tool("mcp__other__start_phase")
+    other.tool(tool, **arguments)
+    assert other.stop() is None
+    assert starter.stop()
+    other.write("src/app.py")
+    assert other.stop()
+
+
+def test_ownership_does_not_pass_to_the_next_project(repo):
+    session = owner(begin(repo))
+    repo.ok("abandon", "--yes")
+    assert Session(begin(repo)).stop() is None
+    assert "Keep Coding" in session.prompt()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("block", "--reason", "The service is down"),
+        ("request", "--question", "Which state?", "--reason", "Two are possible"),
+        ("usage", "--tokens", "1001"),
+        ("usage", "--cost-usd", "2"),
+    ],
+    ids=lambda command: " ".join(command[:2]),
+)
+def test_an_agent_that_cannot_go_on_is_let_go(repo, command):
+    session = owner(begin(repo, phase(budget={"maxTokens": 1000}), budget={"maxCostUsd": 1}))
+    repo.cli(*command)
+    assert session.stop() is None
+
+
+def test_an_agent_is_let_go_once_the_clock_has_run_out(repo, monkeypatch):
+    session = owner(begin(repo, budget={"maxWallClockMs": 3_600_000}))
+    assert session.stop()
+    session.write("src/app.py")
+    later = time.time_ns() + 3601 * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: later)
+    assert session.stop() is None
+
+
+def test_the_user_can_always_stop_the_agent(repo):
+    session = owner(begin(repo))
+    assert session.stop(permission_mode="plan") is None
+    assert session.stop(status="aborted") is None
+    assert session.stop(status="completed")
+
+
+def test_pushes_are_capped_until_the_user_speaks_or_a_phase_passes(repo):
+    session = owner(begin(repo))
+
+    def pushes():
+        reasons = []
+        for number in range(MOST_PUSHES + 2):
+            repo.ok("decide", f"Choice {number}", "--rationale", "To look busy")
+            reasons.append(session.stop(stop_hook_active=True))
+            session.prompt(reasons[0])  # as Gemini CLI and Cursor do with a push
+        return len(list(filter(None, reasons)))
+
+    assert pushes() == MOST_PUSHES
+    session.prompt("Please go on")
+    assert pushes() == MOST_PUSHES
+    repo.write({"src/app.py": "STATE = 'ready'\n"})
+    repo.ok("checkpoint", "-m", "Ready")
+    assert session.stop()
