@@ -3,11 +3,12 @@
 import json
 import re
 import shlex
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
-from keepcoding.domain.command_line import parse_command, program_name
+from keepcoding.domain.command_line import TESTS_PLACEHOLDER, parse_command, program_name
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Amount, Text
 from keepcoding.domain.programs import WELL_KNOWN_PROGRAMS
@@ -139,9 +140,18 @@ def is_path(program: str) -> bool:
     return bool(re.search(r"[/\\]", program))
 
 
-def is_among(command: str, listed: tuple[str, ...] | list[str]) -> bool:
+def is_among(command: str, listed: Sequence[str]) -> bool:
     """Commands are the same when their words are, however they are spaced or quoted."""
     return _words(command) in map(_words, listed)
+
+
+def fits(command: str, template: str) -> bool:
+    """Whether the command is the template with tests in place of `{tests}`: no option, and nothing else."""
+    pattern = re.escape("\0".join(_words(template)))
+    tests = r"[^-\0][^\0]*(?:\0[^-\0][^\0]*)*"
+    return bool(
+        re.fullmatch(pattern.replace(re.escape(TESTS_PLACEHOLDER), tests), "\0".join(_words(command)))
+    )
 
 
 def _words(command: str) -> list[str]:

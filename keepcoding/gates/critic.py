@@ -62,11 +62,18 @@ def check(trial: Trial) -> Verdict:
             timeout_ms=trial.runner.policy.critic_timeout_ms,
         )
     except (RefusedError, PrerequisiteError) as error:
-        return _unavailable(error.code, f"The critic did not run. {error.message} {error.hint}", blocking)
+        trial.after_command(command)  # a denial for breaking a write rule comes after the writes
+        return _unavailable(
+            error.code, _safe(f"The critic gave no review. {error.message} {error.hint}"), blocking
+        )
+    trial.runs.remove(run)
     try:
         review = _review_in(run)
     except RefusedError as error:
-        return _unavailable(error.code, error.message, blocking, excerpt(run.output) or None)
+        return _unavailable(error.code, _safe(error.message), blocking, excerpt(run.output) or None)
+    if review.passed:
+        # Evidence is of what passed, and is published, while this command may name the operator's home.
+        trial.runs.append(run.model_copy(update={"command": run.attestation["command"]}))
     return judge(_findings(review, blocking))
 
 
@@ -96,7 +103,7 @@ def _review_in(run: CommandRun) -> Review:
     except (ValueError, RecursionError):
         raise RefusedError("critic-nonsense", "The critic's answer is not one JSON object.", "") from None
     except RefusedError as error:
-        raise RefusedError("critic-nonsense", one_line(error.message, _MOST_MESSAGE_LENGTH), "") from None
+        raise RefusedError("critic-nonsense", error.message, "") from None
 
 
 def _findings(review: Review, blocking: bool) -> list[Finding]:

@@ -16,7 +16,7 @@ from keepcoding.domain.attestation import Attestation
 from keepcoding.domain.command_line import CommandLine, parse_command
 from keepcoding.domain.environment import credentials_in, visible_variables
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
-from keepcoding.domain.policy import Policy, is_among, is_path
+from keepcoding.domain.policy import Policy, fits, is_among, is_path
 from keepcoding.domain.programs import names_of
 from keepcoding.domain.receipt import sha256
 from keepcoding.domain.text import one_line, storable
@@ -128,15 +128,17 @@ class Runner:
         if job.purpose == "critic" and job.command == self.policy.critic_command:
             return
 
-        def is_listed(commands: tuple[str, ...] | list[str]) -> bool:
-            return any(is_among(command, commands) for command in (job.command, job.template) if command)
+        template = job.template if job.template and fits(job.command, job.template) else None
+
+        def is_listed(commands: Sequence[str]) -> bool:
+            return any(is_among(command, commands) for command in (job.command, template) if command)
 
         if self._allowed_commands is not None and not is_listed(self._allowed_commands):
             hint = "Ask the operator to add it to KEEP_CODING_ALLOWED_COMMANDS_JSON and restart the server."
             raise _denied(job, "it is not among the exact commands that this server may run", hint)
         if self.policy.allowed_commands is not None:
             if not is_listed(self.policy.allowed_commands):
-                wanted = shlex.quote(job.template or job.command)
+                wanted = shlex.quote(template or job.command)
                 raise _denied(
                     job, "it is not among the exact commands allowed", _allow(f"--command {wanted}")
                 )

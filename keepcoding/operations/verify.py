@@ -1,0 +1,110 @@
+"""Check the proof in a clone, and carry on from it."""
+
+from pydantic import Field
+
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.model import Model
+from keepcoding.operations.catalogue import Call, Caller, Reply, operation
+from keepcoding.system.git import Repository
+from keepcoding.workflow.verify.report import Verification
+
+_NOT_RUN = {"missing-program", "policy-denied"}
+_REPLAY_FAILED = {"replay-failed", "no-test-report", "failures-hidden", "no-tests-ran"}
+
+
+class VerifyRequest(Model):
+    replay: bool = Field(False, description="Also run the recorded commands again, on HEAD.")
+    since: str | None = Field(None, description="Only the checkpoints that this revision does not have.")
+
+
+class VerifyReply(Verification, Reply):
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.passed else 3 if self.error_codes == {"missing-program"} else 1
+
+
+class AdoptRequest(Model):
+    project: str | None = Field(None, description="By default, the project of the latest checkpoint.")
+
+
+class ConfirmedAdoption(AdoptRequest):
+    head: str = Field(description="The commit whose commands the operator has seen.")
+
+
+class AdoptionPreview(Reply):
+    project: str
+    goal: str
+    head: str
+    receipts: int
+    commands: list[str] = Field(description="What checkpoints will run on this machine, under its policy.")
+    code_differs: bool = Field(description="Whether the code at HEAD has changed since the last checkpoint.")
+    other_projects: list[str] = Field(description="Other unfinished projects at HEAD.")
+
+
+class AdoptionReply(AdoptionPreview):
+    adopted: int = Field(description="The checkpoints that the journal did not have.")
+    replaced_amendments: list[str] = Field(
+        description="The reasons of local ones that tracked ones replaced."
+    )
+
+
+@operation()
+def verify(call: Call, request: VerifyRequest) -> VerifyReply:
+    """Check every receipt against its evidence, plan and code tree. It needs no journal."""
+    from keepcoding.workflow.verify import verification
+
+    found = verification.verify(
+        Repository.at(call.directory),
+        since=request.since,
+        replay=request.replay,
+        allowed_commands=call.allowed_commands,
+        report=call.report,
+    )
+    return VerifyReply(**dict(found), next_step=_after_verifying(found))
+
+
+@operation(read_only=True)
+def adopt_preview(call: Call, request: AdoptRequest) -> AdoptionPreview:
+    """Show the project that the operator could adopt in this clone, and the commands that it would trust."""
+    from keepcoding.workflow.adopt import tracked_project
+
+    summary = tracked_project(Repository.at(call.directory), request.project).summary()
+    return AdoptionPreview(**summary, next_step="The operator runs `keep-coding adopt`.")
+
+
+@operation(caller=Caller.OPERATOR)
+def adopt(call: Call, request: ConfirmedAdoption) -> AdoptionReply:
+    """Rebuild the journal from the tracked files, and trust the commands of their plan."""
+    from keepcoding.workflow import adopt as adopting
+
+    repo = Repository.at(call.directory)
+    tracked = adopting.tracked_project(repo, request.project)
+    if tracked.head != request.head:
+        raise RefusedError("head-moved", "HEAD has moved since the commands were shown.", "Adopt again.")
+    adoption, next_step = adopting.adopt(repo, tracked)
+    return AdoptionReply(
+        **tracked.summary(),
+        adopted=adoption.checkpoints,
+        replaced_amendments=[version.reason for version in adoption.replaced_plans],
+        next_step=next_step,
+    )
+
+
+def _after_verifying(found: Verification) -> str:
+    codes = found.error_codes
+    if not codes:
+        if found.replayed is None:
+            return "Hashes show tampering, and only a replay shows truth: `keep-coding verify --replay`."
+        return (
+            "Review the changes that have no receipt." if found.unverified else "Nothing; HEAD is verified."
+        )
+    if codes == {"no-receipts"}:
+        return "Switch to a branch that has checkpoints, or begin a project with `keep-coding init`."
+    problems = codes - {"unverified-change"}
+    if not problems:
+        return "Run the recorded commands on this code with `keep-coding verify --replay`."
+    if problems <= _NOT_RUN:
+        return "Install or allow what could not run, then replay again."
+    if problems <= _NOT_RUN | _REPLAY_FAILED:
+        return "The recorded commands do not pass on HEAD. Mend the code, or install what its tests need."
+    return "Do not trust these checkpoints. `git log -- FILE` and `git diff HEAD` show who changed the proof."

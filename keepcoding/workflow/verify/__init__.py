@@ -1,0 +1,1 @@
+"""Check the tracked proof of checkpoints in any clone, with no journal."""

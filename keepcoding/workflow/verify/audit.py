@@ -1,0 +1,181 @@
+"""Each receipt against its evidence, its plan, the receipt before it and its claims."""
+
+from collections.abc import Iterator
+
+from keepcoding.claims.graph import Graph
+from keepcoding.claims.home import FILES
+from keepcoding.claims.reserved import GATE_TOOL
+from keepcoding.domain.plan import Phase, Plan
+from keepcoding.domain.receipt import CitedFile, Receipt, sha256
+from keepcoding.domain.text import one_line
+from keepcoding.domain.verdicts import Finding, Outcome
+from keepcoding.workflow.verify.proof import Checkpoint, Proof, UnreadableError
+
+
+def audit(proof: Proof) -> list[Finding]:
+    """Add what is wrong to each checkpoint, and return what belongs to none of them."""
+    graph = Graph(proof.graph.files())
+    by_path = {checkpoint.path: checkpoint.receipt for checkpoint in proof.checkpoints}
+    for checkpoint in proof.checkpoints:
+        if receipt := checkpoint.receipt:
+            _check_evidence(checkpoint, receipt, proof)
+            _check_chain(checkpoint, receipt, proof, by_path)
+            if plan := _cited_plan(checkpoint, receipt, proof):
+                for message in _shortfalls(receipt, plan, by_path):
+                    checkpoint.refuse("plan-not-met", message)
+            checkpoint.findings += claim_findings(receipt, graph, proof.graph.home.prefix)
+    return [*_without_receipt(proof, graph), *_edited_uncited_plans(proof)]
+
+
+def claim_findings(receipt: Receipt, graph: Graph, home: str) -> list[Finding]:
+    """Claims are only ever appended, so those of a checkpoint must still say what its receipt says."""
+    problem = _claim_problem(receipt, graph, home)
+    return [Finding(code="claims-edited", message=problem, path=home + FILES["claims"])] if problem else []
+
+
+def _lineage(receipt: Receipt, by_path: dict[str, Receipt | None]) -> Iterator[Receipt]:
+    """The receipt, the one before it, and so on. Numbers must fall, so a forged loop ends."""
+    yield receipt
+    while (
+        receipt.previous
+        and (earlier := by_path.get(receipt.previous.path))
+        and earlier.number < receipt.number
+    ):
+        yield (receipt := earlier)
+
+
+def _is_intact(checkpoint: Checkpoint, cited: CitedFile, kind: str, proof: Proof) -> bool:
+    if cited.path not in proof.entries:
+        checkpoint.refuse(f"{kind}-missing", f"The {kind} that this checkpoint cites is gone.", cited.path)
+    elif cited.path not in proof.files or sha256(proof.files[cited.path]) != cited.sha256:
+        message = f"The {kind} that this checkpoint cites does not match its hash: it was edited."
+        checkpoint.refuse(f"{kind}-edited", message, cited.path)
+    else:
+        return True
+    return False
+
+
+def _check_evidence(checkpoint: Checkpoint, receipt: Receipt, proof: Proof) -> None:
+    for proven in receipt.commands:
+        if _is_intact(checkpoint, proven.evidence, "evidence", proof):
+            transcript = proof.files[proven.evidence.path]
+            first, last = transcript.partition(b"\n")[0], transcript.rstrip().rpartition(b"\n")[2]
+            same_command = _letters(first.decode(errors="replace")) == _letters(f"$ {proven.command}")
+            if not same_command or last != f"[exit code {proven.exit_code}]".encode():
+                message = (
+                    f"The evidence does not show `{one_line(proven.command)}` exiting {proven.exit_code}."
+                )
+                checkpoint.refuse("evidence-contradicts", message, proven.evidence.path)
+
+
+def _letters(text: str) -> str:
+    return "".join(character for character in text if character.isprintable() and character != " ")
+
+
+def _check_chain(
+    checkpoint: Checkpoint, receipt: Receipt, proof: Proof, by_path: dict[str, Receipt | None]
+) -> None:
+    if receipt.previous is None:
+        follows = receipt.number == 1
+    elif _is_intact(checkpoint, receipt.previous, "receipt", proof):
+        earlier = by_path.get(receipt.previous.path)
+        follows = bool(
+            earlier and (earlier.project_id, earlier.number + 1) == (receipt.project_id, receipt.number)
+        )
+    else:
+        return
+    if not follows:
+        checkpoint.refuse("receipt-missing", f"Receipt {receipt.number} does not cite the one before it.")
+
+
+def _cited_plan(checkpoint: Checkpoint, receipt: Receipt, proof: Proof) -> Plan | None:
+    if not _is_intact(checkpoint, receipt.plan, "plan", proof):
+        return None
+    try:
+        version = proof.plan(receipt.plan.path)
+    except UnreadableError as error:
+        checkpoint.refuse("plan-unreadable", f"The plan {error}.", receipt.plan.path)
+        return None
+    if version.project_id != receipt.project_id:
+        checkpoint.refuse("plan-not-met", "The plan is another project's.", receipt.plan.path)
+        return None
+    return version.plan
+
+
+def _shortfalls(receipt: Receipt, plan: Plan, by_path: dict[str, Receipt | None]) -> Iterator[str]:
+    """Where the receipt, taken at its word, is not a pass of its plan."""
+    if receipt.kind == "completion":
+        phases = plan.phases
+        earlier = list(_lineage(receipt, by_path))
+        if earlier[-1].number == 1:  # a gap in the chain has been reported already
+            done = {each.phase for each in earlier}
+            yield from (f"The phase `{each.id}` has no receipt." for each in phases if each.id not in done)
+        required = plan.contract.full_suite or [
+            command for each in phases for command in each.acceptance_commands
+        ]
+        needed = ["acceptance"]
+    elif phase := next((phase for phase in plan.phases if phase.id == receipt.phase), None):
+        required, needed = phase.acceptance_commands, _needed_gates(phase, plan, receipt)
+    else:
+        yield f"The plan has no phase `{one_line(str(receipt.phase))}`."
+        return
+    passed = {gate.name for gate in receipt.gates if gate.outcome is Outcome.PASSED}
+    refusing = [gate.name for gate in receipt.gates if gate.refuses]
+    for name in dict.fromkeys([*refusing, *(name for name in needed if name not in passed)]):
+        yield f"The receipt does not show the {name} gate as passed."
+    shown = {proven.command for proven in receipt.commands if proven.exit_code == 0}
+    for command in dict.fromkeys(required):
+        if command not in shown:
+            yield f"The plan requires `{one_line(command)}`, and the receipt shows no pass of it."
+
+
+def _needed_gates(phase: Phase, plan: Plan, receipt: Receipt) -> list[str]:
+    critic = plan.contract.critic
+    asked_for = {
+        "approvals": phase.requires_approval and receipt.kind == "checkpoint",
+        "critic": phase.critic_blocking or bool(critic and critic.enabled and critic.blocking),
+    }
+    return ["scope", "secrets", "acceptance", *(name for name, asked in asked_for.items() if asked)]
+
+
+def _claim_problem(receipt: Receipt, graph: Graph, home: str) -> str | None:
+    if graph.unparsed:
+        return "The claim graph cannot be parsed; `keep-coding claims check` says why."
+    run = graph.by_id["runs"].get(receipt.run_id, {})
+    if run.get("verdict") != "passed" or len(receipt.claim_ids) < len(receipt.commands):
+        return f"The claim graph has no passed run {one_line(receipt.run_id)} for this checkpoint."
+    claims = graph.by_id["claims"]
+    if gone := [claim_id for claim_id in receipt.claim_ids if claim_id not in claims]:
+        return f"The checkpoint's claim {one_line(gone[0])} is gone."
+    for proven, claim_id in zip(receipt.commands, receipt.claim_ids, strict=False):
+        claim = claims[claim_id]
+        source = claim["source"] if isinstance(claim.get("source"), dict) else {}
+        said = (source.get("command"), source.get("exit_code"), str(source.get("ref")).partition("#")[0])
+        proved = (proven.command, proven.exit_code, proven.evidence.path.removeprefix(home))
+        if said != proved or not str(claim.get("object")).endswith(f"on code tree {receipt.code_tree}"):
+            return f"The claim {one_line(claim_id)} and the receipt differ on what ran, or on which code."
+    return None
+
+
+def _without_receipt(proof: Proof, graph: Graph) -> Iterator[Finding]:
+    """No later receipt cites a project's last one, but its run in the claim graph gives its loss away."""
+    receipts = [checkpoint.receipt for checkpoint in proof.checkpoints]
+    if not all(receipts):  # what a damaged receipt cites is unknown, and it has been reported
+        return
+    run_ids = {receipt.run_id for receipt in receipts if receipt}
+    for run in graph.runs:
+        if run.get("tool") == GATE_TOOL and run["id"] not in run_ids:
+            message = f"The checkpoint {one_line(run['id'])} has no receipt: it was deleted, or never earned."
+            yield Finding(
+                code="receipt-missing", message=message, path=proof.graph.home.prefix + FILES["runs"]
+            )
+
+
+def _edited_uncited_plans(proof: Proof) -> Iterator[Finding]:
+    """A version that was amended before any checkpoint is cited by no receipt, but its name holds its hash."""
+    cited = {checkpoint.receipt.plan.path for checkpoint in proof.checkpoints if checkpoint.receipt}
+    for path in proof.plan_paths:
+        if path not in cited and not path.endswith(f"-{sha256(proof.files.get(path, b''))[:8]}.json"):
+            yield Finding(
+                code="plan-edited", message="The plan does not match its hash: it was edited.", path=path
+            )

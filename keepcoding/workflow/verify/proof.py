@@ -1,0 +1,138 @@
+"""The receipts of one commit, and the files that they cite. None of it is trusted yet."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+from keepcoding.claims.home import EVERY_FOLDER
+from keepcoding.claims.reserved import is_gate_evidence
+from keepcoding.claims.trees import GraphInTree
+from keepcoding.domain.errors import PrerequisiteError, RefusedError
+from keepcoding.domain.model import Model
+from keepcoding.domain.receipt import FORMAT_VERSION, PROJECTS_FOLDER, Receipt, digest_of
+from keepcoding.domain.records import PlanVersion
+from keepcoding.domain.text import one_line
+from keepcoding.domain.verdicts import Finding
+from keepcoding.system.git import Entry, Repository
+
+MOST_FILE_BYTES = 32 * 1024 * 1024
+
+_RECEIPT_PATH = re.compile(re.escape(PROJECTS_FOLDER) + r"(?P<project>[^/]+)/receipts/(?P<name>[^/]+)\.json")
+_PLAN_PATH = re.compile(re.escape(PROJECTS_FOLDER) + r"[^/]+/plan-v[^/]+\.json")
+_RECEIPT_NAME = re.compile(r"\d+-(?P<phase>.+)-[^-]+")
+
+M = TypeVar("M", bound=Model)
+
+
+class UnreadableError(Exception):
+    """Its text ends a sentence that begins with the file's name."""
+
+
+@dataclass(eq=False)
+class Checkpoint:
+    """One receipt, and what has been found out about it so far."""
+
+    path: str
+    project_id: str
+    phase: str | None
+    receipt: Receipt | None = None  # None where it is not as it was written
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return not any(finding.severity == "error" for finding in self.findings)
+
+    def refuse(self, code: str, message: str, path: str | None = None) -> None:
+        self.findings.append(Finding(code=code, message=message, path=path or self.path))
+
+
+def is_receipt(path: str) -> bool:
+    return bool(_RECEIPT_PATH.fullmatch(path))
+
+
+class Proof:
+    def __init__(self, repo: Repository, commit: str) -> None:
+        self._repo = repo
+        entries = repo.entries(commit, PROJECTS_FOLDER, *EVERY_FOLDER)
+        self.graph = GraphInTree(repo, entries)
+        self.entries = {path: entry for path, entry in entries.items() if _is_proof(path)}
+        self._plans: dict[str, PlanVersion] = {}
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        """Regular files only: a link could lead anywhere. One that is past the limit is left out."""
+        regular = {path: entry for path, entry in self.entries.items() if entry.mode.startswith("100")}
+        blobs = self._repo.blobs(self._within_limit(list(regular.values())))
+        return {path: blobs[entry.oid] for path, entry in regular.items() if entry.oid in blobs}
+
+    @cached_property
+    def checkpoints(self) -> list[Checkpoint]:
+        """In the order of their paths: by project, then by number."""
+        return [self._checkpoint(found) for found in map(_RECEIPT_PATH.fullmatch, self.entries) if found]
+
+    @property
+    def plan_paths(self) -> list[str]:
+        return list(filter(_PLAN_PATH.fullmatch, self.entries))
+
+    def plan(self, path: str) -> PlanVersion:
+        if path not in self._plans:
+            document = self._document(path)
+            del document["formatVersion"]
+            self._plans[path] = _parse(PlanVersion, document)
+        return self._plans[path]
+
+    def _checkpoint(self, named: re.Match[str]) -> Checkpoint:
+        path, in_name = named[0], _RECEIPT_NAME.fullmatch(named["name"])
+        checkpoint = Checkpoint(path, named["project"], in_name["phase"] if in_name else None)
+        try:
+            document = self._document(path)
+            receipt = _parse(Receipt, document)
+        except UnreadableError as error:
+            checkpoint.refuse("receipt-unreadable", f"The receipt {error}.")
+            return checkpoint
+        if receipt.digest != digest_of(document):
+            checkpoint.refuse("receipt-edited", "The receipt does not match its own digest: it was edited.")
+        elif receipt.path != path:
+            checkpoint.refuse("receipt-moved", f"The receipt was copied or moved from {receipt.path}.")
+        else:
+            checkpoint.receipt, checkpoint.phase = receipt, receipt.phase
+        return checkpoint
+
+    def _document(self, path: str) -> dict[str, Any]:
+        if path not in self.files:
+            raise UnreadableError(f"is not a regular file of at most {MOST_FILE_BYTES:,} bytes")
+        try:
+            document = json.loads(self.files[path])
+        except (ValueError, RecursionError) as error:
+            raise UnreadableError(f"is not valid JSON: {one_line(str(error))}") from None
+        version = document.get("formatVersion") if isinstance(document, dict) else None
+        if not isinstance(version, int):
+            raise UnreadableError("has no format version")
+        if version > FORMAT_VERSION:
+            raise PrerequisiteError(
+                "newer-format",
+                f"{path} has format {version}, and this Keep Coding reads format {FORMAT_VERSION}.",
+                "Upgrade Keep Coding.",
+            )
+        return dict(document)
+
+    def _within_limit(self, entries: list[Entry]) -> list[str]:
+        asked = "".join(f"{entry.oid}\n" for entry in entries).encode()
+        lines = self._repo.text("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=asked)
+        sizes = (line.split() for line in lines.splitlines())
+        return [oid for oid, size in sizes if size.isdigit() and int(size) <= MOST_FILE_BYTES]
+
+
+def _is_proof(path: str) -> bool:
+    """Receipts, plans and the gates' evidence. Each is written once, and never changed."""
+    ours = path.startswith(PROJECTS_FOLDER) or is_gate_evidence(path.removeprefix(".keep-coding/"))
+    return ours and not path.rpartition("/")[2].startswith(".")
+
+
+def _parse(model: type[M], document: dict[str, Any]) -> M:
+    try:
+        return model.parse(document, "file")
+    except RefusedError as error:
+        raise UnreadableError(f"is malformed ({one_line(error.message, 300).rstrip('.')})") from None

@@ -1,0 +1,176 @@
+"""Run the recorded commands again on HEAD, away from the work tree and under the verifier's own policy."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from keepcoding.domain.command_line import parse_command
+from keepcoding.domain.errors import PrerequisiteError, RefusedError
+from keepcoding.domain.plan import Phase, Plan
+from keepcoding.domain.receipt import Receipt
+from keepcoding.domain.spending import duration
+from keepcoding.domain.text import one_line
+from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.gates.excerpts import excerpt
+from keepcoding.gates.runner import Job, Runner
+from keepcoding.gates.suites.running import SuiteRun, doubt_about, run_with_report
+from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.system.checkouts import temporary_checkout
+from keepcoding.system.git import Repository
+from keepcoding.system.snapshots import ignored_paths
+from keepcoding.workflow.verify.proof import Checkpoint, Proof
+from keepcoding.workflow.verify.report import ReplayedCommand
+
+_PURPOSE = "replay"
+
+
+@dataclass
+class _Due:
+    """One command to run again, for every checkpoint that rests on it."""
+
+    command: str
+    template: str | None
+    timeout_ms: int = 0
+    is_acceptance: bool = False
+    checkpoints: list[Checkpoint] = field(default_factory=list)
+
+    def tell(self, finding: Finding) -> None:
+        for checkpoint in self.checkpoints:
+            checkpoint.findings.append(finding)
+
+
+def replay(
+    repo: Repository, head: str, proof: Proof, checkpoints: list[Checkpoint], runner: Runner
+) -> list[ReplayedCommand]:
+    """`checkpoints` have passed the audit, and come oldest first. Findings are added to them."""
+    files = TreeFiles(repo, repo.tree_of(head))
+    due = [each for each in _due_commands(proof, checkpoints) if not _is_retired(each, files, checkpoints)]
+    if not due:
+        return []
+    with temporary_checkout(repo, files.tree, linked=ignored_paths(repo), head=head) as place:
+        return [_run_again(each, place, files, runner) for each in due]
+
+
+def _due_commands(proof: Proof, checkpoints: list[Checkpoint]) -> list[_Due]:
+    due: dict[str, _Due] = {}
+    for checkpoint, plan, phases, command in _recorded_commands(proof, checkpoints):
+        selective = plan.contract.selective_tests
+        each = due.setdefault(command, _Due(command, selective.command_template if selective else None))
+        each.timeout_ms = max(each.timeout_ms, *(phase.timeout_under(plan.contract) for phase in phases))
+        planned = [
+            *plan.contract.full_suite,
+            *(text for phase in phases for text in phase.acceptance_commands),
+        ]
+        each.is_acceptance |= command in planned
+        each.checkpoints.append(checkpoint)
+    return list(due.values())
+
+
+def _recorded_commands(
+    proof: Proof, checkpoints: list[Checkpoint]
+) -> Iterator[tuple[Checkpoint, Plan, list[Phase], str]]:
+    """Each phase's acceptance commands, and all the tests of a project's last checkpoint."""
+    receipts = [(checkpoint, checkpoint.receipt) for checkpoint in checkpoints if checkpoint.receipt]
+    of_project = {receipt.project_id: receipt for _, receipt in receipts}
+    of_phase = {(receipt.project_id, receipt.phase): receipt for _, receipt in receipts}
+    for checkpoint, receipt in receipts:
+        last = of_project[receipt.project_id]
+        superseded = all(phase.id != receipt.phase for phase in proof.plan(last.plan.path).plan.phases)
+        if receipt is not of_phase[receipt.project_id, receipt.phase] or (receipt.phase and superseded):
+            continue
+        plan = proof.plan(receipt.plan.path).plan
+        phases = [phase for phase in plan.phases if receipt.phase in (None, phase.id)]
+        commands = list(phases[0].acceptance_commands) if receipt.phase else []
+        if receipt is last or receipt.phase is None:
+            commands += [proven.command for proven in receipt.commands if proven.gate != "critic"]
+        for command in dict.fromkeys(commands):
+            yield checkpoint, plan, phases, command
+
+
+def _is_retired(due: _Due, files: TreeFiles, checkpoints: list[Checkpoint]) -> bool:
+    """A later checkpoint, which passed its own gates, removed or renamed a file that the command names."""
+    try:
+        words = parse_command(due.command).argv
+    except ValueError:
+        return False
+    absent = [path for word in words if not files.holds(path := posixpath.normpath(word.partition("::")[0]))]
+    later = [
+        each.receipt for each in checkpoints[checkpoints.index(due.checkpoints[-1]) + 1 :] if each.receipt
+    ]
+    for receipt in later:
+        if removed := next((path for path in absent if _was_removed(path, receipt)), None):
+            message = (
+                f"`{due.command}` was not replayed: the later phase `{receipt.phase}` removed {removed}."
+            )
+            due.tell(Finding(code="command-retired", message=message, path=removed, severity="warning"))
+            return True
+    return False
+
+
+def _was_removed(path: str, receipt: Receipt) -> bool:
+    """By that checkpoint, and not by a person after the checkpoint had only edited it."""
+    touched = any(changed == path or changed.startswith(f"{path}/") for changed in receipt.changed_files)
+    return touched and not any(f"{entry}/".startswith(f"{path}/") for entry in receipt.outline)
+
+
+def _run_again(due: _Due, place: Repository, files: TreeFiles, runner: Runner) -> ReplayedCommand:
+    def execute(**options: Any) -> CommandRun:
+        job = Job(
+            due.command,
+            _PURPOSE,
+            place.root,
+            files.tree,
+            due.timeout_ms,
+            ("**",),
+            template=due.template,
+            **options,
+        )
+        return runner.run(job)
+
+    try:
+        suite_run = run_with_report(due.command, files, runner.policy, execute)
+    except (RefusedError, PrerequisiteError) as error:
+        due.tell(Finding(code=error.code, message=f"{error.message} {error.hint}"))
+        return ReplayedCommand(command=due.command, passed=False, exit_code=None, duration_ms=0)
+    findings = [*_verdict_on(suite_run, due), *_undo_edits(place, due.command)]
+    for finding in findings:
+        due.tell(finding)
+    return ReplayedCommand(
+        command=due.command,
+        passed=all(finding.severity != "error" for finding in findings),
+        exit_code=suite_run.run.exit_code,
+        duration_ms=suite_run.run.duration_ms,
+    )
+
+
+def _verdict_on(suite_run: SuiteRun, due: _Due) -> Iterator[Finding]:
+    run = suite_run.run
+    if not run.succeeded:
+        endings = {
+            "timeout": f"timed out after {duration(run.duration_ms)}",
+            "output-limit": "printed too much",
+        }
+        message = f"`{run.command}` {endings.get(run.stopped or '', f'exited {run.exit_code}')} on HEAD."
+        yield Finding(code="replay-failed", message=message, excerpt=excerpt(run.output) or None)
+    elif doubt := doubt_about(suite_run):
+        excused = _was_waived(doubt, due) or (doubt.code == "no-tests-ran" and not due.is_acceptance)
+        yield doubt.model_copy(update={"severity": "warning"}) if excused else doubt
+
+
+def _was_waived(doubt: Finding, due: _Due) -> bool:
+    """A receipt's word is enough for a missing report, but never for a test that fails."""
+    waivers = [waiver for each in due.checkpoints if each.receipt for waiver in each.receipt.waivers]
+    waived = any(waiver.code == doubt.code and due.command in waiver.message for waiver in waivers)
+    return waived and doubt.code != "failures-hidden"
+
+
+def _undo_edits(place: Repository, command: str) -> Iterator[Finding]:
+    """Or one command could mend the code for the next."""
+    options = ("--porcelain", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules=all")
+    if edited := [record[3:] for record in place.fields("-c", "core.fsmonitor=false", "status", *options)]:
+        place.run("read-tree", "--reset", "-u", "HEAD")
+        message = (
+            f"`{command}` changed {one_line(', '.join(edited))}; that was undone before the next command."
+        )
+        yield Finding(code="replay-changed-files", message=message, severity="warning")

@@ -1,0 +1,201 @@
+"""Verify HEAD: the proof is as it was written, the code is what was tested, and, on a replay, it passes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from keepcoding.domain.errors import UsageError
+from keepcoding.domain.receipt import Receipt
+from keepcoding.domain.text import counted, one_line
+from keepcoding.domain.verdicts import Finding
+from keepcoding.gates.own_files import is_own
+from keepcoding.system.git import Repository
+from keepcoding.workflow.verify import history, unverified
+from keepcoding.workflow.verify.audit import audit
+from keepcoding.workflow.verify.code_trees import code_tree_ids
+from keepcoding.workflow.verify.proof import Checkpoint, Proof
+from keepcoding.workflow.verify.report import CheckpointReport, ReplayedCommand, Verification
+
+NO_RECEIPTS = "no-receipts"
+
+
+@dataclass
+class Inspection:
+    """One commit's proof, audited. `findings` are those that belong to no one checkpoint."""
+
+    proof: Proof
+    checkpoints: list[Checkpoint]  # oldest first
+    findings: list[Finding]
+    arrived: dict[str, history.Arrival]
+    code_tree: str
+    commit_of: dict[str, str]  # by receipt id, where the commit that added it holds exactly its code tree
+
+    @property
+    def receipts(self) -> list[Receipt]:
+        return [checkpoint.receipt for checkpoint in self.checkpoints if checkpoint.receipt]
+
+    @property
+    def errors(self) -> list[Finding]:
+        findings = [
+            *self.findings,
+            *(each for checkpoint in self.checkpoints for each in checkpoint.findings),
+        ]
+        return [finding for finding in findings if finding.severity == "error"]
+
+
+def inspect(repo: Repository, commit: str) -> Inspection:
+    proof = Proof(repo, commit)
+    arrived = history.arrivals(repo, commit)
+    findings = [*audit(proof), *history.check_history(proof, arrived)]
+    trees = code_tree_ids(repo, list(dict.fromkeys([commit, *(each.commit for each in arrived.values())])))
+    ordered = _oldest_first(proof.checkpoints, arrived, trees[commit])
+    commit_of = {
+        each.receipt.id: arrival.commit
+        for each in ordered
+        if each.receipt
+        and (arrival := arrived.get(each.path))
+        and trees.get(arrival.commit) == each.receipt.code_tree
+    }
+    return Inspection(proof, ordered, findings, arrived, trees[commit], commit_of)
+
+
+def verify(
+    repo: Repository,
+    *,
+    since: str | None = None,
+    replay: bool = False,
+    allowed_commands: tuple[str, ...] | None = None,
+    report: Callable[[str], None] = lambda message: None,
+) -> Verification:
+    head = repo.head()
+    if head is None:
+        return Verification(passed=False, head=None, findings=[_no_receipts()])
+    found = inspect(repo, head)
+    due = found.checkpoints if since is None else _new_since(repo, head, since, found)
+    found.findings += history.check_work_tree(repo, found.proof)
+    if not found.checkpoints:
+        return Verification(passed=False, head=head, findings=[*found.findings, _no_receipts()])
+
+    last = found.checkpoints[-1]
+    differs = bool(last.receipt and last.receipt.code_tree != found.code_tree)
+    home = found.proof.graph.home
+    paths = unverified.unverified_paths(repo, head, home, found.receipts, found.commit_of) if differs else []
+    replayed = None
+    if replay and not found.errors:
+        replayed = _replay(repo, head, found, due, allowed_commands, report)
+    if differs:
+        last.findings += unverified.as_findings(paths, "warning" if replayed else "error")
+    for checkpoint in due:
+        checkpoint.findings += _waivers(checkpoint)
+    shown = {checkpoint.path for checkpoint in due}
+    return Verification(
+        passed=not found.errors,
+        head=head,
+        checkpoints=[
+            _report(each, found) for each in found.checkpoints if each.findings or each.path in shown
+        ],
+        findings=[*found.findings, *_uncommitted_code(repo, found)],
+        unverified=paths,
+        replayed=replayed,
+    )
+
+
+def _oldest_first(
+    checkpoints: list[Checkpoint], arrived: dict[str, history.Arrival], head_code: str
+) -> list[Checkpoint]:
+    """Projects by their last receipts. A squash brings several at once: then the clock, or the code, decides."""
+
+    def place(checkpoint: Checkpoint) -> tuple[int, str, bool]:
+        arrival, receipt = arrived.get(checkpoint.path), checkpoint.receipt
+        order = arrival.order if arrival else len(arrived) + 1  # only a merge commit added it
+        return (order, receipt.created_at, receipt.code_tree == head_code) if receipt else (order, "", False)
+
+    def number(checkpoint: Checkpoint) -> str:
+        return checkpoint.path.rpartition("/")[2].partition("-")[0].zfill(12)
+
+    within_projects = sorted(checkpoints, key=lambda each: (number(each), place(each)))
+    project_places = {each.project_id: place(each) for each in sorted(checkpoints, key=place)}
+    return sorted(within_projects, key=lambda each: (project_places[each.project_id], each.project_id))
+
+
+def _new_since(repo: Repository, head: str, since: str, found: Inspection) -> list[Checkpoint]:
+    """The checkpoints that `since` does not have. What was already wrong there is no longer an error."""
+    revision = repo.resolve(f"{since}^{{commit}}") if since.strip() else None
+    if revision is None:
+        hint = "Name a commit, branch or tag that this clone has; a shallow one may need `git fetch --unshallow`."
+        raise UsageError("unknown-revision", f"`{one_line(since)}` is not a commit.", hint)
+    base = repo.attempt("merge-base", revision, head).stdout.decode().strip() or revision
+    before = Proof(repo, base)
+    if found.errors or found.findings:
+        earlier = inspect(repo, base)
+        known = [*earlier.findings, *earlier.errors]
+        found.findings = [finding for finding in found.findings if finding not in known]
+        for checkpoint in found.checkpoints:
+            if checkpoint.path in before.entries:
+                checkpoint.findings = [
+                    _as_old(each) if each in known else each for each in checkpoint.findings
+                ]
+    return [checkpoint for checkpoint in found.checkpoints if checkpoint.path not in before.entries]
+
+
+def _as_old(finding: Finding) -> Finding:
+    return finding.model_copy(update={"severity": "warning", "message": f"From before: {finding.message}"})
+
+
+def _replay(
+    repo: Repository,
+    head: str,
+    found: Inspection,
+    due: list[Checkpoint],
+    allowed_commands: tuple[str, ...] | None,
+    report: Callable[[str], None],
+) -> list[ReplayedCommand]:
+    """Whole projects, since a new phase can break an old one. With no new checkpoint, the latest project."""
+    from keepcoding.gates.runner import Runner
+    from keepcoding.workflow.verify.replay import replay
+
+    projects = {checkpoint.project_id for checkpoint in due or found.checkpoints[-1:]}
+    # A finding here is one from before `--since`, and what it is about cannot be trusted to run.
+    sound = [each for each in found.checkpoints if each.project_id in projects and not each.findings]
+    return replay(
+        repo, head, found.proof, sound, Runner(repo, allowed_commands=allowed_commands, report=report)
+    )
+
+
+def _waivers(checkpoint: Checkpoint) -> list[Finding]:
+    waivers = checkpoint.receipt.waivers if checkpoint.receipt else []
+    return [
+        Finding(
+            code=waiver.code,
+            message=f"{one_line(waiver.message, 300)} Reason: {one_line(waiver.reason)}",
+            path=waiver.path,
+            severity="waived",
+        )
+        for waiver in waivers
+    ]
+
+
+def _uncommitted_code(repo: Repository, found: Inspection) -> list[Finding]:
+    records = repo.fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
+    paths = [record[3:] for record in records if not is_own(record[3:], found.proof.graph.home)]
+    message = (
+        f"Only HEAD was checked, not the edits to {counted(len(paths), 'file')}: {one_line(', '.join(paths))}"
+    )
+    return [Finding(code="uncommitted-code", message=message, severity="note")] if paths else []
+
+
+def _report(checkpoint: Checkpoint, found: Inspection) -> CheckpointReport:
+    receipt = checkpoint.receipt
+    return CheckpointReport(
+        phase=checkpoint.phase,
+        passed=checkpoint.passed,
+        findings=checkpoint.findings,
+        project=checkpoint.project_id,
+        receipt=checkpoint.path,
+        kind=receipt.kind if receipt else None,
+        code_tree=receipt.code_tree if receipt else None,
+        commit=found.commit_of.get(receipt.id) if receipt else None,
+    )
+
+
+def _no_receipts() -> Finding:
+    return Finding(code=NO_RECEIPTS, message="HEAD holds no receipt, so nothing in it is verified.")
