@@ -30,9 +30,8 @@ class GraphLock:
         self._held: list[str] = []
         self._released = threading.Event()
         location = locations.find(root)
-        self._queue = (
-            FileLock(os.path.join(location.git_dir, "keep-coding-claims.lock")) if location else None
-        )
+        queue = "keep-coding-claims.lock" if home.prefix else "keep-coding-root-claims.lock"
+        self._queue = FileLock(os.path.join(location.git_dir, queue)) if location else None
 
     def __enter__(self) -> GraphLock:
         try:

@@ -86,7 +86,7 @@ class Reader:
 
     def stale_summary(self, limit: int) -> list[str]:
         """What people and agents found comes before what checkpoints recorded, and newer before older."""
-        stale = sorted(self.stale()[::-1], key=self._is_from_checkpoint)
+        stale = sorted(self.stale(), key=lambda claim: not self._is_from_checkpoint(claim))[::-1]
         listed = stale if len(stale) <= limit else stale[: max(limit - 1, 0)]
         lines = [
             f"{claim['id']} ({one_line(claim['object'], 60)}): {one_line(why_stale(claim, 1))}"

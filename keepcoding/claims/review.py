@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
+    from keepcoding.claims.encoding import Record
     from keepcoding.claims.home import Home
     from keepcoding.claims.trees import GraphInTree
 
@@ -79,7 +80,7 @@ class Review:
             return
         for kind, records in self._graph.records.items():
             for record in records:
-                if record != self._parents[0].by_id[kind].get(record["id"]):
+                if self._is_new_work(kind, record):
                     for problem in poses_as_gate(kind, record):
                         yield Finding(FORGED, record["id"], problem, FILES[kind])
         added = [path for path in self._new.entries if path not in self._old.entries]
@@ -88,6 +89,11 @@ class Review:
         for path, entry in self._old.entries.items():
             if path.startswith(SIDE) and self._new.entries.get(path) != entry:
                 yield Finding("side-file", path, "was changed or removed after it was committed", path)
+
+    def _is_new_work(self, kind: str, record: Record) -> bool:
+        """A changed claim is not: that is a rewrite, and is reported as one."""
+        before = self._parents[0].by_id[kind].get(record["id"])
+        return before is None or (kind == "runs" and before != record)
 
     def _added_evidence(self, paths: list[str]) -> Iterator[Finding]:
         listed = {path for run in self._graph.runs for path in members(run, "evidence")}

@@ -3,7 +3,20 @@ import re
 
 import pytest
 
-from tests.claims.graphs import FIRST, HOME, NOON, RUN, claim, dumped, edit, inference, load, run, small_graph
+from tests.claims.graphs import (
+    FIRST,
+    HOME,
+    NOON,
+    RUN,
+    claim,
+    dumped,
+    edit,
+    inference,
+    load,
+    observation,
+    run,
+    small_graph,
+)
 from tests.support import Repo
 
 
@@ -54,11 +67,7 @@ def test_git_missing_is_a_prerequisite(graph, monkeypatch):
 
 def test_the_repositorys_own_validator_and_stored_commands_are_never_run(graph):
     graph.write({"scripts/validate.mjs": "process.exit(1)", "scripts/validate.sh": "touch ran"})
-    graph.ok(
-        *inference(
-            kind=None, basis=None, command="touch ran", exit_code=0, ref="evidence/a.log#L1-L1", captured=NOON
-        )
-    )
+    graph.ok(*observation(command="touch ran"))
     for words in (["check"], ["doctor"], ["query", "api", "--lines"], ["stale"]):
         graph.ok("claims", *words)
     assert not (graph.root / "ran").exists()

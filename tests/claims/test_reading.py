@@ -111,9 +111,10 @@ def test_the_fast_path_and_the_full_command_line_say_the_same(graph, words, as_j
 
 
 def test_the_fast_path_loads_nothing_heavy(graph):
+    calls = [["claims", "check"], ["claims", "query", "api"], ["claims", "doctor"]]
     script = (
         "import sys; from keepcoding.__main__ import run\n"
-        f"for argv in (['claims', 'check'], ['claims', 'query', 'api'], ['claims', 'doctor'], {inference()}):\n"
+        f"for argv in {[*calls, inference()]}:\n"
         "    assert run(argv) == 0\n"
         "print(sorted({'typer', 'pydantic', 'sqlalchemy', 'rich'} & set(sys.modules)))"
     )

@@ -9,7 +9,7 @@ import yaml
 from keepcoding.claims.adapters import ADAPTERS
 from keepcoding.claims.health import checks
 from keepcoding.system.git import Repository
-from tests.claims.graphs import HOME, edit, entity, everything_in, inference, load, small_graph
+from tests.claims.graphs import HOME, edit, entity, everything_in, inference, load, observation, small_graph
 from tests.support import CHECKOUT, Repo
 
 SKILL = "skills/keep-coding-claims/SKILL.md"
@@ -120,16 +120,7 @@ def test_the_hook_checks_what_is_staged_with_keep_coding_off_path(graph, off_pat
     assert "GK151" in commit(graph).stderr, "the rewrite is staged, though the work tree is clean"
 
     graph.write({"evidence/new.log": "seen\n"})
-    graph.ok(
-        *inference(
-            kind=None,
-            basis=None,
-            command="ls",
-            exit_code=0,
-            ref="evidence/new.log#L1-L1",
-            captured="2026-01-01T00:00:00Z",
-        )
-    )
+    graph.ok(*observation(ref="evidence/new.log#L1-L1"))
     assert "GK311" in commit(graph, "-a").stderr
     graph.git("add", "-A")
     assert commit(graph).returncode == 0
@@ -184,7 +175,7 @@ def test_the_entry_offered_to_pre_commit_works(graph):
 
 def test_every_adapter_gets_the_one_skill_and_a_block_and_removal_restores_the_files(repo):
     theirs = {
-        "AGENTS.md": b"\xef\xbb\xbf# Ours\r\n<!-- graphkeeper:codex:start -->\r\nx\r\n<!-- graphkeeper:codex:end -->",
+        "AGENTS.md": b"\xef\xbb\xbf<!-- graphkeeper:codex:start -->\r\nx\r\n<!-- graphkeeper:codex:end -->",
         "GEMINI.md": "# Größe\n".encode("utf-16"),
         "CLAUDE.md": "# Größe\n".encode("cp1252"),
     }
