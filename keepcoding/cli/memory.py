@@ -18,7 +18,6 @@ from keepcoding.operations import memory as operations
 from keepcoding.operations.catalogue import Call
 from keepcoding.system.documents import parse_document, read_document, read_text
 from keepcoding.system.failures import explain
-from keepcoding.system.secrets import load_in_background
 
 DEFAULT_PORT = 8080
 
@@ -75,7 +74,6 @@ def remember(
     """Store a text as an episode, with the facts that you give or a model extracts."""
     if text is not None and file is not None:
         raise UsageError("usage", "Both a text and --file were given.", "Give one of them.")
-    load_in_background()
     given = [*map(_parse_fact, fact or []), *(_read_facts(invocation, facts) if facts is not None else [])]
     invocation.run(
         operations.memory_remember,
@@ -209,7 +207,7 @@ def _show_state(screen: Screen, reply: operations.StateReply) -> None:
 @command(memory, "show", example="memory show episode-5d41402abc4b2a76")
 def show(invocation: Invocation, episode: Annotated[str, typer.Argument(help="Its id.")]) -> None:
     """Show the whole of one episode."""
-    invocation.run(operations.memory_episode, _show_episode, episode_id=episode)
+    invocation.run(operations.memory_show, _show_episode, episode_id=episode)
 
 
 def _show_episode(screen: Screen, reply: operations.EpisodeReply) -> None:
@@ -222,7 +220,6 @@ def promote(
     invocation: Invocation, fact: Annotated[str, typer.Argument(help="Its id, from search or state.")]
 ) -> None:
     """Turn a fact into a claim for Git, with its episode as evidence."""
-    load_in_background()
     invocation.run(operations.memory_promote, _show_promoted, fact_id=fact)
 
 
@@ -243,7 +240,7 @@ def retry(invocation: Invocation) -> None:
 @command(memory, "reindex", example="memory reindex")
 def reindex(invocation: Invocation) -> None:
     """Embed everything again, after a change of embedding model."""
-    invocation.run(operations.memory_retry, _show_caught_up, reindex=True)
+    invocation.run(operations.memory_reindex, _show_caught_up)
 
 
 def _show_caught_up(screen: Screen, reply: operations.RetryReply) -> None:
@@ -278,7 +275,6 @@ def serve(
 
     with operations.open_knowledge(Call(invocation.directory)) as knowledge:
         app = guarded_app(knowledge, host, allow_host or ())
-        load_in_background()
         with knowledge.memory.backend.reading():
             pass  # a database that cannot be used is reported now, and not to the first caller
         serving.serve(app, host, port, announce)

@@ -7,7 +7,7 @@ from pydantic import Field
 from keepcoding.domain.model import Model
 from keepcoding.memory.answers import CaughtUp, Episode, Fact, Found, Remembered, State
 from keepcoding.memory.inputs import Label, NewEpisode, NodeQuestion, Question
-from keepcoding.operations.catalogue import Call, Reply, operation
+from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
 
 if TYPE_CHECKING:
     from keepcoding.workflow.knowledge import Knowledge
@@ -49,10 +49,6 @@ class PromoteReply(Reply):
     created: bool = Field(description="False where the fact had been promoted before.")
 
 
-class RetryInput(Model):
-    reindex: bool = Field(False, description="Embed everything again, after a change of embedding model.")
-
-
 class RetryReply(Reply, CaughtUp):
     @property
     def exit_code(self) -> int:
@@ -91,7 +87,7 @@ def memory_state(call: Call, request: NodeQuestion) -> StateReply:
 
 
 @operation(read_only=True)
-def memory_episode(call: Call, request: EpisodeInput) -> EpisodeReply:
+def memory_show(call: Call, request: EpisodeInput) -> EpisodeReply:
     """Show the whole of one episode."""
     with open_knowledge(call) as knowledge:
         return EpisodeReply(**dict(knowledge.memory.episode(request.episode_id)))
@@ -115,9 +111,17 @@ def memory_promote(call: Call, request: PromoteInput) -> PromoteReply:
 
 
 @operation()
-def memory_retry(call: Call, request: RetryInput) -> RetryReply:
+def memory_retry(call: Call, request: NoInput) -> RetryReply:
     """Do the extraction and embedding that failed, or that no model was there to do."""
     with open_knowledge(call) as knowledge:
         records, _ = knowledge.records()
-        done = knowledge.memory.reindex(records) if request.reindex else knowledge.memory.retry(records)
+        done = knowledge.memory.retry(records)
     return RetryReply(**dict(done), next_step="Mend that, then retry." if done.problems else "")
+
+
+@operation()
+def memory_reindex(call: Call, request: NoInput) -> RetryReply:
+    """Embed everything again, after a change of embedding model."""
+    with open_knowledge(call) as knowledge:
+        records, _ = knowledge.records()
+        return RetryReply(**dict(knowledge.memory.reindex(records)))

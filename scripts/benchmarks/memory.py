@@ -96,8 +96,8 @@ def _at_scale(root: Path) -> Iterator[Figure]:
         yield from _search_figures(state_dir, bare, label, list(dict.fromkeys(asked)))
 
     command = [KEEP_CODING, "memory", "search", "what calls the billing gateway", "--json"]
-    yield Figure("memory search at 100,000 facts, peak", peak_megabytes(command, root), "MB", at_most=1024)
     yield Figure("memory search at 100,000 facts, as a new process", times_startup(command, root, runs=3))
+    yield Figure("memory search at 100,000 facts, peak", peak_megabytes(command, root), "MB", at_most=1024)
 
 
 def _fact(subject: str, relation: str, object_: str) -> dict[str, object]:

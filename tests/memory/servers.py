@@ -1,0 +1,153 @@
+"""A real PostgreSQL server, and a scripted OpenAI-compatible endpoint."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+import zlib
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from tests.support import CHECKOUT
+
+
+@contextmanager
+def postgres_server():
+    """Yields its URL. It listens on a socket file only, so no port can clash."""
+    psycopg = pytest.importorskip("psycopg")
+    program = CHECKOUT / ".tools/bin/postgres"
+    if not program.exists():
+        pytest.skip("needs PostgreSQL with pgvector: run scripts/tools/postgres")
+    with tempfile.TemporaryDirectory(prefix="kc-pg-", dir="/tmp") as folder:
+        programs, account = _unprivileged(program.resolve().parent, folder)
+        data = f"{folder}/data"
+        subprocess.run(
+            [
+                programs / "initdb",
+                "-D",
+                data,
+                "-U",
+                "tester",
+                "-A",
+                "trust",
+                "-E",
+                "UTF8",
+                "--no-locale",
+                "-N",
+            ],
+            check=True,
+            stdout=subprocess.DEVNULL,
+            **account,
+        )
+        server = subprocess.Popen(
+            [programs / "postgres", "-D", data, "-k", folder, "-h", "", "-F"],
+            stderr=subprocess.DEVNULL,
+            **account,
+        )
+        url = f"postgresql://tester@/postgres?host={folder}"
+        try:
+            while not _answers(psycopg, url):
+                assert server.poll() is None, "PostgreSQL did not start"
+                time.sleep(0.05)
+            yield url
+        finally:
+            server.send_signal(signal.SIGINT)
+            server.wait()
+
+
+def _unprivileged(programs, folder):
+    """PostgreSQL refuses to run as root, and `nobody` may be unable to reach a checkout in root's home."""
+    if os.geteuid() != 0:
+        return programs, {"cwd": folder}
+    shutil.chown(folder, "nobody")
+    if not all(parent.stat().st_mode & 0o001 for parent in programs.parents):
+        programs = Path(shutil.copytree(programs.parent, f"{folder}/installation", symlinks=True)) / "bin"
+    return programs, {"cwd": folder, "user": "nobody"}
+
+
+def _answers(psycopg, url):
+    try:
+        psycopg.connect(url).close()
+    except psycopg.OperationalError:
+        return False
+    return True
+
+
+class Endpoint(ThreadingHTTPServer):
+    """Chat gives `answers` in turn and repeats the last: text, JSON, an HTTP status, or HANG.
+
+    An embedding is a bag of words, in which SYNONYMS are the same word.
+    """
+
+    HANG = object()
+    SYNONYMS = (("automobile", "car"), ("postgresql", "postgres"), ("one", "1"), ("2", "1"))
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self.answers = [{"facts": []}]
+        self.dimensions, self.salt, self.embedding_fault = 256, "", None
+        self.chats, self.embeddings, self.keys = [], [], set()
+        self.released = threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def stop(self):
+        self.released.set()
+        self.shutdown()
+        self.server_close()
+
+    def chat(self, request):
+        self.chats.append(request)
+        answer = self.answers.pop(0) if len(self.answers) > 1 else self.answers[0]
+        if answer is self.HANG:
+            self.released.wait()
+            return 500
+        if isinstance(answer, int):
+            return answer
+        message = {"role": "assistant", "content": answer if isinstance(answer, str) else json.dumps(answer)}
+        return {"id": "1", "choices": [{"index": 0, "finish_reason": "stop", "message": message}]}
+
+    def embed(self, request):
+        self.embeddings.append(request["input"])
+        data = [
+            {"index": index, "embedding": self._vector(text)} for index, text in enumerate(request["input"])
+        ]
+        return self.embedding_fault or {"data": data[::-1]}
+
+    def _vector(self, text):
+        vector = [0.0] * self.dimensions
+        for word in re.findall(r"\w+", text.lower()):
+            vector[
+                zlib.crc32((self.salt + dict(self.SYNONYMS).get(word, word)).encode()) % self.dimensions
+            ] += 1
+        return vector
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.keys.add(self.headers["Authorization"])
+        reply = self.server.embed(request) if self.path.endswith("/embeddings") else self.server.chat(request)
+        status = reply if isinstance(reply, int) else 200
+        refusal = {"error": {"message": f"No service for {self.headers['Authorization']}"}}
+        body = json.dumps(reply if status == 200 else refusal).encode()
+        try:
+            self.send_response(status)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("Retry-After-Ms", "1")
+            self.end_headers()
+            self.wfile.write(body)
+        except OSError:
+            pass  # the client gave up
+
+    def log_message(self, *_):
+        pass
