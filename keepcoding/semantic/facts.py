@@ -44,7 +44,7 @@ class Definition(NamedTuple):
     # Reached without being named: registered by a decorator, run on import, a default export.
     implicit: bool = False
     private: bool = False  # invisible to the linker
-    memoises: str = ""  # how it may keep its result for later callers: by a "decorator", or in its "body"
+    memoises: str = ""  # how it may keep its result for later callers: by a "decorator", or in a "global"
 
 
 class Header(NamedTuple):

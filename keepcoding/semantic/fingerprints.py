@@ -29,8 +29,7 @@ def fingerprint(source: bytes, root: Node, found: list[Found], syntax: Syntax) -
         symbols.append(Symbol(name, kind, parts[0].lines[0], parts[-1].lines[1], body_hash))
 
     bodies = [syntax.body(each.node) for each in found if each.kind in FUNCTION_KINDS]
-    edges = [0, *(edge for body in bodies if body for edge in body.byte_range), len(source) + 1]
-    outside = [token for span in zip(edges[::2], edges[1::2], strict=True) for token in tokens.within(span)]
+    outside = tokens.outside([body.byte_range for body in bodies if body])
     top_level = _digest([*outside, *tokens.directives, bytes(syntax.compiles(source))])
     return Fingerprints(symbols, top_level, exact=not root.has_error)
 
@@ -73,6 +72,15 @@ class _Tokens:
         tokens = self._tokens[first:last]
         return [b"%d%b" % (depth - tokens[0][1], spelling) for _, depth, spelling in tokens]
 
+    def outside(self, spans: list[Span]) -> list[bytes]:
+        cuts = [
+            0,
+            *(bisect_left(self._positions, edge) for span in spans for edge in span),
+            len(self._tokens),
+        ]
+        kept = (self._tokens[first:last] for first, last in zip(cuts[::2], cuts[1::2], strict=True))
+        return [b"%d%b" % (depth, spelling) for tokens in kept for _, depth, spelling in tokens]
+
     def _meaningful(self, node: Node) -> list[Node]:
         syntax, kind = self._syntax, node.type
         children = []
@@ -86,9 +94,7 @@ class _Tokens:
         is_trailing_comma = last > 0 and kinds[last] == "," and kinds[last - 1] not in (",", "[")
         if is_trailing_comma and (kind not in syntax.needs_its_comma or kinds.count(",") > 1):
             del children[last]
-        optional = {"\n"}
-        if kind in syntax.optional_parentheses:
-            optional |= {"(", ")"}
+        optional = {"\n", *syntax.optional_tokens.get(kind, "")}
         if syntax.optional_semicolons and kind not in _LOOPS:
             optional.add(";")
         return [child for child in children if child.type not in optional]

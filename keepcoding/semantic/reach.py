@@ -78,9 +78,12 @@ class _Walk:
             yield Step(Node(path), "contains", step, step.distance)
 
     def _is_reached_unnamed(self, node: Node, own: list[Definition], users: list[User]) -> bool:
-        if node.kind != "method" and any(each.implicit for each in own):
+        """What no code names is either dead or found by a computed name."""
+        if node.kind in ("method", "declaration"):
+            return False
+        if not users or any(each.implicit for each in own):
             return True
-        # A subclass that no code names is presumably found through its base class.
+        # A subclass that only tests name may also be found through its base class.
         is_subclass = family_of(node.path) != "go" and any(each.uses.inherits for each in own)
         return is_subclass and all(self._graph.is_test(user.node.path) for user in users)
 

@@ -12,7 +12,7 @@ Place = tuple[str, int]  # the file and first line of a function
 class Traces:
     """A bucket is a test file, or a fixture that several share, or the name that a child process knows."""
 
-    calls: list[tuple[str, Place, tuple[Place, ...]]] = field(default_factory=list)  # with the callers
+    calls: list[tuple[str, list[Place]]] = field(default_factory=list)  # a function, then its callers
     serves: dict[str, set[str]] = field(default_factory=dict)  # bucket -> test files
     expected: dict[str, int] = field(default_factory=dict)
     ran: Counter[str] = field(default_factory=Counter)
@@ -48,9 +48,8 @@ class Traces:
         return own | shared
 
     def _add(self, kind: str, bucket: str, *rest: str) -> None:
-        if kind == "call":
-            place, *stack = map(self._place, rest)
-            self.calls.append((bucket, place, tuple(stack)))
+        if kind == "call" and rest:
+            self.calls.append((bucket, list(map(self._place, rest))))
         elif kind == "serves":
             self.serves.setdefault(bucket, set()).add(rest[0])
         elif kind == "expect":

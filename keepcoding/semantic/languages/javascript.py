@@ -14,7 +14,7 @@ _FOLDER_THEN_VARIABLE = re.compile(r"""["'`](\.[^"'`$]*/)[^/"'`$]*(\$\{|["']\s*\
 
 class JavaScript(Syntax):
     transparent = frozenset({"parenthesized_expression", "formal_parameters", "required_parameter"})
-    optional_parentheses = transparent
+    optional_tokens = dict.fromkeys(transparent, "()")
     optional_semicolons = True
     atoms = frozenset({"string"})
     directive = rb"@(jest|vitest)-environment|@jsx|@ts-|<reference "
@@ -52,6 +52,8 @@ class JavaScript(Syntax):
     def spelling(self, token: Node, parent: Node) -> bytes:
         spelled = token.text or b""
         if token.type == "string" and token.is_named:
+            if token == parent.child_by_field_name("key") and spelled[1:-1].decode().isidentifier():
+                return spelled[1:-1]
             return b'"' + re.sub(rb"""(\\\\)|\\(["'])""", rb"\1\2", spelled[1:-1])
         if token.type == "jsx_text":
             return b" ".join(spelled.split())

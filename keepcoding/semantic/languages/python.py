@@ -26,9 +26,9 @@ _SCANNED = re.compile(
 
 class Python(Syntax):
     transparent = frozenset({"parenthesized_expression", "parenthesized_list_splat"})
-    optional_parentheses = transparent | {
-        *("import_from_statement", "future_import_statement", "with_clause", "tuple", "tuple_pattern")
-    }
+    optional_tokens = dict.fromkeys(
+        (*transparent, "import_from_statement", "with_clause", "tuple", "tuple_pattern"), "()"
+    )
     optional_semicolons = True
     needs_its_comma = frozenset({"subscript", "tuple_pattern", "pattern_list", "expression_statement"})
     synonyms = (("expression_list", "tuple"), ("pattern_list", "tuple_pattern"))
@@ -77,7 +77,7 @@ class Python(Syntax):
         decorators, _, function = source.lower().partition(b"def ")
         if b"cache" in decorators or b"memo" in decorators:
             return "decorator"
-        return "body" if b"cache" in function or b"memoi" in function or b"  global " in function else ""
+        return "global" if b"  global " in function else ""
 
     def spelling(self, token: Node, parent: Node) -> bytes:
         spelled = token.text or b""
@@ -85,6 +85,8 @@ class Python(Syntax):
             return bytes(sorted(spelled.lower().strip(b"u'\"")))
         if token.type in ("integer", "float"):
             return re.sub(rb"^0(?=\.)|(?<=\.)0$", b"", spelled.lower().replace(b"e+", b"e"))
+        if token.type == "=" and parent.type == "interpolation":  # `f"{a = }"` prints its own spacing
+            return parent.text or b""
         if token.type != "string_content":
             return spelled
         if parent.parent and parent.parent.type == "expression_statement":  # a docstring

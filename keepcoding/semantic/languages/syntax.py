@@ -1,6 +1,6 @@
 """What a language must say about its syntax tree, beyond what its query captures."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from tree_sitter import Node
 
@@ -22,7 +22,7 @@ class Syntax:
 
     # For body hashes: what formatters change without changing the meaning.
     transparent = frozenset({"parenthesized_expression"})
-    optional_parentheses = transparent
+    optional_tokens: Mapping[str, str] = {"parenthesized_expression": "()"}  # by the kind of their parent
     optional_semicolons = False
     needs_its_comma: frozenset[str] = frozenset()  # where `a,` and `a` differ
     synonyms: tuple[tuple[str, str], ...] = ()

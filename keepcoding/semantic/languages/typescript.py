@@ -8,8 +8,12 @@ from keepcoding.semantic.languages.javascript import JavaScript
 
 
 class TypeScript(JavaScript):
-    transparent = JavaScript.transparent | {"parenthesized_type"}
-    optional_parentheses = transparent
+    transparent = JavaScript.transparent | {"parenthesized_type", "union_type"}
+    optional_tokens = dict.fromkeys(transparent, "()") | {
+        "union_type": "|",
+        "interface_body": ",",
+        "object_type": ",",
+    }
 
     def imports_in_text(self, source: bytes) -> Iterator[Import]:
         for path in re.findall(rb"""/// *<reference +path=["']([^"'\n]+)""", source):
