@@ -1,19 +1,31 @@
-"""The phase's own commands must pass."""
+"""The phase's own commands must pass. Whether their passing is to be believed is the next gate's question."""
 
 from keepcoding.domain.spending import duration
 from keepcoding.domain.verdicts import CommandRun, Finding
 from keepcoding.gates.excerpts import excerpt
 from keepcoding.gates.interface import Trial, Verdict, judge
+from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
+
+_GATE = "acceptance"
 
 
 def check(trial: Trial) -> Verdict:
     runs = SuiteRuns.of(trial)
-    for command in trial.phase.acceptance_commands:
-        run = runs.on_candidate(command, "acceptance").run
-        if not run.succeeded:
-            return judge([failure_of(run, trial)])
-    return judge([])
+    commands, findings = list(trial.phase.acceptance_commands), []
+    for command in commands:
+        is_lenient = trial.standing.completing and command not in trial.standing.phase_commands
+        suite_run = runs.on_candidate(command, _GATE, thorough=is_lenient)
+        if suite_run.run.succeeded:
+            continue
+        if not (is_lenient and _failed_before_the_project(suite_run, runs)):
+            return judge([*findings, failure_of(suite_run.run, trial)])
+        message = f"`{command}` has failures from before the project's first phase: {named(suite_run.failed)}."
+        findings.append(Finding(code="already-failing", message=message, severity="warning"))
+        trial.runs.remove(suite_run.run)  # evidence is of commands that passed
+        # A test that some phase was about failed back then too, and must pass now.
+        commands += [each for each in trial.standing.phase_commands if each not in commands]
+    return judge(findings)
 
 
 def failure_of(run: CommandRun, trial: Trial) -> Finding:
@@ -30,3 +42,11 @@ def failure_of(run: CommandRun, trial: Trial) -> Finding:
     return Finding(
         code=code, message=f"`{run.command}` {what}.", excerpt=excerpt(run.output, earlier) or None
     )
+
+
+def _failed_before_the_project(suite_run: SuiteRun, runs: SuiteRuns) -> bool:
+    commit = runs.trial.candidate.baseline.head
+    if commit is None or suite_run.run.stopped or not suite_run.failed:
+        return False
+    before = runs.at_start(suite_run.run.command, _GATE, runs.trial.repo.tree_of(commit))
+    return before is not None and all(before.had_failed(test, runs.new) for test in suite_run.failed)
