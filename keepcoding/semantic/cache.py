@@ -4,7 +4,7 @@ import contextlib
 import os
 import sqlite3
 import zlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +14,7 @@ from keepcoding.semantic import grammars
 FILE_NAME = "index.db"
 Table = Literal["headers", "outlines", "fingerprints", "links"]
 
-_FORMAT = 1  # raise it whenever the same bytes would give other facts
+_FORMAT = 2  # raise it whenever the same bytes would give other facts
 _TABLES: tuple[Table, ...] = ("headers", "outlines", "fingerprints", "links")
 _KEYS_A_QUERY = 900
 _BUSY_SECONDS = 5
@@ -62,11 +62,12 @@ class Cache:
         for table, values in rows.items():
             self._unsaved[table].update(values)
 
-    def trim(self, keep: Collection[str]) -> None:
+    def trim(self, in_use: int, keys_in_use: Callable[[], Collection[str]]) -> None:
         """Once other blobs far outnumber those in use, forget the oldest of them."""
-        room = 2 * len(keep) + _SPARE_ROWS
+        room = 2 * in_use + _SPARE_ROWS
         if self._connection is None or self._ask("SELECT count(*) > ? FROM headers", [room]) != [(1,)]:
             return
+        keep = keys_in_use()
         stored = self._ask("SELECT key FROM headers ORDER BY rowid DESC")
         unused = [row for row in stored if row[0] not in keep][room // 4 :]
         with contextlib.suppress(sqlite3.Error), self._connection:

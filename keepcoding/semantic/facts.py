@@ -12,6 +12,7 @@ class Import(NamedTuple):
     module: str
     name: str = ""
     alias: str = ""
+    passed_on: bool = True  # whether this file's importers can get at it too
 
 
 class Uses(NamedTuple):

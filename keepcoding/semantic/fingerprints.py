@@ -17,7 +17,9 @@ _LOOPS = ("for_statement", "for_clause")
 _SAYS_NOTHING_WHEN_EMPTY = (("argument_list", "class_definition"), ("arguments", "new_expression"))
 
 
-def fingerprint(source: bytes, root: Node, found: list[Found], syntax: Syntax) -> Fingerprints:
+def fingerprint(
+    source: bytes, root: Node, found: list[Found], syntax: Syntax, blanked: list[bytes]
+) -> Fingerprints:
     tokens = _Tokens(source, root, syntax)
     by_name: dict[str, list[Found]] = {}
     for each in found:
@@ -30,7 +32,7 @@ def fingerprint(source: bytes, root: Node, found: list[Found], syntax: Syntax) -
 
     bodies = [syntax.body(each.node) for each in found if each.kind in FUNCTION_KINDS]
     outside = tokens.outside([body.byte_range for body in bodies if body])
-    top_level = _digest([*outside, *tokens.directives, bytes(syntax.compiles(source))])
+    top_level = _digest([*outside, *tokens.directives, *blanked, bytes(syntax.compiles(source))])
     return Fingerprints(symbols, top_level, exact=not root.has_error)
 
 

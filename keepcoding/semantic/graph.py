@@ -5,7 +5,7 @@ import importlib
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import NamedTuple
@@ -14,8 +14,9 @@ from keepcoding.semantic.cache import Cache
 from keepcoding.semantic.facts import Header, Outline
 from keepcoding.semantic.index import Blob, Index, Progress
 from keepcoding.semantic.parsing import Worker
-from keepcoding.semantic.paths import family_of, is_source, is_test_file
+from keepcoding.semantic.paths import family_of, is_source, is_test_file, language_of
 from keepcoding.semantic.resolution.c import compilation_databases
+from keepcoding.semantic.resolution.python import words_leading_to
 from keepcoding.semantic.resolution.resolver import Layout, Link, Resolver
 from keepcoding.semantic.sources import Sources
 from keepcoding.system.git import Repository
@@ -27,7 +28,8 @@ _RESOLVERS = {
     "go": "GoResolver",
     "rust": "RustResolver",
 }
-_READ_BY_RESOLVERS = re.compile(r"(config[^/]*\.json|package\.json|base\.json|go\.mod|Cargo\.toml)$")
+_READ_BY_RESOLVERS = (".json", "go.mod", "Cargo.toml")  # a tsconfig may extend a file of any name
+_MOST_WORDS_SOUGHT = 50
 
 
 class File(NamedTuple):
@@ -100,10 +102,11 @@ class Graph:
 
     def _link_files(self) -> None:
         layout = self._layout_digest()
-        stored = self.index.cache.get("links", [self.links_key])
-        stored_layout, known = json.loads(stored.get(self.links_key, b'["", {}]'))
-        if stored_layout == layout:
-            self.files = {path: File(*row) for path, row in known.items() if row[0] == self.ids[path]}
+        stored = self.index.cache.get("links", [self._links_key])
+        stored_layout, known = json.loads(stored.get(self._links_key, b'["", {}]'))
+        self.files = {path: File(*row) for path, row in known.items() if row[0] == self.ids.get(path)}
+        if stored_layout != layout:
+            self.files = self._undisturbed(known)
         stale = {
             path: self.blob(path)
             for path in self.ids
@@ -118,12 +121,28 @@ class Graph:
         lasting = {
             path: file for path, file in self.files.items() if stale.get(path) not in self.index.provisional
         }
-        self.index.cache.put({"links": {self.links_key: json.dumps([layout, lasting]).encode()}})
-        if len(stale) == len(self.files):
-            self.index.cache.trim({blob.key for blob in stale.values()})
+        self.index.cache.put({"links": {self._links_key: json.dumps([layout, lasting]).encode()}})
+        self.index.cache.trim(len(self.files), lambda: {self.blob(path).key for path in self.files})
+
+    def _undisturbed(self, known: Iterable[str]) -> dict[str, File]:
+        """After files came or went, the links that still hold. Only Python's can be told cheaply."""
+        before, now = (
+            {path for path in paths if language_of(path) == "python"} for paths in (known, self.ids)
+        )
+        words = words_leading_to(before ^ now)
+        if words is None or len(words) > _MOST_WORDS_SOUGHT:
+            return {}
+        keys = {path: self.blob(path).key for path in self.files if path in now}
+        headers = self.index.cache.get("headers", set(keys.values()))
+        sought = re.compile(b"|".join(re.escape(json.dumps(word)[1:-1].encode()) for word in words))
+        return {
+            path: self.files[path]
+            for path, key in keys.items()
+            if key in headers and not sought.search(headers[key])
+        }
 
     @property
-    def links_key(self) -> str:
+    def _links_key(self) -> str:
         """Work trees share the facts, but each has links of its own."""
         return os.fsencode(self.repo.root).hex()
 
@@ -144,7 +163,7 @@ class Graph:
 
     def _layout_digest(self) -> str:
         """All that can change where an unchanged file's imports lead."""
-        configuration = [self.ids[path] for path in self.ids if _READ_BY_RESOLVERS.search(path)]
+        configuration = [path + self.ids[path] for path in self.ids if path.endswith(_READ_BY_RESOLVERS)]
         databases = [f"{path} {path.stat().st_mtime_ns}" for path in compilation_databases(self.repo.root)]
         text = "\0".join([*sorted(self.ids), *sorted(configuration), *databases])
         return hashlib.sha256(os.fsencode(text)).hexdigest()
@@ -158,8 +177,10 @@ def open_graph(
     deleted: dict[str, str] | None = None,
 ) -> Iterator[Graph]:
     """The graph of a Git tree, or of the work tree for None. `deleted` maps paths to their last blob ids."""
-    sources = Sources.of(repo, tree)
-    gone = {**sources.deleted, **(deleted or {})}
-    sources.ids.update(gone)
     with closing(Cache(repo.state_dir)) as cache, closing(Worker()) as worker:
+        if tree:
+            worker.warm_up()  # a snapshot nearly always holds something new
+        sources = Sources.of(repo, tree)
+        gone = {**sources.deleted, **(deleted or {})}
+        sources.ids.update(gone)
         yield Graph(Index(sources, cache, worker, progress or (lambda message: None)), frozenset(gone))

@@ -52,6 +52,7 @@ class Member(NamedTuple):
     distance: int
     is_test: bool
     why: str
+    via: Node | None  # the node that it was reached from
 
 
 class _Selection(NamedTuple):
@@ -101,7 +102,13 @@ def radius(graph: Graph, seeds: Sequence[Node], hops: int) -> list[Member]:
     """The seeds, their dependants within `hops`, and the tests that use any of those directly."""
     steps = reach(graph, seeds, hops + 1)
     return [
-        Member(step.node, step.distance, graph.is_test(step.node.path), step.why)
+        Member(
+            step.node,
+            step.distance,
+            graph.is_test(step.node.path),
+            step.why,
+            step.before.node if step.before else None,
+        )
         for step in steps
         if step.distance <= hops or graph.is_test(step.node.path)
     ]

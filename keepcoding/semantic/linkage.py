@@ -33,7 +33,17 @@ class Linkage:
                     declared, defined = sides if mine.kind == "declaration" else reversed(sides)
                     reason = f"{mine.name} is declared at {declared} and defined at {defined}"
                     found.append((Node(path, other.name, other.kind), reason))
-        return found
+        return found + (
+            self._unread_headers(node.path) if any(each.kind != "declaration" for each in own) else []
+        )
+
+    def _unread_headers(self, path: str) -> list[tuple[Node, str]]:
+        """A header that could not be parsed may declare anything that its includer defines."""
+        included = dict.fromkeys(link.target for link in self._graph.links(path))
+        degraded = [
+            each for each in included if each in self._graph.files and self._graph.files[each].degraded
+        ]
+        return [(Node(each), "presumably, as the header is degraded") for each in degraded]
 
     @cached_property
     def _by_name(self) -> dict[str, list[tuple[str, Definition]]]:

@@ -6,6 +6,7 @@ _PHRASES = {
     "imports": "imports",
     "calls": "calls",
     "references": "references",
+    "may_use": "may use",
     "inherits": "inherits from",
     "contains": "contains",
     "package": "is in the package of",

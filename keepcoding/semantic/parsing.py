@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 from keepcoding.semantic.facts import Fingerprints, Header, Outline
 
 _MOST_WORKERS = 8
+_MOST_FAILED_SCANS = 3  # a scan uses no native code, so by then it is the process that cannot run
 _Batch = TypeVar("_Batch")
 _Result = TypeVar("_Result")
 
@@ -34,10 +35,13 @@ class Worker:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
+        self._was_asked = False
+        self._failed_scans = 0
 
     def facts(self, language: str, data: bytes) -> Parsed:
         answer = self._ask("facts", language, data) or self._ask("scan", language, data)
         if answer is None:
+            self._failed_scans += 1
             return Parsed.unread("the parsing process does not start", lasting=False)
         return Parsed(answer[0], answer[1], answer[2] == b"true")
 
@@ -53,21 +57,29 @@ class Worker:
     def close(self) -> None:
         process, self._process = self._process, None
         if process:
+            if not self._was_asked:
+                process.kill()  # sooner than letting it finish starting
             with contextlib.suppress(OSError), process:  # closing its input ends it
                 pass
 
     def _start(self) -> subprocess.Popen[bytes]:
-        # It runs outside the repository: no module there can shadow ours, and no core dump lands there.
-        self._process = self._process or subprocess.Popen(
-            [sys.executable, "-P", "-m", "keepcoding.semantic.worker"],
-            cwd=os.path.abspath(os.sep),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
+        if self._process is None:
+            import_path = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+            # It runs outside the repository: no module there can shadow ours, and no core dump lands there.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "keepcoding.semantic.worker"],
+                cwd=os.path.abspath(os.sep),
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, import_path))},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
         return self._process
 
     def _ask(self, task: str, language: str, data: bytes) -> list[bytes] | None:
+        if self._failed_scans >= _MOST_FAILED_SCANS:
+            return None
+        self._was_asked = True
         with contextlib.suppress(OSError):
             process = self._start()
             assert process.stdin and process.stdout

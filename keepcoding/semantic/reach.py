@@ -81,8 +81,10 @@ class _Walk:
         """What no code names is either dead or found by a computed name."""
         if node.kind in ("method", "declaration"):
             return False
-        if not users or any(each.implicit for each in own):
+        if any(each.implicit for each in own):
             return True
+        if not users:
+            return not self._graph.is_test(node.path)  # the runner finds tests
         # A subclass that only tests name may also be found through its base class.
         is_subclass = family_of(node.path) != "go" and any(each.uses.inherits for each in own)
         return is_subclass and all(self._graph.is_test(user.node.path) for user in users)

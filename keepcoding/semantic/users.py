@@ -26,6 +26,7 @@ class _Sighting(NamedTuple):
     path: str
     word: str
     handle: str
+    passed_on: bool = True
     through: str = ""
 
 
@@ -48,9 +49,9 @@ class UserSearch:
         """With `method`, `word` is its class: a method's name alone is too common to mean much."""
         users: list[User] = []
         sightings = [_Sighting(path, word, word)]
-        seen = {sightings[0][:3]}
+        seen = {sightings[0][:4]}
         for sighting in sightings:
-            importers = self._graph.dependants.get(sighting.path, {})
+            importers = self._graph.dependants.get(sighting.path, {}) if sighting.passed_on else {}
             looked_into = self._searched.union(importers)
             if len(looked_into) > MOST_FILES_SEARCHED_BY_SYMBOL:
                 return None
@@ -61,8 +62,8 @@ class UserSearch:
                 for onward in self._seen_from(importer, kind, sighting):
                     if onward is None:
                         users.append(User(Node(importer), kind, through))
-                    elif onward[:3] not in seen:
-                        seen.add(onward[:3])
+                    elif onward[:4] not in seen:
+                        seen.add(onward[:4])
                         sightings.append(onward._replace(through=through))
         return users
 
@@ -80,21 +81,21 @@ class UserSearch:
                     yield from _through(link, importer, sighting)
 
     def _callers(self, sighting: _Sighting, method: str) -> Iterator[User]:
-        path, word, _, through = sighting
+        path, word, _, _, through = sighting
         for each in self._graph.outline(path).definitions:
             knows_the_class = each.name.split(".")[-2:-1] == [word] or each.uses.edge_to(word)
             if knows_the_class and (edge := each.uses.edge_to(method)):
                 yield User(Node(path, each.name, each.kind), edge, through)
 
     def _mentions(self, sighting: _Sighting) -> Iterator[User]:
-        path, word, handle, through = sighting
+        path, word, handle, _, through = sighting
         outline = self._graph.outline(path)
         reflective = _REFLECTION if family_of(path) in ("python", "javascript") else ()
 
         def edge_from(uses: Uses) -> str | None:
             hands_it_on = handle != word and uses.passes_on(handle)
             if hands_it_on or any(f" {each} " in uses.calls for each in reflective):
-                return uses.edge_to(word) or "references"
+                return uses.edge_to(word) or "may_use"
             return uses.edge_to(word)
 
         for definition in outline.definitions:
@@ -105,10 +106,10 @@ class UserSearch:
 
 
 def _through(link: Link, importer: str, sighting: _Sighting) -> Iterator[_Sighting | None]:
-    _, word, handle, _ = sighting
+    word, handle = sighting.word, sighting.handle
     if link.name == EVERYTHING:
-        yield _Sighting(importer, word, handle)
+        yield _Sighting(importer, word, handle, link.passed_on)
     elif link.name == handle and link.alias:
-        yield _Sighting(importer, link.alias if word == handle else word, link.alias)
+        yield _Sighting(importer, link.alias if word == handle else word, link.alias, link.passed_on)
     elif link.name in ("", "default"):
-        yield _Sighting(importer, word, link.alias) if link.alias and link.alias != word else None
+        yield _Sighting(importer, word, link.alias, link.passed_on) if link.alias not in ("", word) else None

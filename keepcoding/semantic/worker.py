@@ -9,6 +9,7 @@ import importlib
 import importlib.util
 import json
 import os
+import re
 import sys
 from functools import cache
 from typing import NamedTuple
@@ -38,9 +39,20 @@ class _Grammar(NamedTuple):
     parser: tree_sitter.Parser
     query: tree_sitter.Query
 
-    def read(self, source: bytes) -> tuple[tree_sitter.Node, Captures]:
-        root = self.parser.parse(source).root_node
-        return root, tree_sitter.QueryCursor(self.query).captures(root)
+    def read(self, source: bytes, syntax: Syntax) -> "_Reading":
+        root, blanked = self.parser.parse(source).root_node, []
+        if root.has_error and syntax.unsupported:
+            blanked = [found[0] for found in re.finditer(syntax.unsupported, source)]
+            source = re.sub(syntax.unsupported, lambda found: re.sub(rb".", b" ", found[0]), source)
+            root = self.parser.parse(source).root_node if blanked else root
+        return _Reading(source, root, tree_sitter.QueryCursor(self.query).captures(root), blanked)
+
+
+class _Reading(NamedTuple):
+    source: bytes
+    root: tree_sitter.Node
+    captures: Captures
+    blanked: list[bytes]
 
 
 @cache
@@ -91,8 +103,8 @@ def _facts(language: str, source: bytes) -> tuple[Header, Outline, bool]:
         return *_scanned(language, source, grammar), False
     if cause := _unparsable(source):
         return *_scanned(language, source, cause), True
-    root, captures = grammar.read(source)
-    header, outline = extract(source, captures, _syntax(language))
+    readable, root, captures, _ = grammar.read(source, _syntax(language))
+    header, outline = extract(readable, captures, _syntax(language))
     if root.has_error:
         scan, _ = _scanned(language, source, f"it has a syntax error near line {_first_error_line(root)}")
         imports = list(dict.fromkeys(header.imports + scan.imports))
@@ -109,8 +121,9 @@ def _answer(task: str, language: str, data: bytes) -> tuple[object, ...]:
     grammar = _grammar(language)
     if isinstance(grammar, str) or _unparsable(source):
         return (None,)
-    root, captures = grammar.read(source)
-    return (fingerprint(source, root, definitions_in(captures, _syntax(language)), _syntax(language)),)
+    syntax = _syntax(language)
+    readable, root, captures, blanked = grammar.read(source, syntax)
+    return (fingerprint(readable, root, definitions_in(captures, syntax), syntax, blanked),)
 
 
 def serve() -> None:

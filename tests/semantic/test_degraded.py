@@ -82,6 +82,30 @@ def test_a_syntax_error_falls_back_to_the_import_scan_and_says_so(repo, files):
     assert "syntax error" in degraded(reply)[user]
 
 
+def test_common_idioms_that_the_grammars_lack_degrade_nothing(repo, change):
+    header = """\
+        #ifdef __cplusplus
+        extern "C" {
+        #endif
+        SHOP_API int tax(void);
+        #ifdef __cplusplus
+        }
+        #endif
+        class SHOP_EXPORT Cart : public Base { int total(); };
+        """
+    repo.commit({"a.h": header, "a.ts": "interface Box<out T, in U = T> {}", "test_a.c": '#include "a.h"\n'})
+    assert repo.ok("index")["degraded"] == []
+    assert [each["name"] for each in repo.ok("digest", "a.h")["symbols"]] == ["tax", "Cart", "Cart.total"]
+    assert change({"a.h": header.replace("SHOP_API", "OTHER_API")}).tests == ["test_a.c"]
+
+
+def test_a_degraded_header_may_declare_what_its_includer_defines(repo):
+    included = '#include "a.h"\n'
+    repo.write({"a.h": "DECLARE(int, tax) {{ (", "a.c": included + "int tax() {}", "test_a.c": included})
+    reply = repo.ok("impact", "a.c::tax")
+    assert (reply["tests"], reply["complete"]) == (["test_a.c"], False)
+
+
 def test_a_degraded_file_shows_even_where_it_is_not_reached(repo):
     repo.write({**SHOP, "broken.py": "def (:"})
     assert repo.ok("impact", "cart.py")["complete"]

@@ -3,11 +3,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from keepcoding.semantic import api, cache, index
 from keepcoding.system.git import Repository
 
 SHOP = {"cart.py": "def total(): ...\n", "test_cart.py": "from cart import total\ntotal()\n"}
+STAYING = {
+    "app/test_a.py": "import tax",
+    "app/b.py": "from . import é",
+    "c.py": "import_module(f'app.{name}')",
+    "d.js": "import './tax'",
+}
+COMING_AND_GOING = dict.fromkeys(
+    ["tax.py", "app/tax.py", "app/é.py", "app/__init__.py", "conftest.py", "tax.json"], ""
+)
 
 
 @pytest.fixture
@@ -37,6 +48,18 @@ def test_a_change_of_configuration_links_unchanged_files_again(repo):
     for target in ("a.ts", "b.ts"):
         repo.write({"tsconfig.json": f'{{"compilerOptions": {{"paths": {{"x": ["{target}"]}}}}}}'})
         assert repo.ok("digest", "main.ts")["dependsOn"] == [target]
+
+
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sets(st.sampled_from(list(COMING_AND_GOING))))
+def test_links_kept_from_earlier_trees_equal_those_made_afresh(repo, present):
+    for path in COMING_AND_GOING:
+        (repo.root / path).unlink(missing_ok=True)
+    repo.write({**STAYING, **{path: COMING_AND_GOING[path] for path in present}})
+    with api.open_graph(Repository.at(repo.root)) as graph:
+        for path, file in graph.files.items():
+            kept = {(kind, target) for kind, targets in file.links.items() for target in targets}
+            assert kept == {(link.kind, link.target) for link in graph.links(path)}
 
 
 def test_ignored_files_and_installed_packages_are_left_out(repo, database):

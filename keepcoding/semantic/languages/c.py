@@ -15,6 +15,13 @@ _WRAPPERS = ("reference_declarator", "parenthesized_declarator", "attributed_dec
 class C(Syntax):
     """An include keeps its quotes or angle brackets, which decide where it is looked for."""
 
+    unsupported = (
+        rb'(?m)^#\s*if[^\n]*__cplusplus[^\n]*\n\s*(extern "C"\s*\{|\};?)[^\n]*\n\s*#\s*endif'
+        rb"|(?:(?<=\bclass )|(?<=\bstruct ))[A-Z][A-Z0-9_]+(?= +\w+ *(?:final *)?[:{])"
+        rb"|^[ \t]*[A-Z0-9_]*(?:API|EXPORT|EXTERN|PUBLIC|INLINE)[A-Z0-9_]*(?=\s+\w)"
+        rb"|^[A-Z_]*(?:BEGIN|END)_(?:DECLS|NAMESPACE|C)[A-Z_]*$"
+    )
+
     def imports(self, node: Node) -> Iterator[Import]:
         path = field(node, "path")
         yield Import(path, EVERYTHING) if path.startswith(("<", '"')) else COMPUTED

@@ -24,10 +24,9 @@ class JavaScript(Syntax):
             yield from _imported_by_call(node)
             return
         module = field(node, "source")[1:-1]
-        bindings = list(_bindings(node))
-        if not bindings and node.type == "export_statement":
-            bindings = [(EVERYTHING, "")]
-        yield from (Import(module, name, alias) for name, alias in bindings or [("", "")])
+        exported = node.type == "export_statement"
+        for name, alias in list(_bindings(node)) or [(EVERYTHING if exported else "", "")]:
+            yield Import(module, name, alias, passed_on=exported)
 
     def scan(self, source: str) -> Iterator[Import]:
         return (Import(module) for module in _SCANNED.findall(source))
@@ -83,8 +82,8 @@ def _imported_by_call(arguments: Node) -> Iterator[Import]:
     if bound is None:
         yield Import(module)
     elif bound.type == "identifier":
-        yield Import(module, "", text(bound))
+        yield Import(module, "", text(bound), passed_on=False)
     elif all(each.type == "shorthand_property_identifier_pattern" for each in bound.named_children):
-        yield Import(module, EVERYTHING)
+        yield Import(module, EVERYTHING, passed_on=False)
     else:
         yield Import(module)

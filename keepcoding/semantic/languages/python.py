@@ -89,7 +89,7 @@ class Python(Syntax):
             return parent.text or b""
         if token.type != "string_content":
             return spelled
-        if parent.parent and parent.parent.type == "expression_statement":  # a docstring
+        if parent.parent and parent.parent.type in ("block", "module"):  # a docstring
             return b" ".join(spelled.split())
         is_raw = "r" in text(parent.child(0)).lower()
         return spelled if is_raw else re.sub(rb"""(\\\\)|\\(["'])""", rb"\1\2", spelled)

@@ -29,6 +29,9 @@ class Syntax:
     atoms: frozenset[str] = frozenset()  # hashed by `spelling`, and not child by child
     directive: bytes | None = None  # the pattern of comments that a tool obeys
 
+    # The pattern of what the grammar cannot read and the graph does not need. After an error it is blanked.
+    unsupported: bytes | None = None
+
     def imports(self, node: Node) -> Iterator[Import]:
         """The imports of a node captured as `@import`."""
         raise NotImplementedError

@@ -14,6 +14,9 @@ class TypeScript(JavaScript):
         "interface_body": ",",
         "object_type": ",",
     }
+    unsupported = (
+        rb"(?:(?<=[<,])|(?m:^))\s{0,40}(?:in out|in|out)(?= [A-Z]\w*(?: extends| =|[,>\n]))"  # variance
+    )
 
     def imports_in_text(self, source: bytes) -> Iterator[Import]:
         for path in re.findall(rb"""/// *<reference +path=["']([^"'\n]+)""", source):

@@ -15,10 +15,12 @@ _LOCAL_REPLACEMENT = re.compile(r"^(?:\s*replace)?[ \t]*(\S+)(?: +v\S+)? *=> *(\
 class GoResolver(Resolver):
     def links(self, path: str, imports: Sequence[Import]) -> Iterator[Link]:
         for file in self._package(folder_of(path), with_tests=path.endswith("_test.go")):
-            yield Link(file, "same_package", EVERYTHING)
+            yield Link(file, "same_package", EVERYTHING, passed_on=False)
         for each in imports:
             for folder in self._folders(path, each.module):
-                yield from (Link(file, "imports", EVERYTHING) for file in self._package(folder))
+                yield from (
+                    Link(file, "imports", EVERYTHING, passed_on=False) for file in self._package(folder)
+                )
 
     def _package(self, folder: str, with_tests: bool = False) -> list[str]:
         """With cgo, C files belong to the package too."""

@@ -32,10 +32,10 @@ class JavaScriptResolver(Resolver):
 
     def links(self, path: str, imports: Sequence[Import]) -> Iterator[Link]:
         folder = folder_of(path)
-        for module, name, alias in imports:
+        for module, name, alias, passed_on in imports:
             if (folder, module) not in self._found:
                 self._found[folder, module] = self._resolve(folder, module.partition("?")[0])
-            yield from (Link(file, "imports", name, alias) for file in self._found[folder, module])
+            yield from (Link(file, "imports", name, alias, passed_on) for file in self._found[folder, module])
 
     def _resolve(self, folder: str, module: str) -> list[str]:
         if module.endswith("/" + EVERYTHING):

@@ -1,13 +1,19 @@
 """Python. Any folder that is not itself a package may be on the import path; the nearest is tried first."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from keepcoding.semantic.facts import EVERYTHING, Import
 from keepcoding.semantic.paths import folder_of, folders_above, is_test_file, join, name_of
 from keepcoding.semantic.resolution.resolver import Layout, Link, Resolver
 
 _SUFFIXES = ("py", "pyi", "pyw")
+
+
+def words_leading_to(paths: Iterable[str]) -> set[str] | None:
+    """Words of which an import must hold one, if it leads to any of these files. None: any import might."""
+    stems = {name_of(path).rpartition(".")[0] for path in paths}
+    return None if stems & {"__init__", "conftest"} else stems | {f".{EVERYTHING}"}
 
 
 class PythonResolver(Resolver):
@@ -59,7 +65,7 @@ class PythonResolver(Resolver):
         return []
 
     def _from_root(self, root: str, parts: list[str], imported: Import) -> list[Link]:
-        _, name, alias = imported
+        name, alias = imported.name, imported.alias
         stem = join(root, "/".join(parts))
         if parts[-1:] == [EVERYTHING]:
             package = folder_of(stem)

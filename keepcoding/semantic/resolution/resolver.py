@@ -11,12 +11,13 @@ from keepcoding.semantic.paths import folder_of, name_of
 
 
 class Link(NamedTuple):
-    """An import with its file found. `name` and `alias` are as in `Import`."""
+    """An import with its file found. The last three fields are as in `Import`."""
 
     target: str
     kind: str = "imports"
     name: str = ""
     alias: str = ""
+    passed_on: bool = True
 
 
 class Layout:

@@ -14,7 +14,7 @@ _ONE_FILE_CRATE = re.compile(r"(^|/)((tests|examples|benches|src/bin)/[^/]*|buil
 
 class RustResolver(Resolver):
     def links(self, path: str, imports: Sequence[Import]) -> Iterator[Link]:
-        for module, meant, alias in imports:
+        for module, meant, alias, _ in imports:
             if meant == "file":
                 if (file := within(folder_of(path), module)) in self.layout.paths:
                     yield Link(file, "imports", EVERYTHING)
