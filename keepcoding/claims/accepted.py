@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -11,7 +12,7 @@ from keepcoding.claims import evidence
 from keepcoding.claims.findings import InvalidGraphError, one_per_code
 from keepcoding.claims.git_settings import SETTINGS, with_lines
 from keepcoding.claims.graph import Graph, distinct
-from keepcoding.claims.home import AT_ROOT, EVERY_FOLDER, FILES, KINDS, NESTED, SIDE
+from keepcoding.claims.home import AT_ROOT, EVERY_FOLDER, FILES, KINDS, NESTED, SIDE, find_home
 from keepcoding.claims.reading import Reader
 from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_PREDICATE, GATE_TOOL
 from keepcoding.claims.review import Review
@@ -100,7 +101,8 @@ def record(repo: Repository, tree: str, knowledge: Knowledge) -> Recorded:
     files |= {
         path: data for path, lines in SETTINGS.items() if (data := with_lines(settings.get(path), lines))
     }
-    prefix = stored.home.prefix
+    # Where `claims init --at-root` is not committed yet, a second graph elsewhere would be hidden by it.
+    prefix = (stored.home if graph.files else find_home(str(repo.root))).prefix
     return Recorded(
         {prefix + path: data for path, data in files.items()},
         draft.run_id,
@@ -119,16 +121,20 @@ def sync(root: str, files: Mapping[str, bytes]) -> None:
     if not ours:
         return
     storage = Storage(root, home)
-    committed = {kind: ours.pop(path) for kind, path in FILES.items() if path in ours}
+    committed = Graph({kind: ours.pop(path) for kind, path in FILES.items() if path in ours}).well_formed()
 
-    def plan(_: Graph) -> Additions:
+    def plan(graph: Graph) -> Additions:
         missing = {}
         for path, data in ours.items():
             present = read_regular(storage.path(path))
             wanted = with_lines(present, SETTINGS[path]) if present and path in SETTINGS else data
             if wanted is not None and wanted != present:
                 missing[path] = wanted
-        return Additions(missing, **Graph(committed).well_formed().records)
+        news = {
+            kind: [each for each in records if each != graph.by_id[kind].get(each["id"])]
+            for kind, records in committed.records.items()
+        }
+        return Additions(missing, **news)
 
     storage.add(plan)
 
@@ -149,8 +155,11 @@ def review_edits(repo: Repository, base_tree: str, tree: str) -> list[tuple[str,
 
 def stale_summary(repo: Repository, limit: int) -> list[str]:
     """At most `limit` lines for the brief, which a damaged graph must not hold up."""
+    root = str(repo.root)
+    if not os.path.isdir(find_home(root).on_disk(root, SIDE)):
+        return []
     try:
-        return Reader(str(repo.root)).stale_summary(limit)
+        return Reader(root).stale_summary(limit)
     except (KeepCodingError, OSError):
         return ["The claim graph cannot be read: run `keep-coding claims check`."][:limit]
 

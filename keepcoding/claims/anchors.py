@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import takewhile
 
 from keepcoding.claims.findings import refusal, shown
 from keepcoding.claims.trees import blob_ids, in_batches
@@ -15,10 +16,11 @@ if TYPE_CHECKING:
     from keepcoding.claims.encoding import Record
     from keepcoding.system.git import Repository
 
+    Version = tuple[str, str]  # a path and a blob
     Edit = tuple[str, str, str, str]  # commit, its time, the blob before and the blob after
 
 _MOST_COMMITS = 2000
-_MOST_VERSIONS_PARSED = 50
+_MOST_VERSIONS_PARSED = 200
 _MOST_SOURCE_BYTES = 8 * 1024 * 1024
 
 
@@ -30,7 +32,7 @@ def make_anchors(repo: Repository, directory: str, targets: Iterable[str]) -> li
         path = _within(repo, directory, given)
         anchor = {"path": path, "blob": blob_ids(repo, [path])[path]}
         if separator:
-            hashes = symbol_hashes(path, _source(repo, path))
+            hashes = _symbol_hashes([(path, _source(repo, path))])[0] or {}
             symbol = _qualified(symbol, hashes, path)
             anchor |= {"symbol": symbol, "hash": hashes[symbol]}
         anchors.append(anchor)
@@ -43,52 +45,72 @@ def renewed(repo: Repository, anchors: Sequence[Record]) -> list[Record]:
     return [now for anchor in anchors if (now := watch.now(anchor))]
 
 
-def symbol_hashes(path: str, source: bytes) -> dict[str, str]:
-    """Qualified name -> a hash of the definition that layout and comments do not affect."""
+def _symbol_hashes(files: Sequence[tuple[str, bytes]]) -> list[dict[str, str] | None]:
+    """For each file, qualified name -> a hash that layout and comments do not affect; None if unparsable."""
+    if not files:
+        return []
     from keepcoding.semantic import api
 
-    return {symbol.name: symbol.body_hash for symbol in api.symbols_in(path, source) or ()}
+    return [
+        None if symbols is None else {symbol.name: symbol.body_hash for symbol in symbols}
+        for symbols in api.symbols_in_many(list(files))
+    ]
 
 
 class AnchorWatch:
-    """Compares anchors with the work tree. All of them are given at once, to keep to a few Git calls."""
+    """Compares anchors with the work tree. All of them are given at once, to start few processes."""
 
-    def __init__(self, repo: Repository, anchors: Iterable[Record]) -> None:
+    def __init__(self, repo: Repository, anchors: Sequence[Record]) -> None:
         self._repo = repo
         self._blobs = blob_ids(repo, {anchor["path"] for anchor in anchors})
-        self._hashes: dict[tuple[str, str], dict[str, str]] = {}
         self._edits: dict[str, list[Edit]] = {}
+        self._hashes: dict[Version, dict[str, str] | None] = {}
+        edited = {
+            (anchor["path"], blob)
+            for anchor in anchors
+            if "symbol" in anchor and (blob := self._blobs.get(anchor["path"])) and blob != anchor["blob"]
+        }
+        self._parse({(path, blob): _source(repo, path) for path, blob in edited})
 
     def now(self, anchor: Record) -> Record | None:
-        """The anchor as it would be made today, or None where its code is gone."""
+        """The anchor as it would be made today, or None where its code cannot be found."""
         path, blob = anchor["path"], self._blobs.get(anchor["path"])
         if blob is None:
             return None
         if blob == anchor["blob"] or "symbol" not in anchor:
             return {**anchor, "blob": blob}
-        if (path, blob) not in self._hashes:
-            self._hashes[path, blob] = symbol_hashes(path, _source(self._repo, path))
-        body = self._hashes[path, blob].get(anchor["symbol"])
+        body = (self._hashes[path, blob] or {}).get(anchor["symbol"])
         return None if body is None else {**anchor, "blob": blob, "hash": body}
 
     def change(self, anchor: Record) -> str | None:
         """`changed`, `removed`, or None where the code is still what the claim was made about."""
-        now, content = self.now(anchor), "hash" if "symbol" in anchor else "blob"
-        if now is None:
+        blob = self._blobs.get(anchor["path"])
+        if blob is None:
             return "removed"
-        return None if now[content] == anchor[content] else "changed"
+        if self._held(anchor, blob):
+            return None
+        hashes = self._hashes.get((anchor["path"], blob)) if "symbol" in anchor else None
+        return "changed" if hashes is None or anchor["symbol"] in hashes else "removed"
 
-    def read_history(self, anchors: Iterable[Record]) -> None:
+    def read_history(self, anchors: Sequence[Record]) -> None:
         """Fetch what `commit` needs for these anchors."""
-        paths = sorted({anchor["path"] for anchor in anchors} - self._edits.keys())
-        self._edits |= {path: [] for path in paths}
-        if paths and self._repo.head():
-            for batch in in_batches(paths):
+        self._edits = {anchor["path"]: [] for anchor in anchors}
+        if self._edits and self._repo.head():
+            for batch in in_batches(sorted(self._edits)):
                 self._read_log(batch)
+        versions = {
+            (anchor["path"], blob)
+            for anchor in anchors
+            if "symbol" in anchor
+            for _, _, *blobs in self._edits_since(anchor)[:_MOST_VERSIONS_PARSED]
+            for blob in blobs
+        } - self._hashes.keys()
+        sources = self._repo.blobs(blob for _, blob in versions)
+        self._parse({(path, blob): sources.get(blob, b"") for path, blob in versions})
 
     def commit(self, anchor: Record, claimed_at: str) -> str | None:
         """The commit that took the code away from its anchored state; None where none has, so far."""
-        edits = self._edits[anchor["path"]][: _MOST_VERSIONS_PARSED if "symbol" in anchor else None]
+        edits = self._edits[anchor["path"]]
         for commit, _, before, after in edits:
             if self._held(anchor, after):
                 return None
@@ -98,13 +120,18 @@ class AnchorWatch:
         later = [commit for commit, time, _, _ in edits if time >= claimed_at]
         return later[-1] if later else None
 
+    def _edits_since(self, anchor: Record) -> list[Edit]:
+        return list(takewhile(lambda edit: edit[3] != anchor["blob"], self._edits[anchor["path"]]))
+
     def _held(self, anchor: Record, blob: str) -> bool:
-        if blob == anchor["blob"] or "symbol" not in anchor:
-            return bool(blob == anchor["blob"])
-        key = anchor["path"], blob
-        if key not in self._hashes:
-            self._hashes[key] = symbol_hashes(anchor["path"], self._repo.blobs([blob]).get(blob, b""))
-        return bool(self._hashes[key].get(anchor["symbol"]) == anchor["hash"])
+        if blob == anchor["blob"]:
+            return True
+        hashes = self._hashes.get((anchor["path"], blob)) or {}
+        return "symbol" in anchor and hashes.get(anchor["symbol"]) == anchor["hash"]
+
+    def _parse(self, sources: dict[Version, bytes]) -> None:
+        files = [(path, source) for (path, _), source in sources.items()]
+        self._hashes.update(zip(sources, _symbol_hashes(files), strict=True))
 
     def _read_log(self, paths: Sequence[str]) -> None:
         """Plumbing, so that no setting of the user's changes the output."""

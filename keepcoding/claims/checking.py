@@ -13,7 +13,7 @@ from keepcoding.claims.history import history_findings, rewritten_evidence, susp
 from keepcoding.claims.home import EVERY_FOLDER, EVIDENCE, FILES, KINDS
 from keepcoding.claims.links import BROKEN_LINK, link_findings
 from keepcoding.claims.review import Review, findings_within, rewritten_evidence_between
-from keepcoding.claims.storage import Storage
+from keepcoding.claims.storage import Storage, UnreadableFileError
 from keepcoding.claims.trees import GraphInTree, blob_ids
 
 TYPE_CHECKING = False
@@ -28,7 +28,10 @@ class WorkTreeCheck:
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
         self.storage = Storage(str(repo.root))
-        self.graph = self.storage.read()
+        try:
+            self.graph = self.storage.read()
+        except UnreadableFileError as error:  # to GraphKeeper's check, that is an invalid graph
+            raise InvalidGraphError([Finding(error.code, "", f"{error.message} {error.hint}")]) from None
         self.findings = findings_within(self.graph, self.storage.home, self._rewrites)
 
     def passed(self) -> WorkTreeCheck:
@@ -65,10 +68,7 @@ class WorkTreeCheck:
         return errors, [Finding("GK390", name, "has no claims") for name in unused]
 
     def _rewrites(self) -> list[Finding]:
-        head = self._repo.head()
-        if head is None:
-            return []
-        committed = GraphInTree.at(self._repo, head)
+        committed = GraphInTree.committed(self._repo)
         merged = [Graph(parent.files()) for parent in _being_merged(self._repo)]
         return [*history_findings(committed.files(), self.graph, merged), *self._evidence_edits(committed)]
 
@@ -94,7 +94,7 @@ class WorkTreeCheck:
 
 def staged_findings(repo: Repository, only_if_changed: bool = False) -> list[Finding]:
     """What would be wrong with the commit that Git is about to make."""
-    staged, committed = GraphInTree.staged(repo), GraphInTree.at(repo, repo.head())
+    staged, committed = GraphInTree.staged(repo), GraphInTree.committed(repo)
     if only_if_changed and staged.entries == committed.entries:
         return []
     return Review(committed, staged, _being_merged(repo)).findings()

@@ -31,8 +31,9 @@ class UnusableEvidenceError(Exception):
 class EvidenceFolder:
     """`evidence/` in the work tree. Nothing outside it is ever opened."""
 
-    def __init__(self, home_folder: str) -> None:
-        self._home = os.path.realpath(home_folder)
+    def __init__(self, root: str, prefix: str) -> None:
+        self._home = os.path.normpath(os.path.join(os.path.realpath(root), prefix))
+        self._absent = f"does not exist in {prefix}" if prefix else "does not exist"
         self._inside = os.path.join(self._home, EVIDENCE.rstrip("/"), "")
         self._real_folders: dict[str, str] = {}
 
@@ -46,7 +47,7 @@ class EvidenceFolder:
             with open(location, "rb", buffering=0) as file:
                 return file.read()
         except (FileNotFoundError, NotADirectoryError, ValueError):
-            raise UnusableEvidenceError("GK311", "does not exist") from None
+            raise UnusableEvidenceError("GK311", self._absent) from None
         except OSError as error:
             raise UnusableEvidenceError("GK312", f"cannot be read: {error.strerror}") from None
 

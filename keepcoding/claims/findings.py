@@ -51,6 +51,7 @@ class InvalidGraphError(ClaimsError):
             "Mend it, then run `keep-coding claims check`.",
             findings=[finding.as_json() for finding in self.findings],
         )
+        self.exit_code = 1
 
 
 def refusal(

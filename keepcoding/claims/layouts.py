@@ -56,6 +56,7 @@ def claim(described: Record, history: bool = False, subject: bool = False) -> It
         "Command": quoted(source["command"]) if "command" in source else None,
         "Exit code": source.get("exitCode"),
         "Evidence": source.get("ref"),
+        "File": described["evidenceFile"] if subject else None,
         "Captured": source.get("captured"),
         "Producer": described["producedBy"],
         "Created": described["created"],

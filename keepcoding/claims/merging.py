@@ -12,6 +12,7 @@ from keepcoding.claims.graph import Graph, conflict_sides, united
 from keepcoding.claims.home import FILES, KINDS
 from keepcoding.claims.links import as_check_reports, link_findings, settle_commands
 from keepcoding.claims.reading import Reader
+from keepcoding.claims.reserved import poses_as_gate
 from keepcoding.claims.storage import Storage, read_regular
 from keepcoding.claims.trees import GraphInTree
 
@@ -108,7 +109,7 @@ def settle(repo: Repository, keep: str) -> tuple[str, str]:
     """
     storage = Storage(str(repo.root))
     storage.require_graph()
-    committed = Graph(GraphInTree.at(repo, repo.head()).files()).by_id["claims"]
+    committed = Graph(GraphInTree.committed(repo).files()).by_id["claims"]
     with storage.lock():
         storage.repair()
         graph = Graph(storage.read_files()).well_formed()
@@ -136,6 +137,9 @@ def settle(repo: Repository, keep: str) -> tuple[str, str]:
 
 def _say_again(storage: Storage, draft: Draft, name: str) -> str:
     claim = draft.graph.by_id["claims"][name]
+    if any(poses_as_gate("claims", claim)):
+        hint = "Keep the other one; both stay in the history, with their evidence."
+        raise refusal([f"{name} is a checkpoint's own claim, and only a checkpoint can make it again"], hint)
     again = {**claim, "id": None, "created": None, "supersedes": draft.graph.latest(name)}
     run = {"tool": _SETTLING_TOOL, "task": f"Keep {name} after a merge"}
     sides = Reader(storage.root, draft.graph).side_files.about(claim)

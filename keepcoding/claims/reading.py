@@ -130,6 +130,9 @@ class Reader:
         return {
             **{name: claim[name] for name in ("id", "subject", "predicate", "object")},
             "source": source,
+            "evidenceFile": self._storage.home.prefix + split_ref(source["ref"])[0]
+            if "ref" in source
+            else None,
             "producedBy": claim["produced_by"],
             "created": claim["created"],
             "confidence": claim.get("confidence"),
@@ -158,7 +161,7 @@ class Reader:
             for anchor in self.anchors(claim)
             if (change := watch.change(anchor))
         ]
-        watch.read_history(anchor for _, anchor, _ in changed)
+        watch.read_history([anchor for _, anchor, _ in changed])
         changes: dict[str, list[Record]] = {}
         for claim, anchor, change in changed:
             commit = watch.commit(anchor, claim["created"])

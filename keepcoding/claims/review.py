@@ -35,7 +35,9 @@ def findings_within(graph: Graph, home: Home, against_history: Callable[[], list
     """Every rule of `check`, in its order: nothing more is said of files that cannot be parsed."""
     missing = missing_files(graph, home)
     if graph.unparsed:
-        return missing + graph.unparsed
+        return missing + [
+            Finding(each.code, home.prefix + each.path, each.message, each.path) for each in graph.unparsed
+        ]
     return [*missing, *graph.findings, *as_check_reports(link_findings(graph)), *against_history()]
 
 

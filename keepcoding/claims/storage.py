@@ -31,6 +31,10 @@ _PENDING_VERSION = 1
 _WRITE_ATTEMPTS = 5
 
 
+class UnreadableFileError(ClaimsError):
+    pass
+
+
 class Additions:
     """Records to unite with the graph, and new files (by their path from the home) to write first."""
 
@@ -48,7 +52,7 @@ class Storage:
         return self.home.on_disk(self.root, inner)
 
     def evidence(self) -> EvidenceFolder:
-        return EvidenceFolder(self.path(""))
+        return EvidenceFolder(self.root, self.home.prefix)
 
     def read(self) -> Graph:
         """A graph from between two writes. The locks are taken only where a write is, or was, under way."""
@@ -101,7 +105,11 @@ class Storage:
     def repair(self) -> None:
         """Finish the write that a crash cut short, and sweep up after it. The caller holds the locks."""
         if (pending := read_regular(self.path(_PENDING))) is not None:
-            self._write_files(Graph(self.read_files()).well_formed().files_with(self._pending(pending)))
+            kinds, records = self._pending(pending)
+            changed = Graph(self.read_files()).well_formed().files_with(records)
+            # A write of which nothing arrived was never acknowledged, and this may be another branch by now.
+            if not kinds <= changed.keys():
+                self._write_files(changed)
         folder = self.path("graph")
         for name in os.listdir(folder):
             if name.endswith(_LEFTOVER):
@@ -114,7 +122,8 @@ class Storage:
         for inner, data in additions.files.items():
             self.write(inner, data)
         if len(changed) > 1:
-            self.write(_PENDING, encoding.serialise({"version": _PENDING_VERSION, **additions.records}))
+            pending = {"version": _PENDING_VERSION, "files": list(changed), **additions.records}
+            self.write(_PENDING, encoding.serialise(pending))
         self._write_files(changed)
         remove_if_present(self.path(_PENDING))
 
@@ -122,14 +131,13 @@ class Storage:
         for kind, data in changed.items():
             self.write(FILES[kind], data)
 
-    def _pending(self, data: bytes) -> dict[str, list[Record]]:
+    def _pending(self, data: bytes) -> tuple[set[str], dict[str, list[Record]]]:
         try:
             pending = encoding.parse(data)
             records = {kind: pending[kind] for kind in KINDS}
-            if pending["version"] == _PENDING_VERSION and not any(
-                map(schema_findings, KINDS, records.values())
-            ):
-                return records
+            breaches = [schema_findings(kind, records[kind]) for kind in KINDS]
+            if pending["version"] == _PENDING_VERSION and not any(breaches):
+                return set(pending["files"]), records
         except (ValueError, KeyError, TypeError):
             pass
         raise ClaimsError(
@@ -165,9 +173,12 @@ def read_regular(path: str) -> bytes | None:
         return None
     if not stat.S_ISREG(status.st_mode) or status.st_size > MOST_BYTES:
         message = f"{path} is not a regular file of at most {MOST_BYTES:,} bytes."
-        raise ClaimsError("GK004", message, "Move it out of the way, then try again.")
-    with open(path, "rb") as file:
-        return file.read()
+        raise UnreadableFileError("GK004", message, "Move it out of the way, then try again.")
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except PermissionError:
+        raise UnreadableFileError("GK004", f"{path} cannot be read.", "Check its permissions.") from None
 
 
 def _version(path: str) -> tuple[int, int, int] | None:

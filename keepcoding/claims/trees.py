@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from keepcoding.claims.evidence import UnusableEvidenceError
+from keepcoding.claims.findings import ClaimsError
 from keepcoding.claims.home import EVERY_FOLDER, FILES, home_among
 from keepcoding.system.git import Entry
 
@@ -25,9 +26,14 @@ class GraphInTree:
         self.entries = {path[start:]: entry for path, entry in everything.items() if self.home.owns(path)}
 
     @classmethod
-    def at(cls, repo: Repository, tree: str | None) -> GraphInTree:
-        """`tree` may be a commit, or None for the state before the first one."""
-        return cls(repo, repo.entries(tree, *EVERY_FOLDER) if tree else {})
+    def at(cls, repo: Repository, tree: str) -> GraphInTree:
+        return cls(repo, repo.entries(tree, *EVERY_FOLDER))
+
+    @classmethod
+    def committed(cls, repo: Repository) -> GraphInTree:
+        """At HEAD. It is empty only before the first commit, never because Git failed."""
+        unborn = repo.attempt("rev-parse", "--quiet", "--verify", "HEAD").returncode == 1
+        return cls(repo, {}) if unborn else cls.at(repo, "HEAD")
 
     @classmethod
     def staged(cls, repo: Repository) -> GraphInTree:
@@ -46,7 +52,10 @@ class GraphInTree:
         """The regular files among `paths`."""
         oids = {path: self.entries[path].oid for path in paths if self._is_regular(path)}
         blobs = self._repo.blobs(oids.values())
-        return {path: blobs[oid] for path, oid in oids.items() if oid in blobs}
+        if lost := [path for path, oid in oids.items() if oid not in blobs]:
+            hint = "Run `git fsck`; a partial clone needs its remote."
+            raise ClaimsError("GK004", f"Git cannot read its copy of {self.home.prefix}{lost[0]}.", hint)
+        return {path: blobs[oid] for path, oid in oids.items()}
 
     def files(self) -> dict[str, bytes]:
         found = self.read(FILES.values())

@@ -41,7 +41,7 @@ OptionalTime = Annotated[str | None, typer.Option(metavar="TIME", help=_TIME)]
 def capture(
     invocation: Invocation,
     words: Annotated[
-        list[str], typer.Argument(metavar="-- COMMAND...", help="Runs at the root, with no shell.")
+        list[str], typer.Argument(metavar="COMMAND", help="After `--`. Runs at the root, with no shell.")
     ],
     subject: Annotated[str | None, typer.Option(metavar="NAME", help=_SUBJECT)] = None,
     type: EntityType = None,

@@ -33,6 +33,7 @@ class DescribedClaim(Model):
     predicate: str
     object: str
     source: dict[str, str | int]
+    evidence_file: str | None = Field(description="The cited file, from the repository's root.")
     produced_by: str
     created: str
     confidence: float | None

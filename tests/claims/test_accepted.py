@@ -119,6 +119,26 @@ def test_sync_keeps_what_was_appended_meanwhile_and_again_changes_nothing(graph)
     assert not (graph.root / HOME).exists()
 
 
+def test_a_graph_at_the_root_that_is_not_committed_yet_is_still_the_home(repo):
+    tree = tree_of(repo)
+    repo.ok("claims", "init", "--at-root")
+    assert "graph/claims.json" in record(Repository.at(repo.root), tree, KNOWLEDGE).files
+
+
+def test_rival_checkpoints_of_one_phase_can_be_settled(repo):
+    repo.ok("claims", "init")
+    one = {"commands": KNOWLEDGE.commands[:1], "inferences": []}
+    checkpoint(repo, **one)
+    repo.git("switch", "-qc", "other")
+    [theirs] = checkpoint(repo, checkpoint_id="c2", **one).claim_ids
+    repo.git("switch", "-q", "main")
+    [ours] = checkpoint(repo, checkpoint_id="c3", **one).claim_ids
+    repo.git("merge", "other", check=False)
+    assert "Keep the other one" in repo.cli("claims", "settle", "--keep", ours).err
+    repo.ok("claims", "settle", "--keep", theirs)
+    assert list(active(repo)) == [theirs]
+
+
 def test_nothing_invalid_is_recorded(graph):
     with pytest.raises(InvalidGraphError, match="started must be"):
         checkpoint(graph, started="2026-01-01 at noon")

@@ -65,6 +65,13 @@ def test_git_missing_is_a_prerequisite(graph, monkeypatch):
     assert (check(graph).code, codes(check(graph))) == (3, ["GK003"])
 
 
+@pytest.mark.parametrize("lost", ["HEAD", "HEAD:graph/claims.json"])
+def test_history_that_git_cannot_read_is_not_passed(graph, lost):
+    oid = graph.git("rev-parse", lost)
+    (graph.root / ".git/objects" / oid[:2] / oid[2:]).unlink()
+    assert (check(graph).code, codes(check(graph))) == (4, ["GK004"])
+
+
 def test_the_repositorys_own_validator_and_stored_commands_are_never_run(graph):
     graph.write({"scripts/validate.mjs": "process.exit(1)", "scripts/validate.sh": "touch ran"})
     graph.ok(*observation(command="touch ran"))
@@ -215,7 +222,7 @@ def test_a_pipe_is_never_opened(repo):
     assert codes(repo.cli("claims", "doctor")) == ["GK313"]
     (repo.root / "graph/runs.json").unlink()
     os.mkfifo(repo.root / "graph/runs.json")
-    assert codes(check(repo)) == ["GK004"]
+    assert (check(repo).code, codes(check(repo))) == (1, ["GK004"])
 
 
 def test_doctor_reports_repeated_keys_unused_entities_and_how_to_upgrade(graph):

@@ -114,6 +114,15 @@ def test_a_crash_at_any_step_is_repaired_by_the_next_command(graph):
     assert sorted(os.listdir(graph.root / "graph")) == ["claims.json", "entities.json", "runs.json"]
 
 
+def test_a_write_that_git_has_undone_since_the_crash_stays_undone(graph):
+    for step in range(1, 50):
+        subprocess.run([sys.executable, "-c", CRASHING, str(step), *inference()], cwd=graph.root)
+        if len(load(graph, "claims")) == 2:
+            break
+    graph.git("restore", "graph")
+    assert [claim["id"] for claim in graph.ok("claims", "query", "api")["claims"]] == [FIRST]
+
+
 @pytest.mark.parametrize("content", ["{", '{"version": 2, "entities": [], "claims": [], "runs": []}'])
 def test_an_unfinished_write_that_cannot_be_read_is_reported(graph, content):
     graph.write({"graph/.pending.keep-coding-tmp": content})
