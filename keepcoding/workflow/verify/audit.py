@@ -21,27 +21,22 @@ def audit(proof: Proof) -> list[Finding]:
             _check_evidence(checkpoint, receipt, proof)
             _check_chain(checkpoint, receipt, proof, by_path)
             if plan := _cited_plan(checkpoint, receipt, proof):
-                for message in _shortfalls(receipt, plan, by_path):
+                for message in _shortfalls(receipt, plan, proof.checkpoints):
                     checkpoint.refuse("plan-not-met", message)
             checkpoint.findings += claim_findings(receipt, graph, proof.graph.home.prefix)
-    return [*_without_receipt(proof, graph), *_edited_uncited_plans(proof)]
+    receipts = list(filter(None, by_path.values()))
+    if len(receipts) < len(by_path):  # what a damaged receipt cites is unknown, and it has been refused
+        return []
+    return [
+        *_without_receipt(receipts, graph, proof.graph.home.prefix),
+        *_edited_uncited_plans(receipts, proof),
+    ]
 
 
 def claim_findings(receipt: Receipt, graph: Graph, home: str) -> list[Finding]:
     """Claims are only ever appended, so those of a checkpoint must still say what its receipt says."""
     problem = _claim_problem(receipt, graph, home)
     return [Finding(code="claims-edited", message=problem, path=home + FILES["claims"])] if problem else []
-
-
-def _lineage(receipt: Receipt, by_path: dict[str, Receipt | None]) -> Iterator[Receipt]:
-    """The receipt, the one before it, and so on. Numbers must fall, so a forged loop ends."""
-    yield receipt
-    while (
-        receipt.previous
-        and (earlier := by_path.get(receipt.previous.path))
-        and earlier.number < receipt.number
-    ):
-        yield (receipt := earlier)
 
 
 def _is_intact(checkpoint: Checkpoint, cited: CitedFile, kind: str, proof: Proof) -> bool:
@@ -102,18 +97,12 @@ def _cited_plan(checkpoint: Checkpoint, receipt: Receipt, proof: Proof) -> Plan 
     return version.plan
 
 
-def _shortfalls(receipt: Receipt, plan: Plan, by_path: dict[str, Receipt | None]) -> Iterator[str]:
+def _shortfalls(receipt: Receipt, plan: Plan, checkpoints: list[Checkpoint]) -> Iterator[str]:
     """Where the receipt, taken at its word, is not a pass of its plan."""
     if receipt.kind == "completion":
-        phases = plan.phases
-        earlier = list(_lineage(receipt, by_path))
-        if earlier[-1].number == 1:  # a gap in the chain has been reported already
-            done = {each.phase for each in earlier}
-            yield from (f"The phase `{each.id}` has no receipt." for each in phases if each.id not in done)
-        required = plan.contract.full_suite or [
-            command for each in phases for command in each.acceptance_commands
-        ]
-        needed = ["acceptance"]
+        done = {each.phase for each in checkpoints if each.project_id == receipt.project_id}
+        yield from (f"The phase `{each.id}` has no receipt." for each in plan.phases if each.id not in done)
+        required, needed = _required_to_complete(plan, receipt), ["acceptance"]
     elif phase := next((phase for phase in plan.phases if phase.id == receipt.phase), None):
         required, needed = phase.acceptance_commands, _needed_gates(phase, plan, receipt)
     else:
@@ -127,6 +116,21 @@ def _shortfalls(receipt: Receipt, plan: Plan, by_path: dict[str, Receipt | None]
     for command in dict.fromkeys(required):
         if command not in shown:
             yield f"The plan requires `{one_line(command)}`, and the receipt shows no pass of it."
+
+
+def _required_to_complete(plan: Plan, receipt: Receipt) -> list[str]:
+    """A suite that was red before the project began is no evidence, so the phases' commands stand in for it."""
+    red = [finding.message for finding in red_suites(receipt)]
+    green = [
+        command for command in plan.contract.full_suite if not any(f"`{command}`" in each for each in red)
+    ]
+    of_phases = [command for phase in plan.phases for command in phase.acceptance_commands]
+    return green if green and not red else green + of_phases
+
+
+def red_suites(receipt: Receipt) -> list[Finding]:
+    gates = (gate for gate in receipt.gates if gate.name == "acceptance")
+    return [finding for gate in gates for finding in gate.findings if finding.code == "already-failing"]
 
 
 def _needed_gates(phase: Phase, plan: Plan, receipt: Receipt) -> list[str]:
@@ -157,25 +161,19 @@ def _claim_problem(receipt: Receipt, graph: Graph, home: str) -> str | None:
     return None
 
 
-def _without_receipt(proof: Proof, graph: Graph) -> Iterator[Finding]:
+def _without_receipt(receipts: list[Receipt], graph: Graph, home: str) -> Iterator[Finding]:
     """No later receipt cites a project's last one, but its run in the claim graph gives its loss away."""
-    receipts = [checkpoint.receipt for checkpoint in proof.checkpoints]
-    if not all(receipts):  # what a damaged receipt cites is unknown, and it has been reported
-        return
-    run_ids = {receipt.run_id for receipt in receipts if receipt}
+    run_ids = {receipt.run_id for receipt in receipts}
     for run in graph.runs:
         if run.get("tool") == GATE_TOOL and run["id"] not in run_ids:
             message = f"The checkpoint {one_line(run['id'])} has no receipt: it was deleted, or never earned."
-            yield Finding(
-                code="receipt-missing", message=message, path=proof.graph.home.prefix + FILES["runs"]
-            )
+            yield Finding(code="receipt-missing", message=message, path=home + FILES["runs"])
 
 
-def _edited_uncited_plans(proof: Proof) -> Iterator[Finding]:
+def _edited_uncited_plans(receipts: list[Receipt], proof: Proof) -> Iterator[Finding]:
     """A version that was amended before any checkpoint is cited by no receipt, but its name holds its hash."""
-    cited = {checkpoint.receipt.plan.path for checkpoint in proof.checkpoints if checkpoint.receipt}
+    cited = {receipt.plan.path for receipt in receipts}
     for path in proof.plan_paths:
         if path not in cited and not path.endswith(f"-{sha256(proof.files.get(path, b''))[:8]}.json"):
-            yield Finding(
-                code="plan-edited", message="The plan does not match its hash: it was edited.", path=path
-            )
+            message = "The plan does not match its hash: it was edited."
+            yield Finding(code="plan-edited", message=message, path=path)

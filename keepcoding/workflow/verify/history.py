@@ -105,7 +105,7 @@ def _cites(checkpoint: Checkpoint, path: str) -> bool:
 
 def _read(repo: Repository, path: str, expected_bytes: int | None = None) -> bytes | None:
     location = os.path.join(repo.root, path)
-    if not os.path.isfile(location):
+    if os.path.islink(location) or not os.path.isfile(location):
         return None
     with open(location, "rb") as file:
         return file.read(-1 if expected_bytes is None else expected_bytes + 1)

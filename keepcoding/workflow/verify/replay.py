@@ -1,8 +1,9 @@
 """Run the recorded commands again on HEAD, away from the work tree and under the verifier's own policy."""
 
 import posixpath
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from keepcoding.domain.command_line import parse_command
@@ -14,15 +15,18 @@ from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import CommandRun, Finding
 from keepcoding.gates.excerpts import excerpt
 from keepcoding.gates.runner import Job, Runner
+from keepcoding.gates.suites.ignored_files import survey
 from keepcoding.gates.suites.running import SuiteRun, doubt_about, run_with_report
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.system.checkouts import temporary_checkout
+from keepcoding.system.clock import now_ms
 from keepcoding.system.git import Repository
 from keepcoding.system.snapshots import ignored_paths
 from keepcoding.workflow.verify.proof import Checkpoint, Proof
 from keepcoding.workflow.verify.report import ReplayedCommand
 
 _PURPOSE = "replay"
+_USES_CMAKE_FOLDER = re.compile(r"(?:cmake --build|ctest\b.* --test-dir)[ =](?P<folder>\w[\w/-]*)(?: |$)")
 
 
 @dataclass
@@ -48,8 +52,9 @@ def replay(
     due = [each for each in _due_commands(proof, checkpoints) if not _is_retired(each, files, checkpoints)]
     if not due:
         return []
-    with temporary_checkout(repo, files.tree, linked=ignored_paths(repo), head=head) as place:
-        return [_run_again(each, place, files, runner) for each in due]
+    dependencies = survey(repo.root, ignored_paths(repo), since_ms=now_ms()).needed
+    with temporary_checkout(repo, files.tree, linked=dependencies, head=head) as place:
+        return [_run_again(each, place, files, runner) for each in _with_cmake_set_up(due, files)]
 
 
 def _due_commands(proof: Proof, checkpoints: list[Checkpoint]) -> list[_Due]:
@@ -112,6 +117,19 @@ def _was_removed(path: str, receipt: Receipt) -> bool:
     """By that checkpoint, and not by a person after the checkpoint had only edited it."""
     touched = any(changed == path or changed.startswith(f"{path}/") for changed in receipt.changed_files)
     return touched and not any(f"{entry}/".startswith(f"{path}/") for entry in receipt.outline)
+
+
+def _with_cmake_set_up(due: list[_Due], files: TreeFiles) -> list[_Due]:
+    """A plan may rely on a build folder that was configured before it began. Those cannot be moved or linked."""
+    for place, each in enumerate(due):
+        if re.search(r"^cmake\b.* (-B|--preset)", each.command) or not files.holds("CMakeLists.txt"):
+            break
+        if used := _USES_CMAKE_FOLDER.match(each.command):
+            steps = [f"cmake -S . -B {used['folder']}"]
+            if each.command.startswith("ctest"):
+                steps.append(f"cmake --build {used['folder']}")
+            return [*due[:place], *(replace(each, command=step) for step in steps), *due[place:]]
+    return due
 
 
 def _run_again(due: _Due, place: Repository, files: TreeFiles, runner: Runner) -> ReplayedCommand:

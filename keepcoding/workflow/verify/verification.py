@@ -10,7 +10,7 @@ from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.own_files import is_own
 from keepcoding.system.git import Repository
 from keepcoding.workflow.verify import history, unverified
-from keepcoding.workflow.verify.audit import audit
+from keepcoding.workflow.verify.audit import audit, red_suites
 from keepcoding.workflow.verify.code_trees import code_tree_ids
 from keepcoding.workflow.verify.proof import Checkpoint, Proof
 from keepcoding.workflow.verify.report import CheckpointReport, ReplayedCommand, Verification
@@ -85,7 +85,8 @@ def verify(
     if differs:
         last.findings += unverified.as_findings(paths, "warning" if replayed else "error")
     for checkpoint in due:
-        checkpoint.findings += _waivers(checkpoint)
+        if receipt := checkpoint.receipt:
+            checkpoint.findings += _exceptions_made(receipt)
     shown = {checkpoint.path for checkpoint in due}
     return Verification(
         passed=not found.errors,
@@ -161,17 +162,18 @@ def _replay(
     )
 
 
-def _waivers(checkpoint: Checkpoint) -> list[Finding]:
-    waivers = checkpoint.receipt.waivers if checkpoint.receipt else []
-    return [
+def _exceptions_made(receipt: Receipt) -> list[Finding]:
+    """What the checkpoint let pass, which its reviewer should know of."""
+    waived = [
         Finding(
             code=waiver.code,
             message=f"{one_line(waiver.message, 300)} Reason: {one_line(waiver.reason)}",
             path=waiver.path,
             severity="waived",
         )
-        for waiver in waivers
+        for waiver in receipt.waivers
     ]
+    return [*waived, *red_suites(receipt)]
 
 
 def _uncommitted_code(repo: Repository, found: Inspection) -> list[Finding]:

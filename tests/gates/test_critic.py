@@ -1,0 +1,158 @@
+import json
+import shlex
+import sys
+
+import pytest
+
+from keepcoding.gates.critic import COMMAND_VARIABLE, MOST_FINDINGS
+from tests import scripted_models
+from tests.projects import GOOD_CART, checkpoint, gate, passes, phase, receipts, refusals, started, state
+from tests.running import script, set_policy
+from tests.support import CHECKOUT
+
+TOKEN = "ghp_" + "k3Jd9sLq0PzX7vB2nM5cR8tY1wE4uI6oA0Gh"
+APPROVAL = """echo '{"passed": true, "summary": "Looks right."}'"""
+REMARK = {"severity": "Error", "rule": "bounds", "message": "count is not checked", "file": "shop/cart.py"}
+OBJECTION = {"passed": False, "summary": "It is incomplete.", "findings": [REMARK], "model": "any"}
+
+
+def answering(review):
+    return f"echo {shlex.quote(json.dumps(review))}"
+
+
+@pytest.fixture
+def reviewed(shop, isolated_home):
+    """A phase with work to show, and a critic in the operator's home that runs the given script."""
+
+    def prepare(body, *, blocking=True, **policy):
+        if body:
+            set_policy(shop, criticCommand=str(script(isolated_home / "critic", body)), **policy)
+        started(shop, critic={"blocking": blocking})
+        shop.write({"shop/cart.py": GOOD_CART})
+        return shop
+
+    return prepare
+
+
+def test_it_is_shown_the_whole_change_and_its_answer_is_evidence(reviewed, tmp_path, isolated_home):
+    shop = reviewed(f"cat > {tmp_path}/seen; echo thinking >&2; {APPROVAL}")
+    shop.write({"shop/new.py": "".join(f"line_{n} = {n}\n" for n in range(20_000)), "shop/__init__.py": None})
+    assert gate(passes(shop), "critic")["outcome"] == "passed"
+    seen = json.loads((tmp_path / "seen").read_text())
+    assert seen["changedFiles"] == ["shop/__init__.py", "shop/cart.py", "shop/new.py"]
+    assert (seen["phase"]["id"], seen["contract"]["doneWhen"]) == ("cart", ["count([1, 2]) returns 2"])
+    assert all(line in seen["diff"] for line in ("+def count", "+line_19999 = 19999", "deleted file"))
+    assert receipts(shop)[0]["commands"][-1]["command"] == "~/critic"
+    assert str(isolated_home) not in shop.git("show", "HEAD")
+    assert shop.ok("verify", "--replay")["passed"]
+
+
+def test_it_runs_only_where_the_plan_asks_and_the_other_gates_pass(shop, tmp_path):
+    set_policy(shop, criticCommand=f"touch {tmp_path}/ran")
+    started(shop, phase("cart"), phase("next", criticBlocking=True)).write({"shop/cart.py": GOOD_CART})
+    assert gate(passes(shop), "critic")["outcome"] == "skipped"
+    shop.ok("start")
+    shop.write({"shop/cart.py": "broken("})
+    assert gate(checkpoint(shop), "critic")["outcome"] == "skipped"
+    assert not (tmp_path / "ran").exists()
+    shop.write({"shop/cart.py": GOOD_CART + "\n"})
+    assert refusals(checkpoint(shop), "critic") == [("critic-nonsense", None)]
+
+
+def test_a_blocking_objection_refuses_and_costs_an_attempt(reviewed):
+    shop = reviewed(answering(OBJECTION))
+    assert refusals(checkpoint(shop), "critic") == [
+        ("critic-refused", None),
+        ("critic-remark", "shop/cart.py"),
+    ]
+    assert state(shop) == ("FAILED", 1)
+
+
+def test_an_advisory_objection_is_recorded_masked_and_bounded(reviewed):
+    remarks = [{"severity": "info", "message": "fine"}] * 60 + [{**REMARK, "message": f"remove {TOKEN}"}]
+    shop = reviewed(answering({**OBJECTION, "findings": remarks}), blocking=False)
+    findings = gate(passes(shop), "critic")["findings"]
+    assert [each["severity"] for each in findings[:3]] == ["warning", "warning", "note"]
+    assert len(findings) <= MOST_FINDINGS + 2
+    committed = shop.git("show", "HEAD")
+    assert "bounds: remove [masked]" in committed
+    assert TOKEN not in committed
+    assert "passed the critic gate" not in committed
+
+
+def test_a_blocking_critic_that_is_broken_in_any_way_fails_the_gate(reviewed, isolated_home):
+    shop = reviewed("", blocking=True)
+    assert refusals(checkpoint(shop), "critic") == [("critic-missing", None)]
+    for body, code in [
+        (f"{APPROVAL}; exit 3", "critic-crashed"),
+        ("yes", "critic-crashed"),
+        (f"{APPROVAL}; sleep 600", "critic-timeout"),
+        ("echo LGTM", "critic-nonsense"),
+        ("echo true", "critic-nonsense"),
+        (answering({"passed": "true"}), "critic-nonsense"),
+        (answering({"summary": "fine"}), "critic-nonsense"),
+        (f"{APPROVAL}; {APPROVAL}", "critic-nonsense"),
+    ]:
+        limits = {"criticTimeoutMs": 200 if "sleep" in body else 60_000, "maxOutputBytes": 10_000}
+        set_policy(shop, criticCommand=str(script(isolated_home / "critic", body)), **limits)
+        assert refusals(checkpoint(shop), "critic") == [(code, None)], body
+    assert state(shop)[1] == 0
+
+
+def test_a_broken_advisory_critic_is_skipped_and_never_called_passed(reviewed):
+    result = gate(passes(reviewed("exit 1", blocking=False)), "critic")
+    assert (result["outcome"], result["findings"][0]["severity"]) == ("skipped", "warning")
+
+
+@pytest.mark.parametrize("policy", [{}, {"sandbox": "process", "projectWrites": "deny"}])
+@pytest.mark.parametrize(
+    ("write", "name", "path"),
+    [
+        ("echo x > stray.py", "scope", "stray.py"),
+        (f"echo \"k = '{TOKEN}'\" > shop/k.py", "secrets", "shop/k.py"),
+    ],
+)
+def test_scope_and_secrets_are_checked_again_after_it(reviewed, write, name, path, policy):
+    result = checkpoint(reviewed(f"{write}; {APPROVAL}", blocking=False, **policy))
+    assert [found for _, found in refusals(result, name)] == [path]
+
+
+def test_only_the_critic_gets_its_credential(reviewed, monkeypatch):
+    monkeypatch.setenv("REVIEW_KEY", "value")
+    shop = reviewed(f'test "$REVIEW_KEY" = value && {APPROVAL}', criticEnvironment=["REVIEW_KEY"])
+    shop.write({"shop/__init__.py": "import os\n\nassert 'REVIEW_KEY' not in os.environ\n"})
+    passes(shop)
+
+
+def test_a_critic_from_the_environment_needs_the_policys_leave(reviewed, tmp_path, monkeypatch):
+    shop = reviewed("")
+    monkeypatch.setenv(COMMAND_VARIABLE, str(script(tmp_path / "review", APPROVAL)))
+    assert refusals(checkpoint(shop), "critic") == [("policy-denied", None)]
+    set_policy(shop, extraExecutables=["review"], criticCommand=answering(OBJECTION))
+    assert refusals(checkpoint(shop), "critic")[0] == ("critic-refused", None)
+    set_policy(shop, extraExecutables=["review"])
+    passes(shop)
+
+
+class Reviewer(scripted_models.ScriptedModel):
+    """Objects to a diff that has no docstring. Its requests offer no tools."""
+
+    def answer(self, request):
+        self.requests.append(request)
+        review = {"passed": True} if "How many" in json.dumps(request) else OBJECTION
+        return self._events(scripted_models.Say(f"```json\n{json.dumps(review)}\n```"), request, 1, 10)
+
+
+@pytest.mark.slow
+def test_the_example_asks_a_real_claude_code(reviewed, isolated_home):
+    claude = scripted_models.pinned("claude")
+    shop = reviewed("")
+    with Reviewer("claude", []) as model:
+        _, variables = scripted_models.headless("claude", model.url, isolated_home, shop.root)
+        variables["PATH"] = f"{claude.rpartition('/')[0]}:{variables['PATH']}"
+        example = shlex.join([sys.executable, str(CHECKOUT / "docs/examples/claude_critic.py")])
+        set_policy(shop, criticCommand=example, allowedEnvironment=[], fixedEnvironment=variables)
+        assert ("critic-remark", "shop/cart.py") in refusals(checkpoint(shop), "critic")
+        shop.write({"shop/cart.py": GOOD_CART + "\n\ncount.__doc__ = 'How many.'\n"})
+        passes(shop)
+    assert not any(request.get("tools") for request in model.requests)
