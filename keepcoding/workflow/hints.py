@@ -12,6 +12,9 @@ def gather_hints(project: OpenProject, contract: Contract, phase: Phase) -> dict
     sources: dict[str, Callable[[], list[str]]] = {
         "knowledge": lambda: _knowledge(project, f"{phase.title} {phase.goal}"),
         "graph": lambda: _graph(project),
+        "playbook": lambda: (
+            _playbook(project, f"{phase.title} {phase.goal}") if contract.playbook_opt_in else []
+        ),
     }
     hints = {}
     for section, source in sources.items():
@@ -33,3 +36,10 @@ def _graph(project: OpenProject) -> list[str]:
 
     api.refresh(project.repo, project.report)
     return list(filter(None, [api.summary(project.repo)]))
+
+
+def _playbook(project: OpenProject, query: str) -> list[str]:
+    """The brief has this project's own lessons already."""
+    from keepcoding.workflow import playbook_file
+
+    return list(map(str, playbook_file.search(query, 3, except_project=project.id)))

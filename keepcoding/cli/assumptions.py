@@ -1,0 +1,190 @@
+"""assume add, link, confirm, invalidate, expand and list."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from keepcoding.cli.invocation import Invocation, command, group
+from keepcoding.cli.screen import Screen, Style
+from keepcoding.domain.text import counted, one_line
+from keepcoding.operations import assumptions as operations
+
+commands = typer.Typer()
+assume = group(
+    commands,
+    "assume",
+    "Record guesses, and correct only what rested on a wrong one.",
+    example='assume add "Prices are in cents" --confidence 0.7 --link shop/cart.py',
+    panel="Record",
+)
+
+_MOST_SHOWN = 30
+_STYLES: dict[str, Style] = {"confirmed": "good", "invalidated": "bad", "doubtful": "warning"}
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="The assumption.")]
+_LINK = typer.Option(
+    "--link",
+    metavar="PATH[::SYMBOL]",
+    help="What rests on it: code, or the id of a decision or an assumption.",
+)
+
+
+@command(
+    assume, "add", example='assume add "Prices are in cents" --confidence 0.7 --link shop/cart.py::total'
+)
+def add(
+    invocation: Invocation,
+    statement: Annotated[str, typer.Argument(help="What you take to be true.")],
+    confidence: Annotated[float, typer.Option(metavar="X", help="From 0 to 1.")],
+    links: Annotated[list[str] | None, _LINK] = None,
+    alternative: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help='A rejected reading, as "READING :: WHY NOT".')
+    ] = None,
+    phase: Annotated[str | None, typer.Option(help="By default the one in progress.")] = None,
+    whole_project: Annotated[bool, typer.Option("--project", help="It is about the whole project.")] = False,
+) -> None:
+    """Record an assumption."""
+    invocation.run(
+        operations.assume_add,
+        lambda screen, reply: screen.line(f"Recorded {reply.id}, for {_owner(reply.phase)}."),
+        statement=statement,
+        confidence=confidence,
+        links=links,
+        alternatives=alternative,
+        phase=phase,
+        whole_project=whole_project,
+    )
+
+
+@command(assume, "link", example="assume link asm-1a2b3c4d --link shop/invoice.py")
+def link(invocation: Invocation, name: Id, links: Annotated[list[str], _LINK]) -> None:
+    """Tie an assumption to more of what rests on it."""
+    invocation.run(operations.assume_link, _show_entry, id=name, links=links)
+
+
+@command(assume, "confirm", example='assume confirm asm-1a2b3c4d --evidence "schema.sql has price_cents"')
+def confirm(
+    invocation: Invocation,
+    name: Id,
+    evidence: Annotated[str, typer.Option(metavar="TEXT", help="What showed it to be right.")],
+) -> None:
+    """Close an assumption as right."""
+    invocation.run(
+        operations.assume_confirm,
+        lambda screen, reply: screen.line(
+            f"Confirmed {reply.id}. It becomes a claim at the next checkpoint."
+        ),
+        id=name,
+        evidence=evidence,
+    )
+
+
+@command(assume, "invalidate", example='assume invalidate asm-1a2b3c4d --cause "The feed sends euros"')
+def invalidate(
+    invocation: Invocation,
+    name: Id,
+    cause: Annotated[str, typer.Option(metavar="TEXT", help="What showed it to be wrong.")],
+    max_hops: Annotated[int, typer.Option(metavar="N", help="How far to follow dependants, 0 to 12.")] = 3,
+) -> None:
+    """Close an assumption as wrong, and confine edits to what rested on it."""
+    invocation.run(operations.assume_invalidate, _show_invalidation, id=name, cause=cause, max_hops=max_hops)
+
+
+def _show_invalidation(screen: Screen, reply: operations.InvalidateReply) -> None:
+    files = reply.radius.files
+    confined = (
+        f"Until its next checkpoint, {f'`{reply.phase}`' if reply.phase else 'a phase'} may change only "
+        f"what its scope allows of {counted(len(files), 'file')}:"
+    )
+    screen.line(
+        f"Invalidated {reply.id}. ", confined if files else "No code rested on it, so nothing is confined."
+    )
+    nearest: dict[str, str] = {}
+    for member in reply.radius.members:
+        nearest.setdefault(member.path or member.node_id, member.why)
+    for why in list(nearest.values())[:_MOST_SHOWN]:
+        screen.line(f"  {one_line(why, 400)}")
+    if len(nearest) > _MOST_SHOWN:
+        screen.line(
+            (f"  and {len(nearest) - _MOST_SHOWN:,} more; `assume list --json` has them all", "faint")
+        )
+    _show_outside_scope(screen, reply.outside_scope)
+    if files:
+        _show_names(screen, "Changed before, and may stay as they are or be undone: ", reply.earlier_edits)
+    _show_names(screen, "Reopened: ", [reply.reopened] if reply.reopened else [])
+    _show_names(screen, "To re-verify: ", reply.marked)
+
+
+@command(
+    assume, "expand", example='assume expand asm-1a2b3c4d --link shop/money.py --reason "Needs a converter"'
+)
+def expand(
+    invocation: Invocation,
+    name: Annotated[str, typer.Argument(metavar="ID", help="The wrong assumption, or its correction.")],
+    links: Annotated[list[str], typer.Option("--link", metavar="PATH[::SYMBOL]", help="A file may be new.")],
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the correction needs it.")],
+) -> None:
+    """Add files to a correction's radius."""
+    invocation.run(operations.assume_expand, _show_expansion, id=name, links=links, reason=reason)
+
+
+def _show_expansion(screen: Screen, reply: operations.ExpandReply) -> None:
+    screen.line(
+        f"Added to the radius: {_listed(reply.added)}." if reply.added else "That adds no file to the radius."
+    )
+    _show_outside_scope(screen, [path for path in reply.added if path in reply.outside_scope])
+
+
+@command(assume, "list", example="assume list")
+def list_all(invocation: Invocation) -> None:
+    """List the assumptions, and the corrections of wrong ones."""
+    invocation.run(operations.assume_list, _show_ledger)
+
+
+def _show_ledger(screen: Screen, reply: operations.LedgerReply) -> None:
+    if not reply.assumptions:
+        screen.line("No assumption has been recorded.")
+    corrections = {each.id: each for each in reply.corrections}
+    for entry in reply.assumptions:
+        _show_entry(screen, entry)
+        if correction := corrections.get(entry.id):
+            _show_names(screen, f"  Radius ({correction.status}): ", correction.radius.files or ["no file"])
+            for expansion in correction.radius.expansions:
+                _show_names(screen, f"  Expanded ({one_line(expansion.reason)}): ", expansion.files)
+
+
+def _show_entry(screen: Screen, entry: operations.LedgerEntry) -> None:
+    status = "doubtful" if entry.doubtful else entry.status
+    screen.line(
+        (entry.id, "strong"),
+        "  ",
+        (status, _STYLES.get(status, "plain")),
+        f"  confidence {entry.confidence:g}, for {_owner(entry.phase)}",
+    )
+    screen.line(f"  {one_line(entry.statement, 2000)}")
+    for each in entry.alternatives:
+        why = f" ({each.why_rejected})" if each.why_rejected else ""
+        screen.line(("  Rejected: ", "faint"), one_line(each.interpretation + why, 600))
+    _show_names(screen, "  Links: ", [each.removeprefix("file:") for each in entry.links])
+    if entry.resolution:
+        label = "  Evidence: " if entry.status == "confirmed" else "  Cause: "
+        screen.line((label, "faint"), one_line(entry.resolution, 600))
+
+
+def _show_outside_scope(screen: Screen, paths: Sequence[str]) -> None:
+    _show_names(screen, "Outside the phase's scope, so they need `keep-coding request --scope`: ", paths)
+
+
+def _show_names(screen: Screen, label: str, names: Sequence[str]) -> None:
+    if names:
+        screen.line((label, "faint"), _listed(names))
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_SHOWN:,} more" if len(names) > _MOST_SHOWN else ""
+    return ", ".join(one_line(name) for name in names[:_MOST_SHOWN]) + more
+
+
+def _owner(phase_id: str | None) -> str:
+    return f"`{phase_id}`" if phase_id else "the whole project"

@@ -1,0 +1,1 @@
+"""Task lists of other planning tools, read as a draft plan."""
