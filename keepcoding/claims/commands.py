@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _MOST_WARNINGS = 10
 _EVIDENCE_WARNING = "unusable-evidence"
-STALE_ADVICE = "Check a stale claim again, and record the result with `claims capture --supersedes ID`."
+STALE_ADVICE = "Check a stale claim again, and record it with `keep-coding claims capture --supersedes ID`."
 
 
 def check(directory: str, *, staged: bool = False, since: str | None = None) -> Record:

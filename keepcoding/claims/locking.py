@@ -20,6 +20,7 @@ SECONDS_FOR_ONE_OWNER = 6.0
 _SECONDS_IN_QUEUE = 120.0
 _POLL_SECONDS = 0.025
 _SECONDS_BETWEEN_TOUCHES = 1.0
+_TRY_AGAIN = "Nothing was written. Try again when it has finished."
 
 
 class GraphLock:
@@ -55,7 +56,7 @@ class GraphLock:
     def _wait_in_queue(self) -> None:
         try:
             if self._queue and not self._queue.acquire(_SECONDS_IN_QUEUE):
-                raise _timed_out("Another Keep Coding process is still writing the claim graph.")
+                raise ClaimsError("GK400", "Another process is still writing the claim graph.", _TRY_AGAIN)
         except OSError:  # a sandbox may keep the Git directory read-only; the lock files still exclude
             self._queue = None
 
@@ -63,13 +64,18 @@ class GraphLock:
         waiting_for, since = None, time.monotonic()
         while not pid_locks.take(path):
             owner = pid_locks.owner(path)
-            if pid_locks.is_abandoned(path) and pid_locks.owner(path) == owner:
+            # At the head of the queue, our own id can only be a dead namesake's, as in a restarted container.
+            namesake = self._queue is not None and owner == os.getpid()
+            if namesake or (pid_locks.is_abandoned(path) and pid_locks.owner(path) == owner):
                 remove_if_present(path)
                 continue
             if owner != waiting_for:
                 waiting_for, since = owner, time.monotonic()
             elif time.monotonic() - since > SECONDS_FOR_ONE_OWNER:
-                raise _timed_out(f"{path} is held by process {owner}, which is still running.")
+                message = f"{path} is held by process {owner}, which is still running."
+                raise ClaimsError(
+                    "GK400", message, f"{_TRY_AGAIN} If it never wrote claims, delete that file."
+                )
             time.sleep(_POLL_SECONDS)
         self._held.append(path)
 
@@ -81,7 +87,3 @@ class GraphLock:
                     os.utime(path)
                 except OSError:
                     pass
-
-
-def _timed_out(message: str) -> ClaimsError:
-    return ClaimsError("GK400", message, "Nothing was written. Try again when it has finished.")

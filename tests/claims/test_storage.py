@@ -62,6 +62,8 @@ def test_locks_of_the_dead_and_old_empty_ones_are_cleared(graph):
         graph.write({LOCKS[0]: f"{dead.pid}\n", LOCKS[1]: ""})
         os.utime(graph.root / LOCKS[1], (1, 1))
         graph.ok(*inference())
+    graph.write({LOCKS[0]: str(dead.pid), LOCKS[1]: str(os.getpid())})
+    graph.ok(*inference())
     assert not list(graph.root.glob("graph/*.lock"))
 
 
