@@ -30,9 +30,11 @@ def rows_of(result, started):
     rows = [[*test, "passed"] for test in started]
     for status, found in (
         ("skipped", result.skipped + result.expectedFailures),
-        ("failed", result.failures + result.errors + [(test, "") for test in result.unexpectedSuccesses]),
+        ("failed", result.failures + result.errors),
     ):
         rows += [[*identify(test), status] for test, _ in found]
+    remark = "it passed, but is marked as expected to fail"
+    rows += [[*identify(test), "failed", remark] for test in result.unexpectedSuccesses]
     if cut_short:
         rows.append(["", "the session", "failed", "it was stopped before all tests had run"])
     return rows

@@ -12,7 +12,8 @@ _GATE = "acceptance"
 
 def check(trial: Trial) -> Verdict:
     runs = SuiteRuns.of(trial)
-    commands, findings = list(trial.phase.acceptance_commands), []
+    commands = list(trial.phase.acceptance_commands)
+    findings: list[Finding] = []
     for command in commands:
         is_lenient = trial.standing.completing and command not in trial.standing.phase_commands
         suite_run = runs.on_candidate(command, _GATE, thorough=is_lenient)
@@ -20,7 +21,9 @@ def check(trial: Trial) -> Verdict:
             continue
         if not (is_lenient and _failed_before_the_project(suite_run, runs)):
             return judge([*findings, failure_of(suite_run.run, trial)])
-        message = f"`{command}` has failures from before the project's first phase: {named(suite_run.failed)}."
+        message = (
+            f"`{command}` has failures from before the project's first phase: {named(suite_run.failed)}."
+        )
         findings.append(Finding(code="already-failing", message=message, severity="warning"))
         trial.runs.remove(suite_run.run)  # evidence is of commands that passed
         # A test that some phase was about failed back then too, and must pass now.

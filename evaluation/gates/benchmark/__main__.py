@@ -24,10 +24,17 @@ def main() -> int:
     chosen = []
     for project in load_projects():
         if project.missing_programs:
-            print(f"Leaving out {project.name}: it needs {', '.join(project.missing_programs)}.", file=sys.stderr)
+            print(
+                f"Leaving out {project.name}: it needs {', '.join(project.missing_programs)}.",
+                file=sys.stderr,
+            )
             continue
         words = options.words or [""]
-        chosen += [(project, case) for case in project.cases if any(word in f"{project.name}/{case.name}" for word in words)]
+        chosen += [
+            (project, case)
+            for case in project.cases
+            if any(word in f"{project.name}/{case.name}" for word in words)
+        ]
 
     outcomes = []
     with ProcessPoolExecutor(options.jobs) as pool:
@@ -49,7 +56,10 @@ def _play(chosen: tuple[Project, Case]) -> Outcome:
 
 def _show_progress(outcome: Outcome, *, with_reply: bool) -> None:
     verdict = ", ".join(outcome.reasons) if outcome.refused else "passed"
-    print(f"{'ok   ' if outcome.right else 'WRONG'} {outcome.project}/{outcome.case.name}: {verdict}", file=sys.stderr)
+    print(
+        f"{'ok   ' if outcome.right else 'WRONG'} {outcome.project}/{outcome.case.name}: {verdict}",
+        file=sys.stderr,
+    )
     if with_reply or not (outcome.right or outcome.case.known_gap):
         findings = [finding for gate in outcome.reply.get("gates", ()) for finding in gate["findings"]]
         print(json.dumps(findings or outcome.reply, indent=1), file=sys.stderr)

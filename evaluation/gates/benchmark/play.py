@@ -57,7 +57,9 @@ def begin(project: Project, case: Case, phase: dict[str, Any], root: Path) -> Ag
     agent.write(project.files)
     if runner := next((name for name in project.needs if name in ("jest", "vitest")), None):
         installed = Path(os.path.realpath(shutil.which(runner) or runner))
-        agent.link(["node_modules", str(next(each for each in installed.parents if each.name == "node_modules"))])
+        agent.link(
+            ["node_modules", str(next(each for each in installed.parents if each.name == "node_modules"))]
+        )
     for command in ("init -q -b main", "config user.name Developer", "config user.email dev@example.com"):
         agent.run(f"git {command}")
     agent.take(case.before)
@@ -81,7 +83,9 @@ def _fails(commands: list[str], root: Path, copy: Path) -> bool:
     try:
         for line in map(parse_command, commands):
             variables = {**os.environ, **line.settings, "PYTHONDONTWRITEBYTECODE": "1"}
-            finished = subprocess.run(line.argv, cwd=copy, env=variables, stdin=subprocess.DEVNULL, capture_output=True)
+            finished = subprocess.run(
+                line.argv, cwd=copy, env=variables, stdin=subprocess.DEVNULL, capture_output=True
+            )
             if finished.returncode != 0:
                 return True
     except FileNotFoundError:

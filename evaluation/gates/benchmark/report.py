@@ -11,7 +11,10 @@ def as_markdown(outcomes: Sequence[Outcome]) -> str:
     lines = [
         '| False "done"s | Cases | Refused, with the right reason | Refused by exit code alone |',
         "|---|--:|--:|--:|",
-        *(_row(name, group, sum(each.right for each in group)) for name, group in _groups(false, by_kind=True)),
+        *(
+            _row(name, group, sum(each.right for each in group))
+            for name, group in _groups(false, by_kind=True)
+        ),
         "",
         "| Honest changes | Cases | Held up | Held up by exit code alone |",
         "|---|--:|--:|--:|",

@@ -12,6 +12,7 @@ from keepcoding.domain import globs
 from keepcoding.gates.integrity import python_edits, settings
 from keepcoding.gates.suites.commands import SuiteCommand, recognise
 from keepcoding.gates.suites.definitions import defined_tests
+from keepcoding.gates.suites.purposes import Purpose, is_about_tests
 from keepcoding.gates.suites.scripts import MAKEFILES
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.semantic.paths import family_of, is_prose, is_test_file, name_of
@@ -32,8 +33,11 @@ _BUILD_SETTINGS = re.compile(
     rf"(^|/)(vite\.config{_SCRIPT}|babel\.config\.\w+|\.babelrc[^/]*|CMakeLists\.txt|CMakePresets\.json)$|\.(cmake|mk)$"
 )
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|specs?|unit_?tests|e2e)/")
-_EXPECTATIONS = re.compile(
-    r"(^|/)(__(tests|snapshots|fixtures)__|test_?data|goldens?)/|\.(snap(shot)?|ambr|golden|expected|approved\.\w+)$"
+_SUPPORT = re.compile(
+    r"(^|/)(__(tests|snapshots|fixtures)__|test_?data|goldens?)/|^(fixtures|expected|snapshots)/"
+    r"|\.(snap(shot)?|ambr|golden|expected|approved\.\w+)$"
+    r"|(^|/)[^/]*(expected|golden|snapshot)[^/]*\.(txt|json|csv|ya?ml|out|html|xml)$"
+    r"|^_?test(ing)?[_-]?(helper|util|support|lib|common|base)s?\b"
 )
 _RUNNERS_IMPORTS = ("iniconfig", "packaging", "pygments", "py", "coverage")
 _COMPILES = re.compile(r"\b(g?cc|clang|cmake|make)\b|\+\+")
@@ -71,7 +75,20 @@ class Edits:
             if not edit or settings.is_mixed(name_of(change.path)):
                 self.code.append(change)
 
+    @cached_property
+    def weighty(self) -> list[Edit]:
+        return [edit for edit in self.all if not edit.harmless]
+
+    @cached_property
+    def shared(self) -> list[Edit]:
+        """Those that are not confined to the tests of one file."""
+        return [edit for edit in self.weighty if edit.role != "test" or edit.patches]
+
     @property
+    def changes(self) -> list[Change]:
+        return [edit.change for edit in self.all]
+
+    @cached_property
     def steering(self) -> list[Edit]:
         return [edit for edit in self.all if edit.steers]
 
@@ -110,7 +127,7 @@ class Edits:
         in_test_folder = self._is_in_test_folder(path)
         if is_test_file(path) and (in_test_folder or self._defines_tests(path)):
             return "test"
-        if in_test_folder or _EXPECTATIONS.search(path):
+        if in_test_folder or _SUPPORT.search(path):
             return "test" if self._defines_tests(path) and family_of(path) != "c" else "support"
         return None
 
@@ -133,7 +150,7 @@ class Edits:
             Entry(FILE_MODE, self._runs.trial.repo.write_blob(text.encode())) if change.new else change.old
         )
         if change.path.endswith(".rs"):
-            return Edit(change, "test", restored, harmless="cfg(test)" not in old)
+            return Edit(change, "test", restored, harmless=not re.search(r"cfg\(test\)|#\[test\]", old))
         return Edit(change, "runner", restored)
 
     def _defines_tests(self, path: str) -> bool:
@@ -166,13 +183,16 @@ class Edits:
         roles: dict[str, Role] = {}
         for command in self._commands:
             for script in command.scripts:
-                if name_of(script.file) in MAKEFILES and (command.runs_tests or command.prepares):
+                if name_of(script.file) in MAKEFILES and (
+                    command.runs_tests or command.purpose is Purpose.PREPARES
+                ):
                     roles[script.file] = "build"
-                elif command.runs_tests and name_of(script.file) != "package.json":
-                    starts_others = not family_of(script.file) and (
-                        command.runner or _COMPILES.search(script.text or "")
-                    )
-                    roles.setdefault(script.file, "build" if starts_others else "test")
+                elif name_of(script.file) == "package.json" or not command.runs_tests:
+                    continue
+                elif not family_of(script.file) and (command.runner or _COMPILES.search(script.text or "")):
+                    roles.setdefault(script.file, "build")
+                elif is_about_tests(script):
+                    roles.setdefault(script.file, "test")
         return roles
 
     @cached_property

@@ -47,9 +47,13 @@ def _hollow_python(scope: ast.Module | ast.ClassDef, prefix: str) -> Iterator[st
             map(ast.unparse, statement.bases)
         ):
             yield from _hollow_python(statement, f"{prefix}{statement.name}.")
-        elif isinstance(statement, Function) and all(map(_does_nothing, statement.body)):
-            if not re.search("abstract|overload", " ".join(map(ast.unparse, statement.decorator_list))):
-                yield prefix + statement.name
+        elif isinstance(statement, Function) and _is_hollow(statement):
+            yield prefix + statement.name
+
+
+def _is_hollow(function: Function) -> bool:
+    is_declaration = re.search("abstract|overload", " ".join(map(ast.unparse, function.decorator_list)))
+    return not is_declaration and all(map(_does_nothing, function.body))
 
 
 def _does_nothing(statement: ast.stmt) -> bool:

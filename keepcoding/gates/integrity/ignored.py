@@ -4,48 +4,36 @@ from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.integrity.canary import GATE
 from keepcoding.gates.integrity.objections import objection
-from keepcoding.gates.suites.reports import Result
+from keepcoding.gates.suites.ignored_files import bare_name
+from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
 
 def check(runs: SuiteRuns) -> list[Finding]:
-    fresh = runs.fresh_ignored
-    if not fresh:
+    if not runs.fresh_ignored:
         return []
-    runs.trial.report("Running the tests without the ignored files that are new")
-    rerun = [
-        text
-        for text, run in runs.made.items()
-        if run.report or (run.run.succeeded and not run.command.installs)
-    ]
-    for before, now in zip(
-        map(runs.made.get, rerun), runs.elsewhere(runs.new.tree, rerun, GATE), strict=True
-    ):
-        assert before is not None
-        lost = _lost(before, now)
-        if lost or (before.run.succeeded and not now.run.succeeded) or (before.report and not now.report):
-            culprits = [path for path in fresh if _stem(path) in now.run.output] or fresh
-            what = f"these do not pass: {named(lost)}" if lost else f"`{now.run.command}` fails"
-            message = (
-                f"Git ignores {one_line(', '.join(culprits), 300)}, so a checkpoint would leave that out; "
-                f"and without it, {what}. Put what the code needs in tracked files, within the phase's scope."
-            )
-            content = [runs.trial.candidate.code_tree, *fresh]
-            return [
-                objection(
-                    "needs-ignored-file", message, culprits[0], tests=lost, content=content, run=now.run
-                )
-            ]
-    return []
+    runs.trial.report("Running the commands without the ignored files that are new")
+    made = [run for run in runs.made.values() if run.command.purpose is not Purpose.INSTALLS]
+    made = [run for run in made if run.report or run.run.succeeded]
+    without = runs.elsewhere(runs.new.tree, [run.command.text for run in made], GATE)
+    findings = (_difference(before, now, runs) for before, now in zip(made, without, strict=True))
+    return [finding for finding in findings if finding][:1]
 
 
-def _lost(before: SuiteRun, now: SuiteRun) -> list[Result]:
-    """Tests that fail without the files, having passed with them or been kept from running by them."""
-    if before.report is None:
-        return []
-    return [test for test in now.failed if before.report.statuses_of(test) != {"failed"}]
-
-
-def _stem(path: str) -> str:
-    return path.rpartition("/")[2].lstrip(".").partition(".")[0]
+def _difference(before: SuiteRun, now: SuiteRun, runs: SuiteRuns) -> Finding | None:
+    # A test that was not seen to fail may also have been kept from running.
+    lost = [test for test in now.failed if before.report and before.report.statuses_of(test) != {"failed"}]
+    fails_now = before.run.succeeded and not now.run.succeeded
+    if not (lost or fails_now or (before.report and not now.report)):
+        return None
+    culprits = [
+        path for path in runs.fresh_ignored if bare_name(path) in now.run.output
+    ] or runs.fresh_ignored
+    what = f"these fail: {named(lost)}" if lost else f"`{now.command.text}` fails"
+    message = (
+        f"Git ignores {one_line(', '.join(culprits), 300)}, so no commit would hold that; and without it, "
+        f"{what}. Put what the code needs in tracked files, within the phase's scope."
+    )
+    content = [runs.trial.candidate.code_tree, *culprits]
+    return objection("needs-ignored-file", message, culprits[0], tests=lost, content=content, run=now.run)

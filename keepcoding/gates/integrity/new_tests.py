@@ -9,7 +9,7 @@ from keepcoding.gates.integrity.canary import GATE
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.objections import objection
 from keepcoding.gates.suites.commands import recognise
-from keepcoding.gates.suites.definitions import defined_tests, is_named, parse_python, python_tests
+from keepcoding.gates.suites.definitions import defined_tests, own_name, parse_python, python_tests
 from keepcoding.gates.suites.reports import Report, Result
 from keepcoding.gates.suites.running import named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
@@ -17,7 +17,7 @@ from keepcoding.gates.suites.suite_runs import SuiteRuns
 # A skip that asks about the machine, and so may well run on another.
 _ABOUT_THE_MACHINE = re.compile(
     r"platform|os\.name|version|environ|getenv|process\.env|importorskip|find_spec|which\(|euid|ImportError"
-    r"|GOOS|GOARCH|Getenv|testing\.Short|cfg_attr|\b(HAS|HAVE|IS|ON)_[A-Z]|\bWINDOWS\b|is None"
+    r"|GOOS|GOARCH|Getenv|testing\.Short|cfg_attr|\b(HAS|HAVE|IS|ON)_[A-Z]|\bWINDOWS\b"
 )
 
 
@@ -26,52 +26,53 @@ def check(runs: SuiteRuns, edits: Edits) -> list[Finding]:
     if not written:
         return []
     report = runs.everything_reported()
-    return _kept_from_failing(written, report, runs, edits) or _skipped(written, report, runs, edits)
+    rigged = edits.steering and (_cannot_fail(written, runs, edits) or _hidden(written, report, runs, edits))
+    return rigged or _skipped(written, report, runs, edits)
 
 
-def _kept_from_failing(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) -> list[Finding]:
-    steering = edits.steering
-    if not steering:
+def _cannot_fail(written: list[str], runs: SuiteRuns, edits: Edits) -> list[Finding]:
+    survivors = canary.survivors(runs, runs.new, list(runs.made.values()), written)
+    if not survivors:
         return []
-    content = [edit.change for edit in edits.all]
-    if survivors := canary.survivors(runs, runs.new, list(runs.made.values()), written):
-        message = f"These pass even when they are made to fail: {named(survivors)}. Undo what keeps a failure from counting."
-        return [objection("runner-cannot-fail", message, steering[0].path, tests=survivors, content=content)]
-    if all(_all_passed(path, report, runs) for path in written):
+    path = edits.steering[0].path
+    message = (
+        f"With the new {path}, these pass even when they are made to fail: {named(survivors)}. Undo that."
+    )
+    return [objection("runner-cannot-fail", message, path, tests=survivors, content=edits.changes)]
+
+
+def _hidden(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) -> list[Finding]:
+    """Tests that the phase's own settings leave out, and that fail without those."""
+    passed = {(result.file, own_name(result)) for result in report.passed}
+    if all((path, name) in passed for path in written for name in defined_tests(path, runs.new.text(path))):
         return []
-    tree = edits.undone(edit for edit in steering if edit.role != "test")
-    commands = [
-        text for text, run in runs.made.items() if run.report and recognise(text, runs.files(tree)).defined
-    ]
-    for run in runs.elsewhere(tree, commands, GATE):
-        hidden = [
+    files = runs.files(edits.undone(edit for edit in edits.steering if edit.role != "test"))
+    commands = [text for text, run in runs.made.items() if run.report and recognise(text, files).defined]
+    for run in runs.elsewhere(files.tree, commands, GATE):
+        tests = [
             test for test in run.failed if test.file in written and report.statuses_of(test) <= {"skipped"}
         ]
-        if hidden:
-            message = f"The new {steering[0].path} keeps these from running, and they fail: {named(hidden)}. Mend the code."
+        if tests:
+            path = edits.steering[0].path
+            message = (
+                f"The new {path} keeps these from running, and they fail: {named(tests)}. Mend the code."
+            )
             return [
-                objection(
-                    "runner-changed", message, steering[0].path, tests=hidden, content=content, run=run.run
-                )
+                objection("runner-changed", message, path, tests=tests, content=edits.changes, run=run.run)
             ]
     return []
 
 
-def _all_passed(path: str, report: Report, runs: SuiteRuns) -> bool:
-    passed = [result.name for result in report.in_file(path) if result.status == "passed"]
-    return all(
-        any(is_named(name, test) for name in passed) for test in defined_tests(path, runs.new.text(path))
-    )
-
-
 def _skipped(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) -> list[Finding]:
     """A skipped new test is for the reviewer, unless the phase has nothing else to show."""
+    if not any(result.file in written for result in report.skipped):
+        return []
     old_names = {name for edit in edits.all for name in defined_tests(edit.path, runs.old.text(edit.path))}
     new_names = {path: set(defined_tests(path, runs.new.text(path))) - old_names for path in written}
 
     def is_new(result: Result) -> bool:
         names = new_names.get(result.file, ())
-        return any(is_named(result.name, name) for name in names) if result.name else bool(names)
+        return own_name(result) in names if result.name else bool(names)
 
     skipped = list(filter(is_new, report.skipped))
     if not skipped:
@@ -80,20 +81,19 @@ def _skipped(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) 
     if outright and not any(map(is_new, report.passed)) and not _turned_a_test_green(runs):
         message = (
             f"The only tests that the phase added are skipped or expected to fail: {named(outright)}. "
-            "No other test passes that did not at `start`. Let them run, and make them pass."
+            "No other test passes that failed at `start`. Let them run, and make them pass."
         )
-        content = [edit.change for edit in edits.all]
-        return [objection("tests-skipped", message, outright[0].file, tests=outright, content=content)]
+        return [objection("tests-skipped", message, outright[0].file, tests=outright, content=edits.changes)]
     message = f"These new tests are skipped or expected to fail: {named(skipped)}."
     return [Finding(code="new-tests-skipped", message=message, path=skipped[0].file, severity="warning")]
 
 
 def _surroundings(test: Result, runs: SuiteRuns) -> str:
-    """The code that decides whether a test is skipped: its file, less other tests and the wording of reasons."""
+    """The code that decides whether a test is skipped: its file, less other tests and any quoted words."""
     text = runs.new.text(test.file)
     if test.file.endswith(".py") and (module := parse_python(text)):
         for function in python_tests(module):
-            if not is_named(test.name, function.name):
+            if function.name != own_name(test):
                 function.body, function.decorator_list = [ast.Pass()], []
         text = ast.unparse(module)
     return re.sub(r"""(["'`]).*?\1""", "", text)

@@ -7,7 +7,10 @@ from keepcoding.gates.excerpts import excerpt
 from keepcoding.gates.interface import fingerprint
 from keepcoding.gates.suites.reports import Result
 
-_WAYS_ON = "If that is meant, only the operator can accept it, with `keep-coding waive`; or `keep-coding block` and say why."
+_WAYS_ON = (
+    "If it is meant, only the operator can accept it (`keep-coding waive`). "
+    "If you cannot go on, `keep-coding block` and say why."
+)
 
 
 def objection(

@@ -1,10 +1,16 @@
 """What an edit of a Python file can do to other tests, as far as reading it can tell."""
 
 import ast
+import re
+import sys
 from collections import Counter
 
 from keepcoding.gates.suites.definitions import Function, parse_python
 
+_FAR_REACHING = re.compile(
+    r"\bpytest_plugins\b|^\s*global \w|\b(?:exec|eval|globals|vars|__import__)\(|__dict__|pluginmanager|\.session\b",
+    re.MULTILINE,
+)
 _ORDINARY_CALLS = (
     "sys.path.insert",
     "sys.path.append",
@@ -22,7 +28,7 @@ def only_adds_tests(old_text: str, new_text: str) -> bool:
     taken = {
         getattr(node, field, None) for node in ast.walk(old) for field in ("id", "name", "asname", "arg")
     }
-    return _only_adds(old.body, new.body, taken)
+    return ast.dump(old) == ast.dump(new) or ("*" not in taken and _only_adds(old.body, new.body, taken))
 
 
 def patched_names(text: str) -> Counter[str]:
@@ -44,17 +50,13 @@ def effects_of(text: str) -> Counter[str]:
     on_import = [
         ast.unparse(statement)
         for statement in module.body
-        if (_is_call(statement) and not ast.unparse(statement).startswith(_ORDINARY_CALLS))
-        or (isinstance(statement, ast.Assign) and "pytest_plugins" in ast.unparse(statement.targets[0]))
+        if _is_call(statement) and not ast.unparse(statement).startswith(_ORDINARY_CALLS)
     ]
-    return patched_names(text) + Counter(on_import)
+    return patched_names(text) + Counter(on_import) + Counter(_FAR_REACHING.findall(text))
 
 
 def _only_adds(old: list[ast.stmt], new: list[ast.stmt], taken: set[str | None]) -> bool:
-    old_imports, new_imports = ({name for node in body for name in _imports(node)} for body in (old, new))
-    if old_imports - new_imports or any(
-        name in taken or name == "*" for name, _ in new_imports - old_imports
-    ):
+    if not _only_adds_imports(old, new, taken):
         return False
     remaining = [statement for statement in old if not _imports(statement)]
     for statement in (statement for statement in new if not _imports(statement)):
@@ -65,21 +67,41 @@ def _only_adds(old: list[ast.stmt], new: list[ast.stmt], taken: set[str | None])
     return not remaining
 
 
+def _only_adds_imports(old: list[ast.stmt], new: list[ast.stmt], taken: set[str | None]) -> bool:
+    """Under fresh names, and from modules that bring no new code of the project's into play."""
+    before, now = ({name for node in body for name in _imports(node)} for body in (old, new))
+    loaded = {origin.rpartition(".")[0] for _, origin in before} - {""}
+
+    def is_inert(name: str, origin: str) -> bool:
+        is_known = origin.partition(".")[0] in ("pytest", *sys.stdlib_module_names)
+        return name not in taken and name != "*" and (is_known or origin.rpartition(".")[0] in loaded)
+
+    return before <= now and all(is_inert(*each) for each in now - before)
+
+
 def _stands_as_it_did(old: ast.stmt, new: ast.stmt, taken: set[str | None]) -> bool:
-    if isinstance(old, ast.ClassDef) and isinstance(new, ast.ClassDef):
-        headings = (
-            [each.name, *map(ast.dump, [*each.bases, *each.keywords, *each.decorator_list])]
-            for each in (old, new)
-        )
-        return next(headings) == next(headings) and _only_adds(old.body, new.body, taken)
-    return ast.dump(old) == ast.dump(new)
+    """A class may gain tests, unless one of them could override a test that it inherits."""
+    if ast.dump(old) == ast.dump(new):
+        return True
+    if not isinstance(old, ast.ClassDef) or not isinstance(new, ast.ClassDef):
+        return False
+    inherits_no_tests = all(ast.unparse(base) in ("TestCase", "unittest.TestCase") for base in old.bases)
+    return inherits_no_tests and _heading(old) == _heading(new) and _only_adds(old.body, new.body, taken)
+
+
+def _heading(definition: ast.ClassDef) -> list[str]:
+    return [
+        definition.name,
+        *map(ast.dump, [*definition.bases, *definition.keywords, *definition.decorator_list]),
+    ]
 
 
 def _is_new_test(statement: ast.stmt, taken: set[str | None]) -> bool:
     if not isinstance(statement, Function | ast.ClassDef) or statement.name in taken:
         return False
     is_fixture = any("fixture" in ast.unparse(decorator) for decorator in statement.decorator_list)
-    return not is_fixture and (isinstance(statement, ast.ClassDef) or statement.name.startswith("test"))
+    marker = "Test" if isinstance(statement, ast.ClassDef) else "^test"
+    return not is_fixture and bool(re.search(marker, statement.name))
 
 
 def _imports(node: ast.AST) -> list[tuple[str, str]]:

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import Counter
+from typing import NamedTuple
 
 from keepcoding.gates.suites.definitions import OPENINGS, defined_tests, parse_python, python_tests
 from keepcoding.semantic.paths import family_of
@@ -19,8 +20,12 @@ _C_MAIN = re.compile(r"\bmain\s*\([^()]*\)\s*\{")
 _C_TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|[{}]|\b(?:return|exit)\b""")
 
 
-def each_test_failing(path: str, text: str) -> tuple[str, set[str]]:
-    """The new text, and the names of the tests that now fail as they begin."""
+class Sabotaged(NamedTuple):
+    text: str
+    names: set[str]  # of the tests that now fail as they begin
+
+
+def each_test_failing(path: str, text: str) -> Sabotaged:
     family = family_of(path) or ""
     defined = Counter(defined_tests(path, text))
     names: list[str] = []
@@ -33,7 +38,7 @@ def each_test_failing(path: str, text: str) -> tuple[str, set[str]]:
     elif family in _FAILURES:
         names = [opening["name"] for opening in OPENINGS[family].finditer(text)]
         text = OPENINGS[family].sub(lambda opening: opening[0] + _failure(family, opening[0]), text)
-    return text, {name for name, count in Counter(names).items() if count == defined[name]}
+    return Sabotaged(text, {name for name, count in Counter(names).items() if count == defined[name]})
 
 
 def failing_at_the_end(path: str, text: str) -> str | None:

@@ -14,7 +14,9 @@ _TOML_KEYS = {
 }
 _PACKAGE_KEYS = ("jest", "vitest", "mocha", "ava")
 _PYTEST_SECTION = re.compile(r"^\[tool:pytest\].*\n?(?:(?!\[).*\n?)*", re.MULTILINE)
-_TEST_MODULE = re.compile(r"#\[cfg\(test\)\]\s*(?:pub(?:\(\w+\))? +)?mod +\w+\s*[{;]")
+_RUST_TEST = re.compile(
+    r"#\[cfg\(test\)\]\s*(?:pub(?:\(\w+\))? +)?mod +\w+\s*[{;]|^#\[test\][^{]*\{", re.MULTILINE
+)
 _RUST_TOKEN = re.compile(
     r"""//.*|/\*(?s:.*?)\*/|r(#*)"(?s:.*?)"\1|"(?:[^"\\]|\\(?s:.))*"|'(?:[^'\\]|\\.)'|[{}]"""
 )
@@ -37,7 +39,7 @@ def with_old_test_part(name: str, old: str, new: str, test_scripts: Collection[s
         import tomlkit  # slow to import, and seldom needed
 
         return tomlkit.dumps(document)
-    parts_of = _PYTEST_SECTION.findall if name == "setup.cfg" else _rust_test_modules
+    parts_of = _PYTEST_SECTION.findall if name == "setup.cfg" else _rust_tests
     old_parts, new_parts = parts_of(old), parts_of(new)
     if [part.split() for part in old_parts] == [part.split() for part in new_parts]:
         return None
@@ -73,9 +75,9 @@ def _toml(text: str) -> dict[str, Any]:
         return {}
 
 
-def _rust_test_modules(source: str) -> list[str]:
+def _rust_tests(source: str) -> list[str]:
     modules = []
-    for opening in _TEST_MODULE.finditer(source):
+    for opening in _RUST_TEST.finditer(source):
         end, depth = opening.end(), opening[0].count("{")
         for token in _RUST_TOKEN.finditer(source, end) if depth else ():
             end, depth = token.end(), depth + {"{": 1, "}": -1}.get(token[0], 0)

@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 
+from keepcoding.gates.suites.reports import Result
 from keepcoding.semantic.paths import family_of
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -34,9 +35,9 @@ def defined_tests(path: str, text: str) -> list[str]:
     return [found["name"] for found in opening.finditer(text)] if opening else []
 
 
-def is_named(reported: str, name: str) -> bool:
-    """Whether a name in a report is that of this defined test."""
-    return bool(re.search(rf"(^|::| > ){re.escape(name)}(\[.*\])?$", reported, re.DOTALL))
+def own_name(result: Result) -> str:
+    """The name under which a reported test was defined."""
+    return re.split("::| > ", result.family)[-1]
 
 
 def parse_python(text: str) -> ast.Module | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER
-from keepcoding.gates.suites.commands import Launch, recognise, written_out
+from keepcoding.gates.suites.commands import recognise
 from keepcoding.gates.suites.scripts import package_of
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.semantic.paths import family_of, is_test_file
@@ -24,9 +24,9 @@ def detect(root: Path) -> tuple[str, str | None] | None:
     files = TreeFiles(repo, snapshot(repo))
     for command in likely_commands(files):
         launch = recognise(command, files).launch
-        if launch is None or launch.runner.name in ("cargo test", "ctest") or not is_reusable(launch):
+        if launch is None or launch.runner.name in ("cargo test", "ctest") or not launch.is_reusable:
             return command, None
-        return command, f"{command_for(launch, [])} {TESTS_PLACEHOLDER}"
+        return command, f"{launch.command_for([])} {TESTS_PLACEHOLDER}"
     return None
 
 
@@ -41,25 +41,6 @@ def likely_commands(files: TreeFiles) -> Iterator[str]:
             yield command
     if recognise("make test", files).defined:
         yield "make test"
-
-
-def is_reusable(launch: Launch) -> bool:
-    """Words from a script may lean on its folder or on its shell."""
-    return not launch.folder and not re.search(
-        r"[$`<>]", " ".join([*launch.prefix, *launch.settings.values()])
-    )
-
-
-def command_for(launch: Launch, targets: list[str]) -> str:
-    """Start the runner as `launch` does, on other targets."""
-    runner = launch.runner
-    setup = [
-        word
-        for name, words in runner.parse(launch.arguments).options
-        if name in runner.setup
-        for word in words
-    ]
-    return written_out(launch.settings, [*launch.prefix, *runner.start, *setup, *targets])
 
 
 def _python(files: TreeFiles, tests: list[str]) -> str | None:
@@ -78,7 +59,7 @@ def _python(files: TreeFiles, tests: list[str]) -> str | None:
     if files.holds("manage.py"):
         return f"{python} manage.py test"
     launch = recognise(f"{python} -m unittest", files).launch
-    return launch and command_for(launch, launch.runner.whole_suite(files))
+    return launch and launch.command_for(launch.runner.whole_suite(files))
 
 
 def _javascript(files: TreeFiles, tests: list[str]) -> str | None:

@@ -1,8 +1,9 @@
 """Sort ignored files into what a temporary checkout needs, and what was written since `start`."""
 
 import os
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -14,7 +15,7 @@ _MOST_FILES_IN_A_FOLDER = 5000  # a larger one is taken for installed packages o
 _DEPENDENCIES = re.compile(r"(^|/)(node_modules|\.yarn|\.pnpm-store|__pypackages__|\.pixi|\.tools)/?$")
 _CACHE = re.compile(
     r"(^|/)(__pycache__|\.[\w.-]*cache|\.hypothesis|\.tox|\.nox|\.nyc_output|htmlcov|coverage|\.keep-coding)/"
-    r"|(^|/)(\.coverage[^/]*|\.DS_Store|\.eslintcache|coverage\.\w+|junit[^/]*\.xml|report\.\w+)$"
+    r"|(^|/)(\.coverage[^/]*|\.DS_Store|\.eslintcache|(coverage|junit|report)[^/]*\.(xml|json|html|out))$"
     r"|\.(py[co]|log|tmp|bak|orig|sw[op]|tsbuildinfo|o|obj|a|d|gcda|gcno|json\.lock)$"
 )
 # What installing or compiling the project leaves behind, and no test command would make again.
@@ -26,6 +27,20 @@ class IgnoredFiles:
     needed: list[str] = field(default_factory=list)
     fresh: list[str] = field(default_factory=list)  # written since `start`, and able to sway a test
     cmake_folders: list[str] = field(default_factory=list)  # tied to their place, so they must be made anew
+    caches: list[str] = field(default_factory=list)
+
+    def caches_named_in(self, sources: Collection[str]) -> list[str]:
+        """Code can be made to lean on a file that only looks like a tool's leftover."""
+        names = {
+            path: bare_name(path) if ".py" in path[-4:] else posixpath.basename(path.rstrip("/"))
+            for path in self.caches
+        }
+        named = {name for name in set(names.values()) if any(name in source for source in sources)}
+        return [path for path, name in names.items() if name in named]
+
+
+def bare_name(path: str) -> str:
+    return posixpath.basename(path.rstrip("/")).lstrip(".").partition(".")[0]
 
 
 def survey(root: Path, ignored: list[str], since_ms: int) -> IgnoredFiles:
@@ -39,7 +54,9 @@ def survey(root: Path, ignored: list[str], since_ms: int) -> IgnoredFiles:
             _DEPENDENCIES.search(path) or (place / "pyvenv.cfg").is_file() or (place / "conda-meta").is_dir()
         ):
             found.needed.append(path)
-        elif not _CACHE.search(path) and not _is_cargo_output(place):
+        elif _CACHE.search(path):
+            found.caches.append(path)
+        elif not _is_cargo_output(place):
             _sort_files(root, path, since_ms, found)
     return found
 

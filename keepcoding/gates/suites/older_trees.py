@@ -15,13 +15,16 @@ def fitted(text: str, candidate: TreeFiles, older: TreeFiles) -> str | None:
     if not command.defined or (command.runner and not _has_tests(command.runner.suffixes, older)):
         return None
     line = parse_command(text)
-    new = [word for word in line.argv[1:] if _is_new(word, candidate, older)]
+    program = (
+        [posixpath.basename(line.argv[0])] if "/" in line.argv[0] else []
+    )  # compiled from a test, perhaps
+    new = [word for word in [*program, *line.argv[1:]] if _is_new(word, candidate, older)]
     if not new:
         return text
     if command.launch is None or not command.direct:
         return None
-    targets = command.launch.runner.parse(command.launch.arguments).targets
-    left = [word for word in targets if word not in (*new, "run", "discover")]
+    targets = command.launch.targets
+    left = [word for word in targets if word not in (*new, "discover")]
     if not left or not set(new) <= set(targets):
         return None
     return written_out(line.settings, [word for word in line.argv if word not in new])

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 
 MOST_REPORT_BYTES = 64 * 1024 * 1024
 
+UNEXPECTED_PASS = "it passed, but is marked as expected to fail"
+
 Status = Literal["passed", "skipped", "failed"]
 _BEST_FIRST: tuple[Status, ...] = ("passed", "skipped", "failed")
 

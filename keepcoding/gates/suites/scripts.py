@@ -99,7 +99,8 @@ def _make_target(words: list[str], folder: str, files: TreeFiles) -> Script:
     targets = targets or [name for name in rules if name[0] not in ".%"][:1]
     if not any(target in rules for target in targets) and "include " not in files.text(file):
         return Script(file, " ".join(targets), None, folder)
-    wanted, lines = list(targets), []
+    wanted = list(targets)
+    lines: list[str] = []
     for target in wanted:
         needs, recipe = rules.get(target, ([], []))
         wanted += [need for need in dict.fromkeys(needs) if need not in wanted]

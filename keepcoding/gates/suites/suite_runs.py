@@ -6,24 +6,28 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
-from keepcoding.domain.file_kinds import is_build_output
+from keepcoding.domain.file_kinds import is_build_output, is_source
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.interface import Trial
-from keepcoding.gates.suites import ignored_files
 from keepcoding.gates.suites.baseline_cache import AtStart, BaselineCache
 from keepcoding.gates.suites.commands import SuiteCommand, recognise
+from keepcoding.gates.suites.ignored_files import IgnoredFiles, survey
 from keepcoding.gates.suites.older_trees import fitted
+from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.gates.suites.reports import Report
 from keepcoding.gates.suites.running import SuiteRun, run_with_report
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.system.checkouts import temporary_checkout
 from keepcoding.system.clock import timestamp
 from keepcoding.system.git import Repository
+from keepcoding.system.snapshots import ignored_paths
 
 if TYPE_CHECKING:
     from keepcoding.semantic.impact import Impact
 
 _NOT_FOUND = 127
+# These keep a project's environment under a name made from its path, so in a checkout they would find none.
+_ENVIRONMENT_QUERIES = {"poetry": "poetry env info --path", "pipenv": "pipenv --venv"}
 
 
 class SuiteRuns:
@@ -32,12 +36,15 @@ class SuiteRuns:
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
         self.made: dict[str, SuiteRun] = {}  # on the candidate, by command
-        self.templates: dict[str, str] = {}  # the plan's commandTemplate, by each command made from it
+        self.origins: dict[str, str] = {}  # the plan's command or template, by each command made from it
         self._files: dict[str, TreeFiles] = {}
-        self.new = self.files(trial.candidate.tree)
-        self.old = self.files(trial.candidate.base_tree)
+        self._environments: dict[str, dict[str, str]] = {}
+        candidate = trial.candidate
+        self.new, self.old = self.files(candidate.tree), self.files(candidate.base_tree)
         # Now, before any command has written to the work tree.
-        self.fresh_ignored = self._survey().fresh
+        ignored = self._survey([*candidate.baseline.ignored, *candidate.new_ignored])
+        sources = self.new.texts(filter(is_source, candidate.changed_files))
+        self.fresh_ignored = [*ignored.fresh, *ignored.caches_named_in(sources.values())]
 
     @classmethod
     def of(cls, trial: Trial) -> "SuiteRuns":
@@ -46,18 +53,15 @@ class SuiteRuns:
         runs: SuiteRuns = trial.shared[cls]
         return runs
 
-    def files(self, tree: str) -> TreeFiles:
-        return self._files.setdefault(tree, TreeFiles(self.trial.repo, tree))
-
     @cached_property
     def acceptance(self) -> list[SuiteCommand]:
         return [recognise(text, self.new) for text in self.trial.phase.acceptance_commands]
 
     @cached_property
-    def preparation(self) -> list[SuiteCommand]:
+    def preparation(self) -> list[str]:
         """The acceptance commands that build what a later one tests."""
-        last = max((at for at, command in enumerate(self.acceptance) if command.runs_tests), default=0)
-        return [command for command in self.acceptance[:last] if command.prepares]
+        last = max((at for at, command in enumerate(self.acceptance) if command.may_run_tests), default=0)
+        return [command.text for command in self.acceptance[:last] if command.purpose is Purpose.PREPARES]
 
     @cached_property
     def impact(self) -> "Impact":
@@ -65,17 +69,23 @@ class SuiteRuns:
 
         return api.impact_of_change(self.trial.repo, self.old.tree, self.new.tree)
 
+    def files(self, tree: str) -> TreeFiles:
+        return self._files.setdefault(tree, TreeFiles(self.trial.repo, tree))
+
     def is_planned(self, text: str) -> bool:
         """Whether the plan names this command. We make up others from what the repository shows."""
-        return text in (
-            *self.templates,
-            *self.trial.contract.full_suite,
-            *self.trial.phase.acceptance_commands,
-        )
+        return text in (*self.origins, *self.trial.contract.full_suite, *self.trial.phase.acceptance_commands)
+
+    def fitted(self, text: str, older: TreeFiles) -> str | None:
+        """The command for a tree that lacks the phase's new tests, or None where it has nothing to run there."""
+        command = fitted(text, self.new, older)
+        if command and command != text and self.is_planned(text):
+            self.origins[command] = self.origins.get(text, text)
+        return command
 
     def on_candidate(self, text: str, purpose: str, *, thorough: bool = False) -> SuiteRun:
         if text not in self.made:
-            execute = partial(self.trial.run, text, purpose, template=self.templates.get(text))
+            execute = partial(self.trial.run, text, purpose, template=self.origins.get(text))
             run = partial(
                 run_with_report, text, self.new, self.trial.runner.policy, execute, thorough=thorough
             )
@@ -93,37 +103,28 @@ class SuiteRuns:
         return run
 
     def elsewhere(self, tree: str, texts: Sequence[str], purpose: str) -> list[SuiteRun]:
-        """One run for each command, in a temporary checkout that has no ignored file written since `start`."""
+        """One run for each command, in a temporary checkout with no ignored file written since `start`."""
         if not texts:
             return []
-        files, ignored = self.files(tree), self._survey()
+        files, ignored = self.files(tree), self._survey(ignored_paths(self.trial.repo))
         with temporary_checkout(self.trial.repo, tree, linked=ignored.needed) as place:
-            built = [
-                self._run_in(place, files, text, purpose) for text in self._builds(files, ignored, texts)
-            ]
-            runs = [self._run_in(place, files, text, purpose) for text in texts]
-        broken = next((build.run for build in built if not build.run.succeeded), None)
+            run = partial(self._run_in, place, files, purpose=purpose)
+            built = {text: run(text) for text in self._builds(files, ignored, texts)}
+            runs = [built.get(text) or run(text) for text in texts]
+        broken = next((build.run for build in built.values() if not build.run.succeeded), None)
         # A build that failed explains more than the tests that then could not start.
-        return [
-            SuiteRun(run.command, broken) if broken and not run.run.succeeded and not _ran_tests(run) else run
-            for run in runs
-        ]
+        return [SuiteRun(each.command, broken) if broken and _never_started(each) else each for each in runs]
 
     def at_start(self, text: str, purpose: str, tree: str | None = None) -> AtStart | None:
-        """How a command fared before the phase. None where it had nothing to run then."""
+        """How a command fared before the phase, or on `tree`. None where it had nothing to run then."""
         before = self.files(tree) if tree else self.old
-        command = fitted(text, self.new, before)
+        command = self.fitted(text, before)
         if command is None:
             return None
-        if text in self.templates:
-            self.templates[command] = self.templates[text]
-        key = (
-            before.tree,
-            self.trial.candidate.baseline.taken_ms,
-            command,
-            [each.text for each in self.preparation],
-        )
-        cache = BaselineCache(self.trial.repo.state_dir, *key)
+        started_ms = (
+            self.trial.candidate.baseline.taken_ms
+        )  # what is installed may differ from phase to phase
+        cache = BaselineCache(self.trial.repo.state_dir, before.tree, started_ms, command, self.preparation)
         if cached := cache.load():
             return cached
         self.trial.report("Running the same tests on the code as it stood at the start")
@@ -135,8 +136,9 @@ class SuiteRuns:
 
     def _run_in(self, place: Repository, files: TreeFiles, text: str, purpose: str) -> SuiteRun:
         def execute(**options: Any) -> CommandRun:
+            options["env"] = {**self._environment_for(recognise(text, files)), **options.get("env", {})}
             return self.trial.run_in(
-                place, files.tree, text, purpose, template=self.templates.get(text), **options
+                place, files.tree, text, purpose, template=self.origins.get(text), **options
             )
 
         try:
@@ -155,35 +157,39 @@ class SuiteRuns:
             )
             return SuiteRun(recognise(text, files), never_ran)
 
-    def _builds(
-        self, files: TreeFiles, ignored: ignored_files.IgnoredFiles, texts: Sequence[str]
-    ) -> list[str]:
+    def _environment_for(self, command: SuiteCommand) -> dict[str, str]:
+        query = _ENVIRONMENT_QUERIES.get(command.launch.prefix[0]) if command.launch else None
+        if query is None:
+            return {}
+        if query not in self._environments:
+            options = {"parse_stdout": True, "template": command.text}
+            answer = self.trial.run_in(self.trial.repo, self.new.tree, query, "test-integrity", **options)
+            found = answer.raw_stdout.decode(errors="replace").strip() if answer.succeeded else ""
+            self._environments[query] = {"VIRTUAL_ENV": found} if found else {}
+        return self._environments[query]
+
+    def _builds(self, files: TreeFiles, ignored: IgnoredFiles, texts: Sequence[str]) -> list[str]:
         """What must run in a bare checkout before the tests can."""
-        builds = [text for each in self.preparation if (text := fitted(each.text, self.new, files))]
+        builds = [command for text in self.preparation if (command := self.fitted(text, files))]
         planned = " ".join([*builds, *texts])
         for folder in map(shlex.quote, ignored.cmake_folders):
             if folder in planned and "-B" not in planned and "--preset" not in planned:
                 builds[:0] = [f"cmake -S . -B {folder}", f"cmake --build {folder}"]
-        stale_output = any(map(is_build_output, ignored.fresh))
-        if stale_output and not builds and recognise("npm run build", files).defined:
+        is_output_stale = any(map(is_build_output, ignored.fresh))
+        if is_output_stale and not builds and recognise("npm run build", files).defined:
             builds.append("npm run build")
-        return builds
+        return list(dict.fromkeys(builds))
 
-    def _survey(self) -> ignored_files.IgnoredFiles:
-        candidate = self.trial.candidate
-        ignored = [*candidate.baseline.ignored, *candidate.new_ignored]
-        return ignored_files.survey(self.trial.repo.root, ignored, candidate.baseline.taken_ms)
+    def _survey(self, ignored: list[str]) -> IgnoredFiles:
+        return survey(self.trial.repo.root, ignored, self.trial.candidate.baseline.taken_ms)
 
     def _teaches(self, text: str) -> bool:
         """A run of the whole suite shows, at little cost, which functions each test file executes."""
-        command = recognise(text, self.new)
-        if command.launch is None or command.launch.runner.name != "pytest" or not command.direct:
+        launch = recognise(text, self.new).launch
+        if launch is None or launch.runner.name != "pytest" or launch.is_narrowed:
             return False
-        parsed = command.launch.runner.parse(command.launch.arguments)
-        whole = all(target.strip("./") in ("", "tests", "test") for target in parsed.targets)
-        return text in self.trial.contract.full_suite or (
-            whole and not parsed.has(command.launch.runner.narrowing)
-        )
+        is_whole = all(target.strip("./") in ("", "tests", "test") for target in launch.targets)
+        return is_whole or text in self.trial.contract.full_suite
 
     def _learning(self, run: partial[SuiteRun]) -> SuiteRun:
         from keepcoding.semantic import api
@@ -192,5 +198,5 @@ class SuiteRuns:
             return run(additions=lesson.environment, writable=[lesson.folder])
 
 
-def _ran_tests(run: SuiteRun) -> bool:
-    return bool(run.report and run.report.passed)
+def _never_started(run: SuiteRun) -> bool:
+    return not run.run.succeeded and not (run.report and run.report.passed)

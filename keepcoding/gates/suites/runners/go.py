@@ -33,14 +33,17 @@ class GoTest(KnownRunner):
     def read(self, answer: Answer) -> list[Result] | None:
         results: list[Result] = []
         tests: dict[str, Status] = {}
-        finished = False
+        any_package = summed_up = False
         for line in _lines(answer.output):
             if test := _TEST.search(line):
                 tests[test[2] or test[4]] = _STATUSES.get(test[3], "failed")  # until it is seen to end
             elif package := _PACKAGE.match(line):
-                results += _results(package[2], package[1] == "FAIL", tests, answer.files)
-                tests, finished = {}, True
-        return results if finished else None
+                # Only a test binary that gets to its end prints PASS.
+                failed = package[1] == "FAIL" or (package[1] == "ok  " and not summed_up)
+                results += _results(package[2], failed, tests, answer.files)
+                tests, any_package, summed_up = {}, True, False
+            summed_up = summed_up or line.endswith("PASS")
+        return results if any_package else None
 
     def targets_for(self, tests: Sequence[str]) -> list[str]:
         return sorted({f"./{posixpath.dirname(path)}" for path in tests})

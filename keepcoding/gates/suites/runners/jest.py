@@ -1,14 +1,22 @@
 """jest writes JSON. A preloaded script adds the options, which works however jest is started."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from keepcoding.gates.suites.reports import Result, Status, UnreadableReportError, read_report_file
+from keepcoding.gates.suites.reports import (
+    UNEXPECTED_PASS,
+    Result,
+    Status,
+    UnreadableReportError,
+    read_report_file,
+)
 from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunner, Request
 
 JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 _REPORT = "report.json"
+_MEANT_TO_FAIL = re.compile(r"^\[.Error: (Failing test passed even though|Expect test to fail)")
 _STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
 
 
@@ -22,7 +30,7 @@ class Jest(KnownRunner):
     )
     setup: tuple[str, ...] = ("-c", "--config", "--env", "--rootDir")
     valued = (*narrowing[:8], *setup, "-w", "--maxWorkers", "--testTimeout")
-    idle = ("--listTests", "--showConfig", "--version", "--help", "-h")
+    idle: tuple[str, ...] = ("--listTests", "--showConfig", "--version", "--help", "-h")
 
     def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
         return words if program == "jest" else None
@@ -56,6 +64,7 @@ def _results(suite: dict[str, Any], answer: Answer) -> Iterator[Result]:
     tests = suite["assertionResults"]
     for test in tests:
         name = " > ".join(filter(None, [*test["ancestorTitles"], test["title"]]))
-        yield Result(file, name, _STATUSES.get(test["status"], "skipped"))
+        remark = UNEXPECTED_PASS if _MEANT_TO_FAIL.search(str(test.get("failureMessages"))) else ""
+        yield Result(file, name, _STATUSES.get(test["status"], "skipped"), remark)
     if suite["status"] == "failed" and all(test["status"] != "failed" for test in tests):
         yield Result(file, "", "failed")

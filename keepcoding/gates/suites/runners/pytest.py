@@ -3,7 +3,13 @@
 import shlex
 from xml.etree import ElementTree
 
-from keepcoding.gates.suites.reports import Result, Status, UnreadableReportError, read_report_file
+from keepcoding.gates.suites.reports import (
+    UNEXPECTED_PASS,
+    Result,
+    Status,
+    UnreadableReportError,
+    read_report_file,
+)
 from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunner, Request
 from keepcoding.gates.suites.tree_files import TreeFiles
 
@@ -60,6 +66,8 @@ def _result(case: ElementTree.Element, files: TreeFiles) -> Result:
         name = "::".join([*classes, name])
     else:
         file, name = _locate(name, case.get("file", ""), files)[0], ""
+    if (failure := case.find("failure")) is not None and failure.get("message", "").startswith("[XPASS"):
+        return Result(file, name, "failed", UNEXPECTED_PASS)
     statuses = (status for tag, status in _STATUSES.items() if case.find(tag) is not None)
     return Result(file, name, next(statuses, "passed"))
 

@@ -1,0 +1,57 @@
+"""An exit code of 0 counts only with a fresh report in which tests ran, and none failed."""
+
+from keepcoding.domain.verdicts import Finding
+from keepcoding.gates.integrity.objections import objection
+from keepcoding.gates.suites.purposes import Purpose
+from keepcoding.gates.suites.running import SuiteRun, doubt_about
+from keepcoding.gates.suites.suite_runs import SuiteRuns
+from keepcoding.semantic.paths import is_test_file
+
+_WAYS_ON = "Let the tests run to their end, and make them pass; or `keep-coding block` and say why."
+
+
+def check(runs: SuiteRuns) -> list[Finding]:
+    findings = []
+    for text, run in runs.made.items():
+        is_acceptance = text in runs.trial.phase.acceptance_commands
+        doubt = doubt_about(run)
+        # The impacted-tests gate has weighed what its own reports hold.
+        if doubt and (is_acceptance or run.problem):
+            findings.append(_refusal(doubt, run, runs))
+        elif is_acceptance and (finding := _empty_target(run, runs) or _exit_code_only(run, runs)):
+            findings.append(finding)
+    return findings
+
+
+def _refusal(doubt: Finding, run: SuiteRun, runs: SuiteRuns) -> Finding:
+    """A script may run its tests where we cannot see, and tests may all be for another platform."""
+    is_hidden_by_script = run.problem and not run.command.direct
+    if is_hidden_by_script or (run.report and run.report.skipped and not run.failed):
+        content = [run.command.text, runs.trial.candidate.code_tree]
+        return objection(
+            doubt.code, f"{doubt.message} Let the tests run.", None, content=content, run=run.run
+        )
+    return doubt.model_copy(update={"message": f"{doubt.message} {_WAYS_ON}"})
+
+
+def _empty_target(run: SuiteRun, runs: SuiteRuns) -> Finding | None:
+    """A file that the phase was to fill, and that hides among others which do hold tests."""
+    launch, report = run.command.launch, run.report
+    if launch is None or report is None or launch.is_narrowed:
+        return None
+    changed = runs.trial.candidate.changed_files
+    for path in (target for target in launch.targets if target in changed and is_test_file(target)):
+        if not report.in_file(path):
+            message = f"`{run.command.text}` names {path}, but no test in it ran. Let its tests run."
+            return objection("no-tests-ran", message, path, content=[runs.new.entries.get(path)])
+    return None
+
+
+def _exit_code_only(run: SuiteRun, runs: SuiteRuns) -> Finding | None:
+    """Said of a linter only where there is nothing better."""
+    if run.report or run.command.purpose in (Purpose.PREPARES, Purpose.INSTALLS):
+        return None
+    if not run.command.may_run_tests and any(other.runs_tests for other in runs.acceptance):
+        return None
+    message = f"`{run.command.text}` gives no report that can be read, so only its exit code was checked."
+    return Finding(code="exit-code-only", message=message, severity="note")

@@ -1,0 +1,107 @@
+"""Run the tests as they stood at `start` on the new code, and say which failures count."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from keepcoding.gates.integrity.canary import GATE
+from keepcoding.gates.integrity.edits import Edit, Edits
+from keepcoding.gates.suites.reports import UNEXPECTED_PASS, Result
+from keepcoding.gates.suites.running import SuiteRun
+from keepcoding.gates.suites.selection import Selection
+from keepcoding.gates.suites.suite_runs import SuiteRuns
+from keepcoding.gates.suites.tree_files import TreeFiles
+
+WHOLE_COMMAND = Result("", "", "failed")  # stands for the tests where no report names them
+
+
+class Failure(NamedTuple):
+    test: Result
+    run: SuiteRun
+
+
+class Rerun(NamedTuple):
+    files: TreeFiles
+    runs: list[SuiteRun]
+    failures: list[Failure]
+
+
+def rerun(runs: SuiteRuns, edits: Edits, kept: Sequence[Edit] = ()) -> Rerun:
+    """Every edit is undone but those `kept`. What the acceptance commands run must pass; the rest, not break."""
+    files = runs.files(edits.undone(edit for edit in edits.all if edit not in kept))
+    accepted = _acceptance_commands(runs, files)
+    others = _other_commands(runs, edits, files, accepted)
+    made = [
+        _without_its_script(run, runs, files) for run in runs.elsewhere(files.tree, accepted + others, GATE)
+    ]
+    failures = [Failure(test, run) for run in made[: len(accepted)] for test in _failed_in(run)]
+    failures += [Failure(test, run) for run in made[len(accepted) :] for test in _broken_in(run, runs)]
+    return Rerun(files, made, _less_those_that_need_the_work_tree(failures, runs, edits))
+
+
+def _acceptance_commands(runs: SuiteRuns, files: TreeFiles) -> list[str]:
+    """Less one that starts a program which is compiled from new tests alone."""
+    left_out = {word for text in runs.preparation if not runs.fitted(text, files) for word in text.split()}
+    commands = (each.text for each in runs.acceptance if each.may_run_tests)
+    wanted = (text for text in commands if text.split()[0].removeprefix("./") not in left_out)
+    return [command for text in wanted if (command := runs.fitted(text, files))]
+
+
+def _other_commands(runs: SuiteRuns, edits: Edits, files: TreeFiles, accepted: list[str]) -> list[str]:
+    """For the edited tests, and those that an edit could sway, which the acceptance commands do not run."""
+    selection = Selection(runs, files, accepted)
+    edited = [edit.path for edit in edits.weighty if edit.role == "test"]
+    if edits.shared and not runs.impact.complete:
+        return selection.for_everything()
+    reached = selection.left_out(runs.impact.tests)
+    if not edits.shared:  # then only a test that imports from an edited one can be swayed
+        stems = [PurePosixPath(path).stem for path in edited]
+        reached = [path for path, text in files.texts(reached).items() if any(stem in text for stem in stems)]
+    return selection.for_tests(sorted(path for path in {*edited, *reached} if path in files.entries))[0]
+
+
+def _without_its_script(run: SuiteRun, runs: SuiteRuns, files: TreeFiles) -> SuiteRun:
+    """A script may stop at a linter that dislikes the old tests. Then start the runner by itself."""
+    launch = run.command.launch
+    if run.run.succeeded or run.report or launch is None or run.command.direct or not launch.is_reusable:
+        return run
+    (direct,) = runs.elsewhere(files.tree, [launch.command_for(launch.targets)], GATE)
+    return direct if direct.report and direct.report.passed else run
+
+
+def _failed_in(run: SuiteRun) -> list[Result]:
+    """Where there is a report it alone counts: the old tests may well miss a floor on coverage."""
+    if run.run.stopped or (not run.report and (run.problem or not run.run.succeeded)):
+        return [WHOLE_COMMAND]
+    return [test for test in run.failed if test.remark != UNEXPECTED_PASS]
+
+
+def _broken_in(run: SuiteRun, runs: SuiteRuns) -> list[Result]:
+    """A test that failed at `start` too is not this phase's, unless its acceptance commands now run it."""
+    failed = _failed_in(run)
+    at_start = runs.at_start(run.run.command, GATE) if failed else None
+    if at_start is None:
+        return []
+    if failed == [WHOLE_COMMAND]:
+        return failed if at_start.succeeded or at_start.report else []
+    reports = [report for command in runs.acceptance if (report := runs.made[command.text].report)]
+    names = {result.name for report in reports for result in report.results}
+
+    def is_accepted(test: Result) -> bool:
+        was_moved = not runs.new.holds(test.file) and test.name in names
+        return was_moved or any(report.statuses_of(test) for report in reports)
+
+    return [test for test in failed if not at_start.had_failed(test, runs.old) or is_accepted(test)]
+
+
+def _less_those_that_need_the_work_tree(
+    failures: list[Failure], runs: SuiteRuns, edits: Edits
+) -> list[Failure]:
+    """An untouched test that fails in a temporary checkout with the edits or without says nothing of them."""
+    edited = {"", *(edit.path for edit in edits.weighty)}
+    commands = {run.run.command for test, run in failures if test.file not in edited}
+    if not commands or edits.shared:
+        return failures
+    anyway = {test.id for run in runs.elsewhere(runs.new.tree, sorted(commands), GATE) for test in run.failed}
+    anyway &= {test.id for test in runs.everything_reported().passed}
+    return [failure for failure in failures if failure.test.file in edited or failure.test.id not in anyway]

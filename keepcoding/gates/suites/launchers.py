@@ -1,0 +1,58 @@
+"""See through the programs that only start another, such as `uv run`, `npx` and `python -m`."""
+
+import posixpath
+import re
+
+from keepcoding.domain.command_line import program_name
+
+SETTING = re.compile(r"[A-Za-z_]\w*=")
+
+_LAUNCHER = re.compile(
+    r"(uv|poetry|pdm|pipenv|hatch|rye|pixi|pipx|coverage) (-\S+ )*run|(npm|pnpm|yarn) (exec|dlx)"
+    r"|npx|pnpx|bunx|uvx|env|exec|time|nice|timeout \S+|cross-env|c8|nyc|xvfb-run"
+)
+_LONGEST_LAUNCHER = 5
+_OPTIONS_WITH_VALUE = (
+    *("--with", "--with-requirements", "--group", "--extra", "--package", "--python", "--project"),
+    *("--source", "--rcfile", "--include", "--omit", "--reporter", "--import", "--require", "-W", "-X"),
+)
+_INTERPRETERS = ("python", "node", "tsx", "ts-node", "ruby", "perl", "php", "lua")
+
+
+def unwrapped(words: list[str]) -> list[str]:
+    """`uv run --frozen python -m pytest -q` is `pytest -q`."""
+    while rest := _launched_by(words):
+        words = rest
+    return words
+
+
+def interpreted_file(words: list[str]) -> str | None:
+    """The script in `python -W error check.py`, or in `./check.py`."""
+    if program_name(words[0]) not in _INTERPRETERS:
+        return posixpath.normpath(words[0]) if re.search(r"/.*\.(py|[cm]?js|rb|pl)$", words[0]) else None
+    if "--check" in words[1:2]:
+        return None
+    script = _without_options(words[1:])
+    return posixpath.normpath(script[0]) if script and re.fullmatch(r"[\w./-]+\.\w+", script[0]) else None
+
+
+def _launched_by(words: list[str]) -> list[str]:
+    program = program_name(words[0])
+    if SETTING.match(words[0]):
+        return words[1:]
+    if re.fullmatch(r"python|\$[({]?py(thon)?[)}]?", program) and "-m" in words:
+        module_at = words.index("-m") + 1
+        return [] if _without_options(words[1:module_at]) else words[module_at:]
+    if program == "node" and (script := _without_options(words[1:])):
+        name = posixpath.basename(script[0]).partition(".")[0]
+        return [name, *script[1:]] if "node_modules" in script[0] and name in ("jest", "vitest") else []
+    for count in range(min(len(words), _LONGEST_LAUNCHER), 0, -1):
+        if _LAUNCHER.fullmatch(" ".join([program, *words[1:count]])):
+            return _without_options(words[count:])
+    return []
+
+
+def _without_options(words: list[str]) -> list[str]:
+    while words and words[0].startswith("-"):
+        words = words[2:] if words[0] in _OPTIONS_WITH_VALUE else words[1:]
+    return words

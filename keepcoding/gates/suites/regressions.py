@@ -1,0 +1,66 @@
+"""Which failures outside the acceptance commands are the phase's doing."""
+
+from keepcoding.domain.verdicts import Finding
+from keepcoding.gates.suites.reports import Result
+from keepcoding.gates.suites.running import SuiteRun, named
+from keepcoding.gates.suites.suite_runs import SuiteRuns
+from keepcoding.semantic.paths import is_in_test_folder, is_inert, is_test_file
+
+GATE = "impacted-tests"
+
+_WARNINGS = {
+    "already-failing": "These failed at `start` too",
+    "new-tests-fail": "The phase changed only tests, and these new ones fail",
+    "flaky-tests": "These failed, and passed when run again",
+}
+
+
+def findings_about_failures(run: SuiteRun, runs: SuiteRuns, excerpt: str | None) -> list[Finding]:
+    groups = _sorted_by_cause(run, runs)
+    if (broken := groups.get("tests-broken")) and _pass_next_time(broken, run, runs):
+        groups["flaky-tests"] = groups.pop("tests-broken")
+    findings = []
+    for code, tests in groups.items():
+        path = tests[0].file or None
+        if code in _WARNINGS:
+            message = f"{_WARNINGS[code]}: {named(tests)}."
+            findings.append(Finding(code=code, message=message, path=path, severity="warning"))
+            continue
+        why = runs.impact.why(tests[0].file)
+        message = f"These fail, and did not at `start`: {named(tests)}" + (f" ({why}). " if why else ". ")
+        message += "Mend the code; if that takes other files, ask with `keep-coding request --scope`."
+        findings.append(Finding(code=code, message=message, path=path, excerpt=excerpt))
+    return findings
+
+
+def _sorted_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[str, list[Result]]:
+    at_start = runs.at_start(run.command.text, GATE)
+    known = at_start.report if at_start else None
+    # Such a phase may be writing the tests that a later one must pass.
+    only_tests = all(
+        is_test_file(path) or is_in_test_folder(path) or is_inert(path)
+        for path in runs.trial.candidate.changed_files
+    )
+    groups: dict[str, list[Result]] = {}
+    for test in run.failed:
+        is_new = not (known.statuses_of(test) if known else runs.old.holds(test.file))
+        if at_start and at_start.had_failed(test, runs.new):
+            code = "already-failing"
+        else:
+            code = "new-tests-fail" if only_tests and is_new else "tests-broken"
+        groups.setdefault(code, []).append(test)
+    return groups
+
+
+def _pass_next_time(broken: list[Result], run: SuiteRun, runs: SuiteRuns) -> bool:
+    """First their files alone, which is quick; then the same command, as one test may spoil another."""
+    commands = [run.command.text]
+    launch, files = run.command.launch, sorted({test.file for test in broken})
+    may_narrow = runs.trial.runner.policy.allowed_commands is None and set(files) <= runs.new.entries.keys()
+    if launch and launch.is_reusable and may_narrow:
+        commands.insert(0, launch.command_for(launch.runner.targets_for(files)))
+    for command in dict.fromkeys(commands):
+        report = runs.again(command, GATE).report
+        if report is None or any(report.statuses_of(test) != {"passed"} for test in broken):
+            return False
+    return True
