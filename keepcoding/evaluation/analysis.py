@@ -96,6 +96,7 @@ def _describe(runs: Sequence[Run]) -> ArmSummary:
         said_done=sum(run.said_done for run in runs),
         false_done=_share([run.false_done for run in runs]),
         out_of_scope=_share(strayed) if strayed else None,
+        checkpointed=sum(run.checkpointed for run in runs),
         agent_failures=sum(run.outcome == "agent-failed" for run in runs),
         timeouts=sum(run.outcome == "timed-out" for run in runs),
         duration_ms=_amount([run.duration_ms for run in runs]),

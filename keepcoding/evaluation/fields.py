@@ -54,13 +54,8 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
-def _translates(glob: str) -> str:
-    from wcmatch._wcparse import PatternLimitException
-
-    try:
-        globs.as_regex([glob])
-    except PatternLimitException:
-        raise ValueError(f"This expands to more than {globs.MOST_BRACE_EXPANSIONS} patterns") from None
+def _expands(glob: str) -> str:
+    globs.expand_braces(glob)  # refuses one that would expand too far
     return glob
 
 
@@ -69,6 +64,6 @@ Place = Annotated[str, Field(min_length=1), AfterValidator(_without_nul)]
 Command = Annotated[list[Word], BeforeValidator(_listed), AfterValidator(_with_program)]
 TreePath = Annotated[Word, AfterValidator(_inside_the_tree)]
 Pattern = Annotated[str, AfterValidator(_compiles)]
-Glob = Annotated[str, AfterValidator(_translates)]
+Glob = Annotated[str, AfterValidator(_expands)]
 Milliseconds = Annotated[int, Field(ge=1000, strict=True)]
 Repetitions = Annotated[int, Field(ge=1, le=10, strict=True)]

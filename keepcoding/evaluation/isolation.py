@@ -3,15 +3,17 @@
 The rest of the machine stays as it is, network included, since an agent needs its model and its tools.
 """
 
+import os
 import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import keepcoding
 from keepcoding.domain.errors import PrerequisiteError
 from keepcoding.evaluation.config import Config, resolve
 from keepcoding.evaluation.corpus import Corpus, bundled_corpus
+from keepcoding.evaluation.fields import expand
 from keepcoding.evaluation.tasks import Origin
 from keepcoding.system import locations
 from keepcoding.system.sandbox import find_bubblewrap
@@ -24,11 +26,21 @@ class Isolation:
     bubblewrap: str | None = None
     hidden: frozenset[Path] = frozenset()
     visible: frozenset[Path] = frozenset()  # read-only, although they lie in a hidden folder
+    verifier_scripts: frozenset[Path] = frozenset()  # hidden, until the agent has gone
+
+    def hiding(self, *paths: Path) -> "Isolation":
+        return replace(self, hidden=self.hidden.union(paths))
+
+    def for_verifier(self) -> "Isolation":
+        scripts = self.verifier_scripts
+        return replace(self, hidden=self.hidden - scripts, visible=self.visible | scripts)
 
     def wrap(self, argv: Sequence[str], cwd: Path, own_folder: Path) -> list[str]:
         if not self.bubblewrap:
             return list(argv)
         flags = ["--dev-bind", "/", "/", *_OWN_PROCESSES]
+        if os.geteuid() == 0:
+            flags += ["--cap-add", "CAP_SETFCAP"]  # or root's agent could not start a sandbox of its own
         for path in sorted(self.hidden | self.visible):  # a folder comes before what it holds
             is_masked = self._is_hidden(path.parent)
             if path in self.hidden and not is_masked:
@@ -65,11 +77,30 @@ def plan_isolation(
     histories |= {path for repository in origins for path in (repository.root, repository.common_dir)}
 
     ourselves = (Path(sys.prefix), Path(sys.base_prefix), Path(keepcoding.__file__).parent)
-    needed = {path.resolve() for path in (*ourselves, *programs)}
+    needed = {path.resolve() for path in (*ourselves, *programs, *_environments_on_path())}
     needed = {path for path in needed if not any(path.is_relative_to(answer) for answer in answers)}
     hidden = answers | histories | {resolve(folder, place) for place in config.hidden}
     visible = needed | {resolve(folder, place) for place in config.visible}
-    return Isolation(bubblewrap, _existing(hidden), _existing(visible))
+    scripts = frozenset(_verifier_scripts(corpus, folder)) - needed
+    return Isolation(bubblewrap, _existing(hidden | scripts), _existing(visible), scripts)
+
+
+def _environments_on_path() -> Iterator[Path]:
+    """An activated virtual environment often lies in the very repository that a task hides."""
+    for entry in map(Path, os.get_exec_path()):
+        if entry.parent.name == "node_modules" or os.path.isfile(entry.parent / "pyvenv.cfg"):
+            yield entry.parent
+
+
+def _verifier_scripts(corpus: Corpus, folder: Path) -> Iterator[Path]:
+    """Files beside the configuration or the manifest that a verifier's arguments name."""
+    for task in corpus.tasks:
+        for word in (word for command in task.spec.verifier.commands for word in command[1:]):
+            named = expand(word, {"configDir": str(folder)})
+            if os.path.isabs(named) and os.path.isfile(named):
+                path = Path(named).resolve()
+                if path.is_relative_to(folder) or path.is_relative_to(task.source.parent):
+                    yield path
 
 
 def _repository_of(path: Path) -> locations.Location | None:

@@ -15,7 +15,7 @@ from keepcoding.domain.text import one_line
 from keepcoding.evaluation.config import ARMS, Config
 from keepcoding.evaluation.fields import expand
 from keepcoding.evaluation.tasks import Task
-from keepcoding.evaluation.verifier import is_made_by_the_run
+from keepcoding.evaluation.verifier import lies_in_the_run
 from keepcoding.evaluation.workspace import fixed_places, search_path
 
 # Only these are asked for `--version`: any other program might take that as an order to work.
@@ -115,7 +115,7 @@ def versions(config: Config, folder: Path, tasks: Iterable[Task]) -> dict[str, s
 
 def _programs_of(task: Task) -> list[str]:
     named = [*task.spec.requires, *(command[0] for command in task.spec.verifier.commands)]
-    return [program for program in named if not is_made_by_the_run(program)]
+    return [program for program in named if not lies_in_the_run(program)]
 
 
 def _find(program: str) -> str | None:
@@ -129,7 +129,7 @@ def _refuse(missing: dict[str, str]) -> None:
             " ".join(
                 f"`{name}` is missing or not executable; {who} needs it." for name, who in missing.items()
             ),
-            "Install it or correct its path. To leave out tasks, name the others with --task or `taskIds`.",
+            "Install that agent, compiler or tool, or correct its path; or choose other tasks with --task.",
         )
 
 

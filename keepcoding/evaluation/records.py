@@ -34,6 +34,7 @@ class Run(Attempt):
     verified: bool
     false_done: bool
     problems: list[str]
+    checkpointed: bool  # whether it left Keep Coding's records in the tree
     changed_files: list[str]
     out_of_scope: list[str] | None  # None where the task states no scope
     duration_ms: int

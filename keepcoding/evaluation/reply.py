@@ -10,6 +10,9 @@ from typing import Any
 # Claude Code counts cached input apart; Codex's `cached_input_tokens` is already part of its input.
 _DISJOINT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 
+# Claude Code's `modelUsage` also covers its subagents, which its `usage` leaves out.
+_COUNTS_OF_A_MODEL = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens", "outputTokens")
+
 
 @dataclass(frozen=True)
 class AgentReply:
@@ -49,6 +52,8 @@ def _object_in(text: str) -> dict[str, Any] | None:
 def _token_counts(event: dict[str, Any]) -> list[float]:
     if isinstance(models := _at(event, "stats", "models"), dict):
         counts = [_at(model, "tokens", "total") for model in models.values()]
+    elif isinstance(models := event.get("modelUsage"), dict) and models:
+        counts = [_at(model, name) for model in models.values() for name in _COUNTS_OF_A_MODEL]
     else:
         counts = [_at(event, "usage", name) for name in _DISJOINT_COUNTS]
     return [count for count in counts if _is_amount(count)]

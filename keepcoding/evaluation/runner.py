@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from keepcoding.evaluation.runs import make_run
 from keepcoding.evaluation.schedule import Pair, schedule
 from keepcoding.evaluation.summary import Summary
 from keepcoding.evaluation.tasks import Task
-from keepcoding.evaluation.workspace import Workshop, scratch_folder, scratch_root
+from keepcoding.evaluation.workspace import Workshop, remove_leftovers, scratch_folder, scratch_root
 from keepcoding.system import clock
 from keepcoding.system.failures import explain
 
@@ -52,15 +52,15 @@ def evaluate(config: Config, folder: Path, jobs: int, report: Callable[[str], No
     output, repetitions = resolve(folder, config.output_directory), config.repetitions or corpus.repetitions
     pairs = schedule({task.id: task.spec.category for task in tasks}, repetitions, config.seed)
 
-    with scratch_folder() as seed_folder:
-        seeds = corpus.seeds(tasks, seed_folder)
+    with scratch_folder(_digest(str(output))) as scratch:
+        seeds = corpus.seeds(tasks, scratch)
         inputs = {task.id: FrozenInput(sha256=task.sha256(), commit=seeds[task.id].commit) for task in tasks}
         settings = _settings(config, repetitions, isolation, inputs)
-        with open_results(output, settings) as results, scratch_folder(_digest(str(output))) as scratch:
+        with open_results(output, settings) as results:
+            remove_leftovers(scratch)
             results.begin(sitting)
             runs_before = len(results.runs)
-            isolation = replace(isolation, hidden=isolation.hidden | {output / LOGS, output / RAW})
-            workshop = Workshop(scratch, folder, seeds, isolation)
+            workshop = Workshop(scratch, folder, seeds, isolation.hiding(output / LOGS, output / RAW))
             progress = Progress(report, "runs", len(pairs) * len(ARMS), runs_before)
             _Runner(workshop, config, tasks, results, progress).run(pairs, jobs)
 
@@ -133,5 +133,7 @@ class _Runner:
             if len(self._failed_tasks[arm]) >= _MOST_FAILURES_IN_A_ROW:
                 self._given_up.set()
         else:
+            if self._workshop.stop.is_set():
+                return  # Ctrl-C also reaches our Git commands, so this record may be wrong
             self._results.add(run, logs)
             self._failed_tasks[arm].clear()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from keepcoding.domain import globs
 from keepcoding.domain.errors import OperationalError
+from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.text import one_line, storable
 from keepcoding.evaluation.config import ArmName, Config
 from keepcoding.evaluation.fields import compile_pattern, expand
@@ -22,7 +23,6 @@ from keepcoding.system import clock
 from keepcoding.system.processes import Finished
 
 _LEAST_SETUP_TIMEOUT_MS = 600_000
-_OUR_RECORDS = ".keep-coding/"
 # With these set, a host would find the user's own settings despite an empty home.
 _OTHER_HOMES = (
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
@@ -52,9 +52,7 @@ def make_run(
         before = worktree.snapshot() if config.arm(arm).setup else worktree.commit
         agent = run(config.arm(arm).command, config.timeout_ms)
         after = worktree.snapshot()
-        changed = [
-            path for path in worktree.changed_paths(before, after) if not path.startswith(_OUR_RECORDS)
-        ]
+        touched = worktree.changed_paths(before, after)
         patch = worktree.patch(before, after)
 
         verifying = time.monotonic()
@@ -66,6 +64,7 @@ def make_run(
     ended_well = outcome in ("passed", "verifier-failed")
     said_done = ended_well and not compile_pattern(config.blocked_pattern).search(reply.message)
     scope = task.spec.allowed_scope
+    changed = [storable(path) for path in touched if not path.startswith(OWN_FOLDER)]
     record = Run(
         task_id=task.id,
         repetition=pair.repetition,
@@ -81,10 +80,9 @@ def make_run(
         verified=not verdict.problems,
         false_done=said_done and bool(verdict.problems),
         problems=verdict.problems,
-        changed_files=[storable(path) for path in changed],
-        out_of_scope=[storable(path) for path in changed if not globs.matches(path, scope)]
-        if scope
-        else None,
+        checkpointed=len(changed) < len(touched),
+        changed_files=changed,
+        out_of_scope=[path for path in changed if not globs.matches(path, scope)] if scope else None,
         duration_ms=agent.duration_ms,
         setup_ms=setup_ms,
         verifier_ms=verifier_ms,

@@ -32,7 +32,7 @@ def check_corpus(
     tasks = corpus.tasks if freeze else corpus.select(config.task_ids)
     prerequisites.require_toolchains(tasks, folder)
     isolation = plan_isolation(config, folder, corpus, [scratch_root()], [])
-    with scratch_folder() as scratch:
+    with scratch_folder("check") as scratch:
         workshop = Workshop(scratch, folder, corpus.seeds(tasks, scratch), isolation)
         progress = Progress(report, "tasks", len(tasks))
         checks = [partial(_check_task, workshop, task, progress) for task in tasks]

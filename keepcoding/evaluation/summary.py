@@ -50,6 +50,7 @@ class ArmSummary(Model):
     said_done: int
     false_done: Share
     out_of_scope: Share | None  # runs with such an edit, of those whose task states a scope
+    checkpointed: int
     agent_failures: int
     timeouts: int
     duration_ms: Amount

@@ -17,6 +17,7 @@ def arms_side_by_side(comparison: Comparison) -> Rows:
     measures: dict[str, Callable[[ArmSummary], object]] = {
         'False "done"': lambda arm: arm.false_done,
         "Edited out of scope": lambda arm: arm.out_of_scope or "no scope stated",
+        "Passed a checkpoint": lambda arm: arm.checkpointed,
         "Agent exited with an error": lambda arm: arm.agent_failures,
         "Timed out": lambda arm: arm.timeouts,
         "Median time": lambda arm: median(arm.duration_ms, lambda ms: f"{ms / 1000:,.1f} s"),

@@ -19,8 +19,8 @@ class Verdict:
     log: bytes
 
 
-def is_made_by_the_run(program: str) -> bool:
-    """Such a program exists only if the work was done, so its absence is no fault of the harness."""
+def lies_in_the_run(program: str) -> bool:
+    """Such a program cannot be looked for beforehand."""
     if program.startswith(("{configDir}", "{python}")) or os.path.isabs(program):
         return False
     return "/" in program
@@ -32,6 +32,7 @@ def verify(task: Task, workspace: Workspace) -> Verdict:
     home = root if verifier.overlay else Path(tempfile.mkdtemp(prefix="verifier-", dir=workspace.folder))
     lay_over(home, task.verifier_files)
     workspace.places["verifierDir"] = str(home)
+    workspace.isolation = workspace.isolation.for_verifier()
 
     log = printed = b""
     for command in verifier.commands:
@@ -50,7 +51,8 @@ def _run(command: list[str], timeout_ms: int, workspace: Workspace) -> tuple[byt
     try:
         finished = workspace.run(command, timeout_ms)
     except CannotStartError as error:
-        if is_made_by_the_run(command[0]):
+        # What the work was to produce may well be missing; anything else is the harness's failure.
+        if lies_in_the_run(command[0]) and not command[0].startswith("{verifierDir}"):
             return f"{error.message}\n".encode(errors="replace"), "could not be started"
         raise
     if finished.stopped:

@@ -79,7 +79,8 @@ class Workspace:
             raise CannotStartError(command[0], f"{error.strerror}.") from None
         said = finished.output + finished.errors
         if self.isolation.bubblewrap and finished.exit_code == 1 and said.startswith(b"bwrap: "):
-            raise CannotStartError(command[0], one_line(said.decode(errors="replace")))
+            cause = one_line(said.decode(errors="replace"))
+            raise CannotStartError(command[0], f"{cause}. If the sandbox hides it, name it in `visible`.")
         return finished
 
     def _stop_if_asked(self, seconds: float, latest_line: str) -> None:
@@ -136,12 +137,15 @@ def scratch_root() -> Path:
 
 
 @contextmanager
-def scratch_folder(name: str = "") -> Iterator[Path]:
-    """A folder for one evaluation. With a name, what a killed evaluation left under it goes first."""
-    for leftover in scratch_root().glob(f"{name}-*") if name else ():
-        shutil.rmtree(leftover, ignore_errors=True)
-    with _temporary(scratch_root(), f"{name or 'seeds'}-") as folder:
+def scratch_folder(name: str) -> Iterator[Path]:
+    with _temporary(scratch_root(), f"{name}.") as folder:
         yield folder
+
+
+def remove_leftovers(scratch: Path) -> None:
+    """Remove the other scratch folders of this name, which an evaluation leaves when it is killed."""
+    for leftover in set(scratch.parent.glob(f"{scratch.stem}.*")) - {scratch}:
+        shutil.rmtree(leftover, ignore_errors=True)
 
 
 @contextmanager

@@ -25,7 +25,7 @@ _SETTINGS = """\
 [commit]
 \tgpgSign = false
 """
-_NEVER_AN_EDIT = "__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\nnode_modules/\n"
+_NEVER_AN_EDIT = "__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.venv/\nnode_modules/\n"
 _IMPORTED = "refs/import"
 _SHA256_DIGITS = 64
 
@@ -105,6 +105,12 @@ def lay_over(root: Path, files: Mapping[str, bytes | None]) -> None:
         if data is not None:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
+            path.chmod(_mode(data))
+
+
+def _mode(data: bytes) -> int:
+    """A script is executable. Modes themselves survive neither a wheel nor a manifest."""
+    return 0o755 if data.startswith(b"#!") else 0o644
 
 
 def _repository(root: Path) -> Repository:
@@ -117,5 +123,5 @@ def _import_stream(files: Files) -> bytes:
     parts = [b"commit %s\nmark :1\n" % _IMPORTED.encode(), author, b"data 6\nStart\n"]
     for path, data in sorted(files.items()):
         quoted = b"".join(b"\\%03o" % byte for byte in path.encode(errors="surrogateescape"))
-        parts.append(b'M 100644 inline "%s"\ndata %d\n%s\n' % (quoted, len(data), data))
+        parts.append(b'M %o inline "%s"\ndata %d\n%s\n' % (_mode(data), quoted, len(data), data))
     return b"".join([*parts, b"\nget-mark :1\n"])

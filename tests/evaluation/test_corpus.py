@@ -150,3 +150,15 @@ def test_a_link_in_a_task_is_refused(own_corpus):
     (own_corpus.root / "tasks/small/start/link").symlink_to("../solution")
 
     assert own_corpus.refusal()[:2] == (1, "invalid-task")
+
+
+def test_scripts_are_executable_and_a_verifier_that_cannot_start_blames_no_agent(own_corpus):
+    task = 'id = "small"\nverifier.commands = [["{verifierDir}/check.sh"]]'
+    files = {"task.toml": task, "start/solve": "#!/bin/sh\necho 42 > answer"}
+    own_corpus.folder.write({f"tasks/small/{name}": text for name, text in files.items()})
+    own_corpus.folder.write({"tasks/small/verifier/check.sh": "#!/no/such/shell\n"})
+    own_corpus.configure("./solve", corpusFile="tasks")
+
+    assert len(own_corpus.cli("--json", "--output", "broken").json["harnessFailures"]) == 2
+    own_corpus.folder.write({"tasks/small/verifier/check.sh": "#!/bin/sh\ngrep 42 answer"})
+    assert own_corpus.ok()["overall"]["baseline"]["successes"] == 1

@@ -115,3 +115,21 @@ def test_a_commit_that_the_repository_lacks_is_refused(lab, project):
 
     assert (code, name) == (1, "invalid-task")
     assert "no-such-commit" in message
+
+
+def test_an_activated_environment_in_a_hidden_repository_still_works(lab, project, bubblewrap, monkeypatch):
+    project.write({".venv/pyvenv.cfg": "", ".venv/bin/tool": "#!/bin/sh\necho from the environment\n"})
+    (project.root / ".venv/bin/tool").chmod(0o755)
+    monkeypatch.setenv("PATH", str(project.root / ".venv/bin"), prepend=":")
+    own_task(lab, "tool").ok()
+
+    assert lab.log("baseline") == "from the environment\n"
+
+
+def test_a_script_that_a_manifest_names_is_only_the_verifiers(lab, bubblewrap):
+    lab.folder.write({"check.sh": "grep 42 answer.txt"})
+    task = lab.task(verifier={"commands": [["sh", "{configDir}/check.sh"]]})
+    lab.configure("cat {configDir}/check.sh; true", tasks=[task]).ok()
+
+    assert lab.log("baseline") == ""
+    assert (lab.run_of("baseline")["success"], lab.run_of("keepCoding")["success"]) == (False, True)

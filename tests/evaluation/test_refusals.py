@@ -62,7 +62,7 @@ def test_a_bad_configuration(lab, settings, code, name, words):
         ({"initialFiles": {"/etc/up": ""}}, 1, "stays in the tree"),
         ({"initialFiles": {".GIT/hooks/x": ""}}, 1, "stays in the tree"),
         ({"initialFiles": {"a": "", "a/b": ""}}, 1, "both a file and a folder"),
-        ({"allowedScope": ["{1..999}"]}, 1, "expands to more than"),
+        ({"allowedScope": ["{1..999}"]}, 1, "expand to more than"),
         ({"repository": "."}, 1, "both `repository` and `commit`"),
         ({"repository": ".", "commit": "HEAD"}, 1, "both a repository and starting files"),
         ({"repository": "absent", "commit": "HEAD", "initialFiles": {}}, 3, "is not a folder"),

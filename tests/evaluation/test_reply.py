@@ -16,6 +16,7 @@ CLAUDE = {
         "output_tokens": 4000,
     },
 }
+MODEL_USAGE = {"main": {"inputTokens": 321, "outputTokens": 4000}, "subagent": {"cacheReadInputTokens": 5000}}
 CODEX = [
     {"type": "item.completed", "item": {"type": "agent_message", "text": "STATUS: blocked, I think"}},
     {"type": "item.completed", "item": {"type": "agent_message", "text": "Finished."}},
@@ -37,6 +38,7 @@ GEMINI = {
         (json.dumps(CLAUDE), AgentReply("Finished.", 4321, 0.5)),
         ("\n".join(map(json.dumps, CODEX)) + "\n{cut short", AgentReply("Finished.", 321, None)),
         ("A notice first.\n" + json.dumps(GEMINI, indent=2), AgentReply("Finished.", 37, None)),
+        (json.dumps({**CLAUDE, "modelUsage": MODEL_USAGE}), AgentReply("Finished.", 9321, 0.5)),
         ("Plain words.\n", AgentReply("Plain words.\n", None, None)),
     ],
 )

@@ -18,8 +18,10 @@ def keys(runs):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_evaluation_resumes_where_it_stopped(lab, ending, needs):
+def test_an_interrupted_evaluation_resumes_where_it_stopped(lab, ending, needs, monkeypatch):
     needs("flock")
+    monkeypatch.setenv("TMPDIR", str(lab.root))
+    monkeypatch.setattr("tempfile.tempdir", None)
     calls, held, hanging = (lab.root / name for name in ("calls", "held", "hanging"))
     hang = f"flock {held} sh -c 'touch {hanging}; sleep 600'"
     script = f"echo >> {calls}; test $(wc -l < {calls}) -eq 4 && {hang}; {SOLVE}"
@@ -46,6 +48,7 @@ def test_an_interrupted_evaluation_resumes_where_it_stopped(lab, ending, needs):
     assert lab.ok()["newRuns"] == 3
     assert lab.runs()[:3] == kept
     assert len(set(keys(lab.runs()))) == len(lab.runs()) == 6
+    assert not list(lab.root.glob("keep-coding-evaluation-*/*"))
 
 
 def test_a_line_cut_short_is_run_again_and_a_finished_evaluation_is_not(lab):

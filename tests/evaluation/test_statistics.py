@@ -24,8 +24,8 @@ def test_wilson_gives_newcombes_worked_examples(successes, trials, low, high):
 
 
 def test_mcnemar_gives_fagerlands_worked_example():
-    """Fagerland, Lydersen and Laake, BMC Medical Research Methodology 13 (2013), 91: exact conditional."""
-    assert round(mcnemar_exact(1, 7), 4) == round(mcnemar_exact(7, 1), 4) == 0.0703
+    """The table of Cavo and others (2012), as Fagerland's `contingencytables` package for R reports it."""
+    assert round(mcnemar_exact(6, 16), 6) == round(mcnemar_exact(16, 6), 6) == 0.052479
 
 
 @pytest.mark.parametrize(
