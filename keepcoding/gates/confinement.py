@@ -86,13 +86,7 @@ class Confinement:
         if allowed is not None:  # of two that overlap, the deeper is what both allow
             pairs = [(ours, _stem(pattern)) for ours in stems for pattern in allowed]
             stems = {max(pair, key=len) for pair in pairs if _overlap(*pair)}
-        build_output = [
-            path for path in ignored_paths(Repository.at(workdir)) if _holds_output(workdir, path)
-        ]
-        # A link must not open up what it leads to.
-        inside = [
-            stem for stem in (*stems, *build_output) if (workdir / stem).resolve().is_relative_to(workdir)
-        ]
+        inside = [stem for stem in (*stems, *_output_folders(workdir)) if _is_inside(workdir, stem)]
         for stem in inside:
             if stem.endswith("/"):
                 _make_for_now(workdir / stem, cleanup)
@@ -110,9 +104,20 @@ def _overlap(one: str, other: str) -> bool:
     return Path(one).is_relative_to(other) or Path(other).is_relative_to(one)
 
 
-def _holds_output(workdir: Path, ignored: str) -> bool:
-    is_dependency = "node_modules" in ignored or (workdir / ignored / "pyvenv.cfg").exists()
-    return ignored.endswith("/") and not is_dependency
+def _output_folders(workdir: Path) -> list[str]:
+    """Ignored folders, other than those of installed dependencies."""
+    folders = [
+        path
+        for path in ignored_paths(Repository.at(workdir))
+        if path.endswith("/") and "node_modules" not in path and not (workdir / path / "pyvenv.cfg").exists()
+    ]
+    return [*folders, "target/"] if (workdir / "Cargo.toml").exists() else folders
+
+
+def _is_inside(workdir: Path, stem: str) -> bool:
+    """A link must not open up what it leads to."""
+    real = (workdir / stem).resolve()
+    return real.is_relative_to(workdir) and not real.is_relative_to(workdir / ".git")
 
 
 def _make_for_now(folder: Path, cleanup: contextlib.ExitStack) -> None:

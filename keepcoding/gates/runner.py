@@ -14,27 +14,24 @@ from platformdirs import user_cache_path
 
 from keepcoding.domain.attestation import Attestation
 from keepcoding.domain.command_line import CommandLine, parse_command
-from keepcoding.domain.environment import credentials_in, visible_variables
+from keepcoding.domain.environment import visible_variables
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.policy import Policy, fits, is_among, is_path
 from keepcoding.domain.programs import names_of
 from keepcoding.domain.receipt import sha256
 from keepcoding.domain.text import one_line, storable
 from keepcoding.domain.verdicts import CommandRun
+from keepcoding.gates.command_output import as_evidence, publishable
 from keepcoding.gates.confinement import Confinement
 from keepcoding.system import attestations
 from keepcoding.system.arguments import expand_arguments
 from keepcoding.system.clock import timestamp
-from keepcoding.system.evidence_text import clean_output
 from keepcoding.system.git import Repository
 from keepcoding.system.policy_file import load_policy
 from keepcoding.system.processes import Finished, run_process
-from keepcoding.system.secrets import MASK
 from keepcoding.system.snapshots import snapshot
 from keepcoding.system.toolchain import Toolchain, forget_bytecode
 
-MOST_EVIDENCE_BYTES = 1024 * 1024
-_MARGIN_BYTES = 16 * 1024  # more than any secret, so that cutting the output never shows a part of one
 _MOST_FILES_NAMED = 100
 
 
@@ -87,7 +84,7 @@ class Runner:
             if executable is None:
                 raise _missing(argv[0], tools, variables["PATH"])
             scratch = self._provide_scratch(variables, policy, confinement, tools, cleanup)
-            attestation.executable_path = _publishable(str(executable), tools)
+            attestation.executable_path = publishable(str(executable), tools.trees)
             attestation.executable_sha256 = attestations.hash_of_program(executable, self._cache / "programs")
             attestation.environment_keys = sorted(map(storable, variables))
 
@@ -96,7 +93,7 @@ class Runner:
             )
             with self._audited(job, confinement, attestation), sandbox as prefix:
                 finished = self._execute(job, [*prefix, str(executable), *argv[1:]], variables, attestation)
-                output = _evidence(finished, variables, tools)
+                output = as_evidence(finished.output + finished.errors, variables, tools.trees)
                 attestation.exit_code = finished.exit_code
                 attestation.timed_out = finished.stopped == "timeout"
                 attestation.output_limit_exceeded = finished.stopped == "output-limit"
@@ -184,7 +181,7 @@ class Runner:
         self._report(step)
 
         def show_progress(seconds: float, latest_line: str) -> None:
-            shown = _without_credentials(latest_line.encode(), variables, {}).strip()
+            shown = as_evidence(latest_line.encode(), variables, ()).strip()
             self._report(" · ".join(filter(None, [step, f"{seconds:.0f} s", shown])))
 
         try:
@@ -230,7 +227,7 @@ class Runner:
     ) -> Iterator[Attestation]:
         """The attestation is on disk before the caller hears of the result, whatever that is."""
         attestation = Attestation(
-            command=_publishable(job.command, tools),
+            command=publishable(job.command, tools.trees),
             purpose=job.purpose,
             backend=confinement.backend,
             capabilities=confinement.capabilities,
@@ -248,7 +245,7 @@ class Runner:
             attestation.outcome = "ran"
         except (RefusedError, PrerequisiteError) as error:
             attestation.outcome = "missing-program" if error.code == "missing-program" else "denied"
-            attestation.reason = _publishable(error.message, tools)
+            attestation.reason = publishable(error.message, tools.trees)
             raise
         finally:
             attestation.finished_at = timestamp()
@@ -296,27 +293,6 @@ def _is_allowed(executable: Path, policy: Policy, tools: Toolchain) -> bool:
         if not tools.is_installed_tool(executable):
             return False  # or a script would only have to be named `python`
     return bool(names_of(executable.name) & policy.program_names)
-
-
-def _evidence(finished: Finished, variables: Mapping[str, str], tools: Toolchain) -> str:
-    output = finished.output + finished.errors
-    folders = {str(tree): "." for tree in tools.trees}
-    half = MOST_EVIDENCE_BYTES // 2
-    if len(output) <= 2 * (half + _MARGIN_BYTES):
-        return _without_credentials(output, variables, folders)
-    head = _without_credentials(output[: half + _MARGIN_BYTES], variables, folders)[:-_MARGIN_BYTES]
-    tail = _without_credentials(output[-half - _MARGIN_BYTES :], variables, folders)[_MARGIN_BYTES:]
-    return f"{head}\n[about {len(output) - 2 * half:,} bytes of output left out]\n{tail}"
-
-
-def _without_credentials(output: bytes, variables: Mapping[str, str], folders: Mapping[str, str]) -> str:
-    for credential in sorted(credentials_in(variables), key=len, reverse=True):
-        output = output.replace(os.fsencode(credential), MASK.encode())
-    return clean_output(output, folders)
-
-
-def _publishable(text: str, tools: Toolchain) -> str:
-    return clean_output(storable(text).encode(), {str(tree): "." for tree in tools.trees})
 
 
 def _denied(job: Job, reason: str, hint: str) -> RefusedError:

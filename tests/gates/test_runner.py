@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from keepcoding.domain.errors import OperationalError, PrerequisiteError, RefusedError
-from keepcoding.gates.runner import MOST_EVIDENCE_BYTES, Runner
+from keepcoding.gates.command_output import MOST_EVIDENCE_BYTES
+from keepcoding.gates.runner import Runner
 from keepcoding.system.git import Repository
 from keepcoding.workflow.running import run_outside_phase
 from tests.running import attested, policy_path, put_on_path, run, script, set_policy
@@ -80,6 +81,8 @@ class TestWhatMayRun:
         assert run(repo, "echo a b").succeeded
         assert run(repo, 'echo "c d"').succeeded
         assert run(repo, "ls .git", template="ls {tests}").succeeded
+        denial(repo, "ls .git --all", template="ls {tests}")
+        denial(repo, "cat .git/HEAD", template="ls {tests}")
         denial(repo, "X=1 echo a b")
         advice = denial(repo, "echo a b c").hint.partition("keep-coding ")[2]
         repo.ok(*shlex.split(advice), "--yes")

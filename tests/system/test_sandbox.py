@@ -41,7 +41,8 @@ def test_git_and_the_policy_are_read_only_even_where_the_scope_is_everything(rep
 def test_a_link_in_the_scope_does_not_open_what_it_leads_to(repo, tmp_path):
     (tmp_path / "outside").mkdir()
     (repo.root / "link").symlink_to(tmp_path / "outside")
-    assert written(repo, ["link/new"], ("link/**",)) == []
+    (repo.root / "inward").symlink_to(".git/refs")
+    assert written(repo, ["link/new", "inward/new"], ("link/**", "inward/**")) == []
 
 
 def test_the_policys_scopes_narrow_the_phases(repo):

@@ -1,11 +1,13 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from keepcoding.system.checkouts import temporary_checkout
 from keepcoding.system.git import Repository
+from keepcoding.system.import_redirect import sitecustomize
 from tests.running import run, script
 
 FINDER = """
@@ -100,3 +102,18 @@ def test_a_linked_worktree_borrows_the_main_trees_tools(repo, tmp_path):
     repo.git("worktree", "add", "-q", tmp_path / "linked")
     (tmp_path / "linked/only-here").touch()
     assert run(repo, "own-linter", workdir=tmp_path / "linked").output == "only-here\n"
+
+
+def test_every_kind_of_pointer_into_the_main_tree_is_moved_but_installed_packages_stay(tmp_path, monkeypatch):
+    main, tree = tmp_path.resolve() / "main", tmp_path.resolve() / "main/.git/worktree"
+    (tree / "src").mkdir(parents=True)
+    setuptools = SimpleNamespace(MAPPING={"a": f"{main}/a"}, NAMESPACES={"b": [f"{main}/b"]})
+    hatch = SimpleNamespace(RedirectingFinder=SimpleNamespace(_redirections={"c": f"{main}/c.py"}))
+    staying = ["", f"{main}-other", f"{tree}/own", f"{main}/.venv/lib/site-packages"]
+    modules = {"__editable___a_finder": setuptools, "editables.redirector": hatch}
+    interpreter = SimpleNamespace(path=[*staying, f"{main}/lib"], modules=modules)
+    monkeypatch.setattr(sitecustomize, "sys", interpreter)
+    sitecustomize._redirect(str(tree), [str(main)])
+    assert interpreter.path == [*staying[:3], f"{tree}/src", str(tree), staying[3], f"{tree}/lib"]
+    assert vars(setuptools) == {"MAPPING": {"a": f"{tree}/a"}, "NAMESPACES": {"b": [f"{tree}/b"]}}
+    assert hatch.RedirectingFinder._redirections == {"c": f"{tree}/c.py"}

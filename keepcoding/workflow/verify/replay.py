@@ -78,11 +78,14 @@ def _recorded_commands(
     """Each phase's acceptance commands, and all the tests of a project's last checkpoint."""
     receipts = [(checkpoint, checkpoint.receipt) for checkpoint in checkpoints if checkpoint.receipt]
     of_project = {receipt.project_id: receipt for _, receipt in receipts}
-    of_phase = {(receipt.project_id, receipt.phase): receipt for _, receipt in receipts}
-    for checkpoint, receipt in receipts:
+    # Each phase's latest receipt, in the place of its first: a later phase may test what an earlier one builds.
+    of_phase = {
+        (receipt.project_id, receipt.phase): (checkpoint, receipt) for checkpoint, receipt in receipts
+    }
+    for checkpoint, receipt in of_phase.values():
         last = of_project[receipt.project_id]
         superseded = all(phase.id != receipt.phase for phase in proof.plan(last.plan.path).plan.phases)
-        if receipt is not of_phase[receipt.project_id, receipt.phase] or (receipt.phase and superseded):
+        if receipt.phase and superseded:
             continue
         plan = proof.plan(receipt.plan.path).plan
         phases = [phase for phase in plan.phases if receipt.phase in (None, phase.id)]
@@ -100,10 +103,8 @@ def _is_retired(due: _Due, files: TreeFiles, checkpoints: list[Checkpoint]) -> b
     except ValueError:
         return False
     absent = [path for word in words if not files.holds(path := posixpath.normpath(word.partition("::")[0]))]
-    later = [
-        each.receipt for each in checkpoints[checkpoints.index(due.checkpoints[-1]) + 1 :] if each.receipt
-    ]
-    for receipt in later:
+    latest = max(map(checkpoints.index, due.checkpoints))
+    for receipt in filter(None, (each.receipt for each in checkpoints[latest + 1 :])):
         if removed := next((path for path in absent if _was_removed(path, receipt)), None):
             message = (
                 f"`{due.command}` was not replayed: the later phase `{receipt.phase}` removed {removed}."

@@ -76,14 +76,18 @@ def verify(
         return Verification(passed=False, head=head, findings=[*found.findings, _no_receipts()])
 
     last = found.checkpoints[-1]
-    differs = bool(last.receipt and last.receipt.code_tree != found.code_tree)
-    home = found.proof.graph.home
-    paths = unverified.unverified_paths(repo, head, home, found.receipts, found.commit_of) if differs else []
+    # A damaged last receipt that `--since` has excused still vouches for no code.
+    differs = last.receipt.code_tree != found.code_tree if last.receipt else last.passed
+    paths = []
+    if differs and last.receipt:
+        paths = unverified.unverified_paths(
+            repo, head, found.proof.graph.home, found.receipts, found.commit_of
+        )
     replayed = None
     if replay and not found.errors:
         replayed = _replay(repo, head, found, due, allowed_commands, report)
     if differs:
-        last.findings += unverified.as_findings(paths, "warning" if replayed else "error")
+        last.findings += unverified.as_findings(paths, "warning" if replayed and last.receipt else "error")
     for checkpoint in due:
         if receipt := checkpoint.receipt:
             checkpoint.findings += _exceptions_made(receipt)

@@ -328,6 +328,13 @@ class TestSince:
         old, new = clone.ok("verify", "--since", "HEAD~", "--replay")["checkpoints"]
         assert ([each["severity"] for each in old["findings"]], new["phase"]) == (["warning"], "abc")
 
+    def test_a_last_receipt_that_was_damaged_before_vouches_for_no_code(self, clone, refused):
+        receipt_of(clone, "tax").write_text("{")
+        clone.commit()
+        clone.commit({"shop/tax.py": "RATE = 0\n"})
+        assert refused(clone, "--since", "HEAD~") == {"tax": {"unverified-change"}}
+        assert refused(clone, "--since", "HEAD~", "--replay") == {"tax": {"unverified-change"}}
+
     def test_code_with_no_receipt_is_still_refused(self, clone, refused):
         clone.commit({"shop/new.py": ""})
         assert refused(clone, "--since", "HEAD~") == {"tax": {"unverified-change"}}
