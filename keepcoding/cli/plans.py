@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from keepcoding.cli import plan_import
 from keepcoding.cli.invocation import Invocation, command, group
 from keepcoding.cli.screen import Screen
 from keepcoding.domain.plan import Contract, Phase
@@ -99,3 +100,6 @@ def schema(
 ) -> None:
     """Print the JSON Schema of a plan."""
     print(json.dumps(invocation.call(operations.plan_schema, amendment=amendment).json_schema, indent=2))
+
+
+plan_import.add_to(plan)

@@ -2,6 +2,8 @@
 
 import re
 
+OWN_FOLDER = ".keep-coding/"
+
 # Tools write these as they run. Untracked, they are nobody's change, even where .gitignore forgets them.
 CACHES = (
     *(

@@ -58,6 +58,8 @@ def _when_blocked(phase: PhaseState) -> str:
 
 
 def _between_phases(overview: Overview) -> str:
+    if reopened := overview.to_correct:
+        return f"Run `keep-coding start {reopened[0].id}`, and correct what rested on the wrong assumption."
     if ready := overview.having(PhaseStatus.READY):
         return f"Run `keep-coding start {ready[0].id}`."
     if stale := overview.having(PhaseStatus.REVERIFY_REQUIRED):

@@ -47,6 +47,12 @@ class Overview:
     def agent_can_work(self) -> bool:
         return self.project.status in _AGENT_CAN_WORK and not self.project.paused
 
+    @property
+    def to_correct(self) -> list[PhaseState]:
+        """Completed phases that a wrong assumption reopened. They come before any other work."""
+        correcting = {correction.phase_id for correction in self.open_corrections}
+        return [phase for phase in self.having(PhaseStatus.REVERIFY_REQUIRED) if phase.id in correcting]
+
     def having(self, *statuses: PhaseStatus) -> list[PhaseState]:
         return [phase for phase in self.phases if phase.status in statuses]
 

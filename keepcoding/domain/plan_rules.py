@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from pydantic.alias_generators import to_snake
 
 from keepcoding.domain import globs
+from keepcoding.domain.ambiguity import ambiguity_of
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER, parse_command
 from keepcoding.domain.command_rules import checks_nothing, is_a_real_check, why_it_cannot_fail
 from keepcoding.domain.model import Problem, did_you_mean, invalid, problems_in
@@ -44,6 +45,10 @@ def plan_warnings(plan: Plan) -> list[str]:
         elif phase.verification_kind == "code" and not any(map(is_a_real_check, commands)):
             warnings.append(
                 f"{phase.id}: no command looks like a test, lint, type or build check. Add one, or a critic."
+            )
+        if (ambiguity := ambiguity_of(phase.goal, plan.contract.done_when)).high:
+            warnings.append(
+                f"{phase.id}: its goal is ambiguous, so it needs an assumption: {ambiguity.explanation}"
             )
         if len(set(commands)) < len(commands):
             warnings.append(f"{phase.id}: an acceptance command is listed twice.")

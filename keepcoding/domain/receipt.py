@@ -4,6 +4,7 @@ import hashlib
 import json
 from typing import Any, Literal
 
+from keepcoding.domain.file_kinds import OWN_FOLDER as OWN_FOLDER
 from keepcoding.domain.model import Model
 from keepcoding.domain.records import (
     Approval,
@@ -18,8 +19,8 @@ from keepcoding.domain.records import (
 from keepcoding.domain.verdicts import GateResult
 
 FORMAT_VERSION = 1
-OWN_FOLDER = ".keep-coding/"
 PROJECTS_FOLDER = OWN_FOLDER + "projects/"
+WORKTREES_FOLDER = OWN_FOLDER + "worktrees/"  # never tracked
 
 
 class CitedFile(Model):
@@ -55,6 +56,9 @@ class Receipt(Model):
     base_code_tree: str  # what the change was measured against
     code_tree: str
     changed_files: list[str]
+    outline: dict[
+        str, str
+    ] = {}  # of the code tree, to name what differs where a clone no longer has that tree
     refused_attempts: int
     gates: list[GateResult]
     commands: list[ProvenCommand]

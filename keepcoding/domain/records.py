@@ -239,6 +239,7 @@ class Assumption(Record):
     links: list[str] = []  # node ids
     status: Literal["open", "confirmed", "invalidated"] = "open"
     resolution: str | None = None  # the evidence, or the cause
+    evidence: str | None = None  # kept when a confirmed one is invalidated
     created_ms: int
     closed_ms: int | None = None
 
@@ -266,6 +267,8 @@ class Correction(Record):
     cause: str
     members: list[RadiusMember]
     expansions: list[Expansion] = []
+    # What was already changed outside the radius, as blob ids; None for a deletion.
+    earlier_edits: dict[str, str | None] = {}
     status: Literal["open", "contained", "expanded"] = "open"
     created_ms: int
     closed_ms: int | None = None
@@ -276,7 +279,8 @@ class Correction(Record):
         return sorted(reached.union(*(expansion.files for expansion in self.expansions)))
 
     def confines(self, phase_id: str) -> bool:
-        return self.status == "open" and self.phase_id in (None, phase_id) and bool(self.files)
+        reaches_files = any(member.path for member in self.members)
+        return self.status == "open" and self.phase_id in (None, phase_id) and reaches_files
 
 
 class Intent(Record):

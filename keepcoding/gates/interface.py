@@ -30,10 +30,14 @@ class Candidate:
     changes: list[Change]  # from `base_tree` to `tree`, less our own files
     own_changes: list[Change]  # hand edits of receipts, plans, claims and evidence
     left_out: list[Change]  # from `tree` to the work tree: edits that stay uncommitted
+    vanished: list[str]  # the person's earlier edits that are in neither the work tree nor a commit
     mixed: list[str]  # files with both the person's earlier edit and the phase's
     new_ignored: list[str]  # ignored paths that were not there at `start`; folders end in a slash
     dirty_submodules: list[str]
     draft_files: list[str]
+    overwritten: list[
+        Change
+    ]  # versions in the phase's own commits that `tree` no longer has, but history does
     isolated: bool  # the work tree differs from `tree` in ways that could affect a command
 
     @property

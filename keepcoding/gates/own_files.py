@@ -3,7 +3,7 @@
 import os
 
 from keepcoding.claims.home import AT_ROOT, Home, home_in_tree
-from keepcoding.domain.receipt import OWN_FOLDER
+from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.system.git import Repository
 from keepcoding.system.snapshots import edit_tree
 

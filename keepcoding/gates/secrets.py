@@ -16,13 +16,33 @@ MOST_FILE_BYTES = 50 * 1024 * 1024
 def check(trial: Trial) -> Verdict:
     candidate = trial.candidate
     findings = list(added_secrets(trial, [*candidate.changes, *candidate.own_changes]))
-    return judge(findings, costs_attempt=any(finding.code == "secret" for finding in findings))
+    still_there = {finding.fingerprint for finding in findings}
+    findings += [finding for finding in _left_in_history(trial) if finding.fingerprint not in still_there]
+    return judge(findings, costs_attempt=any(finding.code.startswith("secret") for finding in findings))
 
 
-def added_secrets(trial: Trial, changes: Sequence[Change]) -> Iterator[Finding]:
+def _left_in_history(trial: Trial) -> Iterator[Finding]:
+    candidate = trial.candidate
+    if not candidate.overwritten:
+        return
+    paths = {change.path for change in (*candidate.overwritten, *candidate.changes)}
+    at_start = [entry for path, entry in trial.repo.entries(candidate.base_tree).items() if path in paths]
+    for finding in added_secrets(trial, candidate.overwritten, at_start):
+        if finding.code == "secret":
+            message = (
+                f"A commit made during this phase added a secret to {finding.path}, and history keeps it. "
+                "Undo that commit with `git reset --soft`, which keeps the files as they are."
+            )
+            yield finding.model_copy(update={"code": "secret-in-history", "message": message})
+
+
+def added_secrets(
+    trial: Trial, changes: Sequence[Change], before: list[Entry] | None = None
+) -> Iterator[Finding]:
     """A line that only moved, within its file or with a rename, is not added."""
     allowed = trial.runner.policy.allowed_secrets
-    moved = {change.old.oid for change in changes if change.old}
+    before = [change.old for change in changes if change.old] if before is None else before
+    moved = {entry.oid for entry in before}
     fresh = [
         (change.path, change.new.oid)
         for change in changes
@@ -45,9 +65,9 @@ def added_secrets(trial: Trial, changes: Sequence[Change]) -> Iterator[Finding]:
         if secret.fingerprint not in allowed
         for path in (path for path, same in fresh if same == oid)
     ]
-    before = _text_before(trial, [change.old for change in changes]) if found else ""
+    old_text = _text_of(trial, before) if found else ""
     for path, secret in found:
-        if secret.value not in before:
+        if secret.value not in old_text:
             yield Finding(
                 code="secret",
                 path=path,
@@ -71,7 +91,7 @@ def _secrets_in(path: str, content: bytes) -> list[Secret]:
     return secrets
 
 
-def _text_before(trial: Trial, entries: list[Entry | None]) -> str:
-    sizes = trial.repo.sizes(entry.oid for entry in entries if entry and entry.mode != SUBMODULE_MODE)
+def _text_of(trial: Trial, entries: list[Entry]) -> str:
+    sizes = trial.repo.sizes(entry.oid for entry in entries if entry.mode != SUBMODULE_MODE)
     readable = {oid: size for oid, size in sizes.items() if size <= MOST_FILE_BYTES}
     return "\n".join(decode(content) for _, content in trial.repo.stream_blobs(readable))

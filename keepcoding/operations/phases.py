@@ -171,11 +171,21 @@ def start(call: Call, request: StartInput) -> StartReply:
 def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
     """Run the gates on the phase's change and, if all pass, commit it with its evidence."""
     from keepcoding.workflow import checkpoint as checkpointing
+    from keepcoding.workflow.playbook import learn_from
 
     with project_of(call) as project:
         result = checkpointing.checkpoint(project, request.phase, request.summary, request.dry_run)
+        learn_from(project)
         with project.read() as records:
             phase, next_step = records.phase(result.phase_id or ""), records.next_step()
+    if result.rescue:
+        next_step += (
+            f" Tell the operator: edits that they made before `start` are gone, and saved as {result.rescue}"
+        )
+    if not call.directory.exists():
+        next_step = (
+            f"This worktree has been removed, so go back to {project.repo.root.parents[2]}. {next_step}"
+        )
     return gates_reply(
         CheckpointReply,
         result,

@@ -45,6 +45,12 @@ class Journal:
         with self._transaction("BEGIN"):
             return reader.brief(self._sqlite, self.require_project(), since)
 
+    def check_integrity(self) -> None:
+        with _explaining_failures(self.location):
+            (verdict,) = self._sqlite.execute("PRAGMA quick_check(1)").fetchone()
+            if verdict != "ok":
+                raise sqlite3.DatabaseError(" ".join(verdict.split()))
+
     def projects(self) -> list[Project]:
         """Every project of the repository, oldest first."""
         with self._transaction("BEGIN") as connection:

@@ -127,6 +127,14 @@ class Records:
         query = query.where(attempts.passed, ~attempts.dry_run, attempts.phase_id.is_not(None))
         return {row.phase_id: row.id for row in self.connection.execute(query.order_by(_STORED_ORDER))}
 
+    def passed_since(self, since_ms: int) -> set[str]:
+        """The phases that have had a checkpoint since then."""
+        attempts = tables.attempts.c
+        query = select(attempts.phase_id).where(
+            attempts.project_id == self.project_id, attempts.finished_ms > since_ms
+        )
+        return set(self.connection.scalars(query.where(attempts.passed, ~attempts.dry_run)))
+
     def files_by_phase(self) -> dict[str, set[str]]:
         table = tables.phase_files
         owned: dict[str, set[str]] = {}

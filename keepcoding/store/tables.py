@@ -106,7 +106,7 @@ failures = _table("failures", text="fingerprint* phase_id? summary", integer="co
 usage = _table("usage", text="phase_id* source*", integer="tokens wall_clock_ms", real="cost_usd")
 assumptions = _table(
     "assumptions",
-    text="id* phase_id? statement status resolution?",
+    text="id* phase_id? statement status resolution? evidence?",
     integer="created_ms closed_ms?",
     real="confidence",
     json="alternatives links",
@@ -115,7 +115,7 @@ corrections = _table(
     "corrections",
     text="id* assumption_id phase_id? cause status",
     integer="created_ms closed_ms?",
-    json="members expansions",
+    json="members expansions earlier_edits",
 )
 intents = _table(
     "intents", text="id* phase_id? status_before?", integer="process_id started_ms", json="landing?"

@@ -11,8 +11,8 @@ from keepcoding.domain import globs
 from keepcoding.system.git import SUBMODULE_MODE, Repository
 from keepcoding.system.snapshots import wrap_in_commit
 
-# Caches that would carry results over from the person's files, and state that is not ours.
-_NEVER_LINKED = ("**/__pycache__/**", "**/*.py[co]", "**/.*_cache/**", "**/.coverage*", ".keep-coding/**")
+# Caches that would carry results over from the person's files.
+_NEVER_LINKED = ("**/__pycache__/**", "**/*.py[co]", "**/.*_cache/**", "**/.coverage*")
 # A build through a link would leave the other tree's binaries in the person's folder, looking up to date.
 _BUILD_FOLDER_MARKERS = ("CMakeCache.txt", ".rustc_info.json")
 

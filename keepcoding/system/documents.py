@@ -75,7 +75,8 @@ def _guess_format(text: str) -> str:
     first = next((line.strip() for line in text.splitlines() if line.strip()[:1] not in ("", "#")), "")
     if re.match(r"\[\[?[A-Za-z_][\w.-]*\]\]?\s*(#|$)|[\w.-]+\s*=", first):
         return "TOML"
-    return "JSON" if first.startswith(("{", "[", "//", "/*")) else "YAML"
+    inline_yaml = re.match(r"\{\s*\w+\s*:", first)
+    return "JSON" if first.startswith(("{", "[", "//", "/*")) and not inline_yaml else "YAML"
 
 
 _JSON_EXTRAS = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(//[^\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from keepcoding.domain.file_kinds import CACHES
+from keepcoding.domain.file_kinds import CACHES, OWN_FOLDER
 from keepcoding.system.git import SUBMODULE_MODE, Entry, Repository
 
 # Settings that would let an edit go unseen, or write beside the person's index.
@@ -127,9 +127,8 @@ def ignored_paths(repo: Repository) -> list[str]:
             "-unormal",
             "--ignore-submodules=all",
         )
-        return [
-            record[3:] for record in index.git("status", *options).split("\0") if record.startswith("!! ")
-        ]
+        records = index.git("status", *options).split("\0")
+    return [each[3:] for each in records if each.startswith("!! ") and not each[3:].startswith(OWN_FOLDER)]
 
 
 def ignore_rules(repo: Repository, paths: Iterable[str]) -> dict[str, tuple[str, str]]:

@@ -1,5 +1,7 @@
 """The operator's decisions. None of them is ever offered to the agent."""
 
+from pathlib import Path
+
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.overview import resumed
@@ -21,6 +23,7 @@ from keepcoding.workflow import planning
 from keepcoding.workflow.baselines import unpin
 from keepcoding.workflow.choosing import wrong_status
 from keepcoding.workflow.projects import OpenProject
+from keepcoding.workflow.worktrees import home_of, open_worktree, remove_if_saved
 
 COMPLETION = "complete"
 
@@ -164,6 +167,9 @@ def abandon(project: OpenProject, reason: str) -> Project:
         )
         transaction.withdraw_approvals()
         transaction.event("project_abandoned", reason=reason)
-        started = [phase.id for phase in transaction.phases.values() if phase.baseline]
-    unpin(project.repo, project.id, *started)
+    started = [phase for phase in transaction.phases.values() if phase.baseline]
+    unpin(project.repo, project.id, *(phase.id for phase in started))
+    for phase in started:
+        if phase.baseline and phase.worktree and open_worktree(path := Path(phase.worktree)):
+            remove_if_saved(home_of(path), path, phase.baseline.snapshot, phase.baseline)
     return transaction.project

@@ -21,6 +21,11 @@ _MAKES_NO_COMMIT = re.compile(
 )
 
 
+class SinceStart(NamedTuple):
+    arrived_paths: set[str]  # changed by others' commits, and by none made here
+    own_commits: list[str]
+
+
 class _Commit(NamedTuple):
     id: str
     email: str
@@ -32,20 +37,18 @@ def reflog_mark(repo: Repository) -> str:
     return next(iter(_reflog(repo, "-1")), "")
 
 
-def arrived_paths(repo: Repository, baseline: Baseline, head: str | None) -> set[str]:
-    """Paths that others' commits changed since `start`, and that no commit made here touched."""
+def since_start(repo: Repository, baseline: Baseline, head: str | None) -> SinceStart:
     if head is None or head == baseline.head:
-        return set()
-    entries = _reflog(repo)
+        return SinceStart(set(), [])
+    entries, commits = _reflog(repo), _commits(repo, head, baseline.head)
     if not entries or (baseline.reflog_mark and baseline.reflog_mark not in entries):
-        return set()
+        return SinceStart(set(), [commit.id for commit in commits])
     since = entries[: entries.index(baseline.reflog_mark)] if baseline.reflog_mark else entries
-    commits = _commits(repo, head, baseline.head)
     made_here = _made_here(
         repo, since[::-1], commits, _commits(repo, baseline.head, head) if baseline.head else []
     )
     own = {path for commit in commits if commit.id in made_here for path in commit.paths}
-    return {path for commit in commits for path in commit.paths} - own
+    return SinceStart({path for commit in commits for path in commit.paths} - own, sorted(made_here))
 
 
 def _made_here(

@@ -1,6 +1,5 @@
 """Record an attempt, and what a refusal means for its phase."""
 
-from keepcoding.domain.errors import UsageError
 from keepcoding.domain.records import Approval, Attempt, Intent, PhaseState, PhaseStatus
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import CommandRun, Outcome
@@ -18,14 +17,6 @@ from keepcoding.workflow.projects import OpenProject
 _MOST_DIFF_CHARACTERS = 200_000
 _MOST_DIFF_FILES = 300
 _MOST_KEPT_OUTPUT = 200_000
-
-
-def summary_for(phase: PhaseState, summary: str | None, dry_run: bool) -> str:
-    if summary and summary.strip():
-        return summary.strip()
-    if phase.commit or dry_run:
-        return f"Re-verify {phase.id}" if phase.commit else "Dry run"
-    raise UsageError("no-summary", "A checkpoint needs a summary of what the phase did.", 'Add -m "SUMMARY".')
 
 
 def describe(intent: Intent, hearing: Hearing, dry_run: bool) -> Attempt:

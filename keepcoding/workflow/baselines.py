@@ -15,6 +15,7 @@ from keepcoding.system.git import Repository
 from keepcoding.workflow.arrivals import reflog_mark
 
 PINS = "refs/keep-coding/baselines/"
+SAVED = "refs/keep-coding/saved/"
 
 
 def take_baseline(repo: Repository) -> Baseline:
@@ -60,6 +61,14 @@ def pin(repo: Repository, project_id: str, phase_id: str, baseline: Baseline) ->
         repo, baseline.snapshot, baseline.head, f"The work tree at the start of {phase_id}"
     )
     repo.run("update-ref", pin_name(project_id, phase_id), commit)
+
+
+def keep(repo: Repository, project_id: str, phase_id: str, tree: str, why: str) -> str:
+    """Save a tree under a ref of its own, which only a person deletes."""
+    commit = snapshots.wrap_in_commit(repo, tree, repo.head(), why)
+    ref = f"{SAVED}{project_id}/{phase_id}-{commit[:8]}"
+    repo.run("update-ref", ref, commit)
+    return ref
 
 
 def unpin(repo: Repository, project_id: str, *phase_ids: str) -> None:

@@ -12,7 +12,7 @@ from keepcoding.gates.own_files import code_tree, is_own
 from keepcoding.system import snapshots
 from keepcoding.system.git import Change, Entry, Repository
 from keepcoding.system.locations import DETACHED
-from keepcoding.workflow.arrivals import arrived_paths
+from keepcoding.workflow.arrivals import since_start
 from keepcoding.workflow.drafts import is_draft
 
 
@@ -23,17 +23,18 @@ def build_candidate(
     head_tree = repo.tree_of(head)
     start_tree = head_tree if head == baseline.head else _start_tree(repo, baseline)
     earlier = earlier_edits(repo, baseline, start_tree)
-    since_start = repo.changes(start_tree, head_tree)
+    history, committed = since_start(repo, baseline, head), repo.changes(start_tree, head_tree)
     # The person may commit an earlier edit themselves, and it is still not the phase's.
-    theirs = arrived_paths(repo, baseline, head) | {
-        change.path for change in since_start if change.path in earlier and earlier[change.path] == change.new
+    theirs = history.arrived_paths | {
+        change.path for change in committed if change.path in earlier and earlier[change.path] == change.new
     }
     base_tree = snapshots.edit_tree(
-        repo, start_tree, {each.path: each.new for each in since_start if each.path in theirs}
+        repo, start_tree, {each.path: each.new for each in committed if each.path in theirs}
     )
 
     left_out, drafts, mixed = [], [], []
-    for change in repo.changes(head_tree, snapshot):
+    still_edited = {change.path: change for change in repo.changes(head_tree, snapshot)}
+    for change in still_edited.values():
         in_scope = globs.matches(change.path, scope)
         if change.path not in baseline.included and is_draft(change, draft_files, in_scope):
             drafts.append(change)
@@ -47,6 +48,7 @@ def build_candidate(
     tree = snapshots.edit_tree(repo, snapshot, {change.path: change.old for change in uncommitted})
 
     changes, own_changes = split_own(repo, base_tree, tree)
+    accounted_for = {*still_edited, *theirs, *draft_files}
     dirty_submodules = snapshots.dirty_submodules(repo)
     branch = repo.location.branch()
     return Candidate(
@@ -61,10 +63,12 @@ def build_candidate(
         changes=changes,
         own_changes=own_changes,
         left_out=uncommitted,
+        vanished=[path for path, entry in earlier.items() if entry and path not in accounted_for],
         mixed=[change.path for change in mixed],
         new_ignored=sorted(set(snapshots.ignored_paths(repo)) - set(baseline.ignored)),
         dirty_submodules=dirty_submodules,
         draft_files=[*draft_files, *(change.path for change in drafts)],
+        overwritten=_overwritten(repo, history.own_commits, base_tree, changes),
         isolated=bool(dirty_submodules) or any(_could_affect_a_command(change.path) for change in left_out),
     )
 
@@ -86,6 +90,16 @@ def split_own(repo: Repository, base_tree: str, tree: str) -> tuple[list[Change]
     return [each for each in everything if each.path not in own], [
         each for each in everything if each.path in own
     ]
+
+
+def _overwritten(repo: Repository, commits: list[str], base_tree: str, final: list[Change]) -> list[Change]:
+    versions = (
+        change
+        for commit in commits
+        for change in repo.changes(f"{commit}^" if repo.resolve(f"{commit}^") else base_tree, commit)
+    )
+    kept = {change.new for change in final}
+    return [change for change in versions if change.new and change.new not in kept]
 
 
 def _start_tree(repo: Repository, baseline: Baseline) -> str:

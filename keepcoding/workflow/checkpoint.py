@@ -1,45 +1,30 @@
 """The checkpoint, from top to bottom: take the lease, run the gates, then record a refusal or land the commit."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from keepcoding.domain.errors import KeepCodingError
-from keepcoding.domain.plan import Phase
+from keepcoding.domain.errors import KeepCodingError, RefusedError
 from keepcoding.domain.receipt import PhaseMark
-from keepcoding.domain.records import Approval, Assumption, Attempt, Intent, PhaseState, PhaseStatus, Waiver
+from keepcoding.domain.records import Attempt, Intent, PhaseStatus
 from keepcoding.domain.text import one_line, printable
-from keepcoding.gates.interface import Candidate, Standing
+from keepcoding.gates.interface import Candidate
 from keepcoding.gates.pipeline import Judgement
 from keepcoding.gates.runner import Runner
-from keepcoding.store.records import Records
 from keepcoding.system import commits
-from keepcoding.system.git import FILE_MODE, Entry, Repository
+from keepcoding.system.git import FILE_MODE, Entry
 from keepcoding.system.locks import FileLock
 from keepcoding.system.secrets import mask_secrets
 from keepcoding.system.snapshots import edit_tree
 from keepcoding.system.telemetry import span
 from keepcoding.workflow import attempts, baselines, landing
-from keepcoding.workflow.candidates import build_candidate
 from keepcoding.workflow.choosing import phase_to_checkpoint
 from keepcoding.workflow.examination import Case, Hearing, examine
 from keepcoding.workflow.projects import OpenProject
 from keepcoding.workflow.receipts import write_proof
 from keepcoding.workflow.reverification import phases_made_stale
+from keepcoding.workflow.subjects import Subject, subject_of
 
 _PARALLEL_WAIT_SECONDS = 3600
-
-
-@dataclass(frozen=True)
-class Subject:
-    """What is being checkpointed: a phase or, with no `state`, the whole project."""
-
-    state: PhaseState | None
-    spec: Phase
-    summary: str
-    standing: Standing
-    home: Repository  # the work tree that has the branch checked out
-    build: Callable[[], Candidate]
 
 
 @dataclass(frozen=True)
@@ -48,30 +33,18 @@ class Result:
     phase_id: str | None
     attempt: Attempt | None = None
     marked: dict[str, PhaseMark] = field(default_factory=dict)
+    rescue: str | None = None  # where the person's vanished edits were saved
 
 
 def checkpoint(project: OpenProject, phase_id: str | None, summary: str | None, dry_run: bool) -> Result:
     with project.read() as records:
-        in_parallel = bool(phase_to_checkpoint(records, project.repo, phase_id).worktree)
+        phase_id = phase_to_checkpoint(records, project.repo, phase_id).id
+        one_of_several = bool(records.overview().parallel)
     # Parallel phases land one at a time; any other second checkpoint is a mistake, and is told so at once.
-    with project.lease(_PARALLEL_WAIT_SECONDS if in_parallel else 1) as lease:
+    with project.lease(_PARALLEL_WAIT_SECONDS if one_of_several else 1) as lease:
         with project.read() as records:
-            phase = phase_to_checkpoint(records, project.repo, phase_id)
-            standing, drafts = standing_of(records, phase), records.project.draft_files
-        summary = attempts.summary_for(phase, summary, dry_run)
-        if phase.worktree:
-            from keepcoding.workflow import parallel
-
-            return parallel.land_phase(project, lease, phase, summary, standing, dry_run)
-        # Re-verifying needs no `start`: it judges HEAD, and leaves the work tree's edits alone.
-        baseline = phase.baseline or baselines.take_baseline(project.repo)
-
-        def build() -> Candidate:
-            return build_candidate(project.repo, baseline, phase.spec.allowed_scope, drafts)
-
-        return pass_or_refuse(
-            project, lease, Subject(phase, phase.spec, summary, standing, project.repo, build), dry_run
-        )
+            subject = subject_of(records, project.repo, phase_id, summary, dry_run)
+        return pass_or_refuse(project, lease, subject, dry_run)
 
 
 def pass_or_refuse(project: OpenProject, lease: FileLock, subject: Subject, dry_run: bool) -> Result:
@@ -79,9 +52,7 @@ def pass_or_refuse(project: OpenProject, lease: FileLock, subject: Subject, dry_
     try:
         (commits.require_no_merge if dry_run else commits.require_ready_to_commit)(subject.home)
     except KeepCodingError as error:
-        not_ready = Judgement()
-        not_ready.add_error("git", error)
-        return Result(not_ready, phase_id)
+        return _unchecked(error, phase_id)
 
     intent = _begin(project, phase_id)
     with span("checkpoint", phase=phase_id or "") as traced:
@@ -90,38 +61,34 @@ def pass_or_refuse(project: OpenProject, lease: FileLock, subject: Subject, dry_
             attempt = attempts.describe(intent, hearing, dry_run)
             if hearing.judgement.passed and not dry_run:
                 marked = phases_made_stale(project, hearing.trial)
-                landing.land(
-                    subject.home,
-                    project.journal,
-                    intent,
-                    _prepare(project, subject, hearing, attempt, marked),
-                    lease,
-                )
+                rescue = _rescue_vanished_edits(project, subject, hearing.candidate)
+                prepared = _prepare(project, subject, hearing, attempt, marked)
+                landing.land(subject.home, project.journal, intent, prepared, lease)
+                result = Result(hearing.judgement, phase_id, attempt, marked, rescue)
             else:
-                marked = {}
                 attempts.record_unlanded(project, intent, hearing, attempt)
-        except BaseException:
-            with project.read() as records:
-                unfinished = records.latest(Intent, id=intent.id)
-            if unfinished:
-                landing.recover(subject.home, project.journal, unfinished)
+                result = Result(hearing.judgement, phase_id, attempt)
+        except BaseException as error:
+            _recover_now(project, subject, intent)
+            if isinstance(error, RefusedError):  # no candidate could be made, as in a conflict
+                return _unchecked(error, phase_id)
             raise
         traced.set(outcome="passed" if attempt.passed else "failed")
-    return Result(hearing.judgement, phase_id, attempt, marked)
+    return result
 
 
-def standing_of(records: Records, phase: PhaseState) -> Standing:
-    overview = records.overview()
-    previous = records.latest(Attempt, phase_id=phase.id, dry_run=False)
-    return Standing(
-        reverifying=phase.commit is not None,
-        meters=overview.meters(phase),
-        approvals=records.all(Approval, phase_id=phase.id),
-        waived=frozenset(waiver.fingerprint for waiver in records.all(Waiver, phase_id=phase.id)),
-        assumptions=[each for each in records.all(Assumption) if each.phase_id in (None, phase.id)],
-        corrections=[each for each in overview.open_corrections if each.confines(phase.id)],
-        earlier_runs=previous.runs if previous else (),
-    )
+def _unchecked(error: KeepCodingError, phase_id: str | None) -> Result:
+    judgement = Judgement()
+    judgement.add_error("git", error)
+    return Result(judgement, phase_id)
+
+
+def _recover_now(project: OpenProject, subject: Subject, intent: Intent) -> None:
+    """An error or Ctrl-C is mended in the same way as a crash."""
+    with project.read() as records:
+        unfinished = records.latest(Intent, id=intent.id)
+    if unfinished:
+        landing.recover(subject.home, project.journal, unfinished)
 
 
 def _begin(project: OpenProject, phase_id: str | None) -> Intent:
@@ -154,6 +121,17 @@ def _case(project: OpenProject, subject: Subject) -> Case:
     )
 
 
+def _rescue_vanished_edits(project: OpenProject, subject: Subject, candidate: Candidate) -> str | None:
+    """The pin is about to go, and may be the last copy of an edit that the agent reverted."""
+    if not candidate.vanished:
+        return None
+    at_start = project.repo.entries(candidate.baseline.snapshot)
+    tree = edit_tree(
+        project.repo, project.repo.empty_tree, {path: at_start[path] for path in candidate.vanished}
+    )
+    return baselines.keep(subject.home, project.id, subject.spec.id, tree, "Edits from before the phase")
+
+
 def _prepare(
     project: OpenProject, subject: Subject, hearing: Hearing, attempt: Attempt, marked: dict[str, PhaseMark]
 ) -> landing.Landing:
@@ -166,6 +144,7 @@ def _prepare(
     tree = edit_tree(repo, candidate.tree, {path: Entry(FILE_MODE, oid) for path, oid in blobs.items()})
     attempt.receipt = proof.receipt
     attempt.commit = commits.create_commit(repo, tree, candidate.parent, hearing.trial.commit_message)
+    changed = [change.path for change in (*candidate.changes, *candidate.own_changes)]
     from_elsewhere = candidate.repo.root != repo.root
     return landing.Landing(
         root=str(repo.root),
@@ -173,8 +152,12 @@ def _prepare(
         parent=candidate.parent,
         commit=attempt.commit,
         own_files=list(proof.files),
-        incoming=[each.path for each in (*candidate.changes, *candidate.own_changes)]
-        if from_elsewhere
-        else [],
+        incoming=[path for path in changed if from_elsewhere and path not in proof.files],
+        worktree=str(candidate.repo.root) if from_elsewhere else None,
+        worktree_saved=_without_left_out(candidate) if from_elsewhere else None,
         attempt=attempt,
     )
+
+
+def _without_left_out(candidate: Candidate) -> str:
+    return edit_tree(candidate.repo, candidate.snapshot, {each.path: each.old for each in candidate.left_out})

@@ -55,9 +55,11 @@ def phase_to_checkpoint(records: Records, repo: Repository, phase_id: str | None
 
 
 def first_with(records: Records, *statuses: PhaseStatus) -> PhaseState | None:
-    """The earlier status wins, and then the plan's order."""
+    """A phase to correct wins, then the earlier status, and then the plan's order."""
+    overview = records.overview()
+    by_status = (phase for status in statuses for phase in overview.having(status))
     return next(
-        (phase for status in statuses for phase in records.phases.values() if phase.status is status), None
+        iter([*(phase for phase in overview.to_correct if phase.status in statuses), *by_status]), None
     )
 
 

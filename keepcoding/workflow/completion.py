@@ -9,10 +9,11 @@ from keepcoding.gates.interface import Candidate, Standing
 from keepcoding.store.records import Records
 from keepcoding.workflow.baselines import take_baseline
 from keepcoding.workflow.candidates import build_candidate
-from keepcoding.workflow.checkpoint import Result, Subject, pass_or_refuse
+from keepcoding.workflow.checkpoint import Result, pass_or_refuse
 from keepcoding.workflow.choosing import require_running
 from keepcoding.workflow.projects import OpenProject
 from keepcoding.workflow.reverification import mark_lost_checkpoints
+from keepcoding.workflow.subjects import Subject
 
 COMPLETION = "complete"
 

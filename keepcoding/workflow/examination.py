@@ -94,10 +94,14 @@ class Hearing:
         )
 
     def _copy_home(self, changes: list[Change]) -> None:
-        """A formatter's work, but never over a file that differs from the one that it formatted."""
+        """A formatter's work. Never over a file that differs from the one that it formatted, and never
+        the undoing of an edit, which is what a hook that stashes and then fails leaves behind.
+        """
         repo = self.candidate.repo
         different = {change.path for change in repo.changes(self.candidate.tree, snapshot(repo))}
-        write_files(repo, {change.path: change.new for change in changes if change.path not in different})
+        undone = {(change.path, change.old) for change in self.candidate.changes}
+        formatted = [each for each in changes if each.new and (each.path, each.new) not in undone]
+        write_files(repo, {change.path: change.new for change in formatted if change.path not in different})
 
 
 def examine(case: Case) -> Hearing:
@@ -110,7 +114,7 @@ def examine(case: Case) -> Hearing:
 
     case.report("The commands changed files; running the gates again on the new snapshot")
     second = Hearing(case, case.build())
-    if second.stopped or not second.written:
+    if second.stopped or second.judgement.costs_attempt or not second.written:
         return second
     if not rewrote and second.written.keys() <= first.written.keys():
         message = "Left uncommitted, since the commands write it anew on every run. It belongs in .gitignore."

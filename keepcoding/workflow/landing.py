@@ -19,6 +19,7 @@ from keepcoding.system.locks import FileLock
 from keepcoding.system.snapshots import snapshot, write_files
 from keepcoding.workflow.arrivals import REFLOG_PREFIX
 from keepcoding.workflow.baselines import unpin
+from keepcoding.workflow.worktrees import remove_if_saved
 
 
 class Landing(Model):
@@ -28,6 +29,8 @@ class Landing(Model):
     commit: str
     own_files: list[str]
     incoming: list[str] = []  # code that this work tree does not have yet, from a parallel phase
+    worktree: str | None = None  # that phase's, which goes if it holds nothing but the tree `worktree_saved`
+    worktree_saved: str | None = None
     attempt: Attempt
 
 
@@ -95,6 +98,10 @@ def finish(repo: Repository, journal: Journal, intent: Intent, landing: Landing)
     attempt = landing.attempt
     if attempt.phase_id:
         unpin(repo, intent.project_id, attempt.phase_id)
+    if landing.worktree and landing.worktree_saved:
+        with journal.read(intent.project_id) as records:
+            baseline = records.phases[attempt.phase_id or ""].baseline
+        remove_if_saved(repo, Path(landing.worktree), landing.worktree_saved, baseline)
     with journal.change(intent.project_id) as transaction:
         transaction.remove(Intent, id=intent.id)
         record_passed(transaction, attempt, Receipt.model_validate(attempt.receipt))
@@ -102,6 +109,15 @@ def finish(repo: Repository, journal: Journal, intent: Intent, landing: Landing)
 
 def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) -> None:
     transaction.put(attempt, *receipt.assumptions, *receipt.corrections)
+    for each in receipt.corrections:
+        if each.closed_ms == attempt.finished_ms:
+            transaction.event(
+                "correction_closed",
+                each.phase_id,
+                id=each.id,
+                assumption=each.assumption_id,
+                outcome=each.status,
+            )
     facts = {
         "attempt": attempt.id,
         "commit": attempt.commit,
@@ -120,7 +136,7 @@ def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) 
         return
 
     phase = transaction.phases[attempt.phase_id]
-    phase.status, phase.baseline, phase.reason = PhaseStatus.COMPLETED, None, None
+    phase.status, phase.baseline, phase.worktree, phase.reason = PhaseStatus.COMPLETED, None, None, None
     phase.summary, phase.commit, phase.code_tree = attempt.summary, attempt.commit, attempt.code_tree
     transaction.own_files(phase.id, attempt.changed_files)
     transaction.withdraw_approvals(phase_id=phase.id)

@@ -167,6 +167,7 @@ def _supersede(
         # The unfinished work is still in the work tree, and a new name buys no new attempts.
         heir.baseline, heir.attempts = phase.baseline, min(phase.attempts, heir.spec.max_attempts - 1)
     phase.status, phase.baseline, phase.reason = PhaseStatus.SUPERSEDED, None, version.reason
+    phase.worktree = None  # the folder stays, and `doctor` names it
 
 
 def _propose(

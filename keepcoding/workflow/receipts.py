@@ -21,6 +21,7 @@ from keepcoding.gates.own_files import code_tree
 from keepcoding.store.records import Records
 from keepcoding.system.clock import timestamp
 from keepcoding.system.git import Repository
+from keepcoding.system.tree_outline import outline
 from keepcoding.workflow.assumption_outcomes import assumption_inferences, settle_assumptions
 
 _RECEIPT_NAME = re.compile(r".*/(?P<number>\d+)-(?P<phase>.+)-(?P<id>[0-9a-f]{8})\.json")
@@ -76,6 +77,7 @@ def write_proof(records: Records, trial: Trial, attempt: Attempt, marked: dict[s
         base_code_tree=code_tree(repo, candidate.base_tree),
         code_tree=candidate.code_tree,
         changed_files=attempt.changed_files,
+        outline=outline(repo, candidate.code_tree, attempt.changed_files),
         refused_attempts=phase.attempts if phase else 0,
         gates=attempt.gates,
         commands=[

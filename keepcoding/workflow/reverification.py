@@ -8,6 +8,7 @@ from keepcoding.domain.receipt import PhaseMark
 from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
 from keepcoding.gates.interface import Trial
+from keepcoding.workflow.choosing import current_phase
 from keepcoding.workflow.projects import OpenProject
 from keepcoding.workflow.receipts import receipts_in
 
@@ -45,18 +46,24 @@ def _named_by_commands(phase: PhaseState) -> set[str]:
     return {posixpath.normpath(word.partition("::")[0]) for word in words}
 
 
-def mark_lost_checkpoints(project: OpenProject) -> None:
-    """After a reset or a revert, the journal must not go on calling a phase done."""
+def lost_checkpoints(project: OpenProject) -> list[str]:
+    """Completed phases whose receipt a reset or a revert has taken off the branch."""
     with project.read() as records:
         completed = {each.id for each in records.phases.values() if each.status is PhaseStatus.COMPLETED}
         latest = records.latest_passed_attempts() if completed else {}
-    if not latest:
-        return
+        in_a_worktree = (current := current_phase(records, project.repo)) and current.worktree
+    if in_a_worktree or not latest:
+        return []
     repo = project.repo
     present = {receipt.id for receipt in receipts_in(repo, repo.tree_of(repo.head()), project.id)}
-    if lost := [
+    return [
         phase_id for phase_id, attempt in latest.items() if phase_id in completed and attempt not in present
-    ]:
+    ]
+
+
+def mark_lost_checkpoints(project: OpenProject) -> None:
+    """The work may have been redone by hand, so such a phase is re-verified, which needs no edit."""
+    if lost := lost_checkpoints(project):
         with project.change() as transaction:
             for phase in (transaction.phases[phase_id] for phase_id in lost):
                 phase.status, phase.attempts = PhaseStatus.REVERIFY_REQUIRED, 0

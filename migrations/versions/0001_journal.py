@@ -63,6 +63,7 @@ def upgrade() -> None:
         sa.Column("statement", sa.Text(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("resolution", sa.Text()),
+        sa.Column("evidence", sa.Text()),
         sa.Column("created_ms", sa.Integer(), nullable=False),
         sa.Column("closed_ms", sa.Integer()),
         sa.Column("confidence", sa.Float(), nullable=False),
@@ -105,6 +106,7 @@ def upgrade() -> None:
         sa.Column("closed_ms", sa.Integer()),
         sa.Column("members", sa.JSON(), nullable=False),
         sa.Column("expansions", sa.JSON(), nullable=False),
+        sa.Column("earlier_edits", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
         sa.PrimaryKeyConstraint("project_id", "id"),
     )

@@ -1,0 +1,25 @@
+"""doctor."""
+
+import typer
+
+from keepcoding.cli.invocation import Invocation, command
+from keepcoding.cli.screen import Cell, Screen
+from keepcoding.operations import doctor as operations
+
+commands = typer.Typer()
+
+_MARKS: dict[str, Cell] = {"ok": ("✓", "good"), "warning": ("!", "warning"), "problem": ("✗", "bad")}
+
+
+@command(commands, "doctor", example="doctor", panel="Read")
+def doctor(invocation: Invocation) -> None:
+    """Check the installation, Git, the journal and the hooks."""
+    invocation.run(operations.doctor, _show)
+
+
+def _show(screen: Screen, reply: operations.DoctorReply) -> None:
+    width = max(len(check.name) for check in reply.checks)
+    for check in reply.checks:
+        screen.line(_MARKS[check.outcome], f" {check.name:<{width}}  {check.message}")
+        if check.hint:
+            screen.line(" " * (width + 4), (check.hint, "faint"))

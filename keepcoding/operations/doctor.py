@@ -1,0 +1,43 @@
+"""Check the installation and the repository."""
+
+import importlib
+
+from keepcoding.domain.errors import KeepCodingError
+from keepcoding.domain.health import Check
+from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
+from keepcoding.system import installation
+from keepcoding.system.git import Repository
+
+# Each of these packages has `health.checks(repo)`.
+_AREAS = ("workflow", "gates", "semantic", "claims", "memory", "integrations")
+
+
+class DoctorReply(Reply):
+    healthy: bool
+    checks: list[Check]
+
+    @property
+    def exit_code(self) -> int:
+        problems = {check.name for check in self.checks if check.outcome == "problem"}
+        return 4 if "journal" in problems else 1 if problems else 0
+
+
+@operation()
+def doctor(call: Call, request: NoInput) -> DoctorReply:
+    """Check the installation, Git, the journal and the hooks; name each leftover and how to mend it."""
+    repo, copy = Repository.at(call.directory), installation.describe()
+    checks = [
+        Check(name="installation", outcome="ok", message=f"{copy}.", hint=f"To upgrade: {copy.upgrade}")
+    ]
+    for area in _AREAS:
+        try:
+            checks += importlib.import_module(f"keepcoding.{area}.health").checks(repo)
+        except KeepCodingError as error:
+            checks.append(Check(name=area, outcome="problem", message=error.message, hint=error.hint))
+    problems = [check for check in checks if check.outcome == "problem"]
+    next_step = (
+        problems[0].hint
+        if problems
+        else "Nothing stands in the way; `keep-coding status` shows where the work is."
+    )
+    return DoctorReply(healthy=not problems, checks=checks, next_step=next_step)

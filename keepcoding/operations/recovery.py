@@ -1,0 +1,65 @@
+"""Run phases in parallel, and restore one to its baseline."""
+
+from pydantic import Field
+
+from keepcoding.domain.model import Model
+from keepcoding.domain.plan import Text
+from keepcoding.operations.catalogue import Call, Reply, operation
+from keepcoding.operations.opening import project_of
+from keepcoding.operations.phases import PhaseReply
+
+
+class ParallelInput(Model):
+    phases: list[Text] = Field([], description="By default, every ready parallelSafe phase that can run.")
+
+
+class Worktree(Model):
+    phase: str
+    path: str
+
+
+class ParallelReply(Reply):
+    worktrees: list[Worktree]
+
+
+class RestoreInput(Model):
+    phase: Text
+
+
+class RestoreReply(PhaseReply):
+    restored: list[str]
+    ref: str | None = Field(description="Holds what was discarded.")
+    commits_remain: bool = Field(
+        description="Commits made during the phase are undone in the work tree only."
+    )
+
+
+@operation()
+def parallel(call: Call, request: ParallelInput) -> ParallelReply:
+    """Start parallelSafe phases side by side, each in a Git worktree of its own."""
+    from keepcoding.workflow.parallel import prepare
+
+    with project_of(call) as project:
+        phases = prepare(project, request.phases)
+    return ParallelReply(
+        worktrees=[Worktree(phase=phase.id, path=phase.worktree or "") for phase in phases],
+        next_step="Do each phase's work in its worktree. There, `keep-coding checkpoint --dry-run` tests that "
+        'worktree\'s code, and `keep-coding checkpoint PHASE -m "SUMMARY"` lands it.',
+    )
+
+
+@operation()
+def restore(call: Call, request: RestoreInput) -> RestoreReply:
+    """Discard a phase's edits, saving them under a ref first. Edits from before its start are kept."""
+    from keepcoding.workflow import restoring
+
+    with project_of(call) as project:
+        restored = restoring.restore(project, request.phase)
+        return RestoreReply(
+            phase=restored.phase.id,
+            status=restored.phase.status,
+            restored=restored.paths[:200],
+            ref=restored.ref,
+            commits_remain=restored.commits_remain,
+            next_step=project.next_step(),
+        )

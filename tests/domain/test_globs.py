@@ -1,0 +1,72 @@
+import itertools
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from keepcoding.domain import globs
+
+NAMES = ["a", "b", "ab", "a.py", "b.md"]
+PATHS = [
+    "/".join([*folders, name])
+    for depth in range(4)
+    for folders in itertools.product(NAMES[:3], repeat=depth)
+    for name in NAMES
+]
+patterns = st.builds(
+    lambda folders, name: "/".join([*folders, name]),
+    st.lists(st.sampled_from(["a", "b", "*", "**", "a*", "?", "{a,b}"]), max_size=2),
+    st.sampled_from([*NAMES, "*", "**", "*.py", "a*", "*.md", "[ab]"]),
+)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "inside", "outside"),
+    [
+        ("*.py", ["a.py", ".hidden.py", "new\nline.py"], ["src/a.py", "a.pyc", "a.py\n"]),
+        ("src/**", ["src/a", "src/.b/c"], ["src", "srcs/a", "x/src/a"]),
+        ("./src\\*.py", ["src/a.py"], ["src/b/a.py"]),
+        ("src", ["src", "src/a/b"], ["src2"]),
+        ("**/test_*.{py,js}", ["test_a.py", "a/b/test_a.js"], ["a/test_a.ts"]),
+        ("app/[id]/*.tsx", ["app/[id]/page.tsx"], ["app/other/page.tsx"]),
+        (".", ["anything/at/all"], []),
+    ],
+)
+def test_what_a_pattern_matches(pattern, inside, outside):
+    assert [path for path in inside + outside if globs.matches(path, [pattern])] == inside
+    assert [path for path in inside + outside if re.match(globs.as_regex([pattern, "none"]), path)] == inside
+
+
+def allowed(pattern):
+    return {path for path in PATHS if globs.matches(path, [pattern])}
+
+
+@settings(max_examples=400)
+@given(patterns, patterns)
+def test_covering_and_being_apart_are_never_claimed_wrongly(first, second):
+    if globs.covers([first], second):
+        assert allowed(second) <= allowed(first)
+    if not globs.may_overlap(first, second):
+        assert not allowed(first) & allowed(second)
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner"), [("src/**", "src/a/*.py"), ("**/*.py", "src/a.py"), ("src", "src/{a,b}/**")]
+)
+def test_a_narrower_scope_is_covered(outer, inner):
+    assert (globs.covers([outer], inner), globs.covers([inner], outer)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("src/a/**", "src/b/**"),
+        ("**/*.py", "**/*.md"),
+        ("tests/test_a*", "tests/test_b*"),
+        ("a.py", "b.py"),
+        ("*.py", "src/**"),
+    ],
+)
+def test_scopes_that_are_apart_may_run_side_by_side(first, second):
+    assert not globs.may_overlap(first, second)

@@ -1,0 +1,129 @@
+import pytest
+
+from keepcoding.domain.command_line import parse_command
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.plan_rules import parse_plan, plan_warnings
+from tests.projects import phase, plan
+
+
+def problems(document):
+    with pytest.raises(RefusedError) as refused:
+        parse_plan(document)
+    return {each["place"]: each["message"] for each in refused.value.details["problems"]}
+
+
+def test_every_problem_is_reported_at_once_with_its_place():
+    found = problems(
+        plan(
+            phase("aa", dependencies=["bb"], allowedScopes=["x"]),
+            phase("bb", dependencies=["cc"], acceptanceCommands=["pytest && ruff check"]),
+            phase("cc", dependencies=["aa", "dd"], allowedScope=["src/**", "../other"]),
+            phase("cc", maxAttempts=True),
+            phase("Bad Id"),
+            phase("self", dependencies=["self"]),
+            goal="short",
+            selectiveTests={"commandTemplate": "pytest", "fullSuiteCommands": ["true"]},
+        )
+    )
+    expected = {
+        "contract.goal": "at least 10",
+        "contract.selectiveTests.commandTemplate": "{tests}",
+        "contract.selectiveTests.fullSuiteCommands[0]": "cannot fail",
+        "phases[0].allowedScopes": "Did you mean `allowedScope`?",
+        "phases[0].dependencies": "aa -> bb -> cc -> aa",
+        "phases[1].acceptanceCommands[0]": "List each command by itself",
+        "phases[2].allowedScope[1]": "leaves the repository",
+        "phases[2].dependencies[1]": "Unknown phase `dd`",
+        "phases[3].id": "already phases[2]",
+        "phases[3].maxAttempts": "should be a number",
+        "phases[4].id": "lower-case",
+        "phases[5].dependencies": "self -> self",
+    }
+    assert found.keys() == expected.keys()
+    assert [place for place, words in expected.items() if words not in found[place]] == []
+
+
+@pytest.mark.parametrize(
+    "document", [None, [], "text", {"contract": 1, "phases": [1, None, {"dependencies": 3}]}]
+)
+def test_a_document_of_the_wrong_shape_is_refused(document):
+    assert problems(document)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(
+            "true",
+            ":",
+            "/bin/true",
+            "echo ok",
+            "exit 0",
+            "env A=1 true",
+            "CI=1 echo",
+            "sh -c 'pytest || true'",
+        ),
+        *("bash -c 'pytest; exit 0'", "sh -c ''", "pytest --collect-only", "ruff check --exit-zero"),
+        *(
+            "pytest | tee log",
+            "pytest > log",
+            "pytest || true",
+            "a; b",
+            "a\nb",
+            "a &",
+            "echo $(date)",
+            "pytest $DIR",
+        ),
+        *("cd src", "source .venv/bin/activate", "A=1", "pytest 'unclosed", "a\0b"),
+    ],
+)
+def test_a_command_that_cannot_fail_or_needs_a_shell_is_refused(command):
+    assert list(problems(plan(phase(acceptanceCommands=[command])))) == ["phases[0].acceptanceCommands[0]"]
+
+
+@pytest.mark.parametrize(
+    ("command", "settings", "argv"),
+    [
+        ("CI=1 A='b c' pytest -k 'a or b' X=1", {"CI": "1", "A": "b c"}, ["pytest", "-k", "a or b", "X=1"]),
+        ('python -c "import a; assert a.b > 1"', {}, ["python", "-c", "import a; assert a.b > 1"]),
+        ("sh -c 'set -e; make; echo done'", {}, ["sh", "-c", "set -e; make; echo done"]),
+        ("sh -c 'make && echo done'", {}, ["sh", "-c", "make && echo done"]),
+        (r"grep -q a\|b$ file", {}, ["grep", "-q", "a|b$", "file"]),
+    ],
+)
+def test_quoted_shell_syntax_is_only_text(command, settings, argv):
+    assert parse_plan(plan(phase(acceptanceCommands=[command])))
+    assert parse_command(command) == (settings, argv)
+
+
+@pytest.mark.parametrize(
+    "scope",
+    [
+        "/etc/**",
+        "~/x",
+        "C:\\x",
+        "..\\x",
+        "a/../../b",
+        "{src,..}/x",
+        ".git/**",
+        ".keep-coding",
+        "!a",
+        "{1..999}",
+        "*a" * 13,
+    ],
+)
+def test_a_scope_that_leaves_the_repository_or_is_absurd_is_refused(scope):
+    assert list(problems(plan(phase(allowedScope=[scope])))) == ["phases[0].allowedScope[0]"]
+
+
+def test_weak_checks_get_a_warning():
+    commands = {
+        "aa": ["python -c pass"],
+        "bb": ["python run.py"],
+        "cc": ["pytest", "pytest"],
+        "dd": ["npm test"],
+    }
+    warnings = plan_warnings(
+        parse_plan(plan(*(phase(name, acceptanceCommands=each) for name, each in commands.items())))
+    )
+    assert [warning.split(":")[0] for warning in warnings] == ["aa", "bb", "cc"]

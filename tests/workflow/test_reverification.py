@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+from tests.projects import checkpoint, passes, phase, receipts, refusals, started, state
+
+RECEIPT = "from shop.cart import total\n\n\ndef line(prices):\n    return f'Total: {total(prices)}'\n"
+CHECK_RECEIPT = "from shop.receipt import line\n\nassert line([1, 2]) == 'Total: 3'\n"
+
+
+@pytest.fixture
+def after_receipt(shop):
+    shop.commit({"check_receipt.py": CHECK_RECEIPT})
+    started(shop, phase("receipt", acceptanceCommands=["python -S check_receipt.py"]), phase(), phase("last"))
+    shop.write({"shop/receipt.py": RECEIPT})
+    passes(shop)
+    shop.ok("start")
+    return shop
+
+
+def test_an_unrelated_change_marks_nothing(after_receipt):
+    after_receipt.write({"shop/other.py": "X = 1\n"})
+    assert passes(after_receipt)["reverificationRequired"] == {}
+
+
+def test_a_change_to_a_dependency_is_reverified_with_one_command_and_no_edit(after_receipt):
+    shop = after_receipt
+    shop.write({"shop/cart.py": "def total(prices):\n    return sum(prices, 0)\n"})
+    reason = passes(shop)["reverificationRequired"]["receipt"]
+    assert "shop/receipt.py" in reason
+    assert "shop/cart.py" in reason
+    assert state(shop, "receipt") == ("REVERIFY_REQUIRED", 0)
+
+    shop.ok("start")
+    shop.write({"shop/last.py": "unfinished("})
+    assert shop.ok("checkpoint", "receipt")["reverificationRequired"] == {}
+    assert [state(shop, name)[0] for name in ("receipt", "cart", "last")] == [
+        "COMPLETED",
+        "COMPLETED",
+        "IN_PROGRESS",
+    ]
+    assert receipts(shop)[-1]["kind"] == "reverification"
+    first, *_, last = json.loads(shop.read(".keep-coding/graph/claims.json"))
+    assert last["supersedes"] == first["id"]
+    shop.write({"shop/last.py": "X = 1\n"})
+    assert passes(shop)["changedFiles"] == ["shop/last.py"]
+
+
+def test_an_earlier_phase_broken_by_a_later_one_must_be_mended(after_receipt):
+    shop = after_receipt
+    shop.write({"shop/cart.py": "def total(prices):\n    return float(sum(prices))\n"})
+    passes(shop)
+    assert refusals(checkpoint(shop), "acceptance") == [("command-failed", None)]
+    assert (state(shop, "receipt"), shop.ok("status")["activePhase"]) == (("FAILED", 1), "receipt")
+    shop.write({"shop/receipt.py": RECEIPT.replace("(prices)}", "(prices):g}")})
+    assert passes(shop)["reverificationRequired"] == {}
