@@ -80,7 +80,7 @@ def allow_secret(
     invocation.run(operations.policy_allow_secret, _render_change, entry=entry)
 
 
-@command(_policy, "allow-weakening", example="policy allow-weakening scope-widened")
+@command(_policy, "allow-weakening", example="policy allow-weakening scope")
 def allow_weakening(invocation: Invocation, kind: Annotated[str, typer.Argument(metavar="KIND")]) -> None:
     """Let amendments weaken a plan in one way without waiting for approval. (Operator)"""
     invocation.run(operations.policy_allow_weakening, _render_change, entry=kind)

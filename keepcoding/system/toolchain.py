@@ -2,15 +2,13 @@
 
 import os
 import shutil
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 
 from keepcoding.domain.policy import is_path
 from keepcoding.system.git import Repository
+from keepcoding.system.virtual_environments import PROGRAMS_FOLDER, private_programs, project_environment
 
-_VIRTUAL_ENVIRONMENTS = (".venv", "venv", "env", ".env")
-_PROGRAMS = "Scripts" if sys.platform == "win32" else "bin"
 _PACKAGE_PROGRAMS = ("node_modules/.bin", "vendor/bin")
 _IMPORT_REDIRECT = Path(__file__).with_name("import_redirect")
 
@@ -23,24 +21,19 @@ class Toolchain:
         main = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
         # The trees that installed tools may live in or point at, nearest first.
         self.trees = list(dict.fromkeys([self.workdir, repo.root, main]))
-        self.virtual_environment = next(
-            (
-                # Its real place: Python finds its packages, and their bytecode, from its own path.
-                (tree / name / _PROGRAMS).resolve().parent
-                for tree in self.trees
-                for name in _VIRTUAL_ENVIRONMENTS
-                if (tree / name / "pyvenv.cfg").is_file()
-            ),
-            None,
-        )
+        self.virtual_environment = project_environment(self.trees)
         folders = [tree / folder for tree in self.trees for folder in _PACKAGE_PROGRAMS]
         if self.virtual_environment:
-            folders.insert(0, self.virtual_environment / _PROGRAMS)
+            folders.insert(0, self.virtual_environment / PROGRAMS_FOLDER)
         self.tool_folders = [folder for folder in folders if folder.is_dir()]
 
     def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
         """What to set on top of `inherited`."""
-        path = os.pathsep.join([*map(str, self.tool_folders), inherited.get("PATH", os.defpath)])
+        ours = private_programs()
+        others = sorted(
+            inherited.get("PATH", os.defpath).split(os.pathsep), key=lambda folder: folder == ours
+        )
+        path = os.pathsep.join([*map(str, self.tool_folders), *others])
         variables = {"PATH": path, "PWD": str(self.workdir)}
         if environment := self.virtual_environment:
             variables["VIRTUAL_ENV"] = str(environment)
@@ -74,7 +67,7 @@ class Toolchain:
         return executable.parent in self.tool_folders
 
     def is_in_project(self, executable: Path) -> bool:
-        return any(executable.is_relative_to(tree) for tree in self.trees)
+        return self.is_installed_tool(executable) or any(map(executable.is_relative_to, self.trees))
 
 
 def forget_bytecode(cache: Path, tree: Path) -> None:

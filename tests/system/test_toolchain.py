@@ -1,3 +1,5 @@
+import base64
+import hashlib
 import os
 import subprocess
 import sys
@@ -8,7 +10,7 @@ import pytest
 from keepcoding.system.checkouts import temporary_checkout
 from keepcoding.system.git import Repository
 from keepcoding.system.import_redirect import sitecustomize
-from tests.running import run, script
+from tests.running import put_on_path, run, script
 
 FINDER = """
 import sys
@@ -117,3 +119,38 @@ def test_every_kind_of_pointer_into_the_main_tree_is_moved_but_installed_package
     assert interpreter.path == [*staying[:3], f"{tree}/src", str(tree), staying[3], f"{tree}/lib"]
     assert vars(setuptools) == {"MAPPING": {"a": f"{tree}/a"}, "NAMESPACES": {"b": [f"{tree}/b"]}}
     assert hatch.RedirectingFinder._redirections == {"c": f"{tree}/c.py"}
+
+
+def environment_with_linter(folder, says):
+    script(folder / "bin/own-linter", f"echo {says}")
+    (folder / "pyvenv.cfg").touch()
+
+
+def test_poetrys_environment_is_found_from_a_checkout_too(repo, tmp_path, monkeypatch):
+    repo.commit({"poetry.lock": ""})
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.setenv("POETRY_VIRTUALENVS_PATH", str(tmp_path))
+    name = "shop-" + base64.urlsafe_b64encode(hashlib.sha256(bytes(repo.root)).digest()).decode()[:8]
+    environment_with_linter(tmp_path / f"{name}-py3.11", "only")
+    assert run_on_head(repo, "own-linter").output == "only\n"
+    environment_with_linter(tmp_path / f"{name}-py3.12", "chosen")
+    (tmp_path / "envs.toml").write_text(f'[{name}]\nminor = "3.12"\n')
+    assert run_on_head(repo, "own-linter").output == "chosen\n"
+
+
+def test_pipenvs_environment_is_found_from_a_checkout_too(repo, tmp_path, monkeypatch):
+    repo.commit({"Pipfile": ""})
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.setenv("WORKON_HOME", str(tmp_path))
+    for name, project in (("another", tmp_path), ("this", repo.root)):
+        environment_with_linter(tmp_path / name, name)
+        (tmp_path / name / ".project").write_text(str(project))
+    assert run_on_head(repo, "own-linter").output == "this\n"
+
+
+def test_our_own_private_environment_comes_last(repo, tmp_path, monkeypatch):
+    put_on_path(monkeypatch, tmp_path / "theirs", "python", "echo theirs")
+    put_on_path(monkeypatch, tmp_path / "ours/bin", "python", "echo ours")
+    (tmp_path / "ours/uv-receipt.toml").touch()
+    monkeypatch.setattr(sys, "prefix", str(tmp_path / "ours"))
+    assert run(repo, "python").output == "theirs\n"
