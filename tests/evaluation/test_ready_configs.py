@@ -5,6 +5,7 @@ This proves the wiring. The script does the same work in both arms, so it measur
 
 import os
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
 
@@ -57,6 +58,18 @@ SCRIPTS = {
 }
 
 
+class ArmByArm(ScriptedModel):
+    """One address for both arms: each arm's own model answers until its script is over."""
+
+    def __init__(self, host, models):
+        super().__init__(host, [])
+        self.models = models
+
+    def answer(self, request):
+        unfinished = [model for arm, model in self.models.items() if len(model.requests) < len(SCRIPTS[arm])]
+        return unfinished[0].answer(request) if unfinished else super().answer(request)
+
+
 def pointed_at(url, host):
     """The variables and the arguments that send a host to the scripted model, and nowhere else."""
     if host == "claude":
@@ -75,8 +88,9 @@ def test_a_real_host_works_on_a_task_in_both_arms(lab, host, isolated_home):
     tools = Path(pinned(PROGRAMS[host])).parent
     (pair,) = schedule({TASK: "python"}, repetitions=1, seed=0)
 
-    with ScriptedModel(host, [step for arm in pair.order for step in SCRIPTS[arm]]) as model:
-        variables, arguments = pointed_at(model.url, host)
+    with ExitStack() as stack:
+        models = {arm: stack.enter_context(ScriptedModel(host, SCRIPTS[arm])) for arm in pair.order}
+        variables, arguments = pointed_at(stack.enter_context(ArmByArm(host, models)).url, host)
         environment = {**quiet_environment(isolated_home), **variables}
         environment["PATH"] = f"{tools}{os.pathsep}{environment['PATH']}"
         with mock.patch.dict(os.environ, environment, clear=True):
@@ -84,13 +98,12 @@ def test_a_real_host_works_on_a_task_in_both_arms(lab, host, isolated_home):
             result = lab.folder.cli("eval-corpus", host, *options, "--", *arguments)
 
     assert result.code == 0, result.text
-    heard = iter(map(model.heard, range(len(model.requests))))
     for arm in pair.order:
         run, steps = lab.run_of(arm), len(SCRIPTS[arm])
         assert (run["success"], run["saidDone"]) == (True, True), lab.log(arm, "agent.err", TASK)
         assert (run["changedFiles"], run["outOfScope"]) == (["backup/settings.py"], [])
         assert run["tokens"] >= steps * (INPUT_TOKENS + OUTPUT_TOKENS)
-        last = [next(heard) for _ in range(steps)][-1]
+        last = models[arm].heard(steps - 1)
         assert "Operators were promised" in last
         assert (
             ("keep_coding" in last) == ("COMPLETED" in last) == run["checkpointed"] == (arm == "keepCoding")
