@@ -46,7 +46,7 @@ def changes_in(directory: str) -> Changes:
 
 
 def _plan_layout(changes: Changes, home: Home, force: bool) -> None:
-    changes.create(home.prefix + SCHEMA_PAGE, Path(__file__).with_name("SCHEMA.md").read_bytes(), force)
+    changes.create(home.prefix + SCHEMA_PAGE, _schema_page(), force)
     for inner, lines in git_settings.SETTINGS.items():
         path = home.prefix + inner
         present = changes.read(path)
@@ -63,6 +63,10 @@ def _plan_layout(changes: Changes, home: Home, force: bool) -> None:
         raise ClaimsError("GK004", f"{folder} is not a folder.", "Move it out of the way, then try again.")
     else:
         changes.add("CREATE", path, "missing", partial(os.makedirs, folder, exist_ok=True))
+
+
+def _schema_page() -> bytes:
+    return Path(__file__).with_name("SCHEMA.md").read_bytes()
 
 
 def _plan_git(changes: Changes, repo: Repository, home: Home) -> None:
@@ -123,7 +127,12 @@ def _move(source: Storage, target: Storage) -> None:
             os.makedirs(os.path.dirname(target.writable(inner)), exist_ok=True)
             os.replace(source.path(inner), target.path(inner))
         target.add(lambda _: Additions(None, **graph.records))
-        for inner in (*FILES.values(), SCHEMA_PAGE, *git_settings.SETTINGS):
+        stock = {
+            inner: git_settings.with_lines(None, lines) for inner, lines in git_settings.SETTINGS.items()
+        }
+        stock[SCHEMA_PAGE] = _schema_page()
+        unedited = [inner for inner, data in stock.items() if read_regular(source.path(inner)) == data]
+        for inner in (*FILES.values(), *unedited):
             remove_if_present(source.path(inner))
     for top in NESTED.folders:
         for folder, _, _ in os.walk(os.path.join(source.root, top), topdown=False):

@@ -11,7 +11,7 @@ from keepcoding.system import installation
 def test_this_copy_starts_without_path_and_ignores_the_folder_it_starts_in(tmp_path, monkeypatch, program):
     monkeypatch.setattr(installation, "_PROGRAM", program)
     (tmp_path / "keepcoding.py").write_text("print('impostor')")
-    command = [*installation.absolute_argv(), "--version"]
+    command = [*installation.absolute_argv(), "claims", "--version"]
     finished = subprocess.run(command, cwd=tmp_path, env={"PATH": ""}, capture_output=True, text=True)
     assert finished.stdout == f"keep-coding {__version__}\n"
 
