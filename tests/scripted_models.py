@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -49,8 +51,9 @@ class ScriptedModel:
         self.requests = []
         self._script = list(script)
         self._input_tokens = input_tokens or {}
-        self._events = _DIALECTS[host]
+        self._host = host
         self._served = 0
+        self._last_step = Say()
         self._lock = threading.Lock()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -71,11 +74,23 @@ class ScriptedModel:
         with self._lock:
             self._served += 1
             step, tokens = Say(), INPUT_TOKENS
-            if request.get("tools"):
+            if self._awaits_the_server(request):
+                step, tokens = Shell("sleep 0.5"), 0
+            elif "unsupported call" in json.dumps(request.get("input", [""])[-1]) and self._served < 40:
+                time.sleep(1)  # Codex too connects in the background, but only a call shows it
+                step, tokens = self._last_step, 0
+            elif request.get("tools"):
                 tokens = self._input_tokens.get(len(self.requests), tokens)
                 self.requests.append(request)
-                step = self._script.pop(0) if self._script else step
-            return self._events(step, request, self._served, tokens)
+                step = self._last_step = self._script.pop(0) if self._script else step
+            return _DIALECTS[self._host](step, request, self._served, tokens)
+
+    def _awaits_the_server(self, request):
+        """Claude Code connects to MCP in the background, and no real model would answer this soon."""
+        needs_it = self._host == "claude" and any(isinstance(step, Mcp) for step in self._script)
+        return (
+            needs_it and self._served < 40 and request.get("tools") and not _our_tool("get_context", request)
+        )
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -102,6 +117,12 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+def _our_tool(name, request):
+    """Its name in this host, which may announce it in a message and not in the list of tools."""
+    found = re.search(rf"(mcp__[\w-]*)?keep_coding__?{name}", json.dumps(request))
+    return found and found[0]
+
+
 def _anthropic(step, request, number, tokens):
     offered = [tool["name"] for tool in request.get("tools", [])]
     match step:
@@ -112,8 +133,7 @@ def _anthropic(step, request, number, tokens):
         case Shell(command):
             call = "bash" if "bash" in offered else "Bash", {"command": command, "description": "Run it"}
         case Mcp(tool, arguments):
-            endings = (f"keep_coding__{tool}", f"keep_coding_{tool}")
-            call = next((name for name in offered if name.endswith(endings)), f"mcp__{endings[0]}"), arguments
+            call = _our_tool(tool, request), arguments
         case _:
             call = None
     if call:
@@ -200,8 +220,10 @@ def quiet_environment(home):
     """Nothing inherited but PATH: no real key, no real home, no telemetry, no update check."""
     switches = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY"]
     switches += [f"OPENCODE_DISABLE_{name}" for name in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS")]
+    (home / "tmp").mkdir(exist_ok=True)
     return {
         "HOME": str(home),
+        "TMPDIR": str(home / "tmp"),  # Codex sets up no sandbox for a home inside the temporary folder
         "PATH": os.environ["PATH"],
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(home / ".cache")),
         "KEEP_CODING_MEMORY_EMBEDDER": "none",
@@ -227,7 +249,7 @@ def run_host(host, model, home, root, prompt, *options):
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
-        timeout=900,
+        timeout=300,
     )
     assert finished.returncode == 0, finished.stdout + finished.stderr
     return finished

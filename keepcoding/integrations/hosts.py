@@ -127,7 +127,10 @@ def gemini_hooks(setup: Setup) -> JsonHooks:
 
 
 def codex_server(setup: Setup) -> dict[str, Any]:
+    from keepcoding.memory import settings
+
     forwarded = [f"KEEP_CODING_{name}" for name in _FORWARDED]
+    forwarded += map(settings.variable, settings.Settings.model_fields)
     return setup.server(startup_timeout_sec=60, tool_timeout_sec=_TOOL_SECONDS, env_vars=forwarded)
 
 
@@ -142,9 +145,9 @@ def _plain_hooks(setup: Setup, host: str, prompt: str, others: str, **keys: str)
     }
 
 
-def _local_server(setup: Setup) -> JsonServer:
+def _local_server(setup: Setup, heading: dict[str, str]) -> JsonServer:
     entry = {"type": "local", "command": [*setup.argv, "mcp"], "timeout": _TOOL_SECONDS * 1000}
-    return JsonServer("mcp", entry)
+    return JsonServer("mcp", entry, heading)
 
 
 def _claude(setup: Setup) -> list[Placement]:
@@ -179,14 +182,18 @@ def _opencode(setup: Setup) -> list[Placement]:
     plugin = WholeFile("hooks", f"{heading}\nconst setup = {json.dumps(options)};\n{rest}", mark=heading)
     return [
         _in(".opencode/plugins/keep-coding.js", plugin),
-        _in("opencode.json opencode.jsonc", _local_server(setup)),
+        # OpenCode would add this key itself, and so change the file in the middle of a phase.
+        _in(
+            "opencode.json opencode.jsonc",
+            _local_server(setup, {"$schema": "https://opencode.ai/config.json"}),
+        ),
         _skill(".opencode"),
     ]
 
 
 def _cursor(setup: Setup) -> list[Placement]:
     events = "sessionStart preToolUse beforeShellExecution postToolUse preCompact stop"
-    hooks = JsonHooks(_plain_hooks(setup, "cursor", "beforeSubmitPrompt", events), version=1)
+    hooks = JsonHooks(_plain_hooks(setup, "cursor", "beforeSubmitPrompt", events), {"version": 1})
     return [
         _in(".cursor/hooks.json", hooks),
         _in(".cursor/mcp.json", JsonServer("mcpServers", setup.server())),
@@ -206,7 +213,7 @@ def _windsurf(setup: Setup) -> list[Placement]:
 
 def _kilo(setup: Setup) -> list[Placement]:
     settings = ".kilo/kilo.jsonc .kilo/kilo.json kilo.jsonc kilo.json"
-    return [_in(settings, _local_server(setup)), _skill(".kilo"), _AGENTS]
+    return [_in(settings, _local_server(setup, {})), _skill(".kilo"), _AGENTS]
 
 
 def _vscode(setup: Setup) -> list[Placement]:

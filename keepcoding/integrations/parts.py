@@ -6,7 +6,7 @@ An empty text is a file that does not exist. A file that a part cannot merge int
 import re
 import tomllib
 from collections.abc import Mapping, MutableMapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import tomlkit
@@ -35,16 +35,14 @@ class JsonHooks:
     """Our entries in the lists under `hooks`. An entry is a handler, or a group of handlers."""
 
     entries: Mapping[str, list[dict[str, Any]]]
-    version: int | None = None
+    heading: Mapping[str, Any] = field(default_factory=dict)  # keys that the host needs in such a file
     what: str = "hooks"
 
     def add(self, text: str) -> str:
         text = _as_object(text)
         if self._found_in(text) == self.entries:
             return text
-        text = self._without_handlers(text)
-        if self.version and "version" not in _read(text):
-            text = jsonc.put(text, ["version"], self.version)
+        text = _with_heading(self._without_handlers(text), self.heading)
         for event, entries in self.entries.items():
             for entry in entries:
                 present = _value_at(_read(text), ["hooks", event], list)
@@ -52,10 +50,7 @@ class JsonHooks:
         return text
 
     def remove(self, text: str) -> str:
-        if not self._found_in(text):
-            return text
-        text = self._without_handlers(text)
-        return jsonc.remove(text, ["version"]) if _read(text) == {"version": self.version} else text
+        return _without_heading(self._without_handlers(text), self.heading) if self._found_in(text) else text
 
     def _found_in(self, text: str) -> dict[str, list[Any]]:
         hooks = _value_at(_read(text), ["hooks"], dict)
@@ -96,13 +91,14 @@ def _our_handlers(hooks: dict[str, Any]) -> list[tuple[str | int, ...]]:
 class JsonServer:
     table: str
     entry: Mapping[str, Any]
+    heading: Mapping[str, Any] = field(default_factory=dict)
     what: str = "MCP server"
 
     def add(self, text: str) -> str:
         text = _as_object(text)
         present = _value_at(_read(text), [self.table, SERVER], dict)
         if not present:
-            return jsonc.put(text, [self.table, SERVER], self.entry)
+            return jsonc.put(_with_heading(text, self.heading), [self.table, SERVER], self.entry)
         for key, value in _updates(present, self.entry).items():
             text = jsonc.put(text, [self.table, SERVER, key], value)
         return text
@@ -110,7 +106,7 @@ class JsonServer:
     def remove(self, text: str) -> str:
         if SERVER not in _value_at(_read(text), [self.table], dict):
             return text
-        return _remove_and_prune(text, [self.table, SERVER])
+        return _without_heading(_remove_and_prune(text, [self.table, SERVER]), self.heading)
 
 
 @dataclass(frozen=True)
@@ -203,6 +199,19 @@ class WholeFile:
 
 def _as_object(text: str) -> str:
     return text if text.strip() else "{}\n"
+
+
+def _with_heading(text: str, heading: Mapping[str, Any]) -> str:
+    for key, value in heading.items():
+        text = text if key in _read(text) else jsonc.put(text, [key], value)
+    return text
+
+
+def _without_heading(text: str, heading: Mapping[str, Any]) -> str:
+    """It goes only where nothing else is left."""
+    for key in heading if _read(text) == heading else ():
+        text = jsonc.remove(text, [key])
+    return text
 
 
 def _read(text: str) -> Any:

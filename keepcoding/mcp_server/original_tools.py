@@ -9,7 +9,18 @@ from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Contract, Count, Phase
 from keepcoding.domain.text import one_line
 from keepcoding.mcp_server.adapting import AnyOperation, adapted
-from keepcoding.operations import files, impact, notes, phases, plans, project, reading
+from keepcoding.operations import (
+    assumptions,
+    files,
+    impact,
+    notes,
+    phases,
+    plans,
+    playbook,
+    project,
+    reading,
+    recovery,
+)
 from keepcoding.operations.catalogue import Call, Reply, operation
 
 # A plan is validated by its operation, which reports every problem at once. Here it is only described.
@@ -135,6 +146,14 @@ TOOLS: list[AnyOperation] = [
     adapted(phases.start, "start_phase", phase="phase_id"),
     adapted(phases.checkpoint, "checkpoint_phase", phase="phase_id"),
     adapted(project.complete, "complete_project"),
+    adapted(recovery.restore, "restore_phase_baseline", phase="phase_id"),
+    adapted(recovery.parallel, "prepare_parallel_phases", phases="phase_ids"),
+    adapted(
+        phases.checkpoint,
+        "checkpoint_parallel_phase",
+        summary="Run the gates in a parallel phase's worktree and, if all pass, land it on the branch.",
+        phase="phase_id",
+    ),
     adapted(
         phases.request,
         "request_approval",
@@ -147,6 +166,17 @@ TOOLS: list[AnyOperation] = [
     record_budget_usage,
     adapted(notes.decide, "record_decision", phase="phase_id"),
     adapted(notes.failure, "record_failure", phase="phase_id"),
+    adapted(assumptions.assume_add, "record_assumption", phase="phase_id"),
+    adapted(assumptions.assume_link, "link_assumption", id="assumption_id", links="node_ids"),
+    adapted(assumptions.assume_confirm, "confirm_assumption", id="assumption_id"),
+    adapted(assumptions.assume_invalidate, "invalidate_assumption", id="assumption_id", cause="root_cause"),
+    adapted(
+        assumptions.assume_expand,
+        "expand_correction_scope",
+        id="correction_id",
+        links="additional_node_ids",
+        reason="justification",
+    ),
     get_impact,
     adapted(impact.expand_graph, "expand_graph", nodes="node_ids"),
     adapted(impact.digest, "get_file_digest", path="file_path"),
@@ -155,10 +185,14 @@ TOOLS: list[AnyOperation] = [
     files.search_code,
     files.get_diff,
     files.apply_patch,
+    adapted(playbook.playbook_suggest, "suggest_phases"),
+    adapted(playbook.playbook_remember, "remember_phase_template", phase="phase_id"),
 ]
 
 # Operations that those tools stand for in full, and that so need no tool of their own.
 COVERED = {
     *("init", "plan_save", "plan_amend", "context", "poll", "status", "start", "checkpoint", "complete"),
-    *("usage", "decide", "failure", "impact", "digest"),
+    *("usage", "decide", "failure", "impact", "digest", "restore", "parallel"),
+    *("assume_add", "assume_link", "assume_confirm", "assume_invalidate", "assume_expand"),
+    *("playbook_suggest", "playbook_remember"),
 }

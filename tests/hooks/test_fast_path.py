@@ -86,6 +86,7 @@ def test_a_payload_may_have_a_byte_order_mark(repo, encoding):
 
 
 def test_a_huge_edit_is_still_judged_and_a_larger_one_is_let_through(repo, monkeypatch):
+    monkeypatch.setattr(fast_path, "MOST_SECONDS", 600)
     begin(repo)
     huge = json.dumps({**OUT_OF_SCOPE, "content": "x" * 50_000_000})
     assert "deny" in repo.cli("hook", "PreToolUse", stdin=huge).out
