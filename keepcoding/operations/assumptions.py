@@ -6,7 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from keepcoding.domain import globs
 from keepcoding.domain.model import Model
-from keepcoding.domain.plan import Contract, Count, Share, Text
+from keepcoding.domain.plan import Contract, Share, Text
 from keepcoding.domain.records import Alternative, Assumption, Correction, Expansion, RadiusMember
 from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
 from keepcoding.operations.opening import OptionalPhase, project_of
@@ -65,7 +65,7 @@ class ConfirmInput(Model):
 class InvalidateInput(Model):
     id: AssumptionId
     cause: Text = Field(description="What showed it to be wrong.")
-    max_hops: Count = Field(3, le=12, description="How far to follow dependants.")
+    max_hops: int = Field(3, ge=0, le=12, description="How far to follow dependants.")
 
 
 class ExpandInput(Model):

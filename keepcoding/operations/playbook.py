@@ -4,7 +4,7 @@ from pydantic import Field
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Model
-from keepcoding.domain.plan import Amount, Text
+from keepcoding.domain.plan import Text
 from keepcoding.domain.playbook import Lesson
 from keepcoding.domain.text import one_line
 from keepcoding.operations.catalogue import Call, Reply, operation
@@ -13,7 +13,7 @@ from keepcoding.operations.opening import project_of
 
 class SuggestInput(Model):
     query: Text = Field(description="The work to be done, in a few words.")
-    limit: Amount = Field(8, le=100)
+    limit: int = Field(8, ge=1, le=100)
 
 
 class SuggestReply(Reply):
