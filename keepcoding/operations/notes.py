@@ -74,9 +74,11 @@ def decide(call: Call, request: DecideInput) -> DecideReply:
 def failure(call: Call, request: FailureInput) -> FailureReply:
     """Record an approach that did not work, so that nobody tries it again."""
     from keepcoding.workflow import notes
+    from keepcoding.workflow.playbook import learn_from
 
     with project_of(call) as project:
         recorded = notes.record_failure(project, request.phase, request.summary, request.fingerprint)
+        learn_from(project)
         return FailureReply(
             fingerprint=recorded.fingerprint, count=recorded.count, next_step=project.next_step()
         )
