@@ -24,7 +24,7 @@ def eval_corpus(
     ],
     agent_arguments: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[-- ARGUMENTS]", help="Added to the command of each arm, such as --model X."),
+        typer.Argument(metavar="-- ARGUMENTS", help="Added to the command of each arm, such as --model X."),
     ] = None,
     tasks: Annotated[
         list[str] | None, typer.Option("--task", metavar="ID", help="Only this task; may be repeated.")
@@ -47,6 +47,9 @@ def eval_corpus(
     """Measure whether an agent does better with Keep Coding. Run it again to resume."""
     invocation.confirmed = True  # naming the configuration is the operator's consent to its commands
     chosen = {"config": config, "task_ids": tasks}
+    if agent_arguments and not agent_arguments[0].startswith("-"):
+        hint = "Name a task with --task ID. Options for the agent go after `--`."
+        raise UsageError("usage", f"Unexpected argument `{agent_arguments[0]}`.", hint)
     if list_tasks and (check or freeze):
         raise UsageError("usage", "--list goes with neither --check nor --freeze.", "Give one of them.")
     if list_tasks:

@@ -165,6 +165,7 @@ def _assemble(spec: TaskSpec, source: Path, folder: Path, prompt: str, start_fil
 def _commit_id(repository: Repository, revision: str, where: str) -> str:
     if commit := repository.resolve(f"{revision}^{{commit}}"):
         return commit
+    repository.run("rev-parse", "--git-dir")  # where Git refuses the whole repository, say that instead
     raise _invalid(where, f"{repository.root} has no commit `{revision}`", "Correct it, or fetch the commit.")
 
 

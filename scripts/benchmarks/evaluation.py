@@ -17,10 +17,11 @@ def measure(scratch: Path) -> Iterator[Figure]:
     runs = [json.loads(line) for line in (scratch / "out/raw.jsonl").read_text().splitlines()]
     isolation = json.loads((scratch / "out/summary.json").read_text())["isolation"]
     verifying = sum(run["verifierMs"] for run in runs) / 1000
+    overhead = (elapsed - verifying) / len(runs)
     yield Figure(
-        f"wall time a run, all included (isolation: {isolation})", elapsed / len(runs), "s", at_most=1
+        f"overhead a run, with start-up and report (isolation: {isolation})", overhead, "s", at_most=1
     )
-    yield Figure("the same, less the verifiers", (elapsed - verifying) / len(runs), "s", at_most=1)
+    yield Figure("the same, with the verifiers' compiling and testing", elapsed / len(runs), "s")
     yield Figure("median harnessMs of a run", statistics.median(run["harnessMs"] for run in runs), "ms")
 
     checking = seconds([KEEP_CODING, "eval-corpus", "idle.json", "--check"], scratch)

@@ -133,3 +133,12 @@ def test_a_script_that_a_manifest_names_is_only_the_verifiers(lab, bubblewrap):
 
     assert lab.log("baseline") == ""
     assert (lab.run_of("baseline")["success"], lab.run_of("keepCoding")["success"]) == (False, True)
+
+
+def test_hiding_the_folder_that_holds_the_runs_leaves_each_its_own(lab, bubblewrap, monkeypatch):
+    (lab.root / "tmp").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(lab.root / "tmp"))
+    script = f"cat {lab.root}/tmp/note; echo for the next > {lab.root}/tmp/note; echo 42 > answer.txt"
+    lab.configure(script, script, hidden=["tmp"]).ok()
+
+    assert [(run["success"], lab.log(run["arm"])) for run in lab.runs()] == [(True, "")] * 2

@@ -91,7 +91,7 @@ def test_a_missing_configuration_names_the_ready_ones(lab):
     assert "claude, codex, geminicli" in result.err
 
 
-@pytest.mark.parametrize("options", [("--jobs", "0"), ("--list", "--check"), ("--freeze",)])
+@pytest.mark.parametrize("options", [("--jobs", "0"), ("--list", "--check"), ("--freeze",), ("answer",)])
 def test_options_that_make_no_sense(lab, options):
     assert refusal_before_any_run(lab.configure(), *options)[0] == 2
 
