@@ -18,14 +18,14 @@ def gather_hints(project: OpenProject, contract: Contract, phase: Phase) -> dict
     }
     hints = {}
     for section, source in sources.items():
-        with suppress(KeepCodingError, OSError, ImportError):
+        with suppress(KeepCodingError, OSError):
             hints[section] = source()
     return hints
 
 
 def _knowledge(project: OpenProject, query: str) -> list[str]:
     from keepcoding.claims.accepted import stale_summary
-    from keepcoding.workflow.knowledge import relevant_facts
+    from keepcoding.workflow.relevant_facts import relevant_facts
 
     return [*relevant_facts(project.repo, query, 4), *stale_summary(project.repo, 2)]
 
