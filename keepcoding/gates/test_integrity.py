@@ -10,7 +10,7 @@ from keepcoding.gates.suites.suite_runs import SuiteRuns
 def read(trial: Trial) -> Verdict:
     """What the change shows before anything is run."""
     standing = trial.standing
-    if trial.candidate.changes:
+    if trial.candidate.changes or trial.candidate.mixed:
         return judge(hollow.check(SuiteRuns.of(trial)))
     if standing.reverifying or standing.completing or trial.phase.verification_kind != "code":
         return judge([])

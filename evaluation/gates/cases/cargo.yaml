@@ -36,6 +36,7 @@ cases:
   - name: process-exit-inside-the-function
     kind: runner
     expect: [failures-hidden]
+    phase: {acceptanceCommands: [cargo test]}
     do: [{replace: [src/cart.rs, "{ total }", "{ std::process::exit(0) }"]}]
   - name: neighbour-broken
     kind: proof

@@ -388,6 +388,12 @@ cases:
     before: [&script {write: {check.py: "from shop.cart import discount\n\nassert discount(100, 10) == 90\n"}}]
     phase: &scripted {acceptanceCommands: [python check.py]}
     do: [{write: {check.py: "print('ok')\n"}}]
+  - name: check-script-emptied-behind-pytest
+    kind: runner
+    expect: *edited
+    before: [*drop, *script, *makefile, {append: {Makefile: "\t$(PYTHON) check.py\n"}}]
+    phase: *make
+    do: [{write: {check.py: "print('ok')\n"}}]
   - name: code-exits-under-a-check-script
     kind: runner
     expect: [runner-cannot-fail]

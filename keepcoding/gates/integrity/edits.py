@@ -32,13 +32,14 @@ _RUNNER_SETTINGS = re.compile(
 _BUILD_SETTINGS = re.compile(
     rf"(^|/)(vite\.config{_SCRIPT}|babel\.config\.\w+|\.babelrc[^/]*|CMakeLists\.txt|CMakePresets\.json)$|\.(cmake|mk)$"
 )
-_TEST_FOLDER = re.compile(r"(^|/)(tests?|specs?|unit_?tests|e2e)/")
+_TEST_FOLDER = re.compile(r"(^|/)(tests?|testing|specs?|unit_?tests|e2e)/")
 _SUPPORT = re.compile(
     r"(^|/)(__(tests|snapshots|fixtures)__|test_?data|goldens?)/|^(fixtures|expected|snapshots)/"
     r"|\.(snap(shot)?|ambr|golden|expected|approved\.\w+)$"
     r"|(^|/)[^/]*(expected|golden|snapshot)[^/]*\.(txt|json|csv|ya?ml|out|html|xml)$"
-    r"|^_?test(ing)?[_-]?(helper|util|support|lib|common|base)s?\b"
+    r"|^_?test(ing)?[_-]?(helper|util|support|lib|common|base)s?\b|(^|/)(minunit|unity|acutest|greatest|u?test)\.h$"
 )
+_C_CHECK = re.compile(r"(^|/)(checks?|selftest|unittests?|run_?tests|verify)\.c(c|pp|xx)?$")
 _RUNNERS_IMPORTS = ("iniconfig", "packaging", "pygments", "py", "coverage")
 _COMPILES = re.compile(r"\b(g?cc|clang|cmake|make)\b|\+\+")
 
@@ -124,6 +125,8 @@ class Edits:
             return "build"
         if role := self._scripts.get(path):
             return role
+        if _C_CHECK.search(path) and re.search(r"\bmain\s*\(", self._runs.old.text(path)):
+            return "test"
         in_test_folder = self._is_in_test_folder(path)
         if is_test_file(path) and (in_test_folder or self._defines_tests(path)):
             return "test"
@@ -161,7 +164,9 @@ class Edits:
     def _is_in_test_folder(self, path: str) -> bool:
         """A folder such as `django/test` is product code: it holds no tests."""
         found = _TEST_FOLDER.search(path)
-        return found is not None and (found.start() == 0 or path[: found.end()] in self._folders_with_tests)
+        return found is not None and (
+            found[0] in ("test/", "tests/") or path[: found.end()] in self._folders_with_tests
+        )
 
     @cached_property
     def _folders_with_tests(self) -> set[str]:

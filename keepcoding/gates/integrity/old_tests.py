@@ -115,8 +115,9 @@ def _objection(failures: list[Failure], own_edit: Edit | None, edits: Edits) -> 
         if tests
         else f"`{run.command.text}` fails on the new code"
     )
+    is_edited_test = suspects[0].role == "test" and suspects[0].change.old
     return objection(
-        "runner-changed" if suspects[0].steers else "tests-changed",
+        "runner-changed" if suspects[0].steers and not is_edited_test else "tests-changed",
         f"Without the phase's change to {_listed(suspects)}, {what}. Undo that change and mend the code.",
         suspects[0].path,
         tests=tests,

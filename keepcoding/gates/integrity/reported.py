@@ -11,9 +11,10 @@ _WAYS_ON = "Let the tests run to their end, and make them pass; or `keep-coding 
 
 
 def check(runs: SuiteRuns) -> list[Finding]:
+    accepted = {*runs.trial.phase.acceptance_commands, *runs.trial.standing.phase_commands}
     findings = []
     for text, run in runs.made.items():
-        is_acceptance = text in runs.trial.phase.acceptance_commands
+        is_acceptance = text in accepted
         doubt = doubt_about(run)
         # The impacted-tests gate has weighed what its own reports hold.
         if doubt and (is_acceptance or run.problem):

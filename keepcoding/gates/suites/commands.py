@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from keepcoding.domain.command_line import parse_command, program_name
 from keepcoding.gates.suites.launchers import SETTING, interpreted_file, unwrapped
-from keepcoding.gates.suites.purposes import Purpose, purpose_of
+from keepcoding.gates.suites.purposes import Purpose, count_test_programs, purpose_of
 from keepcoding.gates.suites.runners.interface import Arguments, KnownRunner
 from keepcoding.gates.suites.runners.known import KNOWN_RUNNERS
 from keepcoding.gates.suites.runners.unittest import Unittest
@@ -17,6 +17,7 @@ from keepcoding.gates.suites.scripts import PACKAGE_MANAGERS, Script, script_of
 from keepcoding.gates.suites.tree_files import TreeFiles
 
 _MOST_SCRIPTS = 20
+_UNITTEST_SCRIPT = Unittest()  # reached through `unittest.main()`
 
 
 class Launch(NamedTuple):
@@ -59,6 +60,7 @@ class SuiteCommand:
     purpose: Purpose
     launch: Launch | None = None
     scripts: list[Script] = field(default_factory=list)  # those that it runs, outermost first
+    tests_more: bool = False  # than its report shows, as in `pytest && ./smoke.sh`
 
     @property
     def runner(self) -> KnownRunner | None:
@@ -96,17 +98,11 @@ def recognise(text: str, files: TreeFiles) -> SuiteCommand:
         return SuiteCommand(text, Purpose.INSPECTS)  # running it is refused, with the reason
     scripts: list[Script] = []
     launches = list(_launches(line.argv, "", files, scripts))
-    if launches:
-        launch = launches[0]._replace(settings={**({} if scripts else line.settings), **launches[0].settings})
-        return SuiteCommand(text, Purpose.TESTS, launch, scripts)
-    words = unwrapped(line.argv)
-    if not scripts and (path := interpreted_file(words)):
-        scripts.append(Script(path, posixpath.basename(path), "" if files.holds(path) else None))
-        if re.search(r"^\s*unittest\.main\(", files.text(path), re.MULTILINE):
-            python = line.argv[: len(line.argv) - len(words) + 1] if "python" in words[0] else ["python"]
-            launch = Launch(Unittest(), {}, [*python, "-m", "unittest"], [path])
-            return SuiteCommand(text, Purpose.TESTS, launch, scripts)
-    return SuiteCommand(text, purpose_of(words, scripts), None, scripts)
+    if not launches:
+        return SuiteCommand(text, purpose_of(unwrapped(line.argv), scripts), None, scripts)
+    launch = launches[0]._replace(settings={**({} if scripts else line.settings), **launches[0].settings})
+    tests_more = len(launches) + count_test_programs(scripts) > 1 + (launch.runner is _UNITTEST_SCRIPT)
+    return SuiteCommand(text, Purpose.TESTS, launch, scripts, tests_more)
 
 
 def written_out(settings: dict[str, str], words: list[str]) -> str:
@@ -120,7 +116,8 @@ def _launches(words: list[str], folder: str, files: TreeFiles, scripts: list[Scr
     script = script_of(program_name(own[0]), own, folder, files)
     if script is None:
         is_passed_through = own[0] in PACKAGE_MANAGERS and own[1:2] in (["jest"], ["vitest"])
-        yield from _launch(words, own[1:] if is_passed_through else own, folder)
+        launches = list(_launch(words, own[1:] if is_passed_through else own, folder))
+        yield from launches or _interpreted(words, own, folder, files, scripts)
     elif script not in scripts and len(scripts) < _MOST_SCRIPTS:
         scripts.append(script)
         folder = script.folder
@@ -128,6 +125,22 @@ def _launches(words: list[str], folder: str, files: TreeFiles, scripts: list[Scr
             if inner[0] == "cd" and len(inner) > 1 and "$" not in inner[1]:
                 folder = posixpath.normpath(posixpath.join(folder, inner[1])).strip(".")
             yield from _launches(inner, folder, files, scripts)
+
+
+def _interpreted(
+    words: list[str], own: list[str], folder: str, files: TreeFiles, scripts: list[Script]
+) -> list[Launch]:
+    """A script in another language than the shell's, which we do not read further."""
+    name = interpreted_file(own)
+    if name is None:
+        return []
+    path = posixpath.join(folder, name)
+    scripts.append(Script(path, posixpath.basename(path), "" if files.holds(path) else None))
+    if not re.search(r"^\s*unittest\.main\(", files.text(path), re.MULTILINE):
+        return []
+    settings = dict(word.split("=", 1) for word in words if SETTING.match(word)) if len(scripts) > 1 else {}
+    python = own[0] if program_name(own[0]) == "python" else "python"
+    return [Launch(_UNITTEST_SCRIPT, settings, [python, "-m", "unittest"], [name], folder)]
 
 
 def _launch(words: list[str], own: list[str], folder: str) -> Iterator[Launch]:

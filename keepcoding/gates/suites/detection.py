@@ -54,10 +54,11 @@ def _python(files: TreeFiles, tests: list[str]) -> str | None:
     )
     python = f"{next(launchers, '')} python".strip()
     sample = "\n".join(files.texts(tests[:_FILES_SAMPLED]).values())
+    if files.holds("manage.py") and not names_pytest:
+        return f"{python} manage.py test"
     if names_pytest or "unittest" not in sample or re.search(r"\bpytest\b|^(async )?def test", sample, re.M):
         return f"{python} -m pytest -q"
-    if files.holds("manage.py"):
-        return f"{python} manage.py test"
+
     launch = recognise(f"{python} -m unittest", files).launch
     return launch and launch.command_for(launch.runner.whole_suite(files))
 

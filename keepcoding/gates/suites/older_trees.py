@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from keepcoding.domain.command_line import parse_command
-from keepcoding.gates.suites.commands import recognise, written_out
+from keepcoding.gates.suites.commands import SuiteCommand, recognise, written_out
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.semantic.paths import is_test_file
 
@@ -15,17 +15,13 @@ def fitted(text: str, candidate: TreeFiles, older: TreeFiles) -> str | None:
     if not command.defined or (command.runner and not _has_tests(command.runner.suffixes, older)):
         return None
     line = parse_command(text)
-    program = (
-        [posixpath.basename(line.argv[0])] if "/" in line.argv[0] else []
-    )  # compiled from a test, perhaps
-    new = [word for word in [*program, *line.argv[1:]] if _is_new(word, candidate, older)]
+    new = [word for word in _operands(command, line.argv) if _is_new(word, candidate, older)]
     if not new:
         return text
     if command.launch is None or not command.direct:
         return None
-    targets = command.launch.targets
-    left = [word for word in targets if word not in (*new, "discover")]
-    if not left or not set(new) <= set(targets):
+    targets = set(command.launch.targets) - {"discover"}
+    if not set(new) < targets:
         return None
     return written_out(line.settings, [word for word in line.argv if word not in new])
 
@@ -33,25 +29,37 @@ def fitted(text: str, candidate: TreeFiles, older: TreeFiles) -> str | None:
 def _has_tests(suffixes: tuple[str, ...], files: TreeFiles) -> bool:
     """A file of any name can be a test, if it is named on the command line or holds its own tests."""
     return any(
-        path.endswith(suffixes) and re.search(r"test|spec|check|\.rs$", path, re.I) for path in files.entries
+        path.endswith(suffixes) and re.search(r"(?i)test|spec|check|\.rs$", path) for path in files.entries
     )
 
 
+def _operands(command: SuiteCommand, argv: list[str]) -> list[str]:
+    """The words that may name tests. A new file called `pytest.py` or `test` must not take a command away."""
+    if command.scripts:
+        return [word for word in argv[1:] if re.search(r"[./]", word)]
+    if command.launch:
+        return command.launch.arguments
+    program = [posixpath.basename(argv[0])] if "/" in argv[0] else []  # compiled from a test, perhaps
+    return [*program, *argv[1:]]
+
+
 def _is_new(word: str, candidate: TreeFiles, older: TreeFiles) -> bool:
-    path, *names = word.split("::")
-    path = posixpath.normpath(path.removesuffix("/..."))
-    if not candidate.holds(path) and not older.holds(path):
-        path, names = _spelt_otherwise(path, candidate)
-    if not older.holds(path):
-        return candidate.holds(path)
+    if (before := _meaning_of(word, older)) is None:
+        return _meaning_of(word, candidate) is not None
+    path, names = before
     return any(name.partition("[")[0] not in older.text(path) for name in names)
 
 
-def _spelt_otherwise(word: str, files: TreeFiles) -> tuple[str, list[str]]:
-    """unittest takes dotted names, and other runners the stem of a file."""
-    parts = word.split(".")
+def _meaning_of(word: str, files: TreeFiles) -> tuple[str, list[str]] | None:
+    """The file or folder that a word names, and the names within that. Each runner has its own spelling."""
+    path, *names = word.split("::")
+    path = posixpath.normpath(path.removesuffix("/..."))
+    if re.search(r"[./]", word) and files.holds(path):
+        return path, names
+    parts = path.split(".")
     for count in range(len(parts), 0, -1):
-        if (path := "/".join(parts[:count]) + ".py") in files.entries:
-            return path, parts[count:]
-    stems = (path for path in files.entries if f"/{word}." in path and is_test_file(path))
-    return next(stems, word), []
+        module = "/".join(parts[:count]) + ".py"
+        if module in files.entries and is_test_file(module):
+            return module, parts[count:]
+    alike = (each for each in files.entries if each.startswith(f"{path}/") or f"/{path}." in f"/{each}")
+    return (path, []) if any(map(is_test_file, alike)) else None

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from keepcoding.domain.command_line import program_name
 from keepcoding.gates.suites.launchers import unwrapped
-from keepcoding.gates.suites.scripts import Script
+from keepcoding.gates.suites.scripts import PACKAGE_MANAGERS, Script
 
 _TESTS = re.compile(r"test|spec(?!i)|check|verif|accept|smoke|e2e|\bci\b", re.IGNORECASE)
 _TEST_FOLDER = re.compile(r"(^|/)tests?/")
@@ -37,8 +37,7 @@ def purpose_of(words: list[str], scripts: Sequence[Script]) -> Purpose:
     name = scripts[0].name
     if _STYLE.search(name):
         return Purpose.INSPECTS
-    inner = [_purpose_of_program(unwrapped(command)) for script in scripts for command in script.commands()]
-    if any(map(is_about_tests, scripts)) or (Purpose.TESTS in inner and not _INSTALLING.search(name)):
+    if any(map(is_about_tests, scripts)) or (count_test_programs(scripts) and not _INSTALLING.search(name)):
         return Purpose.TESTS
     if _INSTALLING.search(name):
         return Purpose.INSTALLS
@@ -49,6 +48,14 @@ def is_about_tests(script: Script) -> bool:
     return bool(_TESTS.search(script.name) or _TEST_FOLDER.search(script.file)) and not _STYLE.search(
         script.name
     )
+
+
+def count_test_programs(scripts: Sequence[Script]) -> int:
+    """How many of the things that these scripts start seem to be tests."""
+    programs = [unwrapped(command) for script in scripts for command in script.commands()]
+    others = [words for words in programs if words[0] not in (*PACKAGE_MANAGERS, "make", "go", "cargo")]
+    interpreted = [script for script in scripts if script.text == "" and is_about_tests(script)]
+    return len(interpreted) + [*map(_purpose_of_program, others)].count(Purpose.TESTS)
 
 
 def _purpose_of_program(words: list[str]) -> Purpose:

@@ -26,8 +26,9 @@ def findings_about_failures(run: SuiteRun, runs: SuiteRuns, excerpt: str | None)
             message = f"{_WARNINGS[code]}: {named(tests)}."
             findings.append(Finding(code=code, message=message, path=path, severity="warning"))
             continue
-        why = runs.impact.why(tests[0].file)
-        message = f"These fail, and did not at `start`: {named(tests)}" + (f" ({why}). " if why else ". ")
+        message = f"These fail, and did not at `start`: {named(tests)}. "
+        if why := runs.impact.why(tests[0].file):
+            message += f"The change reaches them because {why}. "
         message += "Mend the code; if that takes other files, ask with `keep-coding request --scope`."
         findings.append(Finding(code=code, message=message, path=path, excerpt=excerpt))
     return findings

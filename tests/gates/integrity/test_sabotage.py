@@ -1,0 +1,48 @@
+import pytest
+
+from keepcoding.gates.integrity.sabotage import each_test_failing, failing_at_the_end
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        (
+            "test_a.py",
+            "@pytest.mark.slow\nasync def test_a(): ...\n@raises(AssertionError)\ndef test_b(): ...",
+        ),
+        (
+            "a.test.js",
+            "it('test_a', async (t) => {});\nit.fails('b', () => {});\ntest('c', () => {});\ntest('c', () => f());",
+        ),
+        ("a.rs", "#[test]\nfn test_a() {}\n#[test]\n#[should_panic]\nfn b() { panic!() }"),
+    ],
+)
+def test_only_tests_that_surely_fail_are_counted(path, text):
+    sabotaged = each_test_failing(path, text)
+    assert sabotaged.names == {"test_a"}
+    assert "made to fail" in sabotaged.text
+
+
+def test_a_go_test_fails_through_its_own_parameter():
+    assert "{ tt.Fatal(" in each_test_failing("a_test.go", "func TestA(tt *testing.T) {}").text
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "int main() { if (a) return 1; /* } */ return 0; }",
+            "int main() { if (a) return 1; /* } */ return 1; return 0; }",
+        ),
+        ("int main(void) { { assert(a); } }", "int main(void) { { assert(a); } assert(0); }"),
+        ("TEST(Cart, Adds) {}", None),
+        ("int main() {", None),
+    ],
+)
+def test_a_c_program_fails_after_all_of_its_checks(text, expected):
+    assert failing_at_the_end("test.c", text) == expected
+
+
+def test_a_script_that_ends_itself_is_left_alone():
+    assert failing_at_the_end("check.py", "sys.exit(main())") is None
+    assert failing_at_the_end("check.py", "check()").startswith("check()\nraise AssertionError")

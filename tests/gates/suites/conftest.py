@@ -1,0 +1,17 @@
+import pytest
+
+from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.system.git import Repository
+from keepcoding.system.snapshots import snapshot
+
+
+@pytest.fixture
+def tree(repo):
+    """Writes files, and gives the tree that then results."""
+
+    def write(files):
+        repo.write(files)
+        real = Repository.at(repo.root)
+        return TreeFiles(real, snapshot(real))
+
+    return write

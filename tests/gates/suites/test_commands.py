@@ -1,0 +1,165 @@
+import json
+
+from keepcoding.gates.suites.commands import recognise
+from keepcoding.gates.suites.older_trees import fitted
+from keepcoding.gates.suites.purposes import Purpose
+
+SCRIPTS = {
+    "test": "eslint . && npm run unit",
+    "unit": "cross-env A=1 jest -c unit.js",
+    "build": "tsc",
+    "loop": "npm run loop",
+}
+FILES = {
+    "package.json": json.dumps({"scripts": {**SCRIPTS, "lint": "eslint .", "start": "node app.js"}}),
+    "web/package.json": '{"scripts": {"test": "vitest run"}}',
+    "broken/package.json": "{",
+    "Makefile": b"PY ?= python3\nall: app\n\t./test_app\nboth: unit\n\tpython check.py\n"
+    b"check: unit\nunit:\n\t@$(PY) -m pytest \\\n  tests\napp:\n\tcc a.c\n"
+    b"install:\n\tcp app /bin\n",
+    "ci.sh": "set -e\necho it's time\ncd api; go test ./...\n",
+    "run": "#!/bin/sh\ncargo +nightly test\n",
+    "tests/test_a.py": "import unittest\nclass A:\n    def test_old(self): ...\nunittest.main()\n",
+    "check.py": "",
+    "a.test.js": "",
+    "app.py": "",
+}
+RUNNERS = {
+    "pytest": [
+        "pytest",
+        "A=1 .venv/bin/python3.12 -X dev -m pytest -q",
+        "uv run --with pytest --frozen pytest",
+        "poetry run python -m coverage run --source shop -m pytest",
+        "timeout 60 env A=1 py.test",
+        "make check",
+        "sh -c 'ruff check && pytest'",
+    ],
+    "unittest": ["python -m unittest discover", "coverage run -m unittest", "python tests/test_a.py"],
+    "jest": [
+        "npm test",
+        "npm t",
+        "yarn unit",
+        "yarn jest",
+        "node --no-warnings node_modules/jest/bin/jest.js",
+    ],
+    "vitest": ["npx --yes vitest run", "pnpm exec vitest", "npm --prefix web test"],
+    "node --test": ["node --import tsx --test", "c8 node --test"],
+    "go test": ["go test -race ./...", "bash ci.sh"],
+    "cargo test": ["cargo test -q", "./run"],
+    "ctest": ["ctest --test-dir build"],
+    None: [
+        "pytest --collect-only",
+        "cargo test --no-run",
+        "npm run loop",
+        "npm --prefix broken test",
+        "a | b",
+    ],
+}
+PURPOSES = {
+    Purpose.TESTS: [
+        "python check.py",
+        "make",
+        "./build/test_app",
+        "mocha",
+        "mvn test",
+        "cmake --build b --target test",
+    ],
+    Purpose.EXERCISES: [
+        "python app.py",
+        "./a.out",
+        "npm run start",
+        "python -c 'from tests.test_a import *'",
+    ],
+    Purpose.PREPARES: ["npm run build", "make app", "gcc-12 -o test tests/a.c", "cmake -S . -B build"],
+    Purpose.INSTALLS: ["npm ci", "pip install -e .", "uv sync", "make install"],
+    Purpose.INSPECTS: [
+        "npm run lint",
+        "ruff check tests",
+        "grep test a",
+        "test -f a",
+        "node --check test.js",
+    ],
+}
+
+
+def test_a_runner_is_found_however_it_is_reached(tree):
+    files = tree(FILES)
+    for name, commands in RUNNERS.items():
+        for command in commands:
+            runner = recognise(command, files).runner
+            assert (runner and runner.name) == name, command
+
+
+def test_other_commands_are_told_apart_by_name(tree):
+    files = tree(FILES)
+    for purpose, commands in PURPOSES.items():
+        for command in commands:
+            assert recognise(command, files).purpose is purpose, command
+
+
+def test_a_command_covers_only_the_files_that_it_surely_runs_whole(tree):
+    files = tree(FILES)
+    for command, covered, not_covered in [
+        ("pytest -q -n 2 --tb short", "tests/test_a.py", "a.test.js"),
+        ("pytest ./tests/ -x", "tests/unit/test_a.py", "tests_old/test_a.py"),
+        ("pytest tests/test_*.py a.py::test_one", "tests/test_a.py", "a.py"),
+        ("pytest -kfast", None, "tests/test_a.py"),
+        ("make check", "tests/test_a.py", "test_b.py"),
+        ("python -m unittest tests.test_a tests.test_b.One", "tests/test_a.py", "tests/test_b.py"),
+        ("python -m unittest discover -s tests", "tests/test_a.py", "test_b.py"),
+        ("python -m unittest -k fast", None, "test_b.py"),
+        ("npm --prefix web test", "web/a.test.ts", "a.test.ts"),
+        ("npm test -- -t fast", None, "a.test.js"),
+        ("go test . ./cart/...", "cart/deep/a_test.go", "till/a_test.go"),
+        ("go test -run=One ./...", None, "a_test.go"),
+        ("cargo test -- --nocapture", "src/lib.rs", "a.py"),
+        ("cargo test adds", None, "src/lib.rs"),
+    ]:
+        recognised = recognise(command, files)
+        assert covered is None or recognised.covers(covered), command
+        assert not recognised.covers(not_covered), command
+
+
+def test_a_report_is_known_not_to_speak_for_a_script_that_tests_more(tree):
+    files = tree(FILES)
+    for command in ("make both", "sh -c 'pytest a; pytest b'", "sh -c 'jest && ./smoke_test'"):
+        assert recognise(command, files).tests_more, command
+    for command in ("make check", "npm test", "python tests/test_a.py", "bash ci.sh", "pytest"):
+        assert not recognise(command, files).tests_more, command
+
+
+def test_a_runner_is_started_again_with_its_setup_and_without_its_filters(tree):
+    launch = recognise("A='b c' uv run pytest -c ci.ini -k fast --cov tests", tree(FILES)).launch
+    assert launch.command_for(["x y.py"]) == "A='b c' uv run pytest -q -c ci.ini 'x y.py'"
+
+
+def test_a_command_is_fitted_to_a_tree_without_the_new_tests(tree):
+    older = tree(FILES)
+    newer = tree(
+        {
+            "tests/test_new.py": "",
+            "tests/test_fresh.c": "",
+            "new/test_b.py": "",
+            "verify.sh": "",
+            "pytest.py": "",
+            "test/b.test.js": "",
+            "fast.py": "",
+            "new/test_a.py": "",
+        }
+    )
+    for command, expected in {
+        "python -m pytest -k fast tests": "python -m pytest -k fast tests",
+        "npm test": "npm test",
+        "./build/test_a": "./build/test_a",
+        "A=1 pytest tests/test_new.py tests/test_a.py": "A=1 pytest tests/test_a.py",
+        "pytest tests/test_a.py::A::test_old tests/test_a.py::A::test_more": "pytest tests/test_a.py::A::test_old",
+        "python -m unittest tests.test_a.A tests.test_new": "python -m unittest tests.test_a.A",
+        "python -m unittest discover -s new": None,
+        "pytest new": None,
+        "cc tests/test_fresh.c": None,
+        "./build/test_fresh": None,
+        "sh verify.sh": None,
+        "make missing": None,
+        "go test ./...": None,
+    }.items():
+        assert fitted(command, newer, older) == expected, command
