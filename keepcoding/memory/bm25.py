@@ -4,7 +4,6 @@ FTS5's own `bm25()` weighs terms by today's counts, so it would rank a question 
 after every write. It also cannot count records kept elsewhere, and PostgreSQL has nothing like it.
 """
 
-import heapq
 import math
 from collections.abc import Sequence
 
@@ -21,15 +20,14 @@ class Bm25:
             math.log(1 + (documents - len(found) + 0.5) / (len(found) + 0.5)) for found in self._postings
         ]
         self._mean_length = total_length / max(documents, 1)
-        self._rough: dict[int, float] = {}
+        rough: dict[int, float] = {}
         for found, rarity in zip(self._postings, self._rarities, strict=True):
-            shared = {key: self._rough[key] + rarity for key in found.keys() & self._rough.keys()}
-            self._rough.update(dict.fromkeys(found, rarity))
-            self._rough.update(shared)
-
-    def likeliest(self, count: int) -> list[int]:
-        """The documents with the rarest terms, and among equals the latest; lengths are not known yet."""
-        return [key for _, key in heapq.nlargest(count, zip(self._rough.values(), self._rough, strict=True))]
+            shared = {key: rough[key] + rarity for key in found.keys() & rough.keys()}
+            rough.update(dict.fromkeys(found, rarity))
+            rough.update(shared)
+        # Lengths are not known yet: the documents with the rarest terms first, and among equals the latest.
+        self.likeliest = sorted(sorted(rough, reverse=True), key=rough.__getitem__, reverse=True)
+        self.matching = rough.keys()
 
     def term_scores(self, key: int, length: int) -> list[float]:
         damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * length / self._mean_length)

@@ -22,6 +22,7 @@ _CACHED_TEXTS = 4096
 _MOST_TOKENS = 256
 # Some servers refuse a long input rather than cut it, and one refused text would hold up all after it.
 _MOST_BYTES_SENT = 1400
+_SECONDS_FOR_THE_HUB_TO_ANSWER = 20
 _SECONDS_BEFORE_DOWNLOADING_AGAIN = 300
 
 
@@ -146,13 +147,15 @@ class _OnnxModel:
                 return str(found)
             raise FileNotFoundError(f"it has no {Path(name).name}")
 
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, try_to_load_from_cache
 
         if isinstance(cached := try_to_load_from_cache(self._model, name), str):
             return cached
         if not self._may_download or time.monotonic() < self._download_after:
             raise FileNotFoundError("it has not been downloaded")
         try:
+            # The download alone would go on trying for half a minute, in every command run offline.
+            get_hf_file_metadata(hf_hub_url(self._model, name), timeout=_SECONDS_FOR_THE_HUB_TO_ANSWER)
             return hf_hub_download(self._model, name)
         except Exception:
             self._download_after = time.monotonic() + _SECONDS_BEFORE_DOWNLOADING_AGAIN

@@ -64,7 +64,7 @@ def find_fact(db: Transaction, fact_id: str) -> Fact:
         raise NotFoundError(
             "unknown-fact",
             f"There is no fact {one_line(fact_id)}.",
-            "`keep-coding memory search WORDS` shows the ids of facts.",
+            "`keep-coding memory search WORDS --kind fact` shows the ids of facts.",
         )
     return describe(db, rows)[0]
 

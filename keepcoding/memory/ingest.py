@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from keepcoding.domain.errors import KeepCodingError, missing_extra
-from keepcoding.domain.text import counted
 from keepcoding.memory import adjudication, resolution
 from keepcoding.memory.answers import Episode, Remembered
 from keepcoding.memory.backend import Backend, Transaction
@@ -92,13 +91,10 @@ class Ingest:
     def _extract(self, episode: Episode, reply: Remembered) -> Episode:
         with self._backend.reading() as db:
             exclusive = self._settings.exclusive or exclusive_relations(db)
-        stated, unusable = self._model.extract(episode, exclusive)
+        stated, notes = self._model.extract(episode, exclusive)
         _, facts = mask("", stated)
         reply.extraction = "model"
-        if unusable:
-            reply.notes.append(f"Left out: {counted(unusable, 'fact')} that the model stated badly.")
-        if not facts:
-            reply.notes.append("Nothing was extracted: the model found no facts.")
+        reply.notes += notes
         aliases = self._aliases(facts, reply)
         with self._ledger() as ledger:
             if find_episode(ledger.db, episode.id).pending == "extraction":  # or another process was quicker

@@ -8,7 +8,9 @@ from typing import Any, TypeVar
 import instructor
 import json_repair
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
+from keepcoding.domain.text import counted
 from keepcoding.memory import endpoints
 from keepcoding.memory.answers import Episode
 from keepcoding.memory.documents import passages
@@ -56,6 +58,8 @@ class StatedFact(BaseModel):
 
 class StatedFacts(BaseModel):
     facts: list[StatedFact]
+    # Set by us where the model ran out of tokens; the model is not shown this field.
+    cut_short: SkipJsonSchema[bool] = False
 
     @model_validator(mode="before")
     @classmethod
@@ -77,19 +81,26 @@ class LanguageModel:
         self._settings = settings
         self._client = endpoints.client(settings.model_url, settings.model_key, settings)
 
-    def extract(self, episode: Episode, exclusive: frozenset[str]) -> tuple[list[NewFact], int]:
-        """The facts, and how many more were stated that could not be used."""
+    def extract(self, episode: Episode, exclusive: frozenset[str]) -> tuple[list[NewFact], list[str]]:
+        """The facts, and notes on what was left out."""
         instructions = _EXTRACT.format(
             relations=", ".join(sorted(exclusive | {"likes", "uses", "depends_on"})),
             timestamp=episode.timestamp.isoformat(timespec="seconds"),
         )
-        stated = [
-            fact
-            for passage in passages(episode.content, _CHARACTERS_PER_REQUEST)
-            for fact in self._ask(StatedFacts, instructions, passage).facts
-        ]
+        parts = passages(episode.content, _CHARACTERS_PER_REQUEST)
+        answers = [self._ask(StatedFacts, instructions, part) for part in parts]
+        stated = [fact for answer in answers for fact in answer.facts]
         usable = list(filter(None, map(_as_new_fact, stated)))
-        return usable, len(stated) - len(usable)
+        notes = []
+        if any(answer.cut_short for answer in answers):
+            notes.append("The model ran out of tokens, so some facts may be missing.")
+        if len(usable) < len(stated):
+            notes.append(
+                f"Left out: {counted(len(stated) - len(usable), 'fact')} that the model stated badly."
+            )
+        if not usable:
+            notes.append("Nothing was extracted: the model found no facts.")
+        return usable, notes
 
     def contradicted(self, new: str, known: Sequence[str]) -> list[int]:
         """The indexes of the known facts that cannot hold together with the new one."""
@@ -100,8 +111,12 @@ class LanguageModel:
     def _ask(self, shape: type[_Answer], instructions: str, text: str) -> _Answer:
         def complete(**request: Any) -> Any:
             completion = self._client.chat.completions.create(**request)
-            message = completion.choices[0].message
-            message.content = _repaired(message.content or "", next(iter(shape.model_fields)))
+            choice = completion.choices[0]
+            mended = _mended(choice.message.content or "", next(iter(shape.model_fields)))
+            if mended and choice.finish_reason == "length" and (whole := _whole_facts(mended)):
+                mended, choice.finish_reason = {"facts": whole, "cut_short": True}, "stop"
+            if mended:  # what is beyond mending goes back to the model as it was
+                choice.message.content = json.dumps(mended, ensure_ascii=False)
             return completion
 
         ask: Any = instructor.patch(create=complete, mode=_MODES[self._settings.model_format])
@@ -118,8 +133,8 @@ class LanguageModel:
         return answer
 
 
-def _repaired(content: str, key: str) -> str:
-    """Mend fences, chatter, quotes and brackets. What is beyond mending goes back to the model as it was."""
+def _mended(content: str, key: str) -> dict[str, Any] | None:
+    """The answer within fences and chatter, with its quotes and brackets put right."""
     answer = content.rpartition("</think>")[2]
     parsed = json_repair.loads(answer)
     if isinstance(parsed, list):
@@ -127,18 +142,25 @@ def _repaired(content: str, key: str) -> str:
         # An empty list counts only where it is the whole answer, and not a bracket in a refusal.
         is_answer = bool(parsed) or answer.strip("`json \n") == "[]"
         parsed = wrapped[-1] if wrapped else {key: parsed} if is_answer else None
-    return json.dumps(parsed, ensure_ascii=False) if isinstance(parsed, dict) else content
+    return parsed if isinstance(parsed, dict) else None
+
+
+def _whole_facts(cut_short: dict[str, Any]) -> list[Any]:
+    """Small models often go on until they are stopped. The last fact may then end in mid-word."""
+    facts = cut_short.get("facts")
+    return facts[:-1] if isinstance(facts, list) else []
 
 
 def _as_new_fact(stated: StatedFact) -> NewFact | None:
+    start, end = _time_or_none(stated.valid_from), _time_or_none(stated.valid_to)
     try:
         return NewFact.model_validate(
             {
                 "subject": {"type": stated.subject_type, "name": stated.subject},
                 "predicate": stated.predicate,
                 "object": {"type": stated.object_type, "name": stated.object},
-                "validFrom": _time_or_none(stated.valid_from),
-                "validTo": _time_or_none(stated.valid_to),
+                "validFrom": start,
+                "validTo": None if end == start else end,  # that is how models date an event
             }
         )
     except ValidationError:

@@ -6,26 +6,23 @@ from keepcoding.memory.facts import HOLDS
 from keepcoding.memory.times import Scope
 
 # A node that nearly everything touches, such as the status `done`, says nothing about any one of its facts.
-_MOST_FACTS_OF_A_NODE = 20
-_MOST_NODES = 8
+_MOST_FACTS_OF_A_NODE = 12
+_MOST_STATEMENTS = 3
 
 
 def triples_near(db: Transaction, hit: Candidate, scope: Scope) -> set[str]:
     """Those that hold now and share a node with the fact, or with what the episode stated."""
     if hit.episode_id is None:
         return set()
-    which = (
-        "episode_id = :id"
-        if hit.kind == "episode"
-        else "triple = (SELECT ref FROM documents WHERE id = :key)"
-    )
-    stated = db.rows(
-        f"SELECT subject, object FROM statements WHERE {which} AND known_from <= :known"
-        + (f" ORDER BY triple LIMIT {_MOST_NODES // 2}" if hit.kind == "episode" else " LIMIT 1"),
-        id=hit.id,
-        key=hit.key,
-        known=scope.known,
-    )
+    if hit.kind == "fact":
+        stated = db.rows("SELECT subject, object FROM facts WHERE id = :id LIMIT 1", id=hit.id)
+    else:
+        stated = db.rows(
+            "SELECT subject, object FROM statements WHERE episode_id = :id AND known_from <= :known"
+            f" ORDER BY triple LIMIT {_MOST_STATEMENTS}",
+            id=hit.id,
+            known=scope.known,
+        )
     near: set[str] = set()
     for node in {node for nodes in stated for node in nodes}:
         for end in ("subject", "object"):

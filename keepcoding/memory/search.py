@@ -1,6 +1,5 @@
 """Hybrid search: rank by keywords and by meaning, fuse the ranks, then lift facts near the best hits."""
 
-import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -19,7 +18,7 @@ from keepcoding.memory.terms import query_terms
 from keepcoding.memory.times import Scope, to_end, to_instant
 from keepcoding.memory.vector_index import embedded_through
 
-_DEPTH = 100
+_DEPTH = 60
 _RANK_OFFSET = 10
 _MEANING_WEIGHT = 0.7
 _LEAST_COSINE = 0.2
@@ -30,7 +29,7 @@ _IN_THE_PERIOD = 2.0
 _SEEDS = 3
 _NEAR_A_SEED = 0.3
 _OUTDATED = 0.75
-_LONGEST_WHOLE_EPISODE = 4 * documents.PASSAGE_CHARACTERS
+_LONGEST_TEXT = 4 * documents.PASSAGE_CHARACTERS
 
 Scores = dict[int, float]
 
@@ -51,15 +50,18 @@ class Search:
         self._scope = scope
         self._records = records
         self._terms = query_terms(question.query)
-        self._extent = documents.extent(db, scope.known)
+        kinds = question.kinds or get_args(Kind)
+        in_memory = "fact" in kinds or "episode" in kinds
+        self._extent = documents.extent(db, scope.known) if in_memory else documents.Extent(0, 0)
         self._depth = max(_DEPTH, 2 * question.k)
-        self._candidates = Candidates(db, scope, records, question.kinds or get_args(Kind))
+        self._candidates = Candidates(db, scope, records, kinds)
         self._found = self._candidates.by_key
-        self._key_of_turn: dict[int, int] = {}
+        # For each turn, the turns around it and how much it borrows from each.
+        self._neighbours: dict[int, list[tuple[int, float]]] = {}
 
     def hits(self, meaning: Meaning | None) -> list[Hit]:
         bm25 = self._bm25()
-        matching = self._best_that_hold(bm25.likeliest)
+        matching = self._best_that_hold(lambda count: bm25.likeliest[:count])
         similar = self._similar(meaning) if meaning else {}
         self._load_neighbours([*matching, *similar])
         boosts = self._boosts()
@@ -95,7 +97,7 @@ class Search:
         def nearest(count: int) -> list[int]:
             cosines.update(self._db.nearest("documents", meaning.vector, count, last) if last else {})
             close = [(cosine, key) for key, cosine in cosines.items() if cosine > _LEAST_COSINE]
-            return [key for _, key in heapq.nlargest(count, close)]
+            return [key for _, key in sorted(close, reverse=True)[:count]]
 
         keys = self._best_that_hold(nearest)
         floor = cosines[keys[-1]] if len(keys) == self._depth else _LEAST_COSINE
@@ -104,29 +106,32 @@ class Search:
     def _load_neighbours(self, keys: Sequence[int]) -> None:
         turns = {turn for key in keys if (turn := self._found[key].turn) is not None}
         self._candidates.turns({turn + step for turn in turns for step in _BORROWED} - turns)
-        self._key_of_turn = {each.turn: key for key, each in self._found.items() if each.turn is not None}
-
-    def _neighbours(self, key: int) -> Iterator[tuple[int, float]]:
-        turn = self._found[key].turn
-        for step, share in _BORROWED.items() if turn else ():
-            if neighbour := self._key_of_turn.get((turn or 0) + step):
-                yield neighbour, share
+        key_of = {each.turn: key for key, each in self._found.items() if each.turn is not None}
+        self._neighbours = {
+            key: [(key_of[turn + step], share) for step, share in _BORROWED.items() if turn + step in key_of]
+            for turn, key in key_of.items()
+        }
 
     def _by_keywords(self, bm25: Bm25) -> Scores:
         """Each term counts once: from the text itself, or borrowed from a turn nearby."""
-        own = {key: bm25.term_scores(key, len(each.text)) for key, each in self._found.items()}
-        scores = {}
-        for key in own:
-            borrowed = [[share * score for score in own[other]] for other, share in self._neighbours(key)]
-            scores[key] = sum(map(max, zip(own[key], *borrowed, strict=True)))
+        own = {
+            key: bm25.term_scores(key, len(each.text))
+            for key, each in self._found.items()
+            if key in bm25.matching
+        }
+        scores = {key: sum(terms) for key, terms in own.items()}
+        for key, neighbours in self._neighbours.items():
+            shares = [(other, share) for other, share in ((key, 1.0), *neighbours) if other in own]
+            offers = [[share * score for score in own[other]] for other, share in shares]
+            scores[key] = sum(map(max, zip(*offers, strict=True)))
         return scores
 
     def _by_meaning(self, similar: Scores) -> Scores:
-        return {
-            key: similar.get(key, 0)
-            + max((share * similar.get(other, 0) for other, share in self._neighbours(key)), default=0)
-            for key in self._found
-        }
+        scores = dict(similar)
+        for key, neighbours in self._neighbours.items():
+            borrowed = max((share * similar.get(other, 0) for other, share in neighbours), default=0)
+            scores[key] = similar.get(key, 0) + borrowed
+        return scores
 
     def _boosts(self) -> Scores:
         starts = [each.start for each in self._found.values()] or [0]
@@ -145,18 +150,19 @@ class Search:
         seen = set()
         for key in sorted(scores, key=lambda key: (scores[key], self._found[key].start, key), reverse=True):
             candidate = self._found[key]
-            if (identity := (candidate.kind, candidate.episode_id, candidate.id, min(key, 0))) not in seen:
+            identity = candidate.id if candidate.kind == "episode" else key
+            if identity not in seen:
                 seen.add(identity)
                 yield candidate
 
     def _lift_facts_near_the_best(self, scores: Scores) -> None:
-        lifts: Scores = {}
-        for seed in islice(self._in_order(scores), _SEEDS):
-            for key in self._candidates.facts(triples_near(self._db, seed, self._scope)):
-                lifts.setdefault(key, _NEAR_A_SEED * scores[seed.key])
-        for key, lift in lifts.items():
-            # Being near the best can bring a fact in, but not past a hit that matches better by itself.
-            scores[key] = max(scores[key], min(scores[key] + lift, lift / _NEAR_A_SEED * 0.99))
+        """A fact gains from the best hit that it is next to, but does not overtake it for that."""
+        lifted: set[str] = set()
+        for seed in list(islice(self._in_order(scores), _SEEDS)):
+            near, best = triples_near(self._db, seed, self._scope) - lifted, scores[seed.key]
+            lifted |= near
+            for key in self._candidates.facts(near) if near else ():
+                scores[key] = max(scores[key], min(scores[key] + _NEAR_A_SEED * best, 0.99 * best))
 
     def _describe(self, scores: Scores) -> list[Hit]:
         leading = list(islice(self._in_order(scores), 2 * self._question.k + _RANK_OFFSET))
@@ -168,7 +174,7 @@ class Search:
             "SELECT id, source_type, CASE WHEN length(content) <= :most THEN content END"
             " FROM episodes WHERE id IN :ids",
             ids=[each.episode_id for each in best if each.episode_id],
-            most=_LONGEST_WHOLE_EPISODE,
+            most=_LONGEST_TEXT,
         )
         sources = {episode_id: source_type.lower().replace("_", " ") for episode_id, source_type, _ in rows}
         whole = {episode_id: content for episode_id, _, content in rows}
@@ -176,7 +182,7 @@ class Search:
             Hit(
                 kind=each.kind,
                 id=each.id,
-                text=whole.get(each.id) or each.text,
+                text=whole.get(each.id) or each.text[:_LONGEST_TEXT],
                 score=round(final[each.key], 6),
                 episode_id=each.episode_id,
                 source=sources[each.episode_id] if each.episode_id else self._records[~each.key].source,

@@ -26,6 +26,7 @@ from keepcoding.memory.terms import JOINERS
 from keepcoding.system.locks import FileLock
 
 _BUSY_SECONDS = 120
+_MAPPED_BYTES = 256 * 1024 * 1024
 _TABLES = f"""{SHARED_TABLES}
 CREATE VIRTUAL TABLE terms USING fts5(
     words, content='', columnsize=0, tokenize="ascii tokenchars '{JOINERS}'"
@@ -100,7 +101,7 @@ class SqliteBackend:
             check_same_thread=False,
         )
         connection.executescript(
-            "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA cache_size = -65536"
+            f"PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA mmap_size = {_MAPPED_BYTES}"
         )
         return connection
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from keepcoding.memory.backend import Shelf, Transaction, Vectors, read_meta
 
 _SHORTLIST_FACTOR = 5
-_SHORTEST_SHORTLIST = 500
+_SHORTEST_SHORTLIST = 300
 
 
 def encode(vector: Vectors) -> tuple[bytes, bytes]:

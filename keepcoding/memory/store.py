@@ -61,7 +61,9 @@ class MemoryStore:
         self._report = report
         self._index = VectorIndex(self.backend, settings, report, may_download=not read_only)
         self._ingest = Ingest(self.backend, settings, self._index)
-        self._record_vectors = RecordVectors(state_dir, self._index, read_only=read_only)
+        self._record_vectors = RecordVectors(
+            state_dir / "record-vectors.db", self._index, read_only=read_only
+        )
         self._embeds = settings.chosen_embedder != "none"
 
     def __enter__(self) -> Self:
@@ -69,11 +71,6 @@ class MemoryStore:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    @property
-    def is_absent(self) -> bool:
-        """Whether it is known, without opening anything, that nothing was ever remembered."""
-        return isinstance(self.backend, SqliteBackend) and not self.backend.path.exists()
 
     def close(self) -> None:
         self.backend.close()

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _BATCH = 64
 _TEXT_COLUMN = {"documents": "text", "nodes": "name"}
 # A server may swap its model and keep the name. What it makes of this sentence gives that away.
-_PROBE = "The quick checkpoint passed every gate on Tuesday."
+PROBE = "The quick checkpoint passed every gate on Tuesday."
 _SAME_MODEL_COSINE = 0.98
 
 Report = Callable[[str], None]
@@ -62,9 +62,10 @@ class VectorIndex:
         except ImportError:
             raise missing_extra("memory", "An embedder") from None
 
-    def identity(self) -> str:
-        """Equal wherever vectors may be compared."""
-        return json.dumps([self._settings.embedder_name, self._probe().round(2).tolist()])
+    def is_same_model(self, probe: "Vectors | Sequence[float]") -> bool:
+        """Whether the embedder makes this of PROBE. An endpoint's vectors differ a little from call to call."""
+        ours = self._probe()
+        return len(ours) == len(probe) and bool(ours @ probe >= _SAME_MODEL_COSINE * (ours @ ours))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """Vectors that can be compared with the stored ones."""
@@ -109,7 +110,7 @@ class VectorIndex:
                 db.add_vectors(shelf, first + done, vectors[done:])
 
     def _probe(self) -> Vectors:
-        probe: Vectors = self.embedder.embed([_PROBE])[0]
+        probe: Vectors = self.embedder.embed([PROBE])[0]
         return probe
 
     def _describe_model(self, db: Transaction) -> str:
@@ -128,7 +129,7 @@ class VectorIndex:
             self.embedder.forget()
         if (stored["name"], len(stored["probe"])) != (name, size):
             change = f"{stored['name']} ({len(stored['probe'])} dimensions) to {name} ({size} dimensions)"
-        elif self._probe().any() and self._probe() @ stored["probe"] < _SAME_MODEL_COSINE:
+        elif not self.is_same_model(stored["probe"]):
             change = f"{name} to another of the same name"
         else:
             self._verified = (described, size)

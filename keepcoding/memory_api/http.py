@@ -61,6 +61,8 @@ def guarded_app(knowledge: Knowledge, host: str = "127.0.0.1", allowed_hosts: Co
 
 
 def _app(knowledge: Knowledge) -> FastAPI:
+    for body in _BODIES.values():
+        body.model_rebuild()  # FastAPI warns about a model that is built only at its first use
     app = FastAPI(
         title="Keep Coding memory",
         version=__version__,

@@ -1,6 +1,7 @@
 """The hook that a host may run on each prompt and at the end of each turn."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,8 @@ from keepcoding.workflow.knowledge import Knowledge
 _PROMPT_EVENTS = ("UserPromptSubmit", "BeforeAgent")
 _END_EVENTS = ("Stop", "AfterAgent")
 _HITS = 8
+# Gemini CLI puts what hooks said before the prompt. That is our own text, not the user's.
+_HOOK_CONTEXT = re.compile(r"\A(?:\s*<hook_context>.*?</hook_context>)+", re.DOTALL)
 
 
 def answer(payload_text: str, directory: Path) -> dict[str, Any]:
@@ -35,7 +38,7 @@ def answer(payload_text: str, directory: Path) -> dict[str, Any]:
                 _remember(knowledge, "Assistant", words, thread)
             knowledge.memory.ask_model(thread=thread, most=2)
             return {}
-        if not (prompt := texts.get("prompt", "").strip()):
+        if not (prompt := _HOOK_CONTEXT.sub("", texts.get("prompt", "")).strip()):
             return {}
         recalled = block(knowledge.search(Question(query=prompt[:MOST_QUERY_CHARACTERS], k=_HITS)).hits)
         _remember(knowledge, "User", prompt, thread)

@@ -6,14 +6,14 @@ from typing import Self
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.memory.answers import Found, Hit
-from keepcoding.memory.context import distinct, line
-from keepcoding.memory.inputs import MOST_QUERY_CHARACTERS, Question
+from keepcoding.memory.inputs import Question
 from keepcoding.memory.records import Record
 from keepcoding.memory.settings import Settings
 from keepcoding.memory.store import MemoryStore
 from keepcoding.memory.vector_index import Report, quietly
 from keepcoding.system.git import Repository
 from keepcoding.workflow import knowledge_sources, promotion
+from keepcoding.workflow.relevant_facts import relevant_facts as relevant_facts
 
 
 class Knowledge:
@@ -80,22 +80,3 @@ def search(
     question = Question.parse({"query": query, "k": k, "at": at, "knownAt": known_at}, "question")
     with Knowledge(repo, read_only=read_only) as knowledge:
         return knowledge.search(question)
-
-
-def relevant_facts(repo: Repository, query: str, limit: int = 5) -> list[str]:
-    """Lines for the brief: current facts and claims, stale ones marked. By keyword, so no model is loaded.
-
-    Memory that cannot be read must not stop a phase from starting; `doctor` reports it.
-    """
-    if limit < 1 or not query.strip():
-        return []
-    question = Question(query=query[:MOST_QUERY_CHARACTERS], k=min(4 * limit, 200), kinds=["fact", "claim"])
-    try:
-        settings = Settings.from_environment().model_copy(update={"embedder": "none"})
-        with Knowledge(repo, settings, read_only=True) as knowledge:
-            if knowledge.memory.is_absent and not knowledge_sources.has_claims(repo):
-                return []
-            hits = knowledge.search(question).hits
-    except (KeepCodingError, OSError):
-        return []
-    return [line(hit) for hit in distinct(hits)[:limit]]

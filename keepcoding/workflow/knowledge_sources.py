@@ -19,12 +19,9 @@ from keepcoding.system.git import Repository
 Claim = dict[str, Any]
 
 
-def has_claims(repo: Repository) -> bool:
-    return find_home(str(repo.root)).exists(str(repo.root))
-
-
 def claims(repo: Repository) -> list[Record]:
-    return _read_graph(str(repo.root), _graph_signature(repo))[1] if has_claims(repo) else []
+    signature = _graph_signature(repo)
+    return _read_graph(str(repo.root), signature)[1] if signature else []
 
 
 def describe_claims(repo: Repository, claim_ids: Iterable[str]) -> list[Claim]:

@@ -78,14 +78,14 @@ def _at_scale(root: Path) -> Iterator[Figure]:
     triples = [(chance.choice(names), chance.choice(RELATIONS), chance.choice(names)) for _ in range(FACTS)]
 
     with MemoryStore(state_dir, KEYWORD) as memory:
-        ticks = itertools.count()
-        early = _ingest_seconds(memory, ticks)
         for start in range(0, FACTS, FACTS_PER_EPISODE):
             facts = [_fact(*triple) for triple in triples[start : start + FACTS_PER_EPISODE]]
             memory.remember(NewEpisode(content=f"Inventory, page {start}", facts=facts))
-        late = _ingest_seconds(memory, ticks)
-    yield Figure("ingest of an episode at 100,000 facts, over that in a new memory", late / early)
-    yield Figure("ingest of an episode at 100,000 facts, without embedding", late * 1000, "ms")
+        with MemoryStore(root.parent / "new", KEYWORD) as new:
+            pairs = [[_timed(each.remember, _report(tick)) for each in (new, memory)] for tick in range(300)]
+    early, late = map(statistics.median, zip(*pairs, strict=True))
+    yield Figure("ingest at 100,000 facts, over ingest in a new memory", late / early)
+    yield Figure("  one episode with two facts, without embedding", late * 1000, "ms")
 
     _add_vectors(state_dir)
     bare = sqlite3.connect(":memory:")
@@ -108,18 +108,10 @@ def _fact(subject: str, relation: str, object_: str) -> dict[str, object]:
     }
 
 
-def _ingest_seconds(memory: MemoryStore, ticks: Iterator[int]) -> float:
-    """Each episode adds one fact and ends another, on a timeline that keeps growing."""
-
-    def remember() -> None:
-        tick = next(ticks)
-        facts = [
-            _fact("nightly build", "has_status", f"state {tick % 5}"),
-            _fact(f"job {tick}", "calls", "api"),
-        ]
-        memory.remember(NewEpisode(content=f"Job {tick} changed the nightly build.", facts=facts))
-
-    return statistics.median(_timed(remember) for _ in range(300))
+def _report(tick: int) -> NewEpisode:
+    """It adds two facts and ends one, on a timeline that keeps growing."""
+    facts = [_fact("nightly build", "has_status", f"state {tick % 5}"), _fact(f"job {tick}", "calls", "api")]
+    return NewEpisode(content=f"Job {tick} changed the nightly build.", facts=facts)
 
 
 def _add_vectors(state_dir: Path) -> None:

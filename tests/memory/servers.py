@@ -84,6 +84,7 @@ def _answers(psycopg, url):
 class Endpoint(ThreadingHTTPServer):
     """Chat gives `answers` in turn and repeats the last: text, JSON, an HTTP status, or HANG.
 
+    Text that ends in `…` was cut short by the token limit.
     An embedding is a bag of words, in which SYNONYMS are the same word.
     """
 
@@ -112,8 +113,9 @@ class Endpoint(ThreadingHTTPServer):
             return 500
         if isinstance(answer, int):
             return answer
+        reason = "length" if isinstance(answer, str) and answer.endswith("…") else "stop"
         message = {"role": "assistant", "content": answer if isinstance(answer, str) else json.dumps(answer)}
-        return {"id": "1", "choices": [{"index": 0, "finish_reason": "stop", "message": message}]}
+        return {"id": "1", "choices": [{"index": 0, "finish_reason": reason, "message": message}]}
 
     def embed(self, request):
         self.embeddings.append(request["input"])

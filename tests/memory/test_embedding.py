@@ -100,6 +100,9 @@ def test_records_are_found_by_meaning_and_embedded_once(embedded, with_embedder,
         memory = embedded(**with_embedder, timeout=timeout)
         assert [hit.id for hit in memory.search(Question(query="automobile"), records).hits] == ["d1"]
     assert sum(batch.count("buy a car") for batch in endpoint.embeddings) == 1
+    endpoint.salt = "another model"
+    memory = embedded(**with_embedder)
+    assert [hit.id for hit in memory.search(Question(query="automobile"), records).hits] == ["d1"]
     assert (
         memory.retry([Record("decision", f"d{n}", f"choice {n}", "", 0, 0) for n in range(300)]).embedded
         == 300
@@ -128,6 +131,14 @@ def test_a_folder_without_a_model_is_reported_and_the_episode_is_kept(embedded, 
     memory = embedded(embedder="local", embedding_model=tmp_path / "nothing")
     assert "has no tokenizer.json" in note(memory, "red car", facts=[]).notes[0]
     assert texts(memory, "car") == ["red car"]
+
+
+def test_a_hub_that_refuses_is_asked_once_and_search_goes_on_by_keyword(embedded, endpoint, monkeypatch):
+    asked = []
+    monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda *file: asked.append(file) or endpoint.url)
+    memory = embedded(embedder="local", embedding_model="nobody/nothing")
+    assert "could not be downloaded" in note(memory, "red car", facts=[]).notes[0]
+    assert (texts(memory, "car"), len(asked)) == (["red car"], 1)
 
 
 @pytest.mark.slow

@@ -130,6 +130,22 @@ def test_loose_dates_are_read_and_unusable_facts_are_counted(embedded, with_mode
     assert history(memory) == [("Acme", 2021, None)]
 
 
+def test_of_an_answer_cut_short_the_whole_facts_are_kept_and_the_reply_says_so(
+    embedded, with_model, endpoint
+):
+    event = {**STATED, "valid_from": "2021-01-01", "valid_to": "2021-01-01"}
+    endpoint.answers = [
+        json.dumps({"facts": [event, {**STATED, "predicate": "likes"}]})[:-6] + "…",
+        GOOD[:-6] + "…",
+    ]
+    memory = embedded(**with_model)
+    assert "ran out of tokens" in note(memory, "Alice joined Acme").notes[0]
+    assert history(memory) == [("Acme", 2021, None)]
+    assert "cut_short" not in json.dumps(endpoint.chats)
+    with pytest.raises(OperationalError):
+        note(memory, "Not even one whole fact")
+
+
 def test_a_long_episode_is_sent_in_parts(embedded, with_model, endpoint):
     note(embedded(**with_model), "A sentence of some length. " * 500)
     assert len(endpoint.chats) == 3

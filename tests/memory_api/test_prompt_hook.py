@@ -20,10 +20,12 @@ def hook(repo, event, **fields):
     ],
 )
 def test_a_turn_is_remembered_and_recalled_for_a_later_prompt(repo, prompt, end, key):
-    assert hook(repo, prompt, prompt="Which port does staging use?") == {}
+    assert (
+        hook(repo, prompt, prompt="<hook_context>brief</hook_context>\n\nWhich port does staging use?") == {}
+    )
     assert hook(repo, end, **{key: "It uses 8443."}) == {}
     output = hook(repo, prompt, prompt="Call staging", session_id="two")["hookSpecificOutput"]
-    assert output["hookEventName"] == prompt
+    assert output["hookEventName"] == prompt and "brief" not in output["additionalContext"]
     assert (
         "It uses 8443." in output["additionalContext"] and "Call staging" not in output["additionalContext"]
     )

@@ -3,7 +3,8 @@
 import pytest
 
 from keepcoding.system.git import Repository
-from keepcoding.workflow.knowledge import Knowledge, relevant_facts, search
+from keepcoding.workflow.knowledge import Knowledge, search
+from keepcoding.workflow.relevant_facts import relevant_facts
 from tests.memory.sayings import SECRET
 from tests.memory.sayings import search as ask
 from tests.projects import GOOD_CART, passes, planned, started

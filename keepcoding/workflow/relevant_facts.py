@@ -1,0 +1,35 @@
+"""What `start` puts into the brief from memory and the claim graph. Where there is neither, nothing is loaded."""
+
+import os
+
+from keepcoding.claims.home import find_home
+from keepcoding.domain.errors import KeepCodingError
+from keepcoding.system.git import Repository
+
+
+def relevant_facts(repo: Repository, query: str, limit: int = 5) -> list[str]:
+    """Current facts and claims, stale ones marked. By keyword, so that no model is loaded or called.
+
+    Memory that cannot be read must not stop a phase from starting; `doctor` reports it.
+    """
+    if limit < 1 or not query.strip() or not _may_know_anything(repo):
+        return []
+
+    from keepcoding.memory.context import distinct, line
+    from keepcoding.memory.inputs import MOST_QUERY_CHARACTERS, Question
+    from keepcoding.memory.settings import Settings
+    from keepcoding.workflow.knowledge import Knowledge
+
+    asked = {"query": query.strip()[:MOST_QUERY_CHARACTERS], "k": 4 * limit, "kinds": ["fact", "claim"]}
+    try:
+        settings = Settings.from_environment().model_copy(update={"embedder": "none"})
+        with Knowledge(repo, settings, read_only=True) as knowledge:
+            hits = knowledge.search(Question.parse(asked, "question")).hits
+    except (KeepCodingError, OSError):
+        return []
+    return [line(hit) for hit in distinct(hits)[:limit]]
+
+
+def _may_know_anything(repo: Repository) -> bool:
+    has_memory = os.environ.get("KEEP_CODING_MEMORY_URL") or any(repo.state_dir.glob("memory*.db"))
+    return bool(has_memory) or find_home(str(repo.root)).exists(str(repo.root))
