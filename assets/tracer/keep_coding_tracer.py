@@ -23,6 +23,7 @@ FOLDER = os.path.dirname(abspath(__file__))
 _ROOT = os.path.join(realpath(os.environ.get("KEEP_CODING_TRACE_ROOT", FOLDER)), "")
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _IS_FUNCTION = 0x1  # CO_OPTIMIZED, which module and class bodies lack
+_STARTS_A_PROCESS = "_execute_child"  # of subprocess.Popen; an audit hook would slow every call
 _MONITORING = getattr(sys, "monitoring", None)
 _SPARE_TOOL_IDS = (4, 3)  # the others belong to debuggers, coverage tools and profilers
 
@@ -82,7 +83,6 @@ def start(name):
         _MONITORING.set_events(_tool_id, _MONITORING.events.PY_START)
     elif _tool_id is None:
         _take_profile_hook()
-    sys.addaudithook(_on_audit)
 
 
 def _take_profile_hook():
@@ -98,13 +98,19 @@ def _follow_threads():
 
 def _on_event(frame, event, _argument):
     if event == "call" and id(frame.f_code) not in _seen:
-        _seen[id(frame.f_code)] = frame.f_code
-        if frame.f_code.co_name == "start":  # perhaps the first thread, whose module was imported after us
+        code = frame.f_code
+        if code.co_name == _STARTS_A_PROCESS:
+            _check_child(frame)
+            return
+        if code.co_name == "start":  # perhaps the first thread, whose module was imported after us
             _follow_threads()
+        _seen[id(code)] = code
         _first_call(frame)
 
 
-def _on_start(_code, _offset):
+def _on_start(code, _offset):
+    if code.co_name == _STARTS_A_PROCESS:
+        return _check_child(sys._getframe(1))
     _first_call(sys._getframe(1))
     return _MONITORING.DISABLE
 
@@ -128,10 +134,9 @@ def _first_call(frame):
         note("blind", bucket)
 
 
-def _on_audit(event, arguments):
+def _check_child(frame):
     """A child process is traced only if it inherits the environment."""
-    if event == "subprocess.Popen":
-        program, _, _, environment = arguments
-        runs_our_code = "python" in str(program).lower() or str(program).startswith((_ROOT, sys.prefix))
-        if environment is not None and runs_our_code and FOLDER not in str(environment.get("PYTHONPATH")):
-            note("blind", bucket)
+    environment, command = frame.f_locals.get("env"), str(frame.f_locals.get("args"))
+    may_run_our_code = "python" in command.lower() or _ROOT in command or sys.prefix in command
+    if environment is not None and may_run_our_code and FOLDER not in str(environment):
+        note("blind", bucket)

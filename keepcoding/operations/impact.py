@@ -206,6 +206,7 @@ class DigestReply(Reply):
 def digest(call: Call, request: DigestRequest) -> DigestReply:
     """Describe a file without its text: its symbols with their lines, its imports and its importers."""
     from keepcoding.briefing.reader import phases_by_file
+    from keepcoding.semantic.facts import PROGRAM
     from keepcoding.semantic.graph import open_graph
     from keepcoding.semantic.nodes import Node
     from keepcoding.semantic.paths import language_of
@@ -228,7 +229,7 @@ def digest(call: Call, request: DigestRequest) -> DigestReply:
                 DigestSymbol(id=storable(Node(path, each.name, each.kind).id), **each._asdict())
                 for each in (prints.symbols if prints else ())
             ],
-            imports=list({each.module: None for each in graph.header(path).imports}),
+            imports=list({each.module: None for each in graph.header(path).imports if each.name != PROGRAM}),
             depends_on=sorted({storable(link.target) for link in graph.links(path)}),
             dependants=sorted(map(storable, graph.dependants.get(path, {}).keys() - graph.deleted)),
             phases=phases_by_file(repo.location).get(path, []),

@@ -32,16 +32,27 @@ def doubt_about(graph: Graph, path: str) -> str | None:
         )
     if is_configuration_as_code(path):
         return f"{path} configures the build or the test runner."
-    is_imported = any(kind != "same_package" for kind in graph.dependants.get(path, {}).values())
-    if is_imported or graph.files[path].is_test or name_of(path) == "conftest.py":
+    if name_of(path) == "conftest.py" or _is_tested(graph, path):
         return None
-    if is_in_test_folder(path) and path not in graph.dependants:
-        return f"{path} lies among the tests and nothing imports it, so a test may load it as data."
+    if is_in_test_folder(path):
+        return f"{path} lies among the tests and none imports it, so a test may load it as data."
     family = family_of(path)
-    for loader, file in graph.files.items():
-        if file.computes_imports and family_of(loader) == family and loader != path:
-            return f"Nothing imports {path} by name, but {loader} imports names that it computes."
+    for other, file in graph.files.items():
+        if file.computes_imports and family_of(other) == family:
+            return f"No test imports {path} by name, but {other} imports names that it computes."
+        if file.starts_programs and (file.is_test or is_in_test_folder(other)):
+            return f"No test imports {path}, but {other} starts programs, which may run it."
     return None
+
+
+def _is_tested(graph: Graph, path: str) -> bool:
+    users, seen = [path], {path}
+    for used in users:
+        if used in graph.files and graph.files[used].is_test:
+            return True
+        users += [user for user in graph.dependants.get(used, ()) if user not in seen]
+        seen.update(graph.dependants.get(used, ()))
+    return False
 
 
 def _degraded(graph: Graph, changed: Collection[str], reached: Collection[str]) -> Iterator[str]:

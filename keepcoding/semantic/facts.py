@@ -3,6 +3,9 @@
 from typing import Any, NamedTuple, Self
 
 EVERYTHING = "*"
+PROGRAM = (
+    "<program>"  # as an import's name: its module is the name of a file that may be started as a process
+)
 FUNCTION_KINDS = ("function", "method")
 
 

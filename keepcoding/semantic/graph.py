@@ -14,7 +14,8 @@ from keepcoding.semantic.cache import Cache
 from keepcoding.semantic.facts import Header, Outline
 from keepcoding.semantic.index import Blob, Index, Progress
 from keepcoding.semantic.parsing import Worker
-from keepcoding.semantic.paths import family_of, is_source, is_test_file, language_of
+from keepcoding.semantic.paths import family_of, is_in_test_folder, is_source, language_of, name_of
+from keepcoding.semantic.resolution import pytest_settings
 from keepcoding.semantic.resolution.c import compilation_databases
 from keepcoding.semantic.resolution.python import words_leading_to
 from keepcoding.semantic.resolution.resolver import Layout, Link, Resolver
@@ -29,6 +30,7 @@ _RESOLVERS = {
     "rust": "RustResolver",
 }
 _READ_BY_RESOLVERS = (".json", "go.mod", "Cargo.toml")  # a tsconfig may extend a file of any name
+_STARTS_PROGRAMS = re.compile(r"subprocess|pexpect|child_process|execa|os/exec|process::Command|assert_cmd")
 _MOST_WORDS_SOUGHT = 50
 
 
@@ -42,6 +44,7 @@ class File(NamedTuple):
     cut_off: bool
     is_test: bool
     computes_imports: bool
+    starts_programs: bool
 
 
 class Graph:
@@ -102,10 +105,12 @@ class Graph:
 
     def _link_files(self) -> None:
         layout = self._layout_digest()
-        stored = self.index.cache.get("links", [self._links_key])
-        stored_layout, known = json.loads(stored.get(self._links_key, b'["", {}]'))
-        self.files = {path: File(*row) for path, row in known.items() if row[0] == self.ids.get(path)}
-        if stored_layout != layout:
+        pytest = [self.ids.get(path) for path in pytest_settings.FILES]
+        stored = self.index.cache.get("links", [self._links_key]).get(self._links_key)
+        stored_layout, stored_pytest, known = json.loads(stored) if stored else (None, None, {})
+        if stored_pytest == pytest:
+            self.files = {path: File(*row) for path, row in known.items() if row[0] == self.ids.get(path)}
+        if self.files and stored_layout != layout:
             self.files = self._undisturbed(known)
         stale = {
             path: self.blob(path)
@@ -121,7 +126,7 @@ class Graph:
         lasting = {
             path: file for path, file in self.files.items() if stale.get(path) not in self.index.provisional
         }
-        self.index.cache.put({"links": {self._links_key: json.dumps([layout, lasting]).encode()}})
+        self.index.cache.put({"links": {self._links_key: json.dumps([layout, pytest, lasting]).encode()}})
         self.index.cache.trim(len(self.files), lambda: {self.blob(path).key for path in self.files})
 
     def _undisturbed(self, known: Iterable[str]) -> dict[str, File]:
@@ -150,7 +155,10 @@ class Graph:
         links: dict[str, list[str]] = {}
         for kind, target in dict.fromkeys((link.kind, link.target) for link in self._resolve(path, header)):
             links.setdefault(kind, []).append(target)
-        is_test = header.has_tests or is_test_file(path)
+        modules = " ".join(each.module for each in header.imports)
+        is_test = header.has_tests or self._layout.is_named_as_test(path)
+        if name_of(path) == "tests.py" and not is_in_test_folder(path):  # it may well be library code
+            is_test = "test" in modules
         return File(
             self.ids[path],
             links,
@@ -159,6 +167,7 @@ class Graph:
             header.cut_off,
             is_test,
             header.computes_imports,
+            bool(_STARTS_PROGRAMS.search(modules)),
         )
 
     def _layout_digest(self) -> str:

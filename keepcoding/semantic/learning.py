@@ -33,11 +33,15 @@ class Lesson:
     def environment(self, base: Mapping[str, str] | None = None) -> dict[str, str]:
         """What to add to the command's environment."""
         import_path = [str(self.folder), (base or {}).get("PYTHONPATH", "")]
-        return {
+        additions = {
             "PYTHONPATH": os.pathsep.join(filter(None, import_path)),
             "KEEP_CODING_TRACE_ROOT": str(self.root),
-            "PYTEST_CURRENT_TEST": "",  # a value here means that a test started the process
         }
+        if (
+            "PYTEST_CURRENT_TEST" in os.environ
+        ):  # the tracer would take the suite for one test's child process
+            additions["PYTEST_CURRENT_TEST"] = ""
+        return additions
 
 
 @contextlib.contextmanager

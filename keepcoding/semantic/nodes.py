@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 _PHRASES = {
     "imports": "imports",
+    "runs": "may run",
     "calls": "calls",
     "references": "references",
     "may_use": "may use",

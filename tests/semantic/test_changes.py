@@ -108,6 +108,37 @@ def test_a_file_that_only_a_computed_import_could_load_is_in_doubt(change):
     assert "shop/loader.py imports names that it computes" in change({"shop/plugin.py": "X = 2\n"}).reasons[0]
 
 
+def test_a_program_that_a_test_starts_is_reached_or_else_in_doubt(change, repo):
+    repo.commit(
+        {
+            "tests/test_cli.py": "import subprocess\ndef test(): subprocess.run(['python', ROOT / 'cli.py'])",
+            "cli.test.js": "import { execSync } from 'node:child_process'; execSync('node bin/cli.js --help')",
+        }
+    )
+    assert change({"cli.py": "X = 1", "bin/cli.js": ""}).tests == ["cli.test.js", "tests/test_cli.py"]
+    assert "starts programs" in change({"shop/console_script.py": "X = 1"}).reasons[0]
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"pyproject.toml": '[tool.pytest.ini_options]\npython_files = [\n  "check_*.py",\n]'},
+        {"pytest.ini": "[pytest]\npython_files =\n  spec_*.py\n  tests/check_*.py\n"},
+    ],
+)
+def test_the_projects_own_names_for_test_files_count(change, settings):
+    assert change({"tests/check_tax.py": "import shop.tax", "shop/tax.py": ""}).tests == []
+    change(settings)
+    assert change({"shop/tax.py": "X = 1"}).tests == ["tests/check_tax.py"]
+
+
+def test_a_module_called_tests_is_a_test_only_if_it_uses_a_test_framework(change):
+    impact = change(
+        {"shop/tests.py": "def test_odd(value): ...", "app/tests.py": "from django.test import TestCase"}
+    )
+    assert impact.tests == ["app/tests.py"]
+
+
 def test_many_reasons_are_cut_short(change):
     reasons = change({f"data/{number}.csv": "" for number in range(30)}).reasons
     assert (len(reasons), reasons[-1]) == (11, "There are 20 more such reasons.")

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from keepcoding.semantic.facts import EVERYTHING, Import
+from keepcoding.semantic.facts import EVERYTHING, PROGRAM, Import
 from keepcoding.semantic.languages.syntax import COMPUTED, Syntax, field, text
 
 _SCANNED = re.compile(r"""\b(?:from|import|require|mock)\s{0,20}+\(?\s{0,20}+["'`]([^"'`\n]{1,300}+)["'`]""")
 _FOLDER_THEN_VARIABLE = re.compile(r"""["'`](\.[^"'`$]*/)[^/"'`$]*(\$\{|["']\s*\+)""")
+_FILE_NAME = re.compile(r"""["'`/ ]([\w.-]{1,100}\.[cm]?[jt]s)["'` ]""")
 
 
 class JavaScript(Syntax):
@@ -27,6 +28,11 @@ class JavaScript(Syntax):
         exported = node.type == "export_statement"
         for name, alias in list(_bindings(node)) or [(EVERYTHING if exported else "", "")]:
             yield Import(module, name, alias, passed_on=exported)
+
+    def imports_in_text(self, source: bytes) -> Iterator[Import]:
+        if b"child_process" in source or b"execa" in source or b"Worker(" in source:
+            outside_imports = _SCANNED.sub("", source.decode())
+            yield from (Import(name, PROGRAM) for name in _FILE_NAME.findall(outside_imports))
 
     def scan(self, source: str) -> Iterator[Import]:
         return (Import(module) for module in _SCANNED.findall(source))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from keepcoding.semantic.facts import EVERYTHING, Import
+from keepcoding.semantic.facts import EVERYTHING, PROGRAM, Import
 from keepcoding.semantic.languages.syntax import COMPUTED, Syntax, field, text
 
 # Decorators that hand the definition to nobody else.
@@ -50,6 +50,9 @@ class Python(Syntax):
     def imports_in_text(self, source: bytes) -> Iterator[Import]:
         for module in re.findall(rb"""-m["'],\s*["']([\w.]+)["']""", source):  # run as a program
             yield Import(module.decode(), "__main__")
+        if b"import subprocess" in source or b"subprocess import" in source or b"run_path" in source:
+            names = re.findall(rb"""["'/]([\w-]{1,100}\.py)["']""", source)
+            yield from (Import(name.decode(), PROGRAM) for name in names if name != b"__init__.py")
 
     def scan(self, source: str) -> Iterator[Import]:
         for package, names, modules, literal in _SCANNED.findall(source):

@@ -19,5 +19,6 @@ class TypeScript(JavaScript):
     )
 
     def imports_in_text(self, source: bytes) -> Iterator[Import]:
+        yield from super().imports_in_text(source)
         for path in re.findall(rb"""/// *<reference +path=["']([^"'\n]+)""", source):
             yield Import("./" + path.decode())

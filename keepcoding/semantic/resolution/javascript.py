@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from keepcoding.semantic.facts import EVERYTHING, Import
+from keepcoding.semantic.facts import EVERYTHING, PROGRAM, Import
 from keepcoding.semantic.paths import family_of, folder_of, folders_above, join, name_of
 from keepcoding.semantic.resolution.resolver import (
     Layout,
@@ -32,7 +32,8 @@ class JavaScriptResolver(Resolver):
 
     def links(self, path: str, imports: Sequence[Import]) -> Iterator[Link]:
         folder = folder_of(path)
-        for module, name, alias, passed_on in imports:
+        yield from (link for each in imports if each.name == PROGRAM for link in self.programs(each))
+        for module, name, alias, passed_on in (each for each in imports if each.name != PROGRAM):
             if (folder, module) not in self._found:
                 self._found[folder, module] = self._resolve(folder, module.partition("?")[0])
             yield from (Link(file, "imports", name, alias, passed_on) for file in self._found[folder, module])

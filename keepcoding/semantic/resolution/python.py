@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
-from keepcoding.semantic.facts import EVERYTHING, Import
-from keepcoding.semantic.paths import folder_of, folders_above, is_test_file, join, name_of
+from keepcoding.semantic.facts import EVERYTHING, PROGRAM, Import
+from keepcoding.semantic.paths import folder_of, folders_above, join, name_of
 from keepcoding.semantic.resolution.resolver import Layout, Link, Resolver
 
 _SUFFIXES = ("py", "pyi", "pyw")
@@ -43,12 +43,12 @@ class PythonResolver(Resolver):
     def links(self, path: str, imports: Sequence[Import]) -> Iterator[Link]:
         folder = folder_of(path)
         for each in imports:
-            yield from self._resolve(folder, each)
+            yield from self.programs(each) if each.name == PROGRAM else self._resolve(folder, each)
         above = folders_above(path)
         is_package = name_of(path).startswith("__init__.")
         if package := next((each for each in above[is_package:] if each in self._packages), None):
             yield from (Link(file, "package") for file in self._files[package])
-        if is_test_file(path) or name_of(path) == "conftest.py":
+        if self.layout.is_named_as_test(path) or name_of(path) == "conftest.py":
             conftests = (join(each, "conftest.py") for each in above)
             yield from (Link(each, "fixtures", EVERYTHING) for each in conftests if each in self.layout.paths)
 

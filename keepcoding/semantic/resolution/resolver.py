@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from keepcoding.semantic.facts import Import
-from keepcoding.semantic.paths import folder_of, name_of
+from keepcoding.semantic.paths import folder_of, is_test_file, name_of
+from keepcoding.semantic.resolution import pytest_settings
 
 
 class Link(NamedTuple):
@@ -38,6 +39,17 @@ class Layout:
     def by_name(self) -> dict[str, list[str]]:
         return self._grouped(name_of)
 
+    def is_named_as_test(self, path: str) -> bool:
+        return is_test_file(path) or (
+            path.endswith(".py") and pytest_settings.is_collected(path, self._pytest_patterns)
+        )
+
+    @cached_property
+    def _pytest_patterns(self) -> list[str]:
+        return pytest_settings.patterns_in(
+            self.read([path for path in pytest_settings.FILES if path in self.paths])
+        )
+
     def _grouped(self, key: Callable[[str], str]) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}
         for path in self.paths:
@@ -53,6 +65,10 @@ class Resolver:
 
     def links(self, path: str, imports: Sequence[Import]) -> Iterator[Link]:
         raise NotImplementedError
+
+    def programs(self, imported: Import) -> list[Link]:
+        """The files that a PROGRAM import may mean. Only its last name can be trusted."""
+        return [Link(file, "runs") for file in self.layout.by_name.get(imported.module, ())]
 
 
 def within(folder: str, relative: str) -> str:

@@ -1,0 +1,27 @@
+"""Which files a project has told pytest to collect, beyond the usual names."""
+
+import re
+from fnmatch import fnmatchcase
+
+from keepcoding.semantic.paths import name_of
+
+FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+
+# One pattern reads all the formats: a TOML array, or a value with its indented continuation lines.
+_SETTING = re.compile(r"^python_files\s*=[ \t]*(\[[^\]]*|.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+
+
+def patterns_in(texts: dict[str, str]) -> list[str]:
+    values = (value for text in texts.values() for value in _SETTING.findall(text))
+    patterns = (pattern for value in values for pattern in re.findall(r"[\w*?./-]+\.py\b", value))
+    # `*.py` counts on `testpaths` to keep the library out.
+    return [f"test*/{pattern}" if pattern == "*.py" else pattern for pattern in patterns]
+
+
+def is_collected(path: str, patterns: list[str]) -> bool:
+    if name_of(path) in ("conftest.py", "__init__.py"):
+        return False
+    return any(
+        fnmatchcase(f"/{path}", f"*/{each}") if "/" in each else fnmatchcase(name_of(path), each)
+        for each in patterns
+    )
