@@ -93,10 +93,8 @@ def invalidate(
 
 def _show_invalidation(screen: Screen, reply: operations.InvalidateReply) -> None:
     files = reply.radius.files
-    confined = (
-        f"Until its next checkpoint, {f'`{reply.phase}`' if reply.phase else 'a phase'} may change only "
-        f"what its scope allows of {counted(len(files), 'file')}:"
-    )
+    whom = f"`{reply.phase}`" if reply.phase else "every phase"
+    confined = f"Its radius of {counted(len(files), 'file')} confines {whom} until a checkpoint passes:"
     screen.line(
         f"Invalidated {reply.id}. ", confined if files else "No code rested on it, so nothing is confined."
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from keepcoding.domain import globs
 from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.receipt import OWN_FOLDER
 from keepcoding.domain.records import Assumption, Attempt, Correction, Expansion, PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
 from keepcoding.semantic import api
@@ -15,8 +16,8 @@ from keepcoding.store.records import Records, new_id
 from keepcoding.store.transaction import Transaction
 from keepcoding.system.git import Change
 from keepcoding.system.secrets import mask_secrets
+from keepcoding.system.snapshots import snapshot
 from keepcoding.workflow.assumptions import LEASE_WAIT_SECONDS, already_closed, find
-from keepcoding.workflow.candidates import build_candidate
 from keepcoding.workflow.choosing import current_phase
 from keepcoding.workflow.links import is_code, resolve_links, work_tree_of
 from keepcoding.workflow.projects import OpenProject
@@ -78,10 +79,21 @@ def _edits_so_far(
     phase = phases.get(phase_id)
     if phase is None or phase.baseline is None:
         return []
-    scope = phase.spec.allowed_scope
-    candidate = build_candidate(work_tree_of(project, phase), phase.baseline, scope, drafts)
-    mixed = [change for change in candidate.left_out if change.path in candidate.mixed]
-    return [change for change in (*candidate.changes, *mixed) if globs.matches(change.path, scope)]
+    repo, baseline, scope = work_tree_of(project, phase), phase.baseline, phase.spec.allowed_scope
+    if repo.head() == baseline.head and not baseline.included:
+        changes = repo.changes(baseline.snapshot, snapshot(repo))
+    else:  # only a whole candidate, which costs much more, tells the phase's work from what arrived
+        from keepcoding.workflow.candidates import build_candidate
+
+        candidate = build_candidate(repo, baseline, scope, drafts)
+        changes = candidate.changes + [each for each in candidate.left_out if each.path in candidate.mixed]
+    return [
+        change
+        for change in changes
+        if globs.matches(change.path, scope)
+        and change.path not in drafts
+        and not change.path.startswith(OWN_FOLDER)
+    ]
 
 
 def _committed_under(project: OpenProject, assumption: Assumption) -> set[str]:

@@ -115,10 +115,13 @@ def test_a_link_to_what_has_since_gone_stands_for_its_file(chain):
     assert files == ["shop/invoice.py", "shop/other.py", "shop/report.py", "tests/test_invoice.py"]
 
 
-def test_an_unlinked_assumption_reaches_what_its_phase_has_changed_so_far(chain):
+@pytest.mark.parametrize("committed", [False, True])
+def test_an_unlinked_assumption_reaches_what_its_phase_has_changed_so_far(chain, committed):
     touch(chain, "shop/other.py")  # the person's own edit
     name = assume(started(chain))
     touch(chain, "shop/report.py", "shop/new.py")
+    if committed:
+        chain.git("commit", "-m", "Half of the work", "shop/report.py")
 
     reply = invalidate(chain, name)
 
