@@ -8,5 +8,6 @@ MOST_SECONDS_A_FILE = 10
 MINIFIED_BYTES = 10_000
 MINIFIED_LINE = 1_000
 
-# After looking into this many files, a search goes on by whole files, which can only find more.
+# Past either of these, a search goes on by whole files, which can only find more.
 MOST_FILES_SEARCHED_BY_SYMBOL = 300
+MOST_SYMBOLS_EXAMINED = 200_000

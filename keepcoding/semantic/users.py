@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from keepcoding.semantic.facts import EVERYTHING, Uses
 from keepcoding.semantic.graph import Graph
-from keepcoding.semantic.limits import MOST_FILES_SEARCHED_BY_SYMBOL
+from keepcoding.semantic.limits import MOST_FILES_SEARCHED_BY_SYMBOL, MOST_SYMBOLS_EXAMINED
 from keepcoding.semantic.nodes import Node
-from keepcoding.semantic.paths import family_of
+from keepcoding.semantic.paths import family_of, name_of
 from keepcoding.semantic.resolution.resolver import Link
 
 # Code that mentions one of these can reach any name of its file.
@@ -34,9 +34,10 @@ class UserSearch:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._searched: set[str] = set()
+        self._examined = 0
 
     def users_of(self, node: Node) -> list[User] | None:
-        """None where that takes more files than one search may look into."""
+        """None where that takes more work than one search may do."""
         *scopes, word = (node.symbol or "").split(".")
         # In Rust a trait may add a method to a type that the caller never names.
         if node.kind == "method" and family_of(node.path) != "rust":
@@ -49,14 +50,16 @@ class UserSearch:
         """With `method`, `word` is its class: a method's name alone is too common to mean much."""
         users: list[User] = []
         sightings = [_Sighting(path, word, word)]
+        module = name_of(path).partition(".")[0]
         seen = {sightings[0][:4]}
         for sighting in sightings:
             importers = self._graph.dependants.get(sighting.path, {}) if sighting.passed_on else {}
             looked_into = self._searched.union(importers)
-            if len(looked_into) > MOST_FILES_SEARCHED_BY_SYMBOL:
+            self._examined += len(self._graph.outline(sighting.path).definitions) + len(importers)
+            if len(looked_into) > MOST_FILES_SEARCHED_BY_SYMBOL or self._examined > MOST_SYMBOLS_EXAMINED:
                 return None
             self._searched = looked_into
-            users += self._mentions(sighting) if method is None else self._callers(sighting, method)
+            users += self._mentions(sighting, module) if method is None else self._callers(sighting, method)
             through = "" if sighting.path == path else sighting.path
             for importer, kind in importers.items():
                 for onward in self._seen_from(importer, kind, sighting):
@@ -87,13 +90,13 @@ class UserSearch:
             if knows_the_class and (edge := each.uses.edge_to(method)):
                 yield User(Node(path, each.name, each.kind), edge, through)
 
-    def _mentions(self, sighting: _Sighting) -> Iterator[User]:
+    def _mentions(self, sighting: _Sighting, module: str) -> Iterator[User]:
         path, word, handle, _, through = sighting
         outline = self._graph.outline(path)
         reflective = _REFLECTION if family_of(path) in ("python", "javascript") else ()
 
         def edge_from(uses: Uses) -> str | None:
-            hands_it_on = handle != word and uses.passes_on(handle)
+            hands_it_on = handle != word and (uses.passes_on(handle) or uses.passes_on(module))
             if hands_it_on or any(f" {each} " in uses.calls for each in reflective):
                 return uses.edge_to(word) or "may_use"
             return uses.edge_to(word)

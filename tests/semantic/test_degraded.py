@@ -106,6 +106,14 @@ def test_a_degraded_header_may_declare_what_its_includer_defines(repo):
     assert (reply["tests"], reply["complete"]) == (["test_a.c"], False)
 
 
+def test_people_are_told_what_is_degraded_and_what_to_do(repo):
+    repo.write({**SHOP, **{f"broken{number}.py": "import cart\ndef (:" for number in range(7)}})
+    shown = repo.cli("impact", "cart.py").out
+    assert "Degraded: 2 more, which `keep-coding index` lists." in shown
+    assert "Incomplete: broken6.py is degraded" in shown and "Next: Run the whole suite" in shown
+    assert repo.cli("index").out.count("Degraded: ") == 7
+
+
 def test_a_degraded_file_shows_even_where_it_is_not_reached(repo):
     repo.write({**SHOP, "broken.py": "def (:"})
     assert repo.ok("impact", "cart.py")["complete"]

@@ -24,6 +24,7 @@ def test_a_python_symbol_is_followed_however_it_is_imported(repo):
         "test_package.py": "import shop\ndef test(): shop.amount()",
         "test_string.py": "from shop import cart\ndef test(): patch('shop.cart.total')",
         "test_handed_over.py": "from shop import cart\ndef test(): doctest.testmod(cart)",
+        "test_dotted.py": "import shop.cart\ndef test(): doctest.testmod(shop.cart)",
         "test_reflection.py": "from shop.cart import *\ndef test(name): globals()[name]()",
         "test_fixture.py": "def test(paid): ...",
         "test_marked.py": "@pytest.mark.usefixtures('paid')\ndef test(): ...",
@@ -146,7 +147,8 @@ def test_rust_finds_inline_tests_and_impls_in_other_files(repo):
     assert reached_tests(repo, "src/show.rs::Cart.fmt") == {"src/cart.rs", "tests/cart.rs"}
 
 
-def test_a_search_that_grows_too_wide_goes_on_by_whole_files(repo, monkeypatch):
+@pytest.mark.parametrize("limit", ["MOST_FILES_SEARCHED_BY_SYMBOL", "MOST_SYMBOLS_EXAMINED"])
+def test_a_search_that_grows_too_wide_goes_on_by_whole_files(repo, monkeypatch, limit):
     repo.write(
         {
             "cart.py": CART,
@@ -155,7 +157,7 @@ def test_a_search_that_grows_too_wide_goes_on_by_whole_files(repo, monkeypatch):
         }
     )
     assert reached_tests(repo, "cart.py::total") == {"test_a.py"}
-    monkeypatch.setattr(users, "MOST_FILES_SEARCHED_BY_SYMBOL", 1)
+    monkeypatch.setattr(users, limit, 1)
     assert reached_tests(repo, "cart.py::total") == {"test_a.py", "test_b.py"}
 
 
