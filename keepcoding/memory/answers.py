@@ -5,17 +5,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from keepcoding.domain.model import Model
-from keepcoding.memory.inputs import Kind, SourceType
+from keepcoding.memory.inputs import BuiltModel, Kind, SourceType
 
 
-class Node(Model):
+class Node(BuiltModel):
     id: str
     type: str
     name: str
 
 
-class Fact(Model):
+class Fact(BuiltModel):
     id: str
     subject: Node
     predicate: str
@@ -37,7 +36,7 @@ def sentence(subject: str, predicate: str, object_: str) -> str:
     return f"{subject} {predicate.replace('_', ' ')} {object_}"
 
 
-class Episode(Model):
+class Episode(BuiltModel):
     id: str
     content: str
     source_type: SourceType
@@ -47,7 +46,7 @@ class Episode(Model):
     recorded_at: datetime
 
 
-class Remembered(Model):
+class Remembered(BuiltModel):
     episode_id: str
     entities_extracted: int = 0
     relationships_created: int = 0
@@ -60,7 +59,7 @@ class Remembered(Model):
     notes: list[str] = Field(default_factory=list)
 
 
-class Hit(Model):
+class Hit(BuiltModel):
     kind: Kind
     id: str
     text: str
@@ -74,20 +73,20 @@ class Hit(Model):
     )
 
 
-class Found(Model):
+class Found(BuiltModel):
     hits: list[Hit]
     mode: Literal["hybrid", "keyword"]
     notes: list[str] = Field(default_factory=list)
 
 
-class State(Model):
+class State(BuiltModel):
     node: Node
     edges: list[Fact] = Field(description="The facts with this node as their subject.")
     incoming: list[Fact] = Field(description="The latest facts with this node as their object.")
     more_incoming: int = 0
 
 
-class CaughtUp(Model):
+class CaughtUp(BuiltModel):
     extracted: int = Field(0, description="Episodes that a model finished.")
     embedded: int = Field(0, description="Texts that were given a vector.")
     problems: list[str] = Field(default_factory=list)

@@ -6,7 +6,7 @@ import unicodedata
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from keepcoding.domain.model import Model
 from keepcoding.domain.text import storable
@@ -77,7 +77,13 @@ NodeName = Annotated[str, *_text(2 * MOST_NAME_CHARACTERS, _single_line)]
 SourceType = Annotated[Literal["CONVERSATION", "DOCUMENT", "TOOL_OUTPUT"], BeforeValidator(_upper_snake)]
 
 
-class Entity(Model):
+class BuiltModel(Model):
+    """Built at import. A server's first requests arrive together, and must not race to build it."""
+
+    model_config = ConfigDict(defer_build=False)
+
+
+class Entity(BuiltModel):
     type: TypeName = Field(description="Such as Person, Service or File.")
     name: Name
 
@@ -86,7 +92,7 @@ class Entity(Model):
         return digest(name_key(self.type), name_key(self.name))
 
 
-class NewFact(Model):
+class NewFact(BuiltModel):
     subject: Entity
     predicate: Relation = Field(description="Such as works_at, has_status or depends_on.")
     object: Entity
@@ -104,7 +110,7 @@ class NewFact(Model):
         return self.valid_from or min(timestamp, self.valid_to or timestamp)
 
 
-class NewEpisode(Model):
+class NewEpisode(BuiltModel):
     content: Content = Field(description="The text to remember.")
     source_type: SourceType = "DOCUMENT"
     timestamp: Instant | None = Field(None, description="When it was said or written; by default, now.")
@@ -114,7 +120,7 @@ class NewEpisode(Model):
     thread: Label | None = Field(None, description="Keeps the turns of simultaneous conversations apart.")
 
 
-class TimeScoped(Model):
+class TimeScoped(BuiltModel):
     at: Instant | None = Field(None, description="Valid time: what was true then. By default, now.")
     known_at: Instant | None = Field(None, description="Transaction time: use only what was known then.")
 

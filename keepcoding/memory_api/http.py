@@ -16,7 +16,7 @@ from keepcoding.domain.model import Model, Problem, invalid
 from keepcoding.domain.text import one_line
 from keepcoding.memory.answers import Found, Remembered, State
 from keepcoding.memory.facts import NotFoundError
-from keepcoding.memory.inputs import NewEpisode, NodeQuestion, Question
+from keepcoding.memory.inputs import BuiltModel, NewEpisode, NodeQuestion, Question
 from keepcoding.memory.settings import variable
 from keepcoding.system.failures import explain
 from keepcoding.system.http_guard import ANY_HOST, App, HttpGuard, is_loopback
@@ -30,7 +30,7 @@ _BODIES: dict[str, type[Model]] = {"/v1/episodes": NewEpisode, "/v1/search": Que
 _SEE_THE_SCHEMA = "See /openapi.json."
 
 
-class Error(Model):
+class Error(BuiltModel):
     code: str
     message: str
     hint: str
@@ -38,7 +38,7 @@ class Error(Model):
     problems: list[Problem] | None = None
 
 
-class Failure(Model):
+class Failure(BuiltModel):
     error: Error
 
 
@@ -61,8 +61,6 @@ def guarded_app(knowledge: Knowledge, host: str = "127.0.0.1", allowed_hosts: Co
 
 
 def _app(knowledge: Knowledge) -> FastAPI:
-    for body in _BODIES.values():
-        body.model_rebuild()  # FastAPI warns about a model that is built only at its first use
     app = FastAPI(
         title="Keep Coding memory",
         version=__version__,

@@ -13,7 +13,6 @@ from keepcoding.memory.store import MemoryStore
 from keepcoding.memory.vector_index import Report, quietly
 from keepcoding.system.git import Repository
 from keepcoding.workflow import knowledge_sources, promotion
-from keepcoding.workflow.relevant_facts import relevant_facts as relevant_facts
 
 
 class Knowledge:
