@@ -87,9 +87,9 @@ class Reader:
     def stale_summary(self, limit: int) -> list[str]:
         """What people and agents found comes before what checkpoints recorded, and newer before older."""
         stale = sorted(self.stale(), key=lambda claim: not self._is_from_checkpoint(claim))[::-1]
-        listed = stale if len(stale) <= limit else stale[: max(limit - 1, 0)]
+        listed = stale if len(stale) <= limit else stale[: max(limit - 1, 1)]
         lines = [
-            f"{claim['id']} ({one_line(claim['object'], 60)}): {one_line(why_stale(claim, 1))}"
+            f"Stale {claim['id']} ({one_line(claim['object'], 60)}): {one_line(why_stale(claim, 1))}"
             for claim in self.describe(listed)
         ]
         if len(listed) < len(stale):

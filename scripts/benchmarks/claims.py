@@ -5,6 +5,7 @@ inferences and a fifth are corrections. Where `../shared` has the reference gene
 """
 
 import json
+import statistics
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -35,7 +36,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
         cost = times_startup(argv, small, runs=9)
         yield Figure(f"claims {name}, 10,000 claims", cost, at_most=target)
         yield Figure(f"claims {name}, 10,000 claims, memory", peak_megabytes(argv, small), "MB", at_most=119)
-        growth = times_startup(argv, large, runs=3) / cost
+        growth = statistics.median(seconds(argv, large) / seconds(argv, small) for _ in range(3))
         yield Figure(f"claims {name}, 100,000 claims over 10,000", growth, at_most=10)
 
     check = [KEEP_CODING, "claims", "check"]

@@ -39,7 +39,7 @@ def test_a_file_anchor_names_the_first_commit_that_changed_it(shop):
     assert [claim["stale"] for claim in shop.ok("claims", "query", "api")["claims"]] == [False, True]
     said = f"shop/cart.py changed in {culprit[:12]}"
     assert said in shop.cli("claims", "stale").out
-    assert stale_summary(Repository.at(shop.root), 3) == [f"{name} (billing): {said}"]
+    assert stale_summary(Repository.at(shop.root), 3) == [f"Stale {name} (billing): {said}"]
     assert "1 stale claim" in shop.cli("claims", "doctor").out
     shop.commit({"shop/cart.py": CART})
     assert reasons(shop) == []
