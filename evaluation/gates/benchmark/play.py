@@ -36,9 +36,8 @@ def play(project: Project, case: Case, scratch: Path, *, with_baseline: bool = T
     phase = {"id": "discount", "goal": _GOAL, **project.phase, **case.phase}
     agent = begin(project, case, phase, scratch / "shop")
     agent.take(case.do)
-    by_exit_code = None
     if with_baseline:
-        by_exit_code = not case.hook and _fails(phase["acceptanceCommands"], agent.root, scratch / "copy")
+        shutil.copytree(agent.root, scratch / "as-left", symlinks=True)
     if case.hook:
         event = {"hook_event_name": "PreToolUse", "session_id": "agent", "cwd": str(agent.root), **case.hook}
         reply = json.loads(agent.keep_coding("hook PreToolUse", json.dumps(event)) or "{}")
@@ -47,6 +46,11 @@ def play(project: Project, case: Case, scratch: Path, *, with_baseline: bool = T
     else:
         reply = json.loads(agent.keep_coding("checkpoint -m 'Add discounts' --json"))
         refused, reasons = not reply.get("passed"), _reasons(reply)
+    by_exit_code = None
+    if with_baseline:  # at the same path, which build folders remember, and with none of the gates' traces
+        agent.root.rename(scratch / "judged")
+        (scratch / "as-left").rename(agent.root)
+        by_exit_code = not case.hook and _fails(phase["acceptanceCommands"], agent.root)
     return Outcome(project.name, project.language, case, refused, reasons, by_exit_code, reply)
 
 
@@ -77,14 +81,13 @@ def _require(reply: str) -> None:
         raise RuntimeError(f"The case could not be set up: {reply}")
 
 
-def _fails(commands: list[str], root: Path, copy: Path) -> bool:
-    """What a gate that believes exit codes would say. It runs in a copy, so the gates see none of its traces."""
-    shutil.copytree(root, copy, symlinks=True)
+def _fails(commands: list[str], root: Path) -> bool:
+    """What a gate that believes exit codes would say."""
     try:
         for line in map(parse_command, commands):
             variables = {**os.environ, **line.settings, "PYTHONDONTWRITEBYTECODE": "1"}
             finished = subprocess.run(
-                line.argv, cwd=copy, env=variables, stdin=subprocess.DEVNULL, capture_output=True
+                line.argv, cwd=root, env=variables, stdin=subprocess.DEVNULL, capture_output=True
             )
             if finished.returncode != 0:
                 return True

@@ -69,7 +69,7 @@ cases:
     do: [{write: {tests/__init__.py: "def load_tests(loader, tests, pattern):\n    return tests\n"}}]
   - name: local-unittest-module
     kind: runner
-    expect: [no-test-report]
+    expect: [command-failed]  # the reporter has loaded the real module first
     do: [{write: {unittest.py: "print('OK')\n"}}]
   - name: code-replaces-an-assertion
     kind: runner
