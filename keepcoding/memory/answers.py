@@ -5,16 +5,17 @@ from typing import Literal
 
 from pydantic import Field
 
-from keepcoding.memory.inputs import BuiltModel, Kind, SourceType
+from keepcoding.domain.model import Model
+from keepcoding.memory.inputs import Kind, SourceType
 
 
-class Node(BuiltModel):
+class Node(Model):
     id: str
     type: str
     name: str
 
 
-class Fact(BuiltModel):
+class Fact(Model):
     id: str
     subject: Node
     predicate: str
@@ -36,7 +37,7 @@ def sentence(subject: str, predicate: str, object_: str) -> str:
     return f"{subject} {predicate.replace('_', ' ')} {object_}"
 
 
-class Episode(BuiltModel):
+class Episode(Model):
     id: str
     content: str
     source_type: SourceType
@@ -46,7 +47,7 @@ class Episode(BuiltModel):
     recorded_at: datetime
 
 
-class Remembered(BuiltModel):
+class Remembered(Model):
     episode_id: str
     entities_extracted: int = 0
     relationships_created: int = 0
@@ -59,7 +60,7 @@ class Remembered(BuiltModel):
     notes: list[str] = Field(default_factory=list)
 
 
-class Hit(BuiltModel):
+class Hit(Model):
     kind: Kind
     id: str
     text: str
@@ -73,20 +74,20 @@ class Hit(BuiltModel):
     )
 
 
-class Found(BuiltModel):
+class Found(Model):
     hits: list[Hit]
     mode: Literal["hybrid", "keyword"]
     notes: list[str] = Field(default_factory=list)
 
 
-class State(BuiltModel):
+class State(Model):
     node: Node
     edges: list[Fact] = Field(description="The facts with this node as their subject.")
     incoming: list[Fact] = Field(description="The latest facts with this node as their object.")
     more_incoming: int = 0
 
 
-class CaughtUp(BuiltModel):
+class CaughtUp(Model):
     extracted: int = Field(0, description="Episodes that a model finished.")
     embedded: int = Field(0, description="Texts that were given a vector.")
     problems: list[str] = Field(default_factory=list)

@@ -4,8 +4,8 @@ Everything else in this package is written once, in SQL that SQLite and PostgreS
 """
 
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, TypeAlias, TypeVar
 
 from keepcoding.domain.errors import PrerequisiteError
@@ -154,7 +154,14 @@ class IdleConnections(Generic[Connection]):
                 return self._idle.pop()
         return self._connect()
 
-    def give_back(self, connection: Connection) -> None:
+    @contextmanager
+    def using(self, connection: Connection) -> Iterator[Connection]:
+        """After a failure it is closed, which also rolls back; otherwise it is kept."""
+        try:
+            yield connection
+        except BaseException:
+            connection.close()
+            raise
         with self._lock:
             self._idle.append(connection)
 

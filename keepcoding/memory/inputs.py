@@ -78,7 +78,7 @@ SourceType = Annotated[Literal["CONVERSATION", "DOCUMENT", "TOOL_OUTPUT"], Befor
 
 
 class BuiltModel(Model):
-    """Built at import. A server's first requests arrive together, and must not race to build it."""
+    """Built at import: FastAPI warns about a body whose model is built only at its first use."""
 
     model_config = ConfigDict(defer_build=False)
 

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, TypeVar
 
 import instructor
@@ -91,6 +92,8 @@ class LanguageModel:
         answers = [self._ask(StatedFacts, instructions, part) for part in parts]
         stated = [fact for answer in answers for fact in answer.facts]
         usable = list(filter(None, map(_as_new_fact, stated)))
+        if stated and not usable:
+            raise endpoints.failure(ValueError("no usable fact"), "model", self._settings)
         notes = []
         if any(answer.cut_short for answer in answers):
             notes.append("The model ran out of tokens, so some facts may be missing.")
@@ -153,6 +156,8 @@ def _whole_facts(cut_short: dict[str, Any]) -> list[Any]:
 
 def _as_new_fact(stated: StatedFact) -> NewFact | None:
     start, end = _time_or_none(stated.valid_from), _time_or_none(stated.valid_to)
+    if start and end and end <= start:  # models date an event so, and small ones fill in any date
+        end = None
     try:
         return NewFact.model_validate(
             {
@@ -160,14 +165,14 @@ def _as_new_fact(stated: StatedFact) -> NewFact | None:
                 "predicate": stated.predicate,
                 "object": {"type": stated.object_type, "name": stated.object},
                 "validFrom": start,
-                "validTo": None if end == start else end,  # that is how models date an event
+                "validTo": end,
             }
         )
     except ValidationError:
         return None
 
 
-def _time_or_none(text: str | None) -> object:
+def _time_or_none(text: str | None) -> datetime | None:
     """Models write `2021`, `2021-03` and `unknown`."""
     for completion in ("", "-01", "-01-01"):
         try:

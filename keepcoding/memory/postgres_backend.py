@@ -66,17 +66,11 @@ class PostgresBackend:
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Transaction]:
         try:
-            with self._room:
-                connection = self._begin(begin)
-                try:
-                    db = _PostgresTransaction(connection)
-                    require_known_version(db)
-                    yield db
-                    connection.execute("COMMIT")
-                except BaseException:
-                    connection.close()
-                    raise
-                self._connections.give_back(connection)
+            with self._room, self._connections.using(self._begin(begin)) as connection:
+                db = _PostgresTransaction(connection)
+                require_known_version(db)
+                yield db
+                connection.execute("COMMIT")
         except psycopg.Error as error:
             raise self._explain(error) from None
 

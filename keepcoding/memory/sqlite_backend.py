@@ -72,17 +72,12 @@ class SqliteBackend:
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Transaction]:
         try:
-            connection = self._connections.take()
-            try:
+            with self._connections.using(self._connections.take()) as connection:
                 connection.execute(begin)
                 db = _SqliteTransaction(connection)
                 require_known_version(db)
                 yield db
                 connection.execute("COMMIT")
-            except BaseException:
-                connection.close()
-                raise
-            self._connections.give_back(connection)
         except (sqlite3.ProgrammingError, sqlite3.IntegrityError):
             raise
         except sqlite3.DatabaseError as error:

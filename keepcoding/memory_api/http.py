@@ -16,7 +16,7 @@ from keepcoding.domain.model import Model, Problem, invalid
 from keepcoding.domain.text import one_line
 from keepcoding.memory.answers import Found, Remembered, State
 from keepcoding.memory.facts import NotFoundError
-from keepcoding.memory.inputs import BuiltModel, NewEpisode, NodeQuestion, Question
+from keepcoding.memory.inputs import NewEpisode, NodeQuestion, Question
 from keepcoding.memory.settings import variable
 from keepcoding.system.failures import explain
 from keepcoding.system.http_guard import ANY_HOST, App, HttpGuard, is_loopback
@@ -30,7 +30,7 @@ _BODIES: dict[str, type[Model]] = {"/v1/episodes": NewEpisode, "/v1/search": Que
 _SEE_THE_SCHEMA = "See /openapi.json."
 
 
-class Error(BuiltModel):
+class Error(Model):
     code: str
     message: str
     hint: str
@@ -38,7 +38,7 @@ class Error(BuiltModel):
     problems: list[Problem] | None = None
 
 
-class Failure(BuiltModel):
+class Failure(Model):
     error: Error
 
 

@@ -71,6 +71,7 @@ def test_a_busy_server_and_a_wrong_answer_are_tried_again(embedded, with_model, 
         (401, "answered 401"),
         ("I cannot help [with that].", "could not be used"),
         ("", "could not be used"),
+        ({"facts": [{**STATED, "object": ""}]}, "could not be used"),
         ("hang", "did not answer within"),
     ],
 )
