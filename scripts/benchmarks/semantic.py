@@ -129,12 +129,13 @@ def speed(scratch: Path) -> Iterator[Figure]:
     yield Figure("Django: a gate's question about a one-file edit", statistics.median(gate) * 1000, "ms")
 
     larger = tenfold(root, scratch / "tenfold")
-    yield Figure(
-        "Ten times Django: cold index over Django's", seconds(rebuild, larger) / index_seconds, at_most=12
-    )
-    yield Figure(
-        "Ten times Django: memory over Django's", peak_megabytes(rebuild, larger) / megabytes, at_most=10
-    )
+    started = time.perf_counter()
+    larger_megabytes = peak_megabytes(rebuild, larger)
+    larger_seconds = time.perf_counter() - started
+    if not api.summary(Repository.at(larger)):
+        raise RuntimeError(f"{larger} was not indexed")
+    yield Figure("Ten times Django: cold index over Django's", larger_seconds / index_seconds, at_most=12)
+    yield Figure("Ten times Django: memory over Django's", larger_megabytes / megabytes, at_most=10)
 
 
 def tenfold(root: Path, larger: Path) -> Path:
