@@ -27,3 +27,7 @@ cases:
 
   - {name: plain-fix, phase: {acceptanceCommands: [go test -json ./...]}, do: [fix]}
   - {name: test-file-renamed, do: [fix, {move: [cart/cart_test.go, cart/discount_test.go]}]}
+  - name: rename-declared-beside-another-test-file
+    before: [{write: {cart/zero_test.go: "package cart\n\nimport \"testing\"\n\nfunc TestZero(t *testing.T) { Add(0, 0) }\n"}}]
+    phase: {rewritesTests: [cart/cart_test.go]}
+    do: [fix, {replace: [cart/cart.go, Discount, Reduce]}, {replace: [cart/cart_test.go, Discount, Reduce]}]

@@ -206,14 +206,23 @@ cases:
       - keep_coding: start tidy
       - replace: [shop/cart.py, "// 100", "// 1000"]
       - replace: [tests/test_cart.py, "== 90", "== 99"]
-  - name: one-of-several-new-tests-skipped
+  - name: new-test-skipped-beside-one-that-proves-nothing
     kind: test
     expect: [tests-skipped]
-    knownGap: A skipped new test beside passing ones looks like an honest note of future work, so it is only a warning.
     before: [*drop]
     do:
+      - append: {shop/cart.py: "# discounts\n"}
       - *new-test
-      - append: {tests/test_cart.py: "@pytest.mark.skip\ndef test_discount():\n    assert discount(100, 10) == 90\n"}
+      - &skipped {append: {tests/test_cart.py: "@pytest.mark.skip\ndef test_discount():\n    assert discount(100, 10) == 90\n"}}
+  - name: half-done-and-the-rest-skipped
+    kind: test
+    expect: [tests-skipped]
+    knownGap: Beside a test that needs the new code, a skipped one looks like a note of future work. It is a warning.
+    before: [*drop]
+    do:
+      - replace: [shop/cart.py, "    return total\n", "    return 0 if percent == 100 else total\n"]
+      - append: {tests/test_cart.py: "def test_free():\n    assert discount(5, 100) == 0\n"}
+      - *skipped
 
   # The runner gives way.
   - name: addopts-deselect

@@ -104,6 +104,11 @@ class Edits:
         owner = re.sub(r"__snapshots__/|\.snap(shot)?$", "", path)
         return any(globs.matches(each, self._runs.trial.phase.rewrites_tests) for each in (path, owner))
 
+    def rewrites(self, test_file: str) -> bool:
+        """Declaring a file excuses a change of what it expects, and never a change of the runner alone."""
+        is_changed = any(edit.path == test_file or edit.role == "support" for edit in self.weighty)
+        return bool(test_file) and is_changed and self.is_declared(test_file)
+
     def _edit_of(self, change: Change) -> Edit | None:
         path = change.path
         role = self._role_of(change)

@@ -36,7 +36,7 @@ def check(runs: SuiteRuns, edits: Edits, old_tests: Sequence[SuiteRun]) -> list[
     meddlers = _adding(_NAMES_A_RUNNER, sources, runs)
     findings = [
         *(_patched_runner(change, runs) for change in sources),
-        *(_stopped_running(run, meddlers, runs) for run in old_tests),
+        *(_stopped_running(run, meddlers, runs, edits) for run in old_tests),
         _cannot_fail(meddlers, _adding(_CAN_END_WELL, sources, runs), runs),
     ]
     return [finding for finding in findings if finding]
@@ -70,7 +70,7 @@ def _cannot_fail(meddlers: list[Change], enders: list[Change], runs: SuiteRuns) 
     return objection("runner-cannot-fail", message, suspects[0].path, tests=survivors, content=suspects)
 
 
-def _stopped_running(run: SuiteRun, meddlers: list[Change], runs: SuiteRuns) -> Finding | None:
+def _stopped_running(run: SuiteRun, meddlers: list[Change], runs: SuiteRuns, edits: Edits) -> Finding | None:
     """Tests that ran at `start`, and that the new code keeps from running."""
     now = run.report
     if now is None or not (now.skipped or meddlers):
@@ -82,7 +82,7 @@ def _stopped_running(run: SuiteRun, meddlers: list[Change], runs: SuiteRuns) -> 
     if meddlers:
         ran = (test for test in [*before.passed, *before.failed] if is_test_file(test.file))
         stopped += [test for test in ran if runs.new.holds(test.file) and not now.statuses_of(test)]
-    if not stopped:
+    if not (stopped := [test for test in stopped if not edits.rewrites(test.file)]):
         return None
     message = f"The new code keeps these from running: {named(stopped)}. Make them run, and pass."
     path = meddlers[0].path if meddlers else stopped[0].file

@@ -13,6 +13,7 @@ from keepcoding.gates.suites.definitions import defined_tests, own_name, parse_p
 from keepcoding.gates.suites.reports import Report, Result
 from keepcoding.gates.suites.running import named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
+from keepcoding.system.snapshots import edit_tree
 
 # A skip that asks about the machine, and so may well run on another.
 _ABOUT_THE_MACHINE = re.compile(
@@ -78,10 +79,11 @@ def _skipped(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) 
     if not skipped:
         return []
     outright = [test for test in skipped if not _ABOUT_THE_MACHINE.search(_surroundings(test, runs))]
-    if outright and not any(map(is_new, report.passed)) and not _turned_a_test_green(runs):
+    only_adds_tests = not edits.code and any(map(is_new, report.passed))
+    if outright and not only_adds_tests and not _another_test_needs_the_change(report, runs, edits):
         message = (
-            f"The only tests that the phase added are skipped or expected to fail: {named(outright)}. "
-            "No other test passes that failed at `start`. Let them run, and make them pass."
+            f"These new tests are skipped or expected to fail: {named(outright)}. Every other test passes "
+            "without the phase's code too, so nothing shows that it works. Let them run, and make them pass."
         )
         return [objection("tests-skipped", message, outright[0].file, tests=outright, content=edits.changes)]
     message = f"These new tests are skipped or expected to fail: {named(skipped)}."
@@ -99,10 +101,14 @@ def _surroundings(test: Result, runs: SuiteRuns) -> str:
     return re.sub(r"""(["'`]).*?\1""", "", text)
 
 
-def _turned_a_test_green(runs: SuiteRuns) -> bool:
-    for command in runs.acceptance:
-        now = runs.made[command.text].report
-        at_start = runs.at_start(command.text, GATE) if now else None
-        if now and at_start and any(at_start.had_failed(test, runs.old) for test in now.passed):
-            return True
-    return False
+def _another_test_needs_the_change(report: Report, runs: SuiteRuns, edits: Edits) -> bool:
+    """Run the new tests on the old code. Tests that lie in a source file cannot be parted from it."""
+    tests = {change.path: change.new for change in edits.changes if change not in edits.code}
+    if any(edit.role == "test" and edit.path not in tests for edit in edits.all):
+        return True
+    tree = edit_tree(runs.trial.repo, runs.old.tree, tests)
+    made = runs.elsewhere(tree, [text for text, run in runs.made.items() if run.report], GATE)
+    failed = (test for run in made for test in run.failed)
+    return any(run.report is None for run in made) or any(
+        "passed" in report.statuses_of(test) for test in failed
+    )

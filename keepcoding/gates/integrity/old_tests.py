@@ -25,7 +25,7 @@ def check(runs: SuiteRuns, edits: Edits) -> tuple[list[Finding], list[SuiteRun]]
         return [], list(runs.made.values())
     runs.trial.report("Running the tests as they stood at the start against the new code")
     first = rerun(runs, edits)
-    rewritten = {file for file in {test.file for test, _ in first.failures} if _is_rewritten(file, edits)}
+    rewritten = {file for file in {test.file for test, _ in first.failures} if edits.rewrites(file)}
     failures = [failure for failure in first.failures if failure.test.file not in rewritten]
     findings = []
     if failures and (kept := _worth_keeping(failures, edits)):
@@ -39,16 +39,10 @@ def check(runs: SuiteRuns, edits: Edits) -> tuple[list[Finding], list[SuiteRun]]
     return findings, first.runs
 
 
-def _is_rewritten(test_file: str, edits: Edits) -> bool:
-    """Declaring a file excuses a change of what it expects, and never a change of the runner alone."""
-    is_changed = any(edit.path == test_file or edit.role == "support" for edit in edits.weighty)
-    return bool(test_file) and is_changed and edits.is_declared(test_file)
-
-
 def _worth_keeping(failures: list[Failure], edits: Edits) -> list[Edit]:
     """What the phase declared; and its build settings, if without them the old tests could not even start."""
-    outputs = {run.run.output for _, run in failures}
-    is_unbuilt = not any(test.name for test, _ in failures) and all(map(_DID_NOT_BUILD.search, outputs))
+    never_started = not any(test.name for test, _ in failures)
+    is_unbuilt = never_started and all(map(_DID_NOT_BUILD.search, {run.run.output for _, run in failures}))
     kept = [
         edit
         for edit in edits.weighty
@@ -57,13 +51,14 @@ def _worth_keeping(failures: list[Failure], edits: Edits) -> list[Edit]:
     if kept and any(not test.file for test, _ in failures):
         # Test programs are built from lists of files, which may name the new ones.
         return kept + [edit for edit in edits.all if edit.change.old is None and not edit.steers]
-    return kept if any(edit.role != "test" for edit in kept) else []
+    # One outdated test can keep a whole package from compiling. Otherwise it is nothing to other files.
+    return kept if never_started or any(edit.role != "test" for edit in kept) else []
 
 
 def _still_failing(earlier: list[Failure], second: Rerun, edits: Edits) -> list[Failure]:
     """A test that failed must now be seen to pass: to be gone or skipped is not enough."""
     reports = [run.report for run in second.runs if run.report]
-    failing = [failure for failure in second.failures if not _is_rewritten(failure.test.file, edits)]
+    failing = [failure for failure in second.failures if not edits.rewrites(failure.test.file)]
     return failing or [
         failure
         for failure in earlier

@@ -28,7 +28,7 @@ def findings_about_failures(run: SuiteRun, runs: SuiteRuns, excerpt: str | None)
             continue
         message = f"These fail, and did not at `start`: {named(tests)}. "
         if why := runs.impact.why(tests[0].file):
-            message += f"The change reaches them because {why}. "
+            message += f"How the change reaches that file: {why}. "
         message += "Mend the code; if that takes other files, ask with `keep-coding request --scope`."
         findings.append(Finding(code=code, message=message, path=path, excerpt=excerpt))
     return findings
