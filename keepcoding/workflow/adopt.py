@@ -217,15 +217,13 @@ def _record(transaction: Transaction, receipt: Receipt, tracked: TrackedProject)
 
 
 def _attempt(receipt: Receipt, tracked: TrackedProject) -> Attempt:
-    arrival = tracked.found.arrived.get(receipt.path)
+    proof, arrival = tracked.found.proof, tracked.found.arrived.get(receipt.path)
     runs = [
         CommandRun(
             command=proven.command,
             purpose=proven.gate,
             exit_code=proven.exit_code,
-            output=tracked.found.proof.files[proven.evidence.path][-_MOST_KEPT_OUTPUT:].decode(
-                errors="replace"
-            ),
+            output=_ending_of(proof.files[proof.place_of(proven.evidence.path)]),
             started_at=receipt.created_at,
             duration_ms=proven.duration_ms,
             attestation=proven.attestation,
@@ -249,6 +247,10 @@ def _attempt(receipt: Receipt, tracked: TrackedProject) -> Attempt:
         started_ms=_milliseconds(receipt.created_at),
         finished_ms=_milliseconds(receipt.created_at),
     )
+
+
+def _ending_of(evidence: bytes) -> str:
+    return evidence[-_MOST_KEPT_OUTPUT:].decode(errors="replace")
 
 
 def _milliseconds(timestamp: str) -> int:

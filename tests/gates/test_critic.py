@@ -135,24 +135,32 @@ def test_a_critic_from_the_environment_needs_the_policys_leave(reviewed, tmp_pat
 
 
 class Reviewer(scripted_models.ScriptedModel):
-    """Objects to a diff that has no docstring. Its requests offer no tools."""
+    """Always gives one review. A script is played only to requests that offer tools, and these must not."""
+
+    def __init__(self, review):
+        super().__init__("claude", [scripted_models.Say(f"```json\n{json.dumps(review)}\n```")] * 10)
+        self.offered = []
 
     def answer(self, request):
-        self.requests.append(request)
-        review = {"passed": True} if "How many" in json.dumps(request) else OBJECTION
-        return self._events(scripted_models.Say(f"```json\n{json.dumps(review)}\n```"), request, 1, 10)
+        self.offered += request.get("tools", [])
+        return super().answer({**request, "tools": [{"name": "none"}]})
 
 
 @pytest.mark.slow
 def test_the_example_asks_a_real_claude_code(reviewed, isolated_home):
     claude = scripted_models.pinned("claude")
+    example = shlex.join([sys.executable, str(CHECKOUT / "docs/examples/claude_critic.py")])
     shop = reviewed("")
-    with Reviewer("claude", []) as model:
-        _, variables = scripted_models.headless("claude", model.url, isolated_home, shop.root)
-        variables["PATH"] = f"{claude.rpartition('/')[0]}:{variables['PATH']}"
-        example = shlex.join([sys.executable, str(CHECKOUT / "docs/examples/claude_critic.py")])
-        set_policy(shop, criticCommand=example, allowedEnvironment=[], fixedEnvironment=variables)
-        assert ("critic-remark", "shop/cart.py") in refusals(checkpoint(shop), "critic")
-        shop.write({"shop/cart.py": GOOD_CART + "\n\ncount.__doc__ = 'How many.'\n"})
-        passes(shop)
-    assert not any(request.get("tools") for request in model.requests)
+
+    def reviewed_as(review):
+        with Reviewer(review) as model:
+            _, variables = scripted_models.headless("claude", model.url, isolated_home, shop.root)
+            variables["PATH"] = f"{claude.rpartition('/')[0]}:{variables['PATH']}"
+            set_policy(shop, criticCommand=example, allowedEnvironment=[], fixedEnvironment=variables)
+            result = checkpoint(shop)
+        assert "+def count" in json.dumps(model.requests)
+        assert not model.offered
+        return result
+
+    assert ("critic-remark", "shop/cart.py") in refusals(reviewed_as(OBJECTION), "critic")
+    assert reviewed_as({"passed": True}).json["passed"]

@@ -9,7 +9,7 @@ from keepcoding.domain.plan import Phase, Plan
 from keepcoding.domain.receipt import CitedFile, Receipt, sha256
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding, Outcome
-from keepcoding.workflow.verify.proof import Checkpoint, Proof, UnreadableError
+from keepcoding.workflow.verify.proof import Checkpoint, Proof, UnreadableError, from_home
 
 
 def audit(proof: Proof) -> list[Finding]:
@@ -35,16 +35,17 @@ def audit(proof: Proof) -> list[Finding]:
 
 def claim_findings(receipt: Receipt, graph: Graph, home: str) -> list[Finding]:
     """Claims are only ever appended, so those of a checkpoint must still say what its receipt says."""
-    problem = _claim_problem(receipt, graph, home)
+    problem = _claim_problem(receipt, graph)
     return [Finding(code="claims-edited", message=problem, path=home + FILES["claims"])] if problem else []
 
 
 def _is_intact(checkpoint: Checkpoint, cited: CitedFile, kind: str, proof: Proof) -> bool:
-    if cited.path not in proof.entries:
-        checkpoint.refuse(f"{kind}-missing", f"The {kind} that this checkpoint cites is gone.", cited.path)
-    elif cited.path not in proof.files or sha256(proof.files[cited.path]) != cited.sha256:
+    path = proof.place_of(cited.path)
+    if path not in proof.entries:
+        checkpoint.refuse(f"{kind}-missing", f"The {kind} that this checkpoint cites is gone.", path)
+    elif path not in proof.files or sha256(proof.files[path]) != cited.sha256:
         message = f"The {kind} that this checkpoint cites does not match its hash: it was edited."
-        checkpoint.refuse(f"{kind}-edited", message, cited.path)
+        checkpoint.refuse(f"{kind}-edited", message, path)
     else:
         return True
     return False
@@ -53,7 +54,7 @@ def _is_intact(checkpoint: Checkpoint, cited: CitedFile, kind: str, proof: Proof
 def _check_evidence(checkpoint: Checkpoint, receipt: Receipt, proof: Proof) -> None:
     for proven in receipt.commands:
         if _is_intact(checkpoint, proven.evidence, "evidence", proof):
-            transcript = proof.files[proven.evidence.path]
+            transcript = proof.files[proof.place_of(proven.evidence.path)]
             first, last = transcript.partition(b"\n")[0], transcript.rstrip().rpartition(b"\n")[2]
             same_command = _letters(first.decode(errors="replace")) == _letters(f"$ {proven.command}")
             if not same_command or last != f"[exit code {proven.exit_code}]".encode():
@@ -142,7 +143,7 @@ def _needed_gates(phase: Phase, plan: Plan, receipt: Receipt) -> list[str]:
     return ["scope", "secrets", "acceptance", *(name for name, asked in asked_for.items() if asked)]
 
 
-def _claim_problem(receipt: Receipt, graph: Graph, home: str) -> str | None:
+def _claim_problem(receipt: Receipt, graph: Graph) -> str | None:
     if graph.unparsed:
         return "The claim graph cannot be parsed; `keep-coding claims check` says why."
     run = graph.by_id["runs"].get(receipt.run_id, {})
@@ -155,7 +156,7 @@ def _claim_problem(receipt: Receipt, graph: Graph, home: str) -> str | None:
         claim = claims[claim_id]
         source = claim["source"] if isinstance(claim.get("source"), dict) else {}
         said = (source.get("command"), source.get("exit_code"), str(source.get("ref")).partition("#")[0])
-        proved = (proven.command, proven.exit_code, proven.evidence.path.removeprefix(home))
+        proved = (proven.command, proven.exit_code, from_home(proven.evidence.path))
         if said != proved or not str(claim.get("object")).endswith(f"on code tree {receipt.code_tree}"):
             return f"The claim {one_line(claim_id)} and the receipt differ on what ran, or on which code."
     return None

@@ -10,7 +10,7 @@ from keepcoding.domain.receipt import PROJECTS_FOLDER
 from keepcoding.domain.verdicts import Finding
 from keepcoding.system.git import Repository
 from keepcoding.workflow.verify.audit import claim_findings
-from keepcoding.workflow.verify.proof import Checkpoint, Proof, is_receipt
+from keepcoding.workflow.verify.proof import Checkpoint, Proof, from_home, is_receipt
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def _check_uncommitted_claims(repo: Repository, proof: Proof) -> None:
 def _cites(checkpoint: Checkpoint, path: str) -> bool:
     receipt = checkpoint.receipt
     cited = [receipt.plan, *(proven.evidence for proven in receipt.commands)] if receipt else []
-    return path == checkpoint.path or any(file.path == path for file in cited)
+    return path == checkpoint.path or any(from_home(file.path) == from_home(path) for file in cited)
 
 
 def _read(repo: Repository, path: str, expected_bytes: int | None = None) -> bytes | None:

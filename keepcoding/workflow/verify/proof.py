@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from keepcoding.claims.home import EVERY_FOLDER
+from keepcoding.claims.home import EVERY_FOLDER, NESTED
 from keepcoding.claims.reserved import is_gate_evidence
 from keepcoding.claims.trees import GraphInTree
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
@@ -52,6 +52,11 @@ def is_receipt(path: str) -> bool:
     return bool(_RECEIPT_PATH.fullmatch(path))
 
 
+def from_home(path: str) -> str:
+    """A path of the claim graph's as its records give it, whichever home it has."""
+    return path.removeprefix(NESTED.prefix)
+
+
 class Proof:
     def __init__(self, repo: Repository, commit: str) -> None:
         self._repo = repo
@@ -75,6 +80,10 @@ class Proof:
     @property
     def plan_paths(self) -> list[str]:
         return list(filter(_PLAN_PATH.fullmatch, self.entries))
+
+    def place_of(self, cited: str) -> str:
+        """`claims init --at-root` moves evidence, with the graph, away from where earlier receipts cite it."""
+        return self.graph.home.prefix + from_home(cited) if NESTED.owns(cited) else cited
 
     def plan(self, path: str) -> PlanVersion:
         if path not in self._plans:
@@ -127,7 +136,7 @@ class Proof:
 
 def _is_proof(path: str) -> bool:
     """Receipts, plans and the gates' evidence. Each is written once, and never changed."""
-    ours = path.startswith(PROJECTS_FOLDER) or is_gate_evidence(path.removeprefix(".keep-coding/"))
+    ours = path.startswith(PROJECTS_FOLDER) or is_gate_evidence(from_home(path))
     return ours and not path.rpartition("/")[2].startswith(".")
 
 

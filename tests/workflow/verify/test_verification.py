@@ -91,6 +91,13 @@ class TestHonestWork:
             ["receipt-removed"],
         )
 
+    def test_evidence_is_followed_when_the_graph_moves_to_the_root(self, clone):
+        clone.ok("claims", "init", "--at-root")
+        clone.commit()
+        assert list(clone.root.glob("evidence/keep-coding/*/*.txt"))
+        assert clone.ok("verify", "--replay")["passed"]  # the skill that it adds has no receipt
+        assert clone.ok("adopt", "--yes")["adopted"] == 2
+
     def test_a_graph_at_the_root_beside_source_code(self, repo, refused):
         repo.commit({**FILES, "graph/walk.py": ""})
         repo.ok("claims", "init", "--at-root")
