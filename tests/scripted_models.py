@@ -76,7 +76,7 @@ class ScriptedModel:
             step, tokens = Say(), INPUT_TOKENS
             if self._awaits_the_server(request):
                 step, tokens = Shell("sleep 0.5"), 0
-            elif "unsupported call" in json.dumps(request.get("input", [""])[-1]) and self._served < 40:
+            elif self._served < 40 and _was_unsupported(request, f"call_{self._served - 1}"):
                 time.sleep(1)  # Codex too connects in the background, but only a call shows it
                 step, tokens = self._last_step, 0
             elif request.get("tools"):
@@ -115,6 +115,11 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+def _was_unsupported(request, call_id):
+    outputs = (item.get("output") for item in request.get("input", ()) if item.get("call_id") == call_id)
+    return any("unsupported call" in str(output) for output in outputs)
 
 
 def _our_tool(name, request):

@@ -1,5 +1,7 @@
 """Judge a tool call before it runs."""
 
+import os
+
 from keepcoding.hooks import fence
 from keepcoding.hooks.projects import Project, Projects
 from keepcoding.hooks.tool_calls import ToolCall
@@ -29,7 +31,8 @@ class Verdict:
 
     def _judge_command(self, call: ToolCall) -> str | None:
         unquoted = call.command.translate(_UNQUOTED).lower()
-        if not any(sign in unquoted for sign in _SIGNS):
+        policy = os.path.basename(os.environ.get("KEEP_CODING_EXECUTION_POLICY_PATH", "")).lower()
+        if not any(sign and sign in unquoted for sign in (*_SIGNS, policy)):
             return None
         from keepcoding.hooks.shell_commands import Script
 

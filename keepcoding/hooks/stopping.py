@@ -8,7 +8,15 @@ MOST_PUSHES = 5  # with no phase completed, and no word from the user, in betwee
 PUSH = "Keep Coding: the work is not finished."
 
 _APOLOGIES = ("i apologize", "i apologise", "my mistake", "i was wrong", "i misunderstood", "sorry")
-_SPENT = "SELECT total(tokens), total(tokens * (phase_id = ?)) FROM usage WHERE project_id = ?"
+_SPENT = """
+SELECT total(tokens), total(cost_usd), total(wall_clock_ms) FROM usage
+WHERE project_id = :project AND (:phase IS NULL OR phase_id = :phase)
+"""
+_LIMITS = ", ".join(
+    f"json_extract({{0}}, '$.budget.{key}')" for key in ("max_tokens", "max_cost_usd", "max_wall_clock_ms")
+)
+_PROJECT_LIMITS = f"SELECT {_LIMITS.format('contract')} FROM projects WHERE id = :project"
+_PHASE_LIMITS = f"SELECT {_LIMITS.format('spec')} FROM phases WHERE project_id = :project AND id = :phase"
 _COMPLETED = "SELECT count(*) FROM phases WHERE project_id = ? AND status = 'COMPLETED'"
 
 
@@ -48,12 +56,11 @@ def note_edit(conversation: Conversation) -> None:
 
 
 def _is_over_budget(conversation: Conversation) -> bool:
-    standing, now = conversation.project.standing, now_ms()
-    spent = conversation.project.journal.execute(_SPENT, (standing.phase_id, standing.project_id)).fetchone()
-    readings = (
-        (spent[0] + conversation.unsaved_tokens, standing.token_limit),
-        (spent[1] + conversation.unsaved_tokens, standing.phase_token_limit),
-        (now, standing.deadline_ms),
-        (now, standing.phase_deadline_ms),
-    )
-    return any(limit is not None and reading > limit for reading, limit in readings)
+    standing, journal = conversation.project.standing, conversation.project.journal
+    readings = [(now_ms(), standing.deadline_ms), (now_ms(), standing.phase_deadline_ms)]
+    for phase in {None, standing.phase_id}:
+        names = {"project": standing.project_id, "phase": phase}
+        tokens, *others = journal.execute(_SPENT, names).fetchone()
+        limits = journal.execute(_PHASE_LIMITS if phase else _PROJECT_LIMITS, names).fetchone()
+        readings += zip((tokens + conversation.unsaved_tokens, *others), limits, strict=True)
+    return any(limit is not None and round(reading, 8) > limit for reading, limit in readings)

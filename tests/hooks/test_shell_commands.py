@@ -114,12 +114,14 @@ def test_a_mention_is_not_a_command(text):
 
 def test_the_denied_commands_are_the_catalogues_operator_commands():
     # These are kept from MCP because they reach outside a project. They cannot lower a project's bar.
-    outside_a_project = ("evaluation_", "claims_init", "claims_integrate", "playbook_forget")
+    outside_a_project = ("evaluation_", "claims_init", "claims_integrate")
+    previews = ("uninstall_plan", "adopt_preview")  # parts of those commands, with none of their own
     operations = all_operations()
     for name, operation in operations.items():
         is_operators = operation.caller is Caller.OPERATOR and not name.startswith(outside_a_project)
-        command = "uninstall --help" if name == "uninstall_plan" else name.replace("_", " ", 1)
-        assert bool(operator_commands(f"keep-coding {command.replace('_', '-')}")) == is_operators, name
+        command = name.replace("_", " ", 1).replace("_", "-")
+        if name not in previews:
+            assert bool(operator_commands(f"keep-coding {command}")) == is_operators, name
     assert {name.partition("_")[0] for name in operations} >= OPERATOR_COMMANDS
 
 

@@ -56,7 +56,8 @@ async def planning(call, repo):
         supersede_phase_ids=[],
         contract_patch=None,
     )
-    assert amended["phases"] == ["build", "docs", "site"]
+    assert (amended["phases"], amended["applied"]) == (["build", "docs", "site"], False)
+    repo.ok("approve", amended["id"], "--yes")
 
 
 async def reading(call, repo):
