@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from keepcoding.briefing.reader import Standing
 
 _SECONDS_TO_WAIT_FOR_A_LOCK = 0.5
+_LONGEST_LOG_LEFT = 256 * 1024  # every open reads it
 
 
 class Project:
@@ -27,8 +28,8 @@ class Projects:
         self._by_root: dict[str, Project | None] = {}
 
     def close(self) -> None:
-        for journal in self._journals.values():
-            journal.close()
+        for path, journal in self._journals.items():
+            _close_leaving_the_log(journal, path)
 
     def forget(self) -> None:
         """Look again, after a project was initialised."""
@@ -71,3 +72,22 @@ class Projects:
             raise OperationalError("other-schema", message, "Run `keep-coding status`.")
         standing = reader.standing(journal, location) if revision else None
         return Project(location, journal, standing) if standing and not standing.finished else None
+
+
+def _close_leaving_the_log(journal: "Connection", path: str) -> None:
+    """SQLite's last connection merges the write-ahead log, and the next write begins another: four disk
+    syncs, which take longer than all the rest of a hook. A read-only connection that closes last cannot.
+    """
+    import sqlite3
+
+    last = None
+    try:
+        if 0 < os.path.getsize(path + "-wal") < _LONGEST_LOG_LEFT:
+            escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
+            last = sqlite3.connect(f"file:{escaped}?mode=ro", uri=True, timeout=0)
+            last.execute("PRAGMA schema_version")
+    except (OSError, sqlite3.Error):
+        pass
+    journal.close()
+    if last:
+        last.close()

@@ -145,3 +145,15 @@ def test_the_full_command_line_answers_the_other_forms(repo):
 @given(st.recursive(st.none() | st.integers() | st.text(), lambda inner: st.dictionaries(st.text(), inner)))
 def test_json_is_read_as_the_standard_library_reads_it(value):
     assert loads(f" {json.dumps(value, ensure_ascii=False)}\n") == loads(dumps(value)) == value
+
+
+def test_hooks_leave_the_write_ahead_log_unmerged_but_short(repo):
+    log, sizes = begin(repo).root / ".git/keep-coding/state.db-wal", []
+    for number in range(60):
+        Session(repo, f"conversation {number}").start()
+        sizes.append(log.stat().st_size if log.exists() else 0)
+    assert 0 < sizes.count(0) < 10
+    assert max(sizes) <= 256 * 1024
+    with journal(repo) as connection:
+        assert connection.execute("SELECT count(*) FROM conversations").fetchone() == (60,)
+        assert connection.execute("PRAGMA integrity_check").fetchone() == ("ok",)
