@@ -1,0 +1,66 @@
+"""The dashboard, and the description of a pull request."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from keepcoding.cli.invocation import Invocation, Repo, command
+from keepcoding.cli.screen import Screen, show_json
+from keepcoding.domain.text import counted
+from keepcoding.operations.pr_description import pr_description
+from keepcoding.system.git import Repository
+
+DEFAULT_PORT = 4317
+
+commands = typer.Typer()
+
+
+@command(commands, "dashboard", example="dashboard --port 0", panel="Read")
+def dashboard(
+    invocation: Invocation,
+    repo: Repo = None,
+    port: Annotated[
+        int, typer.Option(metavar="N", envvar="KEEP_CODING_DASHBOARD_PORT", help="0 takes any free port.")
+    ] = DEFAULT_PORT,
+    export: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Write a static copy there, and serve nothing.")
+    ] = None,
+) -> None:
+    """See in a browser what the agent did, and whether to trust it. Read-only, on 127.0.0.1."""
+    repository = Repository.at(invocation.within(repo).directory)
+    if export is not None:
+        from keepcoding.dashboard.exporting import export_to
+
+        folder = (invocation.directory / export).resolve()
+        pages, index = export_to(repository, folder), str(folder / "index.html")
+        if invocation.as_json:
+            show_json({"index": index, "pages": pages})
+        else:
+            Screen().line(f"Wrote {counted(pages, 'page')}. Open ", (index, "strong"))
+        return
+
+    from keepcoding.dashboard.http import guarded_app
+    from keepcoding.system.serving import serve
+
+    def announce(url: str) -> None:
+        if invocation.as_json:
+            show_json({"url": url})
+        else:
+            Screen().line("The dashboard is at ", (url, "strong"))
+
+    serve(guarded_app(repository), "127.0.0.1", port, announce)
+
+
+@command(commands, "pr-description", example="pr-description | gh pr create --body-file -", panel="Proof")
+def describe(
+    invocation: Invocation,
+    repo: Repo = None,
+    project: Annotated[str | None, typer.Option(metavar="ID", help="By default, this branch's.")] = None,
+) -> None:
+    """Print a pull request's description, in Markdown, from the evidence."""
+    reply = invocation.within(repo).call(pr_description, project=project)
+    if invocation.as_json:
+        show_json(reply.as_json())
+    else:
+        sys.stdout.write(reply.markdown)

@@ -1,0 +1,27 @@
+"""Describe the work for a pull request."""
+
+from pydantic import Field
+
+from keepcoding.domain.model import Model
+from keepcoding.operations.catalogue import Call, Reply, operation
+from keepcoding.system.git import Repository
+
+
+class DescriptionRequest(Model):
+    project: str | None = Field(None, description="By default, this branch's, or that of the latest checkpoint.")
+
+
+class DescriptionReply(Reply):
+    project: str
+    complete: bool = Field(description="Whether the project was completed, and HEAD is the code that passed.")
+    markdown: str
+
+
+@operation(read_only=True)
+def pr_description(call: Call, request: DescriptionRequest) -> DescriptionReply:
+    """Write a pull request's description, in Markdown, from the evidence."""
+    from keepcoding.workflow.review.account import account_of
+    from keepcoding.workflow.review.description import describe
+
+    account = account_of(Repository.at(call.directory), request.project)
+    return DescriptionReply(project=account.project_id, complete=account.complete, markdown=describe(account))
