@@ -1,5 +1,6 @@
 """Pick the fast path for the busiest commands, or else the full command line."""
 
+import gc
 import sys
 
 # Each module has `answer(argv) -> int | None`; None hands the call on to the full command line.
@@ -26,6 +27,7 @@ def run(argv: list[str]) -> int:
 def main() -> None:
     from keepcoding.system import streams
 
+    gc.set_threshold(200_000, 50, 100)  # imports make few cycles, and collecting through them is slow
     streams.use_utf8()
     streams.exit_after(run, sys.argv[1:])
 

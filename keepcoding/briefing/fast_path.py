@@ -1,7 +1,7 @@
 """`status`, `context` and `poll` in their plain forms. Anything else, errors too, goes to the full command line."""
 
+import _sqlite3 as sqlite3
 import os
-import sqlite3
 
 from keepcoding.briefing import reader
 from keepcoding.briefing.json_text import dumps

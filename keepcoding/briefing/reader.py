@@ -1,7 +1,7 @@
 """Read the projections with `sqlite3` alone. Imported on the fast path."""
 
+import _sqlite3 as sqlite3  # the same module, less its imports of datetime and collections
 import os
-import sqlite3
 
 from keepcoding.domain.errors import KeepCodingError, OperationalError, PrerequisiteError
 from keepcoding.system.locations import DETACHED, Location

@@ -1,6 +1,6 @@
 """The stored status, with the repository's other projects beside it. Imported on the fast path."""
 
-import sqlite3
+import _sqlite3 as sqlite3
 
 from keepcoding.briefing import reader
 from keepcoding.briefing.json_text import dumps

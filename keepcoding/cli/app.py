@@ -25,7 +25,7 @@ MODULES = {
     "operator": ("approve", "reject", "waive", "unblock", "pause", "unpause", "abandon"),
     "policy": ("policy",),
     "verify": ("verify", "adopt"),
-    "impact": ("impact", "index", "digest"),
+    "impact": ("impact", "index", "digest", "region"),
     "claims": ("claims",),
     "memory": ("memory",),
     "hosts": ("install", "uninstall", "hook"),

@@ -53,7 +53,12 @@ def compose(overview: Overview, recent: Recent, next_step: str) -> list[Section]
         _Draft("corrections", "## Corrections", _corrections(overview), 700, "keep-coding assume list"),
         _Draft("failures", "## Tried and failed", _failures(recent), 800),
         _Draft("checkpoints", "## Passed", _checkpoints(overview), 600),
-        _Draft("knowledge", "## Known facts", _bullets(hints.get("knowledge", ())), 700),
+        _Draft(
+            "knowledge",
+            "## Known facts",
+            _bullets([*hints.get("stale", ()), *hints.get("knowledge", ())]),
+            900,
+        ),
         _Draft("graph", "## Code graph", [one_line(line) for line in hints.get("graph", ())], 250),
         _Draft("playbook", "## Playbook", _bullets(hints.get("playbook", ())), 450),
     ]

@@ -40,8 +40,10 @@ def _fence(overview: Overview, worktree: str, phase: PhaseState | None, next_ste
         'more, ask the operator: `keep-coding request --scope GLOB --reason "WHY"`.'
     )
     if corrections := [each for each in overview.open_corrections if each.confines(phase.id)]:
-        files = sorted({path for correction in corrections for path in correction.files})
-        pattern = f"(?={scope})(?:{_exactly(files)})"
+        files = sorted(
+            {path for correction in corrections for path in correction.files if re.match(scope, path)}
+        )
+        pattern = _exactly(files)
         refusal += (
             f" While a wrong assumption is being corrected, that narrows to {one_line(', '.join(files), 600)}. To add "
             f'a file: `keep-coding assume expand {corrections[-1].assumption_id} --link PATH --reason "WHY"`.'

@@ -64,7 +64,7 @@ class Project(Model):
     commit: str | None = None  # of the completion
     # Untracked prompts, plans and amendments that we were given: never blamed on a phase, never committed.
     draft_files: list[str] = []
-    # Lines for the brief that come from outside the journal, by section: knowledge, graph, playbook.
+    # Lines for the brief that come from outside the journal, by section: knowledge, stale, graph, playbook.
     hints: dict[str, list[str]] = {}
 
     @property

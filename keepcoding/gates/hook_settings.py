@@ -3,23 +3,15 @@
 import re
 from pathlib import Path
 
+from keepcoding.domain.hook_settings import HOOK_SETTINGS
 from keepcoding.domain.text import decode
 
-_SETTINGS = (
-    *(".claude/settings.json", ".claude/settings.local.json", ".codex/hooks.json", ".gemini/settings.json"),
-    *(
-        ".cursor/hooks.json",
-        ".windsurf/hooks.json",
-        ".github/hooks/keep-coding.json",
-        ".opencode/plugins/keep-coding.js",
-    ),
-)
 _OUR_HOOK = re.compile(r"keep-?coding[^\n]{0,200}?\bhook\b")
 _SWITCHED_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 
 
 def count_hooks(root: Path) -> dict[str, int]:
-    texts = {path: decode((root / path).read_bytes()) for path in _SETTINGS if (root / path).is_file()}
+    texts = {path: decode((root / path).read_bytes()) for path in HOOK_SETTINGS if (root / path).is_file()}
     silenced = {path.split("/")[0] for path, text in texts.items() if _SWITCHED_OFF.search(text)}
     counts = {
         path: len(_OUR_HOOK.findall(text))

@@ -11,6 +11,7 @@ from keepcoding.domain.records import Approval, Assumption, Baseline, Correction
 from keepcoding.domain.spending import Meter
 from keepcoding.domain.verdicts import CommandRun, Finding, Outcome
 from keepcoding.gates.runner import Job, Runner
+from keepcoding.gates.suites.ignored_files import survey
 from keepcoding.system.checkouts import temporary_checkout
 from keepcoding.system.git import Change, Repository
 
@@ -108,7 +109,9 @@ class Trial:
 
     def checkout(self, tree: str, head: str | None = None) -> AbstractContextManager[Repository]:
         """A temporary work tree of `tree`, with the ignored files that were there at `start`."""
-        return temporary_checkout(self.repo, tree, linked=self.candidate.baseline.ignored, head=head)
+        baseline = self.candidate.baseline
+        needed = survey(self.repo.root, baseline.ignored, baseline.taken_ms).needed
+        return temporary_checkout(self.repo, tree, linked=needed, head=head)
 
 
 @dataclass(frozen=True)

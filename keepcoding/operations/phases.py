@@ -162,7 +162,7 @@ def start(call: Call, request: StartInput) -> StartReply:
             :_MOST_PATHS
         ],
         included=included[:_MOST_PATHS],
-        known_facts=hints.get("knowledge", []),
+        known_facts=[*hints.get("knowledge", []), *hints.get("stale", [])],
         next_step=next_step,
     )
 

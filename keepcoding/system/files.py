@@ -26,6 +26,14 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None
     _sync_folder(folder)
 
 
+def remove_torn_writes(path: str | os.PathLike[str]) -> None:
+    """Delete what a killed `write_atomically` left beside this file. Nobody else may be writing it."""
+    folder, name = os.path.split(os.path.abspath(path))
+    for entry in os.listdir(folder) if os.path.isdir(folder) else ():
+        if entry.startswith(f".{name[:100]}.") and entry.endswith(".keep-coding-tmp"):
+            remove_if_present(os.path.join(folder, entry))
+
+
 def remove_if_present(path: str | os.PathLike[str]) -> None:
     try:
         os.unlink(path)

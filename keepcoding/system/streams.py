@@ -1,5 +1,6 @@
 """The standard streams of this process. Imported on the fast path."""
 
+import gc
 import os
 import sys
 
@@ -28,4 +29,5 @@ def exit_after(command: "Callable[[list[str]], int]", argv: list[str]) -> None:
         # Python flushes again as it exits, which would print a second error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         exit_code = _PIPE_CLOSED
+    gc.freeze()  # spares a last walk through everything that was imported
     sys.exit(exit_code)

@@ -19,6 +19,7 @@ from keepcoding.system.telemetry import span
 from keepcoding.workflow import attempts, baselines, landing
 from keepcoding.workflow.choosing import phase_to_checkpoint
 from keepcoding.workflow.examination import Case, Hearing, examine
+from keepcoding.workflow.hints import refresh_stale_claims
 from keepcoding.workflow.projects import OpenProject
 from keepcoding.workflow.receipts import write_proof
 from keepcoding.workflow.reverification import phases_made_stale
@@ -64,6 +65,9 @@ def pass_or_refuse(project: OpenProject, lease: FileLock, subject: Subject, dry_
                 rescue = _rescue_vanished_edits(project, subject, hearing.candidate)
                 prepared = _prepare(project, subject, hearing, attempt, marked)
                 landing.land(subject.home, project.journal, intent, prepared, lease)
+                refresh_stale_claims(
+                    project, subject.home, hearing.candidate.base_tree, attempt.changed_files
+                )
                 result = Result(hearing.judgement, phase_id, attempt, marked, rescue)
             else:
                 attempts.record_unlanded(project, intent, hearing, attempt)

@@ -6,6 +6,7 @@ Each step can be repeated. After a crash the branch decides: moved means roll fo
 from pathlib import Path
 
 from keepcoding.claims import accepted
+from keepcoding.claims.home import FILES
 from keepcoding.domain.errors import OperationalError
 from keepcoding.domain.model import Model
 from keepcoding.domain.receipt import PROJECTS_FOLDER, Receipt
@@ -13,7 +14,7 @@ from keepcoding.domain.records import Attempt, Intent, PhaseStatus, ProjectStatu
 from keepcoding.store.journal import Journal
 from keepcoding.store.transaction import Transaction
 from keepcoding.system import commits, locations
-from keepcoding.system.files import write_atomically
+from keepcoding.system.files import remove_torn_writes, write_atomically
 from keepcoding.system.git import Entry, Repository
 from keepcoding.system.locks import FileLock
 from keepcoding.system.snapshots import snapshot, write_files
@@ -52,6 +53,7 @@ def recover(repo: Repository, journal: Journal, intent: Intent) -> None:
         if home.is_ancestor(landing.commit, landing.branch or "HEAD"):
             if _is_checked_out(home, landing):
                 with commits.holding_index(home, _token(intent)):
+                    _sweep(home, landing)
                     sync(home, landing)
             finish(home, journal, intent, landing)
             return
@@ -155,6 +157,13 @@ def roll_back(journal: Journal, intent: Intent) -> None:
         if intent.phase_id and intent.status_before:
             transaction.phases[intent.phase_id].status = intent.status_before
         transaction.event("checkpoint_interrupted", intent.phase_id, attempt=intent.id)
+
+
+def _sweep(repo: Repository, landing: Landing) -> None:
+    """The graph's three files have other writers, and ignore their own leftovers."""
+    only_ours = (path for path in landing.own_files if not path.endswith(tuple(FILES.values())))
+    for path in (repo.git_dir / "index", *(repo.root / path for path in only_ours)):
+        remove_torn_writes(path)
 
 
 def _bring_in(repo: Repository, landing: Landing, entries: dict[str, Entry | None]) -> None:

@@ -12,7 +12,9 @@ from keepcoding.domain.records import Baseline, PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
 from keepcoding.gates.interface import Candidate
 from keepcoding.gates.own_files import code_tree
+from keepcoding.gates.suites.ignored_files import survey
 from keepcoding.store.records import Records
+from keepcoding.system.clock import now_ms
 from keepcoding.system.commits import require_no_merge
 from keepcoding.system.git import Repository
 from keepcoding.system.locations import DETACHED
@@ -42,7 +44,7 @@ def prepare(project: OpenProject, phase_ids: Sequence[str]) -> list[PhaseState]:
             raise PrerequisiteError(
                 "no-commit", "A worktree needs a commit, and there is none yet.", "Commit first."
             )
-        linked = ignored_paths(home)
+        linked = survey(home.root, ignored_paths(home), now_ms()).needed
         for phase in [*running, *chosen]:
             path = worktrees.path_for(home, project.id, phase.id)
             if phase.worktree and path.exists():

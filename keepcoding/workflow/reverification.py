@@ -8,6 +8,7 @@ from keepcoding.domain.receipt import PhaseMark
 from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
 from keepcoding.gates.interface import Trial
+from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.workflow.choosing import current_phase
 from keepcoding.workflow.projects import OpenProject
 from keepcoding.workflow.receipts import receipts_in
@@ -22,9 +23,7 @@ def phases_made_stale(project: OpenProject, trial: Trial) -> dict[str, PhaseMark
     if not (completed and candidate.changes):
         return {}
 
-    from keepcoding.semantic import api
-
-    impact = api.impact_of_change(candidate.repo, candidate.base_tree, candidate.tree, project.report)
+    impact = SuiteRuns.of(trial).impact
     reached = [*impact.files, *impact.tests]
     marked = {}
     for phase in completed:

@@ -105,7 +105,13 @@ def running_checkpoint(shop, tmp_path):
     shop.git("commit", "-a", "--amend", "--no-edit")
     started(shop).write({"shop/cart.py": GOOD_CART})
     process = subprocess.Popen(
-        [Repo.PROGRAM, *CHECKPOINT], cwd=shop.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        [Repo.PROGRAM, *CHECKPOINT],
+        cwd=shop.root,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # a background job inherits it ignored
     )
     while not (began.exists() and began.read_text()):
         assert process.poll() is None

@@ -46,6 +46,16 @@ def test_a_change_to_a_dependency_is_reverified_with_one_command_and_no_edit(aft
     assert passes(shop)["changedFiles"] == ["shop/last.py"]
 
 
+def test_the_brief_says_which_claim_a_checkpoint_made_stale_until_it_is_superseded(after_receipt):
+    shop = after_receipt
+    shop.write({"shop/receipt.py": RECEIPT.replace("(prices)}", "(prices):d}")})
+    commit = passes(shop)["commit"]
+    (line,) = [each for each in shop.ok("context")["context"].splitlines() if each.startswith("- Stale")]
+    assert commit[:7] in line
+    shop.ok("checkpoint", "receipt")
+    assert line not in shop.ok("context")["context"]
+
+
 def test_an_earlier_phase_broken_by_a_later_one_must_be_mended(after_receipt):
     shop = after_receipt
     shop.write({"shop/cart.py": "def total(prices):\n    return float(sum(prices))\n"})
