@@ -42,15 +42,30 @@ def _sorted_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[str, list[Result]]:
         is_test_file(path) or is_in_test_folder(path) or is_inert(path)
         for path in runs.trial.candidate.changed_files
     )
+    moved = _failed_in_removed_files(run, runs)
     groups: dict[str, list[Result]] = {}
     for test in run.failed:
         is_new = not (known.statuses_of(test) if known else runs.old.holds(test.file))
-        if at_start and at_start.had_failed(test, runs.new):
+        if (at_start and at_start.had_failed(test, runs.new)) or (is_new and test.name in moved):
             code = "already-failing"
         else:
             code = "new-tests-fail" if only_tests and is_new else "tests-broken"
         groups.setdefault(code, []).append(test)
     return groups
+
+
+def _failed_in_removed_files(run: SuiteRun, runs: SuiteRuns) -> set[str]:
+    """The names of tests that failed at `start`, in files that the phase may have renamed or merged."""
+    launch = run.command.launch
+    if launch is None or not launch.is_reusable:
+        return set()
+    gone = (change.path for change in runs.trial.candidate.changes if change.new is None)
+    removed = [path for path in gone if is_test_file(path) and path.endswith(launch.runner.suffixes)]
+    at_start = (
+        runs.at_start(launch.command_for(launch.runner.targets_for(removed)), GATE) if removed else None
+    )
+    failed = at_start.report.failed if at_start and at_start.report else []
+    return {test.name for test in failed if test.file in removed}
 
 
 def _pass_next_time(broken: list[Result], run: SuiteRun, runs: SuiteRuns) -> bool:
