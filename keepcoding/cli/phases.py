@@ -8,6 +8,7 @@ from keepcoding.cli.gate_report import show_gates
 from keepcoding.cli.invocation import Invocation, command
 from keepcoding.cli.screen import Screen
 from keepcoding.domain.errors import UsageError
+from keepcoding.domain.records import PhaseStatus
 from keepcoding.domain.text import counted, one_line
 from keepcoding.operations import phases as operations
 
@@ -83,6 +84,8 @@ def _show_checkpoint(screen: Screen, reply: operations.CheckpointReply) -> None:
             f"Dry run of {reply.phase}: ",
             ("would pass.", "good") if reply.passed else ("would not pass.", "bad"),
         )
+    elif reply.status is PhaseStatus.AWAITING_APPROVAL:
+        screen.line((f"{reply.phase} waits for the operator. ", "warning"), "Nothing was committed yet.")
     else:
         screen.line(
             (f"Refused {reply.phase}. ", "bad"), f"Nothing was committed; the phase is {reply.status}."

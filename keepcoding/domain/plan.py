@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from keepcoding.domain.model import Model
 
@@ -17,11 +17,19 @@ def _not_a_flag(value: object) -> object:
     return value
 
 
+def _says_something(text: str) -> str:
+    """Counted in bytes, since Chinese or Japanese says as much in fewer characters."""
+    if len(text.encode(errors="replace")) < 10:
+        raise ValueError("It should have at least 10 characters")
+    return text
+
+
 def _folded(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
+Sentence = Annotated[Text, AfterValidator(_says_something)]
 PhaseId = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[a-z0-9][a-z0-9-]{1,63}$")]
 Amount = Annotated[int, Field(gt=0, le=_LARGEST_AMOUNT), BeforeValidator(_not_a_flag)]
 Count = Annotated[int, Field(ge=0, le=_LARGEST_AMOUNT), BeforeValidator(_not_a_flag)]
@@ -47,7 +55,7 @@ class SelectiveTests(Model):
 
 
 class Contract(Model):
-    goal: Annotated[Text, Field(min_length=10)]
+    goal: Sentence
     non_goals: list[Text] = []
     constraints: list[Text] = []
     invariants: list[Text] = []
@@ -94,7 +102,7 @@ class Plan(Model):
 
 
 class Amendment(Model):
-    reason: Annotated[Text, Field(min_length=10)]
+    reason: Sentence
     base_version: Amount | None = Field(None, description="The plan version that this was written against.")
     add_phases: list[Phase] = Field([], max_length=MOST_PHASES)
     supersede_phase_ids: list[Text] = []

@@ -15,6 +15,7 @@ from keepcoding.gates import (
     critic,
     git_hooks,
     impacted_tests,
+    late_edits,
     scope,
     secrets,
     test_integrity,
@@ -44,6 +45,7 @@ COMPLETION: Sequence[Stage] = (
     (("scope", scope.check), ("secrets", secrets.check), ("correction", correction.check)),
     (("acceptance", acceptance.check),),
     (("test-integrity", test_integrity.run),),
+    (("test-integrity", late_edits.check),),
     (("git", git_hooks.check),),
 )
 

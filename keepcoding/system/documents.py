@@ -51,6 +51,7 @@ def read_document(source: Path | None, what: str) -> Any:
 
 def parse_document(text: str, what: str, suffix: str = "") -> Any:
     """Parse by the file's suffix, or else by how the text begins."""
+    text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\n\1\n", text)  # as a model or a chat hands it over
     if not text.strip():
         raise RefusedError("empty-input", f"The {what} is empty.", "Write it as JSON, TOML or YAML.")
     name = _FORMATS.get(suffix.lower()) or _guess_format(text)

@@ -29,10 +29,16 @@ COMPLETION = "complete"
 
 
 def pending_for(records: Records, target: str) -> list[Approval]:
-    """`target` is an approval's id, or a phase's, which stands for all that the phase is waiting on."""
+    """`target` is an approval's id, or a phase's, which stands for all that it waits on, or else a held plan."""
     pending, target = records.all(Approval, status="pending"), target.strip().lower()
     if chosen := [approval for approval in pending if target in (approval.id, approval.phase_id)]:
         return chosen
+    for approval in (each for each in pending if each.kind == "plan"):
+        if (
+            any(phase["id"] == target for phase in approval.detail["plan"]["phases"])
+            or target in records.phases
+        ):
+            return [approval]
     if answered := records.latest(Approval, id=target):
         raise RefusedError(
             "already-answered", f"{target} was already {answered.status}.", records.next_step()

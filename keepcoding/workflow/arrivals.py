@@ -37,6 +37,13 @@ def reflog_mark(repo: Repository) -> str:
     return next(iter(_reflog(repo, "-1")), "")
 
 
+def reflog_mark_of(repo: Repository, commit: str) -> str | None:
+    """The entry with which a checkpoint's commit landed."""
+    return next(
+        (entry for entry in _reflog(repo) if entry.startswith(commit) and REFLOG_PREFIX in entry), None
+    )
+
+
 def since_start(repo: Repository, baseline: Baseline, head: str | None) -> SinceStart:
     if head is None or head == baseline.head:
         return SinceStart(set(), [])

@@ -116,6 +116,10 @@ def test_a_scope_that_leaves_the_repository_or_is_absurd_is_refused(scope):
     assert list(problems(plan(phase(allowedScope=[scope])))) == ["phases[0].allowedScope[0]"]
 
 
+def test_a_goal_may_be_short_in_a_dense_script():
+    assert parse_plan(plan(goal="割引を追加")).contract.goal == "割引を追加"
+
+
 def test_weak_checks_get_a_warning():
     commands = {
         "aa": ["python -c pass"],

@@ -26,6 +26,7 @@ def test_text_reads_the_same_however_it_was_saved(encoding, ending):
         '\n# note\na = ["// b,]"]',
         "---\na:\n  - '// b,]'",
         '{a: ["// b,]"]}',
+        '```json\n{"a": ["// b,]"]}\n```\n',
     ],
 )
 def test_the_format_is_recognised_without_a_file_name(text):

@@ -68,7 +68,7 @@ def test_rewriting_many_tests_waits_for_the_operator_even_in_a_first_plan(shop, 
     shop.ok("init", stdin="Extend the cart")
     held = save(shop, plan(phase(rewritesTests=[pattern])))
     assert (held.code, shop.ok("status")["status"], shop.cli("start").code) == (1, "AWAITING_APPROVAL", 1)
-    shop.ok("approve", held.json["id"], "--yes")
+    assert shop.ok("approve", "cart", "--yes")["answered"][0]["id"] == held.json["id"]
     shop.ok("start")
 
 
