@@ -1,5 +1,6 @@
 """The 31 tools of the original Keep Coding, by their names and arguments, over our operations."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, SkipValidation
@@ -21,7 +22,8 @@ from keepcoding.operations import (
     reading,
     recovery,
 )
-from keepcoding.operations.catalogue import Call, Reply, operation
+from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
+from keepcoding.operations.pr_description import pr_description
 
 # A plan is validated by its operation, which reports every problem at once. Here it is only described.
 _Phases = list[SkipValidation[Phase]]
@@ -81,6 +83,20 @@ def get_context(call: Call, request: ContextInput) -> ContextReply:
         brief.context = brief.context[: request.max_chars - len(ending)] + ending
         brief.estimated_tokens = (len(brief.context) + 3) // 4
     return ContextReply(**dict(brief), snapshot=reading.status(call) if request.include_snapshot else None)
+
+
+class CompletedReply(project.CompleteReply):
+    pr_description: str | None = None
+
+
+@operation()
+def complete_project(call: Call, request: NoInput) -> CompletedReply:
+    """Run the full suite on the final tree, commit that evidence, and finish the project."""
+    reply = CompletedReply(**dict(project.complete(call)))
+    if reply.passed:
+        with suppress(Exception):  # the project is complete, whatever becomes of its description
+            reply.pr_description = pr_description(call).markdown
+    return reply
 
 
 class AnswerInput(Model):
@@ -145,7 +161,7 @@ TOOLS: list[AnyOperation] = [
     adapted(reading.status, "get_status"),
     adapted(phases.start, "start_phase", phase="phase_id"),
     adapted(phases.checkpoint, "checkpoint_phase", phase="phase_id"),
-    adapted(project.complete, "complete_project"),
+    complete_project,
     adapted(recovery.restore, "restore_phase_baseline", phase="phase_id"),
     adapted(recovery.parallel, "prepare_parallel_phases", phases="phase_ids"),
     adapted(

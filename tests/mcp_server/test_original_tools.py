@@ -157,3 +157,4 @@ async def side_by_side(call, repo):
         assert landed["passed"], landed
     completed = await call("complete_project")
     assert (completed["status"], repo.read("site/ready.md")) == ("COMPLETED", "It is ready.\n")
+    assert "Make the app ready" in completed["prDescription"]
