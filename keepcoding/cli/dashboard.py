@@ -11,8 +11,6 @@ from keepcoding.domain.text import counted
 from keepcoding.operations.pr_description import pr_description
 from keepcoding.system.git import Repository
 
-DEFAULT_PORT = 4317
-
 commands = typer.Typer()
 
 
@@ -22,7 +20,7 @@ def dashboard(
     repo: Repo = None,
     port: Annotated[
         int, typer.Option(metavar="N", envvar="KEEP_CODING_DASHBOARD_PORT", help="0 takes any free port.")
-    ] = DEFAULT_PORT,
+    ] = 0,
     export: Annotated[
         str | None, typer.Option(metavar="DIR", help="Write a static copy there, and serve nothing.")
     ] = None,

@@ -8,7 +8,9 @@ from keepcoding.system.git import Repository
 
 
 class DescriptionRequest(Model):
-    project: str | None = Field(None, description="By default, this branch's, or that of the latest checkpoint.")
+    project: str | None = Field(
+        None, description="By default, this branch's, or that of the latest checkpoint."
+    )
 
 
 class DescriptionReply(Reply):

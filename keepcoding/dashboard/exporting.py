@@ -1,0 +1,78 @@
+"""Write every page that links lead to as plain files, which open with no server."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from keepcoding.dashboard import site
+from keepcoding.dashboard.source import Source
+from keepcoding.dashboard.visit import NotFoundError, Visit, visiting
+from keepcoding.domain.errors import RefusedError
+from keepcoding.system.git import Repository
+
+_MANIFEST = ".keep-coding-export"  # the names of the files written, one a line
+_PLAIN_NAME = re.compile(r"[a-z0-9_-]{1,120}")
+
+
+def export_to(repo: Repository, folder: Path) -> int:
+    """Returns the number of pages. It replaces an earlier export, and nothing else."""
+    earlier = _earlier_export(folder)
+    with visiting(Source(repo), {}, is_export=True) as visit:
+        files = dict(_Crawl(visit).files())
+    files |= {name: (site.STATIC / name).read_text(encoding="utf-8") for name in site.STATIC_TYPES}
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in earlier:
+        file.unlink()
+    for name, content in {_MANIFEST: "\n".join(files), **files}.items():
+        (folder / name).write_text(content, encoding="utf-8")
+    return sum(name.endswith(".html") for name in files)
+
+
+def _earlier_export(folder: Path) -> list[Path]:
+    if not folder.exists():
+        return []
+    manifest = folder / _MANIFEST
+    ours = {_MANIFEST, *manifest.read_text(errors="replace").split()} if manifest.is_file() else set()
+    if not folder.is_dir() or any(file.name not in ours for file in folder.iterdir()):
+        message = f"{folder} holds something other than an earlier export."
+        raise RefusedError("folder-not-empty", message, "Name a new or an empty folder.")
+    return list(folder.iterdir())
+
+
+class _Crawl:
+    """Drawing a page asks for the addresses of its links, and that is how their pages are found."""
+
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self._pending: list[tuple[str, str, dict[str, str]]] = []
+        self._seen: set[str] = set()
+
+    def files(self) -> Iterator[tuple[str, str]]:
+        self._url("/")
+        while self._pending:
+            name, path, query = self._pending.pop()
+            section, _, identifier = path[1:].partition("/")
+            page = site.PAGES[f"/{section}/{{id}}" if identifier else path]
+            self._visit.parameters = {**query, "id": identifier}
+            try:
+                template, content = page.__name__, page(self._visit)
+            except NotFoundError as error:
+                template, content = "problem", error.as_json()
+            frame = site.frame_of(self._visit, self._url, f"{name}.json")
+            yield f"{name}.html", site.render(template, content, frame)
+            yield f"{name}.json", json.dumps({"sequence": self._visit.sequence, **content})
+
+    def _url(self, path: str, /, **query: object) -> str:
+        if path.startswith("/static/"):
+            return path.removeprefix("/static/")
+        given = {key: str(value) for key, value in sorted(query.items()) if value}
+        name = path[1:].replace("/", "-") or "index"
+        name += "".join(f"_{key}-{value}" for key, value in given.items())
+        if not _PLAIN_NAME.fullmatch(name):
+            name = "page-" + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:16]
+        if name not in self._seen:
+            self._seen.add(name)
+            self._pending.append((name, path, given))
+        return f"{name}.html"

@@ -1,0 +1,115 @@
+"""Serve the pages, each as HTML and as JSON, to GET and HEAD on loopback."""
+
+import json
+from collections.abc import Callable
+from urllib.parse import quote, urlencode
+
+from fastapi import FastAPI, Request, Response
+from starlette.exceptions import HTTPException
+
+from keepcoding.dashboard import site
+from keepcoding.dashboard.source import Source
+from keepcoding.dashboard.visit import Json, NotFoundError, visiting
+from keepcoding.domain.errors import KeepCodingError, PrerequisiteError
+from keepcoding.system.failures import explain
+from keepcoding.system.git import Repository
+from keepcoding.system.http_guard import App, HttpGuard, Message, Receive, Send
+
+_METHODS = ["GET", "HEAD"]
+_HEADERS = {
+    b"content-security-policy": b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    b"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    b"x-content-type-options": b"nosniff",
+    b"referrer-policy": b"no-referrer",
+    b"cross-origin-resource-policy": b"same-origin",
+    b"cache-control": b"no-store",
+}
+_STATUS_OF_EXIT_CODE = {1: 400, 2: 400, 3: 409, 4: 503, 5: 500}
+
+
+def guarded_app(repo: Repository) -> App:
+    guarded = HttpGuard(_app(Source(repo)))
+
+    async def app(scope: Message, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS.items()]
+            await send(message)
+
+        await guarded(scope, receive, send_with_headers)
+
+    return app
+
+
+def _app(source: Source) -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    app.add_route("/live.json", _endpoint(source, lambda visit: {"version": site.version(visit)}), _METHODS)
+    for path, page in site.PAGES.items():
+        for address in (_twin(path), path):
+            app.add_route(address, _endpoint(source, page), _METHODS)
+    for name, media_type in site.STATIC_TYPES.items():
+        app.add_route(f"/static/{name}", _file((site.STATIC / name).read_bytes(), media_type), _METHODS)
+
+    @app.exception_handler(HTTPException)
+    def no_route(request: Request, _: HTTPException) -> Response:
+        if request.method in _METHODS:
+            return _failure(source, request, NotFoundError("page", request.scope["path"]))
+        error = KeepCodingError(
+            "read-only", "The dashboard answers only GET and HEAD.", "Use the command line."
+        )
+        return _json(error.as_json(), 405, {"Allow": ", ".join(_METHODS)})
+
+    return app
+
+
+def _endpoint(source: Source, page: site.Page) -> Callable[[Request], Response]:
+    def answer(request: Request) -> Response:
+        try:
+            with visiting(source, {**request.query_params, **request.path_params}) as visit:
+                if _wants_json(request):
+                    return _json({"sequence": visit.sequence, **page(visit)})
+                # The version is taken first: one that is too old costs a reload, and one too new loses an update.
+                frame = site.frame_of(visit, _url, _twin_of(request))
+                try:
+                    template, content = page.__name__, page(visit)
+                except PrerequisiteError as error:  # the page fills in by itself once there is a project
+                    template, content = "problem", error.as_json()
+            return Response(site.render(template, content, frame), media_type="text/html")
+        except Exception as error:
+            return _failure(source, request, explain(error))
+
+    return answer
+
+
+def _file(content: bytes, media_type: str) -> Callable[[Request], Response]:
+    return lambda request: Response(content, media_type=media_type)
+
+
+def _failure(source: Source, request: Request, error: KeepCodingError) -> Response:
+    status = 404 if isinstance(error, NotFoundError) else _STATUS_OF_EXIT_CODE[error.exit_code]
+    if _wants_json(request):
+        return _json(error.as_json(), status)
+    frame = site.Frame(_url, "", "", source.repo.root.name)
+    return Response(site.render("problem", error.as_json(), frame), status, media_type="text/html")
+
+
+def _json(content: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(json.dumps(content), status, headers, media_type="application/json")
+
+
+def _wants_json(request: Request) -> bool:
+    accepted = request.headers.get("accept", "")
+    return bool(request.scope["path"].endswith(".json") or accepted.startswith("application/json"))
+
+
+def _url(path: str, /, **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value}, errors="replace")
+    return quote(path, errors="replace") + (f"?{given}" if given else "")
+
+
+def _twin(path: str) -> str:
+    return "/index.json" if path == "/" else f"{path}.json"
+
+
+def _twin_of(request: Request) -> str:
+    return _url(_twin(request.scope["path"]), **request.query_params)

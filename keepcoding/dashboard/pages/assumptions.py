@@ -1,0 +1,54 @@
+"""What the agent assumed, and how far each wrong assumption reached."""
+
+from keepcoding.dashboard.layout import Box, picture
+from keepcoding.dashboard.pages.impact import code_box
+from keepcoding.dashboard.visit import Json, Visit
+from keepcoding.domain.records import Assumption, Correction
+from keepcoding.store import tables
+
+_ASSUMPTIONS_A_PAGE = 15
+_MOST_DRAWN = 30
+_MOST_LISTED = 200
+_ORDER = ("open", "invalidated", "confirmed")
+
+
+def assumptions(visit: Visit) -> Json:
+    rows = sorted(visit.rows(tables.assumptions, "id status")[::-1], key=lambda row: _ORDER.index(row.status))
+    shown, paging = visit.page_of(rows, _ASSUMPTIONS_A_PAGE)
+    ids = tuple(row.id for row in shown)
+    found = {each.id: each for each in visit.records.all(Assumption, id=ids)}
+    corrections = {each.assumption_id: each for each in visit.records.all(Correction, assumption_id=ids)}
+    return {
+        "assumptions": [
+            {
+                **found[name].as_json(),
+                "correction": _radius(corrections[name]) if name in corrections else None,
+            }
+            for name in ids
+        ],
+        "paging": paging,
+    }
+
+
+def _radius(correction: Correction) -> Json:
+    """Members are nearest first, so each hangs from one that is already drawn, or from the assumption."""
+    root = f"assumption:{correction.assumption_id}"
+    boxes = {root: Box(root, "Wrong assumption", correction.assumption_id, "failed")}
+    for member in correction.members[:_MOST_DRAWN]:
+        via = member.via if member.via in boxes and member.via else root
+        boxes.setdefault(member.node_id, code_box(member.node_id, [via]))
+    widened = [node for expansion in correction.expansions for node in expansion.node_ids]
+    for node in widened[:_MOST_DRAWN]:
+        boxes.setdefault(
+            node, code_box(node, [root])._replace(caption="added to the radius", status="waiting")
+        )
+    return {
+        "id": correction.id,
+        "status": correction.status,
+        "fileCount": len(correction.files),
+        "memberCount": len(correction.members),
+        "members": [member.as_json() for member in correction.members[:_MOST_LISTED]],
+        "expansions": [expansion.as_json() for expansion in correction.expansions],
+        "notDrawn": len(correction.members[_MOST_DRAWN:]) + len(widened[_MOST_DRAWN:]),
+        "picture": picture(list(boxes.values())),
+    }

@@ -1,0 +1,49 @@
+"""What depends on a file or a symbol."""
+
+from collections.abc import Sequence
+
+from keepcoding.dashboard.layout import Box, picture
+from keepcoding.dashboard.visit import Json, Visit
+from keepcoding.domain.errors import RefusedError
+from keepcoding.operations import impact as operations
+from keepcoding.operations.catalogue import Call
+from keepcoding.semantic.paths import is_test_file
+from keepcoding.store import tables
+
+_MOST_EXPLAINED = 200
+_MOST_DRAWN = 30
+_MOST_SUGGESTED = 24
+
+
+def impact(visit: Visit) -> Json:
+    target = visit.text("target")
+    changed = visit.rows(tables.phase_files, "path") if visit.standing and not target else []
+    suggestions = list(dict.fromkeys(row.path for row in reversed(changed)))[:_MOST_SUGGESTED]
+    page: Json = {"target": target, "suggestions": suggestions, "impact": None, "problem": None}
+    if not target:
+        return page
+    try:
+        found = operations.impact(Call(visit.source.repo.root), target=target, limit=_MOST_EXPLAINED)
+    except RefusedError as error:  # a slip in typing: the form stays, with the nearest name
+        return {**page, "problem": error.as_json()["error"]}
+    return {**page, "impact": found.as_json(), "picture": picture(_boxes(found.explained))}
+
+
+def code_box(node_id: str, after: Sequence[str]) -> Box:
+    kind, _, name = node_id.partition(":")
+    if kind not in ("file", "symbol"):
+        return Box(node_id, name, kind, "note", after)
+    path, _, symbol = name.partition("::")
+    folder, _, file = path.rpartition("/")
+    caption = path if symbol else f"{folder}/"
+    return Box(node_id, symbol or file, caption, "test" if is_test_file(path) else "file", after)
+
+
+def _boxes(dependants: Sequence[operations.Dependant]) -> list[Box]:
+    """Each chain is followed outwards from the target. A node keeps its first parent, so there is no cycle."""
+    boxes: dict[str, Box] = {}
+    for dependant in dependants:
+        for edge in reversed(dependant.chain if len(boxes) < _MOST_DRAWN else []):
+            boxes.setdefault(edge.target, code_box(edge.target, [])._replace(status="IN_PROGRESS"))
+            boxes.setdefault(edge.source, code_box(edge.source, [edge.target]))
+    return list(boxes.values())

@@ -1,0 +1,44 @@
+"""The versions of the plan, and how each differs from the one before."""
+
+from keepcoding.dashboard.visit import Json, NotFoundError, Visit
+from keepcoding.domain.amending import differences
+from keepcoding.domain.records import PlanVersion, Weakening
+from keepcoding.store import tables
+
+_PHASES_A_PAGE = 50
+_MOST_CHANGES = 500
+_MOST_VERSIONS = 30
+
+
+def plan(visit: Visit) -> Json:
+    records = visit.records
+    rows = visit.rows(tables.plan_versions, "version reason weakenings created_ms")
+    if not rows:
+        return {"versions": []}
+    number = visit.number("version", rows[-1].version)
+    chosen = records.latest(PlanVersion, version=number)
+    if chosen is None:
+        raise NotFoundError("plan version", number)
+    earlier = records.latest(PlanVersion, version=number - 1)
+    changes = differences(earlier.plan, chosen.plan) if earlier else []
+    phases, paging = visit.page_of(chosen.plan.phases, _PHASES_A_PAGE)
+    nearest = sorted(rows, key=lambda row: abs(row.version - number))[:_MOST_VERSIONS]
+    return {
+        "versions": [
+            {
+                "version": row.version,
+                "reason": row.reason,
+                "weakens": bool(row.weakenings),
+                "createdMs": row.created_ms,
+            }
+            for row in sorted(nearest, key=lambda row: -row.version)
+        ],
+        "version": number,
+        "reason": chosen.reason,
+        "weakenings": list(map(Weakening.as_json, chosen.weakenings)),
+        "changes": changes[:_MOST_CHANGES],
+        "changesLeftOut": len(changes[_MOST_CHANGES:]),
+        "contract": chosen.plan.contract.as_json(),
+        "phases": [phase.as_json() for phase in phases],
+        "paging": paging,
+    }

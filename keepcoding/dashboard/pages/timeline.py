@@ -1,0 +1,81 @@
+"""The journal's events, newest first."""
+
+from sqlalchemy import or_
+
+from keepcoding.dashboard.visit import Json, Visit
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.records import Event
+from keepcoding.domain.text import one_line
+from keepcoding.store import tables
+
+_EVENTS_A_PAGE = 100
+# Topic -> the first words of its events' types.
+_TOPICS = {
+    "checkpoints": ("checkpoint", "completion", "dry", "reverification"),
+    "operator": ("approval", "findings"),
+    "plan": ("plan",),
+    "assumptions": ("assumption", "correction"),
+    "notes": ("decision", "failure"),
+}
+# An event's last word -> the status whose shape it gets.
+_SHAPES = {
+    **dict.fromkeys(("passed", "completed", "approved", "confirmed", "closed"), "passed"),
+    **dict.fromkeys(("refused", "rejected", "invalidated", "interrupted"), "failed"),
+    **dict.fromkeys(("requested", "waived", "paused"), "waiting"),
+    **dict.fromkeys(("blocked", "abandoned"), "BLOCKED"),
+    "required": "REVERIFY_REQUIRED",
+    "started": "IN_PROGRESS",
+}
+_TELLING = (
+    "title",
+    "statement",
+    "summary",
+    "reason",
+    "prompt",
+    "cause",
+    "evidence",
+    "note",
+    "request",
+    "path",
+)
+
+
+def timeline(visit: Visit) -> Json:
+    events, topic, phase = tables.events.c, visit.text("topic"), visit.text("phase")
+    if topic and topic not in _TOPICS:
+        hint = f"Choose from {', '.join(_TOPICS)}."
+        raise RefusedError("invalid-parameter", f"There is no topic `{one_line(topic)}`.", hint)
+    conditions = [events.sequence < visit.number("before", visit.sequence + 1)]
+    if topic:
+        conditions.append(
+            or_(*(events.type.op("GLOB", is_comparison=True)(f"{word}_*") for word in _TOPICS[topic]))
+        )
+    if phase:
+        conditions.append(events.phase_id == phase)
+    found = visit.records.all(Event, *conditions, newest_first=True, limit=_EVENTS_A_PAGE + 1)
+    return {
+        "topic": topic,
+        "topics": list(_TOPICS),
+        "phase": phase,
+        "events": [event_json(event) for event in found[:_EVENTS_A_PAGE]],
+        "isNewest": not visit.text("before"),
+        "olderBefore": found[-2].sequence if found[_EVENTS_A_PAGE:] else None,
+    }
+
+
+def event_json(event: Event) -> Json:
+    data = event.data
+    detail = next((data[key] for key in _TELLING if isinstance(data.get(key), str) and data[key]), "")
+    if event.type == "usage_recorded":
+        detail = f"{data.get('tokens') or 0:,} tokens, ${data.get('costUsd') or 0:,.2f}"
+    return {
+        "sequence": event.sequence,
+        "type": event.type,
+        "phase": event.phase_id,
+        "atMs": event.at_ms,
+        "shape": _SHAPES.get(event.type.rpartition("_")[2], "note"),
+        "detail": one_line(detail, 300),
+        # An attempt is stored once its gates have ended.
+        "attempt": None if event.type.endswith(("started", "interrupted")) else data.get("attempt"),
+        "data": data,
+    }

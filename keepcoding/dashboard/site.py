@@ -1,0 +1,109 @@
+"""The pages by address, and the way from a page's JSON to its HTML."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from keepcoding.dashboard.pages import assumptions, impact, knowledge, overview, phases, plans, timeline
+from keepcoding.dashboard.visit import Json, Visit
+from keepcoding.domain import spending
+from keepcoding.domain.records import Usage
+from keepcoding.domain.text import counted, one_line, printable
+from keepcoding.system.clock import timestamp
+
+STATIC = Path(__file__).with_name("static")
+STATIC_TYPES = {"style.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
+Page = Callable[[Visit], Json]
+
+# Each is drawn by the template of its function's name.
+PAGES: dict[str, Page] = {
+    "/": overview.overview,
+    "/phases/{id}": phases.phase,
+    "/attempts/{id}": phases.attempt,
+    "/plan": plans.plan,
+    "/assumptions": assumptions.assumptions,
+    "/impact": impact.impact,
+    "/knowledge": knowledge.knowledge,
+    "/claims/{id}": knowledge.claim,
+    "/runs/{id}": knowledge.run,
+    "/timeline": timeline.timeline,
+}
+
+
+class Linker(Protocol):
+    def __call__(self, path: str, /, **query: object) -> str: ...
+
+
+class Frame(NamedTuple):
+    """What surrounds a page."""
+
+    url: Linker
+    twin: str
+    version: str | None  # None in a static copy
+    repository: str
+    branch: str = ""
+    waiting: bool = False
+
+
+def frame_of(visit: Visit, url: Linker, twin: str) -> Frame:
+    frame = Frame(url, twin, None if visit.is_export else version(visit), visit.source.repo.root.name)
+    if visit.standing is None:
+        return frame
+    waiting = not (visit.standing.agent_can_work or visit.standing.finished)
+    return frame._replace(branch=visit.records.project.branch.removeprefix("refs/heads/"), waiting=waiting)
+
+
+def version(visit: Visit) -> str:
+    """The sequence, and what changes without it: claims, token use that hooks count, HEAD and its audit."""
+    parts: list[object] = [visit.sequence, visit.source.graph_version()]
+    if visit.standing:
+        head, audit = visit.source.audit(visit.standing.project_id, patience=0)
+        parts += [sum(each.tokens for each in visit.records.all(Usage)), head, audit.done()]
+    return ":".join(map(str, parts))
+
+
+def render(template: str, page: Json, frame: Frame) -> str:
+    return _TEMPLATES.get_template(f"{template}.html").render(page=page, frame=frame, url=frame.url)
+
+
+def _shown(value: object) -> object:
+    """Control characters and undecodable bytes become visible escapes."""
+    return printable(value) if type(value) is str else "" if value is None else value
+
+
+def _prose(text: str) -> Markup:
+    """Our messages put names and commands in backticks."""
+    parts = re.split(r"`([^`\n]+)`", printable(text))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if number % 2 else escape(part)
+        for number, part in enumerate(parts)
+    )
+
+
+def _when(moment: int | str) -> Markup:
+    text = timestamp(moment) if isinstance(moment, int) else moment
+    return Markup('<time datetime="{}">{} UTC</time>').format(text, text[:16].replace("T", " "))
+
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_shown,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.globals["amount"] = spending.amount
+_TEMPLATES.filters.update(
+    prose=_prose,
+    when=_when,
+    counted=counted,
+    duration=spending.duration,
+    one_line=one_line,
+    words=overview.status_words,
+)

@@ -1,0 +1,71 @@
+"""All that the pages read, remembered for as long as it cannot have changed."""
+
+import os
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from keepcoding.claims.home import FILES, SIDE, find_home
+from keepcoding.claims.reading import Reader
+from keepcoding.system.git import Repository
+from keepcoding.workflow.knowledge import Knowledge
+from keepcoding.workflow.review.concerns import Concern, of_proof
+from keepcoding.workflow.verify.verification import inspect
+
+T = TypeVar("T")
+
+
+class Audit(NamedTuple):
+    receipts: int
+    concerns: list[Concern]
+
+
+class Source:
+    """Shared by the server's threads."""
+
+    def __init__(self, repo: Repository) -> None:
+        self.repo = repo
+        self._remembered: dict[str, tuple[Hashable, Any]] = {}
+        self._auditor = ThreadPoolExecutor(1)
+        self._starting_audit = threading.Lock()
+
+    def remember(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
+        """Only the latest value of each name is kept."""
+        kept = self._remembered.get(name)
+        if kept is None or kept[0] != key:
+            kept = self._remembered[name] = (key, compute())
+        value: T = kept[1]
+        return value
+
+    def graph_version(self) -> int:
+        root = str(self.repo.root)
+        home = find_home(root)
+        paths = [home.on_disk(root, name) for name in (*FILES.values(), SIDE)]
+        return hash(
+            tuple((each.st_size, each.st_ctime_ns) for each in map(os.stat, filter(os.path.exists, paths)))
+        )
+
+    def claims(self) -> Reader:
+        return self.remember("claims", self.graph_version(), lambda: Reader(str(self.repo.root)))
+
+    @cached_property
+    def knowledge(self) -> Knowledge:
+        return Knowledge(self.repo, read_only=True)
+
+    def audit(self, project_id: str, patience: float | None) -> tuple[str | None, Future[Audit]]:
+        """HEAD and the audit of its receipts, which goes on in the background once `patience` seconds are up."""
+        head = self.repo.head()
+
+        def run() -> Audit:
+            if head is None:
+                return Audit(0, [])
+            found = inspect(self.repo, head)
+            receipts = sum(each.project_id == project_id for each in found.checkpoints)
+            return Audit(receipts, list(of_proof(self.repo, head, found, project_id)))
+
+        with self._starting_audit:
+            audit = self.remember("audit", (project_id, head), lambda: self._auditor.submit(run))
+        wait([audit], patience)
+        return head, audit

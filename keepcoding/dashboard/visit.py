@@ -1,0 +1,89 @@
+"""One request for a page: its parameters, and one consistent reading of the journal."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from sqlalchemy import Row, Table, literal_column, select
+
+from keepcoding.briefing.reader import Standing
+from keepcoding.dashboard.source import Source
+from keepcoding.domain.errors import KeepCodingError, PrerequisiteError, RefusedError
+from keepcoding.domain.text import one_line
+from keepcoding.store.journal import open_journal
+from keepcoding.store.records import Records
+
+Json = dict[str, Any]
+T = TypeVar("T")
+
+
+class NotFoundError(RefusedError):
+    def __init__(self, what: str, name: object) -> None:
+        message = f"There is no {what} `{one_line(str(name))}`."
+        super().__init__("not-found", message, "The link may be from another branch or project.")
+
+
+@dataclass
+class Visit:
+    source: Source
+    parameters: Mapping[str, str]
+    project: tuple[Standing, Records] | KeepCodingError  # or why there is none
+    is_export: bool = False
+
+    @property
+    def standing(self) -> Standing | None:
+        return None if isinstance(self.project, KeepCodingError) else self.project[0]
+
+    @property
+    def records(self) -> Records:
+        if isinstance(self.project, KeepCodingError):
+            raise self.project
+        return self.project[1]
+
+    @property
+    def sequence(self) -> int:
+        return self.standing.sequence if self.standing else 0
+
+    def remember(self, name: str, compute: Callable[[], T]) -> T:
+        """Until the next event."""
+        return self.source.remember(name, (self.records.project_id, self.sequence), compute)
+
+    def rows(self, table: Table, columns: str, **filters: object) -> Sequence[Row[Any]]:
+        """Some columns, oldest first: lists never load the diffs, outputs and plans of whole records."""
+        wanted = {"project_id": self.records.project_id, **filters}
+        query = select(*(table.c[name] for name in columns.split())).filter_by(**wanted)
+        return self.records.connection.execute(query.order_by(literal_column("rowid"))).all()
+
+    def text(self, name: str) -> str:
+        return self.parameters.get(name, "").strip()
+
+    def number(self, name: str, default: int) -> int:
+        given = self.text(name)
+        if given and not (given.isdecimal() and len(given) <= 18 and int(given) > 0):
+            message = f"`{name}` is `{one_line(given)}`, which is not a whole number from 1."
+            raise RefusedError("invalid-parameter", message, "Correct the address, or leave that part out.")
+        return int(given or default)
+
+    def page_of(self, items: Sequence[T], size: int, default: int = 1) -> tuple[Sequence[T], Json]:
+        """The part that `?page=` asks for. Past the end is the last part, since lists can shrink."""
+        pages = max(1, -(-len(items) // size))
+        page = min(self.number("page", default), pages)
+        return items[(page - 1) * size : page * size], {"page": page, "pages": pages, "total": len(items)}
+
+
+@contextmanager
+def visiting(source: Source, parameters: Mapping[str, str], is_export: bool = False) -> Iterator[Visit]:
+    """In WAL mode a reader holds up no writer. Nothing is recovered here, since that would write."""
+    with ExitStack() as stack:
+        project: tuple[Standing, Records] | KeepCodingError
+        try:
+            journal = stack.enter_context(open_journal(source.repo.location, read_only=True))
+            found = journal.require_project()
+            records = stack.enter_context(journal.read(found.project_id))
+            # Read again within the transaction, so that the sequence is that of the records.
+            current = journal.bound_project()
+            project = (current if current and current.project_id == found.project_id else found, records)
+        except PrerequisiteError as error:
+            project = error
+        yield Visit(source, parameters, project, is_export)

@@ -1,0 +1,96 @@
+"""What a reviewer should look at first: wherever the bar was lowered, or the proof does not reach."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
+
+from keepcoding.domain.model import Model
+from keepcoding.domain.records import Waiver, Weakening
+from keepcoding.domain.verdicts import GateResult
+from keepcoding.gates.own_files import is_own
+from keepcoding.system.git import Repository
+from keepcoding.workflow.verify import unverified
+from keepcoding.workflow.verify.verification import Inspection
+
+Kind = Literal["proof", "unverified", "waiver", "rewritten-tests", "weakened-plan", "between", "warning"]
+
+# The gravest first.
+LABELS: dict[Kind, str] = {
+    "proof": "Damaged proof",
+    "unverified": "Unverified change",
+    "waiver": "Waiver",
+    "rewritten-tests": "Rewritten tests",
+    "weakened-plan": "Weakened plan",
+    "between": "Change outside any phase",
+    "warning": "Warning",
+}
+_ALLOWED_BY = {"approval": " The operator approved it.", "policy": " The policy allows it.", None: ""}
+
+
+class Concern(Model):
+    kind: Kind
+    message: str
+    phase: str | None = None
+    path: str | None = None
+
+
+def gravest_first(concerns: Iterable[Concern]) -> list[Concern]:
+    distinct = {(each.kind, each.message, each.phase, each.path): each for each in concerns}
+    order = list(LABELS)
+    return sorted(distinct.values(), key=lambda concern: order.index(concern.kind))
+
+
+def of_checkpoint(
+    phase: str | None, gates: Sequence[GateResult], waivers: Iterable[Waiver]
+) -> Iterator[Concern]:
+    """What the gates of a checkpoint that passed let through."""
+    reasons = {waiver.fingerprint: waiver.reason for waiver in waivers}
+    for finding in (finding for gate in gates for finding in gate.findings):
+        if finding.severity == "waived":
+            reason = reasons.get(finding.fingerprint or "", "none on record")
+            message = f"Reason: {reason.rstrip('.')}. Waived: {finding.message}"
+            yield Concern(kind="waiver", message=message, phase=phase, path=finding.path)
+        elif finding.severity == "warning":
+            kind: Kind = "rewritten-tests" if finding.code == "tests-rewritten" else "warning"
+            yield Concern(kind=kind, message=finding.message, phase=phase, path=finding.path)
+
+
+def of_plan(version: int, weakenings: Iterable[Weakening]) -> Iterator[Concern]:
+    for each in weakenings:
+        message = f"Version {version}: {each.message.rstrip('.')}.{_ALLOWED_BY[each.allowed_by]}"
+        yield Concern(kind="weakened-plan", message=message)
+
+
+def of_proof(repo: Repository, head: str, found: Inspection, project_id: str) -> Iterator[Concern]:
+    """Where the commit `head` is not what the project's receipts say."""
+    own = [each for each in found.checkpoints if each.project_id == project_id]
+    findings = [(each.phase, finding) for each in own for finding in each.findings]
+    for phase, finding in [*findings, *((None, finding) for finding in found.findings)]:
+        kind: Kind = "proof" if finding.severity == "error" else "warning"
+        yield Concern(kind=kind, message=finding.message, phase=phase, path=finding.path)
+    if own and found.receipts and found.receipts[-1].code_tree != found.code_tree:
+        paths = unverified.unverified_paths(
+            repo, head, found.proof.graph.home, found.receipts, found.commit_of
+        )
+        for finding in unverified.as_findings(paths, "error"):
+            yield Concern(kind="unverified", message=finding.message)
+    yield from _between_checkpoints(repo, found, project_id)
+
+
+def _between_checkpoints(repo: Repository, found: Inspection, project_id: str) -> Iterator[Concern]:
+    """Later commands ran on such a change, but no gate looked at the change itself."""
+    receipts = [receipt for receipt in found.receipts if receipt.project_id == project_id]
+    for earlier, later in itertools.pairwise(receipts):
+        if later.base_code_tree == earlier.code_tree:
+            continue
+        old, new = found.commit_of.get(earlier.id), found.commit_of.get(later.id)
+        what = "The code"
+        if old and new:
+            changed = {change.path for change in repo.changes(old, new)}.difference(later.changed_files)
+            paths = sorted(path for path in changed if not is_own(path, found.proof.graph.home))
+            what = ", ".join(paths[:5]) + (f" and {len(paths) - 5:,} more" if paths[5:] else "")
+        if what:
+            message = (
+                f"{what} changed between checkpoints {earlier.number} and {later.number}, with no receipt."
+            )
+            yield Concern(kind="between", message=message)

@@ -1,0 +1,126 @@
+"""A pull request's description."""
+
+from collections.abc import Iterator
+
+from keepcoding.domain import spending
+from keepcoding.domain.receipt import Receipt
+from keepcoding.domain.records import Assumption, PhaseStatus, Stopwatch
+from keepcoding.domain.text import counted
+from keepcoding.workflow.review.account import Account, PhaseAccount
+from keepcoding.workflow.review.concerns import LABELS, Concern
+from keepcoding.workflow.review.markdown import Section, code, fitted, row, text
+
+MOST_BYTES = 65_536  # GitHub counts characters, and none is shorter than a byte
+_UNFINISHED = {
+    PhaseStatus.PENDING: "not started",
+    PhaseStatus.READY: "not started",
+    PhaseStatus.FAILED: "refused by a gate",
+    PhaseStatus.BLOCKED_BUDGET: "over budget",
+    PhaseStatus.REVERIFY_REQUIRED: "to be re-verified",
+    PhaseStatus.COMPLETED: "no sound receipt at HEAD",
+}
+
+
+def describe(account: Account) -> str:
+    contract, assumptions = account.contract, account.assumptions.values()
+    goal = text(contract.goal if contract else account.request or account.project_id, 1000)
+    unfinished_first = sorted(account.phases.values(), key=lambda phase: phase.passed)
+    nothing = ["No waivers, rewritten tests, weakened plans or unverified changes."]
+    sections = [
+        Section("Look at this first", list(map(_concern, account.concerns)) or nothing, weight=4),
+        Section("Phases", list(map(_phase, unfinished_first)), ("Phase", "Result", "Commit", "Summary"), 2),
+        Section(
+            "What the contract asks for",
+            [f"- {text(each)}" for each in contract.done_when] if contract else [],
+        ),
+        Section(
+            "What was run", list(_commands(account)), ("Checkpoint", "Gate", "Command", "Result", "Time")
+        ),
+        Section(
+            "Decisions",
+            [f"- {text(each.title)}: {text(each.rationale)}" for each in account.decisions.values()],
+        ),
+        Section(
+            "Open assumptions",
+            [
+                f"- {text(each.statement)} (confidence {each.confidence:.0%})"
+                for each in assumptions
+                if each.status == "open"
+            ],
+        ),
+        Section(
+            "Assumptions that proved wrong",
+            [_corrected(account, each) for each in assumptions if each.status == "invalidated"],
+        ),
+    ]
+    return fitted(f"{goal}\n\n{_standing(account)}", sections, _closing(account), MOST_BYTES)
+
+
+def _standing(account: Account) -> str:
+    passed = sum(phase.passed for phase in account.phases.values())
+    progress = f"{passed:,} of {counted(len(account.phases), 'phase')} passed"
+    if account.complete:
+        return f"**Complete.** {progress}, and HEAD is the code that the final run tested."
+    if account.was_completed:
+        return f"**Not verified.** {progress}, but HEAD is not what the receipts vouch for."
+    if account.abandoned:
+        return f"**Abandoned.** {progress}."
+    if not account.phases:
+        return "**Unfinished.** There is no plan to report on."
+    waiting = ", but the final run has no receipt" if passed == len(account.phases) else ""
+    return f"**Unfinished.** {progress}{waiting}."
+
+
+def _concern(concern: Concern) -> str:
+    places = ", ".join(code(place) for place in (concern.phase, concern.path) if place)
+    return f"- **{LABELS[concern.kind]}**{f' ({places})' if places else ''}: {text(concern.message, 700)}"
+
+
+def _phase(phase: PhaseAccount) -> str:
+    name = f"{code(phase.spec.id)} {text(phase.spec.title, 100)}".rstrip()
+    commit = phase.commit[:12] if phase.commit else ""
+    if not (phase.passed and phase.receipt):
+        result = _UNFINISHED.get(phase.status, phase.status.lower().replace("_", " "))
+        return row(name, f"**{result}**", commit, text(phase.reason or "", 200))
+    refused = phase.receipt.refused_attempts
+    result = f"passed after {counted(refused, 'refusal')}" if refused else "passed"
+    return row(name, result, commit, text(phase.receipt.summary, 200))
+
+
+def _commands(account: Account) -> Iterator[str]:
+    """Of the final run, and of each phase's latest checkpoint."""
+    latest: list[Receipt] = account.receipts[-1:] if account.was_completed else []
+    latest += [phase.receipt for phase in account.phases.values() if phase.receipt]
+    for receipt in latest:
+        for run in receipt.commands:
+            yield row(
+                code(receipt.phase) if receipt.phase else "final run",
+                text(run.gate),
+                code(run.command),
+                "exit 0" if run.exit_code == 0 else f"**exit {run.exit_code}**",
+                spending.duration(run.duration_ms),
+            )
+
+
+def _corrected(account: Account, assumption: Assumption) -> str:
+    correction = account.corrections.get(assumption.id)
+    outcome = ""
+    if correction:
+        state = "is **still open**" if correction.status == "open" else f"was {correction.status}"
+        outcome = f" The correction, with a radius of {counted(len(correction.files), 'file')}, {state}."
+    cause = text((assumption.resolution or "").rstrip("."))
+    return f"- {text(assumption.statement.rstrip('.'))}. Cause: {cause}.{outcome}"
+
+
+def _closing(account: Account) -> str:
+    if not account.receipts:
+        return "Written by Keep Coding. No checkpoint of this project is at HEAD."
+    last = account.receipts[-1]
+    spent = spending.total(last.usage, Stopwatch(counted_ms=last.wall_clock_ms), 0)
+    costs = [f"{spending.duration(spent.wall_clock_ms)} of work"]
+    costs += [counted(spent.tokens, "token")] if spent.tokens else []
+    costs += [spending.amount("cost", spent.cost_usd)] if spent.cost_usd else []
+    return (
+        f"Written by Keep Coding from {counted(len(account.receipts), 'receipt')} ({', '.join(costs)}). "
+        "To check them in any clone: `keep-coding verify --replay`."
+    )

@@ -1,0 +1,55 @@
+"""GitHub's Markdown, in which other people's text stays text, within a size."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from keepcoding.domain.text import one_line
+
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "|": "&#124;"})
+_SYNTAX = re.compile(r"[\\`*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|^[-+#=]")
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])")
+# GitHub finds mentions, issue references and links in the rendered text, where escapes are already undone.
+_FOUND_AFTER_RENDERING = re.compile(r"@|(?<!&)#(?=\d)|\bGH-(?=\d)|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
+_ZERO_WIDTH_SPACE = "&#8203;"
+
+
+def text(words: str, limit: int = 400) -> str:
+    """One line that is safe in a paragraph, a list item or a table's cell."""
+    line = _SYNTAX.sub(r"\\\g<0>", one_line(words, limit).translate(_ENTITIES))
+    return _FOUND_AFTER_RENDERING.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", _LIST_NUMBER.sub(r"\1\\\2", line))
+
+
+def code(words: str, limit: int = 200) -> str:
+    """A code span has no escapes, so anything that would need one is shown as plain text."""
+    line = one_line(words, limit)
+    return text(words, limit) if not line or re.search(r"[`|<>@\\]|#\d", line) else f"`{line}`"
+
+
+def row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+class Section(NamedTuple):
+    title: str
+    lines: Sequence[str]
+    columns: Sequence[str] = ()
+    weight: int = 1  # its share of the room, when not everything fits
+
+    def render(self, most: int) -> str:
+        shown = self.lines[: most * self.weight]
+        header = [row(*self.columns), row(*("---" for _ in self.columns))] if self.columns else []
+        more = len(self.lines) - len(shown)
+        rest = ["", f"And {more:,} more, left out for length."] if more else []
+        return "\n".join([f"## {self.title}", "", *header, *shown, *rest])
+
+
+def fitted(opening: str, sections: Sequence[Section], closing: str, most_bytes: int) -> str:
+    """Drops whole lines from the ends of the longest sections until it fits."""
+    most = min(max(len(section.lines) for section in sections), most_bytes // 16)
+    while True:
+        rendered = [section.render(most) for section in sections if section.lines]
+        document = "\n\n".join([opening, *rendered, closing]) + "\n"
+        if len(document.encode()) <= most_bytes or most == 0:
+            return document
+        most = most * 7 // 8
