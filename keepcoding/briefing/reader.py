@@ -199,5 +199,6 @@ def no_project(location: Location, others: list[tuple[str, str, str]]) -> KeepCo
         )
     hint = "Describe the job: `keep-coding init --prompt FILE`, or pipe it to `keep-coding init`."
     if os.path.isdir(os.path.join(location.root, ".keep-coding", "projects")):
-        hint = f"This clone holds checkpoints, which the operator continues with `keep-coding adopt`. A new job? {hint}"
+        hint = "This clone holds checkpoints, which the operator continues with `keep-coding adopt`."
+        hint += " For a new job, run `keep-coding init`."
     return PrerequisiteError("no-project", "This repository has no Keep Coding project yet.", hint)

@@ -67,12 +67,17 @@ def checkpoint(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Run the gates; commit nothing, and cost no attempt.")
     ] = False,
+    stale: Annotated[bool, typer.Option("--stale", help="Re-verify every stale phase.")] = False,
 ) -> None:
     """Run the gates and, if all pass, commit the phase with its evidence."""
-    invocation.run(operations.checkpoint, _show_checkpoint, phase=phase, summary=summary, dry_run=dry_run)
+    invocation.run(
+        operations.checkpoint, _show_checkpoint, phase=phase, summary=summary, dry_run=dry_run, stale=stale
+    )
 
 
 def _show_checkpoint(screen: Screen, reply: operations.CheckpointReply) -> None:
+    for name in reply.reverified:
+        screen.line((f"Re-verified {name}.", "good"))
     show_gates(screen, reply.gates)
     if reply.commit:
         files = counted(len(reply.changed_files), "file")

@@ -17,7 +17,7 @@ CACHES = (
         ".nox/",
     ),
     *(".coverage", ".coverage.*", "*.egg-info/", ".venv/", "node_modules", ".nyc_output/", ".eslintcache"),
-    *("*.tsbuildinfo", ".DS_Store", "Thumbs.db", ".*.sw[op]", "*.keep-coding-tmp"),
+    *("*.tsbuildinfo", "*.o", ".DS_Store", "Thumbs.db", ".*.sw[op]", "*.keep-coding-tmp"),
 )
 
 _PROSE = re.compile(

@@ -1,7 +1,7 @@
 """The one thing to do next, which ends every reply."""
 
 from keepcoding.domain.overview import WORKING, Overview
-from keepcoding.domain.records import PhaseState, PhaseStatus, ProjectStatus
+from keepcoding.domain.records import APPROVED, PhaseState, PhaseStatus, ProjectStatus
 from keepcoding.domain.text import counted, one_line
 
 
@@ -28,6 +28,10 @@ def _while_working(overview: Overview) -> str | None:
         return f"Wait: the gates are running for `{phase.id}`."
     if phase.worktree:
         checkpoint += f" in {one_line(phase.worktree)}"
+    if phase.reason == APPROVED:
+        return f"Change nothing, since the approval holds for this code tree only, and run {checkpoint}."
+    if over := [meter for meter in overview.meters(phase) if meter.exceeded]:
+        return f"Tell the operator: over budget ({over[0].allowance}). Unless raised or waived, {checkpoint} blocks."
     if phase.status is PhaseStatus.FAILED:
         left = phase.spec.max_attempts - phase.attempts
         return (
@@ -63,5 +67,7 @@ def _between_phases(overview: Overview) -> str:
     if ready := overview.having(PhaseStatus.READY):
         return f"Run `keep-coding start {ready[0].id}`."
     if stale := overview.having(PhaseStatus.REVERIFY_REQUIRED):
-        return f"Re-verify `{stale[0].id}`, which needs no edit: `keep-coding checkpoint {stale[0].id}`."
+        which = stale[0].id if len(stale) == 1 else "--stale"
+        names = one_line(", ".join(phase.id for phase in stale), 200)
+        return f"Re-verify {names}, which needs no edit: `keep-coding checkpoint {which}`."
     return "Every phase has passed. Run `keep-coding complete`."

@@ -33,6 +33,9 @@ class PhaseStatus(StrEnum):
     SUPERSEDED = "SUPERSEDED"
 
 
+APPROVED = "The operator approved this code tree."  # a phase's `reason` until its next checkpoint
+
+
 class Stopwatch(Model):
     """Time spent working. It stands still while the work is paused, blocked or waiting for a person."""
 

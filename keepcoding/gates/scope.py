@@ -15,6 +15,9 @@ from keepcoding.system.git import SYMLINK_MODE, Change
 from keepcoding.system.snapshots import ignore_rules
 
 _ASK_FOR_SCOPE = ' Undo that, or ask the operator: `keep-coding request --scope GLOB --reason "WHY"`.'
+_IGNORE_OUTPUT = (
+    " If it is only output, Git should ignore it: ask the operator for `.gitignore` as more scope."
+)
 
 
 def check(trial: Trial) -> Verdict:
@@ -46,6 +49,8 @@ def outside_scope(
     for change in changes:
         if not allowed.match(change.path):
             verb = "added" if change.old is None else "deleted" if change.new is None else "changed"
+            if advice and change.old is None and (written_by or is_build_output(change.path)):
+                advice = _IGNORE_OUTPUT
             by = f" by `{written_by}`" if written_by else ""
             message = f"{change.path} was {verb}{by}, outside the phase's scope.{advice}"
             advice = ""

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import Field, model_validator
 
+from keepcoding.domain.errors import UsageError
 from keepcoding.domain.file_kinds import is_host_settings
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Text
@@ -44,6 +45,7 @@ class CheckpointInput(Model):
         None, max_length=20_000, description="What the phase did; the commit's message."
     )
     dry_run: bool = Field(False, description="Run the gates, commit nothing, and cost no attempt.")
+    stale: bool = Field(False, description="Re-verify every stale phase, up to the first that is refused.")
 
 
 class Trouble(Model):
@@ -74,6 +76,7 @@ class CheckpointReply(GatesReply):
     attempts: int
     max_attempts: int
     changed_files: list[str]
+    reverified: list[str] = Field([], description="With `stale`: the phases that passed before this one.")
     reverification_required: dict[str, str | None] = Field(
         description="Completed phases made stale, and why."
     )
@@ -174,7 +177,13 @@ def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
     from keepcoding.workflow.playbook import learn_from
 
     with project_of(call) as project:
-        result = checkpointing.checkpoint(project, request.phase, request.summary, request.dry_run)
+        if request.stale and (request.phase or request.dry_run):
+            raise UsageError("usage", "--stale takes no phase, and no --dry-run.", "Leave one of them out.")
+        *earlier, result = (
+            checkpointing.reverify_stale(project)
+            if request.stale
+            else [checkpointing.checkpoint(project, request.phase, request.summary, request.dry_run)]
+        )
         learn_from(project)
         with project.read() as records:
             phase, next_step = records.phase(result.phase_id or ""), records.next_step()
@@ -193,6 +202,7 @@ def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
         phase=phase.id,
         status=phase.status,
         dry_run=request.dry_run,
+        reverified=[each.phase_id for each in earlier],
         attempts=phase.attempts,
         max_attempts=phase.spec.max_attempts,
         changed_files=result.attempt.changed_files[:_MOST_PATHS] if result.attempt else [],

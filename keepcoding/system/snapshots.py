@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from keepcoding.domain.file_kinds import CACHES, OWN_FOLDER
+from keepcoding.domain.file_kinds import CACHES, OWN_FOLDER, is_build_output
 from keepcoding.system.git import SUBMODULE_MODE, Entry, Repository
 
 # Settings that would let an edit go unseen, or write beside the person's index.
@@ -23,6 +23,7 @@ _PRIVATE_INDEX = (
     "core.safecrlf=false",
     f"core.hooksPath={os.devnull}",
 )
+_TOOLS_MARKS = ("CMakeCache.txt", "pyvenv.cfg")
 _ANONYMOUS = {
     f"GIT_{role}_{field}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -167,10 +168,15 @@ def dirty_submodules(repo: Repository) -> list[str]:
 def _default_ignore_rules(repo: Repository) -> list[str]:
     config_home = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
     personal = repo.config("core.excludesfile") or f"{config_home}/git/ignore"
-    cargo = ["/target/"] if (repo.root / "Cargo.toml").exists() else []
+    generated = ["/target/"] if (repo.root / "Cargo.toml").exists() else []
+    for folder in os.listdir(repo.root):
+        if is_build_output(f"{folder}/") and any(
+            os.path.exists(repo.root / folder / mark) for mark in _TOOLS_MARKS
+        ):
+            generated.append(f"/{folder}/")
     # The original Keep Coding's state, and the locks of the claim graph's writers.
     ours = ["/.keep-coding/state.db*", "/.keep-coding/worktrees/", "**/graph/*.json.lock"]
-    return [*_lines(repo.root / os.path.expanduser(personal)), *CACHES, *cargo, *ours]
+    return [*_lines(repo.root / os.path.expanduser(personal)), *CACHES, *generated, *ours]
 
 
 def _lines(path: Path) -> list[str]:

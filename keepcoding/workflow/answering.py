@@ -6,6 +6,7 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.overview import resumed
 from keepcoding.domain.records import (
+    APPROVED,
     Approval,
     Attempt,
     PhaseState,
@@ -83,6 +84,8 @@ def _act_on(transaction: Transaction, approval: Approval) -> None:
                 PhaseStatus.BLOCKED,
                 f"The operator rejected the change. {approval.note}".strip(),
             )
+    elif approval.kind == "tree" and approval.phase_id:
+        transaction.phases[approval.phase_id].reason = APPROVED
     elif approval.kind == "scope" and approval.phase_id:
         planning.grant_scope(transaction, transaction.phases[approval.phase_id], approval)
     elif approval.kind == "plan":

@@ -48,6 +48,20 @@ def checkpoint(project: OpenProject, phase_id: str | None, summary: str | None, 
         return pass_or_refuse(project, lease, subject, dry_run)
 
 
+def reverify_stale(project: OpenProject) -> list[Result]:
+    """Each stale phase in turn, up to the first that is refused."""
+    with project.read() as records:
+        stale = records.overview().having(PhaseStatus.REVERIFY_REQUIRED)
+        if not stale:
+            raise RefusedError("nothing-stale", "No phase needs re-verifying.", records.next_step())
+    results = []
+    for phase in stale:
+        results.append(checkpoint(project, phase.id, None, dry_run=False))
+        if not results[-1].judgement.passed:
+            break
+    return results
+
+
 def pass_or_refuse(project: OpenProject, lease: FileLock, subject: Subject, dry_run: bool) -> Result:
     phase_id = subject.state.id if subject.state else None
     try:

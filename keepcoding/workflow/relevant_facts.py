@@ -1,10 +1,14 @@
 """What `start` puts into the brief from memory and the claim graph. Where there is neither, nothing is loaded."""
 
 import os
+import re
 
 from keepcoding.claims.home import find_home
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.system.git import Repository
+
+# A checkpoint's own claims teach nothing that the status does not show.
+_BOOKKEEPING = re.compile(r" on code tree [0-9a-f]{40}")
 
 
 def relevant_facts(repo: Repository, query: str, limit: int = 5) -> list[str]:
@@ -20,14 +24,15 @@ def relevant_facts(repo: Repository, query: str, limit: int = 5) -> list[str]:
     from keepcoding.memory.settings import Settings
     from keepcoding.workflow.knowledge import Knowledge
 
-    asked = {"query": query.strip()[:MOST_QUERY_CHARACTERS], "k": 4 * limit, "kinds": ["fact", "claim"]}
+    asked = {"query": query.strip()[:MOST_QUERY_CHARACTERS], "k": 10 * limit, "kinds": ["fact", "claim"]}
     try:
         settings = Settings.from_environment().model_copy(update={"embedder": "none"})
         with Knowledge(repo, settings, read_only=True) as knowledge:
             hits = knowledge.search(Question.parse(asked, "question")).hits
     except (KeepCodingError, OSError):
         return []
-    return [line(hit) for hit in distinct(hits)[:limit]]
+    lessons = [hit for hit in hits if not _BOOKKEEPING.search(hit.text)]
+    return [line(hit) for hit in distinct(lessons)[:limit]]
 
 
 def _may_know_anything(repo: Repository) -> bool:

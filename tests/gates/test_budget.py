@@ -32,7 +32,7 @@ def test_unblocking_alone_grants_no_more_budget(shop, way_on):
     started(shop, budget={"maxTokens": 10}).write({"shop/cart.py": GOOD_CART})
     shop.ok("usage", "--tokens", "11")
     checkpoint(shop)
-    shop.ok("unblock", "cart", "--yes")
+    assert "over budget" in shop.ok("unblock", "cart", "--yes")["nextStep"]
     assert refusals(checkpoint(shop), "budget")
     if way_on == "raise":
         shop.ok("approve", amend(shop, contractPatch={"budget": {"maxTokens": 20}}).json["id"], "--yes")

@@ -71,7 +71,9 @@ def test_caches_build_output_and_host_settings_are_nobodys_change(shop):
         {"shop/cart.py": GOOD_CART, ".gitignore": "*.log\nreports/\n", "reports/a.xml": "", "run.log": ""}
     )
     shop.write({"shop/__pycache__/cart.pyc": "", ".coverage": "", ".claude/settings.local.json": "{}"})
-    shop.write({".tool/.gitignore": "*\n", ".tool/CACHEDIR.TAG": ""})
+    shop.write(
+        {".tool/.gitignore": "*\n", ".tool/CACHEDIR.TAG": "", "build/CMakeCache.txt": "", "build/a.c": ""}
+    )
     passes(shop)
     assert committed(shop) == [".gitignore", "shop/cart.py"]
 

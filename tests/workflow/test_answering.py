@@ -36,7 +36,7 @@ def test_approval_is_asked_for_only_after_the_other_gates_pass(shop):
 def test_an_approval_holds_for_one_code_tree(shop):
     checkpoint(awaiting(shop))
     assert len(shop.ok("status")["approvals"]) == 1
-    shop.ok("approve", "cart", "--yes")
+    assert shop.ok("approve", "cart", "--yes")["nextStep"].startswith("Change nothing")
     shop.write({"shop/cart.py": GOOD_CART + "# afterwards\n"})
     assert gate(checkpoint(shop), "approvals")["outcome"] == "waiting"
     shop.write({"shop/cart.py": GOOD_CART})

@@ -56,6 +56,22 @@ def test_the_brief_says_which_claim_a_checkpoint_made_stale_until_it_is_supersed
     assert line not in shop.ok("context")["context"]
 
 
+def test_one_command_reverifies_every_stale_phase(after_receipt):
+    shop = after_receipt
+    assert shop.cli("checkpoint", "--stale", "--json").json["error"]["code"] == "nothing-stale"
+    for start in ("0", "0 + 0"):
+        assert [fact for fact in shop.ok("start")["knownFacts"] if not fact.startswith("Stale")] == []
+        shop.write({"shop/cart.py": f"def total(prices):\n    return sum(prices, {start})\n"})
+        next_step = passes(shop)["nextStep"]
+    assert "checkpoint --stale" in next_step
+    reply = shop.ok("checkpoint", "--stale")
+    assert (reply["reverified"], reply["phase"], shop.ok("status")["status"]) == (
+        ["receipt"],
+        "cart",
+        "READY_TO_COMPLETE",
+    )
+
+
 def test_an_earlier_phase_broken_by_a_later_one_must_be_mended(after_receipt):
     shop = after_receipt
     shop.write({"shop/cart.py": "def total(prices):\n    return float(sum(prices))\n"})
