@@ -120,6 +120,11 @@ def test_a_claim_whose_code_changed_is_marked_stale_for_the_brief(shop):
     started(shop).write({"shop/cart.py": GOOD_CART})
     passes(shop)
     repository = Repository.at(shop.root)
+    assert relevant_facts(repository, "check.py", 1) == []  # a checkpoint's own claim teaches nothing
+    inference = (
+        "claims infer --subject cart --predicate passes --object check.py --basis seen --anchor shop/cart.py"
+    )
+    shop.ok(*inference.split())
     assert [line.startswith("STALE") for line in relevant_facts(repository, "check.py", 1)] == [False]
     shop.write({"shop/cart.py": "def total(prices):\n    return 0\n"})
     assert [line.startswith("STALE") for line in relevant_facts(repository, "check.py", 1)] == [True]
