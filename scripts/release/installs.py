@@ -27,11 +27,17 @@ walk(typer.main.get_command(build()), [])
 """
 # For each extra: a command and the settings with which it needs that extra. None gets as far as connecting.
 _NEEDS = {
-    "eval": ("eval-corpus claude --yes", {}),
+    "eval": ("eval-corpus idle.yaml --yes", {}),
     "memory": ("memory reindex", {"KEEP_CODING_MEMORY_EMBEDDER": "local"}),
     "postgres": ("memory search cart", {"KEEP_CODING_MEMORY_URL": "postgresql:///shop?host=/nonexistent"}),
     "telemetry": ("memory search cart", {"OTEL_TRACES_EXPORTER": "console"}),
 }
+_IDLE_EVALUATION = """
+outputDirectory: results
+taskIds: [split-the-bill]
+baseline: {command: [git, --version]}
+keepCoding: {command: [git, --version]}
+"""
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,7 @@ def completion_problems(install: Install) -> Iterator[str]:
 
 def extra_problems(install: Install) -> Iterator[str]:
     install.run("git", "init", "-q", "extras")
+    (install.folder / "extras" / "idle.yaml").write_text(_IDLE_EVALUATION)
     install.run(install.program, "-C", "extras", "memory", "remember", "The cart rounds down")
     for extra, (command, variables) in _NEEDS.items():
         said = install.run(install.program, "-C", "extras", *command.split(), **variables).stdout
