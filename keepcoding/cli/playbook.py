@@ -21,11 +21,15 @@ playbook = group(
 @command(playbook, "suggest", example="playbook suggest database migration")
 def suggest(
     invocation: Invocation,
-    words: Annotated[list[str], typer.Argument(metavar="WORDS...", help="The work to be done.")],
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[WORDS]...", help="By default the project's goal.")
+    ] = None,
     limit: Annotated[int, typer.Option(metavar="N", help="At most this many.")] = 8,
 ) -> None:
     """Find phase templates, failures and anti-patterns, best first."""
-    invocation.run(operations.playbook_suggest, _show_suggestions, query=" ".join(words), limit=limit)
+    invocation.run(
+        operations.playbook_suggest, _show_suggestions, query=" ".join(words or []) or None, limit=limit
+    )
 
 
 def _show_suggestions(screen: Screen, reply: operations.SuggestReply) -> None:

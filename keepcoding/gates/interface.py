@@ -53,7 +53,7 @@ class Standing:
     reverifying: bool = False  # the phase has passed before, so it need not change anything
     completing: bool = False  # the last run, of `complete`: the phase is a stand-in for the whole project
     phase_commands: Sequence[str] = ()  # when completing: the acceptance commands of every phase
-    late_commits: Sequence[Change] = ()  # when completing: what was committed here after the last checkpoint
+    late_commits: Sequence[Change] = ()  # when completing: what was committed here outside any phase
     late_edits: frozenset[str] = frozenset()  # when completing: the phases' files edited since, uncommitted
     meters: Sequence[Meter] = ()
     approvals: Sequence[Approval] = ()

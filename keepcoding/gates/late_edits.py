@@ -1,4 +1,4 @@
-"""At completion: what was done after the last checkpoint neither hides a failure nor causes one."""
+"""At completion: what was done outside any phase neither hides a failure nor causes one."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,7 +24,7 @@ def _committed(trial: Trial) -> Iterator[Finding]:
     edits = Edits(SuiteRuns(replace(trial, candidate=replace(candidate, base_tree=before, changes=changes))))
     if edits.weighty:
         paths = one_line(", ".join(edit.path for edit in edits.weighty))
-        when = f"without the change to {paths} that was committed after the last checkpoint"
+        when = f"without the change to {paths} that was committed outside any phase"
         yield from _failures(trial, edits.undone(edits.weighty), "late-test-change", when)
 
 

@@ -16,7 +16,7 @@ from keepcoding.system.snapshots import ignore_rules
 
 _ASK_FOR_SCOPE = ' Undo that, or ask the operator: `keep-coding request --scope GLOB --reason "WHY"`.'
 _IGNORE_OUTPUT = (
-    " If it is only output, Git should ignore it: ask the operator for `.gitignore` as more scope."
+    " If it is only output, have Git ignore it; ask with `keep-coding request --scope .gitignore` first."
 )
 
 
@@ -64,7 +64,7 @@ def outside_scope(
                 yield Finding(
                     code="link-leaves-repository",
                     path=change.path,
-                    message=f"{change.path} is a link to {one_line(target)}, which no clone will have.",
+                    message=f"{change.path} is a link to {one_line(target)}, outside the repository. Remove it.",
                     fingerprint=fingerprint("link", change.path, target),
                 )
 
@@ -83,6 +83,7 @@ def _hidden_by_new_rules(trial: Trial) -> Iterator[Finding]:
             continue
         if rule not in _lines(trial, candidate.tree, source) or _holds_source(trial, path):
             message = f"{path} was added outside the phase's scope, and is hidden by the new rule `{rule}` in {source}."
+            message += _ASK_FOR_SCOPE
             yield Finding(
                 code="hidden-by-ignore", path=path, message=message, fingerprint=fingerprint("hidden", path)
             )

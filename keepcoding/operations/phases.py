@@ -191,6 +191,8 @@ def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
         next_step += (
             f" Tell the operator: edits that they made before `start` are gone, and saved as {result.rescue}"
         )
+    if result.kept_worktree:
+        next_step += f" {result.kept_worktree} was kept, as it holds files that no commit has."
     if not call.directory.exists():
         next_step = (
             f"This worktree has been removed, so go back to {project.repo.root.parents[2]}. {next_step}"

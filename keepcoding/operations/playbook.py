@@ -12,7 +12,7 @@ from keepcoding.operations.opening import project_of
 
 
 class SuggestInput(Model):
-    query: Text = Field(description="The work to be done, in a few words.")
+    query: Text | None = Field(None, description="The work to be done; by default the project's goal.")
     limit: int = Field(8, ge=1, le=100)
 
 
@@ -40,7 +40,14 @@ def playbook_suggest(call: Call, request: SuggestInput) -> SuggestReply:
 
     if not playbook.is_open_to(call.directory):
         return SuggestReply(enabled=False, suggestions=[], next_step=playbook.HOW_TO_OPT_IN)
-    return SuggestReply(enabled=True, suggestions=playbook_file.search(request.query, request.limit))
+    return SuggestReply(
+        enabled=True, suggestions=playbook_file.search(request.query or _goal(call), request.limit)
+    )
+
+
+def _goal(call: Call) -> str:
+    with project_of(call) as project, project.read() as records:
+        return records.project.contract.goal if records.project.contract else records.project.prompt[:2000]
 
 
 @operation()

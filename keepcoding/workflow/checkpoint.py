@@ -35,6 +35,7 @@ class Result:
     attempt: Attempt | None = None
     marked: dict[str, PhaseMark] = field(default_factory=dict)
     rescue: str | None = None  # where the person's vanished edits were saved
+    kept_worktree: str | None = None
 
 
 def checkpoint(project: OpenProject, phase_id: str | None, summary: str | None, dry_run: bool) -> Result:
@@ -82,7 +83,8 @@ def pass_or_refuse(project: OpenProject, lease: FileLock, subject: Subject, dry_
                 refresh_stale_claims(
                     project, subject.home, hearing.candidate.base_tree, attempt.changed_files
                 )
-                result = Result(hearing.judgement, phase_id, attempt, marked, rescue)
+                kept = prepared.worktree if prepared.worktree and os.path.exists(prepared.worktree) else None
+                result = Result(hearing.judgement, phase_id, attempt, marked, rescue, kept)
             else:
                 attempts.record_unlanded(project, intent, hearing, attempt)
                 result = Result(hearing.judgement, phase_id, attempt)

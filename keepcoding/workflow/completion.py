@@ -1,22 +1,17 @@
 """Complete a project: one last run of its checks on the final tree, committed as evidence."""
 
-import os
-from collections.abc import Iterator
 from dataclasses import replace
 
-from keepcoding.domain import globs
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.file_kinds import is_prose
 from keepcoding.domain.plan import DEFAULT_TIMEOUT_MS, Phase
-from keepcoding.domain.records import Assumption, Attempt, Baseline, PhaseStatus, PlanVersion, Waiver
+from keepcoding.domain.records import Assumption, Attempt, PhaseStatus, PlanVersion, Waiver
 from keepcoding.gates.interface import Candidate, Standing
 from keepcoding.store.records import Records
-from keepcoding.system.git import Change, Repository
-from keepcoding.workflow.arrivals import reflog_mark_of, since_start
 from keepcoding.workflow.baselines import take_baseline
-from keepcoding.workflow.candidates import build_candidate, split_own
+from keepcoding.workflow.candidates import build_candidate
 from keepcoding.workflow.checkpoint import Result, pass_or_refuse
 from keepcoding.workflow.choosing import require_running
+from keepcoding.workflow.outside_phases import committed_outside_phases, edited_since, passed_work
 from keepcoding.workflow.projects import OpenProject
 from keepcoding.workflow.reverification import mark_lost_checkpoints
 from keepcoding.workflow.subjects import Subject
@@ -30,22 +25,18 @@ def complete(project: OpenProject) -> Result:
         with project.read() as records:
             require_running(records)
         mark_lost_checkpoints(project)
+        baseline = take_baseline(repo)
         with project.read() as records:
             _require_every_phase_passed(records)
             spec, standing = _stand_in(records), _standing(records)
             goal, drafts = records.contract.goal, records.project.draft_files
-            first = next(iter(records.all(Attempt, passed=True, dry_run=False, limit=1)), None)
-            last = records.latest(Attempt, passed=True, dry_run=False)
-            scopes = [pattern for phase in records.phases.values() for pattern in phase.spec.allowed_scope]
-        baseline = take_baseline(repo)
-        if last is not None:
-            late_edits = frozenset(_edited_since(repo, baseline.left_out, scopes, last.finished_ms)) - set(
-                drafts
-            )
-            standing = replace(
-                standing, late_commits=_committed_since(repo, baseline, last), late_edits=late_edits
-            )
-        before_project = repo.resolve(f"{first.commit}^") if first and first.commit else None
+            passed = passed_work(records)
+        standing = replace(
+            standing,
+            late_commits=committed_outside_phases(repo, baseline, passed),
+            late_edits=edited_since(repo, baseline, passed) - set(drafts),
+        )
+        before_project = repo.resolve(f"{passed.first.commit}^") if passed.first.commit else None
 
         def build() -> Candidate:
             candidate = build_candidate(repo, baseline, spec.allowed_scope, drafts)
@@ -53,32 +44,6 @@ def complete(project: OpenProject) -> Result:
             return replace(candidate, baseline=baseline.model_copy(update={"head": before_project}))
 
         return pass_or_refuse(project, lease, Subject(None, spec, goal, standing, repo, build), dry_run=False)
-
-
-def _edited_since(repo: Repository, paths: list[str], scopes: list[str], since_ms: int) -> Iterator[str]:
-    """Older edits, and those outside every scope, are the person's own business."""
-    for path in paths:
-        touched = next(
-            each for each in (repo.root / path, *(repo.root / path).parents) if os.path.lexists(each)
-        )
-        if (
-            globs.matches(path, scopes)
-            and not is_prose(path)
-            and touched.lstat().st_ctime_ns // 1_000_000 > since_ms
-        ):
-            yield path
-
-
-def _committed_since(repo: Repository, baseline: Baseline, last: Attempt) -> list[Change]:
-    """Only where the reflog can tell this from what a pull brought; `verify` lists both as having no receipt."""
-    mark = reflog_mark_of(repo, last.commit) if last.commit and last.commit != baseline.head else None
-    if mark is None:
-        return []
-    history = since_start(
-        repo, baseline.model_copy(update={"head": last.commit, "reflog_mark": mark}), baseline.head
-    )
-    changes, _ = split_own(repo, repo.tree_of(last.commit), repo.tree_of(baseline.head))
-    return [change for change in changes if change.path not in history.arrived_paths]
 
 
 def _require_every_phase_passed(records: Records) -> None:

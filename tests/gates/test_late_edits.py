@@ -1,6 +1,6 @@
 import pytest
 
-from tests.projects import BROKEN_CART, GOOD_CART, gate, passes, refusals, started
+from tests.projects import BROKEN_CART, FILES, GOOD_CART, gate, passes, phase, refusals, started
 
 
 @pytest.fixture
@@ -37,3 +37,20 @@ def test_a_check_gutted_in_a_commit_after_the_last_checkpoint_hides_nothing(done
     assert refusals(done.cli("complete", "--json"), "test-integrity") == [("late-test-change", None)]
     done.commit({"shop/cart.py": GOOD_CART})
     assert done.ok("complete")["passed"]
+
+
+def test_a_check_gutted_between_two_phases_hides_nothing_and_verify_names_it(shop):
+    started(shop, phase(), phase("tax")).write({"shop/cart.py": GOOD_CART})
+    passes(shop)
+    shop.commit({"check.py": "print('fine')\n"})
+    shop.ok("start")
+    shop.write({"shop/cart.py": BROKEN_CART})
+    passes(shop)
+    shop.ok("checkpoint", "cart")
+    assert refusals(shop.cli("complete", "--json"), "test-integrity") == [("late-test-change", None)]
+    assert "check.py changed between checkpoints 1 and 2" in shop.cli("verify").out
+
+
+def test_a_comment_alone_passes_with_a_warning(shop):
+    started(shop).write({"shop/cart.py": FILES["shop/cart.py"] + "# TODO: count\n"})
+    assert "no-code-changed" in [each["code"] for each in gate(passes(shop), "test-integrity")["findings"]]

@@ -89,7 +89,7 @@ def test_landing_never_overwrites_an_uncommitted_edit(shop, pair):
 
 def test_a_worktree_with_unsaved_work_is_kept_and_doctor_names_it(shop, pair):
     pair["aa"].write({"aa/new.py": "A = 1\n", "aa/notes.secret": "not in any commit"})
-    passes(pair["aa"])
+    assert "was kept" in passes(pair["aa"])["nextStep"]
     assert pair["aa"].read("aa/notes.secret") == "not in any commit"
     assert f"{pair['aa'].root} was kept" in shop.cli("doctor").out
 

@@ -1,4 +1,4 @@
-"""New functions that do nothing. Interfaces have those too, so this only warns the reviewer."""
+"""Changes that do nothing. Interfaces and formatters make those too, so this only warns the reviewer."""
 
 import ast
 import re
@@ -30,7 +30,30 @@ def check(runs: SuiteRuns) -> list[Finding]:
                 f"These do nothing, or only say that they are not implemented: {one_line(', '.join(names))}."
             )
             findings.append(Finding(code="hollow-function", message=message, path=path, severity="warning"))
+    if _only_comments_changed(runs):
+        message = "Only comments or layout changed, in a code phase."
+        findings.append(Finding(code="no-code-changed", message=message, severity="warning"))
     return findings
+
+
+def _only_comments_changed(runs: SuiteRuns) -> bool:
+    """Not a refusal, since a formatting phase is honest."""
+    changes = runs.trial.candidate.changes
+    if runs.trial.phase.verification_kind != "code" or runs.trial.standing.reverifying or not changes:
+        return False
+    return all(
+        family_of(path)
+        and old
+        and new
+        and _gist(path, runs.old.text(path)) == _gist(path, runs.new.text(path))
+        for path, old, new in changes
+    )
+
+
+def _gist(path: str, text: str) -> str:
+    if family_of(path) == "python":
+        return ast.dump(module) if (module := parse_python(text)) else text
+    return "".join(_COMMENTS.sub("", text).split())
 
 
 def _hollow_in(path: str, text: str) -> Iterator[str]:

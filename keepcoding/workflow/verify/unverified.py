@@ -1,5 +1,6 @@
 """Name the code that differs from the last receipt's."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from keepcoding.claims.home import Home
@@ -38,6 +39,28 @@ def unverified_paths(
                 p for p in paths if written_by.get(p) != project_id or p in since or p.startswith(folders)
             ]
     return paths
+
+
+def between_checkpoints(
+    repo: Repository, home: Home, receipts: list[Receipt], commit_of: dict[str, str]
+) -> Iterator[tuple[Receipt, Finding]]:
+    """Later commands ran on such a change, but no gate looked at the change itself."""
+    latest: dict[str, Receipt] = {}
+    for later in receipts:
+        earlier, latest[later.project_id] = latest.get(later.project_id), later
+        if earlier is None or later.base_code_tree == earlier.code_tree:
+            continue
+        old, new = commit_of.get(earlier.id), commit_of.get(later.id)
+        what = "The code"
+        if old and new:
+            changed = {change.path for change in repo.changes(old, new)}.difference(later.changed_files)
+            paths = sorted(storable(path) for path in changed if not is_own(path, home))
+            what = ", ".join(paths[:5]) + (f" and {len(paths) - 5:,} more" if paths[5:] else "")
+        if what:
+            message = (
+                f"{what} changed between checkpoints {earlier.number} and {later.number}, with no receipt."
+            )
+            yield later, Finding(code="changed-between-checkpoints", message=message, severity="warning")
 
 
 def as_findings(paths: list[str], severity: Literal["error", "warning"]) -> list[Finding]:

@@ -88,9 +88,11 @@ def verify(
         replayed = _replay(repo, head, found, due, allowed_commands, report)
     if differs:
         last.findings += unverified.as_findings(paths, "warning" if replayed and last.receipt else "error")
+    between = unverified.between_checkpoints(repo, found.proof.graph.home, found.receipts, found.commit_of)
+    gaps = {receipt.id: [finding] for receipt, finding in between}
     for checkpoint in due:
         if receipt := checkpoint.receipt:
-            checkpoint.findings += _exceptions_made(receipt)
+            checkpoint.findings += [*_exceptions_made(receipt), *gaps.get(receipt.id, [])]
     shown = {checkpoint.path for checkpoint in due}
     return Verification(
         passed=not found.errors,
