@@ -13,7 +13,8 @@ _ORDER = ("open", "invalidated", "confirmed")
 
 
 def assumptions(visit: Visit) -> Json:
-    rows = sorted(visit.rows(tables.assumptions, "id status")[::-1], key=lambda row: _ORDER.index(row.status))
+    newest_first = visit.rows(tables.assumptions, "id status")[::-1]
+    rows = sorted(newest_first, key=lambda row: _ORDER.index(row.status))
     shown, paging = visit.page_of(rows, _ASSUMPTIONS_A_PAGE)
     ids = tuple(row.id for row in shown)
     found = {each.id: each for each in visit.records.all(Assumption, id=ids)}

@@ -9,8 +9,9 @@ from keepcoding.dashboard.visit import Json, Visit
 from keepcoding.domain import spending
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.overview import WORKING, Overview
-from keepcoding.domain.records import Event, PhaseState, PhaseStatus, Waiver, Weakening
+from keepcoding.domain.records import Attempt, Event, PhaseState, PhaseStatus, Waiver, Weakening
 from keepcoding.domain.status_report import phase_line
+from keepcoding.domain.text import counted
 from keepcoding.domain.verdicts import GateResult
 from keepcoding.store import tables
 from keepcoding.workflow.review import concerns
@@ -18,6 +19,7 @@ from keepcoding.workflow.review import concerns
 _PHASES_A_PAGE = 40
 _MOST_LISTED = 20
 _SECONDS_FOR_THE_AUDIT = 0.03
+_HELD = (PhaseStatus.AWAITING_APPROVAL, PhaseStatus.BLOCKED, PhaseStatus.BLOCKED_BUDGET)
 _ASKS = {
     "tree": "A change to approve",
     "scope": "A wider scope",
@@ -46,7 +48,7 @@ def current(visit: Visit) -> Overview:
 def overview(visit: Visit) -> Json:
     now = current(visit)
     project = now.project
-    working = [] if project.finished else now.having(*WORKING)
+    working = [] if project.finished else now.having(*WORKING) or now.having(*_HELD)
     focus = next((phase for phase in [*working, *now.phases] if not phase.settled), None)
     place = list(visit.records.phases).index(focus.id) if focus else 0
     shown, paging = visit.page_of(now.phases, _PHASES_A_PAGE, default=place // _PHASES_A_PAGE + 1)
@@ -144,6 +146,9 @@ def _review(visit: Visit) -> Json:
             message = f"It could not be checked. {error.message} {error.hint}"
             receipts, in_proof = 0, [concerns.Concern(kind="proof", message=message)]
         found += in_proof
+        if (lost := visit.records.count(Attempt, passed=True, dry_run=False) - receipts) > 0:
+            message = f"The journal has {counted(lost, 'checkpoint')} whose receipt is not at HEAD."
+            found.append(concerns.Concern(kind="unverified", message=message))
     found = concerns.gravest_first(found)
     listed = [{**each.as_json(), "label": concerns.LABELS[each.kind]} for each in found[:_MOST_LISTED]]
     return {"receipts": receipts, "total": len(found), "concerns": listed}

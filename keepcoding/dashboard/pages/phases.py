@@ -3,7 +3,7 @@
 from keepcoding.dashboard.listings import diff_listing, output_listing
 from keepcoding.dashboard.pages.overview import current, meters_json, spent_json, waiting
 from keepcoding.dashboard.visit import Json, NotFoundError, Visit
-from keepcoding.domain.records import Approval, Attempt, Decision, Failure, Waiver
+from keepcoding.domain.records import Approval, Attempt, Decision, Failure, Record, Waiver
 from keepcoding.domain.status_report import phase_line
 from keepcoding.domain.verdicts import GateResult
 from keepcoding.store import tables
@@ -21,12 +21,12 @@ def phase(visit: Visit) -> Json:
     numbered = list(enumerate(visit.rows(tables.attempts, "id", phase_id=name), 1))
     shown, paging = visit.page_of(numbered[::-1], _ATTEMPTS_A_PAGE)
     latest = records.latest(Attempt, id=numbered[-1][1].id) if numbered else None
-    notes = {
-        key: [
+
+    def notes(kind: type[Record]) -> list[Json]:
+        return [
             each.as_json() for each in records.all(kind, phase_id=name, newest_first=True, limit=_MOST_NOTES)
         ]
-        for key, kind in {"waivers": Waiver, "decisions": Decision, "failures": Failure}.items()
-    }
+
     answered = records.all(Approval, phase_id=name, status=("approved", "rejected"))
     return {
         **phase_line(state).as_json(),
@@ -38,7 +38,9 @@ def phase(visit: Visit) -> Json:
         "paging": paging,
         "latest": _in_full(latest) if latest else None,
         "approvals": [each.as_json() for each in answered[-_MOST_NOTES:]],
-        **notes,
+        "waivers": notes(Waiver),
+        "decisions": notes(Decision),
+        "failures": notes(Failure),
     }
 
 

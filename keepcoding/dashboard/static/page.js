@@ -2,6 +2,7 @@
 "use strict";
 
 const POLL_MS = 1000;
+const STATES = { live: "Live", held: "Held while text is selected", offline: "Offline" };
 const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
 const relative = new Intl.RelativeTimeFormat("en");
 const root = document.documentElement;
@@ -86,22 +87,23 @@ function counterpart(main, old) {
 
 async function update(main) {
   const { version } = await (await fetch("/live.json")).json();
-  const isSelecting = !getSelection().isCollapsed;
-  if (version === main.dataset.version || isSelecting) return;
+  if (version === main.dataset.version) return "live";
+  if (!getSelection().isCollapsed) return "held";
   const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
   document.title = page.title;
   document.getElementById("place").replaceWith(page.getElementById("place"));
   replace(main, page.getElementById("main"));
+  return "live";
 }
 
 async function follow(main) {
   const live = document.getElementById("live");
-  const state = await update(main).then(() => "live", () => "offline");
+  const state = await update(main).catch(() => "offline");
   if (live.dataset.state !== state) {
     live.dataset.state = state;
-    live.textContent = state === "live" ? "Live" : "Offline";
+    live.textContent = STATES[state];
   }
-  setTimeout(follow, state === "live" && !document.hidden ? POLL_MS : 5 * POLL_MS, main);
+  setTimeout(follow, state === "offline" || document.hidden ? 5 * POLL_MS : POLL_MS, main);
 }
 
 withStorage((storage) => storage.theme && (root.dataset.theme = storage.theme));

@@ -42,7 +42,6 @@ class PhaseAccount:
 @dataclass
 class Account:
     project_id: str
-    request: str = ""  # stands in for the goal until there is a plan
     abandoned: bool = False
     plans: dict[int, PlanVersion] = field(default_factory=dict)
     phases: dict[str, PhaseAccount] = field(default_factory=dict)
@@ -140,7 +139,6 @@ def _take_receipt(account: Account, receipt: Receipt, commit: str | None) -> Non
 def _take_journal(account: Account, records: Records) -> None:
     if account.was_completed:  # the receipts hold it all, and may have come from another clone
         return
-    account.request = records.project.prompt
     account.abandoned = records.project.status is ProjectStatus.ABANDONED
     account.plans |= {each.version: each for each in records.all(PlanVersion)}
     account.decisions |= {each.id: each for each in records.all(Decision)}

@@ -8,7 +8,7 @@ from keepcoding.domain.records import Assumption, PhaseStatus, Stopwatch
 from keepcoding.domain.text import counted
 from keepcoding.workflow.review.account import Account, PhaseAccount
 from keepcoding.workflow.review.concerns import LABELS, Concern
-from keepcoding.workflow.review.markdown import Section, code, fitted, row, text
+from keepcoding.workflow.review.markdown import Section, code, fitted, prose, row, text
 
 MOST_BYTES = 65_536  # GitHub counts characters, and none is shorter than a byte
 _UNFINISHED = {
@@ -23,11 +23,14 @@ _UNFINISHED = {
 
 def describe(account: Account) -> str:
     contract, assumptions = account.contract, account.assumptions.values()
-    goal = text(contract.goal if contract else account.request or account.project_id, 1000)
+    goal = text(contract.goal if contract else account.project_id, 1000)
     unfinished_first = sorted(account.phases.values(), key=lambda phase: phase.passed)
+    first = list(map(_concern, account.concerns))
+    if not account.receipts:
+        first.insert(0, "- **Nothing is verified**: HEAD holds no sound receipt of this project.")
     nothing = ["No waivers, rewritten tests, weakened plans or unverified changes."]
     sections = [
-        Section("Look at this first", list(map(_concern, account.concerns)) or nothing, weight=4),
+        Section("Look at this first", first or nothing, weight=4),
         Section("Phases", list(map(_phase, unfinished_first)), ("Phase", "Result", "Commit", "Summary"), 2),
         Section(
             "What the contract asks for",
@@ -73,7 +76,7 @@ def _standing(account: Account) -> str:
 
 def _concern(concern: Concern) -> str:
     places = ", ".join(code(place) for place in (concern.phase, concern.path) if place)
-    return f"- **{LABELS[concern.kind]}**{f' ({places})' if places else ''}: {text(concern.message, 700)}"
+    return f"- **{LABELS[concern.kind]}**{f' ({places})' if places else ''}: {prose(concern.message, 700)}"
 
 
 def _phase(phase: PhaseAccount) -> str:
@@ -81,7 +84,7 @@ def _phase(phase: PhaseAccount) -> str:
     commit = phase.commit[:12] if phase.commit else ""
     if not (phase.passed and phase.receipt):
         result = _UNFINISHED.get(phase.status, phase.status.lower().replace("_", " "))
-        return row(name, f"**{result}**", commit, text(phase.reason or "", 200))
+        return row(name, f"**{result}**", commit, prose(phase.reason or "", 200))
     refused = phase.receipt.refused_attempts
     result = f"passed after {counted(refused, 'refusal')}" if refused else "passed"
     return row(name, result, commit, text(phase.receipt.summary, 200))
@@ -114,7 +117,7 @@ def _corrected(account: Account, assumption: Assumption) -> str:
 
 def _closing(account: Account) -> str:
     if not account.receipts:
-        return "Written by Keep Coding. No checkpoint of this project is at HEAD."
+        return "Written by Keep Coding."
     last = account.receipts[-1]
     spent = spending.total(last.usage, Stopwatch(counted_ms=last.wall_clock_ms), 0)
     costs = [f"{spending.duration(spent.wall_clock_ms)} of work"]

@@ -26,6 +26,13 @@ def code(words: str, limit: int = 200) -> str:
     return text(words, limit) if not line or re.search(r"[`|<>@\\]|#\d", line) else f"`{line}`"
 
 
+def prose(words: str, limit: int = 400) -> str:
+    """Like `text`, but what stands in backticks, as names do in the gates' messages, is shown as code."""
+    parts = re.split(r"(?<!\S)`([^`]+)`(?![^\s.,:;)])", one_line(words, limit))
+    shown = (code(part) if number % 2 else text(part, limit) for number, part in enumerate(parts))
+    return re.sub(r"(?<=`) (?=[.,:;](?: |$))", "", " ".join(filter(None, shown)))
+
+
 def row(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
