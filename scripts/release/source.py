@@ -1,0 +1,65 @@
+"""What only the source can tell: the codes of errors, and the environment variables that it names."""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from keepcoding.domain import errors
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+
+class ErrorSite(NamedTuple):
+    code: str
+    exit_code: int
+    message: str  # with `…` for what varies
+
+
+@cache
+def _texts() -> list[str]:
+    return [path.read_text(encoding="utf-8") for path in sorted((CHECKOUT / "keepcoding").rglob("*.py"))]
+
+
+def variables() -> set[str]:
+    return {name for text in _texts() for name in re.findall(r"\bKEEP_CODING_[A-Z_]*[A-Z]\b", text)}
+
+
+@cache
+def error_sites() -> list[ErrorSite]:
+    """Wherever an error is made with a literal code. The claim commands' GKnnn codes are not among them."""
+    exit_codes = {name: kind.exit_code for name, kind in vars(errors).items() if name.endswith("Error")}
+    for text in _texts():
+        for name, base in re.findall(r"^class (\w+)\((\w+Error)\)", text, re.MULTILINE):
+            if base in exit_codes:
+                exit_codes.setdefault(name, exit_codes[base])
+    return sorted({site for text in _texts() if "Error(" in text for site in _sites_in(text, exit_codes)})
+
+
+def _sites_in(text: str, exit_codes: dict[str, int]) -> Iterator[ErrorSite]:
+    assigned: dict[str, ast.expr] = {}
+    nodes = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Assign | ast.Call))
+    for node in sorted(nodes, key=lambda node: node.lineno):
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)], value=value):
+                assigned[name] = value
+            case ast.Call(func=ast.Name(id=kind), args=[code, message, _]) if kind in exit_codes:
+                if isinstance(message, ast.Name):
+                    message = assigned.pop(message.id, message)
+                if re.fullmatch(r"[a-z…][a-z…-]+", _wording(code)):
+                    yield ErrorSite(_wording(code), exit_codes[kind], _wording(message))
+
+
+def _wording(node: ast.expr) -> str:
+    match node:
+        case ast.Constant(value=str(text)):
+            return text
+        case ast.JoinedStr(values=parts):
+            return re.sub("…+", "…", "".join(map(_wording, parts)))
+        case ast.BinOp(left=left, op=ast.Add(), right=right):
+            return re.sub("…+", "…", _wording(left) + _wording(right))
+        case ast.IfExp(body=usual):
+            return _wording(usual)
+    return "…"

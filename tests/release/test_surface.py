@@ -1,0 +1,44 @@
+import pytest
+
+from scripts.release import reference, source, surface
+from scripts.release.variables import INTERNAL, VARIABLES
+
+PROMISED = {
+    "command start": {"--reopen", "argument 1"},
+    "mcp tool block": {"reason: string", "requires reason"},
+}
+
+
+def test_every_promise_is_kept():
+    promised = surface.from_text(surface.FILE.read_text(encoding="utf-8"))
+    assert "gates[].findings[].code: string" in promised["reply checkpoint"]
+    assert surface.breaks(promised, surface.current()) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "broken"),
+    [
+        ({"command start": {"--reopen", "--quiet", "argument 1"}, "command new": {"requires --id"}}, []),
+        ({"mcp tool block": {"reason: string"}}, []),
+        ({"command start": {"--again", "argument 1"}}, ["command start has lost --reopen"]),
+        (
+            {"command start": {"--reopen", "argument 1", "requires argument 1"}},
+            ["command start now requires argument 1"],
+        ),
+    ],
+)
+def test_only_a_loss_or_a_new_demand_is_a_break(change, broken):
+    assert surface.breaks(surface.from_text(surface.as_text(PROMISED)), PROMISED | change) == broken
+
+
+def test_a_removed_command_is_a_break():
+    assert surface.breaks(PROMISED, {}) == ["command start is gone", "mcp tool block is gone"]
+
+
+def test_the_reference_is_up_to_date():
+    is_current = reference.FILE.read_text(encoding="utf-8") == reference.page()
+    assert is_current, "Run scripts/snapshot"
+
+
+def test_every_environment_variable_is_described():
+    assert source.variables() - VARIABLES.keys() - INTERNAL == set(), "Add it to scripts/release/variables.py"
