@@ -105,7 +105,7 @@ def test_a_live_update_keeps_the_readers_place(page, url, own_copy):
 
     page.goto(url + "/knowledge")
     page.get_by_role("searchbox").fill("half typed")
-    own_copy.ok("claims", "capture", "--object", "Git is installed", "--", "git", "--version")
+    own_copy.ok("claims", "capture", "--object", "Git is installed", "git", "version")
     expect(page.get_by_text("Git is installed")).to_be_attached()
     expect(page.get_by_role("searchbox")).to_have_value("half typed")
 
