@@ -31,7 +31,8 @@ class PhaseAccount:
     status: PhaseStatus = PhaseStatus.PENDING
     reason: str | None = None
     receipt: Receipt | None = None  # its latest sound one
-    commit: str | None = None
+    work: Receipt | None = None  # the latest that changed something, which a re-verification need not
+    commit: str | None = None  # of the work
 
     @property
     def passed(self) -> bool:
@@ -128,8 +129,8 @@ def _take_receipt(account: Account, receipt: Receipt, commit: str | None) -> Non
     account.assumptions |= {each.id: each for each in receipt.assumptions}
     account.corrections |= {each.assumption_id: each for each in receipt.corrections}
     if phase := account.phases.get(receipt.phase or ""):
-        if receipt.changed_files or phase.receipt is None:  # a re-verification holds none of the phase's work
-            phase.commit = commit
+        if receipt.changed_files or phase.work is None:
+            phase.work, phase.commit = receipt, commit
         phase.status, phase.reason, phase.receipt = PhaseStatus.COMPLETED, None, receipt
     for name, mark in receipt.marked.items():
         if marked := account.phases.get(name):

@@ -1,13 +1,11 @@
 """What a reviewer should look at first: wherever the bar was lowered, or the proof does not reach."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from keepcoding.domain.model import Model
 from keepcoding.domain.records import Waiver, Weakening
 from keepcoding.domain.verdicts import GateResult
-from keepcoding.gates.own_files import is_own
 from keepcoding.system.git import Repository
 from keepcoding.workflow.verify import unverified
 from keepcoding.workflow.verify.verification import Inspection
@@ -74,23 +72,6 @@ def of_proof(repo: Repository, head: str, found: Inspection, project_id: str) ->
         )
         for finding in unverified.as_findings(paths, "error"):
             yield Concern(kind="unverified", message=finding.message)
-    yield from _between_checkpoints(repo, found, project_id)
-
-
-def _between_checkpoints(repo: Repository, found: Inspection, project_id: str) -> Iterator[Concern]:
-    """Later commands ran on such a change, but no gate looked at the change itself."""
     receipts = [receipt for receipt in found.receipts if receipt.project_id == project_id]
-    for earlier, later in itertools.pairwise(receipts):
-        if later.base_code_tree == earlier.code_tree:
-            continue
-        old, new = found.commit_of.get(earlier.id), found.commit_of.get(later.id)
-        what = "The code"
-        if old and new:
-            changed = {change.path for change in repo.changes(old, new)}.difference(later.changed_files)
-            paths = sorted(path for path in changed if not is_own(path, found.proof.graph.home))
-            what = ", ".join(paths[:5]) + (f" and {len(paths) - 5:,} more" if paths[5:] else "")
-        if what:
-            message = (
-                f"{what} changed between checkpoints {earlier.number} and {later.number}, with no receipt."
-            )
-            yield Concern(kind="between", message=message)
+    for _, finding in unverified.between_checkpoints(repo, found.proof.graph.home, receipts, found.commit_of):
+        yield Concern(kind="between", message=finding.message)

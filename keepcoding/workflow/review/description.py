@@ -82,12 +82,13 @@ def _concern(concern: Concern) -> str:
 def _phase(phase: PhaseAccount) -> str:
     name = f"{code(phase.spec.id)} {text(phase.spec.title, 100)}".rstrip()
     commit = phase.commit[:12] if phase.commit else ""
-    if not (phase.passed and phase.receipt):
+    if not (phase.passed and phase.work):
         result = _UNFINISHED.get(phase.status, phase.status.lower().replace("_", " "))
         return row(name, f"**{result}**", commit, prose(phase.reason or "", 200))
-    refused = phase.receipt.refused_attempts
+    refused = phase.work.refused_attempts
     result = f"passed after {counted(refused, 'refusal')}" if refused else "passed"
-    return row(name, result, commit, text(phase.receipt.summary, 200))
+    result += "" if phase.receipt is phase.work else ", and re-verified"
+    return row(name, result, commit, text(phase.work.summary, 200))
 
 
 def _commands(account: Account) -> Iterator[str]:
