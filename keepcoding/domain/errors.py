@@ -45,5 +45,6 @@ def missing_extra(extra: str, purpose: str) -> PrerequisiteError:
     return PrerequisiteError(
         "missing-extra",
         f"{purpose} needs the `{extra}` extra, which is not installed.",
-        f'In a clone of Keep Coding, run: pip install ".[{extra}]"',
+        f'In a clone of Keep Coding, run: pip install ".[{extra}]" '
+        "(or `uv tool install` or `pipx install --force` in its place, if you installed it that way).",
     )

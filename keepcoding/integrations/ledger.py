@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import Field, ValidationError
 
-from keepcoding.domain.errors import OperationalError
+from keepcoding.domain.errors import PrerequisiteError
 from keepcoding.domain.model import Model
 from keepcoding.system.files import remove_if_present, write_atomically
 
@@ -46,7 +46,7 @@ class Ledger(_Versioned):
         try:
             data = path.read_bytes()
             if _Versioned.model_validate_json(data).version > _VERSION:
-                raise OperationalError(
+                raise PrerequisiteError(
                     "newer-format", f"{path} was written by a newer Keep Coding.", "Upgrade Keep Coding."
                 )
             return cls.model_validate_json(data)

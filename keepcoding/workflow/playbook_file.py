@@ -8,7 +8,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from keepcoding.domain.errors import OperationalError
+from keepcoding.domain.errors import OperationalError, PrerequisiteError
 from keepcoding.domain.playbook import Lesson
 from keepcoding.memory.terms import JOINERS, index_terms, query_terms
 
@@ -84,7 +84,7 @@ def _opened() -> Iterator[sqlite3.Connection]:
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if version > _VERSION:
                 message = f"The playbook {path} has version {version}, and this Keep Coding reads version {_VERSION}."
-                raise OperationalError("newer-playbook", message, "Upgrade Keep Coding.")
+                raise PrerequisiteError("newer-playbook", message, "Upgrade Keep Coding.")
             if version == 0:
                 database.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
             yield database

@@ -123,4 +123,5 @@ def test_a_playbook_that_cannot_be_used_is_left_alone_and_holds_up_no_work(shop,
     work(shop, playbookOptIn=True)
 
     result = shop.cli("playbook", "suggest", "cart", "--json")
-    assert (result.code, result.json["error"]["code"], path.read_bytes()) == (4, code, before)
+    exit_code = 3 if code == "newer-playbook" else 4
+    assert (result.code, result.json["error"]["code"], path.read_bytes()) == (exit_code, code, before)
