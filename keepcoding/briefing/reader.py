@@ -3,6 +3,7 @@
 import _sqlite3 as sqlite3  # the same module, less its imports of datetime and collections
 import os
 
+from keepcoding.domain import budget_text
 from keepcoding.domain.errors import KeepCodingError, OperationalError, PrerequisiteError
 from keepcoding.system.locations import DETACHED, Location
 
@@ -126,6 +127,10 @@ def brief(connection: sqlite3.Connection, project: Standing, since: int | None =
         "SELECT name, title, text FROM sections WHERE project_id = ? AND sequence > ? ORDER BY position",
         (project.project_id, since),
     ).fetchall()
+    rows = [
+        (name, title, _with_live_tokens(connection, project, text) if name == "budget" else text)
+        for name, title, text in rows
+    ]
     changed = [(name, f"{title}\n{text or 'None now.'}") for name, title, text in rows if text or since]
     if not changed:
         return {"unchanged": True, "sequence": project.sequence}
@@ -137,6 +142,26 @@ def brief(connection: sqlite3.Connection, project: Standing, since: int | None =
         "changedSections": [name for name, _ in changed],
         "estimatedTokens": (len(context) + 3) // 4,
     }
+
+
+def tokens_spent(connection: sqlite3.Connection, project_id: str, phase_id: str | None = None) -> int:
+    """The hooks add to this between events, so the projections may lag behind it."""
+    query = "SELECT total(tokens) FROM usage WHERE project_id = :project AND (:phase IS NULL OR phase_id = :phase)"
+    return int(connection.execute(query, {"project": project_id, "phase": phase_id}).fetchone()[0])
+
+
+def _with_live_tokens(connection: sqlite3.Connection, project: Standing, budget: str) -> str:
+    meters = {
+        "- project tokens": (None, project.token_limit),
+        "- phase tokens": (project.phase_id, project.phase_token_limit),
+    }
+    lines = budget.split("\n")
+    for number, label in enumerate(line.partition(":")[0] for line in lines):
+        phase_id, limit = meters.get(label, (None, None))
+        if limit:
+            spent = tokens_spent(connection, project.project_id, phase_id)
+            lines[number] = f"{label}: {spent:,} of {limit:,}{budget_text.warning(spent, limit)}"
+    return "\n".join(lines)
 
 
 def phases_by_file(location: Location) -> dict[str, list[str]]:

@@ -25,6 +25,10 @@ def status(
     if project:
         query = "SELECT status_json, status_text FROM standings WHERE project_id = ?"
         document, text = connection.execute(query, (project.project_id,)).fetchone()
+        before, key, after = document.rpartition(',"tokens":')
+        document = (
+            f"{before}{key}{reader.tokens_spent(connection, project.project_id)},{after.partition(',')[2]}"
+        )
     elif others:
         hint = reader.no_project(location, others).hint
         document = dumps(

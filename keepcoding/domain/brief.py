@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from keepcoding.domain import budget_text
 from keepcoding.domain.file_kinds import is_host_settings
 from keepcoding.domain.overview import Overview
 from keepcoding.domain.records import Approval, Decision, Failure, PhaseState, PhaseStatus
@@ -175,16 +176,7 @@ def _budget(overview: Overview) -> list[str]:
     """The clock is shown only near its limit, or this section would change with every event."""
     lines = []
     for meter in overview.meters(overview.active):
-        used = meter.spent / meter.limit
-        warning = (
-            " (over budget)"
-            if used > 1
-            else " (90% used)"
-            if used >= 0.9
-            else " (70% used)"
-            if used >= 0.7
-            else ""
-        )
+        warning = budget_text.warning(meter.spent, meter.limit)
         lines.append(f"{meter}{warning}" if meter.unit != "time" or warning else meter.allowance)
     return _bullets(lines)
 

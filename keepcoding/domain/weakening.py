@@ -96,14 +96,16 @@ def _of_checks(old: Phase, successors: Sequence[Phase]) -> Iterator[Weakening]:
                 "command", f"`{heir.id}` could pass without changing any code, which `{old.id}` could not."
             )
         yield from _of_budget(f"`{old.id}`", old.budget, heir.budget)
-    if old.requires_approval and not (
-        successors and all(phase.requires_approval for phase in heirs or successors)
-    ):
+    # Any successor that could commit the same files must be held to the same.
+    bound = [*heirs, *(phase for phase in successors if _could_touch_the_same(old, phase))] or successors
+    if old.requires_approval and not (bound and all(phase.requires_approval for phase in bound)):
         yield _gives_up("approval", f"Drops the approval that `{old.id}` needed.")
-    if old.critic_blocking and not (
-        successors and all(phase.critic_blocking for phase in heirs or successors)
-    ):
+    if old.critic_blocking and not (bound and all(phase.critic_blocking for phase in bound)):
         yield _gives_up("critic", f"Drops the blocking critic of `{old.id}`.")
+
+
+def _could_touch_the_same(first: Phase, second: Phase) -> bool:
+    return any(globs.may_overlap(one, other) for one in first.allowed_scope for other in second.allowed_scope)
 
 
 def _of_reach(phase: Phase, scope: Sequence[str], rewrites: Sequence[str]) -> Iterator[Weakening]:

@@ -38,6 +38,8 @@ _TOOLCHAINS = frozenset(
 )
 _VERSION_SECONDS = 60
 
+_SCRIPTS = (".py", ".js", ".mjs", ".sh")
+
 
 def require_extra() -> None:
     try:
@@ -48,8 +50,12 @@ def require_extra() -> None:
 
 
 def anchored(command: Sequence[str], folder: Path) -> list[str]:
-    """A program given by a relative path lies beside the configuration, like its other paths."""
+    """A program or script given by a relative path lies beside the configuration, like its other paths."""
     program, *arguments = command
+    arguments = [
+        str(folder / word) if word.endswith(_SCRIPTS) and os.path.isfile(folder / word) else word
+        for word in arguments
+    ]
     is_relative = "/" in program and not program.startswith("{")
     return [os.path.normpath(folder / os.path.expanduser(program)) if is_relative else program, *arguments]
 

@@ -13,7 +13,7 @@ from keepcoding.domain.verdicts import CommandRun, Finding, Outcome
 from keepcoding.gates.runner import Job, Runner
 from keepcoding.gates.suites.ignored_files import survey
 from keepcoding.system.checkouts import temporary_checkout
-from keepcoding.system.git import Change, Repository
+from keepcoding.system.git import Change, Entry, Repository
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,7 @@ class Candidate:
     changes: list[Change]  # from `base_tree` to `tree`, less our own files
     own_changes: list[Change]  # hand edits of receipts, plans, claims and evidence
     left_out: list[Change]  # from `tree` to the work tree: edits that stay uncommitted
+    earlier: dict[str, Entry | None]  # the person's version of each file that they had edited before `start`
     vanished: list[str]  # the person's earlier edits that are in neither the work tree nor a commit
     mixed: list[str]  # files with both the person's earlier edit and the phase's
     new_ignored: list[str]  # ignored paths that were not there at `start`; folders end in a slash
@@ -54,6 +55,7 @@ class Standing:
     completing: bool = False  # the last run, of `complete`: the phase is a stand-in for the whole project
     phase_commands: Sequence[str] = ()  # when completing: the acceptance commands of every phase
     late_commits: Sequence[Change] = ()  # when completing: what was committed here outside any phase
+    approved_scopes: Sequence[str] = ()  # when completing: those of the phases that need approval
     late_edits: frozenset[str] = frozenset()  # when completing: the phases' files edited since, uncommitted
     meters: Sequence[Meter] = ()
     approvals: Sequence[Approval] = ()

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from keepcoding.domain import globs
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.excerpts import excerpt
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.interface import Trial, Verdict, fingerprint, judge
+from keepcoding.gates.secrets import added_secrets
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.system.snapshots import edit_tree
 
@@ -20,6 +22,16 @@ def _committed(trial: Trial) -> Iterator[Finding]:
     changes, candidate = list(trial.standing.late_commits), trial.candidate
     if not changes:
         return
+    yield from added_secrets(trial, changes)
+    for change in changes:
+        if globs.matches(change.path, trial.standing.approved_scopes):
+            message = f"{change.path} needs the operator's approval, and was committed outside any phase."
+            mark = fingerprint("unapproved", change.path, change.new)
+            yield Finding(code="late-unapproved-change", message=message, path=change.path, fingerprint=mark)
+    listed = one_line(", ".join(change.path for change in changes), 300)
+    yield Finding(
+        code="not-checkpointed", message=f"Committed outside any phase: {listed}.", severity="warning"
+    )
     before = edit_tree(trial.repo, candidate.tree, {change.path: change.old for change in changes})
     edits = Edits(SuiteRuns(replace(trial, candidate=replace(candidate, base_tree=before, changes=changes))))
     if edits.weighty:

@@ -145,7 +145,11 @@ def abandon(call: Call, request: AbandonInput) -> SwitchReply:
     from keepcoding.workflow import answering
 
     with project_of(call) as project:
-        return _switched(answering.abandon(project, request.reason), project.next_step())
+        abandoned, rescued = answering.abandon(project, request.reason)
+        saved = "".join(
+            f" Your edits from before `start` had been changed; they are saved as {ref}" for ref in rescued
+        )
+        return _switched(abandoned, project.next_step() + saved)
 
 
 def about_to_answer(call: Call, target: str) -> list[str]:

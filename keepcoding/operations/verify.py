@@ -106,5 +106,7 @@ def _after_verifying(found: Verification) -> str:
     if problems <= _NOT_RUN:
         return "Install or allow what could not run, then replay again."
     if problems <= _NOT_RUN | _REPLAY_FAILED:
-        return "The recorded commands do not pass on HEAD. Install what its tests need, or else mend the code."
+        return (
+            "The recorded commands do not pass on HEAD. Install what its tests need, or else mend the code."
+        )
     return "Do not trust these checkpoints. `git log -- FILE` and `git diff HEAD` show who changed the proof."

@@ -93,7 +93,7 @@ class Graph:
     def links(self, path: str) -> list[Link]:
         """A file's links with the names that they bind."""
         if path not in self._links:
-            self._links[path] = self._resolve(path, self.header(path))
+            self._links[path] = self._resolve(path, self.header(path)) if path in self.files else []
         return self._links[path]
 
     def _resolve(self, path: str, header: Header) -> list[Link]:

@@ -33,6 +33,10 @@ _NAMED_AS_TEST = r"[._-](test|spec)\.[^/.]*$"
 _SUPPORT = r"(^|/)_*(fixtures?|helpers?|support|utils?|mocks|setup|testdata)_*[/.]"
 _TEST_FOLDER = r"(^|/)_*(tests?|testing|testdata|fixtures?|snapshots)_*/"
 _READ_AT_RUN_TIME = r"(^|/)(templates?|prompts?|data|assets|resources)/"
+_FOR_PEOPLE = (
+    r"(?i)^[^/]*$|^\.|(^|/)(docs?|documentation|specs?)/"
+    r"|/(readme|licen[cs]e|change|contributing|agents|claude)[^/]*$"
+)
 _DOCUMENTATION = (
     r"(?i)^docs?/(.*\.(png|jpe?g|gif|svg|pdf)|(?!.*(requirements|constraints|cmakelists)).*\.txt)$"
 )
@@ -73,10 +77,12 @@ def is_in_test_folder(path: str) -> bool:
 
 
 def is_prose(path: str) -> bool:
-    """Text for people. Among templates or prompts the same file would be data."""
+    """Text for people. In a package, or among templates, the same file would be data."""
     if re.search(_DOCUMENTATION, path):
         return True
-    return file_kinds.is_prose(path) and (path.startswith("docs/") or not re.search(_READ_AT_RUN_TIME, path))
+    if re.search(_READ_AT_RUN_TIME, path) and not path.startswith("docs/"):
+        return False
+    return file_kinds.is_prose(path) and bool(re.search(_FOR_PEOPLE, path))
 
 
 def is_inert(path: str) -> bool:

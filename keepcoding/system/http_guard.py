@@ -1,5 +1,7 @@
 """What every HTTP door checks before it reads a request: Host, Origin, bearer token and body size."""
 
+import asyncio
+import contextlib
 import hmac
 import ipaddress
 import json
@@ -80,6 +82,8 @@ class HttpGuard:
         elif scope["type"] != "http":
             await send({"type": "websocket.close", "code": 1008})
         elif refusal := self._check_headers(scope):
+            if refusal is self._too_large:
+                await _discard_body(receive)
             await self._refuse(refusal, send)
         else:
             await self._pass_on(scope, receive, send)
@@ -129,6 +133,8 @@ class HttpGuard:
             body += message.get("body", b"")
             more = message.get("more_body", False)
             if len(body) > self._most_body_bytes:
+                if more:
+                    await _discard_body(receive)
                 await self._refuse(self._too_large, send)
                 return
         unread: list[Message] = [{"type": "http.request", "body": bytes(body), "more_body": False}]
@@ -156,3 +162,11 @@ def _name_and_port(authority: str) -> tuple[str, int | None]:
         return parts.hostname or "", parts.port
     except ValueError:
         return "", None
+
+
+async def _discard_body(receive: Receive) -> None:
+    """For a moment only. A client that is still sending would see a reset connection, and not our answer."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(2):
+            while (await receive()).get("more_body"):
+                await asyncio.sleep(0)

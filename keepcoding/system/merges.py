@@ -28,7 +28,7 @@ def merge_trees(
         mine = our_changes.get(path, old)
         if mine in (old, new):
             entries[path] = new
-        elif mine and new and (merged := _merge_file(repo, old, mine, new, driver_for(path))):
+        elif mine and new and (merged := merge_file(repo, old, mine, new, driver_for(path))):
             entries[path] = merged
         else:
             conflicts.append(path)
@@ -38,8 +38,8 @@ def merge_trees(
     return Merged(tree, conflicts)
 
 
-def _merge_file(
-    repo: Repository, old: Entry | None, ours: Entry, theirs: Entry, driver: Driver | None
+def merge_file(
+    repo: Repository, old: Entry | None, ours: Entry, theirs: Entry, driver: Driver | None = None
 ) -> Entry | None:
     if not (ours.mode.startswith("100") and theirs.mode.startswith("100")):
         return None

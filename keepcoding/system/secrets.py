@@ -14,11 +14,15 @@ if TYPE_CHECKING:
 MASK = "[masked]"
 
 _ASSIGNMENT = re.compile(
-    r"""(?:secret|passw(?:or)?d|passphrase|token|(?:api|access|private|auth|signing|secret)[_-]?key)
-        (?:[_-]?(?:key|base|value|prod|live|\d))?["']?\]?[ \t]*
-        (?::[ \t]*(?:str|string|&str)[ \t]*)?(?::=|=>|[:=])[ \t]*
-        (?:b?(["'`])(?P<quoted>[^\s"'`]{12,300})\1|(?P<bare>[\w+/=-]{16,300})[ \t]*$)""",
-    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+    r"""(?:secret|passw(?:or)?d|passphrase|[_-]pass|\bpwd|token|credentials?
+           |(?:api|access|private|auth|signing|secret|encryption|master)[_-]?key)
+        (?:[_-]?(?:key|base|value|prod|live|\d))?
+        (?: ["']?\]?[ \t]*(?::[ \t]*(?:str|string|&str)[ \t]*)?(?::=|=>|[:=])  # NAME = or NAME: type =
+          | ["'],(?=[ \t]*["'][^"']*["']\)) | > | (?-i:(?<=[A-Z]))[ \t] )[ \t]*  # getenv's default, XML, Docker's ENV
+        (?: b?(["'`])(?P<quoted>[^\s"'`]{12,300})\1
+          | (?P<bare>[\w+/=!#@%^*.-]{15,300}[\w=!#@%^*])(?=\.?(?:[\s;,&"'<]|$)) )
+        | \bBearer[ \t]+(?P<bearer>[\w.~+/=-]{20,600})""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _PLACEHOLDER = re.compile(
     r"example|placeholder|change.?me|dummy|fake|sample|your[_-]|redacted|masked|test|xxxx|\*{3}|\.{3}|12345678|abcdefg"
@@ -30,7 +34,9 @@ _PRIVATE_KEY = re.compile(
     r"(?P<body>(?:[A-Za-z0-9+/=]{20,}+(?:\\n|[\s\"',])*+)+(?:[A-Za-z0-9+/=]+(?=(?:\\n|\s)+-----END))?)"
 )
 # Kingfisher reports these only beside their other half, or only when a checksum holds.
-_VENDOR_TOKEN = re.compile(r"\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_[A-Za-z0-9]{36,255})\b")
+_VENDOR_TOKEN = re.compile(
+    r"\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_[A-Za-z0-9]{36,255}|sk-(?:proj|ant)-[\w-]{32,300}|hf_[A-Za-z]{34})\b"
+)
 
 # Loading Kingfisher's rules takes longer than all else in a checkpoint, so plain text is spared it.
 _LONG_WORD = re.compile(r"[A-Za-z0-9+=_-]{16,}")
@@ -121,6 +127,8 @@ def _secrets_by_shape(text: str) -> Iterator[Secret]:
 def _looks_random(value: str) -> bool:
     """Words, identifiers and placeholders change between letters, capitals and digits less often."""
     if _PLACEHOLDER.search(value) or not value.isascii() or _entropy(value) < 3.0:
+        return False
+    if re.fullmatch(r"[a-z_][a-z0-9_]*(\.[A-Za-z_]\w*)+", value):  # an attribute, such as self.auth.token_v2
         return False
     runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", value)
     return len(runs) >= 5 and sum(map(len, runs)) / len(runs) < (3.4 if re.search(r"\d", value) else 2.4)

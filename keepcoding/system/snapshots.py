@@ -1,12 +1,14 @@
 """Trees made from the work tree, or from other trees, without touching the person's index."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from keepcoding.domain.errors import OperationalError
 from keepcoding.domain.file_kinds import CACHES, OWN_FOLDER, is_build_output
 from keepcoding.system.git import SUBMODULE_MODE, Entry, Repository
 
@@ -37,7 +39,7 @@ class PrivateIndex:
     def __init__(self, repo: Repository, folder: Path) -> None:
         self.path = folder / "index"
         self._repo = repo
-        excludes = folder / "excludes"
+        self._excludes = excludes = folder / "excludes"
         excludes.write_text("\n".join(_default_ignore_rules(repo)) + "\n", errors="surrogateescape")
         settings = (*_SEE_EVERYTHING, *_PRIVATE_INDEX, f"core.excludesFile={excludes}")
         self._options = [word for setting in settings for word in ("-c", setting)]
@@ -47,6 +49,10 @@ class PrivateIndex:
             shutil.copy2(self._repo.git_dir / "index", self.path)  # without its time, same-second edits hide
         except FileNotFoundError:
             pass
+
+    def ignore(self, paths: Iterable[str]) -> None:
+        with self._excludes.open("a", errors="surrogateescape") as excludes:
+            excludes.writelines("/" + re.sub(r"([*?\[\\])", r"\\\1", path) + "\n" for path in paths)
 
     def git(self, *arguments: str, records: Iterable[str] = ()) -> str:
         stdin = os.fsencode("".join(f"{record}\0" for record in records))
@@ -83,7 +89,17 @@ def snapshot(repo: Repository) -> str:
         for flag, paths in (("--no-assume-unchanged", assumed), ("--no-skip-worktree", skipped)):
             if paths:
                 index.git("update-index", flag, "-z", "--stdin", records=paths)
-        index.git("add", "--all", *(["--sparse"] if sparse else []))
+        add = ["add", "--all", *(["--sparse"] if sparse else [])]
+        try:
+            index.git(*add)
+        except OperationalError:  # Git can add nothing while a nested repository has no commit
+            untracked = index.git("ls-files", "--others", "--exclude-standard", "-z").split("\0")
+            index.ignore(
+                path
+                for path in untracked
+                if path.endswith("/") and not Repository.at(repo.root / path).head()
+            )
+            index.git(*add)
         return index.git("write-tree")
 
 

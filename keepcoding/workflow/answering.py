@@ -21,7 +21,7 @@ from keepcoding.store.records import Records
 from keepcoding.store.transaction import Transaction
 from keepcoding.system.secrets import mask_secrets
 from keepcoding.workflow import planning
-from keepcoding.workflow.baselines import unpin
+from keepcoding.workflow.baselines import rescue_changed, unpin
 from keepcoding.workflow.choosing import wrong_status
 from keepcoding.workflow.projects import OpenProject
 from keepcoding.workflow.worktrees import home_of, open_worktree, remove_if_saved
@@ -30,15 +30,13 @@ COMPLETION = "complete"
 
 
 def pending_for(records: Records, target: str) -> list[Approval]:
-    """`target` is an approval's id, or a phase's, which stands for all that it waits on, or else a held plan."""
+    """`target` is an approval's id, or a phase's: all that it waits on, or a held plan that changes it."""
     pending, target = records.all(Approval, status="pending"), target.strip().lower()
     if chosen := [approval for approval in pending if target in (approval.id, approval.phase_id)]:
         return chosen
     for approval in (each for each in pending if each.kind == "plan"):
-        if (
-            any(phase["id"] == target for phase in approval.detail["plan"]["phases"])
-            or target in records.phases
-        ):
+        held = {phase["id"]: phase for phase in approval.detail["plan"]["phases"]}
+        if held.get(target) != (records.phases[target].spec.as_json() if target in records.phases else None):
             return [approval]
     if answered := records.latest(Approval, id=target):
         raise RefusedError(
@@ -166,8 +164,8 @@ def set_paused(project: OpenProject, paused: bool) -> Project:
         return transaction.project
 
 
-def abandon(project: OpenProject, reason: str) -> Project:
-    """The work tree, the commits and the history all stay."""
+def abandon(project: OpenProject, reason: str) -> tuple[Project, list[str]]:
+    """The work tree, the commits and the history all stay. Also returns the refs of rescued edits."""
     reason = mask_secrets(reason)
     with project.lease(), project.change() as transaction:
         transaction.project.status, transaction.project.finished_ms = (
@@ -177,8 +175,13 @@ def abandon(project: OpenProject, reason: str) -> Project:
         transaction.withdraw_approvals()
         transaction.event("project_abandoned", reason=reason)
     started = [phase for phase in transaction.phases.values() if phase.baseline]
+    rescued = [
+        rescue_changed(project.repo, project.id, phase.id, phase.baseline)
+        for phase in started
+        if phase.baseline and not phase.worktree
+    ]
     unpin(project.repo, project.id, *(phase.id for phase in started))
     for phase in started:
         if phase.baseline and phase.worktree and open_worktree(path := Path(phase.worktree)):
             remove_if_saved(home_of(path), path, phase.baseline.snapshot, phase.baseline)
-    return transaction.project
+    return transaction.project, list(filter(None, rescued))

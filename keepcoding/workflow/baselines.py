@@ -41,6 +41,9 @@ def include(baseline: Baseline, patterns: Sequence[str]) -> None:
     """Make earlier edits part of the phase: they will be judged by its gates, and committed with it."""
     for pattern in patterns:
         known = [*baseline.left_out, *baseline.included]
+        if globs.matches(pattern, baseline.ignored):  # it counts once the phase stops ignoring it
+            baseline.included.append(pattern)
+            continue
         if not any(globs.matches(path, [pattern]) for path in known):
             message = (
                 f"`{one_line(pattern)}` had no uncommitted edit at `start`.{did_you_mean(pattern, known)}"
@@ -69,6 +72,26 @@ def keep(repo: Repository, project_id: str, phase_id: str, tree: str, why: str) 
     ref = f"{SAVED}{project_id}/{phase_id}-{commit[:8]}"
     repo.run("update-ref", ref, commit)
     return ref
+
+
+def rescue(
+    repo: Repository, project_id: str, phase_id: str, baseline: Baseline, paths: Sequence[str]
+) -> str | None:
+    """Before a pin goes: it may be the last copy of the person's earlier version of these files."""
+    at_start = repo.entries(baseline.snapshot) if paths else {}
+    if entries := {path: at_start[path] for path in paths if path in at_start}:
+        tree = snapshots.edit_tree(repo, repo.empty_tree, entries)
+        return keep(repo, project_id, phase_id, tree, "Edits from before the phase")
+    return None
+
+
+def rescue_changed(repo: Repository, project_id: str, phase_id: str, baseline: Baseline) -> str | None:
+    """For a phase that ends unfinished: save each earlier edit that the work tree no longer has as it was."""
+    earlier = {*baseline.left_out, *baseline.included}
+    since = repo.changes(baseline.snapshot, snapshots.snapshot(repo)) if earlier else []
+    return rescue(
+        repo, project_id, phase_id, baseline, [change.path for change in since if change.path in earlier]
+    )
 
 
 def unpin(repo: Repository, project_id: str, *phase_ids: str) -> None:

@@ -1,6 +1,7 @@
 """Work out what a checkpoint would commit: the phase's change, and none of the person's earlier edits."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from keepcoding.claims.home import AT_ROOT, Home, home_in_tree
 from keepcoding.domain import globs
@@ -12,6 +13,7 @@ from keepcoding.gates.own_files import code_tree, is_own
 from keepcoding.system import snapshots
 from keepcoding.system.git import Change, Entry, Repository
 from keepcoding.system.locations import DETACHED
+from keepcoding.system.merges import merge_file
 from keepcoding.workflow.arrivals import since_start
 from keepcoding.workflow.drafts import is_draft
 
@@ -32,11 +34,16 @@ def build_candidate(
         repo, start_tree, {each.path: each.new for each in committed if each.path in theirs}
     )
 
+    earlier |= _carried_over_pulls(
+        repo, earlier, [each for each in committed if each.path in history.arrived_paths]
+    )
+
     left_out, drafts, mixed = [], [], []
     still_edited = {change.path: change for change in repo.changes(head_tree, snapshot)}
     for change in still_edited.values():
         in_scope = globs.matches(change.path, scope)
-        if change.path not in baseline.included and is_draft(change, draft_files, in_scope):
+        not_code = is_draft(change, draft_files, in_scope) or _was_ignored(repo, baseline, change)
+        if not_code and not globs.matches(change.path, baseline.included):
             drafts.append(change)
         elif change.path in earlier and earlier[change.path] == change.new:
             left_out.append(change)
@@ -63,6 +70,7 @@ def build_candidate(
         changes=changes,
         own_changes=own_changes,
         left_out=uncommitted,
+        earlier=earlier,
         vanished=[path for path, entry in earlier.items() if entry and path not in accounted_for],
         mixed=[change.path for change in mixed],
         new_ignored=sorted(set(snapshots.ignored_paths(repo)) - set(baseline.ignored)),
@@ -78,6 +86,38 @@ def earlier_edits(repo: Repository, baseline: Baseline, start_tree: str) -> dict
     left_out = set(baseline.left_out)
     edits = repo.changes(start_tree, baseline.snapshot) if left_out else []
     return {change.path: change.new for change in edits if change.path in left_out}
+
+
+def without_files(candidate: Candidate, paths: Collection[str]) -> Candidate:
+    """The candidate less some files that it adds. They stay in the work tree, so commands run elsewhere."""
+    tree = snapshots.edit_tree(candidate.repo, candidate.tree, dict.fromkeys(paths))
+    return replace(
+        candidate,
+        tree=tree,
+        code_tree=code_tree(candidate.repo, tree),
+        changes=[change for change in candidate.changes if change.path not in paths],
+        isolated=True,
+    )
+
+
+def _carried_over_pulls(
+    repo: Repository, earlier: dict[str, Entry | None], arrived: list[Change]
+) -> dict[str, Entry | None]:
+    """What `git pull --autostash` makes of an earlier edit to a file that it brings changes to."""
+    edited = [(each, mine) for each in arrived if (mine := earlier.get(each.path))]
+    merges = {each.path: each.new and merge_file(repo, each.old, each.new, mine) for each, mine in edited}
+    return {path: merged for path, merged in merges.items() if merged}
+
+
+def _was_ignored(repo: Repository, baseline: Baseline, change: Change) -> bool:
+    """The person's private file stays theirs, even if the phase drops the rule that hid it."""
+    if change.old is not None:
+        return False
+    in_ignored_folder = any(path.endswith("/") and change.path.startswith(path) for path in baseline.ignored)
+    was_there = (
+        in_ignored_folder and (repo.root / change.path).lstat().st_mtime_ns // 1_000_000 <= baseline.taken_ms
+    )
+    return was_there or change.path in baseline.ignored
 
 
 def split_own(repo: Repository, base_tree: str, tree: str) -> tuple[list[Change], list[Change]]:

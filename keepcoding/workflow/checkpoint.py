@@ -74,15 +74,15 @@ def pass_or_refuse(project: OpenProject, lease: FileLock, subject: Subject, dry_
     with span("checkpoint", phase=phase_id or "") as traced:
         try:
             hearing = examine(_case(project, subject))
-            attempt = attempts.describe(intent, hearing, dry_run)
+            candidate, attempt = hearing.candidate, attempts.describe(intent, hearing, dry_run)
             if hearing.judgement.passed and not dry_run:
                 marked = phases_made_stale(project, hearing.trial)
-                rescue = _rescue_vanished_edits(project, subject, hearing.candidate)
+                rescue = baselines.rescue(
+                    subject.home, project.id, subject.spec.id, candidate.baseline, candidate.vanished
+                )
                 prepared = _prepare(project, subject, hearing, attempt, marked)
                 landing.land(subject.home, project.journal, intent, prepared, lease)
-                refresh_stale_claims(
-                    project, subject.home, hearing.candidate.base_tree, attempt.changed_files
-                )
+                refresh_stale_claims(project, subject.home, candidate.base_tree, attempt.changed_files)
                 kept = prepared.worktree if prepared.worktree and os.path.exists(prepared.worktree) else None
                 result = Result(hearing.judgement, phase_id, attempt, marked, rescue, kept)
             else:
@@ -139,17 +139,6 @@ def _case(project: OpenProject, subject: Subject) -> Case:
     return Case(
         contract, subject.spec, summary, message, subject.standing, runner, project.report, subject.build
     )
-
-
-def _rescue_vanished_edits(project: OpenProject, subject: Subject, candidate: Candidate) -> str | None:
-    """The pin is about to go, and may be the last copy of an edit that the agent reverted."""
-    if not candidate.vanished:
-        return None
-    at_start = project.repo.entries(candidate.baseline.snapshot)
-    tree = edit_tree(
-        project.repo, project.repo.empty_tree, {path: at_start[path] for path in candidate.vanished}
-    )
-    return baselines.keep(subject.home, project.id, subject.spec.id, tree, "Edits from before the phase")
 
 
 def _prepare(

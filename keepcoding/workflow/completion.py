@@ -36,7 +36,8 @@ def complete(project: OpenProject) -> Result:
             late_commits=committed_outside_phases(repo, baseline, passed),
             late_edits=edited_since(repo, baseline, passed) - set(drafts),
         )
-        before_project = repo.resolve(f"{passed.first.commit}^") if passed.first.commit else None
+        # Not the first checkpoint's parent, which may hold commits that the agent made during that phase.
+        before_project = repo.resolve(f"{(passed.first.receipt or {}).get('baseCodeTree')}^{{tree}}")
 
         def build() -> Candidate:
             candidate = build_candidate(repo, baseline, spec.allowed_scope, drafts)
@@ -77,9 +78,12 @@ def _stand_in(records: Records) -> Phase:
 
 
 def _standing(records: Records) -> Standing:
-    previous = records.latest(Attempt, phase_id=None)
+    previous, live = records.latest(Attempt, phase_id=None), records.overview().having(PhaseStatus.COMPLETED)
     return Standing(
         completing=True,
+        approved_scopes=[
+            each for phase in live if phase.spec.requires_approval for each in phase.spec.allowed_scope
+        ],
         phase_commands=_phase_commands(records),
         waived=frozenset(waiver.fingerprint for waiver in records.all(Waiver)),
         assumptions=records.all(Assumption),

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from keepcoding.domain import globs
-from keepcoding.domain.file_kinds import is_host_settings
+from keepcoding.domain.file_kinds import is_host_settings, is_source
 from keepcoding.domain.plan import Contract, Phase
 from keepcoding.domain.verdicts import Finding, GateName, Outcome
 from keepcoding.gates import scope, secrets
@@ -14,6 +14,7 @@ from keepcoding.gates.pipeline import CommandBrokeRulesError, Judgement, run_gat
 from keepcoding.gates.runner import Runner
 from keepcoding.system.git import Change, Repository
 from keepcoding.system.snapshots import snapshot, write_files
+from keepcoding.workflow.candidates import without_files
 from keepcoding.workflow.drafts import is_draft
 
 
@@ -66,8 +67,9 @@ class Hearing:
         place = place or self._workplace()
         at_home = place is candidate.repo
         changes = candidate.repo.changes(candidate.snapshot if at_home else candidate.tree, snapshot(place))
-        # A new file in a temporary checkout goes with the checkout, and reaches no commit.
-        kept = [change for change in changes if not self._is_nobodys(change) and (at_home or change.old)]
+        # A new file reaches no commit from a temporary checkout, nor when completing.
+        may_add = at_home and not self.case.standing.completing
+        kept = [change for change in changes if not self._is_nobodys(change) and (may_add or change.old)]
         if not kept:
             return
         verdicts: dict[GateName, Verdict] = {
@@ -116,18 +118,26 @@ def examine(case: Case) -> Hearing:
     second = Hearing(case, case.build())
     if second.stopped or second.judgement.costs_attempt or not second.written:
         return second
-    if not rewrote and second.written.keys() <= first.written.keys():
-        message = "Left uncommitted, since the commands write it anew on every run. It belongs in .gitignore."
-        notes = [
-            Finding(code="command-output", path=path, message=f"{path}: {message}", severity="note")
-            for path in first.written
-        ]
-        first.judgement.add("scope", judge(notes))
-        return first
+    added = {
+        change.path
+        for change in second.candidate.changes
+        if change.old is None and not is_source(change.path)
+    }
+    if second.written.keys() <= added:
+        tested_without = not rewrote and second.written.keys() == first.written.keys()
+        without = first if tested_without else Hearing(case, without_files(second.candidate, second.written))
+        if without is first or not without.written:
+            without.judgement.add("scope", judge([_only_output(path) for path in second.written]))
+            return without
     second.judgement.add(
         "acceptance", judge([_keeps_changing(path, command) for path, (_, command) in second.written.items()])
     )
     return second
+
+
+def _only_output(path: str) -> Finding:
+    message = f"{path} is left uncommitted, since the commands write it anew on every run. It belongs in .gitignore."
+    return Finding(code="command-output", path=path, message=message, severity="note")
 
 
 def _keeps_changing(path: str, command: str) -> Finding:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from keepcoding.briefing.reader import binding
 from keepcoding.claims.home import FILES
@@ -180,9 +180,19 @@ def _common_ancestor(home: Repository, own: Candidate, tip: str | None) -> str |
 def _require_no_edits_in_the_way(home: Repository, tip_tree: str, paths: list[str]) -> None:
     tracked = home.entries(tip_tree)
     edited = {change.path for change in home.changes(tip_tree, snapshot(home))}
-    in_the_way = [
-        path for path in paths if path in edited or (path not in tracked and (home.root / path).is_file())
-    ]
+
+    def is_theirs(path: str) -> bool:
+        """A file on disk that no commit has, or one that they edited."""
+        there = home.root / path
+        return path in edited or (path not in tracked and (there.is_file() or there.is_symlink()))
+
+    def displaced_by(path: str) -> list[str]:
+        """Writing a file replaces a folder of its name, and any file where it needs a folder."""
+        inside = [] if path in tracked else (home.root / path).glob("**/*")
+        above = [str(folder) for folder in PurePosixPath(path).parents]
+        return [path, *above, *(each.relative_to(home.root).as_posix() for each in inside)]
+
+    in_the_way = list(dict.fromkeys(each for path in paths for each in displaced_by(path) if is_theirs(each)))
     if in_the_way:
         raise RefusedError(
             "uncommitted-edits",

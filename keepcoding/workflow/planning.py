@@ -6,9 +6,19 @@ from pathlib import Path
 from keepcoding.domain import globs
 from keepcoding.domain.amending import amended, differences
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.plan import Amendment, Plan
+from keepcoding.domain.plan import Amendment, Phase, Plan
 from keepcoding.domain.plan_rules import parse_plan
-from keepcoding.domain.records import Approval, PhaseState, PhaseStatus, PlanVersion, Weakening
+from keepcoding.domain.records import (
+    Approval,
+    Assumption,
+    Correction,
+    PhaseState,
+    PhaseStatus,
+    PlanVersion,
+    Stopwatch,
+    Usage,
+    Weakening,
+)
 from keepcoding.domain.weakening import weakenings, wildcard_rewrites
 from keepcoding.store.records import Records, new_id
 from keepcoding.store.transaction import Transaction
@@ -101,7 +111,16 @@ def apply_held(transaction: Transaction, approval: Approval) -> None:
         )
     for weakening in version.weakenings:
         weakening.allowed_by = weakening.allowed_by or "approval"
+    for spec in version.plan.phases:
+        phase = transaction.phases.get(spec.id)
+        if phase and phase.status is PhaseStatus.COMPLETED and _checks_of(phase.spec) != _checks_of(spec):
+            message = f"The amendment changes `{spec.id}`, which has passed since, under the old plan."
+            raise RefusedError("stale-amendment", message, "Reject it; a new one can supersede that phase.")
     install(transaction, version)
+
+
+def _checks_of(spec: Phase) -> dict[str, object]:
+    return spec.model_dump(exclude={"dependencies"})
 
 
 def grant_scope(transaction: Transaction, phase: PhaseState, approval: Approval) -> None:
@@ -166,8 +185,21 @@ def _supersede(
     if heir and phase.baseline and not (heir.baseline or phase.worktree):
         # The unfinished work is still in the work tree, and a new name buys no new attempts.
         heir.baseline, heir.attempts = phase.baseline, min(phase.attempts, heir.spec.max_attempts - 1)
+        _hand_over(transaction, phase, heir)
     phase.status, phase.baseline, phase.reason = PhaseStatus.SUPERSEDED, None, version.reason
     phase.worktree = None  # the folder stays, and `doctor` names it
+
+
+def _hand_over(transaction: Transaction, phase: PhaseState, heir: PhaseState) -> None:
+    """Nor does a new name shed what was spent, or a doubt, or a correction."""
+    heir.stopwatch = Stopwatch(counted_ms=phase.stopwatch.read(transaction.now_ms))
+    carried: list[Usage | Assumption | Correction] = [
+        *transaction.all(Usage, phase_id=phase.id),
+        *transaction.all(Assumption, phase_id=phase.id, status="open"),
+        *transaction.all(Correction, phase_id=phase.id, status="open"),
+    ]
+    transaction.remove(Usage, phase_id=phase.id)
+    transaction.put(*(record.model_copy(update={"phase_id": heir.id}) for record in carried))
 
 
 def _propose(

@@ -79,7 +79,7 @@ def _as_at_start(candidate: Candidate) -> dict[str, Entry | None]:
         for each in repo.changes(start_tree, baseline.snapshot)
         if each.path not in arrived
     }
-    target = snapshots.edit_tree(repo, candidate.base_tree, earlier)
+    target = snapshots.edit_tree(repo, candidate.base_tree, earlier | candidate.earlier)
     untouched = {
         *candidate.draft_files,
         *(each.path for each in candidate.left_out if is_host_settings(each.path)),

@@ -1,5 +1,6 @@
 """The Git worktrees of parallel phases. One with unsaved work in it is never removed."""
 
+import filecmp
 import os
 import shutil
 from pathlib import Path
@@ -59,8 +60,8 @@ def remove_if_saved(home: Repository, path: Path, saved: str, baseline: Baseline
     """Remove the worktree if all that it holds is in the tree or commit `saved`, or is only a cache."""
     worktree = open_worktree(path)
     if worktree is not None:
-        known = set(baseline.ignored if baseline else ignored_paths(home))
-        private = [each for each in ignored_paths(worktree) if each not in known and not _is_disposable(each)]
+        ignored = [each for each in ignored_paths(worktree) if not _is_disposable(each)]
+        private = [each for each in ignored if not _is_only_borrowed(path / each, home.root / each)]
         if private or any(change.new for change in home.changes(saved, snapshot(worktree))):
             return False
         home.attempt("worktree", "remove", "--force", "--force", str(path))
@@ -71,6 +72,19 @@ def remove_if_saved(home: Repository, path: Path, saved: str, baseline: Baseline
     if path.parent.is_dir() and [each.name for each in path.parent.iterdir()] == [".gitignore"]:
         shutil.rmtree(path.parent)
     return not path.exists()
+
+
+def _is_only_borrowed(here: Path, at_home: Path) -> bool:
+    """A link, an unchanged copy, or a folder of those."""
+    if here.is_symlink():
+        return True
+    if here.is_dir():
+        return all(
+            _is_only_borrowed(entry, at_home / entry.name)
+            for entry in here.iterdir()
+            if entry.name != "__pycache__"
+        )
+    return at_home.is_file() and filecmp.cmp(here, at_home, shallow=False)
 
 
 def _is_disposable(ignored: str) -> bool:

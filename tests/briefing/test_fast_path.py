@@ -1,6 +1,8 @@
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from hypothesis import given
@@ -42,6 +44,20 @@ def test_the_brief_stays_bounded_and_keeps_the_rules_however_large_the_project(s
         words for words in ("shop/**", "Done when", "Choice 13", "checkpoint phase-0") if words not in brief
     ] == []
     assert (len(shop.ok("status")["phases"]), "and 470 more" in shop.cli("status").out) == (500, True)
+
+
+def test_tokens_that_the_hooks_charged_show_before_the_next_event(shop):
+    started(shop, phase(budget={"maxTokens": 1000}), budget={"maxTokens": 9000})
+    with closing(sqlite3.connect(shop.root / ".git/keep-coding/state.db")) as journal, journal:
+        journal.execute(
+            "INSERT INTO usage (project_id, phase_id, source, tokens, wall_clock_ms, cost_usd)"
+            " SELECT id, 'cart', 'transcript', 1200, 0, 0 FROM projects"
+        )
+    assert shop.ok("status")["tokens"] == 1200
+    assert (
+        "- phase tokens: 1,200 of 1,000 (over budget)\n- project tokens: 1,200 of 9,000\n"
+        in shop.ok("context")["context"]
+    )
 
 
 def test_poll_sends_only_what_changed(shop):

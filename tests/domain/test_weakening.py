@@ -58,6 +58,16 @@ WEAKER = [
     (contract(assumptionConfidenceThreshold=0.59), "assumptions"),
     (contract(selectiveTests=SELECTIVE | {"fullSuiteCommands": []}), "command"),
     (contract(selectiveTests=SELECTIVE | {"commandTemplate": "pytest -k none {tests}"}), "command"),
+    (
+        replaced()
+        | {
+            "addPhases": [
+                phase("free", acceptanceCommands=["ruff check"], criticBlocking=True),
+                phase("heir", **STRICT),
+            ]
+        },
+        "approval",
+    ),
     ({"addPhases": [phase("more", allowedScope=["*"])]}, "scope"),
     ({"addPhases": [phase("more", rewritesTests=["t/a.py"])]}, "rewrites-tests"),
     *(

@@ -54,3 +54,25 @@ def test_a_check_gutted_between_two_phases_hides_nothing_and_verify_names_it(sho
 def test_a_comment_alone_passes_with_a_warning(shop):
     started(shop).write({"shop/cart.py": FILES["shop/cart.py"] + "# TODO: count\n"})
     assert "no-code-changed" in [each["code"] for each in gate(passes(shop), "test-integrity")["findings"]]
+
+
+def test_a_secret_or_unapproved_code_committed_after_the_last_checkpoint_stops_completion(shop):
+    started(shop, phase(requiresApproval=True)).write({"shop/cart.py": GOOD_CART})
+    shop.cli("checkpoint", "-m", "Count")
+    shop.ok("approve", "cart", "--yes")
+    passes(shop)
+    shop.commit({"key.py": "K = 'AKIA" + "Q7ZL2MXV4RT6KP3W'\n", "shop/cart.py": GOOD_CART + "X = 1\n"})
+    assert refusals(shop.cli("complete", "--json"), "test-integrity") == [
+        ("secret", "key.py"),
+        ("late-unapproved-change", "shop/cart.py"),
+    ]
+
+
+def test_a_test_that_the_first_phases_own_commit_broke_was_not_failing_before(shop):
+    reads_a_hidden_name = "def test_it():\n    assert open('NOT' + 'ES.md').read() == 'fine'\n"
+    shop.commit({"NOTES.md": "fine", "tests/test_notes.py": reads_a_hidden_name})
+    started(
+        shop, phase(allowedScope=["**"]), selectiveTests={"fullSuiteCommands": ["python -m pytest -q"]}
+    ).commit({"NOTES.md": "broken"})
+    passes(shop)
+    assert refusals(shop.cli("complete", "--json"), "acceptance") == [("command-failed", None)]

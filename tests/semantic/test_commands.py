@@ -179,3 +179,8 @@ def test_impact_loads_neither_the_journal_nor_the_parser(repo):
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=repo.root, text=True).split()
     assert "keepcoding.semantic.impact" in loaded
     assert not {"sqlalchemy", "tree_sitter"} & set(loaded)
+
+
+def test_digest_describes_a_file_that_is_not_source(repo):
+    repo.commit({"README.md": "# Shop\n", "cart.py": ""})
+    assert repo.ok("digest", "README.md")["symbols"] == []

@@ -42,5 +42,8 @@ def test_language_goes_by_suffix_in_any_case():
 def test_prose_is_inert_unless_code_may_read_it():
     assert all(map(is_inert, ["README.md", "docs/intro.txt", "LICENSE-MIT", ".github/workflows/ci.yml"]))
     assert not any(
-        map(is_inert, ["requirements.txt", "docs/requirements.txt", "tests/a.md", "app/prompts/a.md"])
+        map(
+            is_inert,
+            ["requirements.txt", "docs/requirements.txt", "tests/a.md", "app/prompts/a.md", "shop/mail.md"],
+        )
     )

@@ -347,3 +347,50 @@ def test_a_fresh_report_on_every_run_is_left_out_and_a_generated_file_is_committ
     shop.commit({"shop/report.txt": None, "check.py": "open('shop/generated.lock', 'w').write('pinned')\n"})
     started(shop).write({"shop/tax.py": "RATE = 20\n"})
     assert passes(shop)["changedFiles"] == ["shop/generated.lock", "shop/tax.py"]
+
+
+def test_a_report_left_by_an_earlier_run_holds_nothing_up(shop):
+    shop.commit({"check.py": "import time\nopen('shop/report.xml', 'w').write(str(time.time_ns()))\n"})
+    started(shop).write({"shop/cart.py": GOOD_CART, "shop/report.xml": "from a run by hand"})
+    assert passes(shop)["changedFiles"] == ["shop/cart.py"]
+    shop.write({"shop/report.xml": None})
+    assert shop.ok("complete")["passed"]
+    assert "report.xml" not in shop.git("ls-files")
+
+
+def test_a_private_file_stays_the_persons_when_its_ignore_rule_goes(shop):
+    shop.commit({".gitignore": ".env\ndata/\n"})
+    shop.write({".env": "mine", "data/db.csv": "mine"})
+    started(shop, phase(allowedScope=["**"])).write({".gitignore": "*.log\n"})
+    assert shop.ok("restore", "cart")["restored"] == [".gitignore"]
+    shop.write({".gitignore": "*.log\n"})
+    assert shop.ok("checkpoint", "--dry-run")["changedFiles"] == [".gitignore"]
+    shop.ok("start", "--include", "data/db.csv")
+    assert passes(shop)["changedFiles"] == [".gitignore", "data/db.csv"]
+    assert shop.read(".env") == "mine"
+
+
+def test_an_earlier_edit_stays_the_persons_through_a_pull_of_the_same_file(shop, tmp_path):
+    shop.commit({"notes.md": "1\n2\n3\n4\n5\n"})
+    mine = clone(shop, tmp_path / "mine")
+    mine.write({"notes.md": "1\n2\n3\n4\nmine\n"})
+    started(mine)
+    shop.commit({"notes.md": "theirs\n2\n3\n4\n5\n"})
+    mine.git("pull", "--rebase", "--autostash")
+    assert mine.ok("restore", "cart")["restored"] == []
+    mine.write({"shop/cart.py": GOOD_CART})
+    assert passes(mine)["changedFiles"] == ["shop/cart.py"]
+    assert mine.read("notes.md") == "theirs\n2\n3\n4\nmine\n"
+
+
+def test_abandoning_saves_an_earlier_edit_that_the_agent_reverted(shop):
+    shop.write({"README.md": "mine"})
+    started(shop).git("restore", "README.md")
+    ref = shop.ok("abandon", "--yes")["nextStep"].split()[-1]
+    assert shop.git("show", f"{ref}:README.md") == "mine"
+
+
+def test_a_nested_repository_with_no_commit_is_passed_over(shop):
+    Repo.create(shop.root / "scratch[1]")
+    started(shop).write({"shop/cart.py": GOOD_CART})
+    assert passes(shop)["changedFiles"] == ["shop/cart.py"]

@@ -168,3 +168,25 @@ def test_eight_phases_land_at_once_with_nothing_lost(shop):
     assert (shop.git("rev-list", "--count", "HEAD"), shop.git("status", "--porcelain")) == ("9", "")
     assert shop.ok("complete")["passed"]
     assert shop.ok("verify")["passed"]
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs"), [("aa/notes/mine.md", "aa/notes"), ("aa/notes", "aa/notes/new.md")]
+)
+def test_landing_never_replaces_a_folder_with_a_file_or_the_reverse(shop, pair, mine, theirs):
+    shop.write({mine: "mine"})
+    pair["aa"].write({theirs: "the agent's"})
+    assert refusals(checkpoint(pair["aa"]), "git") == [("uncommitted-edits", None)]
+    assert shop.read(mine) == "mine"
+
+
+@pytest.mark.parametrize(
+    ("unsaved", "kept"), [({}, False), ({".env": "edited"}, True), ({"data/new": ""}, True)]
+)
+def test_work_in_borrowed_ignored_files_keeps_the_worktree(shop, unsaved, kept):
+    shop.commit({".gitignore": ".env\ndata/\n"})
+    shop.write({".env": "mine", "data/db.csv": "mine"})
+    (worktree,) = worktrees(planned(shop, side_by_side("aa")), "aa").values()
+    worktree.write({"aa/new.py": "A = 1\n"} | unsaved)
+    passes(worktree)
+    assert (worktree.root.exists(), shop.read("data/db.csv")) == (kept, "mine")

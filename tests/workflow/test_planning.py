@@ -180,3 +180,20 @@ def test_a_bad_amendment_is_refused_by_name_and_changes_nothing(shop, amendment,
     result = amend(shop, **amendment)
     assert (result.code, cause in result.json["error"]["message"]) == (1, True), result.text
     assert shop.ok("status") == before
+
+
+def test_a_new_name_sheds_no_spending(shop):
+    started(shop, phase(budget={"maxTokens": 100})).write({"shop/cart.py": GOOD_CART})
+    shop.ok("usage", "--tokens", "5000")
+    shop.ok("block", "--reason", "Renaming")
+    amend(shop, supersedePhaseIds=["cart"], addPhases=[phase("basket", budget={"maxTokens": 100})])
+    checkpoint(shop, "basket")
+    assert (state(shop, "basket")[0], shop.ok("status")["tokens"]) == ("BLOCKED_BUDGET", 5000)
+
+
+def test_a_held_amendment_cannot_change_a_phase_that_has_passed_since(shop):
+    started(shop, phase(), phase("tax")).write({"shop/cart.py": GOOD_CART})
+    amend(shop, phasePatches={"cart": {"acceptanceCommands": ["python other.py"]}})
+    passes(shop)
+    for target, code in (("tax", "nothing-to-answer"), ("cart", "stale-amendment")):
+        assert shop.cli("approve", target, "--yes", "--json").json["error"]["code"] == code

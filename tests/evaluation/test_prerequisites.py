@@ -1,0 +1,8 @@
+from keepcoding.evaluation.prerequisites import anchored
+
+
+def test_a_script_beside_the_configuration_is_found_and_other_words_stay(tmp_path):
+    for name in ("agent.py", "README.md"):
+        (tmp_path / name).touch()
+    command = anchored(["python", "agent.py", "README.md", "task.py"], tmp_path)
+    assert command == ["python", str(tmp_path / "agent.py"), "README.md", "task.py"]
