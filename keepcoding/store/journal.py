@@ -11,6 +11,7 @@ from sqlalchemy.pool import StaticPool
 
 from keepcoding.briefing import reader
 from keepcoding.briefing.status import status, unfinished_projects
+from keepcoding.domain.errors import PrerequisiteError
 from keepcoding.domain.records import Project
 from keepcoding.store import tables
 from keepcoding.store.records import Records
@@ -80,7 +81,7 @@ class Journal:
 @contextmanager
 def open_journal(location: Location, *, create: bool = False, read_only: bool = False) -> Iterator[Journal]:
     with _explaining_failures(location):
-        connection = _connect(location, create)
+        connection = _connect(location, create, may_migrate=not read_only)
         try:
             connection.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")
             if read_only:
@@ -90,7 +91,7 @@ def open_journal(location: Location, *, create: bool = False, read_only: bool = 
             connection.close()
 
 
-def _connect(location: Location, create: bool) -> sqlite3.Connection:
+def _connect(location: Location, create: bool, may_migrate: bool = True) -> sqlite3.Connection:
     connection = reader.connect(location, wait_seconds=_BUSY_SECONDS)
     revision = None
     if connection is not None:
@@ -103,6 +104,12 @@ def _connect(location: Location, create: bool) -> sqlite3.Connection:
             return connection
     if revision is None and not create:
         raise reader.no_project(location, [])
+    if not may_migrate:
+        raise PrerequisiteError(
+            "journal-other-version",
+            f"The journal {location.journal_path} was written by another version of Keep Coding.",
+            "Run `keep-coding status`, which migrates an older one.",
+        )
 
     from keepcoding.store.schema import upgrade  # Alembic is slow to import
 

@@ -56,6 +56,10 @@ def test_the_journal_is_backed_up_before_a_migration_and_a_newer_one_is_refused(
     with monkeypatch.context() as later_release:
         later_release.setattr(schema, "bundled", lambda _: scripts)
         later_release.setattr(reader, "SCHEMA_REVISION", "next")
+        assert (
+            shop.cli("dashboard", "--export", tmp_path / "pages", "--json").json["error"]["code"]
+            == "journal-other-version"
+        )
         assert shop.ok("status") == before
     with closing(sqlite3.connect(f"{journal_of(shop)}.before-next")) as backup:
         assert reader.revision(backup) == reader.SCHEMA_REVISION
