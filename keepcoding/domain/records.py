@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import Any, Literal
 
+from pydantic import Field
+
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Contract, Phase, Plan
 from keepcoding.domain.verdicts import CommandRun, GateResult
@@ -61,7 +63,7 @@ class Project(Model):
     paused: bool = False
     contract: Contract | None = None
     plan_version: int = 0
-    stopwatch: Stopwatch = Stopwatch()
+    stopwatch: Stopwatch = Field(default_factory=Stopwatch)
     started_ms: int | None = None
     finished_ms: int | None = None
     commit: str | None = None  # of the completion
@@ -84,6 +86,7 @@ class Baseline(Model):
     reflog_mark: str  # the newest entry of HEAD's reflog
     left_out: list[str] = []  # the person's earlier edits
     included: list[str] = []  # earlier edits that `--include` made part of the phase
+    staged_only: dict[str, str] = {}  # blob ids of their versions that only the index has
     ignored: list[str] = []  # ignored files, and folders with a trailing slash
     ignore_rules: list[str] = []
     dirty_submodules: list[str] = []
@@ -103,7 +106,7 @@ class PhaseState(Record):
     reason: str | None = None  # why it is blocked, failed or to be re-verified
     baseline: Baseline | None = None  # from `start` until the phase ends
     worktree: str | None = None  # for a parallel phase
-    stopwatch: Stopwatch = Stopwatch()
+    stopwatch: Stopwatch = Field(default_factory=Stopwatch)
     summary: str | None = None  # this and the next two are of its latest checkpoint
     commit: str | None = None
     code_tree: str | None = None

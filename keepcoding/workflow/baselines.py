@@ -11,7 +11,7 @@ from keepcoding.domain.text import one_line
 from keepcoding.gates.hook_settings import count_hooks
 from keepcoding.system import snapshots
 from keepcoding.system.clock import now_ms
-from keepcoding.system.git import Repository
+from keepcoding.system.git import FILE_MODE, Entry, Repository
 from keepcoding.workflow.arrivals import reflog_mark
 
 PINS = "refs/keep-coding/baselines/"
@@ -30,11 +30,22 @@ def take_baseline(repo: Repository) -> Baseline:
         taken_ms=taken_ms,
         reflog_mark=reflog_mark(repo),
         left_out=earlier,
+        staged_only=_staged_only(repo, head, snapshot),
         ignored=snapshots.ignored_paths(repo),
         ignore_rules=snapshots.untracked_ignore_rules(repo),
         dirty_submodules=snapshots.dirty_submodules(repo),
         hook_counts=count_hooks(repo.root),
     )
+
+
+def _staged_only(repo: Repository, head: str | None, snapshot: str) -> dict[str, str]:
+    def staged_against(tree: str) -> dict[str, str]:
+        fields = repo.fields("diff-index", "--cached", "-z", "--no-renames", "--diff-filter=AM", tree)
+        return {path: summary.split()[3] for summary, path in zip(fields[::2], fields[1::2], strict=True)}
+
+    staged = staged_against(head or repo.empty_tree)
+    unlike_work_tree = staged_against(snapshot) if staged else {}
+    return {path: oid for path, oid in staged.items() if path in unlike_work_tree}
 
 
 def include(baseline: Baseline, patterns: Sequence[str]) -> None:
@@ -75,14 +86,26 @@ def keep(repo: Repository, project_id: str, phase_id: str, tree: str, why: str) 
 
 
 def rescue(
-    repo: Repository, project_id: str, phase_id: str, baseline: Baseline, paths: Sequence[str]
+    repo: Repository,
+    project_id: str,
+    phase_id: str,
+    baseline: Baseline,
+    paths: Sequence[str],
+    committing: Sequence[str] = (),
 ) -> str | None:
-    """Before a pin goes: it may be the last copy of the person's earlier version of these files."""
+    """Save the person's last copy of `paths`, and what only their index has of the files being committed."""
     at_start = repo.entries(baseline.snapshot) if paths else {}
-    if entries := {path: at_start[path] for path in paths if path in at_start}:
-        tree = snapshots.edit_tree(repo, repo.empty_tree, entries)
-        return keep(repo, project_id, phase_id, tree, "Edits from before the phase")
-    return None
+    entries = {path: Entry(FILE_MODE, oid) for path in committing if (oid := baseline.staged_only.get(path))}
+    entries |= {path: at_start[path] for path in paths if path in at_start}
+    if not entries:
+        return None
+    return keep(
+        repo,
+        project_id,
+        phase_id,
+        snapshots.edit_tree(repo, repo.empty_tree, entries),
+        "Edits from before the phase",
+    )
 
 
 def rescue_changed(repo: Repository, project_id: str, phase_id: str, baseline: Baseline) -> str | None:

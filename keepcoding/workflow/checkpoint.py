@@ -74,17 +74,9 @@ def pass_or_refuse(project: OpenProject, lease: FileLock, subject: Subject, dry_
     with span("checkpoint", phase=phase_id or "") as traced:
         try:
             hearing = examine(_case(project, subject))
-            candidate, attempt = hearing.candidate, attempts.describe(intent, hearing, dry_run)
+            attempt = attempts.describe(intent, hearing, dry_run)
             if hearing.judgement.passed and not dry_run:
-                marked = phases_made_stale(project, hearing.trial)
-                rescue = baselines.rescue(
-                    subject.home, project.id, subject.spec.id, candidate.baseline, candidate.vanished
-                )
-                prepared = _prepare(project, subject, hearing, attempt, marked)
-                landing.land(subject.home, project.journal, intent, prepared, lease)
-                refresh_stale_claims(project, subject.home, candidate.base_tree, attempt.changed_files)
-                kept = prepared.worktree if prepared.worktree and os.path.exists(prepared.worktree) else None
-                result = Result(hearing.judgement, phase_id, attempt, marked, rescue, kept)
+                result = _land(project, lease, subject, intent, hearing, attempt)
             else:
                 attempts.record_unlanded(project, intent, hearing, attempt)
                 result = Result(hearing.judgement, phase_id, attempt)
@@ -95,6 +87,26 @@ def pass_or_refuse(project: OpenProject, lease: FileLock, subject: Subject, dry_
             raise
         traced.set(outcome="passed" if attempt.passed else "failed")
     return result
+
+
+def _land(
+    project: OpenProject,
+    lease: FileLock,
+    subject: Subject,
+    intent: Intent,
+    hearing: Hearing,
+    attempt: Attempt,
+) -> Result:
+    home, candidate, changed = subject.home, hearing.candidate, attempt.changed_files
+    marked = phases_made_stale(project, hearing.trial)
+    rescue = baselines.rescue(
+        home, project.id, subject.spec.id, candidate.baseline, candidate.vanished, changed
+    )
+    prepared = _prepare(project, subject, hearing, attempt, marked)
+    landing.land(home, project.journal, intent, prepared, lease)
+    refresh_stale_claims(project, home, candidate.base_tree, changed)
+    kept = prepared.worktree if prepared.worktree and os.path.exists(prepared.worktree) else None
+    return Result(hearing.judgement, intent.phase_id, attempt, marked, rescue, kept)
 
 
 def _unchecked(error: KeepCodingError, phase_id: str | None) -> Result:

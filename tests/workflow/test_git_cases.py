@@ -92,6 +92,15 @@ def test_an_earlier_edit_that_vanished_is_kept_under_a_ref(shop):
     assert ref in reply["nextStep"]
 
 
+def test_a_version_that_only_the_index_had_is_saved_before_the_commit_replaces_it(shop):
+    shop.write({"shop/cart.py": "only staged"})
+    shop.git("add", "shop/cart.py")
+    shop.write({"shop/cart.py": FILES["shop/cart.py"]})
+    started(shop).write({"shop/cart.py": GOOD_CART})
+    ref = passes(shop)["nextStep"].split()[-1]
+    assert shop.git("show", f"{ref}:shop/cart.py") == "only staged"
+
+
 def test_commits_made_during_the_phase_are_its_change(shop):
     started(shop).commit({"shop/cart.py": GOOD_CART, "README.md": "outside\n"})
     assert refusals(checkpoint(shop), "scope") == [("out-of-scope", "README.md")]
