@@ -97,12 +97,9 @@ def _vendor_secrets(text: str) -> Iterator[Secret]:
         return
     for finding in _scanner().scan(text.encode(errors="replace")):
         rule = finding.rule_id.rpartition(".")[2]
-        if (
-            finding.visible
-            and finding.secret
-            and not rule.startswith("generic-api")
-            and "EXAMPLE" not in finding.secret
-        ):
+        # `postgres:postgres@localhost` and the like stand in every tutorial and test set-up.
+        harmless = rule.startswith("generic-api") or re.fullmatch(r"[a-z]{0,10}|.*EXAMPLE.*", finding.secret)
+        if finding.visible and not harmless:
             yield Secret(rule, finding.secret, finding.location["line"])
 
 

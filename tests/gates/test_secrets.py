@@ -42,6 +42,7 @@ HARMLESS = [
     'password = "your-password-goes-here"',
     'api_key = "${SERVICE_API_KEY_V2}"',
     "token = parse_next_token_from_stream2",
+    "postgresql://scott:tiger@db.internal:5432/app_database_2a4b",
     "token = self.v2.a1.get_x2_id",
     "the token 9f86d081884c7d659a2feaa0c55ad015 was parsed",
     'headers = {"Authorization": f"Bearer {access_token_from_the_server}"}',
