@@ -78,15 +78,20 @@ def _amending(root: Path, files: int, target: float | None) -> Figure:
 def _checkpointing(root: Path, files: int, target: float | None, megabytes: float | None) -> Iterator[Figure]:
     numbers = itertools.count()
 
-    def do_the_work() -> None:
+    def do_the_work(comment: str = "") -> None:
         number = next(numbers)
         seconds([KEEP_CODING, "start", f"phase-{number}"], root)
         with (root / f"pkg{number}" / "m50.py").open("a") as module:
-            module.write(f"\n\ndef g{number}():\n    return {number}\n")
+            module.write(f"\n\ndef g{number}():\n    return {number}{comment}\n")
 
     checkpoint = [KEEP_CODING, "checkpoint", "-m", "Add a function"]
     ratio = times_startup(checkpoint, root, runs=7 if target else 3, before=do_the_work)
     yield Figure(f"checkpoint, {files:,} files", ratio, at_most=target)
+    if target:
+        ratio = times_startup(
+            checkpoint, root, runs=5, before=lambda: do_the_work("  # since 8f4b7f84864484a7bf31")
+        )
+        yield Figure("the same, where a hash in the change loads the secret rules", ratio, at_most=target)
     do_the_work()
     yield Figure(
         f"checkpoint, {files:,} files, peak memory", peak_megabytes(checkpoint, root), "MB", at_most=megabytes
