@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from keepcoding.claims.home import home_in_tree
+from keepcoding.claims.home import FILES, home_in_tree
 from keepcoding.domain import globs
 from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_source
 from keepcoding.domain.text import counted, decode, one_line
@@ -122,8 +122,12 @@ def _own_file_edits(trial: Trial) -> Iterator[Finding]:
                 f"{change.path} was changed by hand, and only a checkpoint writes there. Undo the change."
             )
             yield Finding(code="own-file-edited", path=change.path, message=message)
+    # A first claim that was killed leaves settings and side files, but no graph that could be missing a part.
+    parts = [home.prefix + name for home in homes for name in FILES.values()]
+    has_graph = any(trial.repo.entries(tree, *parts) for tree in (candidate.base_tree, candidate.tree))
     for code, message, path in review_edits(trial.repo, candidate.base_tree, candidate.tree):
-        yield Finding(code=code, message=message, path=path or None)
+        if has_graph or code != "GK101":
+            yield Finding(code=code, message=message, path=path or None)
 
 
 def _weakened_hooks(trial: Trial) -> Iterator[Finding]:

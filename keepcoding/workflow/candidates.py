@@ -1,9 +1,11 @@
 """Work out what a checkpoint would commit: the phase's change, and none of the person's earlier edits."""
 
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from keepcoding.claims.home import AT_ROOT, Home, home_in_tree
+from keepcoding.claims.storage import Storage
 from keepcoding.domain import globs
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.file_kinds import is_host_settings, is_prose
@@ -21,7 +23,7 @@ from keepcoding.workflow.drafts import is_draft
 def build_candidate(
     repo: Repository, baseline: Baseline, scope: Sequence[str], draft_files: list[str]
 ) -> Candidate:
-    head, snapshot = repo.head(), snapshots.snapshot(repo)
+    head, snapshot = repo.head(), _snapshot_between_claim_writes(repo)
     head_tree = repo.tree_of(head)
     start_tree = head_tree if head == baseline.head else _start_tree(repo, baseline)
     earlier = earlier_edits(repo, baseline, start_tree)
@@ -79,6 +81,18 @@ def build_candidate(
         overwritten=_overwritten(repo, history.own_commits, base_tree, changes),
         isolated=bool(dirty_submodules) or any(_could_affect_a_command(change.path) for change in left_out),
     )
+
+
+def _snapshot_between_claim_writes(repo: Repository) -> str:
+    """A write to the graph spans several files. Half of one, live or left by a crash, is not the phase's doing."""
+    storage = Storage(str(repo.root))
+    if not os.path.isdir(storage.path("graph")):
+        tree = snapshots.snapshot(repo)
+        if not os.path.isdir(storage.path("graph")):
+            return tree
+    with storage.lock():
+        storage.repair()
+        return snapshots.snapshot(repo)
 
 
 def earlier_edits(repo: Repository, baseline: Baseline, start_tree: str) -> dict[str, Entry | None]:

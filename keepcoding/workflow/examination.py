@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 
+from keepcoding.claims.home import find_home
+from keepcoding.claims.reserved import is_gate_evidence
 from keepcoding.domain import globs
 from keepcoding.domain.file_kinds import is_host_settings, is_source
 from keepcoding.domain.plan import Contract, Phase
@@ -89,6 +91,9 @@ class Hearing:
     def _is_nobodys(self, change: Change) -> bool:
         in_scope = globs.matches(change.path, self.case.phase.allowed_scope)
         known = self.candidate.draft_files
+        home = find_home(str(self.candidate.repo.root))
+        if home.owns(change.path) and not is_gate_evidence(change.path.removeprefix(home.prefix)):
+            return True  # claims appended meanwhile stay in the work tree, for the next checkpoint to judge
         return (
             change.path in known
             or is_draft(change, (), in_scope)

@@ -128,9 +128,14 @@ def test_a_second_checkpoint_is_refused_while_reading_and_deciding_go_on(shop, r
         assert (second.code, second.json["error"]["code"]) == (4, "checkpoint-running")
     assert state(shop) == ("VERIFYING", 0)
     shop.ok("decide", "Meanwhile", "--rationale", "nothing is locked")
+    shop.ok(
+        "claims", "infer", "--subject", "cart", "--predicate", "is", "--object", "busy", "--basis", "seen"
+    )
     release.touch()
     assert process.wait() == 0
-    assert assert_one_commit_or_none(shop, "")
+    assert '"busy"' in shop.read(".keep-coding/graph/claims.json")
+    shop.ok("complete")
+    assert (len(receipts(shop)), shop.git("status", "--porcelain")) == (2, "")
 
 
 def test_ctrl_c_stops_the_command_and_costs_no_attempt(shop, running_checkpoint):
@@ -141,3 +146,15 @@ def test_ctrl_c_stops_the_command_and_costs_no_attempt(shop, running_checkpoint)
         os.kill(int(release.with_name("began").read_text()), 0)
     release.touch()
     assert not assert_one_commit_or_none(shop, "")
+
+
+@pytest.mark.slow
+def test_a_first_claim_killed_at_any_step_does_not_hold_up_the_checkpoint(shop, tmp_path):
+    started(shop).write({"shop/cart.py": GOOD_CART})
+    inference = "claims infer --subject cart --predicate is --object fine --basis seen"
+    for effect in itertools.count():
+        repo = copy_of(shop, tmp_path / f"copy-{effect}")
+        if not run_until(repo, inference.split(), effect):
+            break
+        assert not assert_one_commit_or_none(repo, "")
+    assert effect > 5
