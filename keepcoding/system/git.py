@@ -81,8 +81,8 @@ class Repository:
                 capture_output=True,
                 env={**inherited, **ours, **(env or {})},
                 pass_fds=holding if os.name == "posix" else (),
-                start_new_session=arguments[0]
-                == "update-ref",  # killed with us, it would leave its locks behind
+                # Killed with us, these would leave their locks behind.
+                start_new_session=arguments[0] in ("update-ref", "config"),
             )
         except FileNotFoundError:
             raise PrerequisiteError(
