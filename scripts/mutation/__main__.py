@@ -1,0 +1,147 @@
+"""Tries mutants in a fixed shuffled order, so that a run that is cut short is a fair sample."""
+
+import argparse
+import time
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from scripts.mutation import ledger, trials
+from scripts.mutation.ledger import Result, Survey
+from scripts.mutation.mutants import Mutant, mutants_of
+
+
+class Hunt:
+    """Picks the tests for each mutant, and learns from each kill."""
+
+    def __init__(self, folders: Sequence[str], mutants: Sequence[Mutant], seconds: float) -> None:
+        self.seconds = seconds
+        self.run_on_import = trials.preload()
+        self.results = ledger.latest(Result)
+        self.sound: dict[str, bool] = {}  # whether a test passes at this HEAD, where that has been seen
+        self.covering: dict[str, list[Survey]] = defaultdict(list)  # by line, by function and by file
+        self.kills: Counter[tuple[str, str | None]] = Counter()
+        self.tests = trials.survey(folders)
+        for test in self.tests:
+            for area in {area for place in test.places for area in _areas(place)}:
+                self.covering[area].append(test)
+        for mutant in mutants:
+            if mutant.id in self.results:
+                self._learn(mutant, self.results[mutant.id])
+
+    def attempt(self, mutant: Mutant) -> Result:
+        spared_by = self.results[mutant.id].spared_by if mutant.id in self.results else []
+        reimport = not mutant.function or not self.run_on_import.isdisjoint(mutant.places)
+        killer = None
+        while not killer and (tests := self._choose(mutant, reimport, spared_by)):
+            failed = trials.first_to_fail(tests, mutant, reimport=reimport)
+            self.sound |= {test.id: True for test in tests[:failed]}
+            spared_by = [*spared_by, *(test.version for test in tests[:failed])]
+            if failed is None:
+                break
+            if self._is_sound(tests[failed]):
+                killer = tests[failed].id
+        result = Result(
+            mutant.id, "killed" if killer else "survived" if spared_by else "uncovered", killer, spared_by
+        )
+        self._learn(mutant, result)
+        return result
+
+    def _choose(self, mutant: Mutant, reimport: bool, spared_by: Sequence[str]) -> list[Survey]:
+        line, function, file = _areas(mutant.places[0])
+        areas = [file] if reimport else [line, mutant.places[1], function]
+        tests = next(filter(None, (self.covering[area] for area in areas)), [])
+        if reimport:  # a model's limits are checked by tests that run none of its lines
+            named = [test for test in self.tests if _is_namesake(test, mutant)]
+            tests = list({test.id: test for test in [*tests, *named]}.values())
+
+        def promise(test: Survey) -> float:
+            kills = sum(weight * self.kills[area, test.id] for weight, area in ((8, line), (2, function)))
+            return (
+                (1 + kills + 4 * _is_namesake(test, mutant)) * (1 + 10 * rarity(test)) / (test.seconds + 0.02)
+            )
+
+        def rarity(test: Survey) -> float:
+            """A test that reaches what few others do in this file was probably written for it."""
+            return max((1 / len(self.covering[p]) for p in test.places if p.startswith(file)), default=0)
+
+        chosen, left = [], self.seconds
+        for test in sorted(tests, key=promise, reverse=True):
+            if left > 0 and test.version not in spared_by and self.sound.get(test.id, True):
+                chosen.append(test)
+                left -= test.seconds
+        return chosen
+
+    def _is_sound(self, test: Survey) -> bool:
+        if test.id not in self.sound:
+            self.sound[test.id] = trials.first_to_fail([test]) is None
+        return self.sound[test.id]
+
+    def _learn(self, mutant: Mutant, result: Result) -> None:
+        self.kills.update((area, result.killer) for area in _areas(mutant.places[0]))
+
+
+def _areas(place: str) -> tuple[str, str, str]:
+    return place, place.rpartition(":")[0], place.partition(":")[0]
+
+
+def _is_namesake(test: Survey, mutant: Mutant) -> bool:
+    return f"/test_{mutant.path.name}::" in test.id
+
+
+def report(mutants: Sequence[Mutant], *, listing: bool) -> None:
+    tries = defaultdict(list)
+    for result in ledger.history(Result):
+        tries[result.id].append(result.outcome)
+    counts = Counter({"made": len(mutants)})
+    for mutant in sorted(mutants, key=lambda mutant: (mutant.path, mutant.line)):
+        match tries[mutant.id]:
+            case []:
+                counts["not tried"] += 1
+            case ["killed", *_]:
+                counts["killed at first"] += 1
+            case [*_, "killed"]:
+                counts["killed on a retry"] += 1
+            case [*_, outcome]:
+                counts[outcome] += 1
+                if listing:
+                    print(outcome, mutant)
+    print(", ".join(f"{count} {name}" for name, count in counts.items()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("scripts/mutate", description=__doc__)
+    parser.add_argument(
+        "paths", nargs="*", type=Path, default=[Path("keepcoding/domain"), Path("keepcoding/gates")]
+    )
+    parser.add_argument(
+        "--tests", nargs="+", default=["tests/domain", "tests/gates"], help="folders or files"
+    )
+    parser.add_argument("--seconds", type=float, default=6, help="of tests for each mutant, at most")
+    parser.add_argument("--minutes", type=float, default=float("inf"), help="stop after this long")
+    parser.add_argument(
+        "--retry", action="store_true", help="try the survivors, on tests that they have not met"
+    )
+    parser.add_argument("--report", action="store_true", help="run nothing; list the survivors so far")
+    options = parser.parse_args()
+    if missing := [str(path) for path in options.paths if path.is_absolute() or not path.exists()]:
+        parser.error(f"not a path from the root at HEAD: {', '.join(missing)}")
+
+    files = {file for path in options.paths for file in (path.rglob("*.py") if path.is_dir() else [path])}
+    mutants = sorted((mutant for file in files for mutant in mutants_of(file)), key=lambda mutant: mutant.id)
+    if not options.report:
+        deadline = time.monotonic() + 60 * options.minutes
+        hunt = Hunt(options.tests, mutants, options.seconds)
+        print(f"{len(hunt.tests)} passing tests, {len(mutants)} mutants")
+        for mutant in mutants:
+            earlier = hunt.results.get(mutant.id)
+            is_due = earlier and not earlier.killer if options.retry else not earlier
+            if is_due and time.monotonic() < deadline:
+                ledger.record(result := hunt.attempt(mutant))
+                if not result.killer:
+                    print(result.outcome, mutant)
+    report(mutants, listing=options.report)
+
+
+if __name__ == "__main__":
+    main()
