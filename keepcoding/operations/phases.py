@@ -12,6 +12,7 @@ from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.verdicts import GateResult
 from keepcoding.operations.catalogue import Call, Reply, operation
 from keepcoding.operations.opening import OptionalPhase, project_of
+from keepcoding.system import secret_rules
 
 if TYPE_CHECKING:
     from keepcoding.workflow.checkpoint import Result
@@ -173,6 +174,7 @@ def start(call: Call, request: StartInput) -> StartReply:
 @operation()
 def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
     """Run the gates on the phase's change and, if all pass, commit it with its evidence."""
+    secret_rules.load_in_background()  # while the imports below run
     from keepcoding.workflow import checkpoint as checkpointing
     from keepcoding.workflow.playbook import learn_from
 

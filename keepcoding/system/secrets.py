@@ -5,11 +5,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from kingfisher_sdk import Scanner
+from keepcoding.system.secret_rules import scanner
 
 MASK = "[masked]"
 
@@ -76,13 +74,6 @@ def mask_secrets(text: str) -> str:
     return text
 
 
-@cache
-def _scanner() -> "Scanner":
-    from kingfisher_sdk import Scanner
-
-    return Scanner(base64=False)
-
-
 def _could_hold_a_secret(text: str) -> bool:
     for word in set(_LONG_WORD.findall(text)):
         parts = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", word)
@@ -95,7 +86,7 @@ def _could_hold_a_secret(text: str) -> bool:
 def _vendor_secrets(text: str) -> Iterator[Secret]:
     if not _could_hold_a_secret(text):
         return
-    for finding in _scanner().scan(text.encode(errors="replace")):
+    for finding in scanner().scan(text.encode(errors="replace")):
         rule = finding.rule_id.rpartition(".")[2]
         # `postgres:postgres@localhost` and the like stand in every tutorial and test set-up.
         harmless = rule.startswith("generic-api") or re.fullmatch(r"[a-z]{0,10}|.*EXAMPLE.*", finding.secret)

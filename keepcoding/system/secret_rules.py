@@ -1,0 +1,56 @@
+"""Kingfisher's rules, whose loading takes longer than any other step of a checkpoint."""
+
+import threading
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
+_loading = threading.Lock()
+
+
+def scanner() -> "Scanner":
+    with _loading:
+        return _load()
+
+
+def load_in_background() -> threading.Thread | None:
+    """Overlap the loading with other work. The process waits for it at exit, so only compiled rules qualify."""
+    if _load.cache_info().currsize or not _compiled_mark().exists():
+        return None
+    import kingfisher_sdk  # noqa: F401  (here, so that no two threads import at once)
+
+    thread = threading.Thread(target=_load_quietly, name="secret-rules")
+    try:
+        thread.start()
+    except RuntimeError:  # no thread to be had
+        return None
+    return thread
+
+
+def _load_quietly() -> None:
+    with suppress(Exception):  # whoever needs the rules loads them again, and meets the error
+        scanner()
+
+
+@cache
+def _load() -> "Scanner":
+    from kingfisher_sdk import Scanner
+
+    loaded, mark = Scanner(base64=False), _compiled_mark()
+    with suppress(OSError):
+        if loaded.rules.cache_status == "bypassed":
+            mark.unlink(missing_ok=True)
+        else:
+            mark.parent.mkdir(parents=True, exist_ok=True)
+            mark.touch()
+    return loaded
+
+
+def _compiled_mark() -> Path:
+    from platformdirs import user_cache_path  # slow to import, and most commands meet no secret
+
+    return user_cache_path("keep-coding", appauthor=False) / "secret-rules-compiled"
