@@ -1,18 +1,16 @@
 """`claims`: set the claim graph up, check it, read it and merge it."""
 
-import sys
 from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 
-from keepcoding import __version__
 from keepcoding.claims import layouts
 from keepcoding.claims.fast_path import show
 from keepcoding.claims.findings import ClaimsError
 from keepcoding.cli import claims_writing
 from keepcoding.cli.claims_command import claims_command, finish, run
-from keepcoding.cli.invocation import Invocation, group
+from keepcoding.cli.invocation import AsJson, Directories, Invocation, group, show_version
 from keepcoding.operations import claims as reading
 from keepcoding.operations import claims_setup as setup
 from keepcoding.operations.catalogue import Operation
@@ -32,23 +30,15 @@ Lines = Annotated[bool, typer.Option("--lines", help="Show the lines of evidence
 Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Show only the newest N.")]
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"keep-coding {__version__}")
-        raise typer.Exit
-
-
 @claims.callback()
 def _options(
-    context: typer.Context,
-    directories: Annotated[
-        list[str] | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")
-    ] = None,
+    directories_: Directories = None,
+    json_: AsJson = False,
     version: Annotated[
-        bool, typer.Option("--version", "-v", callback=_show_version, is_eager=True, help="Show the version.")
+        bool, typer.Option("--version", "-v", callback=show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    context.obj = [*(context.obj or []), *(directories or [])]
+    pass  # each command reads the options that came before it
 
 
 @claims_command(claims, "init", example="claims init --integrate claude --yes", panel="Set up")
@@ -98,7 +88,7 @@ def _plan_then_do(
         if not invocation.as_json:
             show((layouts.set_up(plan.as_json())[0], []))
         if not invocation.confirmed:
-            if not (sys.stdin and sys.stdin.isatty()):
+            if not invocation.will_ask:
                 message = "This changes an agent's instructions, and there is no terminal to confirm it on."
                 raise ClaimsError("GK002", message, "Nothing was changed. Add --yes to go ahead.")
             if not typer.confirm("Go on?", err=True):

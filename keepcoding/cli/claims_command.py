@@ -5,18 +5,18 @@ from functools import partial
 from typing import Any
 
 import typer
-from typer.core import TyperCommand
 
 from keepcoding.claims.fast_path import show, show_failure
 from keepcoding.claims.findings import ClaimsError
-from keepcoding.cli.invocation import Invocation, command
+from keepcoding.cli.help import Command
+from keepcoding.cli.invocation import Invocation, command, wants_json
 from keepcoding.cli.screen import show_json
 from keepcoding.operations.catalogue import Operation, Reply
 
 Layout = Callable[[dict[str, Any]], tuple[list[str], list[str]]]
 
 
-class _ClaimsCommand(TyperCommand):
+class _ClaimsCommand(Command):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         own = args[: args.index("--")] if "--" in args else list(args)
         try:
@@ -24,7 +24,7 @@ class _ClaimsCommand(TyperCommand):
             return super().parse_args(ctx, args)
         except typer.TyperException as misuse:
             error = ClaimsError("GK002", misuse.format_message(), f"See `{ctx.command_path} --help`.")
-            raise typer.Exit(show_failure(error, "--json" in own)) from None
+            raise typer.Exit(show_failure(error, "--json" in own or wants_json(ctx))) from None
 
     def invoke(self, ctx: Any) -> Any:
         try:
@@ -32,7 +32,7 @@ class _ClaimsCommand(TyperCommand):
         except (typer.Exit, typer.Abort, BrokenPipeError):
             raise
         except Exception as error:
-            raise typer.Exit(show_failure(error, ctx.params["json_"])) from None
+            raise typer.Exit(show_failure(error, wants_json(ctx))) from None
 
     def _refuse_doubtful_flags(self, words: list[str]) -> None:
         options: dict[str, Any] = {flag: each for each in self.params for flag in each.opts if flag[0] == "-"}

@@ -73,7 +73,7 @@ def _offer_plan(
     invocation: Invocation, operation: Operation[Any, hosts.HostsReply], **arguments: object
 ) -> None:
     """On a terminal, show what would change and ask first."""
-    if invocation.confirmed or not (sys.stdin and sys.stdin.isatty()):
+    if not invocation.will_ask:
         return
     plan = invocation.call(operation, dry_run=True, **arguments)
     if plan.changes_files:

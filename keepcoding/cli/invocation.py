@@ -4,11 +4,14 @@ import inspect
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 
+from keepcoding import __version__
+from keepcoding.cli.help import Command, Group
 from keepcoding.cli.screen import Screen, progress_display, show_json
 from keepcoding.domain.errors import UsageError
 from keepcoding.domain.text import printable
@@ -17,14 +20,14 @@ from keepcoding.operations.catalogue import Call, Caller, Operation, Output
 Repo = Annotated[
     str | None, typer.Argument(metavar="[REPO]", help="The repository; by default, the one here.")
 ]
+Directories = Annotated[list[str] | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")]
+# Eager, so that `--version` knows of it wherever it stands.
+AsJson = Annotated[bool, typer.Option("--json", is_eager=True, help="Print one JSON object.")]
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 _SHARED_OPTIONS: dict[str, tuple[Any, object]] = {
-    "directories_": (
-        Annotated[list[str] | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")],
-        None,
-    ),
-    "json_": (Annotated[bool, typer.Option("--json", help="Print one JSON object.")], False),
+    "directories_": (Directories, None),
+    "json_": (AsJson, False),
     "yes_": (Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")], False),
 }
 
@@ -88,17 +91,37 @@ class Invocation:
         self.show(self.call(operation, **arguments), render)
 
 
+def _given(context: Any, option: str) -> list[Any]:
+    """A shared option's value at each level of the command line that takes it, from the left."""
+    earlier = _given(context.parent, option) if context.parent else []
+    return [*earlier, context.params[option]] if context.params.get(option) else earlier
+
+
+def wants_json(context: typer.Context) -> bool:
+    return any(_given(context, "json_"))
+
+
+def show_version(context: typer.Context, asked: bool) -> None:
+    if not asked:
+        return
+    if wants_json(context):
+        show_json({"version": __version__})
+    else:
+        Screen().line(f"keep-coding {__version__}")
+    raise typer.Exit
+
+
 def group(
     parent: typer.Typer, name: str, summary: str, *, example: str, panel: str | None = None
 ) -> typer.Typer:
     """A command with subcommands, such as `plan`."""
-    child = typer.Typer(help=summary, epilog=f"Example: keep-coding {example}")
+    child = typer.Typer(cls=Group, help=summary, epilog=f"Example: keep-coding {example}")
     parent.add_typer(child, name=name, rich_help_panel=panel)
     return child
 
 
 def command(
-    app: typer.Typer, name: str, *, example: str, panel: str | None = None, **settings: Any
+    app: typer.Typer, name: str, *, example: str, panel: str | None = None, cls: type[Command] = Command
 ) -> Callable[[_Command], _Command]:
     """Register `def f(invocation: Invocation, ...)` as a command that also takes the shared options."""
 
@@ -106,8 +129,8 @@ def command(
         def invoke(
             context_: typer.Context, directories_: list[str] | None, json_: bool, yes_: bool, **own: Any
         ) -> None:
-            directory = Path.cwd().joinpath(*(context_.obj or []), *(directories_ or []))
-            function(Invocation(directory, json_, yes_), **own)
+            folders = [*(context_.obj or []), *chain.from_iterable(_given(context_, "directories_"))]
+            function(Invocation(Path.cwd().joinpath(*folders), wants_json(context_), yes_), **own)
 
         keyword = inspect.Parameter.KEYWORD_ONLY
         _, *own_parameters = inspect.signature(function, eval_str=True).parameters.values()
@@ -122,7 +145,7 @@ def command(
         invoke.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         invoke.__doc__ = function.__doc__
-        app.command(name, epilog=f"Example: keep-coding {example}", rich_help_panel=panel, **settings)(invoke)
+        app.command(name, epilog=f"Example: keep-coding {example}", rich_help_panel=panel, cls=cls)(invoke)
         return function
 
     return register
