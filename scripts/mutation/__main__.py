@@ -21,6 +21,7 @@ class Hunt:
         self.sound: dict[str, bool] = {}  # whether a test passes at this HEAD, where that has been seen
         self.covering: dict[str, list[Survey]] = defaultdict(list)  # by line, by function and by file
         self.kills: Counter[tuple[str, str | None]] = Counter()
+        self.rarities: dict[tuple[str, str], float] = {}
         self.tests = trials.survey(folders)
         for test in self.tests:
             for area in {area for place in test.places for area in _areas(place)}:
@@ -58,19 +59,31 @@ class Hunt:
         def promise(test: Survey) -> float:
             kills = sum(weight * self.kills[area, test.id] for weight, area in ((8, line), (2, function)))
             return (
-                (1 + kills + 4 * _is_namesake(test, mutant)) * (1 + 10 * rarity(test)) / (test.seconds + 0.02)
+                (1 + kills + 4 * _is_namesake(test, mutant))
+                * (1 + 10 * self._rarity(test, file))
+                / (test.seconds + 0.02)
             )
 
-        def rarity(test: Survey) -> float:
-            """A test that reaches what few others do in this file was probably written for it."""
-            return max((1 / len(self.covering[p]) for p in test.places if p.startswith(file)), default=0)
-
-        chosen, left = [], self.seconds
+        # The cases of one test are much alike, so each further one counts for less.
+        cases: Counter[str] = Counter()
+        worth = {}
         for test in sorted(tests, key=promise, reverse=True):
-            if left > 0 and test.version not in spared_by and self.sound.get(test.id, True):
+            if test.version not in spared_by and self.sound.get(test.id, True):
+                cases[name := test.id.partition("[")[0]] += 1
+                worth[test.id] = promise(test) / cases[name]
+        chosen, left = [], self.seconds
+        for test in sorted((test for test in tests if test.id in worth), key=lambda test: -worth[test.id]):
+            if left > 0:
                 chosen.append(test)
                 left -= test.seconds
         return chosen
+
+    def _rarity(self, test: Survey, file: str) -> float:
+        """A test that reaches what few others do in a file was probably written for that file."""
+        if (test.id, file) not in self.rarities:
+            rivals = [len(self.covering[place]) for place in test.places if place.startswith(file)]
+            self.rarities[test.id, file] = 1 / min(rivals) if rivals else 0
+        return self.rarities[test.id, file]
 
     def _is_sound(self, test: Survey) -> bool:
         if test.id not in self.sound:

@@ -24,6 +24,10 @@ from scripts.mutation.ledger import Survey
 from scripts.mutation.mutants import Mutant, digest, places_in
 
 _PRELOADED = ("cli", "operations", "workflow", "gates", "claims", "store", "system", "domain")
+_LIBRARIES = (
+    *("hypothesis.strategies", "sqlalchemy.dialects.sqlite", "alembic.command", "rich.console", "typer"),
+    *("wcmatch.glob", "pydantic.main", "yaml", "pdb", "unittest.mock"),
+)
 _TEMP = Path("/tmp/tests")
 _NOTES = Path("/tmp/notes")
 _MOST_BYTES = 4 << 30
@@ -32,7 +36,7 @@ _places_in = functools.cache(places_in)
 
 def preload() -> set[str]:
     """Import what most tests need, and return the places that this runs."""
-    for library in ("hypothesis.strategies", "sqlalchemy.dialects.sqlite", "alembic.command", "rich.console"):
+    for library in _LIBRARIES:
         importlib.import_module(library)
     tracer = _tracer()
     with tracer.collect():
@@ -40,6 +44,10 @@ def preload() -> set[str]:
             package = importlib.import_module(f"keepcoding.{name}")
             for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
                 importlib.import_module(module.name)
+    models = [importlib.import_module("keepcoding.domain.model").Model]
+    for model in models:
+        model.model_rebuild()  # which each fork would otherwise do on first use
+        models += model.__subclasses__()
     return set(_places_run(tracer))
 
 
@@ -153,7 +161,7 @@ def _in_fork(work: Callable[[], int]) -> int:
     gc.freeze()
     if (child := os.fork()) == 0:
         try:
-            os.setsid()
+            os.setpgid(0, 0)
             resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
             for stream in (0, 1, 2):
                 os.dup2(os.open(os.devnull, os.O_RDWR), stream)
