@@ -1,0 +1,100 @@
+"""Shell completion. Typer speaks to the shells; we add phases and hosts, and mend two of its scripts."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+import typer
+from typer import _completion_shared
+from typer._click.shell_completion import CompletionItem, split_arg_string
+
+from keepcoding.briefing import reader
+from keepcoding.system import locations
+
+# Loaded from a file, Typer's own only defines the function, so the first Tab in each shell does nothing.
+_ZSH = """
+#compdef keep-coding
+
+_keep_coding_completion() {
+  eval $(env _TYPER_COMPLETE_ARGS="${words[1,$CURRENT]}" _KEEP_CODING_COMPLETE=complete_zsh keep-coding)
+}
+
+compdef _keep_coding_completion keep-coding
+if [[ $funcstack[1] == _keep-coding ]]; then _keep_coding_completion; fi
+"""
+# Typer's own starts us twice for each Tab.
+_FISH = """
+function __keep_coding_completion
+    env _KEEP_CODING_COMPLETE=complete_fish _TYPER_COMPLETE_FISH_ACTION=get-args \\
+        _TYPER_COMPLETE_ARGS=(commandline -cp | string join ' ') keep-coding | string match --regex '.+'
+    or __fish_complete_path (commandline -ct)
+end
+
+complete --command keep-coding --no-files --arguments '(__keep_coding_completion)'
+"""
+
+_Values = Callable[[Any], Iterable[CompletionItem]]
+
+
+def mend_scripts() -> None:
+    _completion_shared._completion_scripts.update(zsh=_ZSH, fish=_FISH)
+
+
+def typed_words() -> list[str]:
+    """What follows the program's name on the line, up to the cursor."""
+    if os.environ["_KEEP_CODING_COMPLETE"] != "complete_bash":
+        return split_arg_string(os.environ.get("_TYPER_COMPLETE_ARGS", ""))[1:]
+    return split_arg_string(os.environ["COMP_WORDS"])[1 : int(os.environ["COMP_CWORD"]) + 1]
+
+
+def answer(app: typer.Typer) -> None:
+    """Print what the shell may offer, and exit."""
+    root = typer.main.get_command(app)
+    for parameter in _parameters_under(root):
+        if values := _values_of(parameter):
+            parameter.shell_complete = _offering(values)
+    root([], prog_name="keep-coding")
+
+
+def _parameters_under(command: Any) -> Iterator[Any]:
+    yield from command.params
+    for each in getattr(command, "commands", {}).values():
+        yield from _parameters_under(each)
+
+
+def _values_of(parameter: Any) -> _Values | None:
+    placeholder = parameter.metavar or ""
+    if "PHASE" in placeholder or "--phase" in parameter.opts:
+        return _phases
+    return _hosts if "HOST" in placeholder else None
+
+
+def _offering(values: _Values) -> Callable[[Any, str], Sequence[CompletionItem]]:
+    return lambda context, begun: [item for item in values(context) if item.value.startswith(begun)]
+
+
+def _hosts(context: Any) -> list[CompletionItem]:
+    from keepcoding.integrations.hosts import HOSTS
+
+    return [CompletionItem(name) for name in HOSTS]
+
+
+def _phases(context: Any) -> list[CompletionItem]:
+    """Nothing where there is no project to read: a Tab is no place for an error."""
+    directories = [
+        name for each in (context.find_root(), context) for name in each.params["directories_"] or ()
+    ]
+    location = locations.find(os.path.join(".", *map(os.path.expanduser, directories)))
+    try:
+        connection = location and reader.connect(location)
+        if not (location and connection):
+            return []
+        with closing(connection):
+            project = reader.standing(connection, location)
+            query = "SELECT id, status FROM phases WHERE project_id = ? ORDER BY position"
+            rows = connection.execute(query, (project and project.project_id,)).fetchall()
+    except sqlite3.Error:
+        return []
+    return [CompletionItem(name, help=status) for name, status in rows]
