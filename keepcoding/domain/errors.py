@@ -39,12 +39,3 @@ class OperationalError(KeepCodingError):
     """The machine got in the way: a lock, a full disk, a damaged file."""
 
     exit_code = 4
-
-
-def missing_extra(extra: str, purpose: str) -> PrerequisiteError:
-    return PrerequisiteError(
-        "missing-extra",
-        f"{purpose} needs the `{extra}` extra, which is not installed.",
-        f'In a clone of Keep Coding, run: pip install ".[{extra}]" '
-        "(or `uv tool install` or `pipx install --force` in its place, if you installed it that way).",
-    )

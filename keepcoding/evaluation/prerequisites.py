@@ -10,13 +10,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from keepcoding import __version__
-from keepcoding.domain.errors import PrerequisiteError, missing_extra
+from keepcoding.domain.errors import PrerequisiteError
 from keepcoding.domain.text import one_line
 from keepcoding.evaluation.config import ARMS, Config
 from keepcoding.evaluation.fields import expand
 from keepcoding.evaluation.tasks import Task
 from keepcoding.evaluation.verifier import lies_in_the_run
 from keepcoding.evaluation.workspace import fixed_places, search_path
+from keepcoding.system.installation import missing_extra
 
 # Only these are asked for `--version`: any other program might take that as an order to work.
 _TOOLCHAINS = frozenset(

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from importlib.util import find_spec
 
-from keepcoding.domain.errors import KeepCodingError, missing_extra
+from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.health import Check
 from keepcoding.domain.text import counted
 from keepcoding.memory.backend import Transaction
 from keepcoding.memory.settings import Settings
 from keepcoding.memory.store import MemoryStore
 from keepcoding.memory.times import FOREVER
-from keepcoding.memory.vector_index import indexed_with, waiting
+from keepcoding.memory.vector_index import indexed_with, missing_embedder, waiting
 from keepcoding.system.git import Repository
+from keepcoding.system.installation import missing_extra
 from keepcoding.system.telemetry import requested_signals
 
 _RETRY = "Run `keep-coding memory retry`."
@@ -36,15 +37,16 @@ def _summary(db: Transaction, settings: Settings) -> Check:
     return Check(name="memory", outcome="ok", message=message)
 
 
-def _missing_extras(settings: Settings) -> Iterator[Check]:
-    for wanted, module, extra, purpose in (
-        (settings.model, "instructor", "memory", "Extraction by a model"),
-        (settings.chosen_embedder != "none", "onnxruntime", "memory", "An embedder"),
-        (requested_signals(), "opentelemetry.sdk", "telemetry", "Exporting to OpenTelemetry"),
-    ):
-        if wanted and not (find_spec(module.partition(".")[0]) and find_spec(module)):
-            error = missing_extra(extra, purpose)
-            yield _warning(error.message, error.hint)
+def _missing_extras(settings: Settings) -> list[Check]:
+    errors = []
+    if settings.model and not find_spec("instructor"):
+        errors.append(missing_extra("memory", "Extraction by a model"))
+    library = {"local": "onnxruntime", "openai": "openai"}.get(settings.chosen_embedder)
+    if library and not find_spec(library):
+        errors.append(missing_embedder(settings))
+    if requested_signals() and not (find_spec("opentelemetry") and find_spec("opentelemetry.sdk")):
+        errors.append(missing_extra("telemetry", "Exporting to OpenTelemetry"))
+    return [_warning(error.message, error.hint) for error in errors]
 
 
 def _unfinished_work(db: Transaction, settings: Settings) -> Iterator[Check]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from keepcoding.domain.errors import KeepCodingError, missing_extra
+from keepcoding.domain.errors import KeepCodingError
 from keepcoding.memory import adjudication, resolution
 from keepcoding.memory.answers import Episode, Remembered
 from keepcoding.memory.backend import Backend, Transaction
@@ -18,6 +18,7 @@ from keepcoding.memory.settings import Settings, variable
 from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import FOREVER, Scope, to_instant, to_micros
 from keepcoding.memory.vector_index import VectorIndex
+from keepcoding.system.installation import missing_extra
 
 if TYPE_CHECKING:
     from keepcoding.memory.language_model import LanguageModel

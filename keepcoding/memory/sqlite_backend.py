@@ -23,6 +23,7 @@ from keepcoding.memory.backend import (
     require_known_version,
 )
 from keepcoding.memory.terms import JOINERS
+from keepcoding.system import disks
 from keepcoding.system.locks import FileLock
 
 _BUSY_SECONDS = 120
@@ -121,11 +122,14 @@ class SqliteBackend:
         hints = {
             "locked": "Another process is writing to it. Try again.",
             "readonly": "It is read-only here. From an agent's sandbox, use the MCP tool instead.",
-            "full": "Free some disk space, then try again.",
+            "full": disks.FREE_SPACE,
+            "disk I/O": disks.FREE_SPACE,
             "unable to open": "Check that the file and its folder may be read and written.",
         }
         damaged = "If it is damaged, move it away, and `keep-coding memory import` your last export."
         hint = next((hint for sign, hint in hints.items() if sign in str(error)), damaged)
+        if "unable to open" in str(error) and disks.is_full(self.path):
+            hint = disks.FREE_SPACE
         return OperationalError("memory-database", f"Cannot use the memory in {self.path}: {error}.", hint)
 
 

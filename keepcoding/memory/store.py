@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-from keepcoding.domain.errors import KeepCodingError, PrerequisiteError, missing_extra
+from keepcoding.domain.errors import KeepCodingError, PrerequisiteError
 from keepcoding.domain.text import counted
 from keepcoding.memory import facts, times
 from keepcoding.memory.answers import CaughtUp, Episode, Found, Remembered, State
@@ -20,7 +20,15 @@ from keepcoding.memory.records import Record, RecordVectors
 from keepcoding.memory.search import Meaning, Search
 from keepcoding.memory.settings import Settings, variable
 from keepcoding.memory.sqlite_backend import SqliteBackend
-from keepcoding.memory.vector_index import Report, VectorIndex, quietly, waiting
+from keepcoding.memory.vector_index import (
+    EXTRA_HAS_LOCAL_MODEL,
+    Report,
+    VectorIndex,
+    missing_embedder,
+    quietly,
+    waiting,
+)
+from keepcoding.system.installation import missing_extra
 from keepcoding.system.secrets import mask_secrets
 from keepcoding.system.telemetry import span
 
@@ -145,7 +153,10 @@ class MemoryStore:
     def reindex(self, records: Sequence[Record] = ()) -> CaughtUp:
         """Embed everything again with the present model. If this is cut short, `retry` carries on."""
         if not self._embeds:
-            raise PrerequisiteError("no-embedder", "There is no embedder to index with.", self._how_to_embed)
+            turned_off = self.settings.embedder == "none"
+            missing = missing_embedder(self.settings)
+            hint = self._how_to_embed if turned_off else f"{missing.message} {missing.hint}"
+            raise PrerequisiteError("no-embedder", "There is no embedder to index with.", hint)
         self._index.clear()
         return CaughtUp(embedded=self._embed_everything(records))
 
@@ -162,7 +173,8 @@ class MemoryStore:
     def _how_to_embed(self) -> str:
         if self.settings.embedder == "none":
             return f"Unset {variable('embedder')} to use one."
-        return "Install the `memory` extra to search by meaning too."
+        endpoint = "" if EXTRA_HAS_LOCAL_MODEL else f" and set {variable('embedding_url')}"
+        return f"Install the `memory` extra{endpoint} to search by meaning too."
 
     def _meaning_of(self, query: str, records: Sequence[Record]) -> tuple[Meaning | None, list[str]]:
         if not self._embeds:

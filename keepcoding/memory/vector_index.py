@@ -1,14 +1,16 @@
 """Keep the vectors of one memory complete, and all from one model."""
 
 import json
+import sys
 import threading
 import uuid
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from keepcoding.domain.errors import OperationalError, missing_extra
+from keepcoding.domain.errors import OperationalError, PrerequisiteError
 from keepcoding.memory.backend import Backend, Shelf, Transaction, Vectors, read_meta, write_meta
-from keepcoding.memory.settings import Settings
+from keepcoding.memory.settings import Settings, variable
+from keepcoding.system.installation import missing_extra
 
 if TYPE_CHECKING:
     from keepcoding.memory.embedders import Embedder
@@ -18,6 +20,8 @@ _TEXT_COLUMN = {"documents": "text", "nodes": "name"}
 # A server may swap its model and keep the name. What it makes of this sentence gives that away.
 PROBE = "The quick checkpoint passed every gate on Tuesday."
 _SAME_MODEL_COSINE = 0.98
+# As in pyproject.toml: onnxruntime has no build for later Pythons, so there the extra leaves it out.
+EXTRA_HAS_LOCAL_MODEL = sys.version_info < (3, 15)
 
 Report = Callable[[str], None]
 
@@ -42,6 +46,16 @@ def indexed_with(db: Transaction) -> str | None:
     return json.loads(stored)["name"] if stored else None
 
 
+def missing_embedder(settings: Settings) -> PrerequisiteError:
+    if EXTRA_HAS_LOCAL_MODEL or settings.chosen_embedder == "openai":
+        return missing_extra("memory", "An embedder")
+    return PrerequisiteError(
+        "missing-extra",
+        "The local embedder needs the `memory` extra on Python 3.14 or earlier.",
+        f"Install Keep Coding with such a Python, or set {variable('embedding_url')} to an endpoint.",
+    )
+
+
 class VectorIndex:
     """Methods raise a KeepCodingError where the embedder is missing, failing or not the one indexed with."""
 
@@ -60,7 +74,7 @@ class VectorIndex:
 
             return embedder_for(self._settings, self._may_download)
         except ImportError:
-            raise missing_extra("memory", "An embedder") from None
+            raise missing_embedder(self._settings) from None
 
     def is_same_model(self, probe: "Vectors | Sequence[float]") -> bool:
         """Whether the embedder makes this of PROBE. An endpoint's vectors differ a little from call to call."""

@@ -1,15 +1,21 @@
-"""This copy of Keep Coding: how to start it without PATH, how it was installed and how to upgrade it."""
+"""This copy of Keep Coding: how to start it without PATH, how it was installed, and how to add to it."""
 
 import json
 import os
+import re
 import shlex
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import keepcoding
+from keepcoding.domain.errors import PrerequisiteError
 
 _PROGRAM = "keep-coding.exe" if sys.platform == "win32" else "keep-coding"
 _PACKAGE = os.path.dirname(os.path.abspath(keepcoding.__file__))
+_PIP_INSTALL = (sys.executable, "-m", "pip", "install")
+_UV_PIP_INSTALL = ("uv", "pip", "install", "--python", sys.executable)
+_OF_AN_EXTRA = re.compile(r"(?P<package>[^;]+); (?:(?P<condition>.+) and )?extra == .(?P<extra>[\w-]+).")
 
 
 def absolute_argv() -> list[str]:
@@ -21,11 +27,15 @@ def absolute_argv() -> list[str]:
 
 
 class Installation:
-    """`method` is one of editable, pipx, uv tool, uv, pip and source; `upgrade` is a command line."""
+    """`method` is one of editable, pipx, uv tool, uv, pip and source; `upgrade` is a command line.
 
-    def __init__(self, method: str, upgrade: str) -> None:
+    `add` begins the command that installs packages where this copy finds them.
+    """
+
+    def __init__(self, method: str, upgrade: str, add: Sequence[str]) -> None:
         self.method = method
         self.upgrade = upgrade
+        self.add = add
         self.location = _PACKAGE
         self.version = keepcoding.__version__
 
@@ -40,12 +50,22 @@ def describe() -> Installation:
     try:
         distribution = metadata.distribution("keep-coding")
     except metadata.PackageNotFoundError:
-        return Installation("source", _pull(os.path.dirname(_PACKAGE)))
+        return Installation("source", _pull(os.path.dirname(_PACKAGE)), _PIP_INSTALL)
     origin = json.loads(distribution.read_text("direct_url.json") or "{}")
-    return installed_by((distribution.read_text("INSTALLER") or "").strip(), origin)
+    return installed_by((distribution.read_text("INSTALLER") or "").strip(), origin, _installed_extras())
 
 
-def installed_by(installer: str, origin: dict[str, Any]) -> Installation:
+def missing_extra(extra: str, purpose: str) -> PrerequisiteError:
+    """The hint names the packages themselves, since the clone or wheel that we came from may be gone."""
+    wanted = _extras().get(extra) or [f"{os.path.dirname(_PACKAGE)}[{extra}]"]
+    return PrerequisiteError(
+        "missing-extra",
+        f"{purpose} needs the `{extra}` extra, which is not installed.",
+        f"Install it with `{shlex.join([*describe().add, *wanted])}`.",
+    )
+
+
+def installed_by(installer: str, origin: dict[str, Any], extras: Sequence[str] = ()) -> Installation:
     """`origin` is the distribution's direct_url.json, which is empty for an install from an index."""
     url = origin.get("url", "")
     source = _local_path(url) if url.startswith("file:") else url or "keep-coding"
@@ -55,16 +75,50 @@ def installed_by(installer: str, origin: dict[str, Any]) -> Installation:
         source = "NEWER.whl"
     first = f"{_pull(source)} && " if "dir_info" in origin else ""
     editable = bool(origin.get("dir_info", {}).get("editable"))
+    add: Sequence[str] = _UV_PIP_INSTALL if installer == "uv" else _PIP_INSTALL
     if os.path.exists(os.path.join(sys.prefix, "pipx_metadata.json")):
         method, install = "pipx", ["pipx", "install", "--force"]
+        add = ["pipx", "runpip", os.path.basename(sys.prefix), "install"]
     elif os.path.exists(os.path.join(sys.prefix, "uv-receipt.toml")):
         method, install = "uv tool", ["uv", "tool", "install", "--reinstall", "--upgrade"]
-    elif installer == "uv":
-        method, install = "uv", ["uv", "pip", "install", "--python", sys.executable, "--upgrade"]
     else:
-        method, install = "pip", [sys.executable, "-m", "pip", "install", "--upgrade"]
+        method, install = "uv" if installer == "uv" else "pip", [*add, "--upgrade"]
+    if extras:  # an upgrade by a tool installer drops those that it is not told of
+        listed = f"[{','.join(extras)}]"
+        source = f"keep-coding{listed} @ {source}" if "://" in source else source + listed
     command = shlex.join([*install, *(["--editable"] if editable else []), source])
-    return Installation("editable" if editable else method, first + command)
+    return Installation("editable" if editable else method, first + command, add)
+
+
+def _extras() -> dict[str, list[str]]:
+    """The requirements of each extra, with whatever else they are conditional on."""
+    from importlib import metadata
+
+    try:
+        requirements = metadata.requires("keep-coding") or []
+    except metadata.PackageNotFoundError:
+        return {}
+    extras: dict[str, list[str]] = {}
+    for found in filter(None, map(_OF_AN_EXTRA.fullmatch, requirements)):
+        condition = (found["condition"] or "").replace(
+            "'", '"'
+        )  # so that it needs one pair of quotes in a shell
+        extras.setdefault(found["extra"], []).append(found["package"] + (condition and f"; {condition}"))
+    return extras
+
+
+def _installed_extras() -> list[str]:
+    return [
+        extra
+        for extra, requirements in _extras().items()
+        if all(_is_installed(each) for each in requirements if ";" not in each)
+    ]
+
+
+def _is_installed(requirement: str) -> bool:
+    from importlib import metadata
+
+    return any(metadata.distributions(name=re.split(r"[^\w.-]", requirement)[0]))
 
 
 def _local_path(url: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from keepcoding.domain.errors import missing_extra
+from keepcoding.system.installation import missing_extra
 
 if TYPE_CHECKING:
     from keepcoding.system.telemetry_export import Exporters

@@ -1,12 +1,14 @@
 """Install HEAD in each way that a user might, and use each install away from the checkout."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from scripts.release import tutorial
@@ -28,7 +30,10 @@ walk(typer.main.get_command(build()), [])
 # For each extra: a command and the settings with which it needs that extra. None gets as far as connecting.
 _NEEDS = {
     "eval": ("eval-corpus idle.yaml --yes", {}),
-    "memory": ("memory reindex", {"KEEP_CODING_MEMORY_EMBEDDER": "local"}),
+    "memory": (
+        "doctor",
+        {"KEEP_CODING_MEMORY_MODEL": "none", "KEEP_CODING_MEMORY_MODEL_URL": "http://localhost/v1"},
+    ),
     "postgres": ("memory search cart", {"KEEP_CODING_MEMORY_URL": "postgresql:///shop?host=/nonexistent"}),
     "telemetry": ("memory search cart", {"OTEL_TRACES_EXPORTER": "console"}),
 }
@@ -49,7 +54,9 @@ class Install:
 
     @property
     def environment(self) -> dict[str, str]:
-        return {**os.environ, "PATH": f"{self.program.parent}{os.pathsep}{os.environ['PATH']}"}
+        installers = Path(sys.executable).parent
+        path = os.pathsep.join([str(self.program.parent), os.environ["PATH"], str(installers)])
+        return {**os.environ, "PATH": path, **_homes_in(self.program.parents[1])}
 
     def run(self, *argv: str | Path, **variables: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
@@ -84,14 +91,30 @@ def completion_problems(install: Install) -> Iterator[str]:
             yield f"`keep-coding {typed}` completes to {offered!r}, not {wanted!r}"
 
 
-def extra_problems(install: Install) -> Iterator[str]:
+def extra_problems(install: Install, extras: Iterable[str] = _NEEDS) -> Iterator[str]:
+    """A missing extra names a command, and that command installs it."""
     install.run("git", "init", "-q", "extras")
     (install.folder / "extras" / "idle.yaml").write_text(_IDLE_EVALUATION)
-    install.run(install.program, "-C", "extras", "memory", "remember", "The cart rounds down")
-    for extra, (command, variables) in _NEEDS.items():
-        said = install.run(install.program, "-C", "extras", *command.split(), **variables).stdout
-        if f"[{extra}]" not in said or "install" not in said or "Traceback" in said:
-            yield f"Without the {extra} extra, `keep-coding {command}` says:\n{said}"
+    for extra in extras:
+        said = _ask_for(install, extra)
+        advised = re.search(rf"`{extra}` extra.*?Install it with `(.*?)`", said, re.DOTALL)
+        if not advised or "Traceback" in said:
+            yield f"Without the {extra} extra, Keep Coding says:\n{said}"
+        elif (done := install.run("sh", "-c", advised[1])).returncode:
+            yield f"`{advised[1]}` fails:\n{done.stdout[-2000:]}"
+        elif "Install it with" in (said := _ask_for(install, extra)) or "Traceback" in said:
+            yield f"After `{advised[1]}`, Keep Coding says:\n{said}"
+
+
+def _ask_for(install: Install, extra: str) -> str:
+    command, variables = _NEEDS[extra]
+    return install.run(install.program, "-C", "extras", *command.split(), **variables).stdout
+
+
+def _homes_in(place: Path) -> dict[str, str]:
+    """Where `uv tool` and pipx are to put things."""
+    folders = {"UV_TOOL_DIR": "tools", "UV_TOOL_BIN_DIR": "bin", "PIPX_HOME": "pipx", "PIPX_BIN_DIR": "bin"}
+    return {name: str(place / folder) for name, folder in folders.items()}
 
 
 def _run(*argv: str | Path, **variables: str) -> None:
@@ -111,12 +134,11 @@ def _ways(python: str, source: Path, tools: Path, built: Path) -> dict[str, Call
         _run(place / "bin" / "pip", "install", "-q", "--no-compile", f"git+{source.as_uri()}")
 
     def uv_tool(place: Path) -> None:
-        folders = {"UV_TOOL_DIR": str(place / "tools"), "UV_TOOL_BIN_DIR": str(place / "bin")}
-        _run(tools / "uv", "tool", "install", "-q", "--python", python, source, **folders)
+        _run(tools / "uv", "tool", "install", "-q", "--python", python, source, **_homes_in(place))
 
     def pipx(place: Path) -> None:
-        folders = {"PIPX_HOME": str(place / "pipx"), "PIPX_BIN_DIR": str(place / "bin")}
-        _run(tools / "pipx", "install", "-q", "--python", python, "--pip-args=--no-compile", wheel, **folders)
+        options = ["-q", "--python", python, "--pip-args=--no-compile"]
+        _run(tools / "pipx", "install", *options, wheel, **_homes_in(place))
 
     return {"sdist": uv_pip, "pip install git+file": pip, "uv tool install": uv_tool, "pipx, wheel": pipx}
 
@@ -138,7 +160,8 @@ def main(pythons: list[str]) -> int:
             problems = [problem for check in checks for problem in check(install)]
             print(f"{'FAILED' if problems else 'passed'}  {version}  {name}", *problems, sep="\n", flush=True)
             failed |= bool(problems)
-            checks = [tutorial_problems]  # the rest do not depend on the way of installing
+            # The rest does not depend on the way of installing, and one extra shows that its advice is right.
+            checks = [tutorial_problems, partial(extra_problems, extras=["postgres"])]
             shutil.rmtree(scratch)
     return int(failed)
 

@@ -101,7 +101,7 @@ def test_a_missing_extra_names_its_install_command(lab, monkeypatch, module):
     monkeypatch.setitem(sys.modules, module, None)
 
     assert refusal_before_any_run(lab.configure())[:2] == (3, "missing-extra")
-    assert 'pip install ".[eval]"' in lab.cli().err
+    assert "'matplotlib>=3.9' 'scipy>=1.14'`" in lab.cli("--json").json["error"]["hint"]
 
 
 def test_a_sandbox_that_does_not_work_is_refused_only_if_it_was_asked_for(lab, monkeypatch):

@@ -1,8 +1,10 @@
 import shutil
+import sys
 
 import pytest
 
 from keepcoding.domain.errors import OperationalError, PrerequisiteError
+from keepcoding.memory import vector_index
 from keepcoding.memory.inputs import NodeQuestion, Question
 from keepcoding.memory.records import Record
 from keepcoding.memory.settings import LOCAL_MODEL
@@ -127,13 +129,24 @@ def test_vector_resolution_falls_back_to_spelling_when_the_embedder_fails(embedd
     assert reply.relationships_created == 1 and "spelling alone" in reply.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("has_build", "advice"), [(True, "onnxruntime>="), (False, "Python 3.14 or earlier")]
+)
+def test_without_onnxruntime_the_advice_is_one_that_can_work(embedded, monkeypatch, has_build, advice):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    monkeypatch.setattr(vector_index, "EXTRA_HAS_LOCAL_MODEL", has_build)
+    assert advice in note(embedded(embedder="local"), "red car", facts=[]).notes[0]
+
+
 def test_a_folder_without_a_model_is_reported_and_the_episode_is_kept(embedded, tmp_path):
+    pytest.importorskip("onnxruntime")
     memory = embedded(embedder="local", embedding_model=tmp_path / "nothing")
     assert "has no tokenizer.json" in note(memory, "red car", facts=[]).notes[0]
     assert texts(memory, "car") == ["red car"]
 
 
 def test_a_hub_that_refuses_is_asked_once_and_search_goes_on_by_keyword(embedded, endpoint, monkeypatch):
+    pytest.importorskip("onnxruntime")
     asked = []
     monkeypatch.setattr("huggingface_hub.hf_hub_url", lambda *file: asked.append(file) or endpoint.url)
     memory = embedded(embedder="local", embedding_model="nobody/nothing")
@@ -143,6 +156,7 @@ def test_a_hub_that_refuses_is_asked_once_and_search_goes_on_by_keyword(embedded
 
 @pytest.mark.slow
 def test_the_real_model_works_from_the_hub_and_from_a_folder(embedded, tmp_path):
+    pytest.importorskip("onnxruntime")
     hub = pytest.importorskip("huggingface_hub")
     folder = tmp_path / "all-MiniLM-L6-v2"
     folder.mkdir()

@@ -57,7 +57,7 @@ def copy_of_checkout(source):
 
 
 @pytest.mark.slow
-def test_the_wheel_is_whole_and_reproducible_and_does_the_main_job(tmp_path):
+def test_the_wheel_is_whole_and_reproducible_and_does_the_main_job(tmp_path, monkeypatch):
     names = copy_of_checkout(tmp_path / "source")
     wheel = build(tmp_path / "source", "wheel", tmp_path / "wheel")
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
@@ -85,4 +85,5 @@ def test_the_wheel_is_whole_and_reproducible_and_does_the_main_job(tmp_path):
     install = installs.Install(place / "bin" / "keep-coding", tmp_path / "work")
     assert installs.tutorial_problems(install) == []
     assert installs.help_problems(install) == []
-    assert list(installs.extra_problems(install)) == []
+    monkeypatch.setattr(os, "environ", REAL_ENVIRONMENT)
+    assert list(installs.extra_problems(install, ["postgres"])) == []

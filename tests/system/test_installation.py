@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 import sys
 
@@ -51,3 +52,27 @@ def test_the_upgrade_follows_the_install(tmp_path, monkeypatch, receipt, install
     found = installation.installed_by(installer, origin)
     assert found.method == method
     assert upgrade in found.upgrade
+
+
+@pytest.mark.parametrize(
+    ("origin", "source"),
+    [
+        ({"url": "file:///c", "dir_info": {}}, "'/c[eval,postgres]'"),
+        ({"url": "ssh://h/r", "vcs_info": {"vcs": "git"}}, "'keep-coding[eval,postgres] @ git+ssh://h/r'"),
+    ],
+)
+def test_an_upgrade_keeps_the_extras(origin, source):
+    assert installation.installed_by("uv", origin, ["eval", "postgres"]).upgrade.endswith(f" {source}")
+
+
+def test_a_missing_extra_names_its_packages_for_this_python(monkeypatch):
+    requirements = [
+        "rich>=14",
+        "numpy>=2; extra == 'memory'",
+        "onnxruntime>=1.20; (python_version < '3.15') and extra == 'memory'",
+        "scipy>=1.14; extra == 'eval'",
+    ]
+    monkeypatch.setattr("importlib.metadata.requires", lambda name: requirements)
+    command = shlex.split(installation.missing_extra("memory", "An embedder").hint.split("`")[1])
+    assert sys.executable in command
+    assert command[-2:] == ["numpy>=2", 'onnxruntime>=1.20; (python_version < "3.15")']
