@@ -28,7 +28,7 @@ class Conversation:
     project_id: str | None
     owns: bool
     seen_sequence: int  # 0 until it has had the whole brief, and again after a compaction
-    pushed_marker: str | None  # how things stood when it was last sent back
+    pushed_marker: str | None  # how things stood when it was last sent back, or that it owes a plan
     stop_count: int
     transcript_path: str | None
     transcript_offset: int
@@ -39,8 +39,8 @@ class Conversation:
         self.name = name
         self.unsaved_tokens = 0
         self._stored = self._read()
-        is_known = self._stored[0] == project.standing.project_id
-        self._take(self._stored if is_known else (project.standing.project_id, *_NEW[1:]))
+        self.is_new = self._stored[0] != project.standing.project_id  # to this project
+        self._take((project.standing.project_id, *_NEW[1:]) if self.is_new else self._stored)
 
     def belongs_to_another(self, name: str) -> bool:
         """Whether the work has owners, and the conversation of this name is not one of them."""

@@ -35,7 +35,7 @@ class Response:
         elif event.moment in (dialects.BEFORE_TOOL, dialects.AFTER_TOOL):
             self._on_tool(here)
         elif project := here or (self._activate() if event.moment == dialects.PROMPT else None):
-            conversation = self._conversation(project)
+            conversation = self._conversation(project, has_just_begun=here is None)
             self._on_turn(conversation)
             conversation.save()
 
@@ -105,7 +105,9 @@ class Response:
         self._projects.forget()
         return None if problem else self._projects.active(self._event.directory)
 
-    def _conversation(self, project: Project, *, is_working: bool = False) -> "Conversation":
+    def _conversation(
+        self, project: Project, *, is_working: bool = False, has_just_begun: bool = False
+    ) -> "Conversation":
         """This conversation, with its new tokens counted. A subagent's transcript has a row of its own."""
         from keepcoding.hooks.conversations import Conversation
         from keepcoding.hooks.transcripts import tally_new_tokens
@@ -115,6 +117,12 @@ class Response:
         if subagents := event.text("agent_transcript_path"):
             name, transcript = f"{name}/{event.text('agent_id')[:100]!a}", subagents
         conversation = Conversation(project, name)
+        # A project that was there before the turn would have been met at its start or its prompt.
+        met_mid_turn = conversation.is_new and event.moment not in (dialects.START, dialects.PROMPT)
+        if project.standing.status == "PLANNING" and (has_just_begun or met_mid_turn):
+            from keepcoding.hooks.stopping import note_beginning
+
+            note_beginning(conversation)
         tally = tally_new_tokens(conversation, event, transcript)
         if tally.tokens and (is_working or not conversation.belongs_to_another(event.conversation)):
             conversation.unsaved_tokens = tally.tokens

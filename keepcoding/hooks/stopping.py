@@ -7,6 +7,7 @@ from keepcoding.system.clock import now_ms
 MOST_PUSHES = 5  # with no phase completed, and no word from the user, in between
 PUSH = "Keep Coding: the work is not finished."
 
+_OWES_PLAN = "unplanned"
 _APOLOGIES = ("i apologize", "i apologise", "my mistake", "i was wrong", "i misunderstood", "sorry")
 _SPENT = """
 SELECT total(tokens), total(cost_usd), total(wall_clock_ms) FROM usage
@@ -23,10 +24,13 @@ _COMPLETED = "SELECT count(*) FROM phases WHERE project_id = ? AND status = 'COM
 def push(conversation: Conversation, event: Event) -> str | None:
     """What to tell an agent that may not stop yet. The push is counted in the conversation."""
     standing = conversation.project.standing
-    if not conversation.owns or not standing.agent_can_work or standing.status == "PLANNING":
-        return None
     is_held = event.text("status") in ("aborted", "error") or event.text("permission_mode") == "plan"
-    if is_held or _is_over_budget(conversation):
+    if is_held or not standing.agent_can_work:
+        return None
+    last_words = event.text("last_assistant_message", "prompt_response")[-4000:].lower()
+    if standing.status == "PLANNING":
+        return _push_to_plan(conversation, last_words)
+    if not conversation.owns or _is_over_budget(conversation):
         return None
 
     completed = conversation.project.journal.execute(_COMPLETED, (standing.project_id,)).fetchone()[0]
@@ -41,11 +45,26 @@ def push(conversation: Conversation, event: Event) -> str | None:
     conversation.stop_count += 1
 
     lines = [f"{PUSH} Next: {standing.next_step}"]
-    last_words = event.text("last_assistant_message", "prompt_response")[-4000:].lower()
     if any(apology in last_words for apology in _APOLOGIES):
         lines.append('If an assumption proved wrong: `keep-coding assume invalidate ID --cause "…"`.')
     lines.append('If you cannot go on, say so with `keep-coding block --reason "…"`, and then you may stop.')
     return "\n".join(lines)
+
+
+def _push_to_plan(conversation: Conversation, last_words: str) -> str | None:
+    """Once only, and never over a question: before there is a plan, asking the user is often right."""
+    if conversation.pushed_marker != _OWES_PLAN or "?" in last_words[-500:]:
+        return None
+    conversation.pushed_marker = None
+    return (
+        f"{PUSH} The project has no plan yet. Next: {conversation.project.standing.next_step}\n"
+        "If you need an answer from the user first, ask for it, and then you may stop."
+    )
+
+
+def note_beginning(conversation: Conversation) -> None:
+    """The project began during this conversation's turn, so the plan is its to write."""
+    conversation.pushed_marker = _OWES_PLAN
 
 
 def note_edit(conversation: Conversation) -> None:

@@ -1,9 +1,10 @@
+import json
 import time
 
 import pytest
 
 from keepcoding.hooks.stopping import MOST_PUSHES
-from tests.hooked import Session, begin, phase
+from tests.hooked import FILES, Session, begin, phase, plan
 
 
 def owner(repo, **common):
@@ -49,6 +50,36 @@ def test_only_the_conversation_that_started_a_phase_owns_it(repo, tool, argument
     assert starter.stop()
     other.write("src/app.py")
     assert other.stop()
+
+
+@pytest.mark.parametrize("by_marker", [True, False], ids=["marker", "init"])
+def test_the_conversation_that_began_a_project_is_sent_back_once_for_its_plan(repo, by_marker):
+    repo.commit(FILES)
+    session, other = Session(repo), Session(repo, "two")
+    session.prompt("@keep coding make the app ready" if by_marker else "Make the app ready")
+    repo.ok("init", stdin="Make the app ready")
+    session.shell("ls")
+    other.prompt("What does check.py do")
+    other.shell("cat check.py")
+    assert other.stop() is None
+
+    assert session.stop(last_assistant_message="Ready for what? Tell me, and I will plan.") is None
+    assert session.stop(permission_mode="plan") is None
+    assert "keep-coding plan save" in session.stop(last_assistant_message="All done.")
+    session.write("plan.json")
+    session.prompt()
+    assert session.stop() is None
+
+
+def test_an_agent_may_stop_to_show_its_plan(repo):
+    repo.commit(FILES)
+    session = Session(repo)
+    session.prompt("@keep coding make the app ready, but show me the plan first")
+    repo.ok("plan", "save", "-", stdin=json.dumps(plan()))
+    assert session.stop() is None
+    session.shell("keep-coding start")
+    repo.ok("start")
+    assert "keep-coding checkpoint build" in session.stop()
 
 
 def test_ownership_does_not_pass_to_the_next_project(repo):
