@@ -6,9 +6,11 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import one_line
 from keepcoding.semantic.graph import Graph
 from keepcoding.semantic.nodes import Node
-from keepcoding.semantic.paths import name_of
+from keepcoding.semantic.paths import language_of, name_of
 
 _SYMBOL_ID = re.compile(r"symbol:(.+):[a-z]+:([^:]+)", re.DOTALL)
+_BARE_NAME = re.compile(r"[\w$][\w$.~#]*")
+_MOST_SUGGESTED = 5
 
 
 def split(target: str) -> tuple[str, str | None]:
@@ -23,7 +25,7 @@ def resolve(graph: Graph, target: str) -> Node:
     path, symbol = split(target)
     path = path.removeprefix("./")
     if path not in graph.ids:
-        raise _unknown_path(graph, path)
+        raise _symbol_without_path(graph, target) or _unknown_path(graph, path)
     return _symbol(graph, path, symbol) if symbol else Node(path)
 
 
@@ -54,6 +56,27 @@ def _symbol(graph: Graph, path: str, symbol: str) -> Node:
         "unknown-symbol",
         f"{path} defines no symbol {one_line(symbol)}.{nearest}",
         f"List its symbols with `keep-coding digest {path}`.",
+    )
+
+
+def _symbol_without_path(graph: Graph, target: str) -> RefusedError | None:
+    name = target.removesuffix("()").replace("::", ".")
+    if not _BARE_NAME.fullmatch(name) or language_of(name):
+        return None
+    found = {
+        f"{path}::{each.name}": None
+        for path in sorted(graph.files, key=graph.is_test)
+        for each in graph.outline(path).definitions
+        if each.name == name or each.name.endswith(f".{name}")
+    }
+    if not found:
+        return None
+    named = " or ".join(f"`{one_line(each)}`" for each in list(found)[:_MOST_SUGGESTED])
+    more = f" There are {len(found):,} in all." if len(found) > _MOST_SUGGESTED else ""
+    return RefusedError(
+        "unknown-path",
+        f"{one_line(target)} is a symbol, which is named with its file. Did you mean {named}?{more}",
+        "Give it as PATH::NAME.",
     )
 
 

@@ -90,6 +90,14 @@ def test_a_file_that_was_just_deleted_can_be_asked_about(repo):
     ("arguments", "code", "text"),
     [
         (["impact", "shop/crat.py"], "unknown-path", "Did you mean `shop/cart.py`?"),
+        (
+            ["impact", "total"],
+            "unknown-path",
+            "mean `shop/cart.py::Cart.total` or `shop/cart.py::Line.total`?",
+        ),
+        (["impact", "Cart.total()"], "unknown-path", "Did you mean `shop/cart.py::Cart.total`?"),
+        (["region", "Cart::total"], "unknown-path", "Did you mean `shop/cart.py::Cart.total`?"),
+        (["impact", "nowhere"], "unknown-path", "has no file nowhere"),
         (["impact", "CART.py"], "unknown-path", "Did you mean `shop/cart.py`?"),
         (["impact", "../outside.py"], "unknown-path", "has no file"),
         (["impact", "shop/cart.py::Cart.totl"], "unknown-symbol", "Did you mean `Cart.total`?"),
