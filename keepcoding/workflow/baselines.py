@@ -1,6 +1,6 @@
 """The work tree as `start` found it, pinned so that Git keeps it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from keepcoding.claims.home import home_in_tree
 from keepcoding.domain import globs
@@ -115,6 +115,16 @@ def rescue_changed(repo: Repository, project_id: str, phase_id: str, baseline: B
     return rescue(
         repo, project_id, phase_id, baseline, [change.path for change in since if change.path in earlier]
     )
+
+
+def rescue_pinned(repo: Repository, project_id: str, phase_id: str, still_needed: Collection[str]) -> None:
+    """Like `rescue_changed`, where only the pin is left. A snapshot that is `still_needed` has another keeper."""
+    name = pin_name(project_id, phase_id)
+    head, snapshot = repo.resolve(f"{name}^"), repo.tree_of(name)
+    if snapshot not in still_needed:
+        earlier = [change.path for change in repo.changes(repo.tree_of(head), snapshot)]
+        baseline = Baseline(head=head, snapshot=snapshot, taken_ms=0, reflog_mark="", left_out=earlier)
+        rescue_changed(repo, project_id, phase_id, baseline)
 
 
 def unpin(repo: Repository, project_id: str, *phase_ids: str) -> None:

@@ -172,7 +172,10 @@ def drop_unused_pins(project: OpenProject) -> None:
     pinned = set(project.repo.text("for-each-ref", "--format=%(refname)", prefix).replace(prefix, "").split())
     for phase_id in needed.keys() - pinned:
         baselines.pin(project.repo, project.id, phase_id, needed[phase_id])
-    baselines.unpin(project.repo, project.id, *(pinned - needed.keys()))
+    unused, snapshots = pinned - needed.keys(), {baseline.snapshot for baseline in needed.values()}
+    for phase_id in unused:
+        baselines.rescue_pinned(project.repo, project.id, phase_id, snapshots)
+    baselines.unpin(project.repo, project.id, *unused)
 
 
 def _supersede(
