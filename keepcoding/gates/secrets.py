@@ -80,14 +80,9 @@ def added_secrets(
 def _secrets_in(path: str, content: bytes) -> list[Secret]:
     text = decode(content)
     secrets = find_secrets(text)
-    if (
-        is_lock_file(path) or "\0" in text[:8000]
-    ):  # a package called `token`, or compressed bytes, look like anything
-        return [
-            secret
-            for secret in secrets
-            if secret.rule != "assignment" and not secret.rule.startswith("generic")
-        ]
+    if is_lock_file(path) or "\0" in text[:8000]:
+        # A package called `token`, or compressed bytes, look like anything.
+        return [each for each in secrets if each.rule != "assignment" and not each.rule.startswith("generic")]
     return secrets
 
 

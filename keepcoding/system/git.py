@@ -13,17 +13,20 @@ from keepcoding.system import locations
 
 # What a calling Git hook exports would point our commands at another repository or index.
 _REPOSITORY_VARIABLES = frozenset(
-    "GIT_" + name
-    for name in (
-        *("DIR", "WORK_TREE", "INDEX_FILE", "COMMON_DIR", "OBJECT_DIRECTORY", "PREFIX", "NAMESPACE"),
-        *(
-            "ALTERNATE_OBJECT_DIRECTORIES",
-            "GLOB_PATHSPECS",
-            "NOGLOB_PATHSPECS",
-            "ICASE_PATHSPECS",
-            "DIFF_OPTS",
-        ),
-    )
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_DIFF_OPTS",
+        "GIT_DIR",
+        "GIT_GLOB_PATHSPECS",
+        "GIT_ICASE_PATHSPECS",
+        "GIT_INDEX_FILE",
+        "GIT_NAMESPACE",
+        "GIT_NOGLOB_PATHSPECS",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_WORK_TREE",
+    }
 )
 _BATCH_BYTES = 8 * 1024 * 1024
 FILE_MODE = "100644"

@@ -26,7 +26,7 @@ from keepcoding.workflow.choosing import wrong_status
 from keepcoding.workflow.projects import OpenProject
 from keepcoding.workflow.worktrees import home_of, open_worktree, remove_if_saved
 
-COMPLETION = "complete"
+COMPLETION = "complete"  # stands for a phase's id in the last run of the gates
 
 
 def pending_for(records: Records, target: str) -> list[Approval]:
@@ -78,10 +78,8 @@ def _act_on(transaction: Transaction, approval: Approval) -> None:
     if approval.status == "rejected":
         if approval.kind == "tree" and approval.phase_id:
             phase = transaction.phases[approval.phase_id]
-            phase.status, phase.reason = (
-                PhaseStatus.BLOCKED,
-                f"The operator rejected the change. {approval.note}".strip(),
-            )
+            phase.status = PhaseStatus.BLOCKED
+            phase.reason = f"The operator rejected the change. {approval.note}".strip()
     elif approval.kind == "tree" and approval.phase_id:
         transaction.phases[approval.phase_id].reason = APPROVED
     elif approval.kind == "scope" and approval.phase_id:
@@ -168,10 +166,8 @@ def abandon(project: OpenProject, reason: str) -> tuple[Project, list[str]]:
     """The work tree, the commits and the history all stay. Also returns the refs of rescued edits."""
     reason = mask_secrets(reason)
     with project.lease(), project.change() as transaction:
-        transaction.project.status, transaction.project.finished_ms = (
-            ProjectStatus.ABANDONED,
-            transaction.now_ms,
-        )
+        transaction.project.status = ProjectStatus.ABANDONED
+        transaction.project.finished_ms = transaction.now_ms
         transaction.withdraw_approvals()
         transaction.event("project_abandoned", reason=reason)
     started = [phase for phase in transaction.phases.values() if phase.baseline]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from keepcoding.claims.home import AT_ROOT, Home, home_in_tree
 from keepcoding.claims.storage import Storage
@@ -20,44 +21,36 @@ from keepcoding.workflow.arrivals import since_start
 from keepcoding.workflow.drafts import is_draft
 
 
+class _Base(NamedTuple):
+    """What the phase's change is measured from."""
+
+    tree: str  # the tree at `start`, with what others have committed since
+    earlier: dict[str, Entry | None]  # the person's uncommitted edits from before `start`
+    arrived: set[str]  # the paths that others have committed since
+    own_commits: list[str]
+
+
+class _Uncommitted(NamedTuple):
+    """Edits in the work tree that the commit leaves out."""
+
+    theirs: list[Change]
+    drafts: list[Change]
+    mixed: list[Change]  # the phase's edit on top of the person's, which only they can take apart
+
+
 def build_candidate(
     repo: Repository, baseline: Baseline, scope: Sequence[str], draft_files: list[str]
 ) -> Candidate:
     head, snapshot = repo.head(), _snapshot_between_claim_writes(repo)
     head_tree = repo.tree_of(head)
-    start_tree = head_tree if head == baseline.head else _start_tree(repo, baseline)
-    earlier = earlier_edits(repo, baseline, start_tree)
-    history, committed = since_start(repo, baseline, head), repo.changes(start_tree, head_tree)
-    # The person may commit an earlier edit themselves, and it is still not the phase's.
-    theirs = history.arrived_paths | {
-        change.path for change in committed if change.path in earlier and earlier[change.path] == change.new
-    }
-    base_tree = snapshots.edit_tree(
-        repo, start_tree, {each.path: each.new for each in committed if each.path in theirs}
-    )
+    base = _base_of(repo, baseline, head, head_tree)
+    edits = repo.changes(head_tree, snapshot)
+    theirs, drafts, mixed = _set_aside(repo, baseline, edits, base.earlier, scope, draft_files)
+    left_out = [*theirs, *drafts, *mixed]
+    tree = snapshots.edit_tree(repo, snapshot, {change.path: change.old for change in left_out})
 
-    earlier |= _carried_over_pulls(
-        repo, earlier, [each for each in committed if each.path in history.arrived_paths]
-    )
-
-    left_out, drafts, mixed = [], [], []
-    still_edited = {change.path: change for change in repo.changes(head_tree, snapshot)}
-    for change in still_edited.values():
-        in_scope = globs.matches(change.path, scope)
-        not_code = is_draft(change, draft_files, in_scope) or _was_ignored(repo, baseline, change)
-        if not_code and not globs.matches(change.path, baseline.included):
-            drafts.append(change)
-        elif change.path in earlier and earlier[change.path] == change.new:
-            left_out.append(change)
-        elif is_host_settings(change.path) and (not in_scope or change.path.endswith(".local.json")):
-            left_out.append(change)  # the host writes these as the person answers its questions
-        elif in_scope and change.path in earlier and earlier[change.path] != change.old:
-            mixed.append(change)
-    uncommitted = [*left_out, *drafts, *mixed]
-    tree = snapshots.edit_tree(repo, snapshot, {change.path: change.old for change in uncommitted})
-
-    changes, own_changes = split_own(repo, base_tree, tree)
-    accounted_for = {*still_edited, *theirs, *draft_files}
+    changes, own_changes = split_own(repo, base.tree, tree)
+    accounted_for = {*(change.path for change in edits), *base.arrived, *draft_files}
     dirty_submodules = snapshots.dirty_submodules(repo)
     branch = repo.location.branch()
     return Candidate(
@@ -66,21 +59,64 @@ def build_candidate(
         snapshot=snapshot,
         branch=None if branch == DETACHED else branch,
         parent=head,
-        base_tree=base_tree,
+        base_tree=base.tree,
         tree=tree,
         code_tree=code_tree(repo, tree),
         changes=changes,
         own_changes=own_changes,
-        left_out=uncommitted,
-        earlier=earlier,
-        vanished=[path for path, entry in earlier.items() if entry and path not in accounted_for],
+        left_out=left_out,
+        earlier=base.earlier,
+        vanished=[path for path, entry in base.earlier.items() if entry and path not in accounted_for],
         mixed=[change.path for change in mixed],
         new_ignored=sorted(set(snapshots.ignored_paths(repo)) - set(baseline.ignored)),
         dirty_submodules=dirty_submodules,
         draft_files=[*draft_files, *(change.path for change in drafts)],
-        overwritten=_overwritten(repo, history.own_commits, base_tree, changes),
-        isolated=bool(dirty_submodules) or any(_could_affect_a_command(change.path) for change in left_out),
+        overwritten=_overwritten(repo, base.own_commits, base.tree, changes),
+        isolated=bool(dirty_submodules) or any(_could_affect_a_command(change.path) for change in theirs),
     )
+
+
+def _base_of(repo: Repository, baseline: Baseline, head: str | None, head_tree: str) -> _Base:
+    start_tree = head_tree if head == baseline.head else _start_tree(repo, baseline)
+    earlier = earlier_edits(repo, baseline, start_tree)
+    history, committed = since_start(repo, baseline, head), repo.changes(start_tree, head_tree)
+    pulled = [change for change in committed if change.path in history.arrived_paths]
+    # The person may commit an earlier edit themselves, and it is still not the phase's.
+    by_the_person = [change for change in committed if _is_earlier_edit(change, earlier)]
+    entries = {change.path: change.new for change in (*pulled, *by_the_person)}
+    return _Base(
+        tree=snapshots.edit_tree(repo, start_tree, entries),
+        earlier=earlier | _carried_over_pulls(repo, earlier, pulled),
+        arrived=history.arrived_paths | entries.keys(),
+        own_commits=history.own_commits,
+    )
+
+
+def _set_aside(
+    repo: Repository,
+    baseline: Baseline,
+    edits: list[Change],
+    earlier: dict[str, Entry | None],
+    scope: Sequence[str],
+    draft_files: list[str],
+) -> _Uncommitted:
+    aside = _Uncommitted([], [], [])
+    for change in edits:
+        in_scope = globs.matches(change.path, scope)
+        not_code = is_draft(change, draft_files, in_scope) or _was_ignored(repo, baseline, change)
+        if not_code and not globs.matches(change.path, baseline.included):
+            aside.drafts.append(change)
+        elif _is_earlier_edit(change, earlier):
+            aside.theirs.append(change)
+        elif is_host_settings(change.path) and (not in_scope or change.path.endswith(".local.json")):
+            aside.theirs.append(change)  # the host writes these as the person answers its questions
+        elif in_scope and change.path in earlier and earlier[change.path] != change.old:
+            aside.mixed.append(change)
+    return aside
+
+
+def _is_earlier_edit(change: Change, earlier: dict[str, Entry | None]) -> bool:
+    return change.path in earlier and earlier[change.path] == change.new
 
 
 def _snapshot_between_claim_writes(repo: Repository) -> str:
@@ -127,11 +163,11 @@ def _was_ignored(repo: Repository, baseline: Baseline, change: Change) -> bool:
     """The person's private file stays theirs, even if the phase drops the rule that hid it."""
     if change.old is not None:
         return False
-    in_ignored_folder = any(path.endswith("/") and change.path.startswith(path) for path in baseline.ignored)
-    was_there = (
-        in_ignored_folder and (repo.root / change.path).lstat().st_mtime_ns // 1_000_000 <= baseline.taken_ms
-    )
-    return was_there or change.path in baseline.ignored
+    if change.path in baseline.ignored:
+        return True
+    if not any(path.endswith("/") and change.path.startswith(path) for path in baseline.ignored):
+        return False
+    return (repo.root / change.path).lstat().st_mtime_ns // 1_000_000 <= baseline.taken_ms
 
 
 def split_own(repo: Repository, base_tree: str, tree: str) -> tuple[list[Change], list[Change]]:
@@ -141,9 +177,8 @@ def split_own(repo: Repository, base_tree: str, tree: str) -> tuple[list[Change]
     if any(AT_ROOT.owns(change.path) for change in everything):
         homes = [home_in_tree(repo, each) for each in (base_tree, tree)]
     own = {each.path for each in everything if any(is_own(each.path, home) for home in homes or [AT_ROOT])}
-    return [each for each in everything if each.path not in own], [
-        each for each in everything if each.path in own
-    ]
+    code = [each for each in everything if each.path not in own]
+    return code, [each for each in everything if each.path in own]
 
 
 def _overwritten(repo: Repository, commits: list[str], base_tree: str, final: list[Change]) -> list[Change]:

@@ -66,7 +66,10 @@ def reverify_stale(project: OpenProject) -> list[Result]:
 def pass_or_refuse(project: OpenProject, lease: FileLock, subject: Subject, dry_run: bool) -> Result:
     phase_id = subject.state.id if subject.state else None
     try:
-        (commits.require_no_merge if dry_run else commits.require_ready_to_commit)(subject.home)
+        if dry_run:
+            commits.require_no_merge(subject.home)
+        else:
+            commits.require_ready_to_commit(subject.home)
     except KeepCodingError as error:
         return _unchecked(error, phase_id)
 

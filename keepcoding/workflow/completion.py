@@ -7,6 +7,7 @@ from keepcoding.domain.plan import DEFAULT_TIMEOUT_MS, Phase
 from keepcoding.domain.records import Assumption, Attempt, PhaseStatus, PlanVersion, Waiver
 from keepcoding.gates.interface import Candidate, Standing
 from keepcoding.store.records import Records
+from keepcoding.workflow.answering import COMPLETION
 from keepcoding.workflow.baselines import take_baseline
 from keepcoding.workflow.candidates import build_candidate
 from keepcoding.workflow.checkpoint import Result, pass_or_refuse
@@ -15,8 +16,6 @@ from keepcoding.workflow.outside_phases import committed_outside_phases, edited_
 from keepcoding.workflow.projects import OpenProject
 from keepcoding.workflow.reverification import mark_lost_checkpoints
 from keepcoding.workflow.subjects import Subject
-
-COMPLETION = "complete"
 
 
 def complete(project: OpenProject) -> Result:
@@ -63,16 +62,15 @@ def _stand_in(records: Records) -> Phase:
     """A full suite that only an amendment brought runs as well as the phases' commands, not in their place."""
     contract = records.contract
     first_plan = records.all(PlanVersion, limit=1)[0].plan
-    replaced = contract.full_suite and first_plan.contract.full_suite
+    suite_is_enough = contract.full_suite and first_plan.contract.full_suite
+    commands = contract.full_suite + ([] if suite_is_enough else _phase_commands(records))
     timeouts = [phase.spec.timeout_under(contract) for phase in records.phases.values()]
     return Phase.model_construct(
         id=COMPLETION,
         title="The whole project",
         goal=contract.goal,
         allowed_scope=[],
-        acceptance_commands=list(
-            dict.fromkeys(contract.full_suite + ([] if replaced else _phase_commands(records)))
-        ),
+        acceptance_commands=list(dict.fromkeys(commands)),
         timeout_ms=max(contract.timeout_ms or DEFAULT_TIMEOUT_MS, *timeouts),
     )
 

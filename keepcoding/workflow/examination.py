@@ -11,7 +11,7 @@ from keepcoding.domain.file_kinds import is_host_settings, is_source
 from keepcoding.domain.plan import Contract, Phase
 from keepcoding.domain.verdicts import Finding, GateName, Outcome
 from keepcoding.gates import scope, secrets
-from keepcoding.gates.interface import Candidate, Standing, Trial, Verdict, judge
+from keepcoding.gates.interface import Candidate, Standing, Trial, judge
 from keepcoding.gates.pipeline import CommandBrokeRulesError, Judgement, run_gates, with_waivers
 from keepcoding.gates.runner import Runner
 from keepcoding.system.git import Change, Repository
@@ -48,7 +48,12 @@ class Hearing:
         self._checkout: Repository | None = None
         with ExitStack() as self._cleanup:
             self.trial = Trial(
-                *(case.contract, case.phase, case.summary, self.candidate, case.standing, case.runner),
+                contract=case.contract,
+                phase=case.phase,
+                summary=case.summary,
+                candidate=self.candidate,
+                standing=case.standing,
+                runner=case.runner,
                 workplace=self._workplace,
                 after_command=self._after_command,
                 report=case.report,
@@ -56,12 +61,16 @@ class Hearing:
             )
             self.judgement: Judgement = run_gates(self.trial)
 
+    @property
+    def rewrote(self) -> bool:
+        """Whether a command changed a file that was already there."""
+        return any(change.old for change, _ in self.written.values())
+
     def _workplace(self) -> Repository:
         if not self.candidate.isolated:
             return self.candidate.repo
-        self._checkout = self._checkout or self._cleanup.enter_context(
-            self.trial.checkout(self.candidate.tree)
-        )
+        if self._checkout is None:
+            self._checkout = self._cleanup.enter_context(self.trial.checkout(self.candidate.tree))
         return self._checkout
 
     def _after_command(self, command: str, place: Repository | None = None) -> None:
@@ -74,19 +83,21 @@ class Hearing:
         kept = [change for change in changes if not self._is_nobodys(change) and (may_add or change.old)]
         if not kept:
             return
-        verdicts: dict[GateName, Verdict] = {
-            "scope": with_waivers(
-                judge(list(scope.outside_scope(self.trial, kept, written_by=command))), self.trial
-            ),
-            "secrets": with_waivers(judge(list(secrets.added_secrets(self.trial, kept))), self.trial),
-        }
-        if any(verdict.outcome is Outcome.FAILED for verdict in verdicts.values()):
-            self.stopped = True
-            raise CommandBrokeRulesError(verdicts)
+        self._require_within_rules(kept, command)
         if not at_home:
             self._copy_home([change for change in kept if change.path not in self.written])
         for change in kept:
             self.written.setdefault(change.path, (change, command))
+
+    def _require_within_rules(self, written: list[Change], command: str) -> None:
+        findings: dict[GateName, list[Finding]] = {
+            "scope": list(scope.outside_scope(self.trial, written, written_by=command)),
+            "secrets": list(secrets.added_secrets(self.trial, written)),
+        }
+        verdicts = {gate: with_waivers(judge(found), self.trial) for gate, found in findings.items()}
+        if any(verdict.outcome is Outcome.FAILED for verdict in verdicts.values()):
+            self.stopped = True
+            raise CommandBrokeRulesError(verdicts)
 
     def _is_nobodys(self, change: Change) -> bool:
         in_scope = globs.matches(change.path, self.case.phase.allowed_scope)
@@ -114,8 +125,7 @@ class Hearing:
 def examine(case: Case) -> Hearing:
     """Formatters rewrite files, so the gates get one more run on the new snapshot. A third would never end."""
     first = Hearing(case, case.build())
-    rewrote = any(change.old for change, _ in first.written.values())
-    worth_repeating = rewrote or not first.judgement.costs_attempt
+    worth_repeating = first.rewrote or not first.judgement.costs_attempt
     if first.stopped or first.judgement.error or not first.written or not worth_repeating:
         return first
 
@@ -123,21 +133,23 @@ def examine(case: Case) -> Hearing:
     second = Hearing(case, case.build())
     if second.stopped or second.judgement.costs_attempt or not second.written:
         return second
-    added = {
-        change.path
-        for change in second.candidate.changes
-        if change.old is None and not is_source(change.path)
-    }
-    if second.written.keys() <= added:
-        tested_without = not rewrote and second.written.keys() == first.written.keys()
-        without = first if tested_without else Hearing(case, without_files(second.candidate, second.written))
-        if without is first or not without.written:
-            without.judgement.add("scope", judge([_only_output(path) for path in second.written]))
-            return without
-    second.judgement.add(
-        "acceptance", judge([_keeps_changing(path, command) for path, (_, command) in second.written.items()])
-    )
+    if without := _without_mere_output(first, second):
+        without.judgement.add("scope", judge([_only_output(path) for path in second.written]))
+        return without
+    unsettled = [_keeps_changing(path, command) for path, (_, command) in second.written.items()]
+    second.judgement.add("acceptance", judge(unsettled))
     return second
+
+
+def _without_mere_output(first: Hearing, second: Hearing) -> Hearing | None:
+    """Where all that keeps changing is new files that are no source: a hearing of the candidate without them."""
+    added = {each.path for each in second.candidate.changes if each.old is None and not is_source(each.path)}
+    if not second.written.keys() <= added:
+        return None
+    if not first.rewrote and second.written.keys() == first.written.keys():
+        return first
+    third = Hearing(second.case, without_files(second.candidate, second.written))
+    return None if third.written else third
 
 
 def _only_output(path: str) -> Finding:

@@ -40,9 +40,8 @@ class ListedReceipt(NamedTuple):
 
 def receipts_in(repo: Repository, tree: str, project_id: str) -> list[ListedReceipt]:
     """Oldest first."""
-    names = map(
-        _RECEIPT_NAME.fullmatch, repo.entries(tree, f"{tracked.PROJECTS_FOLDER}{project_id}/receipts")
-    )
+    paths = repo.entries(tree, f"{tracked.PROJECTS_FOLDER}{project_id}/receipts")
+    names = map(_RECEIPT_NAME.fullmatch, paths)
     return sorted(ListedReceipt(int(name["number"]), name["id"], name[0]) for name in names if name)
 
 
@@ -60,9 +59,8 @@ def write_proof(records: Records, trial: Trial, attempt: Attempt, marked: dict[s
     phase = records.phases.get(attempt.phase_id or "")
 
     def cited(path: str) -> CitedFile:
-        return CitedFile(
-            path=path, sha256=tracked.sha256(files.get(path) or repo.read(candidate.tree, path) or b"")
-        )
+        content = files.get(path) or repo.read(candidate.tree, path) or b""
+        return CitedFile(path=path, sha256=tracked.sha256(content))
 
     receipt = Receipt(
         id=attempt.id,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from keepcoding.domain.errors import UsageError
@@ -32,20 +32,25 @@ class Subject:
 def subject_of(
     records: Records, repo: Repository, phase_id: str, summary: str | None, dry_run: bool
 ) -> Subject:
-    phase, drafts = phase_to_checkpoint(records, repo, phase_id), records.project.draft_files
-    described = (
-        phase,
-        _with_concurrent_checks(records, phase),
-        _summary(phase, summary, dry_run),
-        _standing(records, phase),
+    phase = phase_to_checkpoint(records, repo, phase_id)
+    summary = _summary(phase, summary, dry_run)
+    home, build = _source_of(records, repo, phase)
+    return Subject(
+        phase, _with_concurrent_checks(records, phase), summary, _standing(records, phase), home, build
     )
-    if phase.worktree and (began := phase.baseline):
+
+
+def _source_of(
+    records: Records, repo: Repository, phase: PhaseState
+) -> tuple[Repository, Callable[[], Candidate]]:
+    """The work tree that has the branch checked out, and how to make the phase's candidate."""
+    if phase.worktree and phase.baseline:
         from keepcoding.workflow.parallel import merged_candidate, places_of
 
         worktree, home = places_of(phase, records.project.branch)
-        return Subject(*described, home, lambda: merged_candidate(worktree, home, phase, began))
+        return home, partial(merged_candidate, worktree, home, phase, phase.baseline)
 
-    here = current_phase(records, repo)
+    here, drafts = current_phase(records, repo), records.project.draft_files
     home = home_of(Path(here.worktree)) if here and here.worktree else repo
 
     @cache
@@ -53,16 +58,16 @@ def subject_of(
         """Re-verifying needs no `start`: it judges HEAD, and leaves the work tree's edits alone."""
         return phase.baseline or take_baseline(home)
 
-    return Subject(
-        *described, home, lambda: build_candidate(home, baseline(), phase.spec.allowed_scope, drafts)
-    )
+    return home, lambda: build_candidate(home, baseline(), phase.spec.allowed_scope, drafts)
 
 
 def _summary(phase: PhaseState, summary: str | None, dry_run: bool) -> str:
     if summary and summary.strip():
         return summary.strip()
-    if phase.commit or dry_run:
-        return f"Re-verify {phase.id}" if phase.commit else "Dry run"
+    if phase.commit:
+        return f"Re-verify {phase.id}"
+    if dry_run:
+        return "Dry run"
     raise UsageError("no-summary", "A checkpoint needs a summary of what the phase did.", 'Add -m "SUMMARY".')
 
 
