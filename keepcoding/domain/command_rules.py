@@ -20,6 +20,7 @@ _CHECK = re.compile(
     r"|make|cmake|ninja|gcc|g\+\+|cc|clang|mvn|gradlew?)\b",
     re.IGNORECASE,
 )
+_LEAVES_EARLY = re.compile(r"\b(exit|exec|errexit)\b|\bset\s(.*\s)?-[a-zA-Z]*e")
 _IDLE_CODE = re.compile(
     r"""(pass|\.\.\.|\d*|(print|console\.log)\((['"][^'"]*['"]|\d*)\)|(\w+\.)?exit\(0?\)|import sys)"""
 )
@@ -39,7 +40,7 @@ def why_it_cannot_fail(argv: list[str]) -> str | None:
 def _why_script_cannot_fail(script: str) -> str | None:
     """A script's status is that of its last command, unless something leaves it earlier."""
     *earlier, last = re.split(r";|\|\||\n", script.strip().rstrip(";"))
-    if re.search(r"\b(exit|set -\w*e|exec)\b", " ".join(earlier)):
+    if any(map(_LEAVES_EARLY.search, earlier)):
         return None
     try:
         return why_it_cannot_fail(parse_command(last).argv)
