@@ -1,7 +1,7 @@
 """Apply an amendment to a plan, and say how two versions differ."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pydantic.alias_generators import to_camel
@@ -24,17 +24,18 @@ def amended(plan: Plan, amendment: Amendment, states: Mapping[str, PhaseState]) 
     gone = {
         phase.id: phase.dependencies for phase in plan.phases if phase.id in amendment.supersede_phase_ids
     }
+    gone_earlier = {name for name, state in states.items() if state.status is PhaseStatus.SUPERSEDED}
     heir = [phase.id for phase in amendment.add_phases[:1]]
 
     def rewired(dependencies: list[str], to_heir: bool) -> list[str]:
-        pending, kept = list(dependencies), []
-        while pending:
-            name = pending.pop(0)
+        reached = list(dict.fromkeys(dependencies))
+        seen = set(reached)
+        for name in reached:  # which grows meanwhile
             if name in gone:
-                pending += gone[name] + (heir if to_heir else [])
-            elif name not in states or states[name].status is not PhaseStatus.SUPERSEDED:
-                kept.append(name)
-        return list(dict.fromkeys(kept))
+                fresh = [each for each in gone[name] + (heir if to_heir else []) if each not in seen]
+                seen.update(fresh)
+                reached += fresh
+        return [name for name in reached if name not in gone and name not in gone_earlier]
 
     added = [
         {**phase.as_json(), "dependencies": rewired(phase.dependencies, to_heir=phase.id not in heir)}
@@ -62,28 +63,27 @@ def _problems(amendment: Amendment, states: Mapping[str, PhaseState]) -> Iterato
             yield Problem(
                 place=f"addPhases[{number}].id", message=f"`{phase.id}` is already used; give it a new id."
             )
-    named = [
-        (f"supersedePhaseIds[{number}]", name) for number, name in enumerate(amendment.supersede_phase_ids)
-    ]
-    for place, name in [
-        *named,
-        *((f"phasePatches.{one_line(name)}", name) for name in amendment.phase_patches),
-    ]:
-        state = states.get(name)
-        superseding = place.startswith("supersede")
-        if state is None:
-            yield Problem(
-                place=place, message=f"Unknown phase `{one_line(name)}`.{did_you_mean(name, states)}"
-            )
-        elif state.status is PhaseStatus.SUPERSEDED or (state.settled and not superseding):
-            yield Problem(place=place, message=f"`{name}` is {state.status}.")
-        elif superseding and state.status is PhaseStatus.IN_PROGRESS:
-            yield Problem(
-                place=place,
-                message=f"`{name}` is in progress. Patch it with `phasePatches`, or `block` it first.",
-            )
-        elif not superseding and amendment.phase_patches[name].get("id", name) != name:
+    for number, name in enumerate(amendment.supersede_phase_ids):
+        place = f"supersedePhaseIds[{number}]"
+        if name not in states:
+            yield _unknown(place, name, states)
+        elif states[name].status is PhaseStatus.SUPERSEDED:
+            yield Problem(place=place, message=f"`{name}` is {states[name].status}.")
+        elif states[name].status is PhaseStatus.IN_PROGRESS:
+            message = f"`{name}` is in progress. Patch it with `phasePatches`, or `block` it first."
+            yield Problem(place=place, message=message)
+    for name, patch in amendment.phase_patches.items():
+        place = f"phasePatches.{one_line(name)}"
+        if name not in states:
+            yield _unknown(place, name, states)
+        elif states[name].settled:
+            yield Problem(place=place, message=f"`{name}` is {states[name].status}.")
+        elif patch.get("id", name) != name:
             yield Problem(place=f"{place}.id", message="An id cannot change; supersede the phase instead.")
+
+
+def _unknown(place: str, name: str, known: Iterable[str]) -> Problem:
+    return Problem(place=place, message=f"Unknown phase `{one_line(name)}`.{did_you_mean(name, known)}")
 
 
 def _patched(fields: dict[str, Any], patch: Mapping[str, object]) -> dict[str, Any]:
@@ -116,13 +116,14 @@ def differences(old: Plan | None, new: Plan) -> list[str]:
 
 def _field_changes(owner: str, old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     lines = []
-    for key, now in new.items():
-        was = old.get(key)
-        if isinstance(was, list) and isinstance(now, list):
+    for key in old | new:
+        was, now = old.get(key), new.get(key)
+        if isinstance(was, list) or isinstance(now, list):
+            was, now = was or [], now or []
             lines += [f"- {owner}.{key}: {one_line(item)}" for item in was if item not in now]
             lines += [f"+ {owner}.{key}: {one_line(item)}" for item in now if item not in was]
         elif isinstance(was, dict) or isinstance(now, dict):
-            lines += _field_changes(f"{owner}.{key}", was or {}, {**dict.fromkeys(was or {}), **(now or {})})
+            lines += _field_changes(f"{owner}.{key}", was or {}, now or {})
         elif was != now:
             lines.append(f"~ {owner}.{key}: {_shown(was)} -> {_shown(now)}")
     return lines
