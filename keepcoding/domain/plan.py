@@ -28,6 +28,7 @@ def _folded(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+AnyCase = BeforeValidator(_folded)
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 Sentence = Annotated[Text, AfterValidator(_says_something)]
 PhaseId = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[a-z0-9][a-z0-9-]{1,63}$")]
@@ -84,7 +85,7 @@ class Phase(Model):
     rewrites_tests: list[Text] = Field([], description="Test files whose expectations this phase changes.")
     acceptance_commands: list[Text] = Field(min_length=1, description="Run with no shell; each must exit 0.")
     max_attempts: Annotated[int, Field(ge=1, le=10), BeforeValidator(_not_a_flag)] = 3
-    verification_kind: Annotated[Literal["code", "non-code"], BeforeValidator(_folded)] = "code"
+    verification_kind: Annotated[Literal["code", "non-code"], AnyCase] = "code"
     budget: Budget | None = None
     timeout_ms: Amount | None = Field(None, description=f"For each command; by default {DEFAULT_TIMEOUT_MS}.")
     requires_approval: bool = False

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER, parse_command, program_name
 from keepcoding.domain.model import Model
-from keepcoding.domain.plan import Amount, Text
+from keepcoding.domain.plan import Amount, AnyCase, Text
 from keepcoding.domain.programs import WELL_KNOWN_PROGRAMS
 from keepcoding.domain.receipt import sha256
 
@@ -31,10 +31,6 @@ Capability = Literal[
 SANDBOX_CAPABILITIES: tuple[Capability, ...] = ("filesystem-confined", "network-denied", "process-isolated")
 
 
-def _folded(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 def _joined(value: object) -> object:
     is_argument_list = isinstance(value, list) and all(isinstance(word, str) for word in value)
     return shlex.join(value) if is_argument_list else value  # type: ignore[arg-type]
@@ -45,7 +41,6 @@ def _runnable(command: str) -> str:
     return command
 
 
-_AnyCase = BeforeValidator(_folded)
 Command = Annotated[Text, BeforeValidator(_joined), AfterValidator(_runnable)]
 Word = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4096, pattern=r"^[^\x00]+$")]
 VariableName = Annotated[str, StringConstraints(pattern=r"^[^=\x00]+$")]
@@ -64,18 +59,18 @@ class Policy(Model):
     allowed_environment: list[VariableName] | None = None
     extra_environment: list[VariableName] = []
     fixed_environment: dict[VariableName, VariableValue] = {}
-    sandbox: Annotated[Literal["auto", "process", "bubblewrap"], _AnyCase] = "auto"
-    network: Annotated[Network | None, _AnyCase] = None
-    project_writes: Annotated[Literal["phase", "deny"], _AnyCase] = "phase"
+    sandbox: Annotated[Literal["auto", "process", "bubblewrap"], AnyCase] = "auto"
+    network: Annotated[Network | None, AnyCase] = None
+    project_writes: Annotated[Literal["phase", "deny"], AnyCase] = "phase"
     allowed_write_scopes: list[Word] | None = None
     writable_paths: list[Word] = []
-    required_capabilities: list[Annotated[Capability, _AnyCase]] = []
+    required_capabilities: list[Annotated[Capability, AnyCase]] = []
     max_timeout_ms: Amount | None = None
     max_output_bytes: Amount = 16 * 1024 * 1024
     critic_command: Command | None = None
     critic_timeout_ms: Amount = 120_000
     critic_environment: list[VariableName] = []
-    critic_network: Annotated[Network | None, _AnyCase] = None
+    critic_network: Annotated[Network | None, AnyCase] = None
     allowed_secrets: list[Word] = []
     allowed_weakenings: list[Word] = []
 

@@ -56,9 +56,8 @@ class Receipt(Model):
     base_code_tree: str  # what the change was measured against
     code_tree: str
     changed_files: list[str]
-    outline: dict[
-        str, str
-    ] = {}  # of the code tree, to name what differs where a clone no longer has that tree
+    # Of the code tree, to name what differs where a clone no longer has that tree.
+    outline: dict[str, str] = {}
     refused_attempts: int
     gates: list[GateResult]
     commands: list[ProvenCommand]

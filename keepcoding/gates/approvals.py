@@ -27,14 +27,7 @@ def check(trial: Trial) -> Verdict:
         return SKIPPED
     for approval in trial.standing.approvals:
         if approval.status == "approved" and approval.detail.get("codeTree") == candidate.code_tree:
-            return judge(
-                [
-                    Finding(
-                        code="approved",
-                        message=f"Approved for this code tree ({approval.id}).",
-                        severity="note",
-                    )
-                ]
-            )
+            message = f"Approved for this code tree ({approval.id})."
+            return judge([Finding(code="approved", message=message, severity="note")])
     message = f"The other gates passed. The operator must approve code tree {candidate.code_tree[:12]}."
     return Verdict(Outcome.WAITING, [Finding(code=APPROVAL_NEEDED, message=message)])

@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from keepcoding.domain import globs
+from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.policy import Backend, Capability, Policy
 from keepcoding.system.git import Repository
 from keepcoding.system.sandbox import Bubblewrap, find_bubblewrap, sandbox_prefix
@@ -18,6 +19,10 @@ _ALWAYS: tuple[Capability, ...] = (
     "timeout-enforced",
     "output-bounded",
 )
+
+
+class ForbiddenWriteError(RefusedError):
+    """The one denial that comes after the command has run."""
 
 
 class Confinement:

@@ -37,9 +37,7 @@ class Candidate:
     new_ignored: list[str]  # ignored paths that were not there at `start`; folders end in a slash
     dirty_submodules: list[str]
     draft_files: list[str]
-    overwritten: list[
-        Change
-    ]  # versions in the phase's own commits that `tree` no longer has, but history does
+    overwritten: list[Change]  # versions in the phase's own commits that only history still has
     isolated: bool  # the work tree differs from `tree` in ways that could affect a command
 
     @property

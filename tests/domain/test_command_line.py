@@ -1,0 +1,50 @@
+import shlex
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from keepcoding.domain.command_line import parse_command, program_name
+from keepcoding.domain.programs import names_of
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("a\nb", "^A line break needs a shell"),
+        ("a && b", "^`&&` needs a shell"),
+        ("cd shop", "^`cd` needs a shell"),
+        ("a 'b", "Check the quotes"),
+        ("'' a", "names no program"),
+        ("A=1", "names no program"),
+    ],
+)
+def test_a_refusal_says_what_is_wrong(command, words):
+    with pytest.raises(ValueError, match=words):
+        parse_command(command)
+
+
+def test_a_closing_line_break_is_no_second_command():
+    assert parse_command("pytest -q\n").argv == ["pytest", "-q"]
+
+
+@given(st.lists(st.text("a '\"\\$;|&\n`=", max_size=5), max_size=4))
+def test_any_quoted_word_arrives_as_it_is(words):
+    assert parse_command(shlex.join(["run", *words])) == ({}, ["run", *words])
+
+
+@pytest.mark.parametrize(
+    ("word", "name"),
+    [
+        ("/usr/bin/python3.12", "python"),
+        (r"C:\a\b\Py.EXE", "python"),
+        ("pytest", "pytest"),
+        ("npm.cmd", "npm"),
+    ],
+)
+def test_a_program_is_known_by_its_plain_name(word, name):
+    assert program_name(word) == name
+
+
+def test_a_versioned_program_has_both_names():
+    assert names_of("/usr/bin/gcc-13") == {"gcc-13", "gcc"}

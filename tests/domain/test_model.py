@@ -1,0 +1,56 @@
+import pytest
+
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.model import Model, did_you_mean
+
+
+class Line(Model):
+    unit_price: float = 0
+
+
+class Order(Model):
+    order_id: int
+    first_line: Line | None = None
+    lines: list[Line] = []
+
+
+def refusal(data):
+    with pytest.raises(RefusedError) as refused:
+        Order.parse(data, "shop order")
+    return refused.value
+
+
+def test_keys_are_read_in_either_case_and_written_in_camel_case():
+    order = Order.parse({"order_id": 1, "firstLine": {}}, "order")
+    assert order.as_json() == {"orderId": 1, "firstLine": {"unitPrice": 0}, "lines": []}
+
+
+def test_each_problem_is_named_with_its_place_and_the_nearest_key_of_that_place():
+    error = refusal(
+        {"first_line": {"price": 1}, "lines": [3, {"unitPrice": "nan", "unitPrize": 1}], "line": 1}
+    )
+    assert error.code == "invalid-shop-order"
+    assert error.message.splitlines() == [
+        "The shop order has 6 problems:",
+        "  orderId: This key is required.",
+        "  first_line.price: Unknown key. Did you mean `unitPrice`?",
+        "  lines[0]: Input should be an object with keys",
+        "  lines[1].unitPrice: Input should be a finite number",
+        "  lines[1].unitPrize: Unknown key. Did you mean `unitPrice`?",
+        "  line: Unknown key. Did you mean `lines`?",
+    ]
+
+
+def test_a_problem_with_the_whole_has_no_place():
+    assert refusal([]).message.endswith(":\n  Input should be an object with keys")
+
+
+def test_a_flood_of_problems_is_cut_at_fifty():
+    error = refusal({"orderId": 1, **{f"line{number}": 1 for number in range(53)}})
+    assert len(error.details["problems"]) == 50
+    assert error.message.endswith("line49: Unknown key. Did you mean `lines`?\n  and 3 more")
+
+
+def test_a_suggestion_ignores_case_and_is_made_only_where_it_is_near():
+    assert did_you_mean("CARD", ["tax", "CART"]) == " Did you mean `CART`?"
+    assert did_you_mean("zzz", ["tax", "cart"]) == ""
