@@ -2,44 +2,20 @@
 
 import json
 import re
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from keepcoding.domain.errors import PrerequisiteError, RefusedError, UsageError
+from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import decode, one_line
-
-MOST_BYTES = 4 * 1024 * 1024
-MOST_DEPTH = 50
-MOST_VALUES = 200_000
+from keepcoding.system import document_limits as limits
+from keepcoding.system.bounded_input import read_bytes
+from keepcoding.system.document_limits import MOST_BYTES as MOST_BYTES
 
 
 def read_text(source: Path | None, what: str, most_bytes: int = MOST_BYTES) -> str:
     """Read a file, or standard input for None."""
-    if source is None:
-        if sys.stdin is None or sys.stdin.isatty():
-            raise UsageError(
-                "no-input",
-                f"The {what} is read from standard input, which is a terminal.",
-                "Pipe it in, or name a file.",
-            )
-        data = sys.stdin.buffer.read(most_bytes + 1)
-    else:
-        try:
-            with source.open("rb") as file:
-                data = file.read(most_bytes + 1)
-        except OSError as error:
-            raise PrerequisiteError(
-                "unreadable-file",
-                f"Cannot read the {what} {source}: {error.strerror}.",
-                "Check the path and try again.",
-            ) from None
-    if len(data) > most_bytes:
-        raise RefusedError(
-            "too-large", f"The {what} is larger than the limit of {most_bytes:,} bytes.", "Shorten it."
-        )
-    text = decode(data)
+    text = decode(read_bytes(source, what, most_bytes))
     if "\0" in text:
         raise RefusedError("not-text", f"The {what} is not a text file.", "Save it as UTF-8 text.")
     return text
@@ -57,18 +33,14 @@ def parse_document(text: str, what: str, suffix: str = "") -> Any:
     name = _FORMATS.get(suffix.lower()) or _guess_format(text)
     try:
         document = _PARSERS[name](text)
-        _check_size(document)
-    except (ValueError, RecursionError) as error:
-        cause = (
-            f"it nests more than {MOST_DEPTH} levels deep"
-            if isinstance(error, RecursionError)
-            else str(error)
-        )
-        raise RefusedError(
-            "malformed-input",
-            f"The {what} is not valid {name}: {one_line(cause, 400)}.",
-            "Correct it and try again.",
-        ) from None
+        limits.check_parsed(document)
+    except (limits.PastLimitError, RecursionError) as error:
+        cause = limits.TOO_DEEP if isinstance(error, RecursionError) else error
+        message = f"The {what} is past a limit: {cause}."
+        raise RefusedError("malformed-input", message, "Shorten or flatten it, and try again.") from None
+    except ValueError as error:
+        message = f"The {what} is not valid {name}: {one_line(str(error), 400)}."
+        raise RefusedError("malformed-input", message, "Correct it and try again.") from None
     return document
 
 
@@ -80,18 +52,23 @@ def _guess_format(text: str) -> str:
     return "JSON" if first.startswith(("{", "[", "//", "/*")) and not inline_yaml else "YAML"
 
 
-_JSON_EXTRAS = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(//[^\n]*|/\*.*?(?:\*/|\Z))', re.DOTALL)
-_TRAILING_COMMA = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|(,)(?=\s*+[\]}])')
+_COMMENTS = re.compile(rf"{limits.QUOTED}|((?:(?:{limits.JSON_COMMENT})\s*+)++)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{limits.QUOTED}|(,)(?=\s*+[\]}}])")
 
 
 def _parse_json(text: str) -> Any:
     """Comments and trailing commas are blanked, so that an error keeps its line and column."""
+    limits.check_json(text)
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError:
-        for extra in (_JSON_EXTRAS, _TRAILING_COMMA):
-            text = extra.sub(lambda found: re.sub(r"[^\n]", " ", found[1]) if found[1] else found[0], text)
+        for extra in (_COMMENTS, _TRAILING_COMMA):
+            text = extra.sub(lambda found: _blanked(found[1]) if found[1] else found[0], text)
         return json.loads(text, object_pairs_hook=_without_repeats)
+
+
+def _blanked(text: str) -> str:
+    return "\n".join([" " * len(line) for line in text.split("\n")])
 
 
 def _without_repeats(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
@@ -106,55 +83,36 @@ def _without_repeats(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
 def _parse_toml(text: str) -> Any:
     import tomllib
 
+    limits.check_toml(text)
     return tomllib.loads(text)
 
 
 def _parse_yaml(text: str) -> Any:
     import yaml
 
-    def check_mapping(node: yaml.MappingNode) -> None:
-        _without_repeats([(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)])
-
+    safe_loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # libyaml is many times as fast
     try:
-        loader = yaml.SafeLoader(text)
+        limits.check_yaml(yaml.parse(text, safe_loader))
+        loader = safe_loader(text)
         root = loader.get_single_node()
-        # Aliases are counted as they would expand, before anything is built from them.
-        pending, seen = [(root, 0)], 0
-        while pending:
-            node, depth = pending.pop()
-            seen += 1
-            _check_limits(seen + len(pending), depth)
-            if isinstance(node, yaml.MappingNode):
-                check_mapping(node)
-                pending += [(part, depth + 1) for pair in node.value for part in pair]
-            elif isinstance(node, yaml.SequenceNode):
-                pending += [(item, depth + 1) for item in node.value]
+        _refuse_repeated_keys(root)
         return loader.construct_document(root) if root else None
-    except (
-        yaml.YAMLError,
-        KeyError,
-        AttributeError,
-        TypeError,
-        IndexError,
-    ) as error:  # a bad tagged value raises these
+    # A bad tagged value raises the later ones.
+    except (yaml.YAMLError, LookupError, AttributeError, TypeError, OverflowError) as error:
         raise ValueError(str(error).replace('in "<unicode string>", ', "at ")) from None
 
 
-def _check_size(document: object) -> None:
-    pending, seen = [(document, 0)], 0
+def _refuse_repeated_keys(root: object) -> None:
+    import yaml
+
+    pending = [root]
     while pending:
-        value, depth = pending.pop()
-        seen += 1
-        _check_limits(seen + len(pending), depth)
-        if isinstance(value, dict | list):
-            pending += [(item, depth + 1) for item in (value.values() if isinstance(value, dict) else value)]
-
-
-def _check_limits(values: int, depth: int) -> None:
-    if depth > MOST_DEPTH:
-        raise RecursionError
-    if values > MOST_VALUES:
-        raise ValueError(f"it expands to more than {MOST_VALUES:,} values")
+        node = pending.pop()
+        if isinstance(node, yaml.MappingNode):
+            _without_repeats([(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)])
+            pending += [part for pair in node.value for part in pair]
+        elif isinstance(node, yaml.SequenceNode):
+            pending += node.value
 
 
 _FORMATS = {".json": "JSON", ".jsonc": "JSON", ".toml": "TOML", ".yaml": "YAML", ".yml": "YAML"}
