@@ -4,11 +4,15 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+MOST_CHARACTERS = 500
+MOST_STARS = 12
 MOST_BRACE_EXPANSIONS = 200
+MOST_PATTERNS = 2000  # in one scope, with braces expanded
+_WILDCARDS = frozenset("*?[{")
 
 
 def has_wildcard(pattern: str) -> bool:
-    return any(character in pattern for character in "*?[{")
+    return not _WILDCARDS.isdisjoint(pattern)
 
 
 def normalise(pattern: str) -> str:
@@ -26,7 +30,13 @@ def as_regex(patterns: Iterable[str]) -> str:
 
 
 def matches(path: str, patterns: Iterable[str]) -> bool:
-    return any(re.match(_translate(pattern), path) for pattern in patterns)
+    return _compiled(tuple(patterns)).match(path) is not None
+
+
+@lru_cache(maxsize=4096)
+def _compiled(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    """`re` itself remembers too few: a long scope would be compiled again for each path."""
+    return re.compile(as_regex(patterns))
 
 
 @lru_cache(maxsize=4096)
@@ -63,14 +73,26 @@ def expand_braces(pattern: str) -> list[str]:
 
 def covers(outer: Iterable[str], inner: str) -> bool:
     """Whether all that `inner` allows, `outer` allows too. In doubt, no."""
-    outer = [spelling for pattern in outer for spelling in expand_braces(normalise(pattern))]
-    # `?` and `[…]` could match a sample without matching all that it stands for.
-    judges = [pattern for pattern in outer if not re.search(r"[?\[]", pattern)]
+    spellings, judges = _spellings_and_judges(tuple(outer))
     return all(
-        spelling in outer
-        or any(all(matches(path, [judge]) for path in _samples(spelling)) for judge in judges)
+        spelling in spellings or _one_matches_all(judges, _samples(spelling))
         for spelling in expand_braces(normalise(inner))
     )
+
+
+@lru_cache(maxsize=8)
+def _spellings_and_judges(scope: tuple[str, ...]) -> tuple[frozenset[str], tuple[str, ...]]:
+    spellings = [spelling for pattern in scope for spelling in expand_braces(normalise(pattern))]
+    # `?` and `[…]` could match a sample without matching all that it stands for.
+    return frozenset(spellings), tuple(each for each in spellings if not re.search(r"[?\[]", each))
+
+
+def _one_matches_all(patterns: tuple[str, ...], paths: list[str]) -> bool:
+    """By halves, so that a long scope is not tried pattern by pattern."""
+    if not all(matches(path, patterns) for path in paths):
+        return False
+    half = len(patterns) // 2
+    return not half or _one_matches_all(patterns[:half], paths) or _one_matches_all(patterns[half:], paths)
 
 
 def _samples(pattern: str) -> list[str]:
@@ -85,11 +107,13 @@ def _samples(pattern: str) -> list[str]:
 
 def may_overlap(first: str, second: str) -> bool:
     """Whether some path could match both, on a file system that ignores case too. In doubt, yes."""
-    return any(
-        _segments_may_overlap(_segments(one), _segments(other))
-        for one in expand_braces(normalise(first).lower())
-        for other in expand_braces(normalise(second).lower())
-    )
+    return any(_segments_may_overlap(one, other) for one in _split(first) for other in _split(second))
+
+
+@lru_cache(maxsize=4096)
+def _split(pattern: str) -> list[list[str]]:
+    """Remembered, since each pattern of one scope meets each of another."""
+    return [_segments(spelling) for spelling in expand_braces(normalise(pattern).lower())]
 
 
 def _segments(pattern: str) -> list[str]:
@@ -112,6 +136,8 @@ def _segments_may_overlap(first: list[str], second: list[str]) -> bool:
 
 
 def _names_may_overlap(first: str, second: str) -> bool:
+    if not has_wildcard(first + second):
+        return first == second
     if not has_wildcard(first) or not has_wildcard(second):
         return matches(first, [second]) if has_wildcard(second) else matches(second, [first])
     one, other = (re.split(r"[*?\[\]]", name) for name in (first, second))

@@ -12,6 +12,7 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import counted, one_line
 
 _MOST_PROBLEMS_SHOWN = 50
+PROBLEMS_COUNTED = 1000  # wording every problem of a huge input would take many seconds
 
 
 class Model(BaseModel):
@@ -48,9 +49,11 @@ class Problem(Model):
 
 def invalid(what: str, problems: Sequence[Problem], hint: str) -> RefusedError:
     shown = problems[:_MOST_PROBLEMS_SHOWN]
-    lines = [f"The {what} has {counted(len(problems), 'problem')}:", *(f"  {problem}" for problem in shown)]
+    is_flood = len(problems) > PROBLEMS_COUNTED
+    count = f"over {PROBLEMS_COUNTED:,} problems" if is_flood else counted(len(problems), "problem")
+    lines = [f"The {what} has {count}:", *(f"  {problem}" for problem in shown)]
     if len(problems) > len(shown):
-        lines.append(f"  and {len(problems) - len(shown)} more")
+        lines.append(f"  and {'many' if is_flood else len(problems) - len(shown)} more")
     code = "invalid-" + what.replace(" ", "-")
     return RefusedError(code, "\n".join(lines), hint, problems=[problem.as_json() for problem in shown])
 
@@ -64,7 +67,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 def problems_in(error: ValidationError, model: type[BaseModel]) -> list[Problem]:
     problems = []
-    for number, detail in enumerate(error.errors(include_url=False)):
+    details = error.errors(include_url=False, include_context=False, include_input=False)
+    for number, detail in enumerate(details[: PROBLEMS_COUNTED + 1]):
         message = re.sub(r"^Value error, ", "", detail["msg"])
         if detail["type"] == "extra_forbidden":
             message = "Unknown key."

@@ -3,6 +3,7 @@
 import graphlib
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,7 +13,7 @@ from keepcoding.domain import globs
 from keepcoding.domain.ambiguity import ambiguity_of
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER, parse_command
 from keepcoding.domain.command_rules import checks_nothing, is_a_real_check, why_it_cannot_fail
-from keepcoding.domain.model import Problem, did_you_mean, invalid, problems_in
+from keepcoding.domain.model import PROBLEMS_COUNTED, Problem, did_you_mean, invalid, problems_in
 from keepcoding.domain.plan import MOST_PHASES, Plan
 from keepcoding.domain.text import one_line
 
@@ -21,7 +22,7 @@ _MOST_SUGGESTIONS = 20
 
 def parse_plan(document: object, what: str = "plan") -> Plan:
     """The rules read the raw document, so that a misspelt key does not hide a cycle."""
-    problems = list(_broken_rules(document))
+    problems = list(islice(_broken_rules(document), PROBLEMS_COUNTED + 1))
     try:
         plan = Plan.model_validate(document)
     except ValidationError as error:
@@ -57,6 +58,8 @@ def plan_warnings(plan: Plan) -> list[str]:
 
 def scope_problem(pattern: str) -> str | None:
     normal = globs.normalise(pattern)
+    if len(normal) > globs.MOST_CHARACTERS or normal.count("*") > globs.MOST_STARS:
+        return f"A scope has at most {globs.MOST_CHARACTERS} characters and {globs.MOST_STARS} stars."
     try:
         spellings = globs.expand_braces(normal)
     except ValueError as error:
@@ -67,8 +70,6 @@ def scope_problem(pattern: str) -> str | None:
         return f"`{one_line(pattern)}` is Git's or Keep Coding's own folder, which no phase may change."
     if normal.startswith("!"):
         return f"`{one_line(pattern)}` is an exclusion, and a scope lists only what is allowed."
-    if len(normal) > 500 or normal.count("*") > 12:
-        return "A scope has at most 500 characters and 12 stars."
     return None
 
 
@@ -84,9 +85,7 @@ def _broken_rules(document: object) -> Iterator[Problem]:
         yield from _dependency_problems(phases)
         for number, phase in enumerate(phases):
             for key in ("allowedScope", "rewritesTests"):
-                for place, pattern in _texts(phase, key, f"phases[{number}]"):
-                    if message := scope_problem(pattern):
-                        yield Problem(place=place, message=message)
+                yield from _scope_problems(phase, key, f"phases[{number}]")
             for place, command in _texts(phase, "acceptanceCommands", f"phases[{number}]"):
                 yield from _command_problems(place, command)
 
@@ -98,6 +97,19 @@ def _broken_rules(document: object) -> Iterator[Problem]:
         yield from _command_problems(place, template)
         if TESTS_PLACEHOLDER not in template:
             yield Problem(place=place, message=f"It needs {TESTS_PLACEHOLDER} where the test files go.")
+
+
+def _scope_problems(phase: object, key: str, phase_place: str) -> Iterator[Problem]:
+    patterns = 0
+    for place, pattern in _texts(phase, key, phase_place):
+        if message := scope_problem(pattern):
+            yield Problem(place=place, message=message)
+        elif (
+            patterns := patterns + len(globs.expand_braces(globs.normalise(pattern)))
+        ) > globs.MOST_PATTERNS:
+            message = f"It has more than {globs.MOST_PATTERNS:,} patterns, with braces expanded. Name their folders."
+            yield Problem(place=f"{phase_place}.{key}", message=message)
+            return
 
 
 def _command_problems(place: str, command: str) -> Iterator[Problem]:
