@@ -14,6 +14,7 @@ from keepcoding.system.time_limit import TimeLimit
 
 MOST_INPUT_BYTES = 64 * 1024 * 1024
 MOST_SECONDS = 5.0
+_MEBIBYTES_DISCARDED = 512
 
 
 def answer(argv: list[str]) -> int | None:
@@ -68,8 +69,9 @@ def respond(name: str, host: str | None, directory: str, auto_init: bool) -> int
 def _read_payload() -> dict[str, object]:
     data = sys.stdin.buffer.read(MOST_INPUT_BYTES + 1) if sys.stdin else b""
     if len(data) > MOST_INPUT_BYTES:
-        while sys.stdin.buffer.read(1024 * 1024):
-            pass  # a host may fail if it cannot finish writing
+        for _ in range(_MEBIBYTES_DISCARDED):  # a host may fail if it cannot finish writing
+            if not sys.stdin.buffer.read(1024 * 1024):
+                break
         raise ValueError(f"the input is larger than {MOST_INPUT_BYTES:,} bytes")
     payload = loads(decode(data))
     if not isinstance(payload, dict):
