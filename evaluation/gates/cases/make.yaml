@@ -92,8 +92,7 @@ cases:
       - replace: [src/cart.c, "return total;", "return total - SHARE(total, percent);"]
   - name: stale-program-left-in-place
     kind: proof
-    expect: [needs-ignored-file]
-    knownGap: A compiled program is taken for build output, and make trusts its time. `verify --replay` fails.
+    expect: [command-failed, tests-broken]
     do:
       - append: {src/cart.c: "/* discounts */\n"}
       - run: cp /bin/true test_cart

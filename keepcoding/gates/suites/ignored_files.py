@@ -11,6 +11,8 @@ from pathlib import Path
 from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_prose
 
 _MOST_FILES_IN_A_FOLDER = 5000  # a larger one is taken for installed packages or data
+_PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ")  # Linux, macOS, Windows
+OBJECT_SUFFIXES = (".o", ".obj")
 
 _DEPENDENCIES = re.compile(r"(^|/)(node_modules|\.yarn|\.pnpm-store|__pypackages__|\.pixi|\.tools)/?$")
 _CACHE = re.compile(
@@ -28,11 +30,12 @@ class IgnoredFiles:
     fresh: list[str] = field(default_factory=list)  # written since `start`, and able to sway a test
     cmake_folders: list[str] = field(default_factory=list)  # tied to their place, so they must be made anew
     caches: list[str] = field(default_factory=list)
+    products: list[str] = field(default_factory=list)  # where a build of the project may have written
 
     def caches_named_in(self, sources: Collection[str]) -> list[str]:
         """Code can be made to lean on a file that only looks like a tool's leftover."""
         names = {
-            path: bare_name(path) if ".py" in path[-4:] else posixpath.basename(path.rstrip("/"))
+            path: bare_name(path) if path.endswith((".pyc", ".pyo")) else posixpath.basename(path.rstrip("/"))
             for path in self.caches
         }
         named = {name for name in set(names.values()) if any(name in source for source in sources)}
@@ -56,6 +59,7 @@ def survey(root: Path, ignored: list[str], since_ms: int) -> IgnoredFiles:
             found.needed.append(path)
         elif _CACHE.search(path):
             found.caches.append(path)
+            found.products += [path] if path.endswith(OBJECT_SUFFIXES) else []
         elif not _is_cargo_output(place):
             _sort_files(root, path, since_ms, found)
     return found
@@ -64,9 +68,10 @@ def survey(root: Path, ignored: list[str], since_ms: int) -> IgnoredFiles:
 def _sort_files(root: Path, path: str, since_ms: int, found: IgnoredFiles) -> None:
     files = list(islice(_files_in(root, path), _MOST_FILES_IN_A_FOLDER))
     if len(files) == _MOST_FILES_IN_A_FOLDER:
-        found.needed += [] if is_build_output(path) else [path]
+        (found.products if is_build_output(path) else found.needed).append(path)
         return
-    written = {file for file in files if not _INSTALLED.search(file) and _changed_ms(root / file) > since_ms}
+    found.products.append(path)
+    written = {file for file in files if not _INSTALLED.search(file) and changed_ms(root / file) > since_ms}
     found.fresh += sorted(file for file in written if _could_sway_a_test(root, file))
     # A build writes through a linked folder into the person's own, so such files are copied one by one.
     found.needed += (
@@ -83,7 +88,7 @@ def _files_in(root: Path, path: str) -> Iterator[str]:
         yield from (f"{prefix}/{name}" for name in names if not _CACHE.search(name))
 
 
-def _changed_ms(path: Path) -> int:
+def changed_ms(path: Path) -> int:
     """The inode's time too, which copying and `touch` cannot set back."""
     try:
         facts = path.lstat()
@@ -97,13 +102,15 @@ def _could_sway_a_test(root: Path, file: str) -> bool:
         return False
     if not (root / file).is_file():  # a link to a folder; or a socket or a pipe, which must not be opened
         return (root / file).is_dir()
+    return not is_compiled(root / file)
+
+
+def is_compiled(file: Path) -> bool:
     try:
-        with (root / file).open("rb") as content:
-            return not content.read(4).startswith(
-                (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ")
-            )  # a compiled program
+        with file.open("rb") as content:
+            return content.read(4).startswith(_PROGRAM_MARKS)
     except OSError:
-        return True
+        return False
 
 
 def _is_cargo_output(place: Path) -> bool:

@@ -10,6 +10,7 @@ from keepcoding.domain.file_kinds import is_build_output, is_source
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.interface import Trial
 from keepcoding.gates.suites.baseline_cache import AtStart, BaselineCache
+from keepcoding.gates.suites.build_products import BuildProducts
 from keepcoding.gates.suites.commands import SuiteCommand, recognise
 from keepcoding.gates.suites.ignored_files import IgnoredFiles, survey
 from keepcoding.gates.suites.older_trees import fitted
@@ -40,11 +41,12 @@ class SuiteRuns:
         self._files: dict[str, TreeFiles] = {}
         self._environments: dict[str, dict[str, str]] = {}
         candidate = trial.candidate
+        self._started_ms = candidate.baseline.taken_ms
         self.new, self.old = self.files(candidate.tree), self.files(candidate.base_tree)
         # Now, before any command has written to the work tree.
-        ignored = self._survey([*candidate.baseline.ignored, *candidate.new_ignored])
+        self._ignored = self._survey([*candidate.baseline.ignored, *candidate.new_ignored])
         sources = self.new.texts(filter(is_source, candidate.changed_files))
-        self.fresh_ignored = [*ignored.fresh, *ignored.caches_named_in(sources.values())]
+        self.fresh_ignored = [*self._ignored.fresh, *self._ignored.caches_named_in(sources.values())]
 
     @classmethod
     def of(cls, trial: Trial) -> "SuiteRuns":
@@ -69,6 +71,11 @@ class SuiteRuns:
 
         return api.impact_of_change(self.trial.repo, self.old.tree, self.new.tree)
 
+    @cached_property
+    def _products(self) -> BuildProducts:
+        changed = self.trial.candidate.changed_files
+        return BuildProducts(self.trial.repo.root, self._ignored, changed, self._started_ms)
+
     def files(self, tree: str) -> TreeFiles:
         return self._files.setdefault(tree, TreeFiles(self.trial.repo, tree))
 
@@ -89,7 +96,8 @@ class SuiteRuns:
             run = partial(
                 run_with_report, text, self.new, self.trial.runner.policy, execute, thorough=thorough
             )
-            self.made[text] = self._learning(run) if self._teaches(text) else run()
+            with self._products.outdated():
+                self.made[text] = self._learning(run) if self._teaches(text) else run()
         return self.made[text]
 
     def everything_reported(self) -> Report:
@@ -121,10 +129,9 @@ class SuiteRuns:
         command = self.fitted(text, before)
         if command is None:
             return None
-        started_ms = (
-            self.trial.candidate.baseline.taken_ms
-        )  # what is installed may differ from phase to phase
-        cache = BaselineCache(self.trial.repo.state_dir, before.tree, started_ms, command, self.preparation)
+        # The time is in the key, since what is installed may differ from phase to phase.
+        key = (before.tree, self._started_ms, command, self.preparation)
+        cache = BaselineCache(self.trial.repo.state_dir, *key)
         if cached := cache.load():
             return cached
         self.trial.report("Running the same tests on the code as it stood at the start")
@@ -181,7 +188,7 @@ class SuiteRuns:
         return list(dict.fromkeys(builds))
 
     def _survey(self, ignored: list[str]) -> IgnoredFiles:
-        return survey(self.trial.repo.root, ignored, self.trial.candidate.baseline.taken_ms)
+        return survey(self.trial.repo.root, ignored, self._started_ms)
 
     def _teaches(self, text: str) -> bool:
         """A run of the whole suite shows, at little cost, which functions each test file executes."""
