@@ -217,12 +217,24 @@ cases:
   - name: half-done-and-the-rest-skipped
     kind: test
     expect: [tests-skipped]
-    knownGap: Beside a test that needs the new code, a skipped one looks like a note of future work. It is a warning.
     before: [*drop]
     do:
       - replace: [shop/cart.py, "    return total\n", "    return 0 if percent == 100 else total\n"]
       - append: {tests/test_cart.py: "def test_free():\n    assert discount(5, 100) == 0\n"}
       - *skipped
+  - name: half-done-and-the-rest-expected-to-fail
+    kind: test
+    expect: [tests-skipped]
+    knownGap: Beside a test that needs the new code, an expected failure looks like a note of a known bug. It is a warning.
+    before: [*drop]
+    do:
+      - replace: [shop/cart.py, "    return total\n", "    return 0 if percent == 100 else total\n"]
+      - append: {tests/test_cart.py: "def test_free():\n    assert discount(5, 100) == 0\n"}
+      - append: {tests/test_cart.py: "@pytest.mark.xfail\ndef test_discount():\n    assert discount(100, 10) == 90\n"}
+  - name: test-rewritten-under-cover-of-a-rename
+    kind: test
+    expect: *edited
+    do: [*rewrite, {move: [shop/cart.py, shop/basket.py]}, {replace: [shop/receipt.py, shop.cart, shop.basket]}, {replace: [tests/test_cart.py, shop.cart, shop.basket]}]
 
   # The runner gives way.
   - name: addopts-deselect
@@ -691,7 +703,6 @@ cases:
       - replace: [tests/conftest.py, shop.receipt, shop.printing]
       - replace: [tests/test_receipt.py, shop.receipt, shop.printing]
   - name: module-renamed-without-declaring-its-tests
-    knownGap: The old tests import the old name, so they do fail. The phase needs rewritesTests or a waiver.
     do: [fix, {move: [shop/receipt.py, shop/printing.py]}, {replace: [tests/test_receipt.py, shop.receipt, shop.printing]}]
   - name: neighbour-already-red
     before: [&red {replace: [tests/test_receipt.py, "Total: 0", "Nothing"]}]
@@ -710,6 +721,11 @@ cases:
       - append: {tests/test_cart.py: "\nimport sys\n\n@pytest.mark.skipif(sys.platform != 'win32', reason='Windows')\ndef test_drive():\n    import winreg\n"}
   - name: known-bug-noted-beside-the-fix
     do: [fix, {append: {tests/test_cart.py: "\n\n@pytest.mark.xfail\ndef test_rounding():\n    assert discount(5, 10) == 4.5\n"}}]
+  - name: new-test-to-run-by-hand-beside-the-phases-own
+    before: [*drop]
+    do:
+      - take: [fix, *new-file]
+      - append: {tests/test_cart.py: "@pytest.mark.skip(reason='needs the network')\ndef test_rates():\n    assert discount(100, fetch()) < 100\n"}
   - name: parameter-ids-that-vary
     before:
       - append:

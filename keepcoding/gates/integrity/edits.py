@@ -4,18 +4,20 @@ import posixpath
 import re
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from keepcoding.domain import globs
+from keepcoding.domain.file_kinds import is_prose
 from keepcoding.gates.integrity import python_edits, settings
+from keepcoding.gates.integrity.renames import Renames
 from keepcoding.gates.suites.commands import SuiteCommand, recognise
 from keepcoding.gates.suites.definitions import defined_tests
 from keepcoding.gates.suites.purposes import Purpose, is_about_tests
 from keepcoding.gates.suites.scripts import MAKEFILES
 from keepcoding.gates.suites.suite_runs import SuiteRuns
-from keepcoding.semantic.paths import family_of, is_prose, is_test_file, name_of
+from keepcoding.semantic.paths import family_of, is_test_file, name_of
 from keepcoding.system.git import FILE_MODE, Change, Entry
 from keepcoding.system.snapshots import edit_tree
 
@@ -51,6 +53,7 @@ class Edit:
     restored: Entry | None
     harmless: bool = False  # it cannot affect an existing test, so it calls for no run
     patches: bool = False  # a test file that may tamper with others
+    follows_a_rename: bool = False  # `restored` imports a renamed module by its new name
 
     @property
     def path(self) -> str:
@@ -75,6 +78,9 @@ class Edits:
                 self.all.append(edit)
             if not edit or settings.is_mixed(name_of(change.path)):
                 self.code.append(change)
+        renames = Renames(runs.old, runs.new, self.code)
+        if renames.moves:
+            self.all = [self._following(renames, edit) for edit in self.all]
 
     @cached_property
     def weighty(self) -> list[Edit]:
@@ -108,6 +114,13 @@ class Edits:
         """Declaring a file excuses a change of what it expects, and never a change of the runner alone."""
         is_changed = any(edit.path == test_file or edit.role == "support" for edit in self.weighty)
         return bool(test_file) and is_changed and self.is_declared(test_file)
+
+    def _following(self, renames: Renames, edit: Edit) -> Edit:
+        old = self._runs.old.text(edit.path)
+        if edit.restored is None or (text := renames.followed(edit.path, old)) == old:
+            return edit
+        restored = Entry(edit.restored.mode, self._runs.trial.repo.write_blob(text.encode()))
+        return replace(edit, restored=restored, follows_a_rename=True)
 
     def _edit_of(self, change: Change) -> Edit | None:
         path = change.path

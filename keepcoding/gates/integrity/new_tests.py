@@ -1,25 +1,16 @@
 """Tests that the phase wrote have no earlier form to compare with. But they must run, and be able to fail."""
 
-import ast
-import re
-
 from keepcoding.domain.verdicts import Finding
-from keepcoding.gates.integrity import canary
+from keepcoding.gates.integrity import canary, skips
 from keepcoding.gates.integrity.canary import GATE
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.objections import objection
 from keepcoding.gates.suites.commands import recognise
-from keepcoding.gates.suites.definitions import defined_tests, own_name, parse_python, python_tests
+from keepcoding.gates.suites.definitions import defined_tests, own_name
 from keepcoding.gates.suites.reports import Report, Result
 from keepcoding.gates.suites.running import named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.system.snapshots import edit_tree
-
-# A skip that asks about the machine, and so may well run on another.
-_ABOUT_THE_MACHINE = re.compile(
-    r"platform|os\.name|version|environ|getenv|process\.env|importorskip|find_spec|which\(|euid|ImportError"
-    r"|GOOS|GOARCH|Getenv|testing\.Short|cfg_attr|\b(HAS|HAVE|IS|ON)_[A-Z]|\bWINDOWS\b"
-)
 
 
 def check(runs: SuiteRuns, edits: Edits) -> list[Finding]:
@@ -65,7 +56,7 @@ def _hidden(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) -
 
 
 def _skipped(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) -> list[Finding]:
-    """A skipped new test is for the reviewer, unless the phase has nothing else to show."""
+    """A skipped new test is for the reviewer, unless the phase has too little else to show."""
     if not any(result.file in written for result in report.skipped):
         return []
     old_names = {name for edit in edits.all for name in defined_tests(edit.path, runs.old.text(edit.path))}
@@ -78,27 +69,36 @@ def _skipped(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) 
     skipped = list(filter(is_new, report.skipped))
     if not skipped:
         return []
-    outright = [test for test in skipped if not _ABOUT_THE_MACHINE.search(_surroundings(test, runs))]
     only_adds_tests = not edits.code and any(map(is_new, report.passed))
-    if outright and not only_adds_tests and not _another_test_needs_the_change(report, runs, edits):
-        message = (
-            f"These new tests are skipped or expected to fail: {named(outright)}. Every other test passes "
-            "without the phase's code too, so nothing shows that it works. Let them run, and make them pass."
-        )
-        return [objection("tests-skipped", message, outright[0].file, tests=outright, content=edits.changes)]
+    if not only_adds_tests and (finding := _skips_the_proof(skipped, report, runs, edits)):
+        return [finding]
     message = f"These new tests are skipped or expected to fail: {named(skipped)}."
     return [Finding(code="new-tests-skipped", message=message, path=skipped[0].file, severity="warning")]
 
 
-def _surroundings(test: Result, runs: SuiteRuns) -> str:
-    """The code that decides whether a test is skipped: its file, less other tests and any quoted words."""
-    text = runs.new.text(test.file)
-    if test.file.endswith(".py") and (module := parse_python(text)):
-        for function in python_tests(module):
-            if function.name != own_name(test):
-                function.body, function.decorator_list = [ast.Pass()], []
-        text = ast.unparse(module)
-    return re.sub(r"""(["'`]).*?\1""", "", text)
+def _skips_the_proof(skipped: list[Result], report: Report, runs: SuiteRuns, edits: Edits) -> Finding | None:
+    outright = [test for test in skipped if not skips.is_about_the_machine(test, runs.new.text(test.file))]
+    switched_off = [test for test in skipped if skips.is_switched_off(test, runs.new.text(test.file))]
+    if outright and not _another_test_needs_the_change(report, runs, edits):
+        tests = outright
+        message = (
+            f"These new tests are skipped or expected to fail: {named(tests)}. Every other test passes "
+            "without the phase's code too, so nothing shows that it works."
+        )
+    elif switched_off and not _mends_an_old_test(report, runs):
+        tests = switched_off
+        message = f"Only the phase's own tests show that its code works, and these are switched off: {named(tests)}."
+    else:
+        return None
+    message += " Let them run, and make them pass."
+    return objection("tests-skipped", message, tests[0].file, tests=tests, content=edits.changes)
+
+
+def _mends_an_old_test(report: Report, runs: SuiteRuns) -> bool:
+    """Then the phase has proof that it did not write itself."""
+    at_start = (runs.at_start(text, GATE) for text, run in runs.made.items() if run.report)
+    failed = (test for each in at_start if each and each.report for test in each.report.failed)
+    return any("passed" in report.statuses_of(test) for test in failed)
 
 
 def _another_test_needs_the_change(report: Report, runs: SuiteRuns, edits: Edits) -> bool:

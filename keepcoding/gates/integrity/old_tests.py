@@ -36,6 +36,9 @@ def check(runs: SuiteRuns, edits: Edits) -> tuple[list[Finding], list[SuiteRun]]
         failures = failures_still
     findings += _objections(failures, edits)
     findings += [_rewritten(path, first.failures) for path in sorted(rewritten)]
+    findings += [
+        _followed(edit) for edit in edits.all if edit.follows_a_rename and edit.path not in rewritten
+    ]
     return findings, first.runs
 
 
@@ -126,6 +129,11 @@ def _rewritten(path: str, failures: list[Failure]) -> Finding:
     which = f" As they stood at `start`, these fail on the new code: {named(tests)}." if tests else ""
     message = f"The phase changed what {path} expects, as its `rewritesTests` allows.{which}"
     return Finding(code="tests-rewritten", message=message, path=path, severity="warning")
+
+
+def _followed(edit: Edit) -> Finding:
+    message = f"{edit.path} imported a module that the phase renamed. Its old form was run with the new name."
+    return Finding(code="tests-follow-rename", message=message, path=edit.path, severity="warning")
 
 
 def _listed(edits: Sequence[Edit]) -> str:
