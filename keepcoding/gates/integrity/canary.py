@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from keepcoding.gates.integrity.sabotage import each_test_failing, failing_at_the_end
 from keepcoding.gates.suites.commands import recognise
 from keepcoding.gates.suites.definitions import own_name
+from keepcoding.gates.suites.launchers import unwrapped
 from keepcoding.gates.suites.reports import Result
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.gates.suites.suite_runs import SuiteRuns
@@ -72,7 +73,9 @@ def _stems_started(run: SuiteRun, runs: SuiteRuns) -> set[str]:
         return set() if launch.is_narrowed else {word.strip("()") for line in lines for word in line.split()}
     scripts = [*recognise(run.command.text, runs.old).scripts, *run.command.scripts]
     commands = [run.command.text.split(), *(words for script in scripts for words in script.commands())]
-    return {PurePosixPath(word).stem for words in commands for word in words[:2]}
+    interpreted = [script.file for script in scripts if family_of(script.file)]
+    started = [word for words in commands for word in unwrapped(words)[:2]]
+    return {PurePosixPath(path).stem for path in [*interpreted, *started]}
 
 
 def _with_texts(files: TreeFiles, texts: Mapping[str, str]) -> str:

@@ -10,7 +10,7 @@ from keepcoding.gates.suites.definitions import Function, parse_python
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.semantic.paths import family_of
 
-_COMMENTS = re.compile(r"//.*|/\*(?s:.*?)\*/")
+_COMMENT_OR_STRING = re.compile(r"""//.*|/\*(?s:.*?)\*/|(?P<string>(["'`])(?:\\.|(?!\2)[^\\\n])*\2)""")
 _UNWRITTEN = (
     r"(?:throw|panic)\b[^;{}]{0,80}(?i:implemented|todo)[^;{}]{0,80};?|(?:todo|unimplemented)!\([^;{}]*\);?"
 )
@@ -37,7 +37,7 @@ def check(runs: SuiteRuns) -> list[Finding]:
 
 
 def _only_comments_changed(runs: SuiteRuns) -> bool:
-    """Not a refusal, since a formatting phase is honest."""
+    """Not a refusal: a phase that formats, documents or quiets a linter is honest."""
     changes = runs.trial.candidate.changes
     if runs.trial.phase.verification_kind != "code" or runs.trial.standing.reverifying or not changes:
         return False
@@ -53,12 +53,17 @@ def _only_comments_changed(runs: SuiteRuns) -> bool:
 def _gist(path: str, text: str) -> str:
     if family_of(path) == "python":
         return ast.dump(module) if (module := parse_python(text)) else text
-    return "".join(_COMMENTS.sub("", text).split())
+    return "".join(_without_comments(text).split())
+
+
+def _without_comments(text: str) -> str:
+    """The `//` of an address in a string begins none."""
+    return _COMMENT_OR_STRING.sub(lambda found: found["string"] or "", text)
 
 
 def _hollow_in(path: str, text: str) -> Iterator[str]:
     if family_of(path) != "python":
-        names = (found["name"] for found in _HOLLOW.finditer(_COMMENTS.sub("", text)))
+        names = (found["name"] for found in _HOLLOW.finditer(_without_comments(text)))
         yield from (name for name in names if name not in _NOT_FUNCTIONS)
     elif not path.endswith(".pyi") and (module := parse_python(text)):
         yield from _hollow_python(module, "")
@@ -66,17 +71,19 @@ def _hollow_in(path: str, text: str) -> Iterator[str]:
 
 def _hollow_python(scope: ast.Module | ast.ClassDef, prefix: str) -> Iterator[str]:
     for statement in scope.body:
-        if isinstance(statement, ast.ClassDef) and "Protocol" not in " ".join(
-            map(ast.unparse, statement.bases)
-        ):
+        if isinstance(statement, ast.ClassDef) and "Protocol" not in _written(statement.bases):
             yield from _hollow_python(statement, f"{prefix}{statement.name}.")
         elif isinstance(statement, Function) and _is_hollow(statement):
             yield prefix + statement.name
 
 
 def _is_hollow(function: Function) -> bool:
-    is_declaration = re.search("abstract|overload", " ".join(map(ast.unparse, function.decorator_list)))
+    is_declaration = re.search("abstract|overload", _written(function.decorator_list))
     return not is_declaration and all(map(_does_nothing, function.body))
+
+
+def _written(expressions: list[ast.expr]) -> str:
+    return " ".join(map(ast.unparse, expressions))
 
 
 def _does_nothing(statement: ast.stmt) -> bool:

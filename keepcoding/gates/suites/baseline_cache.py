@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,5 +44,6 @@ class BaselineCache:
         rows = at_start.report.results if at_start.report else None
         write_atomically(self._path, json.dumps([at_start.succeeded, rows]).encode())
         for entry in self._path.parent.glob("*.json"):
-            if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
-                entry.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):  # a parallel phase is tidying too
+                if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
+                    entry.unlink()

@@ -13,7 +13,7 @@ from keepcoding.gates.suites.purposes import Purpose, count_test_programs, purpo
 from keepcoding.gates.suites.runners.interface import Arguments, KnownRunner
 from keepcoding.gates.suites.runners.known import KNOWN_RUNNERS
 from keepcoding.gates.suites.runners.unittest import Unittest
-from keepcoding.gates.suites.scripts import PACKAGE_MANAGERS, Script, script_of
+from keepcoding.gates.suites.scripts import PACKAGE_MANAGERS, Script, joined, script_of
 from keepcoding.gates.suites.tree_files import TreeFiles
 
 _MOST_SCRIPTS = 20
@@ -123,7 +123,7 @@ def _launches(words: list[str], folder: str, files: TreeFiles, scripts: list[Scr
         folder = script.folder
         for inner in script.commands():
             if inner[0] == "cd" and len(inner) > 1 and "$" not in inner[1]:
-                folder = posixpath.normpath(posixpath.join(folder, inner[1])).strip(".")
+                folder = joined(folder, inner[1])
             yield from _launches(inner, folder, files, scripts)
 
 

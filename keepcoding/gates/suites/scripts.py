@@ -47,7 +47,7 @@ def script_of(program: str, words: list[str], folder: str, files: TreeFiles) -> 
     if program in _SHELLS and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]):
         return Script("", words[2], words[2], folder)
     named = [word for word in words[1:] if not word.startswith("-")] if program in _SHELLS else words
-    path = _joined(folder, named[0]) if named else ""
+    path = joined(folder, named[0]) if named else ""
     is_shell_script = program in _SHELLS or path.endswith(".sh")
     if is_shell_script or ("/" in words[0] and re.match(r"#!.*\b(ba)?sh\b", files.text(path))):
         return Script(
@@ -76,7 +76,7 @@ def _package_script(manager: str, words: list[str], folder: str, files: TreeFile
     explicit = plain[:1] in (["run"], ["run-script"])
     name, *passed_on = (plain[1:] if explicit else plain) or [""]
     name = "test" if name in ("t", "tst") else name
-    file = _joined(folder, "package.json")
+    file = joined(folder, "package.json")
     scripts = scripts_in(package_of(files.text(file)))
     if not explicit and (manager == "bun" or (name != "test" and (manager == "npm" or name not in scripts))):
         return None
@@ -91,7 +91,7 @@ def _package_script(manager: str, words: list[str], folder: str, files: TreeFile
 def _make_target(words: list[str], folder: str, files: TreeFiles) -> Script:
     folder, plain = _folder_and_plain_words(words, folder)
     names = [plain.pop(0)] if "-f" in words and plain else MAKEFILES
-    file = next((path for name in names if (path := _joined(folder, name)) in files.entries), None)
+    file = next((path for name in names if (path := joined(folder, name)) in files.entries), None)
     targets = [word for word in plain if "=" not in word and not word.isdigit()]
     if file is None:  # it may be generated, as CMake's are
         return Script("", " ".join(targets), "" if folder not in files.folders else None, folder)
@@ -134,12 +134,12 @@ def _folder_and_plain_words(words: list[str], folder: str) -> tuple[str, list[st
     for word in remaining:
         name, _, value = word.partition("=")
         if name in _FOLDER_OPTIONS:
-            folder = _joined(folder, value or next(remaining, ""))
+            folder = joined(folder, value or next(remaining, ""))
         elif not word.startswith("-"):
             plain.append(word)
     return folder, plain
 
 
-def _joined(folder: str, path: str) -> str:
-    joined = posixpath.normpath(posixpath.join(folder, path))
-    return "" if joined == "." else joined
+def joined(folder: str, path: str) -> str:
+    normal = posixpath.normpath(posixpath.join(folder, path))
+    return "" if normal == "." else normal
