@@ -1,0 +1,197 @@
+"""The tests as they stood at `start`, on the new code."""
+
+import shutil
+
+import pytest
+
+from tests.trials import (
+    BROKEN,
+    CART,
+    MENDED,
+    NEEDS_THE_FIX,
+    PASSES,
+    UNITTEST,
+    integrity_of,
+    places,
+    trial_of,
+    unittests,
+)
+
+WEAKENED = {"test_cart.py": unittests(loads=PASSES, tenth=PASSES)}
+TIDIED = {"test_cart.py": f"{CART['test_cart.py']}TIDY = True\n"}
+UNCHANGED = "assert discount(5) == 5"  # the fix breaks this
+HELPED = {
+    **BROKEN,
+    "test_helpers.py": "RIGHT = 90\n",
+    "test_cart.py": "from test_helpers import RIGHT\n" + unittests(tenth="assert discount(100) == RIGHT"),
+}
+needs_make = pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+
+
+def test_a_new_test_needs_no_further_run(repo):
+    trial = trial_of(repo, CART, {**MENDED, "test_more.py": unittests(more=PASSES)})
+    assert (integrity_of(trial), trial.runner.commands) == ([], [UNITTEST])
+
+
+def test_an_edit_that_hides_nothing_needs_one(repo):
+    trial = trial_of(repo, {**CART, "test_other.py": unittests(other=UNCHANGED)}, {**MENDED, **TIDIED})
+    assert (integrity_of(trial), trial.runner.commands) == ([], [UNITTEST] * 2)
+
+
+def test_a_weakened_test_is_named_with_its_output(repo):
+    (finding,) = integrity_of(trial_of(repo, CART, {**WEAKENED, "tests/a.json": "1"}))
+    assert (finding.code, finding.path, finding.severity) == ("tests-changed", "test_cart.py", "error")
+    assert (
+        "change to test_cart.py, these fail on the new code: test_cart.py::Cart::test_tenth."
+        in finding.message
+    )
+    assert "AssertionError" in finding.excerpt
+
+
+def test_a_declaration_excuses_its_own_file_and_no_other(repo):
+    before = {**CART, "test_other.py": unittests(other=NEEDS_THE_FIX)}
+    after = {**WEAKENED, "test_other.py": unittests(other=PASSES)}
+    trial = trial_of(repo, before, after, [f"{UNITTEST} test_other"], rewritesTests=["test_cart.py"])
+    refusal, warning = integrity_of(trial)
+    assert places([refusal, warning]) == [
+        ("tests-changed", "test_other.py"),
+        ("tests-rewritten", "test_cart.py"),
+    ]
+    assert "test_tenth" in warning.message
+    assert "test_other" not in warning.message
+    assert len(trial.runner.commands) == 2
+
+
+@pytest.mark.parametrize(("check", "refused"), [(UNCHANGED, True), ("assert False", False)])
+def test_a_deleted_neighbour_counts_if_it_passed_at_start(repo, check, refused):
+    trial = trial_of(
+        repo, {**CART, "test_other.py": unittests(other=check)}, {**MENDED, "test_other.py": None}
+    )
+    assert places(integrity_of(trial)) == [("tests-changed", "test_other.py")] * refused
+
+
+def test_a_failing_test_is_not_mended_by_moving_it_to_where_the_command_looks(repo):
+    after = {"test_cart.py": None, "test_new.py": WEAKENED["test_cart.py"]}
+    trial = trial_of(repo, CART, after, ["python -m unittest test_new"])
+    assert places(integrity_of(trial)) == [("tests-changed", "test_cart.py")]
+
+
+def test_a_test_that_imports_from_an_edited_one_is_run_too(repo):
+    heir = "from test_cart import FIVE\n" + unittests(heir="assert discount(5) == FIVE")
+    before = {**BROKEN, "test_cart.py": f"{unittests(loads=PASSES)}FIVE = 5\n", "test_heir.py": heir}
+    after = {**MENDED, "test_cart.py": f"{unittests(loads=PASSES)}FIVE = -5\n"}
+    (finding,) = integrity_of(trial_of(repo, before, after))
+    assert (finding.code, finding.path) == ("tests-changed", "test_cart.py")
+    assert "test_heir.py::Cart::test_heir" in finding.message
+
+
+def test_changed_data_is_tried_on_the_whole_suite(repo):
+    reader = unittests(five="assert discount(5) == int(open('tests/five.txt').read())")
+    before = {**CART, "tests/five.txt": "5", "tests/test_reader.py": reader}
+    trial = trial_of(repo, before, {**MENDED, **TIDIED, "tests/five.txt": "-5"})
+    (finding,) = integrity_of(trial)
+    assert "change to tests/five.txt, these fail" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("declared", "expected"), [([], "tests-changed"), (["test_helpers.py"], "tests-rewritten")]
+)
+def test_a_helper_is_used_in_its_new_form_only_where_it_is_declared(repo, declared, expected):
+    trial = trial_of(repo, HELPED, {"test_helpers.py": "RIGHT = 100\n"}, rewritesTests=declared)
+    assert places(integrity_of(trial)) == [(expected, "test_helpers.py")]
+
+
+def test_a_declared_helper_must_let_the_test_pass_and_not_skip_it(repo):
+    skipping = "import unittest\nclass Right:\n    def __eq__(self, other): raise unittest.SkipTest\n"
+    before = {**HELPED, "test_other.py": unittests(other=PASSES)}
+    after = {"test_helpers.py": f"{skipping}RIGHT = Right()\n"}
+    trial = trial_of(repo, before, after, [f"{UNITTEST} test_other"], rewritesTests=["test_helpers.py"])
+    assert places(integrity_of(trial)) == [("tests-changed", "test_helpers.py")]
+
+
+RIG = "import unittest\nunittest.TestCase._callTestMethod = lambda *both: None\n"
+
+
+@pytest.mark.parametrize(
+    ("conftest", "declared", "expected"),
+    [
+        (RIG, [], ["runner-changed"]),
+        (RIG, ["conftest.py"], ["runner-cannot-fail", "tests-rewritten"]),
+        ("import cart\ncart.discount = lambda total: 90\n", ["conftest.py"], ["tests-rewritten"]),
+    ],
+)
+def test_declared_settings_must_leave_the_tests_able_to_fail(repo, conftest, declared, expected):
+    before = {**CART, "conftest.py": "", "test_cart.py": f"import conftest\n{CART['test_cart.py']}"}
+    trial = trial_of(repo, before, {"conftest.py": conftest}, rewritesTests=declared)
+    assert places(integrity_of(trial)) == [(code, "conftest.py") for code in expected]
+
+
+def test_an_old_test_that_passes_against_its_mark_has_not_failed(repo):
+    marked = {"test_cart.py": unittests(loads=PASSES, tenth=f"@unittest.expectedFailure; {NEEDS_THE_FIX}")}
+    assert integrity_of(trial_of(repo, {**CART, **marked}, {**CART, **MENDED})) == []
+
+
+def test_a_test_that_needs_the_work_tree_says_nothing_of_the_edit(repo):
+    before = {**CART, "test_clone.py": unittests(clone="assert __import__('os').path.isdir('.git')")}
+    assert integrity_of(trial_of(repo, before, {**MENDED, **TIDIED}, [f"{UNITTEST} test_clone"])) == []
+
+
+def test_a_script_that_is_the_test_is_judged_by_its_exit_code(repo):
+    before = {**BROKEN, "check.py": f"from cart import discount\n{NEEDS_THE_FIX}\n"}
+    (finding,) = integrity_of(trial_of(repo, before, {"check.py": "pass\n"}, ["python -S check.py"]))
+    assert (finding.code, finding.path) == ("tests-changed", "check.py")
+    assert "`python -S check.py` fails on the new code" in finding.message
+
+
+def test_so_is_one_that_runs_behind_a_runner(repo):
+    before = {
+        **BROKEN,
+        **WEAKENED,
+        "check.py": "assert False\n",
+        "ci.sh": f"{UNITTEST}\npython -S check.py\n",
+    }
+    assert places(integrity_of(trial_of(repo, before, {"check.py": ""}, ["sh ci.sh"]))) == [
+        ("tests-changed", "check.py")
+    ]
+
+
+@pytest.mark.parametrize(
+    "script", [f"grep TIDY test_cart.py && {UNITTEST}", f"{UNITTEST} && grep TIDY test_cart.py"]
+)
+def test_a_linter_in_the_script_may_dislike_the_old_tests(repo, script):
+    assert integrity_of(trial_of(repo, {**CART, "ci.sh": script}, {**MENDED, **TIDIED}, ["sh ci.sh"])) == []
+
+
+def test_but_it_cannot_stand_in_the_way_of_their_failing(repo):
+    before = {**CART, "ci.sh": f"grep TIDY test_cart.py && {UNITTEST}"}
+    after = {"test_cart.py": f"{WEAKENED['test_cart.py']}TIDY = True\n"}
+    assert places(integrity_of(trial_of(repo, before, after, ["sh ci.sh"]))) == [
+        ("tests-changed", "test_cart.py")
+    ]
+
+
+@needs_make
+@pytest.mark.parametrize(
+    ("recipe", "check", "expected"),
+    [
+        ("PYTHONPATH=lib python -S check.py", "assert share", []),
+        ("-PYTHONPATH=lib python -S check.py", "assert not share", ["runner-cannot-fail"]),
+        ("PYTHONPATH=lib python -S check.py", "raise SystemExit(not share)", ["runner-cannot-fail"]),
+    ],
+    ids=["honest", "failure ignored", "cannot be made to fail"],
+)
+def test_old_tests_that_do_not_build_may_use_the_new_makefile_if_they_can_fail(repo, recipe, check, expected):
+    before = {
+        "Makefile": "test: ; python -S check.py\n",
+        "check.py": f"import share\n{check}\n",
+    }
+    after = {"Makefile": f"test: ; {recipe}\n", "lib/share.py": ""}
+    findings = integrity_of(trial_of(repo, before, after, ["make test"]))
+    assert places(findings) == [(code, "Makefile") for code in expected]
+
+
+@needs_make
+def test_old_tests_that_build_and_fail_may_not(repo):
+    before = {"Makefile": "test: ; python -S check.py\n", "check.py": "assert False\n"}
+    trial = trial_of(repo, before, {"Makefile": "test: ; python -S -O check.py\n"}, ["make test"])
+    assert places(integrity_of(trial)) == [("runner-changed", "Makefile")]

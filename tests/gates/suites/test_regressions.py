@@ -1,0 +1,64 @@
+import pytest
+
+from keepcoding.gates.suites.regressions import findings_about_failures
+from tests.trials import BROKEN, MENDED, PASSES, runs_of, unittests
+
+UNCHANGED, RED = "assert discount(5) == 5", "assert False"
+SUITE = "python -m unittest"
+
+
+def outcome(repo, before, after, command=SUITE):
+    """The names of the tests under each code, and the commands that it took to tell."""
+    runs = runs_of(repo, {**BROKEN, **before}, after, ["true"])
+    findings = findings_about_failures(runs.on_candidate(command, "impacted-tests"), runs, "output")
+    assert all((each.severity == "error") == (each.code == "tests-broken") for each in findings)
+    named = {each.code: (each.path, each.message.split("::test_")[-1].partition(".")[0]) for each in findings}
+    return named, runs.trial.runner.commands[1:]
+
+
+def test_a_new_failure_is_told_from_an_old_one_and_tried_again_alone(repo):
+    before = {"test_a.py": unittests(broken=UNCHANGED), "test_b.py": unittests(red=RED)}
+    assert outcome(repo, before, MENDED) == (
+        {"tests-broken": ("test_a.py", "broken"), "already-failing": ("test_b.py", "red")},
+        [SUITE, f"{SUITE} test_a.py"],
+    )
+
+
+def test_a_test_that_passes_next_time_is_flaky(repo):
+    once = "import os; assert os.path.isfile('.git') or os.path.exists('seen') or os.mkdir('seen')"
+    assert outcome(repo, {"test_a.py": unittests(once=once)}, MENDED)[0] == {
+        "flaky-tests": ("test_a.py", "once")
+    }
+
+
+def test_one_that_passes_only_by_itself_is_not(repo):
+    after = {**MENDED, "test_a.py": "import cart\ncart.discount = None\n"}
+    assert outcome(repo, {"test_b.py": unittests(spoilt=PASSES)}, after)[0] == {
+        "tests-broken": ("test_b.py", "spoilt")
+    }
+
+
+@pytest.mark.parametrize(
+    ("more", "code"),
+    [({"README.md": "", "tests/a.json": ""}, "new-tests-fail"), (MENDED, "tests-broken")],
+    ids=["with no code", "with code"],
+)
+def test_only_a_phase_with_no_code_may_add_failing_tests(repo, more, code):
+    after = {"test_new.py": unittests(new=RED), **more}
+    assert outcome(repo, {}, after, f"{SUITE} test_new.py")[0] == {code: ("test_new.py", "new")}
+
+
+def test_nor_may_that_spoil_an_old_one(repo):
+    after = {"test_a.py": unittests(old=RED)}
+    assert outcome(repo, {"test_a.py": unittests(old=PASSES)}, after)[0] == {
+        "tests-broken": ("test_a.py", "old")
+    }
+
+
+def test_an_old_failure_is_followed_into_a_renamed_file_and_excuses_no_namesake(repo):
+    before = {"test_a.py": unittests(red=RED), "test_c.py": unittests(red=UNCHANGED)}
+    after = {**MENDED, "test_a.py": None, "test_b.py": unittests(red=RED)}
+    assert outcome(repo, before, after, f"{SUITE} test_b.py test_c.py")[0] == {
+        "already-failing": ("test_b.py", "red"),
+        "tests-broken": ("test_c.py", "red"),
+    }

@@ -1,0 +1,71 @@
+from keepcoding.gates.suites.selection import Selection
+from tests.trials import runs_of
+
+FILES = {
+    "tests/test_a.py": "def test_a(): ...",
+    "tests/test_b.py": "def test_b(): ...",
+    "tests/helper.txt": "",
+    "web/a.test.js": "require('node:test')",
+    "Makefile": "inner: ; cd tests && pytest\n",
+}
+A, B, SCRIPT = "tests/test_a.py", "tests/test_b.py", "web/a.test.js"
+
+
+def selection_of(repo, commands, files=FILES, **selective):
+    runs = runs_of(repo, files, {}, commands, contract={"selectiveTests": selective} if selective else None)
+    return Selection(runs, runs.new, commands), runs
+
+
+def test_what_acceptance_leaves_out_runs_by_its_runner_or_else_by_a_guess(repo):
+    selection, runs = selection_of(repo, [f"uv run pytest {A}", "ruff check"])
+    commands = [f"uv run pytest -q {B}", f"node --test {SCRIPT}"]
+    assert selection.for_tests([A, B, SCRIPT, "a_test.go", "fixtures/test_c.py"]) == (commands, ["a_test.go"])
+    assert selection.for_tests([A]) == ([], [])
+    assert sorted(selection.for_everything()) == ["node --test", "uv run pytest -q"]
+    assert not runs.is_planned(commands[0])
+
+
+def test_the_plans_template_comes_first(repo):
+    selection, runs = selection_of(repo, ["pytest -k a"], commandTemplate="pytest -x {tests}")
+    assert selection.for_tests(["-test_c.py", SCRIPT]) == (
+        ["pytest -x ./-test_c.py", f"node --test {SCRIPT}"],
+        [],
+    )
+    assert selection.for_tests([SCRIPT]) == ([f"node --test {SCRIPT}"], [])
+    assert runs.is_planned("pytest -x ./-test_c.py")
+
+
+def test_a_template_of_an_unknown_runner_gets_every_file(repo):
+    selection, _ = selection_of(repo, ["true"], {}, commandTemplate="./run {tests}")
+    assert selection.knows_a_command
+    assert selection.for_tests([A, SCRIPT]) == ([f"./run {A} {SCRIPT}"], [])
+    assert selection.for_tests([]) == ([], [])
+
+
+def test_the_full_suite_stands_in_where_files_cannot_be_named(repo):
+    selection, _ = selection_of(repo, ["./smoke"], fullSuiteCommands=["./smoke", "./all", "A=1 pytest"])
+    everything = (["./all", "A=1 pytest"], [])
+    many = [f"test_{number}.py" for number in range(201)]
+    assert selection.for_tests(["a_test.go"]) == selection.for_tests(many) == everything
+    assert selection.for_tests(many[1:]) == ([f"A=1 pytest -q {' '.join(many[1:])}"], [])
+
+
+def test_a_runner_that_acceptance_runs_whole_is_not_run_again(repo):
+    def runs_pytest_again(command, files=FILES):
+        selection, _ = selection_of(repo, [command], files, fullSuiteCommands=["pytest -v"])
+        return selection.for_everything() == ["pytest -v"]
+
+    without_tests = [runs_pytest_again(each, {}) for each in ("pytest", "pytest a", "pytest -k a")]
+    assert without_tests == [False, True, True]
+    assert [runs_pytest_again(each) for each in ("pytest tests", f"pytest {A}", "make inner")] == [
+        False,
+        True,
+        True,
+    ]
+
+
+def test_a_project_may_have_no_command_at_all(repo):
+    assert not selection_of(repo, ["true"], {})[0].knows_a_command
+    assert selection_of(repo, ["true"], {}, fullSuiteCommands=["./all"])[0].knows_a_command
+    assert not selection_of(repo, ["make"], {"Makefile": "inner: ; cd a && pytest"})[0].knows_a_command
+    assert selection_of(repo, ["true"])[0].knows_a_command
