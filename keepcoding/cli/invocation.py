@@ -129,7 +129,7 @@ def command(
         def invoke(
             context_: typer.Context, directories_: list[str] | None, json_: bool, yes_: bool, **own: Any
         ) -> None:
-            folders = [*(context_.obj or []), *chain.from_iterable(_given(context_, "directories_"))]
+            folders = chain.from_iterable(_given(context_, "directories_"))
             function(Invocation(Path.cwd().joinpath(*folders), wants_json(context_), yes_), **own)
 
         keyword = inspect.Parameter.KEYWORD_ONLY

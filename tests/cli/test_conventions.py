@@ -11,6 +11,7 @@ from unittest import mock
 import pytest
 import typer
 
+from keepcoding import __version__
 from keepcoding.__main__ import run
 from keepcoding.cli import app
 from scripts.release.commands import all_commands, example_of, is_group
@@ -72,6 +73,18 @@ def test_help_has_an_example_of_the_command_itself(nowhere):
         assert result.code == 0, name
         assert f"Example: keep-coding {name}" in " ".join(result.out.split()), name
         assert "\x1b" not in result.out, name
+        assert not re.search(r"<(bool|str|int|float|list)|\[\[|\{[a-z]+\}", result.out), name
+
+
+@pytest.mark.parametrize("words", ["--version --json", "--json --version", "claims --version --json"])
+def test_the_version_comes_as_json_too(nowhere, words):
+    result = nowhere.cli(*words.split())
+    assert (result.code, result.json) == (0, {"version": __version__})
+
+
+def test_json_may_come_before_the_command(shop):
+    assert started(shop).cli("--json", "status").json["activePhase"] == "cart"
+    assert error_of(shop.cli("--json", "claims", "query")) == (2, "GK002")
 
 
 def test_an_unknown_flag_is_one_json_error(nowhere):
