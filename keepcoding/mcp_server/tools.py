@@ -16,15 +16,14 @@ from keepcoding.mcp_server.schemas import schema_of
 from keepcoding.operations.catalogue import Call, Caller, Reply, all_operations, operation
 
 DEFAULT_TOOLS = (
-    *(
-        "get_context",
-        "initialize_project",
-        "save_plan",
-        "start_phase",
-        "checkpoint_phase",
-        "complete_project",
-    ),
-    *("describe_operations", "run_operation"),
+    "get_context",
+    "initialize_project",
+    "save_plan",
+    "start_phase",
+    "checkpoint_phase",
+    "complete_project",
+    "describe_operations",
+    "run_operation",
 )
 # These write only to the journal, and run no command. Any other that writes is assumed to do anything.
 _JOURNAL_ONLY = {

@@ -124,4 +124,7 @@ def memory_reindex(call: Call, request: NoInput) -> RetryReply:
     """Embed everything again, after a change of embedding model."""
     with open_knowledge(call) as knowledge:
         records, _ = knowledge.records()
-        return RetryReply(**dict(knowledge.memory.reindex(records)))
+        done = knowledge.memory.reindex(records)
+    return RetryReply(
+        **dict(done), next_step="Mend that, then run `keep-coding memory retry`." if done.problems else ""
+    )

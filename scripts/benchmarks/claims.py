@@ -54,12 +54,12 @@ def _repository(root: Path, claim_count: int) -> Path:
     if _REFERENCE.exists():
         subprocess.run([sys.executable, _REFERENCE, root, str(claim_count)], check=True)
     else:
-        _write_graph(root, claim_count)
+        write_graph(root, claim_count)
     commit_everything(root)
     return root
 
 
-def _write_graph(root: Path, claim_count: int) -> None:
+def write_graph(root: Path, claim_count: int) -> None:
     for folder in ("graph", "evidence"):
         (root / folder).mkdir(parents=True)
     entities = [

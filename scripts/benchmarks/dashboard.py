@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.claims import _write_graph
+from benchmarks.claims import write_graph
 from benchmarks.journal import make_project
 from benchmarks.timing import KEEP_CODING, Figure, seconds
 from keepcoding.workflow.projects import open_project
@@ -25,7 +25,7 @@ _PATHS = (
 
 def measure(scratch: Path) -> Iterator[Figure]:
     root = scratch / "dashboard"
-    _write_graph(root, 10_000)
+    write_graph(root, 10_000)
     make_project(root, files=10, phases=500, events=100_000)
     seconds(
         [KEEP_CODING, "assume", "add", "Numbers fit", "--confidence", "0.9", "--link", "pkg0/m0.py"], root
