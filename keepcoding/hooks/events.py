@@ -24,6 +24,16 @@ def object_in(fields: object, *keys: str) -> "Fields":
     return next((value for value in map(fields.get, keys) if isinstance(value, dict)), {})
 
 
+def nameable(path: str) -> str:
+    """JSON can say what no file name can, and the system's calls raise on that."""
+    path = path.partition("\0")[0]
+    try:
+        os.fsencode(path)
+    except UnicodeEncodeError:
+        return path.encode(errors="replace").decode()
+    return path
+
+
 class Event:
     def __init__(self, name: str, moment: str, host: str, payload: "Fields", directory: str) -> None:
         self.name = name
@@ -47,7 +57,7 @@ class Event:
     @property
     def prompt(self) -> str:
         """What the user wrote. Gemini puts what the hooks said in front of it."""
-        prompt = self.text("prompt", "user_prompt")
-        while prompt.lstrip().startswith("<hook_context>") and "</hook_context>" in prompt:
-            prompt = prompt.partition("</hook_context>")[2]
-        return prompt.strip()
+        pieces, ours = self.text("prompt", "user_prompt").split("</hook_context>"), 0
+        while ours < len(pieces) - 1 and pieces[ours].lstrip().startswith("<hook_context>"):
+            ours += 1
+        return "</hook_context>".join(pieces[ours:]).strip()

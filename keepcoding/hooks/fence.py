@@ -4,6 +4,7 @@ import os
 
 from keepcoding.domain.hook_settings import HOOK_SETTINGS
 from keepcoding.domain.text import one_line
+from keepcoding.hooks.events import nameable
 from keepcoding.hooks.projects import Project, Projects
 
 _GRAPH = (".keep-coding/graph/", ".keep-coding/evidence/")
@@ -18,8 +19,7 @@ def real_paths(directory: str, path: str, *, follow_link: bool = True) -> list[s
         from urllib.parse import unquote
 
         path = unquote(path.removeprefix("file://"))
-    path = path.partition("\0")[0].encode(errors="replace").decode()  # JSON can say what no file name can
-    joined = os.path.join(directory, os.path.expanduser(path))
+    joined = os.path.join(nameable(directory), os.path.expanduser(nameable(path)))
     found = []
     for spelling in dict.fromkeys((joined, os.path.normpath(joined))):
         folder, name = (spelling, "") if follow_link else os.path.split(spelling)
@@ -84,11 +84,8 @@ def judge(path: str, projects: Projects, here: Project | None) -> tuple[str | No
         return None, project if standing.phase_id else None
     if inner.startswith(_GRAPH[1]) and not os.path.lexists(path):
         return None, None  # new evidence for a claim; the checkpoint validates the graph
-    if (
-        _may_be_a_draft(inner, project)
-        and re.match(_DRAFT, os.path.basename(inner))
-        and _untracked(inner, project)
-    ):
+    is_named_as_a_draft = _may_be_a_draft(inner, project) and re.match(_DRAFT, os.path.basename(inner))
+    if is_named_as_a_draft and _untracked(inner, project):
         return None, None
     return f"Keep Coding: `{one_line(inner)}` may not be edited now. {standing.refusal}", None
 

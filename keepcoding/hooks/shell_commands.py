@@ -6,20 +6,11 @@ This stops an agent that cuts a corner. It is no barrier to one that hides a com
 import os
 import re
 
+from keepcoding.hooks.events import nameable
 from keepcoding.hooks.shell_syntax import Command, split
 
 OPERATOR_COMMANDS = frozenset(
-    (
-        "approve",
-        "reject",
-        "waive",
-        "unblock",
-        "pause",
-        "unpause",
-        "abandon",
-        "adopt",
-        "uninstall",
-    )
+    ("approve", "reject", "waive", "unblock", "pause", "unpause", "abandon", "adopt", "uninstall")
 )
 _OPERATOR_SETTINGS = (
     "KEEP_CODING_EXECUTION_POLICY_PATH",
@@ -31,41 +22,18 @@ _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cm
 _KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do", "export", "local", "declare"}
 # Programs that go on to run the rest of their arguments.
 _WRAPPERS = {
-    *(
-        "env",
-        "sudo",
-        "doas",
-        "command",
-        "builtin",
-        "exec",
-        "time",
-        "timeout",
-        "nohup",
-        "nice",
-        "ionice",
-        "setsid",
-    ),
-    *(
-        "stdbuf",
-        "xargs",
-        "watch",
-        "unbuffer",
-        "busybox",
-        "uv",
-        "uvx",
-        "pipx",
-        "poetry",
-        "pdm",
-        "hatch",
-        "rye",
-    ),
-    *("pipenv", "pixi", "conda", "mamba", "micromamba", "mise"),
+    *("env", "sudo", "doas", "command", "builtin", "exec", "time", "timeout", "nohup", "nice", "ionice"),
+    *("setsid", "stdbuf", "xargs", "watch", "unbuffer", "busybox", "uv", "uvx", "pipx", "poetry", "pdm"),
+    *("hatch", "rye", "pipenv", "pixi", "conda", "mamba", "micromamba", "mise"),
 }
 _WRAPPER_WORDS = ("run", "tool", "exec", "x")
 _CHANGES_EVERY_ARGUMENT = {"rm", "mv", "tee", "truncate", "chmod", "unlink", "shred", "touch"}
 _CHANGES_LAST_ARGUMENT = {"cp", "ln", "install", "rsync"}
 _SQL_WRITES = ("update ", "insert ", "delete ", "drop ", "replace ", "alter ")
-_DEEPEST = 5
+_DEEPEST = 6
+_LONGEST_PATH = 4096
+# What a script may expand to, in characters. A few lines can double a variable until no memory is left.
+_ROOM, _ROOM_FOR_EACH_CHARACTER = 20_000, 20
 
 
 class Call:
@@ -105,26 +73,37 @@ class Script:
         self._directory = directory
         self._variables: dict[str, str] = {}
         self._depth = 0
-        self._read(text)
+        self._room = _ROOM + _ROOM_FOR_EACH_CHARACTER * len(text)
+        self._read_commands(text)
 
     @property
     def changed_setting(self) -> str | None:
         """One of the operator's variables that it sets to something new, if it also calls us."""
-        changed = (
-            name
-            for name in _OPERATOR_SETTINGS
-            if self._variables.get(name, os.getenv(name)) != os.getenv(name)
-        )
+        assigned = (name for name in _OPERATOR_SETTINGS if name in self._variables)
+        changed = (name for name in assigned if self._variables[name] != os.getenv(name))
         return next(changed, None) if self.calls else None
 
-    def _read(self, text: str) -> None:
-        if self._depth > _DEEPEST:
-            return
-        self._depth += 1
+    def _read_commands(self, text: str) -> None:
         for command in split(text):
             self._changes(list(map(self._expanded, command.outputs)))
             self._run(self._without_prefixes(command.words), command)
-        self._depth -= 1
+
+    def _read_inner(self, text: str) -> None:
+        if self._depth < _DEEPEST and self._has_room_for(len(text)):
+            self._depth += 1
+            self._read_commands(text)
+            self._depth -= 1
+
+    def _run_inner(self, words: list[str], command: Command) -> None:
+        if self._depth < _DEEPEST and self._has_room_for(len(words)):
+            self._depth += 1
+            self._run(words, command)
+            self._depth -= 1
+
+    def _has_room_for(self, size: int) -> bool:
+        fits = size < self._room
+        self._room -= size + 1 if fits else 0
+        return fits
 
     def _without_prefixes(self, words: list[str]) -> list[str]:
         for place, word in enumerate(words):
@@ -143,8 +122,13 @@ class Script:
     def _expanded(self, word: str) -> str:
         if "$" not in word:
             return word
-        known = {"HOME": os.path.expanduser("~"), "PWD": self._directory, **self._variables}
-        return re.sub(r"\$\{?(\w+)\}?", lambda found: known.get(found[1], found[0]), word)
+        return re.sub(r"\$\{?(\w+)\}?", self._value_of, word)
+
+    def _value_of(self, variable: re.Match[str]) -> str:
+        name = variable[1]
+        built_in = {"HOME": os.path.expanduser("~"), "PWD": self._directory}
+        value = self._variables.get(name, built_in.get(name))
+        return value if value is not None and self._has_room_for(len(value)) else variable[0]
 
     def _run(self, words: list[str], command: Command) -> None:
         if not words:
@@ -159,9 +143,9 @@ class Script:
         elif program in _WRAPPERS:
             self._run_wrapped(arguments, command)
         elif program in ("cd", "pushd") and arguments:
-            self._directory = os.path.join(self._directory, os.path.expanduser(arguments[-1]))
+            self._directory = self._path_of(arguments[-1])[:_LONGEST_PATH]
         elif program == "find" and "-exec" in arguments:
-            self._run(arguments[arguments.index("-exec") + 1 :], command)
+            self._run_inner(arguments[arguments.index("-exec") + 1 :], command)
         else:
             self._changes(_files_changed_by(program, arguments, command))
 
@@ -173,43 +157,38 @@ class Script:
                 self.calls.append(Call(arguments[place + 1 :], self._directory))
             if not word.startswith("-") and arguments[place - 1] not in ("-X", "-W"):
                 if word in ("uv", "pipx"):
-                    self._run_wrapped(arguments[place + 1 :], Command())
+                    self._run_inner(arguments[place:], Command())
                 return
 
     def _run_shell(self, arguments: list[str], command: Command) -> None:
         for place, word in enumerate(arguments):
-            if word.lower() in ("/c", "-command", "--command") or (
-                word[:2] != "--" and word[:1] == "-" and "c" in word
-            ):
-                self._read(" ".join(arguments[place + 1 :]).removeprefix("-- "))
-                self._read("".join(arguments[place + 1 : place + 2]))
+            has_short_c = word.startswith("-") and not word.startswith("--") and "c" in word
+            if has_short_c or word.lower() in ("/c", "-command", "--command"):
+                self._read_inner(" ".join(arguments[place + 1 :]).removeprefix("-- "))
+                self._read_inner("".join(arguments[place + 1 : place + 2]))
                 return
         if all(word.startswith("-") for word in arguments):  # its script is its standard input
-            source = command.piped_from
-            self._read(command.input or (source.input or " ".join(source.words[1:]) if source else ""))
+            source = command.piped_from or Command()
+            self._read_inner(command.input or source.input or " ".join(source.words[1:]))
 
     def _run_wrapped(self, arguments: list[str], command: Command) -> None:
         """Any word after an option may be that option's value, or may be the program."""
         for place, word in enumerate(arguments[:50]):
-            if (
-                self._note_assignment(word)
-                or word.startswith("-")
-                or word[:1].isdigit()
-                or word in _WRAPPER_WORDS
-            ):
+            is_its_own = word.startswith("-") or word[:1].isdigit() or word in _WRAPPER_WORDS
+            if self._note_assignment(word) or is_its_own:
                 continue
             previous = arguments[place - 1] if place else ""
             if previous == "-S":
-                self._read(" ".join(arguments[place:]))
-            if self._depth <= _DEEPEST:
-                self._depth += 1
-                self._run(arguments[place:], command)
-                self._depth -= 1
+                self._read_inner(" ".join(arguments[place:]))
+            self._run_inner(arguments[place:], command)
             if not previous.startswith("-") or previous == "--":
                 return
 
     def _changes(self, paths: list[str]) -> None:
-        self.changed_files += [os.path.join(self._directory, os.path.expanduser(path)) for path in paths]
+        self.changed_files += map(self._path_of, paths)
+
+    def _path_of(self, word: str) -> str:
+        return os.path.join(self._directory, os.path.expanduser(nameable(word)))
 
 
 def _program_name(word: str) -> str:

@@ -10,6 +10,7 @@ _TOKEN = re.compile(
 )
 _PLAIN = re.compile(r"""[^ \t\r\n;&|()<>'"`\\$]+""")
 _QUOTED_PLAIN = re.compile(r"""[^"`\\$]+""")
+_SINGLE_QUOTED = re.compile(r"'([^']*)'?|\$'((?:[^'\\]|\\.)*+)'?", re.DOTALL)
 _DEEPEST = 20
 
 
@@ -39,7 +40,7 @@ class _Reader:
         text, command, redirect, open_brackets = self._text, self._begin(), "", 0
         documents: list[tuple[Command, str, bool]] = []
         while self._place < len(text):
-            if text[self._place] == closer and not open_brackets:
+            if text[self._place] == closer and not (closer == ")" and open_brackets):
                 self._place += 1
                 return
             token = _TOKEN.match(text, self._place)
@@ -70,11 +71,9 @@ class _Reader:
             if plain := _PLAIN.match(text, self._place):
                 pieces.append(plain[0])
                 self._place = plain.end()
-            elif character == "'" or text.startswith("$'", self._place):
-                start = text.index("'", self._place) + 1
-                end = text.find("'", start) % (len(text) + 1)  # the end of the text, if it is never closed
-                pieces.append(text[start:end])
-                self._place = end + 1
+            elif quoted := _SINGLE_QUOTED.match(text, self._place):
+                pieces.append(quoted[1] or quoted[2] or "")
+                self._place = quoted.end()
             elif character == '"':
                 self._place += 1
                 pieces.append(self._read_quoted('"'))
@@ -101,8 +100,10 @@ class _Reader:
         pair = self._text[start : start + 2]
         if pair[0] == "\\":
             self._place += 2
-            return "" if pair == "\\\n" else pair if quoted and pair[1:] not in '"\\$`' else pair[1:]
-        opener = "`" if pair[0] == "`" else pair if pair[1:] == "(" and pair[0] in "$<>" else ""
+            if pair == "\\\n":
+                return ""
+            return pair if quoted and pair[1:] not in '"\\$`' else pair[1:]
+        opener = next((each for each in ("`", "$(", "<(", ">(") if pair.startswith(each)), "")
         self._place += len(opener) or 1
         if not opener or self._depth > _DEEPEST:
             return opener or pair[0]

@@ -6,7 +6,7 @@ import time
 from keepcoding.briefing.json_text import dumps
 from keepcoding.domain.text import storable
 from keepcoding.hooks.conversations import Conversation
-from keepcoding.hooks.events import Event, object_in, text_in
+from keepcoding.hooks.events import Event, nameable, object_in, text_in
 from keepcoding.hooks.json_reading import loads
 
 TYPE_CHECKING = False
@@ -67,10 +67,8 @@ class Tally:
 
     def _read_codex(self, info: "Fields", after_a_gap: bool) -> None:
         """Its count is a running total, of which an unread beginning is not ours."""
-        total, last = (
-            count(object_in(info, key).get("total_tokens"))
-            for key in ("total_token_usage", "last_token_usage")
-        )
+        total = count(object_in(info, "total_token_usage").get("total_tokens"))
+        last = count(object_in(info, "last_token_usage").get("total_tokens"))
         if total and after_a_gap:
             self._counts.setdefault(_CODEX_TOTAL, max(total - last, 0))
         if total:
@@ -87,14 +85,12 @@ def tally_new_tokens(conversation: Conversation, event: Event, path: str) -> Tal
     for message, tokens in object_in(event.payload, "usage").items() if event.host == "opencode" else ():
         tally.add(message[:100], count(tokens))
     if path:
-        path = os.path.join(event.directory, os.path.expanduser(path))
+        path = os.path.join(event.directory, os.path.expanduser(nameable(path)))
         size = os.path.getsize(path) if os.path.isfile(path) else None
         if conversation.transcript_path != storable(path):
             # What was said before there was a phase to work on, or before a resume, is not this project's.
-            is_history = not conversation.project.standing.phase_id or event.text("source") in (
-                "resume",
-                "fork",
-            )
+            is_resumed = event.text("source") in ("resume", "fork")
+            is_history = is_resumed or not conversation.project.standing.phase_id
             conversation.transcript_path = storable(path)
             conversation.transcript_offset = (size or 0) if is_history else 0
         if size is not None and size > conversation.transcript_offset:

@@ -139,3 +139,21 @@ def test_any_text_is_read_to_its_end(pieces):
 
 def test_deep_nesting_is_no_crash():
     assert operator_commands("keep-coding pause; " + "$(" * 5000 + "; " + "eval " * 5000) == {"pause"}
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        "cat > notes.md <<END\nCall `total(` first.\nEND",
+        "echo `(`",
+        "echo $'it\\'s'",
+        "A=xx" + "; A=$A$A" * 60,
+        "A='eval $A $A $A $A $A $A $A $A $A $A $A $A $A $A $A $A'; $A",
+        "find -exec " * 3000,
+        "env -u " * 200 + "ls",
+        "rm ~\0 ~\ud800; cd ~\0",
+    ],
+    ids=lambda text: ascii(text[:24]),
+)
+def test_nothing_that_comes_before_hides_a_command(before):
+    assert operator_commands(f"{before}\nkeep-coding pause") == {"pause"}
