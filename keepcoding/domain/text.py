@@ -52,7 +52,10 @@ def encoding_of(data: bytes) -> str:
     try:
         data.decode()
     except UnicodeDecodeError:
-        return "cp1252"
+        # A few stray bytes, from a paste or a cut, must not garble all the rest.
+        valid = data.decode(errors="ignore")
+        stray_bytes = len(data) - len(valid.encode())
+        return "utf-8" if len(valid) - len(valid.encode("ascii", "ignore")) > stray_bytes else "cp1252"
     return "utf-8"
 
 

@@ -1,16 +1,16 @@
 """Work out every change to the hosts' files first, and only then write: a bad file changes nothing."""
 
-import codecs
 import hashlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from keepcoding.domain.errors import KeepCodingError, RefusedError
-from keepcoding.domain.text import decode, encoding_of, one_line
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.text import decode
+from keepcoding.integrations.editing import edited, unusable
 from keepcoding.integrations.hosts import HOSTS, Host, Placement, Setup, resolve
 from keepcoding.integrations.ledger import Ledger, Original
 from keepcoding.integrations.parts import Part, WholeFile
@@ -34,11 +34,8 @@ class FileChange:
         if self.before != self.after:
             return "create" if self.before is None else "delete" if self.after is None else "update"
         part = self.parts[0]
-        return (
-            "kept"
-            if isinstance(part, WholeFile) and decode(self.before or b"") != part.content
-            else "unchanged"
-        )
+        is_the_users = isinstance(part, WholeFile) and decode(self.before or b"") != part.content
+        return "kept" if is_the_users else "unchanged"
 
 
 class Installer:
@@ -59,7 +56,7 @@ class Installer:
     def holds(self, placement: Placement) -> bool:
         name = self.name_of(placement)
         data = self._read(name)
-        return data is not None and _edited(name, data, [placement.part.remove]) != data
+        return data is not None and edited(name, data, [placement.part.remove]) != data
 
     def name_of(self, placement: Placement) -> str:
         existing = (path for path in placement.paths if resolve(self._root, path).exists())
@@ -72,7 +69,7 @@ class Installer:
             before = self._read(name)
             original = self._without(name, before, parts) if name in changed_before else before
             start = original if isinstance(parts[0], WholeFile) else before  # an older skill is replaced
-            after = _edited(name, start, [part.add for part in parts])
+            after = edited(name, start, [part.add for part in parts])
             changes.append(FileChange(name, parts, before, after, original))
         return changes
 
@@ -134,9 +131,9 @@ class Installer:
             return original.data
         if data is None:
             return None
-        rest = _edited(name, data, [part.remove for part in parts])
+        rest = edited(name, data, [part.remove for part in parts])
         was_absent = original is None or original.content is None
-        is_empty = "".join(rest.decode(encoding_of(rest), "replace").split()) in ("", "{}")
+        is_empty = "".join(decode(rest).split()) in ("", "{}")
         return None if was_absent and is_empty and rest != data else rest
 
     def _target(self, name: str) -> Path:
@@ -149,48 +146,20 @@ class Installer:
             if not os.path.lexists(path):
                 return None
             if not path.is_file():
-                raise _unusable(name, "it is not a file")
+                raise unusable(name, "it is not a file")
             if not path.is_relative_to(self._root) and path.suffix != Path(name).suffix:
-                raise _unusable(name, f"it is a link to another kind of file, {path}")
+                raise unusable(name, f"it is a link to another kind of file, {path}")
             if path.stat().st_size > MOST_BYTES:
-                raise _unusable(name, f"it is larger than {MOST_BYTES:,} bytes")
+                raise unusable(name, f"it is larger than {MOST_BYTES:,} bytes")
             return path.read_bytes()
         except OSError as error:
-            raise _unusable(name, error.strerror or "it cannot be read") from None
+            raise unusable(name, error.strerror or "it cannot be read") from None
 
     def _check_writable(self, changes: list[FileChange]) -> None:
         for change in changes:
             path = self._target(change.name)
             folder = next(folder for folder in path.parents if os.path.lexists(folder))
             if not folder.is_dir():
-                raise _unusable(change.name, f"{folder} is not a folder")
+                raise unusable(change.name, f"{folder} is not a folder")
             if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-                raise _unusable(change.name, "it is read-only")
-
-
-def _edited(name: str, data: bytes | None, edits: list[Callable[[str], str]]) -> bytes:
-    """Edit a file as text with `\\n`, keeping its encoding, byte-order mark and line endings."""
-    data = data or b""
-    encoding = encoding_of(data).removesuffix("-sig")
-    if encoding in ("utf-16", "utf-32"):
-        encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
-    try:
-        text = data.decode(encoding)
-        mark = "\ufeff" if text.startswith("\ufeff") else ""
-        newline = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
-        text = text.removeprefix(mark).replace(newline, "\n")
-        for edit in edits:
-            text = edit(text)
-        return (mark + text.replace("\n", newline)).encode(encoding)
-    except KeepCodingError as error:
-        raise _unusable(name, error.message.replace("The file", "it")) from None
-    except ValueError as error:
-        raise _unusable(name, str(error)) from None
-
-
-def _unusable(name: str, cause: str) -> RefusedError:
-    return RefusedError(
-        "unreadable-settings",
-        f"Cannot merge into {name}: {one_line(cause, 400).rstrip('.')}. No file was changed.",
-        "Mend that file or move it aside, then try again.",
-    )
+                raise unusable(change.name, "it is read-only")

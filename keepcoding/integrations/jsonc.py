@@ -11,7 +11,7 @@ from typing import Any
 
 Path = Sequence[str | int]
 
-_TOKEN = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:[^"\\]|\\.)*+"|[{}\[\],:]|[^\s{}\[\],:/"]+)', re.DOTALL)
+_TOKEN = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|("(?:[^"\\]|\\.)*+"|[{}\[\],:]|[^\s{}\[\],:/"]+)', re.DOTALL)
 
 
 @dataclass
@@ -54,6 +54,11 @@ def remove(text: str, path: Path) -> str:
         text, closing = text[:start] + text[end:], closing - (end - start)
     inside = parent.value_start + 1
     return text if text[inside:closing].strip() else text[:inside] + text[closing:]
+
+
+def has_value(text: str) -> bool:
+    """Whether it holds more than comments and space."""
+    return any(token[1] for token in _TOKEN.finditer(text))
 
 
 def has_comment(text: str, path: Path) -> bool:
@@ -121,6 +126,8 @@ def _read_value(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> _Node:
         return node
     while (token := next(tokens))[0] not in ("}", "]"):
         if token[0] == ",":
+            if not node.children:
+                raise ValueError(f"it has a comma straight after `{first[0]}`")
             node.children[-1].comma = token.start()
         elif first[0] == "[":
             node.children.append(_read_value(token, tokens))

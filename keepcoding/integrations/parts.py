@@ -4,14 +4,11 @@ An empty text is a file that does not exist. A file that a part cannot merge int
 """
 
 import re
-import tomllib
-from collections.abc import Mapping, MutableMapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-import tomlkit
-
-from keepcoding.integrations import jsonc
+from keepcoding.integrations import jsonc, toml_servers
 from keepcoding.system import marked_blocks
 from keepcoding.system.documents import parse_document
 
@@ -115,48 +112,20 @@ class TomlServer:
     what: str = "MCP server"
 
     def add(self, text: str) -> str:
-        document = tomlkit.parse(text)
-        present = _value_at(document.unwrap(), ["mcp_servers", SERVER], dict)
-        appended = text + ("\n" if text else "") + tomlkit.dumps({"mcp_servers": {SERVER: dict(self.entry)}})
-        if SERVER not in document.get("mcp_servers", {}) and _is_toml(appended):
-            return appended
-        servers: MutableMapping[str, Any] = document.setdefault("mcp_servers", {})
-        if present:
-            servers[SERVER].update(_updates(present, self.entry))
-        else:
-            servers[SERVER] = dict(self.entry)
-        return document.as_string()
+        present = _value_at(toml_servers.read(text), [toml_servers.TABLE, SERVER], dict)
+        updates = _updates(present, self.entry)
+        return toml_servers.update(text, SERVER, updates) if updates else text
 
     def remove(self, text: str) -> str:
-        document = tomlkit.parse(text)
-        if SERVER not in _value_at(document.unwrap(), ["mcp_servers"], dict):
-            return text
-        # Comments after a table's last key are held by that table, though they are about what follows.
-        lines = text.splitlines(keepends=True)
-        del document["mcp_servers"][SERVER]
-        wanted = tomlkit.parse(document.as_string()).unwrap()
-        header = f"[mcp_servers.{SERVER}]\n"
-        if header in lines:
-            start = lines.index(header)
-            before = "".join(lines[:start]).removesuffix("\n") if start else ""
-            for end in range(start + 1, len(lines) + 1):
-                rest = before + "".join(lines[end:])
-                if _is_toml(rest) and tomlkit.parse(rest).unwrap() == wanted:
-                    return rest
-        return document.as_string()
-
-
-def _is_toml(text: str) -> bool:
-    try:
-        tomllib.loads(text)
-    except ValueError:
-        return False
-    return True
+        servers = _value_at(toml_servers.read(text), [toml_servers.TABLE], dict)
+        return toml_servers.remove(text, SERVER) if SERVER in servers else text
 
 
 def _updates(present: Mapping[str, Any], entry: Mapping[str, Any]) -> dict[str, Any]:
     """What to change in a server that is there. The user's settings, and a launch of their own, stay."""
     command, arguments = present.get("command", "keep-coding"), present.get("args", ["mcp"])
+    if not isinstance(arguments, list):
+        return {}
     launch = command if isinstance(command, list) else [command, *arguments]
     if not _OUR_LAUNCH.fullmatch(" ".join(map(str, launch))):
         return {}
@@ -198,7 +167,11 @@ class WholeFile:
 
 
 def _as_object(text: str) -> str:
-    return text if text.strip() else "{}\n"
+    if text.lstrip().startswith("`"):
+        raise ValueError("it is inside a Markdown code fence, which the host cannot read")
+    if jsonc.has_value(text):
+        return text
+    return f"{text.rstrip()}\n{{}}\n".lstrip()  # after its comments, if it has any
 
 
 def _with_heading(text: str, heading: Mapping[str, Any]) -> str:

@@ -1,0 +1,47 @@
+"""Edit somebody else's file as text, and hand it back in the form that it had."""
+
+import codecs
+from collections.abc import Callable, Iterable
+
+from keepcoding.domain.errors import KeepCodingError, RefusedError
+from keepcoding.domain.text import encoding_of, one_line
+
+
+def edited(name: str, data: bytes | None, edits: Iterable[Callable[[str], str]]) -> bytes:
+    """The edits see `\\n`. The encoding, the byte-order mark and the line endings are kept."""
+    data = data or b""
+    encoding = encoding_of(data).removesuffix("-sig")
+    if encoding in ("utf-16", "utf-32"):
+        encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
+    # Bytes that we cannot read, as in Shift JIS, pass through untouched.
+    errors = "surrogateescape" if encoding in ("utf-8", "cp1252") else "strict"
+    try:
+        text = data.decode(encoding, errors)
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
+        newline = _line_ending(text)
+        text = text.removeprefix(mark).replace(newline, "\n")
+        for edit in edits:
+            text = edit(text)
+        return (mark + text.replace("\n", newline)).encode(encoding, errors)
+    except KeepCodingError as error:
+        raise unusable(name, error.message.replace("The file", "it")) from None
+    except ValueError as error:
+        raise unusable(name, str(error)) from None
+    except RecursionError:
+        raise unusable(name, "it nests too deeply") from None
+
+
+def _line_ending(text: str) -> str:
+    """`\\n` where they are mixed, which leaves each as it is."""
+    for ending in ("\r\n", "\r"):
+        if ending in text and {"\r", "\n"}.isdisjoint(text.replace(ending, "")):
+            return ending
+    return "\n"
+
+
+def unusable(name: str, cause: str) -> RefusedError:
+    return RefusedError(
+        "unreadable-settings",
+        f"Cannot merge into {name}: {one_line(cause, 400).rstrip('.')}. No file was changed.",
+        "Mend that file or move it aside, then try again.",
+    )

@@ -1,0 +1,79 @@
+"""Edit the `mcp_servers` of a TOML file as text. Raises ValueError where that cannot be done.
+
+Each result is read back, since tomlkit can move keys to another table when it edits dotted ones.
+"""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+TABLE = "mcp_servers"
+
+
+def read(text: str) -> dict[str, Any]:
+    try:
+        return tomlkit.parse(text).unwrap()
+    except TOMLKitError as error:
+        raise ValueError(f"it is not valid TOML: {error}") from None
+
+
+def update(text: str, name: str, settings: Mapping[str, Any]) -> str:
+    """Set these keys of a server, which is added if it is not there."""
+    wanted = read(text)
+    wanted.setdefault(TABLE, {}).setdefault(name, {}).update(settings)
+    appended = text + ("\n" if text else "") + tomlkit.dumps({TABLE: {name: dict(settings)}})
+    if _says(appended, wanted):
+        return appended
+    document = tomlkit.parse(text)
+    with suppress(TOMLKitError):
+        servers = document.setdefault(TABLE, {})
+        if name in servers:
+            servers[name].update(settings)
+        else:
+            servers[name] = dict(settings)
+    return _checked(document.as_string(), wanted)
+
+
+def remove(text: str, name: str) -> str:
+    wanted = read(text)
+    del wanted[TABLE][name]
+    if _says(cut := _without_tables_of(text, name), wanted):
+        return cut
+    document = tomlkit.parse(text)
+    with suppress(TOMLKitError):
+        document.get(TABLE, {}).pop(name)
+    return _checked(document.as_string(), wanted)
+
+
+def _without_tables_of(text: str, name: str) -> str:
+    """Comments after a table's last key are about what follows, though tomlkit would remove them with it."""
+    tables, rest = re.split(r"(?m)^(?=\[)", text), ""
+    for table in tables:
+        if not table.startswith((f"[{TABLE}.{name}]", f"[{TABLE}.{name}.")):
+            rest += table
+            continue
+        lines = table.splitlines(keepends=True)
+        last_key = max(number for number, line in enumerate(lines) if line.strip()[:1] not in ("", "#"))
+        after = "".join(lines[last_key + 1 :])
+        if rest.endswith("\n\n") or (table is tables[-1] and not after):
+            rest = rest.removesuffix("\n")  # the one that `update` put before it
+        rest += after
+    return rest
+
+
+def _says(text: str, wanted: dict[str, Any]) -> bool:
+    """An empty table of servers says as much as none."""
+    try:
+        return {TABLE: {}, **read(text)} == wanted
+    except ValueError:
+        return False
+
+
+def _checked(text: str, wanted: dict[str, Any]) -> str:
+    if not _says(text, wanted):
+        raise ValueError(f"its `{TABLE}` cannot be edited safely; write each as a [{TABLE}.NAME] table")
+    return text

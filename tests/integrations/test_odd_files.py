@@ -1,0 +1,76 @@
+"""Hosts' files in unusual forms. The ledger is deleted, so that `uninstall` has to edit them."""
+
+import shutil
+import tomllib
+
+import pytest
+
+from keepcoding.system.documents import parse_document
+
+
+def uninstall_by_editing(repo):
+    shutil.rmtree(repo.root / ".git/keep-coding")
+    repo.ok("uninstall", "--yes")
+
+
+@pytest.mark.parametrize(
+    "rules",
+    ["# 規則、手順。\n".encode("shift_jis"), b"# Rules\r\rBe brief.\r", "Zoë's café ".encode() + b"\x81\n"],
+)
+def test_instructions_keep_bytes_that_we_cannot_read(repo, rules):
+    repo.write({"AGENTS.md": rules})
+    repo.ok("install", "kilo")
+    installed = (repo.root / "AGENTS.md").read_bytes()
+    assert installed.startswith(rules + rules[-1:] + b"<!-- keep-coding:start -->" + rules[-1:])
+    uninstall_by_editing(repo)
+    assert (repo.root / "AGENTS.md").read_bytes() == rules
+
+
+def test_settings_that_hold_only_comments_are_added_to(repo):
+    repo.write({".vscode/mcp.json": '// {"servers": {}}'})
+    repo.ok("install", "vscode")
+    text = repo.read(".vscode/mcp.json")
+    assert text.startswith('// {"servers": {}}\n{')
+    assert list(parse_document(text, "file", ".json")["servers"]) == ["keep_coding"]
+
+
+def test_a_server_whose_arguments_are_no_list_is_the_users(repo):
+    mine = '{"mcpServers": {"keep_coding": {"command": "mine", "args": null}}}'
+    repo.write({".mcp.json": mine})
+    repo.ok("install", "claude")
+    assert repo.read(".mcp.json") == mine
+
+
+def test_our_table_goes_with_its_subtables_and_the_comments_after_it_stay(repo):
+    repo.write({".codex/config.toml": 'model = "x"\n'})
+    repo.ok("install", "codex")
+    later = '\n# about the screen\n[tui]\ntheme = "dark"\n'
+    with (repo.root / ".codex/config.toml").open("a") as file:
+        file.write(f'{later}\n[mcp_servers.keep_coding.env]\nA = "1"\n')
+    uninstall_by_editing(repo)
+    assert repo.read(".codex/config.toml") == f'model = "x"\n{later}'
+
+
+def test_no_key_moves_to_another_table(repo):
+    repo.write({".codex/config.toml": 'mcp_servers.other.command = "other"\nmodel = "x"\n'})
+    repo.ok("install", "codex")
+    settings = tomllib.loads(repo.read(".codex/config.toml"))
+    assert (settings["model"], set(settings["mcp_servers"])) == ("x", {"other", "keep_coding"})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        (".mcp.json", "```json\n{}\n```\n", "Markdown code fence"),
+        (".mcp.json", "{,}", "a comma straight after `{`"),
+        (".codex/config.toml", "[a]\nb = 1\nb = 2\n", "not valid TOML"),
+        (".codex/config.toml", "a = " + "[" * 5000, "nest"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_what_the_host_could_not_read_either_is_refused_by_name(repo, name, content, cause):
+    repo.write({name: content})
+    result = repo.cli("install", "claude", "codex", "--json")
+    assert (result.code, result.json["error"]["code"]) == (1, "unreadable-settings")
+    assert cause in result.json["error"]["message"]
+    assert repo.read(name) == content
