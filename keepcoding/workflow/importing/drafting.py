@@ -13,13 +13,13 @@ from typing import Any
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Problem
 from keepcoding.domain.plan import MOST_PHASES
-from keepcoding.domain.plan_rules import parse_plan
 from keepcoding.domain.text import counted, one_line, storable
 from keepcoding.gates.suites.detection import detect
 from keepcoding.system.documents import parse_document
 from keepcoding.system.files import write_atomically
 from keepcoding.system.git import Repository
 from keepcoding.system.secrets import mask_secrets
+from keepcoding.workflow.importing.gaps import gaps_in
 from keepcoding.workflow.importing.markdown import read_markdown
 from keepcoding.workflow.importing.mentions import Mentions, checks_in
 from keepcoding.workflow.importing.task_list import Format, Group, Task, TaskList, no_tasks
@@ -27,6 +27,9 @@ from keepcoding.workflow.importing.task_master import read_task_master
 
 _MOST_GOAL_CHARACTERS = 19_000
 _ID_LENGTH = 40
+
+_ByKey = dict[str, list[str]]
+_Suite = tuple[str, str | None]  # the command for all tests, and the template for some
 
 
 @dataclass(frozen=True)
@@ -40,50 +43,54 @@ class Draft:
 def draft_plan(
     repo: Repository, text: str, source: Path | None, tag: str | None, include_done: bool
 ) -> Draft:
-    tasks = _read(text, source, tag)
-    all_done = all(task.finished for group in tasks.groups for task in group.tasks)
-    kept = {
-        id(group): lines
-        for group in tasks.groups
-        if (lines := list(_lines(group.tasks, include_done or all_done)))
-    }
-    groups = [group for group in tasks.groups if id(group) in kept]
+    tasks = read_task_list(text, source, tag)
+    files = repo.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    return draft_of(tasks, Mentions(files), detect(repo.root), include_done)
+
+
+def read_task_list(text: str, source: Path | None, tag: str | None) -> TaskList:
+    if not text.strip():
+        raise no_tasks("it is empty")
+    if (source and source.suffix.lower() == ".json") or re.match(r"\s*(\{|\[\s*\{)", text):
+        tasks = read_task_master(parse_document(text, "task list", ".json"), tag)
+    elif tag:
+        raise RefusedError("unknown-tag", "Only a Task Master file has tags.", "Leave out --tag.")
+    else:
+        tasks = read_markdown(text)
+    if not tasks.title and source and source.parent.parent.name == "changes":  # as OpenSpec names a change
+        tasks.title = source.parent.name.replace("-", " ").capitalize()
+    return tasks
+
+
+def draft_of(tasks: TaskList, mentions: Mentions, suite: _Suite | None, include_done: bool) -> Draft:
+    finished = [task.finished for group in tasks.groups for task in group.tasks]
+    lines = {group.key: list(_lines(group.tasks, include_done or all(finished))) for group in tasks.groups}
+    groups = [group for group in tasks.groups if lines[group.key]]
     if not groups:
         raise no_tasks("all of them are cancelled")
     if len(groups) > MOST_PHASES:
         message = f"That would be {len(groups):,} phases, and a plan has at most {MOST_PHASES:,}."
         raise RefusedError("too-large", message, "Group the tasks under headings, or import a part.")
 
-    ids, names = _phase_ids(groups), {}
-    for group, name in zip(groups, ids, strict=True):
-        names[group.key] = name
-    needs, unknown = _dependencies(tasks.groups, names)
-    mentions = Mentions(repo.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
-    phases = [
-        _phase(name, group, kept[id(group)], needs[group.key], mentions)
-        for group, name in zip(groups, ids, strict=True)
-    ]
-    plan = {"contract": _contract(repo, _goal(tasks, source), groups), "phases": phases}
-    to_fill_in = list(_gaps(plan))
-    to_fill_in += [
-        Problem(
-            place=f"phases[{ids.index(names[key])}].dependencies",
-            message=f"Task {one_line(name)} is not in the list.",
-        )
-        for key, name in unknown
-    ]
-    to_fill_in += [
-        Problem(place=f"phases[{number}].goal", message="It was too long and is cut short. Split the phase.")
-        for number, phase in enumerate(phases)
-        if len(phase["goal"]) > _MOST_GOAL_CHARACTERS
-    ]
-    if all_done and not include_done:
-        to_fill_in.append(
-            Problem(place="phases", message="Every task is ticked already. Keep only what is still to do.")
-        )
-    elif done := 0 if include_done else sum(task.finished for group in tasks.groups for task in group.tasks):
-        tasks.left_out.insert(0, f"{counted(done, 'finished task')}: add --include-done to keep them")
-    return Draft(tasks.format, plan, to_fill_in, list(map(mask_secrets, tasks.left_out)))
+    ids = _phase_ids(groups)
+    needs, unknown = _dependencies(tasks.groups, ids)
+    phases = [_phase(ids[each.key], each, lines[each.key], needs[each.key], mentions) for each in groups]
+    plan = {"contract": _contract(tasks.title, groups, suite), "phases": phases}
+
+    to_fill_in, left_out = list(gaps_in(plan)), list(map(mask_secrets, tasks.left_out))
+    for number, (group, phase) in enumerate(zip(groups, phases, strict=True)):
+        for name in unknown[group.key]:
+            message = f"Task {one_line(name)} is not in the list."
+            to_fill_in.append(Problem(place=f"phases[{number}].dependencies", message=message))
+        if len(phase["goal"]) > _MOST_GOAL_CHARACTERS:
+            message = "It was too long and is cut short. Split the phase."
+            to_fill_in.append(Problem(place=f"phases[{number}].goal", message=message))
+    if all(finished) and not include_done:
+        message = "Every task is ticked already. Keep only what is still to do."
+        to_fill_in.append(Problem(place="phases", message=message))
+    elif any(finished) and not include_done:
+        left_out.insert(0, f"{counted(sum(finished), 'finished task')}: add --include-done to keep them")
+    return Draft(tasks.format, plan, to_fill_in, left_out)
 
 
 def as_text(plan: dict[str, Any]) -> str:
@@ -102,27 +109,17 @@ def write_draft(repo: Repository, plan: dict[str, Any]) -> Path:
     return path
 
 
-def _read(text: str, source: Path | None, tag: str | None) -> TaskList:
-    if not text.strip():
-        raise no_tasks("it is empty")
-    if (source and source.suffix.lower() == ".json") or re.match(r"\s*(\{|\[\s*\{)", text):
-        return read_task_master(parse_document(text, "task list", ".json"), tag)
-    if tag:
-        raise RefusedError("unknown-tag", "Only a Task Master file has tags.", "Leave out --tag.")
-    return read_markdown(text)
-
-
 def _lines(tasks: list[Task], include_done: bool, indent: str = "") -> Iterator[str]:
     for task in tasks:
         if include_done or not task.finished:
-            yield f"{indent}- " + f"\n{indent}  ".join(
-                line for line in task.text.splitlines() if line.strip()
-            )
+            own = filter(str.strip, task.text.splitlines())
+            yield f"{indent}- " + f"\n{indent}  ".join(own)
             yield from _lines(task.subtasks, include_done, indent + "  ")
 
 
-def _phase_ids(groups: list[Group]) -> list[str]:
-    ids: dict[str, None] = {}
+def _phase_ids(groups: list[Group]) -> dict[str, str]:
+    """By the key of each group."""
+    keys: dict[str, str] = {}
     for number, group in enumerate(groups, 1):
         title = re.sub(r"\([^()]*\)", "", _clean(group.title, 200))
         letters = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode()
@@ -130,19 +127,17 @@ def _phase_ids(groups: list[Group]) -> list[str]:
         if len(name) > _ID_LENGTH:
             name = name[: _ID_LENGTH + 1].rpartition("-")[0]
         name = name if len(name) >= 2 else f"phase-{number}"
-        while name in ids:
+        while name in keys:
             name += f"-{number}"
-        ids[name] = None
-    return list(ids)
+        keys[name] = group.key
+    return {key: name for name, key in keys.items()}
 
 
-def _dependencies(
-    groups: list[Group], names: dict[str, str]
-) -> tuple[dict[str, list[str]], list[tuple[str, str]]]:
-    """Phase ids by key, and the unknown keys. A group that is left out hands on what it waited for."""
+def _dependencies(groups: list[Group], names: dict[str, str]) -> tuple[_ByKey, _ByKey]:
+    """The phases that each needs, and the unknown keys. A group that is left out hands on what it waited for."""
     waits_for = {group.key: group.needs for group in groups}
-    needs: dict[str, list[str]] = {key: [] for key in names}
-    unknown = []
+    needs: _ByKey = {key: [] for key in names}
+    unknown: _ByKey = {key: [] for key in names}
     for key in names:
         pending, seen = waits_for[key][::-1], {key}
         while pending:
@@ -154,7 +149,7 @@ def _dependencies(
             elif needed in waits_for:
                 pending += waits_for[needed][::-1]
             else:
-                unknown.append((key, needed))
+                unknown[key].append(needed)
     return needs, unknown
 
 
@@ -172,57 +167,20 @@ def _phase(name: str, group: Group, lines: list[str], needs: list[str], mentions
     }
 
 
-def _goal(tasks: TaskList, source: Path | None) -> str:
-    """An OpenSpec change is named by its folder."""
-    folder = source.parent.name if source and source.parent.parent.name == "changes" else ""
-    return _clean(tasks.title or folder.replace("-", " ").capitalize(), 500)
-
-
-def _contract(repo: Repository, goal: str, groups: list[Group]) -> dict[str, Any]:
+def _contract(title: str, groups: list[Group], suite: _Suite | None) -> dict[str, Any]:
     contract: dict[str, Any] = {
-        "goal": goal,
+        "goal": _clean(title, 500),
         "deliverables": list(dict.fromkeys(filter(None, (_clean(group.title, 200) for group in groups)))),
         "doneWhen": list(dict.fromkeys(filter(None, (_clean(group.done_when, 2000) for group in groups)))),
     }
-    if detected := detect(repo.root):
-        suite, template = detected
+    if suite:
+        command, template = suite
         contract["selectiveTests"] = {
             **({"commandTemplate": template} if template else {}),
-            "fullSuiteCommands": [suite],
+            "fullSuiteCommands": [command],
         }
     return contract
 
 
 def _clean(text: str, limit: int) -> str:
     return one_line(mask_secrets(text), limit)
-
-
-def _gaps(plan: dict[str, Any]) -> Iterator[Problem]:
-    contract = plan["contract"]
-    if len(contract["goal"]) < 10:
-        yield Problem(place="contract.goal", message="Say in a sentence what the whole project is for.")
-    if not contract["doneWhen"]:
-        yield Problem(place="contract.doneWhen", message="Say what anyone can observe once it is done.")
-    for number, phase in enumerate(plan["phases"]):
-        if not phase["allowedScope"]:
-            yield Problem(
-                place=f"phases[{number}].allowedScope", message=f"The paths that `{phase['id']}` may change."
-            )
-        if not phase["acceptanceCommands"]:
-            message = f"A command that fails until `{phase['id']}` is done."
-            yield Problem(place=f"phases[{number}].acceptanceCommands", message=message)
-    yield from _other_problems(plan)
-
-
-def _other_problems(plan: dict[str, Any]) -> list[Problem]:
-    """What `plan save` would still refuse with the gaps filled, such as a cycle."""
-    contract = {**plan["contract"], "goal": "To be filled in", "doneWhen": ["To be filled in"]}
-    phases = [
-        {**phase, "allowedScope": ["**"], "acceptanceCommands": ["make test"]} for phase in plan["phases"]
-    ]
-    try:
-        parse_plan({"contract": contract, "phases": phases})
-    except RefusedError as error:
-        problems = error.details["problems"]
-        return [Problem.model_validate(each) for each in problems] if isinstance(problems, list) else []
-    return []

@@ -15,7 +15,16 @@ MOST_LINES = 20_000
 MOST_CHARACTERS = 1_000_000
 
 _FRONT_MATTER = re.compile(r"\A\s*---\n(?=[\w-]+:).*?\n---\n", re.DOTALL)
-_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
+_COMMENT = re.compile(r"(`[^`\n]+`)|<!--(?:(?!<!--).)*?-->", re.DOTALL)  # in a code span, it is text
+# What a web page, a word processor or a terminal leaves in copied text.
+_ODD_SPACE = re.compile(r"[\xa0\u2000-\u200a\u202f\u3000]")
+_INVISIBLE = re.compile(r"[\u200b\ufeff]|\x1b\[[\d;]*m")
+_LOOSE_BOX = re.compile(
+    r"^( *+|\t*+)(?:([-*+]|\d+[.)])|[\u2022\u25e6\u2013])?( *+)"
+    r"(?:\[ *+([xX\u2713\u2714]?)\ufe0f? *+\](?![(\[:])|([\u2610-\u2612]))",
+    re.MULTILINE,
+)
+_STRAY_BOX = re.compile(r"^[>|].*\[ \]", re.MULTILINE)
 _BOX = re.compile(r"\[([ xX~/-]?)\](?![(\[:])\s*(\S.*)", re.DOTALL)
 _SPEC_KIT_ID = re.compile(r"[*\[]*T\d{2,}", re.IGNORECASE)
 _OPENSPEC_ID = re.compile(r"\**\d+\.\d+")
@@ -45,10 +54,13 @@ def read_markdown(text: str) -> TaskList:
     if len(text) > MOST_CHARACTERS or text.count("\n") > MOST_LINES:
         message = f"A Markdown task list has at most {MOST_LINES:,} lines and {MOST_CHARACTERS:,} characters."
         raise RefusedError("too-large", message, "Split it, and import one part at a time.")
-    placed = list(_tasks(_COMMENT.sub("", _FRONT_MATTER.sub("", text))))
+    text = _tidied(text)
+    placed = list(_tasks(text))
     if not placed:
         raise no_tasks("no line is a `- [ ]` item")
     kind, left_out = _format_of([task for task, _ in placed]), []
+    if strays := len(_STRAY_BOX.findall(text)):
+        left_out.append(f"{counted(strays, 'line')} with `[ ]` in a table or a quotation")
     if kind == "spec-kit":  # its closing checklists are about the document, not the work
         working = {above for task, above in placed if _SPEC_KIT_ID.match(task.text)}
         if others := sum(above not in working for _, above in placed):
@@ -64,10 +76,27 @@ def read_markdown(text: str) -> TaskList:
         ]
     headings = sections if len(sections) == len(groups) else [None] * len(groups)
     _order(groups, [bool(kind == "spec-kit" and each and _STORY.search(each.text)) for each in headings])
+    return TaskList(kind, _title(placed), groups, left_out)
+
+
+def _title(placed: list[_Placed]) -> str:
+    """The heading that stands above every task, unless it is a phase's."""
     top = placed[0][1][:1]
-    shared = bool(top) and all(above[:1] == top for _, above in placed) and not _NUMBERING.match(top[0].text)
-    title = re.sub(r"(?i)^(?:implementation )?tasks\b\s*[-:]?\s*", "", _plain(top[0].text)) if shared else ""
-    return TaskList(kind, title, groups, left_out)
+    if not top or any(above[:1] != top for _, above in placed) or _NUMBERING.match(top[0].text):
+        return ""
+    return re.sub(r"(?i)^(?:implementation )?tasks\b\s*[-:]?\s*", "", _plain(top[0].text))
+
+
+def _tidied(text: str) -> str:
+    """A task must not go missing because its line only looks like Markdown, as `-[ ]` or `• [✓]` does."""
+
+    def item(box: re.Match[str]) -> str:
+        indent, bullet, gap, tick, ballot_box = box.groups()
+        is_done = tick or ballot_box in ("\u2611", "\u2612")
+        return f"{indent}{bullet or '-'}{gap or ' '}[{'x' if is_done else ' '}]"
+
+    text = _ODD_SPACE.sub(" ", _INVISIBLE.sub("", text))
+    return _LOOSE_BOX.sub(item, _COMMENT.sub(r"\1", _FRONT_MATTER.sub("", text)))
 
 
 def _tasks(text: str) -> Iterator[_Placed]:
@@ -134,9 +163,8 @@ def _group(key: str, heading: _Heading | None, tasks: list[Task]) -> Group:
     title = _STORY.sub("", _plain(heading.text)) or _plain(heading.text)
     title = re.sub(r"(?i)\s*\(priority:? P\d+\).*|\s*\[US\d+\]", "", title)
     labels = heading.labels
-    return Group(
-        key, title, tasks, labels.get("goal") or labels.get("purpose", ""), labels.get("independent test", "")
-    )
+    purpose = labels.get("goal") or labels.get("purpose", "")
+    return Group(key, title, tasks, purpose, labels.get("independent test", ""))
 
 
 def _order(groups: list[Group], is_story: list[bool]) -> None:

@@ -1,8 +1,10 @@
 """Task Master's `tasks.json`: a list of tasks, bare or under tags."""
 
 import re
+import unicodedata
+from typing import Annotated
 
-from pydantic import ConfigDict
+from pydantic import AfterValidator, ConfigDict
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Model, did_you_mean
@@ -14,21 +16,23 @@ _CANCELLED = ("cancelled", "canceled")
 # Task Master appends its progress notes to a task's details.
 _PROGRESS_NOTE = re.compile(r"<info added on.*?(?:</info added on[^>]*>|\Z)", re.DOTALL)
 
+_Id = Annotated[str, AfterValidator(lambda name: name.strip().removesuffix(".0"))]
+
 
 class _Entry(Model):
     model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
 
-    id: str | None = None
+    id: _Id | None = None
     title: str
     description: str | None = None
     details: str | None = None
     test_strategy: str | None = None
     status: str | None = None
-    dependencies: list[str] | None = None
+    dependencies: list[_Id] | None = None
     subtasks: list["_Entry | str"] | None = None
 
     def is_in(self, statuses: tuple[str, ...]) -> bool:
-        return (self.status or "").strip().lower() in statuses
+        return unicodedata.normalize("NFKC", self.status or "").strip().rstrip(".").lower() in statuses
 
 
 class _Tag(Model):
@@ -42,7 +46,7 @@ def read_task_master(document: object, tag: str | None) -> TaskList:
         message = f"The task list has no tag `{one_line(chosen)}` with tasks.{did_you_mean(chosen, tags)}"
         raise RefusedError("unknown-tag", message, f"Choose from: {one_line(', '.join(tags), 500)}.")
     entries = _Tag.parse({"tasks": tags[chosen]}, "task list").tasks
-    groups = [_group(entry, number) for number, entry in enumerate(entries, 1)]
+    groups = _groups(entries)
     left_out = [
         f"The tag `{one_line(name)}` with {counted(len(tasks), 'task')}: choose it with --tag"
         for name, tasks in tags.items()
@@ -64,16 +68,22 @@ def _tags(document: object) -> dict[str, list[object]]:
     raise no_tasks("it has no `tasks` list with anything in it")
 
 
-def _group(entry: _Entry, number: int) -> Group:
-    key = entry.id or str(number)
-    needs = [name.partition(".")[0] for name in entry.dependencies or ()]  # `3.2` is a subtask of 3
-    return Group(
-        key=key,
-        title=entry.title,
-        tasks=[] if entry.is_in(_CANCELLED) else [_task(entry, False)],
-        done_when=entry.test_strategy or "",
-        needs=[name for name in needs if name != key],
-    )
+def _groups(entries: list[_Entry]) -> list[Group]:
+    """A merge can leave two tasks with one id. Whatever depends on that id then waits for both."""
+    ids = [entry.id or str(number) for number, entry in enumerate(entries, 1)]
+    keys = [f"{name}\0{number}" for number, name in enumerate(ids)]
+    keys_by_id: dict[str, list[str]] = {}
+    for name, key in zip(ids, keys, strict=True):
+        keys_by_id.setdefault(name, []).append(key)
+
+    groups = []
+    for entry, own_id, key in zip(entries, ids, keys, strict=True):
+        # `3.2` is a subtask of 3, unless a task has that very id.
+        needed = (name if name in keys_by_id else name.partition(".")[0] for name in entry.dependencies or ())
+        needs = [each for name in needed if name != own_id for each in keys_by_id.get(name, [name])]
+        tasks = [] if entry.is_in(_CANCELLED) else [_task(entry, False)]
+        groups.append(Group(key, entry.title, tasks, done_when=entry.test_strategy or "", needs=needs))
+    return groups
 
 
 def _task(entry: _Entry | str, parent_done: bool) -> Task:
