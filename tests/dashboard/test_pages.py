@@ -104,7 +104,9 @@ def test_a_correction_is_drawn_outwards_from_its_assumption(client):
 
 def test_the_impact_explorer(client):
     assert "shop/cart.py" in twin(client, "/impact")["suggestions"]
-    assert "check.py" in twin(client, "/impact", target="shop/cart.py::total")["impact"]["files"]
+    page = twin(client, "/impact", target="shop/cart.py::total")
+    assert "check.py" in page["impact"]["files"]
+    assert ("total", "shop/cart.py") in [(box["label"], box["caption"]) for box in page["picture"]["boxes"]]
     assert "shop/cart.py" in str(twin(client, "/impact", target="shop/cort.py")["problem"])
 
 

@@ -8,6 +8,7 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.operations import impact as operations
 from keepcoding.operations.catalogue import Call
 from keepcoding.semantic.paths import is_test_file
+from keepcoding.semantic.targets import split
 from keepcoding.store import tables
 
 _MOST_EXPLAINED = 200
@@ -33,7 +34,7 @@ def code_box(node_id: str, after: Sequence[str]) -> Box:
     kind, _, name = node_id.partition(":")
     if kind not in ("file", "symbol"):
         return Box(node_id, name, kind, "note", after)
-    path, _, symbol = name.partition("::")
+    path, symbol = split(node_id)
     folder, _, file = path.rpartition("/")
     caption = path if symbol else f"{folder}/"
     return Box(node_id, symbol or file, caption, "test" if is_test_file(path) else "file", after)
