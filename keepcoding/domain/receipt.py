@@ -4,7 +4,7 @@ import hashlib
 import json
 from typing import Any, Literal
 
-from keepcoding.domain.file_kinds import OWN_FOLDER as OWN_FOLDER
+from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.model import Model
 from keepcoding.domain.records import (
     Approval,
