@@ -9,6 +9,7 @@ from keepcoding.cli.invocation import Invocation, command, group
 from keepcoding.cli.screen import Screen, Style
 from keepcoding.domain.text import counted, one_line
 from keepcoding.operations import assumptions as operations
+from keepcoding.semantic.nodes import as_typed
 
 commands = typer.Typer()
 assume = group(
@@ -164,7 +165,7 @@ def _show_entry(screen: Screen, entry: operations.LedgerEntry) -> None:
     for each in entry.alternatives:
         why = f" ({each.why_rejected})" if each.why_rejected else ""
         screen.line(("  Rejected: ", "faint"), one_line(each.interpretation + why, 600))
-    _show_names(screen, "  Links: ", [each.removeprefix("file:") for each in entry.links])
+    _show_names(screen, "  Links: ", [as_typed(each) for each in entry.links])
     if entry.resolution:
         label = "  Evidence: " if entry.status == "confirmed" else "  Cause: "
         screen.line((label, "faint"), one_line(entry.resolution, 600))

@@ -13,6 +13,7 @@ from keepcoding.dashboard.visit import Json, Visit
 from keepcoding.domain import spending
 from keepcoding.domain.records import Usage
 from keepcoding.domain.text import counted, one_line, printable
+from keepcoding.semantic.nodes import as_typed
 from keepcoding.system.clock import timestamp
 
 STATIC = Path(__file__).with_name("static")
@@ -100,6 +101,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.globals["amount"] = spending.amount
 _TEMPLATES.filters.update(
+    as_typed=as_typed,
     prose=_prose,
     when=_when,
     counted=counted,

@@ -1,7 +1,9 @@
 """The nodes of the graph, and the steps that explain how one was reached."""
 
+import re
 from typing import NamedTuple
 
+SYMBOL_ID = re.compile(r"symbol:(.+):[a-z]+:([^:]+)", re.DOTALL)
 _PHRASES = {
     "imports": "imports",
     "runs": "may run",
@@ -61,3 +63,9 @@ class Step(NamedTuple):
             if step.before
         ]
         return f"{self.node} {', which '.join(clauses)}" if clauses else ""
+
+
+def as_typed(node_id: str) -> str:
+    """`PATH`, `PATH::NAME`, or the bare id of a decision or an assumption."""
+    symbol = SYMBOL_ID.fullmatch(node_id)
+    return f"{symbol[1]}::{symbol[2]}" if symbol else node_id.partition(":")[2]

@@ -5,17 +5,16 @@ import re
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import one_line
 from keepcoding.semantic.graph import Graph
-from keepcoding.semantic.nodes import Node
+from keepcoding.semantic.nodes import SYMBOL_ID, Node
 from keepcoding.semantic.paths import language_of, name_of
 
-_SYMBOL_ID = re.compile(r"symbol:(.+):[a-z]+:([^:]+)", re.DOTALL)
 _BARE_NAME = re.compile(r"[\w$][\w$.~#]*")
 _MOST_SUGGESTED = 5
 
 
 def split(target: str) -> tuple[str, str | None]:
     """`PATH`, `PATH::Symbol` or a node id, as a path and a symbol."""
-    if node_id := _SYMBOL_ID.fullmatch(target):
+    if node_id := SYMBOL_ID.fullmatch(target):
         return node_id[1], node_id[2]
     path, _, symbol = target.removeprefix("file:").partition("::")
     return path, symbol.replace("::", ".") or None

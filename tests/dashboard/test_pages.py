@@ -245,3 +245,11 @@ def test_a_busy_port_gets_a_clear_message(shop, monkeypatch):
         monkeypatch.setenv("KEEP_CODING_DASHBOARD_PORT", str(taken.getsockname()[1]))
         result = shop.cli("dashboard", "--json")
     assert (result.code, result.json["error"]["code"]) == (4, "port-in-use")
+
+
+def test_a_linked_symbol_is_shown_as_it_was_typed(shop):
+    started(shop).ok(
+        "assume", "add", "Prices are in cents", "--confidence", "0.9", "--link", "shop/cart.py::total"
+    )
+    assert "Links: shop/cart.py::total\n" in shop.cli("assume", "list").out
+    assert "<code>shop/cart.py::total</code>" in client_of(shop).get("/assumptions").text
