@@ -1,5 +1,8 @@
 """The phase's own commands must pass. Whether their passing is to be believed is the next gate's question."""
 
+import re
+
+from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.spending import duration
 from keepcoding.domain.verdicts import CommandRun, Finding
 from keepcoding.gates.excerpts import excerpt
@@ -8,6 +11,7 @@ from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
 _GATE = "acceptance"
+_PROOF_FILE = re.compile(re.escape(OWN_FOLDER) + r"(projects|graph|evidence)/")
 
 
 def check(trial: Trial) -> Verdict:
@@ -42,9 +46,13 @@ def failure_of(run: CommandRun, trial: Trial) -> Finding:
         past for past in trial.standing.earlier_runs if past.command == run.command and not past.succeeded
     )
     earlier = next((past.output for past in failed_before), None)
-    return Finding(
-        code=code, message=f"`{run.command}` {what}.", excerpt=excerpt(run.output, earlier) or None
-    )
+    message = f"`{run.command}` {what}."
+    if _PROOF_FILE.search(run.output):  # a formatter or a linter was given the whole work tree
+        message += (
+            f" It names files under {OWN_FOLDER}, which are hashed and must never be reformatted:"
+            " add that folder to what the tool ignores."
+        )
+    return Finding(code=code, message=message, excerpt=excerpt(run.output, earlier) or None)
 
 
 def _failed_before_the_project(suite_run: SuiteRun, runs: SuiteRuns) -> bool:

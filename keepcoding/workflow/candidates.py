@@ -10,6 +10,7 @@ from keepcoding.claims.storage import Storage
 from keepcoding.domain import globs
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.file_kinds import is_host_settings, is_prose
+from keepcoding.domain.receipt import WORKTREES_FOLDER
 from keepcoding.domain.records import Baseline
 from keepcoding.gates.interface import Candidate
 from keepcoding.gates.own_files import code_tree, is_own
@@ -72,7 +73,9 @@ def build_candidate(
         dirty_submodules=dirty_submodules,
         draft_files=[*draft_files, *(change.path for change in drafts)],
         overwritten=_overwritten(repo, base.own_commits, base.tree, changes),
-        isolated=bool(dirty_submodules) or any(_could_affect_a_command(change.path) for change in theirs),
+        isolated=bool(dirty_submodules)
+        or any(_could_affect_a_command(change.path) for change in theirs)
+        or _holds_worktrees(repo),
     )
 
 
@@ -204,3 +207,8 @@ def _start_tree(repo: Repository, baseline: Baseline) -> str:
 
 def _could_affect_a_command(path: str) -> bool:
     return not (is_prose(path) or is_host_settings(path))
+
+
+def _holds_worktrees(repo: Repository) -> bool:
+    """vitest, jest and linters look into hidden folders, where they would judge other phases' unfinished work."""
+    return any((repo.root / WORKTREES_FOLDER).glob("*/.git"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from keepcoding.claims.home import find_home
 from keepcoding.claims.reserved import is_gate_evidence
@@ -66,6 +66,15 @@ class Hearing:
         """Whether a command changed a file that was already there."""
         return any(change.old for change, _ in self.written.values())
 
+    @property
+    def tripped_on_a_draft(self) -> bool:
+        """As when a check of the formatting is given the whole work tree, and `plan.json` lies there."""
+        candidate = self.candidate
+        if candidate.isolated or self.stopped or self.judgement.passed:
+            return False
+        drafts = [change.path for change in candidate.left_out if change.path in candidate.draft_files]
+        return any(path in run.output for run in self.trial.runs if not run.succeeded for path in drafts)
+
     def _workplace(self) -> Repository:
         if not self.candidate.isolated:
             return self.candidate.repo
@@ -125,6 +134,10 @@ class Hearing:
 def examine(case: Case) -> Hearing:
     """Formatters rewrite files, so the gates get one more run on the new snapshot. A third would never end."""
     first = Hearing(case, case.build())
+    if first.tripped_on_a_draft:
+        case.report("A command tripped on a file that no commit will hold; running the gates without it")
+        case = _in_isolation(case)
+        first = Hearing(case, case.build())
     worth_repeating = first.rewrote or not first.judgement.costs_attempt
     if first.stopped or first.judgement.error or not first.written or not worth_repeating:
         return first
@@ -139,6 +152,10 @@ def examine(case: Case) -> Hearing:
     unsettled = [_keeps_changing(path, command) for path, (_, command) in second.written.items()]
     second.judgement.add("acceptance", judge(unsettled))
     return second
+
+
+def _in_isolation(case: Case) -> Case:
+    return replace(case, build=lambda: replace(case.build(), isolated=True))
 
 
 def _without_mere_output(first: Hearing, second: Hearing) -> Hearing | None:
