@@ -1,11 +1,13 @@
 """Start a phase, checkpoint it, or stop it honestly."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import Field, model_validator
 
 from keepcoding.domain.errors import UsageError
 from keepcoding.domain.file_kinds import is_host_settings
+from keepcoding.domain.lock_files import lists_node_packages
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Text
 from keepcoding.domain.records import PhaseState, PhaseStatus
@@ -144,6 +146,23 @@ def _step_after(result: "Result", phase: PhaseState, dry_run: bool) -> str | Non
     return f"Settle what the gates found, then run {again}. This cost no attempt."
 
 
+def _before_going_on(call: Call, result: "Result") -> Iterator[str]:
+    """What a landing leaves to do in the main work tree."""
+    if not (result.landed_in and result.attempt):
+        return
+    if not call.directory.exists():
+        yield f"This worktree has been removed, so go back to {result.landed_in}."
+    if any(map(lists_node_packages, result.attempt.changed_files)):
+        yield f"Packages that were installed in the worktree do not land: install them in {result.landed_in}."
+
+
+def _what_was_kept(result: "Result") -> Iterator[str]:
+    if result.kept_worktree:
+        yield f"{result.kept_worktree} was kept, as it holds files that no commit has."
+    if result.rescue:
+        yield f"Tell the operator: edits that they made before `start` are gone, and saved as {result.rescue}"
+
+
 @operation()
 def start(call: Call, request: StartInput) -> StartReply:
     """Start a phase. From now on, changes must stay inside its scope."""
@@ -189,16 +208,7 @@ def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
         learn_from(project)
         with project.read() as records:
             phase, next_step = records.phase(result.phase_id or ""), records.next_step()
-    if result.rescue:
-        next_step += (
-            f" Tell the operator: edits that they made before `start` are gone, and saved as {result.rescue}"
-        )
-    if result.kept_worktree:
-        next_step += f" {result.kept_worktree} was kept, as it holds files that no commit has."
-    if not call.directory.exists():
-        next_step = (
-            f"This worktree has been removed, so go back to {project.repo.root.parents[2]}. {next_step}"
-        )
+    next_step = " ".join([*_before_going_on(call, result), next_step, *_what_was_kept(result)])
     return gates_reply(
         CheckpointReply,
         result,

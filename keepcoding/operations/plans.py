@@ -7,6 +7,7 @@ from pydantic import Field
 
 from keepcoding.domain.amending import differences
 from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.lock_files import manifests_of, missing_locks
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Amendment, Amount, Contract, Phase, Plan
 from keepcoding.domain.plan_rules import plan_warnings
@@ -16,6 +17,7 @@ from keepcoding.operations.opening import project_of
 
 if TYPE_CHECKING:
     from keepcoding.workflow.planning import Proposal
+    from keepcoding.workflow.projects import OpenProject
 
 _FILE = Field(None, description="The file that it came from, to keep that out of commits.")
 
@@ -71,8 +73,13 @@ class PlanSchemaReply(Reply):
     json_schema: dict[str, Any]
 
 
-def _change_reply(proposal: "Proposal", next_step: str) -> PlanChangeReply:
+def _change_reply(project: "OpenProject", proposal: "Proposal") -> PlanChangeReply:
     version = proposal.version
+    warnings = plan_warnings(version.plan)
+    with project.read() as records:
+        settled = {phase.id for phase in records.phases.values() if phase.settled}
+    if phases := [each for each in version.plan.phases if each.id not in settled and manifests_of(each)]:
+        warnings += missing_locks(phases, set(project.repo.fields("ls-files", "-z")))
     return PlanChangeReply(
         applied=proposal.held is None,
         id=proposal.held.id if proposal.held else None,
@@ -80,8 +87,8 @@ def _change_reply(proposal: "Proposal", next_step: str) -> PlanChangeReply:
         phases=[phase.id for phase in version.plan.phases],
         changes=proposal.changes,
         weakenings=version.weakenings,
-        warnings=plan_warnings(version.plan)[:20],
-        next_step=next_step,
+        warnings=warnings[:20],
+        next_step=project.next_step(),
     )
 
 
@@ -91,7 +98,7 @@ def plan_save(call: Call, request: PlanSaveInput) -> PlanChangeReply:
     from keepcoding.workflow.planning import save_plan
 
     with project_of(call) as project:
-        return _change_reply(save_plan(project, request.plan, request.file), project.next_step())
+        return _change_reply(project, save_plan(project, request.plan, request.file))
 
 
 @operation()
@@ -100,7 +107,7 @@ def plan_amend(call: Call, request: PlanAmendInput) -> PlanChangeReply:
     from keepcoding.workflow.planning import amend_plan
 
     with project_of(call) as project:
-        return _change_reply(amend_plan(project, request.amendment, request.file), project.next_step())
+        return _change_reply(project, amend_plan(project, request.amendment, request.file))
 
 
 @operation(read_only=True)

@@ -36,6 +36,7 @@ class Result:
     marked: dict[str, PhaseMark] = field(default_factory=dict)
     rescue: str | None = None  # where the person's vanished edits were saved
     kept_worktree: str | None = None
+    landed_in: str | None = None  # the main work tree, for a parallel phase
 
 
 def checkpoint(project: OpenProject, phase_id: str | None, summary: str | None, dry_run: bool) -> Result:
@@ -109,7 +110,8 @@ def _land(
     landing.land(home, project.journal, intent, prepared, lease)
     refresh_stale_claims(project, home, candidate.base_tree, changed)
     kept = prepared.worktree if prepared.worktree and os.path.exists(prepared.worktree) else None
-    return Result(hearing.judgement, intent.phase_id, attempt, marked, rescue, kept)
+    landed_in = prepared.root if prepared.worktree else None
+    return Result(hearing.judgement, intent.phase_id, attempt, marked, rescue, kept, landed_in)
 
 
 def _unchecked(error: KeepCodingError, phase_id: str | None) -> Result:

@@ -6,11 +6,14 @@ from functools import cache, partial
 from pathlib import Path
 
 from keepcoding.domain.errors import UsageError
+from keepcoding.domain.lock_files import lists_node_packages
 from keepcoding.domain.plan import Phase
 from keepcoding.domain.records import Approval, Assumption, Attempt, Baseline, PhaseState, PhaseStatus, Waiver
 from keepcoding.gates.interface import Candidate, Standing
 from keepcoding.store.records import Records
 from keepcoding.system.git import Repository
+from keepcoding.system.node_packages import link_packages
+from keepcoding.system.snapshots import ignored_paths
 from keepcoding.workflow.baselines import take_baseline
 from keepcoding.workflow.candidates import build_candidate
 from keepcoding.workflow.choosing import current_phase, phase_to_checkpoint
@@ -48,6 +51,7 @@ def _source_of(
         from keepcoding.workflow.parallel import merged_candidate, places_of
 
         worktree, home = places_of(phase, records.project.branch)
+        _lend_new_packages(home, worktree, phase.baseline)
         return home, partial(merged_candidate, worktree, home, phase, phase.baseline)
 
     here, drafts = current_phase(records, repo), records.project.draft_files
@@ -59,6 +63,17 @@ def _source_of(
         return phase.baseline or take_baseline(home)
 
     return home, lambda: build_candidate(home, baseline(), phase.spec.allowed_scope, drafts)
+
+
+def _lend_new_packages(home: Repository, worktree: Repository, baseline: Baseline) -> None:
+    """The merged tree needs what was installed for the phases that have passed since the worktree was made."""
+    arrived = home.changes(home.tree_of(baseline.head), home.tree_of(home.head()))
+    if not any(lists_node_packages(change.path) for change in arrived):
+        return
+    for path in ignored_paths(home):
+        folder = worktree.root / path
+        if folder.name == "node_modules" and folder.is_dir() and not folder.is_symlink():
+            link_packages(home.root / path, folder, home.root, worktree.root)
 
 
 def _summary(phase: PhaseState, summary: str | None, dry_run: bool) -> str:

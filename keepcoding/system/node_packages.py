@@ -1,0 +1,27 @@
+"""Lend one work tree's `node_modules` to another, so that an install there leaves the lender's alone."""
+
+import os
+import shutil
+from pathlib import Path
+
+_CACHES = (".cache", ".vite", ".vite-temp")
+
+
+def link_packages(original: Path, folder: Path, source: Path, target: Path) -> None:
+    """Fill `folder`, in the work tree `target`, with what it lacks of `original`, in the work tree `source`."""
+    folder.mkdir(exist_ok=True)
+    for entry in original.iterdir():
+        link, real = folder / entry.name, entry.resolve()
+        is_group = entry.name.startswith("@") or entry.name == ".bin"
+        if is_group and entry.is_dir() and not (entry.is_symlink() or link.is_symlink()):
+            link_packages(entry, link, source, target)
+        elif os.path.lexists(link) or entry.name in _CACHES:
+            continue
+        elif folder.name == ".bin" and entry.is_symlink():
+            link.symlink_to(os.readlink(entry))  # relative, so it follows a package that is installed anew
+        elif real.is_relative_to(source) and "node_modules" not in real.relative_to(source).parts:
+            link.symlink_to(target / real.relative_to(source), True)  # a package of the workspace
+        elif entry.is_file():
+            shutil.copy2(entry, link)  # the package manager's own records, which it rewrites in place
+        else:
+            link.symlink_to(entry, entry.is_dir())
