@@ -65,7 +65,9 @@ def _between_phases(overview: Overview) -> str:
     if reopened := overview.to_correct:
         return f"Run `keep-coding start {reopened[0].id}`, and correct what rested on the wrong assumption."
     if ready := overview.having(PhaseStatus.READY):
-        return f"Run `keep-coding start {ready[0].id}`."
+        several = sum(phase.spec.parallel_safe for phase in ready) > 1
+        other_way = ", or `keep-coding parallel` for the parallelSafe phases together" if several else ""
+        return f"Run `keep-coding start {ready[0].id}`{other_way}."
     if stale := overview.having(PhaseStatus.REVERIFY_REQUIRED):
         which = stale[0].id if len(stale) == 1 else "--stale"
         names = one_line(", ".join(phase.id for phase in stale), 200)

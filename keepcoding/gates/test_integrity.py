@@ -1,5 +1,6 @@
 """A pass must come from the code, and not from tests or a runner that gave way."""
 
+from keepcoding.domain.receipt import WORKTREES_FOLDER
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.integrity import hollow, ignored, meddling, new_tests, old_tests, reported
 from keepcoding.gates.integrity.edits import Edits
@@ -14,8 +15,10 @@ def read(trial: Trial) -> Verdict:
         return judge(hollow.check(SuiteRuns.of(trial)))
     if standing.reverifying or standing.completing or trial.phase.verification_kind != "code":
         return judge([])
+    is_parallel = trial.repo.root.parent.match(WORKTREES_FOLDER)
+    where = f" in its worktree, {trial.repo.root}," if is_parallel else ""
     message = (
-        "Nothing has changed since `start`, and this is a code phase. "
+        f"Nothing has changed{where} since `start`, and this is a code phase. "
         "Make the change, or `keep-coding block` with the reason why none is needed."
     )
     return judge([Finding(code="nothing-changed", message=message)])
