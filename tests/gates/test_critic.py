@@ -4,11 +4,15 @@ import sys
 
 import pytest
 
+from keepcoding.domain.policy import Policy
+from keepcoding.gates import critic
 from keepcoding.gates.critic import COMMAND_VARIABLE, MOST_FINDINGS
+from keepcoding.gates.interface import SKIPPED, Standing
 from tests import scripted_models
 from tests.projects import GOOD_CART, checkpoint, gate, passes, phase, receipts, refusals, started, state
 from tests.running import script, set_policy
 from tests.support import CHECKOUT
+from tests.trials import BROKEN, MENDED, trial_of
 
 TOKEN = "ghp_" + "k3Jd9sLq0PzX7vB2nM5cR8tY1wE4uI6oA0Gh"
 APPROVAL = """echo '{"passed": true, "summary": "Looks right."}'"""
@@ -132,6 +136,71 @@ def test_a_critic_from_the_environment_needs_the_policys_leave(reviewed, tmp_pat
     assert refusals(checkpoint(shop), "critic")[0] == ("critic-refused", None)
     set_policy(shop, extraExecutables=["review"])
     passes(shop)
+
+
+class TestTheVerdict:
+    def of(self, repo, command, wanted, standing=None, **policy):
+        set_policy(repo, criticCommand=command, **policy)
+        self.trial = trial_of(repo, BROKEN, MENDED, contract={"critic": wanted}, standing=standing)
+        return critic.check(self.trial)
+
+    @pytest.mark.parametrize(
+        ("wanted", "standing"),
+        [(None, None), ({"enabled": False, "blocking": True}, None), ({}, Standing(completing=True))],
+    )
+    def test_it_is_not_asked_where_it_is_off_or_at_completion(self, repo, wanted, standing):
+        assert self.of(repo, APPROVAL, wanted, standing) == SKIPPED
+
+    @pytest.mark.parametrize(
+        ("blocking", "passed", "outcome", "severities"),
+        [
+            (True, False, "failed", ["error", "error", "warning", "note"]),
+            (False, False, "passed", ["warning", "warning", "warning", "note"]),
+            (True, True, "passed", ["note", "warning", "warning", "note"]),
+        ],
+    )
+    def test_passed_alone_decides_and_only_a_pass_is_evidence(
+        self, repo, blocking, passed, outcome, severities
+    ):
+        remarks = [{"severity": "info", "message": "a"}, {"severity": "warning", "message": "b"}, REMARK]
+        verdict = self.of(repo, answering({"passed": passed, "findings": remarks}), {"blocking": blocking})
+        assert (verdict.outcome, [each.severity for each in verdict.findings]) == (outcome, severities)
+        assert [(each.message, each.path) for each in verdict.findings] == [
+            (f"The critic {'passed' if passed else 'did not pass'} the change.", None),
+            ("bounds: count is not checked", "shop/cart.py"),
+            ("b", None),
+            ("a", None),
+        ]
+        assert len(self.trial.runs) == passed
+
+    def test_what_is_cut_is_counted(self, repo):
+        review = {"passed": True, "summary": "Fine.", "findings": [REMARK] * (MOST_FINDINGS + 2)}
+        first, *remarks, last = self.of(repo, answering(review), {}).findings
+        assert (first.message, len(remarks)) == ("The critic passed the change. Fine.", MOST_FINDINGS)
+        assert last.message == "The critic made 2 more remarks."
+
+    @pytest.mark.parametrize(
+        ("command", "blocking", "words", "output"),
+        [
+            (None, True, "none is set", None),
+            ("./absent", False, "does not exist", None),
+            ("sh -c 'echo oops; exit 3'", True, "exited 3", "oops"),
+            ("sh -c 'yes | head -n 600'", True, "more than the output limit", "y"),
+            ("test -d .", False, "not one JSON object", None),
+            ("echo {}", True, "passed: This key is required", "{}"),
+        ],
+    )
+    def test_a_broken_critic_is_explained_and_costs_nothing(self, repo, command, blocking, words, output):
+        verdict = self.of(repo, command, {"blocking": blocking}, maxOutputBytes=1000)
+        (found,) = verdict.findings
+        assert (verdict.outcome, found.severity) == (
+            ("failed", "error") if blocking else ("skipped", "warning")
+        )
+        assert (words in found.message, found.excerpt, verdict.costs_attempt) == (True, output, False)
+
+    def test_a_blank_variable_names_no_critic(self, monkeypatch):
+        monkeypatch.setenv(COMMAND_VARIABLE, " ")
+        assert critic.configured_command(Policy()) is None
 
 
 class Reviewer(scripted_models.ScriptedModel):

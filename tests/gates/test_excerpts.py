@@ -25,3 +25,47 @@ def test_a_repeated_failure_shows_only_what_changed():
 def test_an_excerpt_is_bounded(lines, repeats):
     output = "\n".join(f"{line * 20} error {number}" for number in range(repeats) for line in lines)
     assert len(excerpt(output)) <= MOST_CHARACTERS + 30
+
+
+def numbered(count):
+    return [f"line {number}" for number in range(count)]
+
+
+def test_thirty_lines_are_shown_whole_and_more_are_cut_to_the_errors_and_the_end():
+    assert excerpt("\n".join(numbered(30))).splitlines() == numbered(30)
+    assert excerpt("\n".join(["error", *numbered(30)])).splitlines() == [
+        "error",
+        "line 0",
+        "…",
+        *numbered(30)[-8:],
+    ]
+    assert excerpt("\n".join([*numbered(30), "error"])).splitlines() == ["…", *numbered(30)[-7:], "error"]
+
+
+def test_the_end_comes_before_the_first_errors_and_those_before_their_neighbours():
+    errors = [f"error {number:02} ".ljust(95, "x") for number in range(60)]
+    lines = [line for number, error in enumerate(errors) for line in (error, f"at {number}")]
+    closing = [line.ljust(95, "x") for line in numbered(8)]
+    assert excerpt("\n".join(lines + closing)).replace("…\n", "").splitlines() == errors[:32] + closing
+
+
+def test_rules_blank_lines_repeats_and_long_lines_are_trimmed():
+    assert excerpt(f"{'=' * 70} a \n\nb\nb\n{'ab' * 200}") == f"=== a\nb\n{'ab' * 150}"
+
+
+def test_the_middle_of_a_huge_log_is_not_read():
+    half = numbered(11_000)
+    assert "error" not in excerpt("\n".join([*half, "error", *half]))
+    assert "error" in excerpt("\n".join([*half[:9000], "error", *half, *half]))
+    assert "error" in excerpt("\n".join([*half, *half, "error", *half[:9000]]))
+
+
+def test_an_unchanged_failure_is_recalled_by_its_last_errors_or_else_its_last_lines():
+    errors, heading = [f"error {number}" for number in range(4)], "[the same as in the last attempt]"
+    for lines, recalled in [([*errors, "done"], errors[1:]), (numbered(4), numbered(4)[1:])]:
+        assert excerpt("\n".join(lines), "\n".join(lines)).splitlines() == [heading, *recalled]
+
+
+def test_what_is_new_is_shown_alone_unless_it_is_most_of_the_output():
+    assert excerpt("a\nnew", "a") == "[1 line as in the last attempt; these are new]\nnew"
+    assert excerpt("a\nnew\nnewer", "a") == "a\nnew\nnewer"

@@ -1,4 +1,11 @@
+import shutil
+import sys
+
+import pytest
+
+from keepcoding.gates import git_hooks
 from tests.projects import GOOD_CART, checkpoint, gate, passes, refusals, started
+from tests.trials import BROKEN, MENDED, trial_of
 
 
 def install(repo, path, script):
@@ -44,3 +51,40 @@ def test_commit_msg_may_demand_its_own_convention_and_add_to_the_message(shop):
     shop.ok("checkpoint", "-m", "feat: count the prices")
     lines = shop.git("log", "-1", "--format=%B").splitlines()
     assert (lines[0], lines[-1]) == ("feat: count the prices", "Change-Id: I1")
+
+
+def checked(repo, message="cart: Count"):
+    trial = trial_of(repo, BROKEN, MENDED)
+    trial.commit_message = message
+    return git_hooks.check(trial), trial
+
+
+def test_a_hook_that_git_would_not_run_is_not_run(repo):
+    repo.write({".git/hooks/pre-commit": "exit 1", ".git/hooks/commit-msg/folder": ""})
+    verdict, trial = checked(repo)
+    assert (verdict.outcome, trial.runner.commands) == ("passed", [])
+
+
+def test_a_hook_is_run_by_its_own_interpreter_wherever_it_is_kept(repo, isolated_home):
+    install(repo, isolated_home / "hooks/pre-commit", f"#!{sys.executable} -S\nraise SystemExit('No.')\n")
+    repo.git("config", "core.hooksPath", "~/hooks")
+    assert [each.excerpt for each in checked(repo)[0].findings] == ["No."]
+
+
+def test_a_compiled_hook_gets_no_shell(repo):
+    (repo.root / ".git/hooks").mkdir()
+    (repo.root / ".git/hooks/pre-commit").symlink_to(shutil.which("pwd"))
+    assert checked(repo)[0].outcome == "passed"
+
+
+def test_a_tracked_hook_finds_the_checkout_from_its_own_path(repo):
+    install(repo, "hooks/pre-commit", 'test "$(dirname "$0")/.." -ef .')
+    repo.git("config", "core.hooksPath", "hooks")
+    assert checked(repo)[0].outcome == "passed"
+
+
+@pytest.mark.parametrize(("pattern", "message"), [("Count", "cart: Count"), ("^Count", "Count")])
+def test_the_prefix_is_dropped_only_where_the_hook_refuses_it(repo, pattern, message):
+    install(repo, ".git/hooks/commit-msg", f'grep -q {pattern} "$1"')
+    verdict, trial = checked(repo)
+    assert (verdict.outcome, trial.commit_message) == ("passed", message)

@@ -1,6 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
+from keepcoding.gates import late_edits
+from keepcoding.gates.interface import Standing
 from tests.projects import BROKEN_CART, FILES, GOOD_CART, gate, passes, phase, refusals, started
+from tests.trials import BROKEN, MENDED, places, trial_of
 
 
 @pytest.fixture
@@ -76,3 +81,32 @@ def test_a_test_that_the_first_phases_own_commit_broke_was_not_failing_before(sh
     ).commit({"NOTES.md": "broken"})
     passes(shop)
     assert refusals(shop.cli("complete", "--json"), "acceptance") == [("command-failed", None)]
+
+
+def test_only_late_edits_are_tried_and_the_first_failure_is_enough(repo):
+    trial = trial_of(repo, {"a": "good", "b": "good"}, {"a": "bad", "b": "bad"})
+    trial.candidate = replace(
+        trial.candidate, tree=trial.candidate.base_tree, changes=[], left_out=trial.candidate.changes
+    )
+    trial.runs = [trial.run_in(trial.repo, "tree", f"grep -c good {name}", "acceptance") for name in "baa"]
+    assert late_edits.check(trial).findings == []
+
+    trial.standing = Standing(late_edits=frozenset("a"))
+    verdict = late_edits.check(trial)
+    assert [(each.code, each.excerpt) for each in verdict.findings] == [
+        ("not-checkpointed", None),
+        ("late-edit-fails", "0"),
+    ]
+    assert ("`grep -c good a` fails" in verdict.findings[1].message, verdict.costs_attempt) == (True, False)
+
+
+def test_a_late_commit_is_named_and_refused_only_where_approval_was_needed(repo):
+    trial = trial_of(repo, BROKEN, {**MENDED, "tax.py": ""})
+    trial.standing = Standing(late_commits=trial.candidate.changes, approved_scopes=["tax.py"])
+    trial.runs = [
+        trial.run_in(trial.repo, "tree", "test -f absent", "acceptance")
+    ]  # no test changed, so no rerun
+    assert places(late_edits.check(trial).findings) == [
+        ("late-unapproved-change", "tax.py"),
+        ("not-checkpointed", None),
+    ]

@@ -1,8 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 
+from keepcoding.gates import scope
+from keepcoding.system.git import Change
 from tests.projects import FILES, GOOD_CART, checkpoint, committed, passes, phase, refusals, started, state
+from tests.trials import places, trial_of
 
 HOOKS = json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "keep-coding hook Stop"}]}]}})
 
@@ -134,3 +138,138 @@ def test_a_flood_of_findings_is_bounded(shop):
     started(shop).write({f"stray/{number}": "" for number in range(80)})
     assert len(refusals(checkpoint(shop), "scope")) == 50
     assert "more; --json lists them" in shop.cli("checkpoint", "--dry-run").out
+
+
+def within_shop(repo, after, before=None, **candidate):
+    trial = trial_of(repo, before or {"kept.py": ""}, after)
+    trial.phase.allowed_scope = ["shop/**", ".gitignore"]
+    trial.candidate = replace(trial.candidate, **candidate)
+    return trial
+
+
+def with_baseline(trial, **fields):
+    trial.candidate = replace(trial.candidate, baseline=trial.candidate.baseline.model_copy(update=fields))
+    return trial
+
+
+class TestWhatTheGateSays:
+    def test_each_file_gets_its_verb_and_the_advice_comes_once(self, repo):
+        trial = within_shop(repo, {"a": "1", "b": None, "build/c": ""}, {"a": "", "b": ""})
+        verdict = scope.check(trial)
+        first, *rest = (each.message for each in verdict.findings)
+        assert first.startswith("a was changed, outside the phase's scope. Undo that, or ask")
+        assert rest == [
+            "b was deleted, outside the phase's scope.",
+            "build/c was added, outside the phase's scope.",
+        ]
+        assert verdict.costs_attempt
+
+    @pytest.mark.parametrize(
+        ("path", "written_by", "may_be_output"),
+        [
+            ("build/new", None, True),
+            ("new", "make", True),
+            ("new", None, False),
+            ("build/old", "make", False),
+        ],
+    )
+    def test_ignoring_is_advised_only_for_a_new_file_that_may_be_output(
+        self, repo, path, written_by, may_be_output
+    ):
+        trial = within_shop(repo, {path: "1"}, {"build/old": ""})
+        (found,) = scope.outside_scope(trial, trial.candidate.changes, written_by)
+        assert ("have Git ignore it" in found.message) is may_be_output
+        assert (found.code == "written-by-command") is (" by `make`" in found.message) is bool(written_by)
+
+    def test_a_link_may_lead_anywhere_inside_the_work_tree_but_into_git(self, repo):
+        leaving = {"a": "/etc", "b": "../..", "c": "../../x", "d": "../.git", "e": "../.git/config"}
+        (repo.root / "shop").mkdir()
+        trial = within_shop(repo, {"shop/gone": None, "shop/text": "/etc"}, {"shop/gone": ""})
+        for name, target in {**leaving, "f": "../kept.py", "g": "../.github"}.items():
+            (repo.root / "shop" / name).symlink_to(target)
+        repo.git("add", "-A")
+        changes = trial.repo.changes(trial.candidate.base_tree, repo.git("write-tree"))
+        assert [each.path for each in scope.outside_scope(trial, changes)] == [
+            f"shop/{name}" for name in leaving
+        ]
+
+    def test_a_mixed_file_refuses_at_no_cost(self, repo):
+        verdict = scope.check(within_shop(repo, {}, mixed=["shop/a.py"]))
+        assert (places(verdict.findings), verdict.costs_attempt) == ([("mixed-edits", "shop/a.py")], False)
+
+    def test_only_a_submodule_that_was_clean_at_the_start_is_the_phases_doing(self, repo):
+        trial = with_baseline(
+            within_shop(repo, {}, dirty_submodules=["mine", "new"]), dirty_submodules=["mine"]
+        )
+        assert places(scope.check(trial).findings) == [("submodule-edited", "new")]
+
+    @pytest.mark.parametrize(
+        ("before", "after", "outcome"), [(1, 1, "passed"), (2, 1, "failed"), (1, 0, "failed")]
+    )
+    def test_no_hook_may_go(self, repo, before, after, outcome):
+        trial = with_baseline(within_shop(repo, {}), hook_counts={".claude/settings.json": before})
+        repo.write({".claude/settings.json": "keep-coding hook Stop\n" * after})
+        assert scope.check(trial).outcome == outcome
+
+    @pytest.mark.parametrize(
+        ("count", "isolated", "ending"),
+        [
+            (5, False, ": 0, 1, 2, 3, 4."),
+            (6, False, "4 and 1 more file."),
+            (1, True, "--include PATH` adds one."),
+        ],
+    )
+    def test_the_persons_edits_are_named_but_not_drafts_or_settings(self, repo, count, isolated, ending):
+        paths = ["plan.json", ".mcp.json", "both.py", *map(str, range(count))]
+        left_out = [Change(path, None, None) for path in paths]
+        aside = {
+            "left_out": left_out,
+            "draft_files": ["plan.json"],
+            "mixed": ["both.py"],
+            "isolated": isolated,
+        }
+        assert scope.check(within_shop(repo, {}, **aside)).findings[-1].message.endswith(ending)
+
+
+class TestNewIgnoredFiles:
+    @pytest.mark.parametrize(
+        ("rules", "files", "hidden"),
+        [
+            ("lib/", {"lib/deep/a.py": "", "lib/a.txt": ""}, ["lib/"]),
+            ("a.py", {"a.py": ""}, ["a.py"]),
+            ("lib/  ", {"lib/a.txt": ""}, []),
+            ("a.py", {"shop/a.py": "", "shop/b": "", "build/a.py": "", "build/b": ""}, []),
+            ("", {"lib/.gitignore": "*\n", "lib/pyvenv.cfg": "", "lib/a.py": ""}, []),
+            ("a.py", {"a.py": "", "CACHEDIR.TAG": ""}, ["a.py"]),
+        ],
+    )
+    def test_a_new_rule_may_hide_output_but_no_source(self, repo, rules, files, hidden):
+        found = scope.check(within_shop(repo, {".gitignore": f"{rules}\n", **files})).findings
+        assert [each.path for each in found if each.code == "hidden-by-ignore"] == hidden
+
+    def test_an_old_rule_hides_nothing_wherever_it_stands(self, repo):
+        repo.write({".git/info/exclude": "b.py\n"})
+        trial = within_shop(repo, {"b.py": "", "a.py": "", "c.py": ""}, {".gitignore": "a.py\nc.py\n"})
+        with_baseline(trial, snapshot=trial.repo.empty_tree, ignore_rules=["b.py"])
+        assert scope.check(trial).findings == []
+
+    def test_nor_does_one_that_the_person_had_not_committed(self, repo):
+        trial = within_shop(repo, {".gitignore": "a.py\n", "a.py": ""})
+        assert scope.check(with_baseline(trial, snapshot=trial.candidate.tree)).findings == []
+
+    def test_a_rule_that_no_diff_shows_may_hide_nothing_at_all(self, repo):
+        trial = within_shop(
+            repo, {".git/info/exclude": "b.cfg\n", ".gitignore": "a.log\n", "a.log": "", "b.cfg": ""}
+        )
+        (found,) = scope.check(trial).findings
+        assert (found.path, "keep-coding request" in found.message) == ("b.cfg", True)
+
+
+def test_of_our_own_files_only_the_claim_graphs_data_may_be_edited(repo):
+    names = [".gitattributes", "evidence/a.py", "evidence/a.txt", "projects/a.json"]
+    trial = within_shop(repo, {f".keep-coding/{name}": "" for name in names})
+    trial.candidate = replace(trial.candidate, changes=[], own_changes=trial.candidate.changes)
+    assert [each.path for each in scope.check(trial).findings if each.code == "own-file-edited"] == [
+        ".keep-coding/evidence/a.py",
+        ".keep-coding/projects/a.json",
+    ]
