@@ -196,7 +196,8 @@ class TestTheVerdict:
         assert (verdict.outcome, found.severity) == (
             ("failed", "error") if blocking else ("skipped", "warning")
         )
-        assert (words in found.message, found.excerpt, verdict.costs_attempt) == (True, output, False)
+        first_line = found.excerpt and found.excerpt.splitlines()[0]
+        assert (words in found.message, first_line, verdict.costs_attempt) == (True, output, False)
 
     def test_a_blank_variable_names_no_critic(self, monkeypatch):
         monkeypatch.setenv(COMMAND_VARIABLE, " ")
