@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
-from keepcoding.domain.errors import KeepCodingError
+from keepcoding.domain.errors import KeepCodingError, RefusedError
 from keepcoding.domain.verdicts import Finding, GateName, GateResult, Outcome
 from keepcoding.gates import (
     acceptance,
@@ -109,6 +109,10 @@ def run_gates(trial: Trial) -> Judgement:
                 if error.code == "cancelled":
                     raise
                 judgement.add_error(name, error)
+            except RecursionError:  # Python's own `ast` gives up on an expression some 300 levels deep
+                message = "A file of this change nests too deeply to be checked."
+                hint = "Split its longest chain of operators, calls or `elif`s, and try again."
+                judgement.add_error(name, RefusedError("too-large", message, hint))
             else:
                 judgement.add(name, verdict, round((time.monotonic() - started) * 1000))
         if not judgement.passed:

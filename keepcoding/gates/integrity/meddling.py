@@ -27,7 +27,7 @@ _CAN_END_WELL = re.compile(
     r"|SIGABRT|NDEBUG|#\s*(define|undef)\s+(assert|main|abort)|__assert|\bexec[lv]"
 )
 _PYTHON_RUNNER_PART = re.compile(r"^(_?pytest|unittest)\.|\.assert[A-Z]\w*$")
-_JAVASCRIPT_ASSERTIONS = re.compile(r"""(\w+)\s*(?:=\s*require\(|from\s*)['"](?:node:)?assert""")
+_JAVASCRIPT_ASSERTIONS = re.compile(r"""\b(\w+)\s*(?:=\s*require\(|from\s*)['"](?:node:)?assert""")
 
 
 def check(runs: SuiteRuns, edits: Edits, old_tests: Sequence[SuiteRun]) -> list[Finding]:

@@ -15,7 +15,7 @@ _TOML_KEYS = {
 _PACKAGE_KEYS = ("jest", "vitest", "mocha", "ava")
 _PYTEST_SECTION = re.compile(r"^\[tool:pytest\].*\n?(?:(?!\[).*\n?)*", re.MULTILINE)
 _RUST_TEST = re.compile(
-    r"#\[cfg\(test\)\]\s*(?:pub(?:\(\w+\))? +)?mod +\w+\s*[{;]|^#\[test\][^{]*\{", re.MULTILINE
+    r"#\[cfg\(test\)\]\s*(?:pub(?:\(\w+\))? +)?mod +\w+\s*[{;]|^#\[test\][^{]{0,2000}\{", re.MULTILINE
 )
 _RUST_TOKEN = re.compile(
     r"""//.*|/\*(?s:.*?)\*/|r(#*)"(?s:.*?)"\1|"(?:[^"\\]|\\(?s:.))*"|'(?:[^'\\]|\\.)'|[{}]"""
@@ -76,8 +76,8 @@ def _toml(text: str) -> dict[str, Any]:
 
 
 def _rust_tests(source: str) -> list[str]:
-    modules = []
-    for opening in _RUST_TEST.finditer(source):
+    modules, end = [], 0
+    while opening := _RUST_TEST.search(source, end):  # a test within a module comes with the module
         end, depth = opening.end(), opening[0].count("{")
         for token in _RUST_TOKEN.finditer(source, end) if depth else ():
             end, depth = token.end(), depth + {"{": 1, "}": -1}.get(token[0], 0)

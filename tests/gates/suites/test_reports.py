@@ -42,6 +42,12 @@ def huge(path):
         ("pytest", "junit.xml", lambda path: path.write_text(PASSED[:40]), "cut short"),
         ("pytest", "junit.xml", lambda path: path.write_text("<!DOCTYPE a []>" + PASSED), "entities"),
         ("pytest", "junit.xml", lambda path: path.write_text("<testsuite/>"), "no test passed"),
+        (
+            "pytest",
+            "junit.xml",
+            lambda path: path.write_text('<?xml version="1.0" encoding="x"?>'),
+            "malformed",
+        ),
         ("pytest", "junit.xml", huge, "limit of 64 MB"),
         ("pytest", "junit.xml", os.mkfifo, "not a plain file"),
         ("jest", "report.json", lambda path: None, "left no report"),

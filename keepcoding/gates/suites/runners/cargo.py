@@ -8,6 +8,7 @@ from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunne
 from keepcoding.gates.suites.tree_files import TreeFiles
 
 _QUIET = ("-q", "--quiet")
+_DEEPEST_MODULE = 20
 _BINARY = re.compile(r"^ +(?:Running (?:unittests )?(\S+) \(.*\)|Doc-tests \S+)$", re.MULTILINE)
 _TEST = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (ignored)?", re.MULTILINE)
 _SUMMARY = re.compile(r"^test result: \w+\. \d+ passed", re.MULTILINE)
@@ -80,7 +81,7 @@ def _results(root: str | None, text: str, files: TreeFiles) -> list[Result]:
 
 def _module_file(root: str, name: str, files: TreeFiles) -> str:
     """`cart::tests::adds` in src/lib.rs lives in src/cart.rs, if there is one."""
-    folder, modules = root.rpartition("/")[0], name.split("::")[:-1]
+    folder, modules = root.rpartition("/")[0], name.split("::", _DEEPEST_MODULE)[:-1]
     stems = ("/".join([folder, *modules[:count]]) for count in range(len(modules), 0, -1))
     return next(
         (path for stem in stems for path in (f"{stem}.rs", f"{stem}/mod.rs") if path in files.entries), root

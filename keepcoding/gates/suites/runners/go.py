@@ -68,7 +68,7 @@ def _lines(output: str) -> Iterator[str]:
             continue
         try:  # the command asked for -json
             yield str(json.loads(line).get("Output", "")).rstrip("\n")
-        except ValueError:
+        except (ValueError, RecursionError):
             yield line
 
 

@@ -52,7 +52,7 @@ class Pytest(KnownRunner):
             raise UnreadableReportError("declares XML entities, which pytest never does")
         try:
             cases = ElementTree.fromstring(data).iter("testcase")
-        except ElementTree.ParseError as error:
+        except (ElementTree.ParseError, LookupError, ValueError) as error:  # the last two for its encoding
             raise UnreadableReportError(f"is cut short or malformed ({error})") from None
         return [_result(case, answer.files) for case in cases]
 

@@ -1,0 +1,40 @@
+"""Sources and output that are far from the usual, as the fuzzer makes them."""
+
+from keepcoding.gates.integrity.settings import with_old_test_part
+from keepcoding.gates.suites.runners.cargo import CargoTest
+from keepcoding.gates.suites.runners.go import GoTest
+from keepcoding.gates.suites.runners.interface import Answer
+from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.system.git import Repository
+from tests.projects import checkpoint, gate, phase, started
+
+
+def results(runner, repo, output):
+    repo.commit({"src/lib.rs": "", "src/cart.rs": ""})
+    files = TreeFiles(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
+    return [(each.file, each.status) for each in runner.read(Answer(repo.root, output, files))]
+
+
+def test_what_a_go_test_prints_is_only_text(repo):
+    output = '{"a":' + "[" * 5000 + "\n--- PASS: TestA (0.00s)\nPASS\nok  \tshop\t0.1s\n"
+    assert results(GoTest(), repo, output) == [("shop", "passed")]
+
+
+def test_a_rust_test_may_be_in_any_number_of_modules(repo):
+    output = f"  Running unittests src/lib.rs (a)\ntest cart{'::a' * 50_000} ... ok\n"
+    assert results(CargoTest(), repo, output) == [("src/cart.rs", "passed")]
+
+
+def test_a_rust_test_that_is_not_indented_is_put_back_once():
+    old = "#[cfg(test)]\nmod tests {\n#[test]\nfn a() { assert!(f()); }\n}"
+    assert with_old_test_part("lib.rs", old, old.replace("assert!(f());", ""), []).strip() == old
+
+
+def test_a_test_too_deep_to_read_is_no_pass_and_the_cause_is_named(shop):
+    test = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        assert self\n"
+    shop.commit({"test_cart.py": test})
+    started(shop, phase(allowedScope=["**"], acceptanceCommands=["python -m unittest test_cart"]))
+    shop.write({"test_cart.py": f"{test}def unused():\n    unittest{'.a' * 500} = 1\n"})
+    integrity = gate(checkpoint(shop), "test-integrity")
+    assert integrity["outcome"] == "error"
+    assert "nests too deeply" in integrity["findings"][0]["message"]
