@@ -17,6 +17,7 @@ MOST_QUERY_CHARACTERS = 20_000
 MOST_NAME_CHARACTERS = 1_000
 MOST_FACTS = 1_000
 MOST_HITS = 1_000
+_MOST_RELATION_CHARACTERS = 100
 
 Kind = Literal["fact", "episode", "claim", "decision", "assumption", "failure"]
 
@@ -35,6 +36,10 @@ def relation_name(words: str) -> str:
     relation = re.sub(r"[\s_-]+", "_", name_key(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", words))).strip("_")
     if not re.search(r"\w", relation):
         raise ValueError("Name the relation in words, such as works_at.")
+    if len(relation) > _MOST_RELATION_CHARACTERS:  # an export that held it could not be imported
+        raise ValueError(
+            f"With its underscores, a relation has at most {_MOST_RELATION_CHARACTERS} characters."
+        )
     return relation
 
 
@@ -63,17 +68,28 @@ def _upper_snake(value: Any) -> Any:
     return value.strip().upper().replace("-", "_") if isinstance(value, str) else value
 
 
+def _whole(value: Any) -> Any:
+    """To JSON Schema, 3.0 is an integer."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def _text(most: int, tidy: Any) -> tuple[object, ...]:
-    return Field(max_length=most), BeforeValidator(_storable), AfterValidator(tidy)
+    """`tidy` refuses empty text, in plainer words than `min_length` would."""
+    return (
+        Field(max_length=most, json_schema_extra={"minLength": 1}),
+        BeforeValidator(_storable),
+        AfterValidator(tidy),
+    )
 
 
 Content = Annotated[str, *_text(MOST_CONTENT_CHARACTERS, _not_blank)]
 Query = Annotated[str, *_text(MOST_QUERY_CHARACTERS, _not_blank)]
 Name = Annotated[str, *_text(MOST_NAME_CHARACTERS, _single_line)]
 TypeName = Annotated[str, *_text(100, _type_name)]
-Relation = Annotated[str, *_text(100, relation_name)]
+Relation = Annotated[str, *_text(_MOST_RELATION_CHARACTERS, relation_name)]
 Label = Annotated[str, *_text(200, _single_line)]
 NodeName = Annotated[str, *_text(2 * MOST_NAME_CHARACTERS, _single_line)]
+HitCount = Annotated[int, Field(ge=1, le=MOST_HITS, strict=True), BeforeValidator(_whole)]
 SourceType = Annotated[Literal["CONVERSATION", "DOCUMENT", "TOOL_OUTPUT"], BeforeValidator(_upper_snake)]
 
 
@@ -84,7 +100,7 @@ class BuiltModel(Model):
 
 
 class Entity(BuiltModel):
-    type: TypeName = Field(description="Such as Person, Service or File.")
+    type: TypeName = Field(description="Such as Person, Service or File. It cannot hold `|`.")
     name: Name
 
     @property
@@ -127,7 +143,7 @@ class TimeScoped(BuiltModel):
 
 class Question(TimeScoped):
     query: Query = Field(description="Plain words; there is no query syntax.")
-    k: int = Field(10, ge=1, le=MOST_HITS, strict=True, description="The most hits to return.")
+    k: HitCount = Field(10, description="The most hits to return.")
     kinds: list[Kind] = Field([], description="Only these kinds of hit; by default, all.")
 
 

@@ -75,6 +75,7 @@ def test_a_node_may_be_a_path(client):
         ("/v1/episodes", {"content": SECRET, "timestamp": 5}, "timestamp: Use an ISO 8601"),
         ("/v1/episodes", {"content": "x", "source": "x"}, "Did you mean `sourceType`"),
         ("/v1/episodes", {"content": "x", "facts": [{"subject": "Alice"}]}, "facts[0].subject"),
+        ("/v1/episodes", {"content": "x", "facts": [{"predicate": "aB" * 50}]}, "at most 100 characters"),
         ("/v1/episodes", [], "JSON object"),
         ("/v1/search", {"query": "", "k": 1}, "query: "),
         *(("/v1/search", {"query": "x", "k": k}, "k: ") for k in (0, -1, True, 1.5, 1001)),
@@ -124,6 +125,15 @@ def test_the_schema_lists_the_routes_and_their_real_errors(client):
     paths = client.get("/openapi.json").json()["paths"]
     assert list(paths) == ["/v1/episodes", "/v1/search", "/v1/state/{nodeId}"]
     assert list(paths["/v1/search"]["post"]["responses"]) == ["200", "400", "500", "default"]
+
+
+def test_the_schema_and_the_server_agree_on_empty_text_and_whole_numbers(client):
+    shapes = client.get("/openapi.json").json()["components"]["schemas"]
+    for shape, key in (("NewEpisode", "content"), ("Question", "query"), ("Entity", "name")):
+        assert shapes[shape]["properties"][key]["minLength"] == 1
+    for company in ("Acme", "Beta"):
+        teach(client, "Alice", company, "2020-01-01")
+    assert len(client.post("/v1/search", json={"query": "alice", "k": 1.0}).json()["hits"]) == 1
 
 
 def test_the_guard_stands_before_every_route(client, client_of):
