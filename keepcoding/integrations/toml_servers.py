@@ -11,10 +11,13 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from keepcoding.system.document_limits import check_toml
+
 TABLE = "mcp_servers"
 
 
 def read(text: str) -> dict[str, Any]:
+    check_toml(text)
     try:
         return tomlkit.parse(text).unwrap()
     except TOMLKitError as error:

@@ -65,6 +65,7 @@ def test_no_key_moves_to_another_table(repo):
         (".mcp.json", "{,}", "a comma straight after `{`"),
         (".codex/config.toml", "[a]\nb = 1\nb = 2\n", "not valid TOML"),
         (".codex/config.toml", "a = " + "[" * 5000, "nest"),
+        (".codex/config.toml", "a." * 5000 + "a = 1", "more than 50 levels deep"),
     ],
     ids=lambda value: value[:12],
 )
