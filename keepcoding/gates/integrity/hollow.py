@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
@@ -52,7 +53,10 @@ def _only_comments_changed(runs: SuiteRuns) -> bool:
 
 def _gist(path: str, text: str) -> str:
     if family_of(path) == "python":
-        return ast.dump(module) if (module := parse_python(text)) else text
+        try:
+            return ast.dump(module) if (module := parse_python(text)) else text
+        except RecursionError:  # generated code may nest that deep
+            return text
     return "".join(_without_comments(text).split())
 
 
@@ -66,7 +70,8 @@ def _hollow_in(path: str, text: str) -> Iterator[str]:
         names = (found["name"] for found in _HOLLOW.finditer(_without_comments(text)))
         yield from (name for name in names if name not in _NOT_FUNCTIONS)
     elif not path.endswith(".pyi") and (module := parse_python(text)):
-        yield from _hollow_python(module, "")
+        with suppress(RecursionError):
+            yield from _hollow_python(module, "")
 
 
 def _hollow_python(scope: ast.Module | ast.ClassDef, prefix: str) -> Iterator[str]:

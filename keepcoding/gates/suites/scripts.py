@@ -15,6 +15,8 @@ _SHELLS = ("sh", "bash", "dash", "zsh")
 _FOLDER_OPTIONS = ("--prefix", "-C", "--cwd", "--dir", "--directory")
 _NPM_PLACEHOLDER = "no test specified"
 
+_Rules = dict[str, tuple[list[str], list[str]]]  # for each target: its prerequisites and its recipe
+
 
 class Script(NamedTuple):
     file: str  # empty for the text of `sh -c`
@@ -23,7 +25,7 @@ class Script(NamedTuple):
     folder: str = ""
 
     def commands(self) -> Iterator[list[str]]:
-        for line in (self.text or "").replace("\\\n", " ").splitlines():
+        for line in filter(str.strip, (self.text or "").replace("\\\n", " ").splitlines()):
             lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|")
             lexer.whitespace_split = True
             try:
@@ -99,17 +101,22 @@ def _make_target(words: list[str], folder: str, files: TreeFiles) -> Script:
     targets = targets or [name for name in rules if name[0] not in ".%"][:1]
     if not any(target in rules for target in targets) and "include " not in files.text(file):
         return Script(file, " ".join(targets), None, folder)
-    wanted = list(targets)
-    lines: list[str] = []
+    return Script(file, " ".join(targets), _recipes_for(targets, rules), folder)
+
+
+def _recipes_for(targets: list[str], rules: _Rules) -> str:
+    """Those of their prerequisites come first. Each is headed by a comment that lists what it needs."""
+    wanted, seen, recipes = list(targets), set(targets), []
     for target in wanted:
         needs, recipe = rules.get(target, ([], []))
-        wanted += [need for need in dict.fromkeys(needs) if need not in wanted]
-        lines[:0] = [f"# {' '.join(needs)}", *recipe]
-    return Script(file, " ".join(targets), "\n".join(lines), folder)
+        wanted += [need for need in dict.fromkeys(needs) if need not in seen]
+        seen.update(needs)
+        recipes.append("\n".join([f"# {' '.join(needs)}", *recipe]))
+    return "\n".join(reversed(recipes))
 
 
-def _rules(makefile: str) -> dict[str, tuple[list[str], list[str]]]:
-    """For each target: its prerequisites and its recipe, with plain variables filled in."""
+def _rules(makefile: str) -> _Rules:
+    """With plain variables filled in."""
     text = makefile.replace("\\\n", " ")
     variables = {
         "MAKE": "make",
@@ -117,7 +124,7 @@ def _rules(makefile: str) -> dict[str, tuple[list[str], list[str]]]:
     }
     for _ in range(2):
         text = re.sub(r"\$[({](\w+)[)}]", lambda use: variables.get(use[1], use[0])[:1000], text)
-    rules: dict[str, tuple[list[str], list[str]]] = {}
+    rules: _Rules = {}
     for targets, needs, inline, recipe in re.findall(
         r"^([^\s#=:][^=:\n]*)::?(?!=)([^;\n]*);?(.*)((?:\n(?:\t.*|#.*|(?=\n)))*)", text, re.MULTILINE
     ):

@@ -61,3 +61,8 @@ def test_a_change_of_comments_and_layout_is_a_warning(repo):
 )
 def test_any_other_change_is_not(repo, more, options):
     assert hollow.check(runs_of(repo, BEFORE, {**COMMENTED, **more}, **options)) == []
+
+
+def test_code_too_deep_to_read_is_passed_over(repo):
+    deep = "def f():\n    raise " + "+".join("1" * 1500)
+    assert hollow.check(runs_of(repo, {"a.py": deep}, {"a.py": f"{deep}+1"})) == []
