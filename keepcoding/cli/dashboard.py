@@ -41,13 +41,7 @@ def dashboard(
     from keepcoding.dashboard.http import guarded_app
     from keepcoding.system.serving import serve
 
-    def announce(url: str) -> None:
-        if invocation.as_json:
-            show_json({"url": url})
-        else:
-            Screen().line("The dashboard is at ", (url, "strong"))
-
-    serve(guarded_app(repository), "127.0.0.1", port, announce)
+    serve(guarded_app(repository), "127.0.0.1", port, invocation.announcer("The dashboard is at"))
 
 
 @command(commands, "pr-description", example="pr-description | gh pr create --body-file -", panel="Proof")

@@ -12,7 +12,7 @@ _LOOKS: dict[Outcome, tuple[str, Style]] = {
     Outcome.ERROR: ("!", "bad"),
     Outcome.SKIPPED: ("-", "faint"),
 }
-_LABELS: dict[str, tuple[str, Style]] = {
+SEVERITY_LABELS: dict[str, tuple[str, Style]] = {
     "warning": ("warning: ", "warning"),
     "waived": ("waived: ", "warning"),
 }
@@ -36,7 +36,7 @@ def _show_finding(screen: Screen, finding: Finding) -> None:
     message = finding.message.replace("\n", "\n      ")
     screen.line(
         "      ",
-        _LABELS.get(finding.severity, ""),
+        SEVERITY_LABELS.get(finding.severity, ""),
         (message, "faint" if finding.severity == "note" else "plain"),
     )
     for line in (finding.excerpt or "").splitlines():

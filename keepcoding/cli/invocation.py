@@ -81,6 +81,17 @@ class Invocation:
                 screen.line(("Next: ", "strong"), reply.next_step)
         raise typer.Exit(reply.exit_code)
 
+    def announcer(self, words: str, path: str = "") -> Callable[[str], None]:
+        """What a server calls with its URL, once it listens."""
+
+        def announce(url: str) -> None:
+            if self.as_json:
+                show_json({"url": url + path})
+            else:
+                Screen().line(f"{words} ", (url + path, "strong"))
+
+        return announce
+
     def run(
         self,
         operation: Operation[Any, Output],

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 import typer
 
 from keepcoding.cli.invocation import Invocation, command
-from keepcoding.cli.screen import Screen, show_json
 
 commands = typer.Typer()
 
@@ -42,10 +41,5 @@ def mcp_http(
 
     settings = Settings.read(os.environ, host, port)
 
-    def announce(url: str) -> None:
-        if invocation.as_json:
-            show_json({"url": url + settings.path})
-        else:
-            Screen().line(f"Keep Coding serves MCP at {url}{settings.path}")
-
+    announce = invocation.announcer("Keep Coding serves MCP at", settings.path)
     serve(build_app(settings, all_tools=tools == "all"), settings.host, settings.port, announce)

@@ -267,17 +267,11 @@ def serve(
     from keepcoding.memory_api.http import guarded_app
     from keepcoding.system import serving
 
-    def announce(url: str) -> None:
-        if invocation.as_json:
-            show_json({"url": url})
-        else:
-            Screen().line("Memory is listening on ", (url, "strong"))
-
     with operations.open_knowledge(Call(invocation.directory)) as knowledge:
         app = guarded_app(knowledge, host, allow_host or ())
         with knowledge.memory.backend.reading():
             pass  # a database that cannot be used is reported now, and not to the first caller
-        serving.serve(app, host, port, announce)
+        serving.serve(app, host, port, invocation.announcer("Memory is listening on"))
 
 
 @command(memory, "hook", example="memory hook < payload.json")

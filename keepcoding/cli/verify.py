@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from keepcoding.cli.gate_report import SEVERITY_LABELS
 from keepcoding.cli.invocation import Invocation, command
 from keepcoding.cli.screen import Screen, Style
 from keepcoding.domain.errors import UsageError
@@ -17,10 +18,6 @@ from keepcoding.workflow.verify.report import CheckpointReport
 commands = typer.Typer()
 
 _MARKS: dict[bool, tuple[str, Style]] = {True: ("  ✓ ", "good"), False: ("  ✗ ", "bad")}
-_LABELS: dict[str, tuple[str, Style]] = {
-    "warning": ("warning: ", "warning"),
-    "waived": ("waived: ", "warning"),
-}
 
 
 @command(commands, "verify", example="verify --replay --since origin/main", panel="Proof")
@@ -94,7 +91,9 @@ def _whereabouts(report: CheckpointReport) -> str:
 
 def _show_finding(screen: Screen, finding: Finding, indent: str, *, with_excerpt: bool) -> None:
     place = f" ({finding.path})" if finding.path and finding.path not in finding.message else ""
-    screen.line(indent, _LABELS.get(finding.severity, ""), one_line(finding.message, 1000), (place, "faint"))
+    screen.line(
+        indent, SEVERITY_LABELS.get(finding.severity, ""), one_line(finding.message, 1000), (place, "faint")
+    )
     for line in (finding.excerpt or "").splitlines() if with_excerpt else ():
         screen.line((f"{indent}│ ", "faint"), line)
 

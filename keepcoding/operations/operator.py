@@ -102,12 +102,10 @@ def waive(call: Call, request: WaiveInput) -> WaiveReply:
             phase = records.phases.get(waivers[0].phase_id)
     if phase is None:
         step = "Run `keep-coding complete` again."
+    elif phase.blocked:
+        step = f"Run `keep-coding unblock {phase.id}`."
     else:
-        step = (
-            f"Run `keep-coding unblock {phase.id}`."
-            if phase.blocked
-            else f'Run `keep-coding checkpoint {phase.id} -m "SUMMARY"`.'
-        )
+        step = f'Run `keep-coding checkpoint {phase.id} -m "SUMMARY"`.'
     return WaiveReply(waivers=waivers, next_step=step)
 
 
