@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 MOST_REPORT_BYTES = 64 * 1024 * 1024
 
 UNEXPECTED_PASS = "it passed, but is marked as expected to fail"
+NOT_BUILT = "its program was not built"
 
 Status = Literal["passed", "skipped", "failed"]
 _BEST_FIRST: tuple[Status, ...] = ("passed", "skipped", "failed")
@@ -54,6 +55,10 @@ class Report:
 
     def in_file(self, file: str) -> list[Result]:
         return self._by_file.get(file, [])
+
+    def was_not_built(self, result: Result) -> bool:
+        same = self._by_id.get(result.id)
+        return same is not None and same.remark == NOT_BUILT
 
     def statuses_of(self, result: Result) -> set[Status]:
         """How a test from another report fared in this one. Empty where it is not here."""

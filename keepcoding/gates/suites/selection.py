@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER
+from keepcoding.gates.suites.builds import builds_before
 from keepcoding.gates.suites.commands import Launch, recognise
 from keepcoding.gates.suites.detection import likely_commands
 from keepcoding.gates.suites.runners.interface import KnownRunner
@@ -48,8 +49,9 @@ class Selection:
             mine, remaining = _split(remaining, runner)
             commands += [self._from_template(self._template, runner, mine)] if mine else []
         for launch in self._launches if remaining else ():
-            mine, remaining = _split(remaining, launch.runner)
-            commands += [launch.command_for(launch.runner.targets_for(mine))] if mine else []
+            if not self._is_left_to_the_full_suite(launch.runner):
+                mine, remaining = _split(remaining, launch.runner)
+                commands += [launch.command_for(launch.runner.targets_for(mine))] if mine else []
         if remaining and self._full_suite:
             return self.for_everything(), []
         return self._not_run_anyway(commands), remaining
@@ -70,6 +72,10 @@ class Selection:
         )
         return [launch for launch in launches if launch and launch.is_reusable]
 
+    def _is_left_to_the_full_suite(self, runner: KnownRunner) -> bool:
+        """ctest cannot be given files anyway, and the full suite knows how to build for it."""
+        return runner.name == "ctest" and any(each.runner is runner for each in self._full_suite)
+
     def _from_template(self, template: str, runner: KnownRunner | None, tests: list[str]) -> str:
         command = template.replace(
             TESTS_PLACEHOLDER, shlex.join(runner.targets_for(tests) if runner else tests)
@@ -80,8 +86,11 @@ class Selection:
     def _not_run_anyway(self, commands: Iterable[str]) -> list[str]:
         accepted = {command.text for command in self._acceptance}
         run_whole = {each.runner for each in self._acceptance if each.launch and self._is_whole(each.launch)}
-        others = (recognise(text, self._files) for text in commands if text not in accepted)
-        return [command.text for command in others if command.runner not in run_whole]
+        wanted = []
+        for command in (recognise(text, self._files) for text in commands):
+            if command.text not in accepted and command.runner not in run_whole:
+                wanted += [*builds_before(command, self._full_suite, self._runs.preparation), command.text]
+        return [text for text in dict.fromkeys(wanted) if text not in accepted]
 
     def _is_whole(self, launch: Launch) -> bool:
         if launch.folder or launch.is_narrowed:

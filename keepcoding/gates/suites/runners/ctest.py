@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from keepcoding.gates.suites.reports import Result, Status, UnreadableReportError
+from keepcoding.gates.suites.reports import NOT_BUILT, Result, Status, UnreadableReportError
 from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunner, Request
 
 _QUIET = ("-Q", "--quiet", "--progress")
@@ -43,7 +43,10 @@ class CTest(KnownRunner):
             return [] if "No tests were found" in answer.output else None
         if len(lines) < int(lines[0][0]):
             raise UnreadableReportError("is cut short")
-        return [Result("", name, _STATUSES.get(said, "failed")) for _, name, said in lines]
+        return [
+            Result("", name, _STATUSES.get(said, "failed"), NOT_BUILT if said == "Not Run" else "")
+            for _, name, said in lines
+        ]
 
     def targets_for(self, tests: Sequence[str]) -> list[str]:
         """ctest knows names, and not files."""

@@ -1,0 +1,54 @@
+"""What must be built before a test command that is not one of the phase's own.
+
+ctest, like a test program, builds nothing: it runs whatever an earlier build left, or finds no program.
+"""
+
+from collections.abc import Sequence
+from itertools import dropwhile, pairwise
+
+from keepcoding.domain.command_line import parse_command, program_name
+from keepcoding.gates.suites.commands import SuiteCommand, written_out
+from keepcoding.gates.suites.purposes import Purpose
+
+_TARGET_OPTIONS = ("--target", "-t")
+
+
+def _needs_a_build(command: SuiteCommand) -> bool:
+    launch = command.launch
+    return bool(launch and launch.runner.name == "ctest" and "--build-and-test" not in launch.arguments)
+
+
+def builds_before(
+    command: SuiteCommand, full_suite: Sequence[SuiteCommand], preparation: Sequence[str]
+) -> list[str]:
+    """`preparation` is what the acceptance commands build, which may be no more than their own tests."""
+    texts = [each.text for each in full_suite]
+    earlier = full_suite[: texts.index(command.text)] if command.text in texts else []
+    planned = [each.text for each in earlier if each.purpose is Purpose.PREPARES]
+    if planned or not _needs_a_build(command):
+        return planned
+    return [whole for text in preparation if (whole := _for_every_target(text))]
+
+
+def _for_every_target(build: str) -> str | None:
+    """The same build without its choice of targets. None where it makes no such choice."""
+    line = parse_command(build)
+    program, *arguments = line.argv
+    if program_name(program) in ("make", "ninja"):
+        options = dict(pairwise(arguments))
+        targets = [word for word in arguments if word[:1].isalpha() and "=" not in word]
+        if "-C" in options and set(targets) - {options["-C"]}:
+            return written_out(line.settings, [program, "-C", options["-C"]])
+    elif program_name(program) == "cmake" and "--build" in arguments:
+        kept = _without_targets(arguments)
+        if kept != arguments:
+            return written_out(line.settings, [program, *kept])
+    return None
+
+
+def _without_targets(arguments: list[str]) -> list[str]:
+    for at, word in enumerate(arguments):
+        if word.partition("=")[0] in _TARGET_OPTIONS:
+            later = dropwhile(lambda each: not each.startswith("-"), arguments[at + 1 :])
+            return [*arguments[:at], *_without_targets(list(later))]
+    return arguments
