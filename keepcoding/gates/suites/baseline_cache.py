@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from keepcoding.gates.interface import fingerprint
-from keepcoding.gates.suites.reports import Report, Result
+from keepcoding.gates.suites.reports import NOT_BUILT, Report, Result
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.system.files import write_atomically
 
-_FORMAT_VERSION = 1  # part of the key: an entry of another version is never read
+_FORMAT_VERSION = 2  # part of the key: an entry of another version is never read
 _KEPT_SECONDS = 14 * 24 * 3600
 
 
@@ -23,6 +23,8 @@ class AtStart(NamedTuple):
         """Whether a test that fails now failed then too, perhaps in a file that has since been renamed."""
         if self.report is None:
             return False
+        if self.report.was_not_built(result):
+            return result.remark == NOT_BUILT
         if statuses := self.report.statuses_of(result):
             return "failed" in statuses and (bool(result.name) or "passed" not in statuses)
         return any(old.name == result.name and not files_now.holds(old.file) for old in self.report.failed)

@@ -11,6 +11,7 @@ from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.interface import Trial
 from keepcoding.gates.suites.baseline_cache import AtStart, BaselineCache
 from keepcoding.gates.suites.build_products import BuildProducts
+from keepcoding.gates.suites.builds import builds_before
 from keepcoding.gates.suites.commands import SuiteCommand, recognise
 from keepcoding.gates.suites.ignored_files import IgnoredFiles, survey
 from keepcoding.gates.suites.older_trees import fitted
@@ -177,7 +178,12 @@ class SuiteRuns:
 
     def _builds(self, files: TreeFiles, ignored: IgnoredFiles, texts: Sequence[str]) -> list[str]:
         """What must run in a bare checkout before the tests can."""
-        builds = [command for text in self.preparation if (command := self.fitted(text, files))]
+        full_suite = [recognise(text, files) for text in self.trial.contract.full_suite]
+        wanted = list(self.preparation)
+        for text in texts:
+            if text not in self.trial.phase.acceptance_commands:
+                wanted += builds_before(recognise(text, files), full_suite, self.preparation)
+        builds = [command for text in wanted if (command := self.fitted(text, files))]
         planned = " ".join([*builds, *texts])
         for folder in map(shlex.quote, ignored.cmake_folders):
             if folder in planned and "-B" not in planned and "--preset" not in planned:
