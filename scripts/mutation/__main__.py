@@ -6,24 +6,30 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from scripts.mutation import ledger, trials
+from scripts.mutation import ledger
 from scripts.mutation.ledger import Result, Survey
-from scripts.mutation.mutants import Mutant, mutants_of
+from scripts.mutation.mutants import Mutant, mutants_of, places_in
+from scripts.mutation.trials import Bench
 
 
 class Hunt:
     """Picks the tests for each mutant, and learns from each kill."""
 
-    def __init__(self, folders: Sequence[str], mutants: Sequence[Mutant], seconds: float) -> None:
+    def __init__(self, bench: Bench, mutants: Sequence[Mutant], seconds: float) -> None:
         self.seconds = seconds
-        self.run_on_import = trials.preload()
+        self.bench = bench
         self.results = ledger.latest(Result)
         self.sound: dict[str, bool] = {}  # whether a test passes at this HEAD, where that has been seen
         self.covering: dict[str, list[Survey]] = defaultdict(list)  # by line, by function and by file
         self.kills: Counter[tuple[str, str | None]] = Counter()
         self.rarities: dict[tuple[str, str], float] = {}
-        self.tests = trials.survey(folders)
+        self.tests = bench.survey()
+        # By function: the tests that were surveyed before it changed, and so may reach any line of it.
+        self.outdated: dict[str, list[Survey]] = defaultdict(list)
+        current = {place for path in {each.path for each in mutants} for _, place in places_in(path).values()}
         for test in self.tests:
+            for function in {_areas(place)[1] for place in set(test.places) - current}:
+                self.outdated[function].append(test)
             for area in {area for place in test.places for area in _areas(place)}:
                 self.covering[area].append(test)
         for mutant in mutants:
@@ -32,10 +38,10 @@ class Hunt:
 
     def attempt(self, mutant: Mutant) -> Result:
         spared_by = self.results[mutant.id].spared_by if mutant.id in self.results else []
-        reimport = not mutant.function or not self.run_on_import.isdisjoint(mutant.places)
+        reimport = not mutant.function or not self.bench.run_on_import.isdisjoint(mutant.places)
         killer = None
         while not killer and (tests := self._choose(mutant, reimport, spared_by)):
-            failed = trials.first_to_fail(tests, mutant, reimport=reimport)
+            failed = self.bench.first_to_fail(tests, mutant, reimport=reimport)
             self.sound |= {test.id: True for test in tests[:failed]}
             spared_by = [*spared_by, *(test.version for test in tests[:failed])]
             if failed is None:
@@ -52,9 +58,9 @@ class Hunt:
         line, function, file = _areas(mutant.places[0])
         areas = [file] if reimport else [line, mutant.places[1], function]
         tests = next(filter(None, (self.covering[area] for area in areas)), [])
-        if reimport:  # a model's limits are checked by tests that run none of its lines
-            named = [test for test in self.tests if _is_namesake(test, mutant)]
-            tests = list({test.id: test for test in [*tests, *named]}.values())
+        # A model's limits are checked by tests that run none of its lines, and a survey may predate a function.
+        named = [test for test in self.tests if _is_namesake(test, mutant)] if reimport or not tests else []
+        tests = list({test.id: test for test in [*tests, *self.outdated[function], *named]}.values())
 
         def promise(test: Survey) -> float:
             kills = sum(weight * self.kills[area, test.id] for weight, area in ((8, line), (2, function)))
@@ -87,7 +93,7 @@ class Hunt:
 
     def _is_sound(self, test: Survey) -> bool:
         if test.id not in self.sound:
-            self.sound[test.id] = trials.first_to_fail([test]) is None
+            self.sound[test.id] = self.bench.first_to_fail([test]) is None
         return self.sound[test.id]
 
     def _learn(self, mutant: Mutant, result: Result) -> None:
@@ -142,9 +148,10 @@ def main() -> None:
 
     files = {file for path in options.paths for file in (path.rglob("*.py") if path.is_dir() else [path])}
     mutants = sorted((mutant for file in files for mutant in mutants_of(file)), key=lambda mutant: mutant.id)
-    if not options.report:
-        deadline = time.monotonic() + 60 * options.minutes
-        hunt = Hunt(options.tests, mutants, options.seconds)
+    deadline = time.monotonic() + 60 * options.minutes
+
+    def work(bench: Bench) -> None:
+        hunt = Hunt(bench, mutants, options.seconds)
         print(f"{len(hunt.tests)} passing tests, {len(mutants)} mutants")
         for mutant in mutants:
             earlier = hunt.results.get(mutant.id)
@@ -153,6 +160,9 @@ def main() -> None:
                 ledger.record(result := hunt.attempt(mutant))
                 if not result.killer:
                     print(result.outcome, mutant)
+
+    if not options.report:
+        Bench(work).open(options.tests)
     report(mutants, listing=options.report)
 
 

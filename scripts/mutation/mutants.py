@@ -30,6 +30,7 @@ _OTHER_OPERATOR: dict[type[ast.operator], type[ast.operator]] = {
 }
 _OTHER_FUNCTION = {"any": "all", "all": "any", "min": "max", "max": "min", "sorted": "list"}
 _TIDYING_METHODS = {"strip", "lstrip", "rstrip", "lower", "casefold", "removeprefix", "removesuffix"}
+_LARGEST_NUMBER = 10  # a larger one is a width or a size, where one more is as right
 _TYPE_FIELDS = {"annotation", "returns"}
 
 
@@ -154,7 +155,7 @@ def _other_expressions(node: ast.expr) -> Iterator[ast.expr]:
             yield ast.BinOp(left, _OTHER_OPERATOR[type(operator)](), right)
         case ast.Constant(bool(value)):
             yield ast.Constant(not value)
-        case ast.Constant(int(value) | float(value)):
+        case ast.Constant(int(value) | float(value)) if value <= _LARGEST_NUMBER:
             yield ast.Constant(value + 1)
         case ast.List(items) | ast.Tuple(items) if any(isinstance(item, ast.Starred) for item in items):
             if isinstance(node.ctx, ast.Load):

@@ -11,13 +11,16 @@ import resource
 import shutil
 import signal
 import sys
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.util import cache_from_source
 from pathlib import Path
 from types import CodeType, FunctionType
 
 import coverage
+import hypothesis
 import pytest
+from _pytest.runner import runtestprotocol
+from hypothesis import strategies
 
 from scripts.mutation import ledger
 from scripts.mutation.ledger import Survey
@@ -25,16 +28,16 @@ from scripts.mutation.mutants import Mutant, digest, places_in
 
 _PRELOADED = ("cli", "operations", "workflow", "gates", "claims", "store", "system", "domain")
 _LIBRARIES = (
-    *("hypothesis.strategies", "sqlalchemy.dialects.sqlite", "alembic.command", "rich.console", "typer"),
+    *("sqlalchemy.dialects.sqlite", "alembic.command", "rich.console", "typer"),
     *("wcmatch.glob", "pydantic.main", "yaml", "pdb", "unittest.mock"),
 )
 _TEMP = Path("/tmp/tests")
-_NOTES = Path("/tmp/notes")
+_RUNNING = Path("/tmp/running")  # the index of the test that a fork has reached
 _MOST_BYTES = 4 << 30
 _places_in = functools.cache(places_in)
 
 
-def preload() -> set[str]:
+def _preload() -> set[str]:
     """Import what most tests need, and return the places that this runs."""
     for library in _LIBRARIES:
         importlib.import_module(library)
@@ -51,78 +54,92 @@ def preload() -> set[str]:
     return set(_places_run(tracer))
 
 
-def survey(folders: Sequence[str]) -> list[Survey]:
-    """The passing tests in these folders. Only those that are new or changed are run."""
-    if _in_fork(lambda: _pytest(["-m", "not slow", *folders], _Surveyor())) not in (0, 1, 5):
-        sys.exit(f"pytest could not collect {' '.join(folders)} at HEAD.")
-    known = ledger.latest(Survey)
-    return [known[name] for name in _NOTES.read_text().splitlines() if name in known and known[name].passed]
+class Bench:
+    """Holds the tests, collected once. `work` is called from inside that pytest session."""
 
+    def __init__(self, work: Callable[["Bench"], None]) -> None:
+        self._work = work
 
-def first_to_fail(
-    tests: Sequence[Survey], mutant: Mutant | None = None, *, reimport: bool = False
-) -> int | None:
-    """The index of the first test that fails, hangs or cannot be loaded."""
+    def open(self, folders: Sequence[str]) -> None:
+        self.run_on_import = _preload()
+        if _pytest(["-m", "not slow", *folders], self):
+            sys.exit(f"pytest could not run {' '.join(folders)} at HEAD.")
 
-    def run() -> int:
-        if mutant and (reimport or not _swap_code(mutant.path)):
-            for name in [name for name in sys.modules if name.partition(".")[0] == "keepcoding"]:
-                del sys.modules[name]
-        files = dict.fromkeys(test.id.partition("::")[0] for test in tests)
-        return _pytest(["-x", *files], _Watchdog(tests))
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        if session.testsfailed:
+            return None
+        self._items = {item.nodeid: item for item in session.items}
+        hypothesis.find(strategies.text(), bool)  # its first use reads every module, which takes seconds
+        self._work(self)
+        return True
 
-    _NOTES.write_text("0")
-    with _on_disk(mutant) if mutant else contextlib.nullcontext():
-        return int(_NOTES.read_text()) if _in_fork(run) else None
-
-
-class _Surveyor:
-    def __init__(self) -> None:
-        self.passed = False
-
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Function]) -> None:
-        _NOTES.write_text("\n".join(item.nodeid for item in items))
+    def survey(self) -> list[Survey]:
+        """The passing tests. Only those that are new or changed are run."""
+        versions = {_version(item): item for item in self._items.values()}
         known = {test.version for test in ledger.history(Survey)}
-        items[:] = [item for item in items if _version(item) not in known]
+        _in_fork(lambda: _survey([item for version, item in versions.items() if version not in known]))
+        surveyed = {test.version: test for test in ledger.history(Survey)}
+        return [test for version, test in surveyed.items() if version in versions and test.passed]
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_protocol(self, item: pytest.Function) -> Generator[None, object, object]:
-        tracer, started, self.passed = _tracer(), sum(os.times()[:4]), True
-        with tracer.collect():
-            result = yield
-        seconds = round(sum(os.times()[:4]) - started, 2)
-        ledger.record(Survey(item.nodeid, _version(item), self.passed, seconds, _places_run(tracer)))
-        return result
+    def first_to_fail(
+        self, tests: Sequence[Survey], mutant: Mutant | None = None, *, reimport: bool = False
+    ) -> int | None:
+        """The index of the first test that fails, hangs or cannot be loaded."""
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self.passed &= report.passed
+        def run() -> int:
+            _allow(1)
+            if not mutant or (not reimport and _swap_code(mutant.path)):
+                return _run(tests, self._items)
+            for name in [name for name in sys.modules if name.partition(".")[0] in ("keepcoding", "tests")]:
+                del sys.modules[name]
+            return _pytest(list(dict.fromkeys(test.id.partition("::")[0] for test in tests)), _Anew(tests))
+
+        _RUNNING.write_text("0")
+        with _on_disk(mutant) if mutant else contextlib.nullcontext():
+            return int(_RUNNING.read_text()) if _in_fork(run) else None
 
 
-class _Watchdog:
-    """Runs the given tests in their order, notes which one is running, and ends one that hangs."""
+class _Anew:
+    """Runs tests that were collected again, after a change to what happens on import."""
 
     def __init__(self, tests: Sequence[Survey]) -> None:
-        self.tests = tests
-        self.order = {test.id: index for index, test in enumerate(tests)}
-        self._allow(1)
+        self._tests = tests
 
-    @pytest.hookimpl(trylast=True)
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        by_id = {item.nodeid: item for item in items}
-        items[:] = [by_id[name] for name in self.order]
-
-    def pytest_runtest_logstart(self, nodeid: str) -> None:
-        _NOTES.write_text(str(self.order[nodeid]))
-        self._allow(self.tests[self.order[nodeid]].seconds)
-
-    def _allow(self, seconds: float) -> None:
-        # CPU time ends a loop, whatever the machine's load; the clock only has to end a wait.
-        signal.setitimer(signal.ITIMER_PROF, 5 + 3 * seconds)
-        signal.alarm(int(60 + 20 * seconds))
+    def pytest_runtestloop(self, session: pytest.Session) -> None:
+        os._exit(_run(self._tests, {item.nodeid: item for item in session.items}))
 
 
-def _version(item: pytest.Function) -> str:
+def _survey(items: Sequence[pytest.Item]) -> int:
+    for item in items:
+        tracer, started = _tracer(), sum(os.times()[:4])
+        with tracer.collect():
+            passed = _passes(item)
+        seconds = round(sum(os.times()[:4]) - started, 2)
+        ledger.record(Survey(item.nodeid, _version(item), passed, seconds, _places_run(tracer)))
+    return 0
+
+
+def _run(tests: Sequence[Survey], items: Mapping[str, pytest.Item]) -> int:
+    for index, test in enumerate(tests):
+        _RUNNING.write_text(str(index))
+        _allow(test.seconds)
+        if not _passes(items[test.id]):
+            return 1
+    return 0
+
+
+def _passes(item: pytest.Item) -> bool:
+    return all(report.passed for report in runtestprotocol(item, log=False))
+
+
+def _allow(seconds: float) -> None:
+    # CPU time ends a loop, whatever the machine's load; the clock only has to end a wait.
+    signal.setitimer(signal.ITIMER_PROF, 5 + 3 * seconds)
+    signal.alarm(int(60 + 20 * seconds))
+
+
+def _version(item: pytest.Item) -> str:
+    assert isinstance(item, pytest.Function)
     return digest(item.nodeid, _source_of(item.function))
 
 
@@ -153,7 +170,15 @@ def _pytest(arguments: list[str], plugin: object) -> int:
         def pytest_sessionstart(self) -> None:
             del os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"]  # the projects under test have their own pytest
 
-    options = ["-p", "no:cacheprovider", "--tb=no", f"--basetemp={_TEMP}"]
+    options = [
+        "-p",
+        "no:cacheprovider",
+        "-qq",
+        "--capture=no",
+        "--tb=no",
+        "--disable-warnings",
+        f"--basetemp={_TEMP}",
+    ]
     return pytest.main([*options, *arguments], plugins=[plugin, Restore()])
 
 
