@@ -17,6 +17,8 @@ def edited(name: str, data: bytes | None, edits: Iterable[Callable[[str], str]])
     errors = "surrogateescape" if encoding in ("utf-8", "cp1252") else "strict"
     try:
         text = data.decode(encoding, errors)
+        if "\0" in text:  # such as UTF-16 that we did not recognise, which an addition would ruin
+            raise ValueError("it is not a text file; save it as UTF-8")
         mark = "\ufeff" if text.startswith("\ufeff") else ""
         newline = _line_ending(text)
         text = text.removeprefix(mark).replace(newline, "\n")

@@ -4,6 +4,7 @@ Each result is read back, since tomlkit can move keys to another table when it e
 """
 
 import re
+import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
@@ -18,7 +19,9 @@ TABLE = "mcp_servers"
 
 def read(text: str) -> dict[str, Any]:
     check_toml(text)
-    try:
+    with suppress(ValueError):
+        return tomllib.loads(text)
+    try:  # far slower, but it knows TOML 1.1
         return tomlkit.parse(text).unwrap()
     except TOMLKitError as error:
         raise ValueError(f"it is not valid TOML: {error}") from None

@@ -45,7 +45,8 @@ def cut_block(text: str, name: str, file: str = "The file") -> str:
 
 
 def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
+    """The one that most lines have."""
+    return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
 
 
 def _span(text: str, name: str, file: str) -> tuple[int, int] | None:

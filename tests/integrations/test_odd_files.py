@@ -26,6 +26,13 @@ def test_instructions_keep_bytes_that_we_cannot_read(repo, rules):
     assert (repo.root / "AGENTS.md").read_bytes() == rules
 
 
+def test_a_stray_carriage_return_does_not_change_the_blocks_line_endings(repo):
+    repo.write({"AGENTS.md": b"# Rules\n\nBe brief.\r"})
+    repo.ok("install", "kilo")
+    assert {file["action"] for file in repo.ok("install", "kilo")["files"]} == {"unchanged"}
+    assert (repo.root / "AGENTS.md").read_bytes().count(b"\r") == 1
+
+
 def test_settings_that_hold_only_comments_are_added_to(repo):
     repo.write({".vscode/mcp.json": '// {"servers": {}}'})
     repo.ok("install", "vscode")
@@ -62,16 +69,18 @@ def test_no_key_moves_to_another_table(repo):
     ("name", "content", "cause"),
     [
         (".mcp.json", "```json\n{}\n```\n", "Markdown code fence"),
+        ("AGENTS.md", "規則\nBe brief.".encode("utf-16-le"), "not a text file"),
         (".mcp.json", "{,}", "a comma straight after `{`"),
         (".codex/config.toml", "[a]\nb = 1\nb = 2\n", "not valid TOML"),
         (".codex/config.toml", "a = " + "[" * 5000, "nest"),
         (".codex/config.toml", "a." * 5000 + "a = 1", "more than 50 levels deep"),
     ],
-    ids=lambda value: value[:12],
+    ids=lambda value: str(value)[:12],
 )
 def test_what_the_host_could_not_read_either_is_refused_by_name(repo, name, content, cause):
     repo.write({name: content})
+    before = (repo.root / name).read_bytes()
     result = repo.cli("install", "claude", "codex", "--json")
     assert (result.code, result.json["error"]["code"]) == (1, "unreadable-settings")
     assert cause in result.json["error"]["message"]
-    assert repo.read(name) == content
+    assert (repo.root / name).read_bytes() == before
