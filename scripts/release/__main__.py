@@ -3,10 +3,11 @@
 import argparse
 import sys
 
-from scripts.release import formats, reference, surface
+from scripts.release import reference, surface
+from scripts.release.formats import archives
 
 parser = argparse.ArgumentParser(prog="scripts/snapshot", description=__doc__)
-parser.add_argument("--formats", action="store_true", help="also record this version's stored formats")
+parser.add_argument("--formats", action="store_true", help="also record this version's stored formats, once")
 parser.add_argument("--unreleased", action="store_true", help="drop promises that no release has made")
 asked = parser.parse_args()
 
@@ -18,4 +19,4 @@ if broken and not asked.unreleased:
     )
 surface.FILE.write_text(surface.as_text(now), encoding="utf-8")
 reference.FILE.write_text(reference.page(), encoding="utf-8")
-print(surface.FILE, reference.FILE, *([formats.record()] if asked.formats else []), sep="\n")
+print(surface.FILE, reference.FILE, *(archives.record_missing() if asked.formats else []), sep="\n")

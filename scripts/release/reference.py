@@ -4,8 +4,9 @@ import inspect
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
+from keepcoding.cli.help import spelling_of_argument, spelling_of_value
 from scripts.release import commands, source, surface
 from scripts.release.variables import VARIABLES
 
@@ -109,15 +110,10 @@ def _parameters(parameters: Iterable[Any]) -> str:
 
 
 def _spelling(parameter: Any) -> str:
-    annotation = parameter.type_descriptor.annotation
     if parameter.param_type_name == "argument":
-        name = parameter.name.upper() + ("..." if parameter.nargs == -1 else "")
-        return f"`{parameter.metavar or (name if parameter.required else f'[{name}]')}`"
-    if get_origin(annotation) is Literal:
-        value = "|".join(get_args(annotation))
-    else:
-        value = parameter.metavar or {int: "N", float: "X"}.get(annotation, "TEXT")
-    return f"`{', '.join(commands.flags_of(parameter))}{'' if parameter.is_flag else ' ' + value}`"
+        return f"`{spelling_of_argument(parameter)}`"
+    spelled = f"{', '.join(commands.flags_of(parameter))} {spelling_of_value(parameter)}"
+    return f"`{spelled.rstrip()}`"
 
 
 def _meaning(parameter: Any) -> str:

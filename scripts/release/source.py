@@ -19,27 +19,35 @@ class ErrorSite(NamedTuple):
 
 
 @cache
-def _texts() -> list[str]:
-    return [path.read_text(encoding="utf-8") for path in sorted((CHECKOUT / "keepcoding").rglob("*.py"))]
+def modules() -> dict[Path, str]:
+    """The text of each, by its path inside the package."""
+    package = CHECKOUT / "keepcoding"
+    return {
+        path.relative_to(package): path.read_text(encoding="utf-8") for path in sorted(package.rglob("*.py"))
+    }
 
 
 def variables() -> set[str]:
-    return {name for text in _texts() for name in re.findall(r"\bKEEP_CODING_[A-Z_]*[A-Z]\b", text)}
+    return {name for text in modules().values() for name in re.findall(r"\bKEEP_CODING_[A-Z_]*[A-Z]\b", text)}
 
 
 @cache
 def error_sites() -> list[ErrorSite]:
     """Wherever an error is made with a literal code. The claim commands' GKnnn codes are not among them."""
     exit_codes = {name: kind.exit_code for name, kind in vars(errors).items() if name.endswith("Error")}
-    for text in _texts():
+    for text in modules().values():
         for name, base in re.findall(r"^class (\w+)\((\w+Error)\)", text, re.MULTILINE):
             if base in exit_codes:
                 exit_codes.setdefault(name, exit_codes[base])
-    return sorted({site for text in _texts() if "Error(" in text for site in _sites_in(text, exit_codes)})
+    return sorted(
+        {site for text in modules().values() if "Error" in text for site in _sites_in(text, exit_codes)}
+    )
 
 
 def _sites_in(text: str, exit_codes: dict[str, int]) -> Iterator[ErrorSite]:
     assigned: dict[str, ast.expr] = {}
+    passed_kinds = re.findall(r"(\w+): type\[(\w+Error)\]", text)
+    exit_codes = exit_codes | {name: exit_codes[kind] for name, kind in passed_kinds if kind in exit_codes}
     nodes = (node for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Assign | ast.Call))
     for node in sorted(nodes, key=lambda node: node.lineno):
         match node:

@@ -1,4 +1,4 @@
-"""What callers may rely on: commands, flags, JSON keys, MCP tools, routes, error codes and Python names.
+"""What callers may rely on: commands, flags, JSON keys, MCP tools, routes, events, codes and Python names.
 
 A surface maps each thing to its features. A later one may have more of both. It breaks a caller if it has
 lost any, or if a thing that was already there `requires` something new.
@@ -14,6 +14,7 @@ from keepcoding.dashboard import http as dashboard_http
 from keepcoding.dashboard.source import Source
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.plan import Amendment, Plan
+from keepcoding.domain.records import PlanVersion
 from keepcoding.integrations.hosts import HOSTS
 from keepcoding.mcp_server import http, tools
 from keepcoding.memory_api import http as memory_http
@@ -21,7 +22,7 @@ from keepcoding.memory_api.agent import Memory
 from keepcoding.operations.catalogue import all_operations
 from keepcoding.system.git import Repository
 from keepcoding.workflow.knowledge import Knowledge
-from scripts.release import commands, source
+from scripts.release import commands, dashboard_keys, emitted, source
 from scripts.release.variables import VARIABLES
 
 Surface = dict[str, set[str]]
@@ -37,10 +38,13 @@ def current() -> Surface:
         **dict(_commands()),
         **dict(_operations()),
         **dict(_routes()),
+        **{f"page of the dashboard {route}": keys for route, keys in dashboard_keys.by_route().items()},
+        **dict(_events()),
         **dict(_python_names()),
         "document plan": _input(Plan.model_json_schema()),
         "document amendment": _input(Amendment.model_json_schema()),
         "error codes": {f"{site.code} exits {site.exit_code}" for site in source.error_sites()},
+        "finding codes": emitted.finding_codes(),
         "environment variables": set(VARIABLES),
         "hosts": set(HOSTS),
     }
@@ -115,6 +119,12 @@ def _routes() -> _Things:
             if "requestBody" in route:
                 yield f"{name} body", _input(_json_body(route["requestBody"]), document)
             yield f"{name} reply", _keys(_json_body(route["responses"]["200"]), document)
+
+
+def _events() -> _Things:
+    whole_records = {"plan_replaced": set(PlanVersion.model_json_schema(mode="serialization")["properties"])}
+    for kind, keys in emitted.events().items():
+        yield f"event {kind}", keys | whole_records.get(kind, set())
 
 
 def _python_names() -> _Things:

@@ -18,16 +18,17 @@ import pytest
 
 from tests.support import CHECKOUT
 
+POSTGRES = CHECKOUT / ".tools/bin/postgres"
+
 
 @contextmanager
 def postgres_server():
     """Yields its URL. It listens on a socket file only, so no port can clash."""
     psycopg = pytest.importorskip("psycopg")
-    program = CHECKOUT / ".tools/bin/postgres"
-    if not program.exists():
+    if not POSTGRES.exists():
         pytest.skip("needs PostgreSQL with pgvector: run scripts/tools/postgres")
     with tempfile.TemporaryDirectory(prefix="kc-pg-", dir="/tmp") as folder:
-        programs, account = _unprivileged(program.resolve().parent, folder)
+        programs, account = _unprivileged(POSTGRES.resolve().parent, folder)
         data = f"{folder}/data"
         subprocess.run(
             [

@@ -1,59 +1,30 @@
 """What each release stored must open whole, for ever. `scripts/snapshot --formats` records a release."""
 
-import json
 import shutil
-import subprocess
 
 import pytest
 
-from keepcoding import __version__
-from scripts.release import formats
+from scripts.release.formats import archives
+from scripts.release.formats.shop import HOST_SETTINGS
 from tests.projects import passes, receipts
+from tests.release.recorded import changed_answers, differences, recorded_replies, statuses
 from tests.support import Repo
 
-ARCHIVES = sorted(formats.FOLDER.glob("*.tar.xz"))
-UNSTORED = {"nextStep"}  # advice, which a later release may word otherwise
 
-
-@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name)
+@pytest.fixture(params=archives.of_every_release(rare=False), ids=lambda archive: archive.name)
 def old(request, tmp_path, monkeypatch):
-    subprocess.run(["tar", "-xf", request.param, "--no-same-owner", "-m", "-C", tmp_path], check=True)
     monkeypatch.setenv("KEEP_CODING_PLAYBOOK_PATH", str(tmp_path / "playbook.db"))
-    return Repo(tmp_path.resolve() / "shop")
+    return Repo(archives.unpack(request.param, tmp_path))
 
 
-def differences(then, now, place):
-    """What `now` has lost or changed. It may have more keys."""
-    if isinstance(then, dict) and isinstance(now, dict):
-        for key in then.keys() - UNSTORED:
-            yield from differences(then[key], now.get(key, "(missing)"), f"{place}.{key}")
-    elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
-        for number, pair in enumerate(zip(then, now, strict=True)):
-            yield from differences(*pair, f"{place}[{number}]")
-    elif then != now:
-        yield f"{place}: {then!r} became {now!r}"
-
-
-def recorded_replies(old):
-    text = (old.root.parent / "replies.json").read_text()
-    return json.loads(text.replace(formats.UNPACKED, str(old.root.parent)))
-
-
-def statuses(repo):
-    return {phase["id"]: phase["status"] for phase in repo.ok("status")["phases"]}
-
-
-def test_this_version_has_been_recorded():
-    assert formats.FOLDER / f"{__version__}.tar.xz" in ARCHIVES, "Run scripts/snapshot --formats"
+def test_this_version_has_been_recorded_and_will_not_be_again():
+    assert archives.COMMON.exists() and archives.RARE.exists(), "Run scripts/snapshot --formats"
+    assert archives.record_missing() == []
 
 
 def test_every_recorded_question_gets_the_same_answer(old):
-    replies = recorded_replies(old)
-    assert len(replies["log"]["events"]) > 20
-    changed = [
-        each for words, then in replies.items() for each in differences(then, old.ok(*words.split()), words)
-    ]
-    assert changed == []
+    assert len(recorded_replies(old)["log"]["events"]) > 20
+    assert changed_answers(old) == []
 
 
 def test_the_project_goes_on_to_completion(old):
@@ -105,5 +76,5 @@ def test_the_policy_and_the_playbook_hold(old, repo):
 
 def test_the_install_ledger_gives_back_the_original_bytes(old):
     old.ok("uninstall", "claude", "--yes")
-    assert old.read(".claude/settings.json") == formats.HOST_SETTINGS
+    assert old.read(".claude/settings.json") == HOST_SETTINGS
     assert not (old.root / ".mcp.json").exists()

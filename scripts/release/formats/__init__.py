@@ -1,0 +1,1 @@
+"""Record every stored format with the real command line, with what this release answers about it."""
