@@ -21,7 +21,8 @@ _TEXT_COLUMN = {"documents": "text", "nodes": "name"}
 PROBE = "The quick checkpoint passed every gate on Tuesday."
 _SAME_MODEL_COSINE = 0.98
 # As in pyproject.toml: onnxruntime has no build for later Pythons, so there the extra leaves it out.
-EXTRA_HAS_LOCAL_MODEL = sys.version_info < (3, 15)
+_LAST_WITH_ONNX = 14
+EXTRA_HAS_LOCAL_MODEL = sys.version_info[:2] <= (3, _LAST_WITH_ONNX)
 
 Report = Callable[[str], None]
 
@@ -50,8 +51,8 @@ def missing_embedder(settings: Settings) -> PrerequisiteError:
     if EXTRA_HAS_LOCAL_MODEL or settings.chosen_embedder == "openai":
         return missing_extra("memory", "An embedder")
     return PrerequisiteError(
-        "missing-extra",
-        "The local embedder needs the `memory` extra on Python 3.14 or earlier.",
+        "no-embedder",
+        f"The local embedder needs the `memory` extra on Python 3.{_LAST_WITH_ONNX} or earlier.",
         f"Install Keep Coding with such a Python, or set {variable('embedding_url')} to an endpoint.",
     )
 
