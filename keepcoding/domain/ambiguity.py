@@ -46,7 +46,8 @@ _KINDS = (
 )
 _PRONOUNS = _KINDS[-1]
 _CONCRETE = re.compile(
-    r"`[^`]+`|\"[^\"]+\"|\S*(?:\w[/_]\w|\w\.[a-z]{1,5}\b(?<!e\.g)(?<!i\.e)|\w\(|\w::?\w|[a-z][A-Z]|[A-Z]{2}[a-z]|\d|--\w)\S*"
+    r"`[^`]+`|\"[^\"]+\"|(?<![^\s`\"])\S*"  # only from the start of a word, or a long one takes seconds
+    r"(?:\w[/_]\w|\w\.[a-z]{1,5}\b(?<!e\.g)(?<!i\.e)|\w\(|\w::?\w|[a-z][A-Z]|[A-Z]{2}[a-z]|\d|--\w)\S*"
 )
 _FILLER = frozenset(
     """a an the and or of in on to for with so as up out all more is are be it its them this that these those there
