@@ -11,6 +11,8 @@ from scripts.mutation.ledger import Result, Survey
 from scripts.mutation.mutants import Mutant, mutants_of, places_in
 from scripts.mutation.trials import Bench
 
+_QUICK_SECONDS = 0.5  # every test that is this quick goes before any that is not
+
 
 class Hunt:
     """Picks the tests for each mutant, and learns from each kill."""
@@ -60,7 +62,7 @@ class Hunt:
         tests = next(filter(None, (self.covering[area] for area in areas)), [])
         # A model's limits are checked by tests that run none of its lines, and a survey may predate a function.
         named = [test for test in self.tests if _is_namesake(test, mutant)] if reimport or not tests else []
-        tests = list({test.id: test for test in [*tests, *self.outdated[function], *named]}.values())
+        tests = list(dict.fromkeys([*tests, *self.outdated[function], *named]))
 
         def promise(test: Survey) -> float:
             kills = sum(weight * self.kills[area, test.id] for weight, area in ((8, line), (2, function)))
@@ -76,10 +78,10 @@ class Hunt:
         for test in sorted(tests, key=promise, reverse=True):
             if test.version not in spared_by and self.sound.get(test.id, True):
                 cases[name := test.id.partition("[")[0]] += 1
-                worth[test.id] = promise(test) / cases[name]
+                worth[test] = promise(test) / cases[name]
         chosen, left = [], self.seconds
-        for test in sorted((test for test in tests if test.id in worth), key=lambda test: -worth[test.id]):
-            if left > 0:
+        for test in sorted(worth, key=lambda test: (test.seconds > _QUICK_SECONDS, -worth[test])):
+            if test.seconds <= left:
                 chosen.append(test)
                 left -= test.seconds
         return chosen

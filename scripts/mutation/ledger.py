@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 _FOLDER = Path(".tools/mutate").resolve()
 
 
-@dataclass
+@dataclass(eq=False)
 class Survey:
     """One test, run on unchanged code."""
 
