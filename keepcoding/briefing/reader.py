@@ -4,7 +4,7 @@ import _sqlite3 as sqlite3  # the same module, less its imports of datetime and 
 import os
 
 from keepcoding.domain import budget_text
-from keepcoding.domain.errors import KeepCodingError, OperationalError, PrerequisiteError
+from keepcoding.domain.errors import KeepCodingError, PrerequisiteError
 from keepcoding.system.locations import DETACHED, Location
 
 SCHEMA_REVISION = "0001"
@@ -13,20 +13,7 @@ SCHEMA_REVISION = "0001"
 class Standing:
     """The project that a work tree is bound to, and the fence that holds there."""
 
-    __slots__ = (
-        *(
-            "project_id",
-            "status",
-            "active_phase",
-            "next_step",
-            "first_sequence",
-            "sequence",
-            "paused",
-            "finished",
-        ),
-        *("agent_can_work", "checkpointing", "token_limit", "deadline_ms"),
-        *("phase_id", "pattern", "scope_pattern", "refusal", "phase_token_limit", "phase_deadline_ms"),
-    )
+    # In the order of the columns of `_STANDING`.
     project_id: str
     status: str
     active_phase: str | None
@@ -47,7 +34,7 @@ class Standing:
     phase_deadline_ms: int | None
 
     def __init__(self, row: tuple[object, ...]) -> None:
-        for name, value in zip(self.__slots__, row, strict=True):
+        for name, value in zip(Standing.__annotations__, row, strict=True):
             setattr(self, name, value)
 
 
@@ -181,33 +168,6 @@ def phases_by_file(location: Location) -> dict[str, list[str]]:
     except sqlite3.Error:
         return {}
     return owners
-
-
-def explain(error: sqlite3.Error, path: str) -> KeepCodingError:
-    kind = getattr(error, "sqlite_errorname", "")
-    if kind.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-        return OperationalError(
-            "journal-locked", f"Another process keeps {path} locked.", "Try again in a moment."
-        )
-    if kind.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
-        return read_only(path)
-    if kind.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-        return OperationalError(
-            "disk-error", f"Cannot write {path}: {error}.", "Free some disk space, then try again."
-        )
-    return OperationalError(
-        "journal-damaged",
-        f"The journal {path} is damaged: {error}. Your code and checkpoints are safe in Git.",
-        "Move that file aside; `keep-coding adopt` then rebuilds the journal from the last checkpoint.",
-    )
-
-
-def read_only(path: str) -> KeepCodingError:
-    return OperationalError(
-        "journal-read-only",
-        f"The journal {path} cannot be written from here.",
-        "In an agent's sandbox, use the Keep Coding MCP tool for this step. Otherwise check the permissions.",
-    )
 
 
 def no_project(location: Location, others: list[tuple[str, str, str]]) -> KeepCodingError:

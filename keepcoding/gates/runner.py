@@ -3,7 +3,6 @@
 import json
 import os
 import shlex
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -15,20 +14,21 @@ from platformdirs import user_cache_path
 from keepcoding.domain.attestation import Attestation
 from keepcoding.domain.command_line import CommandLine, parse_command
 from keepcoding.domain.environment import visible_variables
-from keepcoding.domain.errors import PrerequisiteError, RefusedError
+from keepcoding.domain.errors import OperationalError, PrerequisiteError, RefusedError
 from keepcoding.domain.policy import Policy, fits, is_among, is_path
 from keepcoding.domain.programs import names_of
 from keepcoding.domain.receipt import sha256
 from keepcoding.domain.text import one_line, storable
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.command_output import as_evidence, publishable
-from keepcoding.gates.confinement import Confinement
-from keepcoding.system import attestations
+from keepcoding.gates.confinement import Confinement, ForbiddenWriteError
+from keepcoding.system import attestations, disks
 from keepcoding.system.arguments import expand_arguments
 from keepcoding.system.clock import timestamp
 from keepcoding.system.git import Repository
 from keepcoding.system.policy_file import load_policy
 from keepcoding.system.processes import Finished, run_process
+from keepcoding.system.scratch import scratch_folder
 from keepcoding.system.snapshots import snapshot
 from keepcoding.system.toolchain import Toolchain, forget_bytecode
 
@@ -98,6 +98,10 @@ class Runner:
                 attestation.timed_out = finished.stopped == "timeout"
                 attestation.output_limit_exceeded = finished.stopped == "output-limit"
                 attestation.output_sha256 = sha256(output.encode())
+            ran_out = finished.exit_code and disks.ran_out_of_room(output, job.workdir, disks.temp_folder())
+        if ran_out:  # its failure says nothing of the code, so it must neither cost an attempt nor excuse one
+            message = f"`{attestation.command}` failed while the disk of {ran_out} was full."
+            raise OperationalError("disk-error", message, disks.FREE_SPACE)
         return CommandRun(
             command=job.command,
             purpose=job.purpose,
@@ -166,8 +170,7 @@ class Runner:
         if not sandboxed and policy.allowed_environment is None:
             return []
         bytecode.mkdir(parents=True, exist_ok=True)
-        folder = tempfile.TemporaryDirectory(prefix="keep-coding-run-", ignore_cleanup_errors=True)
-        scratch = Path(cleanup.enter_context(folder))
+        scratch = cleanup.enter_context(scratch_folder("run"))
         variables.setdefault("HOME", str(scratch))
         variables.update(dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(scratch)))
         if sandboxed and "XDG_CACHE_HOME" not in policy.fixed_environment:
@@ -219,6 +222,7 @@ class Runner:
                 job,
                 f"it wrote {one_line(', '.join(forbidden))}, against the write rules",
                 f"Undo those writes, and mend the command. The rules are in {self._policy_path}.",
+                ForbiddenWriteError,
             )
 
     @contextmanager
@@ -295,8 +299,8 @@ def _is_allowed(executable: Path, policy: Policy, tools: Toolchain) -> bool:
     return bool(names_of(executable.name) & policy.program_names)
 
 
-def _denied(job: Job, reason: str, hint: str) -> RefusedError:
-    return RefusedError("policy-denied", f"The policy denies `{one_line(job.command)}`: {reason}.", hint)
+def _denied(job: Job, reason: str, hint: str, kind: type[RefusedError] = RefusedError) -> RefusedError:
+    return kind("policy-denied", f"The policy denies `{one_line(job.command)}`: {reason}.", hint)
 
 
 def _allow(arguments: str) -> str:

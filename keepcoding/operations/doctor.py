@@ -6,6 +6,7 @@ from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.health import Check
 from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
 from keepcoding.system import installation
+from keepcoding.system.failures import explain
 from keepcoding.system.git import Repository
 
 # Each of these packages has `health.checks(repo)`.
@@ -19,7 +20,7 @@ class DoctorReply(Reply):
     @property
     def exit_code(self) -> int:
         problems = {check.name for check in self.checks if check.outcome == "problem"}
-        return 4 if "journal" in problems else 1 if problems else 0
+        return 4 if problems & {"journal", "disk"} else 1 if problems else 0
 
 
 @operation()
@@ -32,7 +33,8 @@ def doctor(call: Call, request: NoInput) -> DoctorReply:
     for area in _AREAS:
         try:
             checks += importlib.import_module(f"keepcoding.{area}.health").checks(repo)
-        except KeepCodingError as error:
+        except (KeepCodingError, OSError) as failure:
+            error = explain(failure)
             checks.append(Check(name=area, outcome="problem", message=error.message, hint=error.hint))
     problems = [check for check in checks if check.outcome == "problem"]
     next_step = (

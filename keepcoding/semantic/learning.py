@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +13,7 @@ from keepcoding.semantic.tally import Tally
 from keepcoding.semantic.traces import Traces
 from keepcoding.system.git import Repository
 from keepcoding.system.resources import bundled
+from keepcoding.system.scratch import scratch_folder
 
 # pytest finds the plugin by this entry point only where it can also import it, so it can never fail to load.
 _METADATA = {
@@ -47,8 +47,8 @@ class Lesson:
 @contextlib.contextmanager
 def learning(repo: Repository, tree: str | None = None, root: Path | None = None) -> Iterator[Lesson]:
     """Learn from the command run inside the block, on `tree` (or the work tree) checked out at `root`."""
-    with tempfile.TemporaryDirectory(prefix="keep-coding-trace-", ignore_cleanup_errors=True) as folder:
-        lesson = Lesson(Path(folder), root or repo.root)
+    with scratch_folder("trace") as folder:
+        lesson = Lesson(folder, root or repo.root)
         _lay_out_tracer(lesson.folder)
         before = Sources.of(repo, None).ids if tree is None else {}
         yield lesson

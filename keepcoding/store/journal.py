@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy import Connection, create_engine, select
+from sqlalchemy import JSON, Connection, create_engine, event, select
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import StaticPool
 
@@ -14,6 +15,7 @@ from keepcoding.briefing.status import status, unfinished_projects
 from keepcoding.domain.errors import PrerequisiteError
 from keepcoding.domain.records import Project
 from keepcoding.store import tables
+from keepcoding.store.failures import explain, parsing
 from keepcoding.store.records import Records
 from keepcoding.store.transaction import Transaction
 from keepcoding.system.locations import Location
@@ -26,6 +28,7 @@ class Journal:
         self.location = location
         self._sqlite = connection
         self._engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
+        event.listen(self._engine, "handle_error", _keep_connection)
 
     def bound_project(self) -> reader.Standing | None:
         """The project of this work tree's branch, or of the parallel phase that it belongs to."""
@@ -48,13 +51,24 @@ class Journal:
 
     def check_integrity(self) -> None:
         with _explaining_failures(self.location):
-            (verdict,) = self._sqlite.execute("PRAGMA quick_check(1)").fetchone()
+            (verdict,) = self._sqlite.execute("PRAGMA integrity_check(1)").fetchone()
             if verdict != "ok":
-                raise sqlite3.DatabaseError(" ".join(verdict.split()))
+                raise sqlite3.DatabaseError(verdict)
+            # SQLite keeps no checksums, so it cannot see damage inside a value.
+            for table in tables.metadata.tables.values():
+                for name in (column.name for column in table.columns if isinstance(column.type, JSON)):
+                    query = f'SELECT 1 FROM {table.name} WHERE "{name}" NOT NULL AND NOT json_valid("{name}")'
+                    if self._sqlite.execute(query).fetchone():
+                        raise sqlite3.DatabaseError(f"a value of {table.name}.{name} is not JSON")
+
+    def worktrees(self, project_id: str) -> list[Path]:
+        """Where its parallel phases were last known to be."""
+        query = "SELECT worktree FROM fences WHERE project_id = ? AND worktree != ''"
+        return [Path(path) for (path,) in self._sqlite.execute(query, (project_id,))]
 
     def projects(self) -> list[Project]:
         """Every project of the repository, oldest first."""
-        with self._transaction("BEGIN") as connection:
+        with self._transaction("BEGIN") as connection, parsing(tables.projects):
             rows = connection.execute(select(tables.projects).order_by(tables.projects.c.created_ms))
             return [Project.model_validate(dict(row)) for row in rows.mappings()]
 
@@ -91,6 +105,11 @@ def open_journal(location: Location, *, create: bool = False, read_only: bool = 
             connection.close()
 
 
+def _keep_connection(failure: ExceptionContext) -> None:
+    """SQLAlchemy closes a connection on Ctrl-C, but undoing the interrupted checkpoint still needs it."""
+    failure.is_disconnect = False
+
+
 def _connect(location: Location, create: bool, may_migrate: bool = True) -> sqlite3.Connection:
     connection = reader.connect(location, wait_seconds=_BUSY_SECONDS)
     revision = None
@@ -123,8 +142,7 @@ def _explaining_failures(location: Location) -> Iterator[None]:
         yield
     except (DBAPIError, sqlite3.Error) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
-        if isinstance(cause, sqlite3.IntegrityError | sqlite3.ProgrammingError) or not isinstance(
-            cause, sqlite3.Error
-        ):
+        our_bug = isinstance(cause, sqlite3.IntegrityError | sqlite3.ProgrammingError)
+        if our_bug or not isinstance(cause, sqlite3.Error):
             raise
-        raise reader.explain(cause, location.journal_path) from None
+        raise explain(cause, Path(location.journal_path)) from None

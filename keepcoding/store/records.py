@@ -15,6 +15,7 @@ from keepcoding.domain.plan import Contract
 from keepcoding.domain.records import PhaseState, Project, Record
 from keepcoding.domain.text import one_line
 from keepcoding.store import tables
+from keepcoding.store.failures import parsing
 from keepcoding.system.clock import now_ms
 
 R = TypeVar("R", bound=Record)
@@ -54,7 +55,8 @@ class Records:
     @cached_property
     def project(self) -> Project:
         query = select(tables.projects).where(tables.projects.c.id == self.project_id)
-        return Project.model_validate(dict(self.connection.execute(query).mappings().one()))
+        with parsing(tables.projects):
+            return Project.model_validate(dict(self.connection.execute(query).mappings().one()))
 
     @property
     def contract(self) -> Contract:
@@ -101,12 +103,10 @@ class Records:
         **filters: object,
     ) -> list[R]:
         query = select(TABLES[kind]).where(*self._matching(kind, filters), *conditions)
-        query = (
-            query.order_by(_STORED_ORDER.desc() if newest_first else _STORED_ORDER)
-            .limit(limit)
-            .offset(offset)
-        )
-        return [kind.model_validate(dict(row)) for row in self.connection.execute(query).mappings()]
+        query = query.order_by(_STORED_ORDER.desc() if newest_first else _STORED_ORDER)
+        rows = self.connection.execute(query.limit(limit).offset(offset))
+        with parsing(TABLES[kind]):
+            return [kind.model_validate(dict(row)) for row in rows.mappings()]
 
     def latest(self, kind: type[R], /, **filters: Any) -> R | None:
         return next(iter(self.all(kind, newest_first=True, limit=1, **filters)), None)

@@ -2,19 +2,22 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from keepcoding.domain import globs
+from keepcoding.system.files import LEFTOVER_SUFFIX
 from keepcoding.system.git import SUBMODULE_MODE, Repository
+from keepcoding.system.node_packages import link_packages
+from keepcoding.system.scratch import scratch_folder
 from keepcoding.system.snapshots import wrap_in_commit
 
 # Caches that would carry results over from the person's files.
 _NEVER_LINKED = ("**/__pycache__/**", "**/*.py[co]", "**/.*_cache/**", "**/.coverage*")
 # A build through a link would leave the other tree's binaries in the person's folder, looking up to date.
 _BUILD_FOLDER_MARKERS = ("CMakeCache.txt", ".rustc_info.json")
+_NO_SIDE_EFFECTS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.splitIndex=false")
 
 
 @contextmanager
@@ -26,8 +29,8 @@ def temporary_checkout(
     HEAD is a commit of `tree`, unless `head` names a commit or a ref: then the difference is staged.
     Git is never told of this work tree, so a crash leaves nothing behind in the repository.
     """
-    with tempfile.TemporaryDirectory(prefix="keep-coding-checkout-", ignore_cleanup_errors=True) as folder:
-        scratch = Path(folder).resolve()
+    with scratch_folder("checkout") as folder:
+        scratch = folder.resolve()
         checkout = _check_out(repo, tree, scratch / "tree" / repo.root.name, scratch / "git", head)
         link_ignored(repo.root, checkout.root, linked)
         yield checkout
@@ -43,13 +46,20 @@ def link_ignored(source: Path, target: Path, paths: Iterable[str]) -> None:
             continue
         link.parent.mkdir(parents=True, exist_ok=True)
         if original.name == "node_modules":
-            _link_packages(original, link, source, target)
+            link_packages(original, link, source, target)
         elif original.is_dir():
             _link_entries(original, link)
         elif original.is_file() and original.stat().st_size < 10_000_000:
-            shutil.copy2(original, link)
+            _copy_whole(original, link)
         else:
             link.symlink_to(original)
+
+
+def _copy_whole(original: Path, copy: Path) -> None:
+    """Half a copy would later pass for unsaved work."""
+    draft = copy.with_name(f".copy{LEFTOVER_SUFFIX}")
+    shutil.copy2(original, draft)
+    draft.replace(copy)
 
 
 def _link_entries(original: Path, folder: Path) -> None:
@@ -57,21 +67,8 @@ def _link_entries(original: Path, folder: Path) -> None:
     folder.mkdir()
     for entry in original.iterdir():
         if entry.name == ".gitignore":
-            shutil.copy2(entry, folder)
+            _copy_whole(entry, folder / entry.name)
         else:
-            (folder / entry.name).symlink_to(entry, entry.is_dir())
-
-
-def _link_packages(original: Path, folder: Path, source: Path, target: Path) -> None:
-    """A workspace package is a link back into the repository, and must lead into the new work tree."""
-    folder.mkdir()
-    for entry in original.iterdir():
-        real = entry.resolve()
-        if entry.name.startswith("@") and not entry.is_symlink() and entry.is_dir():
-            _link_packages(entry, folder / entry.name, source, target)
-        elif real.is_relative_to(source) and "node_modules" not in real.relative_to(source).parts:
-            (folder / entry.name).symlink_to(target / real.relative_to(source), True)
-        elif entry.name not in (".cache", ".vite", ".vite-temp"):
             (folder / entry.name).symlink_to(entry, entry.is_dir())
 
 
@@ -83,16 +80,9 @@ def _check_out(repo: Repository, tree: str, root: Path, git_dir: Path, head: str
     (git_dir / "HEAD").write_bytes(os.fsencode(f"ref: {head}\n" if head.startswith("refs/") else f"{head}\n"))
     (root / ".git").write_bytes(b"gitdir: " + os.fsencode(git_dir) + b"\n")
     checkout = Repository.at(root)
-    quiet = (
-        "-c",
-        f"core.hooksPath={os.devnull}",
-        "-c",
-        "core.fsmonitor=false",
-        "-c",
-        "core.splitIndex=false",
-    )
+    options = [word for setting in _NO_SIDE_EFFECTS for word in ("-c", setting)]
     checkout.run(
-        *quiet, "read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", tree
+        *options, "read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", tree
     )
     if (root / ".gitmodules").exists():
         submodules = [

@@ -6,11 +6,14 @@ import tempfile
 import traceback
 
 from keepcoding.domain.errors import KeepCodingError, OperationalError
+from keepcoding.system import disks
 
 _HINTS = {
-    errno.ENOSPC: "Free some disk space, then try again.",
-    errno.EROFS: "This folder is read-only here. From an agent's sandbox, use the MCP tool instead.",
-    errno.EACCES: "Check the permissions. From an agent's sandbox, use the MCP tool instead.",
+    errno.ENOSPC: disks.FREE_SPACE,
+    errno.EDQUOT: disks.FREE_SPACE,
+    errno.EROFS: disks.READ_ONLY,
+    errno.EACCES: disks.PERMISSIONS,
+    errno.EPERM: disks.PERMISSIONS,
 }
 
 
@@ -18,12 +21,23 @@ def explain(error: Exception) -> KeepCodingError:
     if isinstance(error, KeepCodingError):
         return error
     if isinstance(error, OSError):
-        place = f": {error.filename}" if error.filename else ""
-        hint = _HINTS.get(error.errno or 0, "Mend that, then try again.")
-        return OperationalError("system-error", f"{error.strerror or error}{place}.", hint)
+        return _of_system(error)
+    if isinstance(error, MemoryError):
+        hint = "Free some memory or raise its cap, then try again."
+        return OperationalError("system-error", "There is not enough memory for this.", hint)
     return KeepCodingError(
         "internal-error", f"A bug in Keep Coding: {type(error).__name__}: {error}", _report(error)
     )
+
+
+def _of_system(error: OSError) -> OperationalError:
+    cause, place = error.strerror or str(error), error.filename2 or error.filename
+    hint = _HINTS.get(error.errno or 0, "Mend that, then try again.")
+    if cause.startswith("No usable temporary directory"):
+        hint = "Make room in one of those, or set TMPDIR to a folder that can be written; then try again."
+    elif error.errno == errno.ENOSPC and not place and disks.is_full(disks.temp_folder()):
+        place = disks.temp_folder()
+    return OperationalError("system-error", f"{cause}: {place}." if place else f"{cause}.", hint)
 
 
 def _report(error: Exception) -> str:

@@ -3,6 +3,8 @@
 import os
 import sys
 
+LEFTOVER_SUFFIX = ".keep-coding-tmp"  # keeps what a crash leaves out of snapshots
+
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None = None) -> None:
     """Replace the file whole and durably. Without `mode`, an existing file keeps its permissions."""
@@ -10,8 +12,7 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None
     os.makedirs(folder, exist_ok=True)
     if mode is None and os.path.exists(path):
         mode = os.stat(path).st_mode & 0o7777
-    # The suffix keeps a leftover out of snapshots.
-    temporary = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}.keep-coding-tmp")
+    temporary = os.path.join(folder, f".{name[:100]}.{os.urandom(4).hex()}{LEFTOVER_SUFFIX}")
     try:
         with open(temporary, "xb") as file:
             if mode is not None:
@@ -20,8 +21,11 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None
             file.flush()
             os.fsync(file.fileno())
         os.replace(temporary, path)
-    except BaseException:
-        remove_if_present(temporary)
+    except BaseException as error:
+        if os.path.lexists(temporary):
+            os.unlink(temporary)
+        if isinstance(error, OSError):  # a failed write names no file, and the others only the temporary one
+            error.filename = os.fspath(path)
         raise
     _sync_folder(folder)
 
@@ -30,7 +34,7 @@ def remove_torn_writes(path: str | os.PathLike[str]) -> None:
     """Delete what a killed `write_atomically` left beside this file. Nobody else may be writing it."""
     folder, name = os.path.split(os.path.abspath(path))
     for entry in os.listdir(folder) if os.path.isdir(folder) else ():
-        if entry.startswith(f".{name[:100]}.") and entry.endswith(".keep-coding-tmp"):
+        if entry.startswith(f".{name[:100]}.") and entry.endswith(LEFTOVER_SUFFIX):
             remove_if_present(os.path.join(folder, entry))
 
 

@@ -2,14 +2,14 @@
 
 import os
 import subprocess
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from keepcoding.domain.errors import OperationalError, PrerequisiteError
-from keepcoding.system import locations
+from keepcoding.system import disks, locations
+from keepcoding.system.scratch import scratch_folder
 
 # What a calling Git hook exports would point our commands at another repository or index.
 _REPOSITORY_VARIABLES = frozenset(
@@ -77,11 +77,12 @@ class Repository:
             "LANGUAGE": "en",
         }
         try:
-            return subprocess.run(
+            git = subprocess.Popen(
                 ["git", *arguments],
                 cwd=self.root,
-                input=stdin,
-                capture_output=True,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
                 env={**inherited, **ours, **(env or {})},
                 pass_fds=holding if os.name == "posix" else (),
                 # Killed with us, these would leave their locks behind.
@@ -91,6 +92,14 @@ class Repository:
             raise PrerequisiteError(
                 "git-missing", "The `git` program was not found.", "Install Git."
             ) from None
+        with git:
+            try:
+                output, errors = git.communicate(stdin)
+            except BaseException:
+                git.terminate()  # `subprocess.run` would kill it, which leaves its locks behind
+                git.wait()
+                raise
+        return subprocess.CompletedProcess(git.args, git.returncode, output, errors)
 
     def run(
         self,
@@ -103,8 +112,9 @@ class Repository:
         if finished.returncode != 0:
             verb = next(word for word in arguments if word[0] != "-" and "=" not in word)
             cause = finished.stderr.decode(errors="replace").strip()[-2000:]
+            hint = disks.hint_for(cause, self.common_dir, self.root, disks.temp_folder())
             raise OperationalError(
-                "git-failed", f"git {verb} failed: {cause}", "Mend what Git reports, then try again."
+                "git-failed", f"git {verb} failed: {cause}", hint or "Mend what Git reports, then try again."
             )
         return finished.stdout
 
@@ -209,8 +219,8 @@ class Repository:
 
     def write_blobs(self, files: Mapping[str, bytes]) -> dict[str, str]:
         """Store many contents in one process, exactly as given. Returns the id for each key."""
-        with tempfile.TemporaryDirectory(prefix="keep-coding-blobs-") as folder:
-            drafts = [Path(folder, str(number)) for number in range(len(files))]
+        with scratch_folder("blobs") as folder:
+            drafts = [folder / str(number) for number in range(len(files))]
             for draft, content in zip(drafts, files.values(), strict=True):
                 draft.write_bytes(content)
             listing = b"".join(os.fsencode(draft) + b"\n" for draft in drafts)

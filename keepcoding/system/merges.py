@@ -1,11 +1,11 @@
 """Merge one tree's changes into another, touching no work tree."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from keepcoding.system.git import Entry, Repository
+from keepcoding.system.scratch import scratch_folder
 from keepcoding.system.snapshots import edit_tree
 
 # Merges the files (base, ours, theirs) into `ours`, and says whether that went cleanly.
@@ -44,16 +44,14 @@ def merge_file(
     if not (ours.mode.startswith("100") and theirs.mode.startswith("100")):
         return None
     contents = repo.blobs(entry.oid for entry in (old, ours, theirs) if entry)
-    with tempfile.TemporaryDirectory(prefix="keep-coding-merge-") as folder:
-        base_file, our_file, their_file = files = [
-            str(Path(folder, name)) for name in ("base", "ours", "theirs")
-        ]
+    with scratch_folder("merge") as folder:
+        files = [str(folder / name) for name in ("base", "ours", "theirs")]
+        base_file, our_file, their_file = files
         for file, entry in zip(files, (old, ours, theirs), strict=True):
             Path(file).write_bytes(contents.get(entry.oid, b"") if entry else b"")
-        clean = (
-            driver(*files)
-            if driver
-            else repo.attempt("merge-file", our_file, base_file, their_file).returncode == 0
-        )
+        if driver:
+            clean = driver(base_file, our_file, their_file)
+        else:
+            clean = repo.attempt("merge-file", our_file, base_file, their_file).returncode == 0
         mode = theirs.mode if old and old.mode == ours.mode else ours.mode
         return Entry(mode, repo.write_blob(Path(our_file).read_bytes())) if clean else None

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from keepcoding.domain.errors import OperationalError
 from keepcoding.domain.file_kinds import CACHES, OWN_FOLDER, is_build_output
 from keepcoding.system.git import SUBMODULE_MODE, Entry, Repository
+from keepcoding.system.scratch import scratch_folder
 
 # Settings that would let an edit go unseen, or write beside the person's index.
 _SEE_EVERYTHING = (
@@ -70,8 +70,8 @@ class PrivateIndex:
 
 @contextmanager
 def private_index(repo: Repository) -> Iterator[PrivateIndex]:
-    with tempfile.TemporaryDirectory(prefix="keep-coding-index-") as folder:
-        yield PrivateIndex(repo, Path(folder))
+    with scratch_folder("index") as folder:
+        yield PrivateIndex(repo, folder)
 
 
 def snapshot(repo: Repository) -> str:

@@ -8,6 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+_OPERATIONAL_FAILURE = 4
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
@@ -26,8 +27,23 @@ def exit_after(command: "Callable[[list[str]], int]", argv: list[str]) -> None:
     except KeyboardInterrupt:
         exit_code = _INTERRUPTED
     except BrokenPipeError:
-        # Python flushes again as it exits, which would print a second error.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         exit_code = _PIPE_CLOSED
+    except OSError as error:  # commands explain their own failures, so this is the reply's
+        _discard_output()
+        _complain(f"Error: The reply could not be written: {error.strerror}.\nNext: Send it elsewhere.\n")
+        exit_code = _OPERATIONAL_FAILURE
     gc.freeze()  # spares a last walk through everything that was imported
     sys.exit(exit_code)
+
+
+def _discard_output(descriptor: int = 1) -> None:
+    """Python flushes again as it exits, which would print a second error."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+
+
+def _complain(text: str) -> None:
+    try:
+        os.write(2, text.encode())
+    except OSError:
+        _discard_output(2)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from keepcoding.briefing.reader import binding
 from keepcoding.claims.git_settings import install_merge_driver
-from keepcoding.domain.errors import OperationalError, PrerequisiteError, RefusedError
+from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.plan_rules import parse_plan
 from keepcoding.domain.receipt import PROJECTS_FOLDER, Receipt
@@ -21,11 +21,11 @@ from keepcoding.domain.records import (
 )
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import CommandRun
-from keepcoding.store.journal import Journal, open_journal
+from keepcoding.store.journal import Journal
 from keepcoding.store.transaction import Transaction
 from keepcoding.system.clock import now_ms
 from keepcoding.system.git import Repository
-from keepcoding.system.locks import FileLock
+from keepcoding.workflow.beginning import journal_to_add_to
 from keepcoding.workflow.landing import record_passed
 from keepcoding.workflow.planning import current_plan, drop_unused_pins, install
 from keepcoding.workflow.projects import OpenProject
@@ -94,22 +94,16 @@ def tracked_project(repo: Repository, project_id: str | None) -> TrackedProject:
 
 def adopt(repo: Repository, tracked: TrackedProject) -> tuple[Adoption, str]:
     """Record what the journal lacks, all or nothing. Returns what was done, and the next step."""
-    one_at_a_time = FileLock(repo.state_dir / "locks" / "init")
-    if not one_at_a_time.acquire(wait_seconds=120):
-        raise OperationalError("journal-busy", "Another `init` or `adopt` is running.", "Try again.")
-    try:
-        with open_journal(repo.location, create=True) as journal:
-            _require_free_branch(journal, tracked)
-            install_merge_driver(repo)
-            project = OpenProject(repo, journal, tracked.id)
-            is_known = any(each.id == tracked.id for each in journal.projects())
-            new = None if is_known else _new(repo, tracked)
-            with project.lease(), journal.change(tracked.id, new) as transaction:
-                adopted = _catch_up(transaction, tracked, binding(repo.location))
-            drop_unused_pins(project)
-            return adopted, project.next_step()
-    finally:
-        one_at_a_time.release()
+    with journal_to_add_to(repo) as journal:
+        _require_free_branch(journal, tracked)
+        install_merge_driver(repo)
+        project = OpenProject(repo, journal, tracked.id)
+        is_known = any(each.id == tracked.id for each in journal.projects())
+        new = None if is_known else _new(repo, tracked)
+        with project.lease(), journal.change(tracked.id, new) as transaction:
+            adopted = _catch_up(transaction, tracked, binding(repo.location))
+        drop_unused_pins(project)
+        return adopted, project.next_step()
 
 
 def _plans(found: Inspection, receipts: list[Receipt]) -> list[PlanVersion]:

@@ -2,15 +2,17 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from keepcoding.briefing.reader import binding
 from keepcoding.claims.git_settings import install_merge_driver
-from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.errors import OperationalError, RefusedError
 from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.records import Attempt, Project
 from keepcoding.domain.text import one_line
-from keepcoding.store.journal import open_journal
+from keepcoding.store.journal import Journal, open_journal
 from keepcoding.system.clock import now_ms, timestamp
 from keepcoding.system.git import Repository
 from keepcoding.system.locks import FileLock
@@ -29,23 +31,31 @@ def initialise(repo: Repository, prompt: str, prompt_file: Path | None) -> tuple
         )
     prompt = mask_secrets(prompt.strip())
     draft = draft_path(repo, prompt_file)
+    with journal_to_add_to(repo) as journal:
+        if standing := journal.bound_project():
+            recover_if_dead(OpenProject(repo, journal, standing.project_id))
+            with journal.read(standing.project_id) as records:
+                if not records.project.finished:
+                    return records.project, False
+        install_merge_driver(repo)
+        project = Project(
+            id=_project_id(prompt), branch=binding(repo.location), prompt=prompt, created_ms=now_ms()
+        )
+        with journal.change(project.id, new=project) as transaction:
+            remember_draft(transaction, draft)
+            transaction.event("project_initialised", request=one_line(prompt), branch=project.branch)
+        return project, True
+
+
+@contextmanager
+def journal_to_add_to(repo: Repository) -> Iterator[Journal]:
+    """For one process at a time, so that a branch never gets two projects."""
     one_at_a_time = FileLock(repo.state_dir / "locks" / "init")
-    one_at_a_time.acquire(wait_seconds=120)
+    if not one_at_a_time.acquire(wait_seconds=120):
+        raise OperationalError("journal-busy", "Another `init` or `adopt` is running.", "Try again.")
     try:
         with open_journal(repo.location, create=True) as journal:
-            if standing := journal.bound_project():
-                recover_if_dead(OpenProject(repo, journal, standing.project_id))
-                with journal.read(standing.project_id) as records:
-                    if not records.project.finished:
-                        return records.project, False
-            install_merge_driver(repo)
-            project = Project(
-                id=_project_id(prompt), branch=binding(repo.location), prompt=prompt, created_ms=now_ms()
-            )
-            with journal.change(project.id, new=project) as transaction:
-                remember_draft(transaction, draft)
-                transaction.event("project_initialised", request=one_line(prompt), branch=project.branch)
-            return project, True
+            yield journal
     finally:
         one_at_a_time.release()
 
@@ -70,11 +80,17 @@ def follow(repo: Repository, project_id: str | None) -> tuple[Project, str]:
             message = f"No unfinished project is called `{one_line(project_id)}`.{did_you_mean(project_id, unfinished)}"
             raise RefusedError("unknown-project", message, "`keep-coding status` lists them.")
         named = [OpenProject(repo, journal, name) for name in unfinished if project_id in (None, name)]
-        project = _the_only([each for each in named if _was_cut_from(each)])
+        # With its branch gone, nothing else could ever continue or abandon the project.
+        stranded = project_id is not None and has_lost_its_branch(repo, unfinished[project_id])
+        project = _the_only([each for each in named if stranded or _was_cut_from(each)])
         with project.lease(), project.change() as transaction:
             before, transaction.project.branch = transaction.project.branch, binding(repo.location)
             transaction.event("project_moved", before=before, branch=transaction.project.branch)
             return transaction.project, transaction.next_step()
+
+
+def has_lost_its_branch(repo: Repository, project: Project) -> bool:
+    return project.branch.startswith("refs/") and repo.resolve(project.branch) is None
 
 
 def _was_cut_from(project: OpenProject) -> bool:
@@ -85,10 +101,8 @@ def _was_cut_from(project: OpenProject) -> bool:
             phase.baseline.head for phase in records.phases.values() if phase.baseline and not phase.worktree
         ]
     if latest and latest.receipt:
-        return any(
-            latest.id in path
-            for path in project.repo.entries(project.repo.tree_of(project.repo.head()), ".keep-coding")
-        )
+        own_files = project.repo.entries(project.repo.tree_of(project.repo.head()), ".keep-coding")
+        return any(latest.id in path for path in own_files)
     return all(project.repo.is_ancestor(commit, "HEAD") for commit in starts if commit)
 
 

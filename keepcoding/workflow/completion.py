@@ -12,9 +12,9 @@ from keepcoding.workflow.baselines import take_baseline
 from keepcoding.workflow.candidates import build_candidate
 from keepcoding.workflow.checkpoint import Result, pass_or_refuse
 from keepcoding.workflow.choosing import require_running
+from keepcoding.workflow.lost_checkpoints import mark_lost_checkpoints
 from keepcoding.workflow.outside_phases import committed_outside_phases, edited_since, passed_work
 from keepcoding.workflow.projects import OpenProject
-from keepcoding.workflow.reverification import mark_lost_checkpoints
 from keepcoding.workflow.subjects import Subject
 
 

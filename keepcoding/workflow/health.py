@@ -1,29 +1,42 @@
-"""What `doctor` says about Git and the journal: every leftover, and how to mend it."""
+"""What `doctor` says about the disks, Git, the journal and its projects."""
 
 import re
-import shlex
 from collections.abc import Iterator
-from pathlib import Path
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.health import Check
-from keepcoding.domain.receipt import WORKTREES_FOLDER
-from keepcoding.domain.records import Intent, PhaseState, Project
+from keepcoding.domain.records import Attempt, Intent, PhaseState, Project
 from keepcoding.domain.text import counted
-from keepcoding.store.journal import Journal, open_journal
-from keepcoding.system import commits
+from keepcoding.store.journal import open_journal
+from keepcoding.system import commits, disks
+from keepcoding.system.failures import explain
 from keepcoding.system.git import Repository
-from keepcoding.workflow import baselines, worktrees
+from keepcoding.workflow import leftovers
+from keepcoding.workflow.beginning import has_lost_its_branch
+from keepcoding.workflow.leftovers import warning
+from keepcoding.workflow.lost_checkpoints import COMMIT_AGAIN, is_uncommitted, lost_checkpoints
 from keepcoding.workflow.projects import OpenProject
-from keepcoding.workflow.reverification import lost_checkpoints
+from keepcoding.workflow.receipts import receipts_in
 
 OLDEST_GIT = (2, 34)
 
 
 def checks(repo: Repository) -> list[Check]:
-    """The journal comes first, since recovering a checkpoint also clears its lock on the index."""
+    """The journal is looked at first, since recovering a checkpoint also clears what that left behind."""
     of_journal = list(_journal(repo))
-    return [*_git(repo), *of_journal]
+    return [*_disks(repo), *_git(repo), *of_journal, *leftovers.on_disk(repo)]
+
+
+def _disks(repo: Repository) -> Iterator[Check]:
+    folders = (repo.root, repo.common_dir, repo.state_dir, disks.temp_folder())
+    if full := [str(folder) for folder in folders if disks.is_full(folder)]:
+        message = f"The disk is full at {', '.join(full)}."
+        yield Check(name="disk", outcome="problem", message=message, hint=disks.FREE_SPACE)
+    # Only a warning: an agent's sandbox keeps Git's folder read-only on purpose.
+    if read_only := [str(folder) for folder in folders if not disks.is_writable(folder)]:
+        yield warning(
+            "disk", f"Nothing can be written from here to {', '.join(read_only)}.", disks.PERMISSIONS
+        )
 
 
 def _git(repo: Repository) -> Iterator[Check]:
@@ -36,97 +49,73 @@ def _git(repo: Repository) -> Iterator[Check]:
         yield Check(name="git", outcome="ok", message=f"Git {version} is ready to commit.")
     except KeepCodingError as error:
         yield Check(name="git", outcome="problem", message=error.message, hint=error.hint)
-    for lock in (repo.common_dir / "refs").glob("**/*.lock"):
-        yield _leftover("git", f"{lock} locks a ref.", "If no Git process is running, delete that file.")
     if (repo.root / ".keep-coding" / "state.db").exists():
         message = ".keep-coding/state.db belongs to the original Keep Coding. It is never read, changed or committed."
         yield Check(name="git", outcome="ok", message=message)
 
 
 def _journal(repo: Repository) -> Iterator[Check]:
+    found: list[Check] = []
+    open_phases: list[PhaseState] = []
     try:
         with open_journal(repo.location) as journal:
             journal.check_integrity()
-            projects = journal.projects()
-            yield Check(name="journal", outcome="ok", message=f"{repo.location.journal_path} is sound.")
-            phases = {}
-            for project in (each for each in projects if not each.finished):
-                yield from _project(OpenProject(repo, journal, project.id), project)
-                phases[project.id] = _phases(journal, project)
+            for project in (each for each in journal.projects() if not each.finished):
+                opened = OpenProject(repo, journal, project.id)
+                found += [*_recovery(opened), *_branch(opened, project)]
+                with opened.read() as records:
+                    open_phases += [phase for phase in records.phases.values() if phase.baseline]
+        yield Check(name="journal", outcome="ok", message=f"{repo.location.journal_path} is sound.")
     except KeepCodingError as error:
         if error.code != "no-project":
             yield Check(name="journal", outcome="problem", message=error.message, hint=error.hint)
             return
         yield Check(name="journal", outcome="ok", message="There is no project yet.", hint=error.hint)
-        phases = {}
-    yield from _refs(repo, phases)
-    yield from _worktrees(repo, [phase for each in phases.values() for phase in each])
+    yield from found
+    yield from leftovers.of_phases(repo, open_phases)
 
 
-def _phases(journal: Journal, project: Project) -> list[PhaseState]:
-    with journal.read(project.id) as records:
-        return [phase for phase in records.phases.values() if phase.baseline]
-
-
-def _project(opened: OpenProject, project: Project) -> Iterator[Check]:
+def _recovery(opened: OpenProject) -> Iterator[Check]:
     with opened.read() as records:
-        intent = records.latest(Intent)
-    if intent:
-        try:
+        interrupted = records.latest(Intent)
+    try:
+        opened.follow_repository()
+        if interrupted:
             with opened.lease(wait_seconds=0):
                 yield Check(
                     name="checkpoint", outcome="ok", message="An interrupted checkpoint has been recovered."
                 )
-        except KeepCodingError as error:
-            yield _leftover("checkpoint", error.message, error.hint)
+    except (KeepCodingError, OSError) as error:
+        cause = explain(error)
+        yield warning("checkpoint", cause.message, cause.hint)
 
-    branch, repo = project.branch.removeprefix("refs/heads/"), opened.repo
-    standing = opened.journal.bound_project()
+
+def _branch(opened: OpenProject, project: Project) -> Iterator[Check]:
+    branch, standing = project.branch.removeprefix("refs/heads/"), opened.journal.bound_project()
     if standing and standing.project_id == project.id:
-        for phase_id in lost_checkpoints(opened):
-            message = f"The checkpoint of `{phase_id}` is no longer on {branch}."
-            yield _leftover(
-                "project", message, "Bring it back with `git reflog`; or else the phase must pass again."
-            )
-    elif project.branch.startswith("refs/") and repo.resolve(project.branch) is None:
+        for lost in lost_checkpoints(opened):
+            message = f"The checkpoint of `{lost.phase_id}` is no longer on {branch}."
+            yield warning("project", message, _how_to_bring_back(opened, lost))
+        if not standing.checkpointing and (unknown := _unknown_checkpoints(opened)):
+            message = f"{branch} holds {counted(unknown, 'checkpoint')} that the journal lacks."
+            yield warning("project", message, "The operator runs `keep-coding adopt`.")
+    elif has_lost_its_branch(opened.repo, project):
         hint = f"Continue or abandon it on another branch, after `keep-coding follow {project.id}`."
-        yield _leftover("project", f"The project {project.id} is on {branch}, which no longer exists.", hint)
+        yield warning("project", f"The project {project.id} is on {branch}, which no longer exists.", hint)
 
 
-def _refs(repo: Repository, open_phases: dict[str, list[PhaseState]]) -> Iterator[Check]:
-    needed = {
-        baselines.pin_name(project_id, phase.id)
-        for project_id, phases in open_phases.items()
-        for phase in phases
-    }
-    refs = repo.text("for-each-ref", "--format=%(refname)", "refs/keep-coding/").splitlines()
-    for ref in (each for each in refs if each.startswith(baselines.PINS) and each not in needed):
-        yield _leftover("refs", f"{ref} pins a baseline that no phase needs.", f"git update-ref -d {ref}")
-    if saved := [ref for ref in refs if ref.startswith(baselines.SAVED)]:
-        message = (
-            f"{counted(len(saved), 'ref')} under {baselines.SAVED} keep discarded work, such as {saved[-1]}."
-        )
-        yield Check(
-            name="refs", outcome="ok", message=message, hint="Delete one with `git update-ref -d REF`."
-        )
+def _how_to_bring_back(opened: OpenProject, lost: Attempt) -> str:
+    if is_uncommitted(opened, lost):
+        return COMMIT_AGAIN
+    otherwise = "Or else the phase must pass again."
+    if commit := opened.repo.resolve(f"{lost.commit}^{{commit}}"):
+        return f"Bring it back with `git cherry-pick {commit[:12]}`. {otherwise}"
+    return f"Fetch it from another clone. {otherwise}"
 
 
-def _worktrees(repo: Repository, open_phases: list[PhaseState]) -> Iterator[Check]:
-    in_use = {Path(phase.worktree): phase for phase in open_phases if phase.worktree}
-    for path, phase in in_use.items():
-        if worktrees.open_worktree(path) is None:
-            message = f"The worktree of `{phase.id}` is no longer at {path}."
-            yield _leftover(
-                "worktrees", message, "`keep-coding parallel` finds it again, or makes a new one."
-            )
-    names = {path.name for path in in_use}
-    for path in sorted((repo.root / WORKTREES_FOLDER).glob("*/")):
-        if path.is_dir() and path.name not in names:
-            hint = (
-                f"Take what you need from it, then run: git worktree remove --force {shlex.quote(str(path))}"
-            )
-            yield _leftover("worktrees", f"{path} was kept, as it may hold unsaved work.", hint)
-
-
-def _leftover(name: str, message: str, hint: str) -> Check:
-    return Check(name=name, outcome="warning", message=message, hint=hint)
+def _unknown_checkpoints(opened: OpenProject) -> int:
+    """A teammate's; or this clone's own, where the journal came from a backup or lost its write-ahead log."""
+    repo = opened.repo
+    receipts = receipts_in(repo, repo.tree_of(repo.head()), opened.id)
+    with opened.read() as records:
+        return sum(not records.count(Attempt, id=receipt.id) for receipt in receipts)

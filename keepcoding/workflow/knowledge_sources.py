@@ -5,6 +5,7 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from keepcoding.briefing import reader
@@ -20,17 +21,17 @@ Claim = dict[str, Any]
 
 
 def claims(repo: Repository) -> list[Record]:
-    signature = _graph_signature(repo)
+    signature = graph_signature(repo)
     return _read_graph(str(repo.root), signature)[1] if signature else []
 
 
 def describe_claims(repo: Repository, claim_ids: Iterable[str]) -> list[Claim]:
-    graph_reader, _ = _read_graph(str(repo.root), _graph_signature(repo))
+    graph_reader, _ = _read_graph(str(repo.root), graph_signature(repo))
     known = graph_reader.graph.by_id["claims"]
     return graph_reader.describe([known[claim_id] for claim_id in claim_ids if claim_id in known])
 
 
-def _graph_signature(repo: Repository) -> tuple[object, ...]:
+def graph_signature(repo: Repository) -> tuple[object, ...]:
     home = find_home(str(repo.root))
     paths = [home.on_disk(str(repo.root), name) for name in (*FILES.values(), SIDE)]
     stats = map(os.stat, filter(os.path.exists, paths))
@@ -46,7 +47,7 @@ def _read_graph(root: str, signature: object) -> tuple[Reader, list[Record]]:
 def _claim_record(graph_reader: Reader, claim: Claim) -> Record:
     """A claim is known from when it was created, and holds until it is superseded or its valid time ends."""
     graph = graph_reader.graph
-    side = {key: value for each in graph_reader.side_files.about(claim) for key, value in each.items()}
+    side = graph_reader.side_files.fields_about(claim)
     created = _micros(claim["created"], 0)
     end, end_known = _micros(side.get("validTo"), FOREVER), created
     if successors := graph.successors.get(claim["id"]):
@@ -88,7 +89,9 @@ def journal(repo: Repository) -> list[Record]:
         with closing(connection):
             return list(_notes(connection)) if reader.revision(connection) else []
     except sqlite3.Error as error:
-        raise reader.explain(error, repo.location.journal_path) from None
+        from keepcoding.store.failures import explain  # SQLAlchemy is slow to import
+
+        raise explain(error, Path(repo.location.journal_path)) from None
 
 
 def _notes(connection: sqlite3.Connection) -> Iterator[Record]:

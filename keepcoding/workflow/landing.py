@@ -3,21 +3,26 @@
 Each step can be repeated. After a crash the branch decides: moved means roll forward, not moved means roll back.
 """
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from keepcoding.claims import accepted
-from keepcoding.claims.home import FILES
-from keepcoding.domain.errors import OperationalError
+from keepcoding.claims.home import FILES, NESTED
+from keepcoding.domain.errors import KeepCodingError, OperationalError
+from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.model import Model
-from keepcoding.domain.receipt import PROJECTS_FOLDER, Receipt
+from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.records import Attempt, Intent, PhaseStatus, ProjectStatus
 from keepcoding.store.journal import Journal
 from keepcoding.store.transaction import Transaction
-from keepcoding.system import commits, locations
+from keepcoding.system import commits, disks, locations
+from keepcoding.system.failures import explain
 from keepcoding.system.files import remove_torn_writes, write_atomically
 from keepcoding.system.git import Entry, Repository
 from keepcoding.system.locks import FileLock
-from keepcoding.system.snapshots import snapshot, write_files
+from keepcoding.system.snapshots import snapshot
+from keepcoding.system.work_files import remove_torn_drafts, write_files
 from keepcoding.workflow.arrivals import REFLOG_PREFIX
 from keepcoding.workflow.baselines import unpin
 from keepcoding.workflow.worktrees import remove_if_saved
@@ -36,28 +41,37 @@ class Landing(Model):
 
 
 def land(repo: Repository, journal: Journal, intent: Intent, landing: Landing, lease: FileLock) -> None:
+    _require_writable(repo, landing)
     with journal.change(intent.project_id) as transaction:
         intent.landing = landing.as_json()
         transaction.put(intent)
-    with commits.holding_index(repo, _token(intent)):
+    with ExitStack() as index_lock:
+        index_lock.enter_context(commits.holding_index(repo, _token(intent)))
         move_branch(repo, landing, lease)
-        sync(repo, landing)
-    finish(repo, journal, intent, landing)
+        with _already_committed(landing):
+            sync(repo, landing)
+            index_lock.close()
+            finish(repo, journal, intent, landing)
 
 
 def recover(repo: Repository, journal: Journal, intent: Intent) -> None:
-    if intent.landing is not None:
-        landing = Landing.model_validate(intent.landing)
-        home = _work_tree_of(landing, repo)
-        commits.drop_our_index_lock(home, _token(intent))
-        if home.is_ancestor(landing.commit, landing.branch or "HEAD"):
-            if _is_checked_out(home, landing):
-                with commits.holding_index(home, _token(intent)):
-                    _sweep(home, landing)
-                    sync(home, landing)
-            finish(home, journal, intent, landing)
-            return
-    roll_back(journal, intent)
+    if intent.landing is None:
+        roll_back(journal, intent)
+        return
+    landing = Landing.model_validate(intent.landing)
+    home = _work_tree_of(landing, repo)
+    commits.drop_our_index_lock(home, _token(intent))
+    # The branch may have been renamed, or another cut from it, while the index was still behind.
+    checked_out = _has_landed(home, landing, "HEAD")
+    if not (checked_out or (landing.branch and _has_landed(home, landing, landing.branch))):
+        roll_back(journal, intent)
+        return
+    with _already_committed(landing):
+        if checked_out:
+            with commits.holding_index(home, _token(intent)):
+                _sweep(home, landing)
+                sync(home, landing)
+        finish(home, journal, intent, landing)
 
 
 def move_branch(repo: Repository, landing: Landing, lease: FileLock) -> None:
@@ -81,15 +95,14 @@ def sync(repo: Repository, landing: Landing) -> None:
     committed = {
         change.path: change.new for change in repo.changes(repo.tree_of(landing.parent), landing.commit)
     }
-    for later in repo.changes(
-        landing.commit, repo.head() or landing.commit
-    ):  # recovery may come after other commits
+    # Recovery may come after other commits.
+    for later in repo.changes(landing.commit, repo.head() or landing.commit):
         committed.pop(later.path, None)
     own = {path: entry.oid for path in landing.own_files if (entry := committed.get(path))}
     contents = repo.blobs(own.values())
     accepted.sync(str(repo.root), {path: contents[oid] for path, oid in own.items()})
     for path, oid in own.items():
-        if path.startswith(PROJECTS_FOLDER):
+        if path.startswith(OWN_FOLDER) and not NESTED.owns(path):
             write_atomically(repo.root / path, contents[oid])
     if landing.incoming:
         _bring_in(repo, landing, {path: committed[path] for path in landing.incoming if path in committed})
@@ -100,10 +113,11 @@ def finish(repo: Repository, journal: Journal, intent: Intent, landing: Landing)
     attempt = landing.attempt
     if attempt.phase_id:
         unpin(repo, intent.project_id, attempt.phase_id)
-    if landing.worktree and landing.worktree_saved:
+    if attempt.phase_id and landing.worktree_saved:
         with journal.read(intent.project_id) as records:
-            baseline = records.phases[attempt.phase_id or ""].baseline
-        remove_if_saved(repo, Path(landing.worktree), landing.worktree_saved, baseline)
+            phase = records.phases[attempt.phase_id]
+        if phase.worktree:  # and not the landing's, since the repository may have moved
+            remove_if_saved(repo, Path(phase.worktree), landing.worktree_saved, phase.baseline)
     with journal.change(intent.project_id) as transaction:
         transaction.remove(Intent, id=intent.id)
         record_passed(transaction, attempt, Receipt.model_validate(attempt.receipt))
@@ -128,11 +142,8 @@ def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) 
     }
     if attempt.phase_id is None:
         project = transaction.project
-        project.status, project.commit, project.finished_ms = (
-            ProjectStatus.COMPLETED,
-            attempt.commit,
-            attempt.finished_ms,
-        )
+        project.status = ProjectStatus.COMPLETED
+        project.commit, project.finished_ms = attempt.commit, attempt.finished_ms
         transaction.withdraw_approvals()
         transaction.event("project_completed", **facts)
         return
@@ -159,11 +170,38 @@ def roll_back(journal: Journal, intent: Intent) -> None:
         transaction.event("checkpoint_interrupted", intent.phase_id, attempt=intent.id)
 
 
+def _require_writable(repo: Repository, landing: Landing) -> None:
+    """Found out after the branch has moved, this would leave the work tree behind its own commit."""
+    folders = {(repo.root / path).parent for path in (*landing.own_files, *landing.incoming)}
+    for folder in sorted(folders):
+        if not disks.is_writable(folder):
+            message = f"{disks.nearest_folder(folder)} cannot be written. Nothing was committed."
+            raise OperationalError("system-error", message, disks.PERMISSIONS)
+
+
+@contextmanager
+def _already_committed(landing: Landing) -> Iterator[None]:
+    """Whoever hears of a failure from here on must not take it that the checkpoint was lost."""
+    try:
+        yield
+    except (KeepCodingError, OSError) as error:
+        cause = explain(error)
+        outcome = f"The checkpoint is committed as {landing.commit[:12]}, and the next command finishes it."
+        raise OperationalError(cause.code, f"{cause.message} {outcome}", cause.hint) from error
+
+
+def _has_landed(repo: Repository, landing: Landing, ref: str) -> bool:
+    """The receipt is still there after the commit was amended or rebased."""
+    receipt = Receipt.model_validate(landing.attempt.receipt).path
+    return repo.is_ancestor(landing.commit, ref) or repo.resolve(f"{ref}:{receipt}") is not None
+
+
 def _sweep(repo: Repository, landing: Landing) -> None:
     """The graph's three files have other writers, and ignore their own leftovers."""
     only_ours = (path for path in landing.own_files if not path.endswith(tuple(FILES.values())))
     for path in (repo.git_dir / "index", *(repo.root / path for path in only_ours)):
         remove_torn_writes(path)
+    remove_torn_drafts(repo)
 
 
 def _bring_in(repo: Repository, landing: Landing, entries: dict[str, Entry | None]) -> None:

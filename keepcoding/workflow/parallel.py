@@ -24,6 +24,7 @@ from keepcoding.workflow import baselines, worktrees
 from keepcoding.workflow.candidates import build_candidate, split_own
 from keepcoding.workflow.choosing import current_phase, require_running, wrong_status
 from keepcoding.workflow.projects import OpenProject
+from keepcoding.workflow.relocation import relocate
 from keepcoding.workflow.starting import begin_phase
 
 MOST_AT_ONCE = 16
@@ -48,7 +49,7 @@ def prepare(project: OpenProject, phase_ids: Sequence[str]) -> list[PhaseState]:
         for phase in [*running, *chosen]:
             path = worktrees.path_for(home, project.id, phase.id)
             if phase.worktree and path.exists():
-                _reattach(project, home, phase, path)
+                relocate(project.journal, home, phase)
                 continue
             project.report(f"Preparing a worktree for {phase.id}")
             baseline = baselines.take_baseline(worktrees.create(home, path, head, linked))
@@ -59,14 +60,6 @@ def prepare(project: OpenProject, phase_ids: Sequence[str]) -> list[PhaseState]:
                 state.worktree, state.status = str(path), held or state.status
     with project.read() as records:
         return records.overview().parallel
-
-
-def _reattach(project: OpenProject, home: Repository, phase: PhaseState, path: Path) -> None:
-    if phase.worktree != str(path):
-        home.run("worktree", "repair", str(path))
-        with project.change() as transaction:
-            transaction.phases[phase.id].worktree = str(path)
-            transaction.event("worktree_moved", phase.id, path=str(path))
 
 
 def _named(records: Records, phase_ids: Sequence[str]) -> list[PhaseState]:
@@ -124,12 +117,7 @@ def _overlap(phase: PhaseState, others: Iterable[PhaseState]) -> str | None:
 
 def places_of(phase: PhaseState, branch: str) -> tuple[Repository, Repository]:
     """The phase's worktree, and the work tree that it lands in."""
-    worktree = worktrees.open_worktree(Path(phase.worktree or ""))
-    if worktree is None:
-        message = f"The worktree of `{phase.id}` is no longer at {phase.worktree}."
-        raise PrerequisiteError(
-            "worktree-missing", message, "`keep-coding parallel` finds it again, or makes a new one."
-        )
+    worktree = worktrees.require_worktree(phase)
     home = worktrees.home_of(worktree.root)
     if binding(home.location) != branch:
         message = f"{home.root} is no longer on {branch.removeprefix('refs/heads/')}, where this phase lands."

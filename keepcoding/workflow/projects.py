@@ -1,11 +1,12 @@
 """Open the project of a work tree, first finishing or undoing whatever a crash left behind."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from keepcoding.briefing import reader
+from keepcoding.domain.errors import OperationalError
 from keepcoding.domain.records import Intent
 from keepcoding.store.journal import Journal, open_journal
 from keepcoding.store.records import Records, checkpoint_running
@@ -52,7 +53,15 @@ class OpenProject:
         finally:
             lock.release()
 
+    def follow_repository(self) -> None:
+        """After it was moved or copied."""
+        if self.journal.worktrees(self.id):
+            from keepcoding.workflow.relocation import follow_repository
+
+            follow_repository(self.journal, self.repo, self.id)
+
     def _recover(self) -> None:
+        self.follow_repository()
         with self.read() as records:
             intents = records.all(Intent)
         if intents:
@@ -71,6 +80,10 @@ def open_project(
     repo = Repository.at(directory)
     with open_journal(repo.location) as journal:
         project = OpenProject(repo, journal, journal.require_project().project_id, report, allowed_commands)
+        with suppress(OSError, OperationalError):  # reading goes on; whoever takes the lease hears of it
+            project.follow_repository()
+        # A moved worktree passed for a plain folder of its repository until now.
+        project = replace(project, repo=Repository.at(directory))
         recover_if_dead(project)
         yield project
 

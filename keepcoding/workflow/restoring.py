@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.file_kinds import is_host_settings
@@ -11,6 +10,7 @@ from keepcoding.gates.interface import Candidate
 from keepcoding.store.records import Records
 from keepcoding.system import commits, snapshots
 from keepcoding.system.git import FILE_MODE, Entry
+from keepcoding.system.work_files import write_files
 from keepcoding.workflow import baselines, worktrees
 from keepcoding.workflow.candidates import build_candidate
 from keepcoding.workflow.projects import OpenProject
@@ -30,8 +30,8 @@ def restore(project: OpenProject, phase_id: str) -> Restored:
         with project.read() as records:
             records.require_unfinished()
             phase, drafts = _restorable(records, phase_id), records.project.draft_files
-        repo = worktrees.open_worktree(Path(phase.worktree)) if phase.worktree else project.repo
-        if repo is None or phase.baseline is None:
+        repo = worktrees.require_worktree(phase) if phase.worktree else project.repo
+        if phase.baseline is None:
             hint = f"A completed phase is undone with `git revert`. {project.next_step()}"
             raise RefusedError(
                 "no-baseline", f"`{phase.id}` is {phase.status}, and has no work to restore.", hint
@@ -42,19 +42,16 @@ def restore(project: OpenProject, phase_id: str) -> Restored:
         if not wanted:
             return Restored(phase, [], None, commits_remain=False)
 
-        ref = baselines.keep(
-            repo,
-            project.id,
-            phase.id,
-            _all_at_stake(candidate, wanted),
-            f"What restoring {phase.id} discarded",
-        )
+        at_stake = _all_at_stake(candidate, wanted)
+        ref = baselines.keep(repo, project.id, phase.id, at_stake, f"What restoring {phase.id} discarded")
         head_tree = repo.tree_of(candidate.parent)
         persons = {*phase.baseline.left_out, *phase.baseline.included}
         with commits.holding_index(repo, f"keep-coding-restore-{project.id}"):
-            snapshots.write_files(repo, wanted)
+            # The index first: once the files are back, a second try would find nothing left to do.
             in_head = repo.entries(head_tree)
             commits.update_index(repo, {path: in_head.get(path) for path in wanted if path not in persons})
+            write_files(repo, wanted)
+            commits.update_index(repo, {})  # so that it knows the files' new times
         with project.change() as transaction:
             transaction.withdraw_approvals(phase_id=phase.id, kind="tree")
             transaction.event("phase_restored", phase.id, ref=ref, paths=list(wanted)[:100])

@@ -12,8 +12,8 @@ from keepcoding.system.git import Repository
 from keepcoding.workflow import baselines
 from keepcoding.workflow.choosing import phase_to_start
 from keepcoding.workflow.hints import gather_hints
+from keepcoding.workflow.lost_checkpoints import mark_lost_checkpoints
 from keepcoding.workflow.projects import OpenProject
-from keepcoding.workflow.reverification import mark_lost_checkpoints
 
 
 def start(project: OpenProject, phase_id: str | None, include: Sequence[str], reopen: bool) -> PhaseState:

@@ -6,10 +6,10 @@ import shutil
 from pathlib import Path
 
 from keepcoding.domain import globs
-from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.file_kinds import CACHES, is_build_output
 from keepcoding.domain.receipt import WORKTREES_FOLDER
-from keepcoding.domain.records import Baseline
+from keepcoding.domain.records import Baseline, PhaseState
 from keepcoding.system import locations
 from keepcoding.system.checkouts import link_ignored
 from keepcoding.system.files import write_atomically
@@ -33,6 +33,36 @@ def open_worktree(path: Path) -> Repository | None:
     return Repository(location) if location and Path(location.root) == path else None
 
 
+def require_worktree(phase: PhaseState) -> Repository:
+    worktree = open_worktree(Path(phase.worktree or ""))
+    if worktree is None:
+        message = f"The worktree of `{phase.id}` is no longer at {phase.worktree}."
+        raise PrerequisiteError(
+            "worktree-missing", message, "`keep-coding parallel` finds it again, or makes a new one."
+        )
+    return worktree
+
+
+def is_work_tree_of(repo: Repository, path: Path) -> bool:
+    """False in a copy of the repository, for the work trees of the original."""
+    found = open_worktree(path)
+    return found is not None and found.common_dir == repo.common_dir
+
+
+def reconnect(home: Repository, path: Path, commit: str) -> None:
+    """Tie a worktree that was moved or copied with its repository to that repository. No file of it changes.
+
+    `git worktree repair` would hand a copy's worktree to the original, and gives up once Git has pruned its entry.
+    """
+    entry = home.common_dir / "worktrees" / Path(os.fsdecode((path / ".git").read_bytes()).strip()).name
+    if not (entry / "index").exists():
+        write_atomically(entry / "commondir", b"../..\n")
+        write_atomically(entry / "HEAD", f"{commit}\n".encode())
+        home.run("read-tree", commit, env={"GIT_INDEX_FILE": str(entry / "index")})
+    write_atomically(entry / "gitdir", os.fsencode((path / ".git").as_posix()) + b"\n")
+    write_atomically(path / ".git", b"gitdir: " + os.fsencode(entry.as_posix()) + b"\n")
+
+
 def create(home: Repository, path: Path, commit: str, linked: list[str]) -> Repository:
     """What a crash left half made is cleared first."""
     if path.exists() and not remove_if_saved(home, path, commit):
@@ -40,18 +70,8 @@ def create(home: Repository, path: Path, commit: str, linked: list[str]) -> Repo
             "worktree-in-the-way", f"{path} holds unsaved work.", "Save or delete it, then try again."
         )
     write_atomically(path.parent / ".gitignore", b"*\n")
-    home.run(
-        "-c",
-        f"core.hooksPath={os.devnull}",
-        "worktree",
-        "add",
-        "--quiet",
-        "--force",
-        "--force",
-        "--detach",
-        str(path),
-        commit,
-    )
+    add = ("worktree", "add", "--quiet", "--force", "--force", "--detach")
+    home.run("-c", f"core.hooksPath={os.devnull}", *add, str(path), commit)
     link_ignored(home.root, path, linked)
     return Repository.at(path)
 
@@ -60,6 +80,8 @@ def remove_if_saved(home: Repository, path: Path, saved: str, baseline: Baseline
     """Remove the worktree if all that it holds is in the tree or commit `saved`, or is only a cache."""
     worktree = open_worktree(path)
     if worktree is not None:
+        if worktree.common_dir != home.common_dir:
+            return False
         ignored = [each for each in ignored_paths(worktree) if not _is_disposable(each)]
         private = [each for each in ignored if not _is_only_borrowed(path / each, home.root / each)]
         if private or any(change.new for change in home.changes(saved, snapshot(worktree))):

@@ -1,4 +1,3 @@
-import errno
 import itertools
 import os
 import signal
@@ -9,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.crashing import copy_of, run_until
-from tests.projects import FILES, GOOD_CART, checkpoint, passes, phase, planned, receipts, started, state
+from tests.projects import FILES, GOOD_CART, passes, phase, planned, receipts, started, state
 from tests.support import Repo
 
 CHECKPOINT = ["checkpoint", "cart", "-m", "Do the work"]
@@ -79,19 +78,6 @@ def test_recovery_after_the_repository_was_moved(shop, tmp_path):
     moved = Repo(shop.root.rename(tmp_path / "moved"))
     assert "has been recovered" in moved.cli("doctor").out
     assert assert_one_commit_or_none(moved, "")
-
-
-def test_a_full_disk_after_the_commit_is_mended_by_the_next_command(shop, monkeypatch):
-    def full(descriptor):
-        if shop.git("rev-list", "--count", "HEAD") == "2":
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-
-    started(shop).write({"shop/cart.py": GOOD_CART})
-    with monkeypatch.context() as patched:
-        patched.setattr(os, "fsync", full)
-        result = checkpoint(shop)
-    assert (result.code, result.json["error"]["hint"]) == (4, "Free some disk space, then try again.")
-    assert assert_one_commit_or_none(shop, "")
 
 
 @pytest.fixture

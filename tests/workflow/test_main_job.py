@@ -203,7 +203,7 @@ def test_a_checkpoint_that_was_reset_away_no_longer_counts(shop):
     shop.git("reset", "--hard", "HEAD~1")
     assert "no longer on main" in shop.cli("doctor").out
     assert shop.cli("complete", "--json").json["error"]["code"] == "phases-open"
-    assert state(shop) == ("REVERIFY_REQUIRED", 0)
+    assert state(shop) == ("READY", 0)
 
 
 def test_pausing_holds_the_work(shop):

@@ -104,7 +104,7 @@ def test_parallel_again_mends_a_moved_repository_and_a_deleted_worktree(shop, pa
     pair["aa"].write({"aa/new.py": "A = 1\n"})
     shutil.rmtree(pair["bb"].root)
     moved = Repo(shop.root.rename(tmp_path / "moved"))
-    assert checkpoint(moved, "aa").json["error"]["code"] == "worktree-missing"
+    assert checkpoint(moved, "bb").json["error"]["code"] == "worktree-missing"
     assert "is no longer at" in moved.cli("doctor").out
     mended = worktrees(moved)
     assert passes(mended["aa"])["changedFiles"] == ["aa/new.py"]

@@ -1,7 +1,6 @@
 """Run a command and, where its runner is known, get a fresh report. Nothing here needs a trial."""
 
 import os
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +17,7 @@ from keepcoding.gates.suites.reports import Report, Result, UnreadableReportErro
 from keepcoding.gates.suites.runners.interface import Answer, Request
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.system.evidence_text import clean_output
+from keepcoding.system.scratch import scratch_folder
 
 _MOST_TESTS_NAMED = 5
 
@@ -57,8 +57,8 @@ def run_with_report(
     line = parse_command(text)
     variables = {**visible_variables(os.environ, policy), **line.settings, **policy.fixed_environment}
     added = dict(additions(variables)) if additions else {}
-    with tempfile.TemporaryDirectory(prefix="keep-coding-report-", ignore_cleanup_errors=True) as scratch:
-        folder = Path(scratch).resolve()
+    with scratch_folder("report") as scratch:
+        folder = scratch.resolve()
         asking = launch.runner.ask(
             Request(launch.arguments, command.direct, variables | added, folder, thorough)
         )
