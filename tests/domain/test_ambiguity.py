@@ -63,3 +63,30 @@ def test_naming_a_file_never_makes_a_goal_more_ambiguous_and_a_stop_quotes_the_g
     assert ambiguity_of(f"{goal} in shop/cart.py", STRONG).score <= ambiguity.score
     assert all(each.words in goal for each in ambiguity.found)
     assert ambiguity.found or not ambiguity.high
+
+
+@pytest.mark.parametrize(
+    ("goal", "done_when", "score"),
+    [
+        ("Add tax", WEAK, 0),
+        *((f"{vague} cart", STRONG, 2) for vague in ("maybe", "various", "stuff", "nicer")),
+        *((f"{vague} cart", STRONG, 1) for vague in ("improve", "this", "improve and improve")),
+        ("cart, or that", STRONG, 0),
+        ("improve", STRONG, 2),
+        ("improve cart", WEAK, 2),
+        ("improve cart", [], 1),
+        ("improve cart", WEAK + STRONG, 1),
+        ("maybe various carts of shop.py", WEAK, 2),
+        ("maybe round cart totals", STRONG, 2),
+        ("maybe round large cart totals", STRONG, 1),
+    ],
+)
+def test_what_each_thing_counts_for(goal, done_when, score):
+    assert ambiguity_of(goal, done_when).score == score
+
+
+def test_a_score_of_four_is_high():
+    assert [ambiguity_of(goal, STRONG).high for goal in ("maybe improve cart", "maybe some cart")] == [
+        False,
+        True,
+    ]

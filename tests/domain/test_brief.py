@@ -134,6 +134,22 @@ def test_lines_that_do_not_fit_are_counted():
     assert sections["failures"] == ["- " + "x" * 77] * 10 + ["(2 more)"]
 
 
+def test_a_long_request_is_never_cut_without_a_word():
+    assert brief(overview(prompt="a\n" * 300))["contract"][-1] == "(101 more: `keep-coding plan show`)"
+
+
+@pytest.mark.parametrize(("count", "width"), [(3, 1000), (7, 500), (30, 100)])
+def test_many_long_lines_are_shortened_further_before_any_is_dropped(count, width):
+    lines = brief(overview(prompt=f"{'x' * 3000}\n" * count))["contract"]
+    assert [len(line) for line in lines[1:-1]] == [width] * count
+
+
+def test_a_parallel_phase_that_has_not_begun_is_described_too():
+    assert (
+        brief(overview(state("side", "READY", worktree="../side")))["active_phase"][1] == "Work tree: ../side"
+    )
+
+
 @settings(max_examples=15)
 @given(st.integers(10, 5000), st.integers(1, 30))
 def test_it_fits_what_a_host_lets_through_however_much_there_is(length, count):

@@ -1,6 +1,15 @@
+from fnmatch import fnmatch
+
 import pytest
 
-from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_lock_file, is_prose, is_source
+from keepcoding.domain.file_kinds import (
+    CACHES,
+    is_build_output,
+    is_host_settings,
+    is_lock_file,
+    is_prose,
+    is_source,
+)
 
 
 @pytest.mark.parametrize(
@@ -19,3 +28,8 @@ from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_l
 )
 def test_what_a_name_says(kind, of_it, not_of_it):
     assert list(filter(kind, [*of_it.split(), *not_of_it.split()])) == of_it.split()
+
+
+@pytest.mark.parametrize("name", ["__pycache__/", ".coverage.7", "node_modules", ".DS_Store"])
+def test_what_tools_leave_behind_is_a_cache(name):
+    assert any(fnmatch(name, pattern) for pattern in CACHES)

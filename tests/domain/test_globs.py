@@ -70,3 +70,49 @@ def test_a_narrower_scope_is_covered(outer, inner):
 )
 def test_scopes_that_are_apart_may_run_side_by_side(first, second):
     assert not globs.may_overlap(first, second)
+
+
+@pytest.mark.parametrize(
+    ("scope", "inner", "covered"),
+    [
+        (["docs/**", "lib/**", "src/**"], "src/*.py", True),
+        (["src/**", "lib/**", "docs/**"], "src/*.py", True),
+        (["src/*", "src/*/*/**"], "src/**", False),
+        (["src/*.py", "src/*/*/**/*.py"], "src/**/*.py", False),
+        (["src/?.py"], "src/?.py", True),
+        (["src/?.py"], "src/*.py", False),
+        (["src/*"], "src/a.py", True),
+        (["src/*"], "src/a", False),
+        (["*"], ".github", False),
+        (["*"], "a.b", True),
+        ([], "a", False),
+    ],
+)
+def test_one_pattern_of_a_scope_must_cover_it_all(scope, inner, covered):
+    assert globs.covers(scope, inner) is covered
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "overlap"),
+    [
+        ("SRC/**", "src/a.py", True),
+        ("src", "**/*.py", True),
+        (".github", "**/*.yml", True),
+        ("a.b", "**/*.py", False),
+        ("a*", "a/b.py", False),
+        ("a.py", "?.py", True),
+        ("ab.py", "?.py", False),
+        ("a*.py", "*_test.py", True),
+        ("a*x*.py", "a*x*.md", False),
+        ("a*.py", "ab*y", True),
+    ],
+)
+def test_overlap_is_the_same_either_way_round(first, second, overlap):
+    assert globs.may_overlap(first, second) is globs.may_overlap(second, first) is overlap
+
+
+def test_a_pattern_is_read_as_people_write_it():
+    assert [globs.normalise(each) for each in (" ./src//a/ ", "./", r"a\b")] == ["src/a/**", "**", "a/b"]
+    assert globs.matches("src/{a,b}.py", ["src/{a,b}.py"])
+    assert globs.matches("ab/c", ["a*/**"])
+    assert not globs.matches("a", [])

@@ -54,3 +54,9 @@ def test_a_flood_of_problems_is_cut_at_fifty():
 def test_a_suggestion_ignores_case_and_is_made_only_where_it_is_near():
     assert did_you_mean("CARD", ["tax", "CART"]) == " Did you mean `CART`?"
     assert did_you_mean("zzz", ["tax", "cart"]) == ""
+
+
+@pytest.mark.parametrize(("count", "said", "rest"), [(1000, "1,000", "950"), (1001, "over 1,000", "many")])
+def test_a_thousand_problems_are_counted_and_no_more(count, said, rest):
+    lines = refusal({"orderId": 1, "lines": [0] * count}).message.splitlines()
+    assert (lines[0], lines[-1]) == (f"The shop order has {said} problems:", f"  and {rest} more")

@@ -8,6 +8,7 @@ CART, SIDE = state("cart", "IN_PROGRESS"), state("side", "IN_PROGRESS", worktree
 READY, BLOCKED = state("tax", "READY"), state("stuck", "BLOCKED")
 STALE, ALSO_STALE = state("old", "REVERIFY_REQUIRED"), state("older", "REVERIFY_REQUIRED")
 CAPPED = state("cart", "FAILED", {"budget": {"maxTokens": 5}}, attempts=1)
+SAFE = state("safe", "READY", {"parallelSafe": True})
 ASKED = [question(None), question(None, "q2")]
 
 STEPS = [
@@ -26,6 +27,8 @@ STEPS = [
     (overview(state("dear", "BLOCKED_BUDGET")), "`dear` is over budget"),
     (overview(READY, STALE, corrections=[correction("old")]), "`keep-coding start old`, and correct"),
     (overview(STALE, READY), "Run `keep-coding start tax`."),
+    (overview(SAFE, READY), "Run `keep-coding start safe`."),
+    (overview(SAFE, SAFE), "`keep-coding parallel`"),
     (overview(STALE), "`keep-coding checkpoint old`"),
     (
         overview(STALE, ALSO_STALE),

@@ -1,8 +1,10 @@
 import pytest
 
+from keepcoding.domain import globs
 from keepcoding.domain.command_line import parse_command
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.plan_rules import parse_plan, plan_warnings
+from keepcoding.domain.plan import MOST_PHASES
+from keepcoding.domain.plan_rules import parse_plan, plan_warnings, scope_problem
 from tests.projects import phase, plan
 
 
@@ -131,3 +133,79 @@ def test_weak_checks_get_a_warning():
         parse_plan(plan(*(phase(name, acceptanceCommands=each) for name, each in commands.items())))
     )
     assert [warning.split(":")[0] for warning in warnings] == ["aa", "bb", "cc"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "warning"),
+    [
+        ({"acceptanceCommands": ["python run.py", "pytest"]}, None),
+        ({"acceptanceCommands": ["python run.py"], "verificationKind": "non-code"}, None),
+        ({"acceptanceCommands": ["pytest", "pytest --version"]}, "checks nothing"),
+        ({"goal": "Make it better"}, "ambiguous"),
+    ],
+)
+def test_a_warning_is_given_only_where_it_is_due(fields, warning):
+    assert [warning in each for each in plan_warnings(parse_plan(plan(phase(**fields))))] == [True] * bool(
+        warning
+    )
+
+
+@pytest.mark.parametrize(
+    ("allowed", "refused"),
+    [
+        ("a" * 500, "a" * 501),
+        ("*a" * 12, "*a" * 13),
+        (".github/**", ".GIT/**"),
+        ("keep-coding", ".Keep-Coding/"),
+    ],
+)
+def test_the_edges_of_what_a_scope_may_be(allowed, refused):
+    assert (scope_problem(allowed), bool(scope_problem(refused))) == (None, True)
+
+
+def test_a_scope_is_stored_in_its_normal_form():
+    (stored,) = parse_plan(plan(phase(allowedScope=["./shop/"], rewritesTests=[r"tests\a.py"]))).phases
+    assert (stored.allowed_scope, stored.rewrites_tests) == (["shop/**"], ["tests/a.py"])
+
+
+def test_a_scopes_patterns_are_counted_with_braces_expanded():
+    full = [f"p{number}/{{1..200}}" for number in range(globs.MOST_PATTERNS // 200)]
+    assert parse_plan(plan(phase(allowedScope=full)))
+    assert list(problems(plan(phase(allowedScope=[*full, "more"])))) == ["phases[0].allowedScope"]
+
+
+def test_names_are_compared_without_the_space_around_them():
+    assert parse_plan(plan(phase(" aa "), phase("bb", dependencies=["aa "])))
+    assert "cycle" in problems(plan(phase(" aa ", dependencies=["aa"])))["phases[0].dependencies"]
+
+
+def test_a_value_of_the_wrong_kind_is_reported_once():
+    nameless = {key: value for key, value in phase().items() if key != "id"}
+    assert problems(plan(phase(acceptanceCommands=[1, " "], pattern=1), nameless, nameless)) == {
+        "phases[0].acceptanceCommands[0]": "Input should be a valid string",
+        "phases[0].acceptanceCommands[1]": "String should have at least 1 character",
+        "phases[0].pattern": "Unknown key.",
+        "phases[1].id": "This key is required.",
+        "phases[2].id": "This key is required.",
+    }
+
+
+def test_only_the_first_twenty_unknown_phases_get_a_suggestion():
+    found = problems(plan(phase(dependencies=["card"] * 21)))
+    assert ["Did you mean `cart`?" in each for each in found.values()] == [True] * 20 + [False]
+
+
+@pytest.mark.parametrize(
+    ("count", "place"), [(MOST_PHASES, "phases[0].dependencies[0]"), (MOST_PHASES + 1, "phases")]
+)
+def test_the_rules_hold_for_the_longest_plan_and_a_longer_one_is_refused_for_its_length(count, place):
+    phases = [
+        phase("first", dependencies=["absent"]),
+        *(phase(f"p{n}", acceptanceCommands=["a"]) for n in range(1, count)),
+    ]
+    assert list(problems(plan(*phases))) == [place]
+
+
+def test_a_flood_of_broken_rules_is_not_counted_to_its_end():
+    with pytest.raises(RefusedError, match="has over 1,000 problems"):
+        parse_plan(plan(phase(dependencies=["absent"] * 1001)))

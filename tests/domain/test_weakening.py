@@ -4,7 +4,7 @@ from keepcoding.domain.amending import amended
 from keepcoding.domain.plan import Amendment
 from keepcoding.domain.plan_rules import parse_plan
 from keepcoding.domain.records import PhaseState
-from keepcoding.domain.weakening import WEAKENING_KINDS, weakenings
+from keepcoding.domain.weakening import WEAKENING_KINDS, weakenings, wildcard_rewrites
 from tests.projects import CHECK, phase, plan
 
 STRICT = {
@@ -133,3 +133,56 @@ def test_a_first_template_may_name_only_a_plain_runner(template, kinds):
     before = parse_plan(plan())
     result = after(before, **contract(selectiveTests={"commandTemplate": template}))
     assert [each.kind for each in weakenings(before, result)] == kinds
+
+
+def split(*parts):
+    """What is given up when `cart` is superseded by several phases."""
+    added = [phase(f"part{number}", **fields) for number, fields in enumerate(parts)]
+    return [each.kind for each in weakenings(BEFORE, after(supersedePhaseIds=["cart"], addPhases=added))]
+
+
+def test_only_successors_that_run_its_commands_or_reach_its_files_are_held_to_a_phases_checks():
+    other = {"acceptanceCommands": ["ruff check"], "maxAttempts": 10}
+    assert split(STRICT, other | {"allowedScope": ["docs/**"]}) == ["scope"]
+    assert split(STRICT, other | {"allowedScope": ["docs/**", "shop/a.py"]}) == [
+        "approval",
+        "critic",
+        "scope",
+    ]
+    elsewhere = {"allowedScope": ["docs/**"]}
+    assert split(STRICT, elsewhere | {"budget": STRICT["budget"]}) == ["approval", "critic", "scope"]
+
+
+def test_where_none_does_they_all_are():
+    elsewhere = STRICT | {"acceptanceCommands": ["ruff check"], "allowedScope": ["docs/**"]}
+    assert split(elsewhere | {"maxAttempts": 4}) == ["command", "attempts", "scope"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kinds"),
+    [
+        ({"critic": {}}, {}, ["critic"]),
+        ({}, {"critic": {"enabled": False}}, []),
+        ({"budget": {"maxTokens": 5}}, {"budget": {"maxTokens": 5}}, []),
+        ({}, {"goal": "Extend the shop's cart, and the tax"}, []),
+        ({"selectiveTests": {"commandTemplate": "tox {tests}"}}, {}, ["command"]),
+        (
+            {"selectiveTests": {"commandTemplate": "tox {tests}"}},
+            {"selectiveTests": {"commandTemplate": "jest {tests}"}},
+            ["command"],
+        ),
+    ],
+)
+def test_changes_of_the_contract(old, new, kinds):
+    assert [each.kind for each in weakenings(parse_plan(plan(**old)), parse_plan(plan(**new)))] == kinds
+
+
+def test_a_phase_that_needed_no_code_change_gives_up_nothing_by_staying_so():
+    before = parse_plan(plan(phase(verificationKind="non-code")))
+    assert weakenings(before, after(before, **patched(title="Words"))) == []
+
+
+def test_a_wildcard_or_a_folder_in_rewrites_is_pointed_out():
+    wide = ["tests/*.py", "tests", "v1.0/tests"]
+    phases = parse_plan(plan(phase(rewritesTests=[*wide, "tests/test_a.py"]))).phases
+    assert [each.message.split("`")[3] for each in wildcard_rewrites(phases)] == wide

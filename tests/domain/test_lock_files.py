@@ -1,0 +1,25 @@
+import pytest
+
+from keepcoding.domain.lock_files import lists_node_packages, missing_locks
+from keepcoding.domain.plan import Phase
+from tests.projects import phase
+
+
+def test_which_files_list_node_packages():
+    paths = ["web/package.json", "yarn.lock", "uv.lock", "a.js"]
+    assert list(filter(lists_node_packages, paths)) == paths[:2]
+
+
+@pytest.mark.parametrize(
+    ("scope", "missing"),
+    [
+        (["./web/package.json", "a.py"], "web/yarn.lock"),
+        (["api/package.json"], "package-lock.json"),
+        (["web/package.json", "web/*.lock"], None),
+        (["Cargo.toml"], None),
+        (["web/**"], None),
+    ],
+)
+def test_a_scope_that_names_a_manifest_needs_the_nearest_lock_file_too(scope, missing):
+    found = missing_locks([Phase(**phase(allowedScope=scope))], {"package-lock.json", "web/yarn.lock"})
+    assert [f"but not {missing}," in each for each in found] == [True] * bool(missing)
