@@ -6,6 +6,7 @@ from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding, Outcome
 from keepcoding.gates.acceptance import failure_of
+from keepcoding.gates.confinement import ForbiddenWriteError
 from keepcoding.gates.interface import SKIPPED, Trial, Verdict, judge
 from keepcoding.gates.suites.regressions import GATE, findings_about_failures
 from keepcoding.gates.suites.running import SuiteRun
@@ -62,10 +63,8 @@ def _outcome_of(command: str, runs: SuiteRuns) -> list[Finding]:
     try:
         suite_run = runs.on_candidate(command, GATE, thorough=True)
     except (PrerequisiteError, RefusedError) as error:
-        never_started = (
-            error.code in ("missing-program", "policy-denied") and " it wrote " not in error.message
-        )
-        if is_planned or not never_started:
+        could_not_run = error.code in ("missing-program", "policy-denied")
+        if is_planned or not could_not_run or isinstance(error, ForbiddenWriteError):
             raise
         return [_note(_NOT_RUN, f"The impacted tests were not run. {error.message}")]
     run = suite_run.run

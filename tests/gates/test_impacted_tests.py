@@ -1,6 +1,12 @@
 import pytest
 
+from keepcoding.domain.errors import RefusedError
+from keepcoding.gates import impacted_tests
+from keepcoding.gates.interface import Standing
+from tests import trials
 from tests.projects import checkpoint, gate, passes, phase, receipts, refusals, started
+from tests.running import put_on_path, script, set_policy
+from tests.trials import BROKEN, MENDED, UNITTEST, trial_of
 
 CART = "def total(prices):\n    return sum(prices)\n"
 TIDIED = CART.replace("(prices)\n", "(prices, 0)\n")
@@ -120,3 +126,110 @@ class TestCompletion:
     def test_a_new_one_does(self, finished):
         finished.commit({"shop/cart.py": SPOILT})
         assert refusals(finished.cli("complete", "--json"), "acceptance") == [("command-failed", None)]
+
+
+class TestTheVerdict:
+    """`test_cart.py` is reached by the change, and the phase's own command does not run it."""
+
+    def of(self, repo, after=MENDED, before=trials.CART, commands=("test -d .",), standing=None, **selective):
+        contract = {"selectiveTests": selective or None}
+        self.trial = trial_of(repo, before, after, commands, contract=contract, standing=standing)
+        verdict = impacted_tests.check(self.trial)
+        self.told = " ".join(each.message for each in verdict.findings)
+        return verdict.outcome, *(each.code for each in verdict.findings)
+
+    @pytest.fixture
+    def with_pytest(self, repo, tmp_path, monkeypatch):
+        """The `pytest` that the phase's command names, and that we then use by ourselves, is a script."""
+
+        def check(body):
+            put_on_path(monkeypatch, tmp_path / "tools", "pytest", body)
+            return self.of(repo, MENDED, {**trials.CART, "test_own.py": ""}, ["pytest test_own.py"])
+
+        return check
+
+    def test_prose_and_completion_need_no_run(self, repo):
+        assert self.of(repo, {"README.md": ""}) == ("skipped",)
+        assert self.of(repo, standing=Standing(completing=True)) == ("skipped",)
+
+    def test_a_pass_is_evidence(self, repo):
+        assert self.of(repo, {**MENDED, "README.md": ""}) == ("passed", "impact-static")
+        assert (len(self.trial.runs), "nothing more" in self.told) == (1, False)
+
+    @pytest.mark.parametrize(
+        ("after", "code", "is_said"),
+        [
+            (MENDED, "impact-static", True),
+            ({"a.cfg": ""}, "impact-unknown", True),
+            ({"b.py": ""}, "impact-static", False),
+        ],
+    )
+    def test_what_the_phases_commands_run_is_not_run_twice(self, repo, after, code, is_said):
+        assert self.of(repo, after, commands=[UNITTEST]) == ("passed", code)
+        assert (self.trial.runs, "nothing more to run" in self.told) == ([], is_said)
+
+    def test_with_no_runner_it_is_skipped_and_not_passed(self, repo):
+        assert self.of(repo, before=BROKEN) == ("skipped", "tests-not-run")
+
+    def test_a_test_file_with_no_command_is_named(self, repo):
+        tests = {**trials.CART, "a.js": "", "a.test.js": "require('./a')"}
+        assert self.of(repo, {"a.js": "1"}, tests) == ("skipped", "impact-static", "tests-not-run")
+        assert ("a.test.js" in self.told, "nothing more" in self.told) == (True, False)
+
+    def test_where_the_reach_is_unknown_the_full_suite_runs(self, repo):
+        after = {**MENDED, "a.cfg": ""}
+        self.of(repo, after, commandTemplate="ls {tests}", fullSuiteCommands=["test -f a.cfg"])
+        assert [each.command for each in self.trial.runs] == ["test -f a.cfg"]
+
+    def test_where_that_runs_anyway_the_tests_known_to_be_reached_still_do(self, repo):
+        plain = {**BROKEN, "test_cart.py": "import cart\n"}
+        self.of(
+            repo,
+            {**MENDED, "a.cfg": ""},
+            plain,
+            commandTemplate="ls {tests}",
+            fullSuiteCommands=["test -d ."],
+        )
+        assert [each.command for each in self.trial.runs] == ["ls test_cart.py"]
+
+    def test_a_command_of_our_making_that_is_not_allowed_holds_nothing_up(self, repo):
+        set_policy(repo, allowedCommands=[])
+        assert self.of(repo) == ("skipped", "impact-static", "tests-not-run")
+        with pytest.raises(RefusedError):
+            self.of(repo, commandTemplate="ls {tests}")
+
+    def test_but_one_that_breaks_the_write_rules_does(self, repo, with_pytest):
+        set_policy(repo, sandbox="process", projectWrites="deny")
+        with pytest.raises(RefusedError, match="against the write rules"):
+            with_pytest("touch stray")
+
+    @pytest.mark.parametrize(
+        ("body", "outcome", "code"),
+        [
+            ("exit 0", "skipped", "tests-not-run"),
+            ("echo No module named pytest; exit 1", "skipped", "tests-not-run"),
+            ("exit 1", "passed", "already-failing"),
+            ("! grep -q 10 cart.py", "failed", "command-failed"),
+        ],
+    )
+    def test_a_runner_that_leaves_no_report(self, with_pytest, body, outcome, code):
+        assert with_pytest(body) == (outcome, "impact-static", code)
+        assert all(each.succeeded for each in self.trial.runs) is (outcome != "failed")
+
+    @pytest.mark.parametrize(("before", "code"), [("1", "already-failing"), ("0", "command-failed")])
+    def test_a_missing_runner_is_no_excuse_for_a_command_of_the_plans(self, repo, before, code):
+        failing = "echo No module named pytest; exit "
+        after = {**MENDED, "run.sh": failing + "2"}
+        found = self.of(
+            repo, after, {**trials.CART, "run.sh": failing + before}, fullSuiteCommands=["sh run.sh"]
+        )
+        assert found[-1] == code
+
+    def test_a_failure_that_is_new_outweighs_a_file_that_was_not_run(self, repo):
+        before = {**trials.CART, **MENDED, "a.js": "", "a.test.js": "require('./a')"}
+        assert self.of(repo, {**BROKEN, "a.js": "1"}, before)[0] == "failed"
+
+    def test_a_failed_build_is_left_to_the_acceptance_gate(self, repo):
+        script(repo.root / "make", "exit 2")
+        commands = ["./make build", "python -m unittest test_own"]
+        assert self.of(repo, before={**trials.CART, "test_own.py": ""}, commands=commands) == ("skipped",)
