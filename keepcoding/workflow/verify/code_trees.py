@@ -1,20 +1,16 @@
-"""The code tree ids of many commits at once, as `own_files.code_tree` would give them one by one.
+"""The code tree ids of many commits at once.
 
-That takes two processes for each commit, and writes to the repository; this takes two in all, and only reads.
+`own_files.code_tree` takes two processes for each, and writes to the repository; this takes two in all, and only reads.
 """
 
 import hashlib
 import os
+import stat
 from collections.abc import Sequence
+from functools import partial
 
-from keepcoding.claims.home import AT_ROOT, home_among
-from keepcoding.domain.receipt import OWN_FOLDER
-from keepcoding.system.git import Repository
-
-# Name -> mode and binary id, in Git's order. A folder's name ends in a slash.
-Tree = dict[str, tuple[int, bytes]]
-
-_FOLDER_MODE = 0o40000
+from keepcoding.gates.own_files import FOLDER_MODE, GRAPH_FOLDER, Folder, without_own_files
+from keepcoding.system.git import FILE_MODE, Entry, Repository
 
 
 def code_tree_ids(repo: Repository, commits: Sequence[str]) -> dict[str, str]:
@@ -22,38 +18,33 @@ def code_tree_ids(repo: Repository, commits: Sequence[str]) -> dict[str, str]:
     width = hashlib.new(algorithm).digest_size
     found = repo.blobs(f"{commit}^{{tree}}" for commit in commits)
     roots = {name.partition("^")[0]: _parse(content, width) for name, content in found.items()}
-    graphs = repo.blobs(root["graph/"][1].hex() for root in roots.values() if "graph/" in root)
-    ids = {}
-    for commit, root in roots.items():
-        graph = _parse(graphs.get(root["graph/"][1].hex(), b""), width) if "graph/" in root else {}
-        ids[commit] = _hash(_without_own_files(root, graph, algorithm), algorithm).hex()
-    return ids
+    graph_ids = {commit: root[GRAPH_FOLDER].oid for commit, root in roots.items() if GRAPH_FOLDER in root}
+    contents = repo.blobs(graph_ids.values())
+    graphs = {commit: _parse(contents.get(oid, b""), width) for commit, oid in graph_ids.items()}
+    id_of = partial(_hash, algorithm)
+    return {commit: without_own_files(root, graphs.get(commit, {}), id_of) for commit, root in roots.items()}
 
 
-def _without_own_files(root: Tree, graph: Tree, algorithm: str) -> Tree:
-    code = {name: entry for name, entry in root.items() if name.rstrip("/") != OWN_FOLDER.rstrip("/")}
-    if home_among({f"graph/{name}" for name in graph}.__contains__) is not AT_ROOT:
-        return code
-    code = {name: entry for name, entry in code.items() if not AT_ROOT.owns(name)}
-    if source := {name: entry for name, entry in graph.items() if not AT_ROOT.owns(f"graph/{name}")}:
-        code["graph/"] = (_FOLDER_MODE, _hash(source, algorithm))
-    else:
-        del code["graph/"]
-    return code
-
-
-def _parse(content: bytes, width: int) -> Tree:
-    tree, position = {}, 0
+def _parse(content: bytes, width: int) -> Folder:
+    folder, position = {}, 0
     while position < len(content):
         end = content.index(b"\0", position)
-        mode, _, name = os.fsdecode(content[position:end]).partition(" ")
-        position = end + 1 + width
-        tree[name + "/" * (int(mode, 8) == _FOLDER_MODE)] = (int(mode, 8), content[end + 1 : position])
-    return tree
+        written_mode, _, name = os.fsdecode(content[position:end]).partition(" ")
+        mode, position = _as_git_lists(int(written_mode, 8)), end + 1 + width
+        folder[f"{name}/" if mode == FOLDER_MODE else name] = Entry(mode, content[end + 1 : position].hex())
+    return folder
 
 
-def _hash(tree: Tree, algorithm: str) -> bytes:
+def _as_git_lists(mode: int) -> str:
+    """Old repositories hold modes such as 100664."""
+    if stat.S_ISREG(mode):
+        return "100755" if mode & stat.S_IXUSR else FILE_MODE
+    return f"{stat.S_IFMT(mode):06o}"
+
+
+def _hash(algorithm: str, folder: Folder) -> str:
     content = b"".join(
-        os.fsencode(f"{mode:o} {name.rstrip('/')}\0") + oid for name, (mode, oid) in tree.items()
+        os.fsencode(f"{mode.lstrip('0')} {name.rstrip('/')}\0") + bytes.fromhex(oid)
+        for name, (mode, oid) in folder.items()
     )
-    return hashlib.new(algorithm, b"tree %d\0%s" % (len(content), content)).digest()
+    return hashlib.new(algorithm, b"tree %d\0%s" % (len(content), content)).hexdigest()

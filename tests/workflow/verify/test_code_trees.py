@@ -2,8 +2,9 @@ import random
 
 import pytest
 
-from keepcoding.gates.own_files import code_tree
-from keepcoding.system.git import FILE_MODE, Entry, Repository
+from keepcoding.claims.home import home_among
+from keepcoding.gates.own_files import code_tree, is_own
+from keepcoding.system.git import FILE_MODE, SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
 from keepcoding.system.snapshots import edit_tree, wrap_in_commit
 from keepcoding.workflow.verify.code_trees import code_tree_ids
 
@@ -19,10 +20,23 @@ def test_the_batch_agrees_with_the_code_tree_that_a_checkpoint_cites(repo, objec
     repo.git("init", "-q", f"--object-format={object_format}", "inner")
     git = Repository.at(repo.root / "inner")
     blob, chance = git.write_blob(b"x"), random.Random(1)
-    commits = []
+    kinds = [Entry(mode, blob) for mode in (FILE_MODE, "100755", SYMLINK_MODE)]
+    kinds.append(Entry(SUBMODULE_MODE, "1" * len(blob)))
+    commits, expected = [], []
     for count in [0, len(PATHS), *(chance.randint(1, 9) for _ in range(25))]:
-        files = {
-            path: Entry(chance.choice([FILE_MODE, "100755"]), blob) for path in chance.sample(PATHS, count)
-        }
+        files = {path: chance.choice(kinds) for path in chance.sample(PATHS, count)}
         commits.append(wrap_in_commit(git, edit_tree(git, git.empty_tree, files), None, "Some files"))
-    assert code_tree_ids(git, commits) == {commit: code_tree(git, commit) for commit in commits}
+        code = {
+            path: entry for path, entry in files.items() if not is_own(path, home_among(files.__contains__))
+        }
+        expected.append(edit_tree(git, git.empty_tree, code))
+    assert [code_tree(git, commit) for commit in commits] == expected
+    assert code_tree_ids(git, commits) == dict(zip(commits, expected, strict=True))
+
+
+def test_a_mode_that_early_git_wrote_gives_both_the_same_id(repo):
+    git = Repository.at(repo.root)
+    content = b"100664 a.py\0" + bytes.fromhex(git.write_blob(b"x"))
+    tree = git.text("hash-object", "-t", "tree", "-w", "--literally", "--stdin", stdin=content)
+    commit = wrap_in_commit(git, tree, None, "An old tree")
+    assert code_tree_ids(git, [commit]) == {commit: code_tree(git, commit)}
