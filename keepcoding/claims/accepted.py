@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from keepcoding.claims import evidence
+from keepcoding.claims import evidence, side_files
 from keepcoding.claims.findings import InvalidGraphError, one_per_code
 from keepcoding.claims.git_settings import SETTINGS, with_lines
 from keepcoding.claims.graph import Graph, distinct
@@ -16,7 +16,7 @@ from keepcoding.claims.home import AT_ROOT, EVERY_FOLDER, FILES, KINDS, NESTED, 
 from keepcoding.claims.reading import Reader
 from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_PREDICATE, GATE_TOOL
 from keepcoding.claims.review import Review
-from keepcoding.claims.schema import schema_findings, slug
+from keepcoding.claims.schema import recordable_exit_code, schema_findings, slug
 from keepcoding.claims.side_files import owner_of, parse_side_file, side_file
 from keepcoding.claims.storage import Additions, Storage, read_regular
 from keepcoding.claims.trees import GraphInTree
@@ -141,9 +141,8 @@ def sync(root: str, files: Mapping[str, bytes]) -> None:
 
 def review_edits(repo: Repository, base_tree: str, tree: str) -> list[tuple[str, str, str]]:
     """(code, message, path from the root) for each thing wrong with what a phase did to the graph."""
-    if base_tree == tree or not repo.run(
-        "diff-tree", "-r", "--name-only", base_tree, tree, "--", *EVERY_FOLDER
-    ):
+    touched_files = ("diff-tree", "-r", "--name-only", base_tree, tree, "--", *EVERY_FOLDER)
+    if base_tree == tree or not repo.run(*touched_files):
         return []
     old, new = GraphInTree.at(repo, base_tree), GraphInTree.at(repo, tree)
     if old.entries == new.entries:
@@ -195,7 +194,7 @@ class _Draft:
             source = {
                 "kind": "tool_output",
                 "command": passed.command,
-                "exit_code": passed.exit_code if 0 <= passed.exit_code <= 255 else 255,
+                "exit_code": recordable_exit_code(passed.exit_code),
                 "ref": f"{path}#L1-L{evidence.count_lines(self.evidence[path])}",
                 "captured": passed.captured,
             }
@@ -215,13 +214,14 @@ class _Draft:
         for inference in self._knowledge.inferences:
             if inference.key in recorded or inference.key in self.keys:
                 continue
-            replaced = (recorded | self.keys).get(inference.replaces_key or "")
+            earlier_key = inference.replaces_key or ""
+            replaced = self.keys.get(earlier_key) or recorded.get(earlier_key, "")
             self.keys[inference.key] = self._add(
                 slug(inference.predicate) or "noted",
                 inference.text or inference.key,
                 {"kind": "inference", "basis": inference.basis or "No reason was given."},
                 None if inference.confidence is None else min(inference.confidence, _MOST_CONFIDENCE),
-                self._graph.latest(replaced) if replaced in self._taken and replaced else None,
+                self._graph.latest(replaced) if replaced in self._taken else None,
             )
 
     def records(self) -> dict[str, list[Record]]:
@@ -284,7 +284,7 @@ def _recorded_keys(stored: GraphInTree, project_mark: str) -> dict[str, str]:
         path for path in stored.entries if path.startswith(SIDE) and f"-{project_mark}-" in owner_of(path)
     ]
     keys: dict[str, str] = {}
-    for data in stored.read(paths).values():
+    for data in stored.read(paths, side_files.MOST_BYTES).values():
         try:
             keys |= parse_side_file(data).get("keys", {})
         except ValueError:  # the worst that follows is an inference that is recorded twice

@@ -8,6 +8,7 @@ from itertools import takewhile
 from keepcoding.claims.findings import refusal, shown
 from keepcoding.claims.trees import blob_ids, in_batches
 from keepcoding.system.clock import timestamp
+from keepcoding.system.stored_files import StoredFiles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -105,7 +106,7 @@ class AnchorWatch:
             for _, _, *blobs in self._edits_since(anchor)[:_MOST_VERSIONS_PARSED]
             for blob in blobs
         } - self._hashes.keys()
-        sources = self._repo.blobs(blob for _, blob in versions)
+        sources = StoredFiles(self._repo, {blob: blob for _, blob in versions}, _MOST_SOURCE_BYTES)
         self._parse({(path, blob): sources.get(blob, b"") for path, blob in versions})
 
     def commit(self, anchor: Record, claimed_at: str) -> str | None:
@@ -136,18 +137,9 @@ class AnchorWatch:
     def _read_log(self, paths: Sequence[str]) -> None:
         """Plumbing, so that no setting of the user's changes the output."""
         commits = self._repo.run("rev-list", "--topo-order", f"-{_MOST_COMMITS}", "HEAD", "--", *paths)
-        raw = (
-            "--stdin",
-            "--root",
-            "-r",
-            "-c",
-            "--raw",
-            "--no-abbrev",
-            "--no-renames",
-            "-z",
-            "--format=%H %ct",
-        )
-        fields = iter(self._repo.fields("diff-tree", *raw, "--", *paths, stdin=commits))
+        every_change = ("--stdin", "--root", "-r", "-c", "--no-renames")
+        layout = ("--raw", "--no-abbrev", "-z", "--format=%H %ct")
+        fields = iter(self._repo.fields("diff-tree", *every_change, *layout, "--", *paths, stdin=commits))
         commit = time = ""
         for field in (each.lstrip("\n") for each in fields):
             if field.startswith(":"):

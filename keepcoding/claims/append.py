@@ -104,6 +104,10 @@ class Draft:
         date = started[:10] if SHAPES["runs"].fields["started"].allows(started) else "0000-00-00"
         return self._new_id("runs", f"run_{date}-", 2)
 
+    def long_run_id(self, started: str) -> str:
+        """Long enough that two branches do not pick the same."""
+        return self.new_run_id(started) + os.urandom(3).hex()
+
     def _claim_problems(self, claim: Record) -> Iterator[str]:
         if self._find("claims", claim["id"]):
             yield f"id {claim['id']} exists already"
@@ -192,10 +196,10 @@ def write(root: str, compose: Callable[[Draft], Record], create: bool = False) -
 
 
 def add_in_own_run(draft: Draft, run: Record, claim: Record, side: Record | None = None) -> Record:
-    """Open a run, add the claim and close the run. The long id keeps two branches from picking the same."""
+    """Open a run, add the claim and close the run."""
     started = run.get("started") or timestamp()
-    name = run.get("id") or draft.new_run_id(started) + os.urandom(3).hex()
-    draft.add_run({"id": name, "started": started, "tool": run["tool"], "task": run.get("task")})
+    name = run.get("id") or draft.long_run_id(started)
+    draft.add_run({**run, "id": name, "started": started, "verdict": None})
     added = draft.add_claim({**claim, "produced_by": name}, side)
     draft.close_run(name, max(started, timestamp()), run.get("verdict", "passed"))
     return added

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
@@ -12,7 +11,7 @@ from keepcoding.claims.append import Draft, add_in_own_run, write
 from keepcoding.claims.findings import InvalidGraphError, refusal, shown
 from keepcoding.claims.home import EVIDENCE
 from keepcoding.claims.review import missing_files
-from keepcoding.claims.schema import slug
+from keepcoding.claims.schema import recordable_exit_code, slug
 from keepcoding.claims.storage import Storage
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.system.clock import timestamp
@@ -52,9 +51,9 @@ class Capture:
         return write(root, lambda draft: self._compose(draft, result, anchors), create=True)
 
     def _compose(self, draft: Draft, result: CommandRun, anchors: list[Record]) -> Record:
-        exit_code = result.exit_code if 0 <= result.exit_code <= 255 else 255
+        exit_code = recordable_exit_code(result.exit_code)
         verdict, outcome = _outcome(result)
-        run = draft.new_run_id(self.started) + os.urandom(3).hex()
+        run = draft.long_run_id(self.started)
         path = f"{_FOLDER}{run.removeprefix('run_')}-{slug(self.command, 40) or 'command'}.txt"
         data = draft.additions.files[path] = evidence.transcript(self.command, result.output, exit_code)
         first, last = self._cited(data)
@@ -95,6 +94,6 @@ def _outcome(result: CommandRun) -> tuple[str, str]:
     """The run's verdict, and what is claimed unless the caller says."""
     if result.stopped:
         return "aborted", "timed out" if result.stopped == "timeout" else "was stopped for printing too much"
-    return (
-        ("passed", "passed") if result.succeeded else ("failed", f"failed with exit code {result.exit_code}")
-    )
+    if result.succeeded:
+        return "passed", "passed"
+    return "failed", f"failed with exit code {result.exit_code}"

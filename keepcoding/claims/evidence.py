@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     Citation = tuple[str, str]  # the id of a record, and a ref in it
 
 MOST_BYTES = 64 * 1024 * 1024
+TOO_LARGE = f"is larger than the limit of {MOST_BYTES:,} bytes"
 _CONTROLS = bytes(set(range(0x20)) - set(b"\t\n\r"))
 _MOST_DIGITS = 18
 
@@ -43,7 +44,7 @@ class EvidenceFolder:
             if not stat.S_ISREG(status.st_mode):
                 raise UnusableEvidenceError("GK313", "is not a regular file")
             if status.st_size > MOST_BYTES:
-                raise UnusableEvidenceError("GK312", f"is larger than the limit of {MOST_BYTES:,} bytes")
+                raise UnusableEvidenceError("GK312", TOO_LARGE)
             with open(location, "rb", buffering=0) as file:
                 return file.read()
         except (FileNotFoundError, NotADirectoryError, ValueError):

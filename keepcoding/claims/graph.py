@@ -65,7 +65,7 @@ class Graph:
                 found.setdefault(target, []).append(claim["id"])
         return found
 
-    @property
+    @cached_property
     def forks(self) -> dict[str, list[str]]:
         return {target: rivals for target, rivals in self.successors.items() if len(rivals) > 1}
 

@@ -11,8 +11,8 @@ from keepcoding.claims.findings import ClaimsError, InvalidGraphError, refusal, 
 from keepcoding.claims.graph import Graph, conflict_sides, united
 from keepcoding.claims.home import FILES, KINDS
 from keepcoding.claims.links import as_check_reports, link_findings, settle_commands
-from keepcoding.claims.reading import Reader
 from keepcoding.claims.reserved import poses_as_gate
+from keepcoding.claims.side_files import SideFiles
 from keepcoding.claims.storage import Storage, read_regular
 from keepcoding.claims.trees import GraphInTree
 
@@ -31,10 +31,12 @@ def merge_records(kind: str, base: Graph, ours: Graph, theirs: Graph) -> list[Re
         original, mine, other = (graph.by_id[kind].get(name) for graph in (base, ours, theirs))
         if mine == original:
             kept = other
-        elif other in (original, mine) or mine is None or other is None:
-            kept = mine if other == original else mine or other
-        else:
+        elif other in (original, mine):
+            kept = mine
+        elif mine and other:
             kept = _both(kind, mine, other)
+        else:  # one side changed it, and the other removed it
+            kept = mine or other
         if kept is not None:
             merged.append(kept)
     return merged
@@ -142,10 +144,8 @@ def _say_again(storage: Storage, draft: Draft, name: str) -> str:
         raise refusal([f"{name} is a checkpoint's own claim, and only a checkpoint can make it again"], hint)
     again = {**claim, "id": None, "created": None, "supersedes": draft.graph.latest(name)}
     run = {"tool": _SETTLING_TOOL, "task": f"Keep {name} after a merge"}
-    sides = Reader(storage.root, draft.graph).side_files.about(claim)
-    side = {
-        field: value for each in sides for field, value in each.items() if field not in ("version", "keys")
-    }
+    fields = SideFiles(storage.root, storage.home).fields_about(claim)
+    side = {field: value for field, value in fields.items() if field not in ("version", "keys")}
     return str(add_in_own_run(draft, run, again, side)["id"])
 
 

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import io
+from codecs import BOM_UTF8
+from collections import deque
 from functools import cached_property
+from itertools import islice
 
 from keepcoding.claims.evidence import UnusableEvidenceError, citation_findings, split_ref
 from keepcoding.claims.findings import ClaimsError, shown
@@ -20,6 +24,7 @@ if TYPE_CHECKING:
     from keepcoding.claims.graph import Graph
 
 MOST_LINES_SHOWN = 200
+MOST_COLUMNS_SHOWN = 2000
 _MOST_LISTED = 5
 _WIRE_NAMES = {"exit_code": "exitCode"}
 
@@ -122,17 +127,17 @@ class Reader:
 
     def _describe(self, claim: Record, changes: list[Record]) -> Record:
         successors = self.graph.successors.get(claim["id"])
-        side = {key: value for each in self.side_files.about(claim) for key, value in each.items()}
+        side = self.side_files.fields_about(claim)
         rivals = [] if successors else self.contradictions.get((claim["subject"], claim["predicate"]), [])
         source = {_WIRE_NAMES.get(name, name): value for name, value in claim["source"].items()}
-        if "exitCode" in source:
+        evidence_file = None
+        if "ref" in source:
             source["exitCode"] = int(source["exitCode"])
+            evidence_file = self._storage.home.prefix + split_ref(source["ref"])[0]
         return {
             **{name: claim[name] for name in ("id", "subject", "predicate", "object")},
             "source": source,
-            "evidenceFile": self._storage.home.prefix + split_ref(source["ref"])[0]
-            if "ref" in source
-            else None,
+            "evidenceFile": evidence_file,
             "producedBy": claim["produced_by"],
             "created": claim["created"],
             "confidence": claim.get("confidence"),
@@ -192,10 +197,11 @@ class Reader:
             return {"linesProblem": f"{path} {error}"}
         if problem := next(citation_findings([("", ref)], lambda _: data), None):
             return {"linesProblem": problem.message}
-        numbers = list(range(first, last + 1))
-        del numbers[MOST_LINES_SHOWN // 2 : -MOST_LINES_SHOWN // 2]
-        lines = data.decode().removeprefix("\ufeff").split("\n")
-        return {"lines": [{"number": each, "text": lines[each - 1].rstrip("\r")[:2000]} for each in numbers]}
+        cited = enumerate(islice(io.BytesIO(data.removeprefix(BOM_UTF8) + b"\n"), first - 1, last), first)
+        half = MOST_LINES_SHOWN // 2
+        ends = [*islice(cited, half), *deque(cited, maxlen=half)]
+        texts = {number: line.decode().rstrip("\r\n")[:MOST_COLUMNS_SHOWN] for number, line in ends}
+        return {"lines": [{"number": number, "text": text} for number, text in texts.items()]}
 
     def _is_from_checkpoint(self, claim: Record) -> bool:
         return bool(self.graph.by_id["runs"].get(claim["produced_by"], {}).get("tool") == GATE_TOOL)

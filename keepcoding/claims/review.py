@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from keepcoding.claims import side_files
 from keepcoding.claims.evidence import citation_findings, citations, split_ref
 from keepcoding.claims.findings import Finding
 from keepcoding.claims.graph import Graph
@@ -72,9 +73,8 @@ class Review:
 
     def _rewrites(self) -> list[Finding]:
         committed, *merged = self._parents
-        return history_findings(committed.files, self._graph, merged) + rewritten_evidence_between(
-            self._old, self._new
-        )
+        records = history_findings(committed.files, self._graph, merged)
+        return records + rewritten_evidence_between(self._old, self._new)
 
     def hand_edit_findings(self) -> Iterator[Finding]:
         """What the format allows, but not from anyone other than a checkpoint."""
@@ -110,7 +110,7 @@ class Review:
                 yield Finding("stray-evidence", path, message, path)
 
     def _added_side_files(self, paths: list[str]) -> Iterator[Finding]:
-        contents = self._new.read(paths)
+        contents = self._new.read(paths, side_files.MOST_BYTES)
         runs, claims = self._graph.by_id["runs"], self._graph.by_id["claims"]
         for path in paths:
             owner = owner_of(path)
@@ -118,6 +118,8 @@ class Review:
                 yield Finding(FORGED, path, "is about a checkpoint's run", path)
             elif not path.endswith(".json") or (owner not in runs and owner not in claims):
                 yield Finding("side-file", path, "is not named after a claim or a run; delete it", path)
+            elif path in contents.too_large:
+                yield Finding("side-file", path, side_files.TOO_LARGE, path)
             else:
                 try:
                     parse_side_file(contents.get(path, b""))

@@ -198,6 +198,11 @@ def _closing_problems(run: Record) -> Iterator[str]:
         yield f"ended ({run['ended']}) is before started ({run['started']})"
 
 
+def recordable_exit_code(exit_code: int) -> int:
+    """A signal, or Windows, can give one that the format has no room for."""
+    return exit_code if _EXIT_CODE.allows(exit_code) else 255
+
+
 def slug(text: str, limit: int = 48) -> str:
     """The nearest slug, which is empty for text with no Latin letter or digit."""
     return re.sub(r"[^a-z0-9]+", "_", text.lower())[:limit].strip("_")

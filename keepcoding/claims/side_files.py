@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from keepcoding.claims.home import Home
 
 VERSION = 1
-_MOST_BYTES = 16 * 1024 * 1024
+MOST_BYTES = 16 * 1024 * 1024
+TOO_LARGE = f"is larger than the limit of {MOST_BYTES:,} bytes"
 
 
 def side_file(owner: str, content: Record) -> tuple[str, bytes]:
@@ -77,13 +78,23 @@ class SideFiles:
             return []
         return self._owned_by(claim["produced_by"]) + self._owned_by(claim["id"])
 
+    def fields_about(self, claim: Record) -> Record:
+        """Its side files as one, where the later ones prevail."""
+        return {name: value for content in self.about(claim) for name, value in content.items()}
+
     def _owned_by(self, owner: str) -> list[Record]:
         if owner not in self._contents:
             self._contents[owner] = []
             for name in sorted(self._names.get(owner, ())):
                 try:
-                    with open(os.path.join(self._folder, name), "rb") as file:
-                        self._contents[owner].append(parse_side_file(file.read(_MOST_BYTES)))
+                    self._contents[owner].append(_read(os.path.join(self._folder, name)))
                 except (OSError, ValueError) as error:
                     self.unreadable[SIDE + name] = str(error)
         return self._contents[owner]
+
+
+def _read(path: str) -> Record:
+    if os.path.getsize(path) > MOST_BYTES:
+        raise ValueError(TOO_LARGE)
+    with open(path, "rb") as file:
+        return parse_side_file(file.read())

@@ -10,7 +10,7 @@ import stat
 
 from keepcoding.claims import encoding
 from keepcoding.claims.evidence import EvidenceFolder
-from keepcoding.claims.findings import ClaimsError
+from keepcoding.claims.findings import ClaimsError, refusal
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.home import FILES, KINDS, find_home
 from keepcoding.claims.schema import schema_findings
@@ -119,6 +119,8 @@ class Storage:
         """`changed` is the graph's files with the additions in them. The caller holds the locks."""
         for inner in (*additions.files, *(FILES[kind] for kind in changed)):
             self.writable(inner)
+        if any(len(data) > MOST_BYTES for data in changed.values()):
+            raise refusal([f"a file of the graph would grow past the limit of {MOST_BYTES:,} bytes"])
         for inner, data in additions.files.items():
             self.write(inner, data)
         if len(changed) > 1:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 
+from keepcoding.claims import evidence, storage
 from keepcoding.claims.evidence import UnusableEvidenceError
 from keepcoding.claims.findings import ClaimsError
 from keepcoding.claims.home import EVERY_FOLDER, FILES, home_among
 from keepcoding.system.git import Entry
+from keepcoding.system.stored_files import StoredFiles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,26 +50,32 @@ class GraphInTree:
                 entries[path] = Entry(mode, oid)
         return cls(repo, entries)
 
-    def read(self, paths: Iterable[str]) -> dict[str, bytes]:
-        """The regular files among `paths`."""
+    def read(self, paths: Iterable[str], most_bytes: int = storage.MOST_BYTES) -> StoredFiles:
+        """The regular files among `paths`, less those that are too large."""
         oids = {path: self.entries[path].oid for path in paths if self._is_regular(path)}
-        blobs = self._repo.blobs(oids.values())
-        if lost := [path for path, oid in oids.items() if oid not in blobs]:
-            hint = "Run `git fsck`; a partial clone needs its remote."
-            raise ClaimsError("GK004", f"Git cannot read its copy of {self.home.prefix}{lost[0]}.", hint)
-        return {path: blobs[oid] for path, oid in oids.items()}
+        found = StoredFiles(self._repo, oids, most_bytes)
+        if found.lost:
+            message = f"Git cannot read its copy of {self.home.prefix}{found.lost[0]}."
+            raise ClaimsError("GK004", message, "Run `git fsck`; a partial clone needs its remote.")
+        return found
 
     def files(self) -> dict[str, bytes]:
         found = self.read(FILES.values())
+        if found.too_large:
+            path = self.home.prefix + found.too_large[0]
+            message = f"Git's copy of {path} is larger than the limit of {storage.MOST_BYTES:,} bytes."
+            raise ClaimsError("GK004", message, "Restore an earlier version of it from Git.")
         return {kind: found[path] for kind, path in FILES.items() if path in found}
 
     def evidence_reader(self, paths: Iterable[str]) -> Callable[[str], bytes]:
-        """Reads any of `paths`, all fetched by one process."""
-        found = self.read(paths)
+        """Reads any of `paths`."""
+        found = self.read(paths, evidence.MOST_BYTES)
 
         def read(path: str) -> bytes:
             if path in found:
                 return found[path]
+            if path in found.too_large:
+                raise UnusableEvidenceError("GK312", evidence.TOO_LARGE)
             if path in self.entries:
                 raise UnusableEvidenceError("GK313", "is not a regular file")
             raise UnusableEvidenceError(

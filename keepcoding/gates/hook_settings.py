@@ -5,14 +5,19 @@ from pathlib import Path
 
 from keepcoding.domain.hook_settings import HOOK_SETTINGS
 from keepcoding.domain.text import decode
+from keepcoding.system.document_limits import MOST_BYTES
 
 _OUR_HOOK = re.compile(r"keep-?coding[^\n]{0,200}?\bhook\b")
 _SWITCHED_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 
 
 def count_hooks(root: Path) -> dict[str, int]:
-    texts = {path: decode((root / path).read_bytes()) for path in HOOK_SETTINGS if (root / path).is_file()}
-    silenced = {path.split("/")[0] for path, text in texts.items() if _SWITCHED_OFF.search(text)}
+    """A file that is too large to read may switch its host's hooks off, and so is taken to."""
+    sizes = {path: (root / path).stat().st_size for path in HOOK_SETTINGS if (root / path).is_file()}
+    texts = {path: decode((root / path).read_bytes()) for path, size in sizes.items() if size <= MOST_BYTES}
+    silenced = {
+        path.split("/")[0] for path in sizes if path not in texts or _SWITCHED_OFF.search(texts[path])
+    }
     counts = {
         path: len(_OUR_HOOK.findall(text))
         for path, text in texts.items()

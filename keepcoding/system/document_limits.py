@@ -90,13 +90,13 @@ def check_yaml(events: Iterable[Any]) -> None:
         _check_values(values, MOST_VALUES)
 
 
-def check_parsed(document: object) -> None:
+def check_parsed(document: object, most_values: int = MOST_VALUES) -> None:
     """The exact count and depth, which the text gave only roughly."""
     level, seen = [document], 1
     for _ in range(MOST_DEPTH + 1):
         collections = [each for each in level if isinstance(each, dict | list)]
         seen += sum(map(len, collections))
-        _check_values(seen, MOST_VALUES)
+        _check_values(seen, most_values)
         level = [item for each in collections for item in (each.values() if isinstance(each, dict) else each)]
         if not level:
             return

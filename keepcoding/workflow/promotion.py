@@ -1,11 +1,11 @@
 """Turn a fact into a claim. This is the only way in which an episode gets into the work tree."""
 
-import os
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
-from keepcoding.claims.append import Draft, write
+from keepcoding.claims.append import Draft, add_in_own_run, write
 from keepcoding.claims.home import EVIDENCE, find_home
 from keepcoding.claims.schema import slug
 from keepcoding.domain.errors import RefusedError
@@ -75,7 +75,7 @@ def _fact_behind(claim: Claim) -> str | None:
 
 
 def _as_evidence(repo: Repository, episode: Episode) -> bytes:
-    heading = f"{episode.id} ({episode.source_type}, {timestamp(to_micros(episode.timestamp) // 1000)})"
+    heading = f"{episode.id} ({episode.source_type}, {_as_text(episode.timestamp)})"
     return clean_output(f"{heading}\n\n{episode.content.rstrip()}\n".encode(), {str(repo.root): "."}).encode()
 
 
@@ -90,25 +90,19 @@ def _add_claim(draft: Draft, fact: Fact, evidence: str, is_exclusive: bool) -> C
         and (each["subject"], each["predicate"]) == (subject, predicate)
         and _fact_behind(each)
     ]
-    started = timestamp()
-    run = draft.new_run_id(started) + os.urandom(3).hex()
-    draft.add_run({"id": run, "started": started, "tool": _TOOL, "evidence": [evidence]})
-    claim = draft.add_claim(
-        {
-            "subject": subject,
-            "predicate": predicate,
-            "object": fact.object.name,
-            "source": {
-                "kind": "inference",
-                "basis": f"Promoted from memory: {fact.id}, stated in {evidence}",
-            },
-            "produced_by": run,
-            "supersedes": rivals[-1] if rivals else None,
-        },
-        {
-            "validFrom": timestamp(to_micros(fact.valid_from) // 1000),
-            "validTo": fact.valid_to and timestamp(to_micros(fact.valid_to) // 1000),
-        },
-    )
-    draft.close_run(run, max(started, timestamp()), "passed")
-    return claim
+    claim = {
+        "subject": subject,
+        "predicate": predicate,
+        "object": fact.object.name,
+        "source": {"kind": "inference", "basis": f"Promoted from memory: {fact.id}, stated in {evidence}"},
+        "supersedes": rivals[-1] if rivals else None,
+    }
+    valid_time = {
+        "validFrom": _as_text(fact.valid_from),
+        "validTo": fact.valid_to and _as_text(fact.valid_to),
+    }
+    return add_in_own_run(draft, {"tool": _TOOL, "evidence": [evidence]}, claim, valid_time)
+
+
+def _as_text(instant: datetime) -> str:
+    return timestamp(to_micros(instant) // 1000)

@@ -5,8 +5,9 @@ from functools import cached_property
 
 from keepcoding.domain.text import decode
 from keepcoding.system.git import Entry, Repository
+from keepcoding.system.stored_files import StoredFiles
 
-_MOST_CHARACTERS = 2_000_000
+_MOST_BYTES = 2_000_000
 
 
 class TreeFiles:
@@ -42,10 +43,8 @@ class TreeFiles:
             for path in wanted
             if path in self.entries and path not in self._texts
         }
-        blobs = self.repo.blobs(unread.values())
-        for path, oid in unread.items():
-            data = blobs.get(oid, b"")
-            self._texts[path] = decode(data) if len(data) <= _MOST_CHARACTERS else ""
+        stored = StoredFiles(self.repo, unread, _MOST_BYTES)
+        self._texts |= {path: decode(stored.get(path, b"")) for path in unread}
         return {path: self._texts.get(path, "") for path in wanted}
 
     def ending_in(self, tail: str) -> str | None:

@@ -67,10 +67,7 @@ def of_proof(repo: Repository, head: str, found: Inspection, project_id: str) ->
         kind: Kind = "proof" if finding.severity == "error" else "warning"
         yield Concern(kind=kind, message=finding.message, phase=phase, path=finding.path)
     if own and found.receipts and found.receipts[-1].code_tree != found.code_tree:
-        paths = unverified.unverified_paths(
-            repo, head, found.proof.graph.home, found.receipts, found.commit_of
-        )
-        for finding in unverified.as_findings(paths, "error"):
+        for finding in unverified.as_findings(found.unverified_paths(repo, head), "error"):
             yield Concern(kind="unverified", message=finding.message)
     receipts = [receipt for receipt in found.receipts if receipt.project_id == project_id]
     for _, finding in unverified.between_checkpoints(repo, found.proof.graph.home, receipts, found.commit_of):

@@ -6,10 +6,10 @@ from keepcoding.claims.graph import Graph
 from keepcoding.claims.home import FILES
 from keepcoding.claims.reserved import GATE_TOOL
 from keepcoding.domain.plan import Phase, Plan
-from keepcoding.domain.receipt import CitedFile, Receipt, sha256
+from keepcoding.domain.receipt import CitedFile, Receipt
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding, Outcome
-from keepcoding.workflow.verify.proof import Checkpoint, Proof, UnreadableError, from_home
+from keepcoding.workflow.verify.proof import MOST_FILE_BYTES, Checkpoint, Proof, UnreadableError, from_home
 
 
 def audit(proof: Proof) -> list[Finding]:
@@ -43,7 +43,12 @@ def _is_intact(checkpoint: Checkpoint, cited: CitedFile, kind: str, proof: Proof
     path = proof.place_of(cited.path)
     if path not in proof.entries:
         checkpoint.refuse(f"{kind}-missing", f"The {kind} that this checkpoint cites is gone.", path)
-    elif path not in proof.files or sha256(proof.files[path]) != cited.sha256:
+    elif path in proof.files.too_large:
+        message = (
+            f"The {kind} that this checkpoint cites is larger than the limit of {MOST_FILE_BYTES:,} bytes."
+        )
+        checkpoint.refuse(f"{kind}-edited", message, path)
+    elif proof.files.sha256(path) != cited.sha256:
         message = f"The {kind} that this checkpoint cites does not match its hash: it was edited."
         checkpoint.refuse(f"{kind}-edited", message, path)
     else:
@@ -175,6 +180,9 @@ def _edited_uncited_plans(receipts: list[Receipt], proof: Proof) -> Iterator[Fin
     """A version that was amended before any checkpoint is cited by no receipt, but its name holds its hash."""
     cited = {receipt.plan.path for receipt in receipts}
     for path in proof.plan_paths:
-        if path not in cited and not path.endswith(f"-{sha256(proof.files.get(path, b''))[:8]}.json"):
+        if path in cited:
+            continue
+        digest = proof.files.sha256(path)
+        if digest is None or not path.endswith(f"-{digest[:8]}.json"):
             message = "The plan does not match its hash: it was edited."
             yield Finding(code="plan-edited", message=message, path=path)

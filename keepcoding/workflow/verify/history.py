@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 
+from keepcoding.claims import storage
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.home import FILES
 from keepcoding.claims.trees import blob_ids
@@ -10,7 +11,7 @@ from keepcoding.domain.receipt import PROJECTS_FOLDER
 from keepcoding.domain.verdicts import Finding
 from keepcoding.system.git import Repository
 from keepcoding.workflow.verify.audit import claim_findings
-from keepcoding.workflow.verify.proof import Checkpoint, Proof, from_home, is_receipt
+from keepcoding.workflow.verify.proof import MOST_FILE_BYTES, Checkpoint, Proof, from_home, is_receipt
 
 
 @dataclass(frozen=True)
@@ -58,36 +59,54 @@ def check_history(proof: Proof, arrived: dict[str, Arrival]) -> list[Finding]:
 def check_work_tree(repo: Repository, proof: Proof) -> list[Finding]:
     """Reads the files themselves, since the index can be told to overlook an edit."""
     findings = []
-    for path, how in _uncommitted(repo, proof).items():
+    edits = _uncommitted(repo, proof)
+    citing = _checkpoints_citing(proof) if edits else {}
+    for path, how in edits.items():
         message = f"This file of the proof was {how} in the work tree. If by mistake, restore it from Git."
         finding = Finding(code="uncommitted-edit", message=message, path=path)
-        citing = [checkpoint for checkpoint in proof.checkpoints if _cites(checkpoint, path)]
-        for checkpoint in citing:
+        for checkpoint in citing.get(from_home(path), ()):
             checkpoint.findings.append(finding)
-        if not citing:
+        if from_home(path) not in citing:
             findings.append(finding)
+    if too_large := _graph_files_too_large(repo, proof):
+        return findings + too_large
     _check_uncommitted_claims(repo, proof)
     return findings
 
 
 def _uncommitted(repo: Repository, proof: Proof) -> dict[str, str]:
-    on_disk = {path: _read(repo, path, len(content)) for path, content in proof.files.items()}
-    # Line endings and filters may make a clean checkout differ from what Git stores.
-    ids = blob_ids(repo, [path for path, content in on_disk.items() if content != proof.files[path]])
-    changes = {path: "edited" for path, oid in ids.items() if oid != proof.entries[path].oid}
-    if not repo.enabled("core.sparsecheckout"):
-        changes |= {
-            path: "deleted" for path, content in on_disk.items() if content is None and path not in ids
-        }
+    differing = [
+        path for path, size in proof.files.sizes.items() if _read(repo, path, size) != proof.files[path]
+    ]
+    huge = {path for path in differing if (_size(repo, path) or 0) > 2 * MOST_FILE_BYTES}
+    # Line endings and filters may make a clean checkout differ from what Git stores, though not by that much.
+    ids = blob_ids(repo, [path for path in differing if path not in huge])
+    changes = {}
+    for path in differing:
+        if path in huge or ids.get(path) not in (None, proof.entries[path].oid):
+            changes[path] = "edited"
+        elif path not in ids and not repo.enabled("core.sparsecheckout"):
+            changes[path] = "deleted"
     for file in (repo.root / PROJECTS_FOLDER).glob("*/receipts/*.json"):
         if (path := file.relative_to(repo.root).as_posix()) not in proof.entries:
             changes[path] = "added"
     return changes
 
 
+def _graph_files_too_large(repo: Repository, proof: Proof) -> list[Finding]:
+    paths = [proof.graph.home.prefix + path for path in FILES.values()]
+    message = f"In the work tree, this file is larger than the limit of {storage.MOST_BYTES:,} bytes."
+    return [
+        Finding(code="uncommitted-edit", message=message, path=path)
+        for path in paths
+        if (_size(repo, path) or 0) > storage.MOST_BYTES
+    ]
+
+
 def _check_uncommitted_claims(repo: Repository, proof: Proof) -> None:
     home = proof.graph.home.prefix
-    on_disk = {kind: content for kind, path in FILES.items() if (content := _read(repo, home + path))}
+    found = {kind: _read(repo, home + path, storage.MOST_BYTES) for kind, path in FILES.items()}
+    on_disk = {kind: content for kind, content in found.items() if content}
     if on_disk == proof.graph.files() or (not on_disk and repo.enabled("core.sparsecheckout")):
         return
     graph = Graph(on_disk)
@@ -97,15 +116,23 @@ def _check_uncommitted_claims(repo: Repository, proof: Proof) -> None:
                 checkpoint.refuse("uncommitted-edit", f"In the work tree: {finding.message}", finding.path)
 
 
-def _cites(checkpoint: Checkpoint, path: str) -> bool:
-    receipt = checkpoint.receipt
-    cited = [receipt.plan, *(proven.evidence for proven in receipt.commands)] if receipt else []
-    return path == checkpoint.path or any(from_home(file.path) == from_home(path) for file in cited)
+def _checkpoints_citing(proof: Proof) -> dict[str, list[Checkpoint]]:
+    """By the path that `from_home` gives."""
+    citing: dict[str, list[Checkpoint]] = {}
+    for checkpoint in proof.checkpoints:
+        receipt = checkpoint.receipt
+        cited = [receipt.plan, *(proven.evidence for proven in receipt.commands)] if receipt else []
+        for path in {from_home(checkpoint.path), *(from_home(file.path) for file in cited)}:
+            citing.setdefault(path, []).append(checkpoint)
+    return citing
 
 
-def _read(repo: Repository, path: str, expected_bytes: int | None = None) -> bytes | None:
+def _read(repo: Repository, path: str, most_bytes: int) -> bytes | None:
+    size = _size(repo, path)
+    return None if size is None or size > most_bytes else (repo.root / path).read_bytes()
+
+
+def _size(repo: Repository, path: str) -> int | None:
+    """None for anything but a regular file."""
     location = os.path.join(repo.root, path)
-    if os.path.islink(location) or not os.path.isfile(location):
-        return None
-    with open(location, "rb") as file:
-        return file.read(-1 if expected_bytes is None else expected_bytes + 1)
+    return os.path.getsize(location) if os.path.isfile(location) and not os.path.islink(location) else None

@@ -15,9 +15,12 @@ from keepcoding.domain.receipt import FORMAT_VERSION, PROJECTS_FOLDER, Receipt, 
 from keepcoding.domain.records import PlanVersion
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
-from keepcoding.system.git import Entry, Repository
+from keepcoding.system import document_limits
+from keepcoding.system.git import Repository
+from keepcoding.system.stored_files import StoredFiles
 
 MOST_FILE_BYTES = 32 * 1024 * 1024
+MOST_VALUES = 500_000
 
 _RECEIPT_PATH = re.compile(re.escape(PROJECTS_FOLDER) + r"(?P<project>[^/]+)/receipts/(?P<name>[^/]+)\.json")
 _PLAN_PATH = re.compile(re.escape(PROJECTS_FOLDER) + r"[^/]+/plan-v[^/]+\.json")
@@ -66,11 +69,10 @@ class Proof:
         self._plans: dict[str, PlanVersion] = {}
 
     @cached_property
-    def files(self) -> dict[str, bytes]:
+    def files(self) -> StoredFiles:
         """Regular files only: a link could lead anywhere. One that is past the limit is left out."""
-        regular = {path: entry for path, entry in self.entries.items() if entry.mode.startswith("100")}
-        blobs = self._repo.blobs(self._within_limit(list(regular.values())))
-        return {path: blobs[entry.oid] for path, entry in regular.items() if entry.oid in blobs}
+        regular = {path: entry.oid for path, entry in self.entries.items() if entry.mode.startswith("100")}
+        return StoredFiles(self._repo, regular, MOST_FILE_BYTES)
 
     @cached_property
     def checkpoints(self) -> list[Checkpoint]:
@@ -113,11 +115,12 @@ class Proof:
         if path not in self.files:
             raise UnreadableError(f"is not a regular file of at most {MOST_FILE_BYTES:,} bytes")
         try:
-            document = json.loads(self.files[path])
-        except (ValueError, RecursionError) as error:
+            document = _json_within_limits(self.files[path])
+        except document_limits.PastLimitError as error:
+            raise UnreadableError(f"is past a limit: {error}") from None
+        except ValueError as error:
             raise UnreadableError(f"is not valid JSON: {one_line(str(error))}") from None
-        version = document.get("formatVersion") if isinstance(document, dict) else None
-        if not isinstance(version, int):
+        if not isinstance(document, dict) or not isinstance(version := document.get("formatVersion"), int):
             raise UnreadableError("has no format version")
         if version > FORMAT_VERSION:
             raise PrerequisiteError(
@@ -125,19 +128,24 @@ class Proof:
                 f"{path} has format {version}, and this Keep Coding reads format {FORMAT_VERSION}.",
                 "Upgrade Keep Coding.",
             )
-        return dict(document)
-
-    def _within_limit(self, entries: list[Entry]) -> list[str]:
-        asked = "".join(f"{entry.oid}\n" for entry in entries).encode()
-        lines = self._repo.text("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=asked)
-        sizes = (line.split() for line in lines.splitlines())
-        return [oid for oid, size in sizes if size.isdigit() and int(size) <= MOST_FILE_BYTES]
+        return document
 
 
 def _is_proof(path: str) -> bool:
     """Receipts, plans and the gates' evidence. Each is written once, and never changed."""
     ours = path.startswith(PROJECTS_FOLDER) or is_gate_evidence(from_home(path))
     return ours and not path.rpartition("/")[2].startswith(".")
+
+
+def _json_within_limits(data: bytes) -> object:
+    if len(data) > MOST_VALUES:
+        document_limits.check_json(data.decode(json.detect_encoding(data)), MOST_VALUES)
+    try:
+        document = json.loads(data)
+    except RecursionError:
+        raise document_limits.PastLimitError(document_limits.TOO_DEEP) from None
+    document_limits.check_parsed(document, MOST_VALUES)
+    return document
 
 
 def _parse(model: type[M], document: dict[str, Any]) -> M:

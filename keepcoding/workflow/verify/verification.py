@@ -35,11 +35,11 @@ class Inspection:
 
     @property
     def errors(self) -> list[Finding]:
-        findings = [
-            *self.findings,
-            *(each for checkpoint in self.checkpoints for each in checkpoint.findings),
-        ]
-        return [finding for finding in findings if finding.severity == "error"]
+        of_checkpoints = (finding for checkpoint in self.checkpoints for finding in checkpoint.findings)
+        return [finding for finding in (*self.findings, *of_checkpoints) if finding.severity == "error"]
+
+    def unverified_paths(self, repo: Repository, head: str) -> list[str]:
+        return unverified.unverified_paths(repo, head, self.proof.graph.home, self.receipts, self.commit_of)
 
 
 def inspect(repo: Repository, commit: str) -> Inspection:
@@ -78,11 +78,7 @@ def verify(
     last = found.checkpoints[-1]
     # A damaged last receipt that `--since` has excused still vouches for no code.
     differs = last.receipt.code_tree != found.code_tree if last.receipt else last.passed
-    paths = []
-    if differs and last.receipt:
-        paths = unverified.unverified_paths(
-            repo, head, found.proof.graph.home, found.receipts, found.commit_of
-        )
+    paths = found.unverified_paths(repo, head) if differs and last.receipt else []
     replayed = None
     if replay and not found.errors:
         replayed = _replay(repo, head, found, due, allowed_commands, report)
@@ -134,12 +130,12 @@ def _new_since(repo: Repository, head: str, since: str, found: Inspection) -> li
     before = Proof(repo, base)
     if found.errors or found.findings:
         earlier = inspect(repo, base)
-        known = [*earlier.findings, *earlier.errors]
-        found.findings = [finding for finding in found.findings if finding not in known]
+        known = set(map(repr, [*earlier.findings, *earlier.errors]))
+        found.findings = [finding for finding in found.findings if repr(finding) not in known]
         for checkpoint in found.checkpoints:
             if checkpoint.path in before.entries:
                 checkpoint.findings = [
-                    _as_old(each) if each in known else each for each in checkpoint.findings
+                    _as_old(each) if repr(each) in known else each for each in checkpoint.findings
                 ]
     return [checkpoint for checkpoint in found.checkpoints if checkpoint.path not in before.entries]
 
