@@ -1,11 +1,12 @@
 """The MCP server: list the tools, and run one with progress and cancellation."""
 
 import math
+import sys
 import threading
 from collections.abc import Callable
 from functools import cached_property
 from itertools import count
-from typing import Any
+from typing import Any, TextIO, cast
 
 import anyio
 from anyio.abc import ObjectReceiveStream
@@ -13,6 +14,7 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from keepcoding import __version__
 from keepcoding.domain.errors import UsageError
@@ -20,6 +22,7 @@ from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.text import one_line
 from keepcoding.mcp_server import replies
 from keepcoding.mcp_server.reach import Reach
+from keepcoding.mcp_server.standard_input import Messages
 from keepcoding.mcp_server.tools import listing, offered
 from keepcoding.operations.catalogue import Call
 from keepcoding.system.failures import explain
@@ -47,8 +50,14 @@ def serve_standard_streams(server: Server[Any]) -> None:
     """Returns when the host closes standard input."""
 
     async def serve() -> None:
-        async with stdio_server() as (incoming, outgoing):
+        def refuse(error: types.JSONRPCError) -> None:
+            anyio.from_thread.run(outgoing.send, SessionMessage(error))
+
+        messages = Messages(sys.stdin.buffer, refuse)
+        async with stdio_server(anyio.wrap_file(cast("TextIO", messages))) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
+        if messages.failure:
+            raise messages.failure
 
     anyio.run(serve)
 
