@@ -13,7 +13,7 @@ from keepcoding.domain.errors import RefusedError, UsageError
 from keepcoding.domain.text import counted
 from keepcoding.operations.catalogue import Call, Reply
 from keepcoding.operations.memory import open_knowledge
-from keepcoding.system.documents import read_text
+from keepcoding.system.bounded_input import read_lines
 from keepcoding.system.files import write_atomically
 
 commands = typer.Typer()
@@ -84,8 +84,8 @@ def import_(
     from keepcoding.memory import importing
 
     with open_knowledge(Call(invocation.directory)) as knowledge:
-        text = read_text(invocation.file(source), "export", importing.MOST_BYTES)
-        done = importing.import_export(knowledge.memory.backend, text)
+        lines = read_lines(invocation.file(source), "export", importing.MOST_BYTES, importing.MOST_LINE_BYTES)
+        done = importing.import_export(knowledge.memory.backend, lines)
         embeds = done.episodes and knowledge.memory.settings.chosen_embedder != "none"
     next_step = "`keep-coding memory retry` gives the new texts their vectors." if embeds else ""
     invocation.show(ImportReply(**dict(done), next_step=next_step), _show_imported)

@@ -1,7 +1,7 @@
 """Replay an export, all of it or nothing."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -17,6 +17,8 @@ from keepcoding.memory.times import FOREVER, to_micros
 from keepcoding.system.secrets import mask_secrets
 
 MOST_BYTES = 1024**3
+MOST_LINES = 5_000_000
+MOST_LINE_BYTES = 8 * 1024 * 1024  # the longest episode, with every character escaped, takes 6 MB
 
 _HINT = "Give a whole file written by `keep-coding memory export`. Nothing was imported."
 
@@ -27,9 +29,9 @@ class Imported(Model):
     kept_transaction_times: bool
 
 
-def import_export(backend: Backend, text: str) -> Imported:
+def import_export(backend: Backend, export: Iterable[str]) -> Imported:
     """An empty memory takes over the times at which things were known. One with a past learns them now."""
-    log = _parse(text)
+    log = _parse(export)
     _check(log)
     with backend.writing() as db:
         done = Imported(kept_transaction_times=not last_stamp(db))
@@ -76,9 +78,32 @@ def _said_at(db: Transaction, line: lines.StatementLine) -> int:
     return int(db.rows("SELECT said_at FROM episodes WHERE id = :id", id=line.episode_id)[0][0])
 
 
-def _parse(text: str) -> list[lines.LogLine]:
-    numbered = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    header = _object(*numbered[0]) if numbered else {}
+def _parse(export: Iterable[str]) -> list[lines.LogLine]:
+    objects = _objects(export)
+    _check_header(next(objects, (0, {}))[1])
+    log = []
+    for count, (number, fields) in enumerate(objects):
+        if shape := lines.LOG_LINES.get(str(fields.get("kind"))):
+            log.append(shape.parse(fields, "export", f"That is on line {number:,}. {_HINT}"))
+        elif fields == {"kind": "end", "lines": count} and next(objects, None) is None:
+            order = list(lines.LOG_LINES)
+            return sorted(log, key=lambda line: (line.recorded_at, order.index(line.kind)))
+        elif fields.get("kind") == "end":
+            break
+        elif fields.get("kind") != "fact":
+            raise _refusal(f"Line {number:,} is of no known kind.")
+    raise _refusal("The export is not whole: its last line does not count the lines before it.")
+
+
+def _objects(export: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(export, 1):
+        if number > MOST_LINES:
+            raise _refusal(f"The export has more than the limit of {MOST_LINES:,} lines.")
+        if line.strip():
+            yield number, _object(number, line)
+
+
+def _check_header(header: dict[str, Any]) -> None:
     if header.get("format") != lines.FORMAT or type(header.get("version")) is not int:
         raise _refusal("This is not an export of memory: its first line does not name the format.")
     if header["version"] > lines.VERSION:
@@ -87,17 +112,6 @@ def _parse(text: str) -> list[lines.LogLine]:
             f"The export has version {header['version']}, and this Keep Coding reads {lines.VERSION}.",
             "Upgrade Keep Coding. Nothing was imported.",
         )
-    if _object(*numbered[-1]) != {"kind": "end", "lines": len(numbered) - 2}:
-        raise _refusal("The export is not whole: its last line does not count the lines before it.")
-    log = []
-    for number, line in numbered[1:-1]:
-        fields = _object(number, line)
-        if shape := lines.LOG_LINES.get(str(fields.get("kind"))):
-            log.append(shape.parse(fields, "export", f"That is on line {number:,}. {_HINT}"))
-        elif fields.get("kind") != "fact":
-            raise _refusal(f"Line {number:,} is of no known kind.")
-    order = list(lines.LOG_LINES)
-    return sorted(log, key=lambda line: (line.recorded_at, order.index(line.kind)))
 
 
 def _object(number: int, line: str) -> dict[str, Any]:

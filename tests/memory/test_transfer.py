@@ -11,6 +11,10 @@ from keepcoding.memory.importing import import_export
 from tests.memory.sayings import SECRET, history, note, search, tell, texts
 
 
+def imported(memory, text):
+    return import_export(memory.backend, text.split("\n"))
+
+
 def exported(memory):
     with memory.backend.reading() as db:
         return "\n".join(json_lines(db))
@@ -31,13 +35,13 @@ def source(embedded, with_embedder):
 
 def test_an_export_imports_whole_with_its_transaction_times(source, memories, embedded):
     target = memories()
-    done = import_export(target.backend, exported(source))
+    done = imported(target, exported(source))
     assert (done.episodes, done.kept_transaction_times) == (6, True)
     assert exported(target) == exported(source)
     assert history(target, known_at=source.midway) == [("Postgres Inc", 2022, None)]
     assert search(target, "alice").hits == search(embedded.again(source), "alice").hits
 
-    assert import_export(target.backend, exported(source)).already_there == 6
+    assert imported(target, exported(source)).already_there == 6
     assert exported(target) == exported(source)
 
 
@@ -45,14 +49,14 @@ def test_an_import_into_a_memory_with_a_past_leaves_that_past_alone(source, embe
     target = embedded()
     tell(target, "Alice", "works_at", "Gamma", 2021)
     before = times.to_instant(times.now())
-    assert not import_export(target.backend, exported(source)).kept_transaction_times
+    assert not imported(target, exported(source)).kept_transaction_times
     assert history(target, known_at=before) == [("Gamma", 2021, None)]
     assert ("Gamma", 2021, 2022) in history(target)
 
 
 def test_a_secret_put_into_an_export_is_masked(source, embedded):
     target = embedded()
-    import_export(target.backend, exported(source).replace("New rules", SECRET).replace("Acme", SECRET))
+    imported(target, exported(source).replace("New rules", SECRET).replace("Acme", SECRET))
     assert SECRET not in exported(target)
 
 
@@ -81,7 +85,7 @@ def test_a_damaged_export_is_refused_and_changes_nothing(source, embedded):
         ),
     ]:
         with pytest.raises(KeepCodingError, match=cause):
-            import_export(target.backend, damaged)
+            imported(target, damaged)
     assert texts(target, "Alice") == []
 
 
