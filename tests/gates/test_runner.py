@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +12,7 @@ from keepcoding.domain.errors import OperationalError, PrerequisiteError, Refuse
 from keepcoding.gates.command_output import MOST_EVIDENCE_BYTES
 from keepcoding.gates.runner import Runner
 from keepcoding.system.git import Repository
+from keepcoding.system.sandbox import find_bubblewrap
 from keepcoding.workflow.running import run_outside_phase
 from tests.running import attested, policy_path, put_on_path, run, script, set_policy
 
@@ -101,6 +103,27 @@ class TestWhatMayRun:
         set_policy(repo, allowGitHooks=False)
         denial(repo, "pre-commit hook", argv=[str(hook)], git_hook=True)
 
+    def test_the_policys_own_critic_needs_no_leave_but_only_as_the_critic(self, repo, deploy):
+        set_policy(repo, criticCommand="deploy")
+        assert run(repo, "deploy", purpose="critic").succeeded
+        denial(repo, "deploy --other", purpose="critic")
+        denial(repo, "deploy")
+
+    def test_a_hooks_name_is_not_read_as_a_command(self, repo):
+        assert run(repo, "the team's hook", argv=["true"], git_hook=True).succeeded
+
+    def test_the_advice_for_a_filled_template_is_to_allow_the_template(self, repo):
+        set_policy(repo, allowedCommands=[])
+        assert denial(repo, "ls a", template="ls {tests}").hint.endswith("--command 'ls {tests}'")
+
+    @pytest.mark.parametrize(
+        ("command", "where"), [("absent", "was not found on PATH"), ("./absent", "does not exist")]
+    )
+    def test_an_allowed_command_may_still_be_missing(self, repo, command, where):
+        set_policy(repo, allowedCommands=[command])
+        with pytest.raises(PrerequisiteError, match=where):
+            run(repo, command)
+
     def test_a_command_cannot_change_the_rules_for_the_next(self, repo, deploy):
         runner = Runner(Repository.at(repo.root))
         set_policy(repo, extraExecutables=["deploy"])
@@ -164,6 +187,47 @@ class TestEnvironment:
         output = run(repo, "A=command B=command C=command sh -c 'echo $A $B $C'", env={"C": "ours"}).output
         assert output == "command policy ours\n"
 
+    def test_a_fixed_path_still_has_the_projects_tools_first(self, repo):
+        script(repo.root / "node_modules/.bin/own", "echo $PATH")
+        set_policy(repo, fixedEnvironment={"PATH": "/usr/bin:/bin"})
+        assert run(repo, "own").output == "./node_modules/.bin:/usr/bin:/bin\n"
+
+    def test_by_default_the_home_and_temp_folders_are_the_callers(self, repo, monkeypatch):
+        monkeypatch.setenv("TMPDIR", "/var/tmp")
+        monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+        assert run(repo, "sh -c 'echo $HOME/a $TMPDIR $PYTHONDONTWRITEBYTECODE'").output == "~/a /var/tmp\n"
+
+    def test_a_hook_runs_where_there_is_no_home(self, repo, monkeypatch):
+        monkeypatch.delenv("HOME")
+        assert run(repo, "hook", argv=["true"], git_hook=True).succeeded
+
+    def test_only_the_critic_gets_the_critics_variables(self, repo, monkeypatch):
+        monkeypatch.setenv("REVIEW_KEY", "value")
+        set_policy(repo, criticEnvironment=["REVIEW_KEY"])
+        seen = [
+            run(repo, "sh -c 'echo $REVIEW_KEY'", purpose=each).output for each in ("critic", "acceptance")
+        ]
+        assert seen == ["value\n", "\n"]
+
+    def test_a_closed_list_gives_a_temp_folder_and_no_cache_folder(self, repo):
+        set_policy(repo, allowedEnvironment=[])
+        assert run(repo, """sh -c 'test "$TMPDIR" = "$HOME" -a -z "$XDG_CACHE_HOME"'""").succeeded
+
+    @pytest.mark.skipif(not find_bubblewrap().path, reason="needs a working bubblewrap")
+    def test_a_sandboxed_command_has_caches_of_its_own(self, repo):
+        set_policy(repo, sandbox="bubblewrap")
+        uses_them = """sh -c 'mkdir "$XDG_CACHE_HOME" && touch "$PYTHONPYCACHEPREFIX/a" && echo $PYTHONPYCACHEPREFIX'"""
+        assert run(repo, uses_them).output == "./.git/keep-coding/sandbox-bytecode\n"
+        set_policy(repo, sandbox="bubblewrap", fixedEnvironment={"XDG_CACHE_HOME": "/own"})
+        assert run(repo, "sh -c 'echo $XDG_CACHE_HOME'").output == "/own\n"
+
+    def test_the_projects_bytecode_is_forgotten_before_and_after(self, repo, tmp_path, monkeypatch):
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+        prefix = run(repo, "sh -c 'echo $PYTHONPYCACHEPREFIX'", parse_stdout=True).raw_stdout.decode().strip()
+        stale = script(Path(f"{prefix}{repo.root}/cart.pyc"), "")
+        assert run(repo, f"sh -c 'test ! -e {stale} && mkdir -p {stale.parent} && touch {stale}'").succeeded
+        assert (stale.exists(), stale.is_relative_to(repo.root)) == (False, False)
+
     def test_a_closed_list_gives_a_throwaway_home(self, repo, isolated_home):
         set_policy(repo, allowedEnvironment=["CI"])
         home = run(repo, "sh -c 'touch $HOME/left && echo $HOME'").output.strip()
@@ -184,9 +248,13 @@ class TestEnvironment:
 class TestLimitsAndEvidence:
     def test_the_policy_caps_the_plans_time_limit(self, repo):
         set_policy(repo, maxTimeoutMs=50)
-        finished = run(repo, "sleep 600")
+        finished = run(repo, "sleep 20")
         assert (finished.stopped, finished.succeeded) == ("timeout", False)
         assert finished.attestation["timedOut"]
+
+    def test_a_shorter_limit_of_the_plans_stands(self, repo):
+        set_policy(repo, maxTimeoutMs=120_000)
+        assert run(repo, "sleep 20", timeout_ms=50).stopped == "timeout"
 
     def test_too_much_output_is_no_pass(self, repo):
         set_policy(repo, maxOutputBytes=1000)
@@ -293,3 +361,19 @@ class TestAttestations:
         run(repo, "echo second")
         logged = repo.ok("policy", "log")["attestations"]
         assert [each["command"] for each in logged] == ["echo first", "echo second"]
+
+    def test_it_says_what_ran_how_it_ended_and_when(self, repo):
+        finished = run(repo, "sh -c 'echo out; exit 3'")
+        (logged,) = attested(repo)
+        assert (logged["exitCode"], logged["timedOut"], logged["outputLimitExceeded"]) == (3, False, False)
+        assert logged["startedAt"] <= logged["finishedAt"]
+        assert logged["environmentKeys"] == sorted(logged["environmentKeys"])
+        assert (logged["version"], finished.raw_stdout, "producedFiles" in logged) == (1, b"", False)
+
+    def test_options_that_we_added_change_the_commands_hash(self, repo):
+        for argv in (None, ["echo", "--report"]):
+            run(repo, "echo", argv=argv)
+        assert len({each["commandSpecHash"] for each in attested(repo)}) == 2
+
+    def test_a_denial_is_logged_with_its_reason(self, repo, deploy):
+        assert denial(repo, "deploy").message == attested(repo)[-1]["reason"]

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from keepcoding.gates import secrets as gate
+from keepcoding.system.git import FILE_MODE, SUBMODULE_MODE, Change, Entry
 from keepcoding.system.secrets import find_secrets, mask_secrets
 from tests.projects import GOOD_CART, checkpoint, passes, phase, receipts, refusals, started
+from tests.trials import places, trial_of
 
 # Made up, and written in halves so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "Zq8Lm2Xv7Rt4Kp9Wn3Bc6Hd1Fg5Js0Ya8Ue2"
@@ -136,3 +140,54 @@ def test_a_file_too_large_to_search_does_not_pass_unseen(shop, monkeypatch):
     monkeypatch.setattr(gate, "MOST_FILE_BYTES", 1000)
     started(shop).write({"shop/big.txt": "x" * 1001})
     assert refusals(checkpoint(shop), "secrets") == [("too-large-to-scan", "shop/big.txt")]
+
+
+class TestTheVerdict:
+    LEAK = f"T = '{TOKEN}'\n"
+
+    def test_a_secret_costs_an_attempt_and_each_copy_is_named(self, repo):
+        trial = trial_of(
+            repo, {"gone.py": ""}, {"a.py": self.LEAK, "b.py": self.LEAK, "c.py": "1", "gone.py": None}
+        )
+        first, *rest = trial.candidate.changes
+        trial.candidate = replace(trial.candidate, changes=[first], own_changes=rest)
+        verdict = gate.check(trial)
+        assert (places(verdict.findings), verdict.costs_attempt) == (
+            [("secret", "a.py"), ("secret", "b.py")],
+            True,
+        )
+
+    def test_a_file_at_the_limit_is_searched_and_a_larger_new_one_refuses_at_no_cost(self, repo, monkeypatch):
+        monkeypatch.setattr(gate, "MOST_FILE_BYTES", len(self.LEAK))
+        verdict = gate.check(
+            trial_of(repo, {"old": "x" * 99}, {"old": None, "moved": "x" * 99, "b": self.LEAK + "\n"})
+        )
+        assert (places(verdict.findings), verdict.costs_attempt) == ([("too-large-to-scan", "b")], False)
+        assert places(gate.check(trial_of(repo, {}, {"a": self.LEAK})).findings) == [("secret", "a")]
+        assert gate.check(trial_of(repo, {}, {"a": self.LEAK.replace(" = ", "=")})).findings == []
+
+    @pytest.mark.parametrize(("name", "start"), [("uv.lock", ""), ("data.bin", "a\0\n")])
+    def test_in_a_lock_file_or_binary_only_a_known_shape_counts(self, repo, name, start):
+        text = f"{start}PASSWORD = '{RANDOM}'\n"
+        assert gate.check(trial_of(repo, {}, {name: text})).findings == []
+        assert places(gate.check(trial_of(repo, {}, {name: text + self.LEAK})).findings) == [("secret", name)]
+
+    def test_a_submodule_has_no_content_to_search(self, repo):
+        trial = trial_of(repo, {}, {"a.py": self.LEAK})
+        moved = Change("vendor", Entry(SUBMODULE_MODE, "1" * 40), Entry(SUBMODULE_MODE, "2" * 40))
+        assert places(gate.added_secrets(trial, [moved, *trial.candidate.changes])) == [("secret", "a.py")]
+
+    @pytest.mark.parametrize(
+        ("before", "after", "found"),
+        [
+            ({"elsewhere.py": LEAK}, {}, [("secret-in-history", "a.py")]),
+            ({}, {"a.py": LEAK}, [("secret", "a.py")]),
+            ({"a.py": LEAK}, {}, []),
+            ({"b.py": LEAK}, {"b.py": None}, []),
+        ],
+    )
+    def test_history_is_blamed_only_for_a_secret_that_is_new_and_in_no_file(self, repo, before, after, found):
+        trial = trial_of(repo, before, after)
+        between = Entry(FILE_MODE, trial.repo.write_blob(f"{self.LEAK}# meanwhile\n".encode()))
+        trial.candidate = replace(trial.candidate, overwritten=[Change("a.py", None, between)])
+        assert places(gate.check(trial).findings) == found
