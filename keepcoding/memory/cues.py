@@ -64,12 +64,15 @@ def periods_in(question: str, years: range) -> list[Period]:
     return []
 
 
+def _number_of(month: str) -> int:
+    return int(month) if month.isdecimal() else _MONTHS.index(month[:3].casefold()) + 1
+
+
 def _period(year: int, month: str | None, day: str | None) -> Period | None:
-    number = (
-        1 if month is None else int(month) if month.isdecimal() else _MONTHS.index(month[:3].casefold()) + 1
-    )
     try:
-        start = int(datetime(year, number, int(day or 1), tzinfo=UTC).timestamp()) * 1_000_000
+        start = (
+            int(datetime(year, _number_of(month or "1"), int(day or 1), tzinfo=UTC).timestamp()) * 1_000_000
+        )
     except ValueError:
         return None
     days = 1 if day else 31 if month else 366

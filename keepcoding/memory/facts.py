@@ -9,7 +9,7 @@ from keepcoding.memory.answers import Fact, State
 from keepcoding.memory.backend import Transaction
 from keepcoding.memory.inputs import NodeQuestion
 from keepcoding.memory.nodes import keys_named, spellings
-from keepcoding.memory.times import FOREVER, Scope, brief, to_end, to_instant
+from keepcoding.memory.times import ALL_KNOWN, FOREVER, Scope, brief, to_end, to_instant
 
 STATEMENT_COLUMNS = "subject, predicate, object, valid_from, valid_to, episode_id, said_at"
 KNOWN = "facts.known_from <= :known AND facts.known_to > :known"
@@ -76,7 +76,7 @@ def ended_facts(db: Transaction, fact_ids: Iterable[str], at: int) -> set[str]:
         f" AND NOT EXISTS (SELECT 1 FROM facts WHERE facts.triple = asked.triple AND {HOLDS})",
         ids=list(fact_ids),
         at=at,
-        known=FOREVER - 1,
+        known=ALL_KNOWN,
     )
     return {fact_id for (fact_id,) in rows}
 

@@ -14,9 +14,9 @@ from keepcoding.memory.facts import describe, outdated_episodes
 from keepcoding.memory.inputs import Entity, NewEpisode, NewFact, digest
 from keepcoding.memory.ledger import Change, Ledger, exclusive_relations
 from keepcoding.memory.masking import mask
-from keepcoding.memory.settings import Settings, variable
+from keepcoding.memory.settings import Settings
 from keepcoding.memory.timeline import Statement
-from keepcoding.memory.times import FOREVER, Scope, to_instant, to_micros
+from keepcoding.memory.times import ALL_KNOWN, FOREVER, Scope, to_instant, to_micros
 from keepcoding.memory.vector_index import VectorIndex
 from keepcoding.system.installation import missing_extra
 
@@ -147,17 +147,11 @@ class Ingest:
         _report(ledger.db, change, reply)
 
 
-NOTHING_EXTRACTED = (
-    f"Nothing was extracted: no facts were given, and {variable('model')} is not set. "
-    "The episode is stored and searchable."
-)
-
-
 def _time_of_untimed(db: Transaction, fingerprint: str) -> int | None:
     """With no timestamp, the same words are the same episode, unless they take back what was said since."""
     for earlier in read_episodes(db, "fingerprint = :it ORDER BY said_at DESC LIMIT 1", it=fingerprint):
         said_at, now = to_micros(earlier.timestamp), db.now()
-        if said_at <= now and not outdated_episodes(db, [earlier.id], Scope(now, FOREVER - 1, FOREVER)):
+        if said_at <= now and not outdated_episodes(db, [earlier.id], Scope(now, ALL_KNOWN, FOREVER)):
             return said_at
     return None
 

@@ -15,7 +15,8 @@ def mask(content: str, facts: Sequence[NewFact]) -> tuple[str, list[NewFact]]:
     content, *masked = mask_secrets("\n".join([content, *lines])).rsplit("\n", len(lines))
     if masked == lines:
         return content, list(facts)
-    return content, [_from_lines(fact, masked[6 * number :][:5]) for number, fact in enumerate(facts)]
+    each = len(lines) // len(facts)
+    return content, [_from_lines(fact, masked[n * each : (n + 1) * each]) for n, fact in enumerate(facts)]
 
 
 def _lines_of(fact: NewFact) -> list[str]:
@@ -32,7 +33,7 @@ def _lines_of(fact: NewFact) -> list[str]:
 
 
 def _from_lines(fact: NewFact, lines: Sequence[str]) -> NewFact:
-    subject_type, subject, predicate, object_type, object_ = (line or MASK for line in lines)
+    subject_type, subject, predicate, object_type, object_, _ = (line or MASK for line in lines)
     return fact.model_copy(
         update={
             "subject": Entity.model_construct(type=subject_type, name=subject),

@@ -47,6 +47,5 @@ def keys_named(db: Transaction, reference: str, known: int) -> list[str]:
         return [key for (key,) in db.rows(query, value=value, known=known)]
 
     type_, _, name = name_key(reference).removeprefix("node-").partition("|")
-    return having("key", digest(type_.strip(), name.strip())) or having(
-        "name_key", digest(name_key(reference))
-    )
+    by_type_and_name = having("key", digest(type_.strip(), name.strip()))
+    return by_type_and_name or having("name_key", digest(name_key(reference)))

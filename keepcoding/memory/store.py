@@ -13,10 +13,11 @@ from keepcoding.memory import facts, times
 from keepcoding.memory.answers import CaughtUp, Episode, Found, Remembered, State
 from keepcoding.memory.backend import Backend, Transaction
 from keepcoding.memory.episodes import find_episode
-from keepcoding.memory.ingest import NOTHING_EXTRACTED, Ingest
+from keepcoding.memory.ingest import Ingest
 from keepcoding.memory.inputs import NewEpisode, NodeQuestion, Question
 from keepcoding.memory.ledger import last_stamp
-from keepcoding.memory.records import Record, RecordVectors
+from keepcoding.memory.record_vectors import RecordVectors
+from keepcoding.memory.records import Record
 from keepcoding.memory.search import Meaning, Search
 from keepcoding.memory.settings import Settings, variable
 from keepcoding.memory.sqlite_backend import SqliteBackend
@@ -35,6 +36,10 @@ from keepcoding.system.telemetry import span
 # An ordinary call works off only this much of a backlog, so that it is never held up for long.
 _MOST_EMBEDDED_IN_PASSING = 256
 _FAILURES_BEFORE_GIVING_UP = 3
+_NOTHING_EXTRACTED = (
+    f"Nothing was extracted: no facts were given, and {variable('model')} is not set. "
+    "The episode is stored and searchable."
+)
 
 
 def sqlite_path(state_dir: Path, settings: Settings) -> Path | None:
@@ -91,12 +96,12 @@ class MemoryStore:
             if self.settings.model and ask_model:
                 self._ingest.finish(episode, reply)
             elif not self.settings.model and episode.pending == "extraction":
-                reply.notes.append(NOTHING_EXTRACTED)
+                reply.notes.append(_NOTHING_EXTRACTED)
             try:
                 if self._embeds:
                     self._index.catch_up("documents", _MOST_EMBEDDED_IN_PASSING)
             except KeepCodingError as error:
-                reply.notes.append(f"For now it is found by keyword only. {error.message} {error.hint}")
+                reply.notes.append(f"For now it is found by keyword only. {_told(error)}")
             traced.set(created=reply.relationships_created, invalidated=reply.edges_invalidated)
         reply.processing_time_ms = round((time.perf_counter() - started) * 1000)
         return reply
@@ -126,7 +131,7 @@ class MemoryStore:
         try:
             done.embedded = self._embed_everything(records) if self._embeds else 0
         except KeepCodingError as error:
-            done.problems.append(f"{error.message} {error.hint}")
+            done.problems.append(_told(error))
         return done
 
     def ask_model(self, *, thread: str | None = None, most: int | None = None) -> CaughtUp:
@@ -145,7 +150,7 @@ class MemoryStore:
                 self._ingest.finish(self.episode(episode_id), Remembered(episode_id=episode_id))
                 done.extracted, failures = done.extracted + 1, 0
             except KeepCodingError as error:
-                done.problems.append(f"{error.message} {error.hint}")
+                done.problems.append(_told(error))
                 if (failures := failures + 1) == _FAILURES_BEFORE_GIVING_UP:
                     break
         return done
@@ -153,9 +158,11 @@ class MemoryStore:
     def reindex(self, records: Sequence[Record] = ()) -> CaughtUp:
         """Embed everything again with the present model. If this is cut short, `retry` carries on."""
         if not self._embeds:
-            turned_off = self.settings.embedder == "none"
-            missing = missing_embedder(self.settings)
-            hint = self._how_to_embed if turned_off else f"{missing.message} {missing.hint}"
+            hint = (
+                self._how_to_embed
+                if self.settings.embedder == "none"
+                else _told(missing_embedder(self.settings))
+            )
             raise PrerequisiteError("no-embedder", "There is no embedder to index with.", hint)
         self._index.clear()
         return CaughtUp(embedded=self._embed_everything(records))
@@ -188,7 +195,7 @@ class MemoryStore:
                 left -= self._index.catch_up("documents", _MOST_EMBEDDED_IN_PASSING)
             left += self._record_vectors.fill(records, 0 if self._read_only else _MOST_EMBEDDED_IN_PASSING)[1]
         except KeepCodingError as error:
-            return None, [f"Searched by keyword only. {error.message} {error.hint}"]
+            return None, [f"Searched by keyword only. {_told(error)}"]
         backlog = (
             f"{counted(left, 'text')} can be found by keyword only, until `keep-coding memory retry` is run."
         )
@@ -204,3 +211,7 @@ class MemoryStore:
                 self.backend.await_writers()
         with self.backend.reading() as db:
             yield db
+
+
+def _told(error: KeepCodingError) -> str:
+    return f"{error.message} {error.hint}"

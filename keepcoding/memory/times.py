@@ -9,6 +9,8 @@ from pydantic import BeforeValidator
 
 # The end of an interval that has not ended, so that comparisons need no special case.
 FOREVER = 2**62
+# The transaction time that takes in all that is known: after every write, yet inside the open intervals.
+ALL_KNOWN = FOREVER - 1
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -64,7 +66,7 @@ class Scope(NamedTuple):
     @classmethod
     def of(cls, at: datetime | None = None, known_at: datetime | None = None) -> "Scope":
         """With `known_at` alone, valid time is that moment too; were it now, the answer could change."""
-        known = to_micros(known_at) if known_at else FOREVER - 1
+        known = to_micros(known_at) if known_at else ALL_KNOWN
         if at:
             return cls(to_micros(at), known, to_micros(at))
         return cls(known if known_at else now(), known, FOREVER)
