@@ -13,7 +13,7 @@ _FINDING_PACKAGES = ("claims", "gates", "workflow")
 
 
 class _Literals:
-    """The texts that an expression of one module may stand for, whichever way the code runs."""
+    """The texts that an expression of one module may stand for, whichever way it runs. `…` is an unknown part."""
 
     def __init__(self, module: ast.AST) -> None:
         self._assigned: dict[str, list[ast.expr]] = defaultdict(list)
@@ -53,7 +53,7 @@ class _Literals:
             case ast.IfExp(body=one, orelse=other):
                 return self.texts(one, through) | self.texts(other, through)
             case ast.FormattedValue(value=value):
-                return self.texts(value, through)
+                return self.texts(value, through) or {"…"}
             case ast.JoinedStr(values=parts):
                 return set(map("".join, itertools.product(*(self.texts(each, through) for each in parts))))
             case ast.Name() | ast.Attribute() if (name := ast.unparse(node)) not in through:
@@ -82,7 +82,8 @@ def events_in(text: str, name: str) -> Iterator[tuple[str, set[str]]]:
         for call in _calls(function):
             if _name_of(call) != "event":
                 continue
-            if not (kinds := literals.texts(call.args[0])):
+            kinds = literals.texts(call.args[0])
+            if not kinds or "…" in "".join(kinds):
                 raise ValueError(
                     f"{name}:{call.lineno}: write the event's type as a literal in this function"
                 )
@@ -118,7 +119,7 @@ def codes_in(modules: list[ast.Module]) -> set[str]:
             given = [each.value for each in call.keywords if each.arg == "code"]
             for argument in given + (call.args[place : place + 1] if place is not None else []):
                 found |= literals.texts(argument)
-    return {code for code in found if re.fullmatch(r"[a-z][a-z-]+", code)}
+    return {code for code in found if re.fullmatch(r"[a-z…][a-z…-]+", code)}
 
 
 def _is_public_constant(node: ast.stmt) -> bool:
