@@ -23,6 +23,7 @@ from keepcoding.system.clock import timestamp
 from keepcoding.system.git import Repository
 from keepcoding.system.tree_outline import outline
 from keepcoding.workflow.assumption_outcomes import assumption_inferences, settle_assumptions
+from keepcoding.workflow.formatter_settings import formatter_settings
 
 _RECEIPT_NAME = re.compile(r".*/(?P<number>\d+)-(?P<phase>.+)-(?P<id>[0-9a-f]{8})\.json")
 
@@ -51,7 +52,7 @@ def write_proof(records: Records, trial: Trial, attempt: Attempt, marked: dict[s
     assumptions, corrections = settle_assumptions(records, attempt)
     recorded = accepted.record(repo, candidate.tree, _knowledge(records, trial, attempt, assumptions))
     plans = dict(map(tracked.plan_file, records.all(PlanVersion)))
-    files = {**recorded.files, **plans}
+    files = {**recorded.files, **plans, **formatter_settings(repo, candidate.tree)}
 
     previous = next(reversed(receipts_in(repo, candidate.tree, records.project_id)), None)
     earlier = records.latest(Attempt, id=previous.id) if previous else None
