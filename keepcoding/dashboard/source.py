@@ -1,16 +1,15 @@
 """All that the pages read, remembered for as long as it cannot have changed."""
 
-import os
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from keepcoding.claims.home import FILES, SIDE, find_home
 from keepcoding.claims.reading import Reader
 from keepcoding.system.git import Repository
 from keepcoding.workflow.knowledge import Knowledge
+from keepcoding.workflow.knowledge_sources import graph_signature
 from keepcoding.workflow.review.concerns import Concern, of_proof
 from keepcoding.workflow.verify.verification import inspect
 
@@ -40,12 +39,7 @@ class Source:
         return value
 
     def graph_version(self) -> int:
-        root = str(self.repo.root)
-        home = find_home(root)
-        paths = [home.on_disk(root, name) for name in (*FILES.values(), SIDE)]
-        return hash(
-            tuple((each.st_size, each.st_ctime_ns) for each in map(os.stat, filter(os.path.exists, paths)))
-        )
+        return hash(graph_signature(self.repo))
 
     def claims(self) -> Reader:
         return self.remember("claims", self.graph_version(), lambda: Reader(str(self.repo.root)))
