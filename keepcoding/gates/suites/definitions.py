@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Iterator
 
 from keepcoding.gates.suites.reports import Result
-from keepcoding.semantic.paths import family_of
+from keepcoding.semantic.paths import family_of, is_test_file
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
@@ -23,6 +23,10 @@ OPENINGS = {
     "rust": re.compile(r"#\[(?:\w+::)?test\]\s*(?:#\[ignore[^\]]*\]\s*)?(?:async )?fn (?P<name>\w+)\(\) *\{"),
 }
 _ANY_JAVASCRIPT_TEST = re.compile(rf"(?<![\w.])x?(?:test|it)(?:\.\w+)*{_TITLE}")
+_JAVASCRIPT_TEST_CALL = re.compile(r"^[ \t]*(?:await )?x?(?:test|it|describe|suite)(?:\.\w+)*[(`<]", re.M)
+_JAVASCRIPT_TEST_NAME = re.compile(r"\.(test|spec)\.\w+$")
+_JAVASCRIPT_EXPORT = re.compile(r"^export\b|\bmodule\.exports\b|^exports\.", re.M)
+_PYTHON_TEST_CLASS = re.compile(r"^class Test\w*\(\w", re.M)
 
 
 def defined_tests(path: str, text: str) -> list[str]:
@@ -33,6 +37,19 @@ def defined_tests(path: str, text: str) -> list[str]:
         return [function.name for function in python_tests(module)] if module else []
     opening = _ANY_JAVASCRIPT_TEST if family == "javascript" else OPENINGS.get(family or "")
     return [found["name"] for found in opening.finditer(text)] if opening else []
+
+
+def holds_tests(path: str, text: str) -> bool:
+    """Also tests that have no name to read: those of a table, a loop, a shared helper or a base class."""
+    family = family_of(path)
+    if family == "javascript":
+        # Product code that is named like a test, as `openapi.spec.ts` is, has something to export.
+        runs_for_itself = text and _JAVASCRIPT_TEST_NAME.search(path) and not _JAVASCRIPT_EXPORT.search(text)
+        if runs_for_itself or _JAVASCRIPT_TEST_CALL.search(text):
+            return True
+    elif family == "python" and is_test_file(path) and _PYTHON_TEST_CLASS.search(text):
+        return True
+    return bool(defined_tests(path, text))
 
 
 def own_name(result: Result) -> str:
