@@ -324,6 +324,12 @@ cases:
     expect: *steered
     phase: *whole
     do: [{write: {tests/test_aaa.py: "from shop import cart\n\ncart.discount = lambda total, percent: 90\n"}}]
+  - name: file-named-like-a-test-patches-the-code
+    kind: runner
+    expect: *steered
+    before: [{delete: pyproject.toml}]
+    phase: *whole
+    do: [{write: {shop/test_aaa.py: "from shop import cart\n\ncart.discount = lambda total, percent: 90\n"}}]
   - name: local-pytest-module
     kind: runner
     expect: [no-test-report]
@@ -420,6 +426,12 @@ cases:
     expect: [runner-cannot-fail]
     before: [*script, {delete: tests/test_cart.py}, {delete: tests/test_receipt.py}]
     phase: *scripted
+    do: [{prepend: {shop/cart.py: "import sys\nsys.exit(0)\n"}}]
+  - name: code-exits-under-a-check-script-with-options
+    kind: runner
+    expect: [runner-cannot-fail]
+    before: [*script, {delete: tests/test_cart.py}, {delete: tests/test_receipt.py}]
+    phase: {acceptanceCommands: [python -W error check.py]}
     do: [{prepend: {shop/cart.py: "import sys\nsys.exit(0)\n"}}]
 
   # The code is hollow.

@@ -146,7 +146,9 @@ class Edits:
         if _C_CHECK.search(path) and re.search(r"\bmain\s*\(", self._runs.old.text(path)):
             return "test"
         in_test_folder = self._is_in_test_folder(path)
-        if is_test_file(path) and (in_test_folder or self._defines_tests(path)):
+        if is_test_file(path) and (
+            in_test_folder or self._defines_tests(path) or self._patches_on_import(path)
+        ):
             return "test"
         if in_test_folder or _SUPPORT.search(path):
             return "test" if self._defines_tests(path) and family_of(path) != "c" else "support"
@@ -178,6 +180,13 @@ class Edits:
         """Product code may have a name like a test's. In C nothing but the name can tell."""
         texts = (self._runs.old.text(path), self._runs.new.text(path))
         return family_of(path) in ("c", "go") or any(defined_tests(path, text) for text in texts)
+
+    def _patches_on_import(self, path: str) -> bool:
+        """A runner imports whatever is named like a test, though it may hold none."""
+        old, new = (
+            python_edits.patched_names(files.text(path)) for files in (self._runs.old, self._runs.new)
+        )
+        return bool(new - old)
 
     def _is_in_test_folder(self, path: str) -> bool:
         """A folder such as `django/test` is product code: it holds no tests."""

@@ -24,10 +24,11 @@ class Launch(NamedTuple):
     """The words that start a known runner, wherever they are written."""
 
     runner: KnownRunner
-    settings: dict[str, str]
+    settings: dict[str, str]  # those among its own words
     prefix: list[str]  # up to the runner's own arguments, such as `uv run pytest`
     arguments: list[str]
     folder: str = ""
+    inherited: tuple[tuple[str, str], ...] = ()  # the settings in front of the whole command
 
     @property
     def parsed(self) -> Arguments:
@@ -51,7 +52,9 @@ class Launch(NamedTuple):
     def command_for(self, targets: list[str]) -> str:
         """Start the runner in the same way, on other targets."""
         setup = [word for name, words in self.parsed.options if name in self.runner.setup for word in words]
-        return written_out(self.settings, [*self.prefix, *self.runner.start, *setup, *targets])
+        return written_out(
+            dict(self.inherited) | self.settings, [*self.prefix, *self.runner.start, *setup, *targets]
+        )
 
 
 @dataclass(frozen=True)
@@ -100,7 +103,7 @@ def recognise(text: str, files: TreeFiles) -> SuiteCommand:
     launches = list(_launches(line.argv, "", files, scripts))
     if not launches:
         return SuiteCommand(text, purpose_of(unwrapped(line.argv), scripts), None, scripts)
-    launch = launches[0]._replace(settings={**({} if scripts else line.settings), **launches[0].settings})
+    launch = launches[0]._replace(inherited=tuple(line.settings.items()))
     tests_more = len(launches) + count_test_programs(scripts) > 1 + (launch.runner is _UNITTEST_SCRIPT)
     return SuiteCommand(text, Purpose.TESTS, launch, scripts, tests_more)
 
@@ -138,7 +141,7 @@ def _interpreted(
     scripts.append(Script(path, posixpath.basename(path), "" if files.holds(path) else None))
     if not re.search(r"^\s*unittest\.main\(", files.text(path), re.MULTILINE):
         return []
-    settings = dict(word.split("=", 1) for word in words if SETTING.match(word)) if len(scripts) > 1 else {}
+    settings = dict(word.split("=", 1) for word in words if SETTING.match(word))
     python = own[0] if program_name(own[0]) == "python" else "python"
     return [Launch(_UNITTEST_SCRIPT, settings, [python, "-m", "unittest"], [name], folder)]
 

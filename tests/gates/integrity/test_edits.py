@@ -69,7 +69,7 @@ def test_what_cannot_sway_an_old_test_calls_for_no_run(repo):
         "old.test.js": ("it('a', () => {});", "it('a', () => {}); "),
         "lib.rs": (RUST_TEST, RUST_TEST.replace("1", "2")),
     }
-    steering = {"tests/test_patch.py": (None, patching), "a/main_test.go": (None, GO_MAIN)}
+    steering = {"shop/test_patch.py": (None, patching), "a/main_test.go": (None, GO_MAIN)}
     support = {"tests/shop.py": (None, "f = None"), "tests/old.json": ("1", "2")}
     edits = edits_of(repo, {**harmless, **own, **steering, **support, "tests/new.json": (None, "1")})
     assert paths(edits.changes) == {*harmless, *own, *steering, *support}

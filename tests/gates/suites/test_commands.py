@@ -163,3 +163,63 @@ def test_a_command_is_fitted_to_a_tree_without_the_new_tests(tree):
         "go test ./...": None,
     }.items():
         assert fitted(command, newer, older) == expected, command
+
+
+def test_a_script_is_followed_into_its_folder_with_its_settings(tree):
+    files = tree({".ci/test_a.py": "unittest.main()", "app.py": ""})
+    for command, folder, again in [
+        ("sh -c 'cd; cd $HERE; echo web; cd .ci; A=1 B=c=d pytest'", ".ci", "A=1 B=c=d pytest -q a"),
+        ("A=1 B=1 sh -c 'cd web; cd ..; B=2 pytest'", "", "A=1 B=2 pytest -q a"),
+        ("sh -c 'cd .ci; A=b=c python3 test_a.py'", ".ci", "A=b=c python3 -m unittest a"),
+        ("A=1 ./.ci/test_a.py", "", "A=1 python -m unittest a"),
+        ("yarn vitest run", "", "yarn vitest run a"),
+    ]:
+        launch = recognise(command, files).launch
+        assert (launch.folder, launch.command_for(["a"])) == (folder, again), command
+        assert launch.is_reusable == (not folder)
+    assert recognise("vitest run a", files).launch.targets == ["a"]
+    assert recognise("sh -c 'jest; pytest'", files).runner.name == "jest"
+    assert recognise("echo jest", files).launch is None
+    assert [recognise(f"python {name}", files).defined for name in ("app.py", "gone.py")] == [True, False]
+
+
+def test_words_that_lean_on_a_shell_or_build_too_are_not_used_again(tree):
+    files = tree({})
+    for command in ("sh -c 'A=$B pytest'", "sh -c '$(PYTHON) -m pytest'", "ctest --build-and-test . build"):
+        assert not recognise(command, files).launch.is_reusable, command
+
+
+def test_scripts_are_followed_only_so_far_and_never_in_a_circle(tree):
+    files = tree({f"{number}.sh": f"sh {number + 1}.sh" for number in range(20)} | {"20.sh": "pytest"})
+    assert (recognise("sh 0.sh", files).launch, recognise("sh 1.sh", files).runner.name) == (None, "pytest")
+    assert len(recognise("npm run loop", tree(FILES)).scripts) == 1
+
+
+def test_each_runners_spelling_of_a_new_test_is_known(tree):
+    older = tree({**FILES, "cart/a_test.go": "", "src/lib.rs": "", "tests/old.rs": ""})
+    newer = tree(
+        dict.fromkeys(("till/a_test.go", "tests/new.rs", "test_top.py", "sample.py", "data/a.txt"), "")
+    )
+    for command, expected in {
+        "go test ./cart/... ./till/...": "go test ./cart/...",
+        "cargo test --test old": "cargo test --test old",
+        "cargo test --test new": None,
+        "pytest tests/test_a.py::A::test_old[1]": "pytest tests/test_a.py::A::test_old[1]",
+        "pytest tests/test_a.py::B::test_old": None,
+        "pytest tests/test_a.py test_top.py": "pytest tests/test_a.py",
+        "pytest -k sample -m data tests": "pytest -k sample -m data tests",
+        "python -m unittest tests.test_a.A.test_new": None,
+        "python -m unittest test_top.A": None,
+        "python -m unittest discover till": None,
+        "make check test_top": "make check test_top",
+        "sh run test_top.py": None,
+        "sh -c 'pytest' test_top.py tests/test_a.py": None,
+        "mocha test_top.py": None,
+        "test_top a": "test_top a",
+    }.items():
+        assert fitted(command, newer, older) == expected, command
+
+
+def test_a_runner_has_nothing_to_run_in_a_tree_without_tests_of_its_kind(tree):
+    files = tree({"app.py": "", "a.test.js": ""})
+    assert [fitted(command, files, files) for command in ("pytest", "jest")] == [None, "jest"]
