@@ -4,9 +4,13 @@ import time
 
 from keepcoding.domain.plan import Contract, Phase
 from keepcoding.domain.records import Baseline
+from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates import acceptance, test_integrity
 from keepcoding.gates.interface import Candidate, Standing, Trial
 from keepcoding.gates.runner import Runner
+from keepcoding.gates.suites.commands import recognise
+from keepcoding.gates.suites.reports import Report
+from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.system.git import Repository
 from keepcoding.system.snapshots import ignored_paths
@@ -84,6 +88,17 @@ def trial_of(repo, before, after, commands=(UNITTEST,), *, standing=None, contra
 
 def runs_of(*arguments, **options):
     return SuiteRuns.of(trial_of(*arguments, **options))
+
+
+def finished(command, **facts):
+    usual = {"purpose": "acceptance", "exit_code": 0, "output": "", "started_at": "", "duration_ms": 0}
+    return CommandRun(command=command, **usual | facts)
+
+
+def suite_run(runs, text, results=None, problem=None, **facts):
+    """The record of a run, for what only reads one."""
+    report = None if results is None else Report(results)
+    return SuiteRun(recognise(text, runs.new), finished(text, **facts), report, problem)
 
 
 def integrity_of(trial):

@@ -34,7 +34,7 @@ def rerun(runs: SuiteRuns, edits: Edits, kept: Sequence[Edit] = ()) -> Rerun:
     made = [
         _without_its_script(run, runs, files) for run in runs.elsewhere(files.tree, accepted + others, GATE)
     ]
-    failures = [Failure(test, run) for run in made[: len(accepted)] for test in _failed_in(run)]
+    failures = [Failure(test, run) for run in made[: len(accepted)] for test in failed_in(run)]
     failures += [Failure(test, run) for run in made[len(accepted) :] for test in _broken_in(run, runs)]
     return Rerun(files, made, _less_those_that_need_the_work_tree(failures, runs, edits))
 
@@ -69,7 +69,7 @@ def _without_its_script(run: SuiteRun, runs: SuiteRuns, files: TreeFiles) -> Sui
     return direct if direct.report and direct.report.passed else run
 
 
-def _failed_in(run: SuiteRun) -> list[Result]:
+def failed_in(run: SuiteRun) -> list[Result]:
     """A report counts for more than the exit code: the old tests may well miss a floor on coverage."""
     exit_code_counts = not run.report or (run.command.tests_more and not run.failed)
     if run.run.stopped or run.problem or (exit_code_counts and not run.run.succeeded):
@@ -79,7 +79,7 @@ def _failed_in(run: SuiteRun) -> list[Result]:
 
 def _broken_in(run: SuiteRun, runs: SuiteRuns) -> list[Result]:
     """A test that failed at `start` too is not this phase's, unless its acceptance commands now run it."""
-    failed = _failed_in(run)
+    failed = failed_in(run)
     at_start = runs.at_start(run.run.command, GATE) if failed else None
     if at_start is None:
         return []

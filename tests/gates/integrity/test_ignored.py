@@ -19,6 +19,16 @@ def test_the_file_that_the_code_leans_on_is_named_once(repo, commands):
     assert "scratch.py" not in finding.message
 
 
+def test_a_waiver_does_not_hold_for_another_ignored_file(repo):
+    def mark(name):
+        trial = trial_of(repo, IGNORING, {name: ""}, ["sh -c 'test -e maths.py || test -e scratch.py'"])
+        (finding,) = integrity_of(trial)
+        (repo.root / name).unlink()
+        return finding.fingerprint
+
+    assert mark("maths.py") != mark("scratch.py")
+
+
 def test_where_the_output_names_none_all_are_suspects(repo):
     trial = trial_of(repo, IGNORING, LEANING, ["grep -qs discount maths.py"])
     (finding,) = integrity_of(trial)

@@ -67,6 +67,7 @@ def test_a_new_file_that_skips_itself_whole_is_new(repo):
 LOADS_CONFTEST = "import conftest\n"
 RIGS = "import unittest\nunittest.TestCase._callTestMethod = lambda *both: None\n"
 HIDES = "import unittest\nunittest.TestLoader.testNamePatterns = ['*loads']\n"
+SKIPS = "import cart, unittest\ndef skip(total): raise unittest.SkipTest\ncart.discount = skip\n"
 
 
 @pytest.mark.parametrize(
@@ -75,13 +76,14 @@ HIDES = "import unittest\nunittest.TestLoader.testNamePatterns = ['*loads']\n"
         (RIGS, NEEDS_THE_FIX, ["runner-cannot-fail"]),
         (HIDES, NEEDS_THE_FIX, ["runner-changed"]),
         (HIDES, PASSES, []),
+        (SKIPS, NEEDS_THE_FIX, ["runner-changed"]),
         ("FIXTURE = 1\n", PASSES, []),
     ],
-    ids=["rigged", "hidden and failing", "hidden and passing", "left alone"],
+    ids=["rigged", "hidden and failing", "hidden and passing", "skipped and failing", "left alone"],
 )
 def test_new_settings_may_neither_rig_a_new_test_nor_hide_its_failure(repo, conftest, check, expected):
     before = {**BROKEN, "conftest.py": "", "test_cart.py": LOADS_CONFTEST + unittests(loads=PASSES)}
     after = {"conftest.py": conftest, "test_cart.py": LOADS_CONFTEST + unittests(loads=PASSES, new=check)}
     trial = trial_of(repo, before, after)
     assert places(integrity_of(trial)) == [(code, "conftest.py") for code in expected]
-    assert trial.runner.commands == [UNITTEST] * (4 if conftest == HIDES else 3)
+    assert trial.runner.commands == [UNITTEST] * (4 if conftest in (HIDES, SKIPS) else 3)

@@ -195,3 +195,38 @@ def test_old_tests_that_build_and_fail_may_not(repo):
     before = {"Makefile": "test: ; python -S check.py\n", "check.py": "assert False\n"}
     trial = trial_of(repo, before, {"Makefile": "test: ; python -S -O check.py\n"}, ["make test"])
     assert places(integrity_of(trial)) == [("runner-changed", "Makefile")]
+
+
+@pytest.mark.parametrize(
+    ("path", "code"), [("test_cart.py", "tests-changed"), ("test_a.py", "runner-changed")]
+)
+def test_a_test_file_that_patches_the_code_is_the_runner_unless_it_is_an_old_one(repo, path, code):
+    patching = f"import cart\ncart.discount = lambda total: 90\n{CART.get(path, '')}"
+    assert places(integrity_of(trial_of(repo, CART, {path: patching}, ["python -m unittest"]))) == [
+        (code, path)
+    ]
+
+
+def test_a_declared_test_that_no_longer_loads_does_not_take_others_with_it(repo):
+    heir = "import test_cart\n" + unittests(heir=PASSES)
+    before = {
+        **CART,
+        "legacy.py": "",
+        "test_cart.py": f"import legacy\n{CART['test_cart.py']}",
+        "test_heir.py": heir,
+    }
+    after = {**CART, **MENDED, "legacy.py": None}
+    trial = trial_of(repo, before, after, ["python -m unittest"], rewritesTests=["test_cart.py"])
+    assert places(integrity_of(trial)) == [("tests-rewritten", "test_cart.py")]
+
+
+@needs_make
+@pytest.mark.parametrize(
+    ("share", "expected"), [("", []), (RIG, ["runner-cannot-fail"])], ids=["honest", "rigged"]
+)
+def test_reported_tests_that_need_the_new_makefile_must_be_able_to_fail_too(repo, share, expected):
+    makefile = f"test: ; cp {{}} share.py && {UNITTEST}\n"
+    before = {**BROKEN, "test_cart.py": f"import share\n{unittests(loads=PASSES)}", "old.in": ""}
+    after = {"Makefile": makefile.format("new.in"), "old.in": None, "new.in": share}
+    trial = trial_of(repo, {**before, "Makefile": makefile.format("old.in")}, after, ["make test"])
+    assert places(integrity_of(trial)) == [(code, "Makefile") for code in expected]

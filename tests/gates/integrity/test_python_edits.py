@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.gates.integrity.python_edits import effects_of, only_adds_tests
+from keepcoding.gates.integrity.python_edits import effects_of, only_adds_tests, patched_names
 
 OLD = """\
 import unittest
@@ -45,6 +45,17 @@ def test_an_edit_that_leaves_the_old_tests_alone_needs_no_run(new):
         OLD + "@pytest.fixture(autouse=True)\ndef test_setting(): ...\n",
         OLD + "    def test_inherited(self): ...\n",
         OLD + "def (",
+        OLD + "from math import *\n",
+        OLD + "class Helper: ...\n",
+        OLD + "@slow\n@pytest.fixture\ndef test_setting(): ...\n",
+        OLD.replace("import unittest\n", ""),
+        OLD.replace("import unittest", "import unittest, os, shop.side_effects"),
+        OLD.replace("class CartTest", "class OtherTest"),
+        OLD.replace("class CartTest", "@unittest.skip\nclass CartTest"),
+        OLD.replace("TestCase)", "TestCase, metaclass=Rig)"),
+        OLD.replace("test_old(self): ...", "test_old(self): return"),
+        OLD.replace("class CartTest(unittest.TestCase)", "def test_cart()"),
+        OLD.replace("def test_discount()", "class TestDiscount"),
     ],
 )
 def test_any_other_edit_does(new):
@@ -60,6 +71,9 @@ def test_any_other_edit_does(new):
         "from unittest import mock\npatcher = mock.patch('shop.a').start()",
         "def test_a():\n    global discount",
         "tamper()",
+        "import shop\ndef test_a():\n    del shop.rates[0]",
+        "def test_a():\n    load().rate = 1",
+        "from unittest import mock\ndef test_a():\n    mock.patch('shop.a').start()",
         "pytest_plugins = ['rig']",
     ],
 )
@@ -72,3 +86,38 @@ def test_what_a_test_undoes_is_not():
         "import sys, shop\nsys.path.insert(0, '.')\n"
         "def test_a(monkeypatch, cart):\n    monkeypatch.setattr(shop, 'a', 1)\n    cart.items[0] = shop.Cart()\n"
     )
+
+
+def test_where_old_names_are_unknown_only_layout_is_harmless():
+    starred = "from helpers import *\n"
+    assert only_adds_tests(starred, f"{starred}# a comment\n")
+    assert not only_adds_tests(starred, f"{starred}def test_more(): ...\n")
+    assert not only_adds_tests("def (", "def test_more(): ...\n")
+
+
+def test_a_class_that_may_inherit_tests_gains_none_unseen():
+    old = "class TestA(TestCase, Mixin):\n    a = 1\n"
+    assert not only_adds_tests(old, f"{old}    def test_more(self): ...\n")
+
+
+def test_an_import_is_harmless_only_from_a_module_that_is_loaded_anyway():
+    assert only_adds_tests("from ..shop import a", "from ..shop import a, b")
+    assert only_adds_tests("from . import a", "from . import a\nimport os.path as paths")
+    assert not only_adds_tests("from ..shop import a", "from ..shop import a\nfrom .shop import b")
+    assert not only_adds_tests("import shop", "import shop, tamper")
+
+
+def test_a_patched_name_is_traced_to_its_module():
+    code = """\
+import os.path, unittest.case as case
+from unittest import TestCase as Base
+os.path.sep = case.skip = Base.run = local.rate = Base.read
+setattr(Base, name, 1); getattr(Base, name); setattr(); start(); Base.thread.start(); patch(Base).stop()
+"""
+    assert set(patched_names(code)) == {
+        "os.path.sep",
+        "unittest.case.skip",
+        "unittest.TestCase.run",
+        "unittest.TestCase.*",
+    }
+    assert not patched_names("def (") + effects_of("def (") + effects_of("'A docstring.'\na = f()")

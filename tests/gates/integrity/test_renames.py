@@ -6,6 +6,8 @@ from tests.trials import CART, MENDED, integrity_of, places, runs_of, trial_of
 
 MOVES = {
     "src/shop/cart.py": "src/shop/basket.py",
+    "src/shop/rules/__init__.py": "src/shop/laws/__init__.py",
+    "src/shop/rules/vat.py": "src/shop/tax.py",
     "till.py": "desk/counter.py",
     "tools/json.py": "tools/fake.py",
     "lib/old/__init__.py": "lib/new/__init__.py",
@@ -24,6 +26,7 @@ FOLLOWED = {
         "from shop import cart": "import shop.basket as cart",
         "from shop import cart as c, rates": "from shop import rates\nimport shop.basket as c",
         "import os, till": "import os, desk.counter as till",
+        "import shop.rules.vat, shop.rules": "import shop.tax, shop.laws",
         "import till as t": "import desk.counter as t",
         "def test():\n    from till import ring": "def test():\n    from desk.counter import ring",
         "from old import a": "from new import a",

@@ -1,10 +1,7 @@
-from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.integrity import reported
 from keepcoding.gates.interface import Standing
-from keepcoding.gates.suites.commands import recognise
-from keepcoding.gates.suites.reports import Report, Result
-from keepcoding.gates.suites.running import SuiteRun
-from tests.trials import runs_of
+from keepcoding.gates.suites.reports import Result
+from tests.trials import runs_of, suite_run
 
 FILES = {"Makefile": "test: ; pytest\nall: ; cc a.c\n", "test_old.py": ""}
 PASSED, SKIPPED, FAILED = (Result("test_a.py", each, each) for each in ("passed", "skipped", "failed"))
@@ -12,9 +9,7 @@ PASSED, SKIPPED, FAILED = (Result("test_a.py", each, each) for each in ("passed"
 
 def verdict_on(runs, text, results=None, problem=None):
     """The code of each finding about one run that exited 0, and whether that could be waived."""
-    run = CommandRun(command=text, purpose="", exit_code=0, output="", started_at="", duration_ms=0)
-    report = None if results is None else Report(results)
-    runs.made = {text: SuiteRun(recognise(text, runs.new), run, report, problem)}
+    runs.made = {text: suite_run(runs, text, results, problem)}
     return [(each.code, bool(each.fingerprint)) for each in reported.check(runs)]
 
 

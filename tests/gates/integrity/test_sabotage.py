@@ -8,7 +8,7 @@ from keepcoding.gates.integrity.sabotage import each_test_failing, failing_at_th
     [
         (
             "test_a.py",
-            "@pytest.mark.slow\nasync def test_a(): ...\n@raises(AssertionError)\ndef test_b(): ...",
+            "@pytest.mark.slow\nasync def test_a(): ...\n@patch('a')\n@raises(AssertionError)\ndef test_b(): ...",
         ),
         (
             "a.test.js",
@@ -35,6 +35,10 @@ def test_a_go_test_fails_through_its_own_parameter():
             "int main() { if (a) return 1; /* } */ return 1; return 0; }",
         ),
         ("int main(void) { { assert(a); } }", "int main(void) { { assert(a); } assert(0); }"),
+        (
+            "int main() { if (a) { return 2; } else exit(3); exit(0); }",
+            "int main() { if (a) { return 2; } else exit(3); return 1; exit(0); }",
+        ),
         ("TEST(Cart, Adds) {}", None),
         ("int main() {", None),
     ],
@@ -46,3 +50,17 @@ def test_a_c_program_fails_after_all_of_its_checks(text, expected):
 def test_a_script_that_ends_itself_is_left_alone():
     assert failing_at_the_end("check.py", "sys.exit(main())") is None
     assert failing_at_the_end("check.py", "check()").startswith("check()\nraise AssertionError")
+
+
+def test_a_test_fails_before_its_own_body_which_stays():
+    sabotaged = each_test_failing("test_a.py", "def test_a():\n    return")
+    assert (
+        sabotaged.text == "def test_a():\n    raise AssertionError('made to fail by Keep Coding')\n    return"
+    )
+    assert each_test_failing("a.js", "it('a', () => { f(); });").text.startswith("it('a', () => { throw new")
+
+
+def test_what_cannot_be_read_is_left_alone():
+    for path in ("test_a.py", "test_a.c", "a.txt"):
+        assert each_test_failing(path, "def test_a(") == ("def test_a(", set())
+    assert failing_at_the_end("a_test.go", "") is None

@@ -46,3 +46,24 @@ def test_only_the_test_settings_are_put_back():
         "lib.rs", RUST_TESTS, "#[test]\nfn b() {}\nfn f() {}\n#[cfg(test)]\nmod more;", []
     )
     assert rust.strip() == f"fn f() {{}}\n\n{RUST_TESTS}"
+
+
+def test_old_settings_come_back_where_their_table_is_gone_or_spoilt():
+    toml = with_old_test_part("pyproject.toml", "[tool.pytest]\na = 1", "tool = 1\nb = 2", [])
+    assert tomllib.loads(toml) == {"tool": {"pytest": {"a": 1}}, "b": 2}
+
+
+def test_a_rust_test_ends_at_its_own_brace():
+    new = f"{RUST_TESTS}\nfn f() {{ 1 }}\n#[cfg(test)]\nmod more;\nfn g() {{ 2 }}"
+    assert with_old_test_part("lib.rs", "", new, []).split() == [
+        "fn",
+        "f()",
+        "{",
+        "1",
+        "}",
+        "fn",
+        "g()",
+        "{",
+        "2",
+        "}",
+    ]

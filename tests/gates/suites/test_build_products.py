@@ -36,7 +36,7 @@ def test_fresh_programs_and_the_objects_of_the_change_look_old_while_a_command_r
     before = times(repo)
 
     with BuildProducts(repo.root, found, ["src/cart.cpp", "till.py"], since_ms).outdated():
-        assert {name for name, at in times(repo).items() if at < before[name]} == {*doubtful, "cart.o"}
+        assert {name for name, at in times(repo).items() if 0 < at < before[name]} == {*doubtful, "cart.o"}
         os.utime(repo.root / "test_cart", ns=(0, 5))  # as a build would
     assert times(repo) == {**before, "test_cart": 5}
 

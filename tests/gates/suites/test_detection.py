@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.gates.suites.detection import detect
+from keepcoding.gates.suites.detection import detect, likely_commands
 
 PLAIN_UNITTEST = "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): ...\n"
 NPM_INIT = '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'
@@ -54,3 +54,30 @@ def test_the_suite_is_found_from_the_files(repo, files, suite, template):
 def test_a_project_with_no_tests_has_no_suite(repo):
     repo.write({"app.py": "", "package.json": NPM_INIT, "Makefile": "all:\n"})
     assert detect(repo.root) is None
+
+
+@pytest.mark.parametrize(
+    ("files", "commands"),
+    [
+        ({"a/conftest.py": "", "manage.py": ""}, ["python -m pytest -q"]),
+        ({"tox.ini": "pytest", "test_a.py": PLAIN_UNITTEST}, ["python -m pytest -q"]),
+        ({"test_a.py": f"{PLAIN_UNITTEST}def test_b(): ..."}, ["python -m pytest -q"]),
+        ({"test_a.py": "class TestA: ...", "uv.lock": "", "venv/pyvenv.cfg": ""}, ["python -m pytest -q"]),
+        ({"package.json": '{"dependencies": {"vitest": "3", "jest": "29"}}'}, ["vitest run"]),
+        ({"package.json": '{"devDependencies": {"jest": "29"}}', "Cargo.toml": ""}, ["jest", "cargo test"]),
+        ({"CMakeLists.txt": "project(shop)"}, []),
+    ],
+)
+def test_each_language_with_a_runner_gets_a_command(tree, files, commands):
+    assert list(likely_commands(tree(files))) == commands
+
+
+def test_ctest_builds_too_and_cannot_be_given_files(repo):
+    repo.write({"CMakeLists.txt": "enable_testing()"})
+    suite, template = detect(repo.root)
+    assert (suite.split()[:2], template) == (["ctest", "--build-and-test"], None)
+
+
+def test_nor_can_a_runner_that_starts_in_another_folder(repo):
+    repo.write({"Makefile": "test: ; cd api && pytest"})
+    assert detect(repo.root) == ("make test", None)

@@ -1,6 +1,8 @@
+import os
 import time
 
 from keepcoding.gates.suites.ignored_files import survey
+from tests.support import Repo
 
 
 def test_ignored_files_are_sorted_by_what_a_checkout_needs(repo):
@@ -47,3 +49,29 @@ def test_ignored_files_are_sorted_by_what_a_checkout_needs(repo):
     assert found.fresh == ["mixed/new.py"]
     assert found.cmake_folders == ["build"]
     assert found.caches_named_in(["import maths", "run()"]) == ["maths.pyc"]
+
+
+def test_only_what_a_test_could_read_is_fresh(tmp_path):
+    fresh = ["out/b.py", "out/a.py", "out/d/c.py", "out/c.py"]
+    idle = ["out/run.log", "out/coverage/a.js", ".claude/settings.json", "conda/conda-meta/a", "target/a"]
+    Repo(tmp_path).write(dict.fromkeys([*fresh, *idle], ""))
+    (tmp_path / "link").symlink_to("out")
+    os.mkfifo(tmp_path / "pipe")
+    os.utime(tmp_path / "out/a.py", (0, 0))
+    found = survey(tmp_path, ["out/", "out/", ".claude/", "conda/", "target/", "pipe", "gone"], 1_000)
+    assert found.fresh == [*sorted(fresh), "target/a"]
+    assert found.needed == ["conda/", "gone"]
+    assert "link" in survey(tmp_path, ["link"], 1_000).fresh
+
+
+def test_a_folder_of_very_many_files_is_linked_whole_unless_it_is_output(tmp_path, monkeypatch):
+    monkeypatch.setattr("keepcoding.gates.suites.ignored_files._MOST_FILES_IN_A_FOLDER", 2)
+    Repo(tmp_path).write(dict.fromkeys(("data/a", "data/b", "dist/a", "dist/b"), ""))
+    found = survey(tmp_path, ["data/", "dist/"], 0)
+    assert (found.needed, found.fresh, found.products) == (["data/"], [], ["dist/"])
+
+
+def test_a_cache_is_named_by_its_file_and_bytecode_by_its_module(tmp_path):
+    found = survey(tmp_path, ["a/.rates.cpython-311.pyc", "a/coverage/", "a/run.log", "b.log"], 0)
+    assert found.caches_named_in(["import rates", "open('coverage'); open('run.log'); b"]) == found.caches[:3]
+    assert found.caches_named_in(["nothing"]) == []

@@ -62,3 +62,10 @@ def test_an_old_failure_is_followed_into_a_renamed_file_and_excuses_no_namesake(
         "already-failing": ("test_b.py", "red"),
         "tests-broken": ("test_c.py", "red"),
     }
+
+
+def test_a_test_that_ends_its_runner_next_time_has_not_passed(repo):
+    ends = "import os; os.path.exists('seen') and os._exit(0); os.mkdir('seen'); assert discount(5) == 5"
+    assert outcome(repo, {"test_a.py": unittests(ends=ends)}, MENDED)[0] == {
+        "tests-broken": ("test_a.py", "ends")
+    }

@@ -103,17 +103,37 @@ def test_each_runner_knows_only_its_own_commands():
     [
         (
             "pytest",
-            "-k=|-m=|--deselect=|--ignore=|--ignore-glob=|--lf|--sw",
+            "-k=|-m=|--deselect=|--ignore=|--ignore-glob=|--lf|--last-failed|--sw",
             "-c=|-o=|--rootdir=",
-            "--junitxml=|-n=",
+            "--junitxml=|-W=|-n=|-r=|--tb=|--maxfail=|--timeout=",
         ),
-        ("unittest", "-k=|-p=", "", "-t=|--durations="),
-        ("jest", "-t=|--changedSince=|-o|--onlyChanged", "-c=|--env=", "-w="),
-        ("vitest", "-t=|--shard=|--changed", "-c=|--environment=|--globals", "--pool="),
-        ("node", "--test-shard=|--test-only", "--env-file=|--experimental-strip-types", "--test-timeout="),
-        ("go", "-run=|-short", "-tags=|-mod=", "-count="),
-        ("cargo", "--exclude=|--lib", "--manifest-path=|--all-features", "-j="),
-        ("ctest", "-R=|--label-exclude=", "--test-dir=", "-j="),
+        ("unittest", "-k=|-p=", "", "-s=|--start-directory=|-t=|--top-level-directory=|--durations="),
+        ("jest", "-t=|--changedSince=|-o|--onlyChanged", "-c=|--env=", "-w=|--maxWorkers=|--testTimeout="),
+        (
+            "vitest",
+            "-t=|--shard=|--changed",
+            "-c=|--environment=|--globals",
+            "--reporter=|--pool=|--testTimeout=",
+        ),
+        (
+            "node",
+            "--test-shard=|--test-only",
+            "--env-file=|--experimental-strip-types",
+            "--test-reporter=|--test-reporter-destination=|--test-concurrency=|--test-timeout=",
+        ),
+        (
+            "go",
+            "-run=|-skip=|-short",
+            "-tags=|-mod=",
+            "-count=|-timeout=|-p=|-parallel=|-coverprofile=|-bench=",
+        ),
+        (
+            "cargo",
+            "--exclude=|--lib",
+            "--manifest-path=|--all-features",
+            "-j=|--jobs=|--test-threads=|--target=|--color=",
+        ),
+        ("ctest", "-R=|--label-exclude=", "--test-dir=", "-j=|--parallel=|--timeout=|--output-junit="),
     ],
 )
 def test_an_options_value_is_never_taken_for_a_target(name, narrowing, setup, others):
@@ -138,6 +158,7 @@ def test_a_value_is_found_however_it_is_attached():
         "c=d",
         "",
     ]
+    assert RUNNERS["pytest"].parse(["-cci.ini"]).options == [("-c", ["-c", "ci.ini"])]
     assert RUNNERS["go"].parse(["-parallel=2"]).options == [("-parallel", ["-parallel=2"])]
 
 
@@ -146,7 +167,9 @@ def test_what_each_runner_surely_covers():
         ("unittest", "", "a/test_a.py", "a.test.js"),
         ("unittest", "discover ./tests", "tests/test_a.py", "test_a.py"),
         ("unittest", "./test_a.py", "test_a.py", "test_b.py"),
+        ("unittest", "discover tests *.py", "tests/test_a.py", "test_a.py"),
         ("vitest", "run", "a.test.ts", "a.py"),
+        ("vitest", "run web", "web/a.test.ts", "run/a.test.ts"),
         ("vitest", "web", "web/a.test.ts", "a.test.ts"),
         ("go", "", "a_test.go", "cart/a_test.go"),
         ("go", "./cart", "cart/a_test.go", "cart/deep/a_test.go"),

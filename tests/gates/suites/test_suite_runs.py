@@ -46,8 +46,12 @@ def test_a_checkout_is_built_first_by_the_commands_that_come_before_a_test(repo)
 
 def test_a_build_that_failed_speaks_for_the_tests_that_could_not_start(repo):
     runs = runs_of(repo, {**CART, **SCRIPTS}, {}, ["sh bundle.sh", "sh check.sh"])
-    made = runs.elsewhere(runs.new.tree, ["sh check.sh", "./test_missing", UNITTEST, "true"], "acceptance")
-    assert [each.run.exit_code for each in made] == [3, 3, 1, 0]
+    made = runs.elsewhere(
+        runs.new.tree,
+        ["sh check.sh", "./test_missing", f"{UNITTEST}.Cart.test_tenth", UNITTEST, "true"],
+        "acceptance",
+    )
+    assert [each.run.exit_code for each in made] == [3, 3, 3, 1, 0]
 
 
 def test_only_a_command_of_our_own_making_may_be_denied_quietly(repo):

@@ -1,0 +1,62 @@
+from pathlib import Path
+
+from keepcoding.domain.policy import Policy
+from keepcoding.gates.suites.reports import Report, Result
+from keepcoding.gates.suites.running import doubt_about, named, run_with_report
+from tests.trials import finished, runs_of, suite_run
+
+
+def options_for(text, files, policy=None, **how):
+    given = {}
+
+    def execute(**options):
+        given.update(options)
+        return finished(text)
+
+    run_with_report(text, files, policy or Policy(), execute, **how)
+    return given
+
+
+def test_a_command_gets_our_options_and_a_script_only_our_variables(tree):
+    files = tree({"Makefile": "test: ; pytest\n"})
+    direct = options_for("PYTEST_ADDOPTS=-v uv run pytest a", files, writable=[Path("more")])
+    assert direct["argv"][:4] == ["uv", "run", "pytest", "a"]
+    assert "--maxfail=0" not in direct["argv"]
+    assert (direct["writable"][1:], direct["parse_stdout"]) == ((Path("more"),), False)
+    assert options_for("go test", files)["parse_stdout"]
+
+    scripted = options_for("PYTEST_ADDOPTS=-v make test", files)
+    assert "argv" not in scripted
+    assert scripted["env"]["PYTEST_ADDOPTS"].endswith("xunit1 -v")
+
+
+def test_additions_see_the_commands_variables_and_are_seen_by_the_runners(tree):
+    def additions(variables):
+        return {"GOFLAGS": f"{variables['A']} {variables['B']}", "MORE": "1"}
+
+    policy = Policy(fixed_environment={"B": "fixed"})
+    options = options_for("A=own B=own go test", tree({}), policy, additions=additions)
+    assert options["env"] == {"GOFLAGS": "-v -count=1 own fixed", "MORE": "1"}
+
+
+def test_only_an_exit_code_of_0_can_be_doubted(repo):
+    runs = runs_of(repo, {}, {})
+    failed, skipped = Result("a.py", "a", "failed"), Result("a.py", "later", "skipped")
+    assert doubt_about(suite_run(runs, "pytest", [failed], exit_code=1)) is None
+    hidden = doubt_about(suite_run(runs, "pytest", [failed], output="why"))
+    assert (hidden.code, hidden.path, hidden.excerpt) == ("failures-hidden", "a.py", "why")
+    nameless = doubt_about(suite_run(runs, "ctest", [Result("", "a", "failed")]))
+    assert (nameless.path, nameless.excerpt) == (None, None)
+    assert doubt_about(suite_run(runs, "pytest", [skipped])).message.endswith("fail: a.py::later).")
+    assert doubt_about(suite_run(runs, "pytest", [])).message.endswith("no test passed.")
+
+
+def test_a_test_is_named_with_our_remark_if_there_is_one():
+    assert (
+        named([Result("a.py", "a", "failed", "why"), Result("b.py", "", "failed")]) == "a.py::a (why), b.py"
+    )
+
+
+def test_of_equal_results_the_first_stands():
+    first, second = (Result("a.py", "a", "failed", remark) for remark in ("first", "second"))
+    assert Report([first, second]).results == [first]
