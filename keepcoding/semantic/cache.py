@@ -14,7 +14,7 @@ from keepcoding.semantic import grammars
 FILE_NAME = "index.db"
 Table = Literal["headers", "outlines", "fingerprints", "links"]
 
-_FORMAT = 3  # raise it whenever the same bytes would give other facts
+_FORMAT = 4  # raise it whenever the same bytes would give other facts
 _TABLES: tuple[Table, ...] = ("headers", "outlines", "fingerprints", "links")
 _KEYS_A_QUERY = 900
 _BUSY_SECONDS = 5

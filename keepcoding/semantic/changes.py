@@ -24,6 +24,7 @@ def what_changed(graph: Graph, old_ids: Mapping[str, str | None]) -> Changed:
         if old and path in present
     }
     prints = graph.index.fingerprints([blob for pair in pairs.values() for blob in pair])
+    graph.link_readers(old_ids)
     changed = Changed([], [])
     for path in old_ids:
         old, new = map(prints.get, pairs[path]) if path in pairs else (None, None)

@@ -16,6 +16,7 @@ _MOST_REASONS = 10
 
 def doubts(graph: Graph, changed: Collection[str], reached: Collection[str]) -> list[str]:
     reasons = [reason for path in changed if (reason := doubt_about(graph, path))]
+    reasons += _untested_c(graph, changed, reached)
     reasons += _degraded(graph, changed, reached)
     if len(reasons) > _MOST_REASONS:
         reasons[_MOST_REASONS:] = [f"There are {len(reasons) - _MOST_REASONS:,} more such reasons."]
@@ -25,11 +26,7 @@ def doubts(graph: Graph, changed: Collection[str], reached: Collection[str]) -> 
 def doubt_about(graph: Graph, path: str) -> str | None:
     """Why the files that use this one may be more than those that import it."""
     if path not in graph.files:
-        return (
-            None
-            if is_inert(path)
-            else f"{path} is not source code that the graph reads, so any test may use it."
-        )
+        return _doubt_about_data(graph, path)
     if is_configuration_as_code(path):
         return f"{path} configures the build or the test runner."
     if name_of(path) == "conftest.py" or _is_tested(graph, path):
@@ -45,6 +42,15 @@ def doubt_about(graph: Graph, path: str) -> str | None:
     return None
 
 
+def _doubt_about_data(graph: Graph, path: str) -> str | None:
+    if not is_inert(path):
+        return f"{path} is not source code that the graph reads, so any test may use it."
+    for reader in graph.dependants.get(path, ()):
+        if reader not in graph.files or (is_in_test_folder(reader) and not _is_tested(graph, reader)):
+            return f"{reader} names {path}, and lies among the tests, so any of them may use it."
+    return None
+
+
 def _is_tested(graph: Graph, path: str) -> bool:
     users, seen = [path], {path}
     for used in users:
@@ -53,6 +59,16 @@ def _is_tested(graph: Graph, path: str) -> bool:
         users += [user for user in graph.dependants.get(used, ()) if user not in seen]
         seen.update(graph.dependants.get(used, ()))
     return False
+
+
+def _untested_c(graph: Graph, changed: Collection[str], reached: Collection[str]) -> list[str]:
+    """No runner collects C tests by their names, and a script may test the built program."""
+    source = next((path for path in changed if family_of(path) == "c"), None)
+    if source is None or any(map(graph.is_test, reached)):
+        return []
+    return [
+        f"No file that is named like a test uses {source}, but any program that is built from it may be one."
+    ]
 
 
 def _degraded(graph: Graph, changed: Collection[str], reached: Collection[str]) -> Iterator[str]:

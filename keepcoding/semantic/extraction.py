@@ -12,10 +12,9 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from keepcoding.semantic.facts import FUNCTION_KINDS, Definition, Header, Outline, Uses
-from keepcoding.semantic.languages.syntax import COMPUTED, Syntax
+from keepcoding.semantic.languages.syntax import COMPUTED, Mended, Span, Syntax
 
 Captures = dict[str, list[Node]]
-Span = tuple[int, int]
 
 _TYPES = ("class", "struct", "interface", "trait", "scope.type")
 _HOLDERS = (*_TYPES, "module", "scope.namespace")
@@ -78,9 +77,9 @@ def _candidates(captures: Captures) -> list[tuple[Node, str]]:
     return candidates
 
 
-def extract(source: bytes, captures: Captures, syntax: Syntax) -> tuple[Header, Outline]:
+def extract(source: bytes, mended: Mended, captures: Captures, syntax: Syntax) -> tuple[Header, Outline]:
     found = definitions_in(captures, syntax)
-    mentions = _Mentions(source, captures, found)
+    mentions = _Mentions(source, mended, captures, found)
     *own_spans, top_level_spans = _own_spans(found, len(source))
     definitions = [
         Definition(
@@ -96,7 +95,7 @@ def extract(source: bytes, captures: Captures, syntax: Syntax) -> tuple[Header, 
     ]
     nodes = sorted(captures.get("import", ()), key=lambda node: node.start_byte)
     imports = dict.fromkeys(each for node in nodes for each in syntax.imports(node))
-    imports.update(dict.fromkeys(syntax.imports_in_text(source)))
+    imports.update(dict.fromkeys([*syntax.imports_in_text(source), *mended.imports]))
     header = Header(
         [each for each in imports if each.module],
         symbol_count=len({each.name for each in found}),
@@ -129,11 +128,14 @@ def _own_spans(found: list[Found], size: int) -> list[list[Span]]:
 class _Mentions:
     """Every name in a file, in order. Its role is told by the byte after it, which beats a query."""
 
-    def __init__(self, source: bytes, captures: Captures, found: list[Found]) -> None:
+    def __init__(self, source: bytes, mended: Mended, captures: Captures, found: list[Found]) -> None:
         self._source = source + b"\n"
         spans = {node.byte_range for node in captures.get("name", ())}
         spans.difference_update(each.name_span for each in found)
         spans.update(self._words_in_text(captures))
+        if mended.hidden:  # what stands in for them is no name
+            spans = {span for span in spans if source[slice(*span)] == mended.legible[slice(*span)]}
+            spans.update(mended.names)
         self._spans = sorted(spans)
         for node in captures.get("unread", ()):
             del self._spans[self._stretch(node.byte_range)]

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from keepcoding.semantic.extraction import Found, Span
+from keepcoding.semantic.extraction import Found
 from keepcoding.semantic.facts import FUNCTION_KINDS, Fingerprints, Symbol
-from keepcoding.semantic.languages.syntax import Syntax
+from keepcoding.semantic.languages.syntax import Mended, Span, Syntax
 
 _NODE, _LEAF = b"<", b"="
 _CLOSERS = (")", "]", "}", ">")
@@ -18,21 +18,29 @@ _SAYS_NOTHING_WHEN_EMPTY = (("argument_list", "class_definition"), ("arguments",
 
 
 def fingerprint(
-    source: bytes, root: Node, found: list[Found], syntax: Syntax, blanked: list[bytes]
+    source: bytes, mended: Mended, root: Node, found: list[Found], syntax: Syntax
 ) -> Fingerprints:
-    tokens = _Tokens(source, root, syntax)
+    tokens = _Tokens(mended.legible, root, syntax)
+
+    def hidden_in(span: Span) -> list[bytes]:
+        first, last = (bisect_left(mended.hidden, (edge,)) for edge in span)
+        return [source[start:end] for start, end in mended.hidden[first:last]]
+
     by_name: dict[str, list[Found]] = {}
     for each in found:
         by_name.setdefault(each.name, []).append(each)
     symbols = []
     for name, parts in by_name.items():
         kind = next((part.kind for part in parts if part.kind != "declaration"), "declaration")
-        body_hash = _digest(token for part in parts for token in tokens.within(part.span))
+        body_hash = _digest(
+            token for part in parts for token in tokens.within(part.span) + hidden_in(part.span)
+        )
         symbols.append(Symbol(name, kind, parts[0].lines[0], parts[-1].lines[1], body_hash))
 
     bodies = [syntax.body(each.node) for each in found if each.kind in FUNCTION_KINDS]
     outside = tokens.outside([body.byte_range for body in bodies if body])
-    top_level = _digest([*outside, *tokens.directives, *blanked, bytes(syntax.compiles(source))])
+    hidden = hidden_in((0, len(source)))
+    top_level = _digest([*outside, *tokens.directives, *hidden, bytes(syntax.compiles(source))])
     return Fingerprints(symbols, top_level, exact=not root.has_error)
 
 

@@ -14,7 +14,8 @@ from keepcoding.semantic.cache import Cache
 from keepcoding.semantic.facts import Header, Outline
 from keepcoding.semantic.index import Blob, Index, Progress
 from keepcoding.semantic.parsing import Worker
-from keepcoding.semantic.paths import family_of, is_in_test_folder, is_source, language_of, name_of
+from keepcoding.semantic.paths import family_of, is_in_test_folder, is_inert, is_source, language_of, name_of
+from keepcoding.semantic.readers import readers_of
 from keepcoding.semantic.resolution import pytest_settings
 from keepcoding.semantic.resolution.c import compilation_databases
 from keepcoding.semantic.resolution.python import words_leading_to
@@ -59,6 +60,7 @@ class Graph:
         self._resolvers: dict[str, Resolver] = {}
         self._outlines: dict[str, Outline] = {}
         self._links: dict[str, list[Link]] = {}
+        self._searched_for: set[str] = set()
         self._link_files()
 
     @property
@@ -75,6 +77,14 @@ class Graph:
                     used, user = (path, target) if kind == "extends" else (target, path)
                     dependants.setdefault(used, {}).setdefault(user, kind)
         return dependants
+
+    def link_readers(self, paths: Iterable[str]) -> None:
+        """Add to `dependants` the code that names any prose among these. It takes a search, so it is asked for."""
+        prose = {path for path in paths if path not in self.files and is_inert(path)} - self._searched_for
+        self._searched_for |= prose
+        for path, readers in readers_of(self.repo, self.index.sources.tree, prose).items():
+            for reader in readers:
+                self.dependants.setdefault(path, {}).setdefault(reader, "may_use")
 
     def is_test(self, path: str) -> bool:
         return path in self.files and self.files[path].is_test and path not in self.deleted

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.text import counted
 from keepcoding.semantic import record
 from keepcoding.semantic.changes import what_changed
@@ -11,8 +12,9 @@ from keepcoding.semantic.doubts import doubts
 from keepcoding.semantic.graph import Graph, open_graph
 from keepcoding.semantic.index import Progress
 from keepcoding.semantic.nodes import Node, Step
-from keepcoding.semantic.paths import is_inert, is_source
+from keepcoding.semantic.paths import family_of
 from keepcoding.semantic.reach import first_by_path, reach
+from keepcoding.semantic.readers import is_unread
 from keepcoding.semantic.recall import Recall, StaleError
 from keepcoding.semantic.sources import id_of
 from keepcoding.semantic.summary import take_census
@@ -86,9 +88,9 @@ def impact_of_change(
     repo: Repository, old_tree: str, new_tree: str, progress: Progress | None = None
 ) -> Impact:
     """What the difference between two Git trees could break, through deleted and renamed files too."""
-    changes = [each for each in repo.changes(old_tree, new_tree) if not each.path.startswith(".keep-coding/")]
+    changes = [each for each in repo.changes(old_tree, new_tree) if not each.path.startswith(OWN_FOLDER)]
     old_ids = {change.path: id_of(change.old) for change in changes}
-    if all(is_inert(path) and not is_source(path) for path in old_ids):
+    if is_unread(repo, new_tree, old_ids):
         return Impact(list(old_ids), [], [], [], [], "static", "No code changed.", {}, {})
     deleted = {change.path: old_ids[change.path] or "" for change in changes if change.new is None}
     with open_graph(repo, new_tree, progress, deleted) as graph:
@@ -121,35 +123,32 @@ def _select_tests(graph: Graph, seeds: Sequence[Node], reached: dict[str, Step])
     except record.UnusableRecordError as problem:
         return _Selection(static, "static", f"{_STATIC}: the learned record {problem}.")
     if learned is None:
-        return _Selection(static, "static", f"{_STATIC}; nothing has been learned yet.")
+        could_learn = any(family_of(path) == "python" for path in static)
+        return _Selection(
+            static, "static", _STATIC + ("; nothing has been learned yet." if could_learn else ".")
+        )
 
     recall = Recall(graph, learned)
     # Even an old record adds tests that reach the code in ways that no import shows.
     seen = first_by_path(step for seed in seeds for step in recall.witnesses(seed))
+
+    def from_the_graph(cause: str) -> _Selection:
+        return _Selection(seen | static, "static", f"{_STATIC}: the learned record {cause}.")
+
     unknown = [seed for seed in seeds if not recall.knows(seed)]
     if len(unknown) == len(seeds):
-        cause = "the learned record covers only edits inside functions that it saw the tests execute"
-        return _Selection(seen | static, "static", f"{_STATIC}: {cause}.")
+        return from_the_graph("covers only edits inside functions that it saw the tests execute")
     try:
         current = recall.current_tests
     except StaleError as cause:
-        return _Selection(
-            seen | static, "static", f"{_STATIC}: the learned record is stale, as {cause} it was made."
-        )
+        return from_the_graph(f"is stale, as {cause} it was made")
 
     needed = first_by_path(reach(graph, unknown))
-    added = {
-        path: step
-        for path, step in static.items()
-        if path not in seen and (path in needed or path not in current)
-    }
-    if static.keys() - seen.keys() and not static.keys() - seen.keys() - added.keys():
-        return _Selection(
-            seen | static, "static", f"{_STATIC}: the learned record does not cover this change."
-        )
-    note = (
-        f", and {counted(len(added), 'test file')} that it does not cover from the static graph"
-        if added
-        else ""
-    )
-    return _Selection(added | seen, "learned", f"Tests were chosen from the learned record{note}.")
+    unseen = {path: step for path, step in static.items() if path not in seen}
+    added = {path: step for path, step in unseen.items() if path in needed or path not in current}
+    if unseen and len(added) == len(unseen):
+        return from_the_graph("does not cover this change")
+    note = "Tests were chosen from the learned record"
+    if added:
+        note += f", and {counted(len(added), 'test file')} that it does not cover from the static graph"
+    return _Selection(added | seen, "learned", f"{note}.")

@@ -2,10 +2,10 @@
 
 from functools import cached_property
 
-from keepcoding.semantic.facts import Definition
+from keepcoding.semantic.facts import Definition, Outline
 from keepcoding.semantic.graph import Graph
 from keepcoding.semantic.nodes import Node
-from keepcoding.semantic.paths import family_of
+from keepcoding.semantic.paths import family_of, is_header
 
 _LINKED_KINDS = ("function", "method", "variable")
 
@@ -33,9 +33,43 @@ class Linkage:
                     declared, defined = sides if mine.kind == "declaration" else reversed(sides)
                     reason = f"{mine.name} is declared at {declared} and defined at {defined}"
                     found.append((Node(path, other.name, other.kind), reason))
-        return found + (
-            self._unread_headers(node.path) if any(each.kind != "declaration" for each in own) else []
-        )
+        if defined := [each for each in own if each.kind != "declaration"]:
+            found += self._unread_headers(node.path) + self._declared_by_macros(node.path, defined)
+        if node.symbol is None and not is_header(node.path):
+            found += self._defined_by_macros(node.path)
+        return found
+
+    def _declared_by_macros(self, path: str, defined: list[Definition]) -> list[tuple[Node, str]]:
+        """`EXPORT(int, tax, (void));` may be the only declaration that `tax` has."""
+        undeclared = (each for each in defined if each.kind != "method" and not self._is_declared(each.name))
+        return [
+            (Node(other), f"presumably, as a macro there is given {each.name}")
+            for each in undeclared
+            for other in self._given_to_macros.get(each.name.rpartition(".")[2], ())
+            if other != path
+        ]
+
+    def _defined_by_macros(self, path: str) -> list[tuple[Node, str]]:
+        """And `IMPLEMENT(tax)` may be its only definition."""
+        return [
+            (Node(other, name, declaration.kind), f"presumably, as a macro is given {name}")
+            for name in _words_for_macros(self._graph.outline(path))
+            if all(each.kind == "declaration" for _, each in self._by_name.get(name, ()))
+            for other, declaration in self._by_name.get(name, ())
+            if other != path
+        ]
+
+    def _is_declared(self, name: str) -> bool:
+        return any(each.kind == "declaration" for _, each in self._by_name[name])
+
+    @cached_property
+    def _given_to_macros(self) -> dict[str, list[str]]:
+        """For each word, the headers in which a macro may declare it."""
+        headers: dict[str, list[str]] = {}
+        for path in filter(is_header, self._graph.files):
+            for word in _words_for_macros(self._graph.outline(path)):
+                headers.setdefault(word, []).append(path)
+        return headers
 
     def _unread_headers(self, path: str) -> list[tuple[Node, str]]:
         """A header that could not be parsed may declare anything that its includer defines."""
@@ -56,3 +90,9 @@ class Linkage:
 
 def _is_linked(definition: Definition) -> bool:
     return not definition.private and definition.kind in (*_LINKED_KINDS, "declaration")
+
+
+def _words_for_macros(outline: Outline) -> list[str]:
+    """The words outside any definition, and in what only seems a function that is named like a macro."""
+    seeming = [each.uses for each in outline.definitions if each.kind != "macro" and each.name.isupper()]
+    return sorted({word for uses in (outline.top_level, *seeming) for word in " ".join(uses).split()})

@@ -32,14 +32,6 @@ _TESTS = {
 _NAMED_AS_TEST = r"[._-](test|spec)\.[^/.]*$"
 _SUPPORT = r"(^|/)_*(fixtures?|helpers?|support|utils?|mocks|setup|testdata)_*[/.]"
 _TEST_FOLDER = r"(^|/)_*(tests?|testing|testdata|fixtures?|snapshots)_*/"
-_READ_AT_RUN_TIME = r"(^|/)(templates?|prompts?|data|assets|resources)/"
-_FOR_PEOPLE = (
-    r"(?i)^[^/]*$|^\.|(^|/)(docs?|documentation|specs?)/"
-    r"|/(readme|licen[cs]e|change|contributing|agents|claude)[^/]*$"
-)
-_DOCUMENTATION = (
-    r"(?i)^docs?/(.*\.(png|jpe?g|gif|svg|pdf)|(?!.*(requirements|constraints|cmakelists)).*\.txt)$"
-)
 _INERT = (
     r"^\.(keep-coding/|github/(?!.*\.(py|[cm]?[jt]s)$))"
     r"|(^|/)(\.gitignore|\.editorconfig|\.mailmap|CODEOWNERS|LICEN[CS]E[-_][\w.-]*)$"
@@ -48,7 +40,6 @@ _CONFIGURATION_AS_CODE = (
     r"(^|/)((setup|noxfile|sitecustomize)\.py|build\.rs"
     r"|([^/]*\.(config|conf|setup|workspace)|\.[^/]*rc|setupTests)\.[cm]?[jt]sx?)$"
 )
-_INSTALLED = ("node_modules/", "site-packages/")
 
 
 def language_of(path: str) -> str | None:
@@ -60,6 +51,10 @@ def family_of(path: str) -> str | None:
     """Languages whose files import one another are one family."""
     language = language_of(path)
     return language and _FAMILIES.get(language, language)
+
+
+def is_header(path: str) -> bool:
+    return family_of(path) == "c" and not path.rpartition(".")[2].lower().startswith("c")
 
 
 def is_test_file(path: str) -> bool:
@@ -76,18 +71,9 @@ def is_in_test_folder(path: str) -> bool:
     return bool(re.search(_TEST_FOLDER, path))
 
 
-def is_prose(path: str) -> bool:
-    """Text for people. In a package, or among templates, the same file would be data."""
-    if re.search(_DOCUMENTATION, path):
-        return True
-    if re.search(_READ_AT_RUN_TIME, path) and not path.startswith("docs/"):
-        return False
-    return file_kinds.is_prose(path) and bool(re.search(_FOR_PEOPLE, path))
-
-
 def is_inert(path: str) -> bool:
-    """Whether no test can depend on this file."""
-    return is_prose(path) or file_kinds.is_host_settings(path) or bool(re.search(_INERT, path))
+    """Whether no test can depend on this file without naming it."""
+    return file_kinds.is_prose(path) or file_kinds.is_host_settings(path) or bool(re.search(_INERT, path))
 
 
 def is_configuration_as_code(path: str) -> bool:
@@ -97,7 +83,7 @@ def is_configuration_as_code(path: str) -> bool:
 
 def is_source(path: str) -> bool:
     """Whether the file is parsed. Installed dependencies are not, even where Git does not ignore them."""
-    return language_of(path) is not None and _INSTALLED[0] not in path and _INSTALLED[1] not in path
+    return language_of(path) is not None and "node_modules/" not in path and "site-packages/" not in path
 
 
 def folder_of(path: str) -> str:

@@ -5,7 +5,7 @@ whole file, and from a whole file it goes on to every importer.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from keepcoding.semantic.facts import Definition
 from keepcoding.semantic.graph import Graph
@@ -15,7 +15,8 @@ from keepcoding.semantic.paths import family_of
 from keepcoding.semantic.users import User, UserSearch
 
 
-def reach(graph: Graph, seeds: Iterable[Node], most_hops: int | None = None) -> list[Step]:
+def reach(graph: Graph, seeds: Sequence[Node], most_hops: int | None = None) -> list[Step]:
+    graph.link_readers(seed.path for seed in seeds)
     return _Walk(graph).run(seeds, most_hops)
 
 
@@ -84,7 +85,8 @@ class _Walk:
         if any(each.implicit for each in own):
             return True
         if not users:
-            return not self._graph.is_test(node.path)  # the runner finds tests
+            # The runner finds tests, and callers find a C function by its declaration.
+            return not self._graph.is_test(node.path) and not self._linkage.counterparts(node)
         # A subclass that only tests name may also be found through its base class.
         is_subclass = family_of(node.path) != "go" and any(each.uses.inherits for each in own)
         return is_subclass and all(self._graph.is_test(user.node.path) for user in users)

@@ -6,19 +6,19 @@ import stat
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from keepcoding.domain.file_kinds import CACHES
+from keepcoding.domain.file_kinds import CACHES, OWN_FOLDER
 from keepcoding.domain.text import decode
 from keepcoding.semantic.limits import MOST_BYTES_PARSED, MOST_BYTES_SCANNED
 from keepcoding.system.git import SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
 
 # Marks the id of something with no source to read: a link, a submodule, a huge or unreadable file.
 _OPAQUE = "!"
-_OUR_FOLDER = ".keep-coding/"
 
 
 @dataclass
 class Sources:
     repo: Repository
+    tree: str | None  # None for the work tree
     ids: dict[str, str]  # path -> blob id
     on_disk: dict[str, str] = field(default_factory=dict)  # blob id -> path, for content that Git lacks
     links: set[str] = field(default_factory=set)  # symbolic links and submodules, which are never followed
@@ -26,7 +26,7 @@ class Sources:
 
     @classmethod
     def of(cls, repo: Repository, tree: str | None) -> "Sources":
-        sources = cls(repo, {})
+        sources = cls(repo, tree, {})
         if tree is None:
             sources._list_work_tree()
         else:
@@ -62,7 +62,7 @@ class Sources:
     def _add(self, rows: list[str], id_column: int) -> None:
         for row in rows:
             summary, _, path = row.partition("\t")
-            if not path.startswith(_OUR_FOLDER):
+            if not path.startswith(OWN_FOLDER):
                 columns = summary.split(" ")
                 self.ids[path] = columns[id_column]
                 if columns[0] in (SYMLINK_MODE, SUBMODULE_MODE):
@@ -76,7 +76,7 @@ class Sources:
         differing = self.repo.fields(
             "ls-files", "-z", "--modified", "--others", "--exclude-standard", *unwanted
         )
-        for path in (each.rstrip("/") for each in differing if not each.startswith(_OUR_FOLDER)):
+        for path in (each.rstrip("/") for each in differing if not each.startswith(OWN_FOLDER)):
             self.links.discard(path)
             try:
                 self._add_from_disk(path, id_length)

@@ -21,7 +21,7 @@ from keepcoding.semantic import grammars, limits
 from keepcoding.semantic.extraction import Captures, count_lines, definitions_in, extract
 from keepcoding.semantic.facts import Header, Outline
 from keepcoding.semantic.fingerprints import fingerprint
-from keepcoding.semantic.languages.syntax import Syntax
+from keepcoding.semantic.languages.syntax import Mended, Syntax
 
 _SYNTAXES = {
     "python": "python.Python",
@@ -40,19 +40,21 @@ class _Grammar(NamedTuple):
     query: tree_sitter.Query
 
     def read(self, source: bytes, syntax: Syntax) -> "_Reading":
-        root, blanked = self.parser.parse(source).root_node, []
-        if root.has_error and syntax.unsupported:
-            blanked = [found[0] for found in re.finditer(syntax.unsupported, source)]
-            source = re.sub(syntax.unsupported, lambda found: re.sub(rb".", b" ", found[0]), source)
-            root = self.parser.parse(source).root_node if blanked else root
-        return _Reading(source, root, tree_sitter.QueryCursor(self.query).captures(root), blanked)
+        root, mended = self.parser.parse(source).root_node, None
+        if root.has_error or (syntax.misread and re.search(syntax.misread, source)):
+            mended = syntax.mend(source, self._parses)
+        if mended:
+            root = self.parser.parse(mended.legible).root_node
+        return _Reading(mended or Mended(source), root, tree_sitter.QueryCursor(self.query).captures(root))
+
+    def _parses(self, source: bytes) -> bool:
+        return not self.parser.parse(source).root_node.has_error
 
 
 class _Reading(NamedTuple):
-    source: bytes
+    mended: Mended
     root: tree_sitter.Node
     captures: Captures
-    blanked: list[bytes]
 
 
 @cache
@@ -103,8 +105,8 @@ def _facts(language: str, source: bytes) -> tuple[Header, Outline, bool]:
         return *_scanned(language, source, grammar), False
     if cause := _unparsable(source):
         return *_scanned(language, source, cause), True
-    readable, root, captures, _ = grammar.read(source, _syntax(language))
-    header, outline = extract(readable, captures, _syntax(language))
+    mended, root, captures = grammar.read(source, _syntax(language))
+    header, outline = extract(source, mended, captures, _syntax(language))
     if root.has_error:
         scan, _ = _scanned(language, source, f"it has a syntax error near line {_first_error_line(root)}")
         imports = list(dict.fromkeys(header.imports + scan.imports))
@@ -122,8 +124,8 @@ def _answer(task: str, language: str, data: bytes) -> tuple[object, ...]:
     if isinstance(grammar, str) or _unparsable(source):
         return (None,)
     syntax = _syntax(language)
-    readable, root, captures, blanked = grammar.read(source, syntax)
-    return (fingerprint(readable, root, definitions_in(captures, syntax), syntax, blanked),)
+    mended, root, captures = grammar.read(source, syntax)
+    return (fingerprint(source, mended, root, definitions_in(captures, syntax), syntax),)
 
 
 def serve() -> None:

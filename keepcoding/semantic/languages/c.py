@@ -6,21 +6,26 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from keepcoding.semantic.facts import EVERYTHING, Import
-from keepcoding.semantic.languages.syntax import COMPUTED, Syntax, field, text
+from keepcoding.semantic.languages import c_mending
+from keepcoding.semantic.languages.syntax import COMPUTED, Mended, Parses, Syntax, field, text
 
 _SCANNED = re.compile(r'^[ \t]*+#[ \t]*+include[ \t]*+([<"][^>"\n]{1,300}+[>"])', re.MULTILINE)
+_COMPUTED = re.compile(rb"^[ \t]*+#[ \t]*+include[ \t]++\w", re.MULTILINE)
 _WRAPPERS = ("reference_declarator", "parenthesized_declarator", "attributed_declarator")
 
 
 class C(Syntax):
     """An include keeps its quotes or angle brackets, which decide where it is looked for."""
 
-    unsupported = (
-        rb'(?m)^#\s*if[^\n]*__cplusplus[^\n]*\n\s*(extern "C"\s*\{|\};?)[^\n]*\n\s*#\s*endif'
-        rb"|(?:(?<=\bclass )|(?<=\bstruct ))[A-Z][A-Z0-9_]+(?= +\w+ *(?:final *)?[:{])"
-        rb"|^[ \t]*[A-Z0-9_]*(?:API|EXPORT|EXTERN|PUBLIC|INLINE)[A-Z0-9_]*(?=\s+\w)"
-        rb"|^[A-Z_]*(?:BEGIN|END)_(?:DECLS|NAMESPACE|C)[A-Z_]*$"
+    misread = (
+        rb"(?m)\b(?:class|struct) [A-Z][A-Z0-9_]+ +\w+\s*(?:final\s*)?[:{]"  # taken for a function
+        rb"|^[A-Z_]++ ++\w++ ++\(\w++\) ?\("  # `API int (name) (…)`, taken for one called `int`
     )
+
+    def mend(self, source: bytes, parses: Parses) -> Mended | None:
+        mended = c_mending.mend(source, parses)
+        computed = [COMPUTED] if _COMPUTED.search(source) else []
+        return mended and mended._replace(imports=[*self.scan(source.decode()), *computed])
 
     def imports(self, node: Node) -> Iterator[Import]:
         path = field(node, "path")
@@ -33,7 +38,9 @@ class C(Syntax):
         node = definition.child_by_field_name("declarator")
         if node is None:
             return definition.child_by_field_name("name")
-        while inner := node.child_by_field_name("declarator") or _unwrapped(node):
+        while node.type != "operator_cast" and (
+            inner := node.child_by_field_name("declarator") or _unwrapped(node)
+        ):
             node = inner
         return node
 

@@ -12,6 +12,8 @@ class Cpp(C):
     def name(self, definition: Node, name_node: Node) -> str:
         """`Stack<T>::push` is `Stack.push`, as it is inside its class."""
         scopes, operator, symbol = re.sub(r"\s+", "", text(name_node)).partition("operator")
+        if symbol[:1].isalpha():  # a conversion, whose node runs on into its parameters
+            symbol = symbol.partition("(")[0]
         return re.sub(r"<.*>", "", scopes).replace("::", ".").lstrip(".") + operator + symbol
 
     def extent(self, definition: Node) -> tuple[Node, Node]:

@@ -1,12 +1,25 @@
 """What a language must say about its syntax tree, beyond what its query captures."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from keepcoding.semantic.facts import Import
 
 COMPUTED = Import("")  # an import whose module is only known at run time
+
+Span = tuple[int, int]
+Parses = Callable[[bytes], bool]
+
+
+class Mended(NamedTuple):
+    """A source with what the grammar cannot read blanked, and every byte where it was."""
+
+    legible: bytes
+    hidden: Sequence[Span] = ()  # the blanked tokens, in order; they still count in hashes
+    names: Sequence[Span] = ()  # the names among them, which still count as mentions
+    imports: Sequence[Import] = ()  # likewise
 
 
 def text(node: Node | None) -> str:
@@ -29,8 +42,11 @@ class Syntax:
     atoms: frozenset[str] = frozenset()  # hashed by `spelling`, and not child by child
     directive: bytes | None = None  # the pattern of comments that a tool obeys
 
-    # The pattern of what the grammar cannot read and the graph does not need. After an error it is blanked.
-    unsupported: bytes | None = None
+    misread: bytes | None = None  # the pattern of what the grammar gets wrong without seeing an error
+
+    def mend(self, source: bytes, parses: Parses) -> Mended | None:
+        """For a source that the grammar cannot read. None where that is no fault of the grammar."""
+        return None
 
     def imports(self, node: Node) -> Iterator[Import]:
         """The imports of a node captured as `@import`."""

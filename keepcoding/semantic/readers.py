@@ -1,0 +1,58 @@
+"""Prose changes nothing, unless code names the file: a test may well run the README's examples."""
+
+import os
+import re
+from collections.abc import Collection
+
+from keepcoding.domain import file_kinds
+from keepcoding.semantic.paths import is_in_test_folder, is_inert, is_source, name_of
+from keepcoding.system.git import Repository
+
+_PLAIN_OUTPUT = ("--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-I", "-z")
+
+
+def is_unread(repo: Repository, tree: str, paths: Collection[str]) -> bool:
+    """Whether no test of this tree can depend on any of these files."""
+    if not all(is_inert(path) and not is_source(path) for path in paths):
+        return False
+    return not any(readers_of(repo, tree, paths).values())
+
+
+def readers_of(repo: Repository, tree: str | None, paths: Collection[str]) -> dict[str, list[str]]:
+    """For each file, the code that has its name in a string, or a pattern such as `*.md`."""
+    spellings = {path: _spellings(path) for path in paths if not path.startswith(file_kinds.OWN_FOLDER)}
+    words = {word for words in spellings.values() for word in words}
+    lines = _lines_holding(repo, tree, words) if words else []
+    readers = {
+        word: {file for file, line in lines if word in line and _names(file, line, word)} for word in words
+    }
+    return {path: sorted({file for word in own for file in readers[word]}) for path, own in spellings.items()}
+
+
+def _spellings(path: str) -> list[str]:
+    name = name_of(path)
+    suffix = os.path.splitext(name)[1]
+    patterns = [f"*{suffix}"] if suffix and file_kinds.is_prose(path) else []
+    return [word for word in (name, *patterns) if "\n" not in word]
+
+
+def _lines_holding(repo: Repository, tree: str | None, words: Collection[str]) -> list[tuple[str, str]]:
+    wanted = os.fsencode("\n".join(words))
+    where = tree or "--untracked"
+    arguments = ("grep", *_PLAIN_OUTPUT, "-F", "-f", "-", where, "--")
+    found = repo.attempt(*arguments, stdin=wanted)
+    output = found.stdout if found.returncode in (0, 1) else repo.run(*arguments, stdin=wanted)
+    rows = re.findall(r"([^\0]*)\0(.*)\n", output.decode(errors="surrogateescape"))
+    lines = [(path.removeprefix(f"{where}:"), line) for path, line in rows]
+    return [(path, line) for path, line in lines if is_source(path) or _is_test_script(path)]
+
+
+def _is_test_script(path: str) -> bool:
+    return file_kinds.is_source(path) and is_in_test_folder(path)
+
+
+def _names(reader: str, line: str, word: str) -> bool:
+    """A comment may point at the README too. Only a shell script needs no quotes."""
+    name = re.escape(word)
+    pattern = rf"[\"'/]{name}[\"']|/{name}`" if is_source(reader) else rf"^(?!\s*#).*(?<![\w.-]){name}"
+    return bool(re.search(pattern, line))
