@@ -1,7 +1,7 @@
 """Replay an export, all of it or nothing."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
@@ -31,8 +31,7 @@ class Imported(Model):
 
 def import_export(backend: Backend, export: Iterable[str]) -> Imported:
     """An empty memory takes over the times at which things were known. One with a past learns them now."""
-    log = _parse(export)
-    _check(log)
+    log = _checked(_in_order(export))
     with backend.writing() as db:
         done = Imported(kept_transaction_times=not last_stamp(db))
         for recorded_at, together in groupby(log, lambda line: line.recorded_at):
@@ -78,29 +77,32 @@ def _said_at(db: Transaction, line: lines.StatementLine) -> int:
     return int(db.rows("SELECT said_at FROM episodes WHERE id = :id", id=line.episode_id)[0][0])
 
 
-def _parse(export: Iterable[str]) -> list[lines.LogLine]:
-    objects = _objects(export)
-    _check_header(next(objects, (0, {}))[1])
-    log = []
-    for count, (number, fields) in enumerate(objects):
-        if shape := lines.LOG_LINES.get(str(fields.get("kind"))):
-            log.append(shape.parse(fields, "export", f"That is on line {number:,}. {_HINT}"))
-        elif fields == {"kind": "end", "lines": count} and next(objects, None) is None:
-            order = list(lines.LOG_LINES)
-            return sorted(log, key=lambda line: (line.recorded_at, order.index(line.kind)))
-        elif fields.get("kind") == "end":
+def _in_order(export: Iterable[str]) -> list[str]:
+    """The lines of the log, each validated. They are kept as text, which takes a fraction of the memory."""
+    numbered = _numbered(export)
+    _check_header(_object(*next(numbered, (1, "{}"))))
+    kinds, log = list(lines.LOG_LINES), []
+    for count, (number, text) in enumerate(numbered):
+        fields = _object(number, text)
+        kind = str(fields.get("kind"))
+        if kind in kinds:
+            line = lines.LOG_LINES[kind].parse(fields, "export", f"That is on line {number:,}. {_HINT}")
+            log.append((to_micros(line.recorded_at), kinds.index(kind), number, text))
+        elif kind == "end":
+            if fields == {"kind": "end", "lines": count} and next(numbered, None) is None:
+                return [text for *_, text in sorted(log)]
             break
-        elif fields.get("kind") != "fact":
+        elif kind != "fact":
             raise _refusal(f"Line {number:,} is of no known kind.")
     raise _refusal("The export is not whole: its last line does not count the lines before it.")
 
 
-def _objects(export: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in enumerate(export, 1):
+def _numbered(export: Iterable[str]) -> Iterator[tuple[int, str]]:
+    for number, text in enumerate(export, 1):
         if number > MOST_LINES:
             raise _refusal(f"The export has more than the limit of {MOST_LINES:,} lines.")
-        if line.strip():
-            yield number, _object(number, line)
+        if text.strip():
+            yield number, text
 
 
 def _check_header(header: dict[str, Any]) -> None:
@@ -123,10 +125,11 @@ def _object(number: int, line: str) -> dict[str, Any]:
     raise _refusal(f"Line {number:,} of the export is not a JSON object.")
 
 
-def _check(log: Sequence[lines.LogLine]) -> None:
+def _checked(log: Iterable[str]) -> Iterator[lines.LogLine]:
     """Whatever a line refers to must have been recorded before it."""
     episodes, nodes = set(), set()
-    for line in log:
+    for fields in map(json.loads, log):
+        line = lines.LOG_LINES[fields["kind"]].model_validate(fields)
         if isinstance(line, lines.EpisodeLine):
             episodes.add(line.id)
         elif isinstance(line, lines.NodeLine):
@@ -138,6 +141,7 @@ def _check(log: Sequence[lines.LogLine]) -> None:
                 raise _refusal(f"A statement of {line.episode_id} lacks its episode or one of its nodes.")
             if line.valid_to and line.valid_to < line.valid_from:
                 raise _refusal(f"A statement of {line.episode_id} ends before it starts.")
+        yield line
 
 
 def _refusal(message: str) -> RefusedError:
