@@ -74,25 +74,19 @@ def expand_braces(pattern: str) -> list[str]:
 def covers(outer: Iterable[str], inner: str) -> bool:
     """Whether all that `inner` allows, `outer` allows too. In doubt, no."""
     spellings, judges = _spellings_and_judges(tuple(outer))
-    return all(
-        spelling in spellings or _one_matches_all(judges, _samples(spelling))
-        for spelling in expand_braces(normalise(inner))
-    )
+
+    def is_covered(spelling: str) -> bool:
+        first, *others = _samples(spelling)
+        return any(all(map(judge.match, others)) for judge in judges if judge.match(first))
+
+    return all(each in spellings or is_covered(each) for each in expand_braces(normalise(inner)))
 
 
 @lru_cache(maxsize=8)
-def _spellings_and_judges(scope: tuple[str, ...]) -> tuple[frozenset[str], tuple[str, ...]]:
+def _spellings_and_judges(scope: tuple[str, ...]) -> tuple[frozenset[str], list[re.Pattern[str]]]:
     spellings = [spelling for pattern in scope for spelling in expand_braces(normalise(pattern))]
     # `?` and `[…]` could match a sample without matching all that it stands for.
-    return frozenset(spellings), tuple(each for each in spellings if not re.search(r"[?\[]", each))
-
-
-def _one_matches_all(patterns: tuple[str, ...], paths: list[str]) -> bool:
-    """By halves, so that a long scope is not tried pattern by pattern."""
-    if not all(matches(path, patterns) for path in paths):
-        return False
-    half = len(patterns) // 2
-    return not half or _one_matches_all(patterns[:half], paths) or _one_matches_all(patterns[half:], paths)
+    return frozenset(spellings), [_compiled((each,)) for each in spellings if not re.search(r"[?\[]", each)]
 
 
 def _samples(pattern: str) -> list[str]:
