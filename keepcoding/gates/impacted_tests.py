@@ -12,14 +12,15 @@ from keepcoding.gates.suites.regressions import GATE, findings_about_failures
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns
-from keepcoding.semantic.paths import is_inert
+from keepcoding.semantic.readers import is_unread
 
 _NOT_RUN = "tests-not-run"
 _NOT_INSTALLED = re.compile(r"No module named '?pytest|Failed to spawn: `pytest`|not determine executable")
 
 
 def check(trial: Trial) -> Verdict:
-    if trial.standing.completing or all(map(is_inert, trial.candidate.changed_files)):
+    candidate = trial.candidate
+    if trial.standing.completing or is_unread(trial.repo, candidate.tree, candidate.changed_files):
         return SKIPPED
     runs = SuiteRuns.of(trial)
     selection = Selection(runs, runs.new, trial.phase.acceptance_commands)
