@@ -69,6 +69,7 @@ def test_naming_a_file_never_makes_a_goal_more_ambiguous_and_a_stop_quotes_the_g
     ("goal", "done_when", "score"),
     [
         ("Add tax", WEAK, 0),
+        ("Fix the code", WEAK, 0),
         *((f"{vague} cart", STRONG, 2) for vague in ("maybe", "various", "stuff", "nicer")),
         *((f"{vague} cart", STRONG, 1) for vague in ("improve", "this", "improve and improve")),
         ("cart, or that", STRONG, 0),

@@ -44,8 +44,9 @@ def test_an_added_phase_goes_last_and_waits_for_no_phase_that_is_gone():
 
 def test_many_phases_that_all_need_each_other_can_be_superseded_at_once():
     names = [f"p{number}" for number in range(60)]
-    dense = parse_plan(plan(*(phase(name, dependencies=names[:number]) for number, name in enumerate(names))))
-    assert needs(after(dense, supersedePhaseIds=names[1:-1])) == [("p0", []), ("p59", ["p0"])]
+    dense = [phase(name, dependencies=names[:number]) for number, name in enumerate(names)]
+    before = parse_plan(plan(*dense, phase("last", dependencies=names[-1:])))
+    assert needs(after(before, supersedePhaseIds=names[1:])) == [("p0", []), ("last", ["p0"])]
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,7 @@ def test_many_phases_that_all_need_each_other_can_be_superseded_at_once():
         ("IN_PROGRESS", {"supersedePhaseIds": ["cart"]}, "`cart` is in progress."),
         ("COMPLETED", {"phasePatches": {"cart": {"title": "a"}}}, "`cart` is COMPLETED."),
         ("READY", {"phasePatches": {"cart": {"id": "other"}}}, "phasePatches.cart.id: An id cannot change"),
+        ("READY", {"phasePatches": {"cart": {"budget": {1: 1}}}}, "Keys should be strings"),
         ("READY", {"phasePatches": {"cart": {"id": "cart"}}}, "changes nothing"),
         ("READY", {"phasePatches": {"cart": {"budget": 5}}}, "phases[1].budget: Input should be an object"),
     ],

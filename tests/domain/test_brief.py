@@ -1,6 +1,4 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from keepcoding.domain.brief import MOST_CHARACTERS, Recent, compose
 from keepcoding.domain.records import Decision, Failure
@@ -150,16 +148,32 @@ def test_a_parallel_phase_that_has_not_begun_is_described_too():
     )
 
 
-@settings(max_examples=15)
-@given(st.integers(10, 5000), st.integers(1, 30))
+@pytest.mark.parametrize(("extra", "shown"), [(0, 10), (1, 9)])
+def test_a_section_may_fill_its_room_to_the_last_character(extra, shown):
+    failures = [*[failure("x" * 77)] * 9, failure("x" * (77 + extra))]
+    assert brief(overview(), failures=failures)["failures"][shown:] == ["(1 more)"] * extra
+
+
+def test_a_shortened_section_points_to_a_command_only_where_there_is_one():
+    assert [len(line) for line in brief(overview(), failures=[failure("x" * 400)] * 3)["failures"]] == [
+        200
+    ] * 3
+
+
+@pytest.mark.parametrize(("length", "count"), [(90, 40), (380, 2), (900, 3), (5000, 30)])
 def test_it_fits_what_a_host_lets_through_however_much_there_is(length, count):
     text = "x" * length
     project = overview(
-        state("cart", "IN_PROGRESS", {"goal": text}),
+        state("cart", "IN_PROGRESS", {"goal": text, "acceptanceCommands": [text] * count}),
         *(state(f"p{number}", spec={"goal": text}) for number in range(count)),
-        contract=contract(goal=text, constraints=[text] * count),
+        contract=contract(
+            goal=text, **dict.fromkeys(["constraints", "invariants", "nonGoals"], [text] * count)
+        ),
+        pending=[question(None, prompt=text)] * count,
+        assumptions=[assumption("a1")] * 40,
         hints=dict.fromkeys(["knowledge", "graph", "playbook"], [text] * count),
     )
-    sections = compose(project, Recent([decision(text)] * count, count, [failure(text)] * count, []), text)
-    assert len("\n\n".join(f"{title}\n{body}" for _, title, body in sections)) <= MOST_CHARACTERS
+    sections = compose(project, Recent([decision(text)] * 12, 12, [failure(text)] * count, []), text)
+    size = len("\n\n".join(f"{title}\n{body}" for _, title, body in sections))
+    assert MOST_CHARACTERS // 2 < size <= MOST_CHARACTERS
     assert "Scope: `shop/**`" in sections[2].text

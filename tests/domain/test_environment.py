@@ -55,3 +55,13 @@ def test_a_closed_list_passes_nothing_else_but_path():
         "CI",
         "LC_ALL",
     }
+
+
+def test_a_credential_is_masked_unless_it_is_so_short_that_it_could_be_any_word():
+    assert credentials_in({"A_TOKEN": "12345678", "B_TOKEN": "1234567", "EDITOR": "a long name"}) == [
+        "12345678"
+    ]
+
+
+def test_only_a_star_is_a_wildcard_in_a_name():
+    assert visible_variables({"A": "", "[A]": ""}, Policy(allowed_environment=["[A]"])) == {"[A]": ""}

@@ -85,6 +85,8 @@ def test_scopes_that_are_apart_may_run_side_by_side(first, second):
         (["src/*"], "src/a", False),
         (["*"], ".github", False),
         (["*"], "a.b", True),
+        (["src/**/*.py"], "src/**/a*.py", True),
+        (["src/*/*.py"], "src/**/a.py", False),
         ([], "a", False),
     ],
 )
@@ -100,6 +102,9 @@ def test_one_pattern_of_a_scope_must_cover_it_all(scope, inner, covered):
         (".github", "**/*.yml", True),
         ("a.b", "**/*.py", False),
         ("a*", "a/b.py", False),
+        ("{a,b}.py", "b.py", True),
+        ("src/a*", "src/a/b.py", False),
+        ("v1.0", "v1.0/a.py", True),
         ("a.py", "?.py", True),
         ("ab.py", "?.py", False),
         ("a*.py", "*_test.py", True),
@@ -116,3 +121,4 @@ def test_a_pattern_is_read_as_people_write_it():
     assert globs.matches("src/{a,b}.py", ["src/{a,b}.py"])
     assert globs.matches("ab/c", ["a*/**"])
     assert not globs.matches("a", [])
+    assert globs.expand_braces(r"\[{a,b}") == [r"\[a", r"\[b"]

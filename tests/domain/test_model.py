@@ -41,6 +41,14 @@ def test_each_problem_is_named_with_its_place_and_the_nearest_key_of_that_place(
     ]
 
 
+def test_a_suggestion_comes_from_the_model_at_that_place_even_inside_a_mapping():
+    class Shelf(Model):
+        by_name: dict[str, Line]
+
+    with pytest.raises(RefusedError, match="Did you mean `unitPrice`"):
+        Shelf.parse({"byName": {"tea": {"price": 1}}}, "shelf")
+
+
 def test_a_problem_with_the_whole_has_no_place():
     assert refusal([]).message.endswith(":\n  Input should be an object with keys")
 

@@ -1,7 +1,7 @@
 import pytest
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from keepcoding.domain.plan import MOST_PHASES, Amendment, Budget, Contract, Critic, Phase, Plan
+from keepcoding.domain.plan import MOST_PHASES, Amendment, Budget, Contract, Count, Critic, Phase, Plan
 from tests.projects import phase, plan
 
 CONTRACT = plan()["contract"]
@@ -49,3 +49,7 @@ def test_a_plan_asks_for_nothing_unless_it_says_so():
 @pytest.mark.parametrize(("own", "shared", "limit"), [(1, 2, 1), (None, 2, 2), (None, None, 600_000)])
 def test_a_phases_time_limit_wins_over_the_contracts(own, shared, limit):
     assert Phase(**phase(timeoutMs=own)).timeout_under(Contract(**CONTRACT, timeoutMs=shared)) == limit
+
+
+def test_a_count_may_be_zero():
+    assert TypeAdapter(Count).validate_python(0) == 0

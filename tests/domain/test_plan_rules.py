@@ -209,3 +209,8 @@ def test_the_rules_hold_for_the_longest_plan_and_a_longer_one_is_refused_for_its
 def test_a_flood_of_broken_rules_is_not_counted_to_its_end():
     with pytest.raises(RefusedError, match="has over 1,000 problems"):
         parse_plan(plan(phase(dependencies=["absent"] * 1001)))
+
+
+def test_a_template_must_be_able_to_fail_too():
+    found = problems(plan(selectiveTests={"commandTemplate": "echo {tests}"}))
+    assert "cannot fail" in found["contract.selectiveTests.commandTemplate"]

@@ -3,11 +3,11 @@ import hashlib
 import pytest
 from pydantic import ValidationError
 
-from keepcoding.domain.policy import Policy, fits, is_among
+from keepcoding.domain.policy import POLICY_VERSION, Policy, fits, is_among
 
 
 def test_the_defaults():
-    policy = Policy()
+    policy = Policy(version=POLICY_VERSION)
     assert {"pytest", "npm", "cargo"} <= policy.program_names
     assert (policy.allows_project_programs, policy.allow_git_hooks) == (True, True)
     assert (policy.max_output_bytes, policy.critic_timeout_ms) == (16 << 20, 120_000)

@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.domain.status_report import status_report, status_text
+from keepcoding.domain.status_report import StatusReport, status_report, status_text
 from tests.domain.overviews import overview, question, state, used
 
 SIDE = state("side", "IN_PROGRESS", worktree="../side")
@@ -57,3 +57,14 @@ def test_a_long_plan_shows_what_is_urgent_and_what_is_next_in_the_plans_order():
     ).splitlines()
     assert [row.split()[1] for row in rows[3:-1]] == [*(each.id for each in later[:28]), "next", "stuck"]
     assert rows[-1].startswith("  and 12 more;")
+
+
+def test_trouble_is_shown_before_phases_that_are_merely_ready():
+    ready = [state(f"p{number}", "READY") for number in range(30)]
+    assert "stuck" in status_text(report(*ready, state("stuck", "BLOCKED")))
+
+
+def test_with_no_project_nothing_is_paused_planned_or_spent():
+    empty = StatusReport(status="NONE", sequence=0)
+    assert (empty.paused, empty.plan_version, empty.tokens, empty.cost_usd) == (False, 0, 0, 0)
+    assert report().plan_version == 0

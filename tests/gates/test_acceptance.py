@@ -46,6 +46,11 @@ def test_a_failure_is_compared_only_with_an_earlier_failure_of_the_same_command(
     assert failure_of(run("a"), trial).excerpt == "[the same as in the last attempt]\na"
 
 
+def test_a_tool_that_objects_to_our_own_files_is_to_ignore_them(repo):
+    found = failure_of(run("[warn] .keep-coding/projects/p/plan.json"), trial_of(repo, BROKEN, MENDED))
+    assert "add that folder to what the tool ignores" in found.message
+
+
 class TestAFailureFromBeforeTheProject:
     def codes(self, repo, before, after, command=UNITTEST, *, committed=True, **standing):
         head = repo.commit(before) if committed else None
@@ -67,6 +72,7 @@ class TestAFailureFromBeforeTheProject:
     )
     def test_is_not_excused(self, repo, options):
         assert self.codes(repo, CART, TIDIED, **options) == ["command-failed"]
+        assert self.trial.runner.commands == [UNITTEST]
 
     def test_excuses_no_new_failure_beside_it(self, repo):
         before = {**BROKEN, "test_cart.py": unittests(tenth=NEEDS_THE_FIX, none="assert discount(0) == 0")}

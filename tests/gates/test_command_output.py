@@ -13,10 +13,10 @@ def test_a_command_is_published_with_no_path_of_this_machine():
 
 
 def test_only_output_well_over_the_limit_is_cut_and_both_its_ends_are_kept():
-    slightly_over = "12345678\n" * 120_000
+    slightly_over = "........\n" * 120_000
     assert as_evidence(slightly_over.encode(), {}, []) == slightly_over
 
-    output, half = "".join(f"{number}\n" for number in range(200_000)), MOST_EVIDENCE_BYTES // 2
+    output, half = "".join(f"{number:.<59}\n" for number in range(20_000)), MOST_EVIDENCE_BYTES // 2
     gap = f"\n[about {len(output) - (1 << 20):,} bytes of output left out]\n"
     is_as_expected = as_evidence(output.encode(), {}, []) == output[:half] + gap + output[-half:]
     assert is_as_expected  # pytest would take minutes to show the difference

@@ -199,7 +199,17 @@ class TestTheVerdict:
         first_line = found.excerpt and found.excerpt.splitlines()[0]
         assert (words in found.message, first_line, verdict.costs_attempt) == (True, output, False)
 
-    def test_a_blank_variable_names_no_critic(self, monkeypatch):
+    def test_one_phase_may_ask_for_a_blocking_critic(self, repo):
+        assert critic.check(trial_of(repo, BROKEN, MENDED, criticBlocking=True)).outcome == "failed"
+
+    def test_one_that_takes_too_long_is_stopped(self, repo):
+        assert [each.code for each in self.of(repo, "sleep 20", {}, criticTimeoutMs=50).findings] == [
+            "critic-timeout"
+        ]
+
+    def test_the_variable_names_a_critic_unless_it_is_blank(self, monkeypatch):
+        monkeypatch.setenv(COMMAND_VARIABLE, "review")
+        assert critic.configured_command(Policy()) == "review"
         monkeypatch.setenv(COMMAND_VARIABLE, " ")
         assert critic.configured_command(Policy()) is None
 

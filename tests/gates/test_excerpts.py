@@ -42,6 +42,14 @@ def test_thirty_lines_are_shown_whole_and_more_are_cut_to_the_errors_and_the_end
     assert excerpt("\n".join([*numbered(30), "error"])).splitlines() == ["…", *numbered(30)[-7:], "error"]
 
 
+def test_an_error_on_the_second_line_keeps_the_first():
+    assert excerpt("\n".join(["make", "error", *numbered(30)])).startswith("make\nerror\n")
+
+
+def test_a_few_long_lines_are_cut_too():
+    assert excerpt("\n".join(line.ljust(200, "x") for line in numbered(21))).count("\n") == 8
+
+
 def test_the_end_comes_before_the_first_errors_and_those_before_their_neighbours():
     errors = [f"error {number:02} ".ljust(95, "x") for number in range(60)]
     lines = [line for number, error in enumerate(errors) for line in (error, f"at {number}")]
@@ -54,7 +62,7 @@ def test_rules_blank_lines_repeats_and_long_lines_are_trimmed():
 
 
 def test_the_middle_of_a_huge_log_is_not_read():
-    half = numbered(11_000)
+    half = ["same"] * 11_000
     assert "error" not in excerpt("\n".join([*half, "error", *half]))
     assert "error" in excerpt("\n".join([*half[:9000], "error", *half, *half]))
     assert "error" in excerpt("\n".join([*half, *half, "error", *half[:9000]]))

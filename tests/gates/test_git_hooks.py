@@ -1,5 +1,6 @@
 import shutil
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -69,6 +70,14 @@ def test_a_hook_is_run_by_its_own_interpreter_wherever_it_is_kept(repo, isolated
     install(repo, isolated_home / "hooks/pre-commit", f"#!{sys.executable} -S\nraise SystemExit('No.')\n")
     repo.git("config", "core.hooksPath", "~/hooks")
     assert [each.excerpt for each in checked(repo)[0].findings] == ["No."]
+
+
+def test_pre_commit_gets_no_argument_and_runs_on_the_commit_of_a_detached_head(repo):
+    head = repo.commit(BROKEN)
+    install(repo, ".git/hooks/pre-commit", f"test $# = 0 -a $(git rev-parse HEAD) = {head}")
+    trial = trial_of(repo, BROKEN, MENDED)
+    trial.candidate = replace(trial.candidate, parent=head)
+    assert git_hooks.check(trial).outcome == "passed"
 
 
 def test_a_compiled_hook_gets_no_shell(repo):

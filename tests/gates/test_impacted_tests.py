@@ -225,6 +225,21 @@ class TestTheVerdict:
         )
         assert found[-1] == code
 
+    @pytest.mark.parametrize(
+        ("cases", "codes"),
+        [("", ["tests-not-run"]), ('<testcase classname="test_cart" name="test_it"/>', [])],
+    )
+    def test_a_failure_of_no_test_blocks_only_a_command_of_the_plans(self, repo, with_pytest, cases, codes):
+        report = f"echo '<testsuite>{cases}</testsuite>' > \"${{word#*=}}\""
+        body = f"for word; do case $word in --junit*=*) {report};; esac; done; ! grep -q 10 cart.py"
+        assert with_pytest(body)[:2] == ("passed", "impact-static")
+        found = self.of(repo, before=trials.CART, commandTemplate="pytest {tests}")
+        assert list(found[2:]) == (codes or ["command-failed"])
+
+    def test_a_command_that_hung_at_the_start_too_is_still_a_failure(self, repo):
+        set_policy(repo, maxTimeoutMs=50)
+        assert self.of(repo, commandTemplate="sh -c 'sleep 20' {tests}")[-1] == "command-timeout"
+
     def test_a_failure_that_is_new_outweighs_a_file_that_was_not_run(self, repo):
         before = {**trials.CART, **MENDED, "a.js": "", "a.test.js": "require('./a')"}
         assert self.of(repo, {**BROKEN, "a.js": "1"}, before)[0] == "failed"

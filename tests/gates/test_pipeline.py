@@ -24,6 +24,9 @@ def outcomes(judgement):
 
 
 class TestAddingUp:
+    def test_a_failure_costs_an_attempt_unless_its_gate_says_otherwise(self):
+        assert Verdict(Outcome.FAILED).costs_attempt
+
     def test_a_gate_that_speaks_twice_keeps_its_gravest_outcome_and_all_else(self):
         judgement = Judgement()
         judgement.add("scope", judge([finding("first")]), 2)

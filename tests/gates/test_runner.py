@@ -109,6 +109,14 @@ class TestWhatMayRun:
         denial(repo, "deploy --other", purpose="critic")
         denial(repo, "deploy")
 
+    def test_the_policy_judges_the_command_and_its_settings_outlast_our_options(self, repo):
+        assert run(repo, "A=kept sh", argv=["sh", "-c", "echo $A"]).output == "kept\n"
+
+    def test_a_script_of_the_projects_is_not_allowed_by_a_listed_name(self, repo):
+        script(repo.root / "make", "exit 0")
+        set_policy(repo, allowedExecutables=["make"])
+        denial(repo, "./make")
+
     def test_a_hooks_name_is_not_read_as_a_command(self, repo):
         assert run(repo, "the team's hook", argv=["true"], git_hook=True).succeeded
 

@@ -247,6 +247,18 @@ class TestNewIgnoredFiles:
         found = scope.check(within_shop(repo, {".gitignore": f"{rules}\n", **files})).findings
         assert [each.path for each in found if each.code == "hidden-by-ignore"] == hidden
 
+    def test_what_is_excused_does_not_end_the_search(self, repo):
+        repo.write({".git/info/exclude": "a.py\n"})
+        files = {
+            ".gitignore": "c.py\nshop/\n",
+            "lib/.gitignore": "*\n",
+            "shop/x.py": "",
+            "b/.gitignore": "*\n",
+        }
+        trial = within_shop(repo, {**files, **dict.fromkeys(["a.py", "b/pyvenv.cfg", "c.py"], "")})
+        found = scope.check(with_baseline(trial, ignore_rules=["a.py"])).findings
+        assert [each.path for each in found] == ["c.py", "lib/.gitignore"]
+
     def test_an_old_rule_hides_nothing_wherever_it_stands(self, repo):
         repo.write({".git/info/exclude": "b.py\n"})
         trial = within_shop(repo, {"b.py": "", "a.py": "", "c.py": ""}, {".gitignore": "a.py\nc.py\n"})
@@ -273,3 +285,14 @@ def test_of_our_own_files_only_the_claim_graphs_data_may_be_edited(repo):
         ".keep-coding/evidence/a.py",
         ".keep-coding/projects/a.json",
     ]
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [({"graph/SCHEMA.md": ""}, set()), ({"graph/claims.json": "[]"}, {"GK101"})],
+    ids=["what a killed first claim leaves", "a graph that lacks a part"],
+)
+def test_a_part_of_the_claim_graph_is_missed_only_where_there_is_a_graph(repo, files, found):
+    trial = within_shop(repo, {f".keep-coding/{name}": text for name, text in files.items()})
+    trial.candidate = replace(trial.candidate, changes=[], own_changes=trial.candidate.changes)
+    assert {each.code for each in scope.check(trial).findings} == found
