@@ -1,10 +1,17 @@
+import json
+import os
+import threading
+import time
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.text import decode, printable
-from keepcoding.system.documents import MOST_BYTES, parse_document, read_document
+from keepcoding.system import bounded_input
+from keepcoding.system.document_limits import MOST_BYTES, MOST_DEPTH, MOST_DIGITS, MOST_VALUES
+from keepcoding.system.documents import parse_document, read_document
 
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{level}: &a{level} [{', '.join([f'*a{level - 1}'] * 9)}]\n" for level in range(1, 12)
@@ -43,6 +50,7 @@ def test_the_format_is_recognised_without_a_file_name(text):
         ("a.yaml", "a: &a [*a]", "levels deep"),
         ("a.yaml", BOMB, "expands to more than"),
         ("a.json", "[" * 100_000, "levels deep"),
+        ("a.yaml", "a: 1" + ":1" * 400 + ".5", "not valid YAML"),
         ("a.toml", "a = ", "not valid TOML"),
         ("a.json", "\n\n", "is empty"),
         ("a.json", "\x89PNG\0\0\0\r", "not a text file"),
@@ -54,6 +62,70 @@ def test_a_bad_document_is_refused_with_its_cause(tmp_path, name, content, cause
     (tmp_path / name).write_text(content)
     with pytest.raises(KeepCodingError, match=cause):
         read_document(tmp_path / name, "plan")
+
+
+def nested(depth):
+    return [nested(depth - 1)] if depth else 1
+
+
+@pytest.mark.parametrize(
+    ("suffix", "form"), [(".json", '{"a": %s}'), (".yaml", "a: %s"), (".toml", "a = %s")]
+)
+@pytest.mark.parametrize(
+    ("build", "most"),
+    [
+        (lambda depth: nested(depth - 1), MOST_DEPTH),
+        (lambda digits: int("9" * digits), MOST_DIGITS),
+        pytest.param(lambda values: [0] * (values - 2), MOST_VALUES, marks=pytest.mark.slow),
+    ],
+    ids=["depth", "digits", "values"],
+)
+def test_each_format_has_the_same_exact_limits(suffix, form, build, most):
+    assert parse_document(form % json.dumps(build(most)), "plan", suffix) == {"a": build(most)}
+    with pytest.raises(KeepCodingError, match=f"more than {most:,} "):
+        parse_document(form % json.dumps(build(most + 1)), "plan", suffix)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "form"),
+    [
+        (".json", '{"b": "\\"", "a": "X"} // X\n/* X */'),
+        (".toml", 'a = "X" # X'),
+        (".toml", "a = 'X'"),
+        (".toml", 'b = """\n""\\"X""""\na = """\nX"""'),
+        (".toml", "b = '''\n''X''''\na = '''\nX'''"),
+        (".yaml", "a: 'X' # X"),
+    ],
+)
+def test_what_stands_in_texts_and_comments_is_not_counted(suffix, form):
+    text = "1" * (MOST_DIGITS + 1) + ".a" * MOST_DEPTH + "," * (MOST_VALUES + 1)
+    assert parse_document(form.replace("X", text), "plan", suffix)["a"] == text
+
+
+def test_a_document_of_the_largest_size_is_read(tmp_path):
+    (tmp_path / "a.json").write_text("[1]".ljust(MOST_BYTES))
+    assert read_document(tmp_path / "a.json", "plan") == [1]
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_read_to_its_end(tmp_path):
+    def write():
+        with open(tmp_path / "pipe", "wb", buffering=0) as pipe:
+            pipe.write(b"[1,")
+            time.sleep(0.1)
+            pipe.write(b"2]")
+
+    os.mkfifo(tmp_path / "pipe")
+    threading.Thread(target=write, daemon=True).start()
+    assert read_document(tmp_path / "pipe", "plan") == [1, 2]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_lines_read_the_same_however_they_were_saved(tmp_path, encoding, ending):
+    lines = ["crème", "", "Åre…"]
+    (tmp_path / "a").write_bytes(ending.join(lines).encode(encoding))
+    assert list(bounded_input.read_lines(tmp_path / "a", "export", 100, 10)) == lines
 
 
 @given(st.text(st.characters(exclude_categories=())))
