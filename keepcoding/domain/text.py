@@ -59,6 +59,15 @@ def encoding_of(data: bytes) -> str:
     return "utf-8"
 
 
+def is_in_another_code_page(data: bytes) -> bool:
+    """Whether `decode` would garble it. Western accents stand alone, but Cyrillic or CJK bytes come in runs."""
+    if encoding_of(data) != "cp1252":
+        return False
+    runs = data.translate(bytes.maketrans(bytes(range(0x80)), b" " * 0x80)).split()
+    in_words = sum(len(run) for run in runs if len(set(run)) > 3)
+    return 3 * in_words > sum(map(len, runs))
+
+
 def decode(data: bytes) -> str:
     """Read a file as people really save it: any byte-order mark, UTF-16, Windows-1252, any line ending."""
     text = data.decode(encoding_of(data), "replace").lstrip("\ufeff")
