@@ -112,10 +112,7 @@ async def _traced_and_explained(
             response = await proceed(request)
         except Exception as raised:
             error = explain(raised)
-            status = (
-                404 if isinstance(error, NotFoundError) else 400 if isinstance(error, RefusedError) else 500
-            )
-            response = _failure(status, error)
+            response = _failure(_status_of(error), error)
         # The path would give away the name of a node.
         route = getattr(request.scope.get("route"), "path", "")
         traced.attributes |= {
@@ -125,6 +122,12 @@ async def _traced_and_explained(
         }
         traced.set(outcome={4: "refused", 5: "error"}.get(response.status_code // 100, "ok"))
         return response
+
+
+def _status_of(error: KeepCodingError) -> int:
+    if isinstance(error, NotFoundError):
+        return 404
+    return 400 if isinstance(error, RefusedError) else 500
 
 
 def _failure(status: int, error: KeepCodingError) -> JSONResponse:
