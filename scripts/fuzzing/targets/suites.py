@@ -1,0 +1,154 @@
+"""What the gates read: commands, the scripts behind them, tests, their reports and their output."""
+
+import re
+import shlex
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from keepcoding.domain.command_line import parse_command
+from keepcoding.domain.command_rules import checks_nothing, why_it_cannot_fail
+from keepcoding.domain.text import decode
+from keepcoding.gates import excerpts
+from keepcoding.gates.integrity import python_edits, sabotage, settings
+from keepcoding.gates.suites.commands import recognise, written_out
+from keepcoding.gates.suites.definitions import defined_tests, own_name
+from keepcoding.gates.suites.reports import Report, UnreadableReportError
+from keepcoding.gates.suites.runners.interface import Answer
+from keepcoding.gates.suites.runners.known import KNOWN_RUNNERS
+from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.system.evidence_text import clean_output
+from keepcoding.system.git import FILE_MODE, Entry
+from scripts.fuzzing.target import joined, parts_of, target
+
+
+class _Files(TreeFiles):
+    """A tree in memory, since a Git process for each input would leave time for very few."""
+
+    def __init__(self, contents: dict[str, str]) -> None:
+        self._contents = contents
+        self.entries = {path: Entry(FILE_MODE, "") for path in contents}
+
+    def texts(self, paths: Iterable[str]) -> dict[str, str]:
+        return {path: self._contents.get(path, "") for path in paths}
+
+
+_PROJECT = _Files(
+    {
+        "tests/test_cart.py": "def test_a(): ...",
+        "test/cart.test.js": "import test from 'node:test'; test('a', () => {})",
+        "go.mod": "module shop",
+        "cart/cart_test.go": "func TestA(t *testing.T) {}",
+        "src/lib.rs": "",
+        "src/cart.rs": "",
+    }
+)
+
+
+@target(
+    "CI=1 uv run --with x python -m pytest -q -k 'a or b' tests/*.py",
+    'sh -c "cd a; npx jest --config=b || exit 1"',
+    "timeout 5 cargo +nightly test -p a -- --skip b",
+    "node --import tsx --test test/**/*.js",
+    "python -m unittest discover -s tests",
+    "go test -run A ./...",
+    "python -c 'import sys; print(1)'",
+)
+def command_lines(data: bytes) -> None:
+    """A command that is accepted means the same when written out again, and every rule can judge it."""
+    text = data.decode(errors="replace")
+    try:
+        line = parse_command(text)
+    except ValueError:
+        return
+    assert shlex.split(written_out(line.settings, line.argv)) == shlex.split(text) or line.settings
+    why_it_cannot_fail(line.argv)
+    checks_nothing(text)
+    _follow(text, _PROJECT)
+
+
+@target(
+    joined(
+        "make test",
+        "PY ?= python\n.PHONY: test\nall test:: build lint ; echo a\n\t@cd a && $(PY) -m pytest \\\n -q\n"
+        "# c\n\nbuild: ${PY}\n\t-$(MAKE) -C . lint\ninclude x.mk\n",
+    ),
+    joined("npm run test -- -t a", '{"scripts": {"pretest": "tsc", "test": "A=1 vitest run && yarn e2e"}}'),
+    joined("./run.sh", "#!/usr/bin/env bash\nset -e\ncd tests; python check.py | tee log\nunittest.main()\n"),
+)
+def build_scripts(data: bytes) -> None:
+    """Any Makefile, package.json or shell script can be followed to the runner that it starts."""
+    command, text = parts_of(data, 2)
+    _follow(command, _Files(dict.fromkeys(("Makefile", "package.json", "run.sh", "tests/check.py"), text)))
+
+
+def _follow(text: str, files: TreeFiles) -> None:
+    command = recognise(text, files)
+    command.covers("tests/test_cart.py")
+    command.covers("test/cart.test.js")
+    if command.launch and command.launch.is_reusable:
+        assert shlex.split(command.launch.command_for(["a b"]))[-1] == "a b"
+
+
+@target(
+    '<?xml version="1.0" encoding="utf-8"?><testsuite><testcase classname="tests.test_cart.A" name="test_a[1]"'
+    ' file="tests/test_cart.py"><failure message="[XPASS]"/></testcase><testcase name="a.b"/></testsuite>',
+    '[["/w/test/cart.test.js", "", "passed"], ["tests.test_cart", "A::b", "failed", "why"]]',
+    '{"testResults": [{"name": "/w/a.js", "status": "failed", "assertionResults":'
+    ' [{"ancestorTitles": ["a"], "title": "b", "status": "passed", "failureMessages": []}]}]}',
+    '=== RUN   TestA\n--- PASS: TestA (0.00s)\n{"Output": "PASS\\n"}\nok  \tshop/cart\t0.1s\n',
+    "     Running unittests src/lib.rs (target/a)\nrunning 2 tests\ntest cart::a ... ok\ntest b (line 1) ... FAILED\n"
+    "failures:\n    b (line 1)\ntest result: FAILED. 1 passed\n",
+    "1/1 Test #1: cart .......***Failed    0.01 sec\n",
+)
+def runner_reports(data: bytes) -> None:
+    """Every runner's reader gives results, or says that the report is unreadable."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("junit.xml", "report.json", "node.json", "unittest.json"):
+            Path(folder, name).write_bytes(data)
+        for runner in KNOWN_RUNNERS:
+            with suppress(UnreadableReportError):
+                report = Report(runner.read(Answer(Path(folder), decode(data), _PROJECT)) or [])
+                for result in report.results:
+                    assert report.statuses_of(result) == {result.status}
+                    assert own_name(result) in result.id
+
+
+@target(
+    joined("test_a.py", "import a\n\nclass T:\n    @mark.slow\n    def test_a(self):\n        a.b = 1\n"),
+    joined("a.test.js", "describe('a', () => {\n  it.only('b', { timeout: 1 }, async (t) => {\n  })\n})\n"),
+    joined("a_test.go", "func TestA(t *testing.T) {\n}\n"),
+    joined(
+        "a.rs", '#[cfg(test)]\nmod tests {\n#[test]\n#[ignore = "x"]\nfn a() { r#"}"#; /* } */ \'}\'; }\n}\n'
+    ),
+    joined("test.c", 'int main(void) {\n  if (a) return 1; // }\n  assert("}"); /* b */\n  return 0;\n}\n'),
+    joined("pyproject.toml", '[tool.pytest.ini_options]\naddopts = "-q"\n[project]\nname = "a"\n'),
+    joined("setup.cfg", "[tool:pytest]\naddopts = -q\n[flake8]\n"),
+    joined("package.json", '{"jest": {"bail": 1}, "scripts": {"test": "jest"}}'),
+)
+def suite_sources(data: bytes) -> None:
+    """Making tests fail keeps them the same tests, and a file never differs from itself."""
+    name, text = parts_of(data, 2)
+    with suppress(RecursionError):  # the pipeline words that, for an expression hundreds of levels deep
+        assert sabotage.each_test_failing(name, text).names <= set(defined_tests(name, text))
+        if name.endswith(".py"):
+            python_edits.only_adds_tests(text, text)
+            python_edits.patched_names(text)
+            python_edits.effects_of(text)
+    sabotage.failing_at_the_end(name, text)
+    if settings.is_mixed(name):
+        assert settings.with_old_test_part(name, text, text, ["test"]) is None or "nan" in text.lower()
+        settings.with_old_test_part(name, text, "", ["test"])
+        settings.with_old_test_part(name, "", text, ["test"])
+
+
+@target(
+    "\x1b[31mE   AssertionError\x1b[0m\r\n\x1b]0;title\x07 10%\r100%\n/w/a.py:3: in 0.12s\npassword = 'x1'\n=====\n"
+)
+def command_output(data: bytes) -> None:
+    """Evidence holds no control character, and an excerpt stays short."""
+    text = clean_output(data, {"/w": "."})
+    assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", text)
+    for earlier in (None, text[: len(text) // 2]):
+        assert len(excerpts.excerpt(text, earlier)) <= excerpts.MOST_CHARACTERS + 100
