@@ -67,6 +67,12 @@ class SqliteBackend:
             with self.writing():
                 pass
 
+    def check_integrity(self) -> None:
+        with self.reading() as db:
+            [(verdict,)] = db.rows("PRAGMA quick_check(1)")
+            if verdict != "ok":
+                raise sqlite3.DatabaseError(" ".join(verdict.split()))
+
     def close(self) -> None:
         self._connections.close()
 

@@ -1,10 +1,13 @@
 """Whether a folder can take a write, and what to do where it cannot."""
 
+import errno
 import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
+
+from keepcoding.system.files import LEFTOVER_SUFFIX
 
 FREE_SPACE = "Free some disk space, then try again."
 READ_ONLY = "This folder is read-only here. From an agent's sandbox, use the MCP tool instead."
@@ -12,7 +15,7 @@ PERMISSIONS = "Check the permissions. From an agent's sandbox, use the MCP tool 
 
 _LEAST_BYTES = 1024 * 1024
 _SCARCE_BYTES = 100 * _LEAST_BYTES
-_LEAST_FILES = 32
+_SCARCE_FILES = 100
 _HINTS_BY_WORDING = {
     "No space left on device": FREE_SPACE,
     "Out of diskspace": FREE_SPACE,
@@ -30,24 +33,25 @@ def temp_folder() -> Path:
     return Path(os.environ.get("TMPDIR") or "/tmp")
 
 
-def is_full(path: Path, least_bytes: int = _LEAST_BYTES) -> bool:
-    """Or nearly so: a write that fails gives back the room that it had taken."""
-    folder = nearest_folder(path)
-    try:
-        usage = shutil.disk_usage(folder)
-        if sys.platform != "win32":
-            counts = os.statvfs(folder)
-            if counts.f_files and counts.f_favail < _LEAST_FILES:
-                return True
-    except OSError:
+def is_full(path: Path) -> bool:
+    """Or nearly so, since a write that fails gives back the room that it had taken.
+
+    It is tried, because root has a reserve that the counts leave out, and some file systems count nothing.
+    """
+    if not _is_short_of_room(path):
         return False
-    return usage.total > 0 and usage.free < least_bytes
+    try:
+        with tempfile.TemporaryFile(suffix=LEFTOVER_SUFFIX, dir=nearest_folder(path)) as trial:
+            trial.write(os.urandom(_LEAST_BYTES))
+    except OSError as error:
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return False
 
 
 def ran_out_of_room(output: str, *folders: Path) -> Path | None:
     """The folder whose full disk explains why a program failed. Its words alone could be any test's."""
-    least_bytes = _SCARCE_BYTES if hint_for(output) == FREE_SPACE else _LEAST_BYTES
-    return next((folder for folder in folders if is_full(folder, least_bytes)), None)
+    is_to_blame = _is_short_of_room if hint_for(output) == FREE_SPACE else is_full
+    return next(filter(is_to_blame, folders), None)
 
 
 def is_writable(path: Path) -> bool:
@@ -65,3 +69,15 @@ def hint_for(cause: str, *written: Path) -> str | None:
         if wording in cause:
             return hint
     return FREE_SPACE if any(map(is_full, written)) else None
+
+
+def _is_short_of_room(path: Path) -> bool:
+    folder = nearest_folder(path)
+    try:
+        if sys.platform != "win32":
+            counts = os.statvfs(folder)
+            if counts.f_files and counts.f_favail < _SCARCE_FILES:
+                return True
+        return shutil.disk_usage(folder).free < _SCARCE_BYTES
+    except OSError:
+        return False

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from keepcoding.domain.errors import OperationalError
@@ -40,7 +40,7 @@ class PrivateIndex:
         self.path = folder / "index"
         self._repo = repo
         self._excludes = excludes = folder / "excludes"
-        excludes.write_text("\n".join(_default_ignore_rules(repo)) + "\n", errors="surrogateescape")
+        excludes.write_bytes(os.fsencode("\n".join(_default_ignore_rules(repo)) + "\n"))
         settings = (*_SEE_EVERYTHING, *_PRIVATE_INDEX, f"core.excludesFile={excludes}")
         self._options = [word for setting in settings for word in ("-c", setting)]
 
@@ -51,8 +51,9 @@ class PrivateIndex:
             pass
 
     def ignore(self, paths: Iterable[str]) -> None:
-        with self._excludes.open("a", errors="surrogateescape") as excludes:
-            excludes.writelines("/" + re.sub(r"([*?\[\\])", r"\\\1", path) + "\n" for path in paths)
+        escaped = (re.sub(r"([*?\[\\])", r"\\\1", path) for path in paths)
+        with self._excludes.open("ab") as excludes:
+            excludes.writelines(os.fsencode(f"/{path}\n") for path in escaped)
 
     def git(self, *arguments: str, records: Iterable[str] = ()) -> str:
         stdin = os.fsencode("".join(f"{record}\0" for record in records))
@@ -111,19 +112,6 @@ def edit_tree(repo: Repository, tree: str, entries: Mapping[str, Entry | None]) 
         index.git("read-tree", "--no-sparse-checkout", tree)
         index.put(entries)
         return index.git("write-tree")
-
-
-def write_files(repo: Repository, entries: Mapping[str, Entry | None]) -> None:
-    """Overwrite these paths of the work tree, through the person's filters; None deletes one."""
-    for path in (repo.root / name for name, entry in entries.items() if entry is None):
-        if path.is_symlink() or path.is_file():
-            path.unlink()
-            with suppress(OSError):
-                os.removedirs(path.parent)
-    if present := {path: entry for path, entry in entries.items() if entry}:
-        with private_index(repo) as index:
-            index.put(present)
-            index.git("checkout-index", "--force", "--all")
 
 
 def wrap_in_commit(repo: Repository, tree: str, parent: str | None, message: str) -> str:

@@ -20,6 +20,7 @@ from keepcoding.workflow import attempts, baselines, landing
 from keepcoding.workflow.choosing import phase_to_checkpoint
 from keepcoding.workflow.examination import Case, Hearing, examine
 from keepcoding.workflow.hints import refresh_stale_claims
+from keepcoding.workflow.lost_checkpoints import mark_lost_checkpoints
 from keepcoding.workflow.projects import OpenProject
 from keepcoding.workflow.receipts import write_proof
 from keepcoding.workflow.reverification import phases_made_stale
@@ -41,12 +42,14 @@ class Result:
 
 def checkpoint(project: OpenProject, phase_id: str | None, summary: str | None, dry_run: bool) -> Result:
     with project.read() as records:
-        phase_id = phase_to_checkpoint(records, project.repo, phase_id).id
+        phase = phase_to_checkpoint(records, project.repo, phase_id)
         one_of_several = bool(records.overview().parallel)
     # Parallel phases land one at a time; any other second checkpoint is a mistake, and is told so at once.
     with project.lease(_PARALLEL_WAIT_SECONDS if one_of_several else 1) as lease:
+        if phase.baseline is None:  # re-verifying needs no edit, so the work itself must still be there
+            mark_lost_checkpoints(project)
         with project.read() as records:
-            subject = subject_of(records, project.repo, phase_id, summary, dry_run)
+            subject = subject_of(records, project.repo, phase.id, summary, dry_run)
         return pass_or_refuse(project, lease, subject, dry_run)
 
 

@@ -15,7 +15,8 @@ from keepcoding.gates.interface import Candidate, Standing, Trial, judge
 from keepcoding.gates.pipeline import CommandBrokeRulesError, Judgement, run_gates, with_waivers
 from keepcoding.gates.runner import Runner
 from keepcoding.system.git import Change, Repository
-from keepcoding.system.snapshots import snapshot, write_files
+from keepcoding.system.snapshots import snapshot
+from keepcoding.system.work_files import write_files
 from keepcoding.workflow.candidates import without_files
 from keepcoding.workflow.drafts import is_draft
 
