@@ -15,7 +15,7 @@ from keepcoding.evaluation.config import Config, resolve
 from keepcoding.evaluation.corpus import Corpus, bundled_corpus
 from keepcoding.evaluation.fields import expand
 from keepcoding.evaluation.tasks import Origin
-from keepcoding.system import locations
+from keepcoding.system import locations, machine
 from keepcoding.system.sandbox import find_bubblewrap
 
 _OWN_PROCESSES = ("--proc", "/proc", "--unshare-pid", "--die-with-parent", "--cap-drop", "ALL")
@@ -39,7 +39,7 @@ class Isolation:
         if not self.bubblewrap:
             return list(argv)
         flags = ["--dev-bind", "/", "/", *_OWN_PROCESSES]
-        if os.geteuid() == 0:
+        if machine.user_id() == 0:
             flags += ["--cap-add", "CAP_SETFCAP"]  # or root's agent could not start a sandbox of its own
         for path in sorted(self.hidden | self.visible):  # a folder comes before what it holds
             is_masked = self._is_hidden(path.parent)

@@ -16,6 +16,7 @@ from keepcoding.evaluation.fields import expand
 from keepcoding.evaluation.isolation import Isolation
 from keepcoding.evaluation.tasks import Task
 from keepcoding.evaluation.worktrees import Seed, Worktree
+from keepcoding.system import machine
 from keepcoding.system.processes import Finished, run_process
 
 MOST_OUTPUT_BYTES = 16 * 1024 * 1024
@@ -126,7 +127,7 @@ class Workshop:
 
 def scratch_root() -> Path:
     """One folder for all of this user's evaluations, so that masking it hides each from the others."""
-    user = os.getuid() if hasattr(os, "getuid") else None
+    user = machine.user_id()
     root = Path(tempfile.gettempdir()).resolve() / f"keep-coding-evaluation-{user}"
     root.mkdir(mode=0o700, exist_ok=True)
     if root.is_symlink() or user not in (None, root.stat().st_uid):

@@ -9,6 +9,7 @@ from pathlib import Path
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.acceptance import failure_of
 from keepcoding.gates.interface import Trial, Verdict, judge
+from keepcoding.system import machine
 from keepcoding.system.git import Repository
 
 
@@ -57,7 +58,7 @@ def _run_commit_msg(trial: Trial, place: Repository, hook: Path) -> CommandRun:
 def _run(trial: Trial, place: Repository, hook: Path, *arguments: str) -> CommandRun:
     with hook.open("rb") as script:
         needs_shell = script.read(2) != b"#!" and b"\0" not in script.read(512)
-    argv = [*(["sh"] if needs_shell or os.name == "nt" else []), str(hook), *arguments]
+    argv = [*(["sh"] if needs_shell or not machine.STARTS_SCRIPTS else []), str(hook), *arguments]
     return trial.run_in(
         place,
         trial.candidate.tree,
