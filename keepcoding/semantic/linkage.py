@@ -1,5 +1,6 @@
 """`same_symbol` edges: the linker joins C and C++ files that never include one another."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 from keepcoding.semantic.facts import Definition, Outline
@@ -25,19 +26,20 @@ class Linkage:
             own = [each for each in own if each.kind != "declaration"]
         else:
             own = [each for each in own if each.name == node.symbol]
-        found = []
-        for mine in own:
-            for path, other in self._by_name[mine.name]:
-                if path != node.path and (mine.kind == "declaration") != (other.kind == "declaration"):
-                    sides = [f"{node.path}:{mine.start_line}", f"{path}:{other.start_line}"]
-                    declared, defined = sides if mine.kind == "declaration" else reversed(sides)
-                    reason = f"{mine.name} is declared at {declared} and defined at {defined}"
-                    found.append((Node(path, other.name, other.kind), reason))
+        found = [half for each in own for half in self._other_halves(node.path, each)]
         if defined := [each for each in own if each.kind != "declaration"]:
             found += self._unread_headers(node.path) + self._declared_by_macros(node.path, defined)
         if node.symbol is None and not is_header(node.path):
             found += self._defined_by_macros(node.path)
         return found
+
+    def _other_halves(self, path: str, mine: Definition) -> Iterator[tuple[Node, str]]:
+        for other_path, other in self._by_name[mine.name]:
+            if other_path != path and (mine.kind == "declaration") != (other.kind == "declaration"):
+                sides = [f"{path}:{mine.start_line}", f"{other_path}:{other.start_line}"]
+                declared, defined = sides if mine.kind == "declaration" else reversed(sides)
+                reason = f"{mine.name} is declared at {declared} and defined at {defined}"
+                yield Node(other_path, other.name, other.kind), reason
 
     def _declared_by_macros(self, path: str, defined: list[Definition]) -> list[tuple[Node, str]]:
         """`EXPORT(int, tax, (void));` may be the only declaration that `tax` has."""

@@ -25,10 +25,11 @@ _TESTS = {
     "javascript": (
         r"([._-](test|spec)|(^|/)(test|test-[^/]*)|(^|/)(__tests__|test)/.*)(?<!\.d)\.[cm]?[jt]sx?$"
     ),
-    "c": r"((^|/)(tests?/[^/]*|(test|check)[_-][^/]*|tests?)|[_.-](unit)?tests?|[a-z]Tests?)\.c(c|pp|xx)?$",
+    "c": (r"((^|/)(tests?/[^/]*|(test|check)[_-][^/]*)|[a-z]Tests?|tests?)\.c(c|pp|xx)?$"),
     "go": r"_test\.go$",
     "rust": r"(^|/)tests/([^/]*|[^/]*/main)\.rs$",
 }
+_ONLY_ENDS_LIKE_A_TEST = r"(^|[/_.-])(la|con|at|pro|de|fas|shor|grea|sof|ligh|tigh|smar|hot)tests?\.\w+$"
 _NAMED_AS_TEST = r"[._-](test|spec)\.[^/.]*$"
 _SUPPORT = r"(^|/)_*(fixtures?|helpers?|support|utils?|mocks|setup|testdata)_*[/.]"
 _TEST_FOLDER = r"(^|/)_*(tests?|testing|testdata|fixtures?|snapshots)_*/"
@@ -62,6 +63,8 @@ def is_test_file(path: str) -> bool:
     family = family_of(path)
     if family is None or not re.search(_TESTS[family], path):
         return False
+    if family == "c":
+        return is_in_test_folder(path) or not re.search(_ONLY_ENDS_LIKE_A_TEST, path)
     if family == "javascript" and not re.search(_NAMED_AS_TEST, path):
         return not re.search(_SUPPORT, path)
     return family != "go" or "testdata/" not in path

@@ -75,7 +75,8 @@ class _Walk:
         owner = name.rpartition(".")[0]
         if holder := next((each for each in definitions if each.name == owner), None):
             yield Step(Node(path, owner, holder.kind), "contains", step, step.distance)
-        elif owner and step.node.kind == "method":  # its type is defined elsewhere
+        elif owner and step.node.kind == "method" and not self._linkage.counterparts(step.node):
+            # Its type is defined elsewhere, and no declaration leads there.
             yield Step(Node(path), "contains", step, step.distance)
 
     def _is_reached_unnamed(self, node: Node, own: list[Definition], users: list[User]) -> bool:

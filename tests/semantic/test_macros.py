@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from keepcoding.semantic.parsing import Worker
+from keepcoding.semantic.paths import is_test_file
 
 GUARDED = """\
 #ifdef __cplusplus
@@ -114,6 +115,24 @@ def test_a_macro_may_hide_either_half_of_a_function(repo, files):
 
 
 def test_c_that_no_known_test_uses_calls_for_the_whole_suite(repo, change):
-    repo.commit({"xml.c": "int parse(void) { return 1; }\n", "xmltest.c": "int parse(void);\n"})
+    repo.commit({"xml.c": "int parse(void) { return 1; }\n", "driver.c": "int parse(void);\n"})
     impact = change({"xml.c": "int parse(void) { return 2; }\n"})
-    assert (impact.files, impact.complete) == (["xmltest.c"], False)
+    assert (impact.files, impact.complete) == (["driver.c"], False)
+
+
+def test_a_name_may_run_into_the_word_test():
+    names = ["xmltest.cpp", "src/selftests.c", "tests/latest.c", "latest.c", "path_shortest.cc", "testing.c"]
+    assert list(filter(is_test_file, names)) == names[:3]
+
+
+def test_a_method_defined_outside_its_class_reaches_the_users_of_that_class_alone(repo):
+    included = '#include "shop.h"\n'
+    repo.write(
+        {
+            "shop.h": "class API Cart { public: int total(); };\nint tax();\n",
+            "shop.cpp": included + "int Cart::total() { return 1; }\nint tax() { return 2; }\n",
+            "test_cart.cpp": included + "int main() { Cart cart; }\n",
+            "test_tax.cpp": included + "int main() { return tax(); }\n",
+        }
+    )
+    assert repo.ok("impact", "shop.cpp::Cart.total")["tests"] == ["test_cart.cpp"]

@@ -45,9 +45,9 @@ def purpose_of(words: list[str], scripts: Sequence[Script]) -> Purpose:
 
 
 def is_about_tests(script: Script) -> bool:
-    return bool(_TESTS.search(script.name) or _TEST_FOLDER.search(script.file)) and not _STYLE.search(
-        script.name
-    )
+    if _STYLE.search(script.name):
+        return False
+    return bool(_TESTS.search(script.name) or _TEST_FOLDER.search(script.file))
 
 
 def count_test_programs(scripts: Sequence[Script]) -> int:
@@ -62,10 +62,11 @@ def _purpose_of_program(words: list[str]) -> Purpose:
     program = program_name(words[0])
     if _INSTALLING.search(" ".join(words[1:3])) and not _TAKES_A_PATH.fullmatch(program):
         return Purpose.INSTALLS
+    if program == "tsc" and "--noEmit" in words:
+        return Purpose.INSPECTS
     if _BUILD_TOOL.fullmatch(program):
-        return (
-            Purpose.TESTS if words[-2:] in (["--target", "test"], ["--target", "check"]) else Purpose.PREPARES
-        )
+        builds_tests = words[-2:] in (["--target", "test"], ["--target", "check"])
+        return Purpose.TESTS if builds_tests else Purpose.PREPARES
     if _OTHER_RUNNER.fullmatch(program) or (words[1:2] == ["test"] and not _TAKES_A_PATH.fullmatch(program)):
         return Purpose.TESTS
     if "/" in words[0] and not re.search(r"/\.?bin/", words[0]):

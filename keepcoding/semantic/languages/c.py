@@ -38,9 +38,7 @@ class C(Syntax):
         node = definition.child_by_field_name("declarator")
         if node is None:
             return definition.child_by_field_name("name")
-        while node.type != "operator_cast" and (
-            inner := node.child_by_field_name("declarator") or _unwrapped(node)
-        ):
+        while inner := _inside(node):
             node = inner
         return node
 
@@ -56,7 +54,7 @@ class C(Syntax):
         return spelled
 
 
-def _unwrapped(declarator: Node) -> Node | None:
-    return (
-        declarator.named_children[0] if declarator.type in _WRAPPERS and declarator.named_children else None
-    )
+def _inside(declarator: Node) -> Node | None:
+    if declarator.type in _WRAPPERS:
+        return next(iter(declarator.named_children), None)
+    return None if declarator.type == "operator_cast" else declarator.child_by_field_name("declarator")

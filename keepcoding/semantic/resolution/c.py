@@ -50,12 +50,9 @@ class CResolver(Resolver):
             for command in map(table, commands if isinstance(commands, list) else ()):
                 directory = database.parent / str(command.get("directory", ""))
                 line = "\0".join(strings_in([command.get("command"), command.get("arguments")]))
-                folders = [
-                    self._from_root(directory, each.strip('"')) for each in _INCLUDE_OPTION.findall(line)
-                ]
-                include_paths.setdefault(self._from_root(directory, str(command.get("file"))), []).extend(
-                    folders
-                )
+                folders = include_paths.setdefault(self._from_root(directory, str(command.get("file"))), [])
+                for folder in _INCLUDE_OPTION.findall(line):
+                    folders.append(self._from_root(directory, folder.strip('"')))
         return include_paths
 
     def _from_root(self, directory: Path, path: str) -> str:
