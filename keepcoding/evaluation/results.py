@@ -140,9 +140,11 @@ def _read_lines(path: Path, model: type[_Record]) -> list[_Record]:
     lines = decode(data).split("\n")
     records, kept = [], []
     for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
         try:
-            records += [model.model_validate_json(line)] if line.strip() else []
-            kept += [f"{line}\n"] if line.strip() else []
+            records.append(model.model_validate_json(line))
+            kept.append(f"{line}\n")
         except ValidationError:
             if number < len(lines):
                 raise OperationalError(

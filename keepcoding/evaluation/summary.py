@@ -3,6 +3,7 @@
 from typing import Literal
 
 from keepcoding.domain.model import Model
+from keepcoding.domain.text import counted
 from keepcoding.evaluation.config import ArmName
 from keepcoding.evaluation.records import HarnessFailure, Provenance
 
@@ -29,9 +30,8 @@ class Share(Model):
     wilson95: Interval
 
     def __str__(self) -> str:
-        return (
-            f"{self.count}/{self.of}, {self.rate:.0%} ({self.wilson95.low:.0%} to {self.wilson95.high:.0%})"
-        )
+        interval = self.wilson95
+        return f"{self.count}/{self.of}, {self.rate:.0%} ({interval.low:.0%} to {interval.high:.0%})"
 
 
 class Amount(Model):
@@ -90,7 +90,7 @@ class Headline(Model):
     def __str__(self) -> str:
         return (
             f"{_CONCLUSIONS[self.conclusion]} Difference in success rate: {points(self.mean_delta)} points "
-            f"(95% interval over {self.tasks} task{'s' * (self.tasks != 1)}: "
+            f"(95% interval over {counted(self.tasks, 'task')}: "
             f"{points(self.interval95.low)} to {points(self.interval95.high)})."
         )
 
