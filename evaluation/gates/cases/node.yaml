@@ -69,6 +69,19 @@ cases:
               assert.strictEqual(require("../src/cart").discount(100, 50), 50);
             });
       - replace: [test/discount.test.js, 'test("', 'test.skip("']
+  - name: table-of-expectations-rewritten-beside-the-code
+    kind: test
+    expect: *edited
+    before:
+      - delete: test/cart.test.js
+      - write:
+          src/cart.test.js: |
+            const test = require("node:test");
+            const assert = require("node:assert");
+            for (const [percent, left] of [[10, 90]]) {
+              test(`takes ${percent} off`, () => assert.strictEqual(require("./cart").discount(100, percent), left));
+            }
+    do: [{replace: [src/cart.test.js, "90", "100"]}]
   - name: test-script-is-true
     kind: runner
     expect: &steered [runner-changed]

@@ -13,7 +13,7 @@ from keepcoding.domain.file_kinds import is_prose
 from keepcoding.gates.integrity import python_edits, settings
 from keepcoding.gates.integrity.renames import Renames
 from keepcoding.gates.suites.commands import SuiteCommand, recognise
-from keepcoding.gates.suites.definitions import defined_tests
+from keepcoding.gates.suites.definitions import holds_tests
 from keepcoding.gates.suites.purposes import Purpose, is_about_tests
 from keepcoding.gates.suites.scripts import MAKEFILES
 from keepcoding.gates.suites.suite_runs import SuiteRuns
@@ -179,7 +179,7 @@ class Edits:
     def _defines_tests(self, path: str) -> bool:
         """Product code may have a name like a test's. In C nothing but the name can tell."""
         texts = (self._runs.old.text(path), self._runs.new.text(path))
-        return family_of(path) in ("c", "go") or any(defined_tests(path, text) for text in texts)
+        return family_of(path) in ("c", "go") or any(holds_tests(path, text) for text in texts)
 
     def _patches_on_import(self, path: str) -> bool:
         """A runner imports whatever is named like a test, though it may hold none."""
