@@ -105,13 +105,13 @@ def _make_target(words: list[str], folder: str, files: TreeFiles) -> Script:
 
 
 def _recipes_for(targets: list[str], rules: _Rules) -> str:
-    """Those of their prerequisites come first. Each is headed by a comment that lists what it needs."""
+    """Those of their prerequisites come first."""
     wanted, seen, recipes = list(targets), set(targets), []
     for target in wanted:
         needs, recipe = rules.get(target, ([], []))
         wanted += [need for need in dict.fromkeys(needs) if need not in seen]
         seen.update(needs)
-        recipes.append("\n".join([f"# {' '.join(needs)}", *recipe]))
+        recipes.append("\n".join(recipe))
     return "\n".join(reversed(recipes))
 
 

@@ -27,6 +27,7 @@ FOLLOWED = {
         "from shop import cart as c, rates": "from shop import rates\nimport shop.basket as c",
         "import os, till": "import os, desk.counter as till",
         "import shop.rules.vat, shop.rules": "import shop.tax, shop.laws",
+        "import till; a = b.till": "import desk.counter as till\na = b.till",
         "import till as t": "import desk.counter as t",
         "def test():\n    from till import ring": "def test():\n    from desk.counter import ring",
         "from old import a": "from new import a",

@@ -38,11 +38,11 @@ def test_a_script_outside_the_acceptance_commands_counts_if_it_passed_at_start(r
 def test_an_edited_helper_calls_for_the_tests_that_the_change_reaches_and_no_others(repo):
     before = {
         **CART,
-        "tests/helper.py": "",
-        "test_near.py": unittests(a=PASSES),
+        "fixtures/helper.py": "",
+        "test_near.py": f"import fixtures.helper\n{unittests(a=PASSES)}",
         "test_far.py": "def test_a(): ...",
     }
-    runs = runs_of(repo, before, {**MENDED, "tests/helper.py": "A = 1"})
+    runs = runs_of(repo, before, {**MENDED, "fixtures/helper.py": "A = 1"})
     rerun(runs, Edits(runs))
     assert runs.trial.runner.commands == [UNITTEST, "python -m unittest test_near.py"]
 

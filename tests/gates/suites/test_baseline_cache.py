@@ -2,7 +2,7 @@ import os
 import time
 
 from keepcoding.gates.suites.baseline_cache import AtStart, BaselineCache
-from keepcoding.gates.suites.reports import Report, Result
+from keepcoding.gates.suites.reports import NOT_BUILT, Report, Result
 
 
 def test_an_entry_is_read_back_under_its_own_key_only(tmp_path):
@@ -46,3 +46,9 @@ def test_only_a_failure_of_the_same_test_excuses_one(tree):
     ]:
         assert at_start.had_failed(Result(file, name, "failed"), files) is expected, (file, name)
     assert not AtStart(False, None).had_failed(Result("a.py", "bad", "failed"), files)
+
+
+def test_a_test_that_was_never_built_excuses_only_its_not_being_built(tree):
+    unbuilt, failed = Result("", "a", "failed", NOT_BUILT), Result("", "a", "failed")
+    at_start = AtStart(False, Report([unbuilt]))
+    assert [at_start.had_failed(now, tree({})) for now in (unbuilt, failed)] == [True, False]

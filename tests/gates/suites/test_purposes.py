@@ -10,6 +10,7 @@ def test_a_program_is_judged_by_its_name_and_first_words():
         Purpose.INSTALLS: ["uv pip install a"],
         Purpose.INSPECTS: [
             "ls test",
+            "tsc --noEmit",
             ".venv/bin/checker",
             "python -c print()",
             "python -V import.test",

@@ -98,55 +98,43 @@ def test_each_runner_knows_only_its_own_commands():
         assert claims(command) == {}
 
 
-@pytest.mark.parametrize(
-    ("name", "narrowing", "setup", "others"),
-    [
-        (
-            "pytest",
-            "-k=|-m=|--deselect=|--ignore=|--ignore-glob=|--lf|--last-failed|--sw",
-            "-c=|-o=|--rootdir=",
-            "--junitxml=|-W=|-n=|-r=|--tb=|--maxfail=|--timeout=",
-        ),
-        ("unittest", "-k=|-p=", "", "-s=|--start-directory=|-t=|--top-level-directory=|--durations="),
-        ("jest", "-t=|--changedSince=|-o|--onlyChanged", "-c=|--env=", "-w=|--maxWorkers=|--testTimeout="),
-        (
-            "vitest",
-            "-t=|--shard=|--changed",
-            "-c=|--environment=|--globals",
-            "--reporter=|--pool=|--testTimeout=",
-        ),
-        (
-            "node",
-            "--test-shard=|--test-only",
-            "--env-file=|--experimental-strip-types",
-            "--test-reporter=|--test-reporter-destination=|--test-concurrency=|--test-timeout=",
-        ),
-        (
-            "go",
-            "-run=|-skip=|-short",
-            "-tags=|-mod=",
-            "-count=|-timeout=|-p=|-parallel=|-coverprofile=|-bench=",
-        ),
-        (
-            "cargo",
-            "--exclude=|--lib",
-            "--manifest-path=|--all-features",
-            "-j=|--jobs=|--test-threads=|--target=|--color=",
-        ),
-        ("ctest", "-R=|--label-exclude=", "--test-dir=", "-j=|--parallel=|--timeout=|--output-junit="),
-    ],
-)
-def test_an_options_value_is_never_taken_for_a_target(name, narrowing, setup, others):
-    """An option that ends in `=` takes a value."""
-    runner = RUNNERS[name]
-    for group in (narrowing, setup, others):
-        for option in filter(None, group.split("|")):
+# Each runner's options that narrow, that set up, and others. One that ends in `=` takes a value.
+OPTIONS = {
+    "pytest": (
+        "-k= -m= --deselect= --ignore= --ignore-glob= --lf --last-failed --sw",
+        "-c= -o= --rootdir=",
+        "--junitxml= -W= -n= -r= --tb= --maxfail= --timeout=",
+    ),
+    "unittest": ("-k= -p=", "", "-s= --start-directory= -t= --top-level-directory= --durations="),
+    "jest": ("-t= --changedSince= -o --onlyChanged", "-c= --env=", "-w= --maxWorkers= --testTimeout="),
+    "vitest": (
+        "-t= --shard= --changed",
+        "-c= --environment= --globals",
+        "--reporter= --pool= --testTimeout=",
+    ),
+    "node": (
+        "--test-shard= --test-only",
+        "--env-file= --experimental-strip-types",
+        "--test-reporter= --test-reporter-destination= --test-concurrency= --test-timeout=",
+    ),
+    "go": ("-run= -skip= -short", "-tags= -mod=", "-count= -timeout= -p= -parallel= -coverprofile= -bench="),
+    "cargo": (
+        "--exclude= --lib",
+        "--manifest-path= --all-features",
+        "-j= --jobs= --test-threads= --target= --color=",
+    ),
+    "ctest": ("-R= --label-exclude=", "--test-dir=", "-j= --parallel= --timeout= --output-junit="),
+}
+
+
+def test_an_options_value_is_never_taken_for_a_target():
+    for name, (narrowing, setup, others) in OPTIONS.items():
+        runner = RUNNERS[name]
+        for option in f"{narrowing} {setup} {others}".split():
             parsed = runner.parse([*option.replace("=", " value").split(), "target"])
             assert parsed.targets == ["target"], option
-            assert (parsed.has(runner.narrowing), parsed.has(runner.setup)) == (
-                group == narrowing,
-                group == setup,
-            )
+            assert parsed.has(runner.narrowing) == (option in narrowing.split()), option
+            assert parsed.has(runner.setup) == (option in setup.split()), option
 
 
 def test_a_value_is_found_however_it_is_attached():

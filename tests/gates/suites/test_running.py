@@ -23,6 +23,7 @@ def test_a_command_gets_our_options_and_a_script_only_our_variables(tree):
     assert direct["argv"][:4] == ["uv", "run", "pytest", "a"]
     assert "--maxfail=0" not in direct["argv"]
     assert (direct["writable"][1:], direct["parse_stdout"]) == ((Path("more"),), False)
+    assert "argv" in options_for("env PYTEST_ADDOPTS=-v pytest", files)
     assert options_for("go test", files)["parse_stdout"]
 
     scripted = options_for("PYTEST_ADDOPTS=-v make test", files)

@@ -66,7 +66,7 @@ def test_a_make_target_runs_after_its_prerequisites(tree):
         "gmake second missing": ("Makefile", ["pytest -q tests"]),
         "make -f other.mk test": ("other.mk", ["other"]),
         "make missing": ("Makefile", None),
-        "make -C web test": ("web/GNUmakefile", []),
+        "make -C web test": ("web/GNUmakefile", ""),
         "make -C empty": ("", None),
         "make -C generated": ("", ""),
         "make -f": ("Makefile", first),

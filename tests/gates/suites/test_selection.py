@@ -69,3 +69,11 @@ def test_a_project_may_have_no_command_at_all(repo):
     assert selection_of(repo, ["true"], {}, fullSuiteCommands=["./all"])[0].knows_a_command
     assert not selection_of(repo, ["make"], {"Makefile": "inner: ; cd a && pytest"})[0].knows_a_command
     assert selection_of(repo, ["true"])[0].knows_a_command
+
+
+def test_ctest_is_left_to_a_full_suite_that_builds_for_it(repo):
+    suite = ["cmake -B b", "cmake --build b", "ctest --test-dir b"]
+    selection, _ = selection_of(repo, ["cmake -B b", "ctest -R a"], {}, fullSuiteCommands=suite)
+    assert selection.for_tests(["test_b.c"]) == (suite[1:], [])
+    selection, _ = selection_of(repo, ["ctest -R a"], {}, fullSuiteCommands=["./all"])
+    assert selection.for_tests(["test_b.c"]) == (["ctest --output-on-failure"], [])
