@@ -14,8 +14,9 @@ from keepcoding.semantic import grammars
 FILE_NAME = "index.db"
 Table = Literal["headers", "outlines", "fingerprints", "links"]
 
-_FORMAT = 4  # raise it whenever the same bytes would give other facts
+_FORMAT = 5  # raise it whenever the same bytes would give other facts
 _TABLES: tuple[Table, ...] = ("headers", "outlines", "fingerprints", "links")
+_COLUMNS = "key TEXT PRIMARY KEY, value BLOB NOT NULL, checksum INTEGER NOT NULL"
 _KEYS_A_QUERY = 900
 _BUSY_SECONDS = 5
 _SPARE_ROWS = 5000
@@ -44,8 +45,12 @@ class Cache:
         listed = list(keys)
         for start in range(0, len(listed), _KEYS_A_QUERY):
             some = listed[start : start + _KEYS_A_QUERY]
+            query = f"SELECT key, value, checksum FROM {table} WHERE key IN ({','.join('?' * len(some))})"
+            # SQLite cannot see damage inside a value. Such a row counts as missing, and so is made again.
             found.update(
-                self._ask(f"SELECT key, value FROM {table} WHERE key IN ({','.join('?' * len(some))})", some)
+                (key, value)
+                for key, value, checksum in self._ask(query, some)
+                if isinstance(value, bytes) and zlib.crc32(value) == checksum
             )
         return found
 
@@ -54,7 +59,8 @@ class Cache:
             try:
                 with self._connection:
                     for table, values in rows.items():
-                        self._connection.executemany(f"REPLACE INTO {table} VALUES (?, ?)", values.items())
+                        checked = ((key, value, zlib.crc32(value)) for key, value in values.items())
+                        self._connection.executemany(f"REPLACE INTO {table} VALUES (?, ?, ?)", checked)
                 return
             except sqlite3.Error as error:
                 if _is_damage(error):
@@ -99,7 +105,7 @@ class Cache:
             if connection.execute("PRAGMA user_version").fetchone() != (edition,):
                 for table in _TABLES:
                     connection.execute(f"DROP TABLE IF EXISTS {table}")
-                    connection.execute(f"CREATE TABLE {table} (key TEXT PRIMARY KEY, value BLOB NOT NULL)")
+                    connection.execute(f"CREATE TABLE {table} ({_COLUMNS})")
                 connection.execute(f"PRAGMA user_version = {edition}")
 
     def _give_up(self, error: Exception) -> None:
