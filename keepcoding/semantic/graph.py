@@ -83,7 +83,7 @@ class Graph:
         prose = {path for path in paths if path not in self.files and is_inert(path)} - self._searched_for
         self._searched_for |= prose
         for path, readers in readers_of(self.repo, self.index.sources.tree, prose).items():
-            for reader in readers:
+            for reader in (each for each in readers if each in self.ids):
                 self.dependants.setdefault(path, {}).setdefault(reader, "may_use")
 
     def is_test(self, path: str) -> bool:

@@ -93,5 +93,8 @@ class _Walk:
         return is_subclass and all(self._graph.is_test(user.node.path) for user in users)
 
     def _counterparts(self, step: Step) -> Iterator[Step]:
+        # Two programs may each define `setUp`, and neither depends on the other.
+        came_from_a_definition = step.edge == "same_symbol" and step.node.kind == "declaration"
         for node, reason in self._linkage.counterparts(step.node):
-            yield Step(node, "same_symbol", step, step.distance + 1, reason)
+            if node.kind == "declaration" or not came_from_a_definition:
+                yield Step(node, "same_symbol", step, step.distance + 1, reason)

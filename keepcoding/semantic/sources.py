@@ -72,7 +72,7 @@ class Sources:
     def _list_work_tree(self) -> None:
         self._add(self.repo.fields("ls-files", "-z", "--stage"), id_column=1)
         id_length = len(next(iter(self.ids.values()), "").lstrip(_OPAQUE)) or len(self.repo.empty_tree)
-        unwanted = [f"--exclude={pattern}" for pattern in (*CACHES, "site-packages/")]
+        unwanted = [f"--exclude={pattern}" for pattern in (*CACHES, "site-packages/", "CMakeFiles/")]
         differing = self.repo.fields(
             "ls-files", "-z", "--modified", "--others", "--exclude-standard", *unwanted
         )

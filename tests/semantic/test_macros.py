@@ -136,3 +136,14 @@ def test_a_method_defined_outside_its_class_reaches_the_users_of_that_class_alon
         }
     )
     assert repo.ok("impact", "shop.cpp::Cart.total")["tests"] == ["test_cart.cpp"]
+
+
+def test_programs_that_each_define_a_name_do_not_reach_one_another(repo):
+    program = '#include "unit.h"\nvoid setUp(void) {}\n'
+    repo.write({"unit.h": "void setUp(void);\n", "test_a.c": program, "test_b.c": program})
+    assert repo.ok("impact", "test_a.c::setUp")["files"] == ["unit.h"]
+
+
+def test_the_files_of_cmake_are_not_indexed_even_where_git_does_not_ignore_them(repo):
+    repo.write({**LIBRARY, "build/CMakeFiles/compiler_depend.ts": "# Not TypeScript"})
+    assert repo.ok("index")["degraded"] == []
