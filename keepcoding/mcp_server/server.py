@@ -1,7 +1,6 @@
 """The MCP server: list the tools, and run one with progress and cancellation."""
 
 import math
-import sys
 import threading
 from collections.abc import Callable
 from functools import cached_property
@@ -22,7 +21,7 @@ from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.text import one_line
 from keepcoding.mcp_server import replies
 from keepcoding.mcp_server.reach import Reach
-from keepcoding.mcp_server.standard_input import Messages
+from keepcoding.mcp_server.standard_input import Messages, take_standard_input
 from keepcoding.mcp_server.tools import listing, offered
 from keepcoding.operations.catalogue import Call
 from keepcoding.system.failures import explain
@@ -53,7 +52,7 @@ def serve_standard_streams(server: Server[Any]) -> None:
         def refuse(error: types.JSONRPCError) -> None:
             anyio.from_thread.run(outgoing.send, SessionMessage(error))
 
-        messages = Messages(sys.stdin.buffer, refuse)
+        messages = Messages(take_standard_input(), refuse)
         async with stdio_server(anyio.wrap_file(cast("TextIO", messages))) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
         if messages.failure:

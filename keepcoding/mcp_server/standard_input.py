@@ -1,7 +1,9 @@
 """Messages from standard input, one on each line, within limits. The SDK would read a line of any length."""
 
 import io
+import os
 import re
+import sys
 from collections.abc import Callable
 from typing import BinaryIO
 
@@ -17,6 +19,18 @@ _PARTS_DISCARDED = 32
 _ID = r'"id"\s*:\s*(\d{1,18}\b|"[ !#-\[\]-~]{0,200}")'
 _ID_FIRST = re.compile(r"\s*\{[^{]*?" + _ID)
 _ID_LAST = re.compile(_ID + r"[^{}]*\}\s*\Z")
+
+
+def take_standard_input() -> BinaryIO:
+    """From here on a child process inherits an empty one, and so cannot swallow a message."""
+    try:
+        descriptor = sys.stdin.fileno()
+    except io.UnsupportedOperation:
+        return sys.stdin.buffer
+    ours = os.dup(descriptor)
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), descriptor)
+    return open(ours, "rb", closefd=False)  # a thread may still be reading when the server ends
 
 
 class Messages(io.TextIOBase):
