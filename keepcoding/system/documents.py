@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.text import decode, one_line
+from keepcoding.domain.text import decode, is_in_another_code_page, one_line
 from keepcoding.system import document_limits as limits
 from keepcoding.system.bounded_input import read_bytes
 from keepcoding.system.document_limits import MOST_BYTES as MOST_BYTES
@@ -15,7 +15,11 @@ from keepcoding.system.document_limits import MOST_BYTES as MOST_BYTES
 
 def read_text(source: Path | None, what: str, most_bytes: int = MOST_BYTES) -> str:
     """Read a file, or standard input for None."""
-    text = decode(read_bytes(source, what, most_bytes))
+    data = read_bytes(source, what, most_bytes)
+    if is_in_another_code_page(data) and b"\0" not in data:
+        message = f"The {what} is in an encoding that cannot be told."
+        raise RefusedError("not-text", message, "Save it as UTF-8 text.")
+    text = decode(data)
     if "\0" in text:
         raise RefusedError("not-text", f"The {what} is not a text file.", "Save it as UTF-8 text.")
     return text

@@ -64,6 +64,12 @@ def test_a_bad_document_is_refused_with_its_cause(tmp_path, name, content, cause
         read_document(tmp_path / name, "plan")
 
 
+def test_text_in_a_code_page_that_would_be_garbled_is_refused(tmp_path):
+    (tmp_path / "a.yaml").write_bytes("goal: Добавить скидки".encode("cp1251"))
+    with pytest.raises(KeepCodingError, match="an encoding that cannot be told"):
+        read_document(tmp_path / "a.yaml", "plan")
+
+
 def nested(depth):
     return [nested(depth - 1)] if depth else 1
 
