@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from keepcoding.dashboard.visit import Json
+from keepcoding.domain.lock_files import is_lock_file
 
 MOST_LINES = 600
 MOST_DIFF_LINES = 3000
@@ -49,12 +50,15 @@ def _as_quoted(line: str) -> str:
 
 def diff_listing(diff: str) -> Json:
     files: list[Json] = []
-    lines = diff.removesuffix("\n").split("\n") if diff else []
+    lines = _lock_files_last(diff).removesuffix("\n").split("\n") if diff else []
     old = new = 0
     in_hunk = False
     for line in lines[:MOST_DIFF_LINES]:
         if line.startswith("diff --git ") or not files:
-            files.append({"path": _path_in(line), "added": 0, "removed": 0, "lines": []})
+            path = _path_in(line)
+            files.append(
+                {"path": path, "isLockFile": is_lock_file(path), "added": 0, "removed": 0, "lines": []}
+            )
             in_hunk = False
             continue
         file, kind, number = files[-1], "note", None
@@ -72,6 +76,12 @@ def diff_listing(diff: str) -> Json:
             file[kind] += 1
         file["lines"].append({"kind": kind, "number": number, "text": _cut(line)})
     return {"files": files, "linesLeftOut": len(lines[MOST_DIFF_LINES:])}
+
+
+def _lock_files_last(diff: str) -> str:
+    """A new dependency can add more lines than are shown, and would hide the code behind it."""
+    parts = re.split(r"^(?=diff --git )", diff.removesuffix("\n") + "\n", flags=re.MULTILINE)
+    return "".join(sorted(parts, key=lambda part: is_lock_file(_path_in(part.partition("\n")[0]))))
 
 
 def _path_in(header: str) -> str:

@@ -2,7 +2,6 @@
 
 import posixpath
 from collections.abc import Collection, Iterable, Iterator
-from pathlib import PurePosixPath
 
 from keepcoding.domain import globs
 from keepcoding.domain.plan import Phase
@@ -14,6 +13,23 @@ _LOCKS = {
     "Cargo.toml": ("Cargo.lock",),
     "go.mod": ("go.sum",),
 }
+_NODE_INSTALLS = {
+    "package-lock.json": "npm ci",
+    "pnpm-lock.yaml": "pnpm install",
+    "yarn.lock": "yarn install",
+    "bun.lock": "bun install",
+}
+
+
+def is_lock_file(path: str) -> bool:
+    return any(posixpath.basename(path) in locks for locks in _LOCKS.values())
+
+
+def missing_node_install(names: Collection[str]) -> str | None:
+    """The command that a work tree with these names at its root has yet to run."""
+    if "package.json" not in names or "node_modules" in names or ".pnp.cjs" in names:
+        return None
+    return next((command for lock, command in _NODE_INSTALLS.items() if lock in names), None)
 
 
 def lists_node_packages(path: str) -> bool:
@@ -29,7 +45,7 @@ def manifests_of(phase: Phase) -> list[str]:
 def missing_locks(phases: Iterable[Phase], tracked: Collection[str]) -> Iterator[str]:
     for phase in phases:
         for manifest in manifests_of(phase):
-            lock = _lock_of(PurePosixPath(manifest), tracked)
+            lock = _lock_of(manifest, tracked)
             if lock and not globs.matches(lock, phase.allowed_scope):
                 yield (
                     f"{phase.id}: the scope has {one_line(manifest)} but not {one_line(lock)}, "
@@ -37,7 +53,9 @@ def missing_locks(phases: Iterable[Phase], tracked: Collection[str]) -> Iterator
                 )
 
 
-def _lock_of(manifest: PurePosixPath, tracked: Collection[str]) -> str | None:
+def _lock_of(manifest: str, tracked: Collection[str]) -> str | None:
     """The nearest one: the members of a workspace share their root's."""
-    places = (str(folder / name) for folder in manifest.parents for name in _LOCKS[manifest.name])
+    *folders, name = manifest.split("/")
+    depths = range(len(folders), -1, -1)
+    places = ("/".join([*folders[:depth], lock]) for depth in depths for lock in _LOCKS[name])
     return next((path for path in places if path in tracked), None)

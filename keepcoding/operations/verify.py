@@ -1,8 +1,11 @@
 """Check the proof in a clone, and carry on from it."""
 
+import os
+
 from pydantic import Field
 
 from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.lock_files import missing_node_install
 from keepcoding.domain.model import Model
 from keepcoding.operations.catalogue import Call, Caller, Reply, operation
 from keepcoding.system.git import Repository
@@ -53,14 +56,15 @@ def verify(call: Call, request: VerifyRequest) -> VerifyReply:
     """Check every receipt against its evidence, plan and code tree. It needs no journal."""
     from keepcoding.workflow.verify import verification
 
+    repo = Repository.at(call.directory)
     found = verification.verify(
-        Repository.at(call.directory),
+        repo,
         since=request.since,
         replay=request.replay,
         allowed_commands=call.allowed_commands,
         report=call.report,
     )
-    return VerifyReply(**dict(found), next_step=_after_verifying(found))
+    return VerifyReply(**dict(found), next_step=_after_verifying(found, repo))
 
 
 @operation(read_only=True)
@@ -90,7 +94,7 @@ def adopt(call: Call, request: ConfirmedAdoption) -> AdoptionReply:
     )
 
 
-def _after_verifying(found: Verification) -> str:
+def _after_verifying(found: Verification, repo: Repository) -> str:
     codes = found.error_codes
     if not codes:
         if found.replayed is None:
@@ -103,6 +107,8 @@ def _after_verifying(found: Verification) -> str:
     problems = codes - {"unverified-change"}
     if not problems:
         return "Run the recorded commands on this code with `keep-coding verify --replay`."
+    if problems <= _NOT_RUN | _REPLAY_FAILED and (install := missing_node_install(os.listdir(repo.root))):
+        return f"This clone has no node_modules. Run `{install}`, then replay again."
     if problems <= _NOT_RUN:
         return "Install or allow what could not run, then replay again."
     if problems <= _NOT_RUN | _REPLAY_FAILED:

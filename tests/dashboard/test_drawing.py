@@ -41,3 +41,15 @@ def test_a_changed_line_that_looks_like_a_header_is_still_a_change():
 
 def test_a_long_diff_says_how_much_is_left_out():
     assert diff_listing("diff --git a/a b/a\n@@ -0,0 +1 @@\n" + "+x\n" * MOST_DIFF_LINES)["linesLeftOut"] == 2
+
+
+def test_a_long_lock_file_does_not_hide_the_code_after_it():
+    def added(path, lines):
+        return f"diff --git a/{path} b/{path}\n@@ -0,0 +1,{lines} @@\n" + "+line\n" * lines
+
+    shown = diff_listing(added("package-lock.json", 5000) + added("src/cache.ts", 2))["files"]
+    assert [(each["path"], each["isLockFile"]) for each in shown] == [
+        ("src/cache.ts", False),
+        ("package-lock.json", True),
+    ]
+    assert shown[0]["added"] == 2

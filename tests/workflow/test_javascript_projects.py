@@ -142,3 +142,15 @@ def test_a_scope_with_a_manifest_but_not_its_lock_file_gets_a_warning(installed)
         f"{name}: the scope has {manifest} but not package-lock.json, which a new dependency changes too."
         for name, manifest in (("aa", "package.json"), ("bb", "web/package.json"))
     ]
+
+
+def test_a_replay_in_a_fresh_clone_names_the_install_that_it_lacks(installed, tmp_path):
+    installed.commit({"needs.py": "open('node_modules/old/cli.js')\n"})
+    started(installed, phase(acceptanceCommands=["python -S needs.py"])).write({"shop/cart.py": GOOD_CART})
+    passes(installed)
+    installed.git("clone", "--quiet", ".", str(tmp_path / "clone"))
+    clone = Repo(tmp_path / "clone")
+    result = clone.cli("verify", "--replay", "--json")
+    assert (result.code, "`npm ci`" in result.json["nextStep"]) == (1, True)
+    clone.write({"node_modules/old/cli.js": "old"})
+    assert clone.ok("verify", "--replay")["passed"]
