@@ -80,9 +80,9 @@ def _show_checkpoint(screen: Screen, reply: operations.CheckpointReply) -> None:
         screen.line((f"Re-verified {name}.", "good"))
     show_gates(screen, reply.gates)
     if reply.commit:
-        files = counted(len(reply.changed_files), "file")
+        files = f"{counted(len(reply.changed_files), 'file')} and " if reply.changed_files else ""
         screen.line(
-            (f"Passed {reply.phase}. ", "good"), f"Commit {reply.commit[:7]} holds {files} and the evidence."
+            (f"Passed {reply.phase}. ", "good"), f"Commit {reply.commit[:7]} holds {files}the evidence."
         )
     elif reply.dry_run:
         screen.line(

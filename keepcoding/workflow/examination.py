@@ -68,13 +68,14 @@ class Hearing:
         return any(change.old for change, _ in self.written.values())
 
     @property
-    def tripped_on_a_draft(self) -> bool:
-        """As when a check of the formatting is given the whole work tree, and `plan.json` lies there."""
+    def drafts_in_the_way(self) -> list[str]:
+        """Those that a failed command names, as a check of the whole tree's formatting names `plan.json`."""
         candidate = self.candidate
         if candidate.isolated or self.stopped or self.judgement.passed:
-            return False
+            return []
         drafts = [change.path for change in candidate.left_out if change.path in candidate.draft_files]
-        return any(path in run.output for run in self.trial.runs if not run.succeeded for path in drafts)
+        failed = [run.output for run in self.trial.runs if not run.succeeded]
+        return [path for path in drafts if any(path in output for output in failed)]
 
     def _workplace(self) -> Repository:
         if not self.candidate.isolated:
@@ -135,8 +136,8 @@ class Hearing:
 def examine(case: Case) -> Hearing:
     """Formatters rewrite files, so the gates get one more run on the new snapshot. A third would never end."""
     first = Hearing(case, case.build())
-    if first.tripped_on_a_draft:
-        case.report("A command tripped on a file that no commit will hold; running the gates without it")
+    if drafts := first.drafts_in_the_way:
+        case.report(f"Running the gates again without {', '.join(drafts)}, which no commit will hold")
         case = _in_isolation(case)
         first = Hearing(case, case.build())
     worth_repeating = first.rewrote or not first.judgement.costs_attempt
