@@ -18,7 +18,8 @@ def fuzz_parser(name: str, folder: Path, seconds: float) -> int:
     (folder / "corpus").mkdir(exist_ok=True)
     path, executions = f"{all_targets()[name].check.__module__}.{name}", 0
     for kind, share in _SHARES_OF_THE_TIME.items():
-        command = [sys.executable, "-m", "scripts.fuzzing.search", kind, path, folder, f"{seconds * share}"]
+        arguments = map(str, (kind, path, folder, seconds * share))
+        command = [sys.executable, "-m", "scripts.fuzzing.search", *arguments]
         finished = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if finished.returncode == 0:
             executions += int(finished.stdout.split()[-1])

@@ -16,7 +16,7 @@ _MOST_BYTES = 2048
 
 
 def by_coverage(name: str, folder: Path, seconds: float) -> None:
-    import atheris  # type: ignore[import-not-found]
+    import atheris  # type: ignore[import-untyped]
 
     with atheris.instrument_imports(include=["keepcoding"]):
         target = load(name)

@@ -91,7 +91,7 @@ def fuzz(name: str, folder: Path, seconds: float) -> int:
     """Returns the number of requests that were generated."""
     with _shop() as shop, SERVERS[name](shop) as api:
         (folder / "openapi.json").write_text(json.dumps(api.schema))
-        command = [_PROGRAMS / "schemathesis", "run", "openapi.json", "--url", api.url, *api.options]
+        command = [str(_PROGRAMS / "schemathesis"), "run", "openapi.json", "--url", api.url, *api.options]
         examples = math.ceil(seconds * _REQUESTS_A_SECOND / len(api.schema["paths"]))
         command += ["--max-examples", str(examples), "--suppress-health-check", "too_slow"]
         command += ["--max-redirects", "0", "--request-timeout", "120", "--no-color"]

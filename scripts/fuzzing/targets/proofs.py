@@ -86,7 +86,7 @@ class _Proof(Proof):
         self._plans = {}
 
     @cached_property
-    def files(self) -> dict[str, bytes]:
+    def files(self) -> Any:  # it stands in for `StoredFiles`, which reads from Git
         return dict.fromkeys(self.entries, self._data)
 
 
