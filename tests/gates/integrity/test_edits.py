@@ -91,19 +91,22 @@ def test_the_scripts_through_which_the_plan_reaches_the_tests_count(repo):
         "check_format.sh": "gcc -fsyntax-only a.c\n",
         "dropped.sh": "pytest\n",
         "outer.sh": "sh dropped.sh\n",
+        "behind_npm.sh": "jest\n",
     }
     changes = {path: (text.encode(), f"{text}# more\n".encode()) for path, text in scripts.items()}
-    changes |= {"outer.sh": (scripts["outer.sh"], "true\n")}
-    commands = ["make -C lib", "make -C docs lint", "make test", "sh outer.sh"]
+    changes |= {"outer.sh": (scripts["outer.sh"], "true\n"), "check_new.sh": (None, "true\n")}
+    changes |= {"package.json": ('{"scripts": {"test": "sh behind_npm.sh"}}',) * 2}
+    commands = ["make -C lib", "make -C docs lint", "make test", "sh outer.sh", "npm test", "sh check_new.sh"]
     commands += [f"sh check_{name}.sh" for name in ("c", "text", "format")]
     edits = edits_of(
         repo, changes, commands, contract={"selectiveTests": {"fullSuiteCommands": ["sh ci.sh"]}}
     )
     assert roles(edits) == {
         **dict.fromkeys(
-            ("Makefile", "lib/Makefile", "ci.sh", "check_c.sh", "outer.sh", "dropped.sh"), "build"
+            ("Makefile", "lib/Makefile", "ci.sh", "check_c.sh", "outer.sh", "dropped.sh", "behind_npm.sh"),
+            "build",
         ),
-        **dict.fromkeys(("smoke.py", "check_text.sh"), "test"),
+        **dict.fromkeys(("smoke.py", "check_text.sh", "check_new.sh"), "test"),
     }
 
 
@@ -151,7 +154,11 @@ def test_undoing_puts_back_the_tests_side_and_keeps_the_code(repo):
     ],
 )
 def test_a_declaration_excuses_a_file_only_where_its_expectations_changed(repo, edited, excused):
-    edits = edits_of(repo, {edited: (TEST, "")}, rewritesTests=["tests/test_a.py", "tests/test_b.py"])
+    edits = edits_of(
+        repo,
+        dict.fromkeys((edited, "tests/test_d.py"), (TEST, "")),
+        rewritesTests=["tests/test_a.py", "tests/test_b.py"],
+    )
     assert list(filter(edits.rewrites, ["tests/test_a.py", "tests/test_b.py", "tests/test_c.py"])) == excused
 
 

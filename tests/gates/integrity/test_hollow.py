@@ -6,6 +6,8 @@ from tests.trials import runs_of
 
 PYTHON = """\
 def stub(): pass
+def zero(): pass
+def later(): pass
 def real(): "Does it."; work()
 def guard(): raise ValueError
 def value(): return None
@@ -30,7 +32,7 @@ def test_only_new_functions_that_do_nothing_are_named(repo):
     }
     findings = hollow.check(runs_of(repo, {"a.py": "def stub(): ...", "old.go": "func Old() {}"}, after))
     assert {each.path: each.message.rpartition(": ")[2] for each in findings} == {
-        "a.py": "Card.charge.",
+        "a.py": "Card.charge, later, zero.",
         "a.js": "f.",
     }
     assert {(each.code, each.severity) for each in findings} == {("hollow-function", "warning")}

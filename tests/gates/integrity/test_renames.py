@@ -36,6 +36,7 @@ FOLLOWED = {
         "from ..cart import total": "from shop.basket import total",
         "from .. import cart": "import shop.basket as cart",
     },
+    "lib/old/test_a.py": {"from . import a": "from new import a"},
     "web/test/a.test.ts": {
         "import a from '../cart.js'": "import a from '../shop/basket.js'",
         'jest.mock("../till")': 'jest.mock("../desk")',
@@ -98,3 +99,12 @@ def test_a_rename_excuses_no_change_of_what_a_test_expects(repo):
     assert ("tests-changed", "test_cart.py") in places(
         integrity_of(trial_of(repo, CART, renamed(CART, "100")))
     )
+
+
+def test_only_an_old_file_that_names_the_module_follows_it(repo):
+    before = {**CART, "test_other.py": "def test_a(): ...", "tests/test_empty.py": ""}
+    after = {**renamed(CART, "90"), "test_other.py": "", "tests/test_new.py": "import basket"}
+    runs = runs_of(repo, before, after)
+    edits = Edits(runs)
+    assert [edit.path for edit in edits.all if edit.follows_a_rename] == ["test_cart.py"]
+    assert "from basket import" in runs.files(edits.undone(edits.all)).text("test_cart.py")

@@ -1,7 +1,7 @@
 import os
 import time
 
-from keepcoding.gates.suites.ignored_files import survey
+from keepcoding.gates.suites.ignored_files import bare_name, is_compiled, survey
 from tests.support import Repo
 
 
@@ -75,3 +75,7 @@ def test_a_cache_is_named_by_its_file_and_bytecode_by_its_module(tmp_path):
     found = survey(tmp_path, ["a/.rates.cpython-311.pyc", "a/coverage/", "a/run.log", "b.log"], 0)
     assert found.caches_named_in(["import rates", "open('coverage'); open('run.log'); b"]) == found.caches[:3]
     assert found.caches_named_in(["nothing"]) == []
+
+
+def test_a_folder_has_a_name_and_is_no_program(tmp_path):
+    assert (bare_name("a/.local.d/"), is_compiled(tmp_path)) == ("local", False)

@@ -44,6 +44,8 @@ def test_a_script_among_the_tests_is_about_them_unless_it_is_about_style():
 
 
 def test_a_script_that_only_enters_another_is_not_counted_as_a_test_program():
-    outer = Script("ci.sh", "ci.sh", "npm test; go test; make --target test; A=1 mocha; ./smoke; ruff")
+    outer = Script(
+        "ci.sh", "ci.sh", "npm test; go test; cargo test; make --target test; A=1 mocha; ./smoke; ruff"
+    )
     interpreted = [Script("check.py", "check.py", ""), Script("app.py", "app.py", "")]
     assert count_test_programs([outer, *interpreted]) == 3

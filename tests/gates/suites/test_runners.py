@@ -269,3 +269,14 @@ def test_cargo_names_doctests_without_their_line_and_refuses_what_was_cut(read):
     assert read("cargo", {}, output="test a ... ok") is read("ctest", {}, output="Passed") is None
     with pytest.raises(UnreadableReportError, match="longer than"):
         read("cargo", {}, output=f"{output}[9 bytes of output left out]")
+
+
+def test_node_is_given_an_accented_folder_as_it_is(tmp_path):
+    (folder := tmp_path / "é").mkdir()
+    assert str(folder) in RUNNERS["jest"].ask(Request([], True, {}, folder, False)).variables["NODE_OPTIONS"]
+
+
+def test_a_missing_report_is_none_and_an_inherited_test_is_found_at_the_root(read):
+    assert read("unittest", {}) is None
+    report = '<testcase classname="test_a.A" name="a" file="base.py"/>'
+    assert read("pytest", {"test_a.py": ""}, junit_xml=report) == [Result("test_a.py", "A::a", "passed")]

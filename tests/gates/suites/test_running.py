@@ -61,3 +61,21 @@ def test_a_test_is_named_with_our_remark_if_there_is_one():
 def test_of_equal_results_the_first_stands():
     first, second = (Result("a.py", "a", "failed", remark) for remark in ("first", "second"))
     assert Report([first, second]).results == [first]
+
+
+def test_go_is_read_from_its_whole_output_and_ctest_from_the_evidence(tree):
+    files = tree({})
+    said = {"raw_stdout": b"FAIL\tshop", "output": "1/1 Test #1: a .. Passed 0 sec"}
+    for text, test in [("go test", "shop"), ("ctest", "a")]:
+        report = run_with_report(text, files, Policy(), lambda **_: finished("", **said)).report
+        assert [each.id for each in report.results] == [test]
+
+
+def test_a_result_about_a_whole_file_stands_for_each_of_its_tests_and_back():
+    report = Report(
+        [Result("a.py", "a", "passed"), Result("a.py", "b", "skipped"), Result("b.py", "", "failed")]
+    )
+    assert report.statuses_of(Result("a.py", "", "failed")) == {"passed", "skipped"}
+    assert report.statuses_of(Result("b.py", "a", "passed")) == {"failed"}
+    assert report.statuses_of(Result("a.py", "c", "passed")) == set()
+    assert [len(each) for each in (report.passed, report.skipped, report.failed)] == [1, 1, 1]

@@ -8,7 +8,7 @@ PACKAGE = {
 MAKEFILE = b"""\
 export TOOL := $(BASE) -q
 BASE ?= pytest
-.PHONY: first
+.PHONY: second
 first: second third second
 \t@-one
 
