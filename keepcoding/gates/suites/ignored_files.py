@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_prose
+from keepcoding.system.build_folders import CMAKE_MARK, configured_in
 
 _MOST_FILES_IN_A_FOLDER = 5000  # a larger one is taken for installed packages or data
 _PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ")  # Linux, macOS, Windows
@@ -51,8 +52,10 @@ def survey(root: Path, ignored: list[str], since_ms: int) -> IgnoredFiles:
     found = IgnoredFiles()
     for path in dict.fromkeys(ignored):
         place = root / path
-        if (place / "CMakeCache.txt").is_file():
-            found.cmake_folders.append(path.rstrip("/"))
+        if not _is_cargo_output(place) and (configured := configured_in(place)):
+            for folder in configured:
+                kind = found.cmake_folders if (folder / CMAKE_MARK).is_file() else found.products
+                kind.append(folder.relative_to(root).as_posix())
         elif (
             _DEPENDENCIES.search(path) or (place / "pyvenv.cfg").is_file() or (place / "conda-meta").is_dir()
         ):
