@@ -15,6 +15,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.util import cache_from_source
 from pathlib import Path
 from types import CodeType, FunctionType
+from typing import Any
 
 import coverage
 import hypothesis
@@ -34,6 +35,7 @@ _LIBRARIES = (
 _TEMP = Path("/tmp/tests")
 _RUNNING = Path("/tmp/running")  # the index of the test that a fork has reached
 _MOST_BYTES = 4 << 30
+_CACHED: list[Any] = []  # the pure rules that remember their answers
 _places_in = functools.cache(places_in)
 
 
@@ -47,6 +49,9 @@ def _preload() -> set[str]:
             package = importlib.import_module(f"keepcoding.{name}")
             for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
                 importlib.import_module(module.name)
+    for name, loaded in list(sys.modules.items()):
+        if name.startswith("keepcoding.domain."):
+            _CACHED.extend(each for each in vars(loaded).values() if hasattr(each, "cache_clear"))
     models = [importlib.import_module("keepcoding.domain.model").Model]
     for model in models:
         model.model_rebuild()  # which each fork would otherwise do on first use
@@ -74,9 +79,9 @@ class Bench:
         return True
 
     def survey(self) -> list[Survey]:
-        """The passing tests. Only those that are new or changed are run."""
+        """The passing tests. Only those that are new, changed or have not passed yet are run."""
         versions = {_version(item): item for item in self._items.values()}
-        known = {test.version for test in ledger.history(Survey)}
+        known = {test.version for test in ledger.history(Survey) if test.passed}
         _in_fork(lambda: _survey([item for version, item in versions.items() if version not in known]))
         surveyed = {test.version: test for test in ledger.history(Survey)}
         return [test for version, test in surveyed.items() if version in versions and test.passed]
@@ -129,6 +134,8 @@ def _run(tests: Sequence[Survey], items: Mapping[str, pytest.Item]) -> int:
 
 
 def _passes(item: pytest.Item) -> bool:
+    for cached in _CACHED:
+        cached.cache_clear()  # or a test would not run the code whose answer an earlier one left behind
     return all(report.passed for report in runtestprotocol(item, log=False))
 
 
