@@ -80,7 +80,7 @@ def test_scopes_that_are_apart_may_run_side_by_side(first, second):
         (["src/*", "src/*/*/**"], "src/**", False),
         (["src/*.py", "src/*/*/**/*.py"], "src/**/*.py", False),
         (["src/?.py"], "src/?.py", True),
-        (["src/?.py"], "src/*.py", False),
+        (["src/?.py", "src/[!a].py"], "src/*.py", False),
         (["src/*"], "src/a.py", True),
         (["src/*"], "src/a", False),
         (["*"], ".github", False),

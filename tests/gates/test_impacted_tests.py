@@ -240,6 +240,18 @@ class TestTheVerdict:
         set_policy(repo, maxTimeoutMs=50)
         assert self.of(repo, commandTemplate="sh -c 'sleep 20' {tests}")[-1] == "command-timeout"
 
+    @pytest.mark.parametrize("is_test_new", [False, True])
+    def test_a_crash_is_not_excused_by_an_old_failure_or_by_a_new_test(self, repo, is_test_new):
+        before = {**BROKEN, "test_own.py": ""} | ({} if is_test_new else trials.CART)
+        after = {**trials.CART, "cart.py": "import os\nos._exit(1)\n"}
+        assert self.of(repo, after, before, ["python -m unittest test_own"])[-1] == "command-failed"
+
+    def test_an_old_failure_hides_no_new_one_where_the_command_would_stop_at_the_first(self, repo):
+        tests = trials.unittests(a="assert discount(1) == 0", b=trials.NEEDS_THE_FIX)
+        before = {**MENDED, "test_cart.py": tests, "test_own.py": ""}
+        found = self.of(repo, BROKEN, before, commandTemplate="python -m unittest -f {tests}")
+        assert (found[0], "tests-broken" in found) == ("failed", True)
+
     def test_a_failure_that_is_new_outweighs_a_file_that_was_not_run(self, repo):
         before = {**trials.CART, **MENDED, "a.js": "", "a.test.js": "require('./a')"}
         assert self.of(repo, {**BROKEN, "a.js": "1"}, before)[0] == "failed"

@@ -5,7 +5,7 @@ import pytest
 from keepcoding.gates import late_edits
 from keepcoding.gates.interface import Standing
 from tests.projects import BROKEN_CART, FILES, GOOD_CART, gate, passes, phase, refusals, started
-from tests.trials import BROKEN, MENDED, places, trial_of
+from tests.trials import BROKEN, CART, MENDED, PASSES, UNITTEST, places, trial_of, unittests
 
 
 @pytest.fixture
@@ -98,6 +98,16 @@ def test_only_late_edits_are_tried_and_the_first_failure_is_enough(repo):
         ("late-edit-fails", "0"),
     ]
     assert ("`grep -c good a` fails" in verdict.findings[1].message, verdict.costs_attempt) == (True, False)
+
+
+def test_a_late_change_to_a_test_is_undone_to_see_what_it_hides(repo):
+    trial = trial_of(repo, CART, {"test_cart.py": unittests(loads=PASSES)})
+    trial.standing = Standing(late_commits=trial.candidate.changes)
+    assert trial.run(UNITTEST, "acceptance").succeeded
+    assert [each.code for each in late_edits.check(trial).findings] == [
+        "not-checkpointed",
+        "late-test-change",
+    ]
 
 
 def test_a_late_commit_is_named_and_refused_only_where_approval_was_needed(repo):

@@ -230,11 +230,11 @@ class TestEnvironment:
         assert run(repo, "sh -c 'echo $XDG_CACHE_HOME'").output == "/own\n"
 
     def test_the_projects_bytecode_is_forgotten_before_and_after(self, repo, tmp_path, monkeypatch):
-        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+        monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "new/cache"))
         prefix = run(repo, "sh -c 'echo $PYTHONPYCACHEPREFIX'", parse_stdout=True).raw_stdout.decode().strip()
         stale = script(Path(f"{prefix}{repo.root}/cart.pyc"), "")
         assert run(repo, f"sh -c 'test ! -e {stale} && mkdir -p {stale.parent} && touch {stale}'").succeeded
-        assert (stale.exists(), stale.is_relative_to(repo.root)) == (False, False)
+        assert (stale.exists(), stale.is_relative_to(tmp_path / "new/cache")) == (False, True)
 
     def test_a_closed_list_gives_a_throwaway_home(self, repo, isolated_home):
         set_policy(repo, allowedEnvironment=["CI"])

@@ -296,3 +296,9 @@ def test_a_part_of_the_claim_graph_is_missed_only_where_there_is_a_graph(repo, f
     trial = within_shop(repo, {f".keep-coding/{name}": text for name, text in files.items()})
     trial.candidate = replace(trial.candidate, changes=[], own_changes=trial.candidate.changes)
     assert {each.code for each in scope.check(trial).findings} == found
+
+
+def test_a_finding_about_the_graph_names_its_file(repo):
+    trial = within_shop(repo, {".keep-coding/graph/claims.json": "[]"})
+    trial.candidate = replace(trial.candidate, changes=[], own_changes=trial.candidate.changes)
+    assert scope.check(trial).findings[0].path.startswith(".keep-coding/graph/")

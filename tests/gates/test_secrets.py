@@ -6,6 +6,7 @@ from keepcoding.gates import secrets as gate
 from keepcoding.system.git import FILE_MODE, SUBMODULE_MODE, Change, Entry
 from keepcoding.system.secrets import find_secrets, mask_secrets
 from tests.projects import GOOD_CART, checkpoint, passes, phase, receipts, refusals, started
+from tests.running import set_policy
 from tests.trials import places, trial_of
 
 # Made up, and written in halves so that no scanner takes this file for a leak.
@@ -171,6 +172,23 @@ class TestTheVerdict:
         text = f"{start}PASSWORD = '{RANDOM}'\n"
         assert gate.check(trial_of(repo, {}, {name: text})).findings == []
         assert places(gate.check(trial_of(repo, {}, {name: text + self.LEAK})).findings) == [("secret", name)]
+
+    def test_a_secret_beside_a_file_that_is_too_large_still_costs_an_attempt(self, repo, monkeypatch):
+        monkeypatch.setattr(gate, "MOST_FILE_BYTES", 100)
+        trial = trial_of(repo, {"a": self.LEAK + "x" * 100}, {"a": self.LEAK, "b": "x" * 101})
+        between = Entry(FILE_MODE, trial.repo.write_blob(b"y" * 101))
+        trial.candidate = replace(trial.candidate, overwritten=[Change("c", None, between)])
+        verdict = gate.check(trial)
+        assert (places(verdict.findings), verdict.costs_attempt) == (
+            [("too-large-to-scan", "b"), ("secret", "a")],
+            True,
+        )
+
+    def test_the_policy_allows_a_folder_or_a_value(self, repo):
+        set_policy(repo, allowedSecrets=["fixtures/**", find_secrets(TOKEN)[0].fingerprint])
+        password = f"PASSWORD = '{RANDOM}'\n"
+        trial = trial_of(repo, {}, {"a.py": self.LEAK, "b.py": password, "fixtures/c.py": password})
+        assert places(gate.check(trial).findings) == [("secret", "b.py")]
 
     def test_a_submodule_has_no_content_to_search(self, repo):
         trial = trial_of(repo, {}, {"a.py": self.LEAK})
