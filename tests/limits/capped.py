@@ -46,7 +46,7 @@ class Call:
     arguments: list
     stdin: bytes | Path = b""
     program: Path = Repo.PROGRAM
-    talk: object = None  # for a server: given the process, it returns the server's answer
+    talk: object = None  # for a server: given the process, it returns the server's answer and stops it
     afterwards: object = str  # returns more text to judge, such as a log
 
     def run(self, cap_megabytes=CAP_MEGABYTES):
@@ -69,23 +69,15 @@ class Call:
                 subprocess.Popen(
                     list(map(str, argv)),
                     cwd=self.repo.root,
-                    stdin=stdin,
+                    stdin=subprocess.PIPE if self.talk else stdin,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
                     text=True,
                 ) as process,
             ):
-                text = self._answer(process) + process.stdout.read()
+                text = (self.talk(process) if self.talk else "") + process.stdout.read()
             code, seconds, kilobytes = report.read_text().split()
         return Outcome(int(code), text + self.afterwards(), float(seconds), int(kilobytes) / 1024)
-
-    def _answer(self, process):
-        if not self.talk:
-            return ""
-        try:
-            return self.talk(process)
-        finally:
-            process.terminate()
 
 
 class Stage:
@@ -164,11 +156,27 @@ def saving(stage, suffix, document):
     return Call(repo, ["plan", "save", f"plan{suffix}"])
 
 
-def mcp_session(*messages):
+def hook_call(repo, payload, **options):
+    """Without the hook's own limit of time, which a busy machine could reach first."""
+    patient = "from keepcoding import __main__, hooks; hooks.fast_path.MOST_SECONDS = 0; __main__.main()"
+    arguments = ["-c", f"import keepcoding.hooks.fast_path; {patient}", "hook", "PreToolUse"]
+    return Call(repo, arguments, payload, program=Path(sys.executable), **options)
+
+
+def mcp_call(repo, *requests):
+    """The input stays open until each request is answered, since the server drops what is in hand at its end."""
     client = {
         "protocolVersion": "2025-06-18",
         "capabilities": {},
         "clientInfo": {"name": "t", "version": "1"},
     }
     opening = [{"id": 1, "method": "initialize", "params": client}, {"method": "notifications/initialized"}]
-    return "".join(json.dumps({"jsonrpc": "2.0", **each}) + "\n" for each in (*opening, *messages)).encode()
+    session = "".join(json.dumps({"jsonrpc": "2.0", **each}) + "\n" for each in (*opening, *requests))
+
+    def talk(process):
+        with process.stdin:
+            process.stdin.write(session)
+            process.stdin.flush()
+            return "".join(process.stdout.readline() for _ in range(1 + len(requests)))
+
+    return Call(repo, ["mcp"], talk=talk)

@@ -6,13 +6,14 @@ import os
 import re
 import select
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
 from keepcoding.claims import evidence, storage
 from keepcoding.system.document_limits import MOST_BYTES
 from tests.clones import amend_commit, evidence_of, proof_file, receipt_of
-from tests.limits.capped import ENDLESS, Call, mcp_session, saving, sparse
+from tests.limits.capped import ENDLESS, Call, hook_call, mcp_call, saving, sparse
 from tests.projects import phase, plan
 
 FILLING = MOST_BYTES - 100
@@ -75,20 +76,15 @@ def host_settings(host, name, write):
 
 def endless_hook_payload(stage):
     repo = stage.initialised()
-    return Call(repo, ["hook", "PreToolUse"], ENDLESS, afterwards=lambda: repo.cli("doctor").text)
+    return hook_call(repo, ENDLESS, afterwards=lambda: repo.cli("doctor").text)
 
 
 def mcp_request(params):
-    return lambda stage: Call(
-        stage.shop(), ["mcp"], mcp_session({"method": "ping", "params": params(), "id": 7})
-    )
+    return lambda stage: mcp_call(stage.shop(), {"method": "ping", "params": params(), "id": 7})
 
 
-def endless_body(path, *arguments):
-    def talk(process):
-        port = int(re.search(r"127\.0\.0\.1:(\d+)", process.stdout.readline())[1])
-        connection = http.client.HTTPConnection("127.0.0.1", port)
-        connection.connect()
+def post_without_end(port, path):
+    with closing(http.client.HTTPConnection("127.0.0.1", port)) as connection:
 
         def until_answered():
             while not select.select([connection.sock], [], [], 0)[0]:
@@ -96,9 +92,15 @@ def endless_body(path, *arguments):
 
         connection.request("POST", path, until_answered())
         with connection.getresponse() as response:
-            answer = f"{response.status} {response.read().decode()}"
-        connection.close()
-        return answer
+            return f"{response.status} {response.read().decode()}"
+
+
+def endless_body(path, *arguments):
+    def talk(process):
+        try:
+            return post_without_end(int(re.search(r"127\.0\.0\.1:(\d+)", process.stdout.readline())[1]), path)
+        finally:
+            process.terminate()
 
     def prepare(stage):
         repo = stage.shop()

@@ -6,7 +6,7 @@ import pytest
 
 from keepcoding.mcp_server.standard_input import MOST_MESSAGE_BYTES
 from tests.limits import past
-from tests.limits.capped import CAP_MEGABYTES, Call, mcp_session
+from tests.limits.capped import CAP_MEGABYTES, Call, mcp_call
 
 pytestmark = pytest.mark.slow
 
@@ -26,12 +26,13 @@ def test_input_past_a_limit_is_refused_under_the_cap(stage, case):
 
 def test_an_mcp_refusal_has_its_requests_id_and_the_server_goes_on(stage):
     large = {"id": 99, "text": "x" * MOST_MESSAGE_BYTES}
-    session = mcp_session(
+    call = mcp_call(
+        stage.shop(),
         {"id": "first", "method": "ping", "params": large},
         {"method": "ping", "params": large, "id": 5},
         {"method": "ping", "id": 6},
         {"method": "ping", "params": large, "id": 7},
     )
-    replies = map(json.loads, Call(stage.shop(), ["mcp"], session).run().text.splitlines())
+    replies = map(json.loads, call.run().text.splitlines())
     refused = {reply["id"]: "error" in reply for reply in replies}
     assert refused == {1: False, "first": True, 5: True, 6: False, 7: True}

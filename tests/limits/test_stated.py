@@ -133,7 +133,7 @@ def test_every_public_limit_is_stated():
 
 
 def test_the_lengths_of_a_plans_texts_are_those_of_its_schema(repo):
-    phase = repo.ok("plan", "schema")["jsonSchema"]["$defs"]["Phase"]["properties"]
+    phase = repo.ok("plan", "schema")["$defs"]["Phase"]["properties"]
     lengths = (
         f"| {phase['goal']['maxLength']:,} characters; {phase['title']['maxLength']} for a phase's title"
     )

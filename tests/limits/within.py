@@ -19,7 +19,7 @@ from keepcoding.operations.project import MOST_PROMPT_CHARACTERS
 from keepcoding.system.document_limits import MOST_VALUES
 from keepcoding.workflow.importing.markdown import MOST_LINES
 from tests.clones import amend_commit, clone_of, proof_file, receipt_of
-from tests.limits.capped import Call, mcp_session, saving
+from tests.limits.capped import Call, hook_call, mcp_call, saving
 from tests.projects import GOOD_CART, passes, phase, plan, started
 
 
@@ -80,12 +80,12 @@ def hook_payload(stage, size):
     repo = started(stage.shop())
     write = {"file_path": str(repo.root / "README.md"), "content": "x" * (size - 1000)}
     payload = {"cwd": str(repo.root), "tool_name": "Write", "tool_input": write}
-    return Call(repo, ["hook", "PreToolUse"], json.dumps(payload).encode())
+    return hook_call(repo, json.dumps(payload).encode())
 
 
 def mcp_message(stage, size):
     padded = {"method": "ping", "params": {"_meta": {"padding": "x" * (size - 200)}}, "id": 7}
-    return Call(stage.shop(), ["mcp"], mcp_session(padded))
+    return mcp_call(stage.shop(), padded)
 
 
 def host_settings(stage, values):
