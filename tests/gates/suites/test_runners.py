@@ -131,7 +131,8 @@ def test_an_options_value_is_never_taken_for_a_target():
     for name, (narrowing, setup, others) in OPTIONS.items():
         runner = RUNNERS[name]
         for option in f"{narrowing} {setup} {others}".split():
-            parsed = runner.parse([*option.replace("=", " value").split(), "target"])
+            program, *words = f"{runner.name} {option.replace('=', ' value')} target".split()
+            parsed = runner.parse(runner.arguments_in(program, words))
             assert parsed.targets == ["target"], option
             assert parsed.has(runner.narrowing) == (option in narrowing.split()), option
             assert parsed.has(runner.setup) == (option in setup.split()), option
