@@ -8,6 +8,7 @@ from keepcoding.domain.health import Check
 from keepcoding.domain.text import counted
 from keepcoding.memory.backend import Transaction
 from keepcoding.memory.settings import Settings
+from keepcoding.memory.sqlite_backend import SqliteBackend
 from keepcoding.memory.store import MemoryStore
 from keepcoding.memory.times import FOREVER
 from keepcoding.memory.vector_index import indexed_with, missing_embedder, waiting
@@ -22,6 +23,8 @@ def checks(repo: Repository) -> list[Check]:
     try:
         settings = Settings.from_environment()
         with MemoryStore(repo.state_dir, settings, read_only=True) as memory, memory.backend.reading() as db:
+            if isinstance(memory.backend, SqliteBackend):
+                memory.backend.check_integrity()
             return [_summary(db, settings), *_missing_extras(settings), *_unfinished_work(db, settings)]
     except KeepCodingError as error:
         return [Check(name="memory", outcome="problem", message=error.message, hint=error.hint)]
