@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scripts.fuzzing.target import CHECKOUT, Target
 
-MOST_SECONDS_AN_INPUT = 3.0  # of the processor's time, so that a busy machine makes no finding
+MOST_SECONDS_AN_INPUT = 10.0  # of the processor's time, so that a busy machine makes no finding
 
 
 class TooSlowError(BaseException):

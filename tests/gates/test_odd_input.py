@@ -38,3 +38,9 @@ def test_a_test_too_deep_to_read_is_no_pass_and_the_cause_is_named(shop):
     integrity = gate(checkpoint(shop), "test-integrity")
     assert integrity["outcome"] == "error"
     assert "nests too deeply" in integrity["findings"][0]["message"]
+
+
+def test_a_reported_path_may_be_of_any_length(repo):
+    repo.commit({"src/a.js": ""})
+    files = TreeFiles(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
+    assert Answer(repo.root, "", files).path_of("/w" * 100_000 + "/src/a.js") == "src/a.js"

@@ -87,7 +87,13 @@ def json_settings(data: bytes) -> None:
 )
 def toml_settings(data: bytes) -> None:
     """The same for Codex's TOML."""
-    _install_and_uninstall(TomlServer(_ENTRY), data, tomllib.loads)
+    server = TomlServer(_ENTRY)
+    edited("file", data, [server.add])
+    try:
+        tomllib.loads(decode(data))
+    except tomllib.TOMLDecodeError:
+        return  # tomlkit takes more, and there is no second reader to hold that against
+    _install_and_uninstall(server, data, tomllib.loads)
 
 
 @target(

@@ -14,6 +14,8 @@ from keepcoding.gates.suites.reports import Result
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.system.resources import bundled
 
+_DEEPEST_PATH = 200
+
 
 @dataclass(frozen=True)
 class Request:
@@ -50,7 +52,7 @@ class Answer:
 
     def path_of(self, absolute: str) -> str:
         """A path from the root, wherever the tree was checked out."""
-        parts = absolute.replace(os.sep, "/").split("/")
+        parts = absolute.replace(os.sep, "/").split("/")[-_DEEPEST_PATH:]
         tails = ("/".join(parts[start:]) for start in range(len(parts)))
         return next((tail for tail in tails if tail in self.files.entries), parts[-1])
 
