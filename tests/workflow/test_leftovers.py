@@ -1,9 +1,11 @@
 """`doctor` names what a fault left behind, and its advice works when it is followed to the letter."""
 
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -120,3 +122,41 @@ def test_a_journal_that_lost_its_write_ahead_log_catches_up_with_git(shop):
         "2",
         [],
     )
+
+
+def test_a_stale_write_ahead_log_does_not_follow_the_journal_into_its_successor(shop):
+    journal = started(shop).root / ".git/keep-coding/state.db"
+    with closing(sqlite3.connect(journal)) as holding_the_log_open:
+        holding_the_log_open.execute("SELECT 1 FROM events").fetchall()
+        shop.ok("decide", "Cents", "--rationale", "Floats lose them")
+        stale = Path(f"{journal}-wal").read_bytes()
+    shop.write({"shop/cart.py": GOOD_CART})
+    passes(shop)
+    Path(f"{journal}-wal").write_bytes(stale)
+    follow_advice(shop, complaints(shop)[0]["hint"])
+    shop.ok("adopt", "--yes")
+    assert (state(shop), complaints(shop)) == (("COMPLETED", 0), [])
+
+
+def test_damage_inside_a_value_of_the_index_changes_no_answer(shop):
+    before = shop.ok("impact", "shop/cart.py")
+    assert "check.py" in before["files"]
+    index = shop.root / ".git/keep-coding/index.db"
+    whole = index.read_bytes()
+    index.write_bytes(whole.replace(b"cart", b"card"))
+    assert index.read_bytes() != whole
+    assert shop.ok("impact", "shop/cart.py") == before
+
+
+def test_doctor_finds_a_damaged_page_of_memory_that_no_search_has_met_yet(shop):
+    shop.ok("memory", "remember", "Prices are in cents.")
+    memory = shop.root / ".git/keep-coding/memory.db"
+    with closing(sqlite3.connect(memory)) as connection:
+        [(page,)] = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = 'vectors_by_id'")
+    with memory.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xa5" * 4096)
+    shop.ok("memory", "search", "cents")
+    assert [(each["name"], "move it away" in each["hint"]) for each in complaints(shop)] == [("memory", True)]
+    memory.unlink()
+    shop.ok("memory", "remember", "Prices are in cents.")
