@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from keepcoding.domain import globs
+from keepcoding.system.build_folders import configured_in
 from keepcoding.system.files import LEFTOVER_SUFFIX
 from keepcoding.system.git import SUBMODULE_MODE, Repository
 from keepcoding.system.node_packages import link_packages
@@ -15,8 +16,6 @@ from keepcoding.system.snapshots import wrap_in_commit
 
 # Caches that would carry results over from the person's files.
 _NEVER_LINKED = ("**/__pycache__/**", "**/*.py[co]", "**/.*_cache/**", "**/.coverage*")
-# A build through a link would leave the other tree's binaries in the person's folder, looking up to date.
-_BUILD_FOLDER_MARKERS = ("CMakeCache.txt", ".rustc_info.json")
 _NO_SIDE_EFFECTS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.splitIndex=false")
 
 
@@ -42,7 +41,8 @@ def link_ignored(source: Path, target: Path, paths: Iterable[str]) -> None:
         original, link = source / path, target / path
         if globs.matches(path, _NEVER_LINKED) or os.path.lexists(link) or not original.exists():
             continue
-        if any((original / marker).exists() for marker in _BUILD_FOLDER_MARKERS if original.is_dir()):
+        # A build through a link would leave the other tree's binaries in the person's folder, looking up to date.
+        if configured_in(original):
             continue
         link.parent.mkdir(parents=True, exist_ok=True)
         if original.name == "node_modules":
