@@ -182,8 +182,12 @@ def no_project(location: Location, others: list[tuple[str, str, str]]) -> KeepCo
             "Switch to that branch; or bring the project here with `keep-coding follow`, if this branch was cut "
             "from it; or begin another with `keep-coding init`.",
         )
-    hint = "Describe the job: `keep-coding init --prompt FILE`, or pipe it to `keep-coding init`."
     if os.path.isdir(os.path.join(location.root, ".keep-coding", "projects")):
-        hint = "This clone holds checkpoints, which the operator continues with `keep-coding adopt`."
-        hint += " For a new job, run `keep-coding init`."
+        return PrerequisiteError(
+            "no-project",
+            "This branch has checkpoints, but no project under way.",
+            "`keep-coding verify` checks them, the operator continues unfinished work with `keep-coding adopt`, "
+            "and `keep-coding init` begins a new job.",
+        )
+    hint = "Describe the job: `keep-coding init --prompt FILE`, or pipe it to `keep-coding init`."
     return PrerequisiteError("no-project", "This repository has no Keep Coding project yet.", hint)
