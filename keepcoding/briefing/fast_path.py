@@ -13,11 +13,10 @@ def answer(argv: list[str]) -> int | None:
     command, *arguments = [word for word in argv if word not in ("--json", "--yes")]
     since = None
     if command == "poll":
-        if not (
-            arguments and arguments[-1].isascii() and arguments[-1].isdigit() and len(arguments[-1]) < 19
-        ):
+        sequence = arguments.pop() if arguments else ""
+        if not (sequence.isascii() and sequence.isdigit() and len(sequence) < 19):
             return None
-        since = int(arguments.pop())
+        since = int(sequence)
     directory = "."
     if len(arguments) > 1 and arguments[0] == "-C":
         directory, arguments = arguments[1], arguments[2:]
@@ -40,11 +39,9 @@ def _read(location: locations.Location, command: str, since: int | None, as_json
         return None
     try:
         connection.execute("BEGIN")  # one view for all the queries
-        project = (
-            reader.standing(connection, location)
-            if reader.revision(connection) == reader.SCHEMA_REVISION
-            else None
-        )
+        if reader.revision(connection) != reader.SCHEMA_REVISION:
+            return None
+        project = reader.standing(connection, location)
         if project is None or (project.checkpointing and not reader.checkpoint_is_live(location, project)):
             return None
         if command == "status":

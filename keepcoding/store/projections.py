@@ -9,7 +9,7 @@ from keepcoding.domain.fence import fences
 from keepcoding.domain.next_step import next_step
 from keepcoding.domain.overview import Overview
 from keepcoding.domain.plan import Budget
-from keepcoding.domain.records import Approval, Decision, Failure, Intent, Stopwatch
+from keepcoding.domain.records import Approval, Decision, Failure, Intent, PhaseState, Stopwatch
 from keepcoding.domain.status_report import status_report, status_text
 from keepcoding.store import tables
 from keepcoding.store.records import Records
@@ -26,11 +26,7 @@ def rewrite(records: Records, overview: Overview, sequence: int) -> None:
             "pattern": fence.pattern,
             "scope_pattern": fence.scope_pattern,
             "refusal": fence.refusal,
-            **(
-                _limits(fence.phase.spec.budget, fence.phase.stopwatch)
-                if fence.phase
-                else _limits(None, Stopwatch())
-            ),
+            **_limits_of(fence.phase),
         }
         for fence in fences(overview, step)
     ]
@@ -85,6 +81,10 @@ def _rewrite_sections(records: Records, overview: Overview, sequence: int, step:
         for position, section in enumerate(brief.compose(overview, recent, step))
     ]
     _replace(records, tables.sections, rows)
+
+
+def _limits_of(phase: PhaseState | None) -> dict[str, object]:
+    return _limits(phase.spec.budget, phase.stopwatch) if phase else _limits(None, Stopwatch())
 
 
 def _limits(budget: Budget | None, stopwatch: Stopwatch) -> dict[str, object]:

@@ -37,14 +37,11 @@ def upgrade(path: Path) -> None:
                 return
             if stored is not None:
                 _require_known(stored, config, path)
-                with closing(
-                    sqlite3.connect(path.with_name(f"{path.name}.before-{reader.SCHEMA_REVISION}"))
-                ) as backup:
+                with closing(sqlite3.connect(f"{path}.before-{reader.SCHEMA_REVISION}")) as backup:
                     connection.backup(backup)
             connection.execute("PRAGMA journal_mode = WAL")
-            with create_engine(
-                "sqlite://", creator=lambda: connection, poolclass=StaticPool
-            ).begin() as migrating:
+            engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
+            with engine.begin() as migrating:
                 migrating.exec_driver_sql("BEGIN IMMEDIATE")
                 config.attributes["connection"] = migrating
                 command.upgrade(config, reader.SCHEMA_REVISION)

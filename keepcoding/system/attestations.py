@@ -25,7 +25,8 @@ def record(repo: Repository, attestation: Attestation) -> None:
     with log_path(repo).open("a+b", buffering=0) as log:
         if log.seek(0, os.SEEK_END) and log.seek(-1, os.SEEK_END) and log.read(1) != b"\n":
             line = b"\n" + line  # a crash tore the last line
-        log.write(line)
+        while line:  # a full disk takes part of a write, and refuses only the next
+            line = line[log.write(line) :]
         os.fsync(log.fileno())
 
 

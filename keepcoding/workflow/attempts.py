@@ -52,16 +52,10 @@ def record_unlanded(project: OpenProject, intent: Intent, hearing: Hearing, atte
             if not attempt.dry_run:
                 opened = _open_for_mending(transaction, phase, hearing)
                 _apply_refusal(transaction, phase, hearing)
-        kind = (
-            "dry_run_finished"
-            if attempt.dry_run
-            else "checkpoint_refused"
-            if intent.phase_id
-            else "completion_refused"
-        )
+        refusal = "checkpoint_refused" if intent.phase_id else "completion_refused"
         refusing = [gate.name for gate in judgement.gates if gate.refuses]
         transaction.event(
-            kind,
+            "dry_run_finished" if attempt.dry_run else refusal,
             intent.phase_id,
             attempt=attempt.id,
             refusedBy=refusing,
@@ -146,11 +140,9 @@ def _diff(candidate: Candidate) -> str:
     ]
     diff = candidate.repo.patch(candidate.base_tree, candidate.tree, *paths) if paths else ""
     whole = len(paths) == len(candidate.changes) and len(diff) <= _MOST_DIFF_CHARACTERS
-    return mask_secrets(
-        diff
-        if whole
-        else diff[:_MOST_DIFF_CHARACTERS].rpartition("\n")[0] + "\n[the rest is too long to keep]\n"
-    )
+    if not whole:
+        diff = diff[:_MOST_DIFF_CHARACTERS].rpartition("\n")[0] + "\n[the rest is too long to keep]\n"
+    return mask_secrets(diff)
 
 
 def _shortened(run: CommandRun) -> CommandRun:
