@@ -7,7 +7,9 @@ from keepcoding.gates.suites.reports import NOT_BUILT, Result, Status, Unreadabl
 from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunner, Request
 
 _QUIET = ("-Q", "--quiet", "--progress")
-_TEST = re.compile(r"^ *\d+/(\d+) Test +#\d+: (.+?) \.{2,} *(?:\*\*\*)?(.+?) +[\d.]+ sec$", re.MULTILINE)
+_TEST = re.compile(
+    r"^ *\d+/(\d+) Test +#\d+: (.+?) \.{2,}+ *+(?:\*\*\*)?(.*?\S) ++[\d.]++ sec$", re.MULTILINE
+)
 _STATUSES: dict[str, Status] = {"Passed": "passed", "Skipped": "skipped", "Not Run (Disabled)": "skipped"}
 
 
