@@ -30,9 +30,10 @@ def read(text: str) -> dict[str, Any]:
 def update(text: str, name: str, settings: Mapping[str, Any]) -> str:
     """Set these keys of a server, which is added if it is not there."""
     wanted = read(text)
-    wanted.setdefault(TABLE, {}).setdefault(name, {}).update(settings)
+    is_new = name not in wanted.setdefault(TABLE, {})
+    wanted[TABLE].setdefault(name, {}).update(settings)
     appended = text + ("\n" if text else "") + tomlkit.dumps({TABLE: {name: dict(settings)}})
-    if _says(appended, wanted):
+    if is_new and _says(appended, wanted, text):
         return appended
     document = tomlkit.parse(text)
     with suppress(TOMLKitError):
@@ -41,18 +42,18 @@ def update(text: str, name: str, settings: Mapping[str, Any]) -> str:
             servers[name].update(settings)
         else:
             servers[name] = dict(settings)
-    return _checked(document.as_string(), wanted)
+    return _checked(document.as_string(), wanted, text)
 
 
 def remove(text: str, name: str) -> str:
     wanted = read(text)
     del wanted[TABLE][name]
-    if _says(cut := _without_tables_of(text, name), wanted):
+    if _says(cut := _without_tables_of(text, name), wanted, text):
         return cut
     document = tomlkit.parse(text)
     with suppress(TOMLKitError):
         document.get(TABLE, {}).pop(name)
-    return _checked(document.as_string(), wanted)
+    return _checked(document.as_string(), wanted, text)
 
 
 def _without_tables_of(text: str, name: str) -> str:
@@ -71,15 +72,24 @@ def _without_tables_of(text: str, name: str) -> str:
     return rest
 
 
-def _says(text: str, wanted: dict[str, Any]) -> bool:
-    """An empty table of servers says as much as none."""
+def _is_strict(text: str) -> bool:
     try:
-        return {TABLE: {}, **read(text)} == wanted
+        tomllib.loads(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _says(text: str, wanted: dict[str, Any], original: str) -> bool:
+    """tomlkit takes some things that a host does not, such as a table declared twice."""
+    parse = tomllib.loads if _is_strict(original) else read
+    try:
+        return {TABLE: {}, **parse(text)} == wanted  # an empty table of servers says as much as none
     except ValueError:
         return False
 
 
-def _checked(text: str, wanted: dict[str, Any]) -> str:
-    if not _says(text, wanted):
+def _checked(text: str, wanted: dict[str, Any], original: str) -> str:
+    if not _says(text, wanted, original):
         raise ValueError(f"its `{TABLE}` cannot be edited safely; write each as a [{TABLE}.NAME] table")
     return text

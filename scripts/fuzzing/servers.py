@@ -43,7 +43,8 @@ def memory_api(shop: Path) -> Iterator[Api]:
     """`memory serve` answers as its published schema says, and never with a 500."""
     with _serving(shop, "memory", "serve") as url:
         # A schema cannot say all that is refused, such as a validTo before its validFrom.
-        options = ("--checks", "all", "--exclude-checks", "positive_data_acceptance")
+        # Speed is for scripts/bench.
+        options = ("--checks", "all", "--exclude-checks", "positive_data_acceptance,max_response_time")
         yield Api(url, _client().get(f"{url}/openapi.json").json(), options)
 
 

@@ -58,6 +58,16 @@ def test_our_table_goes_with_its_subtables_and_the_comments_after_it_stay(repo):
     assert repo.read(".codex/config.toml") == f'model = "x"\n{later}'
 
 
+def test_a_server_that_is_there_is_completed_and_not_declared_again(repo):
+    tables = (
+        '[mcp_servers.keep_coding]\nenabled = true\n[tui]\na = 1\n[mcp_servers.other]\ncommand = "other"\n'
+    )
+    repo.write({".codex/config.toml": tables})
+    repo.ok("install", "codex")
+    ours = tomllib.loads(repo.read(".codex/config.toml"))["mcp_servers"]["keep_coding"]
+    assert (ours["enabled"], ours["args"]) == (True, ["mcp"])
+
+
 def test_no_key_moves_to_another_table(repo):
     repo.write({".codex/config.toml": 'mcp_servers.other.command = "other"\nmodel = "x"\n'})
     repo.ok("install", "codex")

@@ -75,6 +75,8 @@ def jsonc_edits(data: bytes) -> None:
 )
 def json_settings(data: bytes) -> None:
     """Installing twice is installing once, and uninstalling leaves the user's values."""
+    if b"\r" in data.replace(b"\r\n", b""):
+        return  # readers differ on whether that ends a comment
     _install_and_uninstall(JsonServer("mcpServers", _ENTRY), data, _json)
     _install_and_uninstall(_HOOKS, data, _json)
 

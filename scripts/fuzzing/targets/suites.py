@@ -130,17 +130,17 @@ def runner_reports(data: bytes) -> None:
 def suite_sources(data: bytes) -> None:
     """Making tests fail keeps them the same tests, and a file never differs from itself."""
     name, text = parts_of(data, 2)
-    with suppress(RecursionError):  # the pipeline words that, for an expression hundreds of levels deep
+    with suppress(RecursionError):  # the pipeline words that, for a file hundreds of levels deep
         assert sabotage.each_test_failing(name, text).names <= set(defined_tests(name, text))
         if name.endswith(".py"):
             python_edits.only_adds_tests(text, text)
             python_edits.patched_names(text)
             python_edits.effects_of(text)
+        if settings.is_mixed(name):
+            assert settings.with_old_test_part(name, text, text, ["test"]) is None or "nan" in text.lower()
+            settings.with_old_test_part(name, text, "", ["test"])
+            settings.with_old_test_part(name, "", text, ["test"])
     sabotage.failing_at_the_end(name, text)
-    if settings.is_mixed(name):
-        assert settings.with_old_test_part(name, text, text, ["test"]) is None or "nan" in text.lower()
-        settings.with_old_test_part(name, text, "", ["test"])
-        settings.with_old_test_part(name, "", text, ["test"])
 
 
 @target(
