@@ -1,6 +1,11 @@
 import pytest
 
-from keepcoding.domain.lock_files import lists_node_packages, missing_locks
+from keepcoding.domain.lock_files import (
+    is_lock_file,
+    lists_node_packages,
+    missing_locks,
+    missing_node_install,
+)
 from keepcoding.domain.plan import Phase
 from tests.projects import phase
 
@@ -23,3 +28,21 @@ def test_which_files_list_node_packages():
 def test_a_scope_that_names_a_manifest_needs_the_nearest_lock_file_too(scope, missing):
     found = missing_locks([Phase(**phase(allowedScope=scope))], {"package-lock.json", "web/yarn.lock"})
     assert [f"but not {missing}," in each for each in found] == [True] * bool(missing)
+
+
+def test_only_a_known_package_managers_lock_counts():
+    assert list(filter(is_lock_file, ["api/uv.lock", "editor.lock", "package.json"])) == ["api/uv.lock"]
+
+
+@pytest.mark.parametrize(
+    ("names", "command"),
+    [
+        ("package.json yarn.lock", "yarn install"),
+        ("package.json", None),
+        ("yarn.lock", None),
+        ("package.json yarn.lock node_modules", None),
+        ("package.json yarn.lock .pnp.cjs", None),
+    ],
+)
+def test_an_install_is_missing_where_packages_are_locked_and_not_there(names, command):
+    assert missing_node_install(names.split()) == command

@@ -152,6 +152,9 @@ class TestTheVerdict:
         assert self.of(repo, {"README.md": ""}) == ("skipped",)
         assert self.of(repo, standing=Standing(completing=True)) == ("skipped",)
 
+    def test_a_command_of_the_plans_with_no_report_passes_by_its_exit_code(self, repo):
+        assert self.of(repo, commandTemplate="ls {tests}") == ("passed", "impact-static")
+
     def test_a_pass_is_evidence(self, repo):
         assert self.of(repo, {**MENDED, "README.md": ""}) == ("passed", "impact-static")
         assert (len(self.trial.runs), "nothing more" in self.told) == (1, False)

@@ -102,6 +102,13 @@ class TestRunning:
         judgement = run_gates(trial(repo, completing=completing, meters=[Meter("project", "tokens", 2, 1)]))
         assert (judgement.passed, judgement.costs_attempt) == (passed, False)
 
+    def test_a_gate_is_timed_in_milliseconds(self, repo):
+        assert (
+            50
+            <= run_gates(trial(repo, "sh -c 'sleep 0.05; test -f a.txt'")).results["acceptance"].duration_ms
+            < 600_000
+        )
+
     def test_a_gate_that_cannot_check_ends_in_an_error(self, repo):
         judgement = run_gates(trial(repo, "./absent"))
         assert (outcomes(judgement)["acceptance"], type(judgement.error)) == ("error", PrerequisiteError)
