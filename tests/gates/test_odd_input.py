@@ -44,3 +44,8 @@ def test_a_reported_path_may_be_of_any_length(repo):
     repo.commit({"src/a.js": ""})
     files = TreeFiles(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
     assert Answer(repo.root, "", files).path_of("/w" * 100_000 + "/src/a.js") == "src/a.js"
+
+
+def test_a_rust_string_that_is_never_closed_hides_no_change():
+    old = "#[cfg(test)]\nmod tests {\n" + '{ r#"' * 20_000
+    assert with_old_test_part("lib.rs", old, f"{old} more", []).strip() == old

@@ -17,8 +17,9 @@ _PYTEST_SECTION = re.compile(r"^\[tool:pytest\].*\n?(?:(?!\[).*\n?)*", re.MULTIL
 _RUST_TEST = re.compile(
     r"#\[cfg\(test\)\]\s*(?:pub(?:\(\w+\))? +)?mod +\w+\s*[{;]|^#\[test\][^{]{0,2000}\{", re.MULTILINE
 )
+# What is never closed runs to the end, or each later opening would search for its end again.
 _RUST_TOKEN = re.compile(
-    r"""//.*|/\*(?s:.*?)\*/|r(#*)"(?s:.*?)"\1|"(?:[^"\\]|\\(?s:.))*"|'(?:[^'\\]|\\.)'|[{}]"""
+    r"""//.*|/\*(?s:.*?)(?:\*/|\Z)|r(#*)"(?s:.*?)(?:"\1|\Z)|"(?:[^"\\]|\\(?s:.))*+"?|'(?:[^'\\]|\\.)'|[{}]"""
 )
 
 
