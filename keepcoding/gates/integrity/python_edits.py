@@ -8,7 +8,8 @@ from collections import Counter
 from keepcoding.gates.suites.definitions import Function, parse_python
 
 _FAR_REACHING = re.compile(
-    r"\bpytest_plugins\b|^\s*global \w|\b(?:exec|eval|globals|vars|__import__)\(|__dict__|pluginmanager|\.session\b",
+    r"\bpytest_plugins\b|^[ \t]*global \w|\b(?:exec|eval|globals|vars|__import__)\("
+    r"|__dict__|pluginmanager|\.session\b",
     re.MULTILINE,
 )
 _ORDINARY_CALLS = (

@@ -167,3 +167,8 @@ def test_snapshots_are_declared_with_their_test_and_a_whole_command_never_is(rep
     assert edits.is_declared("web/__snapshots__/a.test.js.snap")
     assert not edits.is_declared("web/__snapshots__/b.test.js.snap")
     assert not edits_of(repo, {"a.snap": ("1", "2")}, rewritesTests=["**"]).rewrites("")
+
+
+def test_a_makefile_that_starts_a_test_program_builds_and_a_module_named_like_a_test_is_code(repo):
+    changes = {"Makefile": ("test: ; ./a.out", "test: ;"), "shop/test_cards.py": (None, "VISA = 4")}
+    assert roles(edits_of(repo, changes, ["make test"])) == {"Makefile": "build"}

@@ -112,7 +112,7 @@ def test_a_patched_name_is_traced_to_its_module():
 import os.path, unittest.case as case
 from unittest import TestCase as Base
 os.path.sep = case.skip = Base.run = local.rate = Base.read
-setattr(Base, name, 1); getattr(Base, name); setattr(); start(); Base.thread.start(); patch(Base).stop()
+setattr(Base, name, 1); getattr(os, name); setattr(); start(); Base.thread.start(); patch(Base).stop()
 """
     assert set(patched_names(code)) == {
         "os.path.sep",

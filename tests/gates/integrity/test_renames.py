@@ -103,7 +103,7 @@ def test_a_rename_excuses_no_change_of_what_a_test_expects(repo):
 
 def test_only_an_old_file_that_names_the_module_follows_it(repo):
     before = {**CART, "test_other.py": "def test_a(): ...", "tests/test_empty.py": ""}
-    after = {**renamed(CART, "90"), "test_other.py": "", "tests/test_new.py": "import basket"}
+    after = {**renamed(CART, "90"), "test_other.py": "", "tests/test_new.py": "import cart"}
     runs = runs_of(repo, before, after)
     edits = Edits(runs)
     assert [edit.path for edit in edits.all if edit.follows_a_rename] == ["test_cart.py"]

@@ -51,4 +51,6 @@ def test_only_a_failure_of_the_same_test_excuses_one(tree):
 def test_a_test_that_was_never_built_excuses_only_its_not_being_built(tree):
     unbuilt, failed = Result("", "a", "failed", NOT_BUILT), Result("", "a", "failed")
     at_start = AtStart(False, Report([unbuilt]))
-    assert [at_start.had_failed(now, tree({})) for now in (unbuilt, failed)] == [True, False]
+    files, other = tree({}), Result("a.c", "b", "failed", NOT_BUILT)
+    assert [at_start.had_failed(now, files) for now in (unbuilt, failed, other)] == [True, False, False]
+    assert AtStart(False, Report([failed])).had_failed(failed, files)

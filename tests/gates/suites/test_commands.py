@@ -212,7 +212,7 @@ def test_each_runners_spelling_of_a_new_test_is_known(tree):
         "python -m unittest test_top.A": None,
         "python -m unittest discover till": None,
         "make check test_top": "make check test_top",
-        "sh run test_top.py": None,
+        "./run test_top.py": None,
         "sh -c 'pytest' test_top.py tests/test_a.py": None,
         "mocha test_top.py": None,
         "test_top a": "test_top a",
