@@ -5,7 +5,7 @@ import _json
 
 class _Settings:
     strict = False
-    object_hook = object_pairs_hook = None
+    object_hook = object_pairs_hook = array_hook = None
     parse_float = parse_constant = float
     parse_int = int
 
@@ -17,7 +17,7 @@ def loads(text: str) -> object:
         value, end = _json.make_scanner(_Settings)(text, 0)  # type: ignore[arg-type]
         if end == len(text):
             return value
-    except (StopIteration, ValueError, SystemError):  # the last where `json` is not there to raise its own
+    except Exception:  # bad text, or a Python whose private scanner has changed: `json` copes with both
         pass
     import json
 

@@ -79,6 +79,17 @@ def help_problems(install: Install) -> list[str]:
     return [asked.stdout[-2000:]] if asked.returncode else []
 
 
+def hook_problems(install: Install) -> list[str]:
+    """Hooks fail open, so nothing else shows that they do not work on this Python."""
+    install.run("git", "init", "-q", "hooked")
+    payload = '{"session_id": "one", "prompt": "@keep coding Add discounts to the cart"}'
+    asking = (
+        'cd hooked && echo "$1" | keep-coding hook UserPromptSubmit; cat .git/keep-coding/hook-errors.log'
+    )
+    said = install.run("sh", "-c", asking, "sh", payload).stdout
+    return [] if "plan save" in said else [f"The hook began no project:\n{said}"]
+
+
 def completion_problems(install: Install) -> Iterator[str]:
     """Through the script that `--show-completion` prints, in a real bash."""
     typing = (
@@ -150,7 +161,7 @@ def main(pythons: list[str]) -> int:
     failed = False
     for python in pythons:
         version = subprocess.check_output([python, "--version"], text=True).strip()
-        checks = [tutorial_problems, help_problems, completion_problems, extra_problems]
+        checks = [tutorial_problems, help_problems, hook_problems, completion_problems, extra_problems]
         for name, install_into in _ways(python, source, tools, built).items():
             scratch = Path(tempfile.mkdtemp())
             install_into(scratch / "install")
