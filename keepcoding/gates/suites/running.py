@@ -104,11 +104,9 @@ def doubt_about(suite_run: SuiteRun) -> Finding | None:
 
 def named(results: Sequence[Result]) -> str:
     """Test names come from the repository, and a parameter in one may hold a secret."""
+    labels = list(dict.fromkeys(f"{each.id} ({each.remark})".removesuffix(" ()") for each in results))
     names = [
-        one_line(
-            clean_output(f"{result.id} ({result.remark})".removesuffix(" ()").encode(errors="replace")), 160
-        )
-        for result in results[:_MOST_TESTS_NAMED]
+        one_line(clean_output(each.encode(errors="replace")), 160) for each in labels[:_MOST_TESTS_NAMED]
     ]
-    more = len(results) - len(names)
+    more = len(labels) - len(names)
     return ", ".join(names) + (f" and {more:,} more" if more else "")
