@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 _CACHES = (".cache", ".vite", ".vite-temp")
+_GROUPS = (".bin", ".pnpm", "node_modules")  # an install adds to these, so each work tree needs its own
 
 
 def link_packages(original: Path, folder: Path, source: Path, target: Path) -> None:
@@ -12,7 +13,7 @@ def link_packages(original: Path, folder: Path, source: Path, target: Path) -> N
     folder.mkdir(exist_ok=True)
     for entry in original.iterdir():
         link, real = folder / entry.name, entry.resolve()
-        is_group = entry.name.startswith("@") or entry.name == ".bin"
+        is_group = entry.name.startswith("@") or entry.name in _GROUPS
         if is_group and entry.is_dir() and not (entry.is_symlink() or link.is_symlink()):
             link_packages(entry, link, source, target)
         elif os.path.lexists(link) or entry.name in _CACHES:

@@ -154,3 +154,14 @@ def test_a_replay_in_a_fresh_clone_names_the_install_that_it_lacks(installed, tm
     assert (result.code, "`npm ci`" in result.json["nextStep"]) == (1, True)
     clone.write({"node_modules/old/cli.js": "old"})
     assert clone.ok("verify", "--replay")["passed"]
+
+
+def test_what_pnpm_adds_in_a_worktree_stays_there(installed):
+    store = "node_modules/.pnpm"
+    installed.write({f"{store}/lock.yaml": "old", f"{store}/node_modules/old/index.js": "old"})
+    worktree = worktrees(planned(installed, side_by_side("aa"), side_by_side("bb")))["aa"]
+    added = [f"{store}/new@1.0.0/index.js", f"{store}/node_modules/new/index.js"]
+    worktree.write(dict.fromkeys([f"{store}/lock.yaml", *added], "new"))
+    assert worktree.read(f"{store}/node_modules/old/index.js") == "old"
+    assert installed.read(f"{store}/lock.yaml") == "old"
+    assert [path for path in added if (installed.root / path).exists()] == []
