@@ -1,6 +1,7 @@
 """Invalidate an assumption: open a correction, reopen what rested on it, and widen the radius with a reason."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -19,7 +20,7 @@ from keepcoding.system.secrets import mask_secrets
 from keepcoding.system.snapshots import snapshot
 from keepcoding.workflow.assumptions import LEASE_WAIT_SECONDS, already_closed, find
 from keepcoding.workflow.choosing import current_phase
-from keepcoding.workflow.links import is_code, resolve_links, work_tree_of
+from keepcoding.workflow.links import is_code, names_code, resolve_links, work_tree_of
 from keepcoding.workflow.projects import OpenProject
 from keepcoding.workflow.radius import radius_of
 
@@ -50,8 +51,11 @@ def invalidate(project: OpenProject, assumption_id: str, cause: str, most_hops: 
             return sorted(so_far | _committed_under(project, assumption))
 
         place = work_tree_of(project, phases.get(wrong.phase_id or ""))
-        with api.open_graph(place, progress=project.report) as graph:
-            members = radius_of(graph, wrong, ledger, changed_under, most_hops)
+        with ThreadPoolExecutor(1) as beside:
+            if wrong.phase_id and names_code(wrong.links):
+                beside.submit(edits, wrong.phase_id)  # Git takes the snapshot while we walk the graph
+            with api.open_graph(place, progress=project.report) as graph:
+                members = radius_of(graph, wrong, ledger, changed_under, most_hops)
         correction = Correction(
             id=new_id("cor"),
             assumption_id=wrong.id,
