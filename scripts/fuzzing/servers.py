@@ -43,8 +43,7 @@ def memory_api(shop: Path) -> Iterator[Api]:
     """`memory serve` answers as its published schema says, and never with a 500."""
     with _serving(shop, "memory", "serve") as url:
         # A schema cannot say all that is refused, such as a validTo before its validFrom.
-        # Speed is for scripts/bench.
-        options = ("--checks", "all", "--exclude-checks", "positive_data_acceptance,max_response_time")
+        options = ("--checks", "all", "--exclude-checks", "positive_data_acceptance")
         yield Api(url, _client().get(f"{url}/openapi.json").json(), options)
 
 
@@ -95,7 +94,8 @@ def fuzz(name: str, folder: Path, seconds: float) -> int:
         command = [str(_PROGRAMS / "schemathesis"), "run", "openapi.json", "--url", api.url, *api.options]
         examples = math.ceil(seconds * _REQUESTS_A_SECOND / len(api.schema["paths"]))
         command += ["--max-examples", str(examples), "--suppress-health-check", "too_slow"]
-        command += ["--max-redirects", "0", "--request-timeout", "120", "--no-color"]
+        command += ["--max-redirects", "0", "--no-color"]
+        command += ["--request-timeout", "120", "--max-response-time", "120"]  # speed is for scripts/bench
         command += [word for pair in api.headers.items() for word in ("--header", ": ".join(pair))]
         environment = {**os.environ, "no_proxy": "*"}
         finished = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)

@@ -1,7 +1,11 @@
 """Sources and output that are far from the usual, as the fuzzer makes them."""
 
+import pytest
+
+from keepcoding.domain.errors import RefusedError
 from keepcoding.gates.integrity.settings import with_old_test_part
 from keepcoding.gates.suites.runners.cargo import CargoTest
+from keepcoding.gates.suites.runners.ctest import CTest
 from keepcoding.gates.suites.runners.go import GoTest
 from keepcoding.gates.suites.runners.interface import Answer
 from keepcoding.gates.suites.tree_files import TreeFiles
@@ -49,3 +53,14 @@ def test_a_reported_path_may_be_of_any_length(repo):
 def test_a_rust_string_that_is_never_closed_hides_no_change():
     old = "#[cfg(test)]\nmod tests {\n" + '{ r#"' * 20_000
     assert with_old_test_part("lib.rs", old, f"{old} more", []).strip() == old
+
+
+def test_settings_with_a_very_deep_key_are_refused_unread():
+    with pytest.raises(RefusedError, match="more than 50 levels deep"):
+        with_old_test_part("pyproject.toml", "", f"[tool.pytest{'.a' * 20_000}]", [])
+
+
+def test_a_long_line_that_only_begins_like_ctests_is_passed_over(repo):
+    start = "1/1 Test #1: cart ....***Failed"
+    output = f"{start}{' ' * 20_000}\n{start}{' ... 0.01' * 5000}\n{start}  0.01 sec\n"
+    assert results(CTest(), repo, output) == [("", "failed")]

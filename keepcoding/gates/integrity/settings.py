@@ -6,7 +6,9 @@ import tomllib
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from keepcoding.domain.errors import RefusedError
 from keepcoding.gates.suites.scripts import package_of
+from keepcoding.system.document_limits import PastLimitError, check_toml
 
 _TOML_KEYS = {
     "pyproject.toml": ("tool.pytest", "tool.tox", "project.entry-points.pytest11"),
@@ -71,7 +73,11 @@ def _at(document: Any, key: Sequence[str]) -> Any:
 
 def _toml(text: str) -> dict[str, Any]:
     try:
+        check_toml(text)
         return tomllib.loads(text)
+    except PastLimitError as error:
+        message = f"A TOML file of this change is past a limit: {error}."
+        raise RefusedError("too-large", message, "Shorten or flatten it, and try again.") from None
     except (tomllib.TOMLDecodeError, RecursionError):
         return {}
 
