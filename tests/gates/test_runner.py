@@ -231,10 +231,14 @@ class TestEnvironment:
 
     def test_the_projects_bytecode_is_forgotten_before_and_after(self, repo, tmp_path, monkeypatch):
         monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "new/cache"))
-        prefix = run(repo, "sh -c 'echo $PYTHONPYCACHEPREFIX'", parse_stdout=True).raw_stdout.decode().strip()
-        stale = script(Path(f"{prefix}{repo.root}/cart.pyc"), "")
-        assert run(repo, f"sh -c 'test ! -e {stale} && mkdir -p {stale.parent} && touch {stale}'").succeeded
-        assert (stale.exists(), stale.is_relative_to(tmp_path / "new/cache")) == (False, True)
+        assert run(repo, "true").succeeded
+        (shared,) = (tmp_path / "new/cache").iterdir()
+        stale = script(Path(f"{shared}/bytecode{repo.root}/cart.pyc"), "")
+        script(
+            repo.root / "check",
+            "d=$PYTHONPYCACHEPREFIX$PWD; test ! -e $d/cart.pyc && mkdir -p $d && touch $d/cart.pyc",
+        )
+        assert (run(repo, "./check").succeeded, stale.exists()) == (True, False)
 
     def test_a_closed_list_gives_a_throwaway_home(self, repo, isolated_home):
         set_policy(repo, allowedEnvironment=["CI"])
@@ -349,7 +353,7 @@ class TestAttestations:
     def test_it_holds_no_secret_and_no_home(self, repo, isolated_home):
         program = script(isolated_home / "bin/make", "exit 0")
         carried = json.dumps(run(repo, f"{program} {TOKEN}").attestation) + json.dumps(attested(repo))
-        assert "~/bin/make" in carried
+        assert attested(repo)[-1]["executablePath"] == "~/bin/make"
         assert TOKEN not in carried
         assert str(isolated_home) not in carried
 
