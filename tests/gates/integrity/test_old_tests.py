@@ -230,3 +230,27 @@ def test_reported_tests_that_need_the_new_makefile_must_be_able_to_fail_too(repo
     after = {"Makefile": makefile.format("new.in"), "old.in": None, "new.in": share}
     trial = trial_of(repo, {**before, "Makefile": makefile.format("old.in")}, after, ["make test"])
     assert places(integrity_of(trial)) == [(code, "Makefile") for code in expected]
+
+
+def test_an_edited_test_is_not_excused_by_needing_the_work_tree(repo):
+    needs_it = "import os; assert os.path.isdir('.git')"
+    before = {**CART, "test_clone.py": unittests(clone=needs_it)}
+    after = {"test_cart.py": unittests(loads=PASSES, tenth=needs_it)}
+    findings = integrity_of(trial_of(repo, before, after, [f"{UNITTEST} test_clone"]))
+    assert places(findings) == [("tests-changed", "test_cart.py")]
+
+
+def test_old_tests_that_leave_no_report_behind_a_linter_have_not_passed(repo):
+    before = {**CART, "ci.sh": f"grep TIDY test_cart.py && {UNITTEST}"}
+    before["test_cart.py"] += "__import__('os')._exit(1)\n"
+    findings = integrity_of(trial_of(repo, before, {**MENDED, **TIDIED}, ["sh ci.sh"]))
+    assert places(findings) == [("tests-changed", "test_cart.py")]
+
+
+@needs_make
+def test_a_new_makefile_brings_no_new_runner_settings_with_it(repo):
+    before = {"Makefile": "test: ; python -S check.py\n", "check.py": "import share, conftest\n"}
+    after = {"Makefile": "test: ; PYTHONPATH=lib python -S check.py\n", "lib/share.py": "", "conftest.py": ""}
+    assert places(integrity_of(trial_of(repo, before, after, ["make test"]))) == [
+        ("runner-changed", "Makefile")
+    ]
