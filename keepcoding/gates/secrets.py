@@ -79,11 +79,12 @@ def added_secrets(
 
 def _secrets_in(path: str, content: bytes) -> list[Secret]:
     text = decode(content)
-    secrets = find_secrets(text)
-    if is_lock_file(path) or "\0" in text[:8000]:
-        # A package called `token`, or compressed bytes, look like anything.
-        return [each for each in secrets if each.rule != "assignment" and not each.rule.startswith("generic")]
-    return secrets
+    unreliable: tuple[str, ...] = ()
+    if "\0" in text[:8000]:  # compressed bytes look like anything
+        unreliable = ("assignment", "generic")
+    elif is_lock_file(path):  # a package may be called `token`
+        unreliable = ("assignment",)
+    return [secret for secret in find_secrets(text) if not secret.rule.startswith(unreliable)]
 
 
 def _text_of(trial: Trial, entries: list[Entry]) -> str:

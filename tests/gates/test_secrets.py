@@ -173,6 +173,12 @@ class TestTheVerdict:
         assert gate.check(trial_of(repo, {}, {name: text})).findings == []
         assert places(gate.check(trial_of(repo, {}, {name: text + self.LEAK})).findings) == [("secret", name)]
 
+    def test_the_password_in_a_registrys_address_counts_in_a_lock_file(self, repo):
+        public = '"git+ssh://git@example.org/a/b.git#8f4b7f84864484a7bf318f4b7f84864484a7bf31"\n'
+        private = f'"https://deploy:{RANDOM}@registry.corp.net/a/-/a-1.0.0.tgz"\n'
+        after = {"yarn.lock": public, "package-lock.json": private, "data.bin": f"a\0\n{private}"}
+        assert places(gate.check(trial_of(repo, {}, after)).findings) == [("secret", "package-lock.json")]
+
     def test_a_secret_beside_a_file_that_is_too_large_still_costs_an_attempt(self, repo, monkeypatch):
         monkeypatch.setattr(gate, "MOST_FILE_BYTES", 100)
         trial = trial_of(repo, {"a": self.LEAK + "x" * 100}, {"a": self.LEAK, "b": "x" * 101})
