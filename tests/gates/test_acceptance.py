@@ -5,6 +5,7 @@ import pytest
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.acceptance import check, failure_of
 from keepcoding.gates.interface import Standing
+from tests.running import set_policy
 from tests.trials import BROKEN, CART, MENDED, NEEDS_THE_FIX, UNITTEST, trial_of, unittests
 
 TIDIED = {"cart.py": BROKEN["cart.py"] + "# tidied\n"}
@@ -78,6 +79,12 @@ class TestAFailureFromBeforeTheProject:
         before = {**BROKEN, "test_cart.py": unittests(tenth=NEEDS_THE_FIX, none="assert discount(0) == 0")}
         after = {"cart.py": "def discount(total):\n    return 1\n"}
         assert self.codes(repo, before, after, completing=True) == ["command-failed"]
+
+    def test_excuses_no_command_that_was_stopped(self, repo):
+        set_policy(repo, maxOutputBytes=20_000)
+        floods = "import atexit\natexit.register(print, 'x' * 200_000)\n"
+        after = {"cart.py": BROKEN["cart.py"] + floods}
+        assert self.codes(repo, CART, after, completing=True) == ["command-output-limit"]
 
     def test_needs_a_report_that_names_it(self, repo):
         assert self.codes(repo, CART, TIDIED, "test -f tax.py", completing=True) == ["command-failed"]

@@ -239,6 +239,18 @@ class TestTheVerdict:
         found = self.of(repo, before=trials.CART, commandTemplate="pytest {tests}")
         assert list(found[2:]) == (codes or ["command-failed"])
 
+    def test_a_floor_on_coverage_that_was_missed_at_the_start_too_is_a_warning(
+        self, repo, tmp_path, monkeypatch
+    ):
+        report = """echo '<testsuite><testcase classname="test_cart" name="test_it"/></testsuite>'"""
+        body = f'for word; do case $word in --junit*=*) {report} > "${{word#*=}}";; esac; done; exit 1'
+        put_on_path(monkeypatch, tmp_path / "tools", "pytest", body)
+        assert self.of(repo, commandTemplate="pytest {tests}") == (
+            "passed",
+            "impact-static",
+            "already-failing",
+        )
+
     def test_a_command_that_hung_at_the_start_too_is_still_a_failure(self, repo):
         set_policy(repo, maxTimeoutMs=50)
         assert self.of(repo, commandTemplate="sh -c 'sleep 20' {tests}")[-1] == "command-timeout"

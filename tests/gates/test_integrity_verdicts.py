@@ -43,7 +43,8 @@ def test_a_doubt_that_the_operator_may_waive_costs_no_attempt(repo, completing, 
 
 
 def test_a_run_that_hid_its_tests_costs_one_and_needs_no_further_run(repo):
-    assert believed(repo, {"cart.py": "import os\nos._exit(0)\n"}) == ("failed", True, False)
+    after = {"cart.py": "import os\nos._exit(0)\n", "test_cart.py": unittests(loads=PASSES)}
+    assert believed(repo, after) == ("failed", True, False)
 
 
 def test_an_ordinary_change_needs_no_further_run(repo):
