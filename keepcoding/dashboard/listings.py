@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from keepcoding.dashboard.visit import Json
-from keepcoding.domain.lock_files import is_lock_file
+from keepcoding.domain.lock_files import locks_dependencies
 
 MOST_LINES = 600
 MOST_DIFF_LINES = 3000
@@ -57,7 +57,7 @@ def diff_listing(diff: str) -> Json:
         if line.startswith("diff --git ") or not files:
             path = _path_in(line)
             files.append(
-                {"path": path, "isLockFile": is_lock_file(path), "added": 0, "removed": 0, "lines": []}
+                {"path": path, "isLockFile": locks_dependencies(path), "added": 0, "removed": 0, "lines": []}
             )
             in_hunk = False
             continue
@@ -81,7 +81,7 @@ def diff_listing(diff: str) -> Json:
 def _lock_files_last(diff: str) -> str:
     """A new dependency can add more lines than are shown, and would hide the code behind it."""
     parts = re.split(r"^(?=diff --git )", diff.removesuffix("\n") + "\n", flags=re.MULTILINE)
-    return "".join(sorted(parts, key=lambda part: is_lock_file(_path_in(part.partition("\n")[0]))))
+    return "".join(sorted(parts, key=lambda part: locks_dependencies(_path_in(part.partition("\n")[0]))))
 
 
 def _path_in(header: str) -> str:

@@ -21,7 +21,7 @@ _NODE_INSTALLS = {
 }
 
 
-def is_lock_file(path: str) -> bool:
+def locks_dependencies(path: str) -> bool:
     return any(posixpath.basename(path) in locks for locks in _LOCKS.values())
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from keepcoding.domain.lock_files import (
-    is_lock_file,
     lists_node_packages,
+    locks_dependencies,
     missing_locks,
     missing_node_install,
 )
@@ -31,7 +31,7 @@ def test_a_scope_that_names_a_manifest_needs_the_nearest_lock_file_too(scope, mi
 
 
 def test_only_a_known_package_managers_lock_counts():
-    assert list(filter(is_lock_file, ["api/uv.lock", "editor.lock", "package.json"])) == ["api/uv.lock"]
+    assert list(filter(locks_dependencies, ["api/uv.lock", "editor.lock", "package.json"])) == ["api/uv.lock"]
 
 
 @pytest.mark.parametrize(
