@@ -254,3 +254,12 @@ def test_a_new_makefile_brings_no_new_runner_settings_with_it(repo):
     assert places(integrity_of(trial_of(repo, before, after, ["make test"]))) == [
         ("runner-changed", "Makefile")
     ]
+
+
+@needs_make
+def test_one_command_that_does_not_build_does_not_excuse_another_that_fails(repo):
+    makefile = "test: ; {0}python -S check.py\nsmoke: ; python -S{1} smoke.py\n"
+    before = {"Makefile": makefile.format("", ""), "check.py": "import share\n", "smoke.py": "assert False\n"}
+    after = {"Makefile": makefile.format("PYTHONPATH=lib ", " -O"), "lib/share.py": ""}
+    findings = integrity_of(trial_of(repo, before, after, ["make test", "make smoke"]))
+    assert places(findings) == [("runner-changed", "Makefile")]

@@ -255,7 +255,7 @@ def test_go_tests_are_traced_through_their_own_module(read):
         ("api/a_test.go", "failed"),  # its binary never got to the end
     ]
     assert read("go", {}, output="FAIL\tshop/none [setup failed]") == [Result("shop/none", "", "failed")]
-    assert read("go", {}, output="PASS") is None
+    assert read("go", {}, output="5\nPASS") is None
 
 
 def test_cargo_names_doctests_without_their_line_and_refuses_what_was_cut(read):
