@@ -80,7 +80,7 @@ def read_report_file(path: Path) -> bytes | None:
     if not stat.S_ISREG(facts.st_mode):
         raise UnreadableReportError("is not a plain file")
     if facts.st_size > MOST_REPORT_BYTES:
-        raise UnreadableReportError(f"is larger than the limit of {MOST_REPORT_BYTES >> 20} MB")
+        raise UnreadableReportError(f"is larger than the limit of {MOST_REPORT_BYTES >> 20} MiB")
     return path.read_bytes()
 
 

@@ -12,7 +12,7 @@ from keepcoding.gates.suites.detection import likely_commands
 from keepcoding.gates.suites.runners.interface import KnownRunner
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.semantic.paths import is_test_file
+from keepcoding.semantic.paths import folders_above, is_test_file
 
 _MOST_FILES_NAMED = 200  # beyond this a command line grows too long, and saves little
 _SAMPLES = re.compile(r"(^|/)_*(fixtures?|testdata|node_modules|templates?)_*/")
@@ -36,7 +36,19 @@ class Selection:
     def left_out(self, tests: Iterable[str]) -> list[str]:
         """A file that only looks like a test, such as a sample among fixtures, is nobody's to run."""
         wanted = (test for test in tests if not _SAMPLES.search(test))
-        return [test for test in wanted if not any(command.covers(test) for command in self._acceptance)]
+        reaches = [(command, self._passed_by(command.launch)) for command in self._acceptance]
+        return [
+            test
+            for test in wanted
+            if not any(
+                command.covers(test) and closed.isdisjoint(folders_above(test)) for command, closed in reaches
+            )
+        ]
+
+    def _passed_by(self, launch: Launch | None) -> set[str]:
+        if launch is None or launch.folder:
+            return set()
+        return set(launch.runner.folders_passed_by(launch.arguments, self._files))
 
     def for_tests(self, tests: Iterable[str]) -> tuple[list[str], list[str]]:
         """The commands, and the test files for which there is none."""
@@ -97,6 +109,8 @@ class Selection:
             return False
         paths = (path for path in self._files.entries if path.endswith(launch.runner.suffixes))
         tests = list(filter(is_test_file, paths))
+        if launch.runner.name == "cargo test" and self._passed_by(launch):
+            return False  # its tests are inside the sources, so no file's name tells
         return not self.left_out(tests) if tests else not launch.targets
 
 

@@ -48,7 +48,7 @@ def huge(path):
             lambda path: path.write_text('<?xml version="1.0" encoding="x"?>'),
             "malformed",
         ),
-        ("pytest", "junit.xml", huge, "limit of 64 MB"),
+        ("pytest", "junit.xml", huge, "limit of 64 MiB"),
         ("pytest", "junit.xml", os.mkfifo, "not a plain file"),
         ("jest", "report.json", lambda path: None, "left no report"),
         ("jest", "report.json", lambda path: path.write_text('{"testResults": [{}]}'), "malformed"),

@@ -1,3 +1,5 @@
+import pytest
+
 from keepcoding.gates.suites.selection import Selection
 from tests.trials import runs_of
 
@@ -62,6 +64,37 @@ def test_a_runner_that_acceptance_runs_whole_is_not_run_again(repo):
         True,
         True,
     ]
+
+
+@pytest.mark.parametrize(
+    ("command", "missed"),
+    [
+        ("python -m unittest", ["tests/deep/test_b.py", "tests/deep/er/test_c.py", "plain/test_d.py"]),
+        ("python -m unittest discover -s tests/deep", [A, "plain/test_d.py"]),
+        ("python -m unittest plain/test_d.py", [A, "tests/deep/test_b.py", "tests/deep/er/test_c.py"]),
+    ],
+)
+def test_unittests_discovery_enters_only_packages(repo, command, missed):
+    tests = [A, "tests/deep/test_b.py", "tests/deep/er/test_c.py", "plain/test_d.py"]
+    files = dict.fromkeys([*tests, "tests/__init__.py", "tests/deep/er/__init__.py"], "import unittest")
+    assert selection_of(repo, [command], files)[0].left_out(tests) == missed
+
+
+@pytest.mark.parametrize(
+    ("manifest", "command", "more"),
+    [
+        ("[package]\n[workspace]\n", "cargo test", ["cargo test --workspace"]),
+        ("[workspace]\ndefault-members = []\n", "cargo test", ["cargo test --workspace"]),
+        ("[package]\n[workspace]\n", "cargo test --all", []),
+        ("[workspace]\n", "cargo test", []),
+        ("[package]\n", "cargo test", []),
+    ],
+)
+def test_cargo_tests_a_member_only_where_the_root_has_no_default(repo, manifest, command, more):
+    files = {"Cargo.toml": manifest, "tax/Cargo.toml": "[package]\n", "tax/src/lib.rs": "#[test] fn a() {}"}
+    selection, _ = selection_of(repo, [command], files)
+    assert selection.for_tests(["tax/src/lib.rs"]) == (more, [])
+    assert selection.for_everything() == more
 
 
 def test_a_project_may_have_no_command_at_all(repo):

@@ -64,6 +64,14 @@ class CargoTest(KnownRunner):
         parsed = self.parse(arguments)
         return test.endswith(".rs") and not parsed.targets and not parsed.has(self.narrowing)
 
+    def folders_passed_by(self, arguments: list[str], files: TreeFiles) -> list[str]:
+        """By default Cargo tests a workspace's root package, or its `default-members`, and no other."""
+        manifest = files.text("Cargo.toml")
+        has_a_default = "[workspace" in manifest and re.search(r"\[package\]|default-members", manifest)
+        if not has_a_default or self.parse(arguments).has(("--workspace", "--all")):
+            return []
+        return [path.removesuffix("/Cargo.toml") for path in files.entries if path.endswith("/Cargo.toml")]
+
 
 def _results(root: str | None, text: str, files: TreeFiles) -> list[Result]:
     if " bytes of output left out]" in text:

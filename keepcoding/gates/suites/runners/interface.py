@@ -107,6 +107,10 @@ class KnownRunner(ABC):
             return False
         return not parsed.targets or any(is_within(test, target) for target in parsed.targets)
 
+    def folders_passed_by(self, arguments: list[str], files: TreeFiles) -> list[str]:
+        """Those that the arguments seem to cover, but that the runner does not enter."""
+        return []
+
     def parse(self, arguments: list[str]) -> Arguments:
         parsed = Arguments([], [])
         words = iter(arguments)

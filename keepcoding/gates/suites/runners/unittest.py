@@ -4,7 +4,7 @@ import os
 import posixpath
 
 from keepcoding.gates.suites.reports import Result, read_report_file, results_from_json
-from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunner, Request
+from keepcoding.gates.suites.runners.interface import Answer, Arguments, Asking, KnownRunner, Request
 from keepcoding.gates.suites.tree_files import TreeFiles
 
 _REPORT = "unittest.json"
@@ -49,8 +49,20 @@ class Unittest(KnownRunner):
         if parsed.targets and parsed.targets[0] != "discover":
             names = (test, test.removesuffix(".py").replace("/", "."))
             return any(posixpath.normpath(target) in names for target in parsed.targets)
-        folders = parsed.values("-s", "--start-directory") or parsed.targets[1:2] or ["."]
-        return posixpath.normpath(folders[0]) == "." or test.startswith(f"{posixpath.normpath(folders[0])}/")
+        return test.startswith(_start_of_discovery(parsed))
+
+    def folders_passed_by(self, arguments: list[str], files: TreeFiles) -> list[str]:
+        parsed = self.parse(arguments)
+        if parsed.targets and parsed.targets[0] != "discover":
+            return []
+        below = (each for each in files.folders if each and each.startswith(_start_of_discovery(parsed)))
+        return [folder for folder in below if not files.holds(f"{folder}/__init__.py")]
+
+
+def _start_of_discovery(parsed: Arguments) -> str:
+    """With a slash at its end; empty for the root."""
+    folder = (parsed.values("-s", "--start-directory") or parsed.targets[1:2] or ["."])[0]
+    return f"{posixpath.normpath(folder)}/".removeprefix("./")
 
 
 def _file(place: str, answer: Answer) -> str:
