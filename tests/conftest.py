@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -13,6 +14,12 @@ settings.load_profile("seeded")
 # Compiled rules, models and toolchains are slow to fetch, so they outlive each test's throw-away home.
 for name, folder in {"XDG_CACHE_HOME": ".cache", "CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup"}.items():
     os.environ.setdefault(name, str(Path.home() / folder))
+
+
+def pytest_collection_finish():
+    """Commands run in this process, and would walk through all that it has imported again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
 
 
 @pytest.fixture(autouse=True)
