@@ -39,6 +39,9 @@ def page(browser):
 @pytest.fixture
 def url(own_copy, page):
     with served(own_copy) as address:
+        # The end of the first audit redraws the page, which would come in the midst of a test's own steps.
+        while not page.request.get(f"{address}/live.json").json()["version"].endswith(":True"):
+            page.wait_for_timeout(50)
         yield address
         page.goto("about:blank")  # so that it polls no server that has gone
 
