@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 from keepcoding.hooks import json_reading
+from tests.support import CHECKOUT
 
 
 def test_a_python_whose_scanner_asks_for_other_settings_still_reads(monkeypatch):
@@ -11,4 +12,6 @@ def test_a_python_whose_scanner_asks_for_other_settings_still_reads(monkeypatch)
 
 def test_this_python_needs_no_such_detour():
     program = "import sys; from keepcoding.hooks.json_reading import loads; loads('[1]'); print('json' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "False\n"
+    assert (
+        subprocess.check_output([sys.executable, "-S", "-c", program], cwd=CHECKOUT, text=True) == "False\n"
+    )
