@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.errors import OperationalError, RefusedError
 from keepcoding.domain.text import decode
 from keepcoding.integrations.editing import edited, unusable
 from keepcoding.integrations.hosts import HOSTS, Host, Placement, Setup, resolve
@@ -162,4 +162,5 @@ class Installer:
             if not folder.is_dir():
                 raise unusable(change.name, f"{folder} is not a folder")
             if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
-                raise unusable(change.name, "it is read-only")
+                message = f"{change.name} cannot be written from here. No file was changed."
+                raise OperationalError("system-error", message, "Make it writable, then try again.")

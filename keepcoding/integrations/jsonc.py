@@ -9,9 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from keepcoding.system.document_limits import JSON_COMMENT
+
 Path = Sequence[str | int]
 
-_TOKEN = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|("(?:[^"\\]|\\.)*+"|[{}\[\],:]|[^\s{}\[\],:/"]+)', re.DOTALL)
+_TOKEN = re.compile(JSON_COMMENT + r'|("(?:[^"\\]|\\.)*+"|[{}\[\],:]|[^\s{}\[\],:/"]+)', re.DOTALL)
 
 
 @dataclass

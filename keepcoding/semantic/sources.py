@@ -44,10 +44,8 @@ class Sources:
         return contents
 
     def sizes(self, ids: Sequence[str]) -> dict[str, int]:
-        stored = [each for each in ids if each not in self.on_disk and not each.startswith(_OPAQUE)]
-        asked = "".join(f"{each}\n" for each in stored).encode()
-        rows = self.repo.text("cat-file", "--batch-check", stdin=asked).splitlines() if stored else []
-        sizes = {row.split()[0]: int(row.split()[-1]) for row in rows if not row.endswith("missing")}
+        stored = (each for each in ids if each not in self.on_disk and not each.startswith(_OPAQUE))
+        sizes = self.repo.sizes(stored)
         for each in (each for each in ids if each in self.on_disk):
             path = self.repo.root / self.on_disk[each]
             sizes[each] = os.path.getsize(path) if os.path.isfile(path) else 0

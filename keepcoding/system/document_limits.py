@@ -14,7 +14,7 @@ _TOO_MANY_DIGITS = f"it has a number of more than {MOST_DIGITS:,} digits"
 
 # The closing marks are optional, or each of many unclosed openings would be followed to the end.
 QUOTED = r'"(?:[^"\\\n]++|\\.)*+"?'
-JSON_COMMENT = r"//[^\n]*+|/\*.*?(?:\*/|\Z)"
+JSON_COMMENT = r"//[^\r\n]*+|/\*.*?(?:\*/|\Z)"
 _JSON_PROSE = re.compile(f"{QUOTED}|{JSON_COMMENT}", re.DOTALL)
 _TOML_PROSE = re.compile(
     r'"""(?:"{0,2}+(?:[^"\\]++|\\.))*+"*' + rf"|'''.*?(?:'{{3,5}}|\Z)|{QUOTED}|'[^'\n]*+'?|#[^\n]*+",

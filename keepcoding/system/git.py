@@ -193,9 +193,10 @@ class Repository:
         return contents
 
     def sizes(self, oids: Iterable[str]) -> dict[str, int]:
+        """In bytes. Missing objects are left out."""
         asked = "".join(f"{oid}\n" for oid in oids).encode()
         answers = self.text("cat-file", "--batch-check", stdin=asked).splitlines() if asked else []
-        return {words[0]: int(words[2]) for words in map(str.split, answers)}
+        return {oid: int(size) for oid, *_, size in map(str.split, answers) if size.isdigit()}
 
     def stream_blobs(self, sizes: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:
         """Like `blobs`, in batches that bound the memory."""

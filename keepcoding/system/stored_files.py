@@ -19,7 +19,7 @@ class StoredFiles(Mapping[str, bytes]):
         self._repo = repo
         self._oids = oids
         self._hashes: dict[str, str] = {}
-        known = _sizes(repo, set(oids.values()))
+        known = repo.sizes(set(oids.values()))
         sizes = {path: known[oid] for path, oid in oids.items() if oid in known}
         self.lost = [path for path in oids if path not in sizes]
         self.too_large = [path for path, size in sizes.items() if size > most_bytes]
@@ -50,9 +50,3 @@ class StoredFiles(Mapping[str, bytes]):
         if path in self and path not in self._hashes:
             self._hashes[path] = hashlib.sha256(self[path]).hexdigest()
         return self._hashes.get(path)
-
-
-def _sizes(repo: Repository, oids: set[str]) -> dict[str, int]:
-    asked = "".join(f"{oid}\n" for oid in oids).encode()
-    answers = repo.text("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=asked) if oids else ""
-    return {oid: int(size) for oid, size in map(str.split, answers.splitlines()) if size.isdigit()}

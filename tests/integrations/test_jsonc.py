@@ -41,6 +41,7 @@ def test_any_member_can_be_removed_or_replaced(document, indent, data):
         "{\n  // nothing yet\n}",
         '{ "a": [1, 2,] }',
         '{"a": 1 /* why */}',
+        '{\n  // why\r  "a": 1\n}',
     ],
 )
 def test_comments_and_trailing_commas_stay(text):
@@ -55,3 +56,10 @@ def test_comments_and_trailing_commas_stay(text):
 def test_an_addition_takes_the_indent_of_the_file():
     added = jsonc.put('{\n\t"a": {\n\t\t"b": 1\n\t}\n}\n', ["a", "c"], [2])
     assert added == '{\n\t"a": {\n\t\t"b": 1,\n\t\t"c": [\n\t\t\t2\n\t\t]\n\t}\n}\n'
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_comment_ends_with_its_line(ending):
+    text = f'{{\n  // why{ending}  "a": 1\n}}'
+    assert parse_document(text, "file", ".json") == {"a": 1}
+    assert jsonc.put(text, ["a"], 2) == text.replace("1", "2")

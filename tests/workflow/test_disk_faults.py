@@ -252,3 +252,11 @@ def test_without_permission_reading_goes_on_and_a_write_says_why(shop):
         result = spawn_unprivileged(shop, *CHECKPOINT)
     assert (result.code, "permissions" in result.err) == (4, True), result.text
     assert spawn_unprivileged(shop, *CHECKPOINT).code == 0
+
+
+def test_installing_without_permission_changes_no_file(shop):
+    shop.commit({".claude/settings.json": "{}"})
+    with without_write_permission(shop.root / ".claude"):
+        result = spawn_unprivileged(shop, "install", "claude", "--yes")
+    assert (result.code, "cannot be written from here" in result.err) == (4, True), result.text
+    assert shop.git("status", "--porcelain") == ""

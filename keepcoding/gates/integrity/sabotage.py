@@ -17,7 +17,9 @@ _FAILURES = {
 # Another decorator may expect the test to raise.
 _PLAIN_DECORATOR = re.compile(r"mark\.|patch|skip")
 _C_MAIN = re.compile(r"\bmain\s*\([^()]*\)\s*\{")
-_C_TOKEN = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|[{}]|\b(?:return|exit)\b""")
+_C_TOKEN = re.compile(
+    r"""//[^\r\n]*|/\*(?s:.*?)\*/|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|[{}]|\b(?:return|exit)\b"""
+)
 
 
 class Sabotaged(NamedTuple):

@@ -109,8 +109,8 @@ class Selection:
             return False
         paths = (path for path in self._files.entries if path.endswith(launch.runner.suffixes))
         tests = list(filter(is_test_file, paths))
-        if launch.runner.name == "cargo test" and self._passed_by(launch):
-            return False  # its tests are inside the sources, so no file's name tells
+        if launch.runner.has_tests_in_sources and self._passed_by(launch):
+            return False
         return not self.left_out(tests) if tests else not launch.targets
 
 

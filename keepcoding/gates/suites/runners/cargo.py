@@ -18,6 +18,7 @@ _FAILURES = re.compile(r"^failures:\n((?: {4}.+\n)+)", re.MULTILINE)
 class CargoTest(KnownRunner):
     name = "cargo test"
     suffixes = (".rs",)
+    has_tests_in_sources = True
     narrowing = (
         "--test",
         "--bin",

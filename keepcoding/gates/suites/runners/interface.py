@@ -72,6 +72,7 @@ class Arguments(NamedTuple):
 class KnownRunner(ABC):
     name: str
     suffixes: tuple[str, ...]  # of the test files that it runs
+    has_tests_in_sources = False  # so that no file's name tells whether a folder holds any
     start: tuple[str, ...] = ()  # arguments that every command of ours begins with
     variable: str | None = None  # the one that `ask` relies on, which a script must not overwrite
     reads_stdout = False  # whole, and not the shortened mix of both streams that is kept as evidence
