@@ -25,17 +25,24 @@ def starter_plan(repo: Repository, prompt: str) -> dict[str, Any]:
             **({"commandTemplate": template} if template else {}),
             "fullSuiteCommands": [suite],
         }
+    files = repo.fields("ls-files", "-z")
     phase = {
         "id": "first-step",
         "goal": goal,
-        "allowedScope": _code_folders(repo),
+        "allowedScope": [*_code_folders(files), *_source_lists(files)],
         "acceptanceCommands": [suite] if suite else [],
     }
     return {"contract": contract, "phases": [phase]}
 
 
-def _code_folders(repo: Repository) -> list[str]:
-    sources = filter(is_source, repo.fields("ls-files", "-z"))
+def _source_lists(files: list[str]) -> list[str]:
+    """A new C or C++ file is not built until one of these names it."""
+    is_compiled = any(path.endswith((".c", ".cc", ".cpp", ".cxx")) for path in files)
+    return [name for name in ("CMakeLists.txt", "Makefile", "meson.build") if is_compiled and name in files]
+
+
+def _code_folders(files: list[str]) -> list[str]:
+    sources = filter(is_source, files)
     tops = {
         f"{path.partition('/')[0]}/**" if "/" in path else f"*.{path.rpartition('.')[2]}" for path in sources
     }

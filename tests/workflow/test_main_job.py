@@ -138,6 +138,13 @@ def test_the_starter_plan_has_the_repositorys_test_command_and_is_valid(shop):
     assert shop.ok("plan", "save", "-", stdin=json.dumps(starter))["applied"]
 
 
+@pytest.mark.parametrize(("source", "scope"), [("src/a.c", ["src/**", "Makefile"]), ("src/a.py", ["src/**"])])
+def test_the_starter_plan_lets_a_new_c_file_be_added_to_the_build(repo, source, scope):
+    repo.commit({source: "", "Makefile": "all:\n"})
+    shown = repo.cli("init", stdin="Add a count").out
+    assert json.loads(shown[shown.index("{") : shown.rindex("}") + 1])["phases"][0]["allowedScope"] == scope
+
+
 def test_prompt_and_plan_files_are_neither_blamed_nor_committed(shop):
     shop.write({"job.txt": "Extend the cart", "shop/steps.json": json.dumps(plan())})
     shop.ok("init", "--prompt", "job.txt")
