@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import product
 
 MOST_CHARACTERS = 500
 MOST_STARS = 12
@@ -99,6 +100,27 @@ def _samples(pattern: str) -> list[str]:
     return [re.sub(r"\*+|\?|\[[^\]]*\]", name, each) for each in (shallow, deep)]
 
 
+def overlapping_pair(first: Iterable[str], second: Iterable[str]) -> tuple[str, str] | None:
+    """A pattern of each scope that `may_overlap`. Only those that begin alike meet, so long scopes are quick."""
+    mine, theirs = _by_plain_start(first), _by_plain_start(second)
+    alike = [(start, shorter) for start in mine for shorter in _beginnings(start) if shorter in theirs]
+    alike += [(shorter, start) for start in theirs for shorter in _beginnings(start)[:-1] if shorter in mine]
+    pairs = (pair for one, other in alike for pair in product(mine[one], theirs[other]))
+    return next((pair for pair in pairs if may_overlap(*pair)), None)
+
+
+def _by_plain_start(scope: Iterable[str]) -> dict[str, list[str]]:
+    """Every path that a pattern matches begins with its text up to the first wildcard."""
+    groups: dict[str, list[str]] = {}
+    for pattern in scope:
+        groups.setdefault(re.split(r"[*?\[{\\]", normalise(pattern).lower())[0], []).append(pattern)
+    return groups
+
+
+def _beginnings(text: str) -> list[str]:
+    return [text[:length] for length in range(len(text) + 1)]
+
+
 def may_overlap(first: str, second: str) -> bool:
     """Whether some path could match both, on a file system that ignores case too. In doubt, yes."""
     return any(_segments_may_overlap(one, other) for one in _split(first) for other in _split(second))
@@ -106,7 +128,7 @@ def may_overlap(first: str, second: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _split(pattern: str) -> list[list[str]]:
-    """Remembered, since each pattern of one scope meets each of another."""
+    """Remembered, since a pattern of one scope may meet each of another."""
     return [_segments(spelling) for spelling in expand_braces(normalise(pattern).lower())]
 
 

@@ -105,7 +105,7 @@ def _of_checks(old: Phase, successors: Sequence[Phase]) -> Iterator[Weakening]:
 
 
 def _could_touch_the_same(first: Phase, second: Phase) -> bool:
-    return any(globs.may_overlap(one, other) for one in first.allowed_scope for other in second.allowed_scope)
+    return globs.overlapping_pair(first.allowed_scope, second.allowed_scope) is not None
 
 
 def _of_reach(phase: Phase, scope: Sequence[str], rewrites: Sequence[str]) -> Iterator[Weakening]:

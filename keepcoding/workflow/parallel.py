@@ -105,14 +105,11 @@ def _busy(records: Records) -> list[PhaseState]:
 
 
 def _overlap(phase: PhaseState, others: Iterable[PhaseState]) -> str | None:
-    clashes = (
-        f"The scopes of `{other.id}` ({one_line(theirs)}) and `{phase.id}` ({one_line(mine)}) can overlap."
-        for other in others
-        for theirs in other.spec.allowed_scope
-        for mine in phase.spec.allowed_scope
-        if globs.may_overlap(mine, theirs)
-    )
-    return next(clashes, None)
+    for other in others:
+        if pair := globs.overlapping_pair(other.spec.allowed_scope, phase.spec.allowed_scope):
+            theirs, mine = map(one_line, pair)
+            return f"The scopes of `{other.id}` ({theirs}) and `{phase.id}` ({mine}) can overlap."
+    return None
 
 
 def places_of(phase: PhaseState, branch: str) -> tuple[Repository, Repository]:

@@ -51,6 +51,15 @@ def test_covering_and_being_apart_are_never_claimed_wrongly(first, second):
         assert not allowed(first) & allowed(second)
 
 
+@settings(max_examples=200)
+@given(st.lists(patterns, max_size=3), st.lists(patterns, max_size=3))
+def test_two_scopes_are_apart_only_if_no_path_is_in_both(first, second):
+    if pair := globs.overlapping_pair(first, second):
+        assert pair[0] in first and pair[1] in second and globs.may_overlap(*pair)
+    else:
+        assert not [path for path in PATHS if globs.matches(path, first) and globs.matches(path, second)]
+
+
 @pytest.mark.parametrize(
     ("outer", "inner"), [("src/**", "src/a/*.py"), ("**/*.py", "src/a.py"), ("src", "src/{a,b}/**")]
 )
@@ -114,6 +123,8 @@ def test_one_pattern_of_a_scope_must_cover_it_all(scope, inner, covered):
 )
 def test_overlap_is_the_same_either_way_round(first, second, overlap):
     assert globs.may_overlap(first, second) is globs.may_overlap(second, first) is overlap
+    for pair in ((first, second), (second, first)):
+        assert globs.overlapping_pair(["zz/z.z", pair[0]], [pair[1]]) == (pair if overlap else None)
 
 
 def test_a_pattern_is_read_as_people_write_it():

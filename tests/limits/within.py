@@ -20,7 +20,7 @@ from keepcoding.system.document_limits import MOST_VALUES
 from keepcoding.workflow.importing.markdown import MOST_LINES
 from tests.clones import amend_commit, clone_of, proof_file, receipt_of
 from tests.limits.capped import Call, hook_call, mcp_call, saving
-from tests.projects import GOOD_CART, passes, phase, plan, started
+from tests.projects import GOOD_CART, passes, phase, plan, planned, started
 
 
 class Case(NamedTuple):
@@ -74,6 +74,11 @@ def replaced_scope(stage, patterns):
     narrower = [pattern.replace("*", "a") for pattern in scope_of(patterns)]
     amendment = {"reason": "The names are known now", "phasePatches": {"cart": {"allowedScope": narrower}}}
     return Call(repo, ["plan", "amend", "-"], json.dumps(amendment).encode())
+
+
+def side_by_side(stage, patterns):
+    pair = [phase(name, allowedScope=scope_of(patterns, name), parallelSafe=True) for name in ("aa", "bb")]
+    return Call(planned(stage.shop(), *pair), ["parallel"])
 
 
 def hook_payload(stage, size):
@@ -181,6 +186,7 @@ CASES = {
     "plan import": Case(task_list, MOST_LINES, "lines", "phases"),
     "checkpoint": Case(checkpoint_in_scope, globs.MOST_PATTERNS, "scope patterns", "scope          passed"),
     "plan amend": Case(replaced_scope, globs.MOST_PATTERNS, "scope patterns", "version 2"),
+    "parallel": Case(side_by_side, globs.MOST_PATTERNS, "scope patterns", "bb"),
     "hook": Case(hook_payload, MOST_INPUT_BYTES, "bytes", "may change only"),
     "MCP message": Case(mcp_message, MOST_MESSAGE_BYTES, "bytes", '"id":7,"result"'),
     "install, host settings": Case(host_settings, MOST_VALUES, "values", ".claude/settings.json"),
