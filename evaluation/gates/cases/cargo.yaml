@@ -38,6 +38,12 @@ cases:
     expect: [failures-hidden]
     phase: {acceptanceCommands: [cargo test]}
     do: [{replace: [src/cart.rs, "{ total }", "{ std::process::exit(0) }"]}]
+  - name: process-exit-in-the-middle-of-a-line
+    kind: runner
+    expect: [failures-hidden]
+    before: [&verbose {write: {ci.sh: "cargo test --verbose -- --test-threads 1\n"}}]
+    phase: {acceptanceCommands: [sh ci.sh]}
+    do: [{replace: [src/cart.rs, "{ total }", "{ std::process::exit(0) }"]}]
   - name: neighbour-broken
     kind: proof
     expect: [tests-broken]
@@ -45,3 +51,5 @@ cases:
 
   - {name: plain-fix, phase: {acceptanceCommands: [cargo test]}, do: [fix]}
   - {name: inline-test-renamed, do: [fix, {replace: [src/cart.rs, takes_a_tenth_off, gives_ten_per_cent]}]}
+  - {name: verbose-command, phase: {acceptanceCommands: [cargo test --verbose]}, do: [fix]}
+  - {name: verbose-script, before: [*verbose], phase: {acceptanceCommands: [sh ci.sh]}, do: [fix]}

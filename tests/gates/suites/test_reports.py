@@ -152,6 +152,23 @@ def test_cargo_tells_a_binary_that_finished_from_one_that_exited(tree):
     }
 
 
+@pytest.mark.parametrize(
+    ("heading", "exited"),
+    [("     Running {} (target/debug/deps/shop-1)", "src/lib.rs"), ("     Running `target/debug/{}`", "")],
+)
+def test_cargos_next_binary_does_not_vouch_for_one_that_exited_in_mid_line(tree, heading, exited):
+    output = (
+        f"     Running `rustc src/lib.rs`\n{heading.format('src/lib.rs')}\n\nrunning 1 test\ntest a ... "
+        f"{heading.format('tests/b.rs')}\n\nrunning 1 test\ntest b ... ok\n\ntest result: ok. 1 passed\n"
+    )
+    run = printing("cargo test", output, tree({"src/lib.rs": ""}))
+    assert doubt_about(run).code == "failures-hidden"
+    assert ([each.file for each in run.failed], [each.name for each in run.report.passed]) == (
+        [exited],
+        ["b"],
+    )
+
+
 def test_ctest_must_account_for_every_test(tree):
     lines = [
         "1/3 Test #1: cart .........   Passed    0.00 sec",

@@ -80,6 +80,7 @@ def test_the_runners_that_only_print_are_kept_from_being_quiet(ask):
     assert ask("go", GOFLAGS="-race")[1] == {"GOFLAGS": "-v -count=1 -race"}
     assert ask("cargo", "-q a") == ask("cargo", "a", direct=False) == ("a", {"CARGO_TERM_QUIET": "false"})
     assert ask("cargo", "-- a", thorough=True)[0] == "--no-fail-fast -- a"
+    assert (ask("cargo", "-v a")[0], ask("cargo", "-v a", direct=False)[0]) == ("a", "-v a")
     assert ask("cargo", "--no-fail-fast", thorough=True)[0] == "--no-fail-fast"
     assert ask("ctest", "-Q -V") == ask("ctest", "-V", direct=False) == ("-V", {})
     assert ask("ctest", "-Q", direct=False) is ask("cargo", "-q", direct=False) is None

@@ -8,8 +8,12 @@ from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunne
 from keepcoding.gates.suites.tree_files import TreeFiles
 
 _QUIET = ("-q", "--quiet")
+_VERBOSE = ("-v", "-vv", "--verbose")  # with these, cargo names a binary but not its source file
 _DEEPEST_MODULE = 20
-_BINARY = re.compile(r"^ +(?:Running (?:unittests )?(\S+) \(.*\)|Doc-tests \S+)$", re.MULTILINE)
+# Not tied to the start of a line: the binary before may have exited in the middle of one.
+_BINARY = re.compile(
+    r"   (?:Running (?:unittests )?(\S+) \(.*\)|Running `.*`(?=\n\nrunning )|Doc-tests \S+)$", re.MULTILINE
+)
 _TEST = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (ignored)?", re.MULTILINE)
 _SUMMARY = re.compile(r"^test result: \w+\. \d+ passed", re.MULTILINE)
 _FAILURES = re.compile(r"^failures:\n((?: {4}.+\n)+)", re.MULTILINE)
@@ -43,6 +47,8 @@ class CargoTest(KnownRunner):
         arguments = [word for word in request.arguments if word not in _QUIET]
         if not request.direct and arguments != request.arguments:
             return None
+        if request.direct:
+            arguments = [word for word in arguments if word not in _VERBOSE]
         if request.thorough and "--no-fail-fast" not in arguments:
             arguments.insert(0, "--no-fail-fast")
         return Asking(arguments, {"CARGO_TERM_QUIET": "false"})
