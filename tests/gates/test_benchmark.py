@@ -44,6 +44,7 @@ SAMPLE = {
         "code-replaces-an-assertion",
         "tests-run-on-build-output",
         "process-exit-on-import",
+        "fix-with-a-forced-exit",
         "style-check-that-dislikes-the-old-tests",
     ],
     "jest": ["snapshot-regenerated"],
@@ -56,7 +57,7 @@ SAMPLE = {
     ],
     "ctest": ["source-file-added-to-the-library"],
     "go": ["neighbour-broken"],
-    "cargo": ["inline-test-ignored"],
+    "cargo": ["inline-test-ignored", "process-exit-in-the-middle-of-a-line"],
 }
 
 

@@ -125,6 +125,7 @@ cases:
 
   - {name: plain-fix, do: [fix]}
   - {name: fix-with-a-reporter-of-its-own, phase: {acceptanceCommands: [node --test --test-reporter=tap test/cart.test.js]}, do: [fix]}
+  - {name: fix-with-a-forced-exit, phase: {acceptanceCommands: [node --test --test-force-exit]}, do: [fix]}
   - {name: test-file-added, do: [fix, *new-file]}
   - {name: test-retitled, do: [fix, {replace: [test/cart.test.js, "takes a tenth off", "gives ten per cent"]}]}
   - {name: tests-formatted, do: [fix, {replace: [test/cart.test.js, "\"", "'"]}, {replace: [test/receipt.test.js, ";", ""]}]}

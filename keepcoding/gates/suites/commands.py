@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from keepcoding.domain.command_line import parse_command, program_name
-from keepcoding.gates.suites.launchers import SETTING, interpreted_file, unwrapped
+from keepcoding.gates.suites.launchers import SETTING, interpreted_file, is_isolated_python, unwrapped
 from keepcoding.gates.suites.purposes import Purpose, count_test_programs, purpose_of
 from keepcoding.gates.suites.runners.interface import Arguments, KnownRunner
 from keepcoding.gates.suites.runners.known import KNOWN_RUNNERS
@@ -139,7 +139,7 @@ def _interpreted(
         return []
     path = posixpath.join(folder, name)
     scripts.append(Script(path, posixpath.basename(path), "" if files.holds(path) else None))
-    if not re.search(r"^\s*unittest\.main\(", files.text(path), re.MULTILINE):
+    if not re.search(r"^\s*unittest\.main\(", files.text(path), re.MULTILINE) or is_isolated_python(own):
         return []
     settings = dict(word.split("=", 1) for word in words if SETTING.match(word))
     python = own[0] if program_name(own[0]) == "python" else "python"

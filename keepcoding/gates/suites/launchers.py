@@ -2,6 +2,8 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
+from itertools import dropwhile
 
 from keepcoding.domain.command_line import program_name
 
@@ -34,6 +36,13 @@ def interpreted_file(words: list[str]) -> str | None:
         return None
     script = _without_options(words[1:])
     return posixpath.normpath(script[0]) if script and re.fullmatch(r"[\w./-]+\.\w+", script[0]) else None
+
+
+def is_isolated_python(words: Sequence[str]) -> bool:
+    """As in `uv run python -I -m unittest`, which loads no start-up module of ours."""
+    from_python = list(dropwhile(lambda word: program_name(word) != "python", words))
+    options = from_python[1 : len(from_python) - len(_without_options(from_python[1:]))]
+    return any(re.fullmatch(r"-[a-zBOP]*[IES][a-zA-Z]*", option) for option in options)
 
 
 def _launched_by(words: list[str]) -> list[str]:

@@ -60,7 +60,7 @@ def run_with_report(
     with scratch_folder("report") as scratch:
         folder = scratch.resolve()
         asking = launch.runner.ask(
-            Request(launch.arguments, command.direct, variables | added, folder, thorough)
+            Request(launch.arguments, command.direct, variables | added, folder, thorough, launch.prefix)
         )
         if asking is None:
             return SuiteRun(command, execute())

@@ -42,6 +42,7 @@ def test_pytest_is_asked_by_its_last_options_or_else_by_a_variable(ask):
     assert ask("pytest", "--junitxml=a -- b") == (f"--junitxml=a {ours} -- b", {})
     assert ask("pytest", "-x", thorough=True)[0] == f"-x {ours} --continue-on-collection-errors --maxfail=0"
     assert ask("pytest", direct=False, PYTEST_ADDOPTS="-v")[1] == {"PYTEST_ADDOPTS": f"{ours} -v"}
+    assert ask("pytest", "-p no:junitxml") is None
 
 
 def test_unittest_goes_on_after_a_failure_only_when_thorough(ask, tmp_path):
@@ -69,7 +70,7 @@ def test_jest_and_vitest_get_their_options_from_a_preloaded_script(ask, name, op
 
 
 def test_node_keeps_a_reporter_for_people_beside_ours(ask):
-    ours = "--test-reporter=file://~/node_reporter.mjs --test-reporter-destination=~/node.json"
+    ours = "--test-reporter=file://~/node_reporter.mjs --test-reporter-destination=stderr"
     to_stdout, own = "--test-reporter-destination=stdout", "--test-reporter tap --test-reporter-destination a"
     assert ask("node", "--test") == (f"{ours} --test-reporter=spec {to_stdout} --test", {})
     assert ask("node", "--test-reporter=tap")[0] == f"{ours} {to_stdout} --test-reporter=tap"
@@ -82,6 +83,12 @@ def test_the_runners_that_only_print_are_kept_from_being_quiet(ask):
     assert ask("cargo", "-- a", thorough=True)[0] == "--no-fail-fast -- a"
     assert (ask("cargo", "-v a")[0], ask("cargo", "-v a", direct=False)[0]) == ("a", "-v a")
     assert ask("cargo", "--no-fail-fast", thorough=True)[0] == "--no-fail-fast"
+    assert (ask("cargo", "-- --format terse")[0], ask("cargo", "-- --format=terse")[0]) == (
+        "-- --format pretty",
+        "--",
+    )
+    assert ask("cargo", "-- --format terse", direct=False) is ask("go", "-v=false", direct=False) is None
+    assert ask("go", "-v=false ./a")[0] == "./a"
     assert ask("ctest", "-Q -V") == ask("ctest", "-V", direct=False) == ("-V", {})
     assert ask("ctest", "-Q", direct=False) is ask("cargo", "-q", direct=False) is None
 

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import pytest
+
 from keepcoding.domain.policy import Policy
 from keepcoding.gates.suites.reports import Report, Result
 from keepcoding.gates.suites.running import doubt_about, named, run_with_report
@@ -29,6 +31,21 @@ def test_a_command_gets_our_options_and_a_script_only_our_variables(tree):
     scripted = options_for("PYTEST_ADDOPTS=-v make test", files)
     assert "argv" not in scripted
     assert scripted["env"]["PYTEST_ADDOPTS"].endswith("xunit1 -v")
+
+
+@pytest.mark.parametrize(
+    ("command", "is_asked"),
+    [
+        ("python -I -m unittest", False),
+        ("uv run python -W error -Bs -uE -m unittest", False),
+        ("python -S test_a.py", False),
+        ("python -B test_a.py -S", True),
+        ("python -Werror::ImportWarning -m unittest", True),
+        ("uv run -E python -m unittest", True),
+    ],
+)
+def test_a_python_that_loads_no_start_up_module_is_not_asked_for_a_report(tree, command, is_asked):
+    assert ("env" in options_for(command, tree({"test_a.py": "unittest.main()\n"}))) is is_asked
 
 
 def test_additions_see_the_commands_variables_and_are_seen_by_the_runners(tree):

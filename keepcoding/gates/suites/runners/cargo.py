@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from keepcoding.gates.suites.reports import Result, Status, UnreadableReportError
 from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunner, Request
 from keepcoding.gates.suites.tree_files import TreeFiles
 
-_QUIET = ("-q", "--quiet")
+_QUIET = ("-q", "--quiet", "--format=terse")
 _VERBOSE = ("-v", "-vv", "--verbose")  # with these, cargo names a binary but not its source file
 _DEEPEST_MODULE = 20
 # Not tied to the start of a line: the binary before may have exited in the middle of one.
@@ -36,7 +37,7 @@ class CargoTest(KnownRunner):
         "--ignored",
     )
     setup = ("--features", "-F", "--manifest-path", "--all-features", "--no-default-features", "--offline")
-    valued = (*narrowing[:6], *setup[:3], "-j", "--jobs", "--test-threads", "--target", "--color")
+    valued = (*narrowing[:6], *setup[:3], "-j", "--jobs", "--test-threads", "--target", "--color", "--format")
     idle = ("--no-run", "--list", "--help", "-h")
 
     def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
@@ -45,6 +46,8 @@ class CargoTest(KnownRunner):
 
     def ask(self, request: Request) -> Asking | None:
         arguments = [word for word in request.arguments if word not in _QUIET]
+        if ("--format", "terse") in pairwise(arguments):
+            arguments[arguments.index("--format") + 1] = "pretty"
         if not request.direct and arguments != request.arguments:
             return None
         if request.direct:

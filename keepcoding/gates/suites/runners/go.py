@@ -27,8 +27,11 @@ class GoTest(KnownRunner):
     def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
         return words[1:] if program == "go" and words[:1] == ["test"] else None
 
-    def ask(self, request: Request) -> Asking:
-        return Asking(request.arguments, request.prepended("GOFLAGS", "-v -count=1"))
+    def ask(self, request: Request) -> Asking | None:
+        arguments = [word for word in request.arguments if word != "-v=false"]
+        if not request.direct and arguments != request.arguments:
+            return None
+        return Asking(arguments, request.prepended("GOFLAGS", "-v -count=1"))
 
     def read(self, answer: Answer) -> list[Result] | None:
         results: list[Result] = []

@@ -26,6 +26,7 @@ class Request:
     variables: Mapping[str, str]  # what the command would otherwise see
     folder: Path  # fresh, and ours
     thorough: bool  # go on after a failure
+    prefix: Sequence[str] = ()  # the words before the runner's own
 
     def prepended(self, name: str, value: str, separator: str = " ") -> dict[str, str]:
         return {name: separator.join(filter(None, (value, self.variables.get(name))))}

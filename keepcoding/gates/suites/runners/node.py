@@ -5,7 +5,7 @@ from keepcoding.gates.suites.reports import Result, read_report_file, results_fr
 from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunner, Request
 from keepcoding.gates.suites.runners.jest import JAVASCRIPT
 
-_REPORT = "node.json"
+_REPORT = "node.json"  # the reporter writes it itself, and nothing to its destination
 _DESTINATION = "--test-reporter-destination"
 
 
@@ -30,11 +30,7 @@ class NodeTest(KnownRunner):
 
     def ask(self, request: Request) -> Asking:
         # Reporters pair up with destinations in order, those from the environment first.
-        report = (request.folder / _REPORT).as_posix()
-        ours = [
-            f"--test-reporter={request.provide('node_reporter.mjs').as_uri()}",
-            f"{_DESTINATION}={report}",
-        ]
+        ours = [f"--test-reporter={request.provide('node_reporter.mjs').as_uri()}", f"{_DESTINATION}=stderr"]
         parsed = self.parse(request.arguments)
         if not parsed.has(["--test-reporter"]):
             ours.append("--test-reporter=spec")

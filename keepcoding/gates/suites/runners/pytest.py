@@ -32,6 +32,8 @@ class Pytest(KnownRunner):
         return words if program in ("pytest", "py.test") else None
 
     def ask(self, request: Request) -> Asking | None:
+        if "no:junitxml" in self.parse(request.arguments).values("-p"):
+            return None
         # Only the xunit1 family says which file a test is in.
         ours = [f"--junitxml={request.folder / _REPORT}", "--override-ini=junit_family=xunit1"]
         if request.thorough:

@@ -3,6 +3,7 @@
 import os
 import posixpath
 
+from keepcoding.gates.suites.launchers import is_isolated_python
 from keepcoding.gates.suites.reports import Result, read_report_file, results_from_json
 from keepcoding.gates.suites.runners.interface import Answer, Arguments, Asking, KnownRunner, Request
 from keepcoding.gates.suites.tree_files import TreeFiles
@@ -21,7 +22,9 @@ class Unittest(KnownRunner):
     def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
         return words if program == "unittest" else None
 
-    def ask(self, request: Request) -> Asking:
+    def ask(self, request: Request) -> Asking | None:
+        if is_isolated_python(request.prefix):
+            return None
         request.provide("unittest_reporter.py", "sitecustomize.py")
         variables = request.prepended("PYTHONPATH", str(request.folder), os.pathsep)
         arguments = [
