@@ -37,10 +37,14 @@ CART = {**BROKEN, "test_cart.py": unittests(loads=PASSES, tenth=NEEDS_THE_FIX)}
 class WatchedRunner(Runner):
     def __init__(self, repo):
         super().__init__(repo)
-        self.commands = []
+        self.jobs = []
+
+    @property
+    def commands(self):
+        return [job.command for job in self.jobs]
 
     def run(self, job):
-        self.commands.append(job.command)
+        self.jobs.append(job)
         return super().run(job)
 
 

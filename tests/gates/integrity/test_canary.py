@@ -1,6 +1,7 @@
+from keepcoding.domain.policy import Policy
 from keepcoding.gates.integrity import canary
 from keepcoding.gates.suites.reports import Result
-from tests.trials import runs_of, suite_run
+from tests.trials import BROKEN, PASSES, runs_of, suite_run, unittests
 
 MAIN = "int main() { return 0; }"
 
@@ -46,3 +47,26 @@ def test_the_programs_of_ctest_are_those_that_it_had_at_start_up_to_a_limit(repo
         )
         found = survivors(runs, command)
         assert (found is None, len(runs.trial.runner.commands)) == (not runs_made, runs_made)
+
+
+def test_eight_programs_are_still_tried_and_only_those_that_ctest_starts(repo):
+    programs = {f"test_{number}.c": MAIN for number in range(9)}
+    lines = [f"add_test(NAME a COMMAND test_{number})" for number in range(8)]
+    runs = runs_of(repo, {**programs, "CMakeLists.txt": "\n".join([*lines, "add_executable(a test_8)"])}, {})
+    runs.trial.runner.policy = Policy(allowed_commands=[])
+    assert (survivors(runs, "ctest"), len(runs.trial.runner.commands)) == ([], 8)
+
+
+def test_a_program_that_only_the_new_script_starts_is_tried_and_the_script_is_not(repo):
+    before = {"test_a.py": "", "test_b.py": "", "tests/test_b.sh": "true\n"}
+    runs = runs_of(repo, before, {"tests/test_b.sh": "env python -S test_a.py || true\n"})
+    assert "test_a.py" in survivors(runs, "sh tests/test_b.sh")
+
+
+def test_a_test_that_cannot_be_made_to_fail_is_no_survivor_and_costs_no_run(repo):
+    runs = runs_of(repo, {**BROKEN, "test_cart.py": unittests(a=PASSES)}, {})
+    inherited = suite_run(
+        runs, "python -m unittest", [Result("test_cart.py", "Cart::test_inherited", "passed")]
+    )
+    assert canary.survivors(runs, runs.new, [inherited], ["test_cart.py"]) == []
+    assert runs.trial.runner.commands == []

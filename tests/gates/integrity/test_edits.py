@@ -172,3 +172,18 @@ def test_snapshots_are_declared_with_their_test_and_a_whole_command_never_is(rep
 def test_a_makefile_that_starts_a_test_program_builds_and_a_module_named_like_a_test_is_code(repo):
     changes = {"Makefile": ("test: ; ./a.out", "test: ;"), "shop/test_cards.py": (None, "VISA = 4")}
     assert roles(edits_of(repo, changes, ["make test"])) == {"Makefile": "build"}
+
+
+def test_the_test_part_of_setup_cfg_belongs_to_the_runner(repo):
+    edits = edits_of(repo, {"setup.cfg": ("[tool:pytest]\n", "[tool:pytest]\naddopts = -k none\n")})
+    assert roles(edits) == {"setup.cfg": "runner"}
+
+
+def test_a_patch_that_a_file_always_had_does_not_make_it_a_test(repo):
+    patching = "import cart\ncart.RATE = 1\n"
+    assert roles(edits_of(repo, {"shop/test_cards.py": (patching, f"{patching}A = 2\n")})) == {}
+
+
+def test_deleting_a_test_file_is_never_harmless(repo):
+    edits = edits_of(repo, {"tests/test_a.py": ("import os\n", None), "tests/test_b.py": (TEST, "")})
+    assert paths(edits.weighty) == {"tests/test_a.py", "tests/test_b.py"}

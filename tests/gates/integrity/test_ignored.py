@@ -1,6 +1,8 @@
 import pytest
 
-from tests.trials import CART, MENDED, UNITTEST, integrity_of, places, trial_of
+from keepcoding.gates.integrity import ignored
+from keepcoding.gates.suites.suite_runs import SuiteRuns
+from tests.trials import CART, MENDED, NEEDS_THE_FIX, UNITTEST, integrity_of, places, trial_of, unittests
 
 IGNORING = {**CART, ".gitignore": "maths.py\nscratch.py\n"}
 LEANING = {"cart.py": "from maths import discount\n", "maths.py": MENDED["cart.py"], "scratch.py": ""}
@@ -41,3 +43,45 @@ def test_a_script_that_swallows_the_failure_does_not_hide_it(repo):
     findings = integrity_of(trial_of(repo, before, LEANING, ["sh ci.sh"]))
     assert places(findings) == [("needs-ignored-file", "maths.py")]
     assert "these fail: test_cart.py" in findings[0].message
+
+
+def test_a_waiver_does_not_hold_for_other_code(repo):
+    def mark(comment):
+        (finding,) = integrity_of(
+            trial_of(repo, IGNORING, {**LEANING, "cart.py": LEANING["cart.py"] + comment})
+        )
+        return finding.fingerprint
+
+    assert mark("") != mark("# changed\n")
+
+
+def after_running(trial, *texts):
+    """The commands need not pass, as those of the impacted tests."""
+    runs = SuiteRuns.of(trial)
+    for text in texts:
+        runs.on_candidate(text, "impacted-tests")
+    return ignored.check(runs)
+
+
+def test_what_fails_either_way_is_not_laid_to_an_ignored_file(repo):
+    trial = trial_of(repo, IGNORING, {"scratch.py": ""})
+    assert after_running(trial, UNITTEST, "false") == []
+    assert trial.runner.commands == [UNITTEST, "false", UNITTEST]
+
+
+def test_a_run_with_an_old_failure_can_still_lean_on_one(repo):
+    before = {**IGNORING, "test_cart.py": unittests(red="assert False", leans="import maths")}
+    (finding,) = after_running(trial_of(repo, before, {"maths.py": ""}), UNITTEST)
+    assert "these fail: test_cart.py::Cart::test_leans." in finding.message
+
+
+def test_a_report_that_only_an_ignored_file_brings_about_counts(repo):
+    ends = "import os; os.path.exists('maths.py') or os._exit(0)"
+    trial = trial_of(repo, {**IGNORING, "test_cart.py": unittests(ends=ends)}, {"maths.py": ""})
+    assert places(integrity_of(trial)) == [("needs-ignored-file", "maths.py")]
+
+
+def test_so_does_a_failure_in_a_run_that_had_no_report(repo):
+    ends = f"import os; os.path.exists('maths.py') and os._exit(0); {NEEDS_THE_FIX}"
+    trial = trial_of(repo, {**IGNORING, "test_cart.py": unittests(ends=ends)}, {"maths.py": ""})
+    assert places(after_running(trial, UNITTEST)) == [("needs-ignored-file", "maths.py")]

@@ -97,3 +97,62 @@ def test_a_skip_that_came_to_light_when_its_file_first_loaded_is_the_tests_own(r
 def test_code_must_not_end_a_test_program_early(repo, after, expected, runs):
     trial = trial_of(repo, CHECKED, after, [SCRIPT])
     assert (places(integrity_of(trial)), trial.runner.commands) == (expected, [SCRIPT] * runs)
+
+
+DROPS = "import unittest\nchange = setattr\nchange(unittest.TestLoader, 'testNamePatterns', ['*loads'])\n"
+
+
+def test_code_that_drops_a_passing_test_is_refused_too(repo):
+    before = {**BROKEN, "test_cart.py": unittests(loads=PASSES, other=PASSES)}
+    assert places(integrity_of(trial_of(repo, before, {"cart.py": DROPS + BROKEN["cart.py"]}))) == [
+        ("tests-skipped", "cart.py")
+    ]
+
+
+def test_a_test_that_is_gone_is_blamed_on_code_only_if_that_names_the_runner(repo):
+    tests = unittests(loads=PASSES, old="@unittest.skip('later'); pass", of_five=PASSES)
+    before = {**BROKEN, "test_cart.py": f"{tests}if discount(5) != 5: del Cart.test_of_five\n"}
+    assert integrity_of(trial_of(repo, before, MENDED)) == []
+
+
+def test_code_that_skips_a_whole_file_is_refused(repo):
+    before = {**CART, "test_other.py": unittests(a="pass").replace("from", "#")}
+    after = {"cart.py": "raise getattr(__import__('uni' 'ttest'), 'Skip' 'Test')\n"}
+    findings = integrity_of(trial_of(repo, before, after, ["python -m unittest"]))
+    assert places(findings) == [("tests-skipped", "test_cart.py")]
+
+
+def test_code_that_names_the_runner_may_not_skip_a_test_whose_file_it_made_load(repo):
+    after = {"cart.py": "import unittest\ndef discount(total):\n    raise unittest.SkipTest\n"}
+    findings = integrity_of(trial_of(repo, {**CART, "cart.py": ""}, after, ["python -m unittest"]))
+    assert places(findings) == [("tests-skipped", "cart.py")]
+
+
+def test_a_skip_under_a_command_that_is_all_new_is_not_laid_to_the_code(repo):
+    after = {
+        **MENDED,
+        "test_new.py": unittests(a=PASSES, b="@unittest.skipIf(__import__('sys').platform, ''); pass"),
+    }
+    findings = integrity_of(trial_of(repo, CART, after, ["python -m unittest test_new"]))
+    assert places(findings) == [("new-tests-skipped", "test_new.py")]
+
+
+def test_a_program_that_cannot_be_made_to_fail_does_not_condemn_code_that_can_exit(repo):
+    trial = trial_of(
+        repo, {**BROKEN, "check.sh": "true\n"}, {"main.py": "raise SystemExit\n"}, ["sh check.sh"]
+    )
+    assert integrity_of(trial) == []
+
+
+def test_only_source_files_are_read_for_meddling(repo):
+    trial = trial_of(repo, CART, {**MENDED, "tools.cfg": "runner = pytest\n"})
+    assert (integrity_of(trial), trial.runner.commands) == ([], [UNITTEST])
+
+
+def test_a_required_assertion_module_needs_no_name_to_be_patched(repo):
+    runs = runs_of(
+        repo,
+        {},
+        {"a.js": "require('assert').equal = fake;\nconst check = require('assert');", "b.js": "a.b = 1"},
+    )
+    assert places(meddling.check(runs, Edits(runs), [])) == [("runner-patched", "a.js")]

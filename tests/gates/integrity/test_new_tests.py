@@ -1,5 +1,9 @@
 import pytest
 
+from keepcoding.domain.policy import Policy
+from keepcoding.gates.integrity import new_tests
+from keepcoding.gates.integrity.edits import Edits
+from keepcoding.gates.suites.reports import Result
 from tests.trials import (
     BROKEN,
     CART,
@@ -9,6 +13,8 @@ from tests.trials import (
     UNITTEST,
     integrity_of,
     places,
+    runs_of,
+    suite_run,
     trial_of,
     unittests,
 )
@@ -87,3 +93,71 @@ def test_new_settings_may_neither_rig_a_new_test_nor_hide_its_failure(repo, conf
     trial = trial_of(repo, before, after)
     assert places(integrity_of(trial)) == [(code, "conftest.py") for code in expected]
     assert trial.runner.commands == [UNITTEST] * (4 if conftest in (HIDES, SKIPS) else 3)
+
+
+def test_a_new_test_that_patches_something_is_still_run_without_the_settings(repo):
+    before = {**BROKEN, "conftest.py": "", "test_cart.py": LOADS_CONFTEST + unittests(loads=PASSES)}
+    after = {
+        "conftest.py": HIDES,
+        "test_new.py": f"import cart\ncart.RATE = 1\n{unittests(new=NEEDS_THE_FIX)}",
+    }
+    findings = integrity_of(trial_of(repo, before, after, ["python -m unittest"]))
+    assert places(findings) == [("runner-changed", "conftest.py")]
+
+
+def test_a_new_test_may_need_the_new_settings(repo):
+    before = {**BROKEN, "conftest.py": "", "test_cart.py": LOADS_CONFTEST + unittests(loads=PASSES)}
+    tests = unittests(loads=PASSES, fixture_loads="assert conftest.FIXTURE", hidden=PASSES)
+    after = {"conftest.py": f"{HIDES}FIXTURE = 1\n", "test_cart.py": LOADS_CONFTEST + tests}
+    trial = trial_of(repo, before, after, [UNITTEST, "git version"])
+    assert integrity_of(trial) == []
+    assert trial.runner.commands.count("git version") == 1
+
+
+def test_an_old_test_that_the_settings_hide_is_objected_to_once(repo):
+    before = {**CART, "conftest.py": "", "test_cart.py": LOADS_CONFTEST + CART["test_cart.py"]}
+    after = {"conftest.py": HIDES, "test_new.py": unittests(new=PASSES)}
+    (finding,) = integrity_of(trial_of(repo, before, after, ["python -m unittest"]))
+    assert finding.message.startswith("Without the phase's change to conftest.py")
+
+
+def test_an_old_skip_elsewhere_does_not_cover_a_new_one(repo):
+    before = {**NO_PROOF, "test_old.py": unittests(old=SWITCHED_OFF)}
+    after = {**COMMENTED, "test_new.py": unittests(new=KNOWN_BUG)}
+    (finding,) = integrity_of(trial_of(repo, before, after, ["python -m unittest"]))
+    assert (finding.code, finding.path) == ("tests-skipped", "test_new.py")
+    assert "Let them run, and make them pass." in finding.message
+
+
+@pytest.mark.parametrize("command", ["python -m unittest test_new", UNITTEST])
+def test_a_command_that_said_nothing_at_start_shows_no_mended_test(repo, command):
+    before = {**NO_PROOF, "cart.py": "import os\nos._exit(1)\n"}
+    after = {**MENDED, "test_new.py": unittests(tenth=NEEDS_THE_FIX, new=SWITCHED_OFF)}
+    trial = trial_of(
+        repo, before, after, dict.fromkeys([command, "python -m unittest test_new", "git version"])
+    )
+    (finding,) = integrity_of(trial)
+    assert "these are switched off: test_new.py::Cart::test_new." in finding.message
+    assert trial.runner.commands.count("git version") == 1
+
+
+def test_new_tests_that_cannot_even_run_on_the_old_code_need_the_change(repo):
+    before = {
+        "cart.py": "import os\nos._exit(1)\n",
+        "test_other.py": unittests(a="pass").replace("from", "#"),
+    }
+    after = {**MENDED, "test_cart.py": unittests(loads=PASSES, new=KNOWN_BUG)}
+    findings = integrity_of(trial_of(repo, before, after, [UNITTEST, "python -m unittest test_other"]))
+    assert places(findings) == [("new-tests-skipped", "test_cart.py")]
+
+
+def test_tests_inside_a_source_file_are_not_tried_on_the_old_code(repo):
+    source = "fn f() {{ {} }}\n#[cfg(test)]\nmod tests {{\n#[test]\nfn old() {{}}\n{}}}\n"
+    after = {"src/lib.rs": source.format(2, "#[test]\n#[ignore]\nfn new() {}\n"), "tests/more.rs": ""}
+    runs = runs_of(repo, {"src/lib.rs": source.format(1, "")}, after, ["true"])
+    runs.trial.runner.policy = Policy(allowed_commands=[])
+    runs.made["cargo test"] = suite_run(runs, "cargo test", [Result("src/lib.rs", "tests::new", "skipped")])
+    (finding,) = new_tests.check(runs, Edits(runs))
+    assert "Every other test passes" not in finding.message
+    assert runs.new.tree not in {job.tree for job in runs.trial.runner.jobs}
+    assert {job.tree for job in runs.trial.runner.jobs} <= {runs.old.tree}

@@ -1,6 +1,7 @@
 """The tests as they stood at `start`, on the new code."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
@@ -263,3 +264,69 @@ def test_one_command_that_does_not_build_does_not_excuse_another_that_fails(repo
     after = {"Makefile": makefile.format("PYTHONPATH=lib ", " -O"), "lib/share.py": ""}
     findings = integrity_of(trial_of(repo, before, after, ["make test", "make smoke"]))
     assert places(findings) == [("runner-changed", "Makefile")]
+
+
+def test_each_further_run_is_announced(repo):
+    said = []
+    after = {"cart.py": f"import unittest\n{MENDED['cart.py']}", **TIDIED, ".gitignore": "b.py", "b.py": ""}
+    assert integrity_of(replace(trial_of(repo, CART, after), report=said.append)) == []
+    assert said == [
+        "Running the tests as they stood at the start against the new code",
+        "Running the commands without the ignored files that are new",
+        "Running the same tests on the code as it stood at the start",
+        "Checking that the tests can still fail",
+    ]
+
+
+def test_an_edited_test_answers_for_itself_and_a_waiver_also_for_the_shared_edits(repo):
+    def finding(weakened, data):
+        before = {**CART, "tests/a.json": "1"}
+        after = {"test_cart.py": unittests(loads=PASSES, tenth=weakened), "tests/a.json": data}
+        (only,) = integrity_of(trial_of(repo, before, after))
+        return only
+
+    first, *others = finding(PASSES, "2"), finding("pass", "2"), finding(PASSES, "3")
+    assert first.message.startswith("Without the phase's change to test_cart.py, these")
+    assert len({each.fingerprint for each in (first, *others)}) == 3
+
+
+def test_an_untouched_test_is_laid_to_the_shared_edits_with_the_settings_first(repo):
+    before = {**HELPED, "zz/conftest.py": "", "test_b.py": unittests(b=PASSES)}
+    before["tests/a.json"] = "1"
+    after = {"test_helpers.py": "RIGHT = 100\n", "zz/conftest.py": "A = 1", "test_b.py": unittests(c=PASSES)}
+    (finding,) = integrity_of(trial_of(repo, before, after))
+    assert finding.message.startswith("Without the phase's change to zz/conftest.py, test_helpers.py, these")
+
+
+def test_a_whole_command_is_laid_to_every_edit(repo):
+    before = {**BROKEN, "check.py": "assert False\n", "tests/a.json": "1"}
+    (finding,) = integrity_of(
+        trial_of(repo, before, {"check.py": "", "tests/a.json": "2"}, ["python -S check.py"])
+    )
+    assert finding.message.startswith("Without the phase's change to check.py, tests/a.json, `python")
+
+
+def test_declared_tests_may_fail_beside_a_declared_helper_and_only_what_changed_is_listed(repo):
+    before = {**HELPED, "test_a.py": unittests(a=NEEDS_THE_FIX), "tests/a.json": "1"}
+    after = {
+        "test_helpers.py": "RIGHT = 100\n",
+        "test_a.py": unittests(a=PASSES),
+        "test_new.py": unittests(a=PASSES),
+    }
+    declared = ["test_helpers.py", "test_a.py", "test_new.py"]
+    findings = integrity_of(trial_of(repo, before, after, ["python -m unittest"], rewritesTests=declared))
+    assert places(findings) == [("tests-rewritten", "test_a.py"), ("tests-rewritten", "test_helpers.py")]
+    assert findings[1].message.endswith("allows.")
+
+
+def test_a_declared_helper_that_does_not_steer_needs_no_proof_that_the_tests_can_fail(repo):
+    trial = trial_of(repo, HELPED, {"test_helpers.py": "RIGHT = 100\n"}, rewritesTests=["test_helpers.py"])
+    integrity_of(trial)
+    assert trial.runner.commands.count(UNITTEST) == 3
+
+
+def test_a_declared_program_may_start_the_phases_new_tests(repo):
+    before = {**BROKEN, "check.py": "assert False\n"}
+    after = {"check.py": "import tests.more\n", "tests/more.py": "A = 1\n"}
+    trial = trial_of(repo, before, after, ["python -S check.py"], rewritesTests=["check.py"])
+    assert places(integrity_of(trial)) == [("tests-rewritten", "check.py")]

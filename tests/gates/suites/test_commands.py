@@ -223,3 +223,8 @@ def test_each_runners_spelling_of_a_new_test_is_known(tree):
 def test_a_runner_has_nothing_to_run_in_a_tree_without_tests_of_its_kind(tree):
     files = tree({"app.py": "", "a.test.js": ""})
     assert [fitted(command, files, files) for command in ("pytest", "jest")] == [None, "jest"]
+
+
+def test_a_package_manager_passes_only_a_javascript_runner_through(tree):
+    assert recognise("yarn jest", tree({})).runner.name == "jest"
+    assert recognise("npm pytest", tree({})).runner is None

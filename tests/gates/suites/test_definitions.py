@@ -1,4 +1,4 @@
-from keepcoding.gates.suites.definitions import defined_tests, own_name
+from keepcoding.gates.suites.definitions import defined_tests, holds_tests, own_name
 from keepcoding.gates.suites.reports import Result
 
 
@@ -21,3 +21,8 @@ def test_tests_are_found_by_reading():
 def test_a_reported_test_is_traced_to_its_definition():
     for name in ("a", "Outer::Inner::a[x::y]", "outer > inner > a"):
         assert own_name(Result("file", name, "passed")) == "a"
+
+
+def test_a_class_that_only_inherits_its_tests_counts_in_a_python_test_file():
+    text = "class TestCart(Base, unittest.TestCase):\n    pass\n"
+    assert [holds_tests(path, text) for path in ("test_a.py", "cart.py", "a_test.go")] == [True, False, False]

@@ -79,3 +79,20 @@ def test_a_cache_is_named_by_its_file_and_bytecode_by_its_module(tmp_path):
 
 def test_a_folder_has_a_name_and_is_no_program(tmp_path):
     assert (bare_name("a/.local.d/"), is_compiled(tmp_path)) == ("local", False)
+
+
+def test_of_leftovers_only_object_files_are_products_and_cargos_output_is_left_alone(repo):
+    repo.write({"a.o": "", "a.log": "", "Cargo.toml": "", "target/CMakeCache.txt": ""})
+    found = survey(repo.root, ["a.o", "a.log", "target/"], 0)
+    assert (found.products, found.cmake_folders) == (["a.o"], [])
+
+
+def test_what_lies_beside_a_configured_folder_is_no_cmake_folder(repo):
+    repo.write(
+        {
+            "out/debug/CMakeCache.txt": "",
+            "out/ninja/meson-private/coredata.dat": "",
+            "out/ninja/build.ninja": "",
+        }
+    )
+    assert survey(repo.root, ["out/"], 0).cmake_folders == ["out/debug"]

@@ -1,7 +1,9 @@
 import pytest
 
+from keepcoding.domain.policy import Policy
 from keepcoding.gates.suites.regressions import findings_about_failures
-from tests.trials import BROKEN, MENDED, PASSES, runs_of, unittests
+from keepcoding.gates.suites.reports import Result
+from tests.trials import BROKEN, MENDED, PASSES, runs_of, suite_run, unittests
 
 UNCHANGED, RED = "assert discount(5) == 5", "assert False"
 SUITE = "python -m unittest"
@@ -69,3 +71,66 @@ def test_a_test_that_ends_its_runner_next_time_has_not_passed(repo):
     assert outcome(repo, {"test_a.py": unittests(ends=ends)}, MENDED)[0] == {
         "tests-broken": ("test_a.py", "ends")
     }
+
+
+def test_a_broken_test_comes_with_how_the_change_reaches_it_and_what_to_do(repo):
+    runs = runs_of(repo, {**BROKEN, "test_a.py": unittests(broken=UNCHANGED)}, MENDED, ["true"])
+    (finding,) = findings_about_failures(runs.on_candidate(SUITE, "impacted-tests"), runs, None)
+    assert "that file: test_a.py::Cart.test_broken calls cart.py::discount. Mend the code;" in finding.message
+
+
+def test_a_failing_test_added_to_an_old_file_is_new(repo):
+    after = {"test_a.py": unittests(old=PASSES, new=RED)}
+    assert outcome(repo, {"test_a.py": unittests(old=PASSES)}, after)[0] == {
+        "new-tests-fail": ("test_a.py", "new")
+    }
+
+
+def test_one_flaky_test_does_not_excuse_a_broken_one(repo):
+    once = "import os; assert os.path.isfile('.git') or os.path.exists('seen') or os.mkdir('seen')"
+    assert outcome(repo, {"test_a.py": unittests(a_once=once, broken=UNCHANGED)}, MENDED)[0] == {
+        "tests-broken": ("test_a.py", "broken")
+    }
+
+
+def test_only_removed_tests_of_the_runners_language_are_looked_up_at_start(repo):
+    before = {
+        "test_a.py": unittests(broken=UNCHANGED),
+        "test_b.py": unittests(),
+        "old.py": "",
+        "a.test.js": "",
+    }
+    after = {
+        **MENDED,
+        "test_b.py": None,
+        "old.py": None,
+        "a.test.js": None,
+        "test_a.py": f"{before['test_a.py']}\n",
+    }
+    assert outcome(repo, before, after)[1] == [SUITE, f"{SUITE} test_b.py", f"{SUITE} test_a.py"]
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "allowed"),
+    [
+        ("sh ci.sh", "test_a.py", None),
+        ("true", "test_a.py", None),
+        (SUITE, "", None),
+        (SUITE, "test_a.py", [SUITE]),
+    ],
+    ids=[
+        "a runner that needs its script",
+        "no known runner",
+        "a test with no file",
+        "a closed list of commands",
+    ],
+)
+def test_no_narrower_command_is_made_up_where_it_could_not_run(repo, command, file, allowed):
+    before = {**BROKEN, "test_a.py": unittests(a=UNCHANGED), "ci.sh": f"cd docs && {SUITE}", "docs/a": ""}
+    gone = {} if allowed or not file else {"test_gone.py": None}
+    runs = runs_of(repo, {**before, **dict.fromkeys(gone, "")}, {**MENDED, **gone}, ["true"])
+    runs.trial.runner.policy = Policy(allowed_commands=allowed)
+    failing = suite_run(runs, command, [Result(file, "Cart::test_a", "failed")], exit_code=1)
+    (finding,) = findings_about_failures(failing, runs, None)
+    assert (finding.code, finding.path) == ("tests-broken", file or None)
+    assert set(runs.trial.runner.commands) == {command}

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from keepcoding.gates.suites.reports import UNEXPECTED_PASS, Result, UnreadableReportError
+from keepcoding.gates.suites.reports import NOT_BUILT, UNEXPECTED_PASS, Result, UnreadableReportError
 from keepcoding.gates.suites.runners.interface import Answer, Request, is_within
 from keepcoding.gates.suites.runners.known import KNOWN_RUNNERS
 
@@ -289,3 +289,25 @@ def test_a_missing_report_is_none_and_an_inherited_test_is_found_at_the_root(rea
     assert read("unittest", {}) is None
     report = '<testcase classname="test_a.A" name="a" file="base.py"/>'
     assert read("pytest", {"test_a.py": ""}, junit_xml=report) == [Result("test_a.py", "A::a", "passed")]
+
+
+def test_ctest_tells_a_test_that_was_not_built_from_one_that_failed(read):
+    output = "1/2 Test #1: a ....***Not Run   0.00 sec\n2/2 Test #2: b ....***Failed   0.00 sec"
+    assert read("ctest", {}, output=output) == [
+        Result("", "a", "failed", NOT_BUILT),
+        Result("", "b", "failed"),
+    ]
+
+
+def test_go_may_print_coverage_after_its_summary_and_only_go_mod_names_a_module(read):
+    files = {"a.txt": "module shop", "go/go.mod": "module shop", "go/a_test.go": "func TestA("}
+    output = "--- PASS: TestA (0s)\nPASS\ncoverage: 9% of statements\nok  \tshop\t0s"
+    assert read("go", files, output=output) == [Result("go/a_test.go", "TestA", "passed")]
+
+
+def test_the_folders_that_a_runner_does_not_enter(tree):
+    workspace = {"Cargo.toml": "[workspace]\n[package]", "cart/Cargo.toml": "", "src/lib.rs": ""}
+    assert RUNNERS["cargo"].folders_passed_by([], tree(workspace)) == ["cart"]
+    files = tree({"tests/unit/test_a.py": "", "tests/api/__init__.py": "", "docs/a.md": ""})
+    passed_by = RUNNERS["unittest"].folders_passed_by(["discover", "tests", "test*.py"], files)
+    assert {"tests/unit", "tests/api", "docs"} & set(passed_by) == {"tests/unit"}

@@ -110,3 +110,19 @@ def test_ctest_is_left_to_a_full_suite_that_builds_for_it(repo):
     assert selection.for_tests(["test_b.c"]) == (suite[1:], [])
     selection, _ = selection_of(repo, ["ctest -R a"], {}, fullSuiteCommands=["./all"])
     assert selection.for_tests(["test_b.c"]) == (["ctest --output-on-failure"], [])
+
+
+def test_a_template_is_not_run_for_no_tests(repo):
+    selection, _ = selection_of(repo, [f"pytest {A}"], commandTemplate="./run {tests}")
+    assert selection.for_tests([A]) == ([], [])
+
+
+def test_folders_are_passed_by_only_for_a_runner_that_starts_at_the_root(repo):
+    files = {"api/test_a.py": "", "Makefile": "test: ; cd api && python -m unittest\n"}
+    assert selection_of(repo, ["make test"], files)[0].left_out(["api/test_a.py"]) == []
+
+
+def test_unittest_runs_everything_though_it_enters_no_folder_of_documents(repo):
+    files = {"test_a.py": "import unittest", "docs/a.md": ""}
+    selection, _ = selection_of(repo, ["python -m unittest -v"], files)
+    assert selection.for_everything() == []

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.policy import Policy
-from tests.trials import CART, MENDED, UNITTEST, runs_of, unittests
+from keepcoding.gates.suites.suite_runs import SuiteRuns
+from tests.trials import BROKEN, CART, MENDED, UNITTEST, runs_of, trial_of, unittests
 
 SCRIPTS = {"build.sh": "echo built > out\n", "check.sh": "cat out\n", "bundle.sh": "exit 3\n"}
 
@@ -88,3 +91,78 @@ def test_a_checkout_gets_the_environment_that_poetry_keeps_for_the_work_tree(rep
     made = runs.elsewhere(runs.new.tree, ["poetry run pytest", "poetry run pytest -q"], "acceptance")
     assert [each.run.output for each in made] == ["in /shop-env.\n"] * 2
     assert len(runs.trial.runner.commands) == 3
+
+
+def test_every_build_before_the_last_test_is_preparation(repo):
+    commands = ["sh check.sh", "sh build.sh", "sh check.sh -v", "sh bundle.sh", "ruff check"]
+    assert runs_of(repo, SCRIPTS, {}, commands).preparation == ["sh build.sh"]
+    assert runs_of(repo, SCRIPTS, {}, ["sh build.sh", "sh bundle.sh"]).preparation == []
+
+
+def test_a_command_of_the_full_suite_is_built_by_what_comes_before_it_there(repo):
+    contract = {"selectiveTests": {"fullSuiteCommands": ["sh build.sh", "sh check.sh"]}}
+    for accepted, expected in [("true", ["sh build.sh", "sh check.sh"]), ("sh check.sh", ["sh check.sh"])]:
+        runs = runs_of(repo, SCRIPTS, {}, [accepted], contract=contract)
+        runs.elsewhere(runs.new.tree, ["sh check.sh"], "acceptance")
+        assert runs.trial.runner.commands == expected
+
+
+def test_a_package_is_built_only_if_it_can_be_and_nothing_else_builds(repo):
+    ignoring = {".gitignore": "dist/\n", **SCRIPTS}
+    package = {"package.json": '{"scripts": {"build": "tsc"}}'}
+    for more, commands in [({}, ["sh check.sh"]), (package, ["sh build.sh", "sh check.sh"])]:
+        runs = runs_of(repo, {**ignoring, **more}, {"dist/a.js": ""}, commands)
+        runs.elsewhere(runs.new.tree, ["sh check.sh"], "acceptance")
+        assert runs.trial.runner.commands == commands
+
+
+def test_a_build_that_passed_does_not_speak_for_a_test_that_failed(repo):
+    runs = runs_of(repo, SCRIPTS, {}, ["sh build.sh", "sh check.sh"])
+    assert runs.elsewhere(runs.new.tree, ["false"], "acceptance")[0].run.exit_code == 1
+
+
+def test_only_a_further_run_goes_on_after_a_failure(repo):
+    command = "python -m unittest -f test_cart"
+    runs = runs_of(repo, {**BROKEN, "test_cart.py": unittests(a="assert 0", b="assert 0")}, {}, [command])
+    assert len(runs.on_candidate(command, "acceptance").failed) == 1
+    assert len(runs.again(command, "acceptance").failed) == 2
+
+
+def test_what_a_second_opinion_writes_is_noticed(repo):
+    watched = []
+    trial = replace(trial_of(repo, {}, {}), after_command=lambda command, place=None: watched.append(command))
+    SuiteRuns.of(trial).again("true", "acceptance")
+    assert watched == ["true"]
+
+
+def test_a_file_that_was_ignored_at_start_is_fresh_once_it_is_rewritten(repo):
+    trial = trial_of(repo, {".gitignore": "*.py\n"}, {"old.py": ""})
+    baseline = trial.candidate.baseline.model_copy(update={"ignored": ["old.py"]})
+    candidate = replace(trial.candidate, baseline=baseline, new_ignored=[])
+    assert SuiteRuns.of(replace(trial, candidate=candidate)).fresh_ignored == ["old.py"]
+
+
+def test_a_leftover_is_fresh_where_the_new_code_names_it(repo):
+    after = {"a.py": "open('rates.log')", "rates.log": "", "other.log": ""}
+    assert runs_of(repo, {".gitignore": "*.log\n"}, after).fresh_ignored == ["rates.log"]
+
+
+def test_only_a_run_of_all_of_pytest_is_learned_from(repo):
+    whole = ["pytest", "pytest ./tests/", "pytest . test", "pytest src"]
+    others = ["pytest -k a", "pytest tests a.py", "pytest docs", "python -m unittest", "true"]
+    runs = runs_of(repo, CART, {}, contract={"selectiveTests": {"fullSuiteCommands": ["pytest src"]}})
+    runs.trial.runner.policy = Policy(allowed_commands=[])  # to see what would be run is enough
+    for text in whole + others:
+        with pytest.raises(RefusedError):
+            runs.on_candidate(text, "acceptance")
+    assert [job.command for job in runs.trial.runner.jobs if len(job.writable) > 1] == whole
+
+
+def test_a_script_that_is_given_a_new_test_cannot_be_fitted(repo):
+    runs = runs_of(repo, {**CART, "package.json": '{"scripts": {"test": "pytest"}}'}, {"test_new.py": ""})
+    assert runs.fitted("npm test -- test_cart.py test_new.py", runs.old) is None
+
+
+def test_a_new_file_named_like_an_option_or_a_launcher_does_not_take_a_command_away(repo):
+    runs = runs_of(repo, CART, {"tests/run.py": "", "test_pytest.py": "", "pytest/test_a.py": ""})
+    assert runs.fitted("python -m pytest test_cart.py", runs.old) == "python -m pytest test_cart.py"
