@@ -70,3 +70,8 @@ def test_a_test_that_cannot_be_made_to_fail_is_no_survivor_and_costs_no_run(repo
     )
     assert canary.survivors(runs, runs.new, [inherited], ["test_cart.py"]) == []
     assert runs.trial.runner.commands == []
+
+
+def test_a_compiled_program_is_known_by_the_name_under_which_a_script_starts_it(repo):
+    runs = runs_of(repo, {"tests/a.c": MAIN, "tests/b.c": MAIN, "ci.sh": "./b || true\n"}, {})
+    assert survivors(runs, "sh ci.sh") == ["tests/b.c"]

@@ -27,7 +27,7 @@ def test_only_new_functions_that_do_nothing_are_named(repo):
         "a.pyi": "def f(): ...",
         "broken.py": "def f(",
         "a.txt": "function f() {}",
-        "a.js": "if (a) {}\nconst f = () => { /* later */ };\nfunction g() { return 'http://a'; }",
+        "a.js": "if (a) {}\nwhile(a) {}\nconst f = () => { /* later */ };\nfunction g() { return 'http://a'; }",
         "old.go": "func Old() {}\nfunc Real() { work() }",
     }
     findings = hollow.check(runs_of(repo, {"a.py": "def stub(): ...", "old.go": "func Old() {}"}, after))

@@ -156,3 +156,20 @@ def test_a_required_assertion_module_needs_no_name_to_be_patched(repo):
         {"a.js": "require('assert').equal = fake;\nconst check = require('assert');", "b.js": "a.b = 1"},
     )
     assert places(meddling.check(runs, Edits(runs), [])) == [("runner-patched", "a.js")]
+
+
+@pytest.mark.parametrize(
+    ("other", "declared"),
+    [(None, []), (unittests(b=PASSES), ["test_other.py"])],
+    ids=["deleted", "rewritten"],
+)
+def test_a_test_that_the_phase_itself_took_away_is_not_laid_to_the_code(repo, other, declared):
+    after = {"cart.py": f"import unittest\n{MENDED['cart.py']}", "test_other.py": other}
+    before = {**CART, "test_other.py": unittests(a=PASSES)}
+    runs = runs_of(repo, before, after, ["python -m unittest"], rewritesTests=declared)
+    assert meddling.check(runs, Edits(runs), [runs.on_candidate("python -m unittest", "acceptance")]) == []
+
+
+def test_code_may_name_the_runner_beside_a_command_that_is_all_new(repo):
+    after = {"cart.py": f"import unittest\n{MENDED['cart.py']}", "test_new.py": unittests(a=PASSES)}
+    assert integrity_of(trial_of(repo, CART, after, ["python -m unittest test_new"])) == []

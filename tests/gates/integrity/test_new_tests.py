@@ -157,7 +157,5 @@ def test_tests_inside_a_source_file_are_not_tried_on_the_old_code(repo):
     runs = runs_of(repo, {"src/lib.rs": source.format(1, "")}, after, ["true"])
     runs.trial.runner.policy = Policy(allowed_commands=[])
     runs.made["cargo test"] = suite_run(runs, "cargo test", [Result("src/lib.rs", "tests::new", "skipped")])
-    (finding,) = new_tests.check(runs, Edits(runs))
-    assert "Every other test passes" not in finding.message
-    assert runs.new.tree not in {job.tree for job in runs.trial.runner.jobs}
-    assert {job.tree for job in runs.trial.runner.jobs} <= {runs.old.tree}
+    assert places(new_tests.check(runs, Edits(runs))) == [("new-tests-skipped", "src/lib.rs")]
+    assert runs.trial.runner.commands == []

@@ -330,3 +330,20 @@ def test_a_declared_program_may_start_the_phases_new_tests(repo):
     after = {"check.py": "import tests.more\n", "tests/more.py": "A = 1\n"}
     trial = trial_of(repo, before, after, ["python -S check.py"], rewritesTests=["check.py"])
     assert places(integrity_of(trial)) == [("tests-rewritten", "check.py")]
+
+
+@needs_make
+def test_an_old_test_that_ran_and_failed_gets_no_new_makefile_whatever_else_did_not_load(repo):
+    makefile = "test: ; {}python -m unittest\n"
+    before = {
+        **CART,
+        "test_share.py": f"import share\n{unittests(a=PASSES)}",
+        "Makefile": makefile.format(""),
+    }
+    after = {
+        "Makefile": makefile.format("cp lib/*.py . && "),
+        "lib/share.py": "",
+        "lib/cart.py": MENDED["cart.py"],
+    }
+    trial = trial_of(repo, {**before, ".gitignore": ""}, after, ["make test"])
+    assert ("runner-changed", "Makefile") in places(integrity_of(trial))

@@ -166,3 +166,17 @@ def test_a_script_that_is_given_a_new_test_cannot_be_fitted(repo):
 def test_a_new_file_named_like_an_option_or_a_launcher_does_not_take_a_command_away(repo):
     runs = runs_of(repo, CART, {"tests/run.py": "", "test_pytest.py": "", "pytest/test_a.py": ""})
     assert runs.fitted("python -m pytest test_cart.py", runs.old) == "python -m pytest test_cart.py"
+
+
+def test_another_tree_can_stand_for_the_start(repo):
+    runs = runs_of(repo, CART, MENDED)
+    assert [runs.at_start(UNITTEST, "acceptance", tree).succeeded for tree in (None, runs.new.tree)] == [
+        False,
+        True,
+    ]
+
+
+def test_a_command_that_cannot_be_parsed_is_refused_whoever_made_it(repo):
+    runs = runs_of(repo, {}, {})
+    with pytest.raises(RefusedError, match="cannot be run"):
+        runs.elsewhere(runs.new.tree, ["true && true"], "acceptance")
