@@ -72,8 +72,8 @@ def _unit_rows(computed: Any, count: int) -> Vectors:
         raise _unusable() from None
     if rows.ndim != 2 or len(rows) != count or not rows.size or not numpy.isfinite(rows).all():
         raise _unusable()
-    unit: Vectors = rows / numpy.maximum(numpy.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
-    return unit
+    rows /= numpy.maximum(numpy.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+    return rows
 
 
 def _unusable() -> OperationalError:
