@@ -13,7 +13,8 @@ _VERBOSE = ("-v", "-vv", "--verbose")  # with these, cargo names a binary but no
 _DEEPEST_MODULE = 20
 # Not tied to the start of a line: the binary before may have exited in the middle of one.
 _BINARY = re.compile(
-    r"   (?:Running (?:unittests )?(\S+) \(.*\)|Running `.*`(?=\n\nrunning )|Doc-tests \S+)$", re.MULTILINE
+    r"(?:^ +|   )(?:Running (?:unittests )?(\S+) \(.*\)|Running `.*`(?=\n\nrunning )|Doc-tests \S+)$",
+    re.MULTILINE,
 )
 _TEST = re.compile(r"^test (.+?)(?: - should panic)? \.\.\. (ignored)?", re.MULTILINE)
 _SUMMARY = re.compile(r"^test result: \w+\. \d+ passed", re.MULTILINE)
