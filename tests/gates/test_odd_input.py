@@ -4,11 +4,13 @@ import pytest
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.gates.integrity.settings import with_old_test_part
+from keepcoding.gates.suites.commands import recognise
 from keepcoding.gates.suites.runners.cargo import CargoTest
 from keepcoding.gates.suites.runners.ctest import CTest
 from keepcoding.gates.suites.runners.go import GoTest
 from keepcoding.gates.suites.runners.interface import Answer
 from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.semantic.resolution.pytest_settings import patterns_in
 from keepcoding.system.git import Repository
 from tests.projects import checkpoint, gate, phase, started
 
@@ -64,3 +66,13 @@ def test_a_long_line_that_only_begins_like_ctests_is_passed_over(repo):
     start = "1/1 Test #1: cart ....***Failed"
     output = f"{start}{' ' * 20_000}\n{start}{' ... 0.01' * 5000}\n{start}  0.01 sec\n"
     assert results(CTest(), repo, output) == [("", "failed")]
+
+
+def test_a_very_long_word_among_pytests_file_patterns_is_passed_over():
+    assert patterns_in({"pytest.ini": f"python_files = {'k' * 500_000} check_*.py"}) == ["check_*.py"]
+
+
+def test_a_script_may_have_any_number_of_blank_lines(repo):
+    repo.commit({"check.py": b"\n" * 500_000 + b"import unittest\nunittest.main()\n"})
+    files = TreeFiles(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
+    assert recognise("python check.py", files).runner.name == "unittest"

@@ -139,7 +139,7 @@ def _interpreted(
         return []
     path = posixpath.join(folder, name)
     scripts.append(Script(path, posixpath.basename(path), "" if files.holds(path) else None))
-    if not re.search(r"^\s*unittest\.main\(", files.text(path), re.MULTILINE) or is_isolated_python(own):
+    if not re.search(r"^[ \t]*unittest\.main\(", files.text(path), re.MULTILINE) or is_isolated_python(own):
         return []
     settings = dict(word.split("=", 1) for word in words if SETTING.match(word))
     python = own[0] if program_name(own[0]) == "python" else "python"

@@ -8,8 +8,8 @@ from keepcoding.semantic.facts import EVERYTHING, Import
 from keepcoding.semantic.paths import folder_of, folders_above, join, language_of
 from keepcoding.semantic.resolution.resolver import Link, Resolver, within
 
-_MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
-_LOCAL_REPLACEMENT = re.compile(r"^(?:\s*replace)?[ \t]*(\S+)(?: +v\S+)? *=> *(\.\S*)", re.MULTILINE)
+_MODULE = re.compile(r'^[ \t]*module\s+"?([^\s"]+)', re.MULTILINE)
+_LOCAL_REPLACEMENT = re.compile(r"^[ \t]*+(?:replace[ \t]++)?(\S+)(?: +v\S+)? *=> *(\.\S*)", re.MULTILINE)
 
 
 class GoResolver(Resolver):

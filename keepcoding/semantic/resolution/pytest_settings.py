@@ -13,7 +13,9 @@ _SETTING = re.compile(r"^python_files\s*=[ \t]*(\[[^\]]*|.*(?:\n[ \t]+.*)*)", re
 
 def patterns_in(texts: dict[str, str]) -> list[str]:
     values = (value for text in texts.values() for value in _SETTING.findall(text))
-    patterns = (pattern for value in values for pattern in re.findall(r"[\w*?./-]+\.py\b", value))
+    patterns = (
+        pattern for value in values for pattern in re.findall(r"(?<![\w*?./-])[\w*?./-]+\.py\b", value)
+    )
     # `*.py` counts on `testpaths` to keep the library out.
     return [f"test*/{pattern}" if pattern == "*.py" else pattern for pattern in patterns]
 
