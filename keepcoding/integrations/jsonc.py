@@ -82,7 +82,8 @@ def _add(text: str, parent: _Node, step: str | int, value: Any) -> str:
     label = f"{json.dumps(step)}: " if isinstance(step, str) else ""
     last = parent.children[-1] if parent.children else None
     closing = parent.end - 1
-    place = len(text[:closing].rstrip())  # after any comment, which stays with the line that it is on
+    # After any comment, which stays with its line. Other white space than JSON's can only be a comment's.
+    place = len(text[:closing].rstrip(" \t\r\n"))
     on_one_line = "\n" not in text[parent.value_start : closing]
     if last and on_one_line:
         addition = f" {label}{json.dumps(value, ensure_ascii=False)}"
@@ -128,8 +129,6 @@ def _read_value(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> _Node:
         return node
     while (token := next(tokens))[0] not in ("}", "]"):
         if token[0] == ",":
-            if not node.children:
-                raise ValueError(f"it has a comma straight after `{first[0]}`")
             node.children[-1].comma = token.start()
         elif first[0] == "[":
             node.children.append(_read_value(token, tokens))

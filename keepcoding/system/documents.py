@@ -57,7 +57,7 @@ def _guess_format(text: str) -> str:
 
 
 _COMMENTS = re.compile(rf"{limits.QUOTED}|((?:(?:{limits.JSON_COMMENT})\s*+)++)", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{limits.QUOTED}|(,)(?=\s*+[\]}}])")
+_TRAILING_COMMA = re.compile(rf"{limits.QUOTED}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])")
 
 
 def _parse_json(text: str) -> Any:

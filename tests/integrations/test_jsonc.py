@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from keepcoding.domain.errors import RefusedError
 from keepcoding.integrations import jsonc
 from keepcoding.system.documents import parse_document
 
@@ -41,6 +42,7 @@ def test_any_member_can_be_removed_or_replaced(document, indent, data):
         "{\n  // nothing yet\n}",
         '{ "a": [1, 2,] }',
         '{"a": 1 /* why */}',
+        '{\n  "a": 1 // ends in a wide space\u3000\n}',
         '{\n  // why\r  "a": 1\n}',
     ],
 )
@@ -63,3 +65,9 @@ def test_a_comment_ends_with_its_line(ending):
     text = f'{{\n  // why{ending}  "a": 1\n}}'
     assert parse_document(text, "file", ".json") == {"a": 1}
     assert jsonc.put(text, ["a"], 2) == text.replace("1", "2")
+
+
+@pytest.mark.parametrize("text", ["{,}", '{"a": [ /* none */ , ]}'])
+def test_a_comma_that_follows_no_value_is_not_a_trailing_one(text):
+    with pytest.raises(RefusedError, match="not valid JSON"):
+        parse_document(text, "file", ".json")

@@ -80,7 +80,7 @@ def test_no_key_moves_to_another_table(repo):
     [
         (".mcp.json", "```json\n{}\n```\n", "Markdown code fence"),
         ("AGENTS.md", "規則\nBe brief.".encode("utf-16-le"), "not a text file"),
-        (".mcp.json", "{,}", "a comma straight after `{`"),
+        (".mcp.json", "{,}", "line 1 column 2"),
         (".codex/config.toml", "[a]\nb = 1\nb = 2\n", "not valid TOML"),
         (".codex/config.toml", "a = " + "[" * 5000, "nest"),
         (".codex/config.toml", "a." * 5000 + "a = 1", "more than 50 levels deep"),
