@@ -19,7 +19,7 @@ from keepcoding.semantic.readers import readers_of
 from keepcoding.semantic.resolution import pytest_settings
 from keepcoding.semantic.resolution.c import compilation_databases
 from keepcoding.semantic.resolution.python import words_leading_to
-from keepcoding.semantic.resolution.resolver import Layout, Link, Resolver
+from keepcoding.semantic.resolution.resolver import LONGEST_PATH, Layout, Link, Resolver
 from keepcoding.semantic.sources import Sources
 from keepcoding.system.git import Repository
 
@@ -111,7 +111,8 @@ class Graph:
         if family not in self._resolvers:
             module = importlib.import_module(f"keepcoding.semantic.resolution.{family}")
             self._resolvers[family] = getattr(module, _RESOLVERS[family])(self._layout)
-        return [link for link in self._resolvers[family].links(path, header.imports) if link.target != path]
+        imports = [each for each in header.imports if len(each.module) <= LONGEST_PATH]
+        return [link for link in self._resolvers[family].links(path, imports) if link.target != path]
 
     def _link_files(self) -> None:
         layout = self._layout_digest()

@@ -186,3 +186,8 @@ def test_rust_modules_and_crates(links):
     assert found["src/cart/line.rs"] == {"src/cart.rs"}
     assert found["src/pay/card.rs"] == found["src/odd.rs"] == found["tax/rates.rs"] == {"tax/root.rs"}
     assert found["tests/cart.rs"] == {"tests/common/mod.rs", "src/cart.rs"}
+
+
+def test_an_import_longer_than_any_path_leads_nowhere(links):
+    long = "./" * 2100
+    assert links({"a.js": f"import '{long}b';\nimport './c';\n", "b.js": "", "c.js": ""})["a.js"] == {"c.js"}

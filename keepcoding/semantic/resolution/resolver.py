@@ -10,6 +10,8 @@ from keepcoding.semantic.facts import Import
 from keepcoding.semantic.paths import folder_of, is_test_file, name_of
 from keepcoding.semantic.resolution import pytest_settings
 
+LONGEST_PATH = 4096  # a longer import names no file, and walking its parts would take minutes
+
 
 class Link(NamedTuple):
     """An import with its file found. The last three fields are as in `Import`."""

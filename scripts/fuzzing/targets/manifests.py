@@ -5,7 +5,7 @@ from pathlib import Path
 from keepcoding.semantic.facts import Import
 from keepcoding.semantic.resolution.go import GoResolver
 from keepcoding.semantic.resolution.javascript import JavaScriptResolver
-from keepcoding.semantic.resolution.resolver import Layout
+from keepcoding.semantic.resolution.resolver import LONGEST_PATH, Layout
 from keepcoding.semantic.resolution.rust import RustResolver
 from scripts.fuzzing.target import joined, parts_of, target
 
@@ -32,7 +32,7 @@ _SOURCES = (*_IMPORTERS, "src/b.ts", "src/b.rs", "src/index.js", "src/check_a.py
 def manifests(data: bytes) -> None:
     """Whatever a manifest says, an import leads only to files that the tree has."""
     name, module, text = parts_of(data, 3)
-    if name not in _MANIFESTS:
+    if name not in _MANIFESTS or len(module) > LONGEST_PATH:
         return
     layout = Layout({name, *_SOURCES}, lambda paths: dict.fromkeys(paths, text), Path())
     layout.is_named_as_test("src/check_a.py")
