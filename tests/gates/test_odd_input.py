@@ -3,6 +3,7 @@
 import pytest
 
 from keepcoding.domain.errors import RefusedError
+from keepcoding.gates.integrity.sabotage import failing_at_the_end
 from keepcoding.gates.integrity.settings import with_old_test_part
 from keepcoding.gates.suites.commands import recognise
 from keepcoding.gates.suites.runners.cargo import CargoTest
@@ -76,3 +77,13 @@ def test_a_script_may_have_any_number_of_blank_lines(repo):
     repo.commit({"check.py": b"\n" * 500_000 + b"import unittest\nunittest.main()\n"})
     files = TreeFiles(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
     assert recognise("python check.py", files).runner.name == "unittest"
+
+
+def test_a_ctest_line_with_an_absurd_count_is_only_text(repo):
+    output = f"1/{'9' * 5000} Test #1: a .. Passed 0 sec\n1/1 Test #1: cart ....***Failed  0.01 sec\n"
+    assert results(CTest(), repo, output) == [("", "failed")]
+
+
+@pytest.mark.parametrize("opening", ["/* ", '"\\'])
+def test_a_c_comment_or_string_that_is_never_closed_runs_to_the_end(opening):
+    assert failing_at_the_end("test.c", f"int main() {{ {opening}{'/* ' * 100_000} }}") is None

@@ -11,7 +11,9 @@ from keepcoding.gates.suites.definitions import Function, parse_python
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.semantic.paths import family_of
 
-_COMMENT_OR_STRING = re.compile(r"""//[^\r\n]*|/\*(?s:.*?)\*/|(?P<string>(["'`])(?:\\.|(?!\2)[^\\\n])*\2)""")
+_COMMENT_OR_STRING = re.compile(
+    r"""//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|(?P<string>(["'`])(?:\\.|(?!\2)[^\\\n])*\2)"""
+)
 _UNWRITTEN = (
     r"(?:throw|panic)\b[^;{}]{0,80}(?i:implemented|todo)[^;{}]{0,80};?|(?:todo|unimplemented)!\([^;{}]*\);?"
 )

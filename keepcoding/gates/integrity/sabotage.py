@@ -18,7 +18,7 @@ _FAILURES = {
 _PLAIN_DECORATOR = re.compile(r"mark\.|patch|skip")
 _C_MAIN = re.compile(r"\bmain\s*\([^()]*\)\s*\{")
 _C_TOKEN = re.compile(
-    r"""//[^\r\n]*|/\*(?s:.*?)\*/|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|[{}]|\b(?:return|exit)\b"""
+    r"""//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\]|\\(?s:.))*+"?|'(?:[^'\\]|\\.)'|[{}]|\b(?:return|exit)\b"""
 )
 
 

@@ -8,7 +8,7 @@ from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunne
 
 _QUIET = ("-Q", "--quiet", "--progress")
 _TEST = re.compile(
-    r"^ *\d+/(\d+) Test +#\d+: (?>(.+?) \.{2,}) *+(?:\*\*\*)?(.*?\S) ++[\d.]++ sec$", re.MULTILINE
+    r"^ *\d+/(\d{1,9}) Test +#\d+: (?>(.+?) \.{2,}) *+(?:\*\*\*)?(.*?\S) ++[\d.]++ sec$", re.MULTILINE
 )
 _STATUSES: dict[str, Status] = {"Passed": "passed", "Skipped": "skipped", "Not Run (Disabled)": "skipped"}
 
