@@ -10,6 +10,7 @@ from keepcoding.gates.suites.runners.cargo import CargoTest
 from keepcoding.gates.suites.runners.ctest import CTest
 from keepcoding.gates.suites.runners.go import GoTest
 from keepcoding.gates.suites.runners.interface import Answer
+from keepcoding.gates.suites.runners.pytest import Pytest
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.semantic.resolution.pytest_settings import patterns_in
 from keepcoding.system.git import Repository
@@ -87,3 +88,9 @@ def test_a_ctest_line_with_an_absurd_count_is_only_text(repo):
 @pytest.mark.parametrize("opening", ["/* ", '"\\'])
 def test_a_c_comment_or_string_that_is_never_closed_runs_to_the_end(opening):
     assert failing_at_the_end("test.c", f"int main() {{ {opening}{'/* ' * 100_000} }}") is None
+
+
+def test_a_pytest_class_may_have_any_number_of_dots(repo):
+    report = f'<testcase classname="test_a{".A" * 100_000}" name="a" file="base.py"/>'
+    repo.write({"test_a.py": "", "junit.xml": report})
+    assert results(Pytest(), repo, "") == [("test_a.py", "passed")]

@@ -14,6 +14,7 @@ from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunne
 from keepcoding.gates.suites.tree_files import TreeFiles
 
 _REPORT = "junit.xml"
+_DEEPEST_MODULE = 50
 _OWN_REPORT = ("--junitxml", "--junit-xml")
 _STATUSES: dict[str, Status] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
 
@@ -81,7 +82,7 @@ def _locate(dotted: str, defined_in: str, files: TreeFiles) -> tuple[str, list[s
     if f"{dotted}.".startswith(f"{module}."):
         return files.ending_in(defined_in) or defined_in, dotted[len(module) :].split(".")[1:]
     parts = dotted.split(".")
-    for count in range(len(parts), 0, -1):
+    for count in range(min(len(parts), _DEEPEST_MODULE), 0, -1):
         if found := files.ending_in("/".join(parts[:count]) + ".py"):
             return found, parts[count:]
     return defined_in, parts
