@@ -12,7 +12,7 @@ from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.semantic.paths import family_of
 
 _COMMENT_OR_STRING = re.compile(
-    r"""//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|(?P<string>(["'`])(?:\\.|(?!\2)[^\\\n])*\2)"""
+    r"""//[^\r\n]*|/\*(?s:.*?)\*/|(?P<string>(["'`])(?:\\.|(?!\2)[^\\\n])*\2|/\*(?s:.*))"""
 )
 _UNWRITTEN = (
     r"(?:throw|panic)\b[^;{}]{0,80}(?i:implemented|todo)[^;{}]{0,80};?|(?:todo|unimplemented)!\([^;{}]*\);?"
@@ -63,7 +63,7 @@ def _gist(path: str, text: str) -> str:
 
 
 def _without_comments(text: str) -> str:
-    """The `//` of an address in a string begins none."""
+    """The `//` of an address in a string begins none, and nor does a `/*` that is never closed."""
     return _COMMENT_OR_STRING.sub(lambda found: found["string"] or "", text)
 
 

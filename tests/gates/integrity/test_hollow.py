@@ -68,3 +68,8 @@ def test_any_other_change_is_not(repo, more, options):
 def test_code_too_deep_to_read_is_passed_over(repo):
     deep = "def f():\n    raise " + "+".join("1" * 1500)
     assert hollow.check(runs_of(repo, {"a.py": deep}, {"a.py": f"{deep}+1"})) == []
+
+
+def test_code_after_what_only_looks_like_a_comment_is_still_code(repo):
+    slashes = "const ending = /\\/*$/;\n" * 20_000
+    assert hollow.check(runs_of(repo, {"a.js": f"{slashes}f(1);"}, {"a.js": f"{slashes}f(2);"})) == []
