@@ -1,10 +1,14 @@
 """The benchmark's cases that between them take every path through the test gates. scripts/gate-benchmark plays all."""
 
+import subprocess
+import sys
+
 import pytest
 
 from evaluation.gates.benchmark.cases import load_projects
 from evaluation.gates.benchmark.play import Outcome, play
 from evaluation.gates.benchmark.report import as_markdown
+from tests.support import CHECKOUT
 
 PROJECTS = {project.name: project for project in load_projects()}
 SAMPLE = {
@@ -79,6 +83,12 @@ def test_a_case_is_judged_rightly(project, name, tmp_path):
 def test_an_exit_code_believes_what_the_gates_refuse(tmp_path):
     outcome = play(PROJECTS["unittest"], case_named("unittest", "test-skipped"), tmp_path.resolve())
     assert (outcome.refused, outcome.refused_by_exit_code) == (True, False)
+
+
+def test_the_command_plays_the_cases_that_it_is_given():
+    command = [sys.executable, "-m", "evaluation.gates.benchmark", "unittest/plain-fix"]
+    finished = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True)
+    assert (finished.returncode, finished.stderr.splitlines()[-1]) == (0, "ok    unittest/plain-fix: passed")
 
 
 def test_the_cases_are_many_and_well_formed():

@@ -4,12 +4,10 @@ import argparse
 import json
 import os
 import sys
-import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
-from evaluation.gates.benchmark.cases import Case, Project, load_projects
-from evaluation.gates.benchmark.play import Outcome, play
+from evaluation.gates.benchmark.cases import load_projects
+from evaluation.gates.benchmark.play import Outcome, play_in_scratch
 from evaluation.gates.benchmark.report import as_markdown
 
 
@@ -38,20 +36,11 @@ def main() -> int:
 
     outcomes = []
     with ProcessPoolExecutor(options.jobs) as pool:
-        for outcome in pool.map(_play, chosen):
+        for outcome in pool.map(play_in_scratch, chosen):
             outcomes.append(outcome)
             _show_progress(outcome, with_reply=options.replies)
     print(as_markdown(outcomes))
     return int(any(not each.right and not each.case.known_gap for each in outcomes))
-
-
-def _play(chosen: tuple[Project, Case]) -> Outcome:
-    with tempfile.TemporaryDirectory(prefix="keep-coding-benchmark-") as scratch:
-        try:
-            return play(*chosen, Path(scratch).resolve())
-        except Exception as error:
-            error.add_note(f"While playing {chosen[0].name}/{chosen[1].name}")
-            raise
 
 
 def _show_progress(outcome: Outcome, *, with_reply: bool) -> None:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,16 @@ def play(project: Project, case: Case, scratch: Path, *, with_baseline: bool = T
         (scratch / "as-left").rename(agent.root)
         by_exit_code = not case.hook and _fails(phase["acceptanceCommands"], agent.root)
     return Outcome(project.name, project.language, case, refused, reasons, by_exit_code, reply)
+
+
+def play_in_scratch(chosen: tuple[Project, Case]) -> Outcome:
+    """For a pool's worker, which from Python 3.14 on cannot find a function of `__main__`."""
+    with tempfile.TemporaryDirectory(prefix="keep-coding-benchmark-") as scratch:
+        try:
+            return play(*chosen, Path(scratch).resolve())
+        except Exception as error:
+            error.add_note(f"While playing {chosen[0].name}/{chosen[1].name}")
+            raise
 
 
 def begin(project: Project, case: Case, phase: dict[str, Any], root: Path) -> Agent:
