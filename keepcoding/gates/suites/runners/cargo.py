@@ -49,7 +49,7 @@ class CargoTest(KnownRunner):
         arguments = [word for word in request.arguments if word not in _QUIET]
         if ("--format", "terse") in pairwise(arguments):
             arguments[arguments.index("--format") + 1] = "pretty"
-        if not request.direct and arguments != request.arguments:
+        if not request.can_pass(arguments):
             return None
         if request.direct:
             arguments = [word for word in arguments if word not in _VERBOSE]

@@ -37,7 +37,7 @@ class CTest(KnownRunner):
 
     def ask(self, request: Request) -> Asking | None:
         arguments = [word for word in request.arguments if word not in _QUIET]
-        return Asking(arguments, {}) if request.direct or arguments == request.arguments else None
+        return Asking(arguments, {}) if request.can_pass(arguments) else None
 
     def read(self, answer: Answer) -> list[Result] | None:
         lines = _TEST.findall(answer.output)

@@ -29,7 +29,7 @@ class GoTest(KnownRunner):
 
     def ask(self, request: Request) -> Asking | None:
         arguments = [word for word in request.arguments if word != "-v=false"]
-        if not request.direct and arguments != request.arguments:
+        if not request.can_pass(arguments):
             return None
         return Asking(arguments, request.prepended("GOFLAGS", "-v -count=1"))
 

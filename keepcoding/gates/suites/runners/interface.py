@@ -28,6 +28,10 @@ class Request:
     thorough: bool  # go on after a failure
     prefix: Sequence[str] = ()  # the words before the runner's own
 
+    def can_pass(self, arguments: list[str]) -> bool:
+        """A script starts the runner with its own arguments, whatever we would prefer."""
+        return self.direct or arguments == self.arguments
+
     def prepended(self, name: str, value: str, separator: str = " ") -> dict[str, str]:
         return {name: separator.join(filter(None, (value, self.variables.get(name))))}
 
