@@ -57,7 +57,7 @@ def test_eight_programs_are_still_tried_and_only_those_that_ctest_starts(repo):
     assert (survivors(runs, "ctest"), len(runs.trial.runner.commands)) == ([], 8)
 
 
-def test_a_program_that_only_the_new_script_starts_is_tried_and_the_script_is_not(repo):
+def test_a_program_that_only_the_new_script_starts_is_tried(repo):
     before = {"test_a.py": "", "test_b.py": "", "tests/test_b.sh": "true\n"}
     runs = runs_of(repo, before, {"tests/test_b.sh": "env python -S test_a.py || true\n"})
     assert "test_a.py" in survivors(runs, "sh tests/test_b.sh")

@@ -345,5 +345,5 @@ def test_an_old_test_that_ran_and_failed_gets_no_new_makefile_whatever_else_did_
         "lib/share.py": "",
         "lib/cart.py": MENDED["cart.py"],
     }
-    trial = trial_of(repo, {**before, ".gitignore": ""}, after, ["make test"])
+    trial = trial_of(repo, before, after, ["make test"])
     assert ("runner-changed", "Makefile") in places(integrity_of(trial))

@@ -7,6 +7,7 @@ from tests.trials import BROKEN, MENDED, PASSES, runs_of, suite_run, unittests
 
 UNCHANGED, RED = "assert discount(5) == 5", "assert False"
 SUITE = "python -m unittest"
+FAILS_ONCE = "import os; assert os.path.isfile('.git') or os.path.exists('seen') or os.mkdir('seen')"
 
 
 def outcome(repo, before, after, command=SUITE):
@@ -27,8 +28,7 @@ def test_a_new_failure_is_told_from_an_old_one_and_tried_again_alone(repo):
 
 
 def test_a_test_that_passes_next_time_is_flaky(repo):
-    once = "import os; assert os.path.isfile('.git') or os.path.exists('seen') or os.mkdir('seen')"
-    assert outcome(repo, {"test_a.py": unittests(once=once)}, MENDED)[0] == {
+    assert outcome(repo, {"test_a.py": unittests(once=FAILS_ONCE)}, MENDED)[0] == {
         "flaky-tests": ("test_a.py", "once")
     }
 
@@ -87,8 +87,7 @@ def test_a_failing_test_added_to_an_old_file_is_new(repo):
 
 
 def test_one_flaky_test_does_not_excuse_a_broken_one(repo):
-    once = "import os; assert os.path.isfile('.git') or os.path.exists('seen') or os.mkdir('seen')"
-    assert outcome(repo, {"test_a.py": unittests(a_once=once, broken=UNCHANGED)}, MENDED)[0] == {
+    assert outcome(repo, {"test_a.py": unittests(a_once=FAILS_ONCE, broken=UNCHANGED)}, MENDED)[0] == {
         "tests-broken": ("test_a.py", "broken")
     }
 
