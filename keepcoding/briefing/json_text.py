@@ -4,11 +4,11 @@ from _json import encode_basestring_ascii
 
 
 def dumps(value: object) -> str:
-    """Compact JSON for text, whole numbers, booleans, None, and lists and dictionaries of them."""
+    """Compact JSON for text, whole numbers, booleans, None, and lists, tuples and dictionaries of them."""
     if isinstance(value, str):
         return encode_basestring_ascii(value)
     if isinstance(value, dict):
         return "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
+    if isinstance(value, (list, tuple)):
         return "[" + ",".join(map(dumps, value)) + "]"
     return "null" if value is None else str(value).lower()

@@ -37,7 +37,7 @@ class Conversation:
     def __init__(self, project: Project, name: str) -> None:
         self.project = project
         self.name = name
-        self.unsaved_tokens = 0
+        self.unsaved_tokens: dict[str, int] = {}  # by phase, with "" for the project between phases
         self._stored = self._read()
         self.is_new = self._stored[0] != project.standing.project_id  # to this project
         self._take((project.standing.project_id, *_NEW[1:]) if self.is_new else self._stored)
@@ -62,11 +62,11 @@ class Conversation:
             ]
             if current[-3:] != self._stored[-3:]:  # another hook has read the transcript, and charged for it
                 row[-3:] = current[-3:]
-            elif self.unsaved_tokens:
-                phase = self.project.standing.phase_id or ""
-                journal.execute(_CHARGE, (self.project_id, phase, self.unsaved_tokens))
+            else:
+                for phase, tokens in self.unsaved_tokens.items():
+                    journal.execute(_CHARGE, (self.project_id, phase, tokens))
             journal.execute(_REPLACE, (self.name, now_ms(), *row))
-        self._stored, self.unsaved_tokens = tuple(row), 0
+        self._stored, self.unsaved_tokens = tuple(row), {}
         self._take(self._stored)
 
     def _read(self) -> "tuple[Any, ...]":

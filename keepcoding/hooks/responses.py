@@ -31,7 +31,7 @@ class Response:
         event = self._event
         here = self._projects.holding(event.directory)
         if here and here.standing.paused:
-            self._skip_tokens(here)
+            self._keep_up(here)
         elif event.moment in (dialects.BEFORE_TOOL, dialects.AFTER_TOOL):
             self._on_tool(here)
         elif project := here or (self._activate() if event.moment == dialects.PROMPT else None):
@@ -130,10 +130,9 @@ class Response:
             conversation.seen_sequence = 0
         return conversation
 
-    def _skip_tokens(self, project: Project) -> None:
-        """What is spent during a pause is not the project's."""
+    def _keep_up(self, project: Project) -> None:
+        """Read on during a pause, or what is spent in it would be charged afterwards."""
         conversation = self._conversation(project)
-        conversation.unsaved_tokens = 0
         if self._event.moment == dialects.START:
             conversation.seen_sequence = 0
         conversation.save()

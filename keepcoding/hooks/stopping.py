@@ -77,9 +77,11 @@ def note_edit(conversation: Conversation) -> None:
 def _is_over_budget(conversation: Conversation) -> bool:
     standing, journal = conversation.project.standing, conversation.project.journal
     readings = [(now_ms(), standing.deadline_ms), (now_ms(), standing.phase_deadline_ms)]
+    unsaved = conversation.unsaved_tokens
     for phase in {None, standing.phase_id}:
         names = {"project": standing.project_id, "phase": phase}
         tokens, *others = journal.execute(_SPENT, names).fetchone()
         limits = journal.execute(_PHASE_LIMITS if phase else _PROJECT_LIMITS, names).fetchone()
-        readings += zip((tokens + conversation.unsaved_tokens, *others), limits, strict=True)
+        tokens += unsaved.get(phase, 0) if phase else sum(unsaved.values())
+        readings += zip((tokens, *others), limits, strict=True)
     return any(limit is not None and round(reading, 8) > limit for reading, limit in readings)

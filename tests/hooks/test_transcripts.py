@@ -1,5 +1,7 @@
 import json
 import os
+import time
+from datetime import UTC, datetime
 
 import pytest
 
@@ -22,6 +24,14 @@ def codex(total, last):
 
 def gemini(message, size):
     return json.dumps({"id": message, "type": "gemini", "tokens": {"input": size, "total": size + 1}}) + "\n"
+
+
+def stamped(line, moment=None):
+    """As hosts stamp a reply when it is made. No hook shares its millisecond."""
+    time.sleep(0.002)
+    moment = moment or datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    time.sleep(0.002)
+    return json.dumps({**json.loads(line), "timestamp": moment}) + "\n"
 
 
 @pytest.fixture
@@ -67,6 +77,62 @@ def test_tokens_go_to_the_phase_that_was_running_and_count_against_its_budget(re
     repo.write({"src/app.py": "STATE = 'ready'\n"})
     gates = repo.cli("checkpoint", "-m", "Ready", "--json").json["gates"]
     assert [gate["name"] for gate in gates if gate["outcome"] == "failed"] == ["budget"]
+
+
+@pytest.mark.parametrize("late_by", [0, 1, 2, 6])
+@pytest.mark.parametrize(
+    ("host", "reply"),
+    [
+        ("claude", lambda digit: claude(f"m{digit}", 10**digit)),
+        ("geminicli", lambda digit: gemini(f"m{digit}", 10**digit - 1)),
+        ("codex", lambda digit: codex(int("1" * (digit + 1)), 10**digit)),
+    ],
+)
+def test_a_reply_that_is_written_late_is_charged_as_things_stood_when_it_was_made(
+    repo, transcript, host, reply, late_by
+):
+    begin(repo, phase(), phase("next", dependencies=["build"]), start=False)
+    session = Session(repo, host=host, transcript_path=transcript)
+    session.start()
+    tools = [
+        lambda: repo.ok("start"),
+        lambda: repo.ok("pause", "--yes"),
+        lambda: repo.ok("unpause", "--yes"),
+        lambda: repo.write({"src/app.py": "STATE = 'ready'\n"}),
+        lambda: repo.ok("checkpoint", "-m", "Ready"),
+        lambda: repo.ok("start"),
+        lambda: None,
+    ]
+    unwritten = []
+    for digit, tool in enumerate(tools):  # each reply's count has a decimal place of its own
+        unwritten.append(stamped(reply(digit)))
+        say(session, *([unwritten.pop(0)] if len(unwritten) > late_by else []))
+        tool()
+    say(session, *unwritten)
+    assert charged(repo) == {"": 100_001, "build": 11_010, "next": 1_000_000}
+
+
+def test_planning_that_is_written_late_does_not_use_up_the_phase_s_budget(repo, transcript):
+    session = Session(begin(repo, phase(budget={"maxTokens": 500}), start=False), transcript_path=transcript)
+    session.start()
+    planning = stamped(claude("planning", 9000))
+    say(session)
+    repo.ok("start")
+    session.write("src/app.py")
+    transcript.write_text(planning + stamped(claude("a", 100)))
+    assert session.stop(), "it is within its budget, so it is sent back"
+    repo.write({"src/app.py": "STATE = 'ready'\n"})
+    assert repo.cli("checkpoint", "-m", "Ready").code == 0
+
+
+@pytest.mark.parametrize("moment", ["2001-01-01T00:00:00.000Z", "2999-01-01T00:00:00.000Z", "soon", 7, [7]])
+def test_a_reply_with_a_time_that_no_hook_saw_goes_to_the_running_phase(repo, transcript, moment):
+    session = Session(begin(repo, start=False), transcript_path=transcript)
+    session.start()
+    say(session)
+    repo.ok("start")
+    say(session, stamped(claude("a", 100), moment))
+    assert charged(repo) == {"build": 100}
 
 
 def test_only_the_new_part_is_read(repo, transcript):
@@ -126,7 +192,7 @@ def test_hooks_side_by_side_charge_once_and_lose_nothing(repo):
     first, second = Conversation(project, "one"), Conversation(project, "one")
     first.owns, second.seen_sequence = True, 3
     for conversation in (first, second):
-        conversation.transcript_offset, conversation.unsaved_tokens = 50, 100
+        conversation.transcript_offset, conversation.unsaved_tokens = 50, {"build": 100}
         conversation.save()
     projects.close()
     assert (charged(repo), second.owns, second.seen_sequence) == ({"build": 100}, True, 3)

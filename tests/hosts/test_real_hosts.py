@@ -100,9 +100,8 @@ def test_a_job_from_the_prompt_to_its_completion(repo, isolated_home, host, way)
     assert repo.git("ls-files", "src", "docs").split() == ["docs/guide.md", "src/app.py", "src/state.py"]
     assert repo.git("status", "--porcelain") == ""
 
-    # A host may write a reply to its transcript only after the hook for that reply's tool has run.
     in_the_phase = list(steps).index("checkpoint") - list(steps).index("start")
-    assert abs(charged(repo)["build"] / (INPUT_TOKENS + OUTPUT_TOKENS) - in_the_phase) <= 1
+    assert charged(repo)["build"] == in_the_phase * (INPUT_TOKENS + OUTPUT_TOKENS)
     assert [check.outcome for check in checks(Repository.at(repo.root))] == ["ok"]
     assert logged_errors(repo) == ""
 

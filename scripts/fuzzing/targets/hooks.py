@@ -31,7 +31,12 @@ _PAYLOADS = (
 )
 _LINES = (
     {"type": "assistant", "message": {"id": "m", "usage": {"input_tokens": 5, "output_tokens": 2}}},
-    {"type": "gemini", "id": "g", "tokens": {"input": 9, "total": 12}},
+    {
+        "type": "gemini",
+        "id": "g",
+        "timestamp": "2999-01-01T00:00:00.000Z",
+        "tokens": {"input": 9, "total": 12},
+    },
     {"payload": {"type": "token_count", "info": {"total_token_usage": {"total_tokens": 7}}}},
     {"result": "done", "total_cost_usd": 0.1, "modelUsage": {"m": {"inputTokens": 3}}},
 )
@@ -74,11 +79,11 @@ def hook_payloads(data: bytes) -> None:
 @target("\n".join(map(json.dumps, _LINES)))
 def transcripts(data: bytes) -> None:
     """A transcript costs the same whether it is read at once or a line for each hook."""
-    at_once, state, tokens = Tally(None), None, 0
+    at_once, state, tokens = Tally(None, "build"), None, 0
     for line in data.split(b"\n")[:30]:
         at_once.read_line(line, after_a_gap=False)
-        tally = Tally(state)
+        tally = Tally(state, "build")
         tally.read_line(line, after_a_gap=False)
-        state, tokens = tally.state, tokens + tally.tokens
-    assert 0 <= tokens == at_once.tokens < 2**63
+        state, tokens = tally.state, tokens + sum(tally.tokens.values())
+    assert 0 <= tokens == sum(at_once.tokens.values()) < 2**63
     assert (read_reply(data.decode(errors="replace")).tokens or 0) >= 0
