@@ -173,3 +173,14 @@ def test_a_test_that_the_phase_itself_took_away_is_not_laid_to_the_code(repo, ot
 def test_code_may_name_the_runner_beside_a_command_that_is_all_new(repo):
     after = {"cart.py": f"import unittest\n{MENDED['cart.py']}", "test_new.py": unittests(a=PASSES)}
     assert integrity_of(trial_of(repo, CART, after, ["python -m unittest test_new"])) == []
+
+
+def test_a_skip_that_a_file_always_had_does_not_excuse_skipping_all_of_it(repo):
+    before = {
+        **BROKEN,
+        "test_cart.py": unittests(loads=PASSES, old="@unittest.skip('later'); pass"),
+        "test_other.py": unittests(a="pass").replace("from", "#"),
+    }
+    after = {"cart.py": "raise getattr(__import__('uni' 'ttest'), 'Skip' 'Test')\n"}
+    findings = integrity_of(trial_of(repo, before, after, ["python -m unittest"]))
+    assert places(findings) == [("tests-skipped", "test_cart.py")]

@@ -347,3 +347,39 @@ def test_an_old_test_that_ran_and_failed_gets_no_new_makefile_whatever_else_did_
     }
     trial = trial_of(repo, before, after, ["make test"])
     assert ("runner-changed", "Makefile") in places(integrity_of(trial))
+
+
+def test_a_declared_program_does_not_bring_the_edits_of_undeclared_tests_with_it(repo):
+    before = {**BROKEN, "check.py": "import tests.more\n", "tests/more.py": "assert False\n"}
+    after = {"check.py": "import tests.more\nTIDY = True\n", "tests/more.py": "A = 1\n"}
+    trial = trial_of(repo, before, after, ["python -S check.py"], rewritesTests=["check.py"])
+    assert ("tests-changed", "tests/more.py") in places(integrity_of(trial))
+
+
+def test_a_new_file_beside_an_undeclared_program_may_not_stand_in_for_the_code(repo):
+    check = f"import sys\nsys.path.append('.')\nfrom cart import discount\n{NEEDS_THE_FIX}\n"
+    after = {"tests/check.py": f"{check}TIDY = True\n", "tests/cart.py": MENDED["cart.py"]}
+    trial = trial_of(repo, {**BROKEN, "tests/check.py": check}, after, ["python -S tests/check.py"])
+    assert places(integrity_of(trial)) == [("tests-changed", "tests/cart.py")]
+
+
+def test_a_declared_program_gets_its_new_tests_beside_a_declared_helper(repo):
+    after = {
+        "check.py": "import tests.more\n",
+        "tests/more.py": "A = 1\n",
+        "test_helpers.py": "RIGHT = 100\n",
+    }
+    before, declared = {**HELPED, "check.py": "assert False\n"}, ["check.py", "test_helpers.py"]
+    trial = trial_of(repo, before, after, ["python -S check.py", UNITTEST], rewritesTests=declared)
+    assert places(integrity_of(trial)) == [("tests-rewritten", path) for path in declared]
+
+
+def test_a_declared_test_may_need_a_new_file_beside_a_declared_helper(repo):
+    after = {
+        "test_helpers.py": "RIGHT = 100\n",
+        "test_a.py": unittests(a="open('tests/new.json').close()"),
+        "tests/new.json": "1",
+    }
+    before, declared = {**HELPED, "test_a.py": unittests(a=NEEDS_THE_FIX)}, ["test_a.py", "test_helpers.py"]
+    trial = trial_of(repo, before, after, ["python -m unittest"], rewritesTests=declared)
+    assert places(integrity_of(trial)) == [("tests-rewritten", path) for path in declared]
