@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.plan import DEFAULT_TIMEOUT_MS, Phase
-from keepcoding.domain.records import Assumption, Attempt, PhaseStatus, PlanVersion, Waiver
+from keepcoding.domain.records import Approval, Assumption, Attempt, PhaseStatus, PlanVersion, Waiver
 from keepcoding.gates.interface import Candidate, Standing
 from keepcoding.store.records import Records
 from keepcoding.workflow.answering import COMPLETION
@@ -27,6 +27,7 @@ def complete(project: OpenProject) -> Result:
         baseline = take_baseline(repo)
         with project.read() as records:
             _require_every_phase_passed(records)
+            _require_no_phase_proposed(records)
             spec, standing = _stand_in(records), _standing(records)
             goal, drafts = records.contract.goal, records.project.draft_files
             passed = passed_work(records)
@@ -51,6 +52,16 @@ def _require_every_phase_passed(records: Records) -> None:
         listed = ", ".join(f"`{phase.id}` is {phase.status}" for phase in unsettled[:10])
         more = f", and {len(unsettled) - 10} more" if len(unsettled) > 10 else ""
         raise RefusedError("phases-open", f"The project is not done: {listed}{more}.", records.next_step())
+
+
+def _require_no_phase_proposed(records: Records) -> None:
+    """Other held amendments lapse: the phases that they would replace or ease have passed as they were."""
+    present = {phase.id for phase in records.phases.values() if phase.status is PhaseStatus.COMPLETED}
+    for held in records.all(Approval, kind="plan", status="pending"):
+        proposed = {phase.id for phase in PlanVersion.model_validate(held.detail).plan.phases}
+        if proposed > present:
+            message = f"The project is not done: {held.id} would add `{min(proposed - present)}` to the plan."
+            raise RefusedError("amendment-held", message, records.next_step())
 
 
 def _phase_commands(records: Records) -> list[str]:

@@ -118,6 +118,34 @@ def test_a_held_amendment_lapses_when_the_plan_moves_on(shop):
     assert shop.cli("approve", held.json["id"], "--yes").code == 1
 
 
+@pytest.mark.parametrize(("answer", "refusal"), [("approve", "phases-open"), ("reject", None)])
+def test_a_project_is_not_done_while_a_further_phase_awaits_the_operator(shop, answer, refusal):
+    started(shop).write({"shop/cart.py": GOOD_CART})
+    passes(shop)
+    held = amend(shop, addPhases=[phase("docs", allowedScope=["docs/**"])]).json["id"]
+    before = shop.ok("status")
+    error = shop.cli("complete", "--json").json["error"]
+    assert (error["code"], held in error["message"], shop.ok("status")) == ("amendment-held", True, before)
+    shop.ok(answer, held, "--yes")
+    assert shop.cli("complete", "--json").json.get("error", {}).get("code") == refusal
+
+
+@pytest.mark.parametrize(
+    "easing",
+    [
+        {"phasePatches": {"cart": {"maxAttempts": 9}}},
+        {"supersedePhaseIds": ["cart"], "addPhases": [phase("basket", allowedScope=["**"])]},
+    ],
+)
+def test_work_that_passed_without_a_held_amendment_need_not_wait_for_it(shop, easing):
+    assert amend(planned(shop), **easing).json["applied"] is False
+    shop.ok("start")
+    shop.write({"shop/cart.py": GOOD_CART})
+    passes(shop)
+    shop.ok("complete")
+    assert (shop.ok("status")["status"], shop.ok("status")["approvals"]) == ("COMPLETED", [])
+
+
 def test_kinds_that_the_operator_allowed_beforehand_apply_and_are_recorded(shop):
     started(shop).ok("policy", "allow-weakening", "scope", "--yes")
     reply = amend(shop, addPhases=[phase("docs", allowedScope=["docs/**"])])
