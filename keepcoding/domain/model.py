@@ -2,10 +2,10 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, WrapValidator
 from pydantic.alias_generators import to_camel
 
 from keepcoding.domain.errors import RefusedError
@@ -63,6 +63,20 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(word[:200].casefold(), by_folded, n=1, cutoff=0.55)
     return f" Did you mean `{by_folded[nearest[0]]}`?" if nearest else ""
+
+
+def in_words(rule: str) -> WrapValidator:
+    """Follows a `pattern`, so that text which breaks it is told this rule and not a regular expression."""
+
+    def validate(value: object, constrained: Callable[[object], object]) -> object:
+        try:
+            return constrained(value)
+        except ValidationError as error:
+            if error.errors()[0]["type"] == "string_pattern_mismatch":
+                raise ValueError(rule) from None
+            raise
+
+    return WrapValidator(validate)
 
 
 def problems_in(error: ValidationError, model: type[BaseModel]) -> list[Problem]:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
-from keepcoding.domain.model import Model
+from keepcoding.domain.model import Model, in_words
 
 MOST_PHASES = 2000
 DEFAULT_TIMEOUT_MS = 600_000
@@ -31,7 +31,11 @@ def _folded(value: object) -> object:
 AnyCase = BeforeValidator(_folded)
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 Sentence = Annotated[Text, AfterValidator(_says_something)]
-PhaseId = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[a-z0-9][a-z0-9-]{1,63}$")]
+PhaseId = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, pattern=r"^[a-z0-9][a-z0-9-]{1,63}$"),
+    in_words("An id is 2 to 64 lower-case letters, digits or hyphens, and starts with no hyphen."),
+]
 Amount = Annotated[int, Field(gt=0, le=_LARGEST_AMOUNT), BeforeValidator(_not_a_flag)]
 Count = Annotated[int, Field(ge=0, le=_LARGEST_AMOUNT), BeforeValidator(_not_a_flag)]
 Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_flag)]

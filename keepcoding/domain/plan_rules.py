@@ -26,7 +26,7 @@ def parse_plan(document: object, what: str = "plan") -> Plan:
     try:
         plan = Plan.model_validate(document)
     except ValidationError as error:
-        problems = [*map(_with_plain_words, problems_in(error, Plan)), *problems]
+        problems = [*problems_in(error, Plan), *problems]
     if problems:
         raise invalid(
             what, problems, "Correct these and try again; `keep-coding plan schema` lists every key."
@@ -71,12 +71,6 @@ def scope_problem(pattern: str) -> str | None:
     if normal.startswith("!"):
         return f"`{one_line(pattern)}` is an exclusion, and a scope lists only what is allowed."
     return None
-
-
-def _with_plain_words(problem: Problem) -> Problem:
-    if problem.place.endswith(".id") and "pattern" in problem.message:
-        problem.message = "An id is 2 to 64 lower-case letters, digits or hyphens, and starts with no hyphen."
-    return problem
 
 
 def _broken_rules(document: object) -> Iterator[Problem]:

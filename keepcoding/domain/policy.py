@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER, parse_command, program_name
-from keepcoding.domain.model import Model
+from keepcoding.domain.model import Model, in_words
 from keepcoding.domain.plan import Amount, AnyCase, Text
 from keepcoding.domain.programs import WELL_KNOWN_PROGRAMS
 from keepcoding.domain.receipt import sha256
@@ -42,9 +42,17 @@ def _runnable(command: str) -> str:
 
 
 Command = Annotated[Text, BeforeValidator(_joined), AfterValidator(_runnable)]
-Word = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4096, pattern=r"^[^\x00]+$")]
-VariableName = Annotated[str, StringConstraints(pattern=r"^[^=\x00]+$")]
-VariableValue = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
+Word = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=4096, pattern=r"^[^\x00]+$"),
+    in_words("It may not be empty or hold a NUL character."),
+]
+VariableName = Annotated[
+    str, StringConstraints(pattern=r"^[^=\x00]+$"), in_words("Give the variable's name alone, with no `=`.")
+]
+VariableValue = Annotated[
+    str, StringConstraints(pattern=r"^[^\x00]*$"), in_words("It may not hold a NUL character.")
+]
 
 
 class Policy(Model):

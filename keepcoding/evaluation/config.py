@@ -6,7 +6,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import Field
 
 from keepcoding.domain.errors import PrerequisiteError
-from keepcoding.domain.model import Model
+from keepcoding.domain.model import Model, in_words
 from keepcoding.evaluation import formats
 from keepcoding.evaluation.fields import Command, Milliseconds, Pattern, Place, Repetitions, TreePath, Word
 from keepcoding.system.resources import bundled
@@ -14,7 +14,11 @@ from keepcoding.system.resources import bundled
 ArmName = Literal["baseline", "keepCoding"]
 ARMS: tuple[ArmName, ...] = get_args(ArmName)
 
-_VariableName = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+_VariableName = Annotated[
+    str,
+    Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$"),
+    in_words("A variable's name is letters, digits or underscores, and starts with no digit."),
+]
 
 
 class Arm(Model):

@@ -11,7 +11,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.model import Model
+from keepcoding.domain.model import Model, in_words
 from keepcoding.domain.text import storable
 from keepcoding.evaluation import formats
 from keepcoding.evaluation.assertions import Assertion
@@ -46,7 +46,11 @@ class Verifier(Model):
 class TaskSpec(formats.Versioned):
     """A task as `task.toml` or a manifest writes it."""
 
-    id: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$")]
+    id: Annotated[
+        str,
+        Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$"),
+        in_words("An id is up to 100 letters, digits, `.`, `_` or `-`, and starts with a letter or digit."),
+    ]
     title: str = ""
     category: Annotated[str, Field(min_length=1)] = "own"
     language: str = ""

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from keepcoding.domain.model import Model
+from keepcoding.domain.model import Model, in_words
 from keepcoding.memory.answers import Fact
 from keepcoding.memory.inputs import Content, Entity, Label, Relation, SourceType
 from keepcoding.memory.times import Instant
@@ -12,7 +12,11 @@ from keepcoding.memory.times import Instant
 FORMAT = "keep-coding-memory"
 VERSION = 1
 
-EpisodeId = Annotated[str, Field(pattern=r"^episode-[0-9a-f]{16}$")]
+EpisodeId = Annotated[
+    str,
+    Field(pattern=r"^episode-[0-9a-f]{16}$"),
+    in_words("An episode's id is `episode-` and 16 lower-case hexadecimal digits."),
+]
 
 
 class RulesLine(Model):

@@ -2,6 +2,11 @@ import pytest
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Model, did_you_mean
+from keepcoding.domain.plan import Amendment, Phase
+from keepcoding.domain.policy import Policy
+from keepcoding.evaluation.config import Arm
+from keepcoding.evaluation.tasks import TaskSpec
+from keepcoding.memory.export_format import EpisodeLine
 
 
 class Line(Model):
@@ -68,3 +73,22 @@ def test_a_suggestion_ignores_case_and_is_made_only_where_it_is_near():
 def test_a_thousand_problems_are_counted_and_no_more(count, said, rest):
     lines = refusal({"orderId": 1, "lines": [0] * count}).message.splitlines()
     assert (lines[0], lines[-1]) == (f"The shop order has {said} problems:", f"  and {rest} more")
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "said"),
+    [
+        (Amendment, {"addPhases": [{"id": "A"}]}, "addPhases[0].id: An id is 2 to 64 lower-case"),
+        (Phase, {"id": 7}, "id: Input should be a valid string"),
+        (Policy, {"extraEnvironment": ["CI=1"]}, "extraEnvironment[0]: Give the variable's name alone"),
+        (Policy, {"writablePaths": [" "]}, "writablePaths[0]: It may not be empty"),
+        (Policy, {"fixedEnvironment": {"A": "\0"}}, "fixedEnvironment.A: It may not hold a NUL"),
+        (Arm, {"environment": {"1A": "x"}}, "A variable's name is letters"),
+        (TaskSpec, {"id": "../x"}, "id: An id is up to 100 letters"),
+        (EpisodeLine, {"id": "7"}, "id: An episode's id is `episode-`"),
+    ],
+)
+def test_a_rule_for_text_is_told_in_words(model, data, said):
+    with pytest.raises(RefusedError) as refused:
+        model.parse(data, "file")
+    assert (said in str(refused.value), "pattern" in str(refused.value)) == (True, False)
