@@ -3,12 +3,14 @@
 import os
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from keepcoding.domain.errors import OperationalError, PrerequisiteError
 from keepcoding.system import disks, locations
+from keepcoding.system.interrupts import interrupts_held
 from keepcoding.system.scratch import scratch_folder
 
 # What a calling Git hook exports would point our commands at another repository or index.
@@ -69,6 +71,17 @@ class Repository:
         holding: Sequence[int] = (),
     ) -> subprocess.CompletedProcess[bytes]:
         """Run Git, whatever its exit code. Git keeps the locks in `holding` even if we are killed."""
+        with ExitStack() as cleanup:
+            with interrupts_held():
+                git = cleanup.enter_context(self._start(arguments, env, holding))
+                cleanup.callback(git.wait)
+                cleanup.callback(git.terminate)  # killed, it would leave its locks behind
+            output, errors = git.communicate(stdin)
+        return subprocess.CompletedProcess(git.args, git.returncode, output, errors)
+
+    def _start(
+        self, arguments: Sequence[str], env: Mapping[str, str] | None, holding: Sequence[int]
+    ) -> subprocess.Popen[bytes]:
         inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
         ours = {
             "GIT_OPTIONAL_LOCKS": "0",
@@ -77,7 +90,7 @@ class Repository:
             "LANGUAGE": "en",
         }
         try:
-            git = subprocess.Popen(
+            return subprocess.Popen(
                 ["git", *arguments],
                 cwd=self.root,
                 stdin=subprocess.PIPE,
@@ -92,14 +105,6 @@ class Repository:
             raise PrerequisiteError(
                 "git-missing", "The `git` program was not found.", "Install Git."
             ) from None
-        with git:
-            try:
-                output, errors = git.communicate(stdin)
-            except BaseException:
-                git.terminate()  # `subprocess.run` would kill it, which leaves its locks behind
-                git.wait()
-                raise
-        return subprocess.CompletedProcess(git.args, git.returncode, output, errors)
 
     def run(
         self,

@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
+from keepcoding.system.interrupts import interrupts_held
+
 _POLL_SECONDS = 0.1
 _REPORT_SECONDS = 0.5
 _DRAIN_SECONDS = 1.0
@@ -51,20 +53,21 @@ def run_process(
     line; it may raise, which kills the group. A program that cannot be started raises OSError.
     """
     started = time.monotonic()
-    process = subprocess.Popen(
-        argv,
-        cwd=cwd,
-        env=env,
-        bufsize=0,
-        stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE if separate_errors else subprocess.STDOUT,
-        start_new_session=True,
-    )
     stopped: Stopped | None = None
     with contextlib.ExitStack() as cleanup:
-        cleanup.callback(_kill_group, process)
-        _watch_over(process, cleanup)
+        with interrupts_held():
+            process = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=env,
+                bufsize=0,
+                stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE if separate_errors else subprocess.STDOUT,
+                start_new_session=True,
+            )
+            cleanup.callback(_kill_group, process)
+            _watch_over(process, cleanup)
         captures = [_Capture(pipe, most_output_bytes) for pipe in (process.stdout, process.stderr) if pipe]
         if process.stdin and stdin is not None:
             threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
