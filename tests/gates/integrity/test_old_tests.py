@@ -377,8 +377,8 @@ def test_a_declared_program_gets_its_new_tests_beside_a_declared_helper(repo):
 def test_a_declared_test_may_need_a_new_file_beside_a_declared_helper(repo):
     after = {
         "test_helpers.py": "RIGHT = 100\n",
-        "test_a.py": unittests(a="open('tests/new.json').close()"),
-        "tests/new.json": "1",
+        "test_a.py": unittests(a="import test_new"),
+        "test_new.py": unittests(b=PASSES),
     }
     before, declared = {**HELPED, "test_a.py": unittests(a=NEEDS_THE_FIX)}, ["test_a.py", "test_helpers.py"]
     trial = trial_of(repo, before, after, ["python -m unittest"], rewritesTests=declared)
