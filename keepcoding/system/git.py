@@ -1,6 +1,7 @@
 """The `git` program, through `-z` plumbing. Paths are text from the root, with `/`."""
 
 import os
+import shlex
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -77,6 +78,12 @@ class Repository:
                 cleanup.callback(git.wait)
                 cleanup.callback(git.terminate)  # killed, it would leave its locks behind
             output, errors = git.communicate(stdin)
+        if git.returncode and errors.startswith(b"fatal: detected dubious ownership"):
+            raise OperationalError(
+                "repository-distrusted",
+                f"Git will not work in {self.root}, which belongs to another user.",
+                f"If you trust it, run `git config --global --add safe.directory {shlex.quote(str(self.root))}`.",
+            )
         return subprocess.CompletedProcess(git.args, git.returncode, output, errors)
 
     def _start(
@@ -115,6 +122,8 @@ class Repository:
     ) -> bytes:
         finished = self.attempt(*arguments, stdin=stdin, env=env, holding=holding)
         if finished.returncode != 0:
+            if arguments[0] == "config":
+                self.attempt("rev-parse")  # `config` takes a repository that Git distrusts for none at all
             verb = next(word for word in arguments if word[0] != "-" and "=" not in word)
             cause = finished.stderr.decode(errors="replace").strip()[-2000:]
             hint = disks.hint_for(cause, self.common_dir, self.root, disks.temp_folder())
