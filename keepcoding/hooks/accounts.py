@@ -18,7 +18,7 @@ class Accounts:
 
     @property
     def marks(self) -> list[Mark]:
-        """With this hook's own. The first never moves: it says how far back the others hold."""
+        """With this hook's own. The first is never extended: it says how far back the others hold."""
         now, marks = now_ms(), self._earlier
         if len(marks) > 1 and marks[-1][1] == self._running:
             marks = marks[:-1]

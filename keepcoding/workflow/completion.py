@@ -4,7 +4,15 @@ from dataclasses import replace
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.plan import DEFAULT_TIMEOUT_MS, Phase
-from keepcoding.domain.records import Approval, Assumption, Attempt, PhaseStatus, PlanVersion, Waiver
+from keepcoding.domain.records import (
+    Approval,
+    Assumption,
+    Attempt,
+    PhaseState,
+    PhaseStatus,
+    PlanVersion,
+    Waiver,
+)
 from keepcoding.gates.interface import Candidate, Standing
 from keepcoding.store.records import Records
 from keepcoding.workflow.answering import COMPLETION
@@ -56,7 +64,7 @@ def _require_every_phase_passed(records: Records) -> None:
 
 def _require_no_phase_proposed(records: Records) -> None:
     """Other held amendments lapse: the phases that they would replace or ease have passed as they were."""
-    present = {phase.id for phase in records.phases.values() if phase.status is PhaseStatus.COMPLETED}
+    present = {phase.id for phase in _completed(records)}
     for held in records.all(Approval, kind="plan", status="pending"):
         proposed = {phase.id for phase in PlanVersion.model_validate(held.detail).plan.phases}
         if proposed > present:
@@ -64,8 +72,12 @@ def _require_no_phase_proposed(records: Records) -> None:
             raise RefusedError("amendment-held", message, records.next_step())
 
 
+def _completed(records: Records) -> list[PhaseState]:
+    return [phase for phase in records.phases.values() if phase.status is PhaseStatus.COMPLETED]
+
+
 def _phase_commands(records: Records) -> list[str]:
-    live = (phase for phase in records.phases.values() if phase.status is PhaseStatus.COMPLETED)
+    live = _completed(records)
     return list(dict.fromkeys(command for phase in live for command in phase.spec.acceptance_commands))
 
 
@@ -87,7 +99,7 @@ def _stand_in(records: Records) -> Phase:
 
 
 def _standing(records: Records) -> Standing:
-    previous, live = records.latest(Attempt, phase_id=None), records.overview().having(PhaseStatus.COMPLETED)
+    previous, live = records.latest(Attempt, phase_id=None), _completed(records)
     return Standing(
         completing=True,
         approved_scopes=[

@@ -17,7 +17,6 @@ def test_a_repository_of_another_owner_is_named_as_such(
 ):
     repo.commit({"a.py": "A = 1\n"})
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
-    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
     error = repo.cli(command, "--json", stdin="Do the job").json["error"]
     assert error["code"] == "repository-distrusted"
