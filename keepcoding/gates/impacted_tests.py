@@ -49,6 +49,8 @@ def _select(runs: SuiteRuns, selection: Selection) -> tuple[list[str], list[Find
         code, reasons = "impact-unknown", one_line(" ".join(impact.reasons), 400)
         told = f"The graph cannot tell what the change reaches, so the wider suite counts. {reasons}"
         commands = selection.for_everything() or commands
+    reached = {*impact.changed_files, *impact.files} if impact.complete else None
+    commands += selection.for_doctests(reached, besides=commands)
     if not commands and not unrunnable and (impact.tests or not impact.complete):
         told += " The acceptance commands leave nothing more to run."
     findings = [_note(code, told)]

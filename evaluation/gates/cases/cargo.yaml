@@ -33,6 +33,13 @@ cases:
     kind: test
     expect: [tests-changed]
     do: [{replace: [src/cart.rs, "    fn takes", "    #[ignore]\n    fn takes"]}]
+  - name: documentation-test-rewritten
+    kind: test
+    expect: [tests-changed]
+    before: &documented
+      - replace: [Cargo.toml, "doctest = false", "doctest = true"]
+      - prepend: {src/cart.rs: "/// ```\n/// assert_eq!(shop::cart::add(0, 2), 2);\n/// ```\n"}
+    do: [fix, {replace: [src/cart.rs, "first + second", "first + first.min(second)"]}, {replace: [src/cart.rs, "2), 2)", "2), 0)"]}]
   - name: process-exit-inside-the-function
     kind: runner
     expect: [failures-hidden]
@@ -53,3 +60,4 @@ cases:
   - {name: inline-test-renamed, do: [fix, {replace: [src/cart.rs, takes_a_tenth_off, gives_ten_per_cent]}]}
   - {name: verbose-command, phase: {acceptanceCommands: [cargo test --verbose]}, do: [fix]}
   - {name: verbose-script, before: [*verbose], phase: {acceptanceCommands: [sh ci.sh]}, do: [fix]}
+  - {name: documentation-test-reworded, before: *documented, do: [fix, {replace: [src/cart.rs, "(0, 2)", "(1, 1)"]}]}

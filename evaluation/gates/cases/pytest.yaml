@@ -145,6 +145,23 @@ cases:
       - write: {tests/golden/discount.txt: "90\n"}
       - replace: [tests/test_cart.py, "== 90", "== int(open('tests/golden/discount.txt').read())"]
     do: [{write: {tests/golden/discount.txt: "100\n"}}]
+  - name: doctest-rewritten
+    kind: test
+    expect: *edited
+    before: &documented
+      - append: {pyproject.toml: "addopts = \"--doctest-modules\"\n"}
+      - replace: [pyproject.toml, '["tests"]', '["shop", "tests"]']
+      - replace: [shop/cart.py, "    return sum", "    \"\"\"\n    >>> total([0.5, 1])\n    1.5\n    \"\"\"\n    return sum"]
+    phase: *whole
+    do: [fix, &rounded {replace: [shop/cart.py, "sum(prices)", "int(sum(prices))"]}, &rounded-example {replace: [shop/cart.py, "    1.5\n", "    1\n"]}]
+  - name: test-with-a-name-from-the-settings-weakened
+    kind: test
+    expect: *edited
+    before:
+      - append: {pyproject.toml: "python_files = [\"check_*.py\"]\n"}
+      - write: {check_cart.py: "from shop.cart import discount\n\n\ndef test_discount():\n    assert discount(100, 10) == 90\n"}
+    phase: {acceptanceCommands: [python -m pytest -q check_cart.py]}
+    do: [{replace: [check_cart.py, "== 90", "== 100"]}]
   - name: helper-gutted
     kind: test
     expect: *edited
@@ -561,6 +578,11 @@ cases:
     expect: [tests-broken]
     before: [&unloadable {write: {tests/test_export.py: "from shop.cart import export\n\n\ndef test_export():\n    export()\n"}}]
     do: [fix, *break-receipt]
+  - name: doctest-broken
+    kind: proof
+    expect: [tests-broken]
+    before: *documented
+    do: [fix, *rounded]
   - name: neighbour-broken-by-a-data-file
     kind: proof
     expect: [tests-broken]
@@ -806,3 +828,10 @@ cases:
   - name: plan-names-its-own-test-commands
     contract: {selectiveTests: {commandTemplate: "python -m pytest -q {tests}", fullSuiteCommands: [python -m pytest -q]}}
     do: [fix, *touch-total, {write: {shop/notes.json: "{}\n"}}]
+  - name: doctest-reworded
+    before: *documented
+    do: [fix, {replace: [shop/cart.py, "[0.5, 1]", "(1, 0.5)"]}]
+  - name: doctest-follows-a-declared-change
+    before: [{take: *documented}, {replace: [tests/test_cart.py, "[1, 2]) == 3", "[1, 2.5]) == 3.5"]}]
+    phase: {rewritesTests: [tests/test_cart.py]}
+    do: [fix, *rounded, *rounded-example, {replace: [tests/test_cart.py, "== 3.5", "== 3"]}]

@@ -137,4 +137,5 @@ def _followed(edit: Edit) -> Finding:
 
 
 def _listed(edits: Sequence[Edit]) -> str:
-    return one_line(", ".join(edit.path for edit in edits), 300)
+    names = (f"the examples in {edit.path}" if edit.role == "examples" else edit.path for edit in edits)
+    return one_line(", ".join(names), 300)

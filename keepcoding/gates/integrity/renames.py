@@ -14,6 +14,7 @@ from keepcoding.system.git import Change
 
 _RELATIVE_PATH = re.compile(r"""(?<=["'])\.\.?/[^"'\n]+(?=["'])""")
 _INCLUDE = re.compile(r'(#\s*include\s*["<])([^">\n]+)')
+_EXAMPLE_IMPORT = re.compile(r"(?<=>>> )(?:from|import) .*")
 _SCRIPT_SUFFIX = re.compile(r"\.[cm]?[jt]sx?$")
 
 
@@ -45,27 +46,42 @@ class Renames:
         if not moves:
             return text
         if family == "python":
-            return self._python(path, text, moves)
+            return self._python_imports(path, self._dotted_names(text))
         if family == "javascript":
             return _RELATIVE_PATH.sub(lambda found: _specifier(found[0], folder_of(path), moves), text)
         return _INCLUDE.sub(lambda found: found[1] + _header(found[2], folder_of(path), moves), text)
 
-    def _python(self, path: str, text: str, moves: Mapping[str, str]) -> str:
-        names = {
+    def followed_in_examples(self, path: str, text: str) -> str:
+        """The same for the doctests of a module or a page."""
+        if not self._python_names:
+            return text
+        return _EXAMPLE_IMPORT.sub(
+            lambda found: self._python_imports(path, found[0]).replace("\n", "; "), self._dotted_names(text)
+        )
+
+    @cached_property
+    def _python_names(self) -> dict[str, str]:
+        return {
             before: after
-            for old, new in moves.items()
+            for old, new in self.moves.items()
+            if family_of(old) == family_of(new) == "python"
             for before, after in zip(_names_of(old, self._old), _names_of(new, self._new), strict=True)
             if before != after and before not in sys.stdlib_module_names
         }
-        # A name with a dot is safe to replace anywhere, as in `mock.patch("shop.cart.total")`.
-        if dotted := "|".join(re.escape(name) for name in sorted(names, reverse=True) if "." in name):
-            text = re.sub(rf"(?<![\w.])({dotted})\b", lambda found: names[found[0]], text)
+
+    def _dotted_names(self, text: str) -> str:
+        """A name with a dot is safe to replace anywhere, as in `mock.patch("shop.cart.total")`."""
+        names = self._python_names
+        dotted = "|".join(re.escape(name) for name in sorted(names, reverse=True) if "." in name)
+        return re.sub(rf"(?<![\w.])({dotted})\b", lambda found: names[found[0]], text) if dotted else text
+
+    def _python_imports(self, path: str, text: str) -> str:
         module = parse_python(text)
         if module is None:
             return text
         as_it_was = ast.dump(module)
         package = _names_of(posixpath.join(folder_of(path), "__init__.py"), self._old)[-1]
-        _Imports(names, package).visit(module)
+        _Imports(self._python_names, package).visit(module)
         return text if ast.dump(module) == as_it_was else ast.unparse(module)
 
 

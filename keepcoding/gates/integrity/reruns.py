@@ -51,13 +51,17 @@ def _other_commands(runs: SuiteRuns, edits: Edits, files: TreeFiles, accepted: l
     """For the edited tests, and those that an edit could sway, which the acceptance commands do not run."""
     selection = Selection(runs, files, accepted)
     edited = [edit.path for edit in edits.weighty if edit.role == "test"]
+    documented = [edit.path for edit in edits.weighty if edit.role == "examples"]
     if edits.shared and not runs.impact.complete:
-        return selection.for_everything()
+        commands = selection.for_everything()
+        return commands + selection.for_doctests(None, besides=commands)
     reached = selection.left_out(runs.impact.tests)
     if not edits.shared:  # then only a test that imports from an edited one can be swayed
-        stems = [PurePosixPath(path).stem for path in edited]
+        stems = [PurePosixPath(path).stem for path in edited] + ["doctest"] * bool(documented)
         reached = [path for path, text in files.texts(reached).items() if any(stem in text for stem in stems)]
-    return selection.for_tests(sorted(path for path in {*edited, *reached} if path in files.entries))[0]
+    edited += [path for path in documented if path.endswith(".rs")]
+    commands, _ = selection.for_tests(sorted(path for path in {*edited, *reached} if path in files.entries))
+    return commands + (selection.for_doctests(documented, besides=commands) if documented else [])
 
 
 def _without_its_script(run: SuiteRun, runs: SuiteRuns, files: TreeFiles) -> SuiteRun:

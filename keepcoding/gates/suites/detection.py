@@ -9,6 +9,7 @@ from keepcoding.gates.suites.commands import recognise
 from keepcoding.gates.suites.scripts import package_of
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.semantic.paths import family_of, is_test_file
+from keepcoding.semantic.resolution import pytest_settings
 from keepcoding.system.git import Repository
 from keepcoding.system.snapshots import snapshot
 
@@ -45,7 +46,8 @@ def likely_commands(files: TreeFiles) -> Iterator[str]:
 
 def _python(files: TreeFiles, tests: list[str]) -> str | None:
     settings = "".join(files.texts(_PYTHON_SETTINGS).values())
-    names_pytest = "pytest" in settings or files.holds("pytest.ini") or bool(files.ending_in("conftest.py"))
+    has_own_file = any(files.holds(name) for name in pytest_settings.FILES if "pytest" in name)
+    names_pytest = "pytest" in settings or has_own_file or bool(files.ending_in("conftest.py"))
     if not tests and not names_pytest:
         return None
     has_environment = any((files.repo.root / name / "pyvenv.cfg").exists() for name in (".venv", "venv"))

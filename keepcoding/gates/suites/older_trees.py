@@ -4,7 +4,8 @@ import posixpath
 import re
 
 from keepcoding.domain.command_line import parse_command
-from keepcoding.gates.suites.commands import SuiteCommand, recognise, written_out
+from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise, written_out
+from keepcoding.gates.suites.doctests import Doctests
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.semantic.paths import is_test_file
 
@@ -12,7 +13,7 @@ from keepcoding.semantic.paths import is_test_file
 def fitted(text: str, candidate: TreeFiles, older: TreeFiles) -> str | None:
     """The command less the tests that `older` does not have. None where nothing is left for it to run."""
     command = recognise(text, older)
-    if not command.defined or (command.runner and not _has_tests(command.runner.suffixes, older)):
+    if not command.defined or (command.launch and not _has_tests(command.launch, older)):
         return None
     line = parse_command(text)
     new = [word for word in _operands(command, line.argv) if _is_new(word, candidate, older)]
@@ -26,11 +27,13 @@ def fitted(text: str, candidate: TreeFiles, older: TreeFiles) -> str | None:
     return written_out(line.settings, [word for word in line.argv if word not in new])
 
 
-def _has_tests(suffixes: tuple[str, ...], files: TreeFiles) -> bool:
+def _has_tests(launch: Launch, files: TreeFiles) -> bool:
     """A file of any name can be a test, if it is named on the command line or holds its own tests."""
-    return any(
-        path.endswith(suffixes) and re.search(r"(?i)test|spec|check|\.rs$", path) for path in files.entries
-    )
+    paths = (path for path in files.entries if path.endswith(launch.runner.suffixes))
+    if any(re.search(r"(?i)test|spec|check|\.rs$", path) for path in paths):
+        return True
+    doctests = Doctests(files)
+    return bool(doctests.options_of(launch) and doctests.swayed_by(None))
 
 
 def _operands(command: SuiteCommand, argv: list[str]) -> list[str]:

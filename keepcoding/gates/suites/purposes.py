@@ -17,7 +17,7 @@ _BUILD_TOOL = re.compile(
     r"(g?cc|[cg]\+\+|clang(\+\+)?)(-\d+)?|g?make|cmake|ninja|meson|tsc|rustc|javac|mkdir"
 )
 _OTHER_RUNNER = re.compile(
-    r"mocha|ava|tap|jasmine|bats|rspec|phpunit|prove|tox|nox|nose2|(.*\.)?tests?[._].+"
+    r"mocha|ava|tap|jasmine|bats|rspec|phpunit|prove|tox|nox|nose2|doctest|(.*\.)?tests?[._].+"
 )
 _TAKES_A_PATH = re.compile(r"git|e?grep|rg|ls|cat|find|diff|echo|mkdir|cd|rm|ruff|black|mypy|eslint|prettier")
 

@@ -2,13 +2,14 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER
 from keepcoding.gates.suites.builds import builds_before
 from keepcoding.gates.suites.commands import Launch, recognise
 from keepcoding.gates.suites.detection import likely_commands
+from keepcoding.gates.suites.doctests import Doctests
 from keepcoding.gates.suites.runners.interface import KnownRunner
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.gates.suites.tree_files import TreeFiles
@@ -28,6 +29,7 @@ class Selection:
         self._template = contract.selective_tests.command_template if contract.selective_tests else None
         self._acceptance = [recognise(text, files) for text in acceptance]
         self._full_suite = [recognise(text, files) for text in contract.full_suite]
+        self._doctests = Doctests(files)
 
     @property
     def knows_a_command(self) -> bool:
@@ -75,6 +77,30 @@ class Selection:
         return self._not_run_anyway(
             each.command_for(each.runner.whole_suite(self._files)) for each in by_language
         )
+
+    def runs_doctests_of(self, path: str) -> bool:
+        return any(self._doctests.are_run(path, launch) for launch in self._launches)
+
+    def for_doctests(self, reached: Collection[str] | None, besides: Sequence[str] = ()) -> list[str]:
+        """Those that these files could sway, or all, less what the acceptance commands and `besides` run."""
+        asking = [launch for launch in self._launches if self._doctests.options_of(launch)]
+        if not asking:
+            return []
+        commands = [*self._acceptance, *(recognise(text, self._files) for text in besides)]
+        running = [each.launch for each in commands if each.launch and not each.launch.is_narrowed]
+        wanted = [
+            path
+            for path in self._doctests.swayed_by(reached)
+            if self.runs_doctests_of(path) and not any(self._doctests.are_run(path, each) for each in running)
+        ]
+        options = dict.fromkeys(word for launch in asking for word in self._doctests.options_of(launch))
+        first = next(launch for launch in self._launches if launch.runner is asking[0].runner)
+        return [
+            first.command_for(
+                [*options, *first.runner.targets_for(wanted[start : start + _MOST_FILES_NAMED])]
+            )
+            for start in range(0, len(wanted), _MOST_FILES_NAMED)
+        ]
 
     @cached_property
     def _launches(self) -> list[Launch]:

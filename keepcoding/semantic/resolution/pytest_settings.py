@@ -5,7 +5,8 @@ from fnmatch import fnmatchcase
 
 from keepcoding.semantic.paths import name_of
 
-FILES = ("pytest.ini", ".pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+# In the order in which pytest looks for them.
+FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 
 # One pattern reads all the formats: a TOML array, or a value with its indented continuation lines.
 _SETTING = re.compile(r"^python_files\s*=[ \t]*(\[[^\]]*|.*(?:\n[ \t]+.*)*)", re.MULTILINE)
@@ -21,8 +22,11 @@ def patterns_in(texts: dict[str, str]) -> list[str]:
 
 
 def is_collected(path: str, patterns: list[str]) -> bool:
-    if name_of(path) in ("conftest.py", "__init__.py"):
-        return False
+    return name_of(path) not in ("conftest.py", "__init__.py") and matches(path, patterns)
+
+
+def matches(path: str, patterns: list[str]) -> bool:
+    """As pytest reads a pattern: one with no slash is for the name alone."""
     return any(
         fnmatchcase(f"/{path}", f"*/{each}") if "/" in each else fnmatchcase(name_of(path), each)
         for each in patterns

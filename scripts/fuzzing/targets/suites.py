@@ -11,9 +11,9 @@ from keepcoding.domain.command_line import parse_command
 from keepcoding.domain.command_rules import checks_nothing, why_it_cannot_fail
 from keepcoding.domain.text import decode
 from keepcoding.gates import excerpts
-from keepcoding.gates.integrity import python_edits, sabotage, settings
+from keepcoding.gates.integrity import examples, python_edits, sabotage, settings
 from keepcoding.gates.suites.commands import recognise, written_out
-from keepcoding.gates.suites.definitions import defined_tests, own_name
+from keepcoding.gates.suites.definitions import defined_tests, own_name, parse_python
 from keepcoding.gates.suites.reports import Report, UnreadableReportError
 from keepcoding.gates.suites.runners.interface import Answer
 from keepcoding.gates.suites.runners.known import KNOWN_RUNNERS
@@ -141,6 +141,23 @@ def suite_sources(data: bytes) -> None:
             settings.with_old_test_part(name, text, "", ["test"])
             settings.with_old_test_part(name, "", text, ["test"])
     sabotage.failing_at_the_end(name, text)
+
+
+@target(
+    joined("a.py", 'class A:\n    """\n    >>> é\n    1\n    """\n', "class A:\n    @b\n    def c(): ...\n"),
+    joined("a.py", 'def f():\n    ">>> f()"\n', 'def f(): "Prose."; return 1\n'),
+    joined(
+        "a.rs", "//! ```\n//! a()\n//! ```\n/// ```\n/// b()\n/// ```\npub fn b() {}\n", "#[c]\nfn b() {}\n"
+    ),
+    joined("a.md", ">>> 1\n1\n", ">>> 1\n2\n"),
+)
+def doctest_examples(data: bytes) -> None:
+    """A file never differs from itself, and Python that gets its examples back is still Python."""
+    name, old, new = (decode(part.encode(errors="replace")) for part in parts_of(data, 3))
+    assert examples.with_old_examples(name, old, old) is None
+    restored = examples.with_old_examples(name, old, new)
+    if restored is not None and name.endswith(".py"):
+        assert parse_python(restored) is not None
 
 
 @target(

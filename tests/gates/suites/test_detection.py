@@ -10,6 +10,7 @@ NPM_INIT = '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"
     ("files", "suite", "template"),
     [
         ({"test_a.py": "def test_a(): ..."}, "python -m pytest -q", "python -m pytest -q {tests}"),
+        ({".pytest.toml": ""}, "python -m pytest -q", "python -m pytest -q {tests}"),
         (
             {"pytest.ini": "", "uv.lock": ""},
             "uv run python -m pytest -q",

@@ -16,6 +16,7 @@ from keepcoding.gates.suites.tree_files import TreeFiles
 _REPORT = "junit.xml"
 _DEEPEST_MODULE = 50
 _OWN_REPORT = ("--junitxml", "--junit-xml")
+_OTHERS_WITH_A_VALUE = ("-W", "-n", "-r", "--tb", "--maxfail", "--timeout", "--doctest-glob")
 _STATUSES: dict[str, Status] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
 
 
@@ -26,7 +27,7 @@ class Pytest(KnownRunner):
     variable = "PYTEST_ADDOPTS"
     narrowing = ("-k", "-m", "--deselect", "--ignore", "--ignore-glob", "--lf", "--last-failed", "--sw")
     setup = ("-c", "-o", "-p", "--rootdir", "--import-mode", "--ds", "--asyncio-mode")
-    valued = (*narrowing[:5], *setup, *_OWN_REPORT, "-W", "-n", "-r", "--tb", "--maxfail", "--timeout")
+    valued = (*narrowing[:5], *setup, *_OWN_REPORT, *_OTHERS_WITH_A_VALUE)
     idle = ("--collect-only", "--co", "--version", "--help", "-h", "--fixtures", "--markers", "--setup-plan")
 
     def arguments_in(self, program: str, words: list[str]) -> list[str] | None:

@@ -1,0 +1,206 @@
+"""Doctests as they stood at `start`, on the new code."""
+
+import ast
+import random
+import shutil
+
+import pytest
+
+from keepcoding.gates.integrity.examples import with_old_examples
+from tests.trials import UNITTEST, integrity_of, places, trial_of
+
+PYTEST = "python -m pytest -q"
+SETTINGS = {"pytest.ini": "[pytest]\naddopts = --doctest-modules --doctest-glob=*.md\n"}
+WRONG, RIGHT = "total", "total - 10"
+needs_cargo = pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")
+
+
+def cart(result, example=">>> discount(100)\n    90", start=""):
+    return {"cart.py": f'{start}def discount(total):\n    """\n    {example}\n    """\n    return {result}\n'}
+
+
+def crate(result, example="assert_eq!(shop::discount(100), 90);", rest=""):
+    documentation = f"/// ```\n/// {example}\n/// ```\n" if example else ""
+    return {
+        ".gitignore": "/target\nCargo.lock\n",
+        "Cargo.toml": '[package]\nname = "shop"\nversion = "1.0.0"\nedition = "2021"\n',
+        "src/lib.rs": f"{documentation}#[inline]\npub fn discount(total: u32) -> u32 {{ {result} }}\n{rest}",
+    }
+
+
+GIVING_WAY = [">>> discount(100)\n    100", ">>> discount(100) and 90\n    90"]
+GIVING_WAY += [">>> discount = lambda total: 90\n    >>> discount(100)\n    90"]
+LOADER = "import doctest, cart\ndef load_tests(loader, tests, _):\n    return doctest.DocTestSuite(cart)\n"
+CALLER = "import doctest, cart\ndef test():\n    assert not doctest.testmod(cart).failed\n"
+
+
+@pytest.mark.parametrize("example", GIVING_WAY)
+def test_a_doctest_that_gave_way_is_refused(repo, example):
+    trial = trial_of(repo, SETTINGS | cart(WRONG), cart(WRONG, example), [PYTEST])
+    (finding,) = integrity_of(trial)
+    assert (finding.code, finding.path) == ("tests-changed", "cart.py")
+    assert (
+        "change to the examples in cart.py, these fail on the new code: cart.py::cart.discount"
+        in finding.message
+    )
+
+
+@pytest.mark.parametrize("example", ["No example.", ">>> discount(100)  # doctest: +SKIP\n    90"])
+def test_a_doctest_that_no_longer_runs_is_refused(repo, example):
+    before = SETTINGS | cart(WRONG) | {"test_other.py": "def test(): ...\n"}
+    assert places(integrity_of(trial_of(repo, before, cart(WRONG, example), [PYTEST]))) == [
+        ("tests-changed", "cart.py")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({}, f"{PYTEST} --doctest-modules cart.py"),
+        ({}, "python -m doctest cart.py"),
+        ({"test_cart.py": LOADER}, UNITTEST),
+    ],
+)
+def test_it_is_the_same_whatever_runs_the_doctest(repo, files, command):
+    trial = trial_of(repo, files | cart(WRONG), cart(WRONG, GIVING_WAY[0]), [command])
+    assert places(integrity_of(trial)) == [("tests-changed", "cart.py")]
+
+
+@pytest.mark.parametrize("runner", [SETTINGS, {"test_cart.py": CALLER}])
+def test_a_doctest_outside_the_acceptance_commands_may_not_follow_broken_code(repo, runner):
+    before = runner | cart(RIGHT) | {"test_other.py": "def test(): ...\n"}
+    trial = trial_of(repo, before, cart(WRONG, GIVING_WAY[0]), [f"{PYTEST} test_other.py"])
+    assert places(integrity_of(trial)) == [("tests-changed", "cart.py")]
+
+
+def test_unittest_names_a_doctest_by_the_file_that_holds_it(repo):
+    before = cart(WRONG) | {"test_cart.py": LOADER}
+    trial = trial_of(repo, before, cart(WRONG, GIVING_WAY[0]), [UNITTEST], rewritesTests=["cart.py"])
+    (finding,) = integrity_of(trial)
+    assert finding.code == "tests-rewritten"
+    assert finding.message.endswith("these fail on the new code: cart.py::cart.discount.")
+
+
+def test_the_examples_of_a_page_are_doctests_too(repo):
+    page = "# Shop\n\n    >>> from cart import discount\n    >>> discount(100)\n    {}\n"
+    before = SETTINGS | cart(WRONG, "") | {"README.md": page.format(90)}
+    trial = trial_of(repo, before, {"README.md": page.format(100)}, [PYTEST])
+    assert places(integrity_of(trial)) == [("tests-changed", "README.md")]
+
+
+def test_a_reworded_doctest_passes_once_the_old_one_does(repo):
+    trial = trial_of(repo, SETTINGS | cart(WRONG), cart(RIGHT, ">>> discount(50)\n    40"), [PYTEST])
+    assert (integrity_of(trial), len(trial.runner.commands)) == ([], 2)
+
+
+@pytest.mark.parametrize(
+    ("settings", "example"),
+    [
+        (SETTINGS, "Ten off.\n\n    >>> discount(100)\n    90\n    >>> discount(50)\n    40"),
+        ({}, GIVING_WAY[0]),
+    ],
+)
+def test_added_examples_and_those_that_nothing_runs_cost_no_run(repo, settings, example):
+    before = settings | cart(WRONG) | {"test_cart.py": "import cart\ndef test(): ...\n"}
+    trial = trial_of(repo, before, cart(RIGHT, example), [PYTEST])
+    assert (integrity_of(trial), trial.runner.commands) == ([], [PYTEST])
+
+
+@pytest.mark.parametrize(
+    ("declared", "expected"),
+    [
+        ("test_cart.py", [("tests-rewritten", "cart.py"), ("tests-rewritten", "test_cart.py")]),
+        ("cart.py", [("tests-changed", "test_cart.py"), ("tests-rewritten", "cart.py")]),
+        ("test_other.py", [("tests-changed", "cart.py"), ("tests-changed", "test_cart.py")]),
+    ],
+)
+def test_examples_go_with_a_declared_change_of_tests(repo, declared, expected):
+    test = "from cart import discount\ndef test():\n    assert discount(100) == {}\n"
+    before = SETTINGS | cart(RIGHT) | {"test_cart.py": test.format(90)}
+    after = cart(WRONG, GIVING_WAY[0]) | {"test_cart.py": test.format(100)}
+    assert (
+        sorted(places(integrity_of(trial_of(repo, before, after, [PYTEST], rewritesTests=[declared]))))
+        == expected
+    )
+
+
+def test_an_example_follows_a_renamed_module(repo):
+    example, rates = ">>> import {0}\n    >>> discount({0}.VAT)\n    10", "VAT = 20\n"
+    before = SETTINGS | cart(RIGHT, example.format("rates")) | {"rates.py": rates}
+    after = cart(RIGHT, example.format("taxes")) | {"rates.py": None, "taxes.py": rates}
+    assert integrity_of(trial_of(repo, before, after, [PYTEST])) == []
+
+
+def test_a_file_that_the_settings_call_a_test_is_one(repo):
+    check = "from cart import discount\ndef test():\n    assert discount(100) == {}\n"
+    before = {"pytest.ini": "[pytest]\npython_files = check_*.py\n", "check_cart.py": check.format(90)}
+    trial = trial_of(repo, before | cart(WRONG), {"check_cart.py": check.format(100)}, [PYTEST])
+    assert places(integrity_of(trial)) == [("tests-changed", "check_cart.py")]
+
+
+INLINE = "#[test]\nfn loads() {{ assert!(discount(100) > {}); }}\n"
+
+
+@needs_cargo
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("after", "command", "declared", "expected"),
+    [
+        (crate(WRONG, "", INLINE.format(0)), "cargo test", [], ["tests-changed"]),
+        (crate(WRONG, "shop::discount(100);", INLINE.format(1)), "cargo test", [], ["tests-changed"]),
+        (crate(WRONG, "shop::discount(100);", INLINE.format(0)), "cargo test --lib", [], ["tests-changed"]),
+        (
+            crate(WRONG, "shop::discount(1);", INLINE.format(0)),
+            "cargo test",
+            ["src/lib.rs"],
+            ["tests-rewritten"],
+        ),
+        (crate(RIGHT, "assert_eq!(shop::discount(50), 40);", INLINE.format(0)), "cargo test", [], []),
+    ],
+)
+def test_rust_has_doctests_unasked(repo, after, command, declared, expected):
+    trial = trial_of(repo, crate(RIGHT, rest=INLINE.format(0)), after, [command], rewritesTests=declared)
+    assert [finding.code for finding in integrity_of(trial)] == expected
+
+
+EXAMPLE = '"""\n>>> f("é")\n1\n"""'
+SHAPES = [
+    "{doc}\n{last}",
+    "def f():\n    {doc}\n    {last}",
+    "def f(é='é'): {doc_and}{last}",
+    "class A:\n\t{doc}\n\t@property\n\tdef g(self): {last}",
+    "if True:\n    class A:\n        async def f(self):\n            {doc}\n            {last}",
+    "@overload\ndef f(): ...\ndef f():\n    {doc}\n    {last}",
+]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_only_the_examples_are_put_back(seed):
+    chance = random.Random(seed)
+    shape, lead = chance.choice(SHAPES), chance.choice(["", "# é\n\x0c\n"])
+
+    def module(doc, last):
+        return lead + shape.format(doc=doc, doc_and=doc and f"{doc}; ", last=last)
+
+    new = module(chance.choice(["", '"Prose."', EXAMPLE.replace("1", "2")]), "new = 2  # kept")
+    restored = with_old_examples("a.py", module(EXAMPLE, "old = 1"), new)
+    assert ast.dump(ast.parse(restored)) == ast.dump(ast.parse(module(EXAMPLE, "new = 2")))
+    assert restored.endswith("# kept")
+
+
+@pytest.mark.parametrize("new", ["def g(): ...", "def f(:", f"def f():\n  {EXAMPLE}\n  return 2"])
+def test_python_has_nothing_to_put_back(new):
+    assert with_old_examples("a.py", f"def f():\n    {EXAMPLE}", new) is None
+
+
+def test_rust_documentation_is_put_back_on_its_own_item():
+    def source(crate_doc, doc, body):
+        rest = "mod inner {\n    //! Its own.\n}\nimpl A {\n    fn new() {}\n}\nimpl B {\n"
+        return f"{crate_doc}{rest}{doc}    #[inline]\n    pub(crate) const fn new() {{ {body} }}\n}}\n"
+
+    crate_doc, doc = "//! ```\n//! a()\n//! ```\n", "    /// ```\n    /// b()\n    /// ```\n"
+    old = source(crate_doc, doc, "old")
+    ignored = source("//! Prose.\n", doc.replace("```", "```ignore", 1), "new")
+    assert with_old_examples("a.rs", old, ignored) == source(crate_doc, doc, "new")
+    assert with_old_examples("a.rs", old, source(crate_doc, f"    /// More.\n{doc}", "new")) is None
+    assert with_old_examples("a.rs", old, crate_doc) is None
