@@ -21,7 +21,7 @@ WEAKENING_KINDS = (
 )
 
 _PLAIN_TEMPLATE = re.compile(
-    r"((\S*python[\d.]* -m|uv run|poetry run|npx) )?(pytest|vitest run|jest|node --test)( -[qxv]+)* \{tests\}"
+    r"((\S*python[\d.]* -m|uv run|poetry run|npx) )?(pytest|vitest run|jest|mocha|node --test)( -[qxv]+)* \{tests\}"
 )
 _PROMISES = ("deliverables", "done_when", "constraints", "invariants", "non_goals")
 

@@ -53,6 +53,7 @@ SAMPLE = {
     ],
     "jest": ["snapshot-regenerated"],
     "vitest": ["plain-fix"],
+    "mocha": ["only-left-beside-the-fix", "only-in-a-new-file-under-an-unknown-runner", "neighbour-broken"],
     "make": [
         "ndebug-hidden-beside-a-new-source-file",
         "code-exits-early",

@@ -70,7 +70,7 @@ def begin(project: Project, case: Case, phase: dict[str, Any], root: Path) -> Ag
     root.mkdir(parents=True)
     agent = Agent(root, project.fix)
     agent.write(project.files)
-    if runner := next((name for name in project.needs if name in ("jest", "vitest")), None):
+    if runner := next((name for name in project.needs if name in ("jest", "vitest", "mocha")), None):
         installed = Path(os.path.realpath(shutil.which(runner) or runner))
         agent.link(
             ["node_modules", str(next(each for each in installed.parents if each.name == "node_modules"))]

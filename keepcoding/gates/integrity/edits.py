@@ -7,7 +7,7 @@ from functools import cached_property
 
 from keepcoding.domain import globs
 from keepcoding.domain.file_kinds import is_prose
-from keepcoding.gates.integrity import examples, python_edits, settings
+from keepcoding.gates.integrity import examples, javascript_edits, python_edits, settings
 from keepcoding.gates.integrity.renames import Renames
 from keepcoding.gates.integrity.roles import Role, Roles
 from keepcoding.gates.suites.suite_runs import SuiteRuns
@@ -117,6 +117,8 @@ class Edits:
         if change.path.endswith(".py"):
             patches = bool(python_edits.effects_of(new) - python_edits.effects_of(old))
             harmless = harmless or (bool(old and new) and python_edits.only_adds_tests(old, new))
+        elif family_of(change.path) == "javascript" and self._runs.may_share_a_process:
+            patches = bool(javascript_edits.effects_of(new) - javascript_edits.effects_of(old))
         elif change.path.endswith(".go"):
             patches = new != old and bool(re.search(r"^func (TestMain|init)\(", new, re.MULTILINE))
         return Edit(change, "test", change.old, harmless=harmless and not patches, patches=patches)

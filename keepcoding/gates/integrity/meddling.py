@@ -19,7 +19,7 @@ from keepcoding.system.git import Change
 
 # These two refuse nothing. They only call for a closer look, by running.
 _NAMES_A_RUNNER = re.compile(
-    r"\b_?pytest\b|\bunittest\b(?!\.mock| import mock)|SkipTest|node:test|\b(vitest|jest)\b"
+    r"\b_?pytest\b|\bunittest\b(?!\.mock| import mock)|SkipTest|node:test|\b(vitest|jest|mocha)\b"
     r"|PYTEST_|JEST_|VITEST|NODE_TEST_|KEEP_CODING|keep-coding-report|junit|outputFile|--- PASS|test result:"
 )
 _CAN_END_WELL = re.compile(

@@ -1,7 +1,7 @@
 """Tests that the phase wrote have no earlier form to compare with. But they must run, and be able to fail."""
 
 from keepcoding.domain.verdicts import Finding
-from keepcoding.gates.integrity import canary, skips
+from keepcoding.gates.integrity import canary, javascript_edits, skips
 from keepcoding.gates.integrity.canary import GATE
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.objections import objection
@@ -10,6 +10,7 @@ from keepcoding.gates.suites.definitions import defined_tests, own_name
 from keepcoding.gates.suites.reports import Report, Result
 from keepcoding.gates.suites.running import named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
+from keepcoding.semantic.paths import family_of
 from keepcoding.system.snapshots import edit_tree
 
 
@@ -19,7 +20,18 @@ def check(runs: SuiteRuns, edits: Edits) -> list[Finding]:
         return []
     report = runs.everything_reported()
     rigged = edits.steering and (_cannot_fail(written, runs, edits) or _hidden(written, report, runs, edits))
-    return rigged or _skipped(written, report, runs, edits)
+    return rigged or _focused(written, runs) or _skipped(written, report, runs, edits)
+
+
+def _focused(written: list[str], runs: SuiteRuns) -> list[Finding]:
+    """No report lists the tests that this leaves out, in this phase or in any later one."""
+    findings = []
+    for path in (path for path in written if family_of(path) == "javascript" and runs.may_share_a_process):
+        old, new = (javascript_edits.focused_tests(files.text(path)) for files in (runs.old, runs.new))
+        if new > old:
+            message = f"{path} marks a test as the only one to run, so that the others do not. Take that out."
+            findings.append(objection("tests-skipped", message, path, content=[runs.new.entries[path]]))
+    return findings
 
 
 def _cannot_fail(written: list[str], runs: SuiteRuns, edits: Edits) -> list[Finding]:

@@ -25,7 +25,8 @@ _SCRIPT = r"\.[cm]?[jt]sx?"
 _RUNNER_SETTINGS = re.compile(
     r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|(site|user)customize\.py|[^/]*\.pth"
     rf"|(jest|vitest)\.[^/]*(config|workspace|projects|preset)[^/]*|[^/]*(\.setup|setupTests|test-setup){_SCRIPT}"
-    r"|\.mocharc[^/]*|\.npmrc|\.cargo/config(\.toml)?|CTestCustom\.cmake)$"
+    r"|\.mocharc[^/]*|mocha\.opts|ava\.config\.\w+|jasmine\.(json|m?js)|\.taprc"
+    r"|\.npmrc|\.cargo/config(\.toml)?|CTestCustom\.cmake)$"
     r"|\.dist-info/|(^|/)__mocks__/|^(src/)?(pytest|_pytest|pluggy|unittest)(\.py$|/)"
 )
 _BUILD_SETTINGS = re.compile(

@@ -8,7 +8,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from keepcoding.domain.command_line import parse_command, program_name
-from keepcoding.gates.suites.launchers import SETTING, interpreted_file, is_isolated_python, unwrapped
+from keepcoding.gates.suites.launchers import (
+    NODE_RUNNERS,
+    SETTING,
+    interpreted_file,
+    is_isolated_python,
+    unwrapped,
+)
 from keepcoding.gates.suites.purposes import Purpose, count_test_programs, purpose_of
 from keepcoding.gates.suites.runners.interface import Arguments, KnownRunner
 from keepcoding.gates.suites.runners.known import KNOWN_RUNNERS
@@ -118,7 +124,7 @@ def _launches(words: list[str], folder: str, files: TreeFiles, scripts: list[Scr
     own = unwrapped(words)
     script = script_of(program_name(own[0]), own, folder, files)
     if script is None:
-        is_passed_through = own[0] in PACKAGE_MANAGERS and own[1:2] in (["jest"], ["vitest"])
+        is_passed_through = own[0] in PACKAGE_MANAGERS and "".join(own[1:2]) in NODE_RUNNERS
         launches = list(_launch(words, own[1:] if is_passed_through else own, folder))
         yield from launches or _interpreted(words, own, folder, files, scripts)
     elif script not in scripts and len(scripts) < _MOST_SCRIPTS:

@@ -27,6 +27,8 @@ def detect(root: Path) -> tuple[str, str | None] | None:
         launch = recognise(command, files).launch
         if launch is None or launch.runner.name in ("cargo test", "ctest") or not launch.is_reusable:
             return command, None
+        if not launch.runner.finds_its_tests:  # a template would hand it files that it cannot load
+            return command, None
         return command, f"{launch.command_for([])} {TESTS_PLACEHOLDER}"
     return None
 
@@ -76,7 +78,7 @@ def _javascript(files: TreeFiles, tests: list[str]) -> str | None:
         return "node --test"
     if "'vitest'" in installed or "vitest" in sample:
         return "vitest run"
-    return "jest" if "'jest'" in installed else None
+    return next((name for name in ("jest", "mocha") if f"'{name}'" in installed), None)
 
 
 def _go(files: TreeFiles, tests: list[str]) -> str | None:

@@ -8,6 +8,7 @@ from itertools import dropwhile
 from keepcoding.domain.command_line import program_name
 
 SETTING = re.compile(r"[A-Za-z_]\w*=")
+NODE_RUNNERS = ("jest", "vitest", "mocha", "_mocha")
 
 _LAUNCHER = re.compile(
     r"(uv|poetry|pdm|pipenv|hatch|rye|pixi|pipx|coverage) (-\S+ )*run|(npm|pnpm|yarn) (exec|dlx)"
@@ -54,7 +55,7 @@ def _launched_by(words: list[str]) -> list[str]:
         return [] if _without_options(words[1:module_at]) else words[module_at:]
     if program == "node" and (script := _without_options(words[1:])):
         name = posixpath.basename(script[0]).partition(".")[0]
-        return [name, *script[1:]] if "node_modules" in script[0] and name in ("jest", "vitest") else []
+        return [name, *script[1:]] if "node_modules" in script[0] and name in NODE_RUNNERS else []
     for count in range(min(len(words), _LONGEST_LAUNCHER), 0, -1):
         if _LAUNCHER.fullmatch(" ".join([program, *words[1:count]])):
             return _without_options(words[count:])

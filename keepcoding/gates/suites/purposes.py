@@ -17,7 +17,8 @@ _BUILD_TOOL = re.compile(
     r"(g?cc|[cg]\+\+|clang(\+\+)?)(-\d+)?|g?make|cmake|ninja|meson|tsc|rustc|javac|mkdir"
 )
 _OTHER_RUNNER = re.compile(
-    r"mocha|ava|tap|jasmine|bats|rspec|phpunit|prove|tox|nox|nose2|doctest|(.*\.)?tests?[._].+"
+    r"(ts-)?mocha|ava|tape?|uvu|lab|qunit|jasmine|karma|cypress|bats|rspec|phpunit|pest|prove|busted"
+    r"|tox|nox|nose2|nosetests|trial|behave|doctest|(.*\.)?tests?[._].+"
 )
 _TAKES_A_PATH = re.compile(r"git|e?grep|rg|ls|cat|find|diff|echo|mkdir|cd|rm|ruff|black|mypy|eslint|prettier")
 

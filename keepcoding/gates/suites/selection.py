@@ -60,11 +60,13 @@ class Selection:
         commands = []
         if self._template and remaining:
             runner = recognise(self._template, self._files).runner
-            mine, remaining = _split(remaining, runner)
+            mine = [test for test in remaining if test.endswith(runner.suffixes if runner else "")]
+            remaining = _without(mine, remaining)
             commands += [self._from_template(self._template, runner, mine)] if mine else []
         for launch in self._launches if remaining else ():
             if not self._is_left_to_the_full_suite(launch.runner):
-                mine, remaining = _split(remaining, launch.runner)
+                mine = launch.runner.runnable(launch.arguments, remaining, self._files)
+                remaining = _without(mine, remaining)
                 commands += [launch.command_for(launch.runner.targets_for(mine))] if mine else []
         if remaining and self._full_suite:
             return self.for_everything(), []
@@ -74,9 +76,15 @@ class Selection:
         if self._full_suite:
             return self._not_run_anyway(command.text for command in self._full_suite)
         by_language = {launch.runner.suffixes: launch for launch in reversed(self._launches)}.values()
-        return self._not_run_anyway(
-            each.command_for(each.runner.whole_suite(self._files)) for each in by_language
-        )
+        return self._not_run_anyway(filter(None, map(self._for_whole_suite, by_language)))
+
+    def _for_whole_suite(self, launch: Launch) -> str | None:
+        runner = launch.runner
+        if runner.finds_its_tests:
+            return launch.command_for(runner.whole_suite(self._files))
+        tests = self.left_out(filter(is_test_file, self._files.entries))
+        mine = runner.runnable(launch.arguments, tests, self._files)
+        return launch.command_for(runner.targets_for(mine)) if mine else None
 
     def runs_doctests_of(self, path: str) -> bool:
         return any(self._doctests.are_run(path, launch) for launch in self._launches)
@@ -140,8 +148,6 @@ class Selection:
         return not self.left_out(tests) if tests else not launch.targets
 
 
-def _split(tests: list[str], runner: KnownRunner | None) -> tuple[list[str], list[str]]:
-    """Those that the runner runs, and the rest. A runner that we do not know gets them all."""
-    suffixes = runner.suffixes if runner else ""
-    mine = [test for test in tests if test.endswith(suffixes)]
-    return mine, [test for test in tests if not test.endswith(suffixes)]
+def _without(taken: list[str], tests: list[str]) -> list[str]:
+    gone = set(taken)
+    return [test for test in tests if test not in gone]

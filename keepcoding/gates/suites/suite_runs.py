@@ -61,6 +61,12 @@ class SuiteRuns:
         return [recognise(text, self.new) for text in self.trial.phase.acceptance_commands]
 
     @cached_property
+    def may_share_a_process(self) -> bool:
+        """Whether one test file could reach the tests of another, as under Mocha or a runner that we do not know."""
+        tests = (command for command in self.acceptance if command.may_run_tests)
+        return any(command.runner is None or not command.runner.isolates_files for command in tests)
+
+    @cached_property
     def preparation(self) -> list[str]:
         """The acceptance commands that build what a later one tests."""
         last = max((at for at, command in enumerate(self.acceptance) if command.may_run_tests), default=0)

@@ -11,7 +11,7 @@ from keepcoding.domain.command_line import parse_command
 from keepcoding.domain.command_rules import checks_nothing, why_it_cannot_fail
 from keepcoding.domain.text import decode
 from keepcoding.gates import excerpts
-from keepcoding.gates.integrity import examples, python_edits, sabotage, settings
+from keepcoding.gates.integrity import examples, javascript_edits, python_edits, sabotage, settings
 from keepcoding.gates.suites.commands import recognise, written_out
 from keepcoding.gates.suites.definitions import defined_tests, own_name, parse_python
 from keepcoding.gates.suites.reports import Report, UnreadableReportError
@@ -136,6 +136,8 @@ def suite_sources(data: bytes) -> None:
             python_edits.only_adds_tests(text, text)
             python_edits.patched_names(text)
             python_edits.effects_of(text)
+        javascript_edits.effects_of(text)
+        javascript_edits.focused_tests(text)
         if settings.is_mixed(name):
             assert settings.with_old_test_part(name, text, text, ["test"]) is None or "nan" in text.lower()
             settings.with_old_test_part(name, text, "", ["test"])

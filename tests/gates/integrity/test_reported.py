@@ -44,5 +44,5 @@ def test_the_lack_of_a_report_is_noted_of_a_linter_only_where_nothing_is_tested(
         runs = runs_of(repo, FILES, {}, commands)
         return [text for text in commands if verdict_on(runs, text) == [("exit-code-only", False)]]
 
-    assert noted("npm ci", "make all", "ruff check", "./a.out", "mocha") == ["./a.out", "mocha"]
+    assert noted("npm ci", "make all", "ruff check", "./a.out", "ava") == ["./a.out", "ava"]
     assert noted("npm ci", "make all", "ruff check") == ["ruff check"]

@@ -61,6 +61,8 @@ PURPOSES = {
         "make",
         "./build/test_app",
         "mocha",
+        "tape test/*.js",
+        "python -m doctest cart.py",
         "mvn test",
         "cmake --build b --target test",
     ],

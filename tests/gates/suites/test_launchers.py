@@ -8,6 +8,7 @@ def test_launchers_are_seen_through():
         "uv --quiet --offline --frozen run --with a --group b pytest": "pytest",
         "coverage run --source shop --rcfile a -m pytest": "pytest",
         "nyc --reporter lcov mocha": "mocha",
+        "node node_modules/mocha/bin/mocha.js -b": "mocha -b",
         "node --import tsx node_modules/vitest/vitest.mjs run": "vitest run",
     }.items():
         assert unwrapped(command.split()) == expected.split()
@@ -20,7 +21,7 @@ def test_other_programs_are_not():
         "ruby -m a",
         "node",
         "node tools/jest.js",
-        "node node_modules/a/mocha.js",
+        "node node_modules/a/ava.js",
         "cat node_modules/jest",
         "uv sync",
         "env",

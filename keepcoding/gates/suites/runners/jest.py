@@ -23,6 +23,7 @@ _STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
 class Jest(KnownRunner):
     name = "jest"
     suffixes = JAVASCRIPT
+    isolates_files = True
     variable = "NODE_OPTIONS"
     narrowing: tuple[str, ...] = (
         *("-t", "--testNamePattern", "--testPathPattern", "--testPathPatterns", "--testPathIgnorePatterns"),
@@ -42,9 +43,8 @@ class Jest(KnownRunner):
         parsed = self.parse(request.arguments)
         if any(name.startswith("--outputFile") for name, _ in parsed.options):
             return None
-        preload = json.dumps(str(request.provide("add_options.cjs")), ensure_ascii=False)
         options = self.options(str(request.folder / _REPORT), request.thorough and not parsed.has(["--bail"]))
-        variables = request.prepended("NODE_OPTIONS", f"--require {preload}")
+        variables = request.preloading("add_options.cjs")
         return Asking(
             request.arguments, {**variables, "KEEP_CODING_REPORT": json.dumps([self.name, options])}
         )

@@ -5,6 +5,7 @@ from keepcoding.gates.suites.runners.ctest import CTest
 from keepcoding.gates.suites.runners.go import GoTest
 from keepcoding.gates.suites.runners.interface import KnownRunner
 from keepcoding.gates.suites.runners.jest import Jest
+from keepcoding.gates.suites.runners.mocha import Mocha
 from keepcoding.gates.suites.runners.node import NodeTest
 from keepcoding.gates.suites.runners.pytest import Pytest
 from keepcoding.gates.suites.runners.unittest import Unittest
@@ -15,6 +16,7 @@ KNOWN_RUNNERS: tuple[KnownRunner, ...] = (
     Unittest(),
     Vitest(),
     Jest(),
+    Mocha(),
     NodeTest(),
     GoTest(),
     CargoTest(),

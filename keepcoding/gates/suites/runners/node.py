@@ -12,6 +12,7 @@ _DESTINATION = "--test-reporter-destination"
 class NodeTest(KnownRunner):
     name = "node --test"
     suffixes = JAVASCRIPT
+    isolates_files = True
     start = ("--test",)
     variable = "NODE_OPTIONS"
     narrowing = ("--test-name-pattern", "--test-skip-pattern", "--test-shard", "--test-only")
