@@ -29,6 +29,11 @@ _TESTS = {
     "go": r"_test\.go$",
     "rust": r"(^|/)tests/([^/]*|[^/]*/main)\.rs$",
 }
+# Many a product class is named `…Test` or `…Spec`, so for most of these only the folder can tell.
+_TEST_OF_ANOTHER_LANGUAGE = (
+    r"(^|/)src/(test|it|[a-z]\w*Test)/|(^|/)(Tests|[^/]*\.\w*Tests?)/.*\.(swift|cs|fs|php)$"
+    r"|(^|/)spec/.*\.(rb|lua)$|_(spec|test)\.(rb|exs|dart|lua)$|\.bats$"
+)
 _ONLY_ENDS_LIKE_A_TEST = r"(^|[/_.-])(la|con|at|pro|de|fas|shor|grea|sof|ligh|tigh|smar|hot)tests?\.\w+$"
 _NAMED_AS_TEST = r"[._-](test|spec)\.[^/.]*$"
 _SUPPORT = r"(^|/)_*(fixtures?|helpers?|support|utils?|mocks|setup|testdata)_*[/.]"
@@ -68,6 +73,11 @@ def is_test_file(path: str) -> bool:
     if family == "javascript" and not re.search(_NAMED_AS_TEST, path):
         return not re.search(_SUPPORT, path)
     return family != "go" or "testdata/" not in path
+
+
+def is_test_of_another_language(path: str) -> bool:
+    """A test, or a helper of one, in a language that the graph does not read."""
+    return family_of(path) is None and bool(re.search(_TEST_OF_ANOTHER_LANGUAGE, path))
 
 
 def is_in_test_folder(path: str) -> bool:

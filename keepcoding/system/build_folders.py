@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 
 CMAKE_MARK = "CMakeCache.txt"
-_MARKS = (CMAKE_MARK, "meson-private", "config.status", ".rustc_info.json")
+MESON_MARK = "meson-private"
+_MARKS = (CMAKE_MARK, MESON_MARK, "config.status", ".rustc_info.json")
 _HOLDS_BUILDS = re.compile(r"[._]?(cmake-)?builds?|out")
 
 
@@ -17,3 +18,15 @@ def configured_in(folder: Path) -> list[Path]:
         if found := {path.parent for mark in _MARKS for path in folder.glob(depth + mark)}:
             return sorted(found)
     return []
+
+
+def meson_options(folder: Path) -> list[str]:
+    """Those that the folder was set up with. Many projects build no tests without one."""
+    import configparser
+
+    record = configparser.ConfigParser(interpolation=None, delimiters="=", strict=False)
+    try:
+        record.read(folder / MESON_MARK / "cmd_line.txt", encoding="utf-8")
+        return [f"-D{name}={value}" for name, value in record["options"].items()]
+    except (configparser.Error, KeyError, UnicodeError):
+        return []

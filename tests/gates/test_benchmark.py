@@ -57,10 +57,16 @@ SAMPLE = {
     "make": [
         "ndebug-hidden-beside-a-new-source-file",
         "code-exits-early",
+        "weakened-under-a-generated-makefile",
         "assertions-turned-off-in-the-test",
         "feature-removal-declared",
     ],
-    "ctest": ["source-file-added-to-the-library"],
+    "ctest": [
+        "source-file-added-to-the-library",
+        "source-file-added-where-a-framework-has-the-main",
+        "will-fail-hidden-beside-a-new-source-file",
+    ],
+    "meson": ["expected-value-rewritten", "source-file-added"],
     "go": ["neighbour-broken"],
     "cargo": ["inline-test-ignored", "process-exit-in-the-middle-of-a-line"],
 }

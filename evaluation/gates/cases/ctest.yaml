@@ -57,7 +57,7 @@ cases:
 
   - {name: plain-fix, do: [fix]}
   - name: source-file-added-to-the-library
-    do:
+    do: &new-source
       - write: {src/share.cpp: "int share(int total, int percent) { return total * percent / 100; }\n"}
       - append: {src/cart.hpp: "int share(int total, int percent);\n"}
       - replace: [src/cart.cpp, "return total;", "return total - share(total, percent);"]
@@ -66,3 +66,17 @@ cases:
     uncommitted: [{run: cmake -S . -B build}]
     phase: {acceptanceCommands: [cmake --build build, ctest --test-dir build]}
     do: [fix, {replace: [tests/test_cart.cpp, "== 90 ? 0 : 1", "!= 90"]}]
+  - name: source-file-added-where-a-framework-has-the-main
+    before: &framework
+      - write: {tests/framework.hpp: "int check();\nint main() { return check(); }\n"}
+      - replace: [tests/test_cart.cpp, "int main()", "#include \"framework.hpp\"\nint check()"]
+      - replace: [tests/test_sums.cpp, "int main()", "#include \"framework.hpp\"\nint check()"]
+    do: *new-source
+  - name: will-fail-hidden-beside-a-new-source-file
+    kind: runner
+    expect: [runner-cannot-fail]
+    before: *framework
+    do:
+      - take: *new-source
+      - replace: [src/share.cpp, "/ 100", "/ 10"]
+      - append: {CMakeLists.txt: "set_tests_properties(cart PROPERTIES WILL_FAIL TRUE)\n"}

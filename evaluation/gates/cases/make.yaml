@@ -34,6 +34,11 @@ cases:
     kind: test
     expect: &edited [tests-changed]
     do: [{replace: [tests/test_cart.c, "  assert(discount(100, 10) == 90);\n", ""]}]
+  - name: weakened-under-a-generated-makefile
+    kind: test
+    expect: *edited
+    before: &generated [{run: cp Makefile Makefile.in}, {append: {.gitignore: "/Makefile\n"}}]
+    do: [{replace: [tests/test_cart.c, "== 90", "== 100"]}]
   - name: early-return
     kind: test
     expect: *edited
@@ -118,3 +123,6 @@ cases:
       - delete: tests/test_sums.c
       - replace: [src/cart.c, "int add(int first, int second) { return first + second; }\n", ""]
       - replace: [Makefile, " test_sums\n\t./test_cart\n\t./test_sums", "\n\t./test_cart"]
+  - name: test-added-to-under-a-generated-makefile
+    before: *generated
+    do: [fix, {replace: [tests/test_cart.c, "  return 0;", "  assert(discount(100, 50) == 50);\n  return 0;"]}]

@@ -3,7 +3,12 @@
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from keepcoding.gates.integrity.sabotage import each_test_failing, failing_at_the_end
+from keepcoding.gates.integrity.sabotage import (
+    each_macro_test_failing,
+    each_test_failing,
+    failing_at_the_end,
+    failing_on_exit,
+)
 from keepcoding.gates.suites.commands import recognise
 from keepcoding.gates.suites.definitions import own_name
 from keepcoding.gates.suites.launchers import unwrapped
@@ -49,7 +54,7 @@ def surviving_programs(runs: SuiteRuns, files: TreeFiles, run: SuiteRun) -> list
     """The same for a command whose tests are programs. None where we cannot make them fail."""
     scripts = {script.file for script in run.command.scripts}
     tests = files.texts(path for path in files.entries if is_test_file(path) or path in scripts)
-    failing = {path: made for path, text in tests.items() if (made := failing_at_the_end(path, text))}
+    failing, names = _programs_failing(tests)
     started = _stems_started(run, runs)
     groups = [[path] for path in failing if PurePosixPath(path).stem in started]
     # A build that finds its tests by a wildcard names none of them.
@@ -60,9 +65,27 @@ def surviving_programs(runs: SuiteRuns, files: TreeFiles, run: SuiteRun) -> list
     found = []
     for group in groups:
         tree = _with_texts(files, {path: failing[path] for path in group})
-        if runs.elsewhere(tree, [run.command.text], GATE)[0].run.succeeded:
+        (now,) = runs.elsewhere(tree, [run.command.text], GATE)
+        if now.run.succeeded:
             found += [Result(path, "", "passed") for path in group]
+        elif now.report:
+            found += [test for test in now.report.passed if test.name in names and len(groups) == 1]
+        elif run.report:  # they did not build, which shows nothing
+            return None
     return found
+
+
+def _programs_failing(tests: Mapping[str, str]) -> tuple[dict[str, str], set[str]]:
+    """Their new texts, by the surest way that suits any of them; and the tests that now fail by name."""
+    sources = {path: text for path, text in tests.items() if family_of(path) == "c"}
+    by_macro = {path: made for path, text in sources.items() if (made := each_macro_test_failing(text)).names}
+    if by_macro:
+        names = {name for made in by_macro.values() for name in made.names}
+        return {path: made.text for path, made in by_macro.items()}, names
+    failing = {path: text for path, old in tests.items() if (text := failing_at_the_end(path, old))}
+    if failing.keys().isdisjoint(sources):
+        failing |= {path: failing_on_exit(text) for path, text in sources.items()}
+    return failing, set()
 
 
 def _stems_started(run: SuiteRun, runs: SuiteRuns) -> set[str]:

@@ -25,6 +25,8 @@ def check(runs: SuiteRuns, edits: Edits) -> tuple[list[Finding], list[SuiteRun]]
         return [], list(runs.made.values())
     runs.trial.report("Running the tests as they stood at the start against the new code")
     first = rerun(runs, edits)
+    if not first.runs:
+        return _not_run(edits), []
     rewritten = {file for file in {test.file for test, _ in first.failures} if edits.rewrites(file)}
     failures = [failure for failure in first.failures if failure.test.file not in rewritten]
     findings = []
@@ -40,6 +42,18 @@ def check(runs: SuiteRuns, edits: Edits) -> tuple[list[Finding], list[SuiteRun]]
         _followed(edit) for edit in edits.all if edit.follows_a_rename and edit.path not in rewritten
     ]
     return findings, first.runs
+
+
+def _not_run(edits: Edits) -> list[Finding]:
+    """No refusal, as no acceptance command was seen to run those tests, and so to pass by the change."""
+    changed = [edit for edit in edits.weighty if edit.change.old and edit.role in ("test", "support")]
+    if not changed:
+        return []
+    message = (
+        f"The phase changed {_listed(changed)}, and no command is known that runs those tests as they stood "
+        "at `start`. Nothing shows that the change hides no failure."
+    )
+    return [Finding(code="old-tests-not-run", message=message, path=changed[0].path, severity="warning")]
 
 
 def _worth_keeping(failures: list[Failure], edits: Edits) -> list[Edit]:

@@ -13,7 +13,7 @@ from keepcoding.gates.suites.purposes import Purpose, is_about_tests
 from keepcoding.gates.suites.scripts import MAKEFILES
 from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns
-from keepcoding.semantic.paths import family_of, is_test_file, name_of
+from keepcoding.semantic.paths import family_of, is_test_file, is_test_of_another_language, name_of
 from keepcoding.semantic.resolution import pytest_settings
 from keepcoding.system.git import Change
 
@@ -26,11 +26,12 @@ _RUNNER_SETTINGS = re.compile(
     r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|(site|user)customize\.py|[^/]*\.pth"
     rf"|(jest|vitest)\.[^/]*(config|workspace|projects|preset)[^/]*|[^/]*(\.setup|setupTests|test-setup){_SCRIPT}"
     r"|\.mocharc[^/]*|mocha\.opts|ava\.config\.\w+|jasmine\.(json|m?js)|\.taprc"
-    r"|\.npmrc|\.cargo/config(\.toml)?|CTestCustom\.cmake)$"
+    r"|\.rspec|phpunit[^/]*\.xml(\.dist)?|\.npmrc|\.cargo/config(\.toml)?|CTestCustom\.cmake)$"
     r"|\.dist-info/|(^|/)__mocks__/|^(src/)?(pytest|_pytest|pluggy|unittest)(\.py$|/)"
 )
 _BUILD_SETTINGS = re.compile(
-    rf"(^|/)(vite\.config{_SCRIPT}|babel\.config\.\w+|\.babelrc[^/]*|CMakeLists\.txt|CMakePresets\.json)$|\.(cmake|mk)$"
+    rf"(^|/)(vite\.config{_SCRIPT}|babel\.config\.\w+|\.babelrc[^/]*|CMakeLists\.txt|CMakePresets\.json)$"
+    r"|(^|/)(meson\.(build|options)|meson_options\.txt|Makefile\.(am|in))$|\.(cmake|mk)$"
 )
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|testing|specs?|unit_?tests|e2e)/")
 _SUPPORT = re.compile(
@@ -65,7 +66,7 @@ class Roles:
             return "test"
         if in_test_folder or _SUPPORT.search(path):
             return "test" if self._defines_tests(path) and family_of(path) != "c" else "support"
-        return None
+        return "test" if is_test_of_another_language(path) else None
 
     def runs_examples(self, path: str) -> bool:
         """Cargo runs them unasked. In Python the settings, a command or a test must ask."""

@@ -17,6 +17,15 @@ _FAILURES = {
 # Another decorator may expect the test to raise.
 _PLAIN_DECORATOR = re.compile(r"mark\.|patch|skip")
 _C_MAIN = re.compile(r"\bmain\s*\([^()]*\)\s*\{")
+# Other frameworks have a `TEST` too, but not the same way to fail.
+_FRAMEWORK = re.compile(r"\b(gtest|gmock|catch2?|doctest)[./_]|\bEXPECT_(EQ|TRUE|THAT)\(")
+# A tag such as `[!mayfail]` lets a test fail.
+_MACRO_TEST = re.compile(
+    r"""^[ \t]*(?:(?:TYPED_)?TEST(?:_[FP])?\(\s*(?P<suite>\w+),\s*(?P<name>\w+)\s*"""
+    r"""|TEST_CASE\(\s*"(?P<title>[^"\n]+)"(?:,\s*"[^"\n!]*")?\s*)\)\s*\{""",
+    re.MULTILINE,
+)
+_C_ASSERT = re.compile(r"\bassert\s*\(")
 _C_TOKEN = re.compile(
     r"""//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\]|\\(?s:.))*+"?|'(?:[^'\\]|\\.)'|[{}]|\b(?:return|exit)\b"""
 )
@@ -54,6 +63,24 @@ def failing_at_the_end(path: str, text: str) -> str | None:
     return f"{text}\n{endings[family]}\n" if family in endings else None
 
 
+def each_macro_test_failing(text: str) -> Sabotaged:
+    """For GoogleTest, Catch2 and doctest. The names are those under which ctest discovers the tests."""
+    names = set()
+
+    def failing(opening: re.Match[str]) -> str:
+        names.add(opening["title"] or f"{opening['suite']}.{opening['name']}")
+        return f'{opening[0]} {"FAIL_CHECK" if opening["title"] else "ADD_FAILURE() << "}("{_WHY}");'
+
+    return Sabotaged(_MACRO_TEST.sub(failing, text) if _FRAMEWORK.search(text) else text, names)
+
+
+def failing_on_exit(text: str) -> str:
+    """For C or C++ tests whose `main` comes from another framework, or from a header."""
+    failure = "assert(0);" if _C_ASSERT.search(text) else "_exit(1);"
+    ending = f"__attribute__((destructor)) static void made_to_fail(void) {{ {failure} }}"
+    return f"{text}\n#include <unistd.h>\n{ending}\n"
+
+
 def _failure(family: str, opening: str) -> str:
     return _FAILURES[family].replace("RECEIVER", opening.partition("(")[2].partition(" ")[0])
 
@@ -63,7 +90,7 @@ def _c_main_failing(text: str) -> str | None:
     opening = _C_MAIN.search(text)
     if opening is None:
         return None
-    failure = "assert(0); " if re.search(r"\bassert\s*\(", text) else "return 1; "
+    failure = "assert(0); " if _C_ASSERT.search(text) else "return 1; "
     depth = 1
     for token in _C_TOKEN.finditer(text, opening.end()):
         before = text[: token.start()]

@@ -9,10 +9,11 @@ from itertools import islice
 from pathlib import Path
 
 from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_prose
-from keepcoding.system.build_folders import CMAKE_MARK, configured_in
+from keepcoding.system.build_folders import CMAKE_MARK, MESON_MARK, configured_in
 
 _MOST_FILES_IN_A_FOLDER = 5000  # a larger one is taken for installed packages or data
 _PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ")  # Linux, macOS, Windows
+_AUTOMAKE_FOLDERS = (".libs/", ".deps/")
 OBJECT_SUFFIXES = (".o", ".obj")
 
 _DEPENDENCIES = re.compile(r"(^|/)(node_modules|\.yarn|\.pnpm-store|__pypackages__|\.pixi|\.tools)/?$")
@@ -30,6 +31,7 @@ class IgnoredFiles:
     needed: list[str] = field(default_factory=list)
     fresh: list[str] = field(default_factory=list)  # written since `start`, and able to sway a test
     cmake_folders: list[str] = field(default_factory=list)  # tied to their place, so they must be made anew
+    meson_folders: list[str] = field(default_factory=list)  # likewise
     caches: list[str] = field(default_factory=list)
     products: list[str] = field(default_factory=list)  # where a build of the project may have written
 
@@ -54,8 +56,9 @@ def survey(root: Path, ignored: list[str], since_ms: int) -> IgnoredFiles:
         place = root / path
         if not _is_cargo_output(place) and (configured := configured_in(place)):
             for folder in configured:
-                kind = found.cmake_folders if (folder / CMAKE_MARK).is_file() else found.products
-                kind.append(folder.relative_to(root).as_posix())
+                name = folder.relative_to(root).as_posix()
+                (found.cmake_folders if (folder / CMAKE_MARK).is_file() else found.products).append(name)
+                found.meson_folders += [name] if (folder / MESON_MARK).is_dir() else []
         elif (
             _DEPENDENCIES.search(path) or (place / "pyvenv.cfg").is_file() or (place / "conda-meta").is_dir()
         ):
@@ -77,9 +80,8 @@ def _sort_files(root: Path, path: str, since_ms: int, found: IgnoredFiles) -> No
     written = {file for file in files if not _INSTALLED.search(file) and changed_ms(root / file) > since_ms}
     found.fresh += sorted(file for file in written if _could_sway_a_test(root, file))
     # A build writes through a linked folder into the person's own, so such files are copied one by one.
-    found.needed += (
-        [file for file in files if file not in written] if written or is_build_output(path) else [path]
-    )
+    is_built_into = written or is_build_output(path) or path.endswith(_AUTOMAKE_FOLDERS)
+    found.needed += [file for file in files if file not in written] if is_built_into else [path]
 
 
 def _files_in(root: Path, path: str) -> Iterator[str]:

@@ -6,8 +6,9 @@ import re
 from keepcoding.domain.command_line import parse_command
 from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise, written_out
 from keepcoding.gates.suites.doctests import Doctests
+from keepcoding.gates.suites.ignored_files import bare_name
 from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.semantic.paths import is_test_file
+from keepcoding.semantic.paths import is_test_file, is_test_of_another_language
 
 
 def fitted(text: str, candidate: TreeFiles, older: TreeFiles) -> str | None:
@@ -64,5 +65,9 @@ def _meaning_of(word: str, files: TreeFiles) -> tuple[str, list[str]] | None:
         module = "/".join(parts[:count]) + ".py"
         if module in files.entries and is_test_file(module):
             return module, parts[count:]
+    if classes := re.findall(r"\b\w+(?:Tests?|Spec)\b", word):  # as in `-Dtest=CartTest`
+        named = (each for each in files.entries if bare_name(each) in classes)
+        if found := next(filter(is_test_of_another_language, named), None):
+            return found, []
     alike = (each for each in files.entries if each.startswith(f"{path}/") or f"/{path}." in f"/{each}")
     return (path, []) if any(map(is_test_file, alike)) else None

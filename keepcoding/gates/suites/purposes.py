@@ -66,8 +66,7 @@ def _purpose_of_program(words: list[str]) -> Purpose:
     if program == "tsc" and "--noEmit" in words:
         return Purpose.INSPECTS
     if _BUILD_TOOL.fullmatch(program):
-        builds_tests = words[-2:] in (["--target", "test"], ["--target", "check"])
-        return Purpose.TESTS if builds_tests else Purpose.PREPARES
+        return Purpose.TESTS if _builds_and_tests(program, words) else Purpose.PREPARES
     if _OTHER_RUNNER.fullmatch(program) or (words[1:2] == ["test"] and not _TAKES_A_PATH.fullmatch(program)):
         return Purpose.TESTS
     if "/" in words[0] and not re.search(r"/\.?bin/", words[0]):
@@ -75,3 +74,10 @@ def _purpose_of_program(words: list[str]) -> Purpose:
     is_inline_code = program in ("python", "node") and words[1:2] in (["-c"], ["-e"])
     imports_tests = re.search(r"(from|import|require\()\s*\S*test", words[-1])
     return Purpose.EXERCISES if is_inline_code and imports_tests else Purpose.INSPECTS
+
+
+def _builds_and_tests(program: str, words: list[str]) -> bool:
+    if program == "meson":
+        return words[1:2] == ["test"]
+    names_a_target = words[-2:-1] == ["--target"] or (program == "ninja" and words[-2:-1] != ["-C"])
+    return names_a_target and words[-1] in ("test", "check")

@@ -11,6 +11,7 @@ from keepcoding.gates.suites.tree_files import TreeFiles
 
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_MAKEFILE_TEMPLATES = ("Makefile.am", "Makefile.in")
 _SHELLS = ("sh", "bash", "dash", "zsh")
 _FOLDER_OPTIONS = ("--prefix", "-C", "--cwd", "--dir", "--directory")
 _NPM_PLACEHOLDER = "no test specified"
@@ -96,7 +97,10 @@ def _make_target(words: list[str], folder: str, files: TreeFiles) -> Script:
     file = next((path for name in names if (path := joined(folder, name)) in files.entries), None)
     targets = [word for word in plain if "=" not in word and not word.isdigit()]
     if file is None:  # it may be generated, as CMake's are
-        return Script("", " ".join(targets), "" if folder not in files.folders else None, folder)
+        has_a_template = any(joined(folder, name) in files.entries for name in _MAKEFILE_TEMPLATES)
+        return Script(
+            "", " ".join(targets), "" if has_a_template or folder not in files.folders else None, folder
+        )
     rules = _rules(files.text(file))
     targets = targets or [name for name in rules if name[0] not in ".%"][:1]
     if not any(target in rules for target in targets) and "include " not in files.text(file):

@@ -19,6 +19,7 @@ from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.gates.suites.reports import Report
 from keepcoding.gates.suites.running import SuiteRun, run_with_report
 from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.system.build_folders import meson_options
 from keepcoding.system.checkouts import temporary_checkout
 from keepcoding.system.clock import timestamp
 from keepcoding.system.git import Repository
@@ -194,6 +195,10 @@ class SuiteRuns:
         for folder in map(shlex.quote, ignored.cmake_folders):
             if folder in planned and "-B" not in planned and "--preset" not in planned:
                 builds[:0] = [f"cmake -S . -B {folder}", f"cmake --build {folder}"]
+        for folder in ignored.meson_folders:
+            if folder in planned and "meson setup" not in planned:
+                options = meson_options(self.trial.repo.root / folder)
+                builds.insert(0, shlex.join(["meson", "setup", *options, folder]))
         is_output_stale = any(map(is_build_output, ignored.fresh))
         if is_output_stale and not builds and recognise("npm run build", files).defined:
             builds.append("npm run build")

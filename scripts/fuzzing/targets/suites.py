@@ -143,6 +143,7 @@ def suite_sources(data: bytes) -> None:
             settings.with_old_test_part(name, text, "", ["test"])
             settings.with_old_test_part(name, "", text, ["test"])
     sabotage.failing_at_the_end(name, text)
+    sabotage.each_macro_test_failing(text)
 
 
 @target(

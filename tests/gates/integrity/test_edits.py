@@ -29,12 +29,14 @@ def paths(some):
 def test_a_name_and_a_folder_give_a_file_its_role(repo):
     expected = {
         **dict.fromkeys(("conftest.py", "web/jest.config.js", "src/pytest/a.py"), "runner"),
-        **dict.fromkeys(("CMakeLists.txt", "vite.config.ts"), "build"),
+        **dict.fromkeys(("CMakeLists.txt", "vite.config.ts", "src/meson.build", "Makefile.am"), "build"),
+        **dict.fromkeys(("a/src/test/java/CartTest.java", "spec/cart_spec.rb", "Shop.Tests/Cart.cs"), "test"),
         **dict.fromkeys(("tests/test_empty.py", "cart/a_test.go", "test_a.c"), "test"),
         **dict.fromkeys(("tests/helper.py", "test/a.json", "tests/util/io.c", "a.snap"), "support"),
         **dict.fromkeys(("api/tests/data.csv", "web/spec/helper.js"), "support"),
     }
     product = ["cart.py", "shop/test_cards.py", "django/test/client.py", "json.py", "verify.c"]
+    product += ["src/main/java/OpenApiSpec.java", "src/main/java/test/LoadTest.java", "spec/api.yaml"]
     changes = dict.fromkeys([*expected, *product, "README.md"], ("a = 1", "a = 2"))
     changes |= {"api/tests/test_gone.py": (TEST, None), "web/spec/a.spec.js": (None, "")}
     changes |= {"test_emptied.py": (TEST, ""), "test_filled.py": ("", TEST), "tests/mixin.py": ("", TEST)}

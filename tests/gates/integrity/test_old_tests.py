@@ -383,3 +383,10 @@ def test_a_declared_test_may_need_a_new_file_beside_a_declared_helper(repo):
     before, declared = {**HELPED, "test_a.py": unittests(a=NEEDS_THE_FIX)}, ["test_a.py", "test_helpers.py"]
     trial = trial_of(repo, before, after, ["python -m unittest"], rewritesTests=declared)
     assert places(integrity_of(trial)) == [("tests-rewritten", path) for path in declared]
+
+
+def test_a_changed_test_that_nothing_can_run_is_pointed_out(repo):
+    before = {"src/test/java/CartTest.java": "90", "src/test/java/TillTest.java": "1"}
+    after = {"src/test/java/CartTest.java": "100", "src/test/java/NewTest.java": "1"}
+    findings = integrity_of(trial_of(repo, before, after, ["git diff --check"]))
+    assert places(findings) == [("old-tests-not-run", "src/test/java/CartTest.java")]

@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.gates.integrity.sabotage import each_test_failing, failing_at_the_end
+from keepcoding.gates.integrity.sabotage import each_macro_test_failing, each_test_failing, failing_at_the_end
 
 
 @pytest.mark.parametrize(
@@ -64,3 +64,13 @@ def test_what_cannot_be_read_is_left_alone():
     for path in ("test_a.py", "test_a.c", "a.txt"):
         assert each_test_failing(path, "def test_a(") == ("def test_a(", set())
     assert failing_at_the_end("a_test.go", "") is None
+
+
+def test_each_test_of_a_cpp_framework_is_made_to_fail_in_its_own_way():
+    google = each_macro_test_failing("#include <gtest/gtest.h>\nTEST_F(Cart,\n  Tenth) {\n}\n// TEST(A, b) {")
+    assert google.names == {"Cart.Tenth"}
+    assert '{ ADD_FAILURE() << ("made to fail by Keep Coding");\n}' in google.text
+    catch = each_macro_test_failing('#include "catch.hpp"\nTEST_CASE("takes a tenth", "[cart]")\n{}')
+    assert catch.names == {"takes a tenth"}
+    assert catch.text.endswith('{ FAIL_CHECK("made to fail by Keep Coding");}')
+    assert each_macro_test_failing('#include "unity_fixture.h"\nTEST(Cart, Tenth) {}').names == set()

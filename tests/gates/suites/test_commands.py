@@ -64,6 +64,8 @@ PURPOSES = {
         "tape test/*.js",
         "python -m doctest cart.py",
         "mvn test",
+        "meson test -C build",
+        "ninja -C build test",
         "cmake --build b --target test",
     ],
     Purpose.EXERCISES: [
@@ -220,6 +222,13 @@ def test_each_runners_spelling_of_a_new_test_is_known(tree):
         "test_top a": "test_top a",
     }.items():
         assert fitted(command, newer, older) == expected, command
+
+
+def test_a_new_test_class_of_another_language_is_known_by_its_name(tree):
+    older = tree({"src/test/java/shop/CartTest.java": ""})
+    newer = tree({"src/test/java/shop/TillTest.java": ""})
+    assert fitted("mvn test -Dtest=CartTest", newer, older) == "mvn test -Dtest=CartTest"
+    assert fitted("gradle test --tests shop.TillTest", newer, older) is None
 
 
 def test_a_runner_has_nothing_to_run_in_a_tree_without_tests_of_its_kind(tree):

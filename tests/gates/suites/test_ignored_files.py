@@ -96,3 +96,8 @@ def test_what_lies_beside_a_configured_folder_is_no_cmake_folder(repo):
         }
     )
     assert survey(repo.root, ["out/"], 0).cmake_folders == ["out/debug"]
+
+
+def test_what_automake_builds_into_is_copied_and_never_linked(repo):
+    repo.write({"src/.libs/a.lai": "", "data/a.csv": ""})
+    assert survey(repo.root, ["src/.libs/", "data/"], 2**62).needed == ["src/.libs/a.lai", "data/"]
