@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 
 import pytest
 
@@ -264,6 +265,25 @@ def test_go_tests_are_traced_through_their_own_module(read):
     ]
     assert read("go", {}, output="FAIL\tshop/none [setup failed]") == [Result("shop/none", "", "failed")]
     assert read("go", {}, output="5\nPASS") is None
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_go_packages_may_tell_their_events_in_any_order(read, seed):
+    def lines(package, word, end):
+        return iter(["=== RUN   TestA", f"--- {word}: TestA (0.00s)", word, f"{end}\t{package}\t0.1s"])
+
+    packages = {
+        "a": lines("a", "PASS", "ok  "),
+        "b": lines("b", "PASS", "ok  "),
+        "c": lines("c", "FAIL", "FAIL"),
+    }
+    turns = random.Random(seed).sample("abc" * 4, 12)
+    events = (json.dumps({"Package": name, "Output": f"{next(packages[name])}\n"}) for name in turns)
+    assert sorted(read("go", {}, output="\n".join(events))) == [
+        Result("a", "TestA", "passed"),
+        Result("b", "TestA", "passed"),
+        Result("c", "TestA", "failed"),
+    ]
 
 
 def test_cargo_names_doctests_without_their_line_and_refuses_what_was_cut(read):

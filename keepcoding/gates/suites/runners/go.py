@@ -3,7 +3,8 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
 from keepcoding.gates.suites.reports import Result, Status
 from keepcoding.gates.suites.runners.interface import Answer, Asking, KnownRunner, Request, is_within
@@ -64,15 +65,17 @@ class GoTest(KnownRunner):
         )
 
 
-def _lines(output: str) -> Iterator[str]:
+def _lines(output: str) -> list[str]:
+    """One package after another. With `-json`, those that run at once tell their events in between."""
+    by_package: dict[str, list[str]] = {}
     for line in output.split("\n"):
-        if not line.startswith('{"'):
-            yield line
-            continue
-        try:  # the command asked for -json
-            yield str(json.loads(line).get("Output", "")).rstrip("\n")
-        except (ValueError, RecursionError):
-            yield line
+        package, text = "", line
+        if line.startswith('{"'):
+            with suppress(ValueError, RecursionError):
+                event = json.loads(line)
+                package, text = str(event.get("Package", "")), str(event.get("Output", "")).rstrip("\n")
+        by_package.setdefault(package, []).append(text)
+    return [line for lines in by_package.values() for line in lines]
 
 
 def _results(package: str, failed: bool, tests: dict[str, Status], files: TreeFiles) -> list[Result]:
