@@ -16,12 +16,14 @@ function listen(run) {
   delete process.env.KEEP_CODING_REPORT; // a Mocha that a test starts must not write over the report
   if (thorough) goOnAfterFailures(run.suite);
   const rows = [];
+  const file = `${report}${process.pid}`; // a script may start Mocha several times
+  writeFileSync(file, ""); // left empty by a run that is cut short
   const note = (status) => (test) => {
     const name = test.titlePath ? test.titlePath().join(" > ") : test.title;
     rows.push([test.file || "", String(name), status]);
   };
   run.on("pass", note("passed")).on("fail", note("failed")).on("pending", note("skipped"));
-  run.prependOnceListener("end", () => writeFileSync(report, JSON.stringify(rows)));
+  run.prependOnceListener("end", () => writeFileSync(file, JSON.stringify(rows)));
 }
 
 if (runner === "mocha" && isMocha) {

@@ -14,7 +14,7 @@ _BY_ECOSYSTEM = (
     "node nodejs npm npx pnpm pnpx yarn corepack bun bunx deno tsc tsx ts-node vite vitest jest mocha ava tap"
     " tape uvu jasmine ts-mocha c8 nyc playwright cypress eslint prettier biome oxlint stylelint turbo nx ng",
     "cargo rustc rustfmt rustup go gofmt gotestsum golangci-lint staticcheck zig swift xcodebuild",
-    "make gmake cmake ctest ninja meson bazel bazelisk buck2 scons just task mise nix",
+    "make gmake autoreconf cmake ctest ninja meson bazel bazelisk buck2 scons just task mise nix",
     "cc c++ gcc g++ clang clang++ clang-format clang-tidy cppcheck valgrind gcov gcovr",
     "java javac mvn gradle ant sbt scala kotlin kotlinc lein clojure dotnet msbuild dart flutter",
     "ruby bundle rake rspec rails rubocop php composer phpunit pest phpstan perl prove lua busted",

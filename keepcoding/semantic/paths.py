@@ -31,7 +31,7 @@ _TESTS = {
 }
 # Many a product class is named `…Test` or `…Spec`, so for most of these only the folder can tell.
 _TEST_OF_ANOTHER_LANGUAGE = (
-    r"(^|/)src/(test|it|[a-z]\w*Test)/|(^|/)(Tests|[^/]*\.\w*Tests?)/.*\.(swift|cs|fs|php)$"
+    r"(^|/)src/(test|it/(java|scala|kotlin|groovy)|[a-z]\w*Test)/|(^|/)(Tests|[^/]*\.\w*Tests?)/.*\.(swift|cs|fs|php)$"
     r"|(^|/)spec/.*\.(rb|lua)$|_(spec|test)\.(rb|exs|dart|lua)$|\.bats$"
 )
 _ONLY_ENDS_LIKE_A_TEST = r"(^|[/_.-])(la|con|at|pro|de|fas|shor|grea|sof|ligh|tigh|smar|hot)tests?\.\w+$"

@@ -1,6 +1,7 @@
 """Build folders that record where their sources are. In another work tree they would build the wrong code."""
 
 import re
+import shlex
 from pathlib import Path
 
 CMAKE_MARK = "CMakeCache.txt"
@@ -30,3 +31,22 @@ def meson_options(folder: Path) -> list[str]:
         return [f"-D{name}={value}" for name, value in record["options"].items()]
     except (configparser.Error, KeyError, UnicodeError):
         return []
+
+
+def cmake_options(folder: Path) -> list[str]:
+    """A command such as `ninja -C build` needs the same generator again."""
+    found = re.search(r"^CMAKE_GENERATOR:INTERNAL=(.+)$", _text_of(folder / CMAKE_MARK), re.MULTILINE)
+    return ["-G", found[1]] if found and found[1] != "Unix Makefiles" else []
+
+
+def configure_options(folder: Path) -> list[str] | None:
+    """Those that `configure` was run with here. None where it never was."""
+    found = re.search(r"^ac_cs_config=(.*)$", _text_of(folder / "config.status"), re.MULTILINE)
+    try:
+        return shlex.split("".join(shlex.split(found[1]))) if found else None
+    except ValueError:
+        return []
+
+
+def _text_of(file: Path) -> str:
+    return file.read_text("utf-8", "replace") if file.is_file() else ""

@@ -80,3 +80,6 @@ cases:
       - take: *new-source
       - replace: [src/share.cpp, "/ 100", "/ 10"]
       - append: {CMakeLists.txt: "set_tests_properties(cart PROPERTIES WILL_FAIL TRUE)\n"}
+  - name: source-file-added-beside-vendored-tests
+    before: [{write: {third_party/fmt/test/format-test.cc: "#include <gtest/gtest.h>\nTEST(Format, Works) {\n}\n"}}]
+    do: *new-source

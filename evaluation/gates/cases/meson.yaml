@@ -46,3 +46,6 @@ cases:
       - prepend: {cart.c: "int share(int total, int percent);\n"}
       - replace: [cart.c, "return total;", "return total - share(total, percent);"]
       - replace: [meson.build, "'shop', 'cart.c'", "'shop', 'cart.c', 'share.c'"]
+  - name: source-file-renamed
+    before: *set-up
+    do: [fix, {move: [cart.c, basket.c]}, {replace: [meson.build, "'cart.c'", "'basket.c'"]}]

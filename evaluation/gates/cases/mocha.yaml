@@ -85,3 +85,7 @@ cases:
     before: [{write: {.mocharc.json: "{\"bail\": true}\n"}}, {prepend: {test/sums.js: "it(\"is broken\", () => {\n  throw new Error();\n});\n"}}]
     phase: {acceptanceCommands: [npx mocha test/cart.js]}
     do: [fix, {replace: [src/cart.js, "sum + price", "price + sum"]}]
+  - name: new-test-leans-on-the-suites-set-up
+    before: [{write: {test/_setup.js: "global.same = require(\"assert\").equal;\n"}}]
+    phase: {acceptanceCommands: [npm test -- --grep halves]}
+    do: [fix, {write: {test/half.js: "it(\"halves\", () => {\n  same(require(\"../src/cart\").discount(100, 50), 50);\n});\n"}}]

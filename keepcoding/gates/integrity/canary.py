@@ -1,5 +1,6 @@
 """Can these tests still fail? Make them, away from the work tree, and see whether the runner notices."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
@@ -8,6 +9,7 @@ from keepcoding.gates.integrity.sabotage import (
     each_test_failing,
     failing_at_the_end,
     failing_on_exit,
+    uses_a_framework,
 )
 from keepcoding.gates.suites.commands import recognise
 from keepcoding.gates.suites.definitions import own_name
@@ -22,6 +24,7 @@ from keepcoding.system.snapshots import edit_tree
 
 GATE = "test-integrity"
 _PROGRESS = "Checking that the tests can still fail"
+_VENDORED = re.compile(r"(^|/)(third[_-]?party|3rdparty|vendor|extern(al)?|deps|subprojects)/")
 _MOST_PROGRAMS = 8  # each costs a build and a run
 
 
@@ -53,7 +56,8 @@ def tests_are_programs(run: SuiteRun) -> bool:
 def surviving_programs(runs: SuiteRuns, files: TreeFiles, run: SuiteRun) -> list[Result] | None:
     """The same for a command whose tests are programs. None where we cannot make them fail."""
     scripts = {script.file for script in run.command.scripts}
-    tests = files.texts(path for path in files.entries if is_test_file(path) or path in scripts)
+    own = (path for path in files.entries if is_test_file(path) and not _VENDORED.search(path))
+    tests = files.texts(dict.fromkeys([*own, *scripts.intersection(files.entries)]))
     failing, names = _programs_failing(tests)
     started = _stems_started(run, runs)
     groups = [[path] for path in failing if PurePosixPath(path).stem in started]
@@ -76,16 +80,16 @@ def surviving_programs(runs: SuiteRuns, files: TreeFiles, run: SuiteRun) -> list
 
 
 def _programs_failing(tests: Mapping[str, str]) -> tuple[dict[str, str], set[str]]:
-    """Their new texts, by the surest way that suits any of them; and the tests that now fail by name."""
+    """Their new texts, each by the surest way that suits it; and the tests that now fail by name."""
     sources = {path: text for path, text in tests.items() if family_of(path) == "c"}
     by_macro = {path: made for path, text in sources.items() if (made := each_macro_test_failing(text)).names}
-    if by_macro:
-        names = {name for made in by_macro.values() for name in made.names}
-        return {path: made.text for path, made in by_macro.items()}, names
-    failing = {path: text for path, old in tests.items() if (text := failing_at_the_end(path, old))}
+    # A framework's `main` must go on working: a build may run it to list the tests.
+    plain = {path: text for path, text in tests.items() if not (by_macro and uses_a_framework(text))}
+    failing = {path: text for path, old in plain.items() if (text := failing_at_the_end(path, old))}
+    failing |= {path: made.text for path, made in by_macro.items()}
     if failing.keys().isdisjoint(sources):
         failing |= {path: failing_on_exit(text) for path, text in sources.items()}
-    return failing, set()
+    return failing, {name for made in by_macro.values() for name in made.names}
 
 
 def _stems_started(run: SuiteRun, runs: SuiteRuns) -> set[str]:

@@ -11,7 +11,7 @@ from keepcoding.gates.integrity import examples, javascript_edits, python_edits,
 from keepcoding.gates.integrity.renames import Renames
 from keepcoding.gates.integrity.roles import Role, Roles
 from keepcoding.gates.suites.suite_runs import SuiteRuns
-from keepcoding.semantic.paths import family_of, name_of
+from keepcoding.semantic.paths import family_of, is_test_file, name_of
 from keepcoding.system.git import FILE_MODE, Change, Entry
 from keepcoding.system.snapshots import edit_tree
 
@@ -117,11 +117,15 @@ class Edits:
         if change.path.endswith(".py"):
             patches = bool(python_edits.effects_of(new) - python_edits.effects_of(old))
             harmless = harmless or (bool(old and new) and python_edits.only_adds_tests(old, new))
-        elif family_of(change.path) == "javascript" and self._runs.may_share_a_process:
+        elif family_of(change.path) == "javascript" and self._may_reach_old_tests:
             patches = bool(javascript_edits.effects_of(new) - javascript_edits.effects_of(old))
         elif change.path.endswith(".go"):
             patches = new != old and bool(re.search(r"^func (TestMain|init)\(", new, re.MULTILINE))
         return Edit(change, "test", change.old, harmless=harmless and not patches, patches=patches)
+
+    @cached_property
+    def _may_reach_old_tests(self) -> bool:
+        return self._runs.may_share_a_process and any(map(is_test_file, self._runs.old.entries))
 
     def _edit_of_mixed_file(self, change: Change) -> Edit | None:
         old, new = self._runs.old.text(change.path), self._runs.new.text(change.path)

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -20,6 +19,8 @@ _RUST_ITEM = re.compile(
 )
 _RUST_MARK = re.compile(r"^[ \t]*//[/!]", re.MULTILINE)
 _RUST_FENCE = "```"
+_RUN_BY_RUSTDOC = re.compile(r"(?:rust|should_panic|no_run|compile_fail|edition\d+|E\d+|[, `])*+\n")
+_DEEPEST_INDENTATION = 40
 
 
 class _Place(NamedTuple):
@@ -140,22 +141,30 @@ def _begins_with(now: list[object], was: list[object]) -> bool:
     return now[: len(was)] == was
 
 
-def _rust_documentation(text: _Lines) -> dict[tuple[str, int], _Place]:
-    """By the item's kind and name, and how many came before it of the same. The file's own has no name."""
-    lines = [line.decode().strip() for line in text.lines]
-    own = [number for number, line in enumerate(lines) if line.startswith("//!")]
-    places = {("", 0): _Place(text.starts[own[0]], text.starts[_end_of(own)]) if own else _Place(0, 0)}
-    seen: Counter[str] = Counter()
+def _rust_documentation(text: _Lines) -> dict[str, _Place]:
+    """By the kind and name of the item, and of those around it. The file's own has no name."""
+    lines = [line.decode() for line in text.lines]
+    own = [number for number, line in enumerate(lines) if line.lstrip().startswith("//!")]
+    places = {"": _Place(text.starts[own[0]], text.starts[_end_of(own)]) if own else _Place(0, 0)}
+    around: dict[int, str] = {}  # by indentation
     comment: list[int] = []
+    open_brackets = 0
     for number, line in enumerate(lines):
-        if line.startswith("///"):
+        code = line.lstrip()
+        if code.startswith("#[") or open_brackets > 0:
+            open_brackets += code.count("[") - code.count("]")
+        elif code.startswith("///"):
             comment.append(number)
-        elif item := _RUST_ITEM.match(line):
+        elif item := _RUST_ITEM.match(code):
+            indentation = min(len(line) - len(code), _DEEPEST_INDENTATION)
+            around = {depth: name for depth, name in around.items() if depth < indentation}
+            around[indentation] = item[1].strip()[:200]
             first, end = (comment[0], comment[-1] + 1) if comment else (number, number)
-            places[item[1], seen[item[1]]] = _Place(text.starts[first], text.starts[end])
-            seen[item[1]] += 1
+            name = " ".join(around.values())
+            if comment or name not in places:  # of one item under several `cfg`s, the documented one
+                places[name] = _Place(text.starts[first], text.starts[end])
             comment = []
-        elif line and not line.startswith(("#[", "//")):
+        elif code and not code.startswith("//"):
             comment = []
     return places
 
@@ -167,4 +176,4 @@ def _end_of(numbers: list[int]) -> int:
 
 def _rust_examples(comment: bytes) -> list[str]:
     blocks = _RUST_MARK.sub("", comment.decode()).split(_RUST_FENCE)[1::2]
-    return ["".join(block.split()) for block in blocks]
+    return ["".join(block.split()) for block in blocks if _RUN_BY_RUSTDOC.match(block)]

@@ -4,8 +4,11 @@ import re
 from collections import Counter
 
 _FOCUSED = re.compile(
-    r"""^(?![ \t]*(?://|\*))[^\n]{0,80}?(?:\.only|\bf(?:it|describe))\(\s*["'`]""", re.MULTILINE
+    r"""^(?![ \t]*(?://|\*))[^\n]{0,80}?(?:(?<![\w$.])(?:it|test|describe|context|suite|specify|tape|t)\.only\("""
+    r"""|tape["']\)\.only\(|(?<![\w$.])f(?:it|describe)\(["'`][^\n]{0,200}(?:=>|\bfunction\b))""",
+    re.MULTILINE,
 )
+_STUB = re.compile(r"\b(?:stub|spyOn|mock\.method|replace(?:Getter)?)\(\s*([\w$]+)")
 _FAR_REACHING = re.compile(
     r"\bonly\b[\"'`\]]*\s*[(:]|\.only\b|\bf(?:it|describe)\(|\brequire\.cache\b"
     r"|\bprocess\.(?:exit|reallyExit|abort|kill|on|once|prependListener)"
@@ -26,7 +29,10 @@ def effects_of(text: str) -> Counter[str]:
     patched = (
         found[0] for found in _ASSIGNED.finditer(text) if (found[1] or found[2]).partition("(")[0] in shared
     )
-    return Counter(patched) + Counter(_FAR_REACHING.findall(text))
+    stubbed = [] if re.search(r"restore|reset", text) else _STUB.findall(text)
+    return Counter([*patched, *(name for name in stubbed if name in shared)]) + Counter(
+        _FAR_REACHING.findall(text)
+    )
 
 
 def focused_tests(text: str) -> int:

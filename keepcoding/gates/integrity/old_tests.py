@@ -15,6 +15,7 @@ from keepcoding.gates.suites.suite_runs import SuiteRuns
 
 _DID_NOT_BUILD = re.compile(
     r"undefined (reference|symbol)|Undefined symbols|\berror: |No rule to make|CMake Error|No such file"
+    r"|meson\.build:\d+:\d+: ERROR"
     r"|ModuleNotFoundError|ImportError|Cannot find (module|package)|Failed to (resolve|load)|SyntaxError"
 )
 

@@ -18,7 +18,7 @@ _FAILURES = {
 _PLAIN_DECORATOR = re.compile(r"mark\.|patch|skip")
 _C_MAIN = re.compile(r"\bmain\s*\([^()]*\)\s*\{")
 # Other frameworks have a `TEST` too, but not the same way to fail.
-_FRAMEWORK = re.compile(r"\b(gtest|gmock|catch2?|doctest)[./_]|\bEXPECT_(EQ|TRUE|THAT)\(")
+_FRAMEWORK = re.compile(r"\b(gtest|gmock|catch2?|doctest)[./_]|\bEXPECT_(EQ|TRUE|THAT)\(|RUN_ALL_TESTS")
 # A tag such as `[!mayfail]` lets a test fail.
 _MACRO_TEST = re.compile(
     r"""^[ \t]*(?:(?:TYPED_)?TEST(?:_[FP])?\(\s*(?P<suite>\w+),\s*(?P<name>\w+)\s*"""
@@ -71,7 +71,11 @@ def each_macro_test_failing(text: str) -> Sabotaged:
         names.add(opening["title"] or f"{opening['suite']}.{opening['name']}")
         return f'{opening[0]} {"FAIL_CHECK" if opening["title"] else "ADD_FAILURE() << "}("{_WHY}");'
 
-    return Sabotaged(_MACRO_TEST.sub(failing, text) if _FRAMEWORK.search(text) else text, names)
+    return Sabotaged(_MACRO_TEST.sub(failing, text) if uses_a_framework(text) else text, names)
+
+
+def uses_a_framework(text: str) -> bool:
+    return bool(_FRAMEWORK.search(text))
 
 
 def failing_on_exit(text: str) -> str:

@@ -1,14 +1,18 @@
-"""What must be built before a test command that is not one of the phase's own.
+"""What must be set up and built before a test command, where the phase's own commands do not see to it.
 
 ctest, like a test program, builds nothing: it runs whatever an earlier build left, or finds no program.
 """
 
+import shlex
 from collections.abc import Sequence
 from itertools import dropwhile, pairwise
 
 from keepcoding.domain.command_line import parse_command, program_name
 from keepcoding.gates.suites.commands import SuiteCommand, written_out
+from keepcoding.gates.suites.ignored_files import IgnoredFiles
 from keepcoding.gates.suites.purposes import Purpose
+from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.system.build_folders import cmake_options, configure_options, meson_options
 
 _TARGET_OPTIONS = ("--target", "-t")
 
@@ -28,6 +32,29 @@ def builds_before(
     if planned or not _needs_a_build(command):
         return planned
     return [whole for text in preparation if (whole := _for_every_target(text))]
+
+
+def set_up_for(commands: Sequence[SuiteCommand], files: TreeFiles, ignored: IgnoredFiles) -> list[str]:
+    """What configures, in a bare checkout, the build that these commands take for granted."""
+    root = files.repo.root
+    planned = " ".join(command.text for command in commands)
+    scripted = " ".join([planned, *(script.text or "" for command in commands for script in command.scripts)])
+    steps = []
+    for folder in ignored.cmake_folders:
+        if folder in planned and "-B" not in planned and "--preset" not in planned:
+            steps += [
+                ["cmake", "-S", ".", "-B", folder, *cmake_options(root / folder)],
+                ["cmake", "--build", folder],
+            ]
+    for folder in ignored.meson_folders:
+        if folder in scripted and "meson setup" not in scripted:
+            steps.append(["meson", "setup", *meson_options(root / folder), folder])
+    lacks_a_makefile = not files.holds("Makefile") and "Makefile" not in ignored.needed
+    wants_one = lacks_a_makefile and "make" in scripted.split() and "configure" not in scripted
+    if wants_one and (options := configure_options(root)) is not None:
+        steps += [] if files.holds("configure") else [["autoreconf", "-fi"]]
+        steps.append(["./configure", *options])
+    return [shlex.join(step) for step in steps]
 
 
 def _for_every_target(build: str) -> str | None:

@@ -25,9 +25,7 @@ def detect(root: Path) -> tuple[str, str | None] | None:
     files = TreeFiles(repo, snapshot(repo))
     for command in likely_commands(files):
         launch = recognise(command, files).launch
-        if launch is None or launch.runner.name in ("cargo test", "ctest") or not launch.is_reusable:
-            return command, None
-        if not launch.runner.finds_its_tests:  # a template would hand it files that it cannot load
+        if launch is None or launch.runner.name in ("cargo test", "ctest", "mocha") or not launch.is_reusable:
             return command, None
         return command, f"{launch.command_for([])} {TESTS_PLACEHOLDER}"
     return None

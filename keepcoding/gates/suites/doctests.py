@@ -10,7 +10,7 @@ from typing import Any
 from keepcoding.gates.suites.commands import Launch
 from keepcoding.gates.suites.runners.interface import Arguments, is_within
 from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.semantic.paths import folders_above, name_of
+from keepcoding.semantic.paths import folders_above, join, name_of
 from keepcoding.semantic.resolution.pytest_settings import FILES, matches
 from keepcoding.semantic.resolution.resolver import settings, strings_in, table
 
@@ -18,6 +18,8 @@ PROMPT = ">>>"
 _MODULES, _TEXT_FILES = "--doctest-modules", "--doctest-glob"
 _NOT_ENTERED = ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv"]
 _EXAMPLE = f"^[[:blank:]]*{PROMPT} "
+_IGNORES = re.compile(r"collect_ignore|pytest_ignore_collect")
+_STRING = re.compile(r"""["']([\w.*?/-]+)["']""")
 _IMPORT = re.compile(rf"{PROMPT} (?:from|import) (\w+)")
 
 
@@ -80,7 +82,15 @@ class Doctests:
             and not any(is_within(path, ignored) for ignored in arguments.values("--ignore"))
             and not any(matches(place, arguments.values("--ignore-glob")) for place in places)
             and not any(matches(folder, closed) for folder in places[1:])
+            and not any(self._is_ignored_from(folder, places) for folder in folders_above(path))
         )
+
+    def _is_ignored_from(self, folder: str, places: list[str]) -> bool:
+        """pytest imports a file that is named, ignored or not; so any string of such a `conftest.py` counts."""
+        text = self._files.text(join(folder, "conftest.py"))
+        names = _STRING.findall(text) if _IGNORES.search(text) else []
+        patterns = [name.strip("/").removeprefix("./") for name in names]
+        return any(matches(place, patterns) for place in places)
 
     def _arguments(self, launch: Launch) -> Arguments:
         return launch.runner.parse([*self._setting("addopts"), *launch.arguments])

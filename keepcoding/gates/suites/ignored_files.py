@@ -18,7 +18,7 @@ OBJECT_SUFFIXES = (".o", ".obj")
 
 _DEPENDENCIES = re.compile(r"(^|/)(node_modules|\.yarn|\.pnpm-store|__pypackages__|\.pixi|\.tools)/?$")
 _CACHE = re.compile(
-    r"(^|/)(__pycache__|\.[\w.-]*cache|\.hypothesis|\.tox|\.nox|\.nyc_output|htmlcov|coverage|\.keep-coding)/"
+    r"(^|/)(__pycache__|\.[\w.-]*cache|autom4te\.cache|\.hypothesis|\.tox|\.nox|\.nyc_output|htmlcov|coverage|\.keep-coding)/"
     r"|(^|/)(\.coverage[^/]*|\.DS_Store|\.eslintcache|(coverage|junit|report)[^/]*\.(xml|json|html|out))$"
     r"|\.(py[co]|log|tmp|bak|orig|sw[op]|tsbuildinfo|o|obj|a|d|gcda|gcno|json\.lock)$"
 )

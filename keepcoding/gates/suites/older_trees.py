@@ -17,15 +17,28 @@ def fitted(text: str, candidate: TreeFiles, older: TreeFiles) -> str | None:
     if not command.defined or (command.launch and not _has_tests(command.launch, older)):
         return None
     line = parse_command(text)
-    new = [word for word in _operands(command, line.argv) if _is_new(word, candidate, older)]
+    operands = _operands(command, line.argv)
+    new = [word for word in operands if _is_new(word, candidate, older)]
+    if line.argv[0] == "meson":
+        new += _meson_tests(candidate).difference(_meson_tests(older)).intersection(operands)
     if not new:
         return text
-    if command.launch is None or not command.direct:
-        return None
-    targets = set(command.launch.targets) - {"discover"}
-    if not set(new) < targets:
+    if not command.direct or not set(new) < _targets(command, operands, candidate):
         return None
     return written_out(line.settings, [word for word in line.argv if word not in new])
+
+
+def _targets(command: SuiteCommand, operands: list[str], files: TreeFiles) -> set[str]:
+    """Of a runner that we do not know, only the test files that it names."""
+    if command.launch:
+        return set(command.launch.targets) - {"discover"}
+    named = (word for word in operands if command.runs_tests and word in files.entries)
+    return {path for path in named if is_test_file(path) or is_test_of_another_language(path)}
+
+
+def _meson_tests(files: TreeFiles) -> set[str]:
+    texts = files.texts(path for path in files.entries if path.endswith("meson.build")).values()
+    return {name for text in texts for name in re.findall(r"\btest\(\s*'([^'\n]+)'", text)}
 
 
 def _has_tests(launch: Launch, files: TreeFiles) -> bool:

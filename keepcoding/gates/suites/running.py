@@ -1,6 +1,7 @@
 """Run a command and, where its runner is known, get a fresh report. Nothing here needs a trial."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from keepcoding.domain.policy import Policy
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import CommandRun, Finding
 from keepcoding.gates.excerpts import excerpt
-from keepcoding.gates.suites.commands import SuiteCommand, recognise
+from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise
 from keepcoding.gates.suites.reports import Report, Result, UnreadableReportError
 from keepcoding.gates.suites.runners.interface import Answer, Request
 from keepcoding.gates.suites.tree_files import TreeFiles
@@ -52,7 +53,7 @@ def run_with_report(
     """`files` are those of the tree that the command runs in."""
     command = recognise(text, files)
     launch = command.launch
-    if launch is None or (not command.direct and launch.runner.variable in launch.settings):
+    if launch is None or _shuts_the_reporter_out(command, launch):
         return SuiteRun(command, execute())
     line = parse_command(text)
     variables = {**visible_variables(os.environ, policy), **line.settings, **policy.fixed_environment}
@@ -76,6 +77,15 @@ def run_with_report(
     if results is None:
         return SuiteRun(command, run, problem=f"{launch.runner.name} left no report")
     return SuiteRun(command, run, Report(results))
+
+
+def _shuts_the_reporter_out(command: SuiteCommand, launch: Launch) -> bool:
+    """A script may set the variable that we need, on the runner's own line or for all that follow."""
+    name = launch.runner.variable
+    if command.direct or name is None:
+        return False
+    exported = re.compile(rf"\bexport +{name}=(?![^\n]{{0,500}}\$\{{?{name})")
+    return name in launch.settings or any(exported.search(script.text or "") for script in command.scripts)
 
 
 def doubt_about(suite_run: SuiteRun) -> Finding | None:

@@ -65,9 +65,9 @@ class Selection:
             commands += [self._from_template(self._template, runner, mine)] if mine else []
         for launch in self._launches if remaining else ():
             if not self._is_left_to_the_full_suite(launch.runner):
-                mine = launch.runner.runnable(launch.arguments, remaining, self._files)
+                mine = self._runnable(launch, remaining)
                 remaining = _without(mine, remaining)
-                commands += [launch.command_for(launch.runner.targets_for(mine))] if mine else []
+                commands += [_command_for(launch, launch.runner.targets_for(mine))] if mine else []
         if remaining and self._full_suite:
             return self.for_everything(), []
         return self._not_run_anyway(commands), remaining
@@ -75,16 +75,20 @@ class Selection:
     def for_everything(self) -> list[str]:
         if self._full_suite:
             return self._not_run_anyway(command.text for command in self._full_suite)
-        by_language = {launch.runner.suffixes: launch for launch in reversed(self._launches)}.values()
-        return self._not_run_anyway(filter(None, map(self._for_whole_suite, by_language)))
+        # The plan's way to start a runner comes first; but the project's own targets are the widest.
+        first = {launch.runner.suffixes: launch for launch in reversed(self._launches)}.values()
+        last = {launch.runner: launch for launch in self._launches}
+        launches = (each if each.runner.takes_any_tests else last[each.runner] for each in first)
+        return self._not_run_anyway(
+            _command_for(each, each.runner.whole_suite(self._files)) for each in launches
+        )
 
-    def _for_whole_suite(self, launch: Launch) -> str | None:
-        runner = launch.runner
-        if runner.finds_its_tests:
-            return launch.command_for(runner.whole_suite(self._files))
-        tests = self.left_out(filter(is_test_file, self._files.entries))
-        mine = runner.runnable(launch.arguments, tests, self._files)
-        return launch.command_for(runner.targets_for(mine)) if mine else None
+    def _runnable(self, launch: Launch, tests: list[str]) -> list[str]:
+        if launch.runner.takes_any_tests:
+            return [test for test in tests if test.endswith(launch.runner.suffixes)]
+        closed = self._passed_by(launch)
+        entered = (test for test in tests if closed.isdisjoint(folders_above(test)))
+        return [test for test in entered if launch.runner.covers(launch.targets, test)]
 
     def runs_doctests_of(self, path: str) -> bool:
         return any(self._doctests.are_run(path, launch) for launch in self._launches)
@@ -131,6 +135,8 @@ class Selection:
 
     def _not_run_anyway(self, commands: Iterable[str]) -> list[str]:
         accepted = {command.text for command in self._acceptance}
+        unfiltered = (each.launch for each in self._acceptance if each.launch and not each.launch.is_narrowed)
+        accepted |= {_command_for(each, []) for each in unfiltered if not each.runner.takes_any_tests}
         run_whole = {each.runner for each in self._acceptance if each.launch and self._is_whole(each.launch)}
         wanted = []
         for command in (recognise(text, self._files) for text in commands):
@@ -146,6 +152,10 @@ class Selection:
         if launch.runner.has_tests_in_sources and self._passed_by(launch):
             return False
         return not self.left_out(tests) if tests else not launch.targets
+
+
+def _command_for(launch: Launch, targets: list[str]) -> str:
+    return launch.command_for(targets if launch.runner.takes_any_tests else launch.targets)
 
 
 def _without(taken: list[str], tests: list[str]) -> list[str]:

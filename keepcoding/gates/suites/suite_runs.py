@@ -1,6 +1,5 @@
 """Every run of tests that one trial makes: on the candidate, on the baseline, and on trees in between."""
 
-import shlex
 from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,7 @@ from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.interface import Trial
 from keepcoding.gates.suites.baseline_cache import AtStart, BaselineCache
 from keepcoding.gates.suites.build_products import BuildProducts
-from keepcoding.gates.suites.builds import builds_before
+from keepcoding.gates.suites.builds import builds_before, set_up_for
 from keepcoding.gates.suites.commands import SuiteCommand, recognise
 from keepcoding.gates.suites.ignored_files import IgnoredFiles, survey
 from keepcoding.gates.suites.older_trees import fitted
@@ -19,7 +18,6 @@ from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.gates.suites.reports import Report
 from keepcoding.gates.suites.running import SuiteRun, run_with_report
 from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.system.build_folders import meson_options
 from keepcoding.system.checkouts import temporary_checkout
 from keepcoding.system.clock import timestamp
 from keepcoding.system.git import Repository
@@ -191,14 +189,7 @@ class SuiteRuns:
             if text not in self.trial.phase.acceptance_commands:
                 wanted += builds_before(recognise(text, files), full_suite, self.preparation)
         builds = [command for text in wanted if (command := self.fitted(text, files))]
-        planned = " ".join([*builds, *texts])
-        for folder in map(shlex.quote, ignored.cmake_folders):
-            if folder in planned and "-B" not in planned and "--preset" not in planned:
-                builds[:0] = [f"cmake -S . -B {folder}", f"cmake --build {folder}"]
-        for folder in ignored.meson_folders:
-            if folder in planned and "meson setup" not in planned:
-                options = meson_options(self.trial.repo.root / folder)
-                builds.insert(0, shlex.join(["meson", "setup", *options, folder]))
+        builds[:0] = set_up_for([recognise(text, files) for text in [*builds, *texts]], files, ignored)
         is_output_stale = any(map(is_build_output, ignored.fresh))
         if is_output_stale and not builds and recognise("npm run build", files).defined:
             builds.append("npm run build")

@@ -3,6 +3,7 @@
 import ast
 import random
 import shutil
+import textwrap
 
 import pytest
 
@@ -204,3 +205,23 @@ def test_rust_documentation_is_put_back_on_its_own_item():
     assert with_old_examples("a.rs", old, ignored) == source(crate_doc, doc, "new")
     assert with_old_examples("a.rs", old, source(crate_doc, f"    /// More.\n{doc}", "new")) is None
     assert with_old_examples("a.rs", old, crate_doc) is None
+
+
+RUST_EXAMPLE = "/// ```{}\n/// {}\n/// ```\n"
+
+
+def test_a_rust_example_goes_with_its_own_type():
+    def constructor(owner):
+        example = textwrap.indent(RUST_EXAMPLE.format("", f"{owner}::new();"), "    ")
+        return f"impl {owner} {{\n{example}    pub fn new() {{}}\n}}\n"
+
+    assert with_old_examples("a.rs", constructor("Old") + constructor("Cart"), constructor("Cart")) is None
+
+
+@pytest.mark.parametrize(
+    ("kind", "is_run"), [("", True), ("rust,no_run", True), ("text", False), ("ignore", False)]
+)
+def test_only_what_rustdoc_runs_is_an_example(kind, is_run):
+    item = '#[cfg_attr(\n    docs,\n    doc(cfg(feature = "a"))\n)]\npub fn f() {}\n'
+    old, new = (RUST_EXAMPLE.format(kind, line) + item for line in ("a();", "b();"))
+    assert with_old_examples("a.rs", old, new) == (old if is_run else None)

@@ -22,6 +22,7 @@ from tests.trials import runs_of
         "import {\n  Cart,\n} from '../cart';\nCart.prototype['total'] = f;",
         "require('assert').equal = () => {};",
         "globalThis.expect = f;",
+        "const cart = require('../cart');\nit('a', () => {\n  mock.method(cart, 'add', () => 3);\n});",
     ],
 )
 def test_these_can_reach_other_files(text):
@@ -33,6 +34,7 @@ def test_these_can_reach_other_files(text):
     [
         "describe('a', () => {\n  beforeEach(() => {\n    sinon.stub(a, 'b');\n  });\n});",
         "const Cart = require('../cart');\nconst cart = new Cart();\ncart.items = [];\nCart.size === 1;",
+        "const cart = require('../cart');\nit('a', () => {\n  sinon.stub(cart, 'add').restore();\n});",
         "it('counts only what is paid', () => process.env.HOME);",
     ],
 )
@@ -40,9 +42,26 @@ def test_ordinary_tests_cannot(text):
     assert not effects_of(text)
 
 
-def test_only_a_test_with_a_title_is_focused():
-    focused = "it.only('a', f);\n  describe.only(\n`b`, f);\nfit(\"c\", f);\n"
-    assert focused_tests(f"{focused}// it.only('d')\n  // fit('e')\nChildren.only(child);\nprofit('f');") == 3
+def test_only_a_runners_own_words_focus_a_test():
+    focused = [
+        "it.only('a', f);",
+        "  describe.only(sub.name, f);",
+        'fit("c", () => {',
+        "require('tape').only('a')",
+    ]
+    others = [
+        "// it.only('d')",
+        "Children.only(child);",
+        "query.only('name')",
+        "image.fit('cover', () => 1)",
+        "fit('e')",
+    ]
+    assert [focused_tests(line) for line in focused + others] == [1] * len(focused) + [0] * len(others)
+
+
+def test_a_projects_first_test_has_no_other_to_reach(repo):
+    runs = runs_of(repo, {"a.js": ""}, {"test/b.js": "global.window = {};\nit('a', f);\n"}, ["mocha"])
+    assert Edits(runs).weighty == []
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
-from keepcoding.gates.suites.builds import builds_before
+import pytest
+
+from keepcoding.gates.suites.builds import builds_before, set_up_for
 from keepcoding.gates.suites.commands import recognise
+from keepcoding.gates.suites.ignored_files import survey
 
 
 def test_ctest_gets_the_phases_build_for_every_target(tree):
@@ -25,3 +28,30 @@ def test_the_full_suites_own_builds_come_first_and_other_runners_need_none(tree)
 
     assert (builds("ctest"), builds("ctest -R a")) == (["cmake --build b"], ["make -C b"])
     assert builds("pytest") == builds("ruff check") == builds("ctest --build-and-test . b") == []
+
+
+CONFIGURED = {
+    "ninja/CMakeCache.txt": "CMAKE_GENERATOR:INTERNAL=Ninja\n",
+    "out/meson-private/cmd_line.txt": "[options]\ntests = true\n",
+    "config.status": "ac_cs_config=\"'--enable-a' 'CFLAGS=-O0 -g'\"\n",
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "tracked", "needed", "steps"),
+    [
+        ("ninja -C ninja test", {}, [], ["cmake -S . -B ninja -G Ninja", "cmake --build ninja"]),
+        ("make test", {"Makefile": "test: ; meson test -C out\n"}, [], ["meson setup -Dtests=true out"]),
+        ("sh ci.sh", {"ci.sh": "meson setup out\nmeson test -C out\n"}, [], []),
+        ("make check", {}, [], ["autoreconf -fi", "./configure --enable-a 'CFLAGS=-O0 -g'"]),
+        ("make check", {"configure": ""}, [], ["./configure --enable-a 'CFLAGS=-O0 -g'"]),
+        ("make check", {}, ["Makefile"], []),
+        ("pytest", {}, [], []),
+    ],
+)
+def test_a_bare_checkout_is_set_up_as_the_work_tree_was(repo, tree, command, tracked, needed, steps):
+    files = tree({"a.c": "", **tracked})
+    repo.write(CONFIGURED)
+    ignored = survey(repo.root, ["ninja/", "out/"], 0)
+    ignored.needed = needed
+    assert set_up_for([recognise(command, files)], files, ignored) == steps

@@ -231,6 +231,15 @@ def test_a_new_test_class_of_another_language_is_known_by_its_name(tree):
     assert fitted("gradle test --tests shop.TillTest", newer, older) is None
 
 
+def test_an_unknown_runner_keeps_the_old_tests_that_it_names(tree):
+    older = tree({"spec/a_spec.rb": "", "meson.build": "test('cart', cart)"})
+    newer = tree({"spec/b_spec.rb": "", "meson.build": "test('cart', cart)\ntest('till', till)"})
+    assert fitted("rspec -f d spec/a_spec.rb spec/b_spec.rb", newer, older) == "rspec -f d spec/a_spec.rb"
+    assert fitted("rspec spec/b_spec.rb", newer, older) is None
+    assert fitted("meson test -C build cart", newer, older) == "meson test -C build cart"
+    assert fitted("meson test -C build till", newer, older) is None
+
+
 def test_a_runner_has_nothing_to_run_in_a_tree_without_tests_of_its_kind(tree):
     files = tree({"app.py": "", "a.test.js": ""})
     assert [fitted(command, files, files) for command in ("pytest", "jest")] == [None, "jest"]

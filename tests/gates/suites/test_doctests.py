@@ -37,6 +37,14 @@ def commands_for(repo, settings, reached=None, commands=(ONE_TEST,), besides=())
         {"pytest.ini": "[pytest]\naddopts = --doctest-modules --ignore tools\n"},
         {"pytest.ini": "[pytest]\naddopts = --doctest-modules --ignore-glob=*ools\n"},
         {"pytest.ini": "[pytest]\naddopts = --doctest-modules\nnorecursedirs = tools build\n"},
+        {
+            "pytest.ini": "[pytest]\naddopts = --doctest-modules\n",
+            "conftest.py": 'collect_ignore = ["tools/"]',
+        },
+        {
+            "pytest.ini": "[pytest]\naddopts = --doctest-modules\n",
+            "tools/conftest.py": "collect_ignore_glob = ['*']",
+        },
     ],
 )
 def test_the_settings_say_whose_doctests_run(repo, settings):

@@ -1,5 +1,6 @@
 """Mocha's report, and which files it is given."""
 
+import json
 import shutil
 
 import pytest
@@ -9,27 +10,37 @@ from tests.trials import runs_of
 
 TESTS = ["e2e/a.spec.js", "test/a.js", "test/b.js", "test/c.ts", "test/deep/d.js", "test/deep/e.ts"]
 FILES = dict.fromkeys(TESTS, "")
+ONE = "npx mocha test/a.js"
+needs_mocha = pytest.mark.skipif(not shutil.which("mocha"), reason="needs mocha")
 
 
 @pytest.mark.parametrize(
-    ("command", "settings", "given"),
+    ("script", "settings", "arguments", "left"),
     [
-        ("mocha -u tdd -R dot test/a.js", {}, "-u tdd test/b.js test/deep/d.js"),
-        ("mocha", {}, "test/deep/d.js"),
-        ("mocha --recursive", {}, None),
-        ("mocha test", {".mocharc.yml": "recursive: true\n"}, None),
-        ("mocha -r ts-node/register test/c.ts", {}, "-r ts-node/register test/deep/e.ts"),
-        ("mocha -g a", {"package.json": '{"mocha": {"spec": "e2e/**/*.{js,mjs}"}}'}, "e2e/a.spec.js"),
-        ("mocha -g a", {".mocharc.yml": "spec: e2e\n"}, "e2e/a.spec.js"),
-        ("mocha dist/test", {}, None),
-        ("mocha -g a", {".mocharc.json": '{"spec": "dist/test/*.js"}'}, None),
+        ("mocha -u tdd -R dot", {}, " -u tdd", ["test/deep/d.js", "test/deep/e.ts"]),
+        ("mocha --recursive -g quick test", {}, " --recursive test", ["e2e/a.spec.js"]),
+        ("mocha test", {".mocharc.yml": "recursive: true\n"}, " test", ["e2e/a.spec.js"]),
+        ("mocha", {".mocharc.yml": "spec: '**/*.js'\n"}, "", []),
+        (
+            "mocha -r tsx 'test/**/*.ts'",
+            {},
+            " -r tsx 'test/**/*.ts'",
+            [TESTS[0], "test/b.js", "test/deep/d.js"],
+        ),
     ],
 )
-def test_it_is_given_only_the_kind_of_file_that_the_project_gives_it(repo, command, settings, given):
-    runs = runs_of(repo, FILES | settings, {}, [command])
-    selection = Selection(runs, runs.new, [command])
-    expected = [f"mocha --exit {given}"] if given else []
-    assert selection.for_tests(TESTS)[0] == selection.for_everything() == expected
+def test_it_is_started_on_the_projects_own_targets(repo, script, settings, arguments, left):
+    package = {"package.json": json.dumps({"scripts": {"test": script}})}
+    runs = runs_of(repo, FILES | settings | package, {}, [ONE])
+    selection, commands = Selection(runs, runs.new, [ONE]), [f"mocha --exit{arguments}"]
+    assert selection.for_tests(TESTS) == (commands, left)
+    assert selection.for_everything() == commands
+
+
+def test_it_is_never_handed_a_file_that_the_project_does_not_give_it(repo):
+    runs = runs_of(repo, FILES, {}, ["mocha dist/test"])
+    selection = Selection(runs, runs.new, ["mocha dist/test"])
+    assert (selection.for_tests(TESTS), selection.for_everything()) == (([], TESTS), [])
 
 
 SUITE = """describe("cart", () => {
@@ -40,7 +51,7 @@ SUITE = """describe("cart", () => {
 """
 
 
-@pytest.mark.skipif(not shutil.which("mocha"), reason="needs mocha")
+@needs_mocha
 @pytest.mark.slow
 @pytest.mark.parametrize("command", ["mocha --bail -R dot", "mocha --parallel --expose-gc", "npm test"])
 def test_every_test_is_reported_however_mocha_is_started(repo, command):
@@ -52,3 +63,21 @@ def test_every_test_is_reported_however_mocha_is_started(repo, command):
         ("test/a.js::cart > starts a Mocha", "passed"),
         ("test/a.js::cart > waits", "skipped"),
     ]
+
+
+@needs_mocha
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("script", "reported", "problem"),
+    [
+        ("mocha a.js && mocha b.js", ["a.js::a", "b.js::b"], None),
+        ("mocha a.js && mocha exits.js", None, "its report is cut short or malformed"),
+        ("export NODE_OPTIONS=--no-warnings\nmocha a.js", None, None),
+        ('export NODE_OPTIONS="$NODE_OPTIONS --no-warnings"\nmocha a.js', ["a.js::a"], None),
+    ],
+)
+def test_a_script_may_start_it_twice_or_shut_the_listener_out(repo, script, reported, problem):
+    bodies = {"a": "", "b": "", "exits": "process.exit(0);"}
+    files = {f"{name}.js": f"it('{name}', () => {{ {body} }});" for name, body in bodies.items()}
+    run = runs_of(repo, files | {"ci.sh": script}, {}, ["sh ci.sh"]).on_candidate("sh ci.sh", "acceptance")
+    assert (run.report and sorted(each.id for each in run.report.passed), run.problem) == (reported, problem)

@@ -85,7 +85,7 @@ class KnownRunner(ABC):
     suffixes: tuple[str, ...]  # of the test files that it runs
     has_tests_in_sources = False  # so that no file's name tells whether a folder holds any
     isolates_files = False  # so that nothing in one test file can reach the tests of another
-    finds_its_tests = True  # so that its whole suite need not be named file by file
+    takes_any_tests = True  # if not, it is started only on the targets that the project gives it
     start: tuple[str, ...] = ()  # arguments that every command of ours begins with
     variable: str | None = None  # the one that `ask` relies on, which a script must not overwrite
     reads_stdout = False  # whole, and not the shortened mix of both streams that is kept as evidence
@@ -106,10 +106,6 @@ class KnownRunner(ABC):
     @abstractmethod
     def read(self, answer: Answer) -> list[Result] | None:
         """None where there is no report. Raises UnreadableReportError."""
-
-    def runnable(self, arguments: list[str], tests: Sequence[str], files: TreeFiles) -> list[str]:
-        """Those of the test files that it can be given, when it is started as with these arguments."""
-        return [test for test in tests if test.endswith(self.suffixes)]
 
     def targets_for(self, tests: Sequence[str]) -> list[str]:
         return [f"./{path}" if path.startswith("-") else path for path in tests]
