@@ -59,7 +59,7 @@ class Mocha(KnownRunner):
         if parsed.has(["--recursive"]) or _FINDS_TESTS.search(_settings_of(files)):
             return []
         given = {posixpath.normpath(target) for target in parsed.targets} or {"test"}
-        return [folder for folder in files.folders if folder and folder_of(folder) in given]
+        return [folder for folder in files.folders - given if folder and folder_of(folder) in given]
 
 
 def _settings_of(files: TreeFiles) -> str:
