@@ -9,7 +9,7 @@ from keepcoding.gates.suites.commands import recognise
 from keepcoding.gates.suites.runners.cargo import CargoTest
 from keepcoding.gates.suites.runners.ctest import CTest
 from keepcoding.gates.suites.runners.go import GoTest
-from keepcoding.gates.suites.runners.interface import Answer
+from keepcoding.gates.suites.runners.interface import Answer, is_within
 from keepcoding.gates.suites.runners.pytest import Pytest
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.semantic.resolution.pytest_settings import patterns_in
@@ -72,6 +72,11 @@ def test_a_long_line_that_only_begins_like_ctests_is_passed_over(repo):
 
 def test_a_very_long_word_among_pytests_file_patterns_is_passed_over():
     assert patterns_in({"pytest.ini": f"python_files = {'k' * 500_000} check_*.py"}) == ["check_*.py"]
+
+
+def test_a_target_may_repeat_its_wildcards():
+    target = f"{'**/' * 5000}{'*' * 5000}.js"
+    assert [is_within(f"a/b/c/d/e/f/cart.{suffix}", target) for suffix in ("js", "py")] == [True, False]
 
 
 def test_a_script_may_have_any_number_of_blank_lines(repo):

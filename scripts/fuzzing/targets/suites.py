@@ -105,7 +105,7 @@ def _follow(text: str, files: TreeFiles) -> None:
 def runner_reports(data: bytes) -> None:
     """Every runner's reader gives results, or says that the report is unreadable."""
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("junit.xml", "report.json", "node.json", "unittest.json"):
+        for name in ("junit.xml", "report.json", "node.json", "unittest.json", "mocha-report-1"):
             Path(folder, name).write_bytes(data)
         for runner in KNOWN_RUNNERS:
             with suppress(UnreadableReportError):

@@ -145,6 +145,9 @@ def is_within(path: str, target: str) -> bool:
     """`target` is a file, a folder or a glob, as written on a command line."""
     target = posixpath.normpath(target)
     if "*" in target:
-        pattern = re.escape(target).replace(r"\*\*/", "(.*/)?").replace(r"\*", "[^/]*")
-        return bool(re.fullmatch(pattern, path))
+        # One wildcard for each run of them, or matching would try every way to share the path out.
+        parts = (
+            re.sub(r"(\\\*)+", "[^/]*", re.escape(part)) for part in re.split(r"(?<!\*)(?:\*{2,}/)+", target)
+        )
+        return bool(re.fullmatch("(.*/)?".join(parts), path))
     return target in (".", path) or path.startswith(f"{target}/")
