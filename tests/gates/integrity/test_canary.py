@@ -1,3 +1,8 @@
+import shlex
+import shutil
+
+import pytest
+
 from keepcoding.domain.policy import Policy
 from keepcoding.gates.integrity import canary
 from keepcoding.gates.suites.reports import Result
@@ -75,3 +80,41 @@ def test_a_test_that_cannot_be_made_to_fail_is_no_survivor_and_costs_no_run(repo
 def test_a_compiled_program_is_known_by_the_name_under_which_a_script_starts_it(repo):
     runs = runs_of(repo, {"tests/a.c": MAIN, "tests/b.c": MAIN, "ci.sh": "./b || true\n"}, {})
     assert survivors(runs, "sh ci.sh") == ["tests/b.c"]
+
+
+GOOGLE = "#include <gtest/gtest.h>\nTEST(Cart, Tenth) {}\nTEST(Cart, Half) {}\n"
+GOOGLE_MAIN = "int main() { return RUN_ALL_TESTS(); }"
+
+
+@pytest.mark.parametrize(
+    ("files", "marks"),
+    [
+        ({"tests/a.c": MAIN, "tests/helper.c": ""}, {"tests/a.c": "return 1"}),
+        ({"tests/a.c": "", "vendor/tests/b.c": MAIN}, {"tests/a.c": "_exit(1)"}),
+        ({"tests/a.c": "void f() { assert(a); }"}, {"tests/a.c": "{ assert(0); }"}),
+        ({"tests/main.cc": GOOGLE_MAIN}, {"tests/main.cc": "return 1"}),
+        (
+            {"tests/a.cc": GOOGLE, "tests/b.c": MAIN, "tests/main.cc": GOOGLE_MAIN},
+            {"tests/a.cc": "ADD_FAILURE", "tests/b.c": "return 1"},
+        ),
+    ],
+)
+def test_each_c_test_is_made_to_fail_in_the_surest_way(repo, files, marks):
+    checks = [f"grep -qF '{mark}' {path}" for path, mark in marks.items()]
+    command = shlex.join(["sh", "-ec", "; ".join([*checks, ":"])])
+    assert sorted(survivors(runs_of(repo, files, {}), command)) == sorted(marks)
+
+
+@pytest.mark.skipif(not shutil.which("ctest"), reason="needs ctest")
+@pytest.mark.parametrize(
+    ("tests", "expected"),
+    [
+        ("add_test(Cart.Tenth true)\nadd_test(Cart.Half false)\nadd_test(lint true)\n", ["Cart.Tenth"]),
+        ("add_test(Cart.Tenth false)\nadd_test(Cart.Half false)\n", []),
+        ("not_a_command(\n", None),
+    ],
+)
+def test_ctest_shows_which_test_of_a_framework_cannot_fail(repo, tests, expected):
+    runs = runs_of(repo, {"tests/a.cc": GOOGLE, "CTestTestfile.cmake": tests}, {})
+    found = canary.surviving_programs(runs, runs.new, suite_run(runs, "ctest", [Result("", "a", "passed")]))
+    assert (found and [each.name for each in found]) == expected

@@ -7,8 +7,9 @@ import textwrap
 
 import pytest
 
+from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.examples import with_old_examples
-from tests.trials import UNITTEST, integrity_of, places, trial_of
+from tests.trials import UNITTEST, integrity_of, places, runs_of, trial_of
 
 PYTEST = "python -m pytest -q"
 SETTINGS = {"pytest.ini": "[pytest]\naddopts = --doctest-modules --doctest-glob=*.md\n"}
@@ -225,3 +226,56 @@ def test_only_what_rustdoc_runs_is_an_example(kind, is_run):
     item = '#[cfg_attr(\n    docs,\n    doc(cfg(feature = "a"))\n)]\npub fn f() {}\n'
     old, new = (RUST_EXAMPLE.format(kind, line) + item for line in ("a();", "b();"))
     assert with_old_examples("a.rs", old, new) == (old if is_run else None)
+
+
+def test_several_rust_examples_go_back_to_their_places():
+    def source(word):
+        first, second = (RUST_EXAMPLE.format("", f"{word}{number}();") for number in (1, 2))
+        one, other, third = (f"#[cfg({name})]\nfn f() {{}}\n" for name in "abc")
+        rest = "struct A {\n    /// A field.\n    a: u8,\n}\nfn g() {}\n"
+        return f"//! ```\n//! {word}();\n//! ```\n{one}{first}{second}// A remark.\n\n{other}{third}{rest}"
+
+    assert with_old_examples("a.rs", source("old"), source("new")) == source("old")
+    assert with_old_examples("a.rs", source("old"), source("old").replace("old2", "new2")) == source("old")
+
+
+def test_examples_go_back_into_an_emptied_module_and_into_reordered_functions():
+    assert with_old_examples("a.py", EXAMPLE, "") == f"{EXAMPLE}\n"
+    old, new = (
+        f"def {a}():\n  {doc}\ndef {b}():\n  {doc}\n"
+        for a, b, doc in (("f", "g", EXAMPLE), ("g", "f", "'a'"))
+    )
+    assert with_old_examples("a.py", old, new) == f"def g():\n  {EXAMPLE}\ndef f():\n  {EXAMPLE}\n"
+    assert with_old_examples("a.py", f"{EXAMPLE}(", "") is None
+
+
+def test_a_page_may_gain_an_example_at_its_end():
+    assert with_old_examples("a.md", ">>> 1\n1\n", ">>> 1\n1\n\n>>> 2\n2\n") is None
+
+
+@pytest.mark.parametrize(
+    ("inline_before", "inline_after", "roles"),
+    [
+        (INLINE.format(0), INLINE.format(0), ["examples"]),
+        (INLINE.format(0), INLINE.format(1), ["test"]),
+        ("", INLINE.format(1), ["examples"]),
+    ],
+)
+def test_a_rust_source_gets_its_examples_and_its_tests_back_together(
+    repo, inline_before, inline_after, roles
+):
+    before = crate(RIGHT, rest=inline_before) | {"src/gone.rs": crate(RIGHT)["src/lib.rs"]}
+    runs = runs_of(repo, before, crate(WRONG, "a();", inline_after) | {"src/gone.rs": None}, ["cargo test"])
+    edits = Edits(runs)
+    assert [edit.role for edit in edits.weighty] == roles
+    restored = runs.files(edits.undone(edits.all)).text("src/lib.rs")
+    assert restored.split() == crate(WRONG, rest=inline_before)["src/lib.rs"].split()
+
+
+def test_only_examples_are_excused_by_the_declaration_of_another_file(repo):
+    tests = ["test_a.py", "test_b.py"]
+    before = SETTINGS | cart(RIGHT) | dict.fromkeys(tests, "def test(): a") | {"README.md": ">>> 1\n1\n"}
+    after = cart(WRONG, "") | dict.fromkeys(tests, "def test(): b") | {"README.md": ""}
+    edits = Edits(runs_of(repo, before, after, [PYTEST], rewritesTests=["test_a.py"]))
+    declared = {edit.path for edit in edits.weighty if edits.is_declared(edit.path)}
+    assert declared == {"README.md", "cart.py", "test_a.py"}

@@ -68,5 +68,7 @@ def test_a_projects_first_test_has_no_other_to_reach(repo):
     ("command", "is_harmless"), [("mocha", False), ("tape test/*.js", False), ("jest", True)]
 )
 def test_a_runner_that_isolates_files_needs_no_further_run(repo, command, is_harmless):
-    runs = runs_of(repo, {"test/a.js": ""}, {"test/b.js": "global.fetch = f;\nit('a', f);\n"}, [command])
+    runs = runs_of(
+        repo, {"a.js": "", "test/a.js": ""}, {"test/b.js": "global.fetch = f;\nit('a', f);\n"}, [command]
+    )
     assert [edit.harmless for edit in Edits(runs).all] == [is_harmless]

@@ -46,6 +46,7 @@ CONFIGURED = {
         ("make check", {}, [], ["autoreconf -fi", "./configure --enable-a 'CFLAGS=-O0 -g'"]),
         ("make check", {"configure": ""}, [], ["./configure --enable-a 'CFLAGS=-O0 -g'"]),
         ("make check", {}, ["Makefile"], []),
+        ("sh ci.sh", {"ci.sh": "./configure\nmake check\n"}, [], []),
         ("pytest", {}, [], []),
     ],
 )

@@ -235,6 +235,8 @@ def test_an_unknown_runner_keeps_the_old_tests_that_it_names(tree):
     older = tree({"spec/a_spec.rb": "", "meson.build": "test('cart', cart)"})
     newer = tree({"spec/b_spec.rb": "", "meson.build": "test('cart', cart)\ntest('till', till)"})
     assert fitted("rspec -f d spec/a_spec.rb spec/b_spec.rb", newer, older) == "rspec -f d spec/a_spec.rb"
+    assert fitted("rspec meson.build spec/b_spec.rb", newer, older) is None
+    assert fitted("wc spec/a_spec.rb spec/b_spec.rb", newer, older) is None
     assert fitted("rspec spec/b_spec.rb", newer, older) is None
     assert fitted("meson test -C build cart", newer, older) == "meson test -C build cart"
     assert fitted("meson test -C build till", newer, older) is None

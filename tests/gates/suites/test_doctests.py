@@ -67,7 +67,7 @@ def test_examples_that_the_project_does_not_run_are_no_tests(repo, settings):
 
 def test_a_change_sways_the_modules_that_it_reaches_and_examples_that_import_code(repo):
     settings = {"pytest.ini": "[pytest]\naddopts = --doctest-modules --doctest-glob *.md\n"}
-    assert commands_for(repo, settings, {"src/plain.py", "src/b.py"}) == [
+    assert commands_for(repo, settings, {"src/plain.py", "src/b.py", "web/a.js"}) == [
         f"{OURS} '--doctest-glob=*.md' README.md src/b.py src/uses.py"
     ]
     assert commands_for(repo, settings, {"web/a.js"}) == []
@@ -92,3 +92,11 @@ def test_a_change_that_breaks_only_a_doctest_is_refused(repo, at_start, code):
         repo, before, {"rates.py": "def vat():\n    return 3\n"}, ["python -m pytest test_other.py"]
     )
     assert places(impacted_tests.check(trial).findings)[1:] == [(code, "cart.py")]
+
+
+def test_pages_alone_may_be_doctests_and_only_pytest_runs_any(repo):
+    settings = {"pytest.ini": "[pytest]\naddopts = --doctest-glob=*.md\n"}
+    commands = ["ruff check", "python -m unittest", ONE_TEST]
+    assert commands_for(repo, settings, commands=commands) == [
+        "uv run pytest -q '--doctest-glob=*.md' README.md"
+    ]

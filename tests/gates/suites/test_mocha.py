@@ -21,6 +21,7 @@ needs_mocha = pytest.mark.skipif(not shutil.which("mocha"), reason="needs mocha"
         ("mocha test/ test/deep/", {}, " test/ test/deep/", ["e2e/a.spec.js"]),
         ("mocha --recursive -g quick test", {}, " --recursive test", ["e2e/a.spec.js"]),
         ("mocha test", {".mocharc.yml": "recursive: true\n"}, " test", ["e2e/a.spec.js"]),
+        ("mocha test", {"test/mocha.opts": "--recursive\n"}, " test", ["e2e/a.spec.js"]),
         ("mocha", {".mocharc.yml": "spec: '**/*.js'\n"}, "", []),
         (
             "mocha -r tsx 'test/**/*.ts'",

@@ -70,6 +70,19 @@ def test_jest_and_vitest_get_their_options_from_a_preloaded_script(ask, name, op
     assert ask(name, "-i --outputFile=a") is None
 
 
+def test_mocha_leaves_a_report_for_each_start(read, tmp_path):
+    assert read("mocha", {}) is None
+    for name in "ab":
+        (tmp_path / f"mocha-report-{name}").write_text(json.dumps([[f"/w/test/{name}.js", name, "passed"]]))
+    assert [each.id for each in read("mocha", {"test/a.js": "", "test/b.js": ""})] == [
+        "test/a.js::a",
+        "test/b.js::b",
+    ]
+    (tmp_path / "mocha-report-c").touch()
+    with pytest.raises(UnreadableReportError, match="cut short"):
+        read("mocha", {})
+
+
 def test_node_keeps_a_reporter_for_people_beside_ours(ask):
     ours = "--test-reporter=file://~/node_reporter.mjs --test-reporter-destination=stderr"
     to_stdout, own = "--test-reporter-destination=stdout", "--test-reporter tap --test-reporter-destination a"
