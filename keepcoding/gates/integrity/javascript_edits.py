@@ -30,9 +30,7 @@ def effects_of(text: str) -> Counter[str]:
         found[0] for found in _ASSIGNED.finditer(text) if (found[1] or found[2]).partition("(")[0] in shared
     )
     stubbed = [] if re.search(r"restore|reset", text) else _STUB.findall(text)
-    return Counter([*patched, *(name for name in stubbed if name in shared)]) + Counter(
-        _FAR_REACHING.findall(text)
-    )
+    return Counter([*patched, *filter(shared.__contains__, stubbed), *_FAR_REACHING.findall(text)])
 
 
 def focused_tests(text: str) -> int:

@@ -58,16 +58,7 @@ class Doctests:
     @cached_property
     def _holders(self) -> list[str]:
         repo, tree = self._files.repo, self._files.tree
-        search = (
-            "grep",
-            "--no-color",
-            "--no-recurse-submodules",
-            "-Ilz",
-            "-E",
-            _EXAMPLE,
-            tree,
-            "--",
-        )
+        search = ("grep", "--no-color", "--no-recurse-submodules", "-IlzE", _EXAMPLE, tree, "--")
         found = repo.attempt(*search)
         output = found.stdout if found.returncode in (0, 1) else repo.run(*search)
         names = output.decode(errors="surrogateescape").split("\0")[:-1]

@@ -18,6 +18,7 @@ needs_mocha = pytest.mark.skipif(not shutil.which("mocha"), reason="needs mocha"
     ("script", "settings", "arguments", "left"),
     [
         ("mocha -u tdd -R dot", {}, " -u tdd", ["test/deep/d.js", "test/deep/e.ts"]),
+        ("mocha --recursive --ignore 'a/**'", {}, " --recursive --ignore 'a/**'", []),
         ("mocha test/ test/deep/", {}, " test/ test/deep/", ["e2e/a.spec.js"]),
         ("mocha --recursive -g quick test", {}, " --recursive test", ["e2e/a.spec.js"]),
         ("mocha test", {".mocharc.yml": "recursive: true\n"}, " test", ["e2e/a.spec.js"]),

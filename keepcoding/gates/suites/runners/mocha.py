@@ -13,6 +13,10 @@ from keepcoding.semantic.paths import folder_of
 
 _REPORT = "mocha-report-"
 _FINDS_TESTS = re.compile(r"""\bspec["']?:|recursive""")  # `spec` alone is also a reporter's name
+_SETUP_WITH_A_VALUE = (
+    *("-r", "--require", "-u", "--ui", "-t", "--timeout", "--config", "--opts", "--file", "--extension"),
+    *("--import", "--loader", "-n", "--node-option", "--globals", "--compilers", "--ignore", "--exclude"),
+)
 _OTHERS_WITH_A_VALUE = ("-R", "--reporter", "-O", "--reporter-option", "--reporter-options", "-s", "--slow")
 
 
@@ -23,20 +27,8 @@ class Mocha(KnownRunner):
     start = ("--exit",)  # a test that the plan does not name may leave a server listening
     variable = "NODE_OPTIONS"
     narrowing = ("-g", "--grep", "-f", "--fgrep", "--ignore", "--exclude")
-    setup = (
-        *("-r", "--require", "-u", "--ui", "-t", "--timeout", "--config", "--opts", "--file", "--extension"),
-        *(
-            "--import",
-            "--loader",
-            "-n",
-            "--node-option",
-            "--globals",
-            "--compilers",
-            "--delay",
-            "--recursive",
-        ),
-    )
-    valued = (*narrowing, *setup[:-2], *_OTHERS_WITH_A_VALUE, "-j", "--jobs", "--retries")
+    setup = (*_SETUP_WITH_A_VALUE, "--delay", "--recursive")
+    valued = (*narrowing, *_SETUP_WITH_A_VALUE, *_OTHERS_WITH_A_VALUE, "-j", "--jobs", "--retries")
     idle = ("--version", "-V", "--help", "-h", "--list-reporters", "--list-interfaces")
 
     def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
