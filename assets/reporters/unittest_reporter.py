@@ -16,10 +16,9 @@ def identify(test):
         step, _, owner = test.id().rstrip(")").partition(" (")
         module, _, name = (owner, "", "") if owner in sys.modules else owner.rpartition(".")
         return file_of(module), "::".join(filter(None, [name, step]))
-    if getattr(
-        getattr(test, "_dt_test", None), "filename", None
-    ):  # a doctest belongs to the file that holds it
-        return os.path.abspath(test._dt_test.filename), test._dt_test.name
+    doctest = getattr(test, "_dt_test", None)
+    if getattr(doctest, "filename", None):  # it belongs to the file that holds it
+        return os.path.abspath(doctest.filename), doctest.name
     name = test.id().replace(kind.__module__ + ".", "", 1)
     return file_of(kind.__module__), name.replace(".", "::")
 

@@ -8,8 +8,6 @@ from keepcoding.domain import file_kinds
 from keepcoding.semantic.paths import is_in_test_folder, is_inert, is_source, name_of
 from keepcoding.system.git import Repository
 
-_PLAIN_OUTPUT = ("--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-I", "-z")
-
 
 def is_unread(repo: Repository, tree: str, paths: Collection[str]) -> bool:
     """Whether no test of this tree can depend on any of these files."""
@@ -39,10 +37,7 @@ def _spellings(path: str) -> list[str]:
 def _lines_holding(repo: Repository, tree: str | None, words: Collection[str]) -> list[tuple[str, str]]:
     wanted = os.fsencode("\n".join(words))
     where = tree or "--untracked"
-    arguments = ("grep", *_PLAIN_OUTPUT, "-F", "-f", "-", where, "--")
-    found = repo.attempt(*arguments, stdin=wanted)
-    output = found.stdout if found.returncode in (0, 1) else repo.run(*arguments, stdin=wanted)
-    rows = re.findall(r"([^\0]*)\0(.*)\n", output.decode(errors="surrogateescape"))
+    rows = re.findall(r"([^\0]*)\0(.*)\n", repo.grep("-F", "-f", "-", where, stdin=wanted))
     lines = [(path.removeprefix(f"{where}:"), line) for path, line in rows]
     return [(path, line) for path, line in lines if is_source(path) or _is_test_script(path)]
 

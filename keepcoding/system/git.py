@@ -139,6 +139,14 @@ class Repository:
         """The NUL-separated output of a `-z` command."""
         return os.fsdecode(self.run(*arguments, stdin=stdin, env=env)).split("\0")[:-1]
 
+    def grep(self, *arguments: str, stdin: bytes = b"") -> str:
+        """Search the text files; a NUL ends each path. Finding nothing is no failure."""
+        plain = ("--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-I", "-z")
+        search = ("grep", *plain, *arguments, "--")
+        found = self.attempt(*search, stdin=stdin)
+        output = found.stdout if found.returncode in (0, 1) else self.run(*search, stdin=stdin)
+        return output.decode(errors="surrogateescape")
+
     def resolve(self, revision: str) -> str | None:
         found = self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", revision)
         return found.stdout.decode().strip() if found.returncode == 0 else None

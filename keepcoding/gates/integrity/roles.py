@@ -75,8 +75,9 @@ class Roles:
         commands = [command for command in self._commands if command.may_run_tests]
         texts = [script.text or "" for command in commands for script in command.scripts]
         texts += [command.text for command in commands]
-        tests = self._runs.old.texts(self._runs.impact.tests).values()
-        return any("doctest" in text for text in (*texts, *tests)) or any(path in text for text in texts)
+        if any("doctest" in text or path in text for text in texts):
+            return True
+        return any("doctest" in text for text in self._runs.old.texts(self._runs.impact.tests).values())
 
     @cached_property
     def _selection(self) -> Selection:

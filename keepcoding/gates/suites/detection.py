@@ -25,7 +25,9 @@ def detect(root: Path) -> tuple[str, str | None] | None:
     files = TreeFiles(repo, snapshot(repo))
     for command in likely_commands(files):
         launch = recognise(command, files).launch
-        if launch is None or launch.runner.name in ("cargo test", "ctest", "mocha") or not launch.is_reusable:
+        if launch is None or not launch.is_reusable:
+            return command, None
+        if launch.runner.name in ("cargo test", "ctest") or not launch.runner.takes_any_tests:
             return command, None
         return command, f"{launch.command_for([])} {TESTS_PLACEHOLDER}"
     return None

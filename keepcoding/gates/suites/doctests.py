@@ -31,15 +31,11 @@ class Doctests:
 
     def options_of(self, launch: Launch) -> list[str]:
         """Those that switch doctests on, whether the command or the settings give them."""
-        if launch.runner.name != "pytest" or launch.folder:
-            return []
         arguments = self._arguments(launch)
         patterns = [f"{_TEXT_FILES}={pattern}" for pattern in arguments.values(_TEXT_FILES)]
         return [_MODULES, *patterns] if arguments.has([_MODULES]) else patterns
 
     def are_run(self, path: str, launch: Launch) -> bool:
-        if not self.options_of(launch):
-            return False
         arguments = self._arguments(launch)
         if path.endswith(".py"):
             is_wanted = arguments.has([_MODULES]) and name_of(path) not in ("__main__.py", "setup.py")
@@ -57,11 +53,8 @@ class Doctests:
 
     @cached_property
     def _holders(self) -> list[str]:
-        repo, tree = self._files.repo, self._files.tree
-        search = ("grep", "--no-color", "--no-recurse-submodules", "-IlzE", _EXAMPLE, tree, "--")
-        found = repo.attempt(*search)
-        output = found.stdout if found.returncode in (0, 1) else repo.run(*search)
-        names = output.decode(errors="surrogateescape").split("\0")[:-1]
+        tree = self._files.tree
+        names = self._files.repo.grep("-lE", _EXAMPLE, tree).split("\0")[:-1]
         return [name.removeprefix(f"{tree}:") for name in names]
 
     def _is_found(self, path: str, arguments: Arguments) -> bool:
@@ -84,6 +77,9 @@ class Doctests:
         return any(matches(place, patterns) for place in places)
 
     def _arguments(self, launch: Launch) -> Arguments:
+        """With those of the settings. Only pytest, started at the root, has any that count."""
+        if launch.runner.name != "pytest" or launch.folder:
+            return Arguments([], [])
         return launch.runner.parse([*self._setting("addopts"), *launch.arguments])
 
     def _setting(self, name: str) -> list[str]:

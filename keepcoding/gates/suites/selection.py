@@ -7,7 +7,7 @@ from functools import cached_property
 
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER
 from keepcoding.gates.suites.builds import builds_before
-from keepcoding.gates.suites.commands import Launch, recognise
+from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise
 from keepcoding.gates.suites.detection import likely_commands
 from keepcoding.gates.suites.doctests import Doctests
 from keepcoding.gates.suites.runners.interface import KnownRunner
@@ -98,8 +98,7 @@ class Selection:
         asking = [launch for launch in self._launches if self._doctests.options_of(launch)]
         if not asking:
             return []
-        commands = [*self._acceptance, *(recognise(text, self._files) for text in besides)]
-        running = [each.launch for each in commands if each.launch and not each.launch.is_narrowed]
+        running = _unfiltered([*self._acceptance, *(recognise(text, self._files) for text in besides)])
         wanted = [
             path
             for path in self._doctests.swayed_by(reached)
@@ -135,7 +134,7 @@ class Selection:
 
     def _not_run_anyway(self, commands: Iterable[str]) -> list[str]:
         accepted = {command.text for command in self._acceptance}
-        unfiltered = (each.launch for each in self._acceptance if each.launch and not each.launch.is_narrowed)
+        unfiltered = _unfiltered(self._acceptance)
         accepted |= {_command_for(each, []) for each in unfiltered if not each.runner.takes_any_tests}
         run_whole = {each.runner for each in self._acceptance if each.launch and self._is_whole(each.launch)}
         wanted = []
@@ -152,6 +151,10 @@ class Selection:
         if launch.runner.has_tests_in_sources and self._passed_by(launch):
             return False
         return not self.left_out(tests) if tests else not launch.targets
+
+
+def _unfiltered(commands: Iterable[SuiteCommand]) -> list[Launch]:
+    return [each.launch for each in commands if each.launch and not each.launch.is_narrowed]
 
 
 def _command_for(launch: Launch, targets: list[str]) -> str:
