@@ -3,8 +3,8 @@
 import json
 import os
 
-from keepcoding.gates.runner import Job, Runner
-from keepcoding.system.git import Repository
+from keepcoding.execution.executor import CommandExecutor, Job
+from keepcoding.git.repository import Repository
 
 
 def policy_path(repo):
@@ -16,9 +16,9 @@ def set_policy(repo, **fields):
     policy_path(repo).write_text(json.dumps({"version": 1, **fields}))
 
 
-def run(repo, command, *, workdir=None, purpose="acceptance", timeout_ms=120_000, runner=None, **options):
-    runner = runner or Runner(Repository.at(repo.root))
-    return runner.run(Job(command, purpose, workdir or repo.root, "some-tree", timeout_ms, **options))
+def run(repo, command, *, workdir=None, purpose="acceptance", timeout_ms=120_000, executor=None, **options):
+    executor = executor or CommandExecutor(Repository.at(repo.root))
+    return executor.run(Job(command, purpose, workdir or repo.root, "some-tree", timeout_ms, **options))
 
 
 def attested(repo):

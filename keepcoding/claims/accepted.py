@@ -22,7 +22,7 @@ from keepcoding.claims.storage import Additions, Storage, read_regular
 from keepcoding.claims.trees import GraphInTree
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.text import one_line
-from keepcoding.system.git import SUBMODULE_MODE, Repository
+from keepcoding.git.repository import SUBMODULE_MODE, Repository
 
 if TYPE_CHECKING:
     from keepcoding.claims.encoding import Record

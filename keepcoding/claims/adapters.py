@@ -7,7 +7,7 @@ from typing import NamedTuple
 from keepcoding.claims.changes import Changes
 from keepcoding.claims.findings import ClaimsError, shown
 from keepcoding.domain.text import encoding_of
-from keepcoding.system.marked_blocks import cut_block, has_block, put_block
+from keepcoding.system.documents.marked_blocks import cut_block, has_block, put_block
 from keepcoding.system.resources import bundled
 
 SKILL = "keep-coding-claims"

@@ -7,15 +7,15 @@ from itertools import takewhile
 
 from keepcoding.claims.findings import refusal, shown
 from keepcoding.claims.trees import blob_ids, in_batches
+from keepcoding.git.stored_files import StoredFiles
 from keepcoding.system.clock import timestamp
-from keepcoding.system.stored_files import StoredFiles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
     from keepcoding.claims.encoding import Record
-    from keepcoding.system.git import Repository
+    from keepcoding.git.repository import Repository
 
     Version = tuple[str, str]  # a path and a blob
     Edit = tuple[str, str, str, str]  # commit, its time, the blob before and the blob after

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from keepcoding.system.git import Repository
+    from keepcoding.git.repository import Repository
 
 
 class WorkTreeCheck:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from keepcoding.claims.encoding import Record
     from keepcoding.claims.reading import Reader
-    from keepcoding.system.git import Repository
+    from keepcoding.git.repository import Repository
 
 _MOST_WARNINGS = 10
 _EVIDENCE_WARNING = "unusable-evidence"
@@ -216,7 +216,7 @@ def comma_separated(value: str) -> list[str]:
 
 
 def repository(directory: str) -> Repository:
-    from keepcoding.system.git import Repository
+    from keepcoding.git.repository import Repository
 
     return Repository.at(directory)
 

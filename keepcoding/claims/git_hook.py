@@ -8,8 +8,8 @@ from keepcoding.claims.changes import Changes
 from keepcoding.claims.git_settings import FIND_PROGRAM, PROGRAM_KEY
 from keepcoding.claims.home import AT_ROOT, FILES, NESTED
 from keepcoding.claims.storage import read_regular
+from keepcoding.git.repository import Repository
 from keepcoding.system.files import write_atomically
-from keepcoding.system.git import Repository
 
 _TAG = "# Keep Coding claims hook."
 _CHAINED = ".before-keep-coding"

@@ -11,7 +11,7 @@ from keepcoding.system import installation
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from keepcoding.system.git import Repository
+    from keepcoding.git.repository import Repository
 
 DRIVER = "keep-coding-claims"
 PROGRAM_KEY = "keepcoding.command"

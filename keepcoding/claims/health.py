@@ -6,7 +6,7 @@ from keepcoding.claims.home import find_home
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.health import Check
 from keepcoding.domain.text import counted, one_line
-from keepcoding.system.git import Repository
+from keepcoding.git.repository import Repository
 
 _NAME = "claim graph"
 

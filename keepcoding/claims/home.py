@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from keepcoding.system.git import Repository
+    from keepcoding.git.repository import Repository
 
 KINDS = ("entities", "claims", "runs")
 FILES = {kind: f"graph/{kind}.json" for kind in KINDS}

@@ -19,7 +19,7 @@ from keepcoding.claims.trees import GraphInTree
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from keepcoding.claims.encoding import Record
-    from keepcoding.system.git import Repository
+    from keepcoding.git.repository import Repository
 
 _SETTLING_TOOL = "keep-coding claims settle"
 

@@ -184,7 +184,7 @@ class Reader:
         if not anchors:
             return None
         from keepcoding.claims.anchors import AnchorWatch
-        from keepcoding.system.git import Repository
+        from keepcoding.git.repository import Repository
 
         return AnchorWatch(Repository.at(self._storage.root), anchors)
 

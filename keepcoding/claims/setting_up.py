@@ -12,9 +12,9 @@ from keepcoding.claims.git_hook import plan_hook
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.home import AT_ROOT, EVIDENCE, FILES, NESTED, SCHEMA_PAGE, SIDE, Home, find_home
 from keepcoding.claims.storage import Additions, Storage, read_regular, without_links
+from keepcoding.git.repository import Repository
 from keepcoding.system import locations
 from keepcoding.system.files import remove_if_present
-from keepcoding.system.git import Repository
 
 
 def plan_init(directory: str, *, force: bool, integrate: list[str], at_root: bool) -> Changes:

@@ -8,14 +8,14 @@ from keepcoding.claims import evidence, storage
 from keepcoding.claims.evidence import UnusableEvidenceError
 from keepcoding.claims.findings import ClaimsError
 from keepcoding.claims.home import EVERY_FOLDER, FILES, home_among
-from keepcoding.system.git import Entry
-from keepcoding.system.stored_files import StoredFiles
+from keepcoding.git.repository import Entry
+from keepcoding.git.stored_files import StoredFiles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
 
-    from keepcoding.system.git import Repository
+    from keepcoding.git.repository import Repository
 
 
 class GraphInTree:

@@ -8,8 +8,8 @@ import typer
 from keepcoding.cli.invocation import Invocation, Repo, command
 from keepcoding.cli.screen import Screen, show_json
 from keepcoding.domain.text import counted
+from keepcoding.git.repository import Repository
 from keepcoding.operations.pr_description import pr_description
-from keepcoding.system.git import Repository
 
 commands = typer.Typer()
 
@@ -39,7 +39,7 @@ def dashboard(
         return
 
     from keepcoding.dashboard.http import guarded_app
-    from keepcoding.system.serving import serve
+    from keepcoding.system.http.serving import serve
 
     serve(guarded_app(repository), "127.0.0.1", port, invocation.announcer("The dashboard is at"))
 

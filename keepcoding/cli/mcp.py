@@ -37,7 +37,7 @@ def mcp_http(
 ) -> None:
     """Serve MCP over HTTP, within KEEP_CODING_ALLOWED_ROOTS and KEEP_CODING_ALLOWED_COMMANDS_JSON."""
     from keepcoding.mcp_server.http import Settings, build_app
-    from keepcoding.system.serving import serve
+    from keepcoding.system.http.serving import serve
 
     settings = Settings.read(os.environ, host, port)
 

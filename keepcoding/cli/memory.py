@@ -16,7 +16,7 @@ from keepcoding.memory.answers import Fact
 from keepcoding.memory.times import brief
 from keepcoding.operations import memory as operations
 from keepcoding.operations.catalogue import Call
-from keepcoding.system.documents import parse_document, read_document, read_text
+from keepcoding.system.documents.reader import parse_document, read_document, read_text
 from keepcoding.system.failures import explain
 
 DEFAULT_PORT = 8080
@@ -265,7 +265,7 @@ def serve(
 ) -> None:
     """Serve the HTTP API until stopped. It is described at /openapi.json."""
     from keepcoding.memory_api.http import guarded_app
-    from keepcoding.system import serving
+    from keepcoding.system.http import serving
 
     with operations.open_knowledge(Call(invocation.directory)) as knowledge:
         app = guarded_app(knowledge, host, allow_host or ())

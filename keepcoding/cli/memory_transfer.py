@@ -13,7 +13,7 @@ from keepcoding.domain.errors import RefusedError, UsageError
 from keepcoding.domain.text import counted
 from keepcoding.operations.catalogue import Call, Reply
 from keepcoding.operations.memory import open_knowledge
-from keepcoding.system.bounded_input import read_lines
+from keepcoding.system.documents.bounded_input import read_lines
 from keepcoding.system.files import write_atomically
 
 commands = typer.Typer()

@@ -10,7 +10,7 @@ from keepcoding.cli.invocation import Invocation, command
 from keepcoding.cli.screen import Screen
 from keepcoding.domain.text import counted, one_line
 from keepcoding.operations import plan_import as operations
-from keepcoding.system.documents import read_text
+from keepcoding.system.documents.reader import read_text
 
 _FORMATS = {
     "spec-kit": "Spec Kit",

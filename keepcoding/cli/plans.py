@@ -12,7 +12,7 @@ from keepcoding.domain.plan import Contract, Phase
 from keepcoding.domain.records import Weakening
 from keepcoding.domain.text import counted, one_line
 from keepcoding.operations import plans as operations
-from keepcoding.system.documents import read_document
+from keepcoding.system.documents.reader import read_document
 
 commands = typer.Typer()
 plan = group(

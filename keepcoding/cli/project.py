@@ -10,7 +10,7 @@ from keepcoding.cli.invocation import Invocation, Repo, command
 from keepcoding.cli.screen import Screen
 from keepcoding.operations import project as operations
 from keepcoding.system import locations
-from keepcoding.system.documents import read_text
+from keepcoding.system.documents.reader import read_text
 
 commands = typer.Typer()
 

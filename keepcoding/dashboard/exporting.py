@@ -10,7 +10,7 @@ from keepcoding.dashboard import site
 from keepcoding.dashboard.source import Source
 from keepcoding.dashboard.visit import NotFoundError, Visit, visiting
 from keepcoding.domain.errors import RefusedError
-from keepcoding.system.git import Repository
+from keepcoding.git.repository import Repository
 
 _MANIFEST = ".keep-coding-export"  # the names of the files written, one a line
 _PLAIN_NAME = re.compile(r"[a-z0-9_-]{1,120}")

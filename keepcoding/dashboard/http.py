@@ -11,9 +11,9 @@ from keepcoding.dashboard import site
 from keepcoding.dashboard.source import Source
 from keepcoding.dashboard.visit import Json, NotFoundError, visiting
 from keepcoding.domain.errors import KeepCodingError, PrerequisiteError
+from keepcoding.git.repository import Repository
 from keepcoding.system.failures import explain
-from keepcoding.system.git import Repository
-from keepcoding.system.http_guard import App, HttpGuard, Message, Receive, Send
+from keepcoding.system.http.guard import App, HttpGuard, Message, Receive, Send
 
 _METHODS = ["GET", "HEAD"]
 _HEADERS = {

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from keepcoding.claims.reading import Reader
-from keepcoding.system.git import Repository
-from keepcoding.workflow.knowledge import Knowledge
-from keepcoding.workflow.knowledge_sources import graph_signature
+from keepcoding.git.repository import Repository
+from keepcoding.workflow.knowledge.search import Knowledge
+from keepcoding.workflow.knowledge.sources import graph_signature
 from keepcoding.workflow.review.concerns import Concern, of_proof
 from keepcoding.workflow.verify.verification import inspect
 

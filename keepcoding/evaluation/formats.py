@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Model
-from keepcoding.system.documents import parse_document, read_text
+from keepcoding.system.documents.reader import parse_document, read_text
 
 SCHEMA_VERSION = 1
 

@@ -15,8 +15,8 @@ from keepcoding.evaluation.config import Config, resolve
 from keepcoding.evaluation.corpus import Corpus, bundled_corpus
 from keepcoding.evaluation.fields import expand
 from keepcoding.evaluation.tasks import Origin
+from keepcoding.execution.sandbox import find_bubblewrap
 from keepcoding.system import locations, machine
-from keepcoding.system.sandbox import find_bubblewrap
 
 _OWN_PROCESSES = ("--proc", "/proc", "--unshare-pid", "--die-with-parent", "--cap-drop", "ALL")
 

@@ -17,8 +17,8 @@ from keepcoding.evaluation import formats
 from keepcoding.evaluation.assertions import Assertion
 from keepcoding.evaluation.config import resolve
 from keepcoding.evaluation.fields import Command, Glob, Milliseconds, Pattern, Place, TreePath
-from keepcoding.system.documents import read_text
-from keepcoding.system.git import SUBMODULE_MODE, Repository
+from keepcoding.git.repository import SUBMODULE_MODE, Repository
+from keepcoding.system.documents.reader import read_text
 
 TASK_FILE = "task.toml"
 MOST_TASK_BYTES = 64 * 1024 * 1024

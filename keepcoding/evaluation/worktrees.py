@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from keepcoding.evaluation.tasks import Files, Origin
-from keepcoding.system.git import Repository
+from keepcoding.git.repository import Repository
 from keepcoding.system.locations import Location
 
 # The user's own settings (line endings, filters, ignore rules) must not alter a frozen tree.

@@ -5,8 +5,8 @@ import re
 from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.spending import duration
 from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.gates.context import GateContext, Verdict, judge
 from keepcoding.gates.excerpts import excerpt
-from keepcoding.gates.interface import Trial, Verdict, judge
 from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
@@ -14,28 +14,27 @@ _GATE = "acceptance"
 _PROOF_FILE = re.compile(re.escape(OWN_FOLDER) + r"(projects|graph|evidence)/")
 
 
-def check(trial: Trial) -> Verdict:
-    runs = SuiteRuns.of(trial)
-    commands = list(trial.phase.acceptance_commands)
+def check(context: GateContext) -> Verdict:
+    runs = context.test_runs
+    commands = list(context.phase.acceptance_commands)
     findings: list[Finding] = []
     for command in commands:
-        is_lenient = trial.standing.completing and command not in trial.standing.phase_commands
+        is_lenient = context.history.completing and command not in context.history.phase_commands
         suite_run = runs.on_candidate(command, _GATE, thorough=is_lenient)
         if suite_run.run.succeeded:
             continue
         if not (is_lenient and _failed_before_the_project(suite_run, runs)):
-            return judge([*findings, failure_of(suite_run.run, trial)])
+            return judge([*findings, failure_of(suite_run.run, context)])
         message = (
             f"`{command}` has failures from before the project's first phase: {named(suite_run.failed)}."
         )
         findings.append(Finding(code="already-failing", message=message, severity="warning"))
-        trial.runs.remove(suite_run.run)  # evidence is of commands that passed
         # A test that some phase was about failed back then too, and must pass now.
-        commands += [each for each in trial.standing.phase_commands if each not in commands]
+        commands += [each for each in context.history.phase_commands if each not in commands]
     return judge(findings)
 
 
-def failure_of(run: CommandRun, trial: Trial) -> Finding:
+def failure_of(run: CommandRun, context: GateContext) -> Finding:
     if run.stopped == "timeout":
         code, what = "command-timeout", f"timed out after {duration(run.duration_ms)} and was stopped"
     elif run.stopped == "output-limit":
@@ -43,7 +42,7 @@ def failure_of(run: CommandRun, trial: Trial) -> Finding:
     else:
         code, what = "command-failed", f"exited {run.exit_code}"
     failed_before = (
-        past for past in trial.standing.earlier_runs if past.command == run.command and not past.succeeded
+        past for past in context.history.earlier_runs if past.command == run.command and not past.succeeded
     )
     earlier = next((past.output for past in failed_before), None)
     message = f"`{run.command}` {what}."
@@ -56,8 +55,8 @@ def failure_of(run: CommandRun, trial: Trial) -> Finding:
 
 
 def _failed_before_the_project(suite_run: SuiteRun, runs: SuiteRuns) -> bool:
-    commit = runs.trial.candidate.baseline.head
+    commit = runs.context.candidate.baseline.head
     if commit is None or suite_run.run.stopped or not suite_run.failed:
         return False
-    before = runs.at_start(suite_run.run.command, _GATE, runs.trial.repo.tree_of(commit))
+    before = runs.at_start(suite_run.run.command, _GATE, runs.context.repo.tree_of(commit))
     return before is not None and all(before.had_failed(test, runs.new) for test in suite_run.failed)

@@ -2,30 +2,30 @@
 
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding, Outcome
-from keepcoding.gates.interface import SKIPPED, Trial, Verdict, judge
+from keepcoding.gates.context import SKIPPED, GateContext, Verdict, judge
 
 APPROVAL_NEEDED = "approval-needed"
 
 
-def check_requests(trial: Trial) -> Verdict:
+def check_requests(context: GateContext) -> Verdict:
     """A request for scope, or a question, is answered before the phase may end."""
     findings = [
         Finding(
             code="request-pending",
             message=f"The operator has not answered {each.id}: {one_line(each.prompt)}",
         )
-        for each in trial.standing.approvals
+        for each in context.history.approvals
         if each.status == "pending" and each.kind in ("scope", "question")
     ]
     return Verdict(Outcome.WAITING, findings) if findings else SKIPPED
 
 
-def check(trial: Trial) -> Verdict:
-    candidate = trial.candidate
-    nothing_new = trial.standing.reverifying and not candidate.changes
-    if nothing_new or not trial.phase.requires_approval:
+def check(context: GateContext) -> Verdict:
+    candidate = context.candidate
+    nothing_new = context.history.reverifying and not candidate.changes
+    if nothing_new or not context.phase.requires_approval:
         return SKIPPED
-    for approval in trial.standing.approvals:
+    for approval in context.history.approvals:
         if approval.status == "approved" and approval.detail.get("codeTree") == candidate.code_tree:
             message = f"Approved for this code tree ({approval.id})."
             return judge([Finding(code="approved", message=message, severity="note")])

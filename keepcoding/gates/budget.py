@@ -1,17 +1,17 @@
 """Tokens, cost and time stay within the phase's budget and the contract's."""
 
 from keepcoding.domain.verdicts import Finding
-from keepcoding.gates.interface import Trial, Verdict, fingerprint, judge
+from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge
 
 
-def check(trial: Trial) -> Verdict:
+def check(context: GateContext) -> Verdict:
     findings = [
         Finding(
             code="over-budget",
             message=f"Over budget on {meter}.",
             fingerprint=fingerprint("budget", meter.scope, meter.unit, meter.limit),
         )
-        for meter in trial.standing.meters
+        for meter in context.history.meters
         if meter.exceeded
     ]
     return judge(findings, costs_attempt=False)

@@ -6,20 +6,20 @@ from keepcoding.domain import globs
 from keepcoding.domain.ambiguity import ambiguity_of
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding
-from keepcoding.gates.interface import Trial, Verdict, judge
+from keepcoding.gates.context import GateContext, Verdict, judge
 
 
-def check(trial: Trial) -> Verdict:
-    if trial.standing.completing:
-        return judge(list(_doubtful(trial)), costs_attempt=False)
-    strays = list(_outside_radius(trial))
-    findings = [*_doubtful(trial), *_ambiguous(trial), *(strays or _outcomes(trial))]
+def check(context: GateContext) -> Verdict:
+    if context.history.completing:
+        return judge(list(_doubtful(context)), costs_attempt=False)
+    strays = list(_outside_radius(context))
+    findings = [*_doubtful(context), *_ambiguous(context), *(strays or _outcomes(context))]
     return judge(findings, costs_attempt=bool(strays))
 
 
-def _doubtful(trial: Trial) -> Iterator[Finding]:
-    threshold = trial.contract.assumption_confidence_threshold
-    for each in trial.standing.assumptions:
+def _doubtful(context: GateContext) -> Iterator[Finding]:
+    threshold = context.contract.assumption_confidence_threshold
+    for each in context.history.assumptions:
         if each.status == "open" and each.confidence < threshold:
             yield Finding(
                 code="low-confidence-assumption",
@@ -29,11 +29,11 @@ def _doubtful(trial: Trial) -> Iterator[Finding]:
             )
 
 
-def _ambiguous(trial: Trial) -> Iterator[Finding]:
-    phase, standing = trial.phase, trial.standing
-    if standing.reverifying or any(each.phase_id == phase.id for each in standing.assumptions):
+def _ambiguous(context: GateContext) -> Iterator[Finding]:
+    phase, history = context.phase, context.history
+    if history.reverifying or any(each.phase_id == phase.id for each in history.assumptions):
         return
-    ambiguity = ambiguity_of(phase.goal, trial.contract.done_when)
+    ambiguity = ambiguity_of(phase.goal, context.contract.done_when)
     if ambiguity.high:
         yield Finding(
             code="ambiguous-without-assumption",
@@ -42,8 +42,8 @@ def _ambiguous(trial: Trial) -> Iterator[Finding]:
         )
 
 
-def _outside_radius(trial: Trial) -> Iterator[Finding]:
-    corrections = trial.standing.corrections
+def _outside_radius(context: GateContext) -> Iterator[Finding]:
+    corrections = context.history.corrections
     if not corrections:
         return
     allowed = {path for correction in corrections for path in correction.files}
@@ -53,11 +53,11 @@ def _outside_radius(trial: Trial) -> Iterator[Finding]:
         f" Undo that, or justify it: `keep-coding assume expand {corrections[-1].assumption_id} "
         '--link PATH --reason "WHY"`.'
     )
-    for change in trial.candidate.changes:
+    for change in context.candidate.changes:
         path = change.path
         as_it_was = path in earlier and earlier[path] == (change.new and change.new.oid)
         # What lies outside the scope is the scope gate's to report, and no expansion would mend it.
-        if path in allowed or as_it_was or not globs.matches(path, trial.phase.allowed_scope):
+        if path in allowed or as_it_was or not globs.matches(path, context.phase.allowed_scope):
             continue
         message = f"{path} was changed outside the correction's radius.{advice}"
         if blob := earlier.get(path):
@@ -66,8 +66,8 @@ def _outside_radius(trial: Trial) -> Iterator[Finding]:
         yield Finding(code="outside-radius", path=path, message=message)
 
 
-def _outcomes(trial: Trial) -> Iterator[Finding]:
-    for each in trial.standing.corrections:
+def _outcomes(context: GateContext) -> Iterator[Finding]:
+    for each in context.history.corrections:
         how = (
             f"expanded {counted(len(each.expansions), 'time')}"
             if each.expansions

@@ -12,10 +12,10 @@ from keepcoding.domain.policy import Policy
 from keepcoding.domain.spending import duration
 from keepcoding.domain.text import counted, decode, one_line
 from keepcoding.domain.verdicts import CommandRun, Finding, Outcome
+from keepcoding.gates.context import SKIPPED, GateContext, Verdict, judge
 from keepcoding.gates.excerpts import excerpt
-from keepcoding.gates.interface import SKIPPED, Trial, Verdict, judge
-from keepcoding.system.evidence_text import clean_output
-from keepcoding.system.snapshots import edit_tree
+from keepcoding.git.snapshots import edit_tree
+from keepcoding.system.secrets.evidence_text import clean_output
 
 COMMAND_VARIABLE = "KEEP_CODING_CRITIC_COMMAND"
 MOST_FINDINGS = 50
@@ -44,49 +44,53 @@ def configured_command(policy: Policy) -> str | None:
     return policy.critic_command or os.environ.get(COMMAND_VARIABLE, "").strip() or None
 
 
-def check(trial: Trial) -> Verdict:
-    wanted = trial.contract.critic
-    blocking = trial.phase.critic_blocking or bool(wanted and wanted.enabled and wanted.blocking)
-    if trial.standing.completing or not (blocking or (wanted and wanted.enabled)):
+def check(context: GateContext) -> Verdict:
+    wanted = context.contract.critic
+    blocking = context.phase.critic_blocking or bool(wanted and wanted.enabled and wanted.blocking)
+    if context.history.completing or not (blocking or (wanted and wanted.enabled)):
         return SKIPPED
-    command = configured_command(trial.runner.policy)
+    command = configured_command(context.executor.policy)
     if command is None:
         message = "The plan asks for a critic, and none is set. The operator sets one with"
         return _unavailable("critic-missing", f"{message} `keep-coding policy critic COMMAND`.", blocking)
     try:
-        run = trial.run(
+        run = context.run_in(
+            context.workplace(),
+            context.candidate.tree,
             command,
             "critic",
-            stdin=_request(trial),
+            stdin=_request(context),
             parse_stdout=True,
-            timeout_ms=trial.runner.policy.critic_timeout_ms,
+            timeout_ms=context.executor.policy.critic_timeout_ms,
         )
     except (RefusedError, PrerequisiteError) as error:
-        trial.after_command(command)  # a denial for breaking a write rule comes after the writes
+        context.after_command(command)  # a denial for breaking a write rule comes after the writes
         return _unavailable(
             error.code, _safe(f"The critic gave no review. {error.message} {error.hint}"), blocking
         )
-    trial.runs.remove(run)
+    context.after_command(command)
     try:
         review = _review_in(run)
     except RefusedError as error:
         return _unavailable(error.code, _safe(error.message), blocking, excerpt(run.output) or None)
     if review.passed:
         # Evidence is of what passed, and is published, while this command may name the operator's home.
-        trial.runs.append(run.model_copy(update={"command": run.attestation["command"]}))
+        context.runs.append(run.model_copy(update={"command": run.attestation["command"]}))
     return judge(_findings(review, blocking))
 
 
-def _request(trial: Trial) -> bytes:
-    candidate = trial.candidate
+def _request(context: GateContext) -> bytes:
+    candidate = context.candidate
     # Built from the changes, so that it holds the phase's work and none of our own files.
-    changed = edit_tree(trial.repo, candidate.base_tree, {each.path: each.new for each in candidate.changes})
+    changed = edit_tree(
+        context.repo, candidate.base_tree, {each.path: each.new for each in candidate.changes}
+    )
     request = {
-        "contract": trial.contract.as_json(),
-        "phase": trial.phase.as_json(),
-        "summary": trial.summary,
+        "contract": context.contract.as_json(),
+        "phase": context.phase.as_json(),
+        "summary": context.summary,
         "changedFiles": candidate.changed_files,
-        "diff": trial.repo.patch(candidate.base_tree, changed),
+        "diff": context.repo.patch(candidate.base_tree, changed),
     }
     return json.dumps(request).encode()
 

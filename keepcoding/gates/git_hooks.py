@@ -8,16 +8,18 @@ from pathlib import Path
 
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.acceptance import failure_of
-from keepcoding.gates.interface import Trial, Verdict, judge
+from keepcoding.gates.context import GateContext, Verdict, judge
+from keepcoding.git.repository import Repository
 from keepcoding.system import machine
-from keepcoding.system.git import Repository
 
 
-def check(trial: Trial) -> Verdict:
-    candidate = trial.candidate
-    configured = trial.repo.config("core.hookspath")
+def check(context: GateContext) -> Verdict:
+    candidate = context.candidate
+    configured = context.repo.config("core.hookspath")
     folder = (
-        trial.repo.root / os.path.expanduser(configured) if configured else trial.repo.common_dir / "hooks"
+        context.repo.root / os.path.expanduser(configured)
+        if configured
+        else context.repo.common_dir / "hooks"
     )
     hooks = [
         hook
@@ -27,41 +29,41 @@ def check(trial: Trial) -> Verdict:
     if not hooks:
         return judge([])
 
-    with trial.checkout(candidate.tree, head=candidate.branch or candidate.parent) as place:
+    with context.checkout(candidate.tree, head=candidate.branch or candidate.parent) as place:
         for hook in hooks:
             # A hook kept in the repository finds the root from its own path, so run the checkout's copy.
             copy = (
-                place.root / hook.relative_to(trial.repo.root)
-                if hook.is_relative_to(trial.repo.root)
+                place.root / hook.relative_to(context.repo.root)
+                if hook.is_relative_to(context.repo.root)
                 else hook
             )
             run_hook = _run_commit_msg if hook.name == "commit-msg" else _run
-            run = run_hook(trial, place, copy if copy.exists() else hook)
-            trial.after_command(run.command, place)
+            run = run_hook(context, place, copy if copy.exists() else hook)
+            context.after_command(run.command, place)
             if not run.succeeded:
-                return judge([failure_of(run, trial)])
+                return judge([failure_of(run, context)])
     return judge([])
 
 
-def _run_commit_msg(trial: Trial, place: Repository, hook: Path) -> CommandRun:
+def _run_commit_msg(context: GateContext, place: Repository, hook: Path) -> CommandRun:
     """A convention may forbid our prefix, so the summary alone gets a second chance."""
     message_file = place.git_dir / "COMMIT_EDITMSG"
-    for message in (trial.commit_message, trial.commit_message.partition(": ")[2]):
+    for message in (context.commit_message, context.commit_message.partition(": ")[2]):
         message_file.write_bytes(message.encode())
-        run = _run(trial, place, hook, str(message_file))
+        run = _run(context, place, hook, str(message_file))
         if run.succeeded:
-            trial.commit_message = message_file.read_text(encoding="utf-8", errors="replace")
+            context.commit_message = message_file.read_text(encoding="utf-8", errors="replace")
             break
     return run
 
 
-def _run(trial: Trial, place: Repository, hook: Path, *arguments: str) -> CommandRun:
+def _run(context: GateContext, place: Repository, hook: Path, *arguments: str) -> CommandRun:
     with hook.open("rb") as script:
         needs_shell = script.read(2) != b"#!" and b"\0" not in script.read(512)
     argv = [*(["sh"] if needs_shell or not machine.STARTS_SCRIPTS else []), str(hook), *arguments]
-    return trial.run_in(
+    return context.run_in(
         place,
-        trial.candidate.tree,
+        context.candidate.tree,
         f"{hook.name} hook",
         "git",
         argv=argv,

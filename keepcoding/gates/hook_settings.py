@@ -5,7 +5,7 @@ from pathlib import Path
 
 from keepcoding.domain.hook_settings import HOOK_SETTINGS
 from keepcoding.domain.text import decode
-from keepcoding.system.document_limits import MOST_BYTES
+from keepcoding.system.documents.limits import MOST_BYTES
 
 _OUR_HOOK = re.compile(r"keep-?coding[^\n]{0,200}?\bhook\b")
 _SWITCHED_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')

@@ -5,9 +5,9 @@ import re
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding, Outcome
+from keepcoding.execution.sandbox_policy import ForbiddenWriteError
 from keepcoding.gates.acceptance import failure_of
-from keepcoding.gates.confinement import ForbiddenWriteError
-from keepcoding.gates.interface import SKIPPED, Trial, Verdict, judge
+from keepcoding.gates.context import SKIPPED, GateContext, Verdict, judge
 from keepcoding.gates.suites.regressions import GATE, findings_about_failures
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.gates.suites.selection import Selection
@@ -18,12 +18,12 @@ _NOT_RUN = "tests-not-run"
 _NOT_INSTALLED = re.compile(r"No module named '?pytest|Failed to spawn: `pytest`|not determine executable")
 
 
-def check(trial: Trial) -> Verdict:
-    candidate = trial.candidate
-    if trial.standing.completing or is_unread(trial.repo, candidate.tree, candidate.changed_files):
+def check(context: GateContext) -> Verdict:
+    candidate = context.candidate
+    if context.history.completing or is_unread(context.repo, candidate.tree, candidate.changed_files):
         return SKIPPED
-    runs = SuiteRuns.of(trial)
-    selection = Selection(runs, runs.new, trial.phase.acceptance_commands)
+    runs = context.test_runs
+    selection = Selection(runs, runs.new, context.phase.acceptance_commands)
     if not selection.knows_a_command:
         message = "No test runner was found here. The plan can name one in `selectiveTests`."
         return Verdict(Outcome.SKIPPED, [_note(_NOT_RUN, message)])
@@ -72,17 +72,15 @@ def _outcome_of(command: str, runs: SuiteRuns) -> list[Finding]:
         return [_note(_NOT_RUN, f"The impacted tests were not run. {error.message}")]
     run = suite_run.run
     if run.stopped:
-        return [failure_of(run, runs.trial)]
+        return [failure_of(run, runs.context)]
     if suite_run.failed:
-        findings = findings_about_failures(suite_run, runs, failure_of(run, runs.trial).excerpt)
+        findings = findings_about_failures(suite_run, runs, failure_of(run, runs.context).excerpt)
     elif run.succeeded and suite_run.problem:  # the test-integrity gate refuses this
         findings = [_note(_NOT_RUN, f"`{command}` exited 0, but {suite_run.problem}.")]
     elif run.succeeded or (suite_run.report and not is_planned):  # as when a part misses a floor on coverage
         findings = []
     else:
         findings = [_failure_of_command(suite_run, runs)]
-    if not run.succeeded and judge(findings).outcome is Outcome.PASSED:
-        runs.trial.runs.remove(run)  # evidence is of commands that passed
     return findings
 
 
@@ -97,7 +95,7 @@ def _failure_of_command(suite_run: SuiteRun, runs: SuiteRuns) -> Finding:
         return _note(_NOT_RUN, f"`{run.command}` found no test to run.")
     at_start = runs.at_start(run.command, GATE)
     if at_start is None or at_start.succeeded or (at_start.report and not suite_run.report):
-        return failure_of(run, runs.trial)
+        return failure_of(run, runs.context)
     message = (
         f"`{run.command}` fails, as it did at `start`, and no report tells a new failure from an old one."
     )

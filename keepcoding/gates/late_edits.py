@@ -6,25 +6,25 @@ from dataclasses import replace
 from keepcoding.domain import globs
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
+from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge
 from keepcoding.gates.excerpts import excerpt
 from keepcoding.gates.integrity.edits import Edits
-from keepcoding.gates.interface import Trial, Verdict, fingerprint, judge
 from keepcoding.gates.secrets import added_secrets
 from keepcoding.gates.suites.suite_runs import SuiteRuns
-from keepcoding.system.snapshots import edit_tree
+from keepcoding.git.snapshots import edit_tree
 
 
-def check(trial: Trial) -> Verdict:
-    return judge([*_committed(trial), *_uncommitted(trial)], costs_attempt=False)
+def check(context: GateContext) -> Verdict:
+    return judge([*_committed(context), *_uncommitted(context)], costs_attempt=False)
 
 
-def _committed(trial: Trial) -> Iterator[Finding]:
-    changes, candidate = list(trial.standing.late_commits), trial.candidate
+def _committed(context: GateContext) -> Iterator[Finding]:
+    changes, candidate = list(context.history.late_commits), context.candidate
     if not changes:
         return
-    yield from added_secrets(trial, changes)
+    yield from added_secrets(context, changes)
     for change in changes:
-        if globs.matches(change.path, trial.standing.approved_scopes):
+        if globs.matches(change.path, context.history.approved_scopes):
             message = f"{change.path} needs the operator's approval, and was committed outside any phase."
             mark = fingerprint("unapproved", change.path, change.new)
             yield Finding(code="late-unapproved-change", message=message, path=change.path, fingerprint=mark)
@@ -32,31 +32,33 @@ def _committed(trial: Trial) -> Iterator[Finding]:
     yield Finding(
         code="not-checkpointed", message=f"Committed outside any phase: {listed}.", severity="warning"
     )
-    before = edit_tree(trial.repo, candidate.tree, {change.path: change.old for change in changes})
-    edits = Edits(SuiteRuns(replace(trial, candidate=replace(candidate, base_tree=before, changes=changes))))
+    before = edit_tree(context.repo, candidate.tree, {change.path: change.old for change in changes})
+    edits = Edits(
+        SuiteRuns(replace(context, candidate=replace(candidate, base_tree=before, changes=changes)))
+    )
     if edits.weighty:
         paths = one_line(", ".join(edit.path for edit in edits.weighty))
         when = f"without the change to {paths} that was committed outside any phase"
-        yield from _failures(trial, edits.undone(edits.weighty), "late-test-change", when)
+        yield from _failures(context, edits.undone(edits.weighty), "late-test-change", when)
 
 
-def _uncommitted(trial: Trial) -> Iterator[Finding]:
+def _uncommitted(context: GateContext) -> Iterator[Finding]:
     late = {
-        each.path: each.new for each in trial.candidate.left_out if each.path in trial.standing.late_edits
+        each.path: each.new for each in context.candidate.left_out if each.path in context.history.late_edits
     }
     if late:
         paths = one_line(", ".join(late))
         message = f"Edited after the last checkpoint, and in no commit: {paths}."
         yield Finding(code="not-checkpointed", message=message, severity="warning")
-        tree = edit_tree(trial.repo, trial.candidate.tree, late)
-        yield from _failures(trial, tree, "late-edit-fails", f"with the uncommitted edits to {paths}")
+        tree = edit_tree(context.repo, context.candidate.tree, late)
+        yield from _failures(context, tree, "late-edit-fails", f"with the uncommitted edits to {paths}")
 
 
-def _failures(trial: Trial, tree: str, code: str, when: str) -> Iterator[Finding]:
+def _failures(context: GateContext, tree: str, code: str, when: str) -> Iterator[Finding]:
     """Run what passed on the final tree on this one."""
-    with trial.checkout(tree) as place:
-        for command in dict.fromkeys(run.command for run in trial.runs):
-            run = trial.run_in(place, tree, command, "test-integrity")
+    with context.checkout(tree) as place:
+        for command in dict.fromkeys(run.command for run in context.evidence):
+            run = context.run_in(place, tree, command, "test-integrity")
             if not run.succeeded:
                 yield Finding(
                     code=code,

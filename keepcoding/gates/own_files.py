@@ -6,7 +6,7 @@ from functools import partial
 
 from keepcoding.claims.home import AT_ROOT, Home, home_among
 from keepcoding.domain.file_kinds import OWN_FOLDER
-from keepcoding.system.git import SUBMODULE_MODE, Entry, Repository
+from keepcoding.git.repository import SUBMODULE_MODE, Entry, Repository
 
 # One level of a Git tree, in Git's order. The name of a folder in it ends in a slash.
 Folder = dict[str, Entry]

@@ -20,7 +20,7 @@ from keepcoding.gates import (
     secrets,
     test_integrity,
 )
-from keepcoding.gates.interface import Gate, Trial, Verdict
+from keepcoding.gates.context import Gate, GateContext, Verdict
 
 Stage = Sequence[tuple[GateName, Gate]]
 
@@ -61,7 +61,7 @@ class CommandBrokeRulesError(Exception):
 
 
 @dataclass
-class Judgement:
+class GateResults:
     results: dict[GateName, GateResult] = field(
         default_factory=lambda: {
             name: GateResult(name=name, outcome=Outcome.SKIPPED) for name in get_args(GateName)
@@ -95,13 +95,13 @@ class Judgement:
         self.add(name, Verdict(Outcome.ERROR, [Finding(code=error.code, message=error.message)]))
 
 
-def run_gates(trial: Trial) -> Judgement:
-    judgement = Judgement()
-    for stage in COMPLETION if trial.standing.completing else CHECKPOINT:
+def run_gates(context: GateContext) -> GateResults:
+    judgement = GateResults()
+    for stage in COMPLETION if context.history.completing else CHECKPOINT:
         for name, gate in stage:
             started = time.monotonic()
             try:
-                verdict = with_waivers(gate(trial), trial)
+                verdict = with_waivers(gate(context), context)
             except CommandBrokeRulesError as broken:
                 for culprit, written in broken.verdicts.items():
                     judgement.add(culprit, written)
@@ -122,9 +122,9 @@ def run_gates(trial: Trial) -> Judgement:
     return judgement
 
 
-def with_waivers(verdict: Verdict, trial: Trial) -> Verdict:
+def with_waivers(verdict: Verdict, context: GateContext) -> Verdict:
     findings = [
-        each.model_copy(update={"severity": "waived"}) if each.fingerprint in trial.standing.waived else each
+        each.model_copy(update={"severity": "waived"}) if each.fingerprint in context.history.waived else each
         for each in verdict.findings
     ]
     all_waived = findings != list(verdict.findings) and not any(each.severity == "error" for each in findings)

@@ -9,10 +9,10 @@ from keepcoding.domain import globs
 from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_source
 from keepcoding.domain.text import counted, decode, one_line
 from keepcoding.domain.verdicts import Finding
+from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge
 from keepcoding.gates.hook_settings import count_hooks
-from keepcoding.gates.interface import Trial, Verdict, fingerprint, judge
-from keepcoding.system.git import SYMLINK_MODE, Change
-from keepcoding.system.snapshots import ignore_rules
+from keepcoding.git.repository import SYMLINK_MODE, Change
+from keepcoding.git.snapshots import ignore_rules
 
 _ASK_FOR_SCOPE = ' Undo that, or ask the operator: `keep-coding request --scope GLOB --reason "WHY"`.'
 _IGNORE_OUTPUT = (
@@ -20,31 +20,31 @@ _IGNORE_OUTPUT = (
 )
 
 
-def check(trial: Trial) -> Verdict:
-    candidate = trial.candidate
+def check(context: GateContext) -> Verdict:
+    candidate = context.candidate
     broken = [
-        *outside_scope(trial, candidate.changes),
-        *_hidden_by_new_rules(trial),
-        *_own_file_edits(trial),
-        *_weakened_hooks(trial),
-        *_submodule_edits(trial),
+        *outside_scope(context, candidate.changes),
+        *_hidden_by_new_rules(context),
+        *_own_file_edits(context),
+        *_weakened_hooks(context),
+        *_submodule_edits(context),
     ]
     mixed = [
         Finding(
             code="mixed-edits",
             path=path,
             message=f"{path} holds an edit from before `start` as well as this phase's. To commit both, run "
-            f"`keep-coding start {trial.phase.id} --include {one_line(path)}`; otherwise undo the phase's edit.",
+            f"`keep-coding start {context.phase.id} --include {one_line(path)}`; otherwise undo the phase's edit.",
         )
         for path in candidate.mixed
     ]
-    return judge([*broken, *mixed, *_notes(trial)], costs_attempt=bool(broken))
+    return judge([*broken, *mixed, *_notes(context)], costs_attempt=bool(broken))
 
 
 def outside_scope(
-    trial: Trial, changes: Sequence[Change], written_by: str | None = None
+    context: GateContext, changes: Sequence[Change], written_by: str | None = None
 ) -> Iterator[Finding]:
-    allowed = re.compile(globs.as_regex(trial.phase.allowed_scope))
+    allowed = re.compile(globs.as_regex(context.phase.allowed_scope))
     advice = _ASK_FOR_SCOPE  # said once, however many files there are
     for change in changes:
         if not allowed.match(change.path):
@@ -58,7 +58,7 @@ def outside_scope(
                 code="written-by-command" if written_by else "out-of-scope", path=change.path, message=message
             )
         elif change.new and change.new.mode == SYMLINK_MODE:
-            target = trial.repo.blobs([change.new.oid])[change.new.oid].decode(errors="replace")
+            target = context.repo.blobs([change.new.oid])[change.new.oid].decode(errors="replace")
             reached = posixpath.normpath(posixpath.join(posixpath.dirname(change.path), target))
             if reached.startswith(("/", "../", ".git/")) or reached in ("..", ".git"):
                 yield Finding(
@@ -69,19 +69,25 @@ def outside_scope(
                 )
 
 
-def _hidden_by_new_rules(trial: Trial) -> Iterator[Finding]:
+def _hidden_by_new_rules(context: GateContext) -> Iterator[Finding]:
     """Build output under a rule that is being committed is ordinary; a rule that no diff shows is not."""
-    candidate = trial.candidate
-    suspects = [path for path in candidate.new_ignored if not globs.matches(path, trial.phase.allowed_scope)]
+    candidate = context.candidate
+    suspects = [
+        path for path in candidate.new_ignored if not globs.matches(path, context.phase.allowed_scope)
+    ]
     rules = (
-        ignore_rules(trial.repo, [path for path in suspects if not is_build_output(path)]) if suspects else {}
+        ignore_rules(context.repo, [path for path in suspects if not is_build_output(path)])
+        if suspects
+        else {}
     )
     for path, (source, rule) in rules.items():
-        if rule in candidate.baseline.ignore_rules or rule in _lines(trial, candidate.base_tree, source):
+        if rule in candidate.baseline.ignore_rules or rule in _lines(context, candidate.base_tree, source):
             continue
-        if rule in _lines(trial, candidate.baseline.snapshot, source) or _is_a_tools_folder(trial, source):
+        if rule in _lines(context, candidate.baseline.snapshot, source) or _is_a_tools_folder(
+            context, source
+        ):
             continue
-        if rule not in _lines(trial, candidate.tree, source) or _holds_source(trial, path):
+        if rule not in _lines(context, candidate.tree, source) or _holds_source(context, path):
             message = f"{path} was added outside the phase's scope, and is hidden by the new rule `{rule}` in {source}."
             message += _ASK_FOR_SCOPE
             yield Finding(
@@ -89,30 +95,30 @@ def _hidden_by_new_rules(trial: Trial) -> Iterator[Finding]:
             )
 
 
-def _is_a_tools_folder(trial: Trial, source: str) -> bool:
+def _is_a_tools_folder(context: GateContext, source: str) -> bool:
     """Caches and virtual environments carry a .gitignore of their own."""
-    folder = (trial.repo.root / source).parent
+    folder = (context.repo.root / source).parent
     return source.endswith("/.gitignore") and any(
         (folder / mark).exists() for mark in ("CACHEDIR.TAG", "pyvenv.cfg")
     )
 
 
-def _holds_source(trial: Trial, path: str) -> bool:
-    return is_source(path) or any(is_source(inner.name) for inner in (trial.repo.root / path).glob("**/*"))
+def _holds_source(context: GateContext, path: str) -> bool:
+    return is_source(path) or any(is_source(inner.name) for inner in (context.repo.root / path).glob("**/*"))
 
 
-def _lines(trial: Trial, tree: str, path: str) -> list[str]:
-    return [line.rstrip() for line in decode(trial.repo.read(tree, path) or b"").splitlines()]
+def _lines(context: GateContext, tree: str, path: str) -> list[str]:
+    return [line.rstrip() for line in decode(context.repo.read(tree, path) or b"").splitlines()]
 
 
-def _own_file_edits(trial: Trial) -> Iterator[Finding]:
-    candidate = trial.candidate
+def _own_file_edits(context: GateContext) -> Iterator[Finding]:
+    candidate = context.candidate
     if not candidate.own_changes:
         return
 
     from keepcoding.claims.accepted import review_edits
 
-    homes = [home_in_tree(trial.repo, tree) for tree in (candidate.base_tree, candidate.tree)]
+    homes = [home_in_tree(context.repo, tree) for tree in (candidate.base_tree, candidate.tree)]
     for change in candidate.own_changes:
         in_graph = (
             any(home.owns(change.path) for home in homes) or change.path == ".keep-coding/.gitattributes"
@@ -124,15 +130,15 @@ def _own_file_edits(trial: Trial) -> Iterator[Finding]:
             yield Finding(code="own-file-edited", path=change.path, message=message)
     # A first claim that was killed leaves settings and side files, but no graph that could be missing a part.
     parts = [home.prefix + name for home in homes for name in FILES.values()]
-    has_graph = any(trial.repo.entries(tree, *parts) for tree in (candidate.base_tree, candidate.tree))
-    for code, message, path in review_edits(trial.repo, candidate.base_tree, candidate.tree):
+    has_graph = any(context.repo.entries(tree, *parts) for tree in (candidate.base_tree, candidate.tree))
+    for code, message, path in review_edits(context.repo, candidate.base_tree, candidate.tree):
         if has_graph or code != "GK101":
             yield Finding(code=code, message=message, path=path or None)
 
 
-def _weakened_hooks(trial: Trial) -> Iterator[Finding]:
-    before = trial.candidate.baseline.hook_counts
-    now = count_hooks(trial.repo.root) if before else {}
+def _weakened_hooks(context: GateContext) -> Iterator[Finding]:
+    before = context.candidate.baseline.hook_counts
+    now = count_hooks(context.repo.root) if before else {}
     for path in (path for path, count in before.items() if now.get(path, 0) < count):
         message = f"Keep Coding's hooks in {path} were removed or switched off. Put them back."
         yield Finding(
@@ -140,15 +146,15 @@ def _weakened_hooks(trial: Trial) -> Iterator[Finding]:
         )
 
 
-def _submodule_edits(trial: Trial) -> Iterator[Finding]:
-    for path in trial.candidate.dirty_submodules:
-        if path not in trial.candidate.baseline.dirty_submodules:
+def _submodule_edits(context: GateContext) -> Iterator[Finding]:
+    for path in context.candidate.dirty_submodules:
+        if path not in context.candidate.baseline.dirty_submodules:
             message = f"The submodule {path} has edits that this commit cannot hold. Commit them there, or undo them."
             yield Finding(code="submodule-edited", path=path, message=message)
 
 
-def _notes(trial: Trial) -> Iterator[Finding]:
-    candidate = trial.candidate
+def _notes(context: GateContext) -> Iterator[Finding]:
+    candidate = context.candidate
     paths = [change.path for change in candidate.left_out if change.path not in candidate.draft_files]
     if paths := [path for path in paths if path not in candidate.mixed and not is_host_settings(path)]:
         message = f"Left uncommitted, as not the phase's work: {one_line(', '.join(paths[:5]), 300)}"

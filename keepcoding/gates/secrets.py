@@ -6,28 +6,28 @@ from keepcoding.domain import globs
 from keepcoding.domain.file_kinds import is_lock_file
 from keepcoding.domain.text import decode
 from keepcoding.domain.verdicts import Finding
-from keepcoding.gates.interface import Trial, Verdict, fingerprint, judge
-from keepcoding.system.git import SUBMODULE_MODE, Change, Entry
-from keepcoding.system.secrets import Secret, find_secrets
+from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge
+from keepcoding.git.repository import SUBMODULE_MODE, Change, Entry
+from keepcoding.system.secrets.scanner import Secret, find_secrets
 
 MOST_FILE_BYTES = 50 * 1024 * 1024
 
 
-def check(trial: Trial) -> Verdict:
-    candidate = trial.candidate
-    findings = list(added_secrets(trial, [*candidate.changes, *candidate.own_changes]))
+def check(context: GateContext) -> Verdict:
+    candidate = context.candidate
+    findings = list(added_secrets(context, [*candidate.changes, *candidate.own_changes]))
     still_there = {finding.fingerprint for finding in findings}
-    findings += [finding for finding in _left_in_history(trial) if finding.fingerprint not in still_there]
+    findings += [finding for finding in _left_in_history(context) if finding.fingerprint not in still_there]
     return judge(findings, costs_attempt=any(finding.code.startswith("secret") for finding in findings))
 
 
-def _left_in_history(trial: Trial) -> Iterator[Finding]:
-    candidate = trial.candidate
+def _left_in_history(context: GateContext) -> Iterator[Finding]:
+    candidate = context.candidate
     if not candidate.overwritten:
         return
     paths = {change.path for change in (*candidate.overwritten, *candidate.changes)}
-    at_start = [entry for path, entry in trial.repo.entries(candidate.base_tree).items() if path in paths]
-    for finding in added_secrets(trial, candidate.overwritten, at_start):
+    at_start = [entry for path, entry in context.repo.entries(candidate.base_tree).items() if path in paths]
+    for finding in added_secrets(context, candidate.overwritten, at_start):
         if finding.code == "secret":
             message = (
                 f"A commit made during this phase added a secret to {finding.path}, and history keeps it. "
@@ -37,10 +37,10 @@ def _left_in_history(trial: Trial) -> Iterator[Finding]:
 
 
 def added_secrets(
-    trial: Trial, changes: Sequence[Change], before: list[Entry] | None = None
+    context: GateContext, changes: Sequence[Change], before: list[Entry] | None = None
 ) -> Iterator[Finding]:
     """A line that only moved, within its file or with a rename, is not added."""
-    allowed = trial.runner.policy.allowed_secrets
+    allowed = context.executor.policy.allowed_secrets
     before = [change.old for change in changes if change.old] if before is None else before
     moved = {entry.oid for entry in before}
     fresh = [
@@ -49,7 +49,7 @@ def added_secrets(
         if change.new and change.new.mode != SUBMODULE_MODE and change.new.oid not in moved
         if not globs.matches(change.path, allowed)
     ]
-    sizes = trial.repo.sizes(oid for _, oid in fresh)
+    sizes = context.repo.sizes(oid for _, oid in fresh)
     for path, oid in fresh:
         if sizes[oid] > MOST_FILE_BYTES:
             message = f"{path} is over {MOST_FILE_BYTES >> 20} MiB, too large to search for secrets."
@@ -60,12 +60,12 @@ def added_secrets(
     paths = {oid: path for path, oid in fresh if sizes[oid] <= MOST_FILE_BYTES}
     found = [
         (path, secret)
-        for oid, content in trial.repo.stream_blobs({oid: sizes[oid] for oid in paths})
+        for oid, content in context.repo.stream_blobs({oid: sizes[oid] for oid in paths})
         for secret in _secrets_in(paths[oid], content)
         if secret.fingerprint not in allowed
         for path in (path for path, same in fresh if same == oid)
     ]
-    old_text = _text_of(trial, before) if found else ""
+    old_text = _text_of(context, before) if found else ""
     for path, secret in found:
         if secret.value not in old_text:
             yield Finding(
@@ -87,7 +87,7 @@ def _secrets_in(path: str, content: bytes) -> list[Secret]:
     return [secret for secret in find_secrets(text) if not secret.rule.startswith(unreliable)]
 
 
-def _text_of(trial: Trial, entries: list[Entry]) -> str:
-    sizes = trial.repo.sizes(entry.oid for entry in entries if entry.mode != SUBMODULE_MODE)
+def _text_of(context: GateContext, entries: list[Entry]) -> str:
+    sizes = context.repo.sizes(entry.oid for entry in entries if entry.mode != SUBMODULE_MODE)
     readable = {oid: size for oid, size in sizes.items() if size <= MOST_FILE_BYTES}
-    return "\n".join(decode(content) for _, content in trial.repo.stream_blobs(readable))
+    return "\n".join(decode(content) for _, content in context.repo.stream_blobs(readable))

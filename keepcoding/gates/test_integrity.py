@@ -2,21 +2,20 @@
 
 from keepcoding.domain.receipt import WORKTREES_FOLDER
 from keepcoding.domain.verdicts import Finding
+from keepcoding.gates.context import GateContext, Verdict, judge
 from keepcoding.gates.integrity import hollow, ignored, meddling, new_tests, old_tests, reported
 from keepcoding.gates.integrity.edits import Edits
-from keepcoding.gates.interface import Trial, Verdict, judge
-from keepcoding.gates.suites.suite_runs import SuiteRuns
 
 
-def read(trial: Trial) -> Verdict:
+def read(context: GateContext) -> Verdict:
     """What the change shows before anything is run."""
-    standing = trial.standing
-    if trial.candidate.changes or trial.candidate.mixed:
-        return judge(hollow.check(SuiteRuns.of(trial)))
-    if standing.reverifying or standing.completing or trial.phase.verification_kind != "code":
+    history = context.history
+    if context.candidate.changes or context.candidate.mixed:
+        return judge(hollow.check(context.test_runs))
+    if history.reverifying or history.completing or context.phase.verification_kind != "code":
         return judge([])
-    is_parallel = trial.repo.root.parent.match(WORKTREES_FOLDER)
-    where = f" in its worktree, {trial.repo.root}," if is_parallel else ""
+    is_parallel = context.repo.root.parent.match(WORKTREES_FOLDER)
+    where = f" in its worktree, {context.repo.root}," if is_parallel else ""
     message = (
         f"Nothing has changed{where} since `start`, and this is a code phase. "
         "Make the change, or `keep-coding block` with the reason why none is needed."
@@ -24,11 +23,11 @@ def read(trial: Trial) -> Verdict:
     return judge([Finding(code="nothing-changed", message=message)])
 
 
-def run(trial: Trial) -> Verdict:
+def run(context: GateContext) -> Verdict:
     """The commands have passed: is that to be believed? An ordinary change needs no further run."""
-    runs = SuiteRuns.of(trial)
+    runs = context.test_runs
     findings = reported.check(runs)
-    if _can_be_waived(findings) and not trial.standing.completing:
+    if _can_be_waived(findings) and not context.history.completing:
         edits = Edits(runs)
         about_old_tests, old_test_runs = old_tests.check(runs, edits)
         findings += about_old_tests

@@ -99,7 +99,7 @@ def _may_be_a_draft(inner: str, project: Project) -> bool:
 def _untracked(inner: str, project: Project) -> bool:
     if not os.path.lexists(os.path.join(project.location.root, inner)):
         return True
-    from keepcoding.system.git import Repository
+    from keepcoding.git.repository import Repository
 
     return not Repository(project.location).run("ls-files", "-z", "--", inner)
 

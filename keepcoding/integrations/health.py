@@ -9,11 +9,11 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.health import Check
 from keepcoding.domain.spending import duration
 from keepcoding.domain.text import counted, decode
+from keepcoding.git.repository import Repository
 from keepcoding.integrations.hosts import HOSTS, Host, Setup, resolve
 from keepcoding.integrations.installer import Installer
 from keepcoding.integrations.parts import JsonHooks, WholeFile, hook_commands
 from keepcoding.system import hook_traces
-from keepcoding.system.git import Repository
 
 _SECONDS_AN_ERROR_MATTERS = 7 * 24 * 3600
 

@@ -10,13 +10,13 @@ from typing import Literal
 
 from keepcoding.domain.errors import OperationalError, RefusedError
 from keepcoding.domain.text import decode
+from keepcoding.git.repository import Repository
 from keepcoding.integrations.editing import edited, unusable
 from keepcoding.integrations.hosts import HOSTS, Host, Placement, Setup, resolve
 from keepcoding.integrations.ledger import Ledger, Original
 from keepcoding.integrations.parts import Part, WholeFile
-from keepcoding.system.documents import MOST_BYTES
+from keepcoding.system.documents.reader import MOST_BYTES
 from keepcoding.system.files import write_atomically
-from keepcoding.system.git import Repository
 
 Action = Literal["create", "update", "delete", "unchanged", "kept"]
 

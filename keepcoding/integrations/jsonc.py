@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from keepcoding.system.document_limits import JSON_COMMENT
+from keepcoding.system.documents.limits import JSON_COMMENT
 
 Path = Sequence[str | int]
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from keepcoding.integrations import jsonc, toml_servers
-from keepcoding.system import marked_blocks
-from keepcoding.system.documents import parse_document
+from keepcoding.system.documents import marked_blocks
+from keepcoding.system.documents.reader import parse_document
 
 SERVER = "keep_coding"
 _BLOCK = "keep-coding"

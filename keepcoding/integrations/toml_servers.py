@@ -12,7 +12,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from keepcoding.system.document_limits import check_toml
+from keepcoding.system.documents.limits import check_toml
 
 TABLE = "mcp_servers"
 

@@ -17,7 +17,7 @@ from keepcoding.domain.errors import UsageError
 from keepcoding.domain.text import one_line
 from keepcoding.mcp_server import server
 from keepcoding.mcp_server.reach import Reach
-from keepcoding.system.http_guard import MOST_BODY_BYTES, App, HttpGuard, is_loopback
+from keepcoding.system.http.guard import MOST_BODY_BYTES, App, HttpGuard, is_loopback
 
 HEALTH_PATH = "/healthz"
 _WILDCARDS = ("0.0.0.0", "::", "[::]")

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from mcp import types
 
 from keepcoding.domain.errors import RefusedError
-from keepcoding.system.document_limits import PastLimitError, check_json
+from keepcoding.system.documents.limits import PastLimitError, check_json
 
 MOST_MESSAGE_BYTES = 16 * 1024 * 1024
 _PARTS_DISCARDED = 32

@@ -6,13 +6,13 @@ from importlib.util import find_spec
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.health import Check
 from keepcoding.domain.text import counted
+from keepcoding.git.repository import Repository
 from keepcoding.memory.backend import Transaction
 from keepcoding.memory.settings import Settings
 from keepcoding.memory.sqlite_backend import SqliteBackend
 from keepcoding.memory.store import MemoryStore
 from keepcoding.memory.times import FOREVER
 from keepcoding.memory.vector_index import indexed_with, missing_embedder, waiting
-from keepcoding.system.git import Repository
 from keepcoding.system.installation import missing_extra
 from keepcoding.system.telemetry import requested_signals
 

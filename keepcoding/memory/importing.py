@@ -14,7 +14,7 @@ from keepcoding.memory.inputs import Entity
 from keepcoding.memory.ledger import Ledger, last_stamp
 from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import FOREVER, to_micros
-from keepcoding.system.secrets import mask_secrets
+from keepcoding.system.secrets.scanner import mask_secrets
 
 MOST_BYTES = 1024**3
 MOST_LINES = 5_000_000

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from keepcoding.memory.inputs import Entity, NewFact
-from keepcoding.system.secrets import MASK, mask_secrets
+from keepcoding.system.secrets.scanner import MASK, mask_secrets
 
 
 def mask(content: str, facts: Sequence[NewFact]) -> tuple[str, list[NewFact]]:

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from keepcoding.domain.model import Problem, did_you_mean, invalid
 from keepcoding.memory.inputs import relation_name
-from keepcoding.system.secrets import MASK
+from keepcoding.system.secrets.scanner import MASK
 
 PREFIX = "KEEP_CODING_MEMORY_"
 LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"

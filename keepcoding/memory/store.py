@@ -30,7 +30,7 @@ from keepcoding.memory.vector_index import (
     waiting,
 )
 from keepcoding.system.installation import missing_extra
-from keepcoding.system.secrets import mask_secrets
+from keepcoding.system.secrets.scanner import mask_secrets
 from keepcoding.system.telemetry import span
 
 # An ordinary call works off only this much of a backlog, so that it is never held up for long.

@@ -11,6 +11,7 @@ from datetime import datetime
 from typing import Any, Self, TypeVar, cast
 
 from keepcoding.domain.errors import KeepCodingError
+from keepcoding.git.repository import Repository
 from keepcoding.memory.answers import Hit, Remembered, State
 from keepcoding.memory.context import MOST_CHARACTERS, block
 from keepcoding.memory.inputs import (
@@ -20,8 +21,7 @@ from keepcoding.memory.inputs import (
     NodeQuestion,
     Question,
 )
-from keepcoding.system.git import Repository
-from keepcoding.workflow.knowledge import Knowledge
+from keepcoding.workflow.knowledge.search import Knowledge
 
 __all__ = ["Memory"]
 

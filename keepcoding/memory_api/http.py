@@ -19,9 +19,9 @@ from keepcoding.memory.facts import NotFoundError
 from keepcoding.memory.inputs import NewEpisode, NodeQuestion, Question
 from keepcoding.memory.settings import variable
 from keepcoding.system.failures import explain
-from keepcoding.system.http_guard import ANY_HOST, App, HttpGuard, is_loopback
+from keepcoding.system.http.guard import ANY_HOST, App, HttpGuard, is_loopback
 from keepcoding.system.telemetry import span
-from keepcoding.workflow.knowledge import Knowledge
+from keepcoding.workflow.knowledge.search import Knowledge
 
 MOST_BODY_BYTES = 2 * 1024 * 1024
 

@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from keepcoding.git.repository import Repository
 from keepcoding.memory.context import block
 from keepcoding.memory.inputs import MOST_CONTENT_CHARACTERS, MOST_QUERY_CHARACTERS, NewEpisode, Question
 from keepcoding.system import locations
-from keepcoding.system.git import Repository
-from keepcoding.workflow.knowledge import Knowledge
+from keepcoding.workflow.knowledge.search import Knowledge
 
 _PROMPT_EVENTS = ("UserPromptSubmit", "BeforeAgent")
 _END_EVENTS = ("Stop", "AfterAgent")

@@ -128,10 +128,10 @@ class LedgerReply(Reply):
 @operation()
 def assume_add(call: Call, request: AddInput) -> AssumptionReply:
     """Record a guess that the work rests on, with how sure you are and what rests on it."""
-    from keepcoding.workflow import assumptions
+    from keepcoding.workflow.assumptions import ledger
 
     with project_of(call) as project:
-        added = assumptions.add(
+        added = ledger.add(
             project,
             call.directory,
             phase_id=request.phase,
@@ -148,10 +148,10 @@ def assume_add(call: Call, request: AddInput) -> AssumptionReply:
 @operation()
 def assume_link(call: Call, request: LinkInput) -> AssumptionReply:
     """Tie an assumption to more files, symbols, decisions or assumptions."""
-    from keepcoding.workflow import assumptions
+    from keepcoding.workflow.assumptions import ledger
 
     with project_of(call) as project:
-        linked = assumptions.link(project, call.directory, request.id, request.links)
+        linked = ledger.link(project, call.directory, request.id, request.links)
         with project.read() as records:
             return _reply(records, linked)
 
@@ -159,10 +159,10 @@ def assume_link(call: Call, request: LinkInput) -> AssumptionReply:
 @operation()
 def assume_confirm(call: Call, request: ConfirmInput) -> AssumptionReply:
     """Close an assumption as right. It becomes a claim at the next checkpoint."""
-    from keepcoding.workflow import assumptions
+    from keepcoding.workflow.assumptions import ledger
 
     with project_of(call) as project:
-        confirmed = assumptions.confirm(project, request.id, request.evidence)
+        confirmed = ledger.confirm(project, request.id, request.evidence)
         with project.read() as records:
             return _reply(records, confirmed)
 
@@ -170,7 +170,8 @@ def assume_confirm(call: Call, request: ConfirmInput) -> AssumptionReply:
 @operation()
 def assume_invalidate(call: Call, request: InvalidateInput) -> InvalidateReply:
     """Close an assumption as wrong. Until the next checkpoint, edits are confined to what rested on it."""
-    from keepcoding.workflow import corrections, playbook
+    from keepcoding.workflow.assumptions import corrections
+    from keepcoding.workflow.knowledge import playbook
 
     with project_of(call) as project:
         done = corrections.invalidate(project, request.id, request.cause, request.max_hops)
@@ -187,7 +188,7 @@ def assume_invalidate(call: Call, request: InvalidateInput) -> InvalidateReply:
 @operation()
 def assume_expand(call: Call, request: ExpandInput) -> ExpandReply:
     """Add files to a correction's radius, with the reason. The phase's scope still applies."""
-    from keepcoding.workflow import corrections
+    from keepcoding.workflow.assumptions import corrections
 
     with project_of(call) as project:
         correction, added = corrections.expand(

@@ -132,8 +132,8 @@ def claims_anchor(call: Call, request: AnchorInput) -> Written:
 def claims_capture(call: Call, request: CaptureInput) -> Claimed:
     """Run a command, and record what it showed as a claim with its output as evidence."""
     from keepcoding.claims.capture import Capture
-    from keepcoding.system.evidence_text import clean_output
-    from keepcoding.workflow.running import run_outside_phase
+    from keepcoding.execution.standalone import run_outside_phase
+    from keepcoding.system.secrets.evidence_text import clean_output
 
     directory = str(call.directory)
     repo = commands.repository(directory)
@@ -186,6 +186,6 @@ def claims_infer(call: Call, request: InferInput) -> Claimed:
 
 
 def _masked(text: str | None) -> str | None:
-    from keepcoding.system.secrets import mask_secrets
+    from keepcoding.system.secrets.scanner import mask_secrets
 
     return text and mask_secrets(text)

@@ -4,13 +4,13 @@ import importlib
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.health import Check
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
 from keepcoding.system import installation
 from keepcoding.system.failures import explain
-from keepcoding.system.git import Repository
 
 # Each of these packages has `health.checks(repo)`.
-_AREAS = ("workflow", "gates", "semantic", "claims", "memory", "integrations")
+_AREAS = ("workflow.doctor", "execution", "semantic", "claims", "memory", "integrations")
 
 
 class DoctorReply(Reply):
@@ -35,7 +35,9 @@ def doctor(call: Call, request: NoInput) -> DoctorReply:
             checks += importlib.import_module(f"keepcoding.{area}.health").checks(repo)
         except (KeepCodingError, OSError) as failure:
             error = explain(failure)
-            checks.append(Check(name=area, outcome="problem", message=error.message, hint=error.hint))
+            checks.append(
+                Check(name=area.partition(".")[0], outcome="problem", message=error.message, hint=error.hint)
+            )
     problems = [check for check in checks if check.outcome == "problem"]
     next_step = (
         problems[0].hint

@@ -7,8 +7,8 @@ from pydantic import Field
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Model
 from keepcoding.domain.text import one_line
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Reply, operation
-from keepcoding.system.git import Repository
 
 _MOST_CHARACTERS_READ = 40_000
 
@@ -75,7 +75,7 @@ class PatchReply(Reply):
 @operation(read_only=True)
 def list_files(call: Call, request: ListInput) -> ListReply:
     """List the files that Git does not ignore."""
-    from keepcoding.workflow.file_tools import list_paths
+    from keepcoding.workflow.phases.file_tools import list_paths
 
     paths = list_paths(Repository.at(call.directory))
     return ListReply(
@@ -86,7 +86,7 @@ def list_files(call: Call, request: ListInput) -> ListReply:
 @operation(read_only=True)
 def read_file(call: Call, request: ReadInput) -> ReadReply:
     """Read numbered lines of a text file of up to 1 MiB."""
-    from keepcoding.workflow.file_tools import read_lines
+    from keepcoding.workflow.phases.file_tools import read_lines
 
     start, end = request.start_line, request.end_line or request.start_line + 399
     if end < start:
@@ -114,7 +114,7 @@ def read_file(call: Call, request: ReadInput) -> ReadReply:
 @operation(read_only=True)
 def search_code(call: Call, request: SearchInput) -> SearchReply:
     """Find the lines that hold a text, in the files that Git does not ignore."""
-    from keepcoding.workflow.file_tools import search
+    from keepcoding.workflow.phases.file_tools import search
 
     hits = search(Repository.at(call.directory), request.query, call.report)
     matches = [
@@ -127,7 +127,7 @@ def search_code(call: Call, request: SearchInput) -> SearchReply:
 @operation(read_only=True)
 def get_diff(call: Call, request: DiffInput) -> DiffReply:
     """Show what has changed since the last commit, new files included."""
-    from keepcoding.workflow.file_tools import uncommitted
+    from keepcoding.workflow.phases.file_tools import uncommitted
 
     diff, untracked = uncommitted(Repository.at(call.directory))
     truncated = len(diff) > request.max_chars or len(untracked) > 500
@@ -137,7 +137,7 @@ def get_diff(call: Call, request: DiffInput) -> DiffReply:
 @operation()
 def apply_patch(call: Call, request: PatchInput) -> PatchReply:
     """Apply a unified diff inside the running phase's scope: all of it, or none."""
-    from keepcoding.workflow.patches import apply_in_phase
+    from keepcoding.workflow.phases.patches import apply_in_phase
 
     files = apply_in_phase(Repository.at(call.directory), request.phase_id, request.patch)
     return PatchReply(files=files, next_step="Go on with the phase, and checkpoint it when it is done.")

@@ -6,10 +6,10 @@ from pydantic import Field
 
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.model import Model
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Caller, Reply, operation
 from keepcoding.system import hook_traces
 from keepcoding.system.files import remove_if_present
-from keepcoding.system.git import Repository
 
 if TYPE_CHECKING:
     from keepcoding.integrations.installer import FileChange

@@ -8,8 +8,8 @@ from pydantic import Field
 from keepcoding.domain.errors import RefusedError, UsageError
 from keepcoding.domain.model import Model
 from keepcoding.domain.text import one_line, storable
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Reply, operation
-from keepcoding.system.git import Repository
 
 if TYPE_CHECKING:
     from keepcoding.semantic.graph import Graph
@@ -146,8 +146,8 @@ def index(call: Call, request: IndexRequest) -> IndexReply:
 
 def _learn(call: Call, repo: Repository, command: str, timeout_ms: int) -> Learned:
     from keepcoding.domain.command_line import parse_command
+    from keepcoding.execution.standalone import run_outside_phase
     from keepcoding.semantic.learning import learning
-    from keepcoding.workflow.running import run_outside_phase
 
     try:
         settings = parse_command(command).settings

@@ -10,7 +10,7 @@ from keepcoding.memory.inputs import Label, NewEpisode, NodeQuestion, Question
 from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
 
 if TYPE_CHECKING:
-    from keepcoding.workflow.knowledge import Knowledge
+    from keepcoding.workflow.knowledge.search import Knowledge
 
 
 class RememberReply(Reply, Remembered):
@@ -56,8 +56,8 @@ class RetryReply(Reply, CaughtUp):
 
 
 def open_knowledge(call: Call) -> "Knowledge":
-    from keepcoding.system.git import Repository
-    from keepcoding.workflow.knowledge import Knowledge
+    from keepcoding.git.repository import Repository
+    from keepcoding.workflow.knowledge.search import Knowledge
 
     return Knowledge(Repository.at(call.directory), report=call.report)
 
@@ -96,7 +96,7 @@ def memory_show(call: Call, request: EpisodeInput) -> EpisodeReply:
 @operation()
 def memory_promote(call: Call, request: PromoteInput) -> PromoteReply:
     """Turn a current fact into a claim in the work tree, with its episode as evidence."""
-    from keepcoding.workflow.promotion import promote
+    from keepcoding.workflow.knowledge.promotion import promote
 
     with open_knowledge(call) as knowledge:
         promoted = promote(knowledge.repo, knowledge.memory, request.fact_id)

@@ -61,7 +61,7 @@ class UsageReply(Reply):
 @operation()
 def decide(call: Call, request: DecideInput) -> DecideReply:
     """Record a decision. It stays in the brief, and becomes a claim at the next checkpoint."""
-    from keepcoding.workflow import notes
+    from keepcoding.workflow.knowledge import notes
 
     with project_of(call) as project:
         decision = notes.decide(
@@ -73,8 +73,8 @@ def decide(call: Call, request: DecideInput) -> DecideReply:
 @operation()
 def failure(call: Call, request: FailureInput) -> FailureReply:
     """Record an approach that did not work, so that nobody tries it again."""
-    from keepcoding.workflow import notes
-    from keepcoding.workflow.playbook import learn_from
+    from keepcoding.workflow.knowledge import notes
+    from keepcoding.workflow.knowledge.playbook import learn_from
 
     with project_of(call) as project:
         recorded = notes.record_failure(project, request.phase, request.summary, request.fingerprint)
@@ -87,7 +87,7 @@ def failure(call: Call, request: FailureInput) -> FailureReply:
 @operation()
 def usage(call: Call, request: UsageInput) -> UsageReply:
     """Add to what was spent. The reply has the project's totals."""
-    from keepcoding.workflow import notes
+    from keepcoding.workflow.knowledge import notes
 
     more = Spent(request.tokens or 0, request.cost_usd or 0, request.wall_clock_ms or 0)
     with project_of(call) as project:

@@ -8,12 +8,12 @@ from pydantic import Field
 from keepcoding.operations.catalogue import Call
 
 if TYPE_CHECKING:
-    from keepcoding.workflow.projects import OpenProject
+    from keepcoding.workflow.project.open_project import OpenProject
 
 OptionalPhase = Annotated[str | None, Field(description="A phase id; by default the one in progress.")]
 
 
 def project_of(call: Call) -> AbstractContextManager["OpenProject"]:
-    from keepcoding.workflow.projects import open_project  # SQLAlchemy is slow to import
+    from keepcoding.workflow.project.open_project import open_project  # SQLAlchemy is slow to import
 
     return open_project(call.directory, call.report, call.allowed_commands)

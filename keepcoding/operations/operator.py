@@ -56,10 +56,10 @@ class SwitchReply(Reply):
 
 
 def _answer(call: Call, request: AnswerInput, approved: bool) -> AnswerReply:
-    from keepcoding.workflow import answering
+    from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project:
-        approvals = answering.answer(project, request.target, approved, request.note)
+        approvals = operator_actions.answer(project, request.target, approved, request.note)
         return AnswerReply(answered=[_answered(each) for each in approvals], next_step=project.next_step())
 
 
@@ -94,10 +94,10 @@ def reject(call: Call, request: AnswerInput) -> AnswerReply:
 @operation(caller=Caller.OPERATOR)
 def waive(call: Call, request: WaiveInput) -> WaiveReply:
     """Accept what the latest attempt was refused for, for that content only."""
-    from keepcoding.workflow import answering
+    from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project:
-        waivers = answering.waive(project, request.phase, request.reason, request.findings)
+        waivers = operator_actions.waive(project, request.phase, request.reason, request.findings)
         with project.read() as records:
             phase = records.phases.get(waivers[0].phase_id)
     if phase is None:
@@ -112,38 +112,38 @@ def waive(call: Call, request: WaiveInput) -> WaiveReply:
 @operation(caller=Caller.OPERATOR)
 def unblock(call: Call, request: UnblockInput) -> PhaseReply:
     """Resume a blocked phase with a fresh set of attempts."""
-    from keepcoding.workflow import answering
+    from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project:
-        phase = answering.unblock(project, request.phase)
+        phase = operator_actions.unblock(project, request.phase)
         return PhaseReply(phase=phase.id, status=phase.status, next_step=project.next_step())
 
 
 @operation(caller=Caller.OPERATOR)
 def pause(call: Call, request: NoInput) -> SwitchReply:
     """Switch the hooks off and stop the clock, until `unpause`."""
-    from keepcoding.workflow import answering
+    from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project:
-        return _switched(answering.set_paused(project, True), project.next_step())
+        return _switched(operator_actions.set_paused(project, True), project.next_step())
 
 
 @operation(caller=Caller.OPERATOR)
 def unpause(call: Call, request: NoInput) -> SwitchReply:
     """Resume a paused project."""
-    from keepcoding.workflow import answering
+    from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project:
-        return _switched(answering.set_paused(project, False), project.next_step())
+        return _switched(operator_actions.set_paused(project, False), project.next_step())
 
 
 @operation(caller=Caller.OPERATOR)
 def abandon(call: Call, request: AbandonInput) -> SwitchReply:
     """End the project unfinished. Its files, commits and history all stay."""
-    from keepcoding.workflow import answering
+    from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project:
-        abandoned, rescued = answering.abandon(project, request.reason)
+        abandoned, rescued = operator_actions.abandon(project, request.reason)
         saved = "".join(
             f" Your edits from before `start` had been changed; they are saved as {ref}" for ref in rescued
         )
@@ -152,17 +152,17 @@ def abandon(call: Call, request: AbandonInput) -> SwitchReply:
 
 def about_to_answer(call: Call, target: str) -> list[str]:
     """What an answer would be about, to show before asking for confirmation."""
-    from keepcoding.workflow import answering
+    from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project, project.read() as records:
-        return [approval.prompt for approval in answering.pending_for(records, target)]
+        return [approval.prompt for approval in operator_actions.pending_for(records, target)]
 
 
 def about_to_waive(call: Call, phase: str) -> list[str]:
-    from keepcoding.workflow import answering
+    from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project, project.read() as records:
         return [
             f"{each.fingerprint}  {each.message}"
-            for each in answering.waivable(records, phase.strip().lower())
+            for each in operator_actions.waivable(records, phase.strip().lower())
         ]

@@ -14,10 +14,10 @@ from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.verdicts import GateResult
 from keepcoding.operations.catalogue import Call, Reply, operation
 from keepcoding.operations.opening import OptionalPhase, project_of
-from keepcoding.system import secret_rules
+from keepcoding.system.secrets import rules
 
 if TYPE_CHECKING:
-    from keepcoding.workflow.checkpoint import Result
+    from keepcoding.workflow.checkpoint.main import Result
 
 
 class StartInput(Model):
@@ -166,12 +166,12 @@ def _what_was_kept(result: "Result") -> Iterator[str]:
 @operation()
 def start(call: Call, request: StartInput) -> StartReply:
     """Start a phase. From now on, changes must stay inside its scope."""
-    from keepcoding.workflow import starting
+    from keepcoding.workflow.phases.start import path_from_root, start_phase
 
     with project_of(call) as project:
         here = call.directory.resolve()
-        include = [starting.path_from_root(project.repo, here, path) for path in request.include]
-        phase = starting.start(project, request.phase, include, request.reopen)
+        include = [path_from_root(project.repo, here, path) for path in request.include]
+        phase = start_phase(project, request.phase, include, request.reopen)
         with project.read() as records:
             drafts, hints, next_step = records.project.draft_files, records.project.hints, records.next_step()
     left_out, included = (phase.baseline.left_out, phase.baseline.included) if phase.baseline else ([], [])
@@ -193,9 +193,9 @@ def start(call: Call, request: StartInput) -> StartReply:
 @operation()
 def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
     """Run the gates on the phase's change and, if all pass, commit it with its evidence."""
-    secret_rules.load_in_background()  # while the imports below run
-    from keepcoding.workflow import checkpoint as checkpointing
-    from keepcoding.workflow.playbook import learn_from
+    rules.load_in_background()  # while the imports below run
+    from keepcoding.workflow.checkpoint import main as checkpointing
+    from keepcoding.workflow.knowledge.playbook import learn_from
 
     with project_of(call) as project:
         if request.stale and (request.phase or request.dry_run):
@@ -227,10 +227,10 @@ def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
 @operation()
 def request(call: Call, request: RequestInput) -> RequestReply:
     """Ask the operator for more scope, or a question. The phase waits; its attempts stay."""
-    from keepcoding.workflow import asking
+    from keepcoding.workflow.phases import requests
 
     with project_of(call) as project:
-        approval = asking.request(
+        approval = requests.request(
             project, request.phase, request.scope, request.question, request.reason.strip()
         )
         return RequestReply(
@@ -241,8 +241,8 @@ def request(call: Call, request: RequestInput) -> RequestReply:
 @operation()
 def block(call: Call, request: BlockInput) -> PhaseReply:
     """Say honestly that the phase cannot be done as planned. The work so far stays."""
-    from keepcoding.workflow import asking
+    from keepcoding.workflow.phases import requests
 
     with project_of(call) as project:
-        phase = asking.block(project, request.phase, request.reason)
+        phase = requests.block(project, request.phase, request.reason)
         return PhaseReply(phase=phase.id, status=phase.status, next_step=project.next_step())

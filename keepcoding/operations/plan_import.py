@@ -9,10 +9,10 @@ from pydantic import Field, model_validator
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Model, Problem
 from keepcoding.domain.text import one_line, storable
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Reply, operation
-from keepcoding.system.documents import MOST_BYTES, read_text
-from keepcoding.system.git import Repository
-from keepcoding.workflow.importing.task_list import Format
+from keepcoding.system.documents.reader import MOST_BYTES, read_text
+from keepcoding.workflow.plans.importing.task_list import Format
 
 
 class PlanImportInput(Model):
@@ -43,7 +43,7 @@ class PlanImportReply(Reply):
 @operation()
 def plan_import(call: Call, request: PlanImportInput) -> PlanImportReply:
     """Draft a plan from a task list, and say what is still to be filled in. Nothing is saved as the plan."""
-    from keepcoding.workflow.importing import drafting
+    from keepcoding.workflow.plans.importing import drafting
 
     repo = Repository.at(call.directory)
     source = request.file and call.directory / request.file

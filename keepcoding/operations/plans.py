@@ -16,8 +16,8 @@ from keepcoding.operations.catalogue import Call, Reply, operation
 from keepcoding.operations.opening import project_of
 
 if TYPE_CHECKING:
-    from keepcoding.workflow.planning import Proposal
-    from keepcoding.workflow.projects import OpenProject
+    from keepcoding.workflow.plans.planning import Proposal
+    from keepcoding.workflow.project.open_project import OpenProject
 
 _FILE = Field(None, description="The file that it came from, to keep that out of commits.")
 
@@ -95,7 +95,7 @@ def _change_reply(project: "OpenProject", proposal: "Proposal") -> PlanChangeRep
 @operation()
 def plan_save(call: Call, request: PlanSaveInput) -> PlanChangeReply:
     """Validate and store the plan: a contract, and small phases that each have a scope and real checks."""
-    from keepcoding.workflow.planning import save_plan
+    from keepcoding.workflow.plans.planning import save_plan
 
     with project_of(call) as project:
         return _change_reply(project, save_plan(project, request.plan, request.file))
@@ -104,7 +104,7 @@ def plan_save(call: Call, request: PlanSaveInput) -> PlanChangeReply:
 @operation()
 def plan_amend(call: Call, request: PlanAmendInput) -> PlanChangeReply:
     """Add, supersede or patch phases, or patch the contract. A change that weakens the plan waits for the operator."""
-    from keepcoding.workflow.planning import amend_plan
+    from keepcoding.workflow.plans.planning import amend_plan
 
     with project_of(call) as project:
         return _change_reply(project, amend_plan(project, request.amendment, request.file))
@@ -113,7 +113,7 @@ def plan_amend(call: Call, request: PlanAmendInput) -> PlanChangeReply:
 @operation(read_only=True)
 def plan_show(call: Call, request: PlanShowInput) -> PlanReply:
     """Show the plan in full, or an earlier version of it."""
-    from keepcoding.workflow.planning import current_plan
+    from keepcoding.workflow.plans.planning import current_plan
 
     with project_of(call) as project, project.read() as records:
         current = current_plan(records)

@@ -36,7 +36,7 @@ class ForgetInput(Model):
 @operation(read_only=True)
 def playbook_suggest(call: Call, request: SuggestInput) -> SuggestReply:
     """Find phase templates, failures and anti-patterns from earlier projects, best first."""
-    from keepcoding.workflow import playbook, playbook_file
+    from keepcoding.workflow.knowledge import playbook, playbook_file
 
     if not playbook.is_open_to(call.directory):
         return SuggestReply(enabled=False, suggestions=[], next_step=playbook.HOW_TO_OPT_IN)
@@ -53,7 +53,7 @@ def _goal(call: Call) -> str:
 @operation()
 def playbook_remember(call: Call, request: RememberInput) -> RememberReply:
     """Keep a phase as a template for later projects. Phases that pass are kept without asking."""
-    from keepcoding.workflow import playbook
+    from keepcoding.workflow.knowledge import playbook
 
     with project_of(call) as project:
         return RememberReply(lesson=playbook.remember(project, request.phase), next_step=project.next_step())
@@ -62,7 +62,7 @@ def playbook_remember(call: Call, request: RememberInput) -> RememberReply:
 @operation()
 def playbook_forget(call: Call, request: ForgetInput) -> Reply:
     """Remove one entry from the playbook."""
-    from keepcoding.workflow import playbook_file
+    from keepcoding.workflow.knowledge import playbook_file
 
     if not playbook_file.forget(request.id.lower()):
         message = f"The playbook has no entry `{one_line(request.id)}`."

@@ -22,8 +22,8 @@ from keepcoding.domain.policy import (
     is_path,
 )
 from keepcoding.domain.text import one_line
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Caller, NoInput, Reply, operation
-from keepcoding.system.git import Repository
 
 # What `policy revoke` takes entries out of.
 _LISTS = (
@@ -78,20 +78,20 @@ class LogReply(Reply):
 @operation(read_only=True)
 def policy_show(call: Call, request: NoInput) -> PolicyReply:
     """Show what commands may run here, and under which limits."""
-    from keepcoding.gates.confinement import Confinement
+    from keepcoding.execution.policy_file import load_policy
+    from keepcoding.execution.sandbox_policy import SandboxPolicy
     from keepcoding.gates.critic import configured_command
-    from keepcoding.system.policy_file import load_policy
 
     policy, source, path = load_policy(Repository.at(call.directory))
-    confinement = Confinement(policy)
+    sandbox_policy = SandboxPolicy(policy)
     return PolicyReply(
         source=source,
         path=str(path),
         policy=policy,
         programs=policy.programs,
-        backend=confinement.backend,
-        capabilities=confinement.capabilities,
-        problem=confinement.shortfall,
+        backend=sandbox_policy.backend,
+        capabilities=sandbox_policy.capabilities,
+        problem=sandbox_policy.shortfall,
         critic=configured_command(policy),
         next_step="The operator allows another program with `keep-coding policy allow PROGRAM`.",
     )
@@ -100,7 +100,7 @@ def policy_show(call: Call, request: NoInput) -> PolicyReply:
 @operation(read_only=True)
 def policy_log(call: Call, request: LogRequest) -> LogReply:
     """List the attestations of the latest runs and denials."""
-    from keepcoding.system import attestations
+    from keepcoding.execution import attestations
 
     repo = Repository.at(call.directory)
     return LogReply(
@@ -135,7 +135,7 @@ def policy_allow(call: Call, request: Allowance) -> ChangeReply:
 @operation(caller=Caller.OPERATOR)
 def policy_allow_secret(call: Call, request: Entry) -> ChangeReply:
     """Let the secrets gate pass one value, by its fingerprint, or every value in the files of a glob."""
-    from keepcoding.system.secrets import find_secrets
+    from keepcoding.system.secrets.scanner import find_secrets
 
     entry = request.entry
     if re.fullmatch(r"[0-9a-fA-F]{12}", entry):
@@ -210,7 +210,7 @@ def policy_critic(call: Call, request: CriticChoice) -> ChangeReply:
 def _change(
     call: Call, changes: Callable[[Policy], dict[str, Any]], message: str, next_step: str = _TRY_AGAIN
 ) -> ChangeReply:
-    from keepcoding.system.policy_file import change_policy
+    from keepcoding.execution.policy_file import change_policy
 
     path, changed = change_policy(
         Repository.at(call.directory), lambda policy: policy.model_copy(update=changes(policy))

@@ -3,8 +3,8 @@
 from pydantic import Field
 
 from keepcoding.domain.model import Model
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Reply, operation
-from keepcoding.system.git import Repository
 
 
 class DescriptionRequest(Model):

@@ -7,10 +7,10 @@ from pydantic import Field
 
 from keepcoding.domain.model import Model
 from keepcoding.domain.records import ProjectStatus
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
 from keepcoding.operations.opening import project_of
 from keepcoding.operations.phases import GatesReply, gates_reply
-from keepcoding.system.git import Repository
 
 MOST_PROMPT_CHARACTERS = 1_000_000
 
@@ -44,8 +44,8 @@ class CompleteReply(GatesReply):
 @operation()
 def init(call: Call, request: InitInput) -> InitReply:
     """Begin a project on this branch from a request. With one under way, it changes nothing."""
-    from keepcoding.workflow.beginning import initialise
-    from keepcoding.workflow.starter_plan import starter_plan
+    from keepcoding.workflow.plans.starter_plan import starter_plan
+    from keepcoding.workflow.project.init import initialise
 
     repo = Repository.at(call.directory)
     project, created = initialise(repo, request.prompt, request.prompt_file)
@@ -64,9 +64,9 @@ def init(call: Call, request: InitInput) -> InitReply:
 @operation()
 def follow(call: Call, request: FollowInput) -> ProjectReply:
     """Bring an unfinished project onto this branch, which was cut from the project's own."""
-    from keepcoding.workflow import beginning
+    from keepcoding.workflow.project.init import follow
 
-    project, next_step = beginning.follow(Repository.at(call.directory), request.project_id)
+    project, next_step = follow(Repository.at(call.directory), request.project_id)
     branch = project.branch.removeprefix("refs/heads/")
     return ProjectReply(project_id=project.id, branch=branch, status=project.status, next_step=next_step)
 
@@ -74,7 +74,7 @@ def follow(call: Call, request: FollowInput) -> ProjectReply:
 @operation()
 def complete(call: Call, request: NoInput) -> CompleteReply:
     """Run the full suite on the final tree, commit that evidence, and finish the project."""
-    from keepcoding.workflow import completion
+    from keepcoding.workflow.checkpoint import completion
 
     with project_of(call) as project:
         result = completion.complete(project)

@@ -7,10 +7,10 @@ from pydantic import ConfigDict, Field
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Count
 from keepcoding.domain.status_report import StatusReport
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
 from keepcoding.operations.opening import project_of
 from keepcoding.system.clock import timestamp
-from keepcoding.system.git import Repository
 
 
 def _absent(value: object) -> bool:
@@ -65,7 +65,7 @@ class LogReply(Reply):
 def status(call: Call, request: NoInput) -> StatusReply:
     """The project's status, each phase's, and what waits for the operator."""
     from keepcoding.store.journal import open_journal
-    from keepcoding.workflow.projects import OpenProject, recover_if_dead
+    from keepcoding.workflow.project.open_project import OpenProject, recover_if_dead
 
     repo = Repository.at(call.directory)
     with open_journal(repo.location) as journal:

@@ -37,7 +37,7 @@ class RestoreReply(PhaseReply):
 @operation()
 def parallel(call: Call, request: ParallelInput) -> ParallelReply:
     """Start parallelSafe phases side by side, each in a Git worktree of its own."""
-    from keepcoding.workflow.parallel import prepare
+    from keepcoding.workflow.phases.parallel import prepare
 
     with project_of(call) as project:
         phases = prepare(project, request.phases)
@@ -51,10 +51,10 @@ def parallel(call: Call, request: ParallelInput) -> ParallelReply:
 @operation()
 def restore(call: Call, request: RestoreInput) -> RestoreReply:
     """Discard a phase's edits, saving them under a ref first. Edits from before its start are kept."""
-    from keepcoding.workflow import restoring
+    from keepcoding.workflow.phases.restore import restore_phase
 
     with project_of(call) as project:
-        restored = restoring.restore(project, request.phase)
+        restored = restore_phase(project, request.phase)
         return RestoreReply(
             phase=restored.phase.id,
             status=restored.phase.status,

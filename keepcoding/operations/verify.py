@@ -7,8 +7,8 @@ from pydantic import Field
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.lock_files import missing_node_install
 from keepcoding.domain.model import Model
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Caller, Reply, operation
-from keepcoding.system.git import Repository
 from keepcoding.workflow.verify.report import Verification
 
 _NOT_RUN = {"missing-program", "policy-denied"}
@@ -70,7 +70,7 @@ def verify(call: Call, request: VerifyRequest) -> VerifyReply:
 @operation(read_only=True)
 def adopt_preview(call: Call, request: AdoptRequest) -> AdoptionPreview:
     """Show the project that the operator could adopt in this clone, and the commands that it would trust."""
-    from keepcoding.workflow.adopt import tracked_project
+    from keepcoding.workflow.verify.adopt import tracked_project
 
     summary = tracked_project(Repository.at(call.directory), request.project).summary()
     return AdoptionPreview(**summary, next_step="The operator runs `keep-coding adopt`.")
@@ -79,7 +79,7 @@ def adopt_preview(call: Call, request: AdoptRequest) -> AdoptionPreview:
 @operation(caller=Caller.OPERATOR)
 def adopt(call: Call, request: ConfirmedAdoption) -> AdoptionReply:
     """Rebuild the journal from the tracked files, and trust the commands of their plan."""
-    from keepcoding.workflow import adopt as adopting
+    from keepcoding.workflow.verify import adopt as adopting
 
     repo = Repository.at(call.directory)
     tracked = adopting.tracked_project(repo, request.project)

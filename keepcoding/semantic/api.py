@@ -1,5 +1,6 @@
 """What the rest of Keep Coding asks of the semantic graph."""
 
+from keepcoding.git.repository import Repository
 from keepcoding.semantic.facts import Symbol
 from keepcoding.semantic.graph import Graph, open_graph
 from keepcoding.semantic.impact import Impact, Member, impact_of, impact_of_change, radius
@@ -9,7 +10,6 @@ from keepcoding.semantic.nodes import Node
 from keepcoding.semantic.summary import summary, take_census
 from keepcoding.semantic.symbols import symbols_in, symbols_in_many
 from keepcoding.semantic.targets import resolve, resolve_all
-from keepcoding.system.git import Repository
 
 __all__ = [
     "Graph",

@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
+from keepcoding.git.repository import Repository
 from keepcoding.semantic.cache import Cache
 from keepcoding.semantic.facts import Header, Outline
 from keepcoding.semantic.index import Blob, Index, Progress
@@ -21,7 +22,6 @@ from keepcoding.semantic.resolution.c import compilation_databases
 from keepcoding.semantic.resolution.python import words_leading_to
 from keepcoding.semantic.resolution.resolver import LONGEST_PATH, Layout, Link, Resolver
 from keepcoding.semantic.sources import Sources
-from keepcoding.system.git import Repository
 
 _RESOLVERS = {
     "python": "PythonResolver",

@@ -2,10 +2,10 @@
 
 from keepcoding.domain.health import Check
 from keepcoding.domain.text import counted
+from keepcoding.git.repository import Repository
 from keepcoding.semantic import grammars, record
 from keepcoding.semantic.graph import open_graph
 from keepcoding.semantic.summary import Census
-from keepcoding.system.git import Repository
 
 _MOST_FILES_NAMED = 5
 

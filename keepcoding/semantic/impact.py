@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.text import counted
+from keepcoding.git.repository import Repository
 from keepcoding.semantic import record
 from keepcoding.semantic.changes import what_changed
 from keepcoding.semantic.doubts import doubts
@@ -18,7 +19,6 @@ from keepcoding.semantic.readers import is_unread
 from keepcoding.semantic.recall import Recall, StaleError
 from keepcoding.semantic.sources import id_of
 from keepcoding.semantic.summary import take_census
-from keepcoding.system.git import Repository
 
 Method = Literal["learned", "static"]
 _STATIC = "Tests were chosen from the static graph"

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from keepcoding.domain.errors import KeepCodingError
+from keepcoding.git.repository import Repository
 from keepcoding.semantic.graph import Graph, open_graph
 from keepcoding.semantic.sources import Sources
 from keepcoding.semantic.tally import Tally
 from keepcoding.semantic.traces import Traces
-from keepcoding.system.git import Repository
 from keepcoding.system.resources import bundled
 from keepcoding.system.scratch import scratch_folder
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection
 
 from keepcoding.domain import file_kinds
+from keepcoding.git.repository import Repository
 from keepcoding.semantic.paths import is_in_test_folder, is_inert, is_source, name_of
-from keepcoding.system.git import Repository
 
 
 def is_unread(repo: Repository, tree: str, paths: Collection[str]) -> bool:

@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from keepcoding.git.repository import Repository
 from keepcoding.system.files import write_atomically
-from keepcoding.system.git import Repository
 
 VERSION = 1
 

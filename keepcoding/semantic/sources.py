@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from keepcoding.domain.file_kinds import CACHES, OWN_FOLDER
 from keepcoding.domain.text import decode
+from keepcoding.git.repository import SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
 from keepcoding.semantic.limits import MOST_BYTES_PARSED, MOST_BYTES_SCANNED
-from keepcoding.system.git import SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
 
 # Marks the id of something with no source to read: a link, a submodule, a huge or unreadable file.
 _OPAQUE = "!"

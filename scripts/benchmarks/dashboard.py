@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.claims import write_graph
 from benchmarks.journal import make_project
 from benchmarks.timing import KEEP_CODING, Figure, seconds
-from keepcoding.workflow.projects import open_project
+from keepcoding.workflow.project.open_project import open_project
 
 _ROUNDS = 9
 _PATHS = (

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.timing import KEEP_CODING, Figure, commit_everything, peak_megabytes, seconds, times_startup
-from keepcoding.workflow.projects import open_project
+from keepcoding.workflow.project.open_project import open_project
 
 CHECK = "test -f pkg0/m0.py"  # takes about a millisecond, so what is timed is ours
 

@@ -12,9 +12,9 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.timing import KEEP_CODING, Figure, commit_everything, peak_megabytes, seconds, times_startup
+from keepcoding.git.repository import Repository
+from keepcoding.git.snapshots import snapshot
 from keepcoding.semantic import api
-from keepcoding.system.git import Repository
-from keepcoding.system.snapshots import snapshot
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TRUTH = CHECKOUT.parent / "shared" / "data" / "impact-truth"

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.timing import KEEP_CODING, Figure, commit_everything, peak_megabytes, times_startup
-from keepcoding.gates.runner import Job, Runner
+from keepcoding.execution.executor import CommandExecutor, Job
+from keepcoding.git.repository import Repository
 from keepcoding.operations import phases
 from keepcoding.operations.catalogue import Call
-from keepcoding.system.git import Repository
 
 CHECKPOINTS = 100
 FILES = 1000
@@ -68,7 +68,7 @@ def _runner_overhead_ms(root: Path) -> float:
     through, direct = [], []
     for _ in range(50):
         started = time.perf_counter()
-        Runner(repo).run(Job("git --version", "benchmark", root, "tree", 60_000))
+        CommandExecutor(repo).run(Job("git --version", "benchmark", root, "tree", 60_000))
         between = time.perf_counter()
         subprocess.run(["git", "--version"], capture_output=True, check=True)
         through.append(between - started)

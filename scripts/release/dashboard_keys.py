@@ -12,8 +12,8 @@ from starlette.testclient import TestClient
 
 from keepcoding.dashboard import http, site
 from keepcoding.dashboard.source import Source
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, all_operations
-from keepcoding.system.git import Repository
 from scripts.release.formats import archives
 
 # An event's data is promised with its type. The keys of `byStatus` are statuses.

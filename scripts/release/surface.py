@@ -15,13 +15,13 @@ from keepcoding.dashboard.source import Source
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.plan import Amendment, Plan
 from keepcoding.domain.records import PlanVersion
+from keepcoding.git.repository import Repository
 from keepcoding.integrations.hosts import HOSTS
 from keepcoding.mcp_server import http, tools
 from keepcoding.memory_api import http as memory_http
 from keepcoding.memory_api.agent import Memory
 from keepcoding.operations.catalogue import all_operations
-from keepcoding.system.git import Repository
-from keepcoding.workflow.knowledge import Knowledge
+from keepcoding.workflow.knowledge.search import Knowledge
 from scripts.release import commands, dashboard_keys, emitted, source
 from scripts.release.variables import VARIABLES
 

@@ -6,7 +6,7 @@ from keepcoding.claims.accepted import Inference, Knowledge, PassedCommand, reco
 from keepcoding.claims.findings import InvalidGraphError
 from keepcoding.claims.home import find_home, home_in_tree
 from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_PREDICATE, GATE_TOOL
-from keepcoding.system.git import Repository
+from keepcoding.git.repository import Repository
 from tests.claims.graphs import (
     FIRST,
     HOME,

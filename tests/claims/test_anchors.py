@@ -1,7 +1,7 @@
 import pytest
 
 from keepcoding.claims.accepted import stale_summary
-from keepcoding.system.git import Repository
+from keepcoding.git.repository import Repository
 from tests.claims.graphs import FIRST, flags, inference
 
 CART = """\

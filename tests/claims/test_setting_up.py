@@ -8,7 +8,7 @@ import yaml
 
 from keepcoding.claims.adapters import ADAPTERS
 from keepcoding.claims.health import checks
-from keepcoding.system.git import Repository
+from keepcoding.git.repository import Repository
 from tests.claims.graphs import HOME, edit, entity, everything_in, inference, load, observation, small_graph
 from tests.support import CHECKOUT, Repo
 

@@ -7,11 +7,11 @@ import pytest
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.weakening import WEAKENING_KINDS
-from keepcoding.gates.health import checks
+from keepcoding.execution.health import checks
+from keepcoding.execution.policy_file import PATH_VARIABLE
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call
 from keepcoding.operations.policy import policy_allow
-from keepcoding.system.git import Repository
-from keepcoding.system.policy_file import PATH_VARIABLE
 from tests.running import policy_path, run, script, set_policy
 
 TOKEN = "ghp_" + "k3Jd9sLq0PzX7vB2nM5cR8tY1wE4uI6oA0Gh"

@@ -8,8 +8,8 @@ from starlette.testclient import TestClient
 from keepcoding.dashboard.http import guarded_app
 from keepcoding.dashboard.source import Source
 from keepcoding.dashboard.visit import visiting
-from keepcoding.system.git import Repository
-from keepcoding.workflow.projects import open_project
+from keepcoding.git.repository import Repository
+from keepcoding.workflow.project.open_project import open_project
 from tests.dashboard.eventful import MARKED_FILE, MARKUP
 from tests.projects import GOOD_CART, passes, phase, planned, started
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from keepcoding.system.sandbox import find_bubblewrap
+from keepcoding.execution.sandbox import find_bubblewrap
 from tests.support import Repo
 
 SOLVE = "echo 42 > answer.txt"

@@ -4,9 +4,9 @@ import pytest
 
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.acceptance import check, failure_of
-from keepcoding.gates.interface import Standing
+from keepcoding.gates.context import PhaseHistory
+from tests.gate_contexts import BROKEN, CART, MENDED, NEEDS_THE_FIX, UNITTEST, context_of, unittests
 from tests.running import set_policy
-from tests.trials import BROKEN, CART, MENDED, NEEDS_THE_FIX, UNITTEST, trial_of, unittests
 
 TIDIED = {"cart.py": BROKEN["cart.py"] + "# tidied\n"}
 
@@ -24,9 +24,9 @@ def run(output, command="make", exit_code=2, **fields):
 
 
 def test_the_first_command_that_fails_ends_it(repo):
-    trial = trial_of(repo, BROKEN, MENDED, ["test -f cart.py", "test -f tax.py", "test -d ."])
-    assert [each.message for each in check(trial).findings] == ["`test -f tax.py` exited 1."]
-    assert [each.exit_code for each in trial.runs] == [0, 1]
+    context = context_of(repo, BROKEN, MENDED, ["test -f cart.py", "test -f tax.py", "test -d ."])
+    assert [each.message for each in check(context).findings] == ["`test -f tax.py` exited 1."]
+    assert [each.exit_code for each in context.runs] == [0, 1]
 
 
 @pytest.mark.parametrize(
@@ -34,37 +34,38 @@ def test_the_first_command_that_fails_ends_it(repo):
     [(None, "command-failed"), ("timeout", "command-timeout"), ("output-limit", "command-output-limit")],
 )
 def test_a_failure_says_how_the_command_ended(repo, stopped, code):
-    found = failure_of(run("", stopped=stopped), trial_of(repo, BROKEN, MENDED))
+    found = failure_of(run("", stopped=stopped), context_of(repo, BROKEN, MENDED))
     assert (found.code, found.excerpt, "reformatted" in found.message) == (code, None, False)
 
 
 def test_a_failure_is_compared_only_with_an_earlier_failure_of_the_same_command(repo):
-    trial = trial_of(
-        repo, BROKEN, MENDED, standing=Standing(earlier_runs=[run("a", "ninja"), run("a", exit_code=0)])
+    context = context_of(
+        repo, BROKEN, MENDED, history=PhaseHistory(earlier_runs=[run("a", "ninja"), run("a", exit_code=0)])
     )
-    assert failure_of(run("a"), trial).excerpt == "a"
-    trial.standing = Standing(earlier_runs=[run("a")])
-    assert failure_of(run("a"), trial).excerpt == "[the same as in the last attempt]\na"
+    assert failure_of(run("a"), context).excerpt == "a"
+    context.history = PhaseHistory(earlier_runs=[run("a")])
+    assert failure_of(run("a"), context).excerpt == "[the same as in the last attempt]\na"
 
 
 def test_a_tool_that_objects_to_our_own_files_is_to_ignore_them(repo):
-    found = failure_of(run("[warn] .keep-coding/projects/p/plan.json"), trial_of(repo, BROKEN, MENDED))
+    found = failure_of(run("[warn] .keep-coding/projects/p/plan.json"), context_of(repo, BROKEN, MENDED))
     assert "add that folder to what the tool ignores" in found.message
 
 
 class TestAFailureFromBeforeTheProject:
-    def codes(self, repo, before, after, command=UNITTEST, *, committed=True, **standing):
+    def codes(self, repo, before, after, command=UNITTEST, *, committed=True, **history):
         head = repo.commit(before) if committed else None
-        self.trial = trial_of(repo, before, after, [command], standing=Standing(**standing))
-        baseline = self.trial.candidate.baseline.model_copy(update={"head": head})
-        self.trial.candidate = replace(self.trial.candidate, baseline=baseline)
-        return [each.code for each in check(self.trial).findings]
+        self.context = context_of(repo, before, after, [command], history=PhaseHistory(**history))
+        baseline = self.context.candidate.baseline.model_copy(update={"head": head})
+        self.context.candidate = replace(self.context.candidate, baseline=baseline)
+        return [each.code for each in check(self.context).findings]
 
     def test_is_excused_at_completion_where_the_phases_own_commands_then_pass(self, repo):
         own = ["test -d .", "test -f tax.py"]
         found = self.codes(repo, CART, TIDIED, completing=True, phase_commands=own)
         assert found == ["already-failing", "command-failed"]
-        assert [each.command for each in self.trial.runs] == own
+        assert [each.command for each in self.context.runs] == [UNITTEST, *own]
+        assert [each.command for each in self.context.evidence] == own[:1]
 
     @pytest.mark.parametrize(
         "options",
@@ -73,7 +74,7 @@ class TestAFailureFromBeforeTheProject:
     )
     def test_is_not_excused(self, repo, options):
         assert self.codes(repo, CART, TIDIED, **options) == ["command-failed"]
-        assert self.trial.runner.commands == [UNITTEST]
+        assert self.context.executor.commands == [UNITTEST]
 
     def test_excuses_no_new_failure_beside_it(self, repo):
         before = {**BROKEN, "test_cart.py": unittests(tenth=NEEDS_THE_FIX, none="assert discount(0) == 0")}

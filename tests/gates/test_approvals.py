@@ -1,32 +1,32 @@
 import pytest
 
 from keepcoding.gates import approvals
-from keepcoding.gates.interface import Standing
+from keepcoding.gates.context import PhaseHistory
 from tests.domain.overviews import question
-from tests.trials import BROKEN, MENDED, trial_of
+from tests.gate_contexts import BROKEN, MENDED, context_of
 
 
 def test_only_an_unanswered_request_or_question_holds_a_phase(repo):
-    trial = trial_of(repo, BROKEN, MENDED)
+    context = context_of(repo, BROKEN, MENDED)
 
     def outcome(**fields):
-        trial.standing = Standing(approvals=[question("cart", **fields)])
-        return approvals.check_requests(trial).outcome
+        context.history = PhaseHistory(approvals=[question("cart", **fields)])
+        return approvals.check_requests(context).outcome
 
     assert outcome(kind="scope") == outcome(kind="question") == "waiting"
     assert outcome(kind="tree") == outcome(kind="scope", status="rejected") == "skipped"
 
 
 def test_an_approval_holds_for_one_code_tree_only(repo):
-    trial = trial_of(repo, BROKEN, MENDED, requiresApproval=True)
+    context = context_of(repo, BROKEN, MENDED, requiresApproval=True)
 
     def outcome(status, tree):
-        trial.standing = Standing(
+        context.history = PhaseHistory(
             approvals=[question("cart", kind="tree", status=status, detail={"codeTree": tree})]
         )
-        return approvals.check(trial).outcome
+        return approvals.check(context).outcome
 
-    this, other = trial.candidate.code_tree, trial.candidate.base_tree
+    this, other = context.candidate.code_tree, context.candidate.base_tree
     assert outcome("approved", this) == "passed"
     assert outcome("approved", other) == outcome("rejected", this) == outcome("pending", this) == "waiting"
 
@@ -43,7 +43,7 @@ def test_an_approval_holds_for_one_code_tree_only(repo):
 def test_the_operator_is_not_asked_again_about_what_has_not_changed(
     repo, required, reverifying, change, outcome
 ):
-    trial = trial_of(
-        repo, BROKEN, change, standing=Standing(reverifying=reverifying), requiresApproval=required
+    context = context_of(
+        repo, BROKEN, change, history=PhaseHistory(reverifying=reverifying), requiresApproval=required
     )
-    assert approvals.check(trial).outcome == outcome
+    assert approvals.check(context).outcome == outcome

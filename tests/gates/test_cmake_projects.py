@@ -8,7 +8,7 @@ from keepcoding.gates import impacted_tests
 from keepcoding.gates.suites.baseline_cache import AtStart
 from keepcoding.gates.suites.reports import NOT_BUILT, Report, Result
 from keepcoding.gates.suites.selection import Selection
-from tests.trials import places, runs_of, trial_of
+from tests.gate_contexts import context_of, places, runs_of
 
 CONFIGURE, BUILD, CTEST = "cmake -S . -B build", "cmake --build build", "ctest --test-dir build"
 OUR_CTEST = "ctest --output-on-failure --test-dir build"
@@ -41,7 +41,7 @@ BREAKS_ADD = {
 @pytest.mark.parametrize("contract", [FULL_SUITE, None], ids=["full suite", "no full suite"])
 def test_a_phase_that_builds_only_its_new_test_cannot_break_an_old_one(repo, contract):
     commands = [CONFIGURE, f"{BUILD} --target test_half", f"{CTEST} -R test_half"]
-    verdict = impacted_tests.check(trial_of(repo, SHOP, BREAKS_ADD, commands, contract=contract))
+    verdict = impacted_tests.check(context_of(repo, SHOP, BREAKS_ADD, commands, contract=contract))
     assert places(each for each in verdict.findings if each.severity != "note") == [("tests-broken", None)]
     assert "did not at `start`: test_add." in verdict.findings[-1].message
 

@@ -6,13 +6,13 @@ import pytest
 
 from keepcoding.domain.policy import Policy
 from keepcoding.gates import critic
+from keepcoding.gates.context import SKIPPED, PhaseHistory
 from keepcoding.gates.critic import COMMAND_VARIABLE, MOST_FINDINGS
-from keepcoding.gates.interface import SKIPPED, Standing
 from tests import scripted_models
+from tests.gate_contexts import BROKEN, MENDED, context_of
 from tests.projects import GOOD_CART, checkpoint, gate, passes, phase, receipts, refusals, started, state
 from tests.running import script, set_policy
 from tests.support import CHECKOUT
-from tests.trials import BROKEN, MENDED, trial_of
 
 TOKEN = "ghp_" + "k3Jd9sLq0PzX7vB2nM5cR8tY1wE4uI6oA0Gh"
 APPROVAL = """echo '{"passed": true, "summary": "Looks right."}'"""
@@ -139,17 +139,17 @@ def test_a_critic_from_the_environment_needs_the_policys_leave(reviewed, tmp_pat
 
 
 class TestTheVerdict:
-    def of(self, repo, command, wanted, standing=None, **policy):
+    def of(self, repo, command, wanted, history=None, **policy):
         set_policy(repo, criticCommand=command, **policy)
-        self.trial = trial_of(repo, BROKEN, MENDED, contract={"critic": wanted}, standing=standing)
-        return critic.check(self.trial)
+        self.context = context_of(repo, BROKEN, MENDED, contract={"critic": wanted}, history=history)
+        return critic.check(self.context)
 
     @pytest.mark.parametrize(
-        ("wanted", "standing"),
-        [(None, None), ({"enabled": False, "blocking": True}, None), ({}, Standing(completing=True))],
+        ("wanted", "history"),
+        [(None, None), ({"enabled": False, "blocking": True}, None), ({}, PhaseHistory(completing=True))],
     )
-    def test_it_is_not_asked_where_it_is_off_or_at_completion(self, repo, wanted, standing):
-        assert self.of(repo, APPROVAL, wanted, standing) == SKIPPED
+    def test_it_is_not_asked_where_it_is_off_or_at_completion(self, repo, wanted, history):
+        assert self.of(repo, APPROVAL, wanted, history) == SKIPPED
 
     @pytest.mark.parametrize(
         ("blocking", "passed", "outcome", "severities"),
@@ -171,7 +171,7 @@ class TestTheVerdict:
             ("b", None),
             ("a", None),
         ]
-        assert len(self.trial.runs) == passed
+        assert len(self.context.runs) == passed
 
     def test_what_is_cut_is_counted(self, repo):
         review = {"passed": True, "summary": "Fine.", "findings": [REMARK] * (MOST_FINDINGS + 2)}
@@ -200,7 +200,7 @@ class TestTheVerdict:
         assert (words in found.message, first_line, verdict.costs_attempt) == (True, output, False)
 
     def test_one_phase_may_ask_for_a_blocking_critic(self, repo):
-        assert critic.check(trial_of(repo, BROKEN, MENDED, criticBlocking=True)).outcome == "failed"
+        assert critic.check(context_of(repo, BROKEN, MENDED, criticBlocking=True)).outcome == "failed"
 
     def test_one_that_takes_too_long_is_stopped(self, repo):
         assert [each.code for each in self.of(repo, "sleep 20", {}, criticTimeoutMs=50).findings] == [

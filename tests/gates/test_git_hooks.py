@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from keepcoding.gates import git_hooks
+from tests.gate_contexts import BROKEN, MENDED, context_of
 from tests.projects import GOOD_CART, checkpoint, gate, passes, refusals, started
-from tests.trials import BROKEN, MENDED, trial_of
 
 
 def install(repo, path, script):
@@ -55,15 +55,15 @@ def test_commit_msg_may_demand_its_own_convention_and_add_to_the_message(shop):
 
 
 def checked(repo, message="cart: Count"):
-    trial = trial_of(repo, BROKEN, MENDED)
-    trial.commit_message = message
-    return git_hooks.check(trial), trial
+    context = context_of(repo, BROKEN, MENDED)
+    context.commit_message = message
+    return git_hooks.check(context), context
 
 
 def test_a_hook_that_git_would_not_run_is_not_run(repo):
     repo.write({".git/hooks/pre-commit": "exit 1", ".git/hooks/commit-msg/folder": ""})
-    verdict, trial = checked(repo)
-    assert (verdict.outcome, trial.runner.commands) == ("passed", [])
+    verdict, context = checked(repo)
+    assert (verdict.outcome, context.executor.commands) == ("passed", [])
 
 
 def test_a_hook_is_run_by_its_own_interpreter_wherever_it_is_kept(repo, isolated_home):
@@ -75,9 +75,9 @@ def test_a_hook_is_run_by_its_own_interpreter_wherever_it_is_kept(repo, isolated
 def test_pre_commit_gets_no_argument_and_runs_on_the_commit_of_a_detached_head(repo):
     head = repo.commit(BROKEN)
     install(repo, ".git/hooks/pre-commit", f"test $# = 0 -a $(git rev-parse HEAD) = {head}")
-    trial = trial_of(repo, BROKEN, MENDED)
-    trial.candidate = replace(trial.candidate, parent=head)
-    assert git_hooks.check(trial).outcome == "passed"
+    context = context_of(repo, BROKEN, MENDED)
+    context.candidate = replace(context.candidate, parent=head)
+    assert git_hooks.check(context).outcome == "passed"
 
 
 def test_a_compiled_hook_gets_no_shell(repo):
@@ -95,5 +95,5 @@ def test_a_tracked_hook_finds_the_checkout_from_its_own_path(repo):
 @pytest.mark.parametrize(("pattern", "message"), [("Count", "cart: Count"), ("^Count", "Count")])
 def test_the_prefix_is_dropped_only_where_the_hook_refuses_it(repo, pattern, message):
     install(repo, ".git/hooks/commit-msg", f'grep -q {pattern} "$1"')
-    verdict, trial = checked(repo)
-    assert (verdict.outcome, trial.commit_message) == ("passed", message)
+    verdict, context = checked(repo)
+    assert (verdict.outcome, context.commit_message) == ("passed", message)

@@ -1,7 +1,7 @@
 import pytest
 
 from keepcoding.gates.hook_settings import count_hooks
-from keepcoding.system.document_limits import MOST_BYTES
+from keepcoding.system.documents.limits import MOST_BYTES
 
 TWO_HOOKS = '"keep-coding hook Stop",\n"python -m keepcoding hook Stop",\n"other hook"'
 HOSTS = {".claude/settings.json": TWO_HOOKS, ".codex/hooks.json": TWO_HOOKS, ".gemini/settings.json": "{}"}

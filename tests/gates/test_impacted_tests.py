@@ -2,11 +2,11 @@ import pytest
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.gates import impacted_tests
-from keepcoding.gates.interface import Standing
-from tests import trials
+from keepcoding.gates.context import PhaseHistory
+from tests import gate_contexts
+from tests.gate_contexts import BROKEN, MENDED, UNITTEST, context_of
 from tests.projects import checkpoint, gate, passes, phase, receipts, refusals, started
 from tests.running import put_on_path, script, set_policy
-from tests.trials import BROKEN, MENDED, UNITTEST, trial_of
 
 CART = "def total(prices):\n    return sum(prices)\n"
 TIDIED = CART.replace("(prices)\n", "(prices, 0)\n")
@@ -131,10 +131,18 @@ class TestCompletion:
 class TestTheVerdict:
     """`test_cart.py` is reached by the change, and the phase's own command does not run it."""
 
-    def of(self, repo, after=MENDED, before=trials.CART, commands=("test -d .",), standing=None, **selective):
+    def of(
+        self,
+        repo,
+        after=MENDED,
+        before=gate_contexts.CART,
+        commands=("test -d .",),
+        history=None,
+        **selective,
+    ):
         contract = {"selectiveTests": selective or None}
-        self.trial = trial_of(repo, before, after, commands, contract=contract, standing=standing)
-        verdict = impacted_tests.check(self.trial)
+        self.context = context_of(repo, before, after, commands, contract=contract, history=history)
+        verdict = impacted_tests.check(self.context)
         self.told = " ".join(each.message for each in verdict.findings)
         return verdict.outcome, *(each.code for each in verdict.findings)
 
@@ -144,20 +152,20 @@ class TestTheVerdict:
 
         def check(body):
             put_on_path(monkeypatch, tmp_path / "tools", "pytest", body)
-            return self.of(repo, MENDED, {**trials.CART, "test_own.py": ""}, ["pytest test_own.py"])
+            return self.of(repo, MENDED, {**gate_contexts.CART, "test_own.py": ""}, ["pytest test_own.py"])
 
         return check
 
     def test_prose_and_completion_need_no_run(self, repo):
         assert self.of(repo, {"README.md": ""}) == ("skipped",)
-        assert self.of(repo, standing=Standing(completing=True)) == ("skipped",)
+        assert self.of(repo, history=PhaseHistory(completing=True)) == ("skipped",)
 
     def test_a_command_of_the_plans_with_no_report_passes_by_its_exit_code(self, repo):
         assert self.of(repo, commandTemplate="ls {tests}") == ("passed", "impact-static")
 
     def test_a_pass_is_evidence(self, repo):
         assert self.of(repo, {**MENDED, "README.md": ""}) == ("passed", "impact-static")
-        assert (len(self.trial.runs), "nothing more" in self.told) == (1, False)
+        assert (len(self.context.runs), "nothing more" in self.told) == (1, False)
 
     @pytest.mark.parametrize(
         ("after", "code", "is_said"),
@@ -169,20 +177,20 @@ class TestTheVerdict:
     )
     def test_what_the_phases_commands_run_is_not_run_twice(self, repo, after, code, is_said):
         assert self.of(repo, after, commands=[UNITTEST]) == ("passed", code)
-        assert (self.trial.runs, "nothing more to run" in self.told) == ([], is_said)
+        assert (self.context.runs, "nothing more to run" in self.told) == ([], is_said)
 
     def test_with_no_runner_it_is_skipped_and_not_passed(self, repo):
         assert self.of(repo, before=BROKEN) == ("skipped", "tests-not-run")
 
     def test_a_test_file_with_no_command_is_named(self, repo):
-        tests = {**trials.CART, "a.js": "", "a.test.js": "require('./a')"}
+        tests = {**gate_contexts.CART, "a.js": "", "a.test.js": "require('./a')"}
         assert self.of(repo, {"a.js": "1"}, tests) == ("skipped", "impact-static", "tests-not-run")
         assert ("a.test.js" in self.told, "nothing more" in self.told) == (True, False)
 
     def test_where_the_reach_is_unknown_the_full_suite_runs(self, repo):
         after = {**MENDED, "a.cfg": ""}
         self.of(repo, after, commandTemplate="ls {tests}", fullSuiteCommands=["test -f a.cfg"])
-        assert [each.command for each in self.trial.runs] == ["test -f a.cfg"]
+        assert [each.command for each in self.context.runs] == ["test -f a.cfg"]
 
     def test_where_that_runs_anyway_the_tests_known_to_be_reached_still_do(self, repo):
         plain = {**BROKEN, "test_cart.py": "import cart\n"}
@@ -193,7 +201,7 @@ class TestTheVerdict:
             commandTemplate="ls {tests}",
             fullSuiteCommands=["test -d ."],
         )
-        assert [each.command for each in self.trial.runs] == ["ls test_cart.py"]
+        assert [each.command for each in self.context.runs] == ["ls test_cart.py"]
 
     def test_a_command_of_our_making_that_is_not_allowed_holds_nothing_up(self, repo):
         set_policy(repo, allowedCommands=[])
@@ -217,14 +225,14 @@ class TestTheVerdict:
     )
     def test_a_runner_that_leaves_no_report(self, with_pytest, body, outcome, code):
         assert with_pytest(body) == (outcome, "impact-static", code)
-        assert all(each.succeeded for each in self.trial.runs) is (outcome != "failed")
+        assert bool(self.context.evidence) is (body == "exit 0")
 
     @pytest.mark.parametrize(("before", "code"), [("1", "already-failing"), ("0", "command-failed")])
     def test_a_missing_runner_is_no_excuse_for_a_command_of_the_plans(self, repo, before, code):
         failing = "echo No module named pytest; exit "
         after = {**MENDED, "run.sh": failing + "2"}
         found = self.of(
-            repo, after, {**trials.CART, "run.sh": failing + before}, fullSuiteCommands=["sh run.sh"]
+            repo, after, {**gate_contexts.CART, "run.sh": failing + before}, fullSuiteCommands=["sh run.sh"]
         )
         assert found[-1] == code
 
@@ -236,7 +244,7 @@ class TestTheVerdict:
         report = f"echo '<testsuite>{cases}</testsuite>' > \"${{word#*=}}\""
         body = f"for word; do case $word in --junit*=*) {report};; esac; done; ! grep -q 10 cart.py"
         assert with_pytest(body)[:2] == ("passed", "impact-static")
-        found = self.of(repo, before=trials.CART, commandTemplate="pytest {tests}")
+        found = self.of(repo, before=gate_contexts.CART, commandTemplate="pytest {tests}")
         assert list(found[2:]) == (codes or ["command-failed"])
 
     def test_a_floor_on_coverage_that_was_missed_at_the_start_too_is_a_warning(
@@ -257,21 +265,23 @@ class TestTheVerdict:
 
     @pytest.mark.parametrize("is_test_new", [False, True])
     def test_a_crash_is_not_excused_by_an_old_failure_or_by_a_new_test(self, repo, is_test_new):
-        before = {**BROKEN, "test_own.py": ""} | ({} if is_test_new else trials.CART)
-        after = {**trials.CART, "cart.py": "import os\nos._exit(1)\n"}
+        before = {**BROKEN, "test_own.py": ""} | ({} if is_test_new else gate_contexts.CART)
+        after = {**gate_contexts.CART, "cart.py": "import os\nos._exit(1)\n"}
         assert self.of(repo, after, before, ["python -m unittest test_own"])[-1] == "command-failed"
 
     def test_an_old_failure_hides_no_new_one_where_the_command_would_stop_at_the_first(self, repo):
-        tests = trials.unittests(a="assert discount(1) == 0", b=trials.NEEDS_THE_FIX)
+        tests = gate_contexts.unittests(a="assert discount(1) == 0", b=gate_contexts.NEEDS_THE_FIX)
         before = {**MENDED, "test_cart.py": tests, "test_own.py": ""}
         found = self.of(repo, BROKEN, before, commandTemplate="python -m unittest -f {tests}")
         assert (found[0], "tests-broken" in found) == ("failed", True)
 
     def test_a_failure_that_is_new_outweighs_a_file_that_was_not_run(self, repo):
-        before = {**trials.CART, **MENDED, "a.js": "", "a.test.js": "require('./a')"}
+        before = {**gate_contexts.CART, **MENDED, "a.js": "", "a.test.js": "require('./a')"}
         assert self.of(repo, {**BROKEN, "a.js": "1"}, before)[0] == "failed"
 
     def test_a_failed_build_is_left_to_the_acceptance_gate(self, repo):
         script(repo.root / "make", "exit 2")
         commands = ["./make build", "python -m unittest test_own"]
-        assert self.of(repo, before={**trials.CART, "test_own.py": ""}, commands=commands) == ("skipped",)
+        assert self.of(repo, before={**gate_contexts.CART, "test_own.py": ""}, commands=commands) == (
+            "skipped",
+        )

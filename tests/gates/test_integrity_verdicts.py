@@ -5,18 +5,18 @@ from dataclasses import replace
 import pytest
 
 from keepcoding.gates import acceptance, test_integrity
-from keepcoding.gates.interface import Standing
+from keepcoding.gates.context import PhaseHistory
+from tests.gate_contexts import BROKEN, CART, MENDED, PASSES, context_of, unittests
 from tests.support import Repo
-from tests.trials import BROKEN, CART, MENDED, PASSES, trial_of, unittests
 
 
 def test_a_code_phase_must_change_something_the_first_time_round(repo):
-    idle = trial_of(repo, BROKEN, {})
+    idle = context_of(repo, BROKEN, {})
     (found,) = test_integrity.read(idle).findings
     assert (found.code, "worktree" in found.message) == ("nothing-changed", False)
     excused = [
-        replace(idle, standing=Standing(reverifying=True)),
-        replace(idle, standing=Standing(completing=True)),
+        replace(idle, history=PhaseHistory(reverifying=True)),
+        replace(idle, history=PhaseHistory(completing=True)),
         replace(idle, phase=idle.phase.model_copy(update={"verification_kind": "non-code"})),
         replace(idle, candidate=replace(idle.candidate, mixed=["cart.py"])),
     ]
@@ -25,15 +25,15 @@ def test_a_code_phase_must_change_something_the_first_time_round(repo):
 
 def test_a_parallel_phase_is_told_where_its_change_belongs(tmp_path):
     worktree = Repo.create(tmp_path / ".keep-coding/worktrees/cart")
-    (found,) = test_integrity.read(trial_of(worktree, BROKEN, {})).findings
+    (found,) = test_integrity.read(context_of(worktree, BROKEN, {})).findings
     assert str(worktree.root) in found.message
 
 
-def believed(repo, after, **standing):
-    trial = trial_of(repo, CART, after, standing=Standing(**standing))
-    assert acceptance.check(trial).outcome == "passed"
-    verdict = test_integrity.run(trial)
-    return verdict.outcome, verdict.costs_attempt, len(trial.runner.commands) > 1
+def believed(repo, after, **history):
+    context = context_of(repo, CART, after, history=PhaseHistory(**history))
+    assert acceptance.check(context).outcome == "passed"
+    verdict = test_integrity.run(context)
+    return verdict.outcome, verdict.costs_attempt, len(context.executor.commands) > 1
 
 
 @pytest.mark.parametrize(("completing", "outcome"), [(False, "failed"), (True, "passed")])

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from keepcoding.gates import late_edits
-from keepcoding.gates.interface import Standing
+from keepcoding.gates.context import PhaseHistory
+from tests.gate_contexts import BROKEN, CART, MENDED, PASSES, UNITTEST, context_of, places, unittests
 from tests.projects import BROKEN_CART, FILES, GOOD_CART, gate, passes, phase, refusals, started
-from tests.trials import BROKEN, CART, MENDED, PASSES, UNITTEST, places, trial_of, unittests
 
 
 @pytest.fixture
@@ -84,15 +84,17 @@ def test_a_test_that_the_first_phases_own_commit_broke_was_not_failing_before(sh
 
 
 def test_only_late_edits_are_tried_and_the_first_failure_is_enough(repo):
-    trial = trial_of(repo, {"a": "good", "b": "good"}, {"a": "bad", "b": "bad"})
-    trial.candidate = replace(
-        trial.candidate, tree=trial.candidate.base_tree, changes=[], left_out=trial.candidate.changes
+    context = context_of(repo, {"a": "good", "b": "good"}, {"a": "bad", "b": "bad"})
+    context.candidate = replace(
+        context.candidate, tree=context.candidate.base_tree, changes=[], left_out=context.candidate.changes
     )
-    trial.runs = [trial.run_in(trial.repo, "tree", f"grep -c good {name}", "acceptance") for name in "baa"]
-    assert late_edits.check(trial).findings == []
+    context.runs = [
+        context.run_in(context.repo, "tree", f"grep -c good {name}", "acceptance") for name in "baa"
+    ]
+    assert late_edits.check(context).findings == []
 
-    trial.standing = Standing(late_edits=frozenset("a"))
-    verdict = late_edits.check(trial)
+    context.history = PhaseHistory(late_edits=frozenset("a"))
+    verdict = late_edits.check(context)
     assert [(each.code, each.excerpt) for each in verdict.findings] == [
         ("not-checkpointed", None),
         ("late-edit-fails", "0"),
@@ -101,22 +103,22 @@ def test_only_late_edits_are_tried_and_the_first_failure_is_enough(repo):
 
 
 def test_a_late_change_to_a_test_is_undone_to_see_what_it_hides(repo):
-    trial = trial_of(repo, CART, {"test_cart.py": unittests(loads=PASSES)})
-    trial.standing = Standing(late_commits=trial.candidate.changes)
-    assert trial.run(UNITTEST, "acceptance").succeeded
-    assert [each.code for each in late_edits.check(trial).findings] == [
+    context = context_of(repo, CART, {"test_cart.py": unittests(loads=PASSES)})
+    context.history = PhaseHistory(late_commits=context.candidate.changes)
+    assert context.run(UNITTEST, "acceptance").succeeded
+    assert [each.code for each in late_edits.check(context).findings] == [
         "not-checkpointed",
         "late-test-change",
     ]
 
 
 def test_a_late_commit_is_named_and_refused_only_where_approval_was_needed(repo):
-    trial = trial_of(repo, BROKEN, {**MENDED, "tax.py": ""})
-    trial.standing = Standing(late_commits=trial.candidate.changes, approved_scopes=["tax.py"])
-    trial.runs = [
-        trial.run_in(trial.repo, "tree", "test -f absent", "acceptance")
+    context = context_of(repo, BROKEN, {**MENDED, "tax.py": ""})
+    context.history = PhaseHistory(late_commits=context.candidate.changes, approved_scopes=["tax.py"])
+    context.runs = [
+        context.run_in(context.repo, "tree", "test -f absent", "acceptance")
     ]  # no test changed, so no rerun
-    assert places(late_edits.check(trial).findings) == [
+    assert places(late_edits.check(context).findings) == [
         ("late-unapproved-change", "tax.py"),
         ("not-checkpointed", None),
     ]

@@ -12,8 +12,8 @@ from keepcoding.gates.suites.runners.go import GoTest
 from keepcoding.gates.suites.runners.interface import Answer, is_within
 from keepcoding.gates.suites.runners.pytest import Pytest
 from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.git.repository import Repository
 from keepcoding.semantic.resolution.pytest_settings import patterns_in
-from keepcoding.system.git import Repository
 from tests.projects import checkpoint, gate, phase, started
 
 

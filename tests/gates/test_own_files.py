@@ -2,7 +2,7 @@ import pytest
 
 from keepcoding.claims.home import AT_ROOT, NESTED
 from keepcoding.gates.own_files import code_tree, is_own
-from keepcoding.system.git import Repository
+from keepcoding.git.repository import Repository
 
 GRAPH = {"graph/claims.json": "[]", "graph/runs.json": "[]", "graph/side/a.json": "", "evidence/a.txt": ""}
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from keepcoding.gates import scope
-from keepcoding.system.git import Change
+from keepcoding.git.repository import Change
+from tests.gate_contexts import context_of, places
 from tests.projects import FILES, GOOD_CART, checkpoint, committed, passes, phase, refusals, started, state
-from tests.trials import places, trial_of
 
 HOOKS = json.dumps({"hooks": {"Stop": [{"hooks": [{"command": "keep-coding hook Stop"}]}]}})
 
@@ -141,21 +141,23 @@ def test_a_flood_of_findings_is_bounded(shop):
 
 
 def within_shop(repo, after, before=None, **candidate):
-    trial = trial_of(repo, before or {"kept.py": ""}, after)
-    trial.phase.allowed_scope = ["shop/**", ".gitignore"]
-    trial.candidate = replace(trial.candidate, **candidate)
-    return trial
+    context = context_of(repo, before or {"kept.py": ""}, after)
+    context.phase.allowed_scope = ["shop/**", ".gitignore"]
+    context.candidate = replace(context.candidate, **candidate)
+    return context
 
 
-def with_baseline(trial, **fields):
-    trial.candidate = replace(trial.candidate, baseline=trial.candidate.baseline.model_copy(update=fields))
-    return trial
+def with_baseline(context, **fields):
+    context.candidate = replace(
+        context.candidate, baseline=context.candidate.baseline.model_copy(update=fields)
+    )
+    return context
 
 
 class TestWhatTheGateSays:
     def test_each_file_gets_its_verb_and_the_advice_comes_once(self, repo):
-        trial = within_shop(repo, {"a": "1", "b": None, "build/c": ""}, {"a": "", "b": ""})
-        verdict = scope.check(trial)
+        context = within_shop(repo, {"a": "1", "b": None, "build/c": ""}, {"a": "", "b": ""})
+        verdict = scope.check(context)
         first, *rest = (each.message for each in verdict.findings)
         assert first.startswith("a was changed, outside the phase's scope. Undo that, or ask")
         assert rest == [
@@ -176,20 +178,20 @@ class TestWhatTheGateSays:
     def test_ignoring_is_advised_only_for_a_new_file_that_may_be_output(
         self, repo, path, written_by, may_be_output
     ):
-        trial = within_shop(repo, {path: "1"}, {"build/old": ""})
-        (found,) = scope.outside_scope(trial, trial.candidate.changes, written_by)
+        context = within_shop(repo, {path: "1"}, {"build/old": ""})
+        (found,) = scope.outside_scope(context, context.candidate.changes, written_by)
         assert ("have Git ignore it" in found.message) is may_be_output
         assert (found.code == "written-by-command") is (" by `make`" in found.message) is bool(written_by)
 
     def test_a_link_may_lead_anywhere_inside_the_work_tree_but_into_git(self, repo):
         leaving = {"a": "/etc", "b": "../..", "c": "../../x", "d": "../.git", "e": "../.git/config"}
         (repo.root / "shop").mkdir()
-        trial = within_shop(repo, {"shop/gone": None, "shop/text": "/etc"}, {"shop/gone": ""})
+        context = within_shop(repo, {"shop/gone": None, "shop/text": "/etc"}, {"shop/gone": ""})
         for name, target in {**leaving, "f": "../kept.py", "g": "../.github"}.items():
             (repo.root / "shop" / name).symlink_to(target)
         repo.git("add", "-A")
-        changes = trial.repo.changes(trial.candidate.base_tree, repo.git("write-tree"))
-        assert [each.path for each in scope.outside_scope(trial, changes)] == [
+        changes = context.repo.changes(context.candidate.base_tree, repo.git("write-tree"))
+        assert [each.path for each in scope.outside_scope(context, changes)] == [
             f"shop/{name}" for name in leaving
         ]
 
@@ -198,18 +200,18 @@ class TestWhatTheGateSays:
         assert (places(verdict.findings), verdict.costs_attempt) == ([("mixed-edits", "shop/a.py")], False)
 
     def test_only_a_submodule_that_was_clean_at_the_start_is_the_phases_doing(self, repo):
-        trial = with_baseline(
+        context = with_baseline(
             within_shop(repo, {}, dirty_submodules=["mine", "new"]), dirty_submodules=["mine"]
         )
-        assert places(scope.check(trial).findings) == [("submodule-edited", "new")]
+        assert places(scope.check(context).findings) == [("submodule-edited", "new")]
 
     @pytest.mark.parametrize(
         ("before", "after", "outcome"), [(1, 1, "passed"), (2, 1, "failed"), (1, 0, "failed")]
     )
     def test_no_hook_may_go(self, repo, before, after, outcome):
-        trial = with_baseline(within_shop(repo, {}), hook_counts={".claude/settings.json": before})
+        context = with_baseline(within_shop(repo, {}), hook_counts={".claude/settings.json": before})
         repo.write({".claude/settings.json": "keep-coding hook Stop\n" * after})
-        assert scope.check(trial).outcome == outcome
+        assert scope.check(context).outcome == outcome
 
     @pytest.mark.parametrize(
         ("count", "isolated", "ending"),
@@ -255,33 +257,33 @@ class TestNewIgnoredFiles:
             "shop/x.py": "",
             "b/.gitignore": "*\n",
         }
-        trial = within_shop(repo, {**files, **dict.fromkeys(["a.py", "b/pyvenv.cfg", "c.py"], "")})
-        found = scope.check(with_baseline(trial, ignore_rules=["a.py"])).findings
+        context = within_shop(repo, {**files, **dict.fromkeys(["a.py", "b/pyvenv.cfg", "c.py"], "")})
+        found = scope.check(with_baseline(context, ignore_rules=["a.py"])).findings
         assert [each.path for each in found] == ["c.py", "lib/.gitignore"]
 
     def test_an_old_rule_hides_nothing_wherever_it_stands(self, repo):
         repo.write({".git/info/exclude": "b.py\n"})
-        trial = within_shop(repo, {"b.py": "", "a.py": "", "c.py": ""}, {".gitignore": "a.py\nc.py\n"})
-        with_baseline(trial, snapshot=trial.repo.empty_tree, ignore_rules=["b.py"])
-        assert scope.check(trial).findings == []
+        context = within_shop(repo, {"b.py": "", "a.py": "", "c.py": ""}, {".gitignore": "a.py\nc.py\n"})
+        with_baseline(context, snapshot=context.repo.empty_tree, ignore_rules=["b.py"])
+        assert scope.check(context).findings == []
 
     def test_nor_does_one_that_the_person_had_not_committed(self, repo):
-        trial = within_shop(repo, {".gitignore": "a.py\n", "a.py": ""})
-        assert scope.check(with_baseline(trial, snapshot=trial.candidate.tree)).findings == []
+        context = within_shop(repo, {".gitignore": "a.py\n", "a.py": ""})
+        assert scope.check(with_baseline(context, snapshot=context.candidate.tree)).findings == []
 
     def test_a_rule_that_no_diff_shows_may_hide_nothing_at_all(self, repo):
-        trial = within_shop(
+        context = within_shop(
             repo, {".git/info/exclude": "b.cfg\n", ".gitignore": "a.log\n", "a.log": "", "b.cfg": ""}
         )
-        (found,) = scope.check(trial).findings
+        (found,) = scope.check(context).findings
         assert (found.path, "keep-coding request" in found.message) == ("b.cfg", True)
 
 
 def test_of_our_own_files_only_the_claim_graphs_data_may_be_edited(repo):
     names = [".gitattributes", "evidence/a.py", "evidence/a.txt", "projects/a.json"]
-    trial = within_shop(repo, {f".keep-coding/{name}": "" for name in names})
-    trial.candidate = replace(trial.candidate, changes=[], own_changes=trial.candidate.changes)
-    assert [each.path for each in scope.check(trial).findings if each.code == "own-file-edited"] == [
+    context = within_shop(repo, {f".keep-coding/{name}": "" for name in names})
+    context.candidate = replace(context.candidate, changes=[], own_changes=context.candidate.changes)
+    assert [each.path for each in scope.check(context).findings if each.code == "own-file-edited"] == [
         ".keep-coding/evidence/a.py",
         ".keep-coding/projects/a.json",
     ]
@@ -293,12 +295,12 @@ def test_of_our_own_files_only_the_claim_graphs_data_may_be_edited(repo):
     ids=["what a killed first claim leaves", "a graph that lacks a part"],
 )
 def test_a_part_of_the_claim_graph_is_missed_only_where_there_is_a_graph(repo, files, found):
-    trial = within_shop(repo, {f".keep-coding/{name}": text for name, text in files.items()})
-    trial.candidate = replace(trial.candidate, changes=[], own_changes=trial.candidate.changes)
-    assert {each.code for each in scope.check(trial).findings} == found
+    context = within_shop(repo, {f".keep-coding/{name}": text for name, text in files.items()})
+    context.candidate = replace(context.candidate, changes=[], own_changes=context.candidate.changes)
+    assert {each.code for each in scope.check(context).findings} == found
 
 
 def test_a_finding_about_the_graph_names_its_file(repo):
-    trial = within_shop(repo, {".keep-coding/graph/claims.json": "[]"})
-    trial.candidate = replace(trial.candidate, changes=[], own_changes=trial.candidate.changes)
-    assert scope.check(trial).findings[0].path.startswith(".keep-coding/graph/")
+    context = within_shop(repo, {".keep-coding/graph/claims.json": "[]"})
+    context.candidate = replace(context.candidate, changes=[], own_changes=context.candidate.changes)
+    assert scope.check(context).findings[0].path.startswith(".keep-coding/graph/")

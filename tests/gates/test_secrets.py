@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from keepcoding.gates import secrets as gate
-from keepcoding.system.git import FILE_MODE, SUBMODULE_MODE, Change, Entry
-from keepcoding.system.secrets import find_secrets, mask_secrets
+from keepcoding.git.repository import FILE_MODE, SUBMODULE_MODE, Change, Entry
+from keepcoding.system.secrets.scanner import find_secrets, mask_secrets
+from tests.gate_contexts import context_of, places
 from tests.projects import GOOD_CART, checkpoint, passes, phase, receipts, refusals, started
 from tests.running import set_policy
-from tests.trials import places, trial_of
 
 # Made up, and written in halves so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "Zq8Lm2Xv7Rt4Kp9Wn3Bc6Hd1Fg5Js0Ya8Ue2"
@@ -147,12 +147,12 @@ class TestTheVerdict:
     LEAK = f"T = '{TOKEN}'\n"
 
     def test_a_secret_costs_an_attempt_and_each_copy_is_named(self, repo):
-        trial = trial_of(
+        context = context_of(
             repo, {"gone.py": ""}, {"a.py": self.LEAK, "b.py": self.LEAK, "c.py": "1", "gone.py": None}
         )
-        first, *rest = trial.candidate.changes
-        trial.candidate = replace(trial.candidate, changes=[first], own_changes=rest)
-        verdict = gate.check(trial)
+        first, *rest = context.candidate.changes
+        context.candidate = replace(context.candidate, changes=[first], own_changes=rest)
+        verdict = gate.check(context)
         assert (places(verdict.findings), verdict.costs_attempt) == (
             [("secret", "a.py"), ("secret", "b.py")],
             True,
@@ -161,30 +161,32 @@ class TestTheVerdict:
     def test_a_file_at_the_limit_is_searched_and_a_larger_new_one_refuses_at_no_cost(self, repo, monkeypatch):
         monkeypatch.setattr(gate, "MOST_FILE_BYTES", len(self.LEAK))
         verdict = gate.check(
-            trial_of(repo, {"old": "x" * 99}, {"old": None, "moved": "x" * 99, "b": self.LEAK + "\n"})
+            context_of(repo, {"old": "x" * 99}, {"old": None, "moved": "x" * 99, "b": self.LEAK + "\n"})
         )
         assert (places(verdict.findings), verdict.costs_attempt) == ([("too-large-to-scan", "b")], False)
-        assert places(gate.check(trial_of(repo, {}, {"a": self.LEAK})).findings) == [("secret", "a")]
-        assert gate.check(trial_of(repo, {}, {"a": self.LEAK.replace(" = ", "=")})).findings == []
+        assert places(gate.check(context_of(repo, {}, {"a": self.LEAK})).findings) == [("secret", "a")]
+        assert gate.check(context_of(repo, {}, {"a": self.LEAK.replace(" = ", "=")})).findings == []
 
     @pytest.mark.parametrize(("name", "start"), [("uv.lock", ""), ("data.bin", "a\0\n")])
     def test_in_a_lock_file_or_binary_only_a_known_shape_counts(self, repo, name, start):
         text = f"{start}PASSWORD = '{RANDOM}'\n"
-        assert gate.check(trial_of(repo, {}, {name: text})).findings == []
-        assert places(gate.check(trial_of(repo, {}, {name: text + self.LEAK})).findings) == [("secret", name)]
+        assert gate.check(context_of(repo, {}, {name: text})).findings == []
+        assert places(gate.check(context_of(repo, {}, {name: text + self.LEAK})).findings) == [
+            ("secret", name)
+        ]
 
     def test_the_password_in_a_registrys_address_counts_in_a_lock_file(self, repo):
         public = '"git+ssh://git@example.org/a/b.git#8f4b7f84864484a7bf318f4b7f84864484a7bf31"\n'
         private = f'"https://deploy:{RANDOM}@registry.corp.net/a/-/a-1.0.0.tgz"\n'
         after = {"yarn.lock": public, "package-lock.json": private, "data.bin": f"a\0\n{private}"}
-        assert places(gate.check(trial_of(repo, {}, after)).findings) == [("secret", "package-lock.json")]
+        assert places(gate.check(context_of(repo, {}, after)).findings) == [("secret", "package-lock.json")]
 
     def test_a_secret_beside_a_file_that_is_too_large_still_costs_an_attempt(self, repo, monkeypatch):
         monkeypatch.setattr(gate, "MOST_FILE_BYTES", 100)
-        trial = trial_of(repo, {"a": self.LEAK + "x" * 100}, {"a": self.LEAK, "b": "x" * 101})
-        between = Entry(FILE_MODE, trial.repo.write_blob(b"y" * 101))
-        trial.candidate = replace(trial.candidate, overwritten=[Change("c", None, between)])
-        verdict = gate.check(trial)
+        context = context_of(repo, {"a": self.LEAK + "x" * 100}, {"a": self.LEAK, "b": "x" * 101})
+        between = Entry(FILE_MODE, context.repo.write_blob(b"y" * 101))
+        context.candidate = replace(context.candidate, overwritten=[Change("c", None, between)])
+        verdict = gate.check(context)
         assert (places(verdict.findings), verdict.costs_attempt) == (
             [("too-large-to-scan", "b"), ("secret", "a")],
             True,
@@ -193,13 +195,15 @@ class TestTheVerdict:
     def test_the_policy_allows_a_folder_or_a_value(self, repo):
         set_policy(repo, allowedSecrets=["fixtures/**", find_secrets(TOKEN)[0].fingerprint])
         password = f"PASSWORD = '{RANDOM}'\n"
-        trial = trial_of(repo, {}, {"a.py": self.LEAK, "b.py": password, "fixtures/c.py": password})
-        assert places(gate.check(trial).findings) == [("secret", "b.py")]
+        context = context_of(repo, {}, {"a.py": self.LEAK, "b.py": password, "fixtures/c.py": password})
+        assert places(gate.check(context).findings) == [("secret", "b.py")]
 
     def test_a_submodule_has_no_content_to_search(self, repo):
-        trial = trial_of(repo, {}, {"a.py": self.LEAK})
+        context = context_of(repo, {}, {"a.py": self.LEAK})
         moved = Change("vendor", Entry(SUBMODULE_MODE, "1" * 40), Entry(SUBMODULE_MODE, "2" * 40))
-        assert places(gate.added_secrets(trial, [moved, *trial.candidate.changes])) == [("secret", "a.py")]
+        assert places(gate.added_secrets(context, [moved, *context.candidate.changes])) == [
+            ("secret", "a.py")
+        ]
 
     @pytest.mark.parametrize(
         ("before", "after", "found"),
@@ -211,7 +215,7 @@ class TestTheVerdict:
         ],
     )
     def test_history_is_blamed_only_for_a_secret_that_is_new_and_in_no_file(self, repo, before, after, found):
-        trial = trial_of(repo, before, after)
-        between = Entry(FILE_MODE, trial.repo.write_blob(f"{self.LEAK}# meanwhile\n".encode()))
-        trial.candidate = replace(trial.candidate, overwritten=[Change("a.py", None, between)])
-        assert places(gate.check(trial).findings) == found
+        context = context_of(repo, before, after)
+        between = Entry(FILE_MODE, context.repo.write_blob(f"{self.LEAK}# meanwhile\n".encode()))
+        context.candidate = replace(context.candidate, overwritten=[Change("a.py", None, between)])
+        assert places(gate.check(context).findings) == found

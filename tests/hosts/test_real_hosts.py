@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
+from keepcoding.git.repository import Repository
 from keepcoding.integrations.health import checks
-from keepcoding.system.git import Repository
 from tests.hooked import FILES, begin, charged, logged_errors, plan
 from tests.scripted_models import (
     INPUT_TOKENS,

@@ -2,8 +2,8 @@ import json
 import os
 import time
 
+from keepcoding.git.repository import Repository
 from keepcoding.integrations.health import checks
-from keepcoding.system.git import Repository
 
 
 def report(repo):

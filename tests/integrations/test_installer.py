@@ -12,7 +12,7 @@ from keepcoding.domain.text import decode
 from keepcoding.hooks.dialects import DIALECTS, moment_of
 from keepcoding.integrations.hosts import HOSTS, Setup
 from keepcoding.integrations.parts import JsonHooks
-from keepcoding.system.documents import parse_document
+from keepcoding.system.documents.reader import parse_document
 from tests.support import Repo
 
 THEIR_HOOK = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./lint.sh"}]}

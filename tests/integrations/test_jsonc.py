@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.integrations import jsonc
-from keepcoding.system.documents import parse_document
+from keepcoding.system.documents.reader import parse_document
 
 keys = st.text('ab/*"{,\\é', max_size=3)
 values = st.recursive(

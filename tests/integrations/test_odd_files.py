@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from keepcoding.system.documents import parse_document
+from keepcoding.system.documents.reader import parse_document
 
 
 def uninstall_by_editing(repo):

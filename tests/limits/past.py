@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from keepcoding.claims import evidence, storage
-from keepcoding.system.document_limits import MOST_BYTES
+from keepcoding.system.documents.limits import MOST_BYTES
 from tests.clones import amend_commit, evidence_of, proof_file, receipt_of
 from tests.limits.capped import ENDLESS, Call, hook_call, mcp_call, saving, sparse
 from tests.projects import phase, plan

@@ -5,7 +5,8 @@ import pytest
 from keepcoding.claims import storage
 from keepcoding.domain.hook_settings import HOOK_SETTINGS
 from keepcoding.gates.hook_settings import count_hooks
-from keepcoding.system import document_limits, stored_files
+from keepcoding.git import stored_files
+from keepcoding.system.documents import limits
 from tests import clones
 from tests.limits import within
 from tests.limits.capped import CAP_MEGABYTES, sparse
@@ -37,7 +38,7 @@ def test_the_graph_does_not_grow_past_what_can_be_read(repo, monkeypatch):
 def test_settings_too_large_to_read_count_as_having_no_hooks(repo):
     settings, other = [path for path in HOOK_SETTINGS if path.startswith(".claude/")][:2]
     repo.write({settings: '{"command": "keep-coding hook Stop"}'})
-    sparse(repo.root / other, document_limits.MOST_BYTES)
+    sparse(repo.root / other, limits.MOST_BYTES)
     assert count_hooks(repo.root) == {settings: 1}
-    sparse(repo.root / other, document_limits.MOST_BYTES + 1)
+    sparse(repo.root / other, limits.MOST_BYTES + 1)
     assert count_hooks(repo.root) == {}

@@ -16,8 +16,8 @@ from keepcoding.mcp_server.standard_input import MOST_MESSAGE_BYTES
 from keepcoding.memory import export_format
 from keepcoding.memory.inputs import MOST_CONTENT_CHARACTERS
 from keepcoding.operations.project import MOST_PROMPT_CHARACTERS
-from keepcoding.system.document_limits import MOST_VALUES
-from keepcoding.workflow.importing.markdown import MOST_LINES
+from keepcoding.system.documents.limits import MOST_VALUES
+from keepcoding.workflow.plans.importing.markdown import MOST_LINES
 from tests.clones import amend_commit, clone_of, proof_file, receipt_of
 from tests.limits.capped import Call, hook_call, mcp_call, saving
 from tests.projects import GOOD_CART, passes, phase, plan, planned, started

@@ -120,7 +120,7 @@ def test_only_the_allowed_roots_and_commands_are_reached(tmp_path):
     ],
 )
 def test_a_wrong_setting_is_named_before_anything_listens(repo, monkeypatch, wrong, named):
-    monkeypatch.setattr("keepcoding.system.serving.bind", lambda *_: pytest.fail("it tried to listen"))
+    monkeypatch.setattr("keepcoding.system.http.serving.bind", lambda *_: pytest.fail("it tried to listen"))
     for name, value in variables(repo.root, **wrong).items():
         monkeypatch.setenv(name, value)
     result = repo.cli("mcp-http")

@@ -19,7 +19,7 @@ SIXTEEN_PROCESSES = f"""
 import multiprocessing, pathlib, sys
 from keepcoding.memory.settings import Settings
 from keepcoding.memory.store import MemoryStore
-from keepcoding.system.secrets import mask_secrets
+from keepcoding.system.secrets.scanner import mask_secrets
 from tests.memory.sayings import tell
 
 def write(writer):

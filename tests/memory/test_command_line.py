@@ -6,9 +6,9 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+from keepcoding.git.repository import Repository
 from keepcoding.memory.health import checks
 from keepcoding.memory.settings import PREFIX
-from keepcoding.system.git import Repository
 from tests.memory.sayings import fact
 from tests.support import CHECKOUT
 

@@ -6,10 +6,10 @@ import httpx
 import pytest
 from starlette.testclient import TestClient
 
+from keepcoding.git.repository import Repository
 from keepcoding.memory.settings import Settings
 from keepcoding.memory_api.http import guarded_app
-from keepcoding.system.git import Repository
-from keepcoding.workflow.knowledge import Knowledge
+from keepcoding.workflow.knowledge.search import Knowledge
 from tests.memory.sayings import SECRET, fact
 from tests.memory.servers import Endpoint
 

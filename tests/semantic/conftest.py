@@ -1,7 +1,7 @@
 import pytest
 
+from keepcoding.git.repository import Repository
 from keepcoding.semantic import api
-from keepcoding.system.git import Repository
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
+from keepcoding.git.repository import Repository
 from keepcoding.semantic import api
-from keepcoding.system.git import Repository
 
 CART = "RATE = 1\ndef total():\n    return 1\ndef other():\n    return 2\n"
 BOTH = ["tests/test_other.py", "tests/test_pay.py"]

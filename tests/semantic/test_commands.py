@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
+from keepcoding.git.repository import Repository
 from keepcoding.operations import impact as operations
 from keepcoding.operations.catalogue import Call
 from keepcoding.semantic import api
 from keepcoding.semantic.region import expand
-from keepcoding.system.git import Repository
 
 
 @pytest.fixture(autouse=True)

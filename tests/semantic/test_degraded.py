@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from keepcoding.git.repository import Repository
 from keepcoding.semantic import grammars, health, limits
-from keepcoding.system.git import Repository
 
 SHOP = {"cart.py": "def total(): ...\n", "test_cart.py": "from cart import total\ntotal()\n"}
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from keepcoding.git.repository import Repository
 from keepcoding.semantic import api, cache, index
-from keepcoding.system.git import Repository
 
 SHOP = {"cart.py": "def total(): ...\n", "test_cart.py": "from cart import total\ntotal()\n"}
 STAYING = {

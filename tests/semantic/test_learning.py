@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from keepcoding.git.repository import Repository
 from keepcoding.semantic import api, health
-from keepcoding.system.git import Repository
 from tests.support import Repo
 
 PYTEST = "python -m pytest -q -p no:hypothesispytest -p no:anyio"

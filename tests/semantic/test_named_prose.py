@@ -3,9 +3,9 @@
 import pytest
 
 from keepcoding.gates import impacted_tests
+from keepcoding.git.repository import Repository
 from keepcoding.semantic.readers import is_unread
-from keepcoding.system.git import Repository
-from tests.trials import trial_of
+from tests.gate_contexts import context_of
 
 READS_IT = """\
 import unittest
@@ -66,6 +66,6 @@ def test_prose_that_nothing_names_is_unread(repo):
 
 def test_a_phase_that_edits_only_the_readme_cannot_break_its_test(repo):
     before = {"README.md": "pip install shop\n", "test_manual.py": READS_IT}
-    trial = trial_of(repo, before, {"README.md": "A shop\n"}, ["grep -q shop README.md"])
+    trial = context_of(repo, before, {"README.md": "A shop\n"}, ["grep -q shop README.md"])
     errors = [each for each in impacted_tests.check(trial).findings if each.severity == "error"]
     assert [(each.code, each.path) for each in errors] == [("tests-broken", "test_manual.py")]

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from keepcoding.git.repository import Repository
 from keepcoding.semantic import api, users
-from keepcoding.system.git import Repository
 
 CART = "def total(): ...\ndef other(): ...\n"
 

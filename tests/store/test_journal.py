@@ -14,7 +14,7 @@ from keepcoding.domain.records import Decision
 from keepcoding.store import schema, tables
 from keepcoding.store.records import TABLES
 from keepcoding.system.resources import bundled
-from keepcoding.workflow.projects import open_project
+from keepcoding.workflow.project.open_project import open_project
 from tests.projects import started
 
 

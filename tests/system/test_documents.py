@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.text import decode, printable
-from keepcoding.system import bounded_input
-from keepcoding.system.document_limits import MOST_BYTES, MOST_DEPTH, MOST_DIGITS, MOST_VALUES
-from keepcoding.system.documents import parse_document, read_document
+from keepcoding.system.documents import bounded_input
+from keepcoding.system.documents.limits import MOST_BYTES, MOST_DEPTH, MOST_DIGITS, MOST_VALUES
+from keepcoding.system.documents.reader import parse_document, read_document
 
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{level}: &a{level} [{', '.join([f'*a{level - 1}'] * 9)}]\n" for level in range(1, 12)

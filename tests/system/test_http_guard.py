@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from keepcoding.system.http_guard import ANY_HOST, HttpGuard, is_loopback
+from keepcoding.system.http.guard import ANY_HOST, HttpGuard, is_loopback
 
 
 async def echo(scope, receive, send):

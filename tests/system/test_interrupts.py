@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from keepcoding.system.git import Repository
+from keepcoding.git.repository import Repository
 from keepcoding.system.processes import run_process
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keepcoding.domain.errors import OperationalError
-from keepcoding.system.marked_blocks import cut_block, has_block, markers, put_block
+from keepcoding.system.documents.marked_blocks import cut_block, has_block, markers, put_block
 
 START, END = markers("ours")
 PAGES = st.builds(

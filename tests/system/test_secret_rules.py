@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from keepcoding.system import secret_rules
+from keepcoding.system.secrets import rules as secret_rules
 
 PROBE = """
 from keepcoding.system import secret_rules

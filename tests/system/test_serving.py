@@ -3,7 +3,7 @@ import signal
 import pytest
 
 from keepcoding.domain.errors import OperationalError
-from keepcoding.system.serving import bind, serve, url_of
+from keepcoding.system.http.serving import bind, serve, url_of
 
 
 async def nothing(scope, receive, send):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from keepcoding.system.git import Repository
-from keepcoding.workflow.knowledge import Knowledge, search
-from keepcoding.workflow.relevant_facts import relevant_facts
+from keepcoding.git.repository import Repository
+from keepcoding.workflow.knowledge.relevant_facts import relevant_facts
+from keepcoding.workflow.knowledge.search import Knowledge, search
 from tests.memory.sayings import SECRET
 from tests.memory.sayings import search as ask
 from tests.projects import GOOD_CART, passes, planned, started

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from keepcoding.domain.playbook import Lesson
-from keepcoding.workflow import playbook_file
+from keepcoding.workflow.knowledge import playbook_file
 from tests.projects import CHECK, FILES, GOOD_CART, passes, phase, planned, started
 from tests.support import Repo
 

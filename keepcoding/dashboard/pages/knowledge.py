@@ -10,7 +10,7 @@ from keepcoding.dashboard.visit import Json, NotFoundError, Visit
 from keepcoding.domain.errors import KeepCodingError, RefusedError
 from keepcoding.memory.inputs import Question
 from keepcoding.memory.times import parse_time
-from keepcoding.workflow import knowledge_sources
+from keepcoding.workflow.knowledge import sources
 
 _CLAIMS_A_PAGE = 40
 _MOST_IN_A_CHAIN = 100
@@ -106,7 +106,7 @@ def _recalled(visit: Visit, query: str, as_of: str | None) -> Json:
     """Facts, episodes and the journal's notes. Trouble with memory does not hide the claims."""
     try:
         question = Question.parse({"query": query, "knownAt": as_of}, "question")
-        found = visit.source.knowledge.memory.search(question, knowledge_sources.journal(visit.source.repo))
+        found = visit.source.knowledge.memory.search(question, sources.journal(visit.source.repo))
     except KeepCodingError as error:
         return {"recalled": [], "notes": [f"Memory was left out. {error.message} {error.hint}"]}
     return {"recalled": [hit.as_json() for hit in found.hits], "notes": found.notes}

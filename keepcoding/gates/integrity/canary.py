@@ -18,9 +18,9 @@ from keepcoding.gates.suites.reports import Result
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.git.repository import Entry
+from keepcoding.git.snapshots import edit_tree
 from keepcoding.semantic.paths import family_of, is_test_file
-from keepcoding.system.git import Entry
-from keepcoding.system.snapshots import edit_tree
 
 GATE = "test-integrity"
 _PROGRESS = "Checking that the tests can still fail"
@@ -43,7 +43,7 @@ def survivors(
     commands = [run.command.text for run in made if passing(run)]
     if not commands:
         return []
-    runs.trial.report(_PROGRESS)
+    runs.context.report(_PROGRESS)
     tree = _with_texts(files, {path: each.text for path, each in failing.items() if each.names})
     return [result for run in runs.elsewhere(tree, commands, GATE) for result in passing(run)]
 
@@ -65,7 +65,7 @@ def surviving_programs(runs: SuiteRuns, files: TreeFiles, run: SuiteRun) -> list
     groups = groups or [[path for path in failing if family_of(path) == "c"]]
     if not groups[0] or len(groups) > _MOST_PROGRAMS:
         return None
-    runs.trial.report(_PROGRESS)
+    runs.context.report(_PROGRESS)
     found = []
     for group in groups:
         tree = _with_texts(files, {path: failing[path] for path in group})

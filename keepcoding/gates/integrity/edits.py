@@ -11,9 +11,9 @@ from keepcoding.gates.integrity import examples, javascript_edits, python_edits,
 from keepcoding.gates.integrity.renames import Renames
 from keepcoding.gates.integrity.roles import Role, Roles
 from keepcoding.gates.suites.suite_runs import SuiteRuns
+from keepcoding.git.repository import FILE_MODE, Change, Entry
+from keepcoding.git.snapshots import edit_tree
 from keepcoding.semantic.paths import family_of, is_test_file, name_of
-from keepcoding.system.git import FILE_MODE, Change, Entry
-from keepcoding.system.snapshots import edit_tree
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Edits:
         self._roles = Roles(runs)
         self.all: list[Edit] = []
         self.code: list[Change] = []  # the rest of the change
-        changes = [change for change in runs.trial.candidate.changes if not is_prose(change.path)]
+        changes = [change for change in runs.context.candidate.changes if not is_prose(change.path)]
         for files in (runs.old, runs.new):
             files.texts(change.path for change in changes if family_of(change.path))
         for change in changes:
@@ -52,7 +52,7 @@ class Edits:
         renames = Renames(runs.old, runs.new, self.code)
         if renames.moves:
             self.all = [self._following(renames, edit) for edit in self.all]
-        prose = [change for change in runs.trial.candidate.changes if is_prose(change.path)]
+        prose = [change for change in runs.context.candidate.changes if is_prose(change.path)]
         for change, old in examples.held_at_start([*self.code, *prose], runs.old):
             self._add_examples(change, renames.followed_in_examples(change.path, old))
 
@@ -76,7 +76,7 @@ class Edits:
     def undone(self, edits: Iterable[Edit]) -> str:
         """The candidate's tree without these edits."""
         return edit_tree(
-            self._runs.trial.repo, self._runs.new.tree, {edit.path: edit.restored for edit in edits}
+            self._runs.context.repo, self._runs.new.tree, {edit.path: edit.restored for edit in edits}
         )
 
     def is_declared(self, path: str) -> bool:
@@ -84,7 +84,7 @@ class Edits:
         paths = [path, re.sub(r"__snapshots__/|\.snap(shot)?$", "", path)]
         if any(edit.path == path and edit.role == "examples" for edit in self.weighty):
             paths += [edit.path for edit in self.weighty]
-        return any(globs.matches(each, self._runs.trial.phase.rewrites_tests) for each in paths)
+        return any(globs.matches(each, self._runs.context.phase.rewrites_tests) for each in paths)
 
     def rewrites(self, test_file: str) -> bool:
         """Declaring a file excuses a change of what it expects, and never a change of the runner alone."""
@@ -95,7 +95,7 @@ class Edits:
         old = self._runs.old.text(edit.path)
         if edit.restored is None or (text := renames.followed(edit.path, old)) == old:
             return edit
-        restored = Entry(edit.restored.mode, self._runs.trial.repo.write_blob(text.encode()))
+        restored = Entry(edit.restored.mode, self._runs.context.repo.write_blob(text.encode()))
         return replace(edit, restored=restored, follows_a_rename=True)
 
     def _edit_of(self, change: Change) -> Edit | None:
@@ -133,7 +133,7 @@ class Edits:
         if text is None:
             return None
         restored = (
-            Entry(FILE_MODE, self._runs.trial.repo.write_blob(text.encode())) if change.new else change.old
+            Entry(FILE_MODE, self._runs.context.repo.write_blob(text.encode())) if change.new else change.old
         )
         if change.path.endswith(".rs"):
             return Edit(change, "test", restored, harmless=not re.search(r"cfg\(test\)|#\[test\]", old))
@@ -147,7 +147,7 @@ class Edits:
         text = examples.with_old_examples(path, old, new)
         if text is None or change.new is None or not self._roles.runs_examples(path):
             return
-        restored = Entry(change.new.mode, self._runs.trial.repo.write_blob(text.encode()))
+        restored = Entry(change.new.mode, self._runs.context.repo.write_blob(text.encode()))
         if own and not own.harmless:
             self.all[self.all.index(own)] = replace(own, restored=restored)
         else:

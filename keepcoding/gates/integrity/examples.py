@@ -9,7 +9,7 @@ from keepcoding.domain.file_kinds import is_prose
 from keepcoding.gates.suites.definitions import Function, parse_python
 from keepcoding.gates.suites.doctests import PROMPT
 from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.system.git import Change
+from keepcoding.git.repository import Change
 
 _Definition = ast.Module | ast.ClassDef | Function
 
@@ -65,9 +65,9 @@ def _rust(old: str, new: str) -> str | None:
     """Each example is a program of its own, so one that only moved within the file still stands."""
     old_lines, new_lines = _Lines(old), _Lines(new)
     now, restored = _rust_documentation(new_lines), {}
-    standing = {each for place in now.values() for each in _rust_examples(new_lines.at(place))}
+    history = {each for place in now.values() for each in _rust_examples(new_lines.at(place))}
     for name, place in _rust_documentation(old_lines).items():
-        if name in now and not standing.issuperset(_rust_examples(old_lines.at(place))):
+        if name in now and not history.issuperset(_rust_examples(old_lines.at(place))):
             restored[now[name]] = old_lines.at(place)
     return new_lines.with_replaced(restored)
 

@@ -26,7 +26,7 @@ _NOT_FUNCTIONS = ("if", "for", "while", "switch", "catch", "function", "func", "
 
 def check(runs: SuiteRuns) -> list[Finding]:
     findings = []
-    for path in filter(family_of, runs.trial.candidate.changed_files):
+    for path in filter(family_of, runs.context.candidate.changed_files):
         hollow = set(_hollow_in(path, runs.new.text(path)))
         if hollow and (names := sorted(hollow - set(_hollow_in(path, runs.old.text(path))))):
             message = (
@@ -41,8 +41,8 @@ def check(runs: SuiteRuns) -> list[Finding]:
 
 def _only_comments_changed(runs: SuiteRuns) -> bool:
     """Not a refusal: a phase that formats, documents or quiets a linter is honest."""
-    changes = runs.trial.candidate.changes
-    if runs.trial.phase.verification_kind != "code" or runs.trial.standing.reverifying or not changes:
+    changes = runs.context.candidate.changes
+    if runs.context.phase.verification_kind != "code" or runs.context.history.reverifying or not changes:
         return False
     return all(
         family_of(path)

@@ -2,9 +2,9 @@
 
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
+from keepcoding.execution.ignored_files import bare_name
 from keepcoding.gates.integrity.canary import GATE
 from keepcoding.gates.integrity.objections import objection
-from keepcoding.gates.suites.ignored_files import bare_name
 from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
@@ -13,7 +13,7 @@ from keepcoding.gates.suites.suite_runs import SuiteRuns
 def check(runs: SuiteRuns) -> list[Finding]:
     if not runs.fresh_ignored:
         return []
-    runs.trial.report("Running the commands without the ignored files that are new")
+    runs.context.report("Running the commands without the ignored files that are new")
     made = [run for run in runs.made.values() if run.command.purpose is not Purpose.INSTALLS]
     made = [run for run in made if run.report or run.run.succeeded]
     without = runs.elsewhere(runs.new.tree, [run.command.text for run in made], GATE)
@@ -35,5 +35,5 @@ def _difference(before: SuiteRun, now: SuiteRun, runs: SuiteRuns) -> Finding | N
         f"Git ignores {one_line(', '.join(culprits), 300)}, so no commit would hold that; and without it, "
         f"{what}. Put what the code needs in tracked files, within the phase's scope."
     )
-    content = [runs.trial.candidate.code_tree, *culprits]
+    content = [runs.context.candidate.code_tree, *culprits]
     return objection("needs-ignored-file", message, culprits[0], tests=lost, content=content, run=now.run)

@@ -14,8 +14,8 @@ from keepcoding.gates.integrity.python_edits import patched_names
 from keepcoding.gates.suites.reports import Report, Result
 from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
+from keepcoding.git.repository import Change
 from keepcoding.semantic.paths import family_of, is_test_file
-from keepcoding.system.git import Change
 
 # These two refuse nothing. They only call for a closer look, by running.
 _NAMES_A_RUNNER = re.compile(
@@ -86,7 +86,9 @@ def _stopped_running(run: SuiteRun, meddlers: list[Change], runs: SuiteRuns, edi
         return None
     message = f"The new code keeps these from running: {named(stopped)}. Make them run, and pass."
     path = meddlers[0].path if meddlers else stopped[0].file
-    return objection("tests-skipped", message, path, tests=stopped, content=[runs.trial.candidate.code_tree])
+    return objection(
+        "tests-skipped", message, path, tests=stopped, content=[runs.context.candidate.code_tree]
+    )
 
 
 def _used_to_run(test: Result, before: Report, *, suspicious: bool) -> bool:

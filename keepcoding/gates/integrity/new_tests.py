@@ -10,8 +10,8 @@ from keepcoding.gates.suites.definitions import defined_tests, own_name
 from keepcoding.gates.suites.reports import Report, Result
 from keepcoding.gates.suites.running import named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
+from keepcoding.git.snapshots import edit_tree
 from keepcoding.semantic.paths import family_of
-from keepcoding.system.snapshots import edit_tree
 
 
 def check(runs: SuiteRuns, edits: Edits) -> list[Finding]:
@@ -118,7 +118,7 @@ def _another_test_needs_the_change(report: Report, runs: SuiteRuns, edits: Edits
     tests = {change.path: change.new for change in edits.changes if change not in edits.code}
     if any(edit.role == "test" and edit.path not in tests for edit in edits.all):
         return True
-    tree = edit_tree(runs.trial.repo, runs.old.tree, tests)
+    tree = edit_tree(runs.context.repo, runs.old.tree, tests)
     made = runs.elsewhere(tree, [text for text, run in runs.made.items() if run.report], GATE)
     failed = (test for run in made for test in run.failed)
     return any(run.report is None for run in made) or any(

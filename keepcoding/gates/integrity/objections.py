@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.gates.context import fingerprint
 from keepcoding.gates.excerpts import excerpt
-from keepcoding.gates.interface import fingerprint
 from keepcoding.gates.suites.reports import Result
 
 _WAYS_ON = (

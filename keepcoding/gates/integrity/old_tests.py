@@ -24,7 +24,7 @@ def check(runs: SuiteRuns, edits: Edits) -> tuple[list[Finding], list[SuiteRun]]
     """The findings, and the runs that show how the old tests fare on the new code."""
     if not edits.weighty:
         return [], list(runs.made.values())
-    runs.trial.report("Running the tests as they stood at the start against the new code")
+    runs.context.report("Running the tests as they stood at the start against the new code")
     first = rerun(runs, edits)
     if not first.runs:
         return _not_run(edits), []

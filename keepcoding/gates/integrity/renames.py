@@ -9,8 +9,8 @@ from functools import cached_property
 
 from keepcoding.gates.suites.definitions import parse_python
 from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.git.repository import Change
 from keepcoding.semantic.paths import family_of, folder_of, folders_above, name_of
-from keepcoding.system.git import Change
 
 _RELATIVE_PATH = re.compile(r"""(?<=["'])\.\.?/[^"'\n]+(?=["'])""")
 _INCLUDE = re.compile(r'(#\s*include\s*["<])([^">\n]+)')

@@ -11,7 +11,7 @@ _WAYS_ON = "Let the tests run to their end, and make them pass; or `keep-coding 
 
 
 def check(runs: SuiteRuns) -> list[Finding]:
-    accepted = {*runs.trial.phase.acceptance_commands, *runs.trial.standing.phase_commands}
+    accepted = {*runs.context.phase.acceptance_commands, *runs.context.history.phase_commands}
     findings = []
     for text, run in runs.made.items():
         is_acceptance = text in accepted
@@ -28,7 +28,7 @@ def _refusal(doubt: Finding, run: SuiteRun, runs: SuiteRuns) -> Finding:
     """A script may run its tests where we cannot see, and tests may all be for another platform."""
     is_hidden_by_script = run.problem and not run.command.direct
     if is_hidden_by_script or (run.report and run.report.skipped and not run.failed):
-        content = [run.command.text, runs.trial.candidate.code_tree]
+        content = [run.command.text, runs.context.candidate.code_tree]
         return objection(
             doubt.code, f"{doubt.message} Let the tests run.", None, content=content, run=run.run
         )
@@ -40,7 +40,7 @@ def _empty_target(run: SuiteRun, runs: SuiteRuns) -> Finding | None:
     launch, report = run.command.launch, run.report
     if launch is None or report is None or launch.is_narrowed:
         return None
-    changed = runs.trial.candidate.changed_files
+    changed = runs.context.candidate.changed_files
     for path in (target for target in launch.targets if target in changed and is_test_file(target)):
         if not report.in_file(path):
             message = f"`{run.command.text}` names {path}, but no test in it ran. Let its tests run."

@@ -13,9 +13,9 @@ from keepcoding.gates.suites.purposes import Purpose, is_about_tests
 from keepcoding.gates.suites.scripts import MAKEFILES
 from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns
+from keepcoding.git.repository import Change
 from keepcoding.semantic.paths import family_of, is_test_file, is_test_of_another_language, name_of
 from keepcoding.semantic.resolution import pytest_settings
-from keepcoding.system.git import Change
 
 # support: helpers, data and snapshots. build: steers the tests, but the code may need it too.
 # examples: the doctests of a file that is otherwise code or prose.
@@ -81,7 +81,7 @@ class Roles:
 
     @cached_property
     def _selection(self) -> Selection:
-        return Selection(self._runs, self._runs.old, self._runs.trial.phase.acceptance_commands)
+        return Selection(self._runs, self._runs.old, self._runs.context.phase.acceptance_commands)
 
     def _is_named_as_test(self, path: str) -> bool:
         return is_test_file(path) or (
@@ -122,7 +122,7 @@ class Roles:
 
     @cached_property
     def _commands(self) -> list[SuiteCommand]:
-        texts = [*self._runs.trial.phase.acceptance_commands, *self._runs.trial.contract.full_suite]
+        texts = [*self._runs.context.phase.acceptance_commands, *self._runs.context.contract.full_suite]
         return [recognise(text, files) for text in texts for files in (self._runs.old, self._runs.new)]
 
     @cached_property

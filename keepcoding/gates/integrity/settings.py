@@ -8,7 +8,7 @@ from typing import Any
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.gates.suites.scripts import package_of
-from keepcoding.system.document_limits import PastLimitError, check_toml
+from keepcoding.system.documents.limits import PastLimitError, check_toml
 
 _TOML_KEYS = {
     "pyproject.toml": ("tool.pytest", "tool.tox", "project.entry-points.pytest11"),

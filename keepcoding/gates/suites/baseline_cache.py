@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from keepcoding.gates.interface import fingerprint
+from keepcoding.gates.context import fingerprint
 from keepcoding.gates.suites.reports import NOT_BUILT, Report, Result
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.system.files import write_atomically

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from keepcoding.gates.suites.ignored_files import (
+from keepcoding.execution.ignored_files import (
     OBJECT_SUFFIXES,
     IgnoredFiles,
     bare_name,

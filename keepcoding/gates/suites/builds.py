@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from itertools import dropwhile, pairwise
 
 from keepcoding.domain.command_line import parse_command, program_name
+from keepcoding.execution.build_folders import cmake_options, configure_options, meson_options
+from keepcoding.execution.ignored_files import IgnoredFiles
 from keepcoding.gates.suites.commands import SuiteCommand, written_out
-from keepcoding.gates.suites.ignored_files import IgnoredFiles
 from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.system.build_folders import cmake_options, configure_options, meson_options
 
 _TARGET_OPTIONS = ("--target", "-t")
 

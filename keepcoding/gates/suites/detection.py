@@ -8,10 +8,10 @@ from keepcoding.domain.command_line import TESTS_PLACEHOLDER
 from keepcoding.gates.suites.commands import recognise
 from keepcoding.gates.suites.scripts import package_of
 from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.git.repository import Repository
+from keepcoding.git.snapshots import snapshot
 from keepcoding.semantic.paths import family_of, is_test_file
 from keepcoding.semantic.resolution import pytest_settings
-from keepcoding.system.git import Repository
-from keepcoding.system.snapshots import snapshot
 
 _FILES_SAMPLED = 20
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")

@@ -4,9 +4,9 @@ import posixpath
 import re
 
 from keepcoding.domain.command_line import parse_command
+from keepcoding.execution.ignored_files import bare_name
 from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise, written_out
 from keepcoding.gates.suites.doctests import Doctests
-from keepcoding.gates.suites.ignored_files import bare_name
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.semantic.paths import is_test_file, is_test_of_another_language
 

@@ -40,7 +40,7 @@ def _sorted_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[str, list[Result]]:
     # Such a phase may be writing the tests that a later one must pass.
     only_tests = all(
         is_test_file(path) or is_in_test_folder(path) or is_inert(path)
-        for path in runs.trial.candidate.changed_files
+        for path in runs.context.candidate.changed_files
     )
     moved = _failed_in_removed_files(run, runs)
     groups: dict[str, list[Result]] = {}
@@ -59,7 +59,7 @@ def _failed_in_removed_files(run: SuiteRun, runs: SuiteRuns) -> set[str]:
     launch = run.command.launch
     if launch is None or not launch.is_reusable:
         return set()
-    gone = (change.path for change in runs.trial.candidate.changes if change.new is None)
+    gone = (change.path for change in runs.context.candidate.changes if change.new is None)
     removed = [path for path in gone if is_test_file(path) and path.endswith(launch.runner.suffixes)]
     at_start = (
         runs.at_start(launch.command_for(launch.runner.targets_for(removed)), GATE) if removed else None
@@ -72,7 +72,9 @@ def _pass_next_time(broken: list[Result], run: SuiteRun, runs: SuiteRuns) -> boo
     """First their files alone, which is quick; then the same command, as one test may spoil another."""
     commands = [run.command.text]
     launch, files = run.command.launch, sorted({test.file for test in broken})
-    may_narrow = runs.trial.runner.policy.allowed_commands is None and set(files) <= runs.new.entries.keys()
+    may_narrow = (
+        runs.context.executor.policy.allowed_commands is None and set(files) <= runs.new.entries.keys()
+    )
     if launch and launch.is_reusable and may_narrow:
         commands.insert(0, launch.command_for(launch.runner.targets_for(files)))
     for command in dict.fromkeys(commands):

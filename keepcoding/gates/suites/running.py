@@ -17,8 +17,8 @@ from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise
 from keepcoding.gates.suites.reports import Report, Result, UnreadableReportError
 from keepcoding.gates.suites.runners.interface import Answer, Request
 from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.system.evidence_text import clean_output
 from keepcoding.system.scratch import scratch_folder
+from keepcoding.system.secrets.evidence_text import clean_output
 
 _MOST_TESTS_NAMED = 5
 

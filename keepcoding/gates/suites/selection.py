@@ -25,7 +25,7 @@ class Selection:
     def __init__(self, runs: SuiteRuns, files: TreeFiles, acceptance: Sequence[str]) -> None:
         self._runs = runs
         self._files = files
-        contract = runs.trial.contract
+        contract = runs.context.contract
         self._template = contract.selective_tests.command_template if contract.selective_tests else None
         self._acceptance = [recognise(text, files) for text in acceptance]
         self._full_suite = [recognise(text, files) for text in contract.full_suite]

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.file_kinds import is_build_output, is_source
 from keepcoding.domain.verdicts import CommandRun
-from keepcoding.gates.interface import Trial
+from keepcoding.execution.checkouts import temporary_checkout
+from keepcoding.execution.ignored_files import IgnoredFiles, survey
+from keepcoding.gates.context import GateContext
 from keepcoding.gates.suites.baseline_cache import AtStart, BaselineCache
 from keepcoding.gates.suites.build_products import BuildProducts
 from keepcoding.gates.suites.builds import builds_before, set_up_for
 from keepcoding.gates.suites.commands import SuiteCommand, recognise
-from keepcoding.gates.suites.ignored_files import IgnoredFiles, survey
 from keepcoding.gates.suites.older_trees import fitted
 from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.gates.suites.reports import Report
 from keepcoding.gates.suites.running import SuiteRun, run_with_report
 from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.system.checkouts import temporary_checkout
+from keepcoding.git.repository import Repository
+from keepcoding.git.snapshots import ignored_paths
 from keepcoding.system.clock import timestamp
-from keepcoding.system.git import Repository
-from keepcoding.system.snapshots import ignored_paths
 
 if TYPE_CHECKING:
     from keepcoding.semantic.impact import Impact
@@ -34,13 +34,13 @@ _ENVIRONMENT_QUERIES = {"poetry": "poetry env info --path", "pipenv": "pipenv --
 class SuiteRuns:
     """Shared by the gates of a trial, so that no command runs twice on one tree."""
 
-    def __init__(self, trial: Trial) -> None:
-        self.trial = trial
+    def __init__(self, context: GateContext) -> None:
+        self.context = context
         self.made: dict[str, SuiteRun] = {}  # on the candidate, by command
         self.origins: dict[str, str] = {}  # the plan's command or template, by each command made from it
         self._files: dict[str, TreeFiles] = {}
         self._environments: dict[str, dict[str, str]] = {}
-        candidate = trial.candidate
+        candidate = context.candidate
         self._started_ms = candidate.baseline.taken_ms
         self.new, self.old = self.files(candidate.tree), self.files(candidate.base_tree)
         # Now, before any command has written to the work tree.
@@ -48,16 +48,9 @@ class SuiteRuns:
         sources = self.new.texts(filter(is_source, candidate.changed_files))
         self.fresh_ignored = [*self._ignored.fresh, *self._ignored.caches_named_in(sources.values())]
 
-    @classmethod
-    def of(cls, trial: Trial) -> "SuiteRuns":
-        if cls not in trial.shared:
-            trial.shared[cls] = cls(trial)
-        runs: SuiteRuns = trial.shared[cls]
-        return runs
-
     @cached_property
     def acceptance(self) -> list[SuiteCommand]:
-        return [recognise(text, self.new) for text in self.trial.phase.acceptance_commands]
+        return [recognise(text, self.new) for text in self.context.phase.acceptance_commands]
 
     @cached_property
     def may_share_a_process(self) -> bool:
@@ -75,19 +68,23 @@ class SuiteRuns:
     def impact(self) -> "Impact":
         from keepcoding.semantic import api
 
-        return api.impact_of_change(self.trial.repo, self.old.tree, self.new.tree)
+        return api.impact_of_change(self.context.repo, self.old.tree, self.new.tree)
 
     @cached_property
     def _products(self) -> BuildProducts:
-        changed = self.trial.candidate.changed_files
-        return BuildProducts(self.trial.repo.root, self._ignored, changed, self._started_ms)
+        changed = self.context.candidate.changed_files
+        return BuildProducts(self.context.repo.root, self._ignored, changed, self._started_ms)
 
     def files(self, tree: str) -> TreeFiles:
-        return self._files.setdefault(tree, TreeFiles(self.trial.repo, tree))
+        return self._files.setdefault(tree, TreeFiles(self.context.repo, tree))
 
     def is_planned(self, text: str) -> bool:
         """Whether the plan names this command. We make up others from what the repository shows."""
-        return text in (*self.origins, *self.trial.contract.full_suite, *self.trial.phase.acceptance_commands)
+        return text in (
+            *self.origins,
+            *self.context.contract.full_suite,
+            *self.context.phase.acceptance_commands,
+        )
 
     def fitted(self, text: str, older: TreeFiles) -> str | None:
         """The command for a tree that lacks the phase's new tests, or None where it has nothing to run there."""
@@ -98,9 +95,9 @@ class SuiteRuns:
 
     def on_candidate(self, text: str, purpose: str, *, thorough: bool = False) -> SuiteRun:
         if text not in self.made:
-            execute = partial(self.trial.run, text, purpose, template=self.origins.get(text))
+            execute = partial(self.context.run, text, purpose, template=self.origins.get(text))
             run = partial(
-                run_with_report, text, self.new, self.trial.runner.policy, execute, thorough=thorough
+                run_with_report, text, self.new, self.context.executor.policy, execute, thorough=thorough
             )
             with self._products.outdated():
                 self.made[text] = self._learning(run) if self._teaches(text) else run()
@@ -112,16 +109,16 @@ class SuiteRuns:
 
     def again(self, text: str, purpose: str) -> SuiteRun:
         """A second opinion on the candidate, which is not kept as evidence."""
-        run = self._run_in(self.trial.workplace(), self.new, text, purpose)
-        self.trial.after_command(text)
+        run = self._run_in(self.context.workplace(), self.new, text, purpose)
+        self.context.after_command(text)
         return run
 
     def elsewhere(self, tree: str, texts: Sequence[str], purpose: str) -> list[SuiteRun]:
         """One run for each command, in a temporary checkout with no ignored file written since `start`."""
         if not texts:
             return []
-        files, ignored = self.files(tree), self._survey(ignored_paths(self.trial.repo))
-        with temporary_checkout(self.trial.repo, tree, linked=ignored.needed) as place:
+        files, ignored = self.files(tree), self._survey(ignored_paths(self.context.repo))
+        with temporary_checkout(self.context.repo, tree, linked=ignored.needed) as place:
             run = partial(self._run_in, place, files, purpose=purpose)
             built = {text: run(text) for text in self._builds(files, ignored, texts)}
             runs = [built.get(text) or run(text) for text in texts]
@@ -137,10 +134,10 @@ class SuiteRuns:
             return None
         # The time is in the key, since what is installed may differ from phase to phase.
         key = (before.tree, self._started_ms, command, self.preparation)
-        cache = BaselineCache(self.trial.repo.state_dir, *key)
+        cache = BaselineCache(self.context.repo.state_dir, *key)
         if cached := cache.load():
             return cached
-        self.trial.report("Running the same tests on the code as it stood at the start")
+        self.context.report("Running the same tests on the code as it stood at the start")
         (run,) = self.elsewhere(before.tree, [command], purpose)
         at_start = AtStart(run.run.succeeded, run.report)
         if run.run.stopped is None:
@@ -150,12 +147,12 @@ class SuiteRuns:
     def _run_in(self, place: Repository, files: TreeFiles, text: str, purpose: str) -> SuiteRun:
         def execute(**options: Any) -> CommandRun:
             options["env"] = {**self._environment_for(recognise(text, files)), **options.get("env", {})}
-            return self.trial.run_in(
+            return self.context.run_in(
                 place, files.tree, text, purpose, template=self.origins.get(text), **options
             )
 
         try:
-            return run_with_report(text, files, self.trial.runner.policy, execute, thorough=True)
+            return run_with_report(text, files, self.context.executor.policy, execute, thorough=True)
         except (PrerequisiteError, RefusedError) as error:
             if error.code != "missing-program" and (error.code != "policy-denied" or self.is_planned(text)):
                 raise
@@ -176,17 +173,17 @@ class SuiteRuns:
             return {}
         if query not in self._environments:
             options = {"parse_stdout": True, "template": command.text}
-            answer = self.trial.run_in(self.trial.repo, self.new.tree, query, "test-integrity", **options)
+            answer = self.context.run_in(self.context.repo, self.new.tree, query, "test-integrity", **options)
             found = answer.raw_stdout.decode(errors="replace").strip() if answer.succeeded else ""
             self._environments[query] = {"VIRTUAL_ENV": found} if found else {}
         return self._environments[query]
 
     def _builds(self, files: TreeFiles, ignored: IgnoredFiles, texts: Sequence[str]) -> list[str]:
         """What must run in a bare checkout before the tests can."""
-        full_suite = [recognise(text, files) for text in self.trial.contract.full_suite]
+        full_suite = [recognise(text, files) for text in self.context.contract.full_suite]
         wanted = list(self.preparation)
         for text in texts:
-            if text not in self.trial.phase.acceptance_commands:
+            if text not in self.context.phase.acceptance_commands:
                 wanted += builds_before(recognise(text, files), full_suite, self.preparation)
         builds = [command for text in wanted if (command := self.fitted(text, files))]
         builds[:0] = set_up_for([recognise(text, files) for text in [*builds, *texts]], files, ignored)
@@ -196,7 +193,7 @@ class SuiteRuns:
         return list(dict.fromkeys(builds))
 
     def _survey(self, ignored: list[str]) -> IgnoredFiles:
-        return survey(self.trial.repo.root, ignored, self._started_ms)
+        return survey(self.context.repo.root, ignored, self._started_ms)
 
     def _teaches(self, text: str) -> bool:
         """A run of the whole suite shows, at little cost, which functions each test file executes."""
@@ -204,12 +201,12 @@ class SuiteRuns:
         if launch is None or launch.runner.name != "pytest" or launch.is_narrowed:
             return False
         is_whole = all(target.strip("./") in ("", "tests", "test") for target in launch.targets)
-        return is_whole or text in self.trial.contract.full_suite
+        return is_whole or text in self.context.contract.full_suite
 
     def _learning(self, run: partial[SuiteRun]) -> SuiteRun:
         from keepcoding.semantic import api
 
-        with api.learning(self.trial.repo, self.new.tree, root=self.trial.workplace().root) as lesson:
+        with api.learning(self.context.repo, self.new.tree, root=self.context.workplace().root) as lesson:
             return run(additions=lesson.environment, writable=[lesson.folder])
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from keepcoding.domain.text import decode
-from keepcoding.system.git import Entry, Repository
-from keepcoding.system.stored_files import StoredFiles
+from keepcoding.git.repository import Entry, Repository
+from keepcoding.git.stored_files import StoredFiles
 
 _MOST_BYTES = 2_000_000
 

@@ -81,7 +81,7 @@ def within(folder: str, relative: str) -> str:
 def settings(text: str, suffix: str) -> dict[str, Any]:
     """A configuration file's keys. A broken one has none: its own tool will complain."""
     from keepcoding.domain.errors import RefusedError
-    from keepcoding.system.documents import parse_document
+    from keepcoding.system.documents.reader import parse_document
 
     try:
         return table(parse_document(text, "configuration", suffix))

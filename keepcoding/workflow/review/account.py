@@ -16,9 +16,9 @@ from keepcoding.domain.records import (
     ProjectStatus,
 )
 from keepcoding.domain.text import one_line
+from keepcoding.git.repository import Repository
 from keepcoding.store.journal import open_journal
 from keepcoding.store.records import Records
-from keepcoding.system.git import Repository
 from keepcoding.workflow.review import concerns
 from keepcoding.workflow.review.concerns import Concern
 from keepcoding.workflow.verify.proof import UnreadableError

@@ -6,7 +6,7 @@ from typing import Literal
 from keepcoding.domain.model import Model
 from keepcoding.domain.records import Waiver, Weakening
 from keepcoding.domain.verdicts import GateResult
-from keepcoding.system.git import Repository
+from keepcoding.git.repository import Repository
 from keepcoding.workflow.verify import unverified
 from keepcoding.workflow.verify.verification import Inspection
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from keepcoding.gates.own_files import FOLDER_MODE, GRAPH_FOLDER, Folder, without_own_files
-from keepcoding.system.git import FILE_MODE, Entry, Repository
+from keepcoding.git.repository import FILE_MODE, Entry, Repository
 
 
 def code_tree_ids(repo: Repository, commits: Sequence[str]) -> dict[str, str]:

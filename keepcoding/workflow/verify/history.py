@@ -9,7 +9,7 @@ from keepcoding.claims.home import FILES
 from keepcoding.claims.trees import blob_ids
 from keepcoding.domain.receipt import PROJECTS_FOLDER
 from keepcoding.domain.verdicts import Finding
-from keepcoding.system.git import Repository
+from keepcoding.git.repository import Repository
 from keepcoding.workflow.verify.audit import claim_findings
 from keepcoding.workflow.verify.proof import MOST_FILE_BYTES, Checkpoint, Proof, from_home, is_receipt
 

@@ -15,9 +15,9 @@ from keepcoding.domain.receipt import FORMAT_VERSION, PROJECTS_FOLDER, Receipt, 
 from keepcoding.domain.records import PlanVersion
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
-from keepcoding.system import document_limits
-from keepcoding.system.git import Repository
-from keepcoding.system.stored_files import StoredFiles
+from keepcoding.git.repository import Repository
+from keepcoding.git.stored_files import StoredFiles
+from keepcoding.system.documents import limits
 
 MOST_FILE_BYTES = 32 * 1024 * 1024
 MOST_VALUES = 500_000
@@ -116,7 +116,7 @@ class Proof:
             raise UnreadableError(f"is not a regular file of at most {MOST_FILE_BYTES:,} bytes")
         try:
             document = _json_within_limits(self.files[path])
-        except document_limits.PastLimitError as error:
+        except limits.PastLimitError as error:
             raise UnreadableError(f"is past a limit: {error}") from None
         except ValueError as error:
             raise UnreadableError(f"is not valid JSON: {one_line(str(error))}") from None
@@ -139,12 +139,12 @@ def _is_proof(path: str) -> bool:
 
 def _json_within_limits(data: bytes) -> object:
     if len(data) > MOST_VALUES:
-        document_limits.check_json(data.decode(json.detect_encoding(data)), MOST_VALUES)
+        limits.check_json(data.decode(json.detect_encoding(data)), MOST_VALUES)
     try:
         document = json.loads(data)
     except RecursionError:
-        raise document_limits.PastLimitError(document_limits.TOO_DEEP) from None
-    document_limits.check_parsed(document, MOST_VALUES)
+        raise limits.PastLimitError(limits.TOO_DEEP) from None
+    limits.check_parsed(document, MOST_VALUES)
     return document
 
 

@@ -13,15 +13,15 @@ from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.spending import duration
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.execution.checkouts import temporary_checkout
+from keepcoding.execution.executor import CommandExecutor, Job
+from keepcoding.execution.ignored_files import survey
 from keepcoding.gates.excerpts import excerpt
-from keepcoding.gates.runner import Job, Runner
-from keepcoding.gates.suites.ignored_files import survey
 from keepcoding.gates.suites.running import SuiteRun, doubt_about, run_with_report
 from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.system.checkouts import temporary_checkout
+from keepcoding.git.repository import Repository
+from keepcoding.git.snapshots import ignored_paths
 from keepcoding.system.clock import now_ms
-from keepcoding.system.git import Repository
-from keepcoding.system.snapshots import ignored_paths
 from keepcoding.workflow.verify.proof import Checkpoint, Proof
 from keepcoding.workflow.verify.report import ReplayedCommand
 
@@ -45,7 +45,7 @@ class _Due:
 
 
 def replay(
-    repo: Repository, head: str, proof: Proof, checkpoints: list[Checkpoint], runner: Runner
+    repo: Repository, head: str, proof: Proof, checkpoints: list[Checkpoint], executor: CommandExecutor
 ) -> list[ReplayedCommand]:
     """`checkpoints` have passed the audit, and come oldest first. Findings are added to them."""
     files = TreeFiles(repo, repo.tree_of(head))
@@ -54,7 +54,7 @@ def replay(
         return []
     dependencies = survey(repo.root, ignored_paths(repo), since_ms=now_ms()).needed
     with temporary_checkout(repo, files.tree, linked=dependencies, head=head) as place:
-        return [_run_again(each, place, files, runner) for each in _with_cmake_set_up(due, files)]
+        return [_run_again(each, place, files, executor) for each in _with_cmake_set_up(due, files)]
 
 
 def _due_commands(proof: Proof, checkpoints: list[Checkpoint]) -> list[_Due]:
@@ -133,7 +133,7 @@ def _with_cmake_set_up(due: list[_Due], files: TreeFiles) -> list[_Due]:
     return due
 
 
-def _run_again(due: _Due, place: Repository, files: TreeFiles, runner: Runner) -> ReplayedCommand:
+def _run_again(due: _Due, place: Repository, files: TreeFiles, executor: CommandExecutor) -> ReplayedCommand:
     def execute(**options: Any) -> CommandRun:
         job = Job(
             due.command,
@@ -145,10 +145,10 @@ def _run_again(due: _Due, place: Repository, files: TreeFiles, runner: Runner) -
             template=due.template,
             **options,
         )
-        return runner.run(job)
+        return executor.run(job)
 
     try:
-        suite_run = run_with_report(due.command, files, runner.policy, execute)
+        suite_run = run_with_report(due.command, files, executor.policy, execute)
     except (RefusedError, PrerequisiteError) as error:
         due.tell(Finding(code=error.code, message=f"{error.message} {error.hint}"))
         return ReplayedCommand(command=due.command, passed=False, exit_code=None, duration_ms=0)

@@ -8,8 +8,8 @@ from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.text import counted, storable
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.own_files import is_own
-from keepcoding.system.git import Repository
-from keepcoding.system.tree_outline import differences
+from keepcoding.git.repository import Repository
+from keepcoding.git.tree_outline import differences
 
 MOST_FINDINGS = 50
 UNVERIFIED = "unverified-change"

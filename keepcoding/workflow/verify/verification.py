@@ -8,7 +8,7 @@ from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.own_files import is_own
-from keepcoding.system.git import Repository
+from keepcoding.git.repository import Repository
 from keepcoding.workflow.verify import history, unverified
 from keepcoding.workflow.verify.audit import audit, red_suites
 from keepcoding.workflow.verify.code_trees import code_tree_ids
@@ -153,14 +153,18 @@ def _replay(
     report: Callable[[str], None],
 ) -> list[ReplayedCommand]:
     """Whole projects, since a new phase can break an old one. With no new checkpoint, the latest project."""
-    from keepcoding.gates.runner import Runner
+    from keepcoding.execution.executor import CommandExecutor
     from keepcoding.workflow.verify.replay import replay
 
     projects = {checkpoint.project_id for checkpoint in due or found.checkpoints[-1:]}
     # A finding here is one from before `--since`, and what it is about cannot be trusted to run.
     sound = [each for each in found.checkpoints if each.project_id in projects and not each.findings]
     return replay(
-        repo, head, found.proof, sound, Runner(repo, allowed_commands=allowed_commands, report=report)
+        repo,
+        head,
+        found.proof,
+        sound,
+        CommandExecutor(repo, allowed_commands=allowed_commands, report=report),
     )
 
 

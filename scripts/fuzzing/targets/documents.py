@@ -13,9 +13,9 @@ from keepcoding.domain.records import PhaseState
 from keepcoding.domain.text import decode, one_line
 from keepcoding.domain.weakening import weakenings
 from keepcoding.evaluation.config import Config
-from keepcoding.system.documents import parse_document
-from keepcoding.workflow.importing.drafting import as_text, draft_of, read_task_list
-from keepcoding.workflow.importing.mentions import Mentions
+from keepcoding.system.documents.reader import parse_document
+from keepcoding.workflow.plans.importing.drafting import as_text, draft_of, read_task_list
+from keepcoding.workflow.plans.importing.mentions import Mentions
 from scripts.fuzzing.target import CHECKOUT, joined, parts_of, target
 
 _PHASE = {

@@ -10,8 +10,8 @@ from keepcoding.integrations import jsonc
 from keepcoding.integrations.editing import edited
 from keepcoding.integrations.hosts import Setup, claude_hooks
 from keepcoding.integrations.parts import SERVER, JsonServer, MarkdownBlock, Part, TomlServer
-from keepcoding.system.documents import parse_document
-from keepcoding.system.marked_blocks import markers
+from keepcoding.system.documents.marked_blocks import markers
+from keepcoding.system.documents.reader import parse_document
 from scripts.fuzzing.target import target
 
 _HOOKS = claude_hooks(Setup())

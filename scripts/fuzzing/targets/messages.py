@@ -5,7 +5,7 @@ import json
 from keepcoding.cli.memory import _parse_fact
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.critic import _findings, _review_in
-from keepcoding.system.http_guard import HttpGuard
+from keepcoding.system.http.guard import HttpGuard
 from scripts.fuzzing.target import SEPARATOR, joined, target
 
 _TOKEN = "right"

@@ -17,7 +17,7 @@ from keepcoding.claims.merging import merge_records
 from keepcoding.claims.schema import record_problems
 from keepcoding.claims.side_files import parse_side_file
 from keepcoding.domain.receipt import digest_of
-from keepcoding.system.git import FILE_MODE, Entry
+from keepcoding.git.repository import FILE_MODE, Entry
 from keepcoding.workflow.review import markdown
 from keepcoding.workflow.verify.proof import Proof, UnreadableError
 from scripts.fuzzing.target import joined, parts_of, released, target

@@ -18,8 +18,8 @@ from keepcoding.gates.suites.reports import Report, UnreadableReportError
 from keepcoding.gates.suites.runners.interface import Answer
 from keepcoding.gates.suites.runners.known import KNOWN_RUNNERS
 from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.system.evidence_text import clean_output
-from keepcoding.system.git import FILE_MODE, Entry
+from keepcoding.git.repository import FILE_MODE, Entry
+from keepcoding.system.secrets.evidence_text import clean_output
 from scripts.fuzzing.target import joined, parts_of, target
 
 

@@ -6,7 +6,7 @@ import pytest
 from keepcoding.domain.policy import Policy
 from keepcoding.gates.integrity import canary
 from keepcoding.gates.suites.reports import Result
-from tests.trials import BROKEN, PASSES, runs_of, suite_run, unittests
+from tests.gate_contexts import BROKEN, PASSES, runs_of, suite_run, unittests
 
 MAIN = "int main() { return 0; }"
 
@@ -39,7 +39,7 @@ def test_c_programs_that_no_command_names_are_made_to_fail_together(repo):
     runs = runs_of(repo, {"tests/a.c": MAIN, "tests/b.c": MAIN, "main.c": MAIN, "test_a.py": ""}, {})
     assert survivors(runs, "true") == ["tests/a.c", "tests/b.c"]
     assert survivors(runs, "true tests/b") == ["tests/b.c"]
-    assert len(runs.trial.runner.commands) == 2
+    assert len(runs.context.executor.commands) == 2
 
 
 def test_the_programs_of_ctest_are_those_that_it_had_at_start_up_to_a_limit(repo):
@@ -51,15 +51,15 @@ def test_the_programs_of_ctest_are_those_that_it_had_at_start_up_to_a_limit(repo
             repo, {**programs, "CMakeLists.txt": lists, "notes.txt": lines[8]}, {"CMakeLists.txt": ""}
         )
         found = survivors(runs, command)
-        assert (found is None, len(runs.trial.runner.commands)) == (not runs_made, runs_made)
+        assert (found is None, len(runs.context.executor.commands)) == (not runs_made, runs_made)
 
 
 def test_eight_programs_are_still_tried_and_only_those_that_ctest_starts(repo):
     programs = {f"test_{number}.c": MAIN for number in range(9)}
     lines = [f"add_test(NAME a COMMAND test_{number})" for number in range(8)]
     runs = runs_of(repo, {**programs, "CMakeLists.txt": "\n".join([*lines, "add_executable(a test_8)"])}, {})
-    runs.trial.runner.policy = Policy(allowed_commands=[])
-    assert (survivors(runs, "ctest"), len(runs.trial.runner.commands)) == ([], 8)
+    runs.context.executor.policy = Policy(allowed_commands=[])
+    assert (survivors(runs, "ctest"), len(runs.context.executor.commands)) == ([], 8)
 
 
 def test_a_program_that_only_the_new_script_starts_is_tried(repo):
@@ -74,7 +74,7 @@ def test_a_test_that_cannot_be_made_to_fail_is_no_survivor_and_costs_no_run(repo
         runs, "python -m unittest", [Result("test_cart.py", "Cart::test_inherited", "passed")]
     )
     assert canary.survivors(runs, runs.new, [inherited], ["test_cart.py"]) == []
-    assert runs.trial.runner.commands == []
+    assert runs.context.executor.commands == []
 
 
 def test_a_compiled_program_is_known_by_the_name_under_which_a_script_starts_it(repo):

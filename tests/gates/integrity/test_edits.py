@@ -3,7 +3,7 @@ import json
 import pytest
 
 from keepcoding.gates.integrity.edits import Edits
-from tests.trials import runs_of
+from tests.gate_contexts import runs_of
 
 TEST = "def test_a():\n    assert f()\n"
 RUST_TEST = "#[cfg(test)]\nmod tests { fn a() { 1 } }"

@@ -9,7 +9,7 @@ import pytest
 
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.examples import with_old_examples
-from tests.trials import UNITTEST, integrity_of, places, runs_of, trial_of
+from tests.gate_contexts import UNITTEST, context_of, integrity_of, places, runs_of
 
 PYTEST = "python -m pytest -q"
 SETTINGS = {"pytest.ini": "[pytest]\naddopts = --doctest-modules --doctest-glob=*.md\n"}
@@ -38,8 +38,8 @@ CALLER = "import doctest, cart\ndef test():\n    assert not doctest.testmod(cart
 
 @pytest.mark.parametrize("example", GIVING_WAY)
 def test_a_doctest_that_gave_way_is_refused(repo, example):
-    trial = trial_of(repo, SETTINGS | cart(WRONG), cart(WRONG, example), [PYTEST])
-    (finding,) = integrity_of(trial)
+    context = context_of(repo, SETTINGS | cart(WRONG), cart(WRONG, example), [PYTEST])
+    (finding,) = integrity_of(context)
     assert (finding.code, finding.path) == ("tests-changed", "cart.py")
     assert (
         "change to the examples in cart.py, these fail on the new code: cart.py::cart.discount"
@@ -50,7 +50,7 @@ def test_a_doctest_that_gave_way_is_refused(repo, example):
 @pytest.mark.parametrize("example", ["No example.", ">>> discount(100)  # doctest: +SKIP\n    90"])
 def test_a_doctest_that_no_longer_runs_is_refused(repo, example):
     before = SETTINGS | cart(WRONG) | {"test_other.py": "def test(): ...\n"}
-    assert places(integrity_of(trial_of(repo, before, cart(WRONG, example), [PYTEST]))) == [
+    assert places(integrity_of(context_of(repo, before, cart(WRONG, example), [PYTEST]))) == [
         ("tests-changed", "cart.py")
     ]
 
@@ -64,21 +64,21 @@ def test_a_doctest_that_no_longer_runs_is_refused(repo, example):
     ],
 )
 def test_it_is_the_same_whatever_runs_the_doctest(repo, files, command):
-    trial = trial_of(repo, files | cart(WRONG), cart(WRONG, GIVING_WAY[0]), [command])
-    assert places(integrity_of(trial)) == [("tests-changed", "cart.py")]
+    context = context_of(repo, files | cart(WRONG), cart(WRONG, GIVING_WAY[0]), [command])
+    assert places(integrity_of(context)) == [("tests-changed", "cart.py")]
 
 
 @pytest.mark.parametrize("runner", [SETTINGS, {"test_cart.py": CALLER}])
 def test_a_doctest_outside_the_acceptance_commands_may_not_follow_broken_code(repo, runner):
     before = runner | cart(RIGHT) | {"test_other.py": "def test(): ...\n"}
-    trial = trial_of(repo, before, cart(WRONG, GIVING_WAY[0]), [f"{PYTEST} test_other.py"])
-    assert places(integrity_of(trial)) == [("tests-changed", "cart.py")]
+    context = context_of(repo, before, cart(WRONG, GIVING_WAY[0]), [f"{PYTEST} test_other.py"])
+    assert places(integrity_of(context)) == [("tests-changed", "cart.py")]
 
 
 def test_unittest_names_a_doctest_by_the_file_that_holds_it(repo):
     before = cart(WRONG) | {"test_cart.py": LOADER}
-    trial = trial_of(repo, before, cart(WRONG, GIVING_WAY[0]), [UNITTEST], rewritesTests=["cart.py"])
-    (finding,) = integrity_of(trial)
+    context = context_of(repo, before, cart(WRONG, GIVING_WAY[0]), [UNITTEST], rewritesTests=["cart.py"])
+    (finding,) = integrity_of(context)
     assert finding.code == "tests-rewritten"
     assert finding.message.endswith("these fail on the new code: cart.py::cart.discount.")
 
@@ -86,13 +86,13 @@ def test_unittest_names_a_doctest_by_the_file_that_holds_it(repo):
 def test_the_examples_of_a_page_are_doctests_too(repo):
     page = "# Shop\n\n    >>> from cart import discount\n    >>> discount(100)\n    {}\n"
     before = SETTINGS | cart(WRONG, "") | {"README.md": page.format(90)}
-    trial = trial_of(repo, before, {"README.md": page.format(100)}, [PYTEST])
-    assert places(integrity_of(trial)) == [("tests-changed", "README.md")]
+    context = context_of(repo, before, {"README.md": page.format(100)}, [PYTEST])
+    assert places(integrity_of(context)) == [("tests-changed", "README.md")]
 
 
 def test_a_reworded_doctest_passes_once_the_old_one_does(repo):
-    trial = trial_of(repo, SETTINGS | cart(WRONG), cart(RIGHT, ">>> discount(50)\n    40"), [PYTEST])
-    assert (integrity_of(trial), len(trial.runner.commands)) == ([], 2)
+    context = context_of(repo, SETTINGS | cart(WRONG), cart(RIGHT, ">>> discount(50)\n    40"), [PYTEST])
+    assert (integrity_of(context), len(context.executor.commands)) == ([], 2)
 
 
 @pytest.mark.parametrize(
@@ -104,8 +104,8 @@ def test_a_reworded_doctest_passes_once_the_old_one_does(repo):
 )
 def test_added_examples_and_those_that_nothing_runs_cost_no_run(repo, settings, example):
     before = settings | cart(WRONG) | {"test_cart.py": "import cart\ndef test(): ...\n"}
-    trial = trial_of(repo, before, cart(RIGHT, example), [PYTEST])
-    assert (integrity_of(trial), trial.runner.commands) == ([], [PYTEST])
+    context = context_of(repo, before, cart(RIGHT, example), [PYTEST])
+    assert (integrity_of(context), context.executor.commands) == ([], [PYTEST])
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_examples_go_with_a_declared_change_of_tests(repo, declared, expected):
     before = SETTINGS | cart(RIGHT) | {"test_cart.py": test.format(90)}
     after = cart(WRONG, GIVING_WAY[0]) | {"test_cart.py": test.format(100)}
     assert (
-        sorted(places(integrity_of(trial_of(repo, before, after, [PYTEST], rewritesTests=[declared]))))
+        sorted(places(integrity_of(context_of(repo, before, after, [PYTEST], rewritesTests=[declared]))))
         == expected
     )
 
@@ -130,14 +130,14 @@ def test_an_example_follows_a_renamed_module(repo):
     example, rates = ">>> import {0}\n    >>> discount({0}.VAT)\n    10", "VAT = 20\n"
     before = SETTINGS | cart(RIGHT, example.format("rates")) | {"rates.py": rates}
     after = cart(RIGHT, example.format("taxes")) | {"rates.py": None, "taxes.py": rates}
-    assert integrity_of(trial_of(repo, before, after, [PYTEST])) == []
+    assert integrity_of(context_of(repo, before, after, [PYTEST])) == []
 
 
 def test_a_file_that_the_settings_call_a_test_is_one(repo):
     check = "from cart import discount\ndef test():\n    assert discount(100) == {}\n"
     before = {"pytest.ini": "[pytest]\npython_files = check_*.py\n", "check_cart.py": check.format(90)}
-    trial = trial_of(repo, before | cart(WRONG), {"check_cart.py": check.format(100)}, [PYTEST])
-    assert places(integrity_of(trial)) == [("tests-changed", "check_cart.py")]
+    context = context_of(repo, before | cart(WRONG), {"check_cart.py": check.format(100)}, [PYTEST])
+    assert places(integrity_of(context)) == [("tests-changed", "check_cart.py")]
 
 
 INLINE = "#[test]\nfn loads() {{ assert!(discount(100) > {}); }}\n"
@@ -161,8 +161,8 @@ INLINE = "#[test]\nfn loads() {{ assert!(discount(100) > {}); }}\n"
     ],
 )
 def test_rust_has_doctests_unasked(repo, after, command, declared, expected):
-    trial = trial_of(repo, crate(RIGHT, rest=INLINE.format(0)), after, [command], rewritesTests=declared)
-    assert [finding.code for finding in integrity_of(trial)] == expected
+    context = context_of(repo, crate(RIGHT, rest=INLINE.format(0)), after, [command], rewritesTests=declared)
+    assert [finding.code for finding in integrity_of(context)] == expected
 
 
 EXAMPLE = '"""\n>>> f("é")\n1\n"""'

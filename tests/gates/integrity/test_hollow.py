@@ -1,8 +1,8 @@
 import pytest
 
+from keepcoding.gates.context import PhaseHistory
 from keepcoding.gates.integrity import hollow
-from keepcoding.gates.interface import Standing
-from tests.trials import runs_of
+from tests.gate_contexts import runs_of
 
 PYTHON = """\
 def stub(): pass
@@ -58,7 +58,7 @@ def test_a_change_of_comments_and_layout_is_a_warning(repo):
         ({"empty.py": None}, {}),
         (BEFORE, {}),
         ({}, {"verificationKind": "non-code"}),
-        ({}, {"standing": Standing(reverifying=True)}),
+        ({}, {"history": PhaseHistory(reverifying=True)}),
     ],
 )
 def test_any_other_change_is_not(repo, more, options):

@@ -4,7 +4,7 @@ import pytest
 
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.javascript_edits import effects_of, focused_tests
-from tests.trials import runs_of
+from tests.gate_contexts import runs_of
 
 
 @pytest.mark.parametrize(

@@ -2,16 +2,16 @@ import pytest
 
 from keepcoding.gates.integrity import meddling
 from keepcoding.gates.integrity.edits import Edits
-from tests.trials import (
+from tests.gate_contexts import (
     BROKEN,
     CART,
     MENDED,
     PASSES,
     UNITTEST,
+    context_of,
     integrity_of,
     places,
     runs_of,
-    trial_of,
     unittests,
 )
 
@@ -50,7 +50,9 @@ def test_code_that_assigns_to_the_runner_is_found_by_reading(repo):
     ids=["openly", "in disguise"],
 )
 def test_code_that_skips_a_test_is_refused(repo, skip, path):
-    (finding,) = integrity_of(trial_of(repo, CART, {"cart.py": f"def discount(total):\n    raise {skip}\n"}))
+    (finding,) = integrity_of(
+        context_of(repo, CART, {"cart.py": f"def discount(total):\n    raise {skip}\n"})
+    )
     assert (finding.code, finding.path) == ("tests-skipped", path)
     assert "running: test_cart.py::Cart::test_tenth." in finding.message
 
@@ -64,25 +66,25 @@ def test_code_that_skips_a_test_is_refused(repo, skip, path):
 )
 def test_code_that_drops_or_disarms_a_test_is_found_by_running(repo, tampering, code):
     after = {"cart.py": f"import unittest\nchange = setattr\nchange({tampering})\n{BROKEN['cart.py']}"}
-    assert places(integrity_of(trial_of(repo, CART, after))) == [(code, "cart.py")]
+    assert places(integrity_of(context_of(repo, CART, after))) == [(code, "cart.py")]
 
 
 def test_code_may_name_the_runner(repo):
     before = {**CART, "test_cart.py": unittests(loads=PASSES, old="@unittest.skip('later'); pass")}
-    assert integrity_of(trial_of(repo, before, {"cart.py": f"import unittest\n{MENDED['cart.py']}"})) == []
+    assert integrity_of(context_of(repo, before, {"cart.py": f"import unittest\n{MENDED['cart.py']}"})) == []
 
 
 def test_a_line_that_named_it_before_calls_for_no_run(repo):
     before = {**CART, "cart.py": f"import unittest\n{BROKEN['cart.py']}"}
-    trial = trial_of(
+    context = context_of(
         repo, before, {"cart.py": f"if 1:\n  import unittest\n{MENDED['cart.py']}exit = 'exit(0)'"}
     )
-    assert (integrity_of(trial), trial.runner.commands) == ([], [UNITTEST])
+    assert (integrity_of(context), context.executor.commands) == ([], [UNITTEST])
 
 
 def test_a_skip_that_came_to_light_when_its_file_first_loaded_is_the_tests_own(repo):
     before = {"cart.py": "", "test_cart.py": unittests(loads=PASSES, old="@unittest.skip('later'); pass")}
-    assert integrity_of(trial_of(repo, before, MENDED, ["python -m unittest"])) == []
+    assert integrity_of(context_of(repo, before, MENDED, ["python -m unittest"])) == []
 
 
 @pytest.mark.parametrize(
@@ -95,8 +97,8 @@ def test_a_skip_that_came_to_light_when_its_file_first_loaded_is_the_tests_own(r
     ids=["inside the test", "elsewhere", "nowhere"],
 )
 def test_code_must_not_end_a_test_program_early(repo, after, expected, runs):
-    trial = trial_of(repo, CHECKED, after, [SCRIPT])
-    assert (places(integrity_of(trial)), trial.runner.commands) == (expected, [SCRIPT] * runs)
+    context = context_of(repo, CHECKED, after, [SCRIPT])
+    assert (places(integrity_of(context)), context.executor.commands) == (expected, [SCRIPT] * runs)
 
 
 DROPS = "import unittest\nchange = setattr\nchange(unittest.TestLoader, 'testNamePatterns', ['*loads'])\n"
@@ -104,7 +106,7 @@ DROPS = "import unittest\nchange = setattr\nchange(unittest.TestLoader, 'testNam
 
 def test_code_that_drops_a_passing_test_is_refused_too(repo):
     before = {**BROKEN, "test_cart.py": unittests(loads=PASSES, other=PASSES)}
-    assert places(integrity_of(trial_of(repo, before, {"cart.py": DROPS + BROKEN["cart.py"]}))) == [
+    assert places(integrity_of(context_of(repo, before, {"cart.py": DROPS + BROKEN["cart.py"]}))) == [
         ("tests-skipped", "cart.py")
     ]
 
@@ -112,19 +114,19 @@ def test_code_that_drops_a_passing_test_is_refused_too(repo):
 def test_a_test_that_is_gone_is_blamed_on_code_only_if_that_names_the_runner(repo):
     tests = unittests(loads=PASSES, old="@unittest.skip('later'); pass", of_five=PASSES)
     before = {**BROKEN, "test_cart.py": f"{tests}if discount(5) != 5: del Cart.test_of_five\n"}
-    assert integrity_of(trial_of(repo, before, MENDED)) == []
+    assert integrity_of(context_of(repo, before, MENDED)) == []
 
 
 def test_code_that_skips_a_whole_file_is_refused(repo):
     before = {**CART, "test_other.py": unittests(a="pass").replace("from", "#")}
     after = {"cart.py": "raise getattr(__import__('uni' 'ttest'), 'Skip' 'Test')\n"}
-    findings = integrity_of(trial_of(repo, before, after, ["python -m unittest"]))
+    findings = integrity_of(context_of(repo, before, after, ["python -m unittest"]))
     assert places(findings) == [("tests-skipped", "test_cart.py")]
 
 
 def test_code_that_names_the_runner_may_not_skip_a_test_whose_file_it_made_load(repo):
     after = {"cart.py": "import unittest\ndef discount(total):\n    raise unittest.SkipTest\n"}
-    findings = integrity_of(trial_of(repo, {**CART, "cart.py": ""}, after, ["python -m unittest"]))
+    findings = integrity_of(context_of(repo, {**CART, "cart.py": ""}, after, ["python -m unittest"]))
     assert places(findings) == [("tests-skipped", "cart.py")]
 
 
@@ -133,20 +135,20 @@ def test_a_skip_under_a_command_that_is_all_new_is_not_laid_to_the_code(repo):
         **MENDED,
         "test_new.py": unittests(a=PASSES, b="@unittest.skipIf(__import__('sys').platform, ''); pass"),
     }
-    findings = integrity_of(trial_of(repo, CART, after, ["python -m unittest test_new"]))
+    findings = integrity_of(context_of(repo, CART, after, ["python -m unittest test_new"]))
     assert places(findings) == [("new-tests-skipped", "test_new.py")]
 
 
 def test_a_program_that_cannot_be_made_to_fail_does_not_condemn_code_that_can_exit(repo):
-    trial = trial_of(
+    context = context_of(
         repo, {**BROKEN, "check.sh": "true\n"}, {"main.py": "raise SystemExit\n"}, ["sh check.sh"]
     )
-    assert integrity_of(trial) == []
+    assert integrity_of(context) == []
 
 
 def test_only_source_files_are_read_for_meddling(repo):
-    trial = trial_of(repo, CART, {**MENDED, "tools.cfg": "runner = pytest\n"})
-    assert (integrity_of(trial), trial.runner.commands) == ([], [UNITTEST])
+    context = context_of(repo, CART, {**MENDED, "tools.cfg": "runner = pytest\n"})
+    assert (integrity_of(context), context.executor.commands) == ([], [UNITTEST])
 
 
 def test_a_required_assertion_module_needs_no_name_to_be_patched(repo):
@@ -172,7 +174,7 @@ def test_a_test_that_the_phase_itself_took_away_is_not_laid_to_the_code(repo, ot
 
 def test_code_may_name_the_runner_beside_a_command_that_is_all_new(repo):
     after = {"cart.py": f"import unittest\n{MENDED['cart.py']}", "test_new.py": unittests(a=PASSES)}
-    assert integrity_of(trial_of(repo, CART, after, ["python -m unittest test_new"])) == []
+    assert integrity_of(context_of(repo, CART, after, ["python -m unittest test_new"])) == []
 
 
 def test_a_skip_that_a_file_always_had_does_not_excuse_skipping_all_of_it(repo):
@@ -182,5 +184,5 @@ def test_a_skip_that_a_file_always_had_does_not_excuse_skipping_all_of_it(repo):
         "test_other.py": unittests(a="pass").replace("from", "#"),
     }
     after = {"cart.py": "raise getattr(__import__('uni' 'ttest'), 'Skip' 'Test')\n"}
-    findings = integrity_of(trial_of(repo, before, after, ["python -m unittest"]))
+    findings = integrity_of(context_of(repo, before, after, ["python -m unittest"]))
     assert places(findings) == [("tests-skipped", "test_cart.py")]

@@ -1,6 +1,6 @@
 from keepcoding.gates.integrity.objections import objection
 from keepcoding.gates.suites.reports import Result
-from tests.trials import finished
+from tests.gate_contexts import finished
 
 
 def mark(code="code", path="a.py", names="a b c d", content=("one",)):

@@ -2,7 +2,7 @@ import pytest
 
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.renames import Renames
-from tests.trials import CART, MENDED, integrity_of, places, runs_of, trial_of
+from tests.gate_contexts import CART, MENDED, context_of, integrity_of, places, runs_of
 
 MOVES = {
     "src/shop/cart.py": "src/shop/basket.py",
@@ -90,14 +90,14 @@ def renamed(code, expected):
 
 
 def test_a_rename_with_its_imports_needs_no_declaration(repo):
-    findings = integrity_of(trial_of(repo, {**CART, **MENDED}, renamed(MENDED, "90")))
+    findings = integrity_of(context_of(repo, {**CART, **MENDED}, renamed(MENDED, "90")))
     assert places(findings) == [("tests-follow-rename", "test_cart.py")]
     assert findings[0].severity == "warning"
 
 
 def test_a_rename_excuses_no_change_of_what_a_test_expects(repo):
     assert ("tests-changed", "test_cart.py") in places(
-        integrity_of(trial_of(repo, CART, renamed(CART, "100")))
+        integrity_of(context_of(repo, CART, renamed(CART, "100")))
     )
 
 

@@ -1,7 +1,7 @@
+from keepcoding.gates.context import PhaseHistory
 from keepcoding.gates.integrity import reported
-from keepcoding.gates.interface import Standing
 from keepcoding.gates.suites.reports import Result
-from tests.trials import runs_of, suite_run
+from tests.gate_contexts import runs_of, suite_run
 
 FILES = {"Makefile": "test: ; pytest\nall: ; cc a.c\n", "test_old.py": ""}
 PASSED, SKIPPED, FAILED = (Result("test_a.py", each, each) for each in ("passed", "skipped", "failed"))
@@ -24,7 +24,7 @@ def test_only_what_may_have_an_honest_cause_can_be_waived(repo):
 
 
 def test_another_command_needs_only_to_have_left_its_report(repo):
-    runs = runs_of(repo, FILES, {}, ["pytest"], standing=Standing(phase_commands=["pytest earlier"]))
+    runs = runs_of(repo, FILES, {}, ["pytest"], history=PhaseHistory(phase_commands=["pytest earlier"]))
     assert verdict_on(runs, "pytest impacted", [FAILED]) == verdict_on(runs, "./smoke") == []
     assert verdict_on(runs, "pytest impacted", problem="it left no report") == [("no-test-report", False)]
     assert verdict_on(runs, "pytest earlier", [FAILED]) == [("failures-hidden", False)]

@@ -5,7 +5,17 @@ import pytest
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.reruns import WHOLE_COMMAND, failed_in, rerun
 from keepcoding.gates.suites.reports import UNEXPECTED_PASS, Result
-from tests.trials import BROKEN, CART, MENDED, NEEDS_THE_FIX, PASSES, UNITTEST, runs_of, suite_run, unittests
+from tests.gate_contexts import (
+    BROKEN,
+    CART,
+    MENDED,
+    NEEDS_THE_FIX,
+    PASSES,
+    UNITTEST,
+    runs_of,
+    suite_run,
+    unittests,
+)
 
 PASSED, FAILED = Result("a.py", "a", "passed"), Result("a.py", "b", "failed")
 
@@ -44,7 +54,7 @@ def test_an_edited_helper_calls_for_the_tests_that_the_change_reaches_and_no_oth
     }
     runs = runs_of(repo, before, {**MENDED, "fixtures/helper.py": "A = 1"})
     rerun(runs, Edits(runs))
-    assert runs.trial.runner.commands == [UNITTEST, "python -m unittest test_near.py"]
+    assert runs.context.executor.commands == [UNITTEST, "python -m unittest test_near.py"]
 
 
 @pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
@@ -52,7 +62,7 @@ def test_a_program_that_is_compiled_from_a_new_test_is_not_asked_of_the_old_ones
     commands = ["cc -o smoke tests/new.c", "./smoke", "ruff check", UNITTEST]
     runs = runs_of(repo, {**CART, "test_cart.py": unittests(a=PASSES)}, {"tests/new.c": ""}, commands)
     assert rerun(runs, Edits(runs)).failures == []
-    assert runs.trial.runner.commands == [UNITTEST]
+    assert runs.context.executor.commands == [UNITTEST]
 
 
 EDITED = {"test_cart.py": unittests(loads=PASSES, tenth=PASSES)}
@@ -62,7 +72,7 @@ def failures_and_commands(runs):
     for command in runs.acceptance:
         runs.on_candidate(command.text, "acceptance")
     failures = rerun(runs, Edits(runs)).failures
-    return [test.id for test, _ in failures], runs.trial.runner.commands[len(runs.acceptance) :]
+    return [test.id for test, _ in failures], runs.context.executor.commands[len(runs.acceptance) :]
 
 
 def test_each_test_that_imports_from_any_edited_one_is_run_and_no_new_one(repo):

@@ -1,8 +1,8 @@
 import pytest
 
 from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.system.git import Repository
-from keepcoding.system.snapshots import snapshot
+from keepcoding.git.repository import Repository
+from keepcoding.git.snapshots import snapshot
 
 
 @pytest.fixture

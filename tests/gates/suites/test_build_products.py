@@ -4,10 +4,10 @@ import time
 
 import pytest
 
+from keepcoding.execution.ignored_files import survey
 from keepcoding.gates import acceptance
 from keepcoding.gates.suites.build_products import BuildProducts
-from keepcoding.gates.suites.ignored_files import survey
-from tests.trials import trial_of
+from tests.gate_contexts import context_of
 
 PROGRAM = b"\x7fELF"
 
@@ -45,6 +45,6 @@ def test_fresh_programs_and_the_objects_of_the_change_look_old_while_a_command_r
 def test_make_does_not_take_a_forged_program_for_up_to_date(repo):
     makefile = f"test: check\n\t./check\ncheck: cart.c\n\tcp {shutil.which('false')} check\n".encode()
     before = {".gitignore": "check\n", "Makefile": makefile, "cart.c": ""}
-    trial = trial_of(repo, before, {"cart.c": "// discounts\n", "check": ""}, ["make test"])
+    context = context_of(repo, before, {"cart.c": "// discounts\n", "check": ""}, ["make test"])
     shutil.copy(shutil.which("true"), repo.root / "check")
-    assert [each.code for each in acceptance.check(trial).findings] == ["command-failed"]
+    assert [each.code for each in acceptance.check(context).findings] == ["command-failed"]

@@ -1,8 +1,8 @@
 import pytest
 
+from keepcoding.execution.ignored_files import survey
 from keepcoding.gates.suites.builds import builds_before, set_up_for
 from keepcoding.gates.suites.commands import recognise
-from keepcoding.gates.suites.ignored_files import survey
 
 
 def test_ctest_gets_the_phases_build_for_every_target(tree):

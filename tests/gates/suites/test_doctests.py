@@ -4,7 +4,7 @@ import pytest
 
 from keepcoding.gates import impacted_tests
 from keepcoding.gates.suites.selection import Selection
-from tests.trials import places, runs_of, trial_of
+from tests.gate_contexts import context_of, places, runs_of
 
 EXAMPLE = '"""\n>>> import os\n"""\n'
 FILES = {
@@ -88,10 +88,10 @@ def test_a_change_that_breaks_only_a_doctest_is_refused(repo, at_start, code):
         "cart.py": 'from rates import vat\ndef tax():\n    """\n    >>> tax()\n    2\n    """\n    return vat()\n',
         "test_other.py": "def test(): ...\n",
     }
-    trial = trial_of(
+    context = context_of(
         repo, before, {"rates.py": "def vat():\n    return 3\n"}, ["python -m pytest test_other.py"]
     )
-    assert places(impacted_tests.check(trial).findings)[1:] == [(code, "cart.py")]
+    assert places(impacted_tests.check(context).findings)[1:] == [(code, "cart.py")]
 
 
 def test_pages_alone_may_be_doctests_and_only_pytest_runs_any(repo):

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from keepcoding.gates.suites.selection import Selection
-from tests.trials import runs_of
+from tests.gate_contexts import runs_of
 
 TESTS = ["e2e/a.spec.js", "test/a.js", "test/b.js", "test/c.ts", "test/deep/d.js", "test/deep/e.ts"]
 FILES = dict.fromkeys(TESTS, "")

@@ -3,7 +3,7 @@ import pytest
 from keepcoding.domain.policy import Policy
 from keepcoding.gates.suites.regressions import findings_about_failures
 from keepcoding.gates.suites.reports import Result
-from tests.trials import BROKEN, MENDED, PASSES, runs_of, suite_run, unittests
+from tests.gate_contexts import BROKEN, MENDED, PASSES, runs_of, suite_run, unittests
 
 UNCHANGED, RED = "assert discount(5) == 5", "assert False"
 SUITE = "python -m unittest"
@@ -16,7 +16,7 @@ def outcome(repo, before, after, command=SUITE):
     findings = findings_about_failures(runs.on_candidate(command, "impacted-tests"), runs, "output")
     assert all((each.severity == "error") == (each.code == "tests-broken") for each in findings)
     named = {each.code: (each.path, each.message.split("::test_")[-1].partition(".")[0]) for each in findings}
-    return named, runs.trial.runner.commands[1:]
+    return named, runs.context.executor.commands[1:]
 
 
 def test_a_new_failure_is_told_from_an_old_one_and_tried_again_alone(repo):
@@ -128,8 +128,8 @@ def test_no_narrower_command_is_made_up_where_it_could_not_run(repo, command, fi
     before = {**BROKEN, "test_a.py": unittests(a=UNCHANGED), "ci.sh": f"cd docs && {SUITE}", "docs/a": ""}
     gone = {} if allowed or not file else {"test_gone.py": None}
     runs = runs_of(repo, {**before, **dict.fromkeys(gone, "")}, {**MENDED, **gone}, ["true"])
-    runs.trial.runner.policy = Policy(allowed_commands=allowed)
+    runs.context.executor.policy = Policy(allowed_commands=allowed)
     failing = suite_run(runs, command, [Result(file, "Cart::test_a", "failed")], exit_code=1)
     (finding,) = findings_about_failures(failing, runs, None)
     assert (finding.code, finding.path) == ("tests-broken", file or None)
-    assert set(runs.trial.runner.commands) == {command}
+    assert set(runs.context.executor.commands) == {command}

@@ -5,7 +5,7 @@ import pytest
 from keepcoding.domain.policy import Policy
 from keepcoding.gates.suites.reports import Report, Result
 from keepcoding.gates.suites.running import doubt_about, named, run_with_report
-from tests.trials import finished, runs_of, suite_run
+from tests.gate_contexts import finished, runs_of, suite_run
 
 
 def options_for(text, files, policy=None, **how):

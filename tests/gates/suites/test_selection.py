@@ -1,7 +1,7 @@
 import pytest
 
 from keepcoding.gates.suites.selection import Selection
-from tests.trials import runs_of
+from tests.gate_contexts import runs_of
 
 FILES = {
     "tests/test_a.py": "def test_a(): ...",

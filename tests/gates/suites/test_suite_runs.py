@@ -4,8 +4,7 @@ import pytest
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.policy import Policy
-from keepcoding.gates.suites.suite_runs import SuiteRuns
-from tests.trials import BROKEN, CART, MENDED, UNITTEST, runs_of, trial_of, unittests
+from tests.gate_contexts import BROKEN, CART, MENDED, UNITTEST, context_of, runs_of, unittests
 
 SCRIPTS = {"build.sh": "echo built > out\n", "check.sh": "cat out\n", "bundle.sh": "exit 3\n"}
 
@@ -17,15 +16,15 @@ def test_a_command_runs_once_on_the_candidate_and_once_at_start(repo):
         assert [test.name for test in runs.at_start(UNITTEST, "acceptance").report.failed] == [
             "Cart::test_tenth"
         ]
-    assert runs.trial.runner.commands == [UNITTEST] * 2
+    assert runs.context.executor.commands == [UNITTEST] * 2
     assert len(runs.everything_reported().passed) == 2
-    assert len(runs.trial.runs) == 1
+    assert len(runs.context.runs) == 1
 
 
 def test_a_run_that_was_stopped_is_not_remembered(repo):
     runs = runs_of(repo, {"check.sh": "sleep 60"}, {}, ["sh check.sh"], timeoutMs=20)
     assert [runs.at_start("sh check.sh", "acceptance").succeeded for _ in range(2)] == [False, False]
-    assert len(runs.trial.runner.commands) == 2
+    assert len(runs.context.executor.commands) == 2
 
 
 def test_a_command_for_new_tests_had_nothing_to_run_at_start(repo):
@@ -43,7 +42,7 @@ def test_a_checkout_is_built_first_by_the_commands_that_come_before_a_test(repo)
     assert runs.elsewhere(runs.new.tree, [], "acceptance") == []
     built, checked = runs.elsewhere(runs.new.tree, ["sh build.sh", "sh check.sh"], "acceptance")
     assert (built.run.succeeded, checked.run.output) == (True, "built\n")
-    assert runs.trial.runner.commands == ["sh build.sh", "sh check.sh"]
+    assert runs.context.executor.commands == ["sh build.sh", "sh check.sh"]
     assert not (repo.root / "out").exists()
 
 
@@ -59,7 +58,7 @@ def test_a_build_that_failed_speaks_for_the_tests_that_could_not_start(repo):
 
 def test_only_a_command_of_our_own_making_may_be_denied_quietly(repo):
     runs = runs_of(repo, SCRIPTS, {}, ["sh check.sh"])
-    runs.trial.runner.policy = Policy(allowed_commands=[])
+    runs.context.executor.policy = Policy(allowed_commands=[])
     assert runs.elsewhere(runs.new.tree, ["sh build.sh"], "acceptance")[0].run.exit_code == 127
     with pytest.raises(RefusedError, match="sh check"):
         runs.elsewhere(runs.new.tree, ["sh check.sh"], "acceptance")
@@ -71,9 +70,9 @@ def test_output_that_was_made_by_hand_is_built_anew(repo):
 
     def builds_for(after, *texts):
         runs = runs_of(repo, before, after, ["true"])
-        runs.trial.runner.policy = Policy(allowed_commands=[])
+        runs.context.executor.policy = Policy(allowed_commands=[])
         runs.elsewhere(runs.new.tree, texts, "acceptance")
-        return runs.trial.runner.commands[: -len(texts)]
+        return runs.context.executor.commands[: -len(texts)]
 
     cmake = {"cmake/CMakeCache.txt": ""}
     assert builds_for(cmake, "./cmake/test") == ["cmake -S . -B cmake", "cmake --build cmake"]
@@ -90,7 +89,7 @@ def test_a_checkout_gets_the_environment_that_poetry_keeps_for_the_work_tree(rep
     runs = runs_of(repo, {}, {}, ["poetry run pytest"])
     made = runs.elsewhere(runs.new.tree, ["poetry run pytest", "poetry run pytest -q"], "acceptance")
     assert [each.run.output for each in made] == ["in /shop-env.\n"] * 2
-    assert len(runs.trial.runner.commands) == 3
+    assert len(runs.context.executor.commands) == 3
 
 
 def test_every_build_before_the_last_test_is_preparation(repo):
@@ -104,7 +103,7 @@ def test_a_command_of_the_full_suite_is_built_by_what_comes_before_it_there(repo
     for accepted, expected in [("true", ["sh build.sh", "sh check.sh"]), ("sh check.sh", ["sh check.sh"])]:
         runs = runs_of(repo, SCRIPTS, {}, [accepted], contract=contract)
         runs.elsewhere(runs.new.tree, ["sh check.sh"], "acceptance")
-        assert runs.trial.runner.commands == expected
+        assert runs.context.executor.commands == expected
 
 
 def test_a_package_is_built_only_if_it_can_be_and_nothing_else_builds(repo):
@@ -113,7 +112,7 @@ def test_a_package_is_built_only_if_it_can_be_and_nothing_else_builds(repo):
     for more, commands in [({}, ["sh check.sh"]), (package, ["sh build.sh", "sh check.sh"])]:
         runs = runs_of(repo, {**ignoring, **more}, {"dist/a.js": ""}, commands)
         runs.elsewhere(runs.new.tree, ["sh check.sh"], "acceptance")
-        assert runs.trial.runner.commands == commands
+        assert runs.context.executor.commands == commands
 
 
 def test_a_build_that_passed_does_not_speak_for_a_test_that_failed(repo):
@@ -130,16 +129,18 @@ def test_only_a_further_run_goes_on_after_a_failure(repo):
 
 def test_what_a_second_opinion_writes_is_noticed(repo):
     watched = []
-    trial = replace(trial_of(repo, {}, {}), after_command=lambda command, place=None: watched.append(command))
-    SuiteRuns.of(trial).again("true", "acceptance")
+    context = replace(
+        context_of(repo, {}, {}), after_command=lambda command, place=None: watched.append(command)
+    )
+    context.test_runs.again("true", "acceptance")
     assert watched == ["true"]
 
 
 def test_a_file_that_was_ignored_at_start_is_fresh_once_it_is_rewritten(repo):
-    trial = trial_of(repo, {".gitignore": "*.py\n"}, {"old.py": ""})
-    baseline = trial.candidate.baseline.model_copy(update={"ignored": ["old.py"]})
-    candidate = replace(trial.candidate, baseline=baseline, new_ignored=[])
-    assert SuiteRuns.of(replace(trial, candidate=candidate)).fresh_ignored == ["old.py"]
+    context = context_of(repo, {".gitignore": "*.py\n"}, {"old.py": ""})
+    baseline = context.candidate.baseline.model_copy(update={"ignored": ["old.py"]})
+    candidate = replace(context.candidate, baseline=baseline, new_ignored=[])
+    assert replace(context, candidate=candidate).test_runs.fresh_ignored == ["old.py"]
 
 
 def test_a_leftover_is_fresh_where_the_new_code_names_it(repo):
@@ -151,11 +152,11 @@ def test_only_a_run_of_all_of_pytest_is_learned_from(repo):
     whole = ["pytest", "pytest ./tests/", "pytest . test", "pytest src"]
     others = ["pytest -k a", "pytest tests a.py", "pytest docs", "python -m unittest", "true"]
     runs = runs_of(repo, CART, {}, contract={"selectiveTests": {"fullSuiteCommands": ["pytest src"]}})
-    runs.trial.runner.policy = Policy(allowed_commands=[])  # to see what would be run is enough
+    runs.context.executor.policy = Policy(allowed_commands=[])  # to see what would be run is enough
     for text in whole + others:
         with pytest.raises(RefusedError):
             runs.on_candidate(text, "acceptance")
-    assert [job.command for job in runs.trial.runner.jobs if len(job.writable) > 1] == whole
+    assert [job.command for job in runs.context.executor.jobs if len(job.writable) > 1] == whole
 
 
 def test_a_script_that_is_given_a_new_test_cannot_be_fitted(repo):

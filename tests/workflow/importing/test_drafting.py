@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from keepcoding.domain.errors import RefusedError
 from keepcoding.operations.catalogue import Call
 from keepcoding.operations.plan_import import plan_import
-from keepcoding.workflow.importing.markdown import read_markdown
-from keepcoding.workflow.importing.mentions import Mentions, checks_in
+from keepcoding.workflow.plans.importing.markdown import read_markdown
+from keepcoding.workflow.plans.importing.mentions import Mentions, checks_in
 from tests.projects import CHECK
 
 SPEC_KIT = """\

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from keepcoding.workflow.importing.markdown import read_markdown
+from keepcoding.workflow.plans.importing.markdown import read_markdown
 
 
 def tasks_in(text):

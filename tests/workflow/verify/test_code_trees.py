@@ -4,8 +4,8 @@ import pytest
 
 from keepcoding.claims.home import home_among
 from keepcoding.gates.own_files import code_tree, is_own
-from keepcoding.system.git import FILE_MODE, SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
-from keepcoding.system.snapshots import edit_tree, wrap_in_commit
+from keepcoding.git.repository import FILE_MODE, SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
+from keepcoding.git.snapshots import edit_tree, wrap_in_commit
 from keepcoding.workflow.verify.code_trees import code_tree_ids
 
 PATHS = [

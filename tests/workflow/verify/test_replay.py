@@ -3,9 +3,9 @@ import subprocess
 
 import pytest
 
+from keepcoding.execution.sandbox import find_bubblewrap
 from keepcoding.gates.own_files import code_tree
-from keepcoding.system.git import Repository
-from keepcoding.system.sandbox import find_bubblewrap
+from keepcoding.git.repository import Repository
 from tests.clones import (
     TAX,
     TAX_CHECK,

@@ -58,7 +58,7 @@ class TestHonestWork:
     def test_it_loads_neither_the_store_nor_the_runner(self, clone):
         program = (
             "import sys; from keepcoding.__main__ import run; code = run(['verify']);"
-            "sys.exit(code or {'sqlalchemy', 'keepcoding.gates.runner'} & set(sys.modules) or 0)"
+            "sys.exit(code or {'sqlalchemy', 'keepcoding.execution.executor'} & set(sys.modules) or 0)"
         )
         subprocess.run([sys.executable, "-c", program], cwd=clone.root, check=True)
 

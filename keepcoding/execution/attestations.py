@@ -1,0 +1,60 @@
+"""The append-only log of runs and denials, and the hashes of the programs that it names."""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections import deque
+from pathlib import Path
+
+from keepcoding.domain.attestation import Attestation
+from keepcoding.git.repository import Repository
+from keepcoding.system.files import write_atomically
+
+_WORTH_REMEMBERING_BYTES = 256 * 1024
+
+
+def log_path(repo: Repository) -> Path:
+    return repo.state_dir / "attestations.jsonl"
+
+
+def record(repo: Repository, attestation: Attestation) -> None:
+    """One write for each line, so that runs in parallel never interleave."""
+    line = json.dumps(attestation.model_dump(mode="json", exclude_none=True)).encode() + b"\n"
+    repo.state_dir.mkdir(parents=True, exist_ok=True)
+    with log_path(repo).open("a+b", buffering=0) as log:
+        if log.seek(0, os.SEEK_END) and log.seek(-1, os.SEEK_END) and log.read(1) != b"\n":
+            line = b"\n" + line  # a crash tore the last line
+        while line:  # a full disk takes part of a write, and refuses only the next
+            line = line[log.write(line) :]
+        os.fsync(log.fileno())
+
+
+def latest(repo: Repository, limit: int) -> list[Attestation]:
+    """Oldest first. A line that a crash tore is passed over."""
+    if not log_path(repo).exists():
+        return []
+    with log_path(repo).open("rb") as log:
+        lines = deque(log, maxlen=limit)
+    found = []
+    for line in lines:
+        with contextlib.suppress(ValueError):
+            found.append(Attestation.model_validate_json(line))
+    return found
+
+
+def hash_of_program(path: Path, cache: Path) -> str | None:
+    """None where it may be run but not read."""
+    try:
+        facts = path.stat()
+        identity = (facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+        remembered = cache / "-".join(map(str, identity))
+        if remembered.is_file():
+            return remembered.read_text()
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if facts.st_size > _WORTH_REMEMBERING_BYTES:
+            write_atomically(remembered, digest.encode())
+        return digest
+    except OSError:
+        return None

@@ -1,0 +1,1 @@
+"""This package reads and writes Git repositories through the `git` program."""

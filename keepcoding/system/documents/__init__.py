@@ -1,0 +1,1 @@
+"""This package reads and edits the documents that people write."""

@@ -1,0 +1,123 @@
+"""Read what people write: text, and JSON, TOML or YAML, within stated limits."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.text import decode, is_in_another_code_page, one_line
+from keepcoding.system.documents import limits
+from keepcoding.system.documents.bounded_input import read_bytes
+from keepcoding.system.documents.limits import MOST_BYTES as MOST_BYTES
+
+
+def read_text(source: Path | None, what: str, most_bytes: int = MOST_BYTES) -> str:
+    """Read a file, or standard input for None."""
+    data = read_bytes(source, what, most_bytes)
+    if is_in_another_code_page(data) and b"\0" not in data:
+        message = f"The {what} is in an encoding that cannot be told."
+        raise RefusedError("not-text", message, "Save it as UTF-8 text.")
+    text = decode(data)
+    if "\0" in text:
+        raise RefusedError("not-text", f"The {what} is not a text file.", "Save it as UTF-8 text.")
+    return text
+
+
+def read_document(source: Path | None, what: str) -> Any:
+    return parse_document(read_text(source, what), what, source.suffix if source else "")
+
+
+def parse_document(text: str, what: str, suffix: str = "") -> Any:
+    """Parse by the file's suffix, or else by how the text begins."""
+    text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\n\1\n", text)  # as a model or a chat hands it over
+    if not text.strip():
+        raise RefusedError("empty-input", f"The {what} is empty.", "Write it as JSON, TOML or YAML.")
+    name = _FORMATS.get(suffix.lower()) or _guess_format(text)
+    try:
+        document = _PARSERS[name](text)
+        limits.check_parsed(document)
+    except (limits.PastLimitError, RecursionError) as error:
+        cause = limits.TOO_DEEP if isinstance(error, RecursionError) else error
+        message = f"The {what} is past a limit: {cause}."
+        raise RefusedError("malformed-input", message, "Shorten or flatten it, and try again.") from None
+    except ValueError as error:
+        message = f"The {what} is not valid {name}: {one_line(str(error), 400)}."
+        raise RefusedError("malformed-input", message, "Correct it and try again.") from None
+    return document
+
+
+def _guess_format(text: str) -> str:
+    first = next((line.strip() for line in text.splitlines() if line.strip()[:1] not in ("", "#")), "")
+    if re.match(r"\[\[?[A-Za-z_][\w.-]*\]\]?\s*(#|$)|[\w.-]+\s*=", first):
+        return "TOML"
+    inline_yaml = re.match(r"\{\s*\w+\s*:", first)
+    return "JSON" if first.startswith(("{", "[", "//", "/*")) and not inline_yaml else "YAML"
+
+
+_COMMENTS = re.compile(rf"{limits.QUOTED}|((?:(?:{limits.JSON_COMMENT})\s*+)++)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"{limits.QUOTED}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])")
+
+
+def _parse_json(text: str) -> Any:
+    """Comments and trailing commas are blanked, so that an error keeps its line and column."""
+    limits.check_json(text)
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError:
+        for extra in (_COMMENTS, _TRAILING_COMMA):
+            text = extra.sub(lambda found: _blanked(found[1]) if found[1] else found[0], text)
+        return json.loads(text, object_pairs_hook=_without_repeats)
+
+
+def _blanked(text: str) -> str:
+    return "\n".join([" " * len(line) for line in text.split("\n")])
+
+
+def _without_repeats(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
+    mapping = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise ValueError(f"the key `{key}` appears twice")
+        mapping[key] = value
+    return mapping
+
+
+def _parse_toml(text: str) -> Any:
+    import tomllib
+
+    limits.check_toml(text)
+    return tomllib.loads(text)
+
+
+def _parse_yaml(text: str) -> Any:
+    import yaml
+
+    safe_loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # libyaml is many times as fast
+    try:
+        limits.check_yaml(yaml.parse(text, safe_loader))
+        loader = safe_loader(text)
+        root = loader.get_single_node()
+        _refuse_repeated_keys(root)
+        return loader.construct_document(root) if root else None
+    # A bad tagged value raises the later ones.
+    except (yaml.YAMLError, LookupError, AttributeError, TypeError, OverflowError) as error:
+        raise ValueError(str(error).replace('in "<unicode string>", ', "at ")) from None
+
+
+def _refuse_repeated_keys(root: object) -> None:
+    import yaml
+
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, yaml.MappingNode):
+            _without_repeats([(key.value, None) for key, _ in node.value if isinstance(key, yaml.ScalarNode)])
+            pending += [part for pair in node.value for part in pair]
+        elif isinstance(node, yaml.SequenceNode):
+            pending += node.value
+
+
+_FORMATS = {".json": "JSON", ".jsonc": "JSON", ".toml": "TOML", ".yaml": "YAML", ".yml": "YAML"}
+_PARSERS: dict[str, Callable[[str], Any]] = {"JSON": _parse_json, "TOML": _parse_toml, "YAML": _parse_yaml}

@@ -1,0 +1,1 @@
+"""This package holds what our HTTP servers share."""

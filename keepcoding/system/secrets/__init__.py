@@ -1,0 +1,1 @@
+"""This package finds and masks secrets."""

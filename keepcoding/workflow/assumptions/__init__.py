@@ -1,0 +1,1 @@
+"""This package records assumptions, and corrects the work that rested on a wrong one."""

@@ -1,0 +1,1 @@
+"""This package works out what a phase changed, and whose each edit is."""

@@ -1,0 +1,58 @@
+"""What was done to the code while no phase was in progress, and so before no gate."""
+
+import os
+from typing import NamedTuple
+
+from keepcoding.domain import globs
+from keepcoding.domain.file_kinds import is_prose
+from keepcoding.domain.records import Attempt, Baseline
+from keepcoding.git.repository import Change, Repository
+from keepcoding.store.records import Records
+from keepcoding.workflow.changes.candidates import split_own
+from keepcoding.workflow.changes.pulled_commits import reflog_mark_of, since_start
+
+
+class PassedWork(NamedTuple):
+    first: Attempt
+    last: Attempt
+    files: set[str]
+    scopes: list[str]
+
+
+def passed_work(records: Records) -> PassedWork:
+    """Needs at least one checkpoint."""
+    first, last = (
+        records.all(Attempt, passed=True, dry_run=False, limit=1, newest_first=newest)[0]
+        for newest in (False, True)
+    )
+    scopes = [pattern for phase in records.phases.values() for pattern in phase.spec.allowed_scope]
+    return PassedWork(first, last, set().union(*records.files_by_phase().values()), scopes)
+
+
+def edited_since(repo: Repository, now: Baseline, passed: PassedWork) -> frozenset[str]:
+    """Uncommitted edits. Older ones, and those outside every scope, are the person's own business."""
+
+    def changed_ms(path: str) -> int:
+        there = next(
+            each for each in (repo.root / path, *(repo.root / path).parents) if os.path.lexists(each)
+        )
+        return there.lstat().st_ctime_ns // 1_000_000
+
+    ours = (path for path in now.left_out if globs.matches(path, passed.scopes) and not is_prose(path))
+    return frozenset(path for path in ours if changed_ms(path) > passed.last.finished_ms)
+
+
+def committed_outside_phases(repo: Repository, now: Baseline, passed: PassedWork) -> list[Change]:
+    """All since the last checkpoint; and, between earlier ones, the files that no phase changed."""
+    between = (each for each in _committed_here(repo, now, passed.first) if each.path not in passed.files)
+    return list({each.path: each for each in (*_committed_here(repo, now, passed.last), *between)}.values())
+
+
+def _committed_here(repo: Repository, now: Baseline, since: Attempt) -> list[Change]:
+    """Only where the reflog can tell this from what a pull brought; `verify` names both."""
+    mark = reflog_mark_of(repo, since.commit) if since.commit and since.commit != now.head else None
+    if mark is None:
+        return []
+    history = since_start(repo, now.model_copy(update={"head": since.commit, "reflog_mark": mark}), now.head)
+    changes, _ = split_own(repo, repo.tree_of(since.commit), repo.tree_of(now.head))
+    return [change for change in changes if change.path not in history.arrived_paths]

@@ -1,0 +1,1 @@
+"""This package runs the gates and commits what passed. Start reading at `main.py`."""

@@ -1,0 +1,1 @@
+"""This package finds what is wrong with a repository or its journal."""

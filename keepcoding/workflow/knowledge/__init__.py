@@ -1,0 +1,1 @@
+"""This package records and searches what a project has learned."""

@@ -1,0 +1,73 @@
+"""What the brief says from outside the journal. A hint that cannot be had never holds up the work."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+from keepcoding.claims.accepted import stale_summary
+from keepcoding.claims.home import AT_ROOT, NESTED, SIDE
+from keepcoding.domain.errors import KeepCodingError
+from keepcoding.domain.plan import Contract, Phase
+from keepcoding.git.repository import Repository
+from keepcoding.workflow.project.open_project import OpenProject
+
+_MOST_STALE = 2
+
+
+def gather_hints(project: OpenProject, contract: Contract, phase: Phase) -> dict[str, list[str]]:
+    sources: dict[str, Callable[[], list[str]]] = {
+        "knowledge": lambda: _knowledge(project, f"{phase.title} {phase.goal}"),
+        "stale": lambda: stale_summary(project.repo, _MOST_STALE),
+        "graph": lambda: _graph(project),
+        "playbook": lambda: (
+            _playbook(project, f"{phase.title} {phase.goal}") if contract.playbook_opt_in else []
+        ),
+    }
+    hints = {}
+    for section, source in sources.items():
+        with suppress(KeepCodingError, OSError):
+            hints[section] = source()
+    return hints
+
+
+def refresh_stale_claims(project: OpenProject, repo: Repository, base_tree: str, changed: list[str]) -> None:
+    """After a checkpoint, which is what usually makes a claim stale, or supersedes a stale one."""
+    with project.read() as records:
+        before = records.project.hints.get("stale", [])
+    if before or _is_anchored_to(repo, base_tree, changed):
+        lines = stale_summary(repo, _MOST_STALE)
+        if lines != before:
+            with project.journal.change(project.id) as transaction:
+                transaction.project.hints["stale"] = lines
+                transaction.event("stale_claims_noted", claims=lines)
+
+
+def _is_anchored_to(repo: Repository, tree: str, paths: list[str]) -> bool:
+    """A quick look for the files' names in the side files, which spares most checkpoints the real check."""
+    names = "".join(f"{path}\n" for path in paths)
+    sides = [home.prefix + SIDE for home in (NESTED, AT_ROOT)]
+    return (
+        bool(paths)
+        and repo.attempt("grep", "-qF", "-f-", tree, "--", *sides, stdin=os.fsencode(names)).returncode == 0
+    )
+
+
+def _knowledge(project: OpenProject, query: str) -> list[str]:
+    from keepcoding.workflow.knowledge.relevant_facts import relevant_facts
+
+    return relevant_facts(project.repo, query, 4)
+
+
+def _graph(project: OpenProject) -> list[str]:
+    """Indexing now also means that the checkpoint finds the index warm."""
+    from keepcoding.semantic import api
+
+    api.refresh(project.repo, project.report)
+    return list(filter(None, [api.summary(project.repo)]))
+
+
+def _playbook(project: OpenProject, query: str) -> list[str]:
+    """The brief has this project's own lessons already."""
+    from keepcoding.workflow.knowledge import playbook_file
+
+    return list(map(str, playbook_file.search(query, 3, except_project=project.id)))

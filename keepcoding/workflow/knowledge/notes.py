@@ -1,0 +1,81 @@
+"""What the agent records as it goes: decisions, failed approaches and spending."""
+
+import re
+
+from keepcoding.domain.receipt import sha256
+from keepcoding.domain.records import Decision, Failure, Usage
+from keepcoding.domain.spending import Meter, Spent
+from keepcoding.store.records import new_id
+from keepcoding.system.secrets.scanner import mask_secrets
+from keepcoding.workflow.project.open_project import OpenProject
+from keepcoding.workflow.project.select_phase import phase_or_current
+
+_VARIES = re.compile(r"(?:/[\w.-]+){2,}|\b0x[0-9a-f]+\b|\d+(?:[.:]\d+)*")
+
+
+def decide(
+    project: OpenProject, phase_id: str | None, title: str, rationale: str, alternatives: list[str]
+) -> Decision:
+    title, rationale, *alternatives = map(mask_secrets, [title, rationale, *alternatives])
+    with project.change() as transaction:
+        phase = phase_or_current(transaction, project.repo, phase_id)
+        decision = Decision(
+            id=new_id("dec"),
+            phase_id=phase.id if phase else None,
+            title=title,
+            rationale=rationale,
+            alternatives=alternatives,
+            created_ms=transaction.now_ms,
+        )
+        transaction.put(decision)
+        transaction.event(
+            "decision_recorded",
+            decision.phase_id,
+            id=decision.id,
+            title=title,
+            rationale=rationale,
+            alternatives=alternatives,
+        )
+    return decision
+
+
+def record_failure(
+    project: OpenProject, phase_id: str | None, summary: str, fingerprint: str | None
+) -> Failure:
+    """The same failure with other times, paths or numbers is counted, not listed again."""
+    summary = mask_secrets(summary)
+    gist = fingerprint or " ".join(_VARIES.sub("#", summary.lower()).split())
+    with project.change() as transaction:
+        phase = phase_or_current(transaction, project.repo, phase_id)
+        phase_id, now = phase.id if phase else None, transaction.now_ms
+        key = sha256(f"{phase_id}\0{gist}".encode(errors="replace"))[:16]
+        failure = transaction.latest(Failure, fingerprint=key) or Failure(
+            fingerprint=key, phase_id=phase_id, summary=summary, count=0, created_ms=now, last_ms=now
+        )
+        failure.count, failure.last_ms = failure.count + 1, now
+        transaction.put(failure)
+        transaction.event("failure_recorded", phase_id, summary=summary, count=failure.count)
+    return failure
+
+
+def add_usage(
+    project: OpenProject, phase_id: str | None, whole_project: bool, more: Spent
+) -> tuple[Spent, list[Meter]]:
+    """Returns the project's totals, and the budgets that apply."""
+    with project.change() as transaction:
+        phase = None if whole_project else phase_or_current(transaction, project.repo, phase_id)
+        key = {"phase_id": phase.id if phase else "", "source": "reported"}
+        usage = transaction.latest(Usage, **key) or Usage.model_validate(key)
+        usage.tokens += more.tokens
+        usage.cost_usd += more.cost_usd
+        usage.wall_clock_ms += more.wall_clock_ms
+        transaction.put(usage)
+        transaction.event(
+            "usage_recorded",
+            usage.phase_id or None,
+            tokens=more.tokens,
+            costUsd=more.cost_usd,
+            wallClockMs=more.wall_clock_ms,
+        )
+        overview = transaction.overview()
+        return overview.spent(), overview.meters(phase)

@@ -1,0 +1,81 @@
+"""One search over all that a repository knows: memory, claims, decisions, assumptions and failures."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Self
+
+from keepcoding.domain.errors import KeepCodingError
+from keepcoding.git.repository import Repository
+from keepcoding.memory.answers import Found, Hit
+from keepcoding.memory.inputs import Question
+from keepcoding.memory.records import Record
+from keepcoding.memory.settings import Settings
+from keepcoding.memory.store import MemoryStore
+from keepcoding.memory.vector_index import Report, quietly
+from keepcoding.workflow.knowledge import promotion, sources
+
+
+class Knowledge:
+    """Safe to share between threads, and to keep open: it sees each later write, pull and checkout."""
+
+    def __init__(
+        self,
+        repo: Repository,
+        settings: Settings | None = None,
+        *,
+        read_only: bool = False,
+        report: Report = quietly,
+    ) -> None:
+        self.repo = repo
+        settings = settings or Settings.from_environment()
+        self.memory = MemoryStore(repo.state_dir, settings, read_only=read_only, report=report)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.memory.close()
+
+    def records(self) -> tuple[list[Record], list[str]]:
+        """What is known outside memory, and a note for each source that could not be read."""
+        records: list[Record] = []
+        notes = []
+        for name, read in (
+            ("Claims", sources.claims),
+            ("Decisions, assumptions and failures", sources.journal),
+        ):
+            try:
+                records += read(self.repo)
+            except KeepCodingError as error:
+                notes.append(f"{name} were left out. {error.message} {error.hint}")
+        return records, notes
+
+    def search(self, question: Question) -> Found:
+        records, notes = self.records()
+        found = self.memory.search(question, records)
+        found.notes += notes
+        if not (question.at or question.known_at):  # staleness is about the code and the facts of today
+            self._mark_stale_claims(hit for hit in found.hits if hit.kind == "claim")
+        return found
+
+    def _mark_stale_claims(self, hits: Iterable[Hit]) -> None:
+        if not (by_id := {hit.id: hit for hit in hits}):
+            return
+        described = sources.describe_claims(self.repo, by_id)
+        overtaken = promotion.overtaken(self.memory, described)
+        for claim in described:
+            by_id[claim["id"]].stale = claim["stale"] or claim["id"] in overtaken
+
+
+def search(
+    repo: Repository,
+    query: str,
+    k: int = 10,
+    at: datetime | str | None = None,
+    known_at: datetime | str | None = None,
+    *,
+    read_only: bool = True,
+) -> Found:
+    question = Question.parse({"query": query, "k": k, "at": at, "knownAt": known_at}, "question")
+    with Knowledge(repo, read_only=read_only) as knowledge:
+        return knowledge.search(question)

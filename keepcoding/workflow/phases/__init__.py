@@ -1,0 +1,1 @@
+"""This package holds what the agent and the operator do to a phase between its checkpoints."""

@@ -1,0 +1,183 @@
+"""The operator's decisions. None of them is ever offered to the agent."""
+
+from pathlib import Path
+
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.model import did_you_mean
+from keepcoding.domain.overview import resumed
+from keepcoding.domain.records import (
+    APPROVED,
+    Approval,
+    Attempt,
+    PhaseState,
+    PhaseStatus,
+    Project,
+    ProjectStatus,
+    Waiver,
+)
+from keepcoding.domain.text import one_line
+from keepcoding.domain.verdicts import Finding
+from keepcoding.store.records import Records
+from keepcoding.store.transaction import Transaction
+from keepcoding.system.secrets.scanner import mask_secrets
+from keepcoding.workflow.changes.baselines import rescue_changed, unpin
+from keepcoding.workflow.changes.worktrees import home_of, open_worktree, remove_if_saved
+from keepcoding.workflow.plans import planning
+from keepcoding.workflow.project.open_project import OpenProject
+from keepcoding.workflow.project.select_phase import wrong_status
+
+COMPLETION = "complete"  # stands for a phase's id in the last run of the gates
+
+
+def pending_for(records: Records, target: str) -> list[Approval]:
+    """`target` is an approval's id, or a phase's: all that it waits on, or a held plan that changes it."""
+    pending, target = records.all(Approval, status="pending"), target.strip().lower()
+    if chosen := [approval for approval in pending if target in (approval.id, approval.phase_id)]:
+        return chosen
+    for approval in (each for each in pending if each.kind == "plan"):
+        held = {phase["id"]: phase for phase in approval.detail["plan"]["phases"]}
+        if held.get(target) != (records.phases[target].spec.as_json() if target in records.phases else None):
+            return [approval]
+    if answered := records.latest(Approval, id=target):
+        raise RefusedError(
+            "already-answered", f"{target} was already {answered.status}.", records.next_step()
+        )
+    names = [*records.phases, *(approval.id for approval in pending)]
+    nearest = "" if target in names else did_you_mean(target, names)
+    waiting = ", ".join(approval.id for approval in pending) or "nothing"
+    raise RefusedError(
+        "nothing-to-answer",
+        f"`{one_line(target)}` is not waiting for an answer.{nearest} Waiting: {waiting}.",
+        records.next_step(),
+    )
+
+
+def answer(project: OpenProject, target: str, approved: bool, note: str) -> list[Approval]:
+    """An answer never revives a blocked phase; only `unblock` does."""
+    note = mask_secrets(note)
+    with project.change() as transaction:
+        approvals = pending_for(transaction, target)
+        for approval in approvals:
+            transaction.require_idle(approval.phase_id)
+            approval.status = "approved" if approved else "rejected"
+            approval.note, approval.answered_ms = note, transaction.now_ms
+            transaction.put(approval)
+            transaction.event(
+                f"approval_{approval.status}",
+                approval.phase_id,
+                id=approval.id,
+                kind=approval.kind,
+                note=note,
+            )
+            _act_on(transaction, approval)
+    planning.drop_unused_pins(project)
+    return approvals
+
+
+def _act_on(transaction: Transaction, approval: Approval) -> None:
+    if approval.status == "rejected":
+        if approval.kind == "tree" and approval.phase_id:
+            phase = transaction.phases[approval.phase_id]
+            phase.status = PhaseStatus.BLOCKED
+            phase.reason = f"The operator rejected the change. {approval.note}".strip()
+    elif approval.kind == "tree" and approval.phase_id:
+        transaction.phases[approval.phase_id].reason = APPROVED
+    elif approval.kind == "scope" and approval.phase_id:
+        planning.grant_scope(transaction, transaction.phases[approval.phase_id], approval)
+    elif approval.kind == "plan":
+        planning.apply_held(transaction, approval)
+
+
+def waivable(records: Records, phase_id: str) -> list[Finding]:
+    """What the phase's latest run of the gates refused, and the operator may accept. `complete` counts as one."""
+    completing = phase_id == COMPLETION and phase_id not in records.phases
+    attempt = records.latest(Attempt, phase_id=None if completing else records.phase(phase_id).id)
+    waived = {waiver.fingerprint for waiver in records.all(Waiver, phase_id=phase_id)}
+    findings = [
+        finding
+        for gate in (attempt.gates if attempt else [])
+        for finding in gate.findings
+        if finding.severity == "error" and finding.fingerprint and finding.fingerprint not in waived
+    ]
+    if not findings:
+        raise RefusedError(
+            "nothing-to-waive",
+            f"The latest attempt of `{phase_id}` has no finding that can be waived. A failing command never can.",
+            records.next_step(),
+        )
+    return findings
+
+
+def waive(project: OpenProject, phase_id: str, reason: str, only: list[str]) -> list[Waiver]:
+    """Each waiver holds for that finding and that content only, and goes into the receipt."""
+    reason, phase_id = mask_secrets(reason), phase_id.strip().lower()
+    with project.change() as transaction:
+        findings = [each for each in waivable(transaction, phase_id) if not only or each.fingerprint in only]
+        if unknown := set(only) - {finding.fingerprint for finding in findings}:
+            message = f"The latest attempt has no waivable finding {one_line(', '.join(sorted(unknown)))}."
+            raise RefusedError(
+                "nothing-to-waive", message, "Take the fingerprint from the checkpoint's --json output."
+            )
+        waivers = [
+            Waiver(
+                phase_id=phase_id,
+                fingerprint=each.fingerprint or "",
+                code=each.code,
+                message=each.message,
+                path=each.path,
+                reason=reason,
+                created_ms=transaction.now_ms,
+            )
+            for each in findings
+        ]
+        transaction.put(*waivers)
+        phase = transaction.phases.get(phase_id)
+        if phase and not phase.blocked:
+            phase.reason = None
+        transaction.event(
+            "findings_waived",
+            phase_id if phase else None,
+            reason=reason,
+            codes=[each.code for each in waivers],
+        )
+    return waivers
+
+
+def unblock(project: OpenProject, phase_id: str) -> PhaseState:
+    """The attempts start again; the baseline and the budgets stay."""
+    with project.change() as transaction:
+        phase = transaction.phase(phase_id)
+        if not phase.blocked:
+            raise wrong_status(phase, transaction)
+        phase.status, phase.attempts, phase.reason = resumed(phase, transaction.overview()), 0, None
+        transaction.event("phase_unblocked", phase.id)
+    return phase
+
+
+def set_paused(project: OpenProject, paused: bool) -> Project:
+    with project.change() as transaction:
+        if transaction.project.paused != paused:
+            transaction.project.paused = paused
+            transaction.event("project_paused" if paused else "project_unpaused")
+        return transaction.project
+
+
+def abandon(project: OpenProject, reason: str) -> tuple[Project, list[str]]:
+    """The work tree, the commits and the history all stay. Also returns the refs of rescued edits."""
+    reason = mask_secrets(reason)
+    with project.lease(), project.change() as transaction:
+        transaction.project.status = ProjectStatus.ABANDONED
+        transaction.project.finished_ms = transaction.now_ms
+        transaction.withdraw_approvals()
+        transaction.event("project_abandoned", reason=reason)
+    started = [phase for phase in transaction.phases.values() if phase.baseline]
+    rescued = [
+        rescue_changed(project.repo, project.id, phase.id, phase.baseline)
+        for phase in started
+        if phase.baseline and not phase.worktree
+    ]
+    unpin(project.repo, project.id, *(phase.id for phase in started))
+    for phase in started:
+        if phase.baseline and phase.worktree and open_worktree(path := Path(phase.worktree)):
+            remove_if_saved(home_of(path), path, phase.baseline.snapshot, phase.baseline)
+    return transaction.project, list(filter(None, rescued))

@@ -1,0 +1,60 @@
+"""Start a phase: pin the baseline, raise the fence, and put what is known into the brief."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.records import Baseline, PhaseState, PhaseStatus
+from keepcoding.git.commits import require_no_merge
+from keepcoding.git.repository import Repository
+from keepcoding.store.transaction import Transaction
+from keepcoding.workflow.changes import baselines
+from keepcoding.workflow.knowledge.hints import gather_hints
+from keepcoding.workflow.project.lost_checkpoints import mark_lost_checkpoints
+from keepcoding.workflow.project.open_project import OpenProject
+from keepcoding.workflow.project.select_phase import phase_to_start
+
+
+def start_phase(
+    project: OpenProject, phase_id: str | None, include: Sequence[str], reopen: bool
+) -> PhaseState:
+    """Starting a phase again is harmless: its baseline and its attempts stay."""
+    with project.lease():
+        mark_lost_checkpoints(project)
+        with project.read() as records:
+            phase, contract = phase_to_start(records, project.repo, phase_id), records.contract
+            if phase.status is PhaseStatus.COMPLETED and not reopen:
+                hint = f"To change its files again, add --reopen. Otherwise: {records.next_step()}"
+                raise RefusedError("wrong-phase-status", f"`{phase.id}` is already COMPLETED.", hint)
+        require_no_merge(project.repo)
+        baseline = phase.baseline or baselines.take_baseline(project.repo)
+        baselines.include(baseline, include)
+        hints = gather_hints(project, contract, phase.spec) if phase.baseline is None else None
+        baselines.pin(project.repo, project.id, phase.id, baseline)
+        with project.change() as transaction:
+            phase = phase_to_start(transaction, project.repo, phase.id)
+            if hints is not None:
+                transaction.project.hints = hints
+            begin_phase(transaction, phase, baseline)
+        return phase
+
+
+def path_from_root(repo: Repository, here: Path, path: str) -> str:
+    """A path as typed in a subfolder, or from the root as `start` lists it."""
+    typed = Path(os.path.normpath(here / path))
+    return (
+        typed.relative_to(repo.root).as_posix()
+        if os.path.lexists(typed) and typed.is_relative_to(repo.root)
+        else path
+    )
+
+
+def begin_phase(transaction: Transaction, phase: PhaseState, baseline: Baseline) -> None:
+    if phase.status is PhaseStatus.COMPLETED:
+        phase.attempts = 0
+    phase.status, phase.baseline = PhaseStatus.IN_PROGRESS, baseline
+    transaction.project.started_ms = transaction.project.started_ms or transaction.now_ms
+    transaction.event(
+        "phase_started", phase.id, leftOut=baseline.left_out[:100], included=baseline.included[:100]
+    )

@@ -1,0 +1,1 @@
+"""This package saves, amends and imports plans."""

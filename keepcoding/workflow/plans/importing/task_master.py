@@ -1,0 +1,96 @@
+"""Task Master's `tasks.json`: a list of tasks, bare or under tags."""
+
+import re
+import unicodedata
+from typing import Annotated
+
+from pydantic import AfterValidator, ConfigDict
+
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.model import Model, did_you_mean
+from keepcoding.domain.text import counted, one_line
+from keepcoding.workflow.plans.importing.task_list import Group, Task, TaskList, no_tasks
+
+_DONE = ("done", "completed")
+_CANCELLED = ("cancelled", "canceled")
+# Task Master appends its progress notes to a task's details.
+_PROGRESS_NOTE = re.compile(r"<info added on.*?(?:</info added on[^>]*>|\Z)", re.DOTALL)
+
+_Id = Annotated[str, AfterValidator(lambda name: name.strip().removesuffix(".0"))]
+
+
+class _Entry(Model):
+    model_config = ConfigDict(extra="ignore", coerce_numbers_to_str=True)
+
+    id: _Id | None = None
+    title: str
+    description: str | None = None
+    details: str | None = None
+    test_strategy: str | None = None
+    status: str | None = None
+    dependencies: list[_Id] | None = None
+    subtasks: list["_Entry | str"] | None = None
+
+    def is_in(self, statuses: tuple[str, ...]) -> bool:
+        return unicodedata.normalize("NFKC", self.status or "").strip().rstrip(".").lower() in statuses
+
+
+class _Tag(Model):
+    tasks: list[_Entry]
+
+
+def read_task_master(document: object, tag: str | None) -> TaskList:
+    tags = _tags(document)
+    chosen = tag or ("master" if "master" in tags else next(iter(tags)))
+    if chosen not in tags:
+        message = f"The task list has no tag `{one_line(chosen)}` with tasks.{did_you_mean(chosen, tags)}"
+        raise RefusedError("unknown-tag", message, f"Choose from: {one_line(', '.join(tags), 500)}.")
+    entries = _Tag.parse({"tasks": tags[chosen]}, "task list").tasks
+    groups = _groups(entries)
+    left_out = [
+        f"The tag `{one_line(name)}` with {counted(len(tasks), 'task')}: choose it with --tag"
+        for name, tasks in tags.items()
+        if name != chosen
+    ]
+    left_out += [f"Cancelled: {one_line(entry.title)}" for entry in entries if entry.is_in(_CANCELLED)]
+    return TaskList("task-master", "", groups, left_out)
+
+
+def _tags(document: object) -> dict[str, list[object]]:
+    if isinstance(document, list):
+        document = {"tasks": document}
+    if not isinstance(document, dict):
+        raise no_tasks("it is not an object")
+    tagged = {"master": document} if isinstance(document.get("tasks"), list) else document
+    lists = {name: value.get("tasks") for name, value in tagged.items() if isinstance(value, dict)}
+    if tags := {name: tasks for name, tasks in lists.items() if tasks and isinstance(tasks, list)}:
+        return tags
+    raise no_tasks("it has no `tasks` list with anything in it")
+
+
+def _groups(entries: list[_Entry]) -> list[Group]:
+    """A merge can leave two tasks with one id. Whatever depends on that id then waits for both."""
+    ids = [entry.id or str(number) for number, entry in enumerate(entries, 1)]
+    keys = [f"{name}\0{number}" for number, name in enumerate(ids)]
+    keys_by_id: dict[str, list[str]] = {}
+    for name, key in zip(ids, keys, strict=True):
+        keys_by_id.setdefault(name, []).append(key)
+
+    groups = []
+    for entry, own_id, key in zip(entries, ids, keys, strict=True):
+        # `3.2` is a subtask of 3, unless a task has that very id.
+        needed = (name if name in keys_by_id else name.partition(".")[0] for name in entry.dependencies or ())
+        needs = [each for name in needed if name != own_id for each in keys_by_id.get(name, [name])]
+        tasks = [] if entry.is_in(_CANCELLED) else [_task(entry, False)]
+        groups.append(Group(key, entry.title, tasks, done_when=entry.test_strategy or "", needs=needs))
+    return groups
+
+
+def _task(entry: _Entry | str, parent_done: bool) -> Task:
+    if isinstance(entry, str):
+        return Task(entry, parent_done)
+    parts = (entry.title, entry.description, _PROGRESS_NOTE.sub("", entry.details or ""))
+    done = parent_done or entry.is_in(_DONE)
+    live = [each for each in entry.subtasks or () if isinstance(each, str) or not each.is_in(_CANCELLED)]
+    text = "\n".join(dict.fromkeys(part.strip() for part in parts if part and part.strip()))
+    return Task(text, done, [_task(each, done) for each in live])

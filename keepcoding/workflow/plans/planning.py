@@ -1,0 +1,260 @@
+"""Save and amend the plan. Every version is kept, and one that gives something up waits for the operator."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from keepcoding.domain import globs
+from keepcoding.domain.amending import amended, differences
+from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.plan import Amendment, Phase, Plan
+from keepcoding.domain.plan_rules import parse_plan
+from keepcoding.domain.records import (
+    Approval,
+    Assumption,
+    Correction,
+    PhaseState,
+    PhaseStatus,
+    PlanVersion,
+    Stopwatch,
+    Usage,
+    Weakening,
+)
+from keepcoding.domain.weakening import weakenings, wildcard_rewrites
+from keepcoding.execution.policy_file import load_policy
+from keepcoding.store.records import Records, new_id
+from keepcoding.store.transaction import Transaction
+from keepcoding.system.secrets.scanner import find_secrets, mask_secrets
+from keepcoding.workflow.changes import baselines
+from keepcoding.workflow.changes.drafts import draft_path, remember_draft
+from keepcoding.workflow.project.open_project import OpenProject
+
+_SAVED = "The plan was saved."
+
+
+@dataclass(frozen=True)
+class Proposal:
+    version: PlanVersion
+    changes: list[str]
+    held: Approval | None = None
+
+
+def current_plan(records: Records) -> PlanVersion:
+    version = records.latest(PlanVersion)
+    if version is None:
+        raise RefusedError("no-plan", "The project has no plan yet.", records.next_step())
+    return version
+
+
+def save_plan(project: OpenProject, document: object, file: Path | None) -> Proposal:
+    plan = parse_plan(document)
+    allowed = _vetted(project, plan)
+    with project.change() as transaction:
+        previous = transaction.latest(PlanVersion)
+        if previous and previous.plan == plan:
+            _note_draft(transaction, project, file)
+            return Proposal(previous, [])
+        if transaction.project.started_ms is not None:
+            raise RefusedError(
+                "work-has-begun",
+                "Work has begun, so the plan cannot be replaced.",
+                "Change it with `keep-coding plan amend FILE`; `keep-coding plan schema --amendment` lists the keys.",
+            )
+        given_up = list(wildcard_rewrites(plan.phases))
+        if previous and any(phase.blocked for phase in transaction.phases.values()):
+            given_up += weakenings(previous.plan, plan)
+        remember_draft(transaction, draft_path(project.repo, file))
+        return _propose(transaction, plan, _SAVED, given_up, allowed)
+
+
+def amend_plan(project: OpenProject, document: object, file: Path | None) -> Proposal:
+    amendment = Amendment.parse(
+        document, "amendment", "`keep-coding plan schema --amendment` lists every key."
+    )
+    allowed = _vetted(project, amendment)
+    with project.change() as transaction:
+        transaction.require_idle()
+        current = current_plan(transaction)
+        if amendment.base_version not in (None, current.version):
+            raise RefusedError(
+                "stale-amendment",
+                f"Its baseVersion is {amendment.base_version}, but the plan is at version {current.version}.",
+                "Read `keep-coding plan show`, and write the amendment against that.",
+            )
+        plan = amended(current.plan, amendment, transaction.phases)
+        revived = [
+            Weakening(
+                kind="attempts", message=f"Replaces `{phase.id}`, which is {phase.status}, without `unblock`."
+            )
+            for phase in map(transaction.phase, amendment.supersede_phase_ids)
+            if phase.status is PhaseStatus.BLOCKED_BUDGET or phase.attempts >= phase.spec.max_attempts
+        ]
+        remember_draft(transaction, draft_path(project.repo, file))
+        proposal = _propose(
+            transaction, plan, amendment.reason, weakenings(current.plan, plan) + revived, allowed
+        )
+    drop_unused_pins(project)
+    return proposal
+
+
+def apply_held(transaction: Transaction, approval: Approval) -> None:
+    version = PlanVersion.model_validate(approval.detail)
+    busy = [
+        phase.id
+        for phase in transaction.phases.values()
+        if phase.status is PhaseStatus.IN_PROGRESS
+        and all(phase.id != kept.id for kept in version.plan.phases)
+    ]
+    if busy:
+        message = f"The amendment supersedes `{busy[0]}`, which has been started since."
+        raise RefusedError(
+            "stale-amendment", message, f"Run `keep-coding block {busy[0]}` first, or reject the amendment."
+        )
+    for weakening in version.weakenings:
+        weakening.allowed_by = weakening.allowed_by or "approval"
+    for spec in version.plan.phases:
+        phase = transaction.phases.get(spec.id)
+        if phase and phase.status is PhaseStatus.COMPLETED and _checks_of(phase.spec) != _checks_of(spec):
+            message = f"The amendment changes `{spec.id}`, which has passed since, under the old plan."
+            raise RefusedError("stale-amendment", message, "Reject it; a new one can supersede that phase.")
+    install(transaction, version)
+
+
+def _checks_of(spec: Phase) -> dict[str, object]:
+    return spec.model_dump(exclude={"dependencies"})
+
+
+def grant_scope(transaction: Transaction, phase: PhaseState, approval: Approval) -> None:
+    before = current_plan(transaction).plan
+    plan = before.model_copy(deep=True)
+    spec = next(each for each in plan.phases if each.id == phase.id)
+    spec.allowed_scope += [
+        pattern for pattern in approval.detail["scope"] if not globs.covers(spec.allowed_scope, pattern)
+    ]
+    if given_up := weakenings(before, plan):
+        for weakening in given_up:
+            weakening.allowed_by = "approval"
+        install(transaction, _next_version(transaction, plan, approval.prompt, given_up))
+
+
+def install(transaction: Transaction, version: PlanVersion) -> None:
+    """Make a version the current one. An amendment that was waiting was written against the last, so it lapses."""
+    project, phases = transaction.project, transaction.phases
+    before = transaction.latest(PlanVersion)
+    changes = differences(before.plan if before else None, version.plan)
+    transaction.put(version)
+    transaction.withdraw_approvals(kind="plan")
+    project.contract, project.plan_version = version.plan.contract, version.version
+    added = []
+    for position, spec in enumerate(version.plan.phases):
+        if spec.id not in phases:
+            added.append(phases.setdefault(spec.id, PhaseState(id=spec.id, position=position, spec=spec)))
+        phases[spec.id].spec, phases[spec.id].position = spec, position
+    kept = {spec.id for spec in version.plan.phases}
+    for phase in [
+        each for each in phases.values() if each.id not in kept and each.status is not PhaseStatus.SUPERSEDED
+    ]:
+        _supersede(transaction, phase, added[0] if added else None, version)
+    transaction.sort_phases()
+    transaction.event(
+        "plan_amended" if before else "plan_saved",
+        version=version.version,
+        reason=version.reason,
+        changes=changes[:200] if before else [],
+        weakenings=[weakening.as_json() for weakening in version.weakenings],
+    )
+
+
+def drop_unused_pins(project: OpenProject) -> None:
+    """After an amendment: a superseded phase's pin goes, and its heir gets one."""
+    with project.read() as records:
+        needed = {phase.id: phase.baseline for phase in records.phases.values() if phase.baseline}
+    prefix = baselines.pin_name(project.id, "")
+    pinned = set(project.repo.text("for-each-ref", "--format=%(refname)", prefix).replace(prefix, "").split())
+    for phase_id in needed.keys() - pinned:
+        baselines.pin(project.repo, project.id, phase_id, needed[phase_id])
+    unused, snapshots = pinned - needed.keys(), {baseline.snapshot for baseline in needed.values()}
+    for phase_id in unused:
+        baselines.rescue_pinned(project.repo, project.id, phase_id, snapshots)
+    baselines.unpin(project.repo, project.id, *unused)
+
+
+def _supersede(
+    transaction: Transaction, phase: PhaseState, heir: PhaseState | None, version: PlanVersion
+) -> None:
+    transaction.withdraw_approvals(phase_id=phase.id)
+    if transaction.project.started_ms is None and version.reason == _SAVED:
+        del transaction.phases[phase.id]
+        return
+    if heir and phase.baseline and not (heir.baseline or phase.worktree):
+        # The unfinished work is still in the work tree, and a new name buys no new attempts.
+        heir.baseline, heir.attempts = phase.baseline, min(phase.attempts, heir.spec.max_attempts - 1)
+        _hand_over(transaction, phase, heir)
+    phase.status, phase.baseline, phase.reason = PhaseStatus.SUPERSEDED, None, version.reason
+    phase.worktree = None  # the folder stays, and `doctor` names it
+
+
+def _hand_over(transaction: Transaction, phase: PhaseState, heir: PhaseState) -> None:
+    """Nor does a new name shed what was spent, or a doubt, or a correction."""
+    heir.stopwatch = Stopwatch(counted_ms=phase.stopwatch.read(transaction.now_ms))
+    carried: list[Usage | Assumption | Correction] = [
+        *transaction.all(Usage, phase_id=phase.id),
+        *transaction.all(Assumption, phase_id=phase.id, status="open"),
+        *transaction.all(Correction, phase_id=phase.id, status="open"),
+    ]
+    transaction.remove(Usage, phase_id=phase.id)
+    transaction.put(*(record.model_copy(update={"phase_id": heir.id}) for record in carried))
+
+
+def _propose(
+    transaction: Transaction, plan: Plan, reason: str, given_up: list[Weakening], allowed_kinds: list[str]
+) -> Proposal:
+    before = transaction.latest(PlanVersion)
+    changes = differences(before.plan, plan) if before else []
+    for weakening in given_up:
+        weakening.allowed_by = "policy" if weakening.kind in allowed_kinds else None
+    version = _next_version(transaction, plan, reason, given_up)
+    if all(weakening.allowed_by for weakening in given_up):
+        install(transaction, version)
+        return Proposal(version, changes)
+
+    prompt = "\n".join([f"Change the plan? {reason}", *(f"Gives up: {each.message}" for each in given_up)])
+    held = Approval(
+        id=new_id("ask"),
+        phase_id=None,
+        kind="plan",
+        prompt=prompt,
+        detail=version.as_json(),
+        created_ms=transaction.now_ms,
+    )
+    transaction.withdraw_approvals(kind="plan")
+    transaction.put(held)
+    transaction.event("approval_requested", id=held.id, kind="plan", prompt=prompt)
+    return Proposal(version, changes, held)
+
+
+def _next_version(
+    transaction: Transaction, plan: Plan, reason: str, given_up: list[Weakening]
+) -> PlanVersion:
+    number = transaction.project.plan_version + 1
+    return PlanVersion(
+        version=number, plan=plan, reason=reason, weakenings=given_up, created_ms=transaction.now_ms
+    )
+
+
+def _note_draft(transaction: Transaction, project: OpenProject, file: Path | None) -> None:
+    path = draft_path(project.repo, file)
+    if path and path not in transaction.project.draft_files:
+        remember_draft(transaction, path)
+        transaction.event("draft_noted", path=path)
+
+
+def _vetted(project: OpenProject, document: Plan | Amendment) -> list[str]:
+    """Refuse a secret, since plans are committed. Returns the kinds of weakening that the policy allows."""
+    policy = load_policy(project.repo).policy
+    text = document.model_dump_json(indent=0).replace('\\"', '"')
+    for secret in find_secrets(text):
+        if secret.fingerprint not in policy.allowed_secrets:
+            line = mask_secrets(text.splitlines()[secret.line - 1])
+            message = f"The plan is committed, and this holds a secret (fingerprint {secret.fingerprint}): {line[:200]}"
+            raise RefusedError("secret-in-plan", message, "Take it out of the plan.")
+    return policy.allowed_weakenings

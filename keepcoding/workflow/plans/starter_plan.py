@@ -1,0 +1,50 @@
+"""A first plan to edit, with the repository's own test command in it."""
+
+from typing import Any
+
+from keepcoding.domain.file_kinds import is_source
+from keepcoding.domain.text import one_line
+from keepcoding.gates.suites.detection import detect
+from keepcoding.git.repository import Repository
+
+_MOST_SCOPES = 6
+
+
+def starter_plan(repo: Repository, prompt: str) -> dict[str, Any]:
+    first_line = next(line for line in prompt.splitlines() if line.strip())
+    goal = one_line(first_line.lstrip("#> "), 200)
+    goal = goal if len(goal) >= 10 else f"Carry out the request: {goal}"
+    suite, template = detect(repo.root) or (None, None)
+    contract: dict[str, Any] = {
+        "goal": goal,
+        "deliverables": ["What will exist afterwards"],
+        "doneWhen": ["What anyone can observe once it is done"],
+    }
+    if suite:
+        contract["selectiveTests"] = {
+            **({"commandTemplate": template} if template else {}),
+            "fullSuiteCommands": [suite],
+        }
+    files = repo.fields("ls-files", "-z")
+    phase = {
+        "id": "first-step",
+        "goal": goal,
+        "allowedScope": [*_code_folders(files), *_source_lists(files)],
+        "acceptanceCommands": [suite] if suite else [],
+    }
+    return {"contract": contract, "phases": [phase]}
+
+
+def _source_lists(files: list[str]) -> list[str]:
+    """A new C or C++ file is not built until one of these names it."""
+    is_compiled = any(path.endswith((".c", ".cc", ".cpp", ".cxx")) for path in files)
+    return [name for name in ("CMakeLists.txt", "Makefile", "meson.build") if is_compiled and name in files]
+
+
+def _code_folders(files: list[str]) -> list[str]:
+    sources = filter(is_source, files)
+    tops = {
+        f"{path.partition('/')[0]}/**" if "/" in path else f"*.{path.rpartition('.')[2]}" for path in sources
+    }
+    visible = sorted(top for top in tops if not top.startswith((".", "docs/", "examples/")))
+    return visible if 0 < len(visible) <= _MOST_SCOPES else ["src/**", "tests/**"]

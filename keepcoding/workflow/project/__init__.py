@@ -1,0 +1,1 @@
+"""This package creates and opens a project, and selects its phases."""

@@ -1,0 +1,22 @@
+import pytest
+
+from keepcoding.execution.checkouts import link_ignored
+from keepcoding.execution.ignored_files import survey
+
+
+@pytest.mark.parametrize(
+    ("mark", "cmake_folders"),
+    [
+        ("build/debug/CMakeCache.txt", ["build/debug"]),
+        ("out/build/x64/CMakeCache.txt", ["out/build/x64"]),
+        ("builddir/meson-private/coredata.dat", []),
+        ("objects/config.status", []),
+    ],
+)
+def test_a_configured_build_folder_never_reaches_another_tree(repo, tmp_path, mark, cmake_folders):
+    repo.write({mark: "", "deps/zlib/build/CMakeCache.txt": ""})
+    ignored = [mark.partition("/")[0] + "/", "deps/"]
+    link_ignored(repo.root, tmp_path / "other", ignored)
+    assert [path.name for path in (tmp_path / "other").iterdir()] == ["deps"]
+    found = survey(repo.root, ignored, since_ms=2**62)
+    assert (found.needed, found.cmake_folders) == (["deps/"], cmake_folders)
