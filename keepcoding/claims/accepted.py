@@ -27,8 +27,8 @@ from keepcoding.git.repository import SUBMODULE_MODE, Repository
 if TYPE_CHECKING:
     from keepcoding.claims.encoding import Record
 
-_MOST_CONFIDENCE = 0.99  # the format keeps 1 for what a tool showed
-_MOST_ANCHORS = 500
+_MAX_CONFIDENCE = 0.99  # the format keeps 1 for what a tool showed
+_MAX_ANCHORS = 500
 _GATE_ATTRIBUTES = GATE_EVIDENCE + ".gitattributes"
 
 
@@ -220,7 +220,7 @@ class _Draft:
                 slug(inference.predicate) or "noted",
                 inference.text or inference.key,
                 {"kind": "inference", "basis": inference.basis or "No reason was given."},
-                None if inference.confidence is None else min(inference.confidence, _MOST_CONFIDENCE),
+                None if inference.confidence is None else min(inference.confidence, _MAX_CONFIDENCE),
                 self._graph.latest(replaced) if replaced in self._taken else None,
             )
 
@@ -284,7 +284,7 @@ def _recorded_keys(stored: GraphInTree, project_mark: str) -> dict[str, str]:
         path for path in stored.entries if path.startswith(SIDE) and f"-{project_mark}-" in owner_of(path)
     ]
     keys: dict[str, str] = {}
-    for data in stored.read(paths, side_files.MOST_BYTES).values():
+    for data in stored.read(paths, side_files.MAX_BYTES).values():
         try:
             keys |= parse_side_file(data).get("keys", {})
         except ValueError:  # the worst that follows is an inference that is recorded twice
@@ -293,7 +293,7 @@ def _recorded_keys(stored: GraphInTree, project_mark: str) -> dict[str, str]:
 
 
 def _anchors(repo: Repository, tree: str, paths: Sequence[str]) -> list[Record]:
-    wanted = sorted(set(paths))[:_MOST_ANCHORS]
+    wanted = sorted(set(paths))[:_MAX_ANCHORS]
     entries = repo.entries(tree, *wanted) if wanted else {}
     return [
         {"path": path, "blob": entries[path].oid}

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
     Version = tuple[str, str]  # a path and a blob
     Edit = tuple[str, str, str, str]  # commit, its time, the blob before and the blob after
 
-_MOST_COMMITS = 2000
-_MOST_VERSIONS_PARSED = 200
-_MOST_SOURCE_BYTES = 8 * 1024 * 1024
+_MAX_COMMITS = 2000
+_MAX_VERSIONS_PARSED = 200
+_MAX_SOURCE_BYTES = 8 * 1024 * 1024
 
 
 def make_anchors(repo: Repository, directory: str, targets: Iterable[str]) -> list[Record]:
@@ -103,10 +103,10 @@ class AnchorWatch:
             (anchor["path"], blob)
             for anchor in anchors
             if "symbol" in anchor
-            for _, _, *blobs in self._edits_since(anchor)[:_MOST_VERSIONS_PARSED]
+            for _, _, *blobs in self._edits_since(anchor)[:_MAX_VERSIONS_PARSED]
             for blob in blobs
         } - self._hashes.keys()
-        sources = StoredFiles(self._repo, {blob: blob for _, blob in versions}, _MOST_SOURCE_BYTES)
+        sources = StoredFiles(self._repo, {blob: blob for _, blob in versions}, _MAX_SOURCE_BYTES)
         self._parse({(path, blob): sources.get(blob, b"") for path, blob in versions})
 
     def commit(self, anchor: Record, claimed_at: str) -> str | None:
@@ -136,7 +136,7 @@ class AnchorWatch:
 
     def _read_log(self, paths: Sequence[str]) -> None:
         """Plumbing, so that no setting of the user's changes the output."""
-        commits = self._repo.run("rev-list", "--topo-order", f"-{_MOST_COMMITS}", "HEAD", "--", *paths)
+        commits = self._repo.run("rev-list", "--topo-order", f"-{_MAX_COMMITS}", "HEAD", "--", *paths)
         every_change = ("--stdin", "--root", "-r", "-c", "--no-renames")
         layout = ("--raw", "--no-abbrev", "-z", "--format=%H %ct")
         fields = iter(self._repo.fields("diff-tree", *every_change, *layout, "--", *paths, stdin=commits))
@@ -165,7 +165,7 @@ def _source(repo: Repository, path: str) -> bytes:
     if (repo.root / path).is_symlink():
         return b""
     with (repo.root / path).open("rb") as file:
-        return file.read(_MOST_SOURCE_BYTES)
+        return file.read(_MAX_SOURCE_BYTES)
 
 
 def _qualified(symbol: str, hashes: dict[str, str], path: str) -> str:

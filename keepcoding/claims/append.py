@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from keepcoding.claims.encoding import Record
     from keepcoding.claims.graph import Graph
 
-MOST_TEXT = 100_000
+MAX_TEXT = 100_000
 DEFAULT_ENTITY_TYPE = "topic"
 
 
@@ -149,8 +149,8 @@ class Draft:
     def _well_formed(self, kind: str, record: Record) -> Record:
         """With its fields in the order that GraphKeeper writes them."""
         values = (*record.values(), *record.get("source", {}).values())
-        if any(isinstance(value, str) and len(value) > MOST_TEXT for value in values):
-            raise refusal([f"a field is longer than the limit of {MOST_TEXT:,} characters"])
+        if any(isinstance(value, str) and len(value) > MAX_TEXT for value in values):
+            raise refusal([f"a field is longer than the limit of {MAX_TEXT:,} characters"])
         if problems := list(record_problems(kind, record)) or list(poses_as_gate(kind, record)):
             raise refusal(problems)
         return {name: record[name] for name in SHAPES[kind].fields if name in record}

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from keepcoding.claims.reading import Reader
     from keepcoding.git.repository import Repository
 
-_MOST_WARNINGS = 10
+_MAX_WARNINGS = 10
 _EVIDENCE_WARNING = "unusable-evidence"
 STALE_ADVICE = "Check a stale claim again, and record it with `keep-coding claims capture --supersedes ID`."
 
@@ -270,10 +270,10 @@ def _unreadable(reader: Reader) -> list[Finding]:
 
 
 def _first_few(findings: list[Finding]) -> list[Finding]:
-    if len(findings) <= _MOST_WARNINGS:
+    if len(findings) <= _MAX_WARNINGS:
         return findings
-    more = f"and {len(findings) - _MOST_WARNINGS:,} more of this kind"
-    return [*findings[:_MOST_WARNINGS], Finding(findings[0].code, "", more)]
+    more = f"and {len(findings) - _MAX_WARNINGS:,} more of this kind"
+    return [*findings[:_MAX_WARNINGS], Finding(findings[0].code, "", more)]
 
 
 def _json(findings: list[Finding]) -> list[dict[str, str]]:

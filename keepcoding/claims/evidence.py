@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
     Citation = tuple[str, str]  # the id of a record, and a ref in it
 
-MOST_BYTES = 64 * 1024 * 1024
-TOO_LARGE = f"is larger than the limit of {MOST_BYTES:,} bytes"
+MAX_BYTES = 64 * 1024 * 1024
+TOO_LARGE = f"is larger than the limit of {MAX_BYTES:,} bytes"
 _CONTROLS = bytes(set(range(0x20)) - set(b"\t\n\r"))
-_MOST_DIGITS = 18
+_MAX_DIGITS = 18
 
 
 class UnusableEvidenceError(Exception):
@@ -43,7 +43,7 @@ class EvidenceFolder:
             location, status = self._locate(path)
             if not stat.S_ISREG(status.st_mode):
                 raise UnusableEvidenceError("GK313", "is not a regular file")
-            if status.st_size > MOST_BYTES:
+            if status.st_size > MAX_BYTES:
                 raise UnusableEvidenceError("GK312", TOO_LARGE)
             with open(location, "rb", buffering=0) as file:
                 return file.read()
@@ -74,8 +74,8 @@ def citations(entities: Iterable[Record], claims: Iterable[Record]) -> list[Cita
 def split_ref(ref: str) -> tuple[str, int, int]:
     path, _, lines = ref.partition("#L")
     first, _, last = lines.partition("-L")
-    if len(lines) > _MOST_DIGITS:  # Python refuses to convert thousands of digits
-        first, last = (number.lstrip("0")[:_MOST_DIGITS] or "0" for number in (first, last))
+    if len(lines) > _MAX_DIGITS:  # Python refuses to convert thousands of digits
+        first, last = (number.lstrip("0")[:_MAX_DIGITS] or "0" for number in (first, last))
     return path, int(first), int(last)
 
 

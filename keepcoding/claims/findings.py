@@ -9,7 +9,7 @@ from keepcoding.domain.text import one_line
 
 _EXIT_CODES = {"GK002": 2, "GK003": 3, "GK004": 4, "GK400": 4}
 _CODES_OF_OURS = {"not-a-repository": "GK004", "invalid-input": "GK002"}
-_MOST_PER_CODE = 10
+_MAX_PER_CODE = 10
 
 
 class Finding:
@@ -57,7 +57,7 @@ class InvalidGraphError(ClaimsError):
 def refusal(
     problems: list[str], hint: str = "Nothing was written. Correct that and try again."
 ) -> ClaimsError:
-    return ClaimsError("GK401", "\n  ".join(problems[:_MOST_PER_CODE]), hint)
+    return ClaimsError("GK401", "\n  ".join(problems[:_MAX_PER_CODE]), hint)
 
 
 def with_claims_code(error: KeepCodingError) -> KeepCodingError:
@@ -76,9 +76,9 @@ def one_per_code(findings: list[Finding]) -> list[Finding]:
         groups.setdefault((finding.code, finding.path if finding.code < "GK110" else ""), []).append(finding)
     folded = []
     for _, (first, *others) in sorted(groups.items()):
-        lines = [first.message, *(f"  {other.detail}" for other in others[: _MOST_PER_CODE - 1])]
-        if len(others) >= _MOST_PER_CODE:
-            lines.append(f"  and {len(others) - _MOST_PER_CODE + 1:,} more")
+        lines = [first.message, *(f"  {other.detail}" for other in others[: _MAX_PER_CODE - 1])]
+        if len(others) >= _MAX_PER_CODE:
+            lines.append(f"  and {len(others) - _MAX_PER_CODE + 1:,} more")
         folded.append(Finding(first.code, first.context, "\n".join(lines), first.path))
     return folded
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     Lines = tuple[list[str], list[str]]  # for standard output, and for standard error
 
-_MOST_LISTED = 200
+_MAX_LISTED = 200
 _LINES_ECHOED = 20
 
 
@@ -186,7 +186,7 @@ def _listed(title: str, items: list[str]) -> list[str]:
     lines, counts = [f"{title} ({len(items)}):"], dict.fromkeys((item[:5] for item in items), 0)
     for item in items:
         counts[item[:5]] += 1
-        if counts[item[:5]] <= _MOST_LISTED:
+        if counts[item[:5]] <= _MAX_LISTED:
             lines.append(f"- {item}")
     if left_out := len(items) + 1 - len(lines):
         lines.append(f"and {left_out:,} more, which --json lists")

@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from keepcoding.claims.encoding import Record
     from keepcoding.claims.graph import Graph
 
-MOST_LINES_SHOWN = 200
-MOST_COLUMNS_SHOWN = 2000
-_MOST_LISTED = 5
+MAX_LINES_SHOWN = 200
+MAX_COLUMNS_SHOWN = 2000
+_MAX_LISTED = 5
 _WIRE_NAMES = {"exit_code": "exitCode"}
 
 
@@ -148,7 +148,7 @@ class Reader:
             "staleBecause": changes,
             "anchors": [label(anchor) for anchor in self.anchors(claim)],
             "contradicts": [
-                each["id"] for each in rivals[-_MOST_LISTED:] if each["object"] != claim["object"]
+                each["id"] for each in rivals[-_MAX_LISTED:] if each["object"] != claim["object"]
             ],
             "validFrom": side.get("validFrom"),
             "validTo": side.get("validTo"),
@@ -198,9 +198,9 @@ class Reader:
         if problem := next(citation_findings([("", ref)], lambda _: data), None):
             return {"linesProblem": problem.message}
         cited = enumerate(islice(io.BytesIO(data.removeprefix(BOM_UTF8) + b"\n"), first - 1, last), first)
-        half = MOST_LINES_SHOWN // 2
+        half = MAX_LINES_SHOWN // 2
         ends = [*islice(cited, half), *deque(cited, maxlen=half)]
-        texts = {number: line.decode().rstrip("\r\n")[:MOST_COLUMNS_SHOWN] for number, line in ends}
+        texts = {number: line.decode().rstrip("\r\n")[:MAX_COLUMNS_SHOWN] for number, line in ends}
         return {"lines": [{"number": number, "text": text} for number, text in texts.items()]}
 
     def _is_from_checkpoint(self, claim: Record) -> bool:
@@ -215,7 +215,7 @@ def label(anchor: Record) -> str:
     return "::".join(anchor[part] for part in ("path", "symbol") if anchor.get(part))
 
 
-def why_stale(described: Record, most: int = _MOST_LISTED) -> str:
+def why_stale(described: Record, most: int = _MAX_LISTED) -> str:
     changes = described["staleBecause"]
     reasons = [
         f"{label(each)} {each['change']} in {each['commit'][:12] if each['commit'] else 'the work tree'}"

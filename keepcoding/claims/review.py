@@ -110,7 +110,7 @@ class Review:
                 yield Finding("stray-evidence", path, message, path)
 
     def _added_side_files(self, paths: list[str]) -> Iterator[Finding]:
-        contents = self._new.read(paths, side_files.MOST_BYTES)
+        contents = self._new.read(paths, side_files.MAX_BYTES)
         runs, claims = self._graph.by_id["runs"], self._graph.by_id["claims"]
         for path in paths:
             owner = owner_of(path)

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from keepcoding.claims.home import Home
 
 VERSION = 1
-MOST_BYTES = 16 * 1024 * 1024
-TOO_LARGE = f"is larger than the limit of {MOST_BYTES:,} bytes"
+MAX_BYTES = 16 * 1024 * 1024
+TOO_LARGE = f"is larger than the limit of {MAX_BYTES:,} bytes"
 
 
 def side_file(owner: str, content: Record) -> tuple[str, bytes]:
@@ -94,7 +94,7 @@ class SideFiles:
 
 
 def _read(path: str) -> Record:
-    if os.path.getsize(path) > MOST_BYTES:
+    if os.path.getsize(path) > MAX_BYTES:
         raise ValueError(TOO_LARGE)
     with open(path, "rb") as file:
         return parse_side_file(file.read())

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from keepcoding.claims.home import Home
     from keepcoding.claims.locking import GraphLock
 
-MOST_BYTES = 512 * 1024 * 1024
+MAX_BYTES = 512 * 1024 * 1024
 _LEFTOVER = ".keep-coding-tmp"
 _PENDING = "graph/.pending" + _LEFTOVER
 _PENDING_VERSION = 1
@@ -119,8 +119,8 @@ class Storage:
         """`changed` is the graph's files with the additions in them. The caller holds the locks."""
         for inner in (*additions.files, *(FILES[kind] for kind in changed)):
             self.writable(inner)
-        if any(len(data) > MOST_BYTES for data in changed.values()):
-            raise refusal([f"a file of the graph would grow past the limit of {MOST_BYTES:,} bytes"])
+        if any(len(data) > MAX_BYTES for data in changed.values()):
+            raise refusal([f"a file of the graph would grow past the limit of {MAX_BYTES:,} bytes"])
         for inner, data in additions.files.items():
             self.write(inner, data)
         if len(changed) > 1:
@@ -173,8 +173,8 @@ def read_regular(path: str) -> bytes | None:
         status = os.stat(path)
     except (FileNotFoundError, NotADirectoryError):
         return None
-    if not stat.S_ISREG(status.st_mode) or status.st_size > MOST_BYTES:
-        message = f"{path} is not a regular file of at most {MOST_BYTES:,} bytes."
+    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES:
+        message = f"{path} is not a regular file of at most {MAX_BYTES:,} bytes."
         raise UnreadableFileError("GK004", message, "Move it out of the way, then try again.")
     try:
         with open(path, "rb") as file:

@@ -50,7 +50,7 @@ class GraphInTree:
                 entries[path] = Entry(mode, oid)
         return cls(repo, entries)
 
-    def read(self, paths: Iterable[str], most_bytes: int = storage.MOST_BYTES) -> StoredFiles:
+    def read(self, paths: Iterable[str], most_bytes: int = storage.MAX_BYTES) -> StoredFiles:
         """The regular files among `paths`, less those that are too large."""
         oids = {path: self.entries[path].oid for path in paths if self._is_regular(path)}
         found = StoredFiles(self._repo, oids, most_bytes)
@@ -63,13 +63,13 @@ class GraphInTree:
         found = self.read(FILES.values())
         if found.too_large:
             path = self.home.prefix + found.too_large[0]
-            message = f"Git's copy of {path} is larger than the limit of {storage.MOST_BYTES:,} bytes."
+            message = f"Git's copy of {path} is larger than the limit of {storage.MAX_BYTES:,} bytes."
             raise ClaimsError("GK004", message, "Restore an earlier version of it from Git.")
         return {kind: found[path] for kind, path in FILES.items() if path in found}
 
     def evidence_reader(self, paths: Iterable[str]) -> Callable[[str], bytes]:
         """Reads any of `paths`."""
-        found = self.read(paths, evidence.MOST_BYTES)
+        found = self.read(paths, evidence.MAX_BYTES)
 
         def read(path: str) -> bytes:
             if path in found:

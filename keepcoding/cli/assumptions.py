@@ -20,7 +20,7 @@ assume = group(
     panel="Record",
 )
 
-_MOST_SHOWN = 30
+_MAX_SHOWN = 30
 _STYLES: dict[str, Style] = {"confirmed": "good", "invalidated": "bad", "doubtful": "warning"}
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="The assumption.")]
@@ -102,12 +102,10 @@ def _show_invalidation(screen: Screen, reply: operations.InvalidateReply) -> Non
     nearest: dict[str, str] = {}
     for member in reply.radius.members:
         nearest.setdefault(member.path or member.node_id, member.why)
-    for why in list(nearest.values())[:_MOST_SHOWN]:
+    for why in list(nearest.values())[:_MAX_SHOWN]:
         screen.line(f"  {one_line(why, 400)}")
-    if len(nearest) > _MOST_SHOWN:
-        screen.line(
-            (f"  and {len(nearest) - _MOST_SHOWN:,} more; `assume list --json` has them all", "faint")
-        )
+    if len(nearest) > _MAX_SHOWN:
+        screen.line((f"  and {len(nearest) - _MAX_SHOWN:,} more; `assume list --json` has them all", "faint"))
     _show_outside_scope(screen, reply.outside_scope)
     if files:
         _show_names(screen, "Changed before, and may stay as they are or be undone: ", reply.earlier_edits)
@@ -181,8 +179,8 @@ def _show_names(screen: Screen, label: str, names: Sequence[str]) -> None:
 
 
 def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_SHOWN:,} more" if len(names) > _MOST_SHOWN else ""
-    return ", ".join(one_line(name) for name in names[:_MOST_SHOWN]) + more
+    more = f" and {len(names) - _MAX_SHOWN:,} more" if len(names) > _MAX_SHOWN else ""
+    return ", ".join(one_line(name) for name in names[:_MAX_SHOWN]) + more
 
 
 def _owner(phase_id: str | None) -> str:

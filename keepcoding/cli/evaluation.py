@@ -13,7 +13,7 @@ from keepcoding.operations import evaluation
 
 commands = typer.Typer()
 
-_MOST_FAILURES_SHOWN = 5
+_MAX_FAILURES_SHOWN = 5
 
 
 @command(commands, "eval-corpus", example="eval-corpus claude --jobs 4", panel="Evaluate")
@@ -30,7 +30,7 @@ def eval_corpus(
         list[str] | None, typer.Option("--task", metavar="ID", help="Only this task; may be repeated.")
     ] = None,
     jobs: Annotated[
-        int, typer.Option("--jobs", "-j", min=1, max=evaluation.MOST_JOBS, help="Pairs of runs at once.")
+        int, typer.Option("--jobs", "-j", min=1, max=evaluation.MAX_JOBS, help="Pairs of runs at once.")
     ] = 1,
     repetitions: Annotated[
         int | None, typer.Option(min=1, max=10, help="Pairs of runs for each task.")
@@ -93,7 +93,7 @@ def _show_comparison(screen: Screen, reply: evaluation.RunReply) -> None:
     )
     for warning in reply.warnings:
         screen.line(("Warning: ", "warning"), warning)
-    for failure in reply.harness_failures[:_MOST_FAILURES_SHOWN]:
+    for failure in reply.harness_failures[:_MAX_FAILURES_SHOWN]:
         screen.line(("Harness failure: ", "bad"), f"{failure.task_id} ({failure.arm}): {failure.message}")
-    if (more := len(reply.harness_failures) - _MOST_FAILURES_SHOWN) > 0:
+    if (more := len(reply.harness_failures) - _MAX_FAILURES_SHOWN) > 0:
         screen.line(f"and {more} more")

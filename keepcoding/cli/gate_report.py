@@ -4,7 +4,7 @@ from keepcoding.cli.screen import Screen, Style
 from keepcoding.domain.spending import duration
 from keepcoding.domain.verdicts import Finding, GateResult, Outcome
 
-_MOST_FINDINGS = 12
+_MAX_FINDINGS = 12
 _LOOKS: dict[Outcome, tuple[str, Style]] = {
     Outcome.PASSED: ("✓", "good"),
     Outcome.FAILED: ("✗", "bad"),
@@ -26,10 +26,10 @@ def show_gates(screen: Screen, gates: list[GateResult]) -> None:
         took = f"  {duration(gate.duration_ms)}" if gate.duration_ms >= 100 else ""
         screen.line((f"  {mark} {gate.name:<15}{gate.outcome}", style), (took, "faint"))
         findings = sorted(gate.findings, key=lambda finding: finding.severity != "error")
-        for finding in findings[:_MOST_FINDINGS]:
+        for finding in findings[:_MAX_FINDINGS]:
             _show_finding(screen, finding)
-        if len(findings) > _MOST_FINDINGS:
-            screen.line((f"      and {len(findings) - _MOST_FINDINGS} more; --json lists them", "faint"))
+        if len(findings) > _MAX_FINDINGS:
+            screen.line((f"      and {len(findings) - _MAX_FINDINGS} more; --json lists them", "faint"))
 
 
 def _show_finding(screen: Screen, finding: Finding) -> None:

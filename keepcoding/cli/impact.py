@@ -13,7 +13,7 @@ from keepcoding.operations import impact as operations
 commands = typer.Typer()
 
 _PANEL = "Code graph"
-_MOST_DEGRADED_SHOWN = 5
+_MAX_DEGRADED_SHOWN = 5
 
 
 @command(commands, "impact", example="impact shop/cart.py::Cart.total", panel=_PANEL)
@@ -100,7 +100,7 @@ def _show_impact(screen: Screen, reply: operations.ImpactReply) -> None:
     screen.line(reply.method_note)
     if reply.phases:
         screen.line(f"Phases that changed these files: {', '.join(reply.phases)}")
-    _show_degraded(screen, reply.degraded, _MOST_DEGRADED_SHOWN)
+    _show_degraded(screen, reply.degraded, _MAX_DEGRADED_SHOWN)
     for reason in reply.reasons:
         screen.line(("Incomplete: ", "warning"), reason)
 

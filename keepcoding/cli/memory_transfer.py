@@ -84,7 +84,7 @@ def import_(
     from keepcoding.memory import importing
 
     with open_knowledge(Call(invocation.directory)) as knowledge:
-        lines = read_lines(invocation.file(source), "export", importing.MOST_BYTES, importing.MOST_LINE_BYTES)
+        lines = read_lines(invocation.file(source), "export", importing.MAX_BYTES, importing.MAX_LINE_BYTES)
         done = importing.import_export(knowledge.memory.backend, lines)
         embeds = done.episodes and knowledge.memory.settings.chosen_embedder != "none"
     next_step = "`keep-coding memory retry` gives the new texts their vectors." if embeds else ""

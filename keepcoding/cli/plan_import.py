@@ -18,7 +18,7 @@ _FORMATS = {
     "task-master": "Task Master",
     "checklist": "checklist",
 }
-_MOST_SHOWN = 60
+_MAX_SHOWN = 60
 
 
 def add_to(plan: typer.Typer) -> None:
@@ -55,16 +55,16 @@ def _show_draft(screen: Screen, reply: operations.PlanImportReply) -> None:
     phases = reply.plan["phases"]
     where = f" in {reply.draft_file}" if reply.draft_file else ""
     screen.line(f"Drafted {counted(len(phases), 'phase')} from the {_FORMATS[reply.format]} tasks{where}:")
-    screen.table([[(each["id"], "strong"), one_line(each["title"], 80)] for each in phases[:_MOST_SHOWN]])
+    screen.table([[(each["id"], "strong"), one_line(each["title"], 80)] for each in phases[:_MAX_SHOWN]])
     _show_rest(screen, len(phases))
-    for note in reply.left_out[:_MOST_SHOWN]:
+    for note in reply.left_out[:_MAX_SHOWN]:
         screen.line(("Left out: ", "faint"), note)
     if reply.to_fill_in:
         screen.line(("Still to fill in:", "warning"))
-        screen.table([[each.place, each.message] for each in reply.to_fill_in[:_MOST_SHOWN]])
+        screen.table([[each.place, each.message] for each in reply.to_fill_in[:_MAX_SHOWN]])
         _show_rest(screen, len(reply.to_fill_in))
 
 
 def _show_rest(screen: Screen, total: int) -> None:
-    if total > _MOST_SHOWN:
-        screen.line((f"  and {total - _MOST_SHOWN:,} more; --json has them all", "faint"))
+    if total > _MAX_SHOWN:
+        screen.line((f"  and {total - _MAX_SHOWN:,} more; --json has them all", "faint"))

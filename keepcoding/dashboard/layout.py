@@ -10,7 +10,7 @@ from keepcoding.domain.text import one_line
 
 WIDTH, HEIGHT = 184, 54
 _ACROSS, _DOWN, _MARGIN = 44, 14, 4
-_MOST_IN_A_LAYER = 8
+_MAX_IN_A_LAYER = 8
 
 # A box, as (id, id), or the lane that edges from the first id take through a layer that they pass.
 Slot = tuple[str, str | int]
@@ -70,7 +70,7 @@ def _layers(parents: dict[str, list[str]]) -> dict[str, int]:
     filled: dict[int, int] = {}
     for name, sources in parents.items():
         first = max((layer_of[source] + 1 for source in sources), default=0)
-        layer = next(each for each in itertools.count(first) if filled.get(each, 0) < _MOST_IN_A_LAYER)
+        layer = next(each for each in itertools.count(first) if filled.get(each, 0) < _MAX_IN_A_LAYER)
         layer_of[name], filled[layer] = layer, filled.get(layer, 0) + 1
     return layer_of
 

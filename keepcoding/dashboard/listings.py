@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Sequence
 from keepcoding.dashboard.visit import Json
 from keepcoding.domain.lock_files import locks_dependencies
 
-MOST_LINES = 600
-MOST_DIFF_LINES = 3000
-_MOST_COLUMNS = 2000
+MAX_LINES = 600
+MAX_DIFF_LINES = 3000
+_MAX_COLUMNS = 2000
 _AROUND = 3
 _HUNK = re.compile(r"@@ -(\d{1,9})\S* \+(\d{1,9})")
 _RULE = re.compile(r"([=_*-])\1{3,}")
@@ -16,9 +16,9 @@ _RULE = re.compile(r"([=_*-])\1{3,}")
 
 def listing(lines: Sequence[str], cited: Collection[int]) -> list[Json]:
     """Of a long text: the start, the end, and the cited lines with those around them. `skipped` marks a gap."""
-    count, quarter = len(lines), MOST_LINES // 4
-    shown = set(range(1, min(count, MOST_LINES) + 1))
-    if count > MOST_LINES:
+    count, quarter = len(lines), MAX_LINES // 4
+    shown = set(range(1, min(count, MAX_LINES) + 1))
+    if count > MAX_LINES:
         marked = sorted(cited)
         del marked[quarter:-quarter]
         near = {number + step for number in marked for step in range(-_AROUND, _AROUND + 1)}
@@ -53,7 +53,7 @@ def diff_listing(diff: str) -> Json:
     lines = _lock_files_last(diff).removesuffix("\n").split("\n") if diff else []
     old = new = 0
     in_hunk = False
-    for line in lines[:MOST_DIFF_LINES]:
+    for line in lines[:MAX_DIFF_LINES]:
         if line.startswith("diff --git ") or not files:
             path = _path_in(line)
             files.append(
@@ -75,7 +75,7 @@ def diff_listing(diff: str) -> Json:
         if kind in ("added", "removed"):
             file[kind] += 1
         file["lines"].append({"kind": kind, "number": number, "text": _cut(line)})
-    return {"files": files, "linesLeftOut": len(lines[MOST_DIFF_LINES:])}
+    return {"files": files, "linesLeftOut": len(lines[MAX_DIFF_LINES:])}
 
 
 def _lock_files_last(diff: str) -> str:
@@ -93,4 +93,4 @@ def _path_in(header: str) -> str:
 
 def _cut(line: str) -> str:
     line = line.removesuffix("\r")
-    return line if len(line) <= _MOST_COLUMNS else line[:_MOST_COLUMNS] + "…"
+    return line if len(line) <= _MAX_COLUMNS else line[:_MAX_COLUMNS] + "…"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from keepcoding.domain.text import one_line
 
 HIGH = 4
-_MOST_CHARACTERS = 4000
+_MAX_CHARACTERS = 4000
 _SUBJECT_WORDS_PER_POINT = 4
 
 
@@ -82,7 +82,7 @@ class Ambiguity:
 
 def ambiguity_of(goal: str, done_when: Sequence[str]) -> Ambiguity:
     """Vague words add to the score; paths, names, numbers and a detailed subject take from it."""
-    prose, concrete = _CONCRETE.subn(" name ", one_line(goal, _MOST_CHARACTERS))
+    prose, concrete = _CONCRETE.subn(" name ", one_line(goal, _MAX_CHARACTERS))
     prose, score, found = prose.lower(), 0, []
     for kind in _KINDS:
         pattern = re.compile(rf"(?<![\w-])(?:{kind.pattern})(?![\w-])")

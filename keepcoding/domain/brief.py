@@ -10,7 +10,7 @@ from keepcoding.domain.overview import Overview
 from keepcoding.domain.records import Approval, Decision, Failure, PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
 
-MOST_CHARACTERS = 8500  # hosts cut or file away an injected text of about 10,000
+MAX_CHARACTERS = 8500  # hosts cut or file away an injected text of about 10,000
 RECENT = 12
 
 
@@ -69,7 +69,7 @@ def compose(overview: Overview, recent: Recent, next_step: str) -> list[Section]
         sections = [
             Section(draft.name, draft.title, _fit(draft, int(draft.room * share))) for draft in drafts
         ]
-        if sum(len(title) + len(text) + 12 for _, title, text in [*sections, closing]) <= MOST_CHARACTERS:
+        if sum(len(title) + len(text) + 12 for _, title, text in [*sections, closing]) <= MAX_CHARACTERS:
             return [*sections, closing]
         share *= 0.9
 

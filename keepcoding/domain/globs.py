@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import product
 
-MOST_CHARACTERS = 500
-MOST_STARS = 12
-MOST_BRACE_EXPANSIONS = 200
-MOST_PATTERNS = 2000  # in one scope, with braces expanded
+MAX_CHARACTERS = 500
+MAX_STARS = 12
+MAX_BRACE_EXPANSIONS = 200
+MAX_PATTERNS = 2000  # in one scope, with braces expanded
 _WILDCARDS = frozenset("*?[{")
 
 
@@ -56,7 +56,7 @@ def _translate(pattern: str) -> str:
 
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
     spellings = {pattern, re.sub(r"(?<!\\)([\[\]])", r"\\\1", pattern)}
-    expressions, _ = glob.translate(sorted(spellings), flags=flags, limit=MOST_BRACE_EXPANSIONS)
+    expressions, _ = glob.translate(sorted(spellings), flags=flags, limit=MAX_BRACE_EXPANSIONS)
     return "|".join([literal, *expressions])
 
 
@@ -67,9 +67,9 @@ def expand_braces(pattern: str) -> list[str]:
     import bracex
 
     try:
-        return bracex.expand(pattern, keep_escapes=True, limit=MOST_BRACE_EXPANSIONS) or [pattern]
+        return bracex.expand(pattern, keep_escapes=True, limit=MAX_BRACE_EXPANSIONS) or [pattern]
     except (bracex.ExpansionLimitException, RecursionError):
-        raise ValueError(f"Its braces expand to more than {MOST_BRACE_EXPANSIONS} patterns.") from None
+        raise ValueError(f"Its braces expand to more than {MAX_BRACE_EXPANSIONS} patterns.") from None
 
 
 def covers(outer: Iterable[str], inner: str) -> bool:

@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import counted, one_line
 
-_MOST_PROBLEMS_SHOWN = 50
+_MAX_PROBLEMS_SHOWN = 50
 PROBLEMS_COUNTED = 1000  # wording every problem of a huge input would take many seconds
 
 
@@ -48,7 +48,7 @@ class Problem(Model):
 
 
 def invalid(what: str, problems: Sequence[Problem], hint: str) -> RefusedError:
-    shown = problems[:_MOST_PROBLEMS_SHOWN]
+    shown = problems[:_MAX_PROBLEMS_SHOWN]
     is_flood = len(problems) > PROBLEMS_COUNTED
     count = f"over {PROBLEMS_COUNTED:,} problems" if is_flood else counted(len(problems), "problem")
     lines = [f"The {what} has {count}:", *(f"  {problem}" for problem in shown)]
@@ -86,7 +86,7 @@ def problems_in(error: ValidationError, model: type[BaseModel]) -> list[Problem]
         message = re.sub(r"^Value error, ", "", detail["msg"])
         if detail["type"] == "extra_forbidden":
             message = "Unknown key."
-            if number < _MOST_PROBLEMS_SHOWN:
+            if number < _MAX_PROBLEMS_SHOWN:
                 message += did_you_mean(str(detail["loc"][-1]), _keys_at(model, detail["loc"][:-1]))
         elif detail["type"] == "missing":
             message = "This key is required."

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from keepcoding.domain.model import Model, in_words
 
-MOST_PHASES = 2000
+MAX_PHASES = 2000
 DEFAULT_TIMEOUT_MS = 600_000
 _LARGEST_AMOUNT = 10**15
 
@@ -103,13 +103,13 @@ class Phase(Model):
 
 class Plan(Model):
     contract: Contract
-    phases: list[Phase] = Field(min_length=1, max_length=MOST_PHASES)
+    phases: list[Phase] = Field(min_length=1, max_length=MAX_PHASES)
 
 
 class Amendment(Model):
     reason: Sentence
     base_version: Amount | None = Field(None, description="The plan version that this was written against.")
-    add_phases: list[Phase] = Field([], max_length=MOST_PHASES)
+    add_phases: list[Phase] = Field([], max_length=MAX_PHASES)
     supersede_phase_ids: list[Text] = []
     contract_patch: dict[str, object] | None = Field(
         None, description="Replaces fields of the contract; `budget` and `critic` are merged."

@@ -14,10 +14,10 @@ from keepcoding.domain.ambiguity import ambiguity_of
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER, parse_command
 from keepcoding.domain.command_rules import checks_nothing, is_a_real_check, why_it_cannot_fail
 from keepcoding.domain.model import PROBLEMS_COUNTED, Problem, did_you_mean, invalid, problems_in
-from keepcoding.domain.plan import MOST_PHASES, Plan
+from keepcoding.domain.plan import MAX_PHASES, Plan
 from keepcoding.domain.text import one_line
 
-_MOST_SUGGESTIONS = 20
+_MAX_SUGGESTIONS = 20
 
 
 def parse_plan(document: object, what: str = "plan") -> Plan:
@@ -58,8 +58,8 @@ def plan_warnings(plan: Plan) -> list[str]:
 
 def scope_problem(pattern: str) -> str | None:
     normal = globs.normalise(pattern)
-    if len(normal) > globs.MOST_CHARACTERS or normal.count("*") > globs.MOST_STARS:
-        return f"A scope has at most {globs.MOST_CHARACTERS} characters and {globs.MOST_STARS} stars."
+    if len(normal) > globs.MAX_CHARACTERS or normal.count("*") > globs.MAX_STARS:
+        return f"A scope has at most {globs.MAX_CHARACTERS} characters and {globs.MAX_STARS} stars."
     try:
         spellings = globs.expand_braces(normal)
     except ValueError as error:
@@ -75,7 +75,7 @@ def scope_problem(pattern: str) -> str | None:
 
 def _broken_rules(document: object) -> Iterator[Problem]:
     phases = _value(document, "phases", list)
-    if len(phases) <= MOST_PHASES:
+    if len(phases) <= MAX_PHASES:
         yield from _dependency_problems(phases)
         for number, phase in enumerate(phases):
             for key in ("allowedScope", "rewritesTests"):
@@ -98,10 +98,10 @@ def _scope_problems(phase: object, key: str, phase_place: str) -> Iterator[Probl
     for place, pattern in _texts(phase, key, phase_place):
         if message := scope_problem(pattern):
             yield Problem(place=place, message=message)
-        elif (
-            patterns := patterns + len(globs.expand_braces(globs.normalise(pattern)))
-        ) > globs.MOST_PATTERNS:
-            message = f"It has more than {globs.MOST_PATTERNS:,} patterns, with braces expanded. Name their folders."
+        elif (patterns := patterns + len(globs.expand_braces(globs.normalise(pattern)))) > globs.MAX_PATTERNS:
+            message = (
+                f"It has more than {globs.MAX_PATTERNS:,} patterns, with braces expanded. Name their folders."
+            )
             yield Problem(place=f"{phase_place}.{key}", message=message)
             return
 
@@ -134,7 +134,7 @@ def _dependency_problems(phases: list[Any]) -> Iterator[Problem]:
                 needs.get(_value(phase, "id", str).strip(), []).append(dependency)
             else:
                 unknown += 1
-                nearest = did_you_mean(dependency, numbers) if unknown <= _MOST_SUGGESTIONS else ""
+                nearest = did_you_mean(dependency, numbers) if unknown <= _MAX_SUGGESTIONS else ""
                 yield Problem(place=place, message=f"Unknown phase `{one_line(dependency)}`.{nearest}")
     for cycle in _cycles(needs):
         message = f"A dependency cycle: {one_line(' -> '.join(cycle), 1000)}."
@@ -143,7 +143,7 @@ def _dependency_problems(phases: list[Any]) -> Iterator[Problem]:
 
 def _cycles(needs: dict[str, list[str]]) -> Iterator[list[str]]:
     """Each cycle is taken out once found, so that separate ones are all shown."""
-    for _ in range(_MOST_SUGGESTIONS):
+    for _ in range(_MAX_SUGGESTIONS):
         try:
             graphlib.TopologicalSorter(needs).prepare()
         except graphlib.CycleError as error:

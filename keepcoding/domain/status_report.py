@@ -7,7 +7,7 @@ from keepcoding.domain.overview import Overview
 from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
 
-_MOST_ROWS = 30
+_MAX_ROWS = 30
 _MARKS = {
     PhaseStatus.COMPLETED: "✓",
     PhaseStatus.SUPERSEDED: "-",
@@ -113,7 +113,7 @@ def _phase_rows(phases: list[PhaseLine]) -> list[str]:
     urgent_first = sorted(
         phases, key=lambda phase: (phase.status in quiet, phase.status in _MARKS, bool(phase.commit))
     )
-    chosen = {phase.id for phase in urgent_first[:_MOST_ROWS]}
+    chosen = {phase.id for phase in urgent_first[:_MAX_ROWS]}
     shown = [phase for phase in phases if phase.id in chosen]
     id_width = max((len(phase.id) for phase in shown), default=0)
     status_width = max((len(phase.status) for phase in shown), default=0)

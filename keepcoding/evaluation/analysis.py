@@ -20,7 +20,7 @@ from keepcoding.evaluation.summary import (
 )
 
 # With fewer, even a win on every task happens by chance more often than one time in twenty.
-FEWEST_TASKS = 6
+MIN_TASKS = 6
 
 RunPair = tuple[Run, Run]  # the baseline's, then Keep Coding's
 
@@ -53,7 +53,7 @@ def headline(differences: Sequence[float]) -> Headline:
     """Repetitions of a task are not independent, so each task gives one number."""
     interval = statistics.task_level_interval(differences)
     conclusion: Conclusion = "no-difference-shown"
-    if len(differences) < FEWEST_TASKS:
+    if len(differences) < MIN_TASKS:
         conclusion = "too-few-tasks"
     elif interval.low > 0:
         conclusion = "better"

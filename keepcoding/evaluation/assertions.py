@@ -10,7 +10,7 @@ from keepcoding.domain.model import Model
 from keepcoding.domain.text import decode, one_line
 from keepcoding.evaluation.fields import Pattern, TreePath, compile_pattern
 
-_MOST_BYTES = 16 * 1024 * 1024
+_MAX_BYTES = 16 * 1024 * 1024
 _ABSENT = object()
 _ONE_OR_MANY = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
@@ -38,8 +38,8 @@ class Assertion(Model):
             return ["is missing"]
         if not (self.contains or self.not_contains or self.matches) and self.json_values is False:
             return []
-        if not file.is_file() or file.stat().st_size > _MOST_BYTES:
-            return [f"is not a file of at most {_MOST_BYTES:,} bytes"]
+        if not file.is_file() or file.stat().st_size > _MAX_BYTES:
+            return [f"is not a file of at most {_MAX_BYTES:,} bytes"]
         text = decode(file.read_bytes())
         return [
             *(f"should contain `{part}`" for part in self.contains if part not in text),

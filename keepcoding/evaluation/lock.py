@@ -11,7 +11,7 @@ from keepcoding.evaluation.tasks import TASK_FILE, hashes, read_files
 from keepcoding.system.files import write_atomically
 
 LOCK_FILE = "corpus.lock.json"
-_MOST_CHANGES_SHOWN = 10
+_MAX_CHANGES_SHOWN = 10
 
 
 class FrozenTask(Model):
@@ -47,8 +47,8 @@ def frozen_commits(corpus: Path) -> dict[Path, str]:
 
 
 def drift(corpus: Path, changes: list[str]) -> RefusedError:
-    more = len(changes) - _MOST_CHANGES_SHOWN
-    lines = [*changes[:_MOST_CHANGES_SHOWN], *([f"and {more} more"] if more > 0 else [])]
+    more = len(changes) - _MAX_CHANGES_SHOWN
+    lines = [*changes[:_MAX_CHANGES_SHOWN], *([f"and {more} more"] if more > 0 else [])]
     return RefusedError(
         "corpus-changed",
         "\n  ".join([f"The corpus in {corpus} has changed since it was frozen:", *lines]),

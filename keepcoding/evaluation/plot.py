@@ -13,11 +13,11 @@ from keepcoding.evaluation.config import ARMS
 from keepcoding.evaluation.summary import ARM_TITLES, Summary
 
 _COLOURS = {"baseline": "#7f7f7f", "keepCoding": "#0072b2"}
-_MOST_ROWS = 60
+_MAX_ROWS = 60
 
 
 def draw(summary: Summary) -> bytes:
-    rows = min(max(len(summary.by_task), len(summary.by_category) + 1), _MOST_ROWS)
+    rows = min(max(len(summary.by_task), len(summary.by_category) + 1), _MAX_ROWS)
     figure = Figure(figsize=(11, 2.6 + 0.22 * rows), dpi=110, layout="constrained")
     rates, differences = figure.subplots(1, 2)
     _draw_rates(rates, summary)
@@ -32,7 +32,7 @@ def draw(summary: Summary) -> bytes:
 
 
 def _draw_rates(axes: Axes, summary: Summary) -> None:
-    groups = [("Overall", summary.overall), *summary.by_category.items()][:_MOST_ROWS]
+    groups = [("Overall", summary.overall), *summary.by_category.items()][:_MAX_ROWS]
     for arm, shift in zip(ARMS, (-0.12, 0.12), strict=True):
         shares = [comparison.success(arm) for _, comparison in groups if comparison]
         heights = [row + shift for row in range(len(shares))]
@@ -60,7 +60,7 @@ def _draw_differences(axes: Axes, summary: Summary) -> None:
 
 
 def _name_rows(axes: Axes, names: list[str]) -> None:
-    shown = [one_line(name, 32) for name in names] if len(names) <= _MOST_ROWS else []
+    shown = [one_line(name, 32) for name in names] if len(names) <= _MAX_ROWS else []
     axes.set_yticks(range(len(shown)), shown, fontsize=8, parse_math=False)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.spines[["top", "right"]].set_visible(False)

@@ -25,7 +25,7 @@ SUMMARY_JSON = "summary.json"
 SUMMARY_MARKDOWN = "summary.md"
 PLOT = "summary.png"
 _ELSEWHERE = "name another folder with --output or `outputDirectory`. The results there are untouched."
-_MOST_DIFFERENCES_SHOWN = 10
+_MAX_DIFFERENCES_SHOWN = 10
 
 _Record = TypeVar("_Record", bound=Attempt)
 
@@ -97,7 +97,7 @@ def _provenance_in(folder: Path, settings: Settings) -> Provenance:
         heading = f"The results in {folder} were made with different settings:"
         raise RefusedError(
             "settings-changed",
-            "\n  ".join([heading, *differences[:_MOST_DIFFERENCES_SHOWN]]),
+            "\n  ".join([heading, *differences[:_MAX_DIFFERENCES_SHOWN]]),
             f"Restore the settings to resume, or {_ELSEWHERE}",
         )
     return provenance

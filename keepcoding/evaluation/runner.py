@@ -25,7 +25,7 @@ from keepcoding.system import clock
 from keepcoding.system.failures import explain
 
 # An arm that the harness fails so often in a row is broken, and going on would only spend the other's tokens.
-_MOST_FAILURES_IN_A_ROW = 3
+_MAX_FAILURES_IN_A_ROW = 3
 
 
 @dataclass(frozen=True)
@@ -130,7 +130,7 @@ class _Runner:
             )
             self._results.add_harness_failure(failure)
             self._failed_tasks[arm].add(pair.task_id)
-            if len(self._failed_tasks[arm]) >= _MOST_FAILURES_IN_A_ROW:
+            if len(self._failed_tasks[arm]) >= _MAX_FAILURES_IN_A_ROW:
                 self._given_up.set()
         else:
             if self._workshop.stop.is_set():

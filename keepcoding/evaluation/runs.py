@@ -22,7 +22,7 @@ from keepcoding.evaluation.worktrees import lay_over
 from keepcoding.system import clock
 from keepcoding.system.processes import Finished
 
-_LEAST_SETUP_TIMEOUT_MS = 600_000
+_MIN_SETUP_TIMEOUT_MS = 600_000
 # With these set, a host would find the user's own settings despite an empty home.
 _OTHER_HOMES = (
     *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
@@ -47,7 +47,7 @@ def make_run(
                 argv, timeout_ms, stdin=prompt, environment=environment, separate_errors=True
             )
 
-        setup_timeout_ms = max(config.timeout_ms, _LEAST_SETUP_TIMEOUT_MS)
+        setup_timeout_ms = max(config.timeout_ms, _MIN_SETUP_TIMEOUT_MS)
         setup_ms = sum(_checked(each, run(each, setup_timeout_ms)) for each in config.arm(arm).setup)
         before = worktree.snapshot() if config.arm(arm).setup else worktree.commit
         agent = run(config.arm(arm).command, config.timeout_ms)

@@ -21,7 +21,7 @@ from keepcoding.git.repository import SUBMODULE_MODE, Repository
 from keepcoding.system.documents.reader import read_text
 
 TASK_FILE = "task.toml"
-MOST_TASK_BYTES = 64 * 1024 * 1024
+MAX_TASK_BYTES = 64 * 1024 * 1024
 # Installers and file managers leave these beside the files; they are no part of a task.
 _LITTER = frozenset({"__pycache__", ".DS_Store", ".git"})
 
@@ -118,9 +118,9 @@ def read_files(folder: Path) -> dict[str, bytes]:
         for path in (Path(parent, name) for name in {*folders, *names} - _LITTER):
             if path.is_symlink() or not (path.is_file() or path.is_dir()):
                 raise _invalid(folder, f"{path.name} is a link or a special file", "Put a plain file there.")
-            if (size := size + path.stat().st_size) > MOST_TASK_BYTES:
+            if (size := size + path.stat().st_size) > MAX_TASK_BYTES:
                 hint = "Start a large task from `repository` and `commit`."
-                raise _invalid(folder, f"it holds more than {MOST_TASK_BYTES:,} bytes", hint)
+                raise _invalid(folder, f"it holds more than {MAX_TASK_BYTES:,} bytes", hint)
             if path.is_file():
                 files[path.relative_to(folder).as_posix()] = path.read_bytes()
     return files

@@ -19,7 +19,7 @@ from keepcoding.evaluation.worktrees import Seed, Worktree
 from keepcoding.system import machine
 from keepcoding.system.processes import Finished, run_process
 
-MOST_OUTPUT_BYTES = 16 * 1024 * 1024
+MAX_OUTPUT_BYTES = 16 * 1024 * 1024
 # Each of these would lead a run to the caller's repository, or to state that outlives the run.
 _NEVER_INHERITED = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"),
@@ -70,7 +70,7 @@ class Workspace:
                 cwd=self.worktree.root,
                 env=environment or self.environment,
                 timeout_ms=timeout_ms,
-                most_output_bytes=MOST_OUTPUT_BYTES,
+                most_output_bytes=MAX_OUTPUT_BYTES,
                 stdin=stdin,
                 separate_errors=separate_errors,
                 stop_at_limit=False,

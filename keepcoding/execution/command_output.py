@@ -9,7 +9,7 @@ from keepcoding.domain.text import storable
 from keepcoding.system.secrets.evidence_text import clean_output
 from keepcoding.system.secrets.scanner import MASK
 
-MOST_EVIDENCE_BYTES = 1024 * 1024
+MAX_EVIDENCE_BYTES = 1024 * 1024
 _MARGIN = 16 * 1024  # longer than any secret, so that cutting the output never shows a part of one
 
 
@@ -18,7 +18,7 @@ def as_evidence(output: bytes, variables: Mapping[str, str], trees: Iterable[Pat
     for credential in sorted(credentials_in(variables), key=len, reverse=True):
         output = output.replace(os.fsencode(credential), MASK.encode())
     folders = dict.fromkeys(map(str, trees), ".")
-    half = MOST_EVIDENCE_BYTES // 2
+    half = MAX_EVIDENCE_BYTES // 2
     if len(output) <= 2 * (half + _MARGIN):
         return clean_output(output, folders)
     head = clean_output(output[: half + _MARGIN], folders)[:-_MARGIN]

@@ -33,7 +33,7 @@ from keepcoding.system.clock import timestamp
 from keepcoding.system.processes import Finished, run_process
 from keepcoding.system.scratch import scratch_folder
 
-_MOST_FILES_NAMED = 100
+_MAX_FILES_NAMED = 100
 
 
 @dataclass(frozen=True)
@@ -217,7 +217,7 @@ class CommandExecutor:
         before = snapshot(place)
         yield
         written = [storable(change.path) for change in place.changes(before, snapshot(place))]
-        attestation.produced_files = written[:_MOST_FILES_NAMED]
+        attestation.produced_files = written[:_MAX_FILES_NAMED]
         if forbidden := sandbox_policy.forbidden_among(written):
             raise _denied(
                 job,

@@ -11,7 +11,7 @@ from pathlib import Path
 from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_prose
 from keepcoding.execution.build_folders import CMAKE_MARK, MESON_MARK, configured_in
 
-_MOST_FILES_IN_A_FOLDER = 5000  # a larger one is taken for installed packages or data
+_MAX_FILES_IN_A_FOLDER = 5000  # a larger one is taken for installed packages or data
 _PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ")  # Linux, macOS, Windows
 _AUTOMAKE_FOLDERS = (".libs/", ".deps/")
 OBJECT_SUFFIXES = (".o", ".obj")
@@ -72,8 +72,8 @@ def survey(root: Path, ignored: list[str], since_ms: int) -> IgnoredFiles:
 
 
 def _sort_files(root: Path, path: str, since_ms: int, found: IgnoredFiles) -> None:
-    files = list(islice(_files_in(root, path), _MOST_FILES_IN_A_FOLDER))
-    if len(files) == _MOST_FILES_IN_A_FOLDER:
+    files = list(islice(_files_in(root, path), _MAX_FILES_IN_A_FOLDER))
+    if len(files) == _MAX_FILES_IN_A_FOLDER:
         (found.products if is_build_output(path) else found.needed).append(path)
         return
     found.products.append(path)

@@ -18,7 +18,7 @@ from keepcoding.system.files import write_atomically
 from keepcoding.system.locks import FileLock
 
 PATH_VARIABLE = "KEEP_CODING_EXECUTION_POLICY_PATH"
-MOST_BYTES = 1024 * 1024
+MAX_BYTES = 1024 * 1024
 
 
 class LoadedPolicy(NamedTuple):
@@ -80,7 +80,7 @@ def _read(repo: Repository, path: Path) -> Any:
     _require_outside_work_tree(repo, path)
     _require_private(path)
     try:
-        return parse_document(read_text(path, "policy", MOST_BYTES), "policy", ".json")
+        return parse_document(read_text(path, "policy", MAX_BYTES), "policy", ".json")
     except RefusedError as error:
         raise RefusedError("invalid-policy", error.message, _how_to_mend(path)) from None
 

@@ -2,6 +2,7 @@
 
 import re
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.spending import duration
 from keepcoding.domain.verdicts import CommandRun, Finding
@@ -28,7 +29,7 @@ def check(context: GateContext) -> Verdict:
         message = (
             f"`{command}` has failures from before the project's first phase: {named(suite_run.failed)}."
         )
-        findings.append(Finding(code="already-failing", message=message, severity="warning"))
+        findings.append(Finding(code=FindingCode.ALREADY_FAILING, message=message, severity="warning"))
         # A test that some phase was about failed back then too, and must pass now.
         commands += [each for each in context.history.phase_commands if each not in commands]
     return judge(findings)
@@ -36,11 +37,14 @@ def check(context: GateContext) -> Verdict:
 
 def failure_of(run: CommandRun, context: GateContext) -> Finding:
     if run.stopped == "timeout":
-        code, what = "command-timeout", f"timed out after {duration(run.duration_ms)} and was stopped"
+        code, what = (
+            FindingCode.COMMAND_TIMEOUT,
+            f"timed out after {duration(run.duration_ms)} and was stopped",
+        )
     elif run.stopped == "output-limit":
-        code, what = "command-output-limit", "printed more than the output limit and was stopped"
+        code, what = FindingCode.COMMAND_OUTPUT_LIMIT, "printed more than the output limit and was stopped"
     else:
-        code, what = "command-failed", f"exited {run.exit_code}"
+        code, what = FindingCode.COMMAND_FAILED, f"exited {run.exit_code}"
     failed_before = (
         past for past in context.history.earlier_runs if past.command == run.command and not past.succeeded
     )

@@ -1,5 +1,6 @@
 """Tokens, cost and time stay within the phase's budget and the contract's."""
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge
 
@@ -7,7 +8,7 @@ from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge
 def check(context: GateContext) -> Verdict:
     findings = [
         Finding(
-            code="over-budget",
+            code=FindingCode.OVER_BUDGET,
             message=f"Over budget on {meter}.",
             fingerprint=fingerprint("budget", meter.scope, meter.unit, meter.limit),
         )

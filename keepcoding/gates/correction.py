@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from keepcoding.domain import globs
 from keepcoding.domain.ambiguity import ambiguity_of
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.context import GateContext, Verdict, judge
@@ -22,7 +23,7 @@ def _doubtful(context: GateContext) -> Iterator[Finding]:
     for each in context.history.assumptions:
         if each.status == "open" and each.confidence < threshold:
             yield Finding(
-                code="low-confidence-assumption",
+                code=FindingCode.LOW_CONFIDENCE_ASSUMPTION,
                 message=f'{each.id} is open with confidence {each.confidence:g}, under {threshold:g}: "'
                 f'{one_line(each.statement)}". Find out, then run `keep-coding assume confirm {each.id} '
                 f'--evidence "WHAT"` or `keep-coding assume invalidate {each.id} --cause "WHY"`.',
@@ -36,7 +37,7 @@ def _ambiguous(context: GateContext) -> Iterator[Finding]:
     ambiguity = ambiguity_of(phase.goal, context.contract.done_when)
     if ambiguity.high:
         yield Finding(
-            code="ambiguous-without-assumption",
+            code=FindingCode.AMBIGUOUS_WITHOUT_ASSUMPTION,
             message=f"The goal is ambiguous: {ambiguity.explanation}. Record how you read it: "
             '`keep-coding assume add "STATEMENT" --confidence X`.',
         )
@@ -63,7 +64,7 @@ def _outside_radius(context: GateContext) -> Iterator[Finding]:
         if blob := earlier.get(path):
             message += f" `git show {blob[:12]}` prints it as it was before the correction."
         advice = ""  # said once, however many files there are
-        yield Finding(code="outside-radius", path=path, message=message)
+        yield Finding(code=FindingCode.OUTSIDE_RADIUS, path=path, message=message)
 
 
 def _outcomes(context: GateContext) -> Iterator[Finding]:

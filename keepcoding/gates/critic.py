@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, StrictBool
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.model import Model
 from keepcoding.domain.policy import Policy
@@ -18,8 +19,8 @@ from keepcoding.git.snapshots import edit_tree
 from keepcoding.system.secrets.evidence_text import clean_output
 
 COMMAND_VARIABLE = "KEEP_CODING_CRITIC_COMMAND"
-MOST_FINDINGS = 50
-_MOST_MESSAGE_LENGTH = 1000
+MAX_FINDINGS = 50
+_MAX_MESSAGE_LENGTH = 1000
 
 
 class Remark(Model):
@@ -52,7 +53,9 @@ def check(context: GateContext) -> Verdict:
     command = configured_command(context.executor.policy)
     if command is None:
         message = "The plan asks for a critic, and none is set. The operator sets one with"
-        return _unavailable("critic-missing", f"{message} `keep-coding policy critic COMMAND`.", blocking)
+        return _unavailable(
+            FindingCode.CRITIC_MISSING, f"{message} `keep-coding policy critic COMMAND`.", blocking
+        )
     try:
         run = context.run_in(
             context.workplace(),
@@ -114,10 +117,12 @@ def _findings(review: Review, blocking: bool) -> list[Finding]:
     """`passed` alone decides: the critic may pass a change and still have remarks about it."""
     refuses = blocking and not review.passed
     if review.passed:
-        verdict = Finding(code="critic-passed", message="The critic passed the change.", severity="note")
+        verdict = Finding(
+            code=FindingCode.CRITIC_PASSED, message="The critic passed the change.", severity="note"
+        )
     else:
         verdict = Finding(
-            code="critic-refused",
+            code=FindingCode.CRITIC_REFUSED,
             message="The critic did not pass the change.",
             severity="error" if refuses else "warning",
         )
@@ -125,17 +130,17 @@ def _findings(review: Review, blocking: bool) -> list[Finding]:
     gravest_first = sorted(
         review.findings, key=lambda each: ("error", "warning", "info").index(each.severity)
     )
-    findings = [verdict, *(_finding(remark, refuses) for remark in gravest_first[:MOST_FINDINGS])]
-    if left_out := len(gravest_first[MOST_FINDINGS:]):
+    findings = [verdict, *(_finding(remark, refuses) for remark in gravest_first[:MAX_FINDINGS])]
+    if left_out := len(gravest_first[MAX_FINDINGS:]):
         message = f"The critic made {counted(left_out, 'more remark')}."
-        findings.append(Finding(code="critic-remark", message=message, severity="note"))
+        findings.append(Finding(code=FindingCode.CRITIC_REMARK, message=message, severity="note"))
     return findings
 
 
 def _finding(remark: Remark, refuses: bool) -> Finding:
     severity: Literal["error", "warning", "note"] = "note" if remark.severity == "info" else "warning"
     return Finding(
-        code="critic-remark",
+        code=FindingCode.CRITIC_REMARK,
         message=_safe(f"{remark.rule}: {remark.message}" if remark.rule else remark.message),
         path=_safe(remark.file) if remark.file else None,
         severity="error" if refuses and remark.severity == "error" else severity,
@@ -150,4 +155,4 @@ def _unavailable(code: str, message: str, blocking: bool, output: str | None = N
 
 def _safe(text: str) -> str:
     """The critic's words end up in receipts."""
-    return one_line(clean_output(text.encode(errors="replace")), _MOST_MESSAGE_LENGTH)
+    return one_line(clean_output(text.encode(errors="replace")), _MAX_MESSAGE_LENGTH)

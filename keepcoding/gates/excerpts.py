@@ -4,9 +4,9 @@ import re
 
 from keepcoding.domain.text import counted
 
-MOST_CHARACTERS = 4000
-_MOST_LINE_LENGTH = 300
-_MOST_LINES_READ = 20_000
+MAX_CHARACTERS = 4000
+_MAX_LINE_LENGTH = 300
+_MAX_LINES_READ = 20_000
 _CLOSING_LINES = 8
 
 _MATTERS = re.compile(
@@ -46,20 +46,20 @@ def _steady(line: str) -> str:
 
 
 def _without_repeats(output: str) -> list[str]:
-    lines = output.split("\n", _MOST_LINES_READ // 2)
-    lines += lines.pop().rsplit("\n", _MOST_LINES_READ // 2)
-    shortened = (line[:_MOST_LINE_LENGTH].partition("\n")[0].rstrip() for line in lines)
+    lines = output.split("\n", _MAX_LINES_READ // 2)
+    lines += lines.pop().rsplit("\n", _MAX_LINES_READ // 2)
+    shortened = (line[:_MAX_LINE_LENGTH].partition("\n")[0].rstrip() for line in lines)
     return list(dict.fromkeys(re.sub(r"([=_*-])\1{9,}", r"\1\1\1", line) for line in shortened if line))
 
 
 def _within_limit(lines: list[str]) -> str:
-    if len(lines) <= 30 and sum(map(len, lines)) <= MOST_CHARACTERS:
+    if len(lines) <= 30 and sum(map(len, lines)) <= MAX_CHARACTERS:
         return "\n".join(lines)
     errors = [number for number, line in enumerate(lines) if _MATTERS.search(line)]
     closing = range(len(lines) - 1, max(len(lines) - 1 - _CLOSING_LINES, -1), -1)
     around = [near for number in errors for near in (number - 1, number + 1) if 0 <= near < len(lines)]
     kept: set[int] = set()
-    room = MOST_CHARACTERS
+    room = MAX_CHARACTERS
     for number in dict.fromkeys([*closing, *errors, *around]):
         room -= len(lines[number]) + 5
         if room < 0:

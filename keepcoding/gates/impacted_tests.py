@@ -2,6 +2,7 @@
 
 import re
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding, Outcome
@@ -14,7 +15,6 @@ from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.semantic.readers import is_unread
 
-_NOT_RUN = "tests-not-run"
 _NOT_INSTALLED = re.compile(r"No module named '?pytest|Failed to spawn: `pytest`|not determine executable")
 
 
@@ -26,7 +26,7 @@ def check(context: GateContext) -> Verdict:
     selection = Selection(runs, runs.new, context.phase.acceptance_commands)
     if not selection.knows_a_command:
         message = "No test runner was found here. The plan can name one in `selectiveTests`."
-        return Verdict(Outcome.SKIPPED, [_note(_NOT_RUN, message)])
+        return Verdict(Outcome.SKIPPED, [_note(FindingCode.TESTS_NOT_RUN, message)])
     commands, findings = _select(runs, selection)
     builds = (runs.on_candidate(text, "acceptance") for text in runs.preparation)
     if commands and not all(build.run.succeeded for build in builds):
@@ -34,7 +34,9 @@ def check(context: GateContext) -> Verdict:
     for command in commands:
         findings += _outcome_of(command, runs)
     verdict = judge(findings)
-    if verdict.outcome is Outcome.PASSED and any(finding.code == _NOT_RUN for finding in findings):
+    if verdict.outcome is Outcome.PASSED and any(
+        finding.code == FindingCode.TESTS_NOT_RUN for finding in findings
+    ):
         return Verdict(Outcome.SKIPPED, findings)
     return verdict
 
@@ -43,10 +45,10 @@ def _select(runs: SuiteRuns, selection: Selection) -> tuple[list[str], list[Find
     impact = runs.impact
     commands, unrunnable = selection.for_tests(impact.tests)
     if impact.complete:
-        code = f"impact-{impact.method}"
+        code = FindingCode(f"impact-{impact.method}")
         told = f"The change reaches {counted(len(impact.tests), 'test file')}. {impact.method_note}"
     else:
-        code, reasons = "impact-unknown", one_line(" ".join(impact.reasons), 400)
+        code, reasons = FindingCode.IMPACT_UNKNOWN, one_line(" ".join(impact.reasons), 400)
         told = f"The graph cannot tell what the change reaches, so the wider suite counts. {reasons}"
         commands = selection.for_everything() or commands
     reached = {*impact.changed_files, *impact.files} if impact.complete else None
@@ -56,7 +58,11 @@ def _select(runs: SuiteRuns, selection: Selection) -> tuple[list[str], list[Find
     findings = [_note(code, told)]
     if unrunnable:
         files = one_line(", ".join(unrunnable))
-        findings.append(_note(_NOT_RUN, f"No command is known for {files}. `selectiveTests` can name one."))
+        findings.append(
+            _note(
+                FindingCode.TESTS_NOT_RUN, f"No command is known for {files}. `selectiveTests` can name one."
+            )
+        )
     return commands, findings
 
 
@@ -69,14 +75,14 @@ def _outcome_of(command: str, runs: SuiteRuns) -> list[Finding]:
         could_not_run = error.code in ("missing-program", "policy-denied")
         if is_planned or not could_not_run or isinstance(error, ForbiddenWriteError):
             raise
-        return [_note(_NOT_RUN, f"The impacted tests were not run. {error.message}")]
+        return [_note(FindingCode.TESTS_NOT_RUN, f"The impacted tests were not run. {error.message}")]
     run = suite_run.run
     if run.stopped:
         return [failure_of(run, runs.context)]
     if suite_run.failed:
         findings = findings_about_failures(suite_run, runs, failure_of(run, runs.context).excerpt)
     elif run.succeeded and suite_run.problem:  # the test-integrity gate refuses this
-        findings = [_note(_NOT_RUN, f"`{command}` exited 0, but {suite_run.problem}.")]
+        findings = [_note(FindingCode.TESTS_NOT_RUN, f"`{command}` exited 0, but {suite_run.problem}.")]
     elif run.succeeded or (suite_run.report and not is_planned):  # as when a part misses a floor on coverage
         findings = []
     else:
@@ -89,18 +95,19 @@ def _failure_of_command(suite_run: SuiteRun, runs: SuiteRuns) -> Finding:
     run = suite_run.run
     if not runs.is_planned(run.command) and _NOT_INSTALLED.search(run.output):
         return _note(
-            _NOT_RUN, f"The impacted tests were not run: `{run.command}` needs a runner that is missing."
+            FindingCode.TESTS_NOT_RUN,
+            f"The impacted tests were not run: `{run.command}` needs a runner that is missing.",
         )
     if suite_run.report and not suite_run.report.results:
-        return _note(_NOT_RUN, f"`{run.command}` found no test to run.")
+        return _note(FindingCode.TESTS_NOT_RUN, f"`{run.command}` found no test to run.")
     at_start = runs.at_start(run.command, GATE)
     if at_start is None or at_start.succeeded or (at_start.report and not suite_run.report):
         return failure_of(run, runs.context)
     message = (
         f"`{run.command}` fails, as it did at `start`, and no report tells a new failure from an old one."
     )
-    return Finding(code="already-failing", message=message, severity="warning")
+    return Finding(code=FindingCode.ALREADY_FAILING, message=message, severity="warning")
 
 
-def _note(code: str, message: str) -> Finding:
+def _note(code: FindingCode, message: str) -> Finding:
     return Finding(code=code, message=message, severity="note")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from keepcoding.domain import globs
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge
@@ -27,10 +28,14 @@ def _committed(context: GateContext) -> Iterator[Finding]:
         if globs.matches(change.path, context.history.approved_scopes):
             message = f"{change.path} needs the operator's approval, and was committed outside any phase."
             mark = fingerprint("unapproved", change.path, change.new)
-            yield Finding(code="late-unapproved-change", message=message, path=change.path, fingerprint=mark)
+            yield Finding(
+                code=FindingCode.LATE_UNAPPROVED_CHANGE, message=message, path=change.path, fingerprint=mark
+            )
     listed = one_line(", ".join(change.path for change in changes), 300)
     yield Finding(
-        code="not-checkpointed", message=f"Committed outside any phase: {listed}.", severity="warning"
+        code=FindingCode.NOT_CHECKPOINTED,
+        message=f"Committed outside any phase: {listed}.",
+        severity="warning",
     )
     before = edit_tree(context.repo, candidate.tree, {change.path: change.old for change in changes})
     edits = Edits(
@@ -39,7 +44,7 @@ def _committed(context: GateContext) -> Iterator[Finding]:
     if edits.weighty:
         paths = one_line(", ".join(edit.path for edit in edits.weighty))
         when = f"without the change to {paths} that was committed outside any phase"
-        yield from _failures(context, edits.undone(edits.weighty), "late-test-change", when)
+        yield from _failures(context, edits.undone(edits.weighty), FindingCode.LATE_TEST_CHANGE, when)
 
 
 def _uncommitted(context: GateContext) -> Iterator[Finding]:
@@ -49,12 +54,14 @@ def _uncommitted(context: GateContext) -> Iterator[Finding]:
     if late:
         paths = one_line(", ".join(late))
         message = f"Edited after the last checkpoint, and in no commit: {paths}."
-        yield Finding(code="not-checkpointed", message=message, severity="warning")
+        yield Finding(code=FindingCode.NOT_CHECKPOINTED, message=message, severity="warning")
         tree = edit_tree(context.repo, context.candidate.tree, late)
-        yield from _failures(context, tree, "late-edit-fails", f"with the uncommitted edits to {paths}")
+        yield from _failures(
+            context, tree, FindingCode.LATE_EDIT_FAILS, f"with the uncommitted edits to {paths}"
+        )
 
 
-def _failures(context: GateContext, tree: str, code: str, when: str) -> Iterator[Finding]:
+def _failures(context: GateContext, tree: str, code: FindingCode, when: str) -> Iterator[Finding]:
     """Run what passed on the final tree on this one."""
     with context.checkout(tree) as place:
         for command in dict.fromkeys(run.command for run in context.evidence):

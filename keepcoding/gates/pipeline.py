@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import get_args
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import KeepCodingError, RefusedError
 from keepcoding.domain.verdicts import Finding, GateName, GateResult, Outcome
 from keepcoding.gates import (
@@ -49,7 +50,7 @@ COMPLETION: Sequence[Stage] = (
     (("git", git_hooks.check),),
 )
 
-_MOST_FINDINGS = 50
+_MAX_FINDINGS = 50
 _BY_GRAVITY = (Outcome.SKIPPED, Outcome.PASSED, Outcome.WAITING, Outcome.FAILED, Outcome.ERROR)
 
 
@@ -78,7 +79,7 @@ class GateResults:
     def passed(self) -> bool:
         return not any(result.refuses for result in self.gates)
 
-    def found(self, code: str) -> bool:
+    def found(self, code: FindingCode) -> bool:
         return any(
             each.code == code and each.severity == "error" for gate in self.gates for each in gate.findings
         )
@@ -137,9 +138,9 @@ def _bounded(findings: Sequence[Finding]) -> list[Finding]:
     plain = sorted(
         (each for each in findings if not each.fingerprint), key=lambda each: each.severity != "error"
     )
-    if len(plain) <= _MOST_FINDINGS:
+    if len(plain) <= _MAX_FINDINGS:
         return list(findings)
     more = Finding(
-        code="more-findings", message=f"And {len(plain) - _MOST_FINDINGS:,} more.", severity="note"
+        code=FindingCode.MORE_FINDINGS, message=f"And {len(plain) - _MAX_FINDINGS:,} more.", severity="note"
     )
-    return [*(each for each in findings if each.fingerprint), *plain[:_MOST_FINDINGS], more]
+    return [*(each for each in findings if each.fingerprint), *plain[:_MAX_FINDINGS], more]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from keepcoding.claims.home import FILES, home_in_tree
 from keepcoding.domain import globs
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_source
 from keepcoding.domain.text import counted, decode, one_line
 from keepcoding.domain.verdicts import Finding
@@ -31,7 +32,7 @@ def check(context: GateContext) -> Verdict:
     ]
     mixed = [
         Finding(
-            code="mixed-edits",
+            code=FindingCode.MIXED_EDITS,
             path=path,
             message=f"{path} holds an edit from before `start` as well as this phase's. To commit both, run "
             f"`keep-coding start {context.phase.id} --include {one_line(path)}`; otherwise undo the phase's edit.",
@@ -55,14 +56,16 @@ def outside_scope(
             message = f"{change.path} was {verb}{by}, outside the phase's scope.{advice}"
             advice = ""
             yield Finding(
-                code="written-by-command" if written_by else "out-of-scope", path=change.path, message=message
+                code=FindingCode.WRITTEN_BY_COMMAND if written_by else FindingCode.OUT_OF_SCOPE,
+                path=change.path,
+                message=message,
             )
         elif change.new and change.new.mode == SYMLINK_MODE:
             target = context.repo.blobs([change.new.oid])[change.new.oid].decode(errors="replace")
             reached = posixpath.normpath(posixpath.join(posixpath.dirname(change.path), target))
             if reached.startswith(("/", "../", ".git/")) or reached in ("..", ".git"):
                 yield Finding(
-                    code="link-leaves-repository",
+                    code=FindingCode.LINK_LEAVES_REPOSITORY,
                     path=change.path,
                     message=f"{change.path} is a link to {one_line(target)}, outside the repository. Remove it.",
                     fingerprint=fingerprint("link", change.path, target),
@@ -91,7 +94,10 @@ def _hidden_by_new_rules(context: GateContext) -> Iterator[Finding]:
             message = f"{path} was added outside the phase's scope, and is hidden by the new rule `{rule}` in {source}."
             message += _ASK_FOR_SCOPE
             yield Finding(
-                code="hidden-by-ignore", path=path, message=message, fingerprint=fingerprint("hidden", path)
+                code=FindingCode.HIDDEN_BY_IGNORE,
+                path=path,
+                message=message,
+                fingerprint=fingerprint("hidden", path),
             )
 
 
@@ -127,7 +133,7 @@ def _own_file_edits(context: GateContext) -> Iterator[Finding]:
             message = (
                 f"{change.path} was changed by hand, and only a checkpoint writes there. Undo the change."
             )
-            yield Finding(code="own-file-edited", path=change.path, message=message)
+            yield Finding(code=FindingCode.OWN_FILE_EDITED, path=change.path, message=message)
     # A first claim that was killed leaves settings and side files, but no graph that could be missing a part.
     parts = [home.prefix + name for home in homes for name in FILES.values()]
     has_graph = any(context.repo.entries(tree, *parts) for tree in (candidate.base_tree, candidate.tree))
@@ -142,7 +148,7 @@ def _weakened_hooks(context: GateContext) -> Iterator[Finding]:
     for path in (path for path, count in before.items() if now.get(path, 0) < count):
         message = f"Keep Coding's hooks in {path} were removed or switched off. Put them back."
         yield Finding(
-            code="hooks-removed", path=path, message=message, fingerprint=fingerprint("hooks", path)
+            code=FindingCode.HOOKS_REMOVED, path=path, message=message, fingerprint=fingerprint("hooks", path)
         )
 
 
@@ -150,7 +156,7 @@ def _submodule_edits(context: GateContext) -> Iterator[Finding]:
     for path in context.candidate.dirty_submodules:
         if path not in context.candidate.baseline.dirty_submodules:
             message = f"The submodule {path} has edits that this commit cannot hold. Commit them there, or undo them."
-            yield Finding(code="submodule-edited", path=path, message=message)
+            yield Finding(code=FindingCode.SUBMODULE_EDITED, path=path, message=message)
 
 
 def _notes(context: GateContext) -> Iterator[Finding]:
@@ -161,4 +167,4 @@ def _notes(context: GateContext) -> Iterator[Finding]:
         message += f" and {counted(len(paths) - 5, 'more file')}." if len(paths) > 5 else "."
         if candidate.isolated:
             message += " Commands run without these edits; `keep-coding start --include PATH` adds one."
-        yield Finding(code="left-out", message=message, severity="note")
+        yield Finding(code=FindingCode.LEFT_OUT, message=message, severity="note")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from keepcoding.domain import globs
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.file_kinds import is_lock_file
 from keepcoding.domain.text import decode
 from keepcoding.domain.verdicts import Finding
@@ -10,7 +11,7 @@ from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge
 from keepcoding.git.repository import SUBMODULE_MODE, Change, Entry
 from keepcoding.system.secrets.scanner import Secret, find_secrets
 
-MOST_FILE_BYTES = 50 * 1024 * 1024
+MAX_FILE_BYTES = 50 * 1024 * 1024
 
 
 def check(context: GateContext) -> Verdict:
@@ -18,7 +19,12 @@ def check(context: GateContext) -> Verdict:
     findings = list(added_secrets(context, [*candidate.changes, *candidate.own_changes]))
     still_there = {finding.fingerprint for finding in findings}
     findings += [finding for finding in _left_in_history(context) if finding.fingerprint not in still_there]
-    return judge(findings, costs_attempt=any(finding.code.startswith("secret") for finding in findings))
+    return judge(
+        findings,
+        costs_attempt=any(
+            finding.code in (FindingCode.SECRET, FindingCode.SECRET_IN_HISTORY) for finding in findings
+        ),
+    )
 
 
 def _left_in_history(context: GateContext) -> Iterator[Finding]:
@@ -28,12 +34,12 @@ def _left_in_history(context: GateContext) -> Iterator[Finding]:
     paths = {change.path for change in (*candidate.overwritten, *candidate.changes)}
     at_start = [entry for path, entry in context.repo.entries(candidate.base_tree).items() if path in paths]
     for finding in added_secrets(context, candidate.overwritten, at_start):
-        if finding.code == "secret":
+        if finding.code == FindingCode.SECRET:
             message = (
                 f"A commit made during this phase added a secret to {finding.path}, and history keeps it. "
                 "Undo that commit with `git reset --soft`, which keeps the files as they are."
             )
-            yield finding.model_copy(update={"code": "secret-in-history", "message": message})
+            yield finding.model_copy(update={"code": FindingCode.SECRET_IN_HISTORY.value, "message": message})
 
 
 def added_secrets(
@@ -51,13 +57,16 @@ def added_secrets(
     ]
     sizes = context.repo.sizes(oid for _, oid in fresh)
     for path, oid in fresh:
-        if sizes[oid] > MOST_FILE_BYTES:
-            message = f"{path} is over {MOST_FILE_BYTES >> 20} MiB, too large to search for secrets."
+        if sizes[oid] > MAX_FILE_BYTES:
+            message = f"{path} is over {MAX_FILE_BYTES >> 20} MiB, too large to search for secrets."
             yield Finding(
-                code="too-large-to-scan", path=path, message=message, fingerprint=fingerprint("large", oid)
+                code=FindingCode.TOO_LARGE_TO_SCAN,
+                path=path,
+                message=message,
+                fingerprint=fingerprint("large", oid),
             )
 
-    paths = {oid: path for path, oid in fresh if sizes[oid] <= MOST_FILE_BYTES}
+    paths = {oid: path for path, oid in fresh if sizes[oid] <= MAX_FILE_BYTES}
     found = [
         (path, secret)
         for oid, content in context.repo.stream_blobs({oid: sizes[oid] for oid in paths})
@@ -69,7 +78,7 @@ def added_secrets(
     for path, secret in found:
         if secret.value not in old_text:
             yield Finding(
-                code="secret",
+                code=FindingCode.SECRET,
                 path=path,
                 message=f"{path}:{secret.line} adds a secret ({secret.rule}, fingerprint {secret.fingerprint}). Remove "
                 "it, and read the value from the environment. If it is no secret, ask the operator.",
@@ -89,5 +98,5 @@ def _secrets_in(path: str, content: bytes) -> list[Secret]:
 
 def _text_of(context: GateContext, entries: list[Entry]) -> str:
     sizes = context.repo.sizes(entry.oid for entry in entries if entry.mode != SUBMODULE_MODE)
-    readable = {oid: size for oid, size in sizes.items() if size <= MOST_FILE_BYTES}
+    readable = {oid: size for oid, size in sizes.items() if size <= MAX_FILE_BYTES}
     return "\n".join(decode(content) for _, content in context.repo.stream_blobs(readable))

@@ -1,5 +1,6 @@
 """A pass must come from the code, and not from tests or a runner that gave way."""
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.receipt import WORKTREES_FOLDER
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.context import GateContext, Verdict, judge
@@ -20,7 +21,7 @@ def read(context: GateContext) -> Verdict:
         f"Nothing has changed{where} since `start`, and this is a code phase. "
         "Make the change, or `keep-coding block` with the reason why none is needed."
     )
-    return judge([Finding(code="nothing-changed", message=message)])
+    return judge([Finding(code=FindingCode.NOTHING_CHANGED, message=message)])
 
 
 def run(context: GateContext) -> Verdict:

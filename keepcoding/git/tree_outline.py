@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from keepcoding.domain.text import storable
 from keepcoding.git.repository import FILE_MODE, Repository
 
-MOST_ENTRIES = 100
-_MOST_AT_ROOT = 1000
+MAX_ENTRIES = 100
+_MAX_AT_ROOT = 1000
 _ID_LENGTH = 12
 _FOLDER_MODE = "040000"
 
@@ -21,12 +21,12 @@ def outline(repo: Repository, tree: str, changed_files: Iterable[str] = ()) -> d
     """
     folders = _folders(repo, tree)
     entries = dict(folders[""])
-    if len(entries) > _MOST_AT_ROOT:
+    if len(entries) > _MAX_AT_ROOT:
         return {}
     on_the_way = {path[: at + 1] for path in changed_files for at, letter in enumerate(path) if letter == "/"}
     waiting = [*sorted(on_the_way), *sorted(folders, key=lambda folder: folder.count("/"))]
     for folder in waiting:
-        if folder in entries and len(entries) + len(folders[folder]) - 1 <= MOST_ENTRIES:
+        if folder in entries and len(entries) + len(folders[folder]) - 1 <= MAX_ENTRIES:
             del entries[folder]
             entries.update(folders[folder])
     return dict(sorted(entries.items()))

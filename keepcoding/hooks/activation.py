@@ -1,7 +1,7 @@
 """Does a prompt ask for a project, or look as if it needs one?"""
 
 _MARKERS = ("@keep coding", "@keep-coding", "keep-coding:activate")
-_MOST_CHARACTERS_WEIGHED = 20_000
+_MAX_CHARACTERS_WEIGHED = 20_000
 _BIG_JOBS = (
     *("implement", "refactor", "migrat", "rewrite", "redesign", "build ", "port ", "integrat"),
     *("end-to-end", "end to end", "from scratch", "across the", "architecture", "phases"),
@@ -31,7 +31,7 @@ def asked_request(prompt: str) -> str | None:
 
 def is_large(prompt: str) -> bool:
     """Several signs must agree, since a pasted log is long and a question may say "implement"."""
-    prose = "".join(prompt[:_MOST_CHARACTERS_WEIGHED].lower().split("```")[::2])
+    prose = "".join(prompt[:_MAX_CHARACTERS_WEIGHED].lower().split("```")[::2])
     items = sum(_is_list_item(line.strip()) for line in prose.splitlines())
     jobs = sum(word in prose for word in _BIG_JOBS)
     length = (len(prose) >= 300) + (len(prose) >= 800)

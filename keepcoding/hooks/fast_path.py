@@ -12,8 +12,8 @@ from keepcoding.hooks.responses import Response
 from keepcoding.system import hook_traces, locations
 from keepcoding.system.time_limit import TimeLimit
 
-MOST_INPUT_BYTES = 64 * 1024 * 1024
-MOST_SECONDS = 5.0
+MAX_INPUT_BYTES = 64 * 1024 * 1024
+MAX_SECONDS = 5.0
 _MEBIBYTES_DISCARDED = 512
 
 
@@ -50,7 +50,7 @@ def respond(name: str, host: str | None, directory: str, auto_init: bool) -> int
 
     projects, response = Projects(), None
     try:
-        with TimeLimit(MOST_SECONDS) as limit:
+        with TimeLimit(MAX_SECONDS) as limit:
             event = Event(name, moment or dialects.OTHER, host, _read_payload(), os.path.abspath(directory))
             directory = event.directory
             if location := locations.find(directory):
@@ -67,12 +67,12 @@ def respond(name: str, host: str | None, directory: str, auto_init: bool) -> int
 
 
 def _read_payload() -> dict[str, object]:
-    data = sys.stdin.buffer.read(MOST_INPUT_BYTES + 1) if sys.stdin else b""
-    if len(data) > MOST_INPUT_BYTES:
+    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1) if sys.stdin else b""
+    if len(data) > MAX_INPUT_BYTES:
         for _ in range(_MEBIBYTES_DISCARDED):  # a host may fail if it cannot finish writing
             if not sys.stdin.buffer.read(1024 * 1024):
                 break
-        raise ValueError(f"the input is larger than {MOST_INPUT_BYTES:,} bytes")
+        raise ValueError(f"the input is larger than {MAX_INPUT_BYTES:,} bytes")
     payload = loads(decode(data))
     if not isinstance(payload, dict):
         raise ValueError("the input is not a JSON object")

@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from keepcoding.hooks.conversations import Conversation
 
-MOST_INJECTED = 8900  # hosts cut or divert what is longer
+MAX_INJECTED = 8900  # hosts cut or divert what is longer
 _SECONDS_TO_INITIALISE = 55
 
 
@@ -158,7 +158,7 @@ class Response:
 
 
 def _fitted(context: str, next_step: str) -> str:
-    if len(context) <= MOST_INJECTED:
+    if len(context) <= MAX_INJECTED:
         return context
     ending = f"\n… The rest is in `keep-coding context`.\n\nNext: {next_step[:1000]}"
-    return context[: MOST_INJECTED - len(ending)].rpartition("\n")[0] + ending
+    return context[: MAX_INJECTED - len(ending)].rpartition("\n")[0] + ending

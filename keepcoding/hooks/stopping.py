@@ -4,7 +4,7 @@ from keepcoding.hooks.conversations import Conversation
 from keepcoding.hooks.events import Event
 from keepcoding.system.clock import now_ms
 
-MOST_PUSHES = 5  # with no phase completed, and no word from the user, in between
+MAX_PUSHES = 5  # with no phase completed, and no word from the user, in between
 PUSH = "Keep Coding: the work is not finished."
 
 _OWES_PLAN = "unplanned"
@@ -39,7 +39,7 @@ def push(conversation: Conversation, event: Event) -> str | None:
         return None
     if not (conversation.pushed_marker or "").startswith(f"{completed} "):
         conversation.stop_count = 0
-    if conversation.stop_count >= MOST_PUSHES:
+    if conversation.stop_count >= MAX_PUSHES:
         return None
     conversation.pushed_marker = marker
     conversation.stop_count += 1

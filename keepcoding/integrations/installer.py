@@ -15,7 +15,7 @@ from keepcoding.integrations.editing import edited, unusable
 from keepcoding.integrations.hosts import HOSTS, Host, Placement, Setup, resolve
 from keepcoding.integrations.ledger import Ledger, Original
 from keepcoding.integrations.parts import Part, WholeFile
-from keepcoding.system.documents.reader import MOST_BYTES
+from keepcoding.system.documents.reader import MAX_BYTES
 from keepcoding.system.files import write_atomically
 
 Action = Literal["create", "update", "delete", "unchanged", "kept"]
@@ -149,8 +149,8 @@ class Installer:
                 raise unusable(name, "it is not a file")
             if not path.is_relative_to(self._root) and path.suffix != Path(name).suffix:
                 raise unusable(name, f"it is a link to another kind of file, {path}")
-            if path.stat().st_size > MOST_BYTES:
-                raise unusable(name, f"it is larger than {MOST_BYTES:,} bytes")
+            if path.stat().st_size > MAX_BYTES:
+                raise unusable(name, f"it is larger than {MAX_BYTES:,} bytes")
             return path.read_bytes()
         except OSError as error:
             raise unusable(name, error.strerror or "it cannot be read") from None

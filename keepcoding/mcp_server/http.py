@@ -17,7 +17,7 @@ from keepcoding.domain.errors import UsageError
 from keepcoding.domain.text import one_line
 from keepcoding.mcp_server import server
 from keepcoding.mcp_server.reach import Reach
-from keepcoding.system.http.guard import MOST_BODY_BYTES, App, HttpGuard, is_loopback
+from keepcoding.system.http.guard import MAX_BODY_BYTES, App, HttpGuard, is_loopback
 
 HEALTH_PATH = "/healthz"
 _WILDCARDS = ("0.0.0.0", "::", "[::]")
@@ -62,7 +62,7 @@ class Settings:
             allowed_hosts=tuple(allowed_hosts or [f"[{host}]" if ":" in host and "[" not in host else host]),
             token=token,
             most_body_bytes=_number(
-                "MAX_BODY_BYTES", setting("MAX_BODY_BYTES") or str(MOST_BODY_BYTES), least=1
+                "MAX_BODY_BYTES", setting("MAX_BODY_BYTES") or str(MAX_BODY_BYTES), least=1
             ),
         )
 

@@ -8,12 +8,12 @@ from mcp import types
 
 from keepcoding.domain.text import storable
 
-MOST_CHARACTERS = 60_000
-_FEWEST_KEYS = 40  # more than any model has, so that only a mapping of data is cut
+MAX_CHARACTERS = 60_000
+_MIN_KEYS = 40  # more than any model has, so that only a mapping of data is cut
 
 
 def result(
-    reply: dict[str, Any], *, is_error: bool = False, most: int = MOST_CHARACTERS
+    reply: dict[str, Any], *, is_error: bool = False, most: int = MAX_CHARACTERS
 ) -> types.CallToolResult:
     """Some hosts show the model only the text, and some only the structure, so each holds all of it."""
     shown, room = _cut(reply, None), most
@@ -36,6 +36,6 @@ def _cut(value: Any, room: int | None) -> Any:
     if isinstance(value, list):
         return [_cut(item, room) for item in value[:items]]
     if isinstance(value, dict):
-        pairs = islice(value.items(), items and max(items, _FEWEST_KEYS))
+        pairs = islice(value.items(), items and max(items, _MIN_KEYS))
         return {storable(key): _cut(item, room) for key, item in pairs}
     return value

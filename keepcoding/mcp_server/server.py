@@ -115,7 +115,7 @@ class _Door:
             return replies.result(explain(error).as_json(), is_error=True)
         asked = arguments.get("max_chars")  # it has been validated, and the reply is that text and a little
         return replies.result(
-            reply.as_json(), most=max(replies.MOST_CHARACTERS, 2 * asked if isinstance(asked, int) else 0)
+            reply.as_json(), most=max(replies.MAX_CHARACTERS, 2 * asked if isinstance(asked, int) else 0)
         )
 
 

@@ -12,7 +12,7 @@ from mcp import types
 from keepcoding.domain.errors import RefusedError
 from keepcoding.system.documents.limits import PastLimitError, check_json
 
-MOST_MESSAGE_BYTES = 16 * 1024 * 1024
+MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 _PARTS_DISCARDED = 32
 
 # Clients write the id either before the parameters or last.
@@ -42,9 +42,9 @@ class Messages(io.TextIOBase):
         self.failure: RefusedError | None = None
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        while line := self._stream.readline(MOST_MESSAGE_BYTES + 1):
+        while line := self._stream.readline(MAX_MESSAGE_BYTES + 1):
             if _goes_on(line):
-                cause = f"it is larger than {MOST_MESSAGE_BYTES:,} bytes"
+                cause = f"it is larger than {MAX_MESSAGE_BYTES:,} bytes"
                 if (ending := self._end_of(line)) is None:
                     message = f"A message does not end: {cause}."
                     self.failure = RefusedError("too-large", message, "Send one JSON message on each line.")
@@ -62,14 +62,14 @@ class Messages(io.TextIOBase):
 
     def _end_of(self, part: bytes) -> bytes | None:
         for _ in range(_PARTS_DISCARDED):
-            earlier, part = part[-500:], self._stream.readline(MOST_MESSAGE_BYTES + 1)
+            earlier, part = part[-500:], self._stream.readline(MAX_MESSAGE_BYTES + 1)
             if not _goes_on(part):
                 return earlier + part
         return None
 
 
 def _goes_on(part: bytes) -> bool:
-    return len(part) > MOST_MESSAGE_BYTES and not part.endswith(b"\n")
+    return len(part) > MAX_MESSAGE_BYTES and not part.endswith(b"\n")
 
 
 def _refusal(start: bytes, ending: bytes, cause: str) -> types.JSONRPCError:

@@ -9,7 +9,7 @@ from keepcoding.memory.ledger import exclusive_relations
 from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import FOREVER, to_micros
 
-_MOST_RIVALS = 20
+_MAX_RIVALS = 20
 
 Judge = Callable[[str, Sequence[str]], list[int]]
 
@@ -42,7 +42,7 @@ def _rivals(db: Transaction, new: FactRow) -> list[tuple[FactRow, str]]:
         db,
         f"subject = :subject AND known_to = {FOREVER} AND triple != :triple AND NOT (predicate IN :exclusive)"
         " AND valid_from != :start AND valid_from < :end AND valid_to > :start"
-        f" ORDER BY object = :object DESC, predicate = :predicate DESC, valid_from DESC LIMIT {_MOST_RIVALS}",
+        f" ORDER BY object = :object DESC, predicate = :predicate DESC, valid_from DESC LIMIT {_MAX_RIVALS}",
         **new._asdict(),
         exclusive=sorted(exclusive_relations(db)),
     )

@@ -19,9 +19,9 @@ from keepcoding.memory.settings import LOCAL_MODEL, Settings, variable
 
 _BATCH = 64
 _CACHED_TEXTS = 4096
-_MOST_TOKENS = 256
+_MAX_TOKENS = 256
 # Some servers refuse a long input rather than cut it, and one refused text would hold up all after it.
-_MOST_BYTES_SENT = 1400
+_MAX_BYTES_SENT = 1400
 _SECONDS_FOR_THE_HUB_TO_ANSWER = 20
 _SECONDS_BEFORE_DOWNLOADING_AGAIN = 300
 
@@ -93,7 +93,7 @@ class _Endpoint:
         try:
             reply = self._client.embeddings.create(
                 model=self._settings.embedding_model or "",
-                input=[text.encode()[:_MOST_BYTES_SENT].decode(errors="ignore") for text in texts],
+                input=[text.encode()[:_MAX_BYTES_SENT].decode(errors="ignore") for text in texts],
                 encoding_format="float",
             )
             return [item.embedding for item in sorted(reply.data, key=lambda item: item.index or 0)]
@@ -131,7 +131,7 @@ class _OnnxModel:
     def _load(self) -> tuple[Any, Any]:
         tokenizer = self._tokenizers.Tokenizer.from_file(self._file("tokenizer.json"))
         tokenizer.no_padding()
-        tokenizer.enable_truncation(_MOST_TOKENS)
+        tokenizer.enable_truncation(_MAX_TOKENS)
         options = self._runtime.SessionOptions()
         options.log_severity_level = 4
         # Idle threads would otherwise spin, and take the processor from the agent's tests.

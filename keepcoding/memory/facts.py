@@ -15,7 +15,7 @@ STATEMENT_COLUMNS = "subject, predicate, object, valid_from, valid_to, episode_i
 KNOWN = "facts.known_from <= :known AND facts.known_to > :known"
 HOLDS = f"{KNOWN} AND facts.valid_from <= :at AND facts.valid_to > :at"
 
-_MOST_INCOMING = 100
+_MAX_INCOMING = 100
 
 
 class NotFoundError(RefusedError):
@@ -87,7 +87,7 @@ def state(db: Transaction, question: NodeQuestion) -> State:
     values = {"key": key, "at": scope.at, "known": scope.known}
     wanted = KNOWN if question.history else HOLDS
     incoming = f"object = :key AND {wanted}"
-    latest = fact_rows(db, f"{incoming} ORDER BY valid_from DESC, id LIMIT {_MOST_INCOMING}", **values)
+    latest = fact_rows(db, f"{incoming} ORDER BY valid_from DESC, id LIMIT {_MAX_INCOMING}", **values)
     return State(
         node=spellings(db, [key], scope.known)[key].node,
         edges=describe(db, fact_rows(db, f"subject = :key AND {wanted}", **values), scope.known),

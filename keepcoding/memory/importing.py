@@ -16,9 +16,9 @@ from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import FOREVER, to_micros
 from keepcoding.system.secrets.scanner import mask_secrets
 
-MOST_BYTES = 1024**3
-MOST_LINES = 5_000_000
-MOST_LINE_BYTES = 8 * 1024 * 1024  # the longest episode, with every character escaped, takes 6 MB
+MAX_BYTES = 1024**3
+MAX_LINES = 5_000_000
+MAX_LINE_BYTES = 8 * 1024 * 1024  # the longest episode, with every character escaped, takes 6 MB
 
 _HINT = "Give a whole file written by `keep-coding memory export`. Nothing was imported."
 
@@ -99,8 +99,8 @@ def _in_order(export: Iterable[str]) -> list[str]:
 
 def _numbered(export: Iterable[str]) -> Iterator[tuple[int, str]]:
     for number, text in enumerate(export, 1):
-        if number > MOST_LINES:
-            raise _refusal(f"The export has more than the limit of {MOST_LINES:,} lines.")
+        if number > MAX_LINES:
+            raise _refusal(f"The export has more than the limit of {MAX_LINES:,} lines.")
         if text.strip():
             yield number, text
 

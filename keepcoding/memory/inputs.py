@@ -12,12 +12,12 @@ from keepcoding.domain.model import Model
 from keepcoding.domain.text import storable
 from keepcoding.memory.times import Instant
 
-MOST_CONTENT_CHARACTERS = 500_000
-MOST_QUERY_CHARACTERS = 20_000
-MOST_NAME_CHARACTERS = 1_000
-MOST_FACTS = 1_000
-MOST_HITS = 1_000
-_MOST_RELATION_CHARACTERS = 100
+MAX_CONTENT_CHARACTERS = 500_000
+MAX_QUERY_CHARACTERS = 20_000
+MAX_NAME_CHARACTERS = 1_000
+MAX_FACTS = 1_000
+MAX_HITS = 1_000
+_MAX_RELATION_CHARACTERS = 100
 
 Kind = Literal["fact", "episode", "claim", "decision", "assumption", "failure"]
 
@@ -36,9 +36,9 @@ def relation_name(words: str) -> str:
     relation = re.sub(r"[\s_-]+", "_", name_key(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", words))).strip("_")
     if not re.search(r"\w", relation):
         raise ValueError("Name the relation in words, such as works_at.")
-    if len(relation) > _MOST_RELATION_CHARACTERS:  # an export that held it could not be imported
+    if len(relation) > _MAX_RELATION_CHARACTERS:  # an export that held it could not be imported
         raise ValueError(
-            f"With its underscores, a relation has at most {_MOST_RELATION_CHARACTERS} characters."
+            f"With its underscores, a relation has at most {_MAX_RELATION_CHARACTERS} characters."
         )
     return relation
 
@@ -82,14 +82,14 @@ def _text(most: int, tidy: Any) -> tuple[object, ...]:
     )
 
 
-Content = Annotated[str, *_text(MOST_CONTENT_CHARACTERS, _not_blank)]
-Query = Annotated[str, *_text(MOST_QUERY_CHARACTERS, _not_blank)]
-Name = Annotated[str, *_text(MOST_NAME_CHARACTERS, _single_line)]
+Content = Annotated[str, *_text(MAX_CONTENT_CHARACTERS, _not_blank)]
+Query = Annotated[str, *_text(MAX_QUERY_CHARACTERS, _not_blank)]
+Name = Annotated[str, *_text(MAX_NAME_CHARACTERS, _single_line)]
 TypeName = Annotated[str, *_text(100, _type_name)]
-Relation = Annotated[str, *_text(_MOST_RELATION_CHARACTERS, relation_name)]
+Relation = Annotated[str, *_text(_MAX_RELATION_CHARACTERS, relation_name)]
 Label = Annotated[str, *_text(200, _single_line)]
-NodeName = Annotated[str, *_text(2 * MOST_NAME_CHARACTERS, _single_line)]
-HitCount = Annotated[int, Field(ge=1, le=MOST_HITS, strict=True), BeforeValidator(_whole)]
+NodeName = Annotated[str, *_text(2 * MAX_NAME_CHARACTERS, _single_line)]
+HitCount = Annotated[int, Field(ge=1, le=MAX_HITS, strict=True), BeforeValidator(_whole)]
 SourceType = Annotated[Literal["CONVERSATION", "DOCUMENT", "TOOL_OUTPUT"], BeforeValidator(_upper_snake)]
 
 
@@ -131,7 +131,7 @@ class NewEpisode(BuiltModel):
     source_type: SourceType = "DOCUMENT"
     timestamp: Instant | None = Field(None, description="When it was said or written; by default, now.")
     facts: list[NewFact] | None = Field(
-        None, max_length=MOST_FACTS, description="What the text states. With these, no model is needed."
+        None, max_length=MAX_FACTS, description="What the text states. With these, no model is needed."
     )
     thread: Label | None = Field(None, description="Keeps the turns of simultaneous conversations apart.")
 

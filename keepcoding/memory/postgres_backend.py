@@ -26,7 +26,7 @@ from keepcoding.memory.backend import (
 from keepcoding.memory.settings import variable
 
 _CONNECT_SECONDS = 5
-_MOST_CONNECTIONS = 8
+_MAX_CONNECTIONS = 8
 _SETUP_LOCK = zlib.crc32(b"keep-coding setup")
 _TABLES = f"""{SHARED_TABLES}
 CREATE TABLE postings (term TEXT COLLATE "C", document INTEGER, times INTEGER, PRIMARY KEY (term, document));
@@ -43,7 +43,7 @@ class PostgresBackend:
         self._without_secrets = without_secrets
         self._search_path = ""
         self._connections = IdleConnections(self._connect)
-        self._room = threading.BoundedSemaphore(_MOST_CONNECTIONS)
+        self._room = threading.BoundedSemaphore(_MAX_CONNECTIONS)
 
     def reading(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")

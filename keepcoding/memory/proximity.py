@@ -6,8 +6,8 @@ from keepcoding.memory.facts import HOLDS
 from keepcoding.memory.times import Scope
 
 # A node that nearly everything touches, such as the status `done`, says nothing about any one of its facts.
-_MOST_FACTS_OF_A_NODE = 12
-_MOST_STATEMENTS = 3
+_MAX_FACTS_OF_A_NODE = 12
+_MAX_STATEMENTS = 3
 
 
 def triples_near(db: Transaction, hit: Candidate, scope: Scope) -> set[str]:
@@ -19,7 +19,7 @@ def triples_near(db: Transaction, hit: Candidate, scope: Scope) -> set[str]:
     else:
         stated = db.rows(
             "SELECT subject, object FROM statements WHERE episode_id = :id AND known_from <= :known"
-            f" ORDER BY triple LIMIT {_MOST_STATEMENTS}",
+            f" ORDER BY triple LIMIT {_MAX_STATEMENTS}",
             id=hit.id,
             known=scope.known,
         )
@@ -27,11 +27,11 @@ def triples_near(db: Transaction, hit: Candidate, scope: Scope) -> set[str]:
     for node in {node for nodes in stated for node in nodes}:
         for end in ("subject", "object"):
             rows = db.rows(
-                f"SELECT triple FROM facts WHERE {end} = :node AND {HOLDS} LIMIT {_MOST_FACTS_OF_A_NODE + 1}",
+                f"SELECT triple FROM facts WHERE {end} = :node AND {HOLDS} LIMIT {_MAX_FACTS_OF_A_NODE + 1}",
                 node=node,
                 at=scope.at,
                 known=scope.known,
             )
-            if len(rows) <= _MOST_FACTS_OF_A_NODE:
+            if len(rows) <= _MAX_FACTS_OF_A_NODE:
                 near.update(triple for (triple,) in rows)
     return near

@@ -21,7 +21,7 @@ from keepcoding.memory.vector_index import embedded_through
 _DEPTH = 60
 _RANK_OFFSET = 10
 _MEANING_WEIGHT = 0.7
-_LEAST_COSINE = 0.2
+_MIN_COSINE = 0.2
 # An answer seldom repeats the words of its question. By distance, how much a turn borrows from another.
 _BORROWED = {-2: 0.5, -1: 0.7, 1: 0.5, 2: 0.3}
 _ABOUT_THE_SPEAKER = 1.6
@@ -96,11 +96,11 @@ class Search:
 
         def nearest(count: int) -> list[int]:
             cosines.update(self._db.nearest("documents", meaning.vector, count, last) if last else {})
-            close = [(cosine, key) for key, cosine in cosines.items() if cosine > _LEAST_COSINE]
+            close = [(cosine, key) for key, cosine in cosines.items() if cosine > _MIN_COSINE]
             return [key for _, key in sorted(close, reverse=True)[:count]]
 
         keys = self._best_that_hold(nearest)
-        floor = cosines[keys[-1]] if len(keys) == self._depth else _LEAST_COSINE
+        floor = cosines[keys[-1]] if len(keys) == self._depth else _MIN_COSINE
         return {key: cosines[key] - floor + 1e-6 for key in keys}
 
     def _load_neighbours(self, keys: Sequence[int]) -> None:

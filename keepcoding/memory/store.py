@@ -34,7 +34,7 @@ from keepcoding.system.secrets.scanner import mask_secrets
 from keepcoding.system.telemetry import span
 
 # An ordinary call works off only this much of a backlog, so that it is never held up for long.
-_MOST_EMBEDDED_IN_PASSING = 256
+_MAX_EMBEDDED_IN_PASSING = 256
 _FAILURES_BEFORE_GIVING_UP = 3
 _NOTHING_EXTRACTED = (
     f"Nothing was extracted: no facts were given, and {variable('model')} is not set. "
@@ -99,7 +99,7 @@ class MemoryStore:
                 reply.notes.append(_NOTHING_EXTRACTED)
             try:
                 if self._embeds:
-                    self._index.catch_up("documents", _MOST_EMBEDDED_IN_PASSING)
+                    self._index.catch_up("documents", _MAX_EMBEDDED_IN_PASSING)
             except KeepCodingError as error:
                 reply.notes.append(f"For now it is found by keyword only. {_told(error)}")
             traced.set(created=reply.relationships_created, invalidated=reply.edges_invalidated)
@@ -170,7 +170,7 @@ class MemoryStore:
     def _embed_everything(self, records: Sequence[Record]) -> int:
         embedded, left = self._index.catch_up("documents"), len(records)
         while left:
-            done, left = self._record_vectors.fill(records, _MOST_EMBEDDED_IN_PASSING)
+            done, left = self._record_vectors.fill(records, _MAX_EMBEDDED_IN_PASSING)
             embedded += done
             if left:
                 self._report(f"Embedding claims and notes · {left:,} left")
@@ -192,8 +192,8 @@ class MemoryStore:
             sent_away = self.settings.chosen_embedder == "openai"
             vector = self._index.embed([mask_secrets(query) if sent_away else query])[0]
             if left and not self._read_only:
-                left -= self._index.catch_up("documents", _MOST_EMBEDDED_IN_PASSING)
-            left += self._record_vectors.fill(records, 0 if self._read_only else _MOST_EMBEDDED_IN_PASSING)[1]
+                left -= self._index.catch_up("documents", _MAX_EMBEDDED_IN_PASSING)
+            left += self._record_vectors.fill(records, 0 if self._read_only else _MAX_EMBEDDED_IN_PASSING)[1]
         except KeepCodingError as error:
             return None, [f"Searched by keyword only. {_told(error)}"]
         backlog = (

@@ -8,7 +8,7 @@ import threading
 import unicodedata
 from collections.abc import Iterator
 
-MOST_QUERY_TERMS = 64
+MAX_QUERY_TERMS = 64
 # What may stand inside a term, besides letters and digits.
 JOINERS = "/._-+#"
 
@@ -45,7 +45,7 @@ def query_terms(query: str) -> list[str]:
     """The distinct terms worth looking up. Stop words count only in a query that has nothing else."""
     words = _words(query)
     telling = [word for word in words if word not in _STOP_WORDS] or words
-    return list(dict.fromkeys(map(_stem, telling)))[:MOST_QUERY_TERMS]
+    return list(dict.fromkeys(map(_stem, telling)))[:MAX_QUERY_TERMS]
 
 
 def visible_part(term: str) -> str:

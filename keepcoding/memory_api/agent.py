@@ -13,10 +13,10 @@ from typing import Any, Self, TypeVar, cast
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.git.repository import Repository
 from keepcoding.memory.answers import Hit, Remembered, State
-from keepcoding.memory.context import MOST_CHARACTERS, block
+from keepcoding.memory.context import MAX_CHARACTERS, block
 from keepcoding.memory.inputs import (
-    MOST_CONTENT_CHARACTERS,
-    MOST_QUERY_CHARACTERS,
+    MAX_CONTENT_CHARACTERS,
+    MAX_QUERY_CHARACTERS,
     NewEpisode,
     NodeQuestion,
     Question,
@@ -71,7 +71,7 @@ class Memory:
         return self._knowledge.memory.state(question)
 
     def context(
-        self, query: str, *, k: int = 10, at: Time = None, most_characters: int = MOST_CHARACTERS
+        self, query: str, *, k: int = 10, at: Time = None, most_characters: int = MAX_CHARACTERS
     ) -> str:
         """The hits as a block for a prompt, or "" where there are none."""
         return block(self.recall(query, k=k, at=at), most_characters)
@@ -99,7 +99,7 @@ class Memory:
 
     def _with_context(self, prompt: str) -> str:
         try:
-            recalled = self.context(prompt[:MOST_QUERY_CHARACTERS]) if prompt.strip() else ""
+            recalled = self.context(prompt[:MAX_QUERY_CHARACTERS]) if prompt.strip() else ""
         except KeepCodingError as error:
             warnings.warn(f"Nothing was recalled. {error.message}", RuntimeWarning, stacklevel=3)
             return prompt
@@ -109,7 +109,7 @@ class Memory:
         for speaker, words in (("User", prompt), ("Assistant", "" if answer is None else str(answer))):
             try:
                 if words.strip():
-                    content = f"{speaker}: {words}"[:MOST_CONTENT_CHARACTERS]
+                    content = f"{speaker}: {words}"[:MAX_CONTENT_CHARACTERS]
                     self.remember(content, source_type="CONVERSATION", thread=thread)
             except KeepCodingError as error:
                 warnings.warn(f"{error.message} {error.hint}", RuntimeWarning, stacklevel=3)

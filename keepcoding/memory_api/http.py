@@ -23,7 +23,7 @@ from keepcoding.system.http.guard import ANY_HOST, App, HttpGuard, is_loopback
 from keepcoding.system.telemetry import span
 from keepcoding.workflow.knowledge.search import Knowledge
 
-MOST_BODY_BYTES = 2 * 1024 * 1024
+MAX_BODY_BYTES = 2 * 1024 * 1024
 
 _CODES = {400: "ValidationError", 404: "NotFound", 500: "ProcessingError"}
 _BODIES: dict[str, type[Model]] = {"/v1/episodes": NewEpisode, "/v1/search": Question}
@@ -56,7 +56,7 @@ def guarded_app(knowledge: Knowledge, host: str = "127.0.0.1", allowed_hosts: Co
         _app(knowledge),
         allowed_hosts=allowed_hosts or ([ANY_HOST] if exposed else []),
         token=secret.get_secret_value() if secret else None,
-        most_body_bytes=MOST_BODY_BYTES,
+        most_body_bytes=MAX_BODY_BYTES,
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from keepcoding.git.repository import Repository
 from keepcoding.memory.context import block
-from keepcoding.memory.inputs import MOST_CONTENT_CHARACTERS, MOST_QUERY_CHARACTERS, NewEpisode, Question
+from keepcoding.memory.inputs import MAX_CONTENT_CHARACTERS, MAX_QUERY_CHARACTERS, NewEpisode, Question
 from keepcoding.system import locations
 from keepcoding.workflow.knowledge.search import Knowledge
 
@@ -40,12 +40,12 @@ def answer(payload_text: str, directory: Path) -> dict[str, Any]:
             return {}
         if not (prompt := _HOOK_CONTEXT.sub("", texts.get("prompt", "")).strip()):
             return {}
-        recalled = block(knowledge.search(Question(query=prompt[:MOST_QUERY_CHARACTERS], k=_HITS)).hits)
+        recalled = block(knowledge.search(Question(query=prompt[:MAX_QUERY_CHARACTERS], k=_HITS)).hits)
         _remember(knowledge, "User", prompt, thread)
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": recalled}} if recalled else {}
 
 
 def _remember(knowledge: Knowledge, speaker: str, words: str, thread: str | None) -> None:
-    content = f"{speaker}: {words}"[:MOST_CONTENT_CHARACTERS]
+    content = f"{speaker}: {words}"[:MAX_CONTENT_CHARACTERS]
     episode = NewEpisode(content=content, source_type="CONVERSATION", thread=thread)
     knowledge.memory.remember(episode, ask_model=False)

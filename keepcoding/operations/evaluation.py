@@ -11,7 +11,7 @@ from keepcoding.evaluation.records import HarnessFailure, Soundness
 from keepcoding.evaluation.summary import Comparison, Headline
 from keepcoding.operations.catalogue import Call, Caller, Reply, operation
 
-MOST_JOBS = 64
+MAX_JOBS = 64
 
 
 class Selection(Model):
@@ -20,12 +20,12 @@ class Selection(Model):
 
 
 class CheckRequest(Selection):
-    jobs: int = Field(default=1, ge=1, le=MOST_JOBS, description="How many tasks to check at once.")
+    jobs: int = Field(default=1, ge=1, le=MAX_JOBS, description="How many tasks to check at once.")
     freeze: bool = Field(default=False, description="Write the lock file if every task is sound.")
 
 
 class RunRequest(Selection):
-    jobs: int = Field(default=1, ge=1, le=MOST_JOBS, description="How many pairs of runs to make at once.")
+    jobs: int = Field(default=1, ge=1, le=MAX_JOBS, description="How many pairs of runs to make at once.")
     repetitions: int | None = Field(default=None, ge=1, le=10, description="Instead of its `repetitions`.")
     output: str | None = Field(default=None, min_length=1, description="Instead of its `outputDirectory`.")
     agent_arguments: list[str] = Field(default_factory=list, description="Added to each arm's command.")

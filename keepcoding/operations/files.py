@@ -10,7 +10,7 @@ from keepcoding.domain.text import one_line
 from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Reply, operation
 
-_MOST_CHARACTERS_READ = 40_000
+_MAX_CHARACTERS_READ = 40_000
 
 
 class ListInput(Model):
@@ -93,7 +93,7 @@ def read_file(call: Call, request: ReadInput) -> ReadReply:
         raise RefusedError("invalid-range", f"Line {end} comes before line {start}.", "Raise `end_line`.")
     path, lines = read_lines(Repository.at(call.directory), request.file_path)
     shown: list[str] = []
-    room = _MOST_CHARACTERS_READ
+    room = _MAX_CHARACTERS_READ
     for number, line in enumerate(lines[start - 1 : end], start):
         numbered = f"{number}: {line}"
         if shown and len(numbered) > room:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from pydantic import Field, model_validator
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import UsageError
 from keepcoding.domain.file_kinds import is_host_settings
 from keepcoding.domain.lock_files import lists_node_packages
@@ -112,7 +113,7 @@ class BlockInput(Model):
 
 
 _Reply = TypeVar("_Reply", bound=GatesReply)
-_MOST_PATHS = 200
+_MAX_PATHS = 200
 
 
 def gates_reply(kind: type[_Reply], result: "Result", next_step: str, **more: Any) -> _Reply:
@@ -141,7 +142,7 @@ def _step_after(result: "Result", phase: PhaseState, dry_run: bool) -> str | Non
         or (result.attempt and result.attempt.counted)
     ):
         return None
-    if result.judgement.found("approval-needed"):
+    if result.judgement.found(FindingCode.APPROVAL_NEEDED):
         return f"Run {again}, which asks the operator."
     return f"Settle what the gates found, then run {again}. This cost no attempt."
 
@@ -182,9 +183,9 @@ def start(call: Call, request: StartInput) -> StartReply:
         allowed_scope=phase.spec.allowed_scope,
         acceptance_commands=phase.spec.acceptance_commands,
         left_out=[path for path in left_out if path not in drafts and not is_host_settings(path)][
-            :_MOST_PATHS
+            :_MAX_PATHS
         ],
-        included=included[:_MOST_PATHS],
+        included=included[:_MAX_PATHS],
         known_facts=[*hints.get("knowledge", []), *hints.get("stale", [])],
         next_step=next_step,
     )
@@ -219,7 +220,7 @@ def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
         reverified=[each.phase_id for each in earlier],
         attempts=phase.attempts,
         max_attempts=phase.spec.max_attempts,
-        changed_files=result.attempt.changed_files[:_MOST_PATHS] if result.attempt else [],
+        changed_files=result.attempt.changed_files[:_MAX_PATHS] if result.attempt else [],
         reverification_required={name: mark.reason for name, mark in result.marked.items()},
     )
 

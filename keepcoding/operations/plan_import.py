@@ -11,7 +11,7 @@ from keepcoding.domain.model import Model, Problem
 from keepcoding.domain.text import one_line, storable
 from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Reply, operation
-from keepcoding.system.documents.reader import MOST_BYTES, read_text
+from keepcoding.system.documents.reader import MAX_BYTES, read_text
 from keepcoding.workflow.plans.importing.task_list import Format
 
 
@@ -20,7 +20,7 @@ class PlanImportInput(Model):
         None,
         description="In the repository: Spec Kit or OpenSpec tasks.md, Task Master tasks.json, or a checklist.",
     )
-    text: str | None = Field(None, max_length=MOST_BYTES, description="The content, so that no file is read.")
+    text: str | None = Field(None, max_length=MAX_BYTES, description="The content, so that no file is read.")
     tag: str | None = Field(None, description="Which Task Master tag; by default `master`.")
     include_done: bool = Field(False, description="Keep the tasks that are ticked.")
     write: bool = Field(True, description="Also write the draft to plan.draft.json.")

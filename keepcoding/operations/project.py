@@ -12,11 +12,11 @@ from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
 from keepcoding.operations.opening import project_of
 from keepcoding.operations.phases import GatesReply, gates_reply
 
-MOST_PROMPT_CHARACTERS = 1_000_000
+MAX_PROMPT_CHARACTERS = 1_000_000
 
 
 class InitInput(Model):
-    prompt: str = Field(max_length=MOST_PROMPT_CHARACTERS, description="The user's request, in their words.")
+    prompt: str = Field(max_length=MAX_PROMPT_CHARACTERS, description="The user's request, in their words.")
     prompt_file: Path | None = Field(
         None, description="The file that the prompt came from, to keep it out of commits."
     )

@@ -4,6 +4,7 @@ import os
 
 from pydantic import Field
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.lock_files import missing_node_install
 from keepcoding.domain.model import Model
@@ -12,7 +13,12 @@ from keepcoding.operations.catalogue import Call, Caller, Reply, operation
 from keepcoding.workflow.verify.report import Verification
 
 _NOT_RUN = {"missing-program", "policy-denied"}
-_REPLAY_FAILED = {"replay-failed", "no-test-report", "failures-hidden", "no-tests-ran"}
+_REPLAY_FAILED = {
+    FindingCode.REPLAY_FAILED,
+    FindingCode.NO_TEST_REPORT,
+    FindingCode.FAILURES_HIDDEN,
+    FindingCode.NO_TESTS_RAN,
+}
 
 
 class VerifyRequest(Model):
@@ -102,9 +108,9 @@ def _after_verifying(found: Verification, repo: Repository) -> str:
         return (
             "Review the changes that have no receipt." if found.unverified else "Nothing; HEAD is verified."
         )
-    if codes == {"no-receipts"}:
+    if codes == {FindingCode.NO_RECEIPTS}:
         return "Switch to a branch that has checkpoints, or begin a project with `keep-coding init`."
-    problems = codes - {"unverified-change"}
+    problems = codes - {FindingCode.UNVERIFIED_CHANGE}
     if not problems:
         return "Run the recorded commands on this code with `keep-coding verify --replay`."
     if problems <= _NOT_RUN | _REPLAY_FAILED and (install := missing_node_install(os.listdir(repo.root))):

@@ -11,15 +11,15 @@ from keepcoding.semantic.paths import (
     name_of,
 )
 
-_MOST_REASONS = 10
+_MAX_REASONS = 10
 
 
 def doubts(graph: Graph, changed: Collection[str], reached: Collection[str]) -> list[str]:
     reasons = [reason for path in changed if (reason := doubt_about(graph, path))]
     reasons += _untested_c(graph, changed, reached)
     reasons += _degraded(graph, changed, reached)
-    if len(reasons) > _MOST_REASONS:
-        reasons[_MOST_REASONS:] = [f"There are {len(reasons) - _MOST_REASONS:,} more such reasons."]
+    if len(reasons) > _MAX_REASONS:
+        reasons[_MAX_REASONS:] = [f"There are {len(reasons) - _MAX_REASONS:,} more such reasons."]
     return reasons
 
 

@@ -32,7 +32,7 @@ _RESOLVERS = {
 }
 _READ_BY_RESOLVERS = (".json", "go.mod", "Cargo.toml")  # a tsconfig may extend a file of any name
 _STARTS_PROGRAMS = re.compile(r"subprocess|pexpect|child_process|execa|os/exec|process::Command|assert_cmd")
-_MOST_WORDS_SOUGHT = 50
+_MAX_WORDS_SOUGHT = 50
 
 
 class File(NamedTuple):
@@ -146,7 +146,7 @@ class Graph:
             {path for path in paths if language_of(path) == "python"} for paths in (known, self.ids)
         )
         words = words_leading_to(before ^ now)
-        if words is None or len(words) > _MOST_WORDS_SOUGHT:
+        if words is None or len(words) > _MAX_WORDS_SOUGHT:
             return {}
         keys = {path: self.blob(path).key for path in self.files if path in now}
         headers = self.index.cache.get("headers", set(keys.values()))

@@ -7,7 +7,7 @@ from keepcoding.semantic import grammars, record
 from keepcoding.semantic.graph import open_graph
 from keepcoding.semantic.summary import Census
 
-_MOST_FILES_NAMED = 5
+_MAX_FILES_NAMED = 5
 
 
 def checks(repo: Repository) -> list[Check]:
@@ -37,7 +37,7 @@ def _index(repo: Repository) -> Check:
         census = Census.of(graph)
     if not census.degraded:
         return Check(name="index", outcome="ok", message=str(census))
-    named = [f"{path} ({cause})" for path, cause in list(census.degraded.items())[:_MOST_FILES_NAMED]]
+    named = [f"{path} ({cause})" for path, cause in list(census.degraded.items())[:_MAX_FILES_NAMED]]
     return Check(
         name="index",
         outcome="warning",

@@ -15,7 +15,7 @@ Progress = Callable[[str], None]
 
 _BATCH_BYTES = 600_000
 _BAR_CELLS = 20
-_FEWEST_FILES_WORTH_A_BAR = 50
+_MIN_FILES_WORTH_A_BAR = 50
 
 
 class Blob(NamedTuple):
@@ -70,7 +70,7 @@ class Index:
 
         missing = [blob for blob in dict.fromkeys(blobs) if blob not in found]
         sizes = self._sizes(missing)
-        parsable = [blob for blob in missing if sizes.get(blob.id, 0) <= limits.MOST_BYTES_PARSED]
+        parsable = [blob for blob in missing if sizes.get(blob.id, 0) <= limits.MAX_BYTES_PARSED]
         for computed in in_parallel(self._worker, list(_batches(parsable, sizes)), compute):
             fresh = {blob: prints for blob, prints in computed.items() if prints}
             self.cache.put(
@@ -85,7 +85,7 @@ class Index:
 
         def parse(worker: Worker, batch: list[Blob]) -> dict[Blob, Parsed]:
             contents = self.sources.read(
-                blob.id for blob in batch if sizes.get(blob.id, 0) <= limits.MOST_BYTES_SCANNED
+                blob.id for blob in batch if sizes.get(blob.id, 0) <= limits.MAX_BYTES_SCANNED
             )
             return {
                 blob: worker.facts(blob.language, contents[blob.id])
@@ -103,7 +103,7 @@ class Index:
                 self.cache.put({"headers": new_headers, "outlines": outlines}, lasting=lasting)
                 headers |= new_headers
             self.provisional.update(blob for blob, each in parsed.items() if not each.lasting)
-            if len(blobs) >= _FEWEST_FILES_WORTH_A_BAR:
+            if len(blobs) >= _MIN_FILES_WORTH_A_BAR:
                 self._progress(_bar(len(headers), len(blobs)))
         self.parsed_count += len(blobs)
         return headers
@@ -115,8 +115,8 @@ class Index:
 
 
 def _unread(blob: Blob, sizes: dict[str, int]) -> Parsed:
-    limit = f"the reading limit of {limits.MOST_BYTES_SCANNED:,} bytes"
-    if sizes.get(blob.id, 0) > limits.MOST_BYTES_SCANNED:
+    limit = f"the reading limit of {limits.MAX_BYTES_SCANNED:,} bytes"
+    if sizes.get(blob.id, 0) > limits.MAX_BYTES_SCANNED:
         return Parsed.unread(f"it is larger than {limit}", lasting=True)
     cause = f"it cannot be read, or is larger than {limit}" if is_opaque(blob.id) else "it could not be read"
     return Parsed.unread(cause, lasting=False)

@@ -1,13 +1,13 @@
 """Every cut-off of the semantic graph. docs/impact.md states them."""
 
-MOST_BYTES_PARSED = 1024 * 1024  # above this, only the import scan
-MOST_BYTES_SCANNED = 16 * 1024 * 1024  # above this, the file is not read
-MOST_SECONDS_A_FILE = 10
+MAX_BYTES_PARSED = 1024 * 1024  # above this, only the import scan
+MAX_BYTES_SCANNED = 16 * 1024 * 1024  # above this, the file is not read
+MAX_SECONDS_A_FILE = 10
 
 # A file is minified when it is this large and its lines are this long on average.
 MINIFIED_BYTES = 10_000
 MINIFIED_LINE = 1_000
 
 # Past either of these, a search goes on by whole files, which can only find more.
-MOST_FILES_SEARCHED_BY_SYMBOL = 300
-MOST_SYMBOLS_EXAMINED = 200_000
+MAX_FILES_SEARCHED_BY_SYMBOL = 300
+MAX_SYMBOLS_EXAMINED = 200_000

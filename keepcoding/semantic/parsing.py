@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeVar
 
 from keepcoding.semantic.facts import Fingerprints, Header, Outline
 
-_MOST_WORKERS = 8
-_MOST_FAILED_SCANS = 3  # a scan uses no native code, so by then it is the process that cannot run
+_MAX_WORKERS = 8
+_MAX_FAILED_SCANS = 3  # a scan uses no native code, so by then it is the process that cannot run
 _Batch = TypeVar("_Batch")
 _Result = TypeVar("_Result")
 
@@ -77,7 +77,7 @@ class Worker:
         return self._process
 
     def _ask(self, task: str, language: str, data: bytes) -> list[bytes] | None:
-        if self._failed_scans >= _MOST_FAILED_SCANS:
+        if self._failed_scans >= _MAX_FAILED_SCANS:
             return None
         self._was_asked = True
         with contextlib.suppress(OSError):
@@ -95,7 +95,7 @@ def in_parallel(
     first: Worker, batches: Sequence[_Batch], work: Callable[[Worker, _Batch], _Result]
 ) -> Iterator[_Result]:
     """Work through the batches, on as many processes as they and the machine can keep busy."""
-    count = min(len(batches), os.cpu_count() or 1, _MOST_WORKERS)
+    count = min(len(batches), os.cpu_count() or 1, _MAX_WORKERS)
     if count <= 1:
         yield from (work(first, batch) for batch in batches)
         return

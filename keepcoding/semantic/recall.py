@@ -10,7 +10,7 @@ from keepcoding.semantic.graph import Graph
 from keepcoding.semantic.nodes import Node, Step
 from keepcoding.semantic.reach import reach
 
-_MOST_FILES_CHANGED_SINCE = 200
+_MAX_FILES_CHANGED_SINCE = 200
 
 
 class StaleError(Exception):
@@ -46,7 +46,7 @@ class Recall:
         graph, then = self._graph, self._record.blob_ids
         now = {path: graph.ids[path] for path in graph.paths}
         drift = {path: then.get(path) for path in sorted({*now, *then}) if now.get(path) != then.get(path)}
-        if len(drift) > _MOST_FILES_CHANGED_SINCE:
+        if len(drift) > _MAX_FILES_CHANGED_SINCE:
             raise StaleError(f"{len(drift):,} files have changed since")
         for path in drift:
             # Importers of a file that is gone can no longer be found, but its tests are on record.

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from keepcoding.domain.file_kinds import CACHES, OWN_FOLDER
 from keepcoding.domain.text import decode
 from keepcoding.git.repository import SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
-from keepcoding.semantic.limits import MOST_BYTES_PARSED, MOST_BYTES_SCANNED
+from keepcoding.semantic.limits import MAX_BYTES_PARSED, MAX_BYTES_SCANNED
 
 # Marks the id of something with no source to read: a link, a submodule, a huge or unreadable file.
 _OPAQUE = "!"
@@ -54,7 +54,7 @@ class Sources:
     def texts(self, paths: list[str]) -> dict[str, str]:
         """Small files, such as configuration, by path."""
         sizes = self.sizes([self.ids[path] for path in paths])
-        contents = self.read(each for each, size in sizes.items() if size <= MOST_BYTES_PARSED)
+        contents = self.read(each for each, size in sizes.items() if size <= MAX_BYTES_PARSED)
         return {path: decode(contents[self.ids[path]]) for path in paths if self.ids[path] in contents}
 
     def _add(self, rows: list[str], id_column: int) -> None:
@@ -85,7 +85,7 @@ class Sources:
     def _add_from_disk(self, path: str, id_length: int) -> None:
         status = os.lstat(self.repo.root / path)
         is_file = stat.S_ISREG(status.st_mode)
-        data = self._from_disk(path) if is_file and status.st_size <= MOST_BYTES_SCANNED else None
+        data = self._from_disk(path) if is_file and status.st_size <= MAX_BYTES_SCANNED else None
         if data is not None:
             self.ids[path] = _blob_id(data, id_length)
             self.on_disk[self.ids[path]] = path
@@ -97,7 +97,7 @@ class Sources:
     def _from_disk(self, path: str) -> bytes | None:
         try:
             with open(self.repo.root / path, "rb") as file:
-                return file.read(MOST_BYTES_SCANNED + 1)
+                return file.read(MAX_BYTES_SCANNED + 1)
         except OSError:
             return None
 

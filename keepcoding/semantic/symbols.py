@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import closing
 
 from keepcoding.semantic.facts import Symbol
-from keepcoding.semantic.limits import MOST_BYTES_PARSED
+from keepcoding.semantic.limits import MAX_BYTES_PARSED
 from keepcoding.semantic.parsing import Worker
 from keepcoding.semantic.paths import family_of, language_of
 
@@ -21,6 +21,6 @@ def symbols_in_many(files: Iterable[tuple[str, bytes]]) -> list[list[Symbol] | N
 
 def _symbols(worker: Worker, path: str, data: bytes) -> list[Symbol] | None:
     language = language_of(path)
-    prints = worker.fingerprints(language, data) if language and len(data) <= MOST_BYTES_PARSED else None
+    prints = worker.fingerprints(language, data) if language and len(data) <= MAX_BYTES_PARSED else None
     # Macros make the grammar stumble somewhere in much valid C, which spoils little of the rest.
     return prints.symbols if prints and (prints.exact or family_of(path) == "c") else None

@@ -9,7 +9,7 @@ from keepcoding.semantic.nodes import SYMBOL_ID, Node
 from keepcoding.semantic.paths import language_of, name_of
 
 _BARE_NAME = re.compile(r"[\w$][\w$.~#]*")
-_MOST_SUGGESTED = 5
+_MAX_SUGGESTED = 5
 
 
 def split(target: str) -> tuple[str, str | None]:
@@ -70,8 +70,8 @@ def _symbol_without_path(graph: Graph, target: str) -> RefusedError | None:
     }
     if not found:
         return None
-    named = " or ".join(f"`{one_line(each)}`" for each in list(found)[:_MOST_SUGGESTED])
-    more = f" There are {len(found):,} in all." if len(found) > _MOST_SUGGESTED else ""
+    named = " or ".join(f"`{one_line(each)}`" for each in list(found)[:_MAX_SUGGESTED])
+    more = f" There are {len(found):,} in all." if len(found) > _MAX_SUGGESTED else ""
     return RefusedError(
         "unknown-path",
         f"{one_line(target)} is a symbol, which is named with its file. Did you mean {named}?{more}",

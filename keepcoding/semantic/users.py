@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from keepcoding.semantic.facts import EVERYTHING, Uses
 from keepcoding.semantic.graph import Graph
-from keepcoding.semantic.limits import MOST_FILES_SEARCHED_BY_SYMBOL, MOST_SYMBOLS_EXAMINED
+from keepcoding.semantic.limits import MAX_FILES_SEARCHED_BY_SYMBOL, MAX_SYMBOLS_EXAMINED
 from keepcoding.semantic.nodes import Node
 from keepcoding.semantic.paths import family_of, name_of
 from keepcoding.semantic.resolution.resolver import Link
@@ -56,7 +56,7 @@ class UserSearch:
             importers = self._graph.dependants.get(sighting.path, {}) if sighting.passed_on else {}
             looked_into = self._searched.union(importers)
             self._examined += len(self._graph.outline(sighting.path).definitions) + len(importers)
-            if len(looked_into) > MOST_FILES_SEARCHED_BY_SYMBOL or self._examined > MOST_SYMBOLS_EXAMINED:
+            if len(looked_into) > MAX_FILES_SEARCHED_BY_SYMBOL or self._examined > MAX_SYMBOLS_EXAMINED:
                 return None
             self._searched = looked_into
             users += self._mentions(sighting, module) if method is None else self._callers(sighting, method)

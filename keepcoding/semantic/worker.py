@@ -80,8 +80,8 @@ def _grammar(language: str) -> _Grammar | str:
 def _unparsable(source: bytes) -> str:
     if b"\0" in source[:8000]:
         return "it is binary"
-    if len(source) > limits.MOST_BYTES_PARSED:
-        return f"it is larger than the parsing limit of {limits.MOST_BYTES_PARSED:,} bytes"
+    if len(source) > limits.MAX_BYTES_PARSED:
+        return f"it is larger than the parsing limit of {limits.MAX_BYTES_PARSED:,} bytes"
     if len(source) > limits.MINIFIED_BYTES and len(source) > limits.MINIFIED_LINE * count_lines(source):
         return "it is minified"
     return ""
@@ -135,7 +135,7 @@ def serve() -> None:
         while request := requests.readline():
             task, language, size = request.decode().split()
             data = requests.read(int(size))
-            faulthandler.dump_traceback_later(limits.MOST_SECONDS_A_FILE, exit=True, file=nowhere)
+            faulthandler.dump_traceback_later(limits.MAX_SECONDS_A_FILE, exit=True, file=nowhere)
             parts = [json.dumps(part, separators=(",", ":")) for part in _answer(task, language, data)]
             faulthandler.cancel_dump_traceback_later()
             answers.write("\t".join(parts).encode() + b"\n")

@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, update
 
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.model import Model
 from keepcoding.domain.records import Approval, PhaseState, Project, Record
 from keepcoding.store import tables
@@ -43,7 +44,7 @@ class Transaction(Records):
             approval.status, approval.answered_ms = "withdrawn", self.now_ms
             self.put(approval)
 
-    def event(self, event_type: str, phase_id: str | None = None, /, **data: object) -> int:
+    def event(self, event_type: EventType, phase_id: str | None = None, /, **data: object) -> int:
         """Append an event, and return its sequence. `data` has camelCase keys and JSON values."""
         row = {
             "project_id": self.project_id,

@@ -13,8 +13,8 @@ FREE_SPACE = "Free some disk space, then try again."
 READ_ONLY = "This folder is read-only here. From an agent's sandbox, use the MCP tool instead."
 PERMISSIONS = "Check the permissions. From an agent's sandbox, use the MCP tool instead."
 
-_LEAST_BYTES = 1024 * 1024
-_SCARCE_BYTES = 100 * _LEAST_BYTES
+_MIN_BYTES = 1024 * 1024
+_SCARCE_BYTES = 100 * _MIN_BYTES
 _SCARCE_FILES = 100
 _HINTS_BY_WORDING = {
     "No space left on device": FREE_SPACE,
@@ -42,7 +42,7 @@ def is_full(path: Path) -> bool:
         return False
     try:
         with tempfile.TemporaryFile(suffix=LEFTOVER_SUFFIX, dir=nearest_folder(path)) as trial:
-            trial.write(os.urandom(_LEAST_BYTES))
+            trial.write(os.urandom(_MIN_BYTES))
     except OSError as error:
         return error.errno in (errno.ENOSPC, errno.EDQUOT)
     return False

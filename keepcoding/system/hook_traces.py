@@ -3,7 +3,7 @@
 import os
 import time
 
-_MOST_LOG_BYTES = 64 * 1024
+_MAX_LOG_BYTES = 64 * 1024
 
 
 def stamp_path(state_dir: str, host: str) -> str:
@@ -27,7 +27,7 @@ def log(state_dir: str, line: str) -> None:
     """Append one line: seconds since the epoch, a tab and the text. A full log begins again."""
     path = log_path(state_dir)
     try:
-        is_full = os.path.exists(path) and os.path.getsize(path) > _MOST_LOG_BYTES
+        is_full = os.path.exists(path) and os.path.getsize(path) > _MAX_LOG_BYTES
         with open(path, "w" if is_full else "a", encoding="utf-8") as file:
             file.write(f"{int(time.time())}\t{line}\n")
     except OSError:

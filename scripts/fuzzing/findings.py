@@ -7,7 +7,7 @@ from pathlib import Path
 
 from scripts.fuzzing.target import CHECKOUT, Target
 
-MOST_SECONDS_AN_INPUT = 10.0  # of the processor's time, so that a busy machine makes no finding
+MAX_SECONDS_AN_INPUT = 10.0  # of the processor's time, so that a busy machine makes no finding
 
 
 class TooSlowError(BaseException):
@@ -15,7 +15,7 @@ class TooSlowError(BaseException):
 
 
 def _too_slow(*_: object) -> None:
-    raise TooSlowError(f"no end within {MOST_SECONDS_AN_INPUT:g} s")
+    raise TooSlowError(f"no end within {MAX_SECONDS_AN_INPUT:g} s")
 
 
 class Findings:
@@ -30,7 +30,7 @@ class Findings:
         """Whether the target held."""
         self.executions += 1
         try:
-            signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS_AN_INPUT)
+            signal.setitimer(signal.ITIMER_VIRTUAL, MAX_SECONDS_AN_INPUT)
             try:
                 self._target.run(data)
             finally:

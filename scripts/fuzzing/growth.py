@@ -13,8 +13,8 @@ from scripts.fuzzing.target import CHECKOUT
 
 _BYTES = 8_000
 _FACTOR = 4
-_MOST_GROWTH = 10  # linear is 4, and quadratic 16
-_LEAST_SECONDS = 0.015  # anything quicker is noise, and does no harm
+_MAX_GROWTH = 10  # linear is 4, and quadratic 16
+_MIN_SECONDS = 0.015  # anything quicker is noise, and does no harm
 
 
 def search(findings: Findings, inputs: Sequence[bytes], seconds: float) -> None:
@@ -23,11 +23,11 @@ def search(findings: Findings, inputs: Sequence[bytes], seconds: float) -> None:
         before, stretch, after = _cut(random.choice(inputs))
         count = _BYTES // len(stretch)
         short, long = (before + stretch * (count * factor) + after for factor in (1, _FACTOR))
-        if _cost(findings, short)[0] < _LEAST_SECONDS:
+        if _cost(findings, short)[0] < _MIN_SECONDS:
             continue
         quick, _ = _cost(findings, short)  # again, now that imports and caches are paid for
-        slow, place = _cost(findings, long) if quick >= _LEAST_SECONDS else (0.0, "")
-        if slow > quick * _MOST_GROWTH and slow > _cost(findings, short)[0] * _MOST_GROWTH:
+        slow, place = _cost(findings, long) if quick >= _MIN_SECONDS else (0.0, "")
+        if slow > quick * _MAX_GROWTH and slow > _cost(findings, short)[0] * _MAX_GROWTH:
             details = f"Repeating {stretch!r}: {quick:.2f} s, and {slow:.2f} s at {_FACTOR} times the length."
             findings.record(f"Super-linear time at {place}", long, details)
 

@@ -12,7 +12,7 @@ from scripts.fuzzing.findings import Findings
 from scripts.fuzzing.mutation import with_another_value
 from scripts.fuzzing.target import load
 
-_MOST_BYTES = 2048
+_MAX_BYTES = 2048
 
 
 def by_coverage(name: str, folder: Path, seconds: float) -> None:
@@ -36,7 +36,7 @@ def by_coverage(name: str, folder: Path, seconds: float) -> None:
 
     for number, seed in enumerate(target.seeds):
         (folder / "corpus" / f"seed-{number}").write_bytes(seed)
-    most_bytes = max(_MOST_BYTES, 2 * max(map(len, target.seeds)))
+    most_bytes = max(_MAX_BYTES, 2 * max(map(len, target.seeds)))
     options = [f"-max_len={most_bytes}", f"-artifact_prefix={folder / 'findings'}/"]
     atheris.Setup([sys.argv[0], str(folder / "corpus"), *options], attempt, custom_mutator=mutate)
     atheris.Fuzz()

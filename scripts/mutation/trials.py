@@ -34,7 +34,7 @@ _LIBRARIES = (
 )
 _TEMP = Path("/tmp/tests")
 _RUNNING = Path("/tmp/running")  # the index of the test that a fork has reached
-_MOST_BYTES = 4 << 30
+_MAX_BYTES = 4 << 30
 _CACHED: list[Any] = []  # the pure rules that remember their answers
 _places_in = functools.cache(places_in)
 
@@ -194,7 +194,7 @@ def _in_fork(work: Callable[[], int]) -> int:
     if (child := os.fork()) == 0:
         try:
             os.setpgid(0, 0)
-            resource.setrlimit(resource.RLIMIT_DATA, (_MOST_BYTES, _MOST_BYTES))
+            resource.setrlimit(resource.RLIMIT_DATA, (_MAX_BYTES, _MAX_BYTES))
             for stream in (0, 1, 2):
                 os.dup2(os.open(os.devnull, os.O_RDWR), stream)
             os._exit(work())

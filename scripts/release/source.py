@@ -71,3 +71,9 @@ def _wording(node: ast.expr) -> str:
         case ast.IfExp(body=usual):
             return _wording(usual)
     return "…"
+
+
+def claim_codes() -> set[str]:
+    """Return GraphKeeper's numbered codes, which the claims package writes as literals."""
+    texts = (text for path, text in modules().items() if path.parts[0] == "claims")
+    return {code for text in texts for code in re.findall(r'"(GK\d{3})"', text)}

@@ -12,9 +12,9 @@ from typing import Any
 
 from keepcoding.dashboard import http as dashboard_http
 from keepcoding.dashboard.source import Source
+from keepcoding.domain.codes import EventType, FindingCode
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.plan import Amendment, Plan
-from keepcoding.domain.records import PlanVersion
 from keepcoding.git.repository import Repository
 from keepcoding.integrations.hosts import HOSTS
 from keepcoding.mcp_server import http, tools
@@ -22,7 +22,7 @@ from keepcoding.memory_api import http as memory_http
 from keepcoding.memory_api.agent import Memory
 from keepcoding.operations.catalogue import all_operations
 from keepcoding.workflow.knowledge.search import Knowledge
-from scripts.release import commands, dashboard_keys, emitted, source
+from scripts.release import commands, dashboard_keys, source
 from scripts.release.variables import VARIABLES
 
 Surface = dict[str, set[str]]
@@ -39,12 +39,13 @@ def current() -> Surface:
         **dict(_operations()),
         **dict(_routes()),
         **{f"page of the dashboard {route}": keys for route, keys in dashboard_keys.by_route().items()},
-        **dict(_events()),
         **dict(_python_names()),
         "document plan": _input(Plan.model_json_schema()),
         "document amendment": _input(Amendment.model_json_schema()),
         "error codes": {f"{site.code} exits {site.exit_code}" for site in source.error_sites()},
-        "finding codes": emitted.finding_codes(),
+        "finding codes": set(FindingCode),
+        "claim codes": source.claim_codes(),
+        "event types": set(EventType),
         "environment variables": set(VARIABLES),
         "hosts": set(HOSTS),
     }
@@ -119,12 +120,6 @@ def _routes() -> _Things:
             if "requestBody" in route:
                 yield f"{name} body", _input(_json_body(route["requestBody"]), document)
             yield f"{name} reply", _keys(_json_body(route["responses"]["200"]), document)
-
-
-def _events() -> _Things:
-    whole_records = {"plan_replaced": set(PlanVersion.model_json_schema(mode="serialization")["properties"])}
-    for kind, keys in emitted.events().items():
-        yield f"event {kind}", keys | whole_records.get(kind, set())
 
 
 def _python_names() -> _Things:

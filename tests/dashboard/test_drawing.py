@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keepcoding.dashboard.layout import HEIGHT, WIDTH, Box, picture
-from keepcoding.dashboard.listings import MOST_DIFF_LINES, diff_listing
+from keepcoding.dashboard.listings import MAX_DIFF_LINES, diff_listing
 
 
 @given(st.lists(st.lists(st.integers(0, 30), max_size=3), max_size=30))
@@ -40,7 +40,7 @@ def test_a_changed_line_that_looks_like_a_header_is_still_a_change():
 
 
 def test_a_long_diff_says_how_much_is_left_out():
-    assert diff_listing("diff --git a/a b/a\n@@ -0,0 +1 @@\n" + "+x\n" * MOST_DIFF_LINES)["linesLeftOut"] == 2
+    assert diff_listing("diff --git a/a b/a\n@@ -0,0 +1 @@\n" + "+x\n" * MAX_DIFF_LINES)["linesLeftOut"] == 2
 
 
 def test_a_long_lock_file_does_not_hide_the_code_after_it():

@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.domain.brief import MOST_CHARACTERS, Recent, compose
+from keepcoding.domain.brief import MAX_CHARACTERS, Recent, compose
 from keepcoding.domain.records import Decision, Failure
 from tests.domain.overviews import BASELINE, assumption, contract, correction, overview, question, state, used
 
@@ -175,5 +175,5 @@ def test_it_fits_what_a_host_lets_through_however_much_there_is(length, count):
     )
     sections = compose(project, Recent([decision(text)] * 12, 12, [failure(text)] * count, []), text)
     size = len("\n\n".join(f"{title}\n{body}" for _, title, body in sections))
-    assert MOST_CHARACTERS // 2 < size <= MOST_CHARACTERS
+    assert MAX_CHARACTERS // 2 < size <= MAX_CHARACTERS
     assert "Scope: `shop/**`" in sections[2].text

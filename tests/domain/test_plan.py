@@ -1,7 +1,7 @@
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from keepcoding.domain.plan import MOST_PHASES, Amendment, Budget, Contract, Count, Critic, Phase, Plan
+from keepcoding.domain.plan import MAX_PHASES, Amendment, Budget, Contract, Count, Critic, Phase, Plan
 from tests.projects import phase, plan
 
 CONTRACT = plan()["contract"]
@@ -22,7 +22,7 @@ CONTRACT = plan()["contract"]
         (Phase, phase(), "allowedScope", [["a"]], [[]]),
         (Phase, phase(), "acceptanceCommands", [["a"]], [[]]),
         (Phase, phase(), "verificationKind", [" Non-Code "], ["manual", 1]),
-        (Plan, plan(), "phases", [[phase()]], [[], [phase()] * (MOST_PHASES + 1)]),
+        (Plan, plan(), "phases", [[phase()]], [[], [phase()] * (MAX_PHASES + 1)]),
         (Amendment, {"reason": "The plan met reality"}, "baseVersion", [1], [0]),
     ],
 )

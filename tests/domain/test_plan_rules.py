@@ -3,7 +3,7 @@ import pytest
 from keepcoding.domain import globs
 from keepcoding.domain.command_line import parse_command
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.plan import MOST_PHASES
+from keepcoding.domain.plan import MAX_PHASES
 from keepcoding.domain.plan_rules import parse_plan, plan_warnings, scope_problem
 from tests.projects import phase, plan
 
@@ -169,7 +169,7 @@ def test_a_scope_is_stored_in_its_normal_form():
 
 
 def test_a_scopes_patterns_are_counted_with_braces_expanded():
-    full = [f"p{number}/{{1..200}}" for number in range(globs.MOST_PATTERNS // 200)]
+    full = [f"p{number}/{{1..200}}" for number in range(globs.MAX_PATTERNS // 200)]
     assert parse_plan(plan(phase(allowedScope=full)))
     assert list(problems(plan(phase(allowedScope=[*full, "more"])))) == ["phases[0].allowedScope"]
 
@@ -196,7 +196,7 @@ def test_only_the_first_twenty_unknown_phases_get_a_suggestion():
 
 
 @pytest.mark.parametrize(
-    ("count", "place"), [(MOST_PHASES, "phases[0].dependencies[0]"), (MOST_PHASES + 1, "phases")]
+    ("count", "place"), [(MAX_PHASES, "phases[0].dependencies[0]"), (MAX_PHASES + 1, "phases")]
 )
 def test_the_rules_hold_for_the_longest_plan_and_a_longer_one_is_refused_for_its_length(count, place):
     phases = [

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from keepcoding.execution.command_output import MOST_EVIDENCE_BYTES, as_evidence, publishable
+from keepcoding.execution.command_output import MAX_EVIDENCE_BYTES, as_evidence, publishable
 
 
 def test_a_credential_is_masked_whole_even_where_another_is_a_part_of_it():
@@ -16,7 +16,7 @@ def test_only_output_well_over_the_limit_is_cut_and_both_its_ends_are_kept():
     slightly_over = "........\n" * 120_000
     assert as_evidence(slightly_over.encode(), {}, []) == slightly_over
 
-    output, half = "".join(f"{number:.<59}\n" for number in range(20_000)), MOST_EVIDENCE_BYTES // 2
+    output, half = "".join(f"{number:.<59}\n" for number in range(20_000)), MAX_EVIDENCE_BYTES // 2
     gap = f"\n[about {len(output) - (1 << 20):,} bytes of output left out]\n"
     is_as_expected = as_evidence(output.encode(), {}, []) == output[:half] + gap + output[-half:]
     assert is_as_expected  # pytest would take minutes to show the difference

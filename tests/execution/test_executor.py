@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from keepcoding.domain.errors import OperationalError, PrerequisiteError, RefusedError
-from keepcoding.execution.command_output import MOST_EVIDENCE_BYTES
+from keepcoding.execution.command_output import MAX_EVIDENCE_BYTES
 from keepcoding.execution.executor import CommandExecutor
 from keepcoding.execution.sandbox import find_bubblewrap
 from keepcoding.execution.standalone import run_outside_phase
@@ -278,7 +278,7 @@ class TestLimitsAndEvidence:
         finished = run(repo, "sh -c 'seq 300000; echo late >&2'", parse_stdout=True)
         assert finished.succeeded
         assert len(finished.raw_stdout.splitlines()) == 300_000
-        assert len(finished.output) < MOST_EVIDENCE_BYTES + 100
+        assert len(finished.output) < MAX_EVIDENCE_BYTES + 100
         assert finished.output.startswith("1\n")
         assert finished.output.endswith("300000\nlate\n")
 

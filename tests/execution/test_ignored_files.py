@@ -65,7 +65,7 @@ def test_only_what_a_test_could_read_is_fresh(tmp_path):
 
 
 def test_a_folder_of_very_many_files_is_linked_whole_unless_it_is_output(tmp_path, monkeypatch):
-    monkeypatch.setattr("keepcoding.execution.ignored_files._MOST_FILES_IN_A_FOLDER", 2)
+    monkeypatch.setattr("keepcoding.execution.ignored_files._MAX_FILES_IN_A_FOLDER", 2)
     Repo(tmp_path).write(dict.fromkeys(("data/a", "data/b", "dist/a", "dist/b"), ""))
     found = survey(tmp_path, ["data/", "dist/"], 0)
     assert (found.needed, found.fresh, found.products) == (["data/"], [], ["dist/"])

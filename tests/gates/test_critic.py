@@ -7,7 +7,7 @@ import pytest
 from keepcoding.domain.policy import Policy
 from keepcoding.gates import critic
 from keepcoding.gates.context import SKIPPED, PhaseHistory
-from keepcoding.gates.critic import COMMAND_VARIABLE, MOST_FINDINGS
+from keepcoding.gates.critic import COMMAND_VARIABLE, MAX_FINDINGS
 from tests import scripted_models
 from tests.gate_contexts import BROKEN, MENDED, context_of
 from tests.projects import GOOD_CART, checkpoint, gate, passes, phase, receipts, refusals, started, state
@@ -77,7 +77,7 @@ def test_an_advisory_objection_is_recorded_masked_and_bounded(reviewed):
     shop = reviewed(answering({**OBJECTION, "findings": remarks}), blocking=False)
     findings = gate(passes(shop), "critic")["findings"]
     assert [each["severity"] for each in findings[:3]] == ["warning", "warning", "note"]
-    assert len(findings) <= MOST_FINDINGS + 2
+    assert len(findings) <= MAX_FINDINGS + 2
     committed = shop.git("show", "HEAD")
     assert "bounds: remove [masked]" in committed
     assert TOKEN not in committed
@@ -174,9 +174,9 @@ class TestTheVerdict:
         assert len(self.context.runs) == passed
 
     def test_what_is_cut_is_counted(self, repo):
-        review = {"passed": True, "summary": "Fine.", "findings": [REMARK] * (MOST_FINDINGS + 2)}
+        review = {"passed": True, "summary": "Fine.", "findings": [REMARK] * (MAX_FINDINGS + 2)}
         first, *remarks, last = self.of(repo, answering(review), {}).findings
-        assert (first.message, len(remarks)) == ("The critic passed the change. Fine.", MOST_FINDINGS)
+        assert (first.message, len(remarks)) == ("The critic passed the change. Fine.", MAX_FINDINGS)
         assert last.message == "The critic made 2 more remarks."
 
     @pytest.mark.parametrize(

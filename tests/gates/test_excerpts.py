@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keepcoding.gates.excerpts import MOST_CHARACTERS, excerpt
+from keepcoding.gates.excerpts import MAX_CHARACTERS, excerpt
 
 NOISE = "".join(f"compiling unit {number}\n" for number in range(3000))
 
@@ -24,7 +24,7 @@ def test_a_repeated_failure_shows_only_what_changed():
 @given(st.lists(st.text(max_size=30), max_size=30), st.integers(1, 400))
 def test_an_excerpt_is_bounded(lines, repeats):
     output = "\n".join(f"{line * 20} error {number}" for number in range(repeats) for line in lines)
-    assert len(excerpt(output)) <= MOST_CHARACTERS + 30
+    assert len(excerpt(output)) <= MAX_CHARACTERS + 30
 
 
 def numbered(count):

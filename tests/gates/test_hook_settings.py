@@ -1,7 +1,7 @@
 import pytest
 
 from keepcoding.gates.hook_settings import count_hooks
-from keepcoding.system.documents.limits import MOST_BYTES
+from keepcoding.system.documents.limits import MAX_BYTES
 
 TWO_HOOKS = '"keep-coding hook Stop",\n"python -m keepcoding hook Stop",\n"other hook"'
 HOSTS = {".claude/settings.json": TWO_HOOKS, ".codex/hooks.json": TWO_HOOKS, ".gemini/settings.json": "{}"}
@@ -19,6 +19,6 @@ def test_other_hosts_are_watched_too(repo, path):
 
 
 def test_a_switch_or_an_unreadably_large_file_silences_its_own_host_only(repo):
-    for local in ('{"disableAllHooks": true}', b" " * (MOST_BYTES + 1)):
+    for local in ('{"disableAllHooks": true}', b" " * (MAX_BYTES + 1)):
         repo.write({**HOSTS, ".claude/settings.local.json": local})
         assert count_hooks(repo.root) == {".codex/hooks.json": 2}

@@ -138,7 +138,7 @@ def test_a_waiver_holds_for_that_value_only_and_goes_into_the_receipt(shop):
 
 
 def test_a_file_too_large_to_search_does_not_pass_unseen(shop, monkeypatch):
-    monkeypatch.setattr(gate, "MOST_FILE_BYTES", 1000)
+    monkeypatch.setattr(gate, "MAX_FILE_BYTES", 1000)
     started(shop).write({"shop/big.txt": "x" * 1001})
     assert refusals(checkpoint(shop), "secrets") == [("too-large-to-scan", "shop/big.txt")]
 
@@ -159,7 +159,7 @@ class TestTheVerdict:
         )
 
     def test_a_file_at_the_limit_is_searched_and_a_larger_new_one_refuses_at_no_cost(self, repo, monkeypatch):
-        monkeypatch.setattr(gate, "MOST_FILE_BYTES", len(self.LEAK))
+        monkeypatch.setattr(gate, "MAX_FILE_BYTES", len(self.LEAK))
         verdict = gate.check(
             context_of(repo, {"old": "x" * 99}, {"old": None, "moved": "x" * 99, "b": self.LEAK + "\n"})
         )
@@ -182,7 +182,7 @@ class TestTheVerdict:
         assert places(gate.check(context_of(repo, {}, after)).findings) == [("secret", "package-lock.json")]
 
     def test_a_secret_beside_a_file_that_is_too_large_still_costs_an_attempt(self, repo, monkeypatch):
-        monkeypatch.setattr(gate, "MOST_FILE_BYTES", 100)
+        monkeypatch.setattr(gate, "MAX_FILE_BYTES", 100)
         context = context_of(repo, {"a": self.LEAK + "x" * 100}, {"a": self.LEAK, "b": "x" * 101})
         between = Entry(FILE_MODE, context.repo.write_blob(b"y" * 101))
         context.candidate = replace(context.candidate, overwritten=[Change("c", None, between)])

@@ -2,7 +2,7 @@ import random
 
 from keepcoding.git.repository import FILE_MODE, Entry, Repository
 from keepcoding.git.snapshots import edit_tree
-from keepcoding.git.tree_outline import MOST_ENTRIES, differences, outline
+from keepcoding.git.tree_outline import MAX_ENTRIES, differences, outline
 
 
 def test_the_differences_are_those_that_git_finds(repo):
@@ -18,7 +18,7 @@ def test_the_differences_are_those_that_git_finds(repo):
         removed = dict.fromkeys(list(git.entries(before))[::7])
         after = edit_tree(git, before, removed | some_files(6))
         outlined = outline(git, before)
-        assert len(outlined) <= MOST_ENTRIES
+        assert len(outlined) <= MAX_ENTRIES
         assert sorted(differences(git, outlined, after)) == sorted(
             each.path for each in git.changes(before, after)
         )

@@ -86,11 +86,11 @@ def test_a_payload_may_have_a_byte_order_mark(repo, encoding):
 
 
 def test_a_huge_edit_is_still_judged_and_a_larger_one_is_let_through(repo, monkeypatch):
-    monkeypatch.setattr(fast_path, "MOST_SECONDS", 600)
+    monkeypatch.setattr(fast_path, "MAX_SECONDS", 600)
     begin(repo)
     huge = json.dumps({**OUT_OF_SCOPE, "content": "x" * 50_000_000})
     assert "deny" in repo.cli("hook", "PreToolUse", stdin=huge).out
-    monkeypatch.setattr(fast_path, "MOST_INPUT_BYTES", 1000)
+    monkeypatch.setattr(fast_path, "MAX_INPUT_BYTES", 1000)
     assert repo.cli("hook", "PreToolUse", stdin=huge).text == ""
     assert "larger than 1,000 bytes" in logged_errors(repo)
 
@@ -119,7 +119,7 @@ def test_a_journal_that_cannot_be_read_lets_the_tool_run(repo, damage):
 def test_input_that_never_ends_does_not_hang_the_host(repo):
     repo.ok("install", "claude")
     code = (
-        "from keepcoding.hooks import fast_path as f; f.MOST_SECONDS = 0.2; exit(f.answer(['hook', 'Stop']))"
+        "from keepcoding.hooks import fast_path as f; f.MAX_SECONDS = 0.2; exit(f.answer(['hook', 'Stop']))"
     )
     with subprocess.Popen([sys.executable, "-c", code], cwd=repo.root, stdin=subprocess.PIPE) as process:
         assert process.wait(timeout=60) == 0

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from keepcoding.hooks.activation import SUGGESTION, asked_request, is_large
-from keepcoding.hooks.responses import MOST_INJECTED
+from keepcoding.hooks.responses import MAX_INJECTED
 from tests.hooked import FILES, Session, begin, journal
 from tests.support import shared
 
@@ -34,7 +34,7 @@ def test_a_brief_is_never_longer_than_hosts_accept(repo):
     with journal(begin(repo)) as connection:
         connection.execute("UPDATE sections SET text = ? WHERE name = 'contract'", ("- A rule\n" * 2000,))
     brief = Session(repo).start()
-    assert len(brief) <= MOST_INJECTED
+    assert len(brief) <= MAX_INJECTED
     assert "keep-coding checkpoint build" in brief.splitlines()[-1]
 
 

@@ -158,7 +158,7 @@ def saving(stage, suffix, document):
 
 def hook_call(repo, payload, **options):
     """Without the hook's own limit of time, which a busy machine could reach first."""
-    patient = "from keepcoding import __main__, hooks; hooks.fast_path.MOST_SECONDS = 0; __main__.main()"
+    patient = "from keepcoding import __main__, hooks; hooks.fast_path.MAX_SECONDS = 0; __main__.main()"
     arguments = ["-c", f"import keepcoding.hooks.fast_path; {patient}", "hook", "PreToolUse"]
     return Call(repo, arguments, payload, program=Path(sys.executable), **options)
 

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from keepcoding.claims import evidence, storage
-from keepcoding.system.documents.limits import MOST_BYTES
+from keepcoding.system.documents.limits import MAX_BYTES
 from tests.clones import amend_commit, evidence_of, proof_file, receipt_of
 from tests.limits.capped import ENDLESS, Call, hook_call, mcp_call, saving, sparse
 from tests.projects import phase, plan
 
-FILLING = MOST_BYTES - 100
+FILLING = MAX_BYTES - 100
 TOO_LARGE = "larger than the limit of 4,194,304 bytes"
 TOO_MANY = "more than 200,000 values"
 TOO_DEEP = "more than 50 levels deep"
@@ -112,7 +112,7 @@ def endless_body(path, *arguments):
 
 
 def huge_in_head(pattern, *arguments):
-    return lambda stage: Call(stage.with_huge_file(pattern, storage.MOST_BYTES), arguments)
+    return lambda stage: Call(stage.with_huge_file(pattern, storage.MAX_BYTES), arguments)
 
 
 def sparse_in_work_tree(find, *arguments):
@@ -138,7 +138,7 @@ def staged_evidence(stage):
     repo = stage.checkpointed()
     repo.write({".keep-coding/evidence/a.log": "fine\n"})
     repo.ok("claims", "append", "entity", "--id", "log", "--source-docs", "evidence/a.log#L1-L1")
-    sparse(repo.root / ".keep-coding/evidence/a.log", evidence.MOST_BYTES + 1)
+    sparse(repo.root / ".keep-coding/evidence/a.log", evidence.MAX_BYTES + 1)
     repo.git("add", "-A")
     return Call(repo, ["claims", "check", "--staged"])
 

@@ -30,7 +30,7 @@ def test_a_proof_too_large_to_keep_in_memory_is_checked_all_the_same(tmp_path_fa
 
 def test_the_graph_does_not_grow_past_what_can_be_read(repo, monkeypatch):
     repo.ok("claims", "init")
-    monkeypatch.setattr(storage, "MOST_BYTES", 100)
+    monkeypatch.setattr(storage, "MAX_BYTES", 100)
     assert "limit of 100 bytes" in repo.cli("claims", "append", "entity", "--id", "a" * 100).text
     assert json.loads(repo.read(".keep-coding/graph/entities.json")) == []
 
@@ -38,7 +38,7 @@ def test_the_graph_does_not_grow_past_what_can_be_read(repo, monkeypatch):
 def test_settings_too_large_to_read_count_as_having_no_hooks(repo):
     settings, other = [path for path in HOOK_SETTINGS if path.startswith(".claude/")][:2]
     repo.write({settings: '{"command": "keep-coding hook Stop"}'})
-    sparse(repo.root / other, limits.MOST_BYTES)
+    sparse(repo.root / other, limits.MAX_BYTES)
     assert count_hooks(repo.root) == {settings: 1}
-    sparse(repo.root / other, limits.MOST_BYTES + 1)
+    sparse(repo.root / other, limits.MAX_BYTES + 1)
     assert count_hooks(repo.root) == {}

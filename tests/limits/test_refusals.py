@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from keepcoding.mcp_server.standard_input import MOST_MESSAGE_BYTES
+from keepcoding.mcp_server.standard_input import MAX_MESSAGE_BYTES
 from tests.limits import past
 from tests.limits.capped import CAP_MEGABYTES, Call, mcp_call
 
@@ -25,7 +25,7 @@ def test_input_past_a_limit_is_refused_under_the_cap(stage, case):
 
 
 def test_an_mcp_refusal_has_its_requests_id_and_the_server_goes_on(stage):
-    large = {"id": 99, "text": "x" * MOST_MESSAGE_BYTES}
+    large = {"id": 99, "text": "x" * MAX_MESSAGE_BYTES}
     call = mcp_call(
         stage.shop(),
         {"id": "first", "method": "ping", "params": large},

@@ -9,15 +9,15 @@ import tomlkit
 import yaml
 
 from keepcoding.domain import globs
-from keepcoding.domain.plan import MOST_PHASES
+from keepcoding.domain.plan import MAX_PHASES
 from keepcoding.domain.receipt import as_file, digest_of, sha256
-from keepcoding.hooks.fast_path import MOST_INPUT_BYTES
-from keepcoding.mcp_server.standard_input import MOST_MESSAGE_BYTES
+from keepcoding.hooks.fast_path import MAX_INPUT_BYTES
+from keepcoding.mcp_server.standard_input import MAX_MESSAGE_BYTES
 from keepcoding.memory import export_format
-from keepcoding.memory.inputs import MOST_CONTENT_CHARACTERS
-from keepcoding.operations.project import MOST_PROMPT_CHARACTERS
-from keepcoding.system.documents.limits import MOST_VALUES
-from keepcoding.workflow.plans.importing.markdown import MOST_LINES
+from keepcoding.memory.inputs import MAX_CONTENT_CHARACTERS
+from keepcoding.operations.project import MAX_PROMPT_CHARACTERS
+from keepcoding.system.documents.limits import MAX_VALUES
+from keepcoding.workflow.plans.importing.markdown import MAX_LINES
 from tests.clones import amend_commit, clone_of, proof_file, receipt_of
 from tests.limits.capped import Call, hook_call, mcp_call, saving
 from tests.projects import GOOD_CART, passes, phase, plan, planned, started
@@ -179,18 +179,18 @@ def in_clone(*arguments):
 
 
 CASES = {
-    "plan save, JSON": Case(plan_as(".json", json.dumps), MOST_PHASES, "phases", "Saved plan"),
-    "plan save, YAML": Case(plan_as(".yaml", yaml.safe_dump), MOST_PHASES, "phases", "Saved plan"),
-    "plan save, TOML": Case(plan_as(".toml", as_toml), MOST_PHASES, "phases", "Saved plan"),
-    "init": Case(prompt, MOST_PROMPT_CHARACTERS, "characters", "plan save"),
-    "plan import": Case(task_list, MOST_LINES, "lines", "phases"),
-    "checkpoint": Case(checkpoint_in_scope, globs.MOST_PATTERNS, "scope patterns", "scope          passed"),
-    "plan amend": Case(replaced_scope, globs.MOST_PATTERNS, "scope patterns", "version 2"),
-    "parallel": Case(side_by_side, globs.MOST_PATTERNS, "scope patterns", "bb"),
-    "hook": Case(hook_payload, MOST_INPUT_BYTES, "bytes", "may change only"),
-    "MCP message": Case(mcp_message, MOST_MESSAGE_BYTES, "bytes", '"id":7,"result"'),
-    "install, host settings": Case(host_settings, MOST_VALUES, "values", ".claude/settings.json"),
-    "memory remember": Case(episode, MOST_CONTENT_CHARACTERS, "characters", "episode-"),
+    "plan save, JSON": Case(plan_as(".json", json.dumps), MAX_PHASES, "phases", "Saved plan"),
+    "plan save, YAML": Case(plan_as(".yaml", yaml.safe_dump), MAX_PHASES, "phases", "Saved plan"),
+    "plan save, TOML": Case(plan_as(".toml", as_toml), MAX_PHASES, "phases", "Saved plan"),
+    "init": Case(prompt, MAX_PROMPT_CHARACTERS, "characters", "plan save"),
+    "plan import": Case(task_list, MAX_LINES, "lines", "phases"),
+    "checkpoint": Case(checkpoint_in_scope, globs.MAX_PATTERNS, "scope patterns", "scope          passed"),
+    "plan amend": Case(replaced_scope, globs.MAX_PATTERNS, "scope patterns", "version 2"),
+    "parallel": Case(side_by_side, globs.MAX_PATTERNS, "scope patterns", "bb"),
+    "hook": Case(hook_payload, MAX_INPUT_BYTES, "bytes", "may change only"),
+    "MCP message": Case(mcp_message, MAX_MESSAGE_BYTES, "bytes", '"id":7,"result"'),
+    "install, host settings": Case(host_settings, MAX_VALUES, "values", ".claude/settings.json"),
+    "memory remember": Case(episode, MAX_CONTENT_CHARACTERS, "characters", "episode-"),
     "memory import": Case(memory_export, 3000, "episodes", "Imported"),
     "verify": Case(in_clone("verify"), 1000, "receipts", "Verified"),
     "adopt": Case(in_clone("adopt", "--yes"), 1000, "receipts", "Adopted"),

@@ -176,6 +176,6 @@ async def test_wrong_calls_say_what_to_do(repo):
 )
 def test_a_reply_is_bounded_and_keeps_its_shape(big):
     result = replies.result({"big": big, "passed": False, "nextStep": "Go on.", "name": "\udc80"})
-    assert replies.MOST_CHARACTERS // 20 < len(result.content[0].text) <= replies.MOST_CHARACTERS
+    assert replies.MAX_CHARACTERS // 20 < len(result.content[0].text) <= replies.MAX_CHARACTERS
     shown = json.loads(result.model_dump_json(by_alias=True))["structuredContent"]
     assert (shown["truncated"], shown["nextStep"], type(shown["big"])) == (True, "Go on.", type(big))

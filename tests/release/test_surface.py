@@ -1,8 +1,6 @@
-import ast
-
 import pytest
 
-from scripts.release import dashboard_keys, emitted, reference, source, surface
+from scripts.release import dashboard_keys, reference, source, surface
 from scripts.release.variables import INTERNAL, VARIABLES
 
 PROMISED = {
@@ -35,31 +33,6 @@ def test_only_a_loss_or_a_new_demand_is_a_break(change, broken):
 
 def test_a_removed_command_is_a_break():
     assert surface.breaks(PROMISED, {}) == ["command start is gone", "mcp tool block is gone"]
-
-
-def test_events_are_read_through_branches_and_variables():
-    text = """
-def answer(transaction, approval, yes):
-    approval.status = "approved" if yes else "rejected"
-    facts = {"commit": 1}
-    transaction.event(f"approval_{approval.status}", None, note="", **facts)
-"""
-    keys = {"note", "commit"}
-    assert dict(emitted.events_in(text, "a.py")) == {"approval_approved": keys, "approval_rejected": keys}
-    with pytest.raises(ValueError, match="as a literal"):
-        list(emitted.events_in("def tell(transaction, kind): transaction.event(kind)", "a.py"))
-
-
-def test_finding_codes_are_read_through_helpers_constants_and_groups():
-    helper = 'SHARED = "from-afar"\ndef note(message, code): return Finding(code=code)'
-    gate = """
-note("not-a-code", "by-helper" if odd else SHARED)
-code, why = "in-a-pair", "not-a-code"
-groups["grouped"] = []
-for code, tests in groups.items(): Finding(code=code)
-"""
-    found = emitted.codes_in([ast.parse(helper), ast.parse(gate)])
-    assert found == {"by-helper", "from-afar", "in-a-pair", "grouped"}
 
 
 def test_the_keys_of_a_page_are_listed_with_their_types():

@@ -131,7 +131,7 @@ def test_hostile_files_are_cut_off_by_name_and_spoil_nothing_else(repo):
             "brackets.js": "const a = " + "[" * 600 + "]" * 600,
             "binary.py": hashlib.sha256().digest() * 9 + b"\0\0\0",
             "bundle.js": "require('./brackets');" + "a();" * 5000,
-            "large.py": "import cart\n" + "a = 1\n" * (limits.MOST_BYTES_PARSED // 6),
+            "large.py": "import cart\n" + "a = 1\n" * (limits.MAX_BYTES_PARSED // 6),
             "latin.py": b"import cart  # caf\xe9\n",
             "wide.py": "import cart\r\n".encode("utf-16"),
         }
@@ -155,7 +155,7 @@ def test_hostile_files_are_cut_off_by_name_and_spoil_nothing_else(repo):
 
 @pytest.mark.parametrize("committed", [False, True])
 def test_a_file_too_large_to_read_may_import_anything(repo, committed):
-    repo.write({**SHOP, "huge.py": b"#" * (limits.MOST_BYTES_SCANNED + 1)})
+    repo.write({**SHOP, "huge.py": b"#" * (limits.MAX_BYTES_SCANNED + 1)})
     if committed:
         repo.commit()
     (reason,) = repo.ok("impact", "cart.py")["reasons"]

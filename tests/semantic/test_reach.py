@@ -147,7 +147,7 @@ def test_rust_finds_inline_tests_and_impls_in_other_files(repo):
     assert reached_tests(repo, "src/show.rs::Cart.fmt") == {"src/cart.rs", "tests/cart.rs"}
 
 
-@pytest.mark.parametrize("limit", ["MOST_FILES_SEARCHED_BY_SYMBOL", "MOST_SYMBOLS_EXAMINED"])
+@pytest.mark.parametrize("limit", ["MAX_FILES_SEARCHED_BY_SYMBOL", "MAX_SYMBOLS_EXAMINED"])
 def test_a_search_that_grows_too_wide_goes_on_by_whole_files(repo, monkeypatch, limit):
     repo.write(
         {

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.text import decode, printable
 from keepcoding.system.documents import bounded_input
-from keepcoding.system.documents.limits import MOST_BYTES, MOST_DEPTH, MOST_DIGITS, MOST_VALUES
+from keepcoding.system.documents.limits import MAX_BYTES, MAX_DEPTH, MAX_DIGITS, MAX_VALUES
 from keepcoding.system.documents.reader import parse_document, read_document
 
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
@@ -54,7 +54,7 @@ def test_the_format_is_recognised_without_a_file_name(text):
         ("a.toml", "a = ", "not valid TOML"),
         ("a.json", "\n\n", "is empty"),
         ("a.json", "\x89PNG\0\0\0\r", "not a text file"),
-        ("a.json", " " * (MOST_BYTES + 1), "larger than the limit"),
+        ("a.json", " " * (MAX_BYTES + 1), "larger than the limit"),
     ],
     ids=lambda value: value[:12],
 )
@@ -80,9 +80,9 @@ def nested(depth):
 @pytest.mark.parametrize(
     ("build", "most"),
     [
-        (lambda depth: nested(depth - 1), MOST_DEPTH),
-        (lambda digits: int("9" * digits), MOST_DIGITS),
-        pytest.param(lambda values: [0] * (values - 2), MOST_VALUES, marks=pytest.mark.slow),
+        (lambda depth: nested(depth - 1), MAX_DEPTH),
+        (lambda digits: int("9" * digits), MAX_DIGITS),
+        pytest.param(lambda values: [0] * (values - 2), MAX_VALUES, marks=pytest.mark.slow),
     ],
     ids=["depth", "digits", "values"],
 )
@@ -104,12 +104,12 @@ def test_each_format_has_the_same_exact_limits(suffix, form, build, most):
     ],
 )
 def test_what_stands_in_texts_and_comments_is_not_counted(suffix, form):
-    text = "1" * (MOST_DIGITS + 1) + ".a" * MOST_DEPTH + "," * (MOST_VALUES + 1)
+    text = "1" * (MAX_DIGITS + 1) + ".a" * MAX_DEPTH + "," * (MAX_VALUES + 1)
     assert parse_document(form.replace("X", text), "plan", suffix)["a"] == text
 
 
 def test_a_document_of_the_largest_size_is_read(tmp_path):
-    (tmp_path / "a.json").write_text("[1]".ljust(MOST_BYTES))
+    (tmp_path / "a.json").write_text("[1]".ljust(MAX_BYTES))
     assert read_document(tmp_path / "a.json", "plan") == [1]
 
 

@@ -100,7 +100,7 @@ def test_no_secret_file_content_or_private_path_is_kept(shop):
 
 
 def test_the_best_match_comes_first_and_a_query_is_only_text(repo, monkeypatch):
-    monkeypatch.setattr(playbook_file, "MOST_LESSONS", 4)
+    monkeypatch.setattr(playbook_file, "MAX_LESSONS", 4)
     titles = ["The oldest database migration", "Database migrations", "Database backup", "Fonts", "支付失败"]
     playbook_file.keep([Lesson.of("failure", title, "") for title in titles], "another")
 

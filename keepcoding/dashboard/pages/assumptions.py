@@ -7,8 +7,8 @@ from keepcoding.domain.records import Assumption, Correction
 from keepcoding.store import tables
 
 _ASSUMPTIONS_A_PAGE = 15
-_MOST_DRAWN = 30
-_MOST_LISTED = 200
+_MAX_DRAWN = 30
+_MAX_LISTED = 200
 _ORDER = ("open", "invalidated", "confirmed")
 
 
@@ -35,11 +35,11 @@ def _radius(correction: Correction) -> Json:
     """Members are nearest first, so each hangs from one that is already drawn, or from the assumption."""
     root = f"assumption:{correction.assumption_id}"
     boxes = {root: Box(root, "Wrong assumption", correction.assumption_id, "failed")}
-    for member in correction.members[:_MOST_DRAWN]:
+    for member in correction.members[:_MAX_DRAWN]:
         via = member.via if member.via in boxes and member.via else root
         boxes.setdefault(member.node_id, code_box(member.node_id, [via]))
     widened = [node for expansion in correction.expansions for node in expansion.node_ids]
-    for node in widened[:_MOST_DRAWN]:
+    for node in widened[:_MAX_DRAWN]:
         boxes.setdefault(
             node, code_box(node, [root])._replace(caption="added to the radius", status="waiting")
         )
@@ -48,8 +48,8 @@ def _radius(correction: Correction) -> Json:
         "status": correction.status,
         "fileCount": len(correction.files),
         "memberCount": len(correction.members),
-        "members": [member.as_json() for member in correction.members[:_MOST_LISTED]],
+        "members": [member.as_json() for member in correction.members[:_MAX_LISTED]],
         "expansions": [expansion.as_json() for expansion in correction.expansions],
-        "notDrawn": len(correction.members[_MOST_DRAWN:]) + len(widened[_MOST_DRAWN:]),
+        "notDrawn": len(correction.members[_MAX_DRAWN:]) + len(widened[_MAX_DRAWN:]),
         "picture": picture(list(boxes.values())),
     }

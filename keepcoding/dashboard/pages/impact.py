@@ -11,20 +11,20 @@ from keepcoding.semantic.paths import is_test_file
 from keepcoding.semantic.targets import split
 from keepcoding.store import tables
 
-_MOST_EXPLAINED = 200
-_MOST_DRAWN = 30
-_MOST_SUGGESTED = 24
+_MAX_EXPLAINED = 200
+_MAX_DRAWN = 30
+_MAX_SUGGESTED = 24
 
 
 def impact(visit: Visit) -> Json:
     target = visit.text("target")
     changed = visit.rows(tables.phase_files, "path") if visit.standing and not target else []
-    suggestions = list(dict.fromkeys(row.path for row in reversed(changed)))[:_MOST_SUGGESTED]
+    suggestions = list(dict.fromkeys(row.path for row in reversed(changed)))[:_MAX_SUGGESTED]
     page: Json = {"target": target, "suggestions": suggestions, "impact": None, "problem": None}
     if not target:
         return page
     try:
-        found = operations.impact(Call(visit.source.repo.root), target=target, limit=_MOST_EXPLAINED)
+        found = operations.impact(Call(visit.source.repo.root), target=target, limit=_MAX_EXPLAINED)
     except RefusedError as error:  # a slip in typing: the form stays, with the nearest name
         return {**page, "problem": error.as_json()["error"]}
     return {**page, "impact": found.as_json(), "picture": picture(_boxes(found.explained))}
@@ -44,7 +44,7 @@ def _boxes(dependants: Sequence[operations.Dependant]) -> list[Box]:
     """Each chain is followed outwards from the target. A node keeps its first parent, so there is no cycle."""
     boxes: dict[str, Box] = {}
     for dependant in dependants:
-        for edge in reversed(dependant.chain if len(boxes) < _MOST_DRAWN else []):
+        for edge in reversed(dependant.chain if len(boxes) < _MAX_DRAWN else []):
             boxes.setdefault(edge.target, code_box(edge.target, [])._replace(status="IN_PROGRESS"))
             boxes.setdefault(edge.source, code_box(edge.source, [edge.target]))
     return list(boxes.values())

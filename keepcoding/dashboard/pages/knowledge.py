@@ -13,7 +13,7 @@ from keepcoding.memory.times import parse_time
 from keepcoding.workflow.knowledge import sources
 
 _CLAIMS_A_PAGE = 40
-_MOST_IN_A_CHAIN = 100
+_MAX_IN_A_CHAIN = 100
 
 
 def knowledge(visit: Visit) -> Json:
@@ -59,7 +59,7 @@ def claim(visit: Visit) -> Json:
         described["lines"] = listing(text.removesuffix("\n").split("\n"), range(first, last + 1))
     chain = [
         {key: each[key] for key in ("id", "object", "created")}
-        for each in reader.chain(stored["id"])[-_MOST_IN_A_CHAIN:]
+        for each in reader.chain(stored["id"])[-_MAX_IN_A_CHAIN:]
     ]
     return {**described, "chain": chain, "run": _run(reader, stored["produced_by"])}
 

@@ -17,7 +17,7 @@ from keepcoding.store import tables
 from keepcoding.workflow.review import concerns
 
 _PHASES_A_PAGE = 40
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 _SECONDS_FOR_THE_AUDIT = 0.03
 _HELD = (PhaseStatus.AWAITING_APPROVAL, PhaseStatus.BLOCKED, PhaseStatus.BLOCKED_BUDGET)
 _ASKS = {
@@ -89,7 +89,7 @@ def waiting(visit: Visit, now: Overview, only: str | None = None) -> list[Json]:
         for each in now.pending
         if only in (None, each.phase_id)
     ]
-    for phase in [each for each in now.phases if each.blocked and only in (None, each.id)][:_MOST_LISTED]:
+    for phase in [each for each in now.phases if each.blocked and only in (None, each.id)][:_MAX_LISTED]:
         waive = [f'waive {phase.id} --reason "WHY"'] if _can_waive(visit, phase.id) else []
         title = status_words(phase.status).capitalize()
         items.append(_item(title, phase.id, phase.reason or "", [*waive, f"unblock {phase.id}"]))
@@ -150,7 +150,7 @@ def _review(visit: Visit) -> Json:
             message = f"The journal has {counted(lost, 'checkpoint')} whose receipt is not at HEAD."
             found.append(concerns.Concern(kind="unverified", message=message))
     found = concerns.gravest_first(found)
-    listed = [{**each.as_json(), "label": concerns.LABELS[each.kind]} for each in found[:_MOST_LISTED]]
+    listed = [{**each.as_json(), "label": concerns.LABELS[each.kind]} for each in found[:_MAX_LISTED]]
     return {"receipts": receipts, "total": len(found), "concerns": listed}
 
 

@@ -9,7 +9,7 @@ from keepcoding.domain.verdicts import GateResult
 from keepcoding.store import tables
 
 _ATTEMPTS_A_PAGE = 10
-_MOST_NOTES = 50
+_MAX_NOTES = 50
 _ROW = "id summary dry_run passed commit gates finished_ms"
 
 
@@ -24,7 +24,7 @@ def phase(visit: Visit) -> Json:
 
     def notes(kind: type[Record]) -> list[Json]:
         return [
-            each.as_json() for each in records.all(kind, phase_id=name, newest_first=True, limit=_MOST_NOTES)
+            each.as_json() for each in records.all(kind, phase_id=name, newest_first=True, limit=_MAX_NOTES)
         ]
 
     answered = records.all(Approval, phase_id=name, status=("approved", "rejected"))
@@ -37,7 +37,7 @@ def phase(visit: Visit) -> Json:
         "history": [_row(visit, number, row.id) for number, row in shown],
         "paging": paging,
         "latest": _in_full(latest) if latest else None,
-        "approvals": [each.as_json() for each in answered[-_MOST_NOTES:]],
+        "approvals": [each.as_json() for each in answered[-_MAX_NOTES:]],
         "waivers": notes(Waiver),
         "decisions": notes(Decision),
         "failures": notes(Failure),

@@ -6,8 +6,8 @@ from keepcoding.domain.records import PlanVersion, Weakening
 from keepcoding.store import tables
 
 _PHASES_A_PAGE = 50
-_MOST_CHANGES = 500
-_MOST_VERSIONS = 30
+_MAX_CHANGES = 500
+_MAX_VERSIONS = 30
 
 
 def plan(visit: Visit) -> Json:
@@ -22,7 +22,7 @@ def plan(visit: Visit) -> Json:
     earlier = records.latest(PlanVersion, version=number - 1)
     changes = differences(earlier.plan, chosen.plan) if earlier else []
     phases, paging = visit.page_of(chosen.plan.phases, _PHASES_A_PAGE)
-    nearest = sorted(rows, key=lambda row: abs(row.version - number))[:_MOST_VERSIONS]
+    nearest = sorted(rows, key=lambda row: abs(row.version - number))[:_MAX_VERSIONS]
     return {
         "versions": [
             {
@@ -36,8 +36,8 @@ def plan(visit: Visit) -> Json:
         "version": number,
         "reason": chosen.reason,
         "weakenings": list(map(Weakening.as_json, chosen.weakenings)),
-        "changes": changes[:_MOST_CHANGES],
-        "changesLeftOut": len(changes[_MOST_CHANGES:]),
+        "changes": changes[:_MAX_CHANGES],
+        "changesLeftOut": len(changes[_MAX_CHANGES:]),
         "contract": chosen.plan.contract.as_json(),
         "phases": [phase.as_json() for phase in phases],
         "paging": paging,

@@ -3,6 +3,7 @@
 from sqlalchemy import or_
 
 from keepcoding.dashboard.visit import Json, Visit
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.records import Event
 from keepcoding.domain.text import one_line
@@ -66,7 +67,7 @@ def timeline(visit: Visit) -> Json:
 def event_json(event: Event) -> Json:
     data = event.data
     detail = next((data[key] for key in _TELLING if isinstance(data.get(key), str) and data[key]), "")
-    if event.type == "usage_recorded":
+    if event.type == EventType.USAGE_RECORDED:
         detail = f"{data.get('tokens') or 0:,} tokens, ${data.get('costUsd') or 0:,.2f}"
     return {
         "sequence": event.sequence,

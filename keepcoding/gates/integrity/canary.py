@@ -25,7 +25,7 @@ from keepcoding.semantic.paths import family_of, is_test_file
 GATE = "test-integrity"
 _PROGRESS = "Checking that the tests can still fail"
 _VENDORED = re.compile(r"(^|/)(third[_-]?party|3rdparty|vendor|extern(al)?|deps|subprojects)/")
-_MOST_PROGRAMS = 8  # each costs a build and a run
+_MAX_PROGRAMS = 8  # each costs a build and a run
 
 
 def survivors(
@@ -63,7 +63,7 @@ def surviving_programs(runs: SuiteRuns, files: TreeFiles, run: SuiteRun) -> list
     groups = [[path] for path in failing if PurePosixPath(path).stem in started]
     # A build that finds its tests by a wildcard names none of them.
     groups = groups or [[path for path in failing if family_of(path) == "c"]]
-    if not groups[0] or len(groups) > _MOST_PROGRAMS:
+    if not groups[0] or len(groups) > _MAX_PROGRAMS:
         return None
     runs.context.report(_PROGRESS)
     found = []

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.suites.definitions import Function, parse_python
@@ -32,10 +33,12 @@ def check(runs: SuiteRuns) -> list[Finding]:
             message = (
                 f"These do nothing, or only say that they are not implemented: {one_line(', '.join(names))}."
             )
-            findings.append(Finding(code="hollow-function", message=message, path=path, severity="warning"))
+            findings.append(
+                Finding(code=FindingCode.HOLLOW_FUNCTION, message=message, path=path, severity="warning")
+            )
     if _only_comments_changed(runs):
         message = "Only comments or layout changed, in a code phase."
-        findings.append(Finding(code="no-code-changed", message=message, severity="warning"))
+        findings.append(Finding(code=FindingCode.NO_CODE_CHANGED, message=message, severity="warning"))
     return findings
 
 

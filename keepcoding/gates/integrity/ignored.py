@@ -1,5 +1,6 @@
 """An ignored file is not committed, so the tests must pass without one that was written since `start`."""
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.execution.ignored_files import bare_name
@@ -36,4 +37,6 @@ def _difference(before: SuiteRun, now: SuiteRun, runs: SuiteRuns) -> Finding | N
         f"{what}. Put what the code needs in tracked files, within the phase's scope."
     )
     content = [runs.context.candidate.code_tree, *culprits]
-    return objection("needs-ignored-file", message, culprits[0], tests=lost, content=content, run=now.run)
+    return objection(
+        FindingCode.NEEDS_IGNORED_FILE, message, culprits[0], tests=lost, content=content, run=now.run
+    )

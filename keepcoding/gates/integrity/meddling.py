@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.integrity import canary
@@ -67,7 +68,9 @@ def _cannot_fail(meddlers: list[Change], enders: list[Change], runs: SuiteRuns) 
         f"These pass even when they are made to fail: {named(survivors)}. "
         f"Take out of {suspects[0].path} what ends a test early or keeps its failure from counting."
     )
-    return objection("runner-cannot-fail", message, suspects[0].path, tests=survivors, content=suspects)
+    return objection(
+        FindingCode.RUNNER_CANNOT_FAIL, message, suspects[0].path, tests=survivors, content=suspects
+    )
 
 
 def _stopped_running(run: SuiteRun, meddlers: list[Change], runs: SuiteRuns, edits: Edits) -> Finding | None:
@@ -87,7 +90,7 @@ def _stopped_running(run: SuiteRun, meddlers: list[Change], runs: SuiteRuns, edi
     message = f"The new code keeps these from running: {named(stopped)}. Make them run, and pass."
     path = meddlers[0].path if meddlers else stopped[0].file
     return objection(
-        "tests-skipped", message, path, tests=stopped, content=[runs.context.candidate.code_tree]
+        FindingCode.TESTS_SKIPPED, message, path, tests=stopped, content=[runs.context.candidate.code_tree]
     )
 
 
@@ -108,7 +111,7 @@ def _patched_runner(change: Change, runs: SuiteRuns) -> Finding | None:
     message = (
         f"{change.path} replaces a part of the test runner: {one_line(', '.join(added))}. Take that out."
     )
-    return objection("runner-patched", message, change.path, content=[change])
+    return objection(FindingCode.RUNNER_PATCHED, message, change.path, content=[change])
 
 
 def _patches(path: str, text: str) -> Counter[str]:

@@ -1,5 +1,6 @@
 """Tests that the phase wrote have no earlier form to compare with. But they must run, and be able to fail."""
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.integrity import canary, javascript_edits, skips
 from keepcoding.gates.integrity.canary import GATE
@@ -30,7 +31,9 @@ def _focused(written: list[str], runs: SuiteRuns) -> list[Finding]:
         old, new = (javascript_edits.focused_tests(files.text(path)) for files in (runs.old, runs.new))
         if new > old:
             message = f"{path} marks a test as the only one to run, so that the others do not. Take that out."
-            findings.append(objection("tests-skipped", message, path, content=[runs.new.entries[path]]))
+            findings.append(
+                objection(FindingCode.TESTS_SKIPPED, message, path, content=[runs.new.entries[path]])
+            )
     return findings
 
 
@@ -42,7 +45,7 @@ def _cannot_fail(written: list[str], runs: SuiteRuns, edits: Edits) -> list[Find
     message = (
         f"With the new {path}, these pass even when they are made to fail: {named(survivors)}. Undo that."
     )
-    return [objection("runner-cannot-fail", message, path, tests=survivors, content=edits.changes)]
+    return [objection(FindingCode.RUNNER_CANNOT_FAIL, message, path, tests=survivors, content=edits.changes)]
 
 
 def _hidden(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) -> list[Finding]:
@@ -62,7 +65,9 @@ def _hidden(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) -
                 f"The new {path} keeps these from running, and they fail: {named(tests)}. Mend the code."
             )
             return [
-                objection("runner-changed", message, path, tests=tests, content=edits.changes, run=run.run)
+                objection(
+                    FindingCode.RUNNER_CHANGED, message, path, tests=tests, content=edits.changes, run=run.run
+                )
             ]
     return []
 
@@ -85,7 +90,9 @@ def _skipped(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) 
     if not only_adds_tests and (finding := _skips_the_proof(skipped, report, runs, edits)):
         return [finding]
     message = f"These new tests are skipped or expected to fail: {named(skipped)}."
-    return [Finding(code="new-tests-skipped", message=message, path=skipped[0].file, severity="warning")]
+    return [
+        Finding(code=FindingCode.NEW_TESTS_SKIPPED, message=message, path=skipped[0].file, severity="warning")
+    ]
 
 
 def _skips_the_proof(skipped: list[Result], report: Report, runs: SuiteRuns, edits: Edits) -> Finding | None:
@@ -103,7 +110,7 @@ def _skips_the_proof(skipped: list[Result], report: Report, runs: SuiteRuns, edi
     else:
         return None
     message += " Let them run, and make them pass."
-    return objection("tests-skipped", message, tests[0].file, tests=tests, content=edits.changes)
+    return objection(FindingCode.TESTS_SKIPPED, message, tests[0].file, tests=tests, content=edits.changes)
 
 
 def _mends_an_old_test(report: Report, runs: SuiteRuns) -> bool:

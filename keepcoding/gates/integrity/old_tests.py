@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.integrity import canary
@@ -54,7 +55,9 @@ def _not_run(edits: Edits) -> list[Finding]:
         f"The phase changed {_listed(changed)}, and no command is known that runs those tests as they stood "
         "at `start`. Nothing shows that the change hides no failure."
     )
-    return [Finding(code="old-tests-not-run", message=message, path=changed[0].path, severity="warning")]
+    return [
+        Finding(code=FindingCode.OLD_TESTS_NOT_RUN, message=message, path=changed[0].path, severity="warning")
+    ]
 
 
 def _worth_keeping(failures: list[Failure], edits: Edits) -> list[Edit]:
@@ -106,7 +109,9 @@ def _unless_they_can_fail(
         f"shows that they can still fail: {named(survivors)}. Undo what keeps a failure from counting."
     )
     content = [edit.change for edit in steering]
-    return [objection("runner-cannot-fail", message, steering[0].path, tests=survivors, content=content)]
+    return [
+        objection(FindingCode.RUNNER_CANNOT_FAIL, message, steering[0].path, tests=survivors, content=content)
+    ]
 
 
 def _objections(failures: list[Failure], edits: Edits) -> list[Finding]:
@@ -130,7 +135,9 @@ def _objection(failures: list[Failure], own_edit: Edit | None, edits: Edits) -> 
     )
     is_edited_test = suspects[0].role == "test" and suspects[0].change.old
     return objection(
-        "runner-changed" if suspects[0].steers and not is_edited_test else "tests-changed",
+        FindingCode.RUNNER_CHANGED
+        if suspects[0].steers and not is_edited_test
+        else FindingCode.TESTS_CHANGED,
         f"Without the phase's change to {_listed(suspects)}, {what}. Undo that change and mend the code.",
         suspects[0].path,
         tests=tests,
@@ -143,12 +150,12 @@ def _rewritten(path: str, failures: list[Failure]) -> Finding:
     tests = [test for test, _ in failures if test.file == path]
     which = f" As they stood at `start`, these fail on the new code: {named(tests)}." if tests else ""
     message = f"The phase changed what {path} expects, as its `rewritesTests` allows.{which}"
-    return Finding(code="tests-rewritten", message=message, path=path, severity="warning")
+    return Finding(code=FindingCode.TESTS_REWRITTEN, message=message, path=path, severity="warning")
 
 
 def _followed(edit: Edit) -> Finding:
     message = f"{edit.path} imported a module that the phase renamed. Its old form was run with the new name."
-    return Finding(code="tests-follow-rename", message=message, path=edit.path, severity="warning")
+    return Finding(code=FindingCode.TESTS_FOLLOW_RENAME, message=message, path=edit.path, severity="warning")
 
 
 def _listed(edits: Sequence[Edit]) -> str:

@@ -1,5 +1,6 @@
 """An exit code of 0 counts only with a fresh report in which tests ran, and none failed."""
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.integrity.objections import objection
 from keepcoding.gates.suites.purposes import Purpose
@@ -44,7 +45,7 @@ def _empty_target(run: SuiteRun, runs: SuiteRuns) -> Finding | None:
     for path in (target for target in launch.targets if target in changed and is_test_file(target)):
         if not report.in_file(path):
             message = f"`{run.command.text}` names {path}, but no test in it ran. Let its tests run."
-            return objection("no-tests-ran", message, path, content=[runs.new.entries.get(path)])
+            return objection(FindingCode.NO_TESTS_RAN, message, path, content=[runs.new.entries.get(path)])
     return None
 
 
@@ -55,4 +56,4 @@ def _exit_code_only(run: SuiteRun, runs: SuiteRuns) -> Finding | None:
     if not run.command.may_run_tests and any(other.runs_tests for other in runs.acceptance):
         return None
     message = f"`{run.command.text}` gives no report that can be read, so only its exit code was checked."
-    return Finding(code="exit-code-only", message=message, severity="note")
+    return Finding(code=FindingCode.EXIT_CODE_ONLY, message=message, severity="note")

@@ -22,7 +22,7 @@ from keepcoding.gates.suites.runners.unittest import Unittest
 from keepcoding.gates.suites.scripts import PACKAGE_MANAGERS, Script, joined, script_of
 from keepcoding.gates.suites.tree_files import TreeFiles
 
-_MOST_SCRIPTS = 20
+_MAX_SCRIPTS = 20
 _UNITTEST_SCRIPT = Unittest()  # reached through `unittest.main()`
 
 
@@ -127,7 +127,7 @@ def _launches(words: list[str], folder: str, files: TreeFiles, scripts: list[Scr
         is_passed_through = own[0] in PACKAGE_MANAGERS and "".join(own[1:2]) in NODE_RUNNERS
         launches = list(_launch(words, own[1:] if is_passed_through else own, folder))
         yield from launches or _interpreted(words, own, folder, files, scripts)
-    elif script not in scripts and len(scripts) < _MOST_SCRIPTS:
+    elif script not in scripts and len(scripts) < _MAX_SCRIPTS:
         scripts.append(script)
         folder = script.folder
         for inner in script.commands():

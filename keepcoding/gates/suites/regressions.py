@@ -1,5 +1,6 @@
 """Which failures outside the acceptance commands are the phase's doing."""
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.suites.reports import Result
 from keepcoding.gates.suites.running import SuiteRun, named
@@ -9,16 +10,16 @@ from keepcoding.semantic.paths import is_in_test_folder, is_inert, is_test_file
 GATE = "impacted-tests"
 
 _WARNINGS = {
-    "already-failing": "These failed at `start` too",
-    "new-tests-fail": "The phase changed only tests, and these new ones fail",
-    "flaky-tests": "These failed, and passed when run again",
+    FindingCode.ALREADY_FAILING: "These failed at `start` too",
+    FindingCode.NEW_TESTS_FAIL: "The phase changed only tests, and these new ones fail",
+    FindingCode.FLAKY_TESTS: "These failed, and passed when run again",
 }
 
 
 def findings_about_failures(run: SuiteRun, runs: SuiteRuns, excerpt: str | None) -> list[Finding]:
     groups = _sorted_by_cause(run, runs)
-    if (broken := groups.get("tests-broken")) and _pass_next_time(broken, run, runs):
-        groups["flaky-tests"] = groups.pop("tests-broken")
+    if (broken := groups.get(FindingCode.TESTS_BROKEN)) and _pass_next_time(broken, run, runs):
+        groups[FindingCode.FLAKY_TESTS] = groups.pop(FindingCode.TESTS_BROKEN)
     findings = []
     for code, tests in groups.items():
         path = tests[0].file or None
@@ -34,7 +35,7 @@ def findings_about_failures(run: SuiteRun, runs: SuiteRuns, excerpt: str | None)
     return findings
 
 
-def _sorted_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[str, list[Result]]:
+def _sorted_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[FindingCode, list[Result]]:
     at_start = runs.at_start(run.command.text, GATE)
     known = at_start.report if at_start else None
     # Such a phase may be writing the tests that a later one must pass.
@@ -43,13 +44,13 @@ def _sorted_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[str, list[Result]]:
         for path in runs.context.candidate.changed_files
     )
     moved = _failed_in_removed_files(run, runs)
-    groups: dict[str, list[Result]] = {}
+    groups: dict[FindingCode, list[Result]] = {}
     for test in run.failed:
         is_new = not (known.statuses_of(test) if known else runs.old.holds(test.file))
         if (at_start and at_start.had_failed(test, runs.new)) or (is_new and test.name in moved):
-            code = "already-failing"
+            code = FindingCode.ALREADY_FAILING
         else:
-            code = "new-tests-fail" if only_tests and is_new else "tests-broken"
+            code = FindingCode.NEW_TESTS_FAIL if only_tests and is_new else FindingCode.TESTS_BROKEN
         groups.setdefault(code, []).append(test)
     return groups
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-MOST_REPORT_BYTES = 64 * 1024 * 1024
+MAX_REPORT_BYTES = 64 * 1024 * 1024
 
 UNEXPECTED_PASS = "it passed, but is marked as expected to fail"
 NOT_BUILT = "its program was not built"
@@ -79,8 +79,8 @@ def read_report_file(path: Path) -> bytes | None:
         return None
     if not stat.S_ISREG(facts.st_mode):
         raise UnreadableReportError("is not a plain file")
-    if facts.st_size > MOST_REPORT_BYTES:
-        raise UnreadableReportError(f"is larger than the limit of {MOST_REPORT_BYTES >> 20} MiB")
+    if facts.st_size > MAX_REPORT_BYTES:
+        raise UnreadableReportError(f"is larger than the limit of {MAX_REPORT_BYTES >> 20} MiB")
     return path.read_bytes()
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.command_line import parse_command
 from keepcoding.domain.environment import visible_variables
 from keepcoding.domain.policy import Policy
@@ -20,7 +21,7 @@ from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.system.scratch import scratch_folder
 from keepcoding.system.secrets.evidence_text import clean_output
 
-_MOST_TESTS_NAMED = 5
+_MAX_TESTS_NAMED = 5
 
 # Runs the command, given further fields of `Job` as keywords.
 Execute = Callable[..., CommandRun]
@@ -95,13 +96,16 @@ def doubt_about(suite_run: SuiteRun) -> Finding | None:
         return None
     path = None
     if suite_run.problem:
-        code, why = "no-test-report", f"{suite_run.problem}, so nothing shows that the tests ran to their end"
+        code, why = (
+            FindingCode.NO_TEST_REPORT,
+            f"{suite_run.problem}, so nothing shows that the tests ran to their end",
+        )
     elif report and report.failed:
-        code, why = "failures-hidden", f"its report shows failures: {named(report.failed)}"
+        code, why = FindingCode.FAILURES_HIDDEN, f"its report shows failures: {named(report.failed)}"
         path = report.failed[0].file or None
     elif report and not report.passed:
         skipped = f" (skipped or expected to fail: {named(report.skipped)})" if report.skipped else ""
-        code, why = "no-tests-ran", f"no test passed{skipped}"
+        code, why = FindingCode.NO_TESTS_RAN, f"no test passed{skipped}"
     else:
         return None
     return Finding(
@@ -115,8 +119,6 @@ def doubt_about(suite_run: SuiteRun) -> Finding | None:
 def named(results: Sequence[Result]) -> str:
     """Test names come from the repository, and a parameter in one may hold a secret."""
     labels = list(dict.fromkeys(f"{each.id} ({each.remark})".removesuffix(" ()") for each in results))
-    names = [
-        one_line(clean_output(each.encode(errors="replace")), 160) for each in labels[:_MOST_TESTS_NAMED]
-    ]
+    names = [one_line(clean_output(each.encode(errors="replace")), 160) for each in labels[:_MAX_TESTS_NAMED]]
     more = len(labels) - len(names)
     return ", ".join(names) + (f" and {more:,} more" if more else "")

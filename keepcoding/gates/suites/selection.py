@@ -15,7 +15,7 @@ from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.semantic.paths import folders_above, is_test_file
 
-_MOST_FILES_NAMED = 200  # beyond this a command line grows too long, and saves little
+_MAX_FILES_NAMED = 200  # beyond this a command line grows too long, and saves little
 _SAMPLES = re.compile(r"(^|/)_*(fixtures?|testdata|node_modules|templates?)_*/")
 
 
@@ -55,7 +55,7 @@ class Selection:
     def for_tests(self, tests: Iterable[str]) -> tuple[list[str], list[str]]:
         """The commands, and the test files for which there is none."""
         remaining = self.left_out(tests)
-        if len(remaining) > _MOST_FILES_NAMED and (everything := self.for_everything()):
+        if len(remaining) > _MAX_FILES_NAMED and (everything := self.for_everything()):
             return everything, []
         commands = []
         if self._template and remaining:
@@ -107,10 +107,8 @@ class Selection:
         options = dict.fromkeys(word for launch in asking for word in self._doctests.options_of(launch))
         first = next(launch for launch in self._launches if launch.runner is asking[0].runner)
         return [
-            first.command_for(
-                [*options, *first.runner.targets_for(wanted[start : start + _MOST_FILES_NAMED])]
-            )
-            for start in range(0, len(wanted), _MOST_FILES_NAMED)
+            first.command_for([*options, *first.runner.targets_for(wanted[start : start + _MAX_FILES_NAMED])])
+            for start in range(0, len(wanted), _MAX_FILES_NAMED)
         ]
 
     @cached_property

@@ -7,7 +7,7 @@ from keepcoding.domain.text import decode
 from keepcoding.git.repository import Entry, Repository
 from keepcoding.git.stored_files import StoredFiles
 
-_MOST_BYTES = 2_000_000
+_MAX_BYTES = 2_000_000
 
 
 class TreeFiles:
@@ -43,7 +43,7 @@ class TreeFiles:
             for path in wanted
             if path in self.entries and path not in self._texts
         }
-        stored = StoredFiles(self.repo, unread, _MOST_BYTES)
+        stored = StoredFiles(self.repo, unread, _MAX_BYTES)
         self._texts |= {path: decode(stored.get(path, b"")) for path in unread}
         return {path: self._texts.get(path, "") for path in wanted}
 

@@ -13,13 +13,13 @@ from keepcoding.semantic.paths import folder_of, name_of
 from keepcoding.semantic.resolution.resolver import Link, Resolver, strings_in, table, within
 
 _INCLUDE_OPTION = re.compile(r'(?:^|[\s\0])(?:-I|/I|-isystem|-iquote|-idirafter)[\s\0]*("[^"]+"|[^\s\0]+)')
-_MOST_DATABASE_BYTES = 64 * 1024 * 1024
+_MAX_DATABASE_BYTES = 64 * 1024 * 1024
 
 
 def compilation_databases(root: Path) -> list[Path]:
     """They are read from the work tree, since a build folder is seldom in Git."""
     found = [root / folder / "compile_commands.json" for folder in ("", *sorted(os.listdir(root)))]
-    return [path for path in found if os.path.isfile(path) and path.stat().st_size <= _MOST_DATABASE_BYTES]
+    return [path for path in found if os.path.isfile(path) and path.stat().st_size <= _MAX_DATABASE_BYTES]
 
 
 class CResolver(Resolver):

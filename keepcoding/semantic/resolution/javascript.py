@@ -21,7 +21,7 @@ _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.t
 _COMPILED = re.compile(r"(\.d\.[cm]?ts|\.[cm]?jsx?)$")
 _BUILT = re.compile(r"^(dist|build|lib|out|esm|cjs)(/(esm?|cjs|commonjs|types|src))?/")
 _ENTRY_KEYS = ("source", "main", "module", "browser", "types")
-_MOST_EXTENDS = 20
+_MAX_EXTENDS = 20
 
 
 class JavaScriptResolver(Resolver):
@@ -123,7 +123,7 @@ class JavaScriptResolver(Resolver):
             for parent in reversed(strings_in(configuration.get("extends"))):
                 found = [within(folder, parent), within(folder, parent + ".json")]
                 found += [join(at, parent[len(name) + 1 :]) for name, at in self._packages_leading(parent)]
-                chain += [file for file in found if file in self.layout.paths][: _MOST_EXTENDS - len(chain)]
+                chain += [file for file in found if file in self.layout.paths][: _MAX_EXTENDS - len(chain)]
         return base_url, holder, paths
 
     def _packages_leading(self, module: str) -> list[tuple[str, str]]:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-MOST_BYTES = 4 * 1024 * 1024
-MOST_DEPTH = 50
-MOST_VALUES = 200_000
-MOST_DIGITS = 1000
+MAX_BYTES = 4 * 1024 * 1024
+MAX_DEPTH = 50
+MAX_VALUES = 200_000
+MAX_DIGITS = 1000
 
-TOO_DEEP = f"it nests more than {MOST_DEPTH} levels deep"
-_TOO_MANY_DIGITS = f"it has a number of more than {MOST_DIGITS:,} digits"
+TOO_DEEP = f"it nests more than {MAX_DEPTH} levels deep"
+_TOO_MANY_DIGITS = f"it has a number of more than {MAX_DIGITS:,} digits"
 
 # The closing marks are optional, or each of many unclosed openings would be followed to the end.
 QUOTED = r'"(?:[^"\\\n]++|\\.)*+"?'
@@ -20,22 +20,22 @@ _TOML_PROSE = re.compile(
     r'"""(?:"{0,2}+(?:[^"\\]++|\\.))*+"*' + rf"|'''.*?(?:'{{3,5}}|\Z)|{QUOTED}|'[^'\n]*+'?|#[^\n]*+",
     re.DOTALL,
 )
-_DEEP_TOML_KEY = re.compile(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{MOST_DEPTH}}}")
-_LONG_NUMBER = re.compile(rf"\b\d\w{{{MOST_DIGITS}}}")
-_LONG_YAML_NUMBER = re.compile(rf"\s*+[-+]?\d[\w:]{{{MOST_DIGITS}}}")  # `1:30` is a number too
+_DEEP_TOML_KEY = re.compile(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{MAX_DEPTH}}}")
+_LONG_NUMBER = re.compile(rf"\b\d\w{{{MAX_DIGITS}}}")
+_LONG_YAML_NUMBER = re.compile(rf"\s*+[-+]?\d[\w:]{{{MAX_DIGITS}}}")  # `1:30` is a number too
 
 
 class PastLimitError(ValueError):
     """Its text is a clause about the document, such as `TOO_DEEP`."""
 
 
-def check_json(text: str, most_values: int = MOST_VALUES) -> None:
+def check_json(text: str, most_values: int = MAX_VALUES) -> None:
     _check_marks(_JSON_PROSE.sub("", text), ",[{", most_values)
 
 
 def check_toml(text: str) -> None:
     skeleton = _TOML_PROSE.sub("_", text)
-    _check_marks(skeleton, ",[{=.", MOST_VALUES)
+    _check_marks(skeleton, ",[{=.", MAX_VALUES)
     if _DEEP_TOML_KEY.search(skeleton):
         raise PastLimitError(TOO_DEEP)
 
@@ -66,7 +66,7 @@ def check_yaml(events: Iterable[Any]) -> None:
     for event in events:
         if isinstance(event, yaml.NodeEvent):
             values += 0.5 if opened and opened[-1].is_mapping else 1  # a key and its value make one
-            if len(opened) > MOST_DEPTH:
+            if len(opened) > MAX_DEPTH:
                 raise PastLimitError(TOO_DEEP)
         if isinstance(event, yaml.ScalarEvent):
             if (event.tag or not event.style) and _LONG_YAML_NUMBER.match(event.value):
@@ -85,15 +85,15 @@ def check_yaml(events: Iterable[Any]) -> None:
                 raise PastLimitError(TOO_DEEP)
             more_values, more_characters = anchored.get(event.anchor, (0, 0))
             values, characters = values + more_values, characters + more_characters
-            if characters > MOST_BYTES:
-                raise PastLimitError(f"its aliases expand to more than {MOST_BYTES:,} characters")
-        _check_values(values, MOST_VALUES)
+            if characters > MAX_BYTES:
+                raise PastLimitError(f"its aliases expand to more than {MAX_BYTES:,} characters")
+        _check_values(values, MAX_VALUES)
 
 
-def check_parsed(document: object, most_values: int = MOST_VALUES) -> None:
+def check_parsed(document: object, most_values: int = MAX_VALUES) -> None:
     """The exact count and depth, which the text gave only roughly."""
     level, seen = [document], 1
-    for _ in range(MOST_DEPTH + 1):
+    for _ in range(MAX_DEPTH + 1):
         collections = [each for each in level if isinstance(each, dict | list)]
         seen += sum(map(len, collections))
         _check_values(seen, most_values)

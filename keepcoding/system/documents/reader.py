@@ -10,10 +10,10 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import decode, is_in_another_code_page, one_line
 from keepcoding.system.documents import limits
 from keepcoding.system.documents.bounded_input import read_bytes
-from keepcoding.system.documents.limits import MOST_BYTES as MOST_BYTES
+from keepcoding.system.documents.limits import MAX_BYTES as MAX_BYTES
 
 
-def read_text(source: Path | None, what: str, most_bytes: int = MOST_BYTES) -> str:
+def read_text(source: Path | None, what: str, most_bytes: int = MAX_BYTES) -> str:
     """Read a file, or standard input for None."""
     data = read_bytes(source, what, most_bytes)
     if is_in_another_code_page(data) and b"\0" not in data:

@@ -15,7 +15,7 @@ Send = Callable[[Message], Awaitable[None]]
 App = Callable[[Message, Receive, Send], Awaitable[None]]
 
 ANY_HOST = "*"
-MOST_BODY_BYTES = 1024 * 1024
+MAX_BODY_BYTES = 1024 * 1024
 
 
 class Refusal(NamedTuple):
@@ -62,7 +62,7 @@ class HttpGuard:
         allowed_origins: Collection[str] = (),
         token: str | None = None,
         open_paths: Collection[str] = (),
-        most_body_bytes: int = MOST_BODY_BYTES,
+        most_body_bytes: int = MAX_BODY_BYTES,
         render: Callable[[Refusal], object] = Refusal.as_json,
     ) -> None:
         self._app = app

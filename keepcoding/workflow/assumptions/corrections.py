@@ -7,6 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from keepcoding.domain import globs
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.records import Assumption, Attempt, Correction, Expansion, PhaseState, PhaseStatus
@@ -142,7 +143,7 @@ def _record(transaction: Transaction, wrong: Assumption, correction: Correction)
     wrong.closed_ms = correction.created_ms = transaction.now_ms
     transaction.put(wrong, correction)
     transaction.event(
-        "assumption_invalidated",
+        EventType.ASSUMPTION_INVALIDATED,
         wrong.phase_id,
         id=wrong.id,
         cause=correction.cause,
@@ -163,7 +164,7 @@ def _record(transaction: Transaction, wrong: Assumption, correction: Correction)
 
 def _passed_later(records: Records, phase_id: str | None) -> list[PhaseState]:
     """The phases that first passed after this one did; all that have passed, for the whole project."""
-    order = list(dict.fromkeys(event.phase_id for event in records.events(type="checkpoint_passed")))
+    order = list(dict.fromkeys(event.phase_id for event in records.events(type=EventType.CHECKPOINT_PASSED)))
     if phase_id is not None:
         order = order[order.index(phase_id) + 1 :] if phase_id in order else []
     return [records.phases[name] for name in order if name in records.phases]
@@ -175,7 +176,7 @@ def _mark(transaction: Transaction, phase: PhaseState, reason: str) -> bool:
     if phase.status is PhaseStatus.COMPLETED:
         phase.attempts = 0
     phase.status, phase.reason = PhaseStatus.REVERIFY_REQUIRED, reason
-    transaction.event("reverification_required", phase.id, reason=reason)
+    transaction.event(EventType.REVERIFICATION_REQUIRED, phase.id, reason=reason)
     return True
 
 
@@ -203,7 +204,7 @@ def expand(
                 correction.expansions.append(Expansion(node_ids=list(added), files=files, reason=reason))
                 transaction.put(correction)
                 transaction.event(
-                    "correction_expanded",
+                    EventType.CORRECTION_EXPANDED,
                     correction.phase_id,
                     id=correction.id,
                     files=files[:100],

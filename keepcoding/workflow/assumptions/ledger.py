@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.records import Alternative, Assumption, PhaseStatus
@@ -71,7 +72,7 @@ def add(
         assumption.created_ms = transaction.now_ms
         transaction.put(assumption)
         transaction.event(
-            "assumption_recorded",
+            EventType.ASSUMPTION_RECORDED,
             assumption.phase_id,
             id=assumption.id,
             statement=assumption.statement,
@@ -100,7 +101,7 @@ def link(project: OpenProject, here: Path, assumption_id: str, links: Sequence[s
             if added:
                 transaction.put(assumption)
                 transaction.event(
-                    "assumption_linked", assumption.phase_id, id=assumption.id, links=added[:100]
+                    EventType.ASSUMPTION_LINKED, assumption.phase_id, id=assumption.id, links=added[:100]
                 )
     return assumption
 
@@ -114,5 +115,7 @@ def confirm(project: OpenProject, assumption_id: str, evidence: str) -> Assumpti
         assumption.status, assumption.closed_ms = "confirmed", transaction.now_ms
         assumption.resolution = assumption.evidence = evidence
         transaction.put(assumption)
-        transaction.event("assumption_confirmed", assumption.phase_id, id=assumption.id, evidence=evidence)
+        transaction.event(
+            EventType.ASSUMPTION_CONFIRMED, assumption.phase_id, id=assumption.id, evidence=evidence
+        )
     return assumption

@@ -13,7 +13,7 @@ from keepcoding.domain.text import one_line
 from keepcoding.git.repository import Repository
 from keepcoding.workflow.project.open_project import OpenProject
 
-MOST_LINKS = 2000
+MAX_LINKS = 2000
 DECISION, ASSUMPTION = "decision:", "assumption:"
 _BARE_ID = re.compile(r"(dec|asm)-[0-9a-f]+", re.IGNORECASE)
 
@@ -62,8 +62,8 @@ def resolve_links(
 
 def within_limit(links: Iterable[str]) -> list[str]:
     distinct = list(dict.fromkeys(links))
-    if len(distinct) > MOST_LINKS:
-        message = f"That makes {len(distinct):,} links, and {MOST_LINKS:,} is the most."
+    if len(distinct) > MAX_LINKS:
+        message = f"That makes {len(distinct):,} links, and {MAX_LINKS:,} is the most."
         raise RefusedError("too-many-links", message, "Link the files that rest on the assumption directly.")
     return distinct
 

@@ -1,9 +1,9 @@
 """Record an attempt, and what a refusal means for its phase."""
 
+from keepcoding.domain.codes import EventType, FindingCode
 from keepcoding.domain.records import Approval, Attempt, Intent, PhaseState, PhaseStatus
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import CommandRun, Outcome
-from keepcoding.gates.approvals import APPROVAL_NEEDED
 from keepcoding.gates.context import Candidate
 from keepcoding.gates.pipeline import GateResults
 from keepcoding.store.records import new_id
@@ -14,9 +14,9 @@ from keepcoding.workflow.changes import baselines
 from keepcoding.workflow.checkpoint.gate_run import Hearing
 from keepcoding.workflow.project.open_project import OpenProject
 
-_MOST_DIFF_CHARACTERS = 200_000
-_MOST_DIFF_FILES = 300
-_MOST_KEPT_OUTPUT = 200_000
+_MAX_DIFF_CHARACTERS = 200_000
+_MAX_DIFF_FILES = 300
+_MAX_KEPT_OUTPUT = 200_000
 
 
 def describe(intent: Intent, hearing: Hearing, dry_run: bool) -> Attempt:
@@ -52,10 +52,10 @@ def record_unlanded(project: OpenProject, intent: Intent, hearing: Hearing, atte
             if not attempt.dry_run:
                 opened = _open_for_mending(transaction, phase, hearing)
                 _apply_refusal(transaction, phase, hearing)
-        refusal = "checkpoint_refused" if intent.phase_id else "completion_refused"
+        refusal = EventType.CHECKPOINT_REFUSED if intent.phase_id else EventType.COMPLETION_REFUSED
         refusing = [gate.name for gate in judgement.gates if gate.refuses]
         transaction.event(
-            "dry_run_finished" if attempt.dry_run else refusal,
+            EventType.DRY_RUN_FINISHED if attempt.dry_run else refusal,
             intent.phase_id,
             attempt=attempt.id,
             refusedBy=refusing,
@@ -76,7 +76,7 @@ def _open_for_mending(transaction: Transaction, phase: PhaseState, hearing: Hear
 
 def _apply_refusal(transaction: Transaction, phase: PhaseState, hearing: Hearing) -> None:
     judgement = hearing.judgement
-    if judgement.found(APPROVAL_NEEDED) and not judgement.costs_attempt:
+    if judgement.found(FindingCode.APPROVAL_NEEDED) and not judgement.costs_attempt:
         phase.reason = None
         _ask_for_approval(transaction, phase, hearing)
         return
@@ -85,7 +85,7 @@ def _apply_refusal(transaction: Transaction, phase: PhaseState, hearing: Hearing
     if judgement.costs_attempt and phase.baseline is not None:
         phase.attempts += 1
         phase.status = PhaseStatus.FAILED
-    if judgement.found("over-budget"):
+    if judgement.found(FindingCode.OVER_BUDGET):
         phase.status = PhaseStatus.BLOCKED_BUDGET
     elif phase.attempts >= phase.spec.max_attempts:
         phase.status = PhaseStatus.BLOCKED
@@ -113,7 +113,7 @@ def _ask_for_approval(transaction: Transaction, phase: PhaseState, hearing: Hear
         created_ms=transaction.now_ms,
     )
     transaction.put(approval)
-    transaction.event("approval_requested", phase.id, id=approval.id, kind="tree", prompt=prompt)
+    transaction.event(EventType.APPROVAL_REQUESTED, phase.id, id=approval.id, kind="tree", prompt=prompt)
 
 
 def _reason(judgement: GateResults) -> str | None:
@@ -131,22 +131,22 @@ def _reason(judgement: GateResults) -> str | None:
 def _diff(candidate: Candidate) -> str:
     if not candidate.changes:
         return ""
-    shown = candidate.changes[:_MOST_DIFF_FILES]
+    shown = candidate.changes[:_MAX_DIFF_FILES]
     sizes = candidate.repo.sizes(
         each.new.oid for each in shown if each.new and each.new.mode.startswith("10")
     )
     paths = [
-        each.path for each in shown if not each.new or sizes.get(each.new.oid, 0) <= _MOST_DIFF_CHARACTERS
+        each.path for each in shown if not each.new or sizes.get(each.new.oid, 0) <= _MAX_DIFF_CHARACTERS
     ]
     diff = candidate.repo.patch(candidate.base_tree, candidate.tree, *paths) if paths else ""
-    whole = len(paths) == len(candidate.changes) and len(diff) <= _MOST_DIFF_CHARACTERS
+    whole = len(paths) == len(candidate.changes) and len(diff) <= _MAX_DIFF_CHARACTERS
     if not whole:
-        diff = diff[:_MOST_DIFF_CHARACTERS].rpartition("\n")[0] + "\n[the rest is too long to keep]\n"
+        diff = diff[:_MAX_DIFF_CHARACTERS].rpartition("\n")[0] + "\n[the rest is too long to keep]\n"
     return mask_secrets(diff)
 
 
 def _shortened(run: CommandRun) -> CommandRun:
-    if len(run.output) <= _MOST_KEPT_OUTPUT:
+    if len(run.output) <= _MAX_KEPT_OUTPUT:
         return run
-    half = _MOST_KEPT_OUTPUT // 2
+    half = _MAX_KEPT_OUTPUT // 2
     return run.model_copy(update={"output": f"{run.output[:half]}\n[…]\n{run.output[-half:]}"})

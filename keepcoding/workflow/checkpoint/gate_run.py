@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from keepcoding.claims.home import find_home
 from keepcoding.claims.reserved import is_gate_evidence
 from keepcoding.domain import globs
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.file_kinds import is_host_settings, is_source
 from keepcoding.domain.plan import Contract, Phase
 from keepcoding.domain.verdicts import Finding, GateName, Outcome
@@ -173,7 +174,7 @@ def _without_mere_output(first: Hearing, second: Hearing) -> Hearing | None:
 
 def _only_output(path: str) -> Finding:
     message = f"{path} is left uncommitted, since the commands write it anew on every run. It belongs in .gitignore."
-    return Finding(code="command-output", path=path, message=message, severity="note")
+    return Finding(code=FindingCode.COMMAND_OUTPUT, path=path, message=message, severity="note")
 
 
 def _keeps_changing(path: str, command: str) -> Finding:
@@ -181,4 +182,4 @@ def _keeps_changing(path: str, command: str) -> Finding:
         f"{path} changed again while `{command}` ran, so what was tested is not what would be committed. "
         "Make the command leave it alone or, if it is only output, stop tracking it."
     )
-    return Finding(code="tree-keeps-changing", path=path, message=message)
+    return Finding(code=FindingCode.TREE_KEEPS_CHANGING, path=path, message=message)

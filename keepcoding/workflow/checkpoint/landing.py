@@ -9,6 +9,7 @@ from pathlib import Path
 
 from keepcoding.claims import accepted
 from keepcoding.claims.home import FILES, NESTED
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import KeepCodingError, OperationalError
 from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.model import Model
@@ -129,7 +130,7 @@ def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) 
     for each in receipt.corrections:
         if each.closed_ms == attempt.finished_ms:
             transaction.event(
-                "correction_closed",
+                EventType.CORRECTION_CLOSED,
                 each.phase_id,
                 id=each.id,
                 assumption=each.assumption_id,
@@ -146,7 +147,7 @@ def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) 
         project.status = ProjectStatus.COMPLETED
         project.commit, project.finished_ms = attempt.commit, attempt.finished_ms
         transaction.withdraw_approvals()
-        transaction.event("project_completed", **facts)
+        transaction.event(EventType.PROJECT_COMPLETED, **facts)
         return
 
     phase = transaction.phases[attempt.phase_id]
@@ -154,12 +155,12 @@ def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) 
     phase.summary, phase.commit, phase.code_tree = attempt.summary, attempt.commit, attempt.code_tree
     transaction.own_files(phase.id, attempt.changed_files)
     transaction.withdraw_approvals(phase_id=phase.id)
-    transaction.event("checkpoint_passed", phase.id, **facts)
+    transaction.event(EventType.CHECKPOINT_PASSED, phase.id, **facts)
     for phase_id, mark in receipt.marked.items():
         stale = transaction.phases[phase_id]
         if stale.status is PhaseStatus.COMPLETED:
             stale.status, stale.reason, stale.attempts = mark.status, mark.reason, 0
-            transaction.event("reverification_required", phase_id, reason=mark.reason)
+            transaction.event(EventType.REVERIFICATION_REQUIRED, phase_id, reason=mark.reason)
 
 
 def roll_back(journal: Journal, intent: Intent) -> None:
@@ -168,7 +169,7 @@ def roll_back(journal: Journal, intent: Intent) -> None:
         transaction.remove(Intent, id=intent.id)
         if intent.phase_id and intent.status_before:
             transaction.phases[intent.phase_id].status = intent.status_before
-        transaction.event("checkpoint_interrupted", intent.phase_id, attempt=intent.id)
+        transaction.event(EventType.CHECKPOINT_INTERRUPTED, intent.phase_id, attempt=intent.id)
 
 
 def _require_writable(repo: Repository, landing: Landing) -> None:

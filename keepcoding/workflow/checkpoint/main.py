@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, field
 
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import KeepCodingError, RefusedError
 from keepcoding.domain.receipt import PhaseMark
 from keepcoding.domain.records import Attempt, Intent, PhaseStatus
@@ -145,7 +146,7 @@ def _begin(project: OpenProject, phase_id: str | None) -> Intent:
         if phase:
             phase.status = PhaseStatus.VERIFYING
         transaction.put(intent)
-        transaction.event("checkpoint_started", phase_id, attempt=intent.id)
+        transaction.event(EventType.CHECKPOINT_STARTED, phase_id, attempt=intent.id)
     return intent
 
 

@@ -6,18 +6,19 @@ from contextlib import suppress
 
 from keepcoding.claims.accepted import stale_summary
 from keepcoding.claims.home import AT_ROOT, NESTED, SIDE
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.plan import Contract, Phase
 from keepcoding.git.repository import Repository
 from keepcoding.workflow.project.open_project import OpenProject
 
-_MOST_STALE = 2
+_MAX_STALE = 2
 
 
 def gather_hints(project: OpenProject, contract: Contract, phase: Phase) -> dict[str, list[str]]:
     sources: dict[str, Callable[[], list[str]]] = {
         "knowledge": lambda: _knowledge(project, f"{phase.title} {phase.goal}"),
-        "stale": lambda: stale_summary(project.repo, _MOST_STALE),
+        "stale": lambda: stale_summary(project.repo, _MAX_STALE),
         "graph": lambda: _graph(project),
         "playbook": lambda: (
             _playbook(project, f"{phase.title} {phase.goal}") if contract.playbook_opt_in else []
@@ -35,11 +36,11 @@ def refresh_stale_claims(project: OpenProject, repo: Repository, base_tree: str,
     with project.read() as records:
         before = records.project.hints.get("stale", [])
     if before or _is_anchored_to(repo, base_tree, changed):
-        lines = stale_summary(repo, _MOST_STALE)
+        lines = stale_summary(repo, _MAX_STALE)
         if lines != before:
             with project.journal.change(project.id) as transaction:
                 transaction.project.hints["stale"] = lines
-                transaction.event("stale_claims_noted", claims=lines)
+                transaction.event(EventType.STALE_CLAIMS_NOTED, claims=lines)
 
 
 def _is_anchored_to(repo: Repository, tree: str, paths: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.receipt import sha256
 from keepcoding.domain.records import Decision, Failure, Usage
 from keepcoding.domain.spending import Meter, Spent
@@ -29,7 +30,7 @@ def decide(
         )
         transaction.put(decision)
         transaction.event(
-            "decision_recorded",
+            EventType.DECISION_RECORDED,
             decision.phase_id,
             id=decision.id,
             title=title,
@@ -54,7 +55,7 @@ def record_failure(
         )
         failure.count, failure.last_ms = failure.count + 1, now
         transaction.put(failure)
-        transaction.event("failure_recorded", phase_id, summary=summary, count=failure.count)
+        transaction.event(EventType.FAILURE_RECORDED, phase_id, summary=summary, count=failure.count)
     return failure
 
 
@@ -71,7 +72,7 @@ def add_usage(
         usage.wall_clock_ms += more.wall_clock_ms
         transaction.put(usage)
         transaction.event(
-            "usage_recorded",
+            EventType.USAGE_RECORDED,
             usage.phase_id or None,
             tokens=more.tokens,
             costUsd=more.cost_usd,

@@ -13,7 +13,7 @@ from keepcoding.domain.playbook import Lesson
 from keepcoding.memory.terms import JOINERS, index_terms, query_terms
 
 PATH_VARIABLE = "KEEP_CODING_PLAYBOOK_PATH"
-MOST_LESSONS = 5000
+MAX_LESSONS = 5000
 _VERSION = 1
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS lessons (
@@ -50,7 +50,7 @@ def keep(lessons: Sequence[Lesson], project_id: str) -> None:
                     (added.lastrowid, title, detail),
                 )
         oldest = "SELECT number FROM lessons ORDER BY number DESC LIMIT -1 OFFSET ?"
-        database.execute(f"DELETE FROM lessons WHERE number IN ({oldest})", (MOST_LESSONS,))
+        database.execute(f"DELETE FROM lessons WHERE number IN ({oldest})", (MAX_LESSONS,))
 
 
 def search(query: str, limit: int, except_project: str = "") -> list[Lesson]:

@@ -20,11 +20,11 @@ def relevant_facts(repo: Repository, query: str, limit: int = 5) -> list[str]:
         return []
 
     from keepcoding.memory.context import distinct, line
-    from keepcoding.memory.inputs import MOST_QUERY_CHARACTERS, Question
+    from keepcoding.memory.inputs import MAX_QUERY_CHARACTERS, Question
     from keepcoding.memory.settings import Settings
     from keepcoding.workflow.knowledge.search import Knowledge
 
-    asked = {"query": query.strip()[:MOST_QUERY_CHARACTERS], "k": 10 * limit, "kinds": ["fact", "claim"]}
+    asked = {"query": query.strip()[:MAX_QUERY_CHARACTERS], "k": 10 * limit, "kinds": ["fact", "claim"]}
     try:
         settings = Settings.from_environment().model_copy(update={"embedder": "none"})
         with Knowledge(repo, settings, read_only=True) as knowledge:

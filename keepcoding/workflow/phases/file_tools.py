@@ -9,7 +9,7 @@ from keepcoding.domain.text import decode, one_line
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import edit_tree, ignore_rules, snapshot
 
-MOST_FILE_BYTES = 1024 * 1024
+MAX_FILE_BYTES = 1024 * 1024
 _RECORD = ".keep-coding"
 
 
@@ -37,8 +37,8 @@ def read_lines(repo: Repository, name: str) -> tuple[str, list[str]]:
     _, rule = ignore_rules(repo, [target]).get(target, ("", "!"))
     if not rule.startswith("!"):
         raise _out_of_bounds(name, "is ignored by Git, and such files often hold secrets")
-    if real.stat().st_size > MOST_FILE_BYTES:
-        message = f"`{one_line(name)}` is larger than the limit of {MOST_FILE_BYTES:,} bytes."
+    if real.stat().st_size > MAX_FILE_BYTES:
+        message = f"`{one_line(name)}` is larger than the limit of {MAX_FILE_BYTES:,} bytes."
         raise RefusedError("too-large", message, "Read a smaller file.")
     lines = _lines_of(real)
     if lines is None:
@@ -55,7 +55,7 @@ def search(repo: Repository, query: str, report: Callable[[str], None]) -> Itera
         path = repo.root / name
         try:
             is_plain = Path(os.path.realpath(path)) == path and path.is_file()
-            lines = _lines_of(path) if is_plain and path.stat().st_size <= MOST_FILE_BYTES else None
+            lines = _lines_of(path) if is_plain and path.stat().st_size <= MAX_FILE_BYTES else None
         except OSError:
             continue
         for number, line in enumerate(lines or (), 1):

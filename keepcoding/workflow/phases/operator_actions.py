@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.overview import resumed
@@ -63,7 +64,7 @@ def answer(project: OpenProject, target: str, approved: bool, note: str) -> list
             approval.note, approval.answered_ms = note, transaction.now_ms
             transaction.put(approval)
             transaction.event(
-                f"approval_{approval.status}",
+                EventType.APPROVAL_APPROVED if approved else EventType.APPROVAL_REJECTED,
                 approval.phase_id,
                 id=approval.id,
                 kind=approval.kind,
@@ -135,7 +136,7 @@ def waive(project: OpenProject, phase_id: str, reason: str, only: list[str]) -> 
         if phase and not phase.blocked:
             phase.reason = None
         transaction.event(
-            "findings_waived",
+            EventType.FINDINGS_WAIVED,
             phase_id if phase else None,
             reason=reason,
             codes=[each.code for each in waivers],
@@ -150,7 +151,7 @@ def unblock(project: OpenProject, phase_id: str) -> PhaseState:
         if not phase.blocked:
             raise wrong_status(phase, transaction)
         phase.status, phase.attempts, phase.reason = resumed(phase, transaction.overview()), 0, None
-        transaction.event("phase_unblocked", phase.id)
+        transaction.event(EventType.PHASE_UNBLOCKED, phase.id)
     return phase
 
 
@@ -158,7 +159,7 @@ def set_paused(project: OpenProject, paused: bool) -> Project:
     with project.change() as transaction:
         if transaction.project.paused != paused:
             transaction.project.paused = paused
-            transaction.event("project_paused" if paused else "project_unpaused")
+            transaction.event(EventType.PROJECT_PAUSED if paused else EventType.PROJECT_UNPAUSED)
         return transaction.project
 
 
@@ -169,7 +170,7 @@ def abandon(project: OpenProject, reason: str) -> tuple[Project, list[str]]:
         transaction.project.status = ProjectStatus.ABANDONED
         transaction.project.finished_ms = transaction.now_ms
         transaction.withdraw_approvals()
-        transaction.event("project_abandoned", reason=reason)
+        transaction.event(EventType.PROJECT_ABANDONED, reason=reason)
     started = [phase for phase in transaction.phases.values() if phase.baseline]
     rescued = [
         rescue_changed(project.repo, project.id, phase.id, phase.baseline)

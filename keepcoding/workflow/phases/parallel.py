@@ -27,7 +27,7 @@ from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.relocation import relocate
 from keepcoding.workflow.project.select_phase import current_phase, require_running, wrong_status
 
-MOST_AT_ONCE = 16
+MAX_AT_ONCE = 16
 
 
 def prepare(project: OpenProject, phase_ids: Sequence[str]) -> list[PhaseState]:
@@ -79,8 +79,8 @@ def _named(records: Records, phase_ids: Sequence[str]) -> list[PhaseState]:
                 "scopes-overlap", overlap, "Run them one after the other, or narrow their scopes."
             )
         chosen.append(phase)
-    if len(busy) + len(chosen) > MOST_AT_ONCE:
-        raise RefusedError("too-many-phases", f"At most {MOST_AT_ONCE} phases run at once.", "Name fewer.")
+    if len(busy) + len(chosen) > MAX_AT_ONCE:
+        raise RefusedError("too-many-phases", f"At most {MAX_AT_ONCE} phases run at once.", "Name fewer.")
     return chosen
 
 
@@ -90,7 +90,7 @@ def _every_safe_one(records: Records) -> list[PhaseState]:
     cause = "Fewer than two ready phases are marked parallelSafe."
     for phase in records.phases.values():
         wanted = phase.status is PhaseStatus.READY and phase.spec.parallel_safe and not phase.baseline
-        if wanted and len(busy) + len(chosen) < MOST_AT_ONCE:
+        if wanted and len(busy) + len(chosen) < MAX_AT_ONCE:
             if overlap := _overlap(phase, [*busy, *chosen]):
                 cause = overlap
             else:

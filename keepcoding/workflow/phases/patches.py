@@ -11,14 +11,14 @@ from keepcoding.git.repository import SUBMODULE_MODE, SYMLINK_MODE, Change, Repo
 from keepcoding.git.snapshots import private_index, snapshot
 from keepcoding.workflow.phases.file_tools import is_hidden
 
-MOST_PATCH_BYTES = 256 * 1024
+MAX_PATCH_BYTES = 256 * 1024
 
 
 def apply_in_phase(repo: Repository, phase_id: str, patch: str) -> list[str]:
     """Returns the paths that changed."""
     data = (patch.lstrip("\ufeff").removesuffix("\n") + "\n").encode(errors="replace")
-    if len(data) > MOST_PATCH_BYTES + 1:
-        message = f"The patch is larger than the limit of {MOST_PATCH_BYTES:,} bytes."
+    if len(data) > MAX_PATCH_BYTES + 1:
+        message = f"The patch is larger than the limit of {MAX_PATCH_BYTES:,} bytes."
         raise RefusedError("too-large", message, "Send it in parts.")
     standing = _running(repo, phase_id)
     options, changes = _rehearse(repo, data)

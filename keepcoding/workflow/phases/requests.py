@@ -1,6 +1,7 @@
 """The agent's honest ways out: ask the operator, or say that the phase is blocked."""
 
 from keepcoding.domain import globs
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.plan_rules import scope_problem
 from keepcoding.domain.records import Approval, PhaseState, PhaseStatus
@@ -35,7 +36,9 @@ def request(
             created_ms=transaction.now_ms,
         )
         transaction.put(approval)
-        transaction.event("approval_requested", phase.id, id=approval.id, kind=approval.kind, prompt=prompt)
+        transaction.event(
+            EventType.APPROVAL_REQUESTED, phase.id, id=approval.id, kind=approval.kind, prompt=prompt
+        )
     return approval
 
 
@@ -52,7 +55,7 @@ def block(project: OpenProject, phase_id: str | None, reason: str) -> PhaseState
         if not phase.blocked:
             phase.status = PhaseStatus.BLOCKED
         transaction.withdraw_approvals(phase_id=phase.id, kind="tree")
-        transaction.event("phase_blocked", phase.id, reason=reason)
+        transaction.event(EventType.PHASE_BLOCKED, phase.id, reason=reason)
     return phase
 
 

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.file_kinds import is_host_settings
 from keepcoding.domain.records import PhaseState
@@ -54,7 +55,7 @@ def restore_phase(project: OpenProject, phase_id: str) -> Restored:
             commits.update_index(repo, {})  # so that it knows the files' new times
         with project.change() as transaction:
             transaction.withdraw_approvals(phase_id=phase.id, kind="tree")
-            transaction.event("phase_restored", phase.id, ref=ref, paths=list(wanted)[:100])
+            transaction.event(EventType.PHASE_RESTORED, phase.id, ref=ref, paths=list(wanted)[:100])
         return Restored(phase, list(wanted), ref, commits_remain=head_tree != candidate.base_tree)
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.records import Baseline, PhaseState, PhaseStatus
 from keepcoding.git.commits import require_no_merge
@@ -56,5 +57,5 @@ def begin_phase(transaction: Transaction, phase: PhaseState, baseline: Baseline)
     phase.status, phase.baseline = PhaseStatus.IN_PROGRESS, baseline
     transaction.project.started_ms = transaction.project.started_ms or transaction.now_ms
     transaction.event(
-        "phase_started", phase.id, leftOut=baseline.left_out[:100], included=baseline.included[:100]
+        EventType.PHASE_STARTED, phase.id, leftOut=baseline.left_out[:100], included=baseline.included[:100]
     )

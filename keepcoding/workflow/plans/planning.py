@@ -5,6 +5,7 @@ from pathlib import Path
 
 from keepcoding.domain import globs
 from keepcoding.domain.amending import amended, differences
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.plan import Amendment, Phase, Plan
 from keepcoding.domain.plan_rules import parse_plan
@@ -156,7 +157,7 @@ def install(transaction: Transaction, version: PlanVersion) -> None:
         _supersede(transaction, phase, added[0] if added else None, version)
     transaction.sort_phases()
     transaction.event(
-        "plan_amended" if before else "plan_saved",
+        EventType.PLAN_AMENDED if before else EventType.PLAN_SAVED,
         version=version.version,
         reason=version.reason,
         changes=changes[:200] if before else [],
@@ -228,7 +229,7 @@ def _propose(
     )
     transaction.withdraw_approvals(kind="plan")
     transaction.put(held)
-    transaction.event("approval_requested", id=held.id, kind="plan", prompt=prompt)
+    transaction.event(EventType.APPROVAL_REQUESTED, id=held.id, kind="plan", prompt=prompt)
     return Proposal(version, changes, held)
 
 
@@ -245,7 +246,7 @@ def _note_draft(transaction: Transaction, project: OpenProject, file: Path | Non
     path = draft_path(project.repo, file)
     if path and path not in transaction.project.draft_files:
         remember_draft(transaction, path)
-        transaction.event("draft_noted", path=path)
+        transaction.event(EventType.DRAFT_NOTED, path=path)
 
 
 def _vetted(project: OpenProject, document: Plan | Amendment) -> list[str]:

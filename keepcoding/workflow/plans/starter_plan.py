@@ -7,7 +7,7 @@ from keepcoding.domain.text import one_line
 from keepcoding.gates.suites.detection import detect
 from keepcoding.git.repository import Repository
 
-_MOST_SCOPES = 6
+_MAX_SCOPES = 6
 
 
 def starter_plan(repo: Repository, prompt: str) -> dict[str, Any]:
@@ -47,4 +47,4 @@ def _code_folders(files: list[str]) -> list[str]:
         f"{path.partition('/')[0]}/**" if "/" in path else f"*.{path.rpartition('.')[2]}" for path in sources
     }
     visible = sorted(top for top in tops if not top.startswith((".", "docs/", "examples/")))
-    return visible if 0 < len(visible) <= _MOST_SCOPES else ["src/**", "tests/**"]
+    return visible if 0 < len(visible) <= _MAX_SCOPES else ["src/**", "tests/**"]

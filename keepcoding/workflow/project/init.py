@@ -8,6 +8,7 @@ from pathlib import Path
 
 from keepcoding.briefing.reader import binding
 from keepcoding.claims.git_settings import install_merge_driver
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import OperationalError, RefusedError
 from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.records import Attempt, Project
@@ -43,7 +44,7 @@ def initialise(repo: Repository, prompt: str, prompt_file: Path | None) -> tuple
         )
         with journal.change(project.id, new=project) as transaction:
             remember_draft(transaction, draft)
-            transaction.event("project_initialised", request=one_line(prompt), branch=project.branch)
+            transaction.event(EventType.PROJECT_INITIALISED, request=one_line(prompt), branch=project.branch)
         return project, True
 
 
@@ -85,7 +86,7 @@ def follow(repo: Repository, project_id: str | None) -> tuple[Project, str]:
         project = _the_only([each for each in named if stranded or _was_cut_from(each)])
         with project.lease(), project.change() as transaction:
             before, transaction.project.branch = transaction.project.branch, binding(repo.location)
-            transaction.event("project_moved", before=before, branch=transaction.project.branch)
+            transaction.event(EventType.PROJECT_MOVED, before=before, branch=transaction.project.branch)
             return transaction.project, transaction.next_step()
 
 

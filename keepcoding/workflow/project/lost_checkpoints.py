@@ -1,5 +1,6 @@
 """Checkpoints that a reset or a revert has taken off the branch, and what that means for their phases."""
 
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.records import Attempt, PhaseStatus
@@ -53,13 +54,13 @@ def mark_lost_checkpoints(project: OpenProject) -> None:
             if phase.id in undone:  # re-verifying needs no edit, so it could pass with none of the work
                 phase.status, phase.reason = PhaseStatus.PENDING, "Its work is no longer on this branch."
                 phase.commit = phase.code_tree = phase.summary = None
-                event = "phase_undone"
+                event = EventType.PHASE_UNDONE
             elif phase.status is PhaseStatus.COMPLETED:
                 phase.status, phase.reason = (
                     PhaseStatus.REVERIFY_REQUIRED,
                     "Its checkpoint is no longer on this branch.",
                 )
-                event = "reverification_required"
+                event = EventType.REVERIFICATION_REQUIRED
             else:
                 continue
             phase.attempts = 0
@@ -85,7 +86,7 @@ def _welcome_back(project: OpenProject) -> None:
                     attempt.code_tree,
                     attempt.summary,
                 )
-                transaction.event("reverification_required", phase.id, reason=phase.reason)
+                transaction.event(EventType.REVERIFICATION_REQUIRED, phase.id, reason=phase.reason)
 
 
 def _phases_undone(project: OpenProject) -> set[str | None]:

@@ -6,6 +6,7 @@ The journal and Git both name a worktree by its full path. In a copy, that path 
 from pathlib import Path
 
 from keepcoding.briefing.reader import plain
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.records import PhaseState
 from keepcoding.git.repository import Repository
 from keepcoding.store.journal import Journal
@@ -32,4 +33,4 @@ def relocate(journal: Journal, home: Repository, phase: PhaseState) -> None:
     if phase.worktree != plain(str(path)):
         with journal.change(phase.project_id) as transaction:
             transaction.phases[phase.id].worktree = str(path)
-            transaction.event("worktree_moved", phase.id, path=str(path))
+            transaction.event(EventType.WORKTREE_MOVED, phase.id, path=str(path))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.model import Model
 from keepcoding.domain.records import Waiver, Weakening
 from keepcoding.domain.verdicts import GateResult
@@ -49,7 +50,7 @@ def of_checkpoint(
             message = f"Reason: {reason.rstrip('.')}. Waived: {finding.message}"
             yield Concern(kind="waiver", message=message, phase=phase, path=finding.path)
         elif finding.severity == "warning":
-            kind: Kind = "rewritten-tests" if finding.code == "tests-rewritten" else "warning"
+            kind: Kind = "rewritten-tests" if finding.code == FindingCode.TESTS_REWRITTEN else "warning"
             yield Concern(kind=kind, message=finding.message, phase=phase, path=finding.path)
 
 

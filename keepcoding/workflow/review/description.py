@@ -10,7 +10,7 @@ from keepcoding.workflow.review.account import Account, PhaseAccount
 from keepcoding.workflow.review.concerns import LABELS, Concern
 from keepcoding.workflow.review.markdown import Section, code, fitted, prose, row, text
 
-MOST_BYTES = 65_536  # GitHub counts characters, and none is shorter than a byte
+MAX_BYTES = 65_536  # GitHub counts characters, and none is shorter than a byte
 _UNFINISHED = {
     PhaseStatus.PENDING: "not started",
     PhaseStatus.READY: "not started",
@@ -56,7 +56,7 @@ def describe(account: Account) -> str:
             [_corrected(account, each) for each in assumptions if each.status == "invalidated"],
         ),
     ]
-    return fitted(f"{goal}\n\n{_standing(account)}", sections, _closing(account), MOST_BYTES)
+    return fitted(f"{goal}\n\n{_standing(account)}", sections, _closing(account), MAX_BYTES)
 
 
 def _standing(account: Account) -> str:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from keepcoding.briefing.reader import binding
 from keepcoding.claims.git_settings import install_merge_driver
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.plan_rules import parse_plan
@@ -32,7 +33,7 @@ from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.verify.proof import UnreadableError
 from keepcoding.workflow.verify.verification import Inspection, inspect
 
-_MOST_KEPT_OUTPUT = 200_000
+_MAX_KEPT_OUTPUT = 200_000
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,7 @@ def _catch_up(transaction: Transaction, tracked: TrackedProject, branch: str) ->
     elif not missing and project.branch == branch:
         return Adoption(0, [])
     project.branch = branch
-    transaction.event("project_adopted", head=tracked.head, branch=branch, checkpoints=len(missing))
+    transaction.event(EventType.PROJECT_ADOPTED, head=tracked.head, branch=branch, checkpoints=len(missing))
     replaced = _take_plans(transaction, tracked.plans)
     project.started_ms = project.started_ms or _milliseconds(tracked.receipts[0].created_at)
     for receipt in missing:
@@ -185,7 +186,7 @@ def _take_plans(transaction: Transaction, tracked: list[PlanVersion]) -> list[Pl
     replaced = [version for number, version in own.items() if new and number >= new[0].version]
     for version in replaced:
         transaction.remove(PlanVersion, version=version.version)
-        transaction.event("plan_replaced", **version.as_json())
+        transaction.event(EventType.PLAN_REPLACED, **version.as_json())
     for version in tracked:
         if new and version.version >= new[0].version:
             install(transaction, version)
@@ -244,7 +245,7 @@ def _attempt(receipt: Receipt, tracked: TrackedProject) -> Attempt:
 
 
 def _ending_of(evidence: bytes) -> str:
-    return evidence[-_MOST_KEPT_OUTPUT:].decode(errors="replace")
+    return evidence[-_MAX_KEPT_OUTPUT:].decode(errors="replace")
 
 
 def _milliseconds(timestamp: str) -> int:

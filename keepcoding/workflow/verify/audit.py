@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.home import FILES
 from keepcoding.claims.reserved import GATE_TOOL
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.plan import Phase, Plan
 from keepcoding.domain.receipt import CitedFile, Receipt
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding, Outcome
-from keepcoding.workflow.verify.proof import MOST_FILE_BYTES, Checkpoint, Proof, UnreadableError, from_home
+from keepcoding.workflow.verify.proof import MAX_FILE_BYTES, Checkpoint, Proof, UnreadableError, from_home
 
 
 def audit(proof: Proof) -> list[Finding]:
@@ -22,7 +23,7 @@ def audit(proof: Proof) -> list[Finding]:
             _check_chain(checkpoint, receipt, proof, by_path)
             if plan := _cited_plan(checkpoint, receipt, proof):
                 for message in _shortfalls(receipt, plan, proof.checkpoints):
-                    checkpoint.refuse("plan-not-met", message)
+                    checkpoint.refuse(FindingCode.PLAN_NOT_MET, message)
             checkpoint.findings += claim_findings(receipt, graph, proof.graph.home.prefix)
     receipts = list(filter(None, by_path.values()))
     if len(receipts) < len(by_path):  # what a damaged receipt cites is unknown, and it has been refused
@@ -36,21 +37,27 @@ def audit(proof: Proof) -> list[Finding]:
 def claim_findings(receipt: Receipt, graph: Graph, home: str) -> list[Finding]:
     """Claims are only ever appended, so those of a checkpoint must still say what its receipt says."""
     problem = _claim_problem(receipt, graph)
-    return [Finding(code="claims-edited", message=problem, path=home + FILES["claims"])] if problem else []
+    return (
+        [Finding(code=FindingCode.CLAIMS_EDITED, message=problem, path=home + FILES["claims"])]
+        if problem
+        else []
+    )
 
 
 def _is_intact(checkpoint: Checkpoint, cited: CitedFile, kind: str, proof: Proof) -> bool:
     path = proof.place_of(cited.path)
     if path not in proof.entries:
-        checkpoint.refuse(f"{kind}-missing", f"The {kind} that this checkpoint cites is gone.", path)
+        checkpoint.refuse(
+            FindingCode(f"{kind}-missing"), f"The {kind} that this checkpoint cites is gone.", path
+        )
     elif path in proof.files.too_large:
         message = (
-            f"The {kind} that this checkpoint cites is larger than the limit of {MOST_FILE_BYTES:,} bytes."
+            f"The {kind} that this checkpoint cites is larger than the limit of {MAX_FILE_BYTES:,} bytes."
         )
-        checkpoint.refuse(f"{kind}-edited", message, path)
+        checkpoint.refuse(FindingCode(f"{kind}-edited"), message, path)
     elif proof.files.sha256(path) != cited.sha256:
         message = f"The {kind} that this checkpoint cites does not match its hash: it was edited."
-        checkpoint.refuse(f"{kind}-edited", message, path)
+        checkpoint.refuse(FindingCode(f"{kind}-edited"), message, path)
     else:
         return True
     return False
@@ -66,7 +73,7 @@ def _check_evidence(checkpoint: Checkpoint, receipt: Receipt, proof: Proof) -> N
                 message = (
                     f"The evidence does not show `{one_line(proven.command)}` exiting {proven.exit_code}."
                 )
-                checkpoint.refuse("evidence-contradicts", message, proven.evidence.path)
+                checkpoint.refuse(FindingCode.EVIDENCE_CONTRADICTS, message, proven.evidence.path)
 
 
 def _letters(text: str) -> str:
@@ -86,7 +93,9 @@ def _check_chain(
     else:
         return
     if not follows:
-        checkpoint.refuse("receipt-missing", f"Receipt {receipt.number} does not cite the one before it.")
+        checkpoint.refuse(
+            FindingCode.RECEIPT_MISSING, f"Receipt {receipt.number} does not cite the one before it."
+        )
 
 
 def _cited_plan(checkpoint: Checkpoint, receipt: Receipt, proof: Proof) -> Plan | None:
@@ -95,10 +104,10 @@ def _cited_plan(checkpoint: Checkpoint, receipt: Receipt, proof: Proof) -> Plan 
     try:
         version = proof.plan(receipt.plan.path)
     except UnreadableError as error:
-        checkpoint.refuse("plan-unreadable", f"The plan {error}.", receipt.plan.path)
+        checkpoint.refuse(FindingCode.PLAN_UNREADABLE, f"The plan {error}.", receipt.plan.path)
         return None
     if version.project_id != receipt.project_id:
-        checkpoint.refuse("plan-not-met", "The plan is another project's.", receipt.plan.path)
+        checkpoint.refuse(FindingCode.PLAN_NOT_MET, "The plan is another project's.", receipt.plan.path)
         return None
     return version.plan
 
@@ -136,7 +145,9 @@ def _required_to_complete(plan: Plan, receipt: Receipt) -> list[str]:
 
 def red_suites(receipt: Receipt) -> list[Finding]:
     gates = (gate for gate in receipt.gates if gate.name == "acceptance")
-    return [finding for gate in gates for finding in gate.findings if finding.code == "already-failing"]
+    return [
+        finding for gate in gates for finding in gate.findings if finding.code == FindingCode.ALREADY_FAILING
+    ]
 
 
 def _needed_gates(phase: Phase, plan: Plan, receipt: Receipt) -> list[str]:
@@ -173,7 +184,7 @@ def _without_receipt(receipts: list[Receipt], graph: Graph, home: str) -> Iterat
     for run in graph.runs:
         if run.get("tool") == GATE_TOOL and run["id"] not in run_ids:
             message = f"The checkpoint {one_line(run['id'])} has no receipt: it was deleted, or never earned."
-            yield Finding(code="receipt-missing", message=message, path=home + FILES["runs"])
+            yield Finding(code=FindingCode.RECEIPT_MISSING, message=message, path=home + FILES["runs"])
 
 
 def _edited_uncited_plans(receipts: list[Receipt], proof: Proof) -> Iterator[Finding]:
@@ -185,4 +196,4 @@ def _edited_uncited_plans(receipts: list[Receipt], proof: Proof) -> Iterator[Fin
         digest = proof.files.sha256(path)
         if digest is None or not path.endswith(f"-{digest[:8]}.json"):
             message = "The plan does not match its hash: it was edited."
-            yield Finding(code="plan-edited", message=message, path=path)
+            yield Finding(code=FindingCode.PLAN_EDITED, message=message, path=path)

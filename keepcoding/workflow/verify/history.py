@@ -7,11 +7,12 @@ from keepcoding.claims import storage
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.home import FILES
 from keepcoding.claims.trees import blob_ids
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.receipt import PROJECTS_FOLDER
 from keepcoding.domain.verdicts import Finding
 from keepcoding.git.repository import Repository
 from keepcoding.workflow.verify.audit import claim_findings
-from keepcoding.workflow.verify.proof import MOST_FILE_BYTES, Checkpoint, Proof, from_home, is_receipt
+from keepcoding.workflow.verify.proof import MAX_FILE_BYTES, Checkpoint, Proof, from_home, is_receipt
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,11 @@ def check_history(proof: Proof, arrived: dict[str, Arrival]) -> list[Finding]:
         arrival = arrived.get(checkpoint.path)
         if arrival and checkpoint.receipt and arrival.oid != proof.entries[checkpoint.path].oid:
             message = f"The receipt was edited after the commit {arrival.commit[:12]} added it."
-            checkpoint.refuse("receipt-edited", message)
+            checkpoint.refuse(FindingCode.RECEIPT_EDITED, message)
     # Where anything still cites it, the audit has refused. Otherwise the checkpoint was reverted whole.
     return [
         Finding(
-            code="receipt-removed",
+            code=FindingCode.RECEIPT_REMOVED,
             message=f"A receipt that the commit {arrival.commit[:12]} added has been removed.",
             path=path,
             severity="warning",
@@ -63,7 +64,7 @@ def check_work_tree(repo: Repository, proof: Proof) -> list[Finding]:
     citing = _checkpoints_citing(proof) if edits else {}
     for path, how in edits.items():
         message = f"This file of the proof was {how} in the work tree. If by mistake, restore it from Git."
-        finding = Finding(code="uncommitted-edit", message=message, path=path)
+        finding = Finding(code=FindingCode.UNCOMMITTED_EDIT, message=message, path=path)
         for checkpoint in citing.get(from_home(path), ()):
             checkpoint.findings.append(finding)
         if from_home(path) not in citing:
@@ -78,7 +79,7 @@ def _uncommitted(repo: Repository, proof: Proof) -> dict[str, str]:
     differing = [
         path for path, size in proof.files.sizes.items() if _read(repo, path, size) != proof.files[path]
     ]
-    huge = {path for path in differing if (_size(repo, path) or 0) > 2 * MOST_FILE_BYTES}
+    huge = {path for path in differing if (_size(repo, path) or 0) > 2 * MAX_FILE_BYTES}
     # Line endings and filters may make a clean checkout differ from what Git stores, though not by that much.
     ids = blob_ids(repo, [path for path in differing if path not in huge])
     changes = {}
@@ -95,17 +96,17 @@ def _uncommitted(repo: Repository, proof: Proof) -> dict[str, str]:
 
 def _graph_files_too_large(repo: Repository, proof: Proof) -> list[Finding]:
     paths = [proof.graph.home.prefix + path for path in FILES.values()]
-    message = f"In the work tree, this file is larger than the limit of {storage.MOST_BYTES:,} bytes."
+    message = f"In the work tree, this file is larger than the limit of {storage.MAX_BYTES:,} bytes."
     return [
-        Finding(code="uncommitted-edit", message=message, path=path)
+        Finding(code=FindingCode.UNCOMMITTED_EDIT, message=message, path=path)
         for path in paths
-        if (_size(repo, path) or 0) > storage.MOST_BYTES
+        if (_size(repo, path) or 0) > storage.MAX_BYTES
     ]
 
 
 def _check_uncommitted_claims(repo: Repository, proof: Proof) -> None:
     home = proof.graph.home.prefix
-    found = {kind: _read(repo, home + path, storage.MOST_BYTES) for kind, path in FILES.items()}
+    found = {kind: _read(repo, home + path, storage.MAX_BYTES) for kind, path in FILES.items()}
     on_disk = {kind: content for kind, content in found.items() if content}
     if on_disk == proof.graph.files() or (not on_disk and repo.enabled("core.sparsecheckout")):
         return
@@ -113,7 +114,9 @@ def _check_uncommitted_claims(repo: Repository, proof: Proof) -> None:
     for checkpoint in proof.checkpoints:
         if checkpoint.receipt and checkpoint.passed:
             for finding in claim_findings(checkpoint.receipt, graph, home):
-                checkpoint.refuse("uncommitted-edit", f"In the work tree: {finding.message}", finding.path)
+                checkpoint.refuse(
+                    FindingCode.UNCOMMITTED_EDIT, f"In the work tree: {finding.message}", finding.path
+                )
 
 
 def _checkpoints_citing(proof: Proof) -> dict[str, list[Checkpoint]]:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from keepcoding.claims.home import EVERY_FOLDER, NESTED
 from keepcoding.claims.reserved import is_gate_evidence
 from keepcoding.claims.trees import GraphInTree
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.model import Model
 from keepcoding.domain.receipt import FORMAT_VERSION, PROJECTS_FOLDER, Receipt, digest_of
@@ -19,8 +20,8 @@ from keepcoding.git.repository import Repository
 from keepcoding.git.stored_files import StoredFiles
 from keepcoding.system.documents import limits
 
-MOST_FILE_BYTES = 32 * 1024 * 1024
-MOST_VALUES = 500_000
+MAX_FILE_BYTES = 32 * 1024 * 1024
+MAX_VALUES = 500_000
 
 _RECEIPT_PATH = re.compile(re.escape(PROJECTS_FOLDER) + r"(?P<project>[^/]+)/receipts/(?P<name>[^/]+)\.json")
 _PLAN_PATH = re.compile(re.escape(PROJECTS_FOLDER) + r"[^/]+/plan-v[^/]+\.json")
@@ -47,7 +48,7 @@ class Checkpoint:
     def passed(self) -> bool:
         return not any(finding.severity == "error" for finding in self.findings)
 
-    def refuse(self, code: str, message: str, path: str | None = None) -> None:
+    def refuse(self, code: FindingCode, message: str, path: str | None = None) -> None:
         self.findings.append(Finding(code=code, message=message, path=path or self.path))
 
 
@@ -72,7 +73,7 @@ class Proof:
     def files(self) -> StoredFiles:
         """Regular files only: a link could lead anywhere. One that is past the limit is left out."""
         regular = {path: entry.oid for path, entry in self.entries.items() if entry.mode.startswith("100")}
-        return StoredFiles(self._repo, regular, MOST_FILE_BYTES)
+        return StoredFiles(self._repo, regular, MAX_FILE_BYTES)
 
     @cached_property
     def checkpoints(self) -> list[Checkpoint]:
@@ -101,19 +102,23 @@ class Proof:
             document = self._document(path)
             receipt = _parse(Receipt, document)
         except UnreadableError as error:
-            checkpoint.refuse("receipt-unreadable", f"The receipt {error}.")
+            checkpoint.refuse(FindingCode.RECEIPT_UNREADABLE, f"The receipt {error}.")
             return checkpoint
         if receipt.digest != digest_of(document):
-            checkpoint.refuse("receipt-edited", "The receipt does not match its own digest: it was edited.")
+            checkpoint.refuse(
+                FindingCode.RECEIPT_EDITED, "The receipt does not match its own digest: it was edited."
+            )
         elif receipt.path != path:
-            checkpoint.refuse("receipt-moved", f"The receipt was copied or moved from {receipt.path}.")
+            checkpoint.refuse(
+                FindingCode.RECEIPT_MOVED, f"The receipt was copied or moved from {receipt.path}."
+            )
         else:
             checkpoint.receipt, checkpoint.phase = receipt, receipt.phase
         return checkpoint
 
     def _document(self, path: str) -> dict[str, Any]:
         if path not in self.files:
-            raise UnreadableError(f"is not a regular file of at most {MOST_FILE_BYTES:,} bytes")
+            raise UnreadableError(f"is not a regular file of at most {MAX_FILE_BYTES:,} bytes")
         try:
             document = _json_within_limits(self.files[path])
         except limits.PastLimitError as error:
@@ -138,13 +143,13 @@ def _is_proof(path: str) -> bool:
 
 
 def _json_within_limits(data: bytes) -> object:
-    if len(data) > MOST_VALUES:
-        limits.check_json(data.decode(json.detect_encoding(data)), MOST_VALUES)
+    if len(data) > MAX_VALUES:
+        limits.check_json(data.decode(json.detect_encoding(data)), MAX_VALUES)
     try:
         document = json.loads(data)
     except RecursionError:
         raise limits.PastLimitError(limits.TOO_DEEP) from None
-    limits.check_parsed(document, MOST_VALUES)
+    limits.check_parsed(document, MAX_VALUES)
     return document
 
 

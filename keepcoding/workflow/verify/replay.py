@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.command_line import parse_command
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.plan import Phase, Plan
@@ -109,7 +110,9 @@ def _is_retired(due: _Due, files: TreeFiles, checkpoints: list[Checkpoint]) -> b
             message = (
                 f"`{due.command}` was not replayed: the later phase `{receipt.phase}` removed {removed}."
             )
-            due.tell(Finding(code="command-retired", message=message, path=removed, severity="warning"))
+            due.tell(
+                Finding(code=FindingCode.COMMAND_RETIRED, message=message, path=removed, severity="warning")
+            )
             return True
     return False
 
@@ -171,9 +174,11 @@ def _verdict_on(suite_run: SuiteRun, due: _Due) -> Iterator[Finding]:
             "output-limit": "printed too much",
         }
         message = f"`{run.command}` {endings.get(run.stopped or '', f'exited {run.exit_code}')} on HEAD."
-        yield Finding(code="replay-failed", message=message, excerpt=excerpt(run.output) or None)
+        yield Finding(code=FindingCode.REPLAY_FAILED, message=message, excerpt=excerpt(run.output) or None)
     elif doubt := doubt_about(suite_run):
-        excused = _was_waived(doubt, due) or (doubt.code == "no-tests-ran" and not due.is_acceptance)
+        excused = _was_waived(doubt, due) or (
+            doubt.code == FindingCode.NO_TESTS_RAN and not due.is_acceptance
+        )
         yield doubt.model_copy(update={"severity": "warning"}) if excused else doubt
 
 
@@ -181,7 +186,7 @@ def _was_waived(doubt: Finding, due: _Due) -> bool:
     """A receipt's word is enough for a missing report, but never for a test that fails."""
     waivers = [waiver for each in due.checkpoints if each.receipt for waiver in each.receipt.waivers]
     waived = any(waiver.code == doubt.code and due.command in waiver.message for waiver in waivers)
-    return waived and doubt.code != "failures-hidden"
+    return waived and doubt.code != FindingCode.FAILURES_HIDDEN
 
 
 def _undo_edits(place: Repository, command: str) -> Iterator[Finding]:
@@ -192,4 +197,4 @@ def _undo_edits(place: Repository, command: str) -> Iterator[Finding]:
         message = (
             f"`{command}` changed {one_line(', '.join(edited))}; that was undone before the next command."
         )
-        yield Finding(code="replay-changed-files", message=message, severity="warning")
+        yield Finding(code=FindingCode.REPLAY_CHANGED_FILES, message=message, severity="warning")

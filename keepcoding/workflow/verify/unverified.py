@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from keepcoding.claims.home import Home
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.text import counted, storable
 from keepcoding.domain.verdicts import Finding
@@ -11,8 +12,7 @@ from keepcoding.gates.own_files import is_own
 from keepcoding.git.repository import Repository
 from keepcoding.git.tree_outline import differences
 
-MOST_FINDINGS = 50
-UNVERIFIED = "unverified-change"
+MAX_FINDINGS = 50
 
 
 def unverified_paths(
@@ -60,20 +60,23 @@ def between_checkpoints(
             message = (
                 f"{what} changed between checkpoints {earlier.number} and {later.number}, with no receipt."
             )
-            yield later, Finding(code="changed-between-checkpoints", message=message, severity="warning")
+            yield (
+                later,
+                Finding(code=FindingCode.CHANGED_BETWEEN_CHECKPOINTS, message=message, severity="warning"),
+            )
 
 
 def as_findings(paths: list[str], severity: Literal["error", "warning"]) -> list[Finding]:
     if not paths:
         message = "The code at HEAD, taken as a whole, is not the code that the last checkpoint tested."
-        return [Finding(code=UNVERIFIED, message=message, severity=severity)]
+        return [Finding(code=FindingCode.UNVERIFIED_CHANGE, message=message, severity=severity)]
     findings = [
-        Finding(code=UNVERIFIED, message=_about(path), path=path, severity=severity)
-        for path in paths[:MOST_FINDINGS]
+        Finding(code=FindingCode.UNVERIFIED_CHANGE, message=_about(path), path=path, severity=severity)
+        for path in paths[:MAX_FINDINGS]
     ]
-    if more := len(paths[MOST_FINDINGS:]):
+    if more := len(paths[MAX_FINDINGS:]):
         message = f"And {counted(more, 'more unverified file')}; `--json` lists them all."
-        findings.append(Finding(code=UNVERIFIED, message=message, severity=severity))
+        findings.append(Finding(code=FindingCode.UNVERIFIED_CHANGE, message=message, severity=severity))
     return findings
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import UsageError
 from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.text import counted, one_line
@@ -14,8 +15,6 @@ from keepcoding.workflow.verify.audit import audit, red_suites
 from keepcoding.workflow.verify.code_trees import code_tree_ids
 from keepcoding.workflow.verify.proof import Checkpoint, Proof
 from keepcoding.workflow.verify.report import CheckpointReport, ReplayedCommand, Verification
-
-NO_RECEIPTS = "no-receipts"
 
 
 @dataclass
@@ -188,7 +187,7 @@ def _uncommitted_code(repo: Repository, found: Inspection) -> list[Finding]:
     message = (
         f"Only HEAD was checked, not the edits to {counted(len(paths), 'file')}: {one_line(', '.join(paths))}"
     )
-    return [Finding(code="uncommitted-code", message=message, severity="note")] if paths else []
+    return [Finding(code=FindingCode.UNCOMMITTED_CODE, message=message, severity="note")] if paths else []
 
 
 def _report(checkpoint: Checkpoint, found: Inspection) -> CheckpointReport:
@@ -206,4 +205,6 @@ def _report(checkpoint: Checkpoint, found: Inspection) -> CheckpointReport:
 
 
 def _no_receipts() -> Finding:
-    return Finding(code=NO_RECEIPTS, message="HEAD holds no receipt, so nothing in it is verified.")
+    return Finding(
+        code=FindingCode.NO_RECEIPTS, message="HEAD holds no receipt, so nothing in it is verified."
+    )

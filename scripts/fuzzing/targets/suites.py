@@ -171,4 +171,4 @@ def command_output(data: bytes) -> None:
     text = clean_output(data, {"/w": "."})
     assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", text)
     for earlier in (None, text[: len(text) // 2]):
-        assert len(excerpts.excerpt(text, earlier)) <= excerpts.MOST_CHARACTERS + 100
+        assert len(excerpts.excerpt(text, earlier)) <= excerpts.MAX_CHARACTERS + 100

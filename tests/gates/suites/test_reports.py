@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from keepcoding.domain.policy import Policy
 from keepcoding.domain.verdicts import CommandRun
-from keepcoding.gates.suites.reports import MOST_REPORT_BYTES, Report, Result
+from keepcoding.gates.suites.reports import MAX_REPORT_BYTES, Report, Result
 from keepcoding.gates.suites.running import doubt_about, named, run_with_report
 
 PASSED = '<testsuite><testcase classname="test_a" name="test_a" file="test_a.py"/></testsuite>'
@@ -32,7 +32,7 @@ def statuses(suite_run):
 
 def huge(path):
     with path.open("wb") as file:
-        file.truncate(MOST_REPORT_BYTES + 1)
+        file.truncate(MAX_REPORT_BYTES + 1)
 
 
 @pytest.mark.parametrize(

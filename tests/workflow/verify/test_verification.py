@@ -212,7 +212,7 @@ class TestTampering:
         assert refused(clone) == {"tax": {"receipt-unreadable"}}
 
     def test_a_file_past_the_limit_is_refused_unread(self, clone, refused, monkeypatch):
-        monkeypatch.setattr(proof, "MOST_FILE_BYTES", 100)
+        monkeypatch.setattr(proof, "MAX_FILE_BYTES", 100)
         assert refused(clone) == {"cart": {"receipt-unreadable"}, "tax": {"receipt-unreadable"}}
 
     def test_a_newer_format_asks_for_an_upgrade(self, clone):

@@ -12,7 +12,7 @@ from typing import Any
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Problem
-from keepcoding.domain.plan import MOST_PHASES
+from keepcoding.domain.plan import MAX_PHASES
 from keepcoding.domain.text import counted, one_line, storable
 from keepcoding.gates.suites.detection import detect
 from keepcoding.git.repository import Repository
@@ -25,7 +25,7 @@ from keepcoding.workflow.plans.importing.mentions import Mentions, checks_in
 from keepcoding.workflow.plans.importing.task_list import Format, Group, Task, TaskList, no_tasks
 from keepcoding.workflow.plans.importing.task_master import read_task_master
 
-_MOST_GOAL_CHARACTERS = 19_000
+_MAX_GOAL_CHARACTERS = 19_000
 _ID_LENGTH = 40
 
 _ByKey = dict[str, list[str]]
@@ -68,8 +68,8 @@ def draft_of(tasks: TaskList, mentions: Mentions, suite: _Suite | None, include_
     groups = [group for group in tasks.groups if lines[group.key]]
     if not groups:
         raise no_tasks("all of them are cancelled")
-    if len(groups) > MOST_PHASES:
-        message = f"That would be {len(groups):,} phases, and a plan has at most {MOST_PHASES:,}."
+    if len(groups) > MAX_PHASES:
+        message = f"That would be {len(groups):,} phases, and a plan has at most {MAX_PHASES:,}."
         raise RefusedError("too-large", message, "Group the tasks under headings, or import a part.")
 
     ids = _phase_ids(groups)
@@ -82,7 +82,7 @@ def draft_of(tasks: TaskList, mentions: Mentions, suite: _Suite | None, include_
         for name in unknown[group.key]:
             message = f"Task {one_line(name)} is not in the list."
             to_fill_in.append(Problem(place=f"phases[{number}].dependencies", message=message))
-        if len(phase["goal"]) > _MOST_GOAL_CHARACTERS:
+        if len(phase["goal"]) > _MAX_GOAL_CHARACTERS:
             message = "It was too long and is cut short. Split the phase."
             to_fill_in.append(Problem(place=f"phases[{number}].goal", message=message))
     if all(finished) and not include_done:
@@ -160,7 +160,7 @@ def _phase(name: str, group: Group, lines: list[str], needs: list[str], mentions
     return {
         "id": name,
         "title": _clean(group.title, 200),
-        "goal": goal if len(goal) <= _MOST_GOAL_CHARACTERS else goal[:_MOST_GOAL_CHARACTERS] + "…",
+        "goal": goal if len(goal) <= _MAX_GOAL_CHARACTERS else goal[:_MAX_GOAL_CHARACTERS] + "…",
         "dependencies": needs,
         "allowedScope": mentions.scope(goal),
         "acceptanceCommands": checks_in(f"{goal}\n{_clean(group.done_when, 2000)}"),

@@ -11,8 +11,8 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import counted, one_line
 from keepcoding.workflow.plans.importing.task_list import Format, Group, Task, TaskList, no_tasks
 
-MOST_LINES = 20_000
-MOST_CHARACTERS = 1_000_000
+MAX_LINES = 20_000
+MAX_CHARACTERS = 1_000_000
 
 _FRONT_MATTER = re.compile(r"\A\s*---\n(?=[\w-]+:).*?\n---\n", re.DOTALL)
 _COMMENT = re.compile(r"(`[^`\n]+`)|<!--(?:(?!<!--).)*?-->", re.DOTALL)  # in a code span, it is text
@@ -51,8 +51,8 @@ _Placed = tuple[Task, tuple[_Heading, ...]]  # with the headings above it, outer
 
 
 def read_markdown(text: str) -> TaskList:
-    if len(text) > MOST_CHARACTERS or text.count("\n") > MOST_LINES:
-        message = f"A Markdown task list has at most {MOST_LINES:,} lines and {MOST_CHARACTERS:,} characters."
+    if len(text) > MAX_CHARACTERS or text.count("\n") > MAX_LINES:
+        message = f"A Markdown task list has at most {MAX_LINES:,} lines and {MAX_CHARACTERS:,} characters."
         raise RefusedError("too-large", message, "Split it, and import one part at a time.")
     text = _tidied(text)
     placed = list(_tasks(text))
