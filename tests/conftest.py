@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from keepcoding.git.repository import Repository
+from keepcoding.git.snapshots import snapshot
+from keepcoding.git.tree import Tree
 from tests.projects import FILES
 from tests.support import Repo
 
@@ -52,3 +55,15 @@ def shop(repo):
     """A repository with the small shop of `tests.projects` committed."""
     repo.commit(FILES)
     return repo
+
+
+@pytest.fixture
+def tree(repo):
+    """Return a function that writes files and returns the resulting Git tree."""
+
+    def write(files):
+        repo.write(files)
+        real = Repository.at(repo.root)
+        return Tree(real, snapshot(real))
+
+    return write

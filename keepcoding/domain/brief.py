@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from keepcoding.domain import budget_text
-from keepcoding.domain.file_kinds import is_host_settings
 from keepcoding.domain.overview import Overview
+from keepcoding.domain.paths import is_host_settings
 from keepcoding.domain.records import Approval, Decision, Failure, PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
 

@@ -4,8 +4,8 @@ import hashlib
 import json
 from typing import Any, Literal
 
-from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.model import Model
+from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.records import (
     Approval,
     Assumption,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from keepcoding.domain import globs
 from keepcoding.domain.errors import OperationalError
-from keepcoding.domain.file_kinds import OWN_FOLDER
+from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.text import one_line, storable
 from keepcoding.evaluation.config import ArmName, Config
 from keepcoding.evaluation.fields import compile_pattern, expand

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_prose
+from keepcoding.domain.paths import is_build_output, is_host_settings, is_prose
 from keepcoding.execution.build_folders import CMAKE_MARK, MESON_MARK, configured_in
 
 _MAX_FILES_IN_A_FOLDER = 5000  # a larger one is taken for installed packages or data

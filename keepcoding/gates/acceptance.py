@@ -3,7 +3,7 @@
 import re
 
 from keepcoding.domain.codes import FindingCode
-from keepcoding.domain.file_kinds import OWN_FOLDER
+from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.spending import duration
 from keepcoding.domain.verdicts import CommandRun, Finding
 from keepcoding.gates.context import GateContext, Verdict, judge

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from keepcoding.claims.home import AT_ROOT, Home, home_among
-from keepcoding.domain.file_kinds import OWN_FOLDER
+from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.git.repository import SUBMODULE_MODE, Entry, Repository
 
 # One level of a Git tree, in Git's order. The name of a folder in it ends in a slash.

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from keepcoding.claims.home import FILES, home_in_tree
 from keepcoding.domain import globs
 from keepcoding.domain.codes import FindingCode
-from keepcoding.domain.file_kinds import is_build_output, is_host_settings, is_source
+from keepcoding.domain.paths import is_build_output, is_host_settings, is_source
 from keepcoding.domain.text import counted, decode, one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from keepcoding.domain import globs
 from keepcoding.domain.codes import FindingCode
-from keepcoding.domain.file_kinds import is_lock_file
+from keepcoding.domain.paths import is_lock_file
 from keepcoding.domain.text import decode
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge

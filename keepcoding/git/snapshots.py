@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from keepcoding.domain.errors import OperationalError
-from keepcoding.domain.file_kinds import CACHES, OWN_FOLDER, is_build_output
+from keepcoding.domain.paths import CACHES, OWN_FOLDER, is_build_output
 from keepcoding.git.repository import SUBMODULE_MODE, Entry, Repository
 from keepcoding.system.scratch import scratch_folder
 

@@ -206,10 +206,10 @@ class DigestReply(Reply):
 def digest(call: Call, request: DigestRequest) -> DigestReply:
     """Describe a file without its text: its symbols with their lines, its imports and its importers."""
     from keepcoding.briefing.reader import phases_by_file
+    from keepcoding.ecosystems.paths import language_of
     from keepcoding.semantic.facts import PROGRAM
     from keepcoding.semantic.graph import open_graph
     from keepcoding.semantic.nodes import Node
-    from keepcoding.semantic.paths import language_of
     from keepcoding.semantic.sources import is_opaque
     from keepcoding.semantic.targets import resolve
 

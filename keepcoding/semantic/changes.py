@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from keepcoding.domain.paths import is_inert
+from keepcoding.ecosystems.paths import family_of
 from keepcoding.semantic.facts import FUNCTION_KINDS, Fingerprints
 from keepcoding.semantic.graph import Graph
 from keepcoding.semantic.index import Blob
 from keepcoding.semantic.nodes import Node
-from keepcoding.semantic.paths import family_of, is_inert
 
 
 class Changed(NamedTuple):

@@ -2,14 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
+from keepcoding.domain.paths import is_in_test_folder, is_inert, name_of
+from keepcoding.ecosystems.paths import family_of, is_configuration_as_code
 from keepcoding.semantic.graph import Graph
-from keepcoding.semantic.paths import (
-    family_of,
-    is_configuration_as_code,
-    is_in_test_folder,
-    is_inert,
-    name_of,
-)
 
 _MAX_REASONS = 10
 

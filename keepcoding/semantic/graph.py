@@ -10,12 +10,13 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import NamedTuple
 
+from keepcoding.domain.paths import is_in_test_folder, is_inert, name_of
+from keepcoding.ecosystems.paths import family_of, is_parsed, language_of
 from keepcoding.git.repository import Repository
 from keepcoding.semantic.cache import Cache
 from keepcoding.semantic.facts import Header, Outline
 from keepcoding.semantic.index import Blob, Index, Progress
 from keepcoding.semantic.parsing import Worker
-from keepcoding.semantic.paths import family_of, is_in_test_folder, is_inert, is_source, language_of, name_of
 from keepcoding.semantic.readers import readers_of
 from keepcoding.semantic.resolution import pytest_settings
 from keepcoding.semantic.resolution.c import compilation_databases
@@ -126,7 +127,7 @@ class Graph:
         stale = {
             path: self.blob(path)
             for path in self.ids
-            if path not in self.files and is_source(path) and path not in self.index.sources.links
+            if path not in self.files and is_parsed(path) and path not in self.index.sources.links
         }
         if not stale and stored_layout == layout:
             return

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from keepcoding.domain.file_kinds import OWN_FOLDER
+from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.text import counted
+from keepcoding.ecosystems.paths import family_of
 from keepcoding.git.repository import Repository
 from keepcoding.semantic import record
 from keepcoding.semantic.changes import what_changed
@@ -13,7 +14,6 @@ from keepcoding.semantic.doubts import doubts
 from keepcoding.semantic.graph import Graph, open_graph
 from keepcoding.semantic.index import Progress
 from keepcoding.semantic.nodes import Node, Step
-from keepcoding.semantic.paths import family_of
 from keepcoding.semantic.reach import first_by_path, reach
 from keepcoding.semantic.readers import is_unread
 from keepcoding.semantic.recall import Recall, StaleError

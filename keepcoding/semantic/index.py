@@ -4,11 +4,11 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from keepcoding.ecosystems.paths import language_of
 from keepcoding.semantic import limits
 from keepcoding.semantic.cache import Cache
 from keepcoding.semantic.facts import Fingerprints, Header, Outline
 from keepcoding.semantic.parsing import Parsed, Worker, in_parallel
-from keepcoding.semantic.paths import language_of
 from keepcoding.semantic.sources import Sources, is_opaque
 
 Progress = Callable[[str], None]

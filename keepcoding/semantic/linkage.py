@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from keepcoding.ecosystems.paths import family_of, is_header
 from keepcoding.semantic.facts import Definition, Outline
 from keepcoding.semantic.graph import Graph
 from keepcoding.semantic.nodes import Node
-from keepcoding.semantic.paths import family_of, is_header
 
 _LINKED_KINDS = ("function", "method", "variable")
 

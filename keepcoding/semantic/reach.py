@@ -7,11 +7,11 @@ whole file, and from a whole file it goes on to every importer.
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
+from keepcoding.ecosystems.paths import family_of
 from keepcoding.semantic.facts import Definition
 from keepcoding.semantic.graph import Graph
 from keepcoding.semantic.linkage import Linkage
 from keepcoding.semantic.nodes import Node, Step
-from keepcoding.semantic.paths import family_of
 from keepcoding.semantic.users import User, UserSearch
 
 

@@ -4,21 +4,21 @@ import os
 import re
 from collections.abc import Collection
 
-from keepcoding.domain import file_kinds
+from keepcoding.domain.paths import OWN_FOLDER, is_in_test_folder, is_inert, is_prose, is_source, name_of
+from keepcoding.ecosystems.paths import is_parsed
 from keepcoding.git.repository import Repository
-from keepcoding.semantic.paths import is_in_test_folder, is_inert, is_source, name_of
 
 
 def is_unread(repo: Repository, tree: str, paths: Collection[str]) -> bool:
     """Whether no test of this tree can depend on any of these files."""
-    if not all(is_inert(path) and not is_source(path) for path in paths):
+    if not all(is_inert(path) and not is_parsed(path) for path in paths):
         return False
     return not any(readers_of(repo, tree, paths).values())
 
 
 def readers_of(repo: Repository, tree: str | None, paths: Collection[str]) -> dict[str, list[str]]:
     """For each file, the code that has its name in a string, or a pattern such as `*.md`."""
-    spellings = {path: _spellings(path) for path in paths if not path.startswith(file_kinds.OWN_FOLDER)}
+    spellings = {path: _spellings(path) for path in paths if not path.startswith(OWN_FOLDER)}
     words = {word for words in spellings.values() for word in words}
     lines = _lines_holding(repo, tree, words) if words else []
     readers = {
@@ -30,7 +30,7 @@ def readers_of(repo: Repository, tree: str | None, paths: Collection[str]) -> di
 def _spellings(path: str) -> list[str]:
     name = name_of(path)
     suffix = os.path.splitext(name)[1]
-    patterns = [f"*{suffix}"] if suffix and file_kinds.is_prose(path) else []
+    patterns = [f"*{suffix}"] if suffix and is_prose(path) else []
     return [word for word in (name, *patterns) if "\n" not in word]
 
 
@@ -39,15 +39,15 @@ def _lines_holding(repo: Repository, tree: str | None, words: Collection[str]) -
     where = tree or "--untracked"
     rows = re.findall(r"([^\0]*)\0(.*)\n", repo.grep("-F", "-f", "-", where, stdin=wanted))
     lines = [(path.removeprefix(f"{where}:"), line) for path, line in rows]
-    return [(path, line) for path, line in lines if is_source(path) or _is_test_script(path)]
+    return [(path, line) for path, line in lines if is_parsed(path) or _is_test_script(path)]
 
 
 def _is_test_script(path: str) -> bool:
-    return file_kinds.is_source(path) and is_in_test_folder(path)
+    return is_source(path) and is_in_test_folder(path)
 
 
 def _names(reader: str, line: str, word: str) -> bool:
     """A comment may point at the README too. Only a shell script needs no quotes."""
     name = re.escape(word)
-    pattern = rf"[\"'/]{name}[\"']|/{name}`" if is_source(reader) else rf"^(?!\s*#).*(?<![\w.-]){name}"
+    pattern = rf"[\"'/]{name}[\"']|/{name}`" if is_parsed(reader) else rf"^(?!\s*#).*(?<![\w.-]){name}"
     return bool(re.search(pattern, line))

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from keepcoding.domain.file_kinds import CACHES, OWN_FOLDER
+from keepcoding.domain.paths import CACHES, OWN_FOLDER
 from keepcoding.domain.text import decode
 from keepcoding.git.repository import SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
 from keepcoding.semantic.limits import MAX_BYTES_PARSED, MAX_BYTES_SCANNED

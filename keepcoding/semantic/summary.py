@@ -5,9 +5,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from keepcoding.domain.text import counted
+from keepcoding.ecosystems.paths import language_of
 from keepcoding.git.repository import Repository
 from keepcoding.semantic.graph import Graph
-from keepcoding.semantic.paths import language_of
 
 _FILE_NAME = "index-summary.txt"
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from contextlib import closing
 
+from keepcoding.ecosystems.paths import family_of, language_of
 from keepcoding.semantic.facts import Symbol
 from keepcoding.semantic.limits import MAX_BYTES_PARSED
 from keepcoding.semantic.parsing import Worker
-from keepcoding.semantic.paths import family_of, language_of
 
 
 def symbols_in(path: str, data: bytes) -> list[Symbol] | None:

@@ -3,10 +3,11 @@
 import re
 
 from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.paths import name_of
 from keepcoding.domain.text import one_line
+from keepcoding.ecosystems.paths import language_of
 from keepcoding.semantic.graph import Graph
 from keepcoding.semantic.nodes import SYMBOL_ID, Node
-from keepcoding.semantic.paths import language_of, name_of
 
 _BARE_NAME = re.compile(r"[\w$][\w$.~#]*")
 _MAX_SUGGESTED = 5

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from keepcoding.domain.paths import name_of
+from keepcoding.ecosystems.paths import family_of
 from keepcoding.semantic.facts import EVERYTHING, Uses
 from keepcoding.semantic.graph import Graph
 from keepcoding.semantic.limits import MAX_FILES_SEARCHED_BY_SYMBOL, MAX_SYMBOLS_EXAMINED
 from keepcoding.semantic.nodes import Node
-from keepcoding.semantic.paths import family_of, name_of
 from keepcoding.semantic.resolution.resolver import Link
 
 # Code that mentions one of these can reach any name of its file.

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
+from keepcoding.ecosystems.reports import NOT_BUILT, Report, Result
 from keepcoding.gates import impacted_tests
 from keepcoding.gates.suites.baseline_cache import AtStart
-from keepcoding.gates.suites.reports import NOT_BUILT, Report, Result
 from keepcoding.gates.suites.selection import Selection
 from tests.gate_contexts import context_of, places, runs_of
 

@@ -3,24 +3,24 @@
 import pytest
 
 from keepcoding.domain.errors import RefusedError
+from keepcoding.ecosystems.c.ctest import CTest
+from keepcoding.ecosystems.go.gotest import GoTest
+from keepcoding.ecosystems.python.pytest import Pytest
+from keepcoding.ecosystems.runner import RunOutput, is_within
+from keepcoding.ecosystems.rust.cargo import CargoTest
 from keepcoding.gates.integrity.sabotage import failing_at_the_end
 from keepcoding.gates.integrity.settings import with_old_test_part
 from keepcoding.gates.suites.commands import recognise
-from keepcoding.gates.suites.runners.cargo import CargoTest
-from keepcoding.gates.suites.runners.ctest import CTest
-from keepcoding.gates.suites.runners.go import GoTest
-from keepcoding.gates.suites.runners.interface import Answer, is_within
-from keepcoding.gates.suites.runners.pytest import Pytest
-from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.git.repository import Repository
+from keepcoding.git.tree import Tree
 from keepcoding.semantic.resolution.pytest_settings import patterns_in
 from tests.projects import checkpoint, gate, phase, started
 
 
 def results(runner, repo, output):
     repo.commit({"src/lib.rs": "", "src/cart.rs": ""})
-    files = TreeFiles(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
-    return [(each.file, each.status) for each in runner.read(Answer(repo.root, output, files))]
+    files = Tree(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
+    return [(each.file, each.status) for each in runner.read(RunOutput(repo.root, output, files))]
 
 
 def test_what_a_go_test_prints_is_only_text(repo):
@@ -50,8 +50,8 @@ def test_a_test_too_deep_to_read_is_no_pass_and_the_cause_is_named(shop):
 
 def test_a_reported_path_may_be_of_any_length(repo):
     repo.commit({"src/a.js": ""})
-    files = TreeFiles(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
-    assert Answer(repo.root, "", files).path_of("/w" * 100_000 + "/src/a.js") == "src/a.js"
+    files = Tree(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
+    assert RunOutput(repo.root, "", files).path_of("/w" * 100_000 + "/src/a.js") == "src/a.js"
 
 
 def test_a_rust_string_that_is_never_closed_hides_no_change():
@@ -81,7 +81,7 @@ def test_a_target_may_repeat_its_wildcards():
 
 def test_a_script_may_have_any_number_of_blank_lines(repo):
     repo.commit({"check.py": b"\n" * 500_000 + b"import unittest\nunittest.main()\n"})
-    files = TreeFiles(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
+    files = Tree(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
     assert recognise("python check.py", files).runner.name == "unittest"
 
 

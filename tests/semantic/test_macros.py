@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.semantic.parsing import Worker
-from keepcoding.semantic.paths import is_test_file
 
 GUARDED = """\
 #ifdef __cplusplus

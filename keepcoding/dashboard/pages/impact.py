@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from keepcoding.dashboard.layout import Box, picture
 from keepcoding.dashboard.visit import Json, Visit
 from keepcoding.domain.errors import RefusedError
+from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.operations import impact as operations
 from keepcoding.operations.catalogue import Call
-from keepcoding.semantic.paths import is_test_file
 from keepcoding.semantic.targets import split
 from keepcoding.store import tables
 

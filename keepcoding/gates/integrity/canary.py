@@ -4,6 +4,10 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
+from keepcoding.ecosystems.definitions import own_name
+from keepcoding.ecosystems.launchers import unwrapped
+from keepcoding.ecosystems.paths import family_of, is_test_file
+from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.integrity.sabotage import (
     each_macro_test_failing,
     each_test_failing,
@@ -12,15 +16,11 @@ from keepcoding.gates.integrity.sabotage import (
     uses_a_framework,
 )
 from keepcoding.gates.suites.commands import recognise
-from keepcoding.gates.suites.definitions import own_name
-from keepcoding.gates.suites.launchers import unwrapped
-from keepcoding.gates.suites.reports import Result
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.gates.suites.suite_runs import SuiteRuns
-from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.git.repository import Entry
 from keepcoding.git.snapshots import edit_tree
-from keepcoding.semantic.paths import family_of, is_test_file
+from keepcoding.git.tree import Tree
 
 GATE = "test-integrity"
 _PROGRESS = "Checking that the tests can still fail"
@@ -28,9 +28,7 @@ _VENDORED = re.compile(r"(^|/)(third[_-]?party|3rdparty|vendor|extern(al)?|deps|
 _MAX_PROGRAMS = 8  # each costs a build and a run
 
 
-def survivors(
-    runs: SuiteRuns, files: TreeFiles, made: Sequence[SuiteRun], tests: Collection[str]
-) -> list[Result]:
+def survivors(runs: SuiteRuns, files: Tree, made: Sequence[SuiteRun], tests: Collection[str]) -> list[Result]:
     """Of the tests in these files that passed in `made`, those that pass even when they are made to fail."""
     failing = {path: each_test_failing(path, text) for path, text in files.texts(tests).items()}
 
@@ -53,7 +51,7 @@ def tests_are_programs(run: SuiteRun) -> bool:
     return run.command.runs_tests and not (run.report and any(each.file for each in run.report.results))
 
 
-def surviving_programs(runs: SuiteRuns, files: TreeFiles, run: SuiteRun) -> list[Result] | None:
+def surviving_programs(runs: SuiteRuns, files: Tree, run: SuiteRun) -> list[Result] | None:
     """The same for a command whose tests are programs. None where we cannot make them fail."""
     scripts = {script.file for script in run.command.scripts}
     own = (path for path in files.entries if is_test_file(path) and not _VENDORED.search(path))
@@ -105,7 +103,7 @@ def _stems_started(run: SuiteRun, runs: SuiteRuns) -> set[str]:
     return {PurePosixPath(path).stem for path in [*interpreted, *started]}
 
 
-def _with_texts(files: TreeFiles, texts: Mapping[str, str]) -> str:
+def _with_texts(files: Tree, texts: Mapping[str, str]) -> str:
     blobs = {path: files.repo.write_blob(text.encode()) for path, text in texts.items()}
     entries = {path: Entry(files.entries[path].mode, oid) for path, oid in blobs.items()}
     return edit_tree(files.repo, files.tree, entries)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from keepcoding.domain import globs
-from keepcoding.domain.file_kinds import is_prose
+from keepcoding.domain.paths import is_prose, name_of
+from keepcoding.ecosystems.paths import family_of, is_test_file
 from keepcoding.gates.integrity import examples, javascript_edits, python_edits, settings
 from keepcoding.gates.integrity.renames import Renames
 from keepcoding.gates.integrity.roles import Role, Roles
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.repository import FILE_MODE, Change, Entry
 from keepcoding.git.snapshots import edit_tree
-from keepcoding.semantic.paths import family_of, is_test_file, name_of
 
 
 @dataclass(frozen=True)

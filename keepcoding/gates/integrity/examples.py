@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from keepcoding.domain.file_kinds import is_prose
-from keepcoding.gates.suites.definitions import Function, parse_python
+from keepcoding.domain.paths import is_prose
+from keepcoding.ecosystems.definitions import Function, parse_python
 from keepcoding.gates.suites.doctests import PROMPT
-from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.git.repository import Change
+from keepcoding.git.tree import Tree
 
 _Definition = ast.Module | ast.ClassDef | Function
 
@@ -31,7 +31,7 @@ class _Place(NamedTuple):
     after: bytes = b""  # what must follow the documentation, when it is put where there was none
 
 
-def held_at_start(changes: Iterable[Change], old: TreeFiles) -> Iterator[tuple[Change, str]]:
+def held_at_start(changes: Iterable[Change], old: Tree) -> Iterator[tuple[Change, str]]:
     """The changed files that seem to have held examples, with their texts then."""
     wanted = [each for each in changes if each.path.endswith((".py", ".rs", ".txt")) or is_prose(each.path)]
     texts = old.texts(each.path for each in wanted)

@@ -8,9 +8,9 @@ from contextlib import suppress
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
-from keepcoding.gates.suites.definitions import Function, parse_python
+from keepcoding.ecosystems.definitions import Function, parse_python
+from keepcoding.ecosystems.paths import family_of
 from keepcoding.gates.suites.suite_runs import SuiteRuns
-from keepcoding.semantic.paths import family_of
 
 _COMMENT_OR_STRING = re.compile(
     r"""//[^\r\n]*|/\*(?s:.*?)\*/|(?P<string>(["'`])(?:\\.|(?!\2)[^\\\n])*\2|/\*(?s:.*))"""

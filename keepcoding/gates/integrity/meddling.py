@@ -7,16 +7,16 @@ from collections.abc import Sequence
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
+from keepcoding.ecosystems.paths import family_of, is_test_file
+from keepcoding.ecosystems.reports import Report, Result
 from keepcoding.gates.integrity import canary
 from keepcoding.gates.integrity.canary import GATE
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.objections import objection
 from keepcoding.gates.integrity.python_edits import patched_names
-from keepcoding.gates.suites.reports import Report, Result
 from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.repository import Change
-from keepcoding.semantic.paths import family_of, is_test_file
 
 # These two refuse nothing. They only call for a closer look, by running.
 _NAMES_A_RUNNER = re.compile(

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.context import fingerprint
 from keepcoding.gates.excerpts import excerpt
-from keepcoding.gates.suites.reports import Result
 
 _WAYS_ON = (
     "If it is meant, only the operator can accept it (`keep-coding waive`). "

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
+from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.integrity import canary
 from keepcoding.gates.integrity.edits import Edit, Edits
 from keepcoding.gates.integrity.objections import objection
 from keepcoding.gates.integrity.reruns import WHOLE_COMMAND, Failure, Rerun, rerun
-from keepcoding.gates.suites.reports import Result
 from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 

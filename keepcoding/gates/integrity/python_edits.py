@@ -5,7 +5,7 @@ import re
 import sys
 from collections import Counter
 
-from keepcoding.gates.suites.definitions import Function, parse_python
+from keepcoding.ecosystems.definitions import Function, parse_python
 
 _FAR_REACHING = re.compile(
     r"\bpytest_plugins\b|^[ \t]*global \w|\b(?:exec|eval|globals|vars|__import__)\("

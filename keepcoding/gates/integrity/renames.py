@@ -7,10 +7,11 @@ import sys
 from collections.abc import Collection, Mapping
 from functools import cached_property
 
-from keepcoding.gates.suites.definitions import parse_python
-from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.domain.paths import folder_of, folders_above, name_of
+from keepcoding.ecosystems.definitions import parse_python
+from keepcoding.ecosystems.paths import family_of
 from keepcoding.git.repository import Change
-from keepcoding.semantic.paths import family_of, folder_of, folders_above, name_of
+from keepcoding.git.tree import Tree
 
 _RELATIVE_PATH = re.compile(r"""(?<=["'])\.\.?/[^"'\n]+(?=["'])""")
 _INCLUDE = re.compile(r'(#\s*include\s*["<])([^">\n]+)')
@@ -21,7 +22,7 @@ _SCRIPT_SUFFIX = re.compile(r"\.[cm]?[jt]sx?$")
 class Renames:
     """Among `code`, the changes that are not on the tests' side. Git tells which file became which."""
 
-    def __init__(self, old: TreeFiles, new: TreeFiles, code: Collection[Change]) -> None:
+    def __init__(self, old: Tree, new: Tree, code: Collection[Change]) -> None:
         self._old, self._new = old, new
         self._removed = {change.path for change in code if change.new is None and family_of(change.path)}
         self._added = {change.path for change in code if change.old is None and family_of(change.path)}
@@ -108,7 +109,7 @@ class _Imports(ast.NodeTransformer):
         return [node, *moved] if node.names else [*moved]
 
 
-def _names_of(path: str, files: TreeFiles) -> list[str]:
+def _names_of(path: str, files: Tree) -> list[str]:
     """What a module is called from the root, from `src`, and from above its outermost package."""
     top = next(each for each in folders_above(path) if not each or not files.holds(f"{each}/__init__.py"))
     stem = path.removesuffix(".py").removesuffix("/__init__")

@@ -2,11 +2,11 @@
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.verdicts import Finding
+from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.gates.integrity.objections import objection
 from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.gates.suites.running import SuiteRun, doubt_about
 from keepcoding.gates.suites.suite_runs import SuiteRuns
-from keepcoding.semantic.paths import is_test_file
 
 _WAYS_ON = "Let the tests run to their end, and make them pass; or `keep-coding block` and say why."
 

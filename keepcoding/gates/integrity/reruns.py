@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from keepcoding.ecosystems.reports import UNEXPECTED_PASS, Result
 from keepcoding.gates.integrity.canary import GATE
 from keepcoding.gates.integrity.edits import Edit, Edits
-from keepcoding.gates.suites.reports import UNEXPECTED_PASS, Result
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns
-from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.git.tree import Tree
 
 WHOLE_COMMAND = Result("", "", "failed")  # stands for the tests where no report names them
 
@@ -21,7 +21,7 @@ class Failure(NamedTuple):
 
 
 class Rerun(NamedTuple):
-    files: TreeFiles
+    files: Tree
     runs: list[SuiteRun]
     failures: list[Failure]
 
@@ -39,7 +39,7 @@ def rerun(runs: SuiteRuns, edits: Edits, kept: Sequence[Edit] = ()) -> Rerun:
     return Rerun(files, made, _less_those_that_need_the_work_tree(failures, runs, edits))
 
 
-def _acceptance_commands(runs: SuiteRuns, files: TreeFiles) -> list[str]:
+def _acceptance_commands(runs: SuiteRuns, files: Tree) -> list[str]:
     """Less one that starts a program which is compiled from new tests alone."""
     left_out = {word for text in runs.preparation if not runs.fitted(text, files) for word in text.split()}
     commands = (each.text for each in runs.acceptance if each.may_run_tests)
@@ -47,7 +47,7 @@ def _acceptance_commands(runs: SuiteRuns, files: TreeFiles) -> list[str]:
     return [command for text in wanted if (command := runs.fitted(text, files))]
 
 
-def _other_commands(runs: SuiteRuns, edits: Edits, files: TreeFiles, accepted: list[str]) -> list[str]:
+def _other_commands(runs: SuiteRuns, edits: Edits, files: Tree, accepted: list[str]) -> list[str]:
     """For the edited tests, and those that an edit could sway, which the acceptance commands do not run."""
     selection = Selection(runs, files, accepted)
     edited = [edit.path for edit in edits.weighty if edit.role == "test"]
@@ -64,7 +64,7 @@ def _other_commands(runs: SuiteRuns, edits: Edits, files: TreeFiles, accepted: l
     return commands + (selection.for_doctests(documented, besides=commands) if documented else [])
 
 
-def _without_its_script(run: SuiteRun, runs: SuiteRuns, files: TreeFiles) -> SuiteRun:
+def _without_its_script(run: SuiteRun, runs: SuiteRuns, files: Tree) -> SuiteRun:
     """A script may stop at a linter that dislikes the old tests. Then start the runner by itself."""
     launch = run.command.launch
     if run.run.succeeded or run.report or launch is None or run.command.direct or not launch.is_reusable:

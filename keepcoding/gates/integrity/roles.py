@@ -6,15 +6,16 @@ import sys
 from functools import cached_property
 from typing import Literal
 
+from keepcoding.domain.paths import name_of
+from keepcoding.ecosystems.definitions import holds_tests
+from keepcoding.ecosystems.paths import family_of, is_test_file, is_test_of_another_language
+from keepcoding.ecosystems.scripts import MAKEFILES
 from keepcoding.gates.integrity import python_edits
 from keepcoding.gates.suites.commands import SuiteCommand, recognise
-from keepcoding.gates.suites.definitions import holds_tests
 from keepcoding.gates.suites.purposes import Purpose, is_about_tests
-from keepcoding.gates.suites.scripts import MAKEFILES
 from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.repository import Change
-from keepcoding.semantic.paths import family_of, is_test_file, is_test_of_another_language, name_of
 from keepcoding.semantic.resolution import pytest_settings
 
 # support: helpers, data and snapshots. build: steers the tests, but the code may need it too.

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from keepcoding.gates.suites.definitions import OPENINGS, defined_tests, parse_python, python_tests
-from keepcoding.semantic.paths import family_of
+from keepcoding.ecosystems.definitions import OPENINGS, defined_tests, parse_python, python_tests
+from keepcoding.ecosystems.paths import family_of
 
 _WHY = "made to fail by Keep Coding"
 _FAILURES = {

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from keepcoding.domain.errors import RefusedError
-from keepcoding.gates.suites.scripts import package_of
+from keepcoding.ecosystems.scripts import package_of
 from keepcoding.system.documents.limits import PastLimitError, check_toml
 
 _TOML_KEYS = {

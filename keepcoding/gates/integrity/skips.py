@@ -3,9 +3,9 @@
 import ast
 import re
 
-from keepcoding.gates.suites.definitions import Function, own_name, parse_python, python_tests
-from keepcoding.gates.suites.reports import Result
-from keepcoding.semantic.paths import family_of
+from keepcoding.ecosystems.definitions import Function, own_name, parse_python, python_tests
+from keepcoding.ecosystems.paths import family_of
+from keepcoding.ecosystems.reports import Result
 
 _ABOUT_THE_MACHINE = re.compile(
     r"platform|os\.name|version|environ|getenv|process\.env|importorskip|find_spec|which\(|euid|ImportError"

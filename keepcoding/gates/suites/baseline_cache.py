@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from keepcoding.ecosystems.reports import NOT_BUILT, Report, Result
 from keepcoding.gates.context import fingerprint
-from keepcoding.gates.suites.reports import NOT_BUILT, Report, Result
-from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.git.tree import Tree
 from keepcoding.system.files import write_atomically
 
 _FORMAT_VERSION = 2  # part of the key: an entry of another version is never read
@@ -19,7 +19,7 @@ class AtStart(NamedTuple):
     succeeded: bool
     report: Report | None
 
-    def had_failed(self, result: Result, files_now: TreeFiles) -> bool:
+    def had_failed(self, result: Result, files_now: Tree) -> bool:
         """Whether a test that fails now failed then too, perhaps in a file that has since been renamed."""
         if self.report is None:
             return False

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from keepcoding.ecosystems.paths import family_of
 from keepcoding.execution.ignored_files import (
     OBJECT_SUFFIXES,
     IgnoredFiles,
@@ -13,7 +14,6 @@ from keepcoding.execution.ignored_files import (
     changed_ms,
     is_compiled,
 )
-from keepcoding.semantic.paths import family_of
 
 _LONG_AGO_NS = 86_400 * 10**9  # not 0, which make and ninja take for a file that is missing
 

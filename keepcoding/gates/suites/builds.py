@@ -12,7 +12,7 @@ from keepcoding.execution.build_folders import cmake_options, configure_options,
 from keepcoding.execution.ignored_files import IgnoredFiles
 from keepcoding.gates.suites.commands import SuiteCommand, written_out
 from keepcoding.gates.suites.purposes import Purpose
-from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.git.tree import Tree
 
 _TARGET_OPTIONS = ("--target", "-t")
 
@@ -34,7 +34,7 @@ def builds_before(
     return [whole for text in preparation if (whole := _for_every_target(text))]
 
 
-def set_up_for(commands: Sequence[SuiteCommand], files: TreeFiles, ignored: IgnoredFiles) -> list[str]:
+def set_up_for(commands: Sequence[SuiteCommand], files: Tree, ignored: IgnoredFiles) -> list[str]:
     """What configures, in a bare checkout, the build that these commands take for granted."""
     root = files.repo.root
     planned = " ".join(command.text for command in commands)

@@ -8,19 +8,19 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from keepcoding.domain.command_line import parse_command, program_name
-from keepcoding.gates.suites.launchers import (
+from keepcoding.ecosystems.launchers import (
     NODE_RUNNERS,
     SETTING,
     interpreted_file,
     is_isolated_python,
     unwrapped,
 )
+from keepcoding.ecosystems.python.unittest import Unittest
+from keepcoding.ecosystems.registry import ECOSYSTEMS
+from keepcoding.ecosystems.runner import Arguments, TestRunner
+from keepcoding.ecosystems.scripts import PACKAGE_MANAGERS, Script, joined, script_of
 from keepcoding.gates.suites.purposes import Purpose, count_test_programs, purpose_of
-from keepcoding.gates.suites.runners.interface import Arguments, KnownRunner
-from keepcoding.gates.suites.runners.known import KNOWN_RUNNERS
-from keepcoding.gates.suites.runners.unittest import Unittest
-from keepcoding.gates.suites.scripts import PACKAGE_MANAGERS, Script, joined, script_of
-from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.git.tree import Tree
 
 _MAX_SCRIPTS = 20
 _UNITTEST_SCRIPT = Unittest()  # reached through `unittest.main()`
@@ -29,7 +29,7 @@ _UNITTEST_SCRIPT = Unittest()  # reached through `unittest.main()`
 class Launch(NamedTuple):
     """The words that start a known runner, wherever they are written."""
 
-    runner: KnownRunner
+    runner: TestRunner
     settings: dict[str, str]  # those among its own words
     prefix: list[str]  # up to the runner's own arguments, such as `uv run pytest`
     arguments: list[str]
@@ -72,7 +72,7 @@ class SuiteCommand:
     tests_more: bool = False  # than its report shows, as in `pytest && ./smoke.sh`
 
     @property
-    def runner(self) -> KnownRunner | None:
+    def runner(self) -> TestRunner | None:
         return self.launch.runner if self.launch else None
 
     @property
@@ -100,7 +100,7 @@ class SuiteCommand:
         )
 
 
-def recognise(text: str, files: TreeFiles) -> SuiteCommand:
+def recognise(text: str, files: Tree) -> SuiteCommand:
     try:
         line = parse_command(text)
     except ValueError:
@@ -119,7 +119,7 @@ def written_out(settings: dict[str, str], words: list[str]) -> str:
     return " ".join([*assignments, shlex.join(words)])
 
 
-def _launches(words: list[str], folder: str, files: TreeFiles, scripts: list[Script]) -> Iterator[Launch]:
+def _launches(words: list[str], folder: str, files: Tree, scripts: list[Script]) -> Iterator[Launch]:
     """Adds to `scripts` each that it enters."""
     own = unwrapped(words)
     script = script_of(program_name(own[0]), own, folder, files)
@@ -137,7 +137,7 @@ def _launches(words: list[str], folder: str, files: TreeFiles, scripts: list[Scr
 
 
 def _interpreted(
-    words: list[str], own: list[str], folder: str, files: TreeFiles, scripts: list[Script]
+    words: list[str], own: list[str], folder: str, files: Tree, scripts: list[Script]
 ) -> list[Launch]:
     """A script in another language than the shell's, which we do not read further."""
     name = interpreted_file(own)
@@ -153,7 +153,7 @@ def _interpreted(
 
 
 def _launch(words: list[str], own: list[str], folder: str) -> Iterator[Launch]:
-    for runner in KNOWN_RUNNERS:
+    for runner in filter(None, (each.runner_for(program_name(own[0])) for each in ECOSYSTEMS)):
         arguments = runner.arguments_in(program_name(own[0]), own[1:])
         if arguments is not None and not runner.parse(arguments).has(runner.idle):
             prefix = words[: len(words) - len(arguments)]

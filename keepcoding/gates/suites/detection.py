@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER
+from keepcoding.ecosystems.paths import family_of, is_test_file
+from keepcoding.ecosystems.scripts import package_of
 from keepcoding.gates.suites.commands import recognise
-from keepcoding.gates.suites.scripts import package_of
-from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import snapshot
-from keepcoding.semantic.paths import family_of, is_test_file
+from keepcoding.git.tree import Tree
 from keepcoding.semantic.resolution import pytest_settings
 
 _FILES_SAMPLED = 20
@@ -22,7 +22,7 @@ _PACKAGE_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
 def detect(root: Path) -> tuple[str, str | None] | None:
     """The command for the full suite, and one with `{tests}` where the runner can be given files."""
     repo = Repository.at(root)
-    files = TreeFiles(repo, snapshot(repo))
+    files = Tree(repo, snapshot(repo))
     for command in likely_commands(files):
         launch = recognise(command, files).launch
         if launch is None or not launch.is_reusable:
@@ -33,7 +33,7 @@ def detect(root: Path) -> tuple[str, str | None] | None:
     return None
 
 
-def likely_commands(files: TreeFiles) -> Iterator[str]:
+def likely_commands(files: Tree) -> Iterator[str]:
     """A full-suite command for each language that has tests here, the one with the most tests first."""
     tests: dict[str | None, list[str]] = {}
     for path in filter(is_test_file, files.entries):
@@ -46,7 +46,7 @@ def likely_commands(files: TreeFiles) -> Iterator[str]:
         yield "make test"
 
 
-def _python(files: TreeFiles, tests: list[str]) -> str | None:
+def _python(files: Tree, tests: list[str]) -> str | None:
     settings = "".join(files.texts(_PYTHON_SETTINGS).values())
     has_own_file = any(files.holds(name) for name in pytest_settings.FILES if "pytest" in name)
     names_pytest = "pytest" in settings or has_own_file or bool(files.ending_in("conftest.py"))
@@ -67,7 +67,7 @@ def _python(files: TreeFiles, tests: list[str]) -> str | None:
     return launch and launch.command_for(launch.runner.whole_suite(files))
 
 
-def _javascript(files: TreeFiles, tests: list[str]) -> str | None:
+def _javascript(files: Tree, tests: list[str]) -> str | None:
     manager = next((name for lock, name in _PACKAGE_MANAGERS.items() if files.holds(lock)), "npm")
     if recognise(f"{manager} test", files).defined:
         return f"{manager} test"
@@ -81,17 +81,17 @@ def _javascript(files: TreeFiles, tests: list[str]) -> str | None:
     return next((name for name in ("jest", "mocha") if f"'{name}'" in installed), None)
 
 
-def _go(files: TreeFiles, tests: list[str]) -> str | None:
+def _go(files: Tree, tests: list[str]) -> str | None:
     return "go test ./..." if files.holds("go.mod") else None
 
 
-def _rust(files: TreeFiles, tests: list[str]) -> str | None:
+def _rust(files: Tree, tests: list[str]) -> str | None:
     if not files.holds("Cargo.toml"):
         return None
     return "cargo test --workspace" if "[workspace]" in files.text("Cargo.toml") else "cargo test"
 
 
-def _c(files: TreeFiles, tests: list[str]) -> str | None:
+def _c(files: Tree, tests: list[str]) -> str | None:
     """One command that configures, builds and tests, since a command cannot hold `&&`."""
     if not re.search(r"enable_testing|include\(CTest\)", files.text("CMakeLists.txt")):
         return None

@@ -7,10 +7,10 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
+from keepcoding.domain.paths import folders_above, join, name_of
+from keepcoding.ecosystems.runner import Arguments, is_within
 from keepcoding.gates.suites.commands import Launch
-from keepcoding.gates.suites.runners.interface import Arguments, is_within
-from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.semantic.paths import folders_above, join, name_of
+from keepcoding.git.tree import Tree
 from keepcoding.semantic.resolution.pytest_settings import FILES, matches
 from keepcoding.semantic.resolution.resolver import settings, strings_in, table
 
@@ -26,7 +26,7 @@ _IMPORT = re.compile(rf"{PROMPT} (?:from|import) (\w+)")
 class Doctests:
     """Of one tree."""
 
-    def __init__(self, files: TreeFiles) -> None:
+    def __init__(self, files: Tree) -> None:
         self._files = files
 
     def options_of(self, launch: Launch) -> list[str]:

@@ -4,14 +4,14 @@ import posixpath
 import re
 
 from keepcoding.domain.command_line import parse_command
+from keepcoding.ecosystems.paths import is_test_file, is_test_of_another_language
 from keepcoding.execution.ignored_files import bare_name
 from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise, written_out
 from keepcoding.gates.suites.doctests import Doctests
-from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.semantic.paths import is_test_file, is_test_of_another_language
+from keepcoding.git.tree import Tree
 
 
-def fitted(text: str, candidate: TreeFiles, older: TreeFiles) -> str | None:
+def fitted(text: str, candidate: Tree, older: Tree) -> str | None:
     """The command less the tests that `older` does not have. None where nothing is left for it to run."""
     command = recognise(text, older)
     if not command.defined or (command.launch and not _has_tests(command.launch, older)):
@@ -28,7 +28,7 @@ def fitted(text: str, candidate: TreeFiles, older: TreeFiles) -> str | None:
     return written_out(line.settings, [word for word in line.argv if word not in new])
 
 
-def _targets(command: SuiteCommand, operands: list[str], files: TreeFiles) -> set[str]:
+def _targets(command: SuiteCommand, operands: list[str], files: Tree) -> set[str]:
     """Of a runner that we do not know, only the test files that it names."""
     if command.launch:
         return set(command.launch.targets) - {"discover"}
@@ -36,12 +36,12 @@ def _targets(command: SuiteCommand, operands: list[str], files: TreeFiles) -> se
     return {path for path in named if is_test_file(path) or is_test_of_another_language(path)}
 
 
-def _meson_tests(files: TreeFiles) -> set[str]:
+def _meson_tests(files: Tree) -> set[str]:
     texts = files.texts(path for path in files.entries if path.endswith("meson.build")).values()
     return {name for text in texts for name in re.findall(r"\btest\(\s*'([^'\n]+)'", text)}
 
 
-def _has_tests(launch: Launch, files: TreeFiles) -> bool:
+def _has_tests(launch: Launch, files: Tree) -> bool:
     """A file of any name can be a test, if it is named on the command line or holds its own tests."""
     paths = (path for path in files.entries if path.endswith(launch.runner.suffixes))
     if any(re.search(r"(?i)test|spec|check|\.rs$", path) for path in paths):
@@ -60,14 +60,14 @@ def _operands(command: SuiteCommand, argv: list[str]) -> list[str]:
     return [*program, *argv[1:]]
 
 
-def _is_new(word: str, candidate: TreeFiles, older: TreeFiles) -> bool:
+def _is_new(word: str, candidate: Tree, older: Tree) -> bool:
     if (before := _meaning_of(word, older)) is None:
         return _meaning_of(word, candidate) is not None
     path, names = before
     return any(name.partition("[")[0] not in older.text(path) for name in names)
 
 
-def _meaning_of(word: str, files: TreeFiles) -> tuple[str, list[str]] | None:
+def _meaning_of(word: str, files: Tree) -> tuple[str, list[str]] | None:
     """The file or folder that a word names, and the names within that. Each runner has its own spelling."""
     path, *names = word.split("::")
     path = posixpath.normpath(path.removesuffix("/..."))

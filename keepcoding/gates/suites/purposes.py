@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from keepcoding.domain.command_line import program_name
-from keepcoding.gates.suites.launchers import unwrapped
-from keepcoding.gates.suites.scripts import PACKAGE_MANAGERS, Script
+from keepcoding.ecosystems.launchers import unwrapped
+from keepcoding.ecosystems.scripts import PACKAGE_MANAGERS, Script
 
 _TESTS = re.compile(r"test|spec(?!i)|check|verif|accept|smoke|e2e|\bci\b", re.IGNORECASE)
 _TEST_FOLDER = re.compile(r"(^|/)tests?/")

@@ -1,11 +1,12 @@
 """Which failures outside the acceptance commands are the phase's doing."""
 
 from keepcoding.domain.codes import FindingCode
+from keepcoding.domain.paths import is_in_test_folder, is_inert
 from keepcoding.domain.verdicts import Finding
-from keepcoding.gates.suites.reports import Result
+from keepcoding.ecosystems.paths import is_test_file
+from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
-from keepcoding.semantic.paths import is_in_test_folder, is_inert, is_test_file
 
 GATE = "impacted-tests"
 

@@ -13,11 +13,11 @@ from keepcoding.domain.environment import visible_variables
 from keepcoding.domain.policy import Policy
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.ecosystems.reports import Report, Result, UnreadableReportError
+from keepcoding.ecosystems.runner import ReportRequest, RunOutput
 from keepcoding.gates.excerpts import excerpt
 from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise
-from keepcoding.gates.suites.reports import Report, Result, UnreadableReportError
-from keepcoding.gates.suites.runners.interface import Answer, Request
-from keepcoding.gates.suites.tree_files import TreeFiles
+from keepcoding.git.tree import Tree
 from keepcoding.system.scratch import scratch_folder
 from keepcoding.system.secrets.evidence_text import clean_output
 
@@ -43,7 +43,7 @@ class SuiteRun:
 
 def run_with_report(
     text: str,
-    files: TreeFiles,
+    files: Tree,
     policy: Policy,
     execute: Execute,
     *,
@@ -62,7 +62,9 @@ def run_with_report(
     with scratch_folder("report") as scratch:
         folder = scratch.resolve()
         asking = launch.runner.ask(
-            Request(launch.arguments, command.direct, variables | added, folder, thorough, launch.prefix)
+            ReportRequest(
+                launch.arguments, command.direct, variables | added, folder, thorough, launch.prefix
+            )
         )
         if asking is None:
             return SuiteRun(command, execute())
@@ -72,7 +74,7 @@ def run_with_report(
         run = execute(**options, parse_stdout=launch.runner.reads_stdout)
         output = run.raw_stdout.decode(errors="replace") if launch.runner.reads_stdout else run.output
         try:
-            results = launch.runner.read(Answer(folder, output, files))
+            results = launch.runner.read(RunOutput(folder, output, files))
         except UnreadableReportError as error:
             return SuiteRun(command, run, problem=f"its report {error}")
     if results is None:

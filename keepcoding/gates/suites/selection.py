@@ -6,14 +6,15 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER
+from keepcoding.domain.paths import folders_above
+from keepcoding.ecosystems.paths import is_test_file
+from keepcoding.ecosystems.runner import TestRunner
 from keepcoding.gates.suites.builds import builds_before
 from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise
 from keepcoding.gates.suites.detection import likely_commands
 from keepcoding.gates.suites.doctests import Doctests
-from keepcoding.gates.suites.runners.interface import KnownRunner
 from keepcoding.gates.suites.suite_runs import SuiteRuns
-from keepcoding.gates.suites.tree_files import TreeFiles
-from keepcoding.semantic.paths import folders_above, is_test_file
+from keepcoding.git.tree import Tree
 
 _MAX_FILES_NAMED = 200  # beyond this a command line grows too long, and saves little
 _SAMPLES = re.compile(r"(^|/)_*(fixtures?|testdata|node_modules|templates?)_*/")
@@ -22,7 +23,7 @@ _SAMPLES = re.compile(r"(^|/)_*(fixtures?|testdata|node_modules|templates?)_*/")
 class Selection:
     """For one tree. The plan's own commands come first, then its acceptance commands' runner, then a guess."""
 
-    def __init__(self, runs: SuiteRuns, files: TreeFiles, acceptance: Sequence[str]) -> None:
+    def __init__(self, runs: SuiteRuns, files: Tree, acceptance: Sequence[str]) -> None:
         self._runs = runs
         self._files = files
         contract = runs.context.contract
@@ -119,11 +120,11 @@ class Selection:
         )
         return [launch for launch in launches if launch and launch.is_reusable]
 
-    def _is_left_to_the_full_suite(self, runner: KnownRunner) -> bool:
+    def _is_left_to_the_full_suite(self, runner: TestRunner) -> bool:
         """ctest cannot be given files anyway, and the full suite knows how to build for it."""
         return runner.name == "ctest" and any(each.runner is runner for each in self._full_suite)
 
-    def _from_template(self, template: str, runner: KnownRunner | None, tests: list[str]) -> str:
+    def _from_template(self, template: str, runner: TestRunner | None, tests: list[str]) -> str:
         command = template.replace(
             TESTS_PLACEHOLDER, shlex.join(runner.targets_for(tests) if runner else tests)
         )

@@ -5,8 +5,9 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
-from keepcoding.domain.file_kinds import is_build_output, is_source
+from keepcoding.domain.paths import is_build_output, is_source
 from keepcoding.domain.verdicts import CommandRun
+from keepcoding.ecosystems.reports import Report
 from keepcoding.execution.checkouts import temporary_checkout
 from keepcoding.execution.ignored_files import IgnoredFiles, survey
 from keepcoding.gates.context import GateContext
@@ -16,11 +17,10 @@ from keepcoding.gates.suites.builds import builds_before, set_up_for
 from keepcoding.gates.suites.commands import SuiteCommand, recognise
 from keepcoding.gates.suites.older_trees import fitted
 from keepcoding.gates.suites.purposes import Purpose
-from keepcoding.gates.suites.reports import Report
 from keepcoding.gates.suites.running import SuiteRun, run_with_report
-from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import ignored_paths
+from keepcoding.git.tree import Tree
 from keepcoding.system.clock import timestamp
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class SuiteRuns:
         self.context = context
         self.made: dict[str, SuiteRun] = {}  # on the candidate, by command
         self.origins: dict[str, str] = {}  # the plan's command or template, by each command made from it
-        self._files: dict[str, TreeFiles] = {}
+        self._files: dict[str, Tree] = {}
         self._environments: dict[str, dict[str, str]] = {}
         candidate = context.candidate
         self._started_ms = candidate.baseline.taken_ms
@@ -75,8 +75,8 @@ class SuiteRuns:
         changed = self.context.candidate.changed_files
         return BuildProducts(self.context.repo.root, self._ignored, changed, self._started_ms)
 
-    def files(self, tree: str) -> TreeFiles:
-        return self._files.setdefault(tree, TreeFiles(self.context.repo, tree))
+    def files(self, tree: str) -> Tree:
+        return self._files.setdefault(tree, Tree(self.context.repo, tree))
 
     def is_planned(self, text: str) -> bool:
         """Whether the plan names this command. We make up others from what the repository shows."""
@@ -86,7 +86,7 @@ class SuiteRuns:
             *self.context.phase.acceptance_commands,
         )
 
-    def fitted(self, text: str, older: TreeFiles) -> str | None:
+    def fitted(self, text: str, older: Tree) -> str | None:
         """The command for a tree that lacks the phase's new tests, or None where it has nothing to run there."""
         command = fitted(text, self.new, older)
         if command and command != text and self.is_planned(text):
@@ -144,7 +144,7 @@ class SuiteRuns:
             cache.store(at_start)
         return at_start
 
-    def _run_in(self, place: Repository, files: TreeFiles, text: str, purpose: str) -> SuiteRun:
+    def _run_in(self, place: Repository, files: Tree, text: str, purpose: str) -> SuiteRun:
         def execute(**options: Any) -> CommandRun:
             options["env"] = {**self._environment_for(recognise(text, files)), **options.get("env", {})}
             return self.context.run_in(
@@ -178,7 +178,7 @@ class SuiteRuns:
             self._environments[query] = {"VIRTUAL_ENV": found} if found else {}
         return self._environments[query]
 
-    def _builds(self, files: TreeFiles, ignored: IgnoredFiles, texts: Sequence[str]) -> list[str]:
+    def _builds(self, files: Tree, ignored: IgnoredFiles, texts: Sequence[str]) -> list[str]:
         """What must run in a bare checkout before the tests can."""
         full_suite = [recognise(text, files) for text in self.context.contract.full_suite]
         wanted = list(self.preparation)

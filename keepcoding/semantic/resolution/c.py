@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from keepcoding.domain.paths import folder_of, name_of
 from keepcoding.domain.text import decode
 from keepcoding.semantic.facts import EVERYTHING, Import
-from keepcoding.semantic.paths import folder_of, name_of
 from keepcoding.semantic.resolution.resolver import Link, Resolver, strings_in, table, within
 
 _INCLUDE_OPTION = re.compile(r'(?:^|[\s\0])(?:-I|/I|-isystem|-iquote|-idirafter)[\s\0]*("[^"]+"|[^\s\0]+)')

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from keepcoding.domain.paths import folder_of, folders_above, join
+from keepcoding.ecosystems.paths import language_of
 from keepcoding.semantic.facts import EVERYTHING, Import
-from keepcoding.semantic.paths import folder_of, folders_above, join, language_of
 from keepcoding.semantic.resolution.resolver import Link, Resolver, within
 
 _MODULE = re.compile(r'^[ \t]*module\s+"?([^\s"]+)', re.MULTILINE)

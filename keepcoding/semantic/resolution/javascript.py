@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
+from keepcoding.domain.paths import folder_of, folders_above, join, name_of
+from keepcoding.ecosystems.paths import family_of
 from keepcoding.semantic.facts import EVERYTHING, PROGRAM, Import
-from keepcoding.semantic.paths import family_of, folder_of, folders_above, join, name_of
 from keepcoding.semantic.resolution.resolver import (
     Layout,
     Link,

@@ -3,7 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 
-from keepcoding.semantic.paths import name_of
+from keepcoding.domain.paths import name_of
 
 # In the order in which pytest looks for them.
 FILES = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")

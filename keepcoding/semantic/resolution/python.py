@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
+from keepcoding.domain.paths import folder_of, folders_above, join, name_of
 from keepcoding.semantic.facts import EVERYTHING, PROGRAM, Import
-from keepcoding.semantic.paths import folder_of, folders_above, join, name_of
 from keepcoding.semantic.resolution.resolver import Layout, Link, Resolver
 
 _SUFFIXES = ("py", "pyi", "pyw")

@@ -6,8 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from keepcoding.domain.paths import folder_of, name_of
+from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.semantic.facts import Import
-from keepcoding.semantic.paths import folder_of, is_test_file, name_of
 from keepcoding.semantic.resolution import pytest_settings
 
 LONGEST_PATH = 4096  # a longer import names no file, and walking its parts would take minutes

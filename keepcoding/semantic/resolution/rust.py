@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from keepcoding.domain.paths import folder_of, folders_above, join, name_of
 from keepcoding.semantic.facts import EVERYTHING, Import
-from keepcoding.semantic.paths import folder_of, folders_above, join, name_of
 from keepcoding.semantic.resolution.resolver import Link, Resolver, settings, table, within
 
 _ROOT_NAMES = ("lib.rs", "main.rs")

@@ -9,7 +9,7 @@ from pathlib import Path
 from keepcoding.domain import globs
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.file_kinds import OWN_FOLDER
+from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.records import Assumption, Attempt, Correction, Expansion, PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
 from keepcoding.git.repository import Change

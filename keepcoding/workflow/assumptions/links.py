@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.model import did_you_mean
+from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.records import Assumption, Decision, PhaseState
 from keepcoding.domain.text import one_line
 from keepcoding.git.repository import Repository

@@ -9,7 +9,7 @@ from keepcoding.claims.home import AT_ROOT, Home, home_in_tree
 from keepcoding.claims.storage import Storage
 from keepcoding.domain import globs
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.file_kinds import is_host_settings, is_prose
+from keepcoding.domain.paths import is_host_settings, is_prose
 from keepcoding.domain.receipt import WORKTREES_FOLDER
 from keepcoding.domain.records import Baseline
 from keepcoding.gates.context import Candidate

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from keepcoding.domain import globs
-from keepcoding.domain.file_kinds import is_prose
+from keepcoding.domain.paths import is_prose
 from keepcoding.domain.records import Attempt, Baseline
 from keepcoding.git.repository import Change, Repository
 from keepcoding.store.records import Records

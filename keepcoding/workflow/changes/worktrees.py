@@ -7,7 +7,7 @@ from pathlib import Path
 
 from keepcoding.domain import globs
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
-from keepcoding.domain.file_kinds import CACHES, is_build_output
+from keepcoding.domain.paths import CACHES, is_build_output
 from keepcoding.domain.receipt import WORKTREES_FOLDER
 from keepcoding.domain.records import Baseline, PhaseState
 from keepcoding.execution.checkouts import link_ignored

@@ -1,6 +1,6 @@
 """Keep a repository's formatters off the proof: a check of it would fail, and a rewrite would break its hashes."""
 
-from keepcoding.domain.file_kinds import OWN_FOLDER
+from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.git.repository import Repository
 
 # Neither tool reads an ignore file in a subfolder, and both read the nearest settings.

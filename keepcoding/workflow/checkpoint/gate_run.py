@@ -8,7 +8,7 @@ from keepcoding.claims.home import find_home
 from keepcoding.claims.reserved import is_gate_evidence
 from keepcoding.domain import globs
 from keepcoding.domain.codes import FindingCode
-from keepcoding.domain.file_kinds import is_host_settings, is_source
+from keepcoding.domain.paths import is_host_settings, is_source
 from keepcoding.domain.plan import Contract, Phase
 from keepcoding.domain.verdicts import Finding, GateName, Outcome
 from keepcoding.execution.executor import CommandExecutor

@@ -11,8 +11,8 @@ from keepcoding.claims import accepted
 from keepcoding.claims.home import FILES, NESTED
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import KeepCodingError, OperationalError
-from keepcoding.domain.file_kinds import OWN_FOLDER
 from keepcoding.domain.model import Model
+from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.records import Attempt, Intent, PhaseStatus, ProjectStatus
 from keepcoding.git import commits

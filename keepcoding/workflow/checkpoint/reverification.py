@@ -3,7 +3,7 @@
 import posixpath
 
 from keepcoding.domain.command_line import parse_command
-from keepcoding.domain.file_kinds import is_prose
+from keepcoding.domain.paths import is_prose
 from keepcoding.domain.receipt import PhaseMark
 from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.file_kinds import is_host_settings
+from keepcoding.domain.paths import is_host_settings
 from keepcoding.domain.records import PhaseState
 from keepcoding.gates.context import Candidate
 from keepcoding.git import commits, snapshots

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from keepcoding.domain.file_kinds import is_source
+from keepcoding.domain.paths import is_source
 from keepcoding.domain.text import one_line
 from keepcoding.gates.suites.detection import detect
 from keepcoding.git.repository import Repository

@@ -19,9 +19,9 @@ from keepcoding.execution.executor import CommandExecutor, Job
 from keepcoding.execution.ignored_files import survey
 from keepcoding.gates.excerpts import excerpt
 from keepcoding.gates.suites.running import SuiteRun, doubt_about, run_with_report
-from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import ignored_paths
+from keepcoding.git.tree import Tree
 from keepcoding.system.clock import now_ms
 from keepcoding.workflow.verify.proof import Checkpoint, Proof
 from keepcoding.workflow.verify.report import ReplayedCommand
@@ -49,7 +49,7 @@ def replay(
     repo: Repository, head: str, proof: Proof, checkpoints: list[Checkpoint], executor: CommandExecutor
 ) -> list[ReplayedCommand]:
     """`checkpoints` have passed the audit, and come oldest first. Findings are added to them."""
-    files = TreeFiles(repo, repo.tree_of(head))
+    files = Tree(repo, repo.tree_of(head))
     due = [each for each in _due_commands(proof, checkpoints) if not _is_retired(each, files, checkpoints)]
     if not due:
         return []
@@ -97,7 +97,7 @@ def _recorded_commands(
             yield checkpoint, plan, phases, command
 
 
-def _is_retired(due: _Due, files: TreeFiles, checkpoints: list[Checkpoint]) -> bool:
+def _is_retired(due: _Due, files: Tree, checkpoints: list[Checkpoint]) -> bool:
     """A later checkpoint, which passed its own gates, removed or renamed a file that the command names."""
     try:
         words = parse_command(due.command).argv
@@ -123,7 +123,7 @@ def _was_removed(path: str, receipt: Receipt) -> bool:
     return touched and not any(f"{entry}/".startswith(f"{path}/") for entry in receipt.outline)
 
 
-def _with_cmake_set_up(due: list[_Due], files: TreeFiles) -> list[_Due]:
+def _with_cmake_set_up(due: list[_Due], files: Tree) -> list[_Due]:
     """A plan may rely on a build folder that was configured before it began. Those cannot be moved or linked."""
     for place, each in enumerate(due):
         if re.search(r"^cmake\b.* (-B|--preset)", each.command) or not files.holds("CMakeLists.txt"):
@@ -136,7 +136,7 @@ def _with_cmake_set_up(due: list[_Due], files: TreeFiles) -> list[_Due]:
     return due
 
 
-def _run_again(due: _Due, place: Repository, files: TreeFiles, executor: CommandExecutor) -> ReplayedCommand:
+def _run_again(due: _Due, place: Repository, files: Tree, executor: CommandExecutor) -> ReplayedCommand:
     def execute(**options: Any) -> CommandRun:
         job = Job(
             due.command,

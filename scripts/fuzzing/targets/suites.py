@@ -10,20 +10,20 @@ from pathlib import Path
 from keepcoding.domain.command_line import parse_command
 from keepcoding.domain.command_rules import checks_nothing, why_it_cannot_fail
 from keepcoding.domain.text import decode
+from keepcoding.ecosystems.definitions import defined_tests, own_name, parse_python
+from keepcoding.ecosystems.registry import ECOSYSTEMS
+from keepcoding.ecosystems.reports import Report, UnreadableReportError
+from keepcoding.ecosystems.runner import RunOutput
 from keepcoding.gates import excerpts
 from keepcoding.gates.integrity import examples, javascript_edits, python_edits, sabotage, settings
 from keepcoding.gates.suites.commands import recognise, written_out
-from keepcoding.gates.suites.definitions import defined_tests, own_name, parse_python
-from keepcoding.gates.suites.reports import Report, UnreadableReportError
-from keepcoding.gates.suites.runners.interface import Answer
-from keepcoding.gates.suites.runners.known import KNOWN_RUNNERS
-from keepcoding.gates.suites.tree_files import TreeFiles
 from keepcoding.git.repository import FILE_MODE, Entry
+from keepcoding.git.tree import Tree
 from keepcoding.system.secrets.evidence_text import clean_output
 from scripts.fuzzing.target import joined, parts_of, target
 
 
-class _Files(TreeFiles):
+class _Files(Tree):
     """A tree in memory, since a Git process for each input would leave time for very few."""
 
     def __init__(self, contents: dict[str, str]) -> None:
@@ -83,7 +83,7 @@ def build_scripts(data: bytes) -> None:
     _follow(command, _Files(dict.fromkeys(("Makefile", "package.json", "run.sh", "tests/check.py"), text)))
 
 
-def _follow(text: str, files: TreeFiles) -> None:
+def _follow(text: str, files: Tree) -> None:
     command = recognise(text, files)
     command.covers("tests/test_cart.py")
     command.covers("test/cart.test.js")
@@ -107,9 +107,9 @@ def runner_reports(data: bytes) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for name in ("junit.xml", "report.json", "node.json", "unittest.json", "mocha-report-1"):
             Path(folder, name).write_bytes(data)
-        for runner in KNOWN_RUNNERS:
+        for runner in (runner for ecosystem in ECOSYSTEMS for runner in ecosystem.runners):
             with suppress(UnreadableReportError):
-                report = Report(runner.read(Answer(Path(folder), decode(data), _PROJECT)) or [])
+                report = Report(runner.read(RunOutput(Path(folder), decode(data), _PROJECT)) or [])
                 for result in report.results:
                     assert report.statuses_of(result) == {result.status}
                     assert own_name(result) in result.id

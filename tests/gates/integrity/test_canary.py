@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from keepcoding.domain.policy import Policy
+from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.integrity import canary
-from keepcoding.gates.suites.reports import Result
 from tests.gate_contexts import BROKEN, PASSES, runs_of, suite_run, unittests
 
 MAIN = "int main() { return 0; }"

@@ -1,9 +1,9 @@
 import pytest
 
 from keepcoding.domain.policy import Policy
+from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.integrity import new_tests
 from keepcoding.gates.integrity.edits import Edits
-from keepcoding.gates.suites.reports import Result
 from tests.gate_contexts import (
     BROKEN,
     CART,

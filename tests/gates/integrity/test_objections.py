@@ -1,5 +1,5 @@
+from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.integrity.objections import objection
-from keepcoding.gates.suites.reports import Result
 from tests.gate_contexts import finished
 
 

@@ -1,6 +1,6 @@
+from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.context import PhaseHistory
 from keepcoding.gates.integrity import reported
-from keepcoding.gates.suites.reports import Result
 from tests.gate_contexts import runs_of, suite_run
 
 FILES = {"Makefile": "test: ; pytest\nall: ; cc a.c\n", "test_old.py": ""}

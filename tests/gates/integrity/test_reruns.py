@@ -2,9 +2,9 @@ import shutil
 
 import pytest
 
+from keepcoding.ecosystems.reports import UNEXPECTED_PASS, Result
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.reruns import WHOLE_COMMAND, failed_in, rerun
-from keepcoding.gates.suites.reports import UNEXPECTED_PASS, Result
 from tests.gate_contexts import (
     BROKEN,
     CART,

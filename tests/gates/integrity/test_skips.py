@@ -1,5 +1,5 @@
+from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.integrity.skips import is_about_the_machine, is_switched_off
-from keepcoding.gates.suites.reports import Result
 
 PYTHON = Result("test_a.py", "TestA::test_a[1]", "skipped")
 JAVASCRIPT = Result("a.test.ts", "cart > adds (twice)", "skipped")

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from keepcoding.gates.suites.definitions import holds_tests
+from keepcoding.ecosystems.definitions import holds_tests
 from tests.projects import checkpoint, phase, refusals, started
 
 TABLE = """\

@@ -1,8 +1,8 @@
 import os
 import time
 
+from keepcoding.ecosystems.reports import NOT_BUILT, Report, Result
 from keepcoding.gates.suites.baseline_cache import AtStart, BaselineCache
-from keepcoding.gates.suites.reports import NOT_BUILT, Report, Result
 
 
 def test_an_entry_is_read_back_under_its_own_key_only(tmp_path):

@@ -1,4 +1,4 @@
-from keepcoding.gates.suites.reports import Result
+from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.suites.running import named
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from keepcoding.domain.policy import Policy
+from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.suites.regressions import findings_about_failures
-from keepcoding.gates.suites.reports import Result
 from tests.gate_contexts import BROKEN, MENDED, PASSES, runs_of, suite_run, unittests
 
 UNCHANGED, RED = "assert discount(5) == 5", "assert False"

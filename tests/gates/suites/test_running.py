@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from keepcoding.domain.policy import Policy
-from keepcoding.gates.suites.reports import Report, Result
+from keepcoding.ecosystems.reports import Report, Result
 from keepcoding.gates.suites.running import doubt_about, named, run_with_report
 from tests.gate_contexts import finished, runs_of, suite_run
 

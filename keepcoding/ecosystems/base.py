@@ -1,0 +1,58 @@
+"""The interface that each ecosystem implements."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from keepcoding.ecosystems.runner import TestRunner
+    from keepcoding.ecosystems.source import SourceEditor
+
+
+class PathRules(NamedTuple):
+    """What a file's path says about it. The patterns are regular expressions, and an empty one never matches."""
+
+    languages: Mapping[str, str] = {}  # the suffixes of each language that the semantic graph parses
+    other_suffixes: str = ""  # those of source files that it does not parse
+    is_test: Callable[[str], object] = lambda path: False  # whether a runner would collect this source file
+    test_code: str = ""  # tests and their helpers, where the path cannot tell one from the other
+    configuration: str = ""  # source files that a tool loads, though nothing imports them
+
+
+class Ecosystem:
+    """One language with its tools. This base class knows nothing, so a subclass can start small.
+
+    Every command imports all the subclasses, so they name their larger parts as "module.Class" within
+    their own folder, and each part is imported on first use.
+    """
+
+    name = "unknown"
+    paths = PathRules()
+    runner_table: Mapping[str, str] = {}  # each runner's class, by the names of the programs that start it
+    source_editor: str | None = None
+
+    def __init__(self) -> None:
+        self._parts: dict[str, Any] = {}
+
+    @cached_property
+    def source(self) -> "SourceEditor":
+        from keepcoding.ecosystems.source import SourceEditor
+
+        editor: SourceEditor = self.load(self.source_editor) if self.source_editor else SourceEditor()
+        return editor
+
+    @property
+    def runners(self) -> "list[TestRunner]":
+        return [self.load(part) for part in self.runner_table.values()]
+
+    def runner_for(self, program: str) -> "TestRunner | None":
+        parts = (part for programs, part in self.runner_table.items() if program in programs.split())
+        return next(map(self.load, parts), None)
+
+    def load(self, part: str) -> Any:
+        """Return the one instance of a class that is named as "module.Class" within this folder."""
+        if part not in self._parts:
+            module, _, name = part.rpartition(".")
+            self._parts[part] = getattr(import_module(f"{type(self).__module__}.{module}"), name)()
+        return self._parts[part]

@@ -1,0 +1,12 @@
+"""Go, with `go test`."""
+
+from keepcoding.ecosystems.base import Ecosystem, PathRules
+
+
+class Go(Ecosystem):
+    name = "go"
+    paths = PathRules(
+        languages={"go": "go"},
+        is_test=lambda path: path.endswith("_test.go") and "testdata/" not in path,
+    )
+    runner_table = {"go": "gotest.GoTest"}

@@ -1,0 +1,14 @@
+"""The languages of which we know no more than the usual names of their files and programs."""
+
+from keepcoding.ecosystems.base import Ecosystem, PathRules
+
+
+class Other(Ecosystem):
+    name = "other"
+    paths = PathRules(
+        other_suffixes="cs fs php swift lua exs dart pl sh bash bats",
+        test_code=(
+            r"(^|/)(Tests|[^/]*\.\w*Tests?)/.*\.(swift|cs|fs|php)$"
+            r"|(^|/)spec/.*\.lua$|_(spec|test)\.(exs|dart|lua)$|\.bats$"
+        ),
+    )

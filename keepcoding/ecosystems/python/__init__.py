@@ -1,0 +1,18 @@
+"""Python, with pytest and unittest."""
+
+import re
+
+from keepcoding.ecosystems.base import Ecosystem, PathRules
+
+
+class Python(Ecosystem):
+    name = "python"
+    paths = PathRules(
+        languages={"python": "py pyi pyw"},
+        is_test=re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests|unittest_[^/]*)\.py$").search,
+        configuration=r"(^|/)(setup|noxfile|sitecustomize)\.py$",
+    )
+    runner_table = {
+        "pytest py.test": "pytest.Pytest",
+        "unittest": "unittest.Unittest",
+    }

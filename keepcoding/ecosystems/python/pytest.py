@@ -1,0 +1,89 @@
+"""pytest writes JUnit XML to a path of our choosing."""
+
+import shlex
+from xml.etree import ElementTree
+
+from keepcoding.ecosystems.reports import (
+    UNEXPECTED_PASS,
+    Result,
+    Status,
+    UnreadableReportError,
+    read_report_file,
+)
+from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput, TestRunner
+from keepcoding.git.tree import Tree
+
+_REPORT = "junit.xml"
+_DEEPEST_MODULE = 50
+_OWN_REPORT = ("--junitxml", "--junit-xml")
+_OTHERS_WITH_A_VALUE = ("-W", "-n", "-r", "--tb", "--maxfail", "--timeout", "--doctest-glob")
+_STATUSES: dict[str, Status] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
+
+
+class Pytest(TestRunner):
+    name = "pytest"
+    suffixes = (".py",)
+    start = ("-q",)
+    variable = "PYTEST_ADDOPTS"
+    narrowing = ("-k", "-m", "--deselect", "--ignore", "--ignore-glob", "--lf", "--last-failed", "--sw")
+    setup = ("-c", "-o", "-p", "--rootdir", "--import-mode", "--ds", "--asyncio-mode")
+    valued = (*narrowing[:5], *setup, *_OWN_REPORT, *_OTHERS_WITH_A_VALUE)
+    idle = ("--collect-only", "--co", "--version", "--help", "-h", "--fixtures", "--markers", "--setup-plan")
+
+    def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
+        return words if program in ("pytest", "py.test") else None
+
+    def ask(self, request: ReportRequest) -> ReportOptions | None:
+        if "no:junitxml" in self.parse(request.arguments).values("-p"):
+            return None
+        # Only the xunit1 family says which file a test is in.
+        ours = [f"--junitxml={request.folder / _REPORT}", "--override-ini=junit_family=xunit1"]
+        if request.thorough:
+            ours += ["--continue-on-collection-errors", "--maxfail=0"]
+        arguments = request.arguments
+        if request.direct:
+            end = arguments.index("--") if "--" in arguments else len(arguments)
+            return ReportOptions([*arguments[:end], *ours, *arguments[end:]], {})
+        if self.parse(arguments).has(_OWN_REPORT):
+            return None
+        return ReportOptions(arguments, request.prepended("PYTEST_ADDOPTS", shlex.join(ours)))
+
+    def read(self, answer: RunOutput) -> list[Result] | None:
+        data = read_report_file(answer.folder / _REPORT)
+        if data is None:
+            return None
+        if b"<!DOCTYPE" in data:
+            raise UnreadableReportError("declares XML entities, which pytest never does")
+        try:
+            cases = ElementTree.fromstring(data).iter("testcase")
+        except (ElementTree.ParseError, LookupError, ValueError) as error:  # the last two for its encoding
+            raise UnreadableReportError(f"is cut short or malformed ({error})") from None
+        return [_result(case, answer.files) for case in cases]
+
+
+def _result(case: ElementTree.Element, files: Tree) -> Result:
+    name, owner = case.get("name"), case.get("classname", "")
+    if name is None:  # what pytest leaves of a test during which the session was ended
+        return Result("", "the session", "failed", "it was ended in the middle of a test")
+    if owner:
+        file, classes = _locate(owner, case.get("file", ""), files)
+        name = "::".join([*classes, name])
+    else:
+        file, name = _locate(name, case.get("file", ""), files)[0], ""
+    if (failure := case.find("failure")) is not None and failure.get("message", "").startswith("[XPASS"):
+        return Result(file, name, "failed", UNEXPECTED_PASS)
+    statuses = (status for tag, status in _STATUSES.items() if case.find(tag) is not None)
+    return Result(file, name, next(statuses, "passed"))
+
+
+def _locate(dotted: str, defined_in: str, files: Tree) -> tuple[str, list[str]]:
+    """The file that a test was collected from, and its classes. An inherited test is defined elsewhere."""
+    defined_in = defined_in.replace("\\", "/")
+    module = defined_in.removesuffix(".py").replace("/", ".")
+    if f"{dotted}.".startswith(f"{module}."):
+        return files.ending_in(defined_in) or defined_in, dotted[len(module) :].split(".")[1:]
+    parts = dotted.split(".")
+    for count in range(min(len(parts), _DEEPEST_MODULE), 0, -1):
+        if found := files.ending_in("/".join(parts[:count]) + ".py"):
+            return found, parts[count:]
+    return defined_in, parts

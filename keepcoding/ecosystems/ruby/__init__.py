@@ -1,0 +1,8 @@
+"""Ruby."""
+
+from keepcoding.ecosystems.base import Ecosystem, PathRules
+
+
+class Ruby(Ecosystem):
+    name = "ruby"
+    paths = PathRules(other_suffixes="rb", test_code=r"(^|/)spec/.*\.rb$|_(spec|test)\.rb$")

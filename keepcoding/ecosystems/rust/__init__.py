@@ -1,0 +1,15 @@
+"""Rust, with Cargo."""
+
+import re
+
+from keepcoding.ecosystems.base import Ecosystem, PathRules
+
+
+class Rust(Ecosystem):
+    name = "rust"
+    paths = PathRules(
+        languages={"rust": "rs"},
+        is_test=re.compile(r"(^|/)tests/([^/]*|[^/]*/main)\.rs$").search,
+        configuration=r"(^|/)build\.rs$",
+    )
+    runner_table = {"cargo": "cargo.CargoTest"}

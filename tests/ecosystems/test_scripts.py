@@ -1,0 +1,100 @@
+import json
+
+from keepcoding.ecosystems.scripts import Script, package_of, script_of, scripts_in
+
+PACKAGE = {
+    "scripts": {"pretest": "before", "test": "jest", "posttest": "after", "unit": "vitest", "add": "a"}
+}
+MAKEFILE = b"""\
+export TOOL := $(BASE) -q
+BASE ?= pytest
+.PHONY: second
+first: second third second
+\t@-one
+
+# a comment
+\t+$(MAKE) other $(UNKNOWN)
+second third: ; $(TOOL) \\
+  tests
+third: first
+\tthree
+"""
+FILES = {
+    "package.json": json.dumps(PACKAGE),
+    "web/package.json": '{"scripts": {"test": "mocha"}}',
+    "Makefile": MAKEFILE,
+    "other.mk": "test: ; other\n",
+    "web/GNUmakefile": "include rules.mk\n",
+    "web/Makefile": "test: ; hidden\n",
+    "empty/a.c": "",
+    "run": "#!/usr/bin/env bash\nwork\n",
+    "tool": "#!/usr/bin/python\n",
+    "web/ci.sh": "work\n",
+}
+
+
+def found(command, files, folder=""):
+    """The file and the commands of the script; the commands are None where it is not defined."""
+    words = command.split()
+    script = script_of(words[0], words, folder, files)
+    return script and (script.file, script.text and [" ".join(each) for each in script.commands()])
+
+
+def test_a_package_script_runs_between_its_hooks_with_what_is_passed_on(tree):
+    files = tree(FILES)
+    for command, expected in {
+        "npm test --silent a -- -t b": ("package.json", ["before", "jest a -t b", "after"]),
+        "npm run-script unit": ("package.json", ["vitest"]),
+        "pnpm unit": ("package.json", ["vitest"]),
+        "bun run unit": ("package.json", ["vitest"]),
+        "yarn --cwd=web test": ("web/package.json", ["mocha"]),
+        "yarn --cwd empty test": ("empty/package.json", None),
+        "npm run missing": ("package.json", None),
+        "npm run": ("package.json", None),
+        "npm add": None,
+        "yarn install": None,
+        "bun test": None,
+    }.items():
+        assert found(command, files) == expected, command
+
+
+def test_a_make_target_runs_after_its_prerequisites(tree):
+    files = tree(FILES)
+    first = ["pytest -q tests", "three", "pytest -q tests", "one", "make other $(UNKNOWN)"]
+    for command, expected in {
+        "make -j 4 A=1": ("Makefile", first),
+        "gmake second missing": ("Makefile", ["pytest -q tests"]),
+        "make -f other.mk test": ("other.mk", ["other"]),
+        "make missing": ("Makefile", None),
+        "make -C web test": ("web/GNUmakefile", ""),
+        "make -C empty": ("", None),
+        "make -C generated": ("", ""),
+        "make -f": ("Makefile", first),
+    }.items():
+        assert found(command, files) == expected, command
+
+
+def test_a_shell_script_is_known_by_its_shell_its_name_or_its_first_line(tree):
+    files = tree(FILES)
+    for command, expected in {
+        "bash -ec work": ("", ["work"]),
+        "bash -e run now": ("run", ["work"]),
+        "./run -c now": ("run", ["work"]),
+        "web/ci.sh": ("web/ci.sh", ["work"]),
+        "./gone.sh": ("gone.sh", None),
+        "sh -c": ("", None),
+        "./tool": None,
+        "run": None,
+    }.items():
+        assert found(command, files) == expected, command
+    assert found("sh ../run", files, "web") == ("run", ["work"])
+
+
+def test_a_script_is_split_into_its_commands():
+    text = "a 'b c' && d=1/2 \\\n e;; f | g # h\nit's unclosed\n\ni &"
+    assert list(Script("", "", text).commands()) == [["a", "b c"], ["d=1/2", "e"], ["f"], ["g"], ["i"]]
+
+
+def test_a_malformed_package_has_no_scripts():
+    for text in ("{", "[]", '{"scripts": []}', "[" * 100_000):
+        assert scripts_in(package_of(text)) == {}
