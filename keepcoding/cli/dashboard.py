@@ -41,7 +41,8 @@ def dashboard(
     from keepcoding.dashboard.http import guarded_app
     from keepcoding.system.http.serving import serve
 
-    serve(guarded_app(repository), "127.0.0.1", port, invocation.announcer("The dashboard is at"))
+    app = guarded_app(repository)
+    serve(app, "127.0.0.1", port, invocation.announcer("The dashboard is at", app.generated_token))
 
 
 @command(commands, "pr-description", example="pr-description | gh pr create --body-file -", panel="Proof")

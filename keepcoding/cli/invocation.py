@@ -81,14 +81,15 @@ class Invocation:
                 screen.line(("Next: ", "strong"), reply.next_step)
         raise typer.Exit(reply.exit_code)
 
-    def announcer(self, words: str, path: str = "") -> Callable[[str], None]:
-        """What a server calls with its URL, once it listens."""
+    def announcer(self, words: str, token: str | None, path: str = "") -> Callable[[str], None]:
+        """Return the function that prints a server's URL, with its generated token if it has one."""
 
-        def announce(url: str) -> None:
+        def announce(origin: str) -> None:
+            url = f"{origin}{path or '/'}?token={token}" if token else origin + path
             if self.as_json:
-                show_json({"url": url + path})
+                show_json({"url": url, "baseUrl": origin + path, "token": token})
             else:
-                Screen().line(f"{words} ", (url + path, "strong"))
+                Screen().line(f"{words} ", (url, "strong"))
 
         return announce
 

@@ -40,6 +40,6 @@ def mcp_http(
     from keepcoding.system.http.serving import serve
 
     settings = Settings.read(os.environ, host, port)
-
-    announce = invocation.announcer("Keep Coding serves MCP at", settings.path)
-    serve(build_app(settings, all_tools=tools == "all"), settings.host, settings.port, announce)
+    app = build_app(settings, all_tools=tools == "all")
+    announce = invocation.announcer("Keep Coding serves MCP at", app.generated_token, settings.path)
+    serve(app, settings.host, settings.port, announce)

@@ -271,7 +271,7 @@ def serve(
         app = guarded_app(knowledge, host, allow_host or ())
         with knowledge.memory.backend.reading():
             pass  # a database that cannot be used is reported now, and not to the first caller
-        serving.serve(app, host, port, invocation.announcer("Memory is listening on"))
+        serving.serve(app, host, port, invocation.announcer("Memory is listening on", app.generated_token))
 
 
 @command(memory, "hook", example="memory hook < payload.json")

@@ -13,7 +13,7 @@ from keepcoding.dashboard.visit import Json, NotFoundError, visiting
 from keepcoding.domain.errors import KeepCodingError, PrerequisiteError
 from keepcoding.git.repository import Repository
 from keepcoding.system.failures import explain
-from keepcoding.system.http.guard import App, HttpGuard, Message, Receive, Send
+from keepcoding.system.http.guard import HttpGuard
 
 _METHODS = ["GET", "HEAD"]
 _HEADERS = {
@@ -27,18 +27,8 @@ _HEADERS = {
 _STATUS_OF_EXIT_CODE = {1: 400, 2: 400, 3: 409, 4: 503, 5: 500}
 
 
-def guarded_app(repo: Repository) -> App:
-    guarded = HttpGuard(_app(Source(repo)))
-
-    async def app(scope: Message, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS.items()]
-            await send(message)
-
-        await guarded(scope, receive, send_with_headers)
-
-    return app
+def guarded_app(repo: Repository) -> HttpGuard:
+    return HttpGuard(_app(Source(repo)), response_headers=_HEADERS)
 
 
 def _app(source: Source) -> FastAPI:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from keepcoding.domain.attestation import Attestation
 from keepcoding.git.repository import Repository
-from keepcoding.system.files import write_atomically
+from keepcoding.system.files import make_private_folder, write_atomically
 
 _WORTH_REMEMBERING_BYTES = 256 * 1024
 
@@ -21,7 +21,7 @@ def log_path(repo: Repository) -> Path:
 def record(repo: Repository, attestation: Attestation) -> None:
     """One write for each line, so that runs in parallel never interleave."""
     line = json.dumps(attestation.model_dump(mode="json", exclude_none=True)).encode() + b"\n"
-    repo.state_dir.mkdir(parents=True, exist_ok=True)
+    make_private_folder(repo.state_dir)
     with log_path(repo).open("a+b", buffering=0) as log:
         if log.seek(0, os.SEEK_END) and log.seek(-1, os.SEEK_END) and log.read(1) != b"\n":
             line = b"\n" + line  # a crash tore the last line

@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -30,6 +30,7 @@ from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import snapshot
 from keepcoding.system import disks
 from keepcoding.system.clock import timestamp
+from keepcoding.system.files import close_to_others, make_private_folder
 from keepcoding.system.processes import Finished, run_process
 from keepcoding.system.scratch import scratch_folder
 
@@ -170,7 +171,7 @@ class CommandExecutor:
         variables.pop("PYTHONDONTWRITEBYTECODE", None)  # or every run would compile every dependency
         if not sandboxed and policy.allowed_environment is None:
             return []
-        bytecode.mkdir(parents=True, exist_ok=True)
+        make_private_folder(bytecode)
         scratch = cleanup.enter_context(scratch_folder("run"))
         variables.setdefault("HOME", str(scratch))
         variables.update(dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(scratch)))
@@ -258,13 +259,15 @@ class CommandExecutor:
 
     @cached_property
     def _cache(self) -> Path:
-        """Shared between repositories where it can be, so that Python's own library is compiled once."""
+        """Return a cache folder. Repositories share it, so that Python's own library is compiled once."""
         shared = user_cache_path("keep-coding", appauthor=False)
-        try:
-            shared.mkdir(parents=True, exist_ok=True)
-        except OSError:
-            pass
-        return shared if os.access(shared, os.W_OK) else self._repo.state_dir / "cache"
+        with suppress(OSError):
+            make_private_folder(shared)
+        close_to_others(shared)  # it holds the bytecode of the user's code
+        if os.access(shared, os.W_OK):
+            return shared
+        make_private_folder(self._repo.state_dir)
+        return self._repo.state_dir / "cache"
 
 
 def _parse(job: Job) -> CommandLine:

@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 
 from keepcoding.domain.errors import PrerequisiteError
 from keepcoding.domain.model import Model
-from keepcoding.system.files import remove_if_present, write_atomically
+from keepcoding.system.files import make_private_folder, remove_if_present, write_atomically
 
 _VERSION = 1
 
@@ -55,6 +55,7 @@ class Ledger(_Versioned):
 
     def save(self, path: Path) -> None:
         if self.files or self.folders:
+            make_private_folder(path.parent)
             write_atomically(path, self.model_dump_json().encode(), mode=0o600)  # settings may hold keys
         else:
             remove_if_present(path)

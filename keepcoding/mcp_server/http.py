@@ -17,7 +17,7 @@ from keepcoding.domain.errors import UsageError
 from keepcoding.domain.text import one_line
 from keepcoding.mcp_server import server
 from keepcoding.mcp_server.reach import Reach
-from keepcoding.system.http.guard import MAX_BODY_BYTES, App, HttpGuard, is_loopback
+from keepcoding.system.http.guard import MAX_BODY_BYTES, HttpGuard, is_loopback
 
 HEALTH_PATH = "/healthz"
 _WILDCARDS = ("0.0.0.0", "::", "[::]")
@@ -31,7 +31,7 @@ class Settings:
     reach: Reach
     allowed_hosts: tuple[str, ...]
     token: str | None
-    most_body_bytes: int
+    max_body_bytes: int
 
     @classmethod
     def read(cls, environment: Mapping[str, str], host: str | None, port: int | None) -> "Settings":
@@ -61,19 +61,19 @@ class Settings:
             reach=Reach(None, _roots(setting("ALLOWED_ROOTS")), _commands(setting("ALLOWED_COMMANDS_JSON"))),
             allowed_hosts=tuple(allowed_hosts or [f"[{host}]" if ":" in host and "[" not in host else host]),
             token=token,
-            most_body_bytes=_number(
+            max_body_bytes=_number(
                 "MAX_BODY_BYTES", setting("MAX_BODY_BYTES") or str(MAX_BODY_BYTES), least=1
             ),
         )
 
 
-def build_app(settings: Settings, *, all_tools: bool = False) -> App:
+def build_app(settings: Settings, *, all_tools: bool = False) -> HttpGuard:
     async def health(_: Request) -> JSONResponse:
         return JSONResponse({"status": "ok", "version": __version__})
 
     app = server.build(settings.reach, all_tools=all_tools).streamable_http_app(
         streamable_http_path=settings.path,
-        max_request_body_size=settings.most_body_bytes,
+        max_request_body_size=settings.max_body_bytes,
         # The guard checks Host and Origin, for every route and not only this one.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         custom_starlette_routes=[Route(HEALTH_PATH, health)],
@@ -83,7 +83,7 @@ def build_app(settings: Settings, *, all_tools: bool = False) -> App:
         allowed_hosts=settings.allowed_hosts,
         token=settings.token,
         open_paths=(HEALTH_PATH,),
-        most_body_bytes=settings.most_body_bytes,
+        max_body_bytes=settings.max_body_bytes,
     )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from keepcoding.memory.backend import Vectors
 from keepcoding.memory.records import Record
 from keepcoding.memory.vector_index import PROBE, VectorIndex
+from keepcoding.system.files import make_private_folder
 
 
 class RecordVectors:
@@ -60,7 +61,7 @@ def _load(path: Path) -> dict[str, bytes]:
 
 def _save(path: Path, vectors: dict[str, bytes], *, afresh: bool) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        make_private_folder(path.parent)
         if afresh:
             path.unlink(missing_ok=True)
         with closing(sqlite3.connect(path)) as cache, cache:

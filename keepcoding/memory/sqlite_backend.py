@@ -118,6 +118,7 @@ class SqliteBackend:
                 # What a deleted memory or a killed creator left behind must not be replayed into this one.
                 for leftover in (draft, f"{draft}-journal", f"{self.path}-wal", f"{self.path}-shm"):
                     Path(leftover).unlink(missing_ok=True)
+                draft.touch(mode=0o600)  # the user may have put the database outside the state folder
                 with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
                     connection.executescript(f"BEGIN; {_TABLES} COMMIT; PRAGMA journal_mode = WAL")
                 draft.replace(self.path)

@@ -19,7 +19,7 @@ from keepcoding.memory.facts import NotFoundError
 from keepcoding.memory.inputs import NewEpisode, NodeQuestion, Question
 from keepcoding.memory.settings import variable
 from keepcoding.system.failures import explain
-from keepcoding.system.http.guard import ANY_HOST, App, HttpGuard, is_loopback
+from keepcoding.system.http.guard import ANY_HOST, HttpGuard, is_loopback
 from keepcoding.system.telemetry import span
 from keepcoding.workflow.knowledge.search import Knowledge
 
@@ -42,7 +42,9 @@ class Failure(Model):
     error: Error
 
 
-def guarded_app(knowledge: Knowledge, host: str = "127.0.0.1", allowed_hosts: Collection[str] = ()) -> App:
+def guarded_app(
+    knowledge: Knowledge, host: str = "127.0.0.1", allowed_hosts: Collection[str] = ()
+) -> HttpGuard:
     """What another machine can reach needs the token. Unless names are given, it then takes any Host."""
     secret = knowledge.memory.settings.token
     exposed = not all(map(is_loopback, (host, *allowed_hosts)))
@@ -56,7 +58,7 @@ def guarded_app(knowledge: Knowledge, host: str = "127.0.0.1", allowed_hosts: Co
         _app(knowledge),
         allowed_hosts=allowed_hosts or ([ANY_HOST] if exposed else []),
         token=secret.get_secret_value() if secret else None,
-        most_body_bytes=MAX_BODY_BYTES,
+        max_body_bytes=MAX_BODY_BYTES,
     )
 
 

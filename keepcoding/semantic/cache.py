@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from keepcoding import __version__
 from keepcoding.semantic import grammars
+from keepcoding.system.files import make_private_folder
 
 FILE_NAME = "index.db"
 Table = Literal["headers", "outlines", "fingerprints", "links"]
@@ -94,7 +95,7 @@ class Cache:
 
     def _connect(self) -> None:
         # No write-ahead log: readers would need to write beside the file, which a sandbox may forbid.
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        make_private_folder(self.path.parent)
         connection = self._connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS)
         connection.execute("PRAGMA synchronous = OFF")
         edition = zlib.crc32(f"{_FORMAT} {__version__}".encode() + grammars.manifest_bytes()) >> 1

@@ -1,6 +1,7 @@
-"""Writes that a crash cannot tear."""
+"""Write files so that a crash cannot leave them half written, and keep our folders private."""
 
 import os
+import stat
 import sys
 
 LEFTOVER_SUFFIX = ".keep-coding-tmp"  # keeps what a crash leaves out of snapshots
@@ -28,6 +29,25 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None
             error.filename = os.fspath(path)
         raise
     _sync_folder(folder)
+
+
+def make_private_folder(path: str | os.PathLike[str]) -> None:
+    """Create the folder and its missing parents so that only the user can enter them."""
+    path = os.path.abspath(path)
+    if not os.path.isdir(path):
+        if not os.path.exists(os.path.dirname(path)):
+            make_private_folder(os.path.dirname(path))
+        os.makedirs(path, mode=0o700, exist_ok=True)
+
+
+def close_to_others(folder: str | os.PathLike[str]) -> None:
+    """Remove the group's and others' permissions from the folder, if it exists and we may change it."""
+    try:
+        mode = os.stat(folder).st_mode
+        if mode & 0o077 and stat.S_ISDIR(mode) and not mode & stat.S_ISVTX:  # never /tmp and its like
+            os.chmod(folder, mode & 0o7700)
+    except OSError:
+        pass
 
 
 def remove_torn_writes(path: str | os.PathLike[str]) -> None:

@@ -1,8 +1,10 @@
 """Find the repository, its branch and our state without starting Git. Imported on the fast path."""
 
 import os
+import stat
 
-from keepcoding.domain.errors import PrerequisiteError
+from keepcoding.domain.errors import PrerequisiteError, UsageError
+from keepcoding.system.files import close_to_others
 
 DETACHED = "HEAD"
 
@@ -44,7 +46,7 @@ class Location:
 
 
 def find(directory: str) -> Location | None:
-    """The work tree that holds `directory`, or None."""
+    """Return the work tree that holds `directory`, or None. Make its state folder private if it is not."""
     root = os.path.realpath(directory)
     if not os.path.isdir(root):
         return None
@@ -54,7 +56,9 @@ def find(directory: str) -> Location | None:
             git_dir = os.path.realpath(os.path.join(root, _first_line(git_dir).removeprefix("gitdir: ")))
         if os.path.isfile(os.path.join(git_dir, "HEAD")):
             common = _first_line(os.path.join(git_dir, "commondir"))
-            return Location(root, git_dir, os.path.realpath(os.path.join(git_dir, common)))
+            location = Location(root, git_dir, os.path.realpath(os.path.join(git_dir, common)))
+            close_to_others(location.state_dir)
+            return location
         parent = os.path.dirname(root)
         if parent == root:
             return None
@@ -69,6 +73,12 @@ def require(directory: str) -> Location:
             "not-a-repository",
             f"{os.path.abspath(directory)} {cause}.",
             "Change to your repository, name it with -C DIR, or create one with `git init`.",
+        )
+    if os.path.isdir(location.state_dir) and os.stat(location.state_dir).st_mode & stat.S_ISVTX:
+        raise UsageError(
+            "invalid-setting",
+            f"The state folder {location.state_dir} is shared with other users, so it cannot be made private.",
+            "Set KEEP_CODING_STATE_DIR to a folder of its own.",
         )
     return location
 

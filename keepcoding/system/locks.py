@@ -4,6 +4,8 @@ import os
 import sys
 import time
 
+from keepcoding.system.files import make_private_folder
+
 if sys.platform == "win32":
     import msvcrt
 
@@ -27,7 +29,7 @@ class FileLock:
         self.descriptor: int | None = None
 
     def acquire(self, wait_seconds: float = 0) -> bool:
-        os.makedirs(os.path.dirname(self.path), exist_ok=True)
+        make_private_folder(os.path.dirname(self.path))
         descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o666)
         deadline = time.monotonic() + wait_seconds
         try:

@@ -133,7 +133,7 @@ def _serving(shop: Path, *words: str, **variables: str) -> Iterator[str]:
     with subprocess.Popen(command, cwd=shop, env=environment, stdout=subprocess.PIPE) as server:
         try:
             assert server.stdout
-            yield json.loads(server.stdout.readline())["url"].rstrip("/")
+            yield json.loads(server.stdout.readline())["baseUrl"]
         finally:
             server.terminate()
 

@@ -26,7 +26,7 @@ def served(repo):
                 announced += line
                 if line.rstrip().endswith("}"):
                     break
-            yield json.loads(announced)["url"]
+            yield json.loads(announced)["baseUrl"]
         finally:
             server.terminate()
 

@@ -17,7 +17,8 @@ SECTIONS = ["/", "/plan", "/assumptions", "/impact", "/knowledge", "/timeline"]
 
 
 def client_of(repo):
-    return TestClient(guarded_app(Repository.at(repo.root)), base_url="http://127.0.0.1")
+    app = guarded_app(Repository.at(repo.root))
+    return TestClient(app, "http://127.0.0.1", headers={"Authorization": f"Bearer {app.generated_token}"})
 
 
 def twin(client, path, **query):

@@ -131,7 +131,7 @@ def test_the_defaults(repo):
     required = variables(repo.root, HTTP_PORT="")
     settings = Settings.read(required, None, None)
     assert (settings.host, settings.port, settings.path, settings.token) == ("127.0.0.1", 8787, "/mcp", None)
-    assert settings.most_body_bytes == 1024 * 1024
+    assert settings.max_body_bytes == 1024 * 1024
     assert Settings.read({**required, "PORT": "9000"}, None, None).port == 9000
     assert Settings.read({**required, "PORT": "9000"}, "::1", 0).allowed_hosts == ("[::1]",)
 

@@ -20,7 +20,8 @@ def client_of(repo):
 
     def open_client(host="127.0.0.1", allowed_hosts=(), **settings):
         opened.append(Knowledge(Repository.at(repo.root), Settings(embedder="none", **settings)))
-        return TestClient(guarded_app(opened[-1], host, allowed_hosts), base_url="http://127.0.0.1")
+        app = guarded_app(opened[-1], host, allowed_hosts)
+        return TestClient(app, "http://127.0.0.1", headers={"Authorization": f"Bearer {app.generated_token}"})
 
     yield open_client
     for knowledge in opened:
@@ -161,7 +162,7 @@ def test_serve_prints_its_url_traces_requests_refuses_a_busy_port_and_stops_clea
         command, cwd=repo.root, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as server:
         try:
-            url = json.loads(server.stdout.readline())["url"]
+            url = json.loads(server.stdout.readline())["baseUrl"]
             with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
                 teach(client, "Alice", "Acme", "2020-01-01")
                 client.post(

@@ -24,7 +24,12 @@ def exchange(*headers, chunks=(b"",), path="/", kind="http", complete=True, **op
     async def send(message):
         sent.append(message)
 
-    asyncio.run(HttpGuard(echo, **options)({"type": kind, "path": path, "headers": pairs}, receive, send))
+    guard = HttpGuard(echo, **options)
+    if guard.generated_token:
+        pairs.append((b"authorization", f"Bearer {guard.generated_token}".encode()))
+    asyncio.run(
+        guard({"type": kind, "path": path, "headers": pairs, "server": ("127.0.0.1", 9)}, receive, send)
+    )
     return sent
 
 
@@ -66,7 +71,7 @@ def test_there_must_be_exactly_one_host():
 @pytest.mark.parametrize(
     ("origin", "expected"),
     [
-        *((origin, 200) for origin in ("http://127.0.0.1:9", "http://localhost:9", "https://app.example")),
+        *((origin, 200) for origin in ("http://127.0.0.1:9", "http://localhost:9")),
         *(
             (origin, 403)
             for origin in ("null", "", "http://localhost:10", "http://evil.example:9", "ftp://localhost:9")
@@ -74,9 +79,7 @@ def test_there_must_be_exactly_one_host():
     ],
 )
 def test_origin(origin, expected):
-    assert (
-        status("host: 127.0.0.1:9", f"origin: {origin}", allowed_origins=["https://app.example/"]) == expected
-    )
+    assert status("host: 127.0.0.1:9", f"origin: {origin}") == expected
 
 
 def test_token():
@@ -96,7 +99,7 @@ def test_token():
 
 
 def test_the_body_limit_holds_whether_or_not_the_length_is_stated():
-    limit = {"most_body_bytes": 4}
+    limit = {"max_body_bytes": 4}
     assert status("host: localhost", "content-length: 5", **limit) == 413
     assert status("host: localhost", "content-length: " + "9" * 5000, **limit) == 413
     assert status("host: localhost", chunks=[b"abc", b"de"], **limit) == 413

@@ -1,13 +1,16 @@
-"""What every HTTP door checks before it reads a request: Host, Origin, bearer token and body size."""
+"""Check the Host, Origin, caller and body size of each request before one of our HTTP servers sees it."""
 
 import asyncio
 import contextlib
 import hmac
 import ipaddress
 import json
-from collections.abc import Awaitable, Callable, Collection, MutableMapping
+import secrets
+from collections.abc import Awaitable, Callable, Collection, Mapping, MutableMapping
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
+
+from keepcoding.system.http.peers import is_same_user
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -35,12 +38,15 @@ _WRONG_ORIGIN = Refusal(
     403, "origin-not-allowed", "Pages from that Origin may not call this server.", "Call it directly."
 )
 _WRONG_TOKEN = Refusal(
-    401, "unauthorized", "The bearer token is missing or wrong.", "Send `Authorization: Bearer TOKEN`."
+    401,
+    "unauthorized",
+    "The token is missing or wrong.",
+    "Use the whole URL that the server printed, or send `Authorization: Bearer TOKEN`.",
 )
 
 
 def is_loopback(host: str) -> bool:
-    """Whether a name or address, without a port, can only mean this machine. Nothing is looked up."""
+    """Return whether a name or address, without a port, can only mean this machine. It does no DNS lookup."""
     try:
         address = ipaddress.ip_address(host.removeprefix("[").removesuffix("]"))
     except ValueError:
@@ -49,9 +55,10 @@ def is_loopback(host: str) -> bool:
 
 
 class HttpGuard:
-    """ASGI middleware. Loopback names are always allowed as Host, and the server's own pages as Origin.
+    """ASGI middleware. It always allows a loopback name as Host, and the server's own pages as Origin.
 
-    `open_paths` need no token; the other checks still apply to them.
+    With a `token`, every request needs it, except those for `open_paths`. Without one, the guard generates
+    a token for the server's URL, and also admits the processes of the user who runs the server.
     """
 
     def __init__(
@@ -59,48 +66,63 @@ class HttpGuard:
         app: App,
         *,
         allowed_hosts: Collection[str] = (),
-        allowed_origins: Collection[str] = (),
         token: str | None = None,
         open_paths: Collection[str] = (),
-        most_body_bytes: int = MAX_BODY_BYTES,
-        render: Callable[[Refusal], object] = Refusal.as_json,
+        max_body_bytes: int = MAX_BODY_BYTES,
+        response_headers: Mapping[bytes, bytes] | None = None,
     ) -> None:
         self._app = app
         self._hosts = {_name_and_port(host)[0] or host.lower() for host in allowed_hosts}
-        self._origins = {origin.lower().rstrip("/") for origin in allowed_origins}
-        self._token = token
-        self._open_paths = open_paths
-        self._most_body_bytes = most_body_bytes
-        self._render = render
+        self._token = token or secrets.token_hex(24)
+        self.generated_token = None if token else self._token
+        self._open_paths = open_paths if token else ()
+        self._max_body_bytes = max_body_bytes
+        self._response_headers = [*(response_headers or {}).items()]
         self._too_large = Refusal(
-            413, "body-too-large", f"The body is over {most_body_bytes:,} bytes.", "Send less at a time."
+            413, "body-too-large", f"The body is over {max_body_bytes:,} bytes.", "Send less at a time."
         )
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             await self._app(scope, receive, send)
-        elif scope["type"] != "http":
+        elif scope["type"] == "http":
+            await self._handle(scope, receive, send)
+        else:
             await send({"type": "websocket.close", "code": 1008})
-        elif refusal := self._check_headers(scope):
+
+    async def _handle(self, scope: Message, receive: Receive, send: Send) -> None:
+        added_headers = list(self._response_headers)
+
+        async def respond(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *added_headers]
+            await send(message)
+
+        if refusal := self._check_headers(scope):
             if refusal is self._too_large:
                 await _discard_body(receive)
-            await self._refuse(refusal, send)
-        else:
-            await self._pass_on(scope, receive, send)
+            await _refuse(refusal, respond)
+            return
+        if self._is_generated_token(_url_token(scope)):
+            scope["query_string"] = b"&".join(
+                pair for pair in scope["query_string"].split(b"&") if not pair.startswith(b"token=")
+            )
+            # A browser sends a cookie to every port of a host, so only a caller that needs one gets one.
+            if not _is_from_owner(scope):
+                cookie = f"{_cookie_name(scope)}={self._token}; Path=/; HttpOnly; SameSite=Strict"
+                added_headers.append((b"set-cookie", cookie.encode()))
+        await self._forward(scope, receive, respond)
 
     def _check_headers(self, scope: Message) -> Refusal | None:
-        def values(name: bytes) -> list[str]:
-            return [value.decode("latin-1") for key, value in scope["headers"] if key == name]
-
-        hosts = values(b"host")
+        hosts = _header_values(scope, b"host")
         if len(hosts) != 1 or not self._allows_host(hosts[0]):
             return _WRONG_HOST
-        if not all(self._allows_origin(origin, hosts[0]) for origin in values(b"origin")):
+        if not all(_is_own_origin(origin, hosts[0]) for origin in _header_values(scope, b"origin")):
             return _WRONG_ORIGIN
-        if scope["path"] not in self._open_paths and not self._accepts(values(b"authorization")):
+        if scope["path"] not in self._open_paths and not self._is_authorized(scope):
             return _WRONG_TOKEN
-        for length in values(b"content-length"):
-            if length.isdecimal() and (len(length) > 18 or int(length) > self._most_body_bytes):
+        for length in _header_values(scope, b"content-length"):
+            if length.isdecimal() and (len(length) > 18 or int(length) > self._max_body_bytes):
                 return self._too_large
         return None
 
@@ -108,23 +130,24 @@ class HttpGuard:
         name, _ = _name_and_port(host)
         return bool(name) and (is_loopback(name) or name in self._hosts or ANY_HOST in self._hosts)
 
-    def _allows_origin(self, origin: str, host: str) -> bool:
-        scheme, _, authority = origin.lower().partition("://")
-        if origin.lower() in self._origins:
+    def _is_authorized(self, scope: Message) -> bool:
+        scheme, _, given = ", ".join(_header_values(scope, b"authorization")).partition(" ")
+        if scheme.lower() == "bearer" and _is_same_text(given.strip(), self._token):
             return True
-        (name, port), (our_name, our_port) = _name_and_port(authority), _name_and_port(host)
-        same_machine = name == our_name or (is_loopback(name) and is_loopback(our_name))
-        return scheme in ("http", "https") and same_machine and port == our_port
+        if self.generated_token is None:
+            return False
+        cookies = [
+            each.strip().partition("=") for each in ";".join(_header_values(scope, b"cookie")).split(";")
+        ]
+        tokens = [_url_token(scope), *(value for name, _, value in cookies if name == _cookie_name(scope))]
+        return any(map(self._is_generated_token, tokens)) or _is_from_owner(scope)
 
-    def _accepts(self, authorizations: list[str]) -> bool:
-        if self._token is None:
-            return True
-        scheme, _, given = authorizations[0].partition(" ") if len(authorizations) == 1 else ("", "", "")
-        matches = hmac.compare_digest(given.strip().encode("latin-1"), self._token.encode(errors="replace"))
-        return matches and scheme.lower() == "bearer" and bool(self._token)
+    def _is_generated_token(self, given: str) -> bool:
+        """Only a generated token is accepted in a URL or a cookie, which logs and histories may keep."""
+        return self.generated_token is not None and _is_same_text(given, self.generated_token)
 
-    async def _pass_on(self, scope: Message, receive: Receive, send: Send) -> None:
-        """A chunked body states no length, so it is read here, before the app can act on a part of it."""
+    async def _forward(self, scope: Message, receive: Receive, send: Send) -> None:
+        """Read the whole body before the app acts on it, because a chunked body does not state its length."""
         body, more = bytearray(), True
         while more:
             message = await receive()
@@ -132,10 +155,10 @@ class HttpGuard:
                 return
             body += message.get("body", b"")
             more = message.get("more_body", False)
-            if len(body) > self._most_body_bytes:
+            if len(body) > self._max_body_bytes:
                 if more:
                     await _discard_body(receive)
-                await self._refuse(self._too_large, send)
+                await _refuse(self._too_large, send)
                 return
         unread: list[Message] = [{"type": "http.request", "body": bytes(body), "more_body": False}]
 
@@ -144,17 +167,46 @@ class HttpGuard:
 
         await self._app(scope, replay, send)
 
-    async def _refuse(self, refusal: Refusal, send: Send) -> None:
-        body = json.dumps(self._render(refusal)).encode()
-        headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
-        if refusal is _WRONG_TOKEN:
-            headers.append((b"www-authenticate", b"Bearer"))
-        await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
-        await send({"type": "http.response.body", "body": body})
+
+async def _refuse(refusal: Refusal, send: Send) -> None:
+    body = json.dumps(refusal.as_json()).encode()
+    headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
+    if refusal is _WRONG_TOKEN:
+        headers.append((b"www-authenticate", b"Bearer"))
+    await send({"type": "http.response.start", "status": refusal.status, "headers": headers})
+    await send({"type": "http.response.body", "body": body})
+
+
+def _header_values(scope: Message, name: bytes) -> list[str]:
+    return [value.decode("latin-1") for key, value in scope["headers"] if key == name]
+
+
+def _url_token(scope: Message) -> str:
+    query: str = scope.get("query_string", b"").decode("latin-1")
+    return parse_qs(query).get("token", [""])[0]
+
+
+def _cookie_name(scope: Message) -> str:
+    return f"keep-coding-{scope['server'][1]}"
+
+
+def _is_from_owner(scope: Message) -> bool:
+    return bool(scope.get("client")) and is_same_user(scope["client"], scope["server"])
+
+
+def _is_same_text(header: str, token: str) -> bool:
+    return hmac.compare_digest(header.encode("latin-1", "replace"), token.encode(errors="replace"))
+
+
+def _is_own_origin(origin: str, host: str) -> bool:
+    scheme, _, authority = origin.lower().partition("://")
+    (name, port), (our_name, our_port) = _name_and_port(authority), _name_and_port(host)
+    same_machine = name == our_name or (is_loopback(name) and is_loopback(our_name))
+    return scheme in ("http", "https") and same_machine and port == our_port
 
 
 def _name_and_port(authority: str) -> tuple[str, int | None]:
-    """The name is empty for anything but a plain `host[:port]`."""
+    """Split `host[:port]`. Anything else gives an empty name."""
     try:
         parts = urlsplit(f"//{authority}")
         if parts.netloc != authority or "@" in authority:
@@ -165,7 +217,7 @@ def _name_and_port(authority: str) -> tuple[str, int | None]:
 
 
 async def _discard_body(receive: Receive) -> None:
-    """For a moment only. A client that is still sending would see a reset connection, and not our answer."""
+    """Read on for a moment, or a client that is still sending would see a reset instead of our answer."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(2):
             while (await receive()).get("more_body"):

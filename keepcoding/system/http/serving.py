@@ -17,10 +17,7 @@ _SECONDS_TO_FINISH_REQUESTS = 3
 
 
 def serve(app: App, host: str, port: int, announce: Callable[[str], None]) -> None:
-    """Port 0 is any free one. `announce` gets the URL once requests are answered there.
-
-    Returns after SIGINT or SIGTERM.
-    """
+    """Serve until SIGINT or SIGTERM. Port 0 picks a free port. `announce` gets the URL once it answers."""
     config = uvicorn.Config(
         app,
         interface="asgi3",
@@ -81,7 +78,7 @@ class _Server(uvicorn.Server):
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """Uvicorn would raise the signal again after stopping, but this is how a server ends well."""
+        """Treat a signal as a normal exit. Uvicorn's own version raises it again after stopping."""
         in_main_thread = threading.current_thread() is threading.main_thread()
         numbers = (signal.SIGINT, signal.SIGTERM) if in_main_thread else ()
         previous = {number: signal.signal(number, self.handle_exit) for number in numbers}

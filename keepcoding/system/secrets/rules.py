@@ -6,6 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from keepcoding.system.files import make_private_folder
+
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
@@ -45,7 +47,7 @@ def _load() -> "Scanner":
         if loaded.rules.cache_status == "bypassed":
             mark.unlink(missing_ok=True)
         else:
-            mark.parent.mkdir(parents=True, exist_ok=True)
+            make_private_folder(mark.parent)
             mark.touch()
     return loaded
 
