@@ -1,12 +1,12 @@
 """Teach an agent host the claim graph: the one skill, and a marked block in the host's guidance file."""
 
+import json
 import os
 import shutil
 from typing import NamedTuple
 
 from keepcoding.claims.changes import Changes
 from keepcoding.claims.findings import ClaimsError, shown
-from keepcoding.domain.text import encoding_of
 from keepcoding.system.documents.marked_blocks import cut_block, has_block, put_block
 from keepcoding.system.resources import bundled
 
@@ -93,7 +93,7 @@ class _Guidance:
         self._changes = changes
         self._path = _followed(changes.root, ADAPTERS[name].guidance)
         data = changes.read(self._path)
-        self._encoding = encoding_of(data or b"")
+        self._encoding = json.detect_encoding(data or b"")
         self.exists = data is not None
         self.text = (data or b"").decode(self._encoding, "surrogateescape")
         self.marker = f"{SKILL}:{name}"

@@ -21,7 +21,10 @@ _CLOSING = b"\n  }\n]\n"
 
 def parse(data: bytes, object_pairs_hook: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:
     """Raises ValueError, with a sentence for a person."""
-    text = _plain_text(data) or decode(data)
+    try:
+        text = decode(data, "strict")  # a replaced byte would be lost at the next write
+    except UnicodeDecodeError:
+        raise ValueError("is not UTF-8 text; save it as UTF-8") from None
     try:
         return json.loads(text, parse_constant=_refuse_constant, object_pairs_hook=object_pairs_hook)
     except RecursionError:
@@ -51,16 +54,7 @@ def conflict_sides(data: bytes) -> tuple[bytes, bytes] | None:
 
 def is_plain(data: bytes) -> bool:
     """Whether this is UTF-8 with no byte-order mark, which is all that GraphKeeper reads."""
-    return b"\0" not in data[:4] and (data.isascii() or _plain_text(data) is not None)
-
-
-def _plain_text(data: bytes) -> str | None:
-    if data.startswith(b"\xef\xbb\xbf") or b"\0" in data[:4]:
-        return None
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return None
+    return json.detect_encoding(data) == "utf-8"
 
 
 def _refuse_constant(name: str) -> None:

@@ -88,6 +88,8 @@ def added_secrets(
 
 def _secrets_in(path: str, content: bytes) -> list[Secret]:
     text = decode(content)
+    if b"\0" in content[:2]:  # this is read as UTF-16, but may be a binary file with ASCII strings
+        text += content.decode(errors="replace")
     unreliable: tuple[str, ...] = ()
     if "\0" in text[:8000]:  # compressed bytes look like anything
         unreliable = ("assignment", "generic")

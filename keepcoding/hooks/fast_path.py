@@ -73,7 +73,8 @@ def _read_payload() -> dict[str, object]:
             if not sys.stdin.buffer.read(1024 * 1024):
                 break
         raise ValueError(f"the input is larger than {MAX_INPUT_BYTES:,} bytes")
-    payload = loads(decode(data))
+    # Hosts send plain UTF-8, which needs no import of `json`.
+    payload = loads(data.decode(errors="replace") if data.startswith(b'{"') else decode(data))
     if not isinstance(payload, dict):
         raise ValueError("the input is not a JSON object")
     return payload

@@ -1,20 +1,21 @@
 """Edit somebody else's file as text, and hand it back in the form that it had."""
 
 import codecs
+import json
 from collections.abc import Callable, Iterable
 
 from keepcoding.domain.errors import KeepCodingError, RefusedError
-from keepcoding.domain.text import encoding_of, one_line
+from keepcoding.domain.text import one_line
 
 
 def edited(name: str, data: bytes | None, edits: Iterable[Callable[[str], str]]) -> bytes:
     """The edits see `\\n`. The encoding, the byte-order mark and the line endings are kept."""
     data = data or b""
-    encoding = encoding_of(data).removesuffix("-sig")
+    encoding = json.detect_encoding(data).removesuffix("-sig")
     if encoding in ("utf-16", "utf-32"):
         encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"
     # Bytes that we cannot read, as in Shift JIS, pass through untouched.
-    errors = "surrogateescape" if encoding in ("utf-8", "cp1252") else "strict"
+    errors = "surrogateescape" if encoding == "utf-8" else "strict"
     try:
         text = data.decode(encoding, errors)
         if "\0" in text:  # such as UTF-16 that we did not recognise, which an addition would ruin

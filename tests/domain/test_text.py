@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keepcoding.domain.text import counted, decode, encoding_of, one_line, printable, storable
+from keepcoding.domain.text import counted, decode, one_line, printable, storable
 
 
 def test_exactly_the_characters_that_drive_a_terminal_are_escaped():
@@ -45,7 +45,7 @@ def test_only_one_is_singular():
 @pytest.mark.parametrize(
     ("mark", "encoding"),
     [
-        *((b"", each) for each in ("utf-8", "cp1252", "utf-16-le", "utf-16-be")),
+        *((b"", each) for each in ("utf-8", "utf-16-le", "utf-16-be")),
         (codecs.BOM_UTF8, "utf-8"),
         (codecs.BOM_UTF8 * 2, "utf-8"),
         (codecs.BOM_UTF16_LE, "utf-16-le"),
@@ -57,10 +57,3 @@ def test_only_one_is_singular():
 def test_a_file_reads_the_same_however_it_was_saved(mark, encoding):
     assert decode(mark + "café €\r\nb\rc\n".encode(encoding)) == "café €\nb\nc\n"
     assert decode(mark + "{}".encode(encoding)) == "{}"
-
-
-@pytest.mark.parametrize(
-    "data", [b"", b"a\0", b"a\0b\0c", b"\0\0\0\0", b"a\0bc", b"abc\0", b"\0abc", b"ab\0c"]
-)
-def test_a_stray_nul_does_not_make_a_file_utf_16(data):
-    assert encoding_of(data) == "utf-8"

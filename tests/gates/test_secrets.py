@@ -75,9 +75,9 @@ def everything_stored(repo):
     )
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-def test_an_added_secret_is_refused_and_its_value_appears_nowhere(shop, encoding):
-    started(shop).write({"shop/settings.ini": f"token = {TOKEN}\n".encode(encoding)})
+@pytest.mark.parametrize(("start", "encoding"), [("", "utf-8"), ("", "utf-16"), ("\0asm\n", "utf-8")])
+def test_an_added_secret_is_refused_and_its_value_appears_nowhere(shop, start, encoding):
+    started(shop).write({"shop/settings.ini": f"{start}token = {TOKEN}\n".encode(encoding)})
     result = checkpoint(shop)
     assert refusals(result, "secrets") == [("secret", "shop/settings.ini")]
     assert TOKEN not in result.text

@@ -170,10 +170,10 @@ def test_an_edit_changes_the_method_and_its_class_only():
 
 def test_encodings_and_line_endings_read_alike():
     text = "def café():\n    return 'é'\n"
-    saved = [text.encode(each) for each in ("utf-8", "utf-8-sig", "utf-16", "cp1252")]
+    saved = [text.encode(each) for each in ("utf-8", "utf-8-sig", "utf-16")]
     first, *others = symbols_in_many(("a.py", data) for data in [*saved, text.replace("\n", "\r\n").encode()])
     assert first[0].name == "café"
-    assert others == [first] * 4
+    assert others == [first] * 3
 
 
 def test_what_cannot_be_parsed_has_no_symbols_and_spoils_no_other_file():

@@ -18,9 +18,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
 )
 
 
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_text_reads_the_same_however_it_was_saved(encoding, ending):
     assert decode(f"crème{ending}brûlée".encode(encoding)) == "crème\nbrûlée"
@@ -62,12 +60,6 @@ def test_a_bad_document_is_refused_with_its_cause(tmp_path, name, content, cause
     (tmp_path / name).write_text(content)
     with pytest.raises(KeepCodingError, match=cause):
         read_document(tmp_path / name, "plan")
-
-
-def test_text_in_a_code_page_that_would_be_garbled_is_refused(tmp_path):
-    (tmp_path / "a.yaml").write_bytes("goal: Добавить скидки".encode("cp1251"))
-    with pytest.raises(KeepCodingError, match="an encoding that cannot be told"):
-        read_document(tmp_path / "a.yaml", "plan")
 
 
 def nested(depth):
@@ -126,12 +118,21 @@ def test_a_pipe_is_read_to_its_end(tmp_path):
     assert read_document(tmp_path / "pipe", "plan") == [1, 2]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_lines_read_the_same_however_they_were_saved(tmp_path, encoding, ending):
     lines = ["crème", "", "Åre…"]
     (tmp_path / "a").write_bytes(ending.join(lines).encode(encoding))
     assert list(bounded_input.read_lines(tmp_path / "a", "export", 100, 10)) == lines
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "shift_jis"])
+def test_a_file_in_a_code_page_is_refused_with_the_cause(tmp_path, encoding):
+    (tmp_path / "a").write_bytes("a: §".encode(encoding))
+    with pytest.raises(KeepCodingError, match="The plan is not UTF-8 text: it has the byte 0x"):
+        read_document(tmp_path / "a", "plan")
+    with pytest.raises(KeepCodingError, match="The export is not UTF-8 text"):
+        list(bounded_input.read_lines(tmp_path / "a", "export", 100, 10))
 
 
 @given(st.text(st.characters(exclude_categories=())))

@@ -7,19 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.text import decode, is_in_another_code_page, one_line
+from keepcoding.domain.text import decode, one_line
 from keepcoding.system.documents import limits
-from keepcoding.system.documents.bounded_input import read_bytes
+from keepcoding.system.documents.bounded_input import not_text, read_bytes
 from keepcoding.system.documents.limits import MAX_BYTES as MAX_BYTES
 
 
 def read_text(source: Path | None, what: str, most_bytes: int = MAX_BYTES) -> str:
     """Read a file, or standard input for None."""
     data = read_bytes(source, what, most_bytes)
-    if is_in_another_code_page(data) and b"\0" not in data:
-        message = f"The {what} is in an encoding that cannot be told."
-        raise RefusedError("not-text", message, "Save it as UTF-8 text.")
-    text = decode(data)
+    try:
+        text = decode(data, "strict")
+    except UnicodeDecodeError as error:
+        raise not_text(what, error) from None
     if "\0" in text:
         raise RefusedError("not-text", f"The {what} is not a text file.", "Save it as UTF-8 text.")
     return text
