@@ -16,7 +16,7 @@ from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, all_operations
 from scripts.release.formats import archives
 
-# An event's data is promised with its type. The keys of `byStatus` are statuses.
+# The keys of an event's `data` depend on its type, and those of `byStatus` are statuses.
 _OPAQUE = ("data", "byStatus")
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 

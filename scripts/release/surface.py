@@ -1,10 +1,12 @@
-"""What callers may rely on: commands, flags, JSON keys, MCP tools, routes, events, codes and Python names.
+"""The public surface: the commands, flags, JSON keys, MCP tools, routes, codes and Python names that the docs show.
 
-A surface maps each thing to its features. A later one may have more of both. It breaks a caller if it has
-lost any, or if a thing that was already there `requires` something new.
+A surface maps each thing to its features. A later surface may have more of both. It breaks a caller if it has lost
+any, or if an existing thing `requires` something new. A break is allowed once the changelog has an upgrade step
+that names it.
 """
 
 import inspect
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -31,6 +33,7 @@ _Things = Iterator[tuple[str, set[str]]]
 FILE = source.CHECKOUT / "tests" / "release" / "surface.txt"
 PUBLIC_CLASSES = (Memory, KeepCodingError)
 _REQUIRES = "requires "
+_WORD = re.compile(r"[\w…-]+")
 
 
 def current() -> Surface:
@@ -51,13 +54,54 @@ def current() -> Surface:
     }
 
 
-def breaks(promised: Surface, now: Surface) -> list[str]:
-    found = [f"{thing} is gone" for thing in promised if thing not in now]
+def to_record(promised: Surface, now: Surface, manual: str) -> Surface:
+    """Return `now` without the keys of replies that the manual does not name and that were not promised before."""
+    words = _words(manual)
+    recorded = dict(now)
+    for thing in now:
+        if thing.startswith(("reply ", "page ")):
+            kept = promised.get(thing, ())
+            recorded[thing] = {each for each in now[thing] if each in kept or _name(thing, each) in words}
+    return recorded
+
+
+def breaks(promised: Surface, now: Surface, changelog: str = "") -> list[str]:
+    """Describe each break that is not named in backticks under the changelog's first "Upgrading" heading."""
+    found = [(f"{thing} is gone", _name(thing)) for thing in promised if thing not in now]
     for thing in promised.keys() & now.keys():
-        lost, gained = promised[thing] - now[thing], now[thing] - promised[thing]
-        found += [f"{thing} has lost {each}" for each in lost if not each.startswith(_REQUIRES)]
-        found += [f"{thing} now {each}" for each in gained if each.startswith(_REQUIRES)]
-    return sorted(found)
+        for each in promised[thing] - now[thing]:
+            if not each.startswith(_REQUIRES):
+                found.append((f"{thing} has lost {each}", _name(thing, each)))
+        for each in now[thing] - promised[thing]:
+            if each.startswith(_REQUIRES):
+                found.append((f"{thing} now {each}", _name(thing, each)))
+    steps = re.search(r"^#+ Upgrading.*\n((?:(?!#+ ).*\n?)*)", changelog, re.MULTILINE)
+    allowed = _words(" ".join(re.findall(r"`([^`\n]+)`", steps[1]))) if steps else set()
+    return sorted(description for description, name in found if name not in allowed)
+
+
+def manual() -> str:
+    pages = (
+        page
+        for glob in ("README.md", "docs/**/*.md", "skills/**/*.md")
+        for page in source.CHECKOUT.glob(glob)
+    )
+    return "\n".join(page.read_text(encoding="utf-8") for page in pages)
+
+
+def changelog() -> str:
+    path = source.CHECKOUT / "CHANGELOG.md"
+    return path.read_text(encoding="utf-8") if path.exists() else ""
+
+
+def _name(thing: str, feature: str = "") -> str:
+    """Return the word that a user knows a feature by: `code` for `findings[].code: string`."""
+    own = re.sub(r": \w+$| VALUE$| exits \d$|( as )?argument \d+$|^requires ", "", feature)
+    return _WORD.findall(f"{thing} {own}")[-1]
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text))
 
 
 def as_text(surface: Surface) -> str:

@@ -12,7 +12,7 @@ PROMISED = {
 def test_every_promise_is_kept():
     promised = surface.from_text(surface.FILE.read_text(encoding="utf-8"))
     assert "gates[].findings[].code: string" in promised["reply checkpoint"]
-    assert surface.breaks(promised, surface.current()) == []
+    assert surface.breaks(promised, surface.current(), surface.changelog()) == []
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,25 @@ def test_only_a_loss_or_a_new_demand_is_a_break(change, broken):
 
 def test_a_removed_command_is_a_break():
     assert surface.breaks(PROMISED, {}) == ["command start is gone", "mcp tool block is gone"]
+
+
+@pytest.mark.parametrize(
+    ("changelog", "allowed"),
+    [
+        ("## 2\n### Upgrading\n\n- Replace `start --reopen` with `start --again`.\n", True),
+        ("## 2\n### Upgrading\n- `--reopened` and --reopen\n### Added\n- `--reopen`\n", False),
+        ("## 3\n### Upgrading\n## 2\n### Upgrading\n- `--reopen`\n", False),
+    ],
+)
+def test_a_break_needs_its_name_in_the_latest_upgrade_steps(changelog, allowed):
+    now = PROMISED | {"command start": {"argument 1"}}
+    assert (surface.breaks(PROMISED, now, changelog) == []) == allowed
+
+
+def test_only_what_the_manual_shows_becomes_a_promise():
+    now = {"reply log": {"events[].type: string", "events[].inner: string", "old: string"}}
+    recorded = surface.to_record({"reply log": {"old: string"}}, now, "Each event has a `type`.")
+    assert recorded == {"reply log": {"events[].type: string", "old: string"}}
 
 
 def test_the_keys_of_a_page_are_listed_with_their_types():
