@@ -5,7 +5,7 @@ import os
 from functools import partial
 from pathlib import Path
 
-from keepcoding.claims import adapters, encoding, git_settings
+from keepcoding.claims import encoding, git_settings
 from keepcoding.claims.changes import Changes
 from keepcoding.claims.findings import ClaimsError
 from keepcoding.claims.git_hook import plan_hook
@@ -17,8 +17,7 @@ from keepcoding.system import locations
 from keepcoding.system.files import remove_if_present
 
 
-def plan_init(directory: str, *, force: bool, integrate: list[str], at_root: bool) -> Changes:
-    names = adapters.chosen(integrate)
+def plan_init(directory: str, *, force: bool, at_root: bool) -> Changes:
     changes = changes_in(directory)
     home = AT_ROOT if at_root else find_home(changes.root)
     moving = at_root and NESTED.exists(changes.root)
@@ -30,9 +29,6 @@ def plan_init(directory: str, *, force: bool, integrate: list[str], at_root: boo
         for path in FILES.values():
             changes.create(home.prefix + path, encoding.EMPTY)
     _plan_layout(changes, home, force)
-    adapters.plan_skill(changes, adapters.SHARED_FOLDER, force)
-    for name in names:
-        adapters.plan_integration(changes, name, force)
     if location := locations.find(directory):
         _plan_git(changes, Repository(location), home)
     else:

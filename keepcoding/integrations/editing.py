@@ -1,4 +1,4 @@
-"""Edit somebody else's file as text, and hand it back in the form that it had."""
+"""Edit a user's file as text, keeping its encoding and line endings."""
 
 import codecs
 import json
@@ -9,7 +9,7 @@ from keepcoding.domain.text import one_line
 
 
 def edited(name: str, data: bytes | None, edits: Iterable[Callable[[str], str]]) -> bytes:
-    """The edits see `\\n`. The encoding, the byte-order mark and the line endings are kept."""
+    """Apply the edits, which see `\\n` line endings. The byte-order mark and the original endings are kept."""
     data = data or b""
     encoding = json.detect_encoding(data).removesuffix("-sig")
     if encoding in ("utf-16", "utf-32"):
@@ -35,7 +35,7 @@ def edited(name: str, data: bytes | None, edits: Iterable[Callable[[str], str]])
 
 
 def _line_ending(text: str) -> str:
-    """`\\n` where they are mixed, which leaves each as it is."""
+    """Return the file's line ending. For mixed endings return `\\n`, which leaves each line as it is."""
     for ending in ("\r\n", "\r"):
         if ending in text and {"\r", "\n"}.isdisjoint(text.replace(ending, "")):
             return ending
@@ -46,5 +46,5 @@ def unusable(name: str, cause: str) -> RefusedError:
     return RefusedError(
         "unreadable-settings",
         f"Cannot merge into {name}: {one_line(cause, 400).rstrip('.')}. No file was changed.",
-        "Mend that file or move it aside, then try again.",
+        "Fix that file or move it aside, then try again.",
     )

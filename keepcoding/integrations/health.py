@@ -1,4 +1,4 @@
-"""For `doctor`: are the hosts set up, have their hooks really fired, and did any of them fail?"""
+"""Checks for `doctor`: whether the hosts are set up, whether their hooks have fired, and whether any failed."""
 
 import shlex
 import shutil
@@ -15,19 +15,19 @@ from keepcoding.integrations.installer import Installer
 from keepcoding.integrations.parts import JsonHooks, WholeFile, hook_commands
 from keepcoding.system import hook_traces
 
-_SECONDS_AN_ERROR_MATTERS = 7 * 24 * 3600
+_MAX_ERROR_AGE_SECONDS = 7 * 24 * 3600
 
 
 def checks(repo: Repository) -> list[Check]:
-    installer = Installer(repo)
+    installer = Installer.of(repo)
     installed = installer.installed()
     found = []
     for host in HOSTS.values():
         stamp = Path(hook_traces.stamp_path(str(repo.state_dir), host.name))
         fired = stamp.stat().st_mtime if stamp.exists() else None
-        if host in installed or fired:  # a plugin fires with no file of ours here
-            fault = _fault(repo, installer, host) if host in installed else None
-            found.append(_host_check(host, fault, fired))
+        if host in installed or fired:  # a plugin's hooks fire without any file in the repository
+            problem = _problem(repo, installer, host) if host in installed else None
+            found.append(_host_check(host, problem, fired))
     if not found:
         hint = (
             "Run `keep-coding install`, so that your agent is briefed, kept in scope and sent back to work."
@@ -36,11 +36,11 @@ def checks(repo: Repository) -> list[Check]:
     return found + _logged_errors(str(repo.state_dir))
 
 
-def _host_check(host: Host, fault: str | None, fired: float | None) -> Check:
+def _host_check(host: Host, problem: str | None, fired: float | None) -> Check:
     name = f"host:{host.name}"
-    if fault:
+    if problem:
         hint = f"Run `keep-coding install {host.name}` again."
-        return Check(name=name, outcome="warning", message=f"{host.title}: {fault}", hint=hint)
+        return Check(name=name, outcome="warning", message=f"{host.title}: {problem}", hint=hint)
     if not host.has_hooks:
         return Check(
             name=name, outcome="ok", message=f"{host.title} has no hooks; its agent is told to poll."
@@ -51,12 +51,14 @@ def _host_check(host: Host, fault: str | None, fired: float | None) -> Check:
     return Check(name=name, outcome="ok", message=f"{host.title}: a hook last fired {_ago(fired)}.")
 
 
-def _fault(repo: Repository, installer: Installer, host: Host) -> str | None:
+def _problem(repo: Repository, installer: Installer, host: Host) -> str | None:
     for placement in host.placements(Setup()):
         name = installer.name_of(placement)
         path = resolve(repo.root, name)
         try:
-            if not (path.exists() if isinstance(placement.part, WholeFile) else installer.holds(placement)):
+            if not (
+                path.exists() if isinstance(placement.part, WholeFile) else installer.is_present(placement)
+            ):
                 return f"{name} lacks our {placement.part.what}."
         except RefusedError as error:
             return error.message.removesuffix(" No file was changed.")
@@ -69,7 +71,7 @@ def _fault(repo: Repository, installer: Installer, host: Host) -> str | None:
 
 
 def _program_of(command: str) -> str | None:
-    """None for a command of the user's own that only a shell could make sense of."""
+    """Return the program that a command runs, or None if only a shell could tell."""
     try:
         program = shlex.split(command)[0]
     except ValueError:
@@ -78,7 +80,7 @@ def _program_of(command: str) -> str | None:
 
 
 def _logged_errors(state_dir: str) -> list[Check]:
-    since = time.time() - _SECONDS_AN_ERROR_MATTERS
+    since = time.time() - _MAX_ERROR_AGE_SECONDS
     errors = [(when, text) for when, text in hook_traces.logged(state_dir) if when >= since]
     if not errors:
         return []

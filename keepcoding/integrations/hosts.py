@@ -1,4 +1,4 @@
-"""Each host as data: how to recognise it, what goes in which file, and what only the user can do."""
+"""The table of agent hosts: how to detect each one, which files to install, and what the user must do by hand."""
 
 import json
 import shlex
@@ -15,6 +15,8 @@ from keepcoding.system.installation import absolute_argv
 from keepcoding.system.resources import bundled
 
 PROGRAM = "keep-coding"
+CLAIM_SKILL = "keep-coding-claims"
+SHARED_FOLDER = ".agents"  # several hosts read skills from it
 _HOOK_SECONDS = 10
 _PROMPT_HOOK_SECONDS = 60  # it may have to initialise a project, or to search the memory
 _TOOL_SECONDS = 3600  # a checkpoint runs the project's tests
@@ -34,7 +36,7 @@ phase allows, and finish with a checkpoint that passes or with `keep-coding bloc
 
 @dataclass(frozen=True)
 class Setup:
-    """How a host starts us, and what the user opted in to."""
+    """The command that a host starts us with, and the features that the user turned on."""
 
     argv: tuple[str, ...] = (PROGRAM,)
     memory: bool = False
@@ -42,7 +44,7 @@ class Setup:
 
     @classmethod
     def here(cls, *, memory: bool = False, auto_init: bool = False) -> "Setup":
-        """The bare name, which a team can share, wherever PATH leads to this copy."""
+        """Use the bare program name, which a team can share, if PATH finds this copy. Otherwise use the full path."""
         argv, on_path = absolute_argv(), shutil.which(PROGRAM)
         is_this_copy = on_path is not None and Path(on_path).resolve() == Path(argv[0]).resolve()
         return cls((PROGRAM,) if is_this_copy else tuple(argv), memory, auto_init)
@@ -57,13 +59,13 @@ class Setup:
 
 @dataclass(frozen=True)
 class Placement:
-    """`paths` are from the root, or from `~`. The first that exists is used, or else the first."""
+    """A part and its file. `paths` start at the root or at `~`; the first that exists is used, or else the first."""
 
     paths: tuple[str, ...]
     part: Part
 
 
-def _in(paths: str, part: Part) -> Placement:
+def _place(paths: str, part: Part) -> Placement:
     return Placement(tuple(paths.split()), part)
 
 
@@ -72,22 +74,26 @@ class Host:
     name: str
     title: str
     programs: tuple[str, ...]
-    signs: tuple[str, ...]  # paths that show that it is used
+    marker_paths: tuple[str, ...]  # if one exists, the user has this host
     placements: Callable[[Setup], list[Placement]]  # the first shows whether we are installed
     user_steps: tuple[str, ...]
+    claims: tuple[str, str] | None = (
+        None  # for `claims init --integrate`: its skill folder and its guidance file
+    )
     has_hooks: bool = True
     has_memory_hook: bool = False
 
 
-def skill_text() -> str:
-    return (bundled("skills") / "keep-coding" / "SKILL.md").read_text(encoding="utf-8")
+def skill_text(name: str = PROGRAM) -> str:
+    return (bundled("skills") / name / "SKILL.md").read_text(encoding="utf-8")
 
 
-def _skill(folder: str) -> Placement:
-    return _in(f"{folder}/skills/keep-coding/SKILL.md", WholeFile("skill", skill_text()))
+def skill(folder: str, name: str = PROGRAM, overwrite: bool = False) -> Placement:
+    part = WholeFile("skill", skill_text(name), mark="" if overwrite else None)
+    return _place(f"{folder}/skills/{name}/SKILL.md", part)
 
 
-_AGENTS = _in("AGENTS.md", MarkdownBlock(INSTRUCTIONS))
+_AGENTS = _place("AGENTS.md", MarkdownBlock(INSTRUCTIONS))
 
 
 def _grouped_hooks(
@@ -152,26 +158,26 @@ def _local_server(setup: Setup, heading: dict[str, str]) -> JsonServer:
 
 def _claude(setup: Setup) -> list[Placement]:
     return [
-        _in(".claude/settings.json", claude_hooks(setup)),
-        _in(".mcp.json", JsonServer("mcpServers", setup.server())),
-        _skill(".claude"),
+        _place(".claude/settings.json", claude_hooks(setup)),
+        _place(".mcp.json", JsonServer("mcpServers", setup.server())),
+        skill(".claude"),
     ]
 
 
 def _codex(setup: Setup) -> list[Placement]:
     return [
-        _in(".codex/hooks.json", codex_hooks(setup)),
-        _in(".codex/config.toml", TomlServer(codex_server(setup))),
-        _skill(".codex"),
+        _place(".codex/hooks.json", codex_hooks(setup)),
+        _place(".codex/config.toml", TomlServer(codex_server(setup))),
+        skill(".codex"),
         _AGENTS,  # Codex shows the model a skill's name, but not what it is for
     ]
 
 
 def _gemini(setup: Setup) -> list[Placement]:
     return [
-        _in(".gemini/settings.json", gemini_hooks(setup)),
-        _in(".gemini/settings.json", JsonServer("mcpServers", gemini_server(setup))),
-        _skill(".gemini"),
+        _place(".gemini/settings.json", gemini_hooks(setup)),
+        _place(".gemini/settings.json", JsonServer("mcpServers", gemini_server(setup))),
+        skill(".gemini"),
     ]
 
 
@@ -181,13 +187,13 @@ def _opencode(setup: Setup) -> list[Placement]:
     heading, _, rest = script.split("\n", 2)
     plugin = WholeFile("hooks", f"{heading}\nconst setup = {json.dumps(options)};\n{rest}", mark=heading)
     return [
-        _in(".opencode/plugins/keep-coding.js", plugin),
+        _place(".opencode/plugins/keep-coding.js", plugin),
         # OpenCode would add this key itself, and so change the file in the middle of a phase.
-        _in(
+        _place(
             "opencode.json opencode.jsonc",
             _local_server(setup, {"$schema": "https://opencode.ai/config.json"}),
         ),
-        _skill(".opencode"),
+        skill(".opencode"),
     ]
 
 
@@ -195,25 +201,25 @@ def _cursor(setup: Setup) -> list[Placement]:
     events = "sessionStart preToolUse beforeShellExecution postToolUse preCompact stop"
     hooks = JsonHooks(_plain_hooks(setup, "cursor", "beforeSubmitPrompt", events), {"version": 1})
     return [
-        _in(".cursor/hooks.json", hooks),
-        _in(".cursor/mcp.json", JsonServer("mcpServers", setup.server())),
-        _skill(".cursor"),
+        _place(".cursor/hooks.json", hooks),
+        _place(".cursor/mcp.json", JsonServer("mcpServers", setup.server())),
+        skill(".cursor"),
     ]
 
 
 def _windsurf(setup: Setup) -> list[Placement]:
     hooks = _plain_hooks(setup, "windsurf", "pre_user_prompt", "pre_write_code pre_run_command")
     return [
-        _in(".windsurf/hooks.json", JsonHooks(hooks)),
-        _in("~/.codeium/windsurf/mcp_config.json", JsonServer("mcpServers", setup.server())),
-        _skill(".windsurf"),
+        _place(".windsurf/hooks.json", JsonHooks(hooks)),
+        _place("~/.codeium/windsurf/mcp_config.json", JsonServer("mcpServers", setup.server())),
+        skill(".windsurf"),
         _AGENTS,
     ]
 
 
 def _kilo(setup: Setup) -> list[Placement]:
     settings = ".kilo/kilo.jsonc .kilo/kilo.json kilo.jsonc kilo.json"
-    return [_in(settings, _local_server(setup, {})), _skill(".kilo"), _AGENTS]
+    return [_place(settings, _local_server(setup, {})), skill(".kilo"), _AGENTS]
 
 
 def _vscode(setup: Setup) -> list[Placement]:
@@ -221,9 +227,9 @@ def _vscode(setup: Setup) -> list[Placement]:
         setup, "vscode", "UserPromptSubmit", "SessionStart PreToolUse PreCompact Stop", type="command"
     )
     return [
-        _in(".github/hooks/keep-coding.json", JsonHooks(hooks)),
-        _in(".vscode/mcp.json", JsonServer("servers", {"type": "stdio", **setup.server()})),
-        _skill(".github"),
+        _place(".github/hooks/keep-coding.json", JsonHooks(hooks)),
+        _place(".vscode/mcp.json", JsonServer("servers", {"type": "stdio", **setup.server()})),
+        skill(".github"),
     ]
 
 
@@ -235,8 +241,9 @@ HOSTS = {
             "claude",
             "Claude Code",
             programs=("claude",),
-            signs=(".claude", "CLAUDE.md", "~/.claude"),
+            marker_paths=(".claude", "CLAUDE.md", "~/.claude"),
             placements=_claude,
+            claims=(".claude", "CLAUDE.md"),
             user_steps=("Restart it in this folder, and accept the `keep_coding` MCP server when it asks.",),
             has_memory_hook=True,
         ),
@@ -244,8 +251,9 @@ HOSTS = {
             "codex",
             "Codex",
             programs=("codex",),
-            signs=(".codex", "~/.codex"),
+            marker_paths=(".codex", "~/.codex"),
             placements=_codex,
+            claims=(SHARED_FOLDER, "AGENTS.md"),
             user_steps=(
                 "Trust this folder, then approve the hooks with /hooks: until then it skips them silently.",
                 'For `codex exec`, add default_tools_approval_mode = "approve" to [mcp_servers.keep_coding].',
@@ -256,8 +264,9 @@ HOSTS = {
             "geminicli",
             "Gemini CLI",
             programs=("gemini",),
-            signs=(".gemini", "GEMINI.md", "~/.gemini"),
+            marker_paths=(".gemini", "GEMINI.md", "~/.gemini"),
             placements=_gemini,
+            claims=(".gemini", "GEMINI.md"),
             user_steps=("Restart it in this folder, and trust the folder when it asks.",),
             has_memory_hook=True,
         ),
@@ -265,8 +274,9 @@ HOSTS = {
             "opencode",
             "OpenCode",
             programs=("opencode",),
-            signs=(".opencode", "opencode.json", "opencode.jsonc", "~/.config/opencode"),
+            marker_paths=(".opencode", "opencode.json", "opencode.jsonc", "~/.config/opencode"),
             placements=_opencode,
+            claims=(".opencode", "AGENTS.md"),
             user_steps=("Restart it in this folder. It has no stop hook, so an agent can stop early there.",),
             has_memory_hook=True,
         ),
@@ -274,24 +284,27 @@ HOSTS = {
             "cursor",
             "Cursor",
             programs=("cursor", "cursor-agent"),
-            signs=(".cursor", "~/.cursor"),
+            marker_paths=(".cursor", "~/.cursor"),
             placements=_cursor,
+            claims=(".cursor", "AGENTS.md"),
             user_steps=("Trust this workspace, and switch on the `keep_coding` MCP server in its settings.",),
         ),
         Host(
             "windsurf",
             "Windsurf",
             programs=("windsurf",),
-            signs=(".windsurf", "~/.codeium/windsurf"),
+            marker_paths=(".windsurf", "~/.codeium/windsurf"),
             placements=_windsurf,
+            claims=(".windsurf", f".windsurf/rules/{CLAIM_SKILL}.md"),
             user_steps=(f"Refresh its MCP servers. Its hooks cannot brief an agent, so {_POLLS}.",),
         ),
         Host(
             "kilo",
             "Kilo",
             programs=("kilo",),
-            signs=(".kilo", ".kilocode", "kilo.json", "kilo.jsonc", "~/.config/kilo"),
+            marker_paths=(".kilo", ".kilocode", "kilo.json", "kilo.jsonc", "~/.config/kilo"),
             placements=_kilo,
+            claims=(".kilo", f".kilo/rules/{CLAIM_SKILL}.md"),
             user_steps=(f"Reload it. It has no hooks, so {_POLLS}; the gates hold at each checkpoint.",),
             has_hooks=False,
         ),
@@ -299,20 +312,26 @@ HOSTS = {
             "vscode",
             "VS Code",
             programs=("code",),
-            signs=(".vscode", "~/.vscode"),
+            marker_paths=(".vscode", "~/.vscode"),
             placements=_vscode,
             user_steps=("Trust this workspace, and start the `keep_coding` MCP server when it asks.",),
         ),
     )
 }
-_OTHER_NAMES = {"claudecode": "claude", "gemini": "geminicli", "kilocode": "kilo", "copilot": "vscode"}
+CLAIM_ADAPTERS = {
+    **{name: host.claims for name, host in HOSTS.items() if host.claims},
+    # These two get only the claim graph's skill.
+    "kiro": (".kiro", f".kiro/steering/{CLAIM_SKILL}.md"),
+    "antigravity": (SHARED_FOLDER, f".agents/rules/{CLAIM_SKILL}.md"),
+}
+_ALIASES = {"claudecode": "claude", "gemini": "geminicli", "kilocode": "kilo", "copilot": "vscode"}
 
 
 def named(names: list[str]) -> list[Host]:
     hosts = {}
     for name in names:
         folded = "".join(filter(str.isalpha, name.lower()))
-        host = HOSTS.get(_OTHER_NAMES.get(folded, folded))
+        host = HOSTS.get(_ALIASES.get(folded, folded))
         if host is None:
             message = f"There is no host named `{name[:80]}`.{did_you_mean(name, HOSTS)}"
             raise UsageError("unknown-host", message, f"Choose from: {', '.join(HOSTS)}.")
@@ -320,11 +339,16 @@ def named(names: list[str]) -> list[Host]:
     return list(hosts.values())
 
 
+def placements_of(hosts: list[Host], setup: Setup) -> list[Placement]:
+    return [placement for host in hosts for placement in host.placements(setup)]
+
+
 def detect(root: Path) -> list[Host]:
     return [
         host
         for host in HOSTS.values()
-        if any(map(shutil.which, host.programs)) or any(resolve(root, sign).exists() for sign in host.signs)
+        if any(map(shutil.which, host.programs))
+        or any(resolve(root, sign).exists() for sign in host.marker_paths)
     ]
 
 

@@ -1,8 +1,7 @@
-"""Work out every change to the hosts' files first, and only then write: a bad file changes nothing."""
+"""Install into the hosts' files. Every change is planned before any is written, so one bad file changes nothing."""
 
 import hashlib
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from keepcoding.domain.errors import OperationalError, RefusedError
 from keepcoding.domain.text import decode
 from keepcoding.git.repository import Repository
 from keepcoding.integrations.editing import edited, unusable
-from keepcoding.integrations.hosts import HOSTS, Host, Placement, Setup, resolve
+from keepcoding.integrations.hosts import HOSTS, Host, Placement, Setup, placements_of, resolve
 from keepcoding.integrations.ledger import Ledger, Original
 from keepcoding.integrations.parts import Part, WholeFile
 from keepcoding.system.documents.reader import MAX_BYTES
@@ -34,26 +33,31 @@ class FileChange:
         if self.before != self.after:
             return "create" if self.before is None else "delete" if self.after is None else "update"
         part = self.parts[0]
-        is_the_users = isinstance(part, WholeFile) and decode(self.before or b"") != part.content
-        return "kept" if is_the_users else "unchanged"
+        is_edited = isinstance(part, WholeFile) and decode(self.before or b"") != part.content
+        return "kept" if is_edited else "unchanged"
 
 
 class Installer:
-    def __init__(self, repo: Repository) -> None:
-        self._root = repo.root
+    def __init__(self, root: Path, ledger_path: Path | None = None) -> None:
+        """Without a ledger, uninstalling still works, but cannot promise the original bytes."""
+        self._root = root
+        self._ledger_path = ledger_path
+        self._ledger = Ledger.load(ledger_path) if ledger_path else Ledger()
+
+    @classmethod
+    def of(cls, repo: Repository) -> "Installer":
         work_tree = hashlib.sha256(os.fsencode(os.path.relpath(repo.git_dir, repo.common_dir))).hexdigest()
-        self._ledger_path = repo.state_dir / "installs" / f"{work_tree[:12]}.json"
-        self._ledger = Ledger.load(self._ledger_path)
+        return cls(repo.root, repo.state_dir / "installs" / f"{work_tree[:12]}.json")
 
     def installed(self) -> list[Host]:
-        def is_installed(host: Host) -> bool:
-            with suppress(RefusedError):
-                return self.holds(host.placements(Setup())[0])
-            return False
+        return [host for host in HOSTS.values() if self.is_installed(host.placements(Setup()))]
 
-        return list(filter(is_installed, HOSTS.values()))
+    def is_installed(self, placements: list[Placement]) -> bool:
+        with suppress(RefusedError):
+            return self.is_present(placements[0])
+        return False
 
-    def holds(self, placement: Placement) -> bool:
+    def is_present(self, placement: Placement) -> bool:
         name = self.name_of(placement)
         data = self._read(name)
         return data is not None and edited(name, data, [placement.part.remove]) != data
@@ -62,10 +66,10 @@ class Installer:
         existing = (path for path in placement.paths if resolve(self._root, path).exists())
         return next(existing, placement.paths[0])
 
-    def plan_install(self, hosts: Iterable[Host], setup: Setup) -> list[FileChange]:
+    def plan_install(self, placements: list[Placement]) -> list[FileChange]:
         changes = []
-        changed_before = {*self._ledger.files, *self._parts_by_file(self.installed(), setup)}
-        for name, parts in self._parts_by_file(hosts, setup).items():
+        changed_before = {*self._ledger.files, *self._parts_by_file(placements_of(self.installed(), Setup()))}
+        for name, parts in self._parts_by_file(placements).items():
             before = self._read(name)
             original = self._without(name, before, parts) if name in changed_before else before
             start = original if isinstance(parts[0], WholeFile) else before  # an older skill is replaced
@@ -73,14 +77,13 @@ class Installer:
             changes.append(FileChange(name, parts, before, after, original))
         return changes
 
-    def plan_uninstall(self, hosts: list[Host]) -> list[FileChange]:
-        staying = [host for host in self.installed() if host not in hosts]
-        still_needed = self._parts_by_file(staying, Setup())
+    def plan_uninstall(self, placements: list[Placement], still_needed: list[Placement]) -> list[FileChange]:
         changes = []
-        for name, parts in self._parts_by_file(hosts, Setup()).items():
-            # A file in the home that this repository did not change serves another one.
-            is_anothers = name.startswith("~/") and name not in self._ledger.files
-            if name not in still_needed and not is_anothers and (before := self._read(name)) is not None:
+        unneeded = [each for each in placements if each not in still_needed]
+        for name, parts in self._parts_by_file(unneeded).items():
+            # If this repository did not change a file in the home folder, another repository did.
+            is_foreign = name.startswith("~/") and name not in self._ledger.files
+            if not is_foreign and (before := self._read(name)) is not None:
                 after = self._without(name, before, parts)
                 changes.append(FileChange(name, parts, before, after, after))
         return changes
@@ -93,7 +96,7 @@ class Installer:
             folders = [folder.as_posix() for folder in Path(change.name).parents if folder.name != "~"]
             made = [folder for folder in folders if not resolve(self._root, folder).exists()]
             self._ledger.folders = sorted({*self._ledger.folders, *made})
-        self._ledger.save(self._ledger_path)  # first, so that no write can outlive its record
+        self._save_ledger()  # first, so that every write is on record
         for change in pending:
             write_atomically(self._target(change.name), change.after or b"")
 
@@ -114,18 +117,22 @@ class Installer:
             with suppress(OSError):
                 resolve(self._root, folder).rmdir()
         self._ledger.folders = [name for name in self._ledger.folders if resolve(self._root, name).exists()]
-        self._ledger.save(self._ledger_path)
+        self._save_ledger()
 
-    def _parts_by_file(self, hosts: Iterable[Host], setup: Setup) -> dict[str, list[Part]]:
+    def _save_ledger(self) -> None:
+        if self._ledger_path:
+            self._ledger.save(self._ledger_path)
+
+    def _parts_by_file(self, placements: list[Placement]) -> dict[str, list[Part]]:
         by_file: dict[str, list[Part]] = {}
-        for placement in (placement for host in hosts for placement in host.placements(setup)):
+        for placement in placements:
             parts = by_file.setdefault(self.name_of(placement), [])
             if placement.part not in parts:
                 parts.append(placement.part)
         return by_file
 
     def _without(self, name: str, data: bytes | None, parts: list[Part]) -> bytes | None:
-        """The file as it would be had we never installed, with whatever the user has done to it since."""
+        """Return the file without our parts, keeping the user's edits since the install. None means no file."""
         original = self._ledger.files.get(name)
         if original and original.is_untouched(data):
             return original.data
@@ -137,7 +144,7 @@ class Installer:
         return None if was_absent and is_empty and rest != data else rest
 
     def _target(self, name: str) -> Path:
-        """Links are written through, and so stay links."""
+        """Resolve symbolic links, so that writing a linked file keeps the link."""
         return Path(os.path.realpath(resolve(self._root, name)))
 
     def _read(self, name: str) -> bytes | None:

@@ -24,7 +24,7 @@ class _Node:
     value_start: int
     end: int
     key: str | None = None
-    comma: int | None = None  # the place of the comma that follows it
+    comma: int | None = None  # the offset of the comma that follows it
     children: list["_Node"] = field(default_factory=list)
 
 
@@ -59,7 +59,7 @@ def remove(text: str, path: Path) -> str:
 
 
 def has_value(text: str) -> bool:
-    """Whether it holds more than comments and space."""
+    """Return whether the text has anything but comments and white space."""
     return any(token[1] for token in _TOKEN.finditer(text))
 
 
@@ -82,8 +82,8 @@ def _add(text: str, parent: _Node, step: str | int, value: Any) -> str:
     label = f"{json.dumps(step)}: " if isinstance(step, str) else ""
     last = parent.children[-1] if parent.children else None
     closing = parent.end - 1
-    # After any comment, which stays with its line. Other white space than JSON's can only be a comment's.
-    place = len(text[:closing].rstrip(" \t\r\n"))
+    # Insert after any trailing comment. Strip only JSON's white space: any other kind belongs to a comment.
+    offset = len(text[:closing].rstrip(" \t\r\n"))
     on_one_line = "\n" not in text[parent.value_start : closing]
     if last and on_one_line:
         addition = f" {label}{json.dumps(value, ensure_ascii=False)}"
@@ -92,10 +92,10 @@ def _add(text: str, parent: _Node, step: str | int, value: Any) -> str:
         indent = _indent_at(text, last.start) if last else outer + _indent_unit(text)
         addition = f"\n{indent}{label}{_render(text, value, indent)}" + (f"\n{outer}" if on_one_line else "")
     if last is None:
-        return text[:place] + addition + text[place:]
+        return text[:offset] + addition + text[offset:]
     if last.comma is not None:  # this file ends its lists with a comma
-        return f"{text[:place]}{addition},{text[place:]}"
-    return f"{text[: last.end]},{text[last.end : place]}{addition}{text[place:]}"
+        return f"{text[:offset]}{addition},{text[offset:]}"
+    return f"{text[: last.end]},{text[last.end : offset]}{addition}{text[offset:]}"
 
 
 def _render(text: str, value: Any, indent: str) -> str:
@@ -107,8 +107,8 @@ def _indent_unit(text: str) -> str:
     return found[1] if found else "  "
 
 
-def _indent_at(text: str, place: int) -> str:
-    line = text[text.rfind("\n", 0, place) + 1 : place]
+def _indent_at(text: str, offset: int) -> str:
+    line = text[text.rfind("\n", 0, offset) + 1 : offset]
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 

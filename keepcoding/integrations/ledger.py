@@ -1,4 +1,4 @@
-"""What each file was before we installed into it, so that `uninstall` can put back the very bytes."""
+"""Record each file's content before an install, so that `uninstall` can restore it exactly."""
 
 import base64
 import hashlib
@@ -15,7 +15,7 @@ _VERSION = 1
 
 class Original(Model):
     content: str | None  # base64; None where there was no file
-    written: str  # the hash of what we left there
+    written: str  # the hash of the content that we wrote
 
     @classmethod
     def of(cls, before: bytes | None, after: bytes) -> "Original":
@@ -38,7 +38,7 @@ class Ledger(_Versioned):
     """Paths are from the root, or from `~`."""
 
     files: dict[str, Original] = Field(default_factory=dict)
-    folders: list[str] = Field(default_factory=list)  # those that we made
+    folders: list[str] = Field(default_factory=list)  # the folders that the install created
 
     @classmethod
     def load(cls, path: Path) -> "Ledger":

@@ -1,6 +1,6 @@
-"""The kinds of thing that we put in a host's files. Each adds itself to a text, or takes itself out.
+"""The parts that we install in a host's files. Each part can add itself to a text and remove itself again.
 
-An empty text is a file that does not exist. A file that a part cannot merge into raises ValueError.
+An empty text stands for a missing file. A part raises ValueError if it cannot merge into the text.
 """
 
 import re
@@ -13,7 +13,6 @@ from keepcoding.system.documents import marked_blocks
 from keepcoding.system.documents.reader import parse_document
 
 SERVER = "keep_coding"
-_BLOCK = "keep-coding"
 _OUR_HOOK = re.compile(r"""(?:^|[\s/\\'"])keep-?coding(?:\.exe)?['"]?\s+(?:memory\s+)?hook\b""")
 _OUR_LAUNCH = re.compile(r"(?:.*[/\\])?(?:keep-coding(?:\.exe)?|python[\w.]* -P -m keepcoding) mcp")
 
@@ -32,14 +31,16 @@ class JsonHooks:
     """Our entries in the lists under `hooks`. An entry is a handler, or a group of handlers."""
 
     entries: Mapping[str, list[dict[str, Any]]]
-    heading: Mapping[str, Any] = field(default_factory=dict)  # keys that the host needs in such a file
+    required_keys: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # top-level keys that the host requires in this file
     what: str = "hooks"
 
     def add(self, text: str) -> str:
         text = _as_object(text)
-        if self._found_in(text) == self.entries:
+        if self._installed_entries(text) == self.entries:
             return text
-        text = _with_heading(self._without_handlers(text), self.heading)
+        text = _with_required_keys(self._without_handlers(text), self.required_keys)
         for event, entries in self.entries.items():
             for entry in entries:
                 present = _value_at(_read(text), ["hooks", event], list)
@@ -47,9 +48,13 @@ class JsonHooks:
         return text
 
     def remove(self, text: str) -> str:
-        return _without_heading(self._without_handlers(text), self.heading) if self._found_in(text) else text
+        return (
+            _without_required_keys(self._without_handlers(text), self.required_keys)
+            if self._installed_entries(text)
+            else text
+        )
 
-    def _found_in(self, text: str) -> dict[str, list[Any]]:
+    def _installed_entries(self, text: str) -> dict[str, list[Any]]:
         hooks = _value_at(_read(text), ["hooks"], dict)
         found: dict[str, list[Any]] = {}
         for event, index in dict.fromkeys(path[1:3] for path in _our_handlers(hooks)):
@@ -63,24 +68,26 @@ class JsonHooks:
 
 
 def hook_commands(text: str) -> list[str]:
-    """Our commands in a file of hooks."""
+    """Return the Keep Coding commands in a hooks file."""
     document = _read(text)
     paths = _our_handlers(_value_at(document, ["hooks"], dict))
     return [_value_at(document, path, dict)["command"] for path in paths]
 
 
 def _our_handlers(hooks: dict[str, Any]) -> list[tuple[str | int, ...]]:
-    def ours(handler: object) -> bool:
+    def is_ours(handler: object) -> bool:
         return isinstance(handler, dict) and bool(_OUR_HOOK.search(str(handler.get("command"))))
 
     paths: list[tuple[str | int, ...]] = []
     for event, entries in hooks.items():
         for index, entry in enumerate(entries if isinstance(entries, list) else []):
             group = entry.get("hooks") if isinstance(entry, dict) else None
-            if ours(entry):
+            if is_ours(entry):
                 paths.append(("hooks", event, index))
             elif isinstance(group, list):
-                paths += [("hooks", event, index, "hooks", n) for n, each in enumerate(group) if ours(each)]
+                paths += [
+                    ("hooks", event, index, "hooks", n) for n, each in enumerate(group) if is_ours(each)
+                ]
     return paths
 
 
@@ -88,14 +95,14 @@ def _our_handlers(hooks: dict[str, Any]) -> list[tuple[str | int, ...]]:
 class JsonServer:
     table: str
     entry: Mapping[str, Any]
-    heading: Mapping[str, Any] = field(default_factory=dict)
+    required_keys: Mapping[str, Any] = field(default_factory=dict)
     what: str = "MCP server"
 
     def add(self, text: str) -> str:
         text = _as_object(text)
         present = _value_at(_read(text), [self.table, SERVER], dict)
         if not present:
-            return jsonc.put(_with_heading(text, self.heading), [self.table, SERVER], self.entry)
+            return jsonc.put(_with_required_keys(text, self.required_keys), [self.table, SERVER], self.entry)
         for key, value in _updates(present, self.entry).items():
             text = jsonc.put(text, [self.table, SERVER, key], value)
         return text
@@ -103,7 +110,7 @@ class JsonServer:
     def remove(self, text: str) -> str:
         if SERVER not in _value_at(_read(text), [self.table], dict):
             return text
-        return _without_heading(_remove_and_prune(text, [self.table, SERVER]), self.heading)
+        return _without_required_keys(_remove_and_prune(text, [self.table, SERVER]), self.required_keys)
 
 
 @dataclass(frozen=True)
@@ -122,7 +129,7 @@ class TomlServer:
 
 
 def _updates(present: Mapping[str, Any], entry: Mapping[str, Any]) -> dict[str, Any]:
-    """What to change in a server that is there. The user's settings, and a launch of their own, stay."""
+    """Return the keys to set on an existing server. The user's settings and custom launch command are kept."""
     command, arguments = present.get("command", "keep-coding"), present.get("args", ["mcp"])
     if not isinstance(arguments, list):
         return {}
@@ -140,17 +147,18 @@ def _updates(present: Mapping[str, Any], entry: Mapping[str, Any]) -> dict[str, 
 class MarkdownBlock:
     body: str
     what: str = "instructions"
+    marker: str = "keep-coding"
 
     def add(self, text: str) -> str:
-        return marked_blocks.put_block(text, _BLOCK, self.body, "it")
+        return marked_blocks.put_block(text, self.marker, self.body, "it")
 
     def remove(self, text: str) -> str:
-        return marked_blocks.cut_block(text, _BLOCK, "it")
+        return marked_blocks.cut_block(text, self.marker, "it")
 
 
 @dataclass(frozen=True)
 class WholeFile:
-    """A file of ours. Once it differs from ours and lacks `mark`, it is the user's and is left alone."""
+    """A file that we own. If it differs from our content and lacks `mark`, the user owns it and we leave it alone."""
 
     what: str
     content: str
@@ -174,15 +182,15 @@ def _as_object(text: str) -> str:
     return f"{text.rstrip()}\n{{}}\n".lstrip()  # after its comments, if it has any
 
 
-def _with_heading(text: str, heading: Mapping[str, Any]) -> str:
-    for key, value in heading.items():
+def _with_required_keys(text: str, required_keys: Mapping[str, Any]) -> str:
+    for key, value in required_keys.items():
         text = text if key in _read(text) else jsonc.put(text, [key], value)
     return text
 
 
-def _without_heading(text: str, heading: Mapping[str, Any]) -> str:
-    """It goes only where nothing else is left."""
-    for key in heading if _read(text) == heading else ():
+def _without_required_keys(text: str, required_keys: Mapping[str, Any]) -> str:
+    """Remove the required keys, but only if the file has nothing else."""
+    for key in required_keys if _read(text) == required_keys else ():
         text = jsonc.remove(text, [key])
     return text
 
@@ -192,7 +200,7 @@ def _read(text: str) -> Any:
 
 
 def _value_at(document: Any, path: jsonc.Path, kind: type[dict[str, Any]] | type[list[Any]]) -> Any:
-    """The object or list at a path, or an empty one where it is missing."""
+    """Return the object or list at a path, or an empty one if it is missing."""
     value = document
     for depth, step in enumerate([*path, None]):
         expected = kind if step is None else dict if isinstance(step, str) else list
@@ -208,7 +216,7 @@ def _value_at(document: Any, path: jsonc.Path, kind: type[dict[str, Any]] | type
 
 
 def _remove_and_prune(text: str, path: jsonc.Path) -> str:
-    """Remove a value, then each container above it that this leaves with nothing to say."""
+    """Remove a value, and then each parent container that this leaves empty."""
     while path:
         text = jsonc.remove(text, path)
         path, parent = path[:-1], _read(text)

@@ -33,7 +33,7 @@ def update(text: str, name: str, settings: Mapping[str, Any]) -> str:
     is_new = name not in wanted.setdefault(TABLE, {})
     wanted[TABLE].setdefault(name, {}).update(settings)
     appended = text + ("\n" if text else "") + tomlkit.dumps({TABLE: {name: dict(settings)}})
-    if is_new and _says(appended, wanted, text):
+    if is_new and _parses_to(appended, wanted, text):
         return appended
     document = tomlkit.parse(text)
     with suppress(TOMLKitError):
@@ -48,7 +48,7 @@ def update(text: str, name: str, settings: Mapping[str, Any]) -> str:
 def remove(text: str, name: str) -> str:
     wanted = read(text)
     del wanted[TABLE][name]
-    if _says(cut := _without_tables_of(text, name), wanted, text):
+    if _parses_to(cut := _without_tables_of(text, name), wanted, text):
         return cut
     document = tomlkit.parse(text)
     with suppress(TOMLKitError):
@@ -57,7 +57,7 @@ def remove(text: str, name: str) -> str:
 
 
 def _without_tables_of(text: str, name: str) -> str:
-    """Comments after a table's last key are about what follows, though tomlkit would remove them with it."""
+    """Cut out a server's tables. Unlike tomlkit, keep the comments after a table's last key."""
     tables, rest = re.split(r"(?m)^(?=\[)", text), ""
     for table in tables:
         if not table.startswith((f"[{TABLE}.{name}]", f"[{TABLE}.{name}.")):
@@ -80,16 +80,16 @@ def _is_strict(text: str) -> bool:
     return True
 
 
-def _says(text: str, wanted: dict[str, Any], original: str) -> bool:
-    """tomlkit takes some things that a host does not, such as a table declared twice."""
+def _parses_to(text: str, wanted: dict[str, Any], original: str) -> bool:
+    """Check an edited text. Parse strictly if possible: tomlkit accepts things that hosts reject."""
     parse = tomllib.loads if _is_strict(original) else read
     try:
-        return {TABLE: {}, **parse(text)} == wanted  # an empty table of servers says as much as none
+        return {TABLE: {}, **parse(text)} == wanted  # an empty table of servers equals a missing one
     except ValueError:
         return False
 
 
 def _checked(text: str, wanted: dict[str, Any], original: str) -> str:
-    if not _says(text, wanted, original):
+    if not _parses_to(text, wanted, original):
         raise ValueError(f"its `{TABLE}` cannot be edited safely; write each as a [{TABLE}.NAME] table")
     return text

@@ -1,4 +1,4 @@
-"""Set the claim graph up in a repository, and mend it after a merge."""
+"""Set up the claim graph in a repository, and repair it after a merge."""
 
 from typing import TYPE_CHECKING
 
@@ -28,15 +28,15 @@ class SettleInput(Model):
     keep: str = Field(description="Of two claims that supersede the same one, the one that is right.")
 
 
-class SetUpAction(Model):
+class SetupAction(Model):
     action: str
     path: str
     reason: str
 
 
-class SetUp(Reply):
+class SetupReply(Reply):
     dry_run: bool
-    actions: list[SetUpAction]
+    actions: list[SetupAction]
     warnings: list[str]
 
 
@@ -50,27 +50,27 @@ class Settled(Reply):
 
 # These two write hooks and a host's instructions, which no remote caller should.
 @operation(caller=Caller.OPERATOR)
-def claims_init(call: Call, request: ClaimsInitInput) -> SetUp:
+def claims_init(call: Call, request: ClaimsInitInput) -> SetupReply:
     """Create whatever is missing of the claim graph, its skill, its hook and its merge driver."""
     from keepcoding.claims.setting_up import plan_init
+    from keepcoding.integrations import claim_skill
 
-    changes = plan_init(
-        str(call.directory), force=request.force, integrate=request.integrate, at_root=request.at_root
-    )
+    adapters = claim_skill.adapters_named(request.integrate)
+    changes = plan_init(str(call.directory), force=request.force, at_root=request.at_root)
+    claim_skill.plan_install(changes, adapters, request.force)
     next_step = "Commit these files. Record a finding with `keep-coding claims capture -- COMMAND`."
-    return _carry_out(changes, request.dry_run, next_step)
+    return _apply(changes, request.dry_run, next_step)
 
 
 @operation(caller=Caller.OPERATOR)
-def claims_integrate_remove(call: Call, request: RemovalInput) -> SetUp:
+def claims_integrate_remove(call: Call, request: RemovalInput) -> SetupReply:
     """Take the claim graph's block and skill out of an agent host's files."""
-    from keepcoding.claims import adapters
     from keepcoding.claims.setting_up import changes_in
+    from keepcoding.integrations import claim_skill
 
     changes = changes_in(str(call.directory))
-    for name in adapters.chosen([request.adapter]):
-        adapters.plan_removal(changes, name)
-    return _carry_out(changes, request.dry_run, "Commit the change. The graph itself is as it was.")
+    claim_skill.plan_removal(changes, claim_skill.adapters_named([request.adapter]))
+    return _apply(changes, request.dry_run, "Commit the change. The graph itself is as it was.")
 
 
 @operation()
@@ -91,13 +91,13 @@ def claims_settle(call: Call, request: SettleInput) -> Settled:
     return Settled(active=active, next_step=f"Run {more}." if more else "Commit, or continue the rebase.")
 
 
-def _carry_out(changes: "Changes", dry_run: bool, next_step: str) -> SetUp:
+def _apply(changes: "Changes", dry_run: bool, next_step: str) -> SetupReply:
     if not dry_run:
         changes.perform()
-    return SetUp(
+    return SetupReply(
         dry_run=dry_run,
         actions=[
-            SetUpAction(action=each.action, path=each.path, reason=each.reason) for each in changes.planned
+            SetupAction(action=each.action, path=each.path, reason=each.reason) for each in changes.planned
         ],
         warnings=changes.warnings,
         next_step="Run it again without --dry-run." if dry_run else next_step,

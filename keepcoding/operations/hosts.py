@@ -1,4 +1,4 @@
-"""Install into the agent hosts, and take it out again."""
+"""Install Keep Coding into the agent hosts, and uninstall it."""
 
 from typing import TYPE_CHECKING, Literal
 
@@ -63,9 +63,9 @@ def install(call: Call, request: InstallInput) -> HostsReply:
             "No agent host was found on this machine or in this repository.",
             f"Name one, as in `keep-coding install claude`. The hosts: {', '.join(hosts.HOSTS)}.",
         )
-    installer = Installer(repo)
+    installer = Installer.of(repo)
     setup = hosts.Setup.here(memory=request.memory, auto_init=request.auto_init)
-    changes = installer.plan_install(chosen, setup)
+    changes = installer.plan_install(hosts.placements_of(chosen, setup))
     if not request.dry_run:
         installer.install(changes)
     steps = [f"{host.title}: {step}" for host in chosen for step in host.user_steps]
@@ -80,7 +80,7 @@ def install(call: Call, request: InstallInput) -> HostsReply:
     return HostsReply(
         hosts=[host.name for host in chosen],
         dry_run=request.dry_run,
-        files=_listed(changes),
+        files=_file_plans(changes),
         user_steps=steps,
         next_step="Run it again without --dry-run."
         if request.dry_run
@@ -91,31 +91,34 @@ def install(call: Call, request: InstallInput) -> HostsReply:
 @operation(read_only=True)
 def uninstall_plan(call: Call, request: HostsInput) -> HostsReply:
     """Show what the operator's `uninstall` would change."""
-    return _take_out(call, request.hosts, dry_run=True)
+    return _uninstall(call, request.hosts, dry_run=True)
 
 
 @operation(caller=Caller.OPERATOR)
 def uninstall(call: Call, request: HostsInput) -> HostsReply:
     """Take Keep Coding out of the agent hosts, leaving their files as they were."""
-    return _take_out(call, request.hosts, dry_run=request.dry_run)
+    return _uninstall(call, request.hosts, dry_run=request.dry_run)
 
 
-def _take_out(call: Call, names: list[str], *, dry_run: bool) -> HostsReply:
+def _uninstall(call: Call, names: list[str], *, dry_run: bool) -> HostsReply:
     from keepcoding.integrations import hosts
     from keepcoding.integrations.installer import Installer
 
     chosen = hosts.named(names)
     repo = Repository.at(call.directory)
-    installer = Installer(repo)
+    installer = Installer.of(repo)
     chosen = chosen or installer.installed()
-    changes = installer.plan_uninstall(chosen)
+    setup, staying = hosts.Setup(), [host for host in installer.installed() if host not in chosen]
+    changes = installer.plan_uninstall(
+        hosts.placements_of(chosen, setup), hosts.placements_of(staying, setup)
+    )
     if not dry_run:
         installer.uninstall(changes)
         for host in chosen:
             remove_if_present(hook_traces.stamp_path(str(repo.state_dir), host.name))
-    reply = HostsReply(hosts=[host.name for host in chosen], dry_run=dry_run, files=_listed(changes))
+    reply = HostsReply(hosts=[host.name for host in chosen], dry_run=dry_run, files=_file_plans(changes))
     if not reply.changes_files:
-        reply.next_step = "Nothing of ours is installed there. Remove a plugin with its host's own command."
+        reply.next_step = "Keep Coding is not installed there. Remove a plugin with its host's own command."
     elif dry_run:
         reply.next_step = "The operator runs it again without --dry-run."
     else:
@@ -123,7 +126,7 @@ def _take_out(call: Call, names: list[str], *, dry_run: bool) -> HostsReply:
     return reply
 
 
-def _listed(changes: "list[FileChange]") -> list[FilePlan]:
+def _file_plans(changes: "list[FileChange]") -> list[FilePlan]:
     return [
         FilePlan(path=change.name, action=change.action, holds=[part.what for part in change.parts])
         for change in changes

@@ -6,9 +6,9 @@ import subprocess
 import pytest
 import yaml
 
-from keepcoding.claims.adapters import ADAPTERS
 from keepcoding.claims.health import checks
 from keepcoding.git.repository import Repository
+from keepcoding.integrations.hosts import CLAIM_ADAPTERS
 from tests.claims.graphs import HOME, edit, entity, everything_in, inference, load, observation, small_graph
 from tests.support import CHECKOUT, Repo
 
@@ -181,9 +181,9 @@ def test_every_adapter_gets_the_one_skill_and_a_block_and_removal_restores_the_f
     }
     repo.write(theirs)
     assert init(repo, "--integrate", "all", "--yes").out.startswith("GraphKeeper will:")
-    for name, adapter in ADAPTERS.items():
-        assert repo.read(f"{adapter.folder}/{SKILL}") == (CHECKOUT / SKILL).read_text()
-        text = (repo.root / adapter.guidance).read_bytes().replace(b"\0", b"")
+    for name, (folder, guidance) in CLAIM_ADAPTERS.items():
+        assert repo.read(f"{folder}/{SKILL}") == (CHECKOUT / SKILL).read_text()
+        text = (repo.root / guidance).read_bytes().replace(b"\0", b"")
         assert text.count(f"<!-- keep-coding-claims:{name}:start -->".encode()) == 1
     again = repo.ok("claims", "init", "--integrate", "all", "--yes")
     assert {each["action"] for each in again["actions"]} == {"SKIP"}

@@ -244,7 +244,7 @@ def test_no_trust_is_granted_and_the_user_is_told_the_step(repo, isolated_home):
 def test_uninstall_is_the_operators(repo):
     repo.ok("install", "claude")
     assert repo.cli("uninstall", "claude").code == 2
-    assert "Nothing of ours" in repo.cli("uninstall", "codex", "--yes").out
+    assert "is not installed there" in repo.cli("uninstall", "codex", "--yes").out
     assert (repo.root / ".mcp.json").exists()
 
 
