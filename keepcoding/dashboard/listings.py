@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from keepcoding.dashboard.visit import Json
-from keepcoding.domain.lock_files import locks_dependencies
+from keepcoding.ecosystems.lock_files import locks_dependencies
 
 MAX_LINES = 600
 MAX_DIFF_LINES = 3000

@@ -4,9 +4,10 @@ import re
 import shlex
 from typing import NamedTuple
 
+from keepcoding.domain.shell import is_assignment
+
 TESTS_PLACEHOLDER = "{tests}"
 
-_SETTING = re.compile(r"[A-Za-z_][A-Za-z0-9_]*=")
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _SPLIT_IT = "List each command by itself; they run in order and each must pass."
 _SHELL_SYNTAX = (
@@ -30,9 +31,9 @@ class CommandLine(NamedTuple):
 
 
 def parse_command(command: str) -> CommandLine:
-    """Raises ValueError, worded for the plan's author, where the command needs a shell."""
+    """Raise ValueError, with advice for the plan's author, if the command needs a shell."""
     if "\0" in command:
-        raise ValueError("A command cannot hold a NUL character.")
+        raise ValueError("A command cannot contain a NUL character.")
     unquoted = _QUOTED.sub("_", command.strip())
     for syntax, advice in _SHELL_SYNTAX:
         if found := re.search(syntax, unquoted):
@@ -43,7 +44,7 @@ def parse_command(command: str) -> CommandLine:
     except ValueError as error:
         raise ValueError(f"{error}. Check the quotes and backslashes.") from None
     settings = {}
-    while words and _SETTING.match(words[0]):
+    while words and is_assignment(words[0]):
         name, _, value = words.pop(0).partition("=")
         settings[name] = value
     if not words or not words[0]:
@@ -53,7 +54,7 @@ def parse_command(command: str) -> CommandLine:
     return CommandLine(settings, words)
 
 
-def program_name(word: str) -> str:
-    """`/usr/bin/python3.12` and `Python.exe` are both `python`."""
-    name = re.sub(r"\.(exe|cmd|bat)$", "", re.split(r"[/\\]", word)[-1].lower())
-    return "python" if re.fullmatch(r"(python|pypy)[\d.]*|py", name) else name
+def format_command(settings: dict[str, str], words: list[str]) -> str:
+    """Return the text that `parse_command` reads as these variables and words."""
+    assignments = [f"{name}={shlex.quote(value)}" for name, value in settings.items()]
+    return " ".join([*assignments, shlex.join(words)])

@@ -1,17 +1,40 @@
-"""What a path's name says about the file."""
+"""Classify a path by its name. `ecosystems.paths` adds what depends on a file's language.
+
+Paths are relative to the repository's root, and the path of a folder ends in a slash.
+"""
 
 import re
 
 OWN_FOLDER = ".keep-coding/"
 
-# Tools write these as they run. Untracked, they are nobody's change, even where .gitignore forgets them.
-CACHES = (
+# These lists use the syntax of .gitignore.
+_COMMON_CACHES = (
     *("__pycache__/", "*.py[co]", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/"),
-    *(".tox/", ".nox/", ".coverage", ".coverage.*", "*.egg-info/", ".venv/"),
-    *("node_modules", ".nyc_output/", ".eslintcache", "*.tsbuildinfo"),
+    *(".tox/", ".nox/", ".coverage", ".coverage.*", ".nyc_output/", ".eslintcache", "*.tsbuildinfo"),
     *("*.o", ".DS_Store", "Thumbs.db", ".*.sw[op]", "*.keep-coding-tmp"),
 )
+_OTHER_CACHES = (".cache/", ".parcel-cache/", ".turbo/", ".vite/", ".vite-temp/", "autom4te.cache/", "*.gcda")
+_COMMON_DEPENDENCIES = ("node_modules", ".venv/", "*.egg-info/")
+_OTHER_DEPENDENCIES = ("site-packages/", "__pypackages__/", ".pixi/", ".yarn/", ".pnpm-store/", ".tools/")
+_BUILD_FOLDERS = (
+    *("build/", "_build/", "builddir/", "build[-_]debug/", "build[-_]release/", "cmake-build-*/"),
+    *("dist/", "out/", "target/", ".next/", "coverage/", "htmlcov/"),
+)
+# An untracked file of these kinds is never part of a change, even where .gitignore does not list it.
+ALWAYS_IGNORED = (*_COMMON_CACHES, *_COMMON_DEPENDENCIES)
 
+
+def _any_part(*patterns: str) -> str:
+    """Return a regular expression for the paths of which some part matches one of the patterns."""
+    names = (each.replace(".", r"\.").replace("*", "[^/]*") for each in patterns)
+    return "(^|/)({})".format("|".join(name if name.endswith("/") else f"{name}(/|$)" for name in names))
+
+
+_CACHE = _any_part(*_COMMON_CACHES, *_OTHER_CACHES)
+_DEPENDENCY = _any_part(*_COMMON_DEPENDENCIES, *_OTHER_DEPENDENCIES)
+_BUILD_OUTPUT = _any_part(*_BUILD_FOLDERS)
+_TEST_FOLDERS = "tests?|testing|specs?|unit_?tests|e2e"
+_TEST_DATA_FOLDERS = "testdata|fixtures?|snapshots"
 _PROSE = re.compile(
     r"\.(md|markdown|rst|adoc)$"
     r"|(^|/)(readme|licen[cs]e|copying|notice|authors|changes|changelog|news|todo|notes?|prompt|request)(\.txt)?$",
@@ -32,14 +55,6 @@ _HOST_SETTINGS = re.compile(
     r"(.*\.(jsonc?|toml|mdc?|ya?ml|xml|iml|lock)|\.gitignore|plugins?/keep-coding\.[jt]s)"
     r"|\.mcp\.json|(opencode|kilo)\.jsonc?)$"
 )
-_SOURCE = re.compile(
-    r"\.(py[ico]?|pth|[cm]?[jt]sx?|c|cc|cpp|cxx|h|hh|hpp|go|rs|rb|java|kt|cs|php|sh|bash|swift|so)$",
-    re.IGNORECASE,
-)
-_BUILD_OUTPUT = re.compile(
-    r"(^|/)(build[^/]*|cmake-build[^/]*|dist|out|target|coverage|htmlcov|\.?venv[^/]*|env|\.next|\.cache|\.turbo)/"
-)
-_TEST_FOLDER = re.compile(r"(^|/)_*(tests?|testing|testdata|fixtures?|snapshots)_*/")
 _INERT = re.compile(
     r"^\.(keep-coding/|github/(?!.*\.(py|[cm]?[jt]s)$))"
     r"|(^|/)(\.gitignore|\.editorconfig|\.mailmap|CODEOWNERS|LICEN[CS]E[-_][\w.-]*)$"
@@ -48,7 +63,7 @@ _LOCK_FILE = re.compile(r"(\.lock[b]?|[-.]lock\.(json|ya?ml|hcl|toml)|(^|/)(go\.
 
 
 def is_prose(path: str) -> bool:
-    """Text for people. In a package, among templates or among tests, the same file would be data."""
+    """Whether this is text for people. In a package, among templates or among tests, the same file is data."""
     if _DOCUMENTATION.search(path):
         return True
     return bool(_PROSE.search(path) and _FOR_PEOPLE.search(path) and not _READ_AS_DATA.search(path))
@@ -58,20 +73,40 @@ def is_host_settings(path: str) -> bool:
     return bool(_HOST_SETTINGS.match(path))
 
 
-def is_source(path: str) -> bool:
-    return bool(_SOURCE.search(path))
+def is_cache(path: str) -> bool:
+    """Whether a tool writes this as it runs, and would write it again."""
+    return bool(re.search(_CACHE, path))
+
+
+def is_dependency(path: str) -> bool:
+    """Whether this is a folder of installed packages, or lies in one."""
+    return bool(re.search(_DEPENDENCY, path))
 
 
 def is_build_output(path: str) -> bool:
-    return bool(_BUILD_OUTPUT.search(path))
+    """Whether this is a folder that builds usually write to, or lies in one."""
+    return bool(re.search(_BUILD_OUTPUT, path))
+
+
+def looks_generated(path: str) -> bool:
+    """Guess more loosely whether a tool made this folder. Never delete a file on this guess."""
+    loose = _any_part("build*/", "venv*/", ".venv*/", "env/", ".cache/", ".turbo/")
+    return is_build_output(path) or bool(re.search(loose, path))
 
 
 def is_lock_file(path: str) -> bool:
     return bool(_LOCK_FILE.search(path))
 
 
+def enclosing_test_folder(path: str) -> str | None:
+    """Return the outermost folder of this path that is named like a folder of tests."""
+    found = re.search(f"(^|/)({_TEST_FOLDERS})/", path)
+    return found and path[: found.end()]
+
+
 def is_in_test_folder(path: str) -> bool:
-    return bool(_TEST_FOLDER.search(path))
+    """Whether this lies in a folder of tests or of their data, such as `__tests__` or `fixtures`."""
+    return bool(re.search(f"(^|/)_*({_TEST_FOLDERS}|{_TEST_DATA_FOLDERS})_*/", path))
 
 
 def is_inert(path: str) -> bool:

@@ -8,11 +8,12 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
-from keepcoding.domain.command_line import TESTS_PLACEHOLDER, parse_command, program_name
+from keepcoding.domain.command_line import TESTS_PLACEHOLDER, parse_command
 from keepcoding.domain.model import Model, in_words
 from keepcoding.domain.plan import Amount, AnyCase, Text
 from keepcoding.domain.programs import WELL_KNOWN_PROGRAMS
 from keepcoding.domain.receipt import sha256
+from keepcoding.domain.shell import program_name
 
 POLICY_VERSION = 1
 

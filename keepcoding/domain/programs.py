@@ -2,7 +2,7 @@
 
 import re
 
-from keepcoding.domain.command_line import program_name
+from keepcoding.domain.shell import program_name
 
 _BY_ECOSYSTEM = (
     "git keep-coding pre-commit prek sh bash dash zsh pwsh powershell bats shellcheck shfmt env timeout time",

@@ -18,6 +18,7 @@ class PathRules(NamedTuple):
     is_test: Callable[[str], object] = lambda path: False  # whether a runner would collect this source file
     test_code: str = ""  # tests and their helpers, where the path cannot tell one from the other
     configuration: str = ""  # source files that a tool loads, though nothing imports them
+    lock_files: Mapping[str, str] = {}  # the names of the lock files that go with each manifest
 
 
 class Ecosystem:

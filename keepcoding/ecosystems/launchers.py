@@ -5,20 +5,12 @@ import re
 from collections.abc import Sequence
 from itertools import dropwhile
 
-from keepcoding.domain.command_line import program_name
+from keepcoding.domain.launchers import launched_by, skip_options
+from keepcoding.domain.shell import program_name
 
 SETTING = re.compile(r"[A-Za-z_]\w*=")
 NODE_RUNNERS = ("jest", "vitest", "mocha", "_mocha")
 
-_LAUNCHER = re.compile(
-    r"(uv|poetry|pdm|pipenv|hatch|rye|pixi|pipx|coverage) (-\S+ )*run|(npm|pnpm|yarn) (exec|dlx)"
-    r"|npx|pnpx|bunx|uvx|env|exec|time|nice|timeout \S+|cross-env|c8|nyc|xvfb-run"
-)
-_LONGEST_LAUNCHER = 5
-_OPTIONS_WITH_VALUE = (
-    *("--with", "--with-requirements", "--group", "--extra", "--package", "--python", "--project"),
-    *("--source", "--rcfile", "--include", "--omit", "--reporter", "--import", "--require", "-W", "-X"),
-)
 _INTERPRETERS = ("python", "node", "tsx", "ts-node", "ruby", "perl", "php", "lua")
 
 
@@ -56,13 +48,8 @@ def _launched_by(words: list[str]) -> list[str]:
     if program == "node" and (script := _without_options(words[1:])):
         name = posixpath.basename(script[0]).partition(".")[0]
         return [name, *script[1:]] if "node_modules" in script[0] and name in NODE_RUNNERS else []
-    for count in range(min(len(words), _LONGEST_LAUNCHER), 0, -1):
-        if _LAUNCHER.fullmatch(" ".join([program, *words[1:count]])):
-            return _without_options(words[count:])
-    return []
+    return launched_by(words)
 
 
 def _without_options(words: list[str]) -> list[str]:
-    while words and words[0].startswith("-"):
-        words = words[2:] if words[0] in _OPTIONS_WITH_VALUE else words[1:]
-    return words
+    return skip_options(words, "--import --require -W -X")

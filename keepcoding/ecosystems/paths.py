@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from keepcoding.ecosystems.registry import ECOSYSTEMS, ecosystem_of
+from keepcoding.domain.paths import is_dependency
+from keepcoding.ecosystems.registry import ECOSYSTEMS, UNKNOWN, ecosystem_of
 
 _LANGUAGES = {
     suffix: language
@@ -22,6 +23,10 @@ def language_of(path: str) -> str | None:
 def family_of(path: str) -> str | None:
     """Return the name of a file's ecosystem, if the semantic graph parses the file."""
     return language_of(path) and ecosystem_of(path).name
+
+
+def is_source(path: str) -> bool:
+    return ecosystem_of(path) is not UNKNOWN
 
 
 def is_header(path: str) -> bool:
@@ -45,7 +50,7 @@ def is_configuration_as_code(path: str) -> bool:
 
 def is_parsed(path: str) -> bool:
     """Whether the file is parsed. Installed dependencies are not, even where Git does not ignore them."""
-    return language_of(path) is not None and "node_modules/" not in path and "site-packages/" not in path
+    return language_of(path) is not None and not is_dependency(path)
 
 
 def _matches(path: str, patterns: Iterable[str]) -> bool:

@@ -7,12 +7,12 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from keepcoding.domain.shell import SHELLS, split
 from keepcoding.git.tree import Tree
 
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _MAKEFILE_TEMPLATES = ("Makefile.am", "Makefile.in")
-_SHELLS = ("sh", "bash", "dash", "zsh")
 _FOLDER_OPTIONS = ("--prefix", "-C", "--cwd", "--dir", "--directory")
 _NPM_PLACEHOLDER = "no test specified"
 
@@ -26,19 +26,7 @@ class Script(NamedTuple):
     folder: str = ""
 
     def commands(self) -> Iterator[list[str]]:
-        for line in filter(str.strip, (self.text or "").replace("\\\n", " ").splitlines()):
-            lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|")
-            lexer.whitespace_split = True
-            try:
-                words = list(lexer)
-            except ValueError:
-                continue
-            start = 0
-            for end, word in enumerate([*words, ";"]):
-                if not word.strip(";&|"):
-                    if words[start:end]:
-                        yield words[start:end]
-                    start = end + 1
+        return (each.words for each in split(self.text or "") if each.words and not each.is_substituted)
 
 
 def script_of(program: str, words: list[str], folder: str, files: Tree) -> Script | None:
@@ -47,11 +35,11 @@ def script_of(program: str, words: list[str], folder: str, files: Tree) -> Scrip
         return _package_script(program, words[1:], folder, files)
     if program in ("make", "gmake"):
         return _make_target(words[1:], folder, files)
-    if program in _SHELLS and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]):
+    if program in SHELLS and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]):
         return Script("", words[2], words[2], folder)
-    named = [word for word in words[1:] if not word.startswith("-")] if program in _SHELLS else words
+    named = [word for word in words[1:] if not word.startswith("-")] if program in SHELLS else words
     path = joined(folder, named[0]) if named else ""
-    is_shell_script = program in _SHELLS or path.endswith(".sh")
+    is_shell_script = program in SHELLS or path.endswith(".sh")
     if is_shell_script or ("/" in words[0] and re.match(r"#!.*\b(ba)?sh\b", files.text(path))):
         return Script(
             path, posixpath.basename(path), files.text(path) if path in files.entries else None, folder

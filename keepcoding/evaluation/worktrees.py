@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
+from keepcoding.domain.paths import ALWAYS_IGNORED
 from keepcoding.evaluation.tasks import Files, Origin
 from keepcoding.git.repository import Repository
 from keepcoding.system.locations import Location
@@ -25,7 +26,7 @@ _SETTINGS = """\
 [commit]
 \tgpgSign = false
 """
-_NEVER_AN_EDIT = "__pycache__/\n.pytest_cache/\n.mypy_cache/\n.ruff_cache/\n.venv/\nnode_modules/\n"
+_NEVER_AN_EDIT = "".join(f"{pattern}\n" for pattern in ALWAYS_IGNORED)
 _IMPORTED = "refs/import"
 _SHA256_DIGITS = 64
 

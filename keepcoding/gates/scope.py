@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from keepcoding.claims.home import FILES, home_in_tree
 from keepcoding.domain import globs
 from keepcoding.domain.codes import FindingCode
-from keepcoding.domain.paths import is_build_output, is_host_settings, is_source
+from keepcoding.domain.paths import is_host_settings, looks_generated
 from keepcoding.domain.text import counted, decode, one_line
 from keepcoding.domain.verdicts import Finding
+from keepcoding.ecosystems.paths import is_source
 from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge
 from keepcoding.gates.hook_settings import count_hooks
 from keepcoding.git.repository import SYMLINK_MODE, Change
@@ -50,7 +51,7 @@ def outside_scope(
     for change in changes:
         if not allowed.match(change.path):
             verb = "added" if change.old is None else "deleted" if change.new is None else "changed"
-            if advice and change.old is None and (written_by or is_build_output(change.path)):
+            if advice and change.old is None and (written_by or looks_generated(change.path)):
                 advice = _IGNORE_OUTPUT
             by = f" by `{written_by}`" if written_by else ""
             message = f"{change.path} was {verb}{by}, outside the phase's scope.{advice}"
@@ -79,7 +80,7 @@ def _hidden_by_new_rules(context: GateContext) -> Iterator[Finding]:
         path for path in candidate.new_ignored if not globs.matches(path, context.phase.allowed_scope)
     ]
     rules = (
-        ignore_rules(context.repo, [path for path in suspects if not is_build_output(path)])
+        ignore_rules(context.repo, [path for path in suspects if not looks_generated(path)])
         if suspects
         else {}
     )

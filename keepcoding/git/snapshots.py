@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from keepcoding.domain.errors import OperationalError
-from keepcoding.domain.paths import CACHES, OWN_FOLDER, is_build_output
+from keepcoding.domain.paths import ALWAYS_IGNORED, OWN_FOLDER, looks_generated
 from keepcoding.git.repository import SUBMODULE_MODE, Entry, Repository
 from keepcoding.system.scratch import scratch_folder
 
@@ -174,13 +174,13 @@ def _default_ignore_rules(repo: Repository) -> list[str]:
     personal = repo.config("core.excludesfile") or f"{config_home}/git/ignore"
     generated = ["/target/"] if (repo.root / "Cargo.toml").exists() else []
     for folder in os.listdir(repo.root):
-        if is_build_output(f"{folder}/") and any(
+        if looks_generated(f"{folder}/") and any(
             os.path.exists(repo.root / folder / mark) for mark in _TOOLS_MARKS
         ):
             generated.append(f"/{folder}/")
     # The original Keep Coding's state, and the locks of the claim graph's writers.
     ours = ["/.keep-coding/state.db*", "/.keep-coding/worktrees/", "**/graph/*.json.lock"]
-    return [*_lines(repo.root / os.path.expanduser(personal)), *CACHES, *generated, *ours]
+    return [*_lines(repo.root / os.path.expanduser(personal)), *ALWAYS_IGNORED, *generated, *ours]
 
 
 def _lines(path: Path) -> list[str]:

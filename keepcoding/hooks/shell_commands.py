@@ -1,13 +1,14 @@
-"""Find, in a shell script, the calls of Keep Coding and the files that it plainly writes.
+"""Find the calls of Keep Coding in a shell script, and the files that the script visibly writes.
 
-This stops an agent that cuts a corner. It is no barrier to one that hides a command in a file.
+This stops an agent that takes a shortcut. It does not stop one that hides a command in a file.
 """
 
 import os
 import re
 
+from keepcoding.domain.launchers import LAUNCHERS
+from keepcoding.domain.shell import SHELLS, Command, is_assignment, program_name, split
 from keepcoding.hooks.events import nameable
-from keepcoding.hooks.shell_syntax import Command, split
 
 OPERATOR_COMMANDS = frozenset(
     ("approve", "reject", "waive", "unblock", "pause", "unpause", "abandon", "adopt", "uninstall")
@@ -18,26 +19,20 @@ _OPERATOR_SETTINGS = (
     "KEEP_CODING_STATE_DIR",
 )
 _OUR_NAMES = ("keep-coding", "keepcoding", "keep_coding")
-_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd", "su", "script"}
+_SHELLS = {*SHELLS, "ksh", "fish", "pwsh", "powershell", "cmd", "su", "script"}
 _KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do", "export", "local", "declare"}
-# Programs that go on to run the rest of their arguments.
-_WRAPPERS = {
-    *("env", "sudo", "doas", "command", "builtin", "exec", "time", "timeout", "nohup", "nice", "ionice"),
-    *("setsid", "stdbuf", "xargs", "watch", "unbuffer", "busybox", "uv", "uvx", "pipx", "poetry", "pdm"),
-    *("hatch", "rye", "pipenv", "pixi", "conda", "mamba", "micromamba", "mise"),
-}
-_WRAPPER_WORDS = ("run", "tool", "exec", "x")
+_LAUNCHER_SUBCOMMANDS = ("run", "tool", "exec", "x")
 _CHANGES_EVERY_ARGUMENT = {"rm", "mv", "tee", "truncate", "chmod", "unlink", "shred", "touch"}
 _CHANGES_LAST_ARGUMENT = {"cp", "ln", "install", "rsync"}
 _SQL_WRITES = ("update ", "insert ", "delete ", "drop ", "replace ", "alter ")
 _DEEPEST = 6
 _LONGEST_PATH = 4096
-# What a script may expand to, in characters. A few lines can double a variable until no memory is left.
-_ROOM, _ROOM_FOR_EACH_CHARACTER = 20_000, 20
+# A few lines can double a variable until no memory is left, so a script may expand only this far.
+_BASE_BUDGET, _BUDGET_PER_CHARACTER = 20_000, 20
 
 
 class Call:
-    """One call of our own command line."""
+    """One call of the `keep-coding` command."""
 
     def __init__(self, arguments: list[str], directory: str) -> None:
         self.directory = directory
@@ -73,51 +68,53 @@ class Script:
         self._directory = directory
         self._variables: dict[str, str] = {}
         self._depth = 0
-        self._room = _ROOM + _ROOM_FOR_EACH_CHARACTER * len(text)
+        self._budget = _BASE_BUDGET + _BUDGET_PER_CHARACTER * len(text)
         self._read_commands(text)
 
     @property
     def changed_setting(self) -> str | None:
-        """One of the operator's variables that it sets to something new, if it also calls us."""
+        """Return an operator's variable that the script changes, if the script also calls Keep Coding."""
         assigned = (name for name in _OPERATOR_SETTINGS if name in self._variables)
         changed = (name for name in assigned if self._variables[name] != os.getenv(name))
         return next(changed, None) if self.calls else None
 
     def _read_commands(self, text: str) -> None:
         for command in split(text):
-            self._changes(list(map(self._expanded, command.outputs)))
+            self._note_changes(list(map(self._expanded, command.outputs)))
             self._run(self._without_prefixes(command.words), command)
 
     def _read_inner(self, text: str) -> None:
-        if self._depth < _DEEPEST and self._has_room_for(len(text)):
+        if self._depth < _DEEPEST and self._spend(len(text)):
             self._depth += 1
             self._read_commands(text)
             self._depth -= 1
 
     def _run_inner(self, words: list[str], command: Command) -> None:
-        if self._depth < _DEEPEST and self._has_room_for(len(words)):
+        if self._depth < _DEEPEST and self._spend(len(words)):
             self._depth += 1
             self._run(words, command)
             self._depth -= 1
 
-    def _has_room_for(self, size: int) -> bool:
-        fits = size < self._room
-        self._room -= size + 1 if fits else 0
+    def _spend(self, size: int) -> bool:
+        """Take `size` from the expansion budget, and return whether it was available."""
+        fits = size < self._budget
+        self._budget -= size + 1 if fits else 0
         return fits
 
     def _without_prefixes(self, words: list[str]) -> list[str]:
-        for place, word in enumerate(words):
+        for index, word in enumerate(words):
             if not self._note_assignment(word) and word not in _KEYWORDS:
                 program = self._expanded(word)
-                first = program.split() if word.startswith("$") else [program]
-                return [*first, *map(self._expanded, words[place + 1 :])]
+                first = program.split() if word.startswith("$") and word[1:2] != "(" else [program]
+                return [*first, *map(self._expanded, words[index + 1 :])]
         return []
 
     def _note_assignment(self, word: str) -> bool:
-        name, equals, value = word.partition("=")
-        if is_assignment := bool(equals) and name.isidentifier() and not value.startswith("="):
-            self._variables[name] = self._expanded(value)
-        return is_assignment
+        name, _, value = word.partition("=")
+        if not is_assignment(word) or value.startswith("="):  # `keep_coding==0.1` names a package
+            return False
+        self._variables[name] = self._expanded(value)
+        return True
 
     def _expanded(self, word: str) -> str:
         if "$" not in word:
@@ -128,7 +125,7 @@ class Script:
         name = variable[1]
         built_in = {"HOME": os.path.expanduser("~"), "PWD": self._directory}
         value = self._variables.get(name, built_in.get(name))
-        return value if value is not None and self._has_room_for(len(value)) else variable[0]
+        return value if value is not None and self._spend(len(value)) else variable[0]
 
     def _run(self, words: list[str], command: Command) -> None:
         if not words:
@@ -140,51 +137,51 @@ class Script:
             self._run_python(arguments)
         elif program in _SHELLS or program == "eval":
             self._run_shell(["-c", *arguments] if program == "eval" else arguments, command)
-        elif program in _WRAPPERS:
-            self._run_wrapped(arguments, command)
+        elif program in LAUNCHERS:
+            self._run_launcher(arguments, command)
         elif program in ("cd", "pushd") and arguments:
             self._directory = self._path_of(arguments[-1])[:_LONGEST_PATH]
         elif program == "find" and "-exec" in arguments:
             self._run_inner(arguments[arguments.index("-exec") + 1 :], command)
         else:
-            self._changes(_files_changed_by(program, arguments, command))
+            self._note_changes(_files_changed_by(program, arguments, command))
 
     def _run_python(self, arguments: list[str]) -> None:
-        for place, word in enumerate(arguments):
+        for index, word in enumerate(arguments):
             is_module = word.startswith("-") and word[1:2] != "-" and word.endswith("m")
             target = word.removeprefix("-m").removesuffix(".py").removesuffix("__main__").rstrip("./")
             if not is_module and _program_name(target) in _OUR_NAMES:
-                self.calls.append(Call(arguments[place + 1 :], self._directory))
-            if not word.startswith("-") and arguments[place - 1] not in ("-X", "-W"):
+                self.calls.append(Call(arguments[index + 1 :], self._directory))
+            if not word.startswith("-") and arguments[index - 1] not in ("-X", "-W"):
                 if word in ("uv", "pipx"):
-                    self._run_inner(arguments[place:], Command())
+                    self._run_inner(arguments[index:], Command())
                 return
 
     def _run_shell(self, arguments: list[str], command: Command) -> None:
-        for place, word in enumerate(arguments):
+        for index, word in enumerate(arguments):
             has_short_c = word.startswith("-") and not word.startswith("--") and "c" in word
             if has_short_c or word.lower() in ("/c", "-command", "--command"):
-                self._read_inner(" ".join(arguments[place + 1 :]).removeprefix("-- "))
-                self._read_inner("".join(arguments[place + 1 : place + 2]))
+                self._read_inner(" ".join(arguments[index + 1 :]).removeprefix("-- "))
+                self._read_inner("".join(arguments[index + 1 : index + 2]))
                 return
         if all(word.startswith("-") for word in arguments):  # its script is its standard input
             source = command.piped_from or Command()
             self._read_inner(command.input or source.input or " ".join(source.words[1:]))
 
-    def _run_wrapped(self, arguments: list[str], command: Command) -> None:
+    def _run_launcher(self, arguments: list[str], command: Command) -> None:
         """Any word after an option may be that option's value, or may be the program."""
-        for place, word in enumerate(arguments[:50]):
-            is_its_own = word.startswith("-") or word[:1].isdigit() or word in _WRAPPER_WORDS
-            if self._note_assignment(word) or is_its_own:
+        for index, word in enumerate(arguments[:50]):
+            belongs_to_launcher = word.startswith("-") or word[:1].isdigit() or word in _LAUNCHER_SUBCOMMANDS
+            if self._note_assignment(word) or belongs_to_launcher:
                 continue
-            previous = arguments[place - 1] if place else ""
+            previous = arguments[index - 1] if index else ""
             if previous == "-S":
-                self._read_inner(" ".join(arguments[place:]))
-            self._run_inner(arguments[place:], command)
+                self._read_inner(" ".join(arguments[index:]))
+            self._run_inner(arguments[index:], command)
             if not previous.startswith("-") or previous == "--":
                 return
 
-    def _changes(self, paths: list[str]) -> None:
+    def _note_changes(self, paths: list[str]) -> None:
         self.changed_files += map(self._path_of, paths)
 
     def _path_of(self, word: str) -> str:
@@ -192,10 +189,9 @@ class Script:
 
 
 def _program_name(word: str) -> str:
-    """The last word, for `$(which keep-coding)`, less its folder, its suffix and any version."""
-    name = word.replace("\\", "/").replace(" ", "/").rpartition("/")[2].lower()
-    name = name.removesuffix(".exe").partition("@")[0].partition("==")[0].partition("[")[0]
-    return "python" if name.rstrip("0123456789.") in ("python", "py", "pypy") else name
+    """Also find the name in `$(which keep-coding)` and in `keep-coding@0.1`."""
+    name = program_name(word.replace(" ", "/").rstrip(")`"))
+    return program_name(name.partition("@")[0].partition("==")[0].partition("[")[0])
 
 
 def _files_changed_by(program: str, arguments: list[str], command: Command) -> list[str]:
@@ -204,7 +200,7 @@ def _files_changed_by(program: str, arguments: list[str], command: Command) -> l
         return files
     if program in _CHANGES_LAST_ARGUMENT:
         return files[-1:]
-    if program in ("sed", "perl") and any(word.startswith(("-i", "-pi", "--in-place")) for word in arguments):
+    if program in ("sed", "perl") and any(word.startswith(("-i", "-pi", "--in-index")) for word in arguments):
         return files
     if program == "sqlite3":
         statements = " ".join([*files[1:], command.input]).lower()

@@ -7,12 +7,12 @@ from pydantic import Field, model_validator
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import UsageError
-from keepcoding.domain.lock_files import lists_node_packages
 from keepcoding.domain.model import Model
 from keepcoding.domain.paths import is_host_settings
 from keepcoding.domain.plan import Text
 from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.verdicts import GateResult
+from keepcoding.ecosystems.javascript.packages import lists_node_packages
 from keepcoding.operations.catalogue import Call, Reply, operation
 from keepcoding.operations.opening import OptionalPhase, project_of
 from keepcoding.system.secrets import rules

@@ -7,11 +7,11 @@ from pydantic import Field
 
 from keepcoding.domain.amending import differences
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.lock_files import manifests_of, missing_locks
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Amendment, Amount, Contract, Phase, Plan
 from keepcoding.domain.plan_rules import plan_warnings
 from keepcoding.domain.records import PhaseStatus, PlanVersion, Weakening
+from keepcoding.ecosystems.lock_files import manifests_of, missing_locks
 from keepcoding.operations.catalogue import Call, Reply, operation
 from keepcoding.operations.opening import project_of
 

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import RefusedError
-from keepcoding.domain.lock_files import missing_node_install
 from keepcoding.domain.model import Model
+from keepcoding.ecosystems.javascript.packages import missing_node_install
 from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Caller, Reply, operation
 from keepcoding.workflow.verify.report import Verification

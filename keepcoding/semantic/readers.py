@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Collection
 
-from keepcoding.domain.paths import OWN_FOLDER, is_in_test_folder, is_inert, is_prose, is_source, name_of
-from keepcoding.ecosystems.paths import is_parsed
+from keepcoding.domain.paths import OWN_FOLDER, is_in_test_folder, is_inert, is_prose, name_of
+from keepcoding.ecosystems.paths import is_parsed, is_source
 from keepcoding.git.repository import Repository
 
 

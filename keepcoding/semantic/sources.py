@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from keepcoding.domain.paths import CACHES, OWN_FOLDER
+from keepcoding.domain.paths import ALWAYS_IGNORED, OWN_FOLDER
 from keepcoding.domain.text import decode
 from keepcoding.git.repository import SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
 from keepcoding.semantic.limits import MAX_BYTES_PARSED, MAX_BYTES_SCANNED
@@ -70,7 +70,7 @@ class Sources:
     def _list_work_tree(self) -> None:
         self._add(self.repo.fields("ls-files", "-z", "--stage"), id_column=1)
         id_length = len(next(iter(self.ids.values()), "").lstrip(_OPAQUE)) or len(self.repo.empty_tree)
-        unwanted = [f"--exclude={pattern}" for pattern in (*CACHES, "site-packages/", "CMakeFiles/")]
+        unwanted = [f"--exclude={pattern}" for pattern in (*ALWAYS_IGNORED, "site-packages/", "CMakeFiles/")]
         differing = self.repo.fields(
             "ls-files", "-z", "--modified", "--others", "--exclude-standard", *unwanted
         )

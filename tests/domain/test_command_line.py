@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keepcoding.domain.command_line import parse_command, program_name
+from keepcoding.domain.command_line import parse_command
 from keepcoding.domain.programs import names_of
+from keepcoding.domain.shell import program_name
 
 
 @pytest.mark.parametrize(

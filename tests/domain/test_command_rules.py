@@ -20,6 +20,9 @@ def cause(command):
         "echo start; pytest;",
         "pytest | tee log",
         "exit 1",
+        "pytest &&\n  echo done",
+        "pytest && (echo a; echo b)",
+        "echo done > missing/log",
     ],
 )
 def test_a_script_that_can_fail_is_a_check(script):
@@ -28,7 +31,17 @@ def test_a_script_that_can_fail_is_a_check(script):
 
 @pytest.mark.parametrize(
     "command",
-    ["pytest 0", "time pytest", "time", "sh", "sh -c", "sh run.sh true", "grep -c true", "A=1 nice make"],
+    [
+        "pytest 0",
+        "time pytest",
+        "time",
+        "sh",
+        "sh -c",
+        "sh run.sh true",
+        "grep -c true",
+        "A=1 nice make",
+        "timeout 1 sleep 2",
+    ],
 )
 def test_other_commands_that_can_fail(command):
     assert cause(command) is None
@@ -43,7 +56,9 @@ def test_other_commands_that_can_fail(command):
         ("bash -lc ' pytest; echo done; '", "`echo` always succeeds"),
         ("sh -c 'set -x; pytest -e; true'", "`true` always succeeds"),
         ("sh -c ' '", "its script is empty"),
-        ("sh -c 'pytest; ;'", "its script is empty"),
+        ("sh -c 'pytest || true # for now'", "`true` always succeeds"),
+        ("sh -c 'pytest; echo \"a; b\"'", "`echo` always succeeds"),
+        ("uv run command true", "`true` always succeeds"),
         ("pytest -q --co", "it only lists the tests"),
     ],
 )

@@ -7,6 +7,7 @@ def test_launchers_are_seen_through():
         "$(PYTHON) -W error -m pytest": "pytest",
         "uv --quiet --offline --frozen run --with a --group b pytest": "pytest",
         "coverage run --source shop --rcfile a -m pytest": "pytest",
+        "nice -n 3 env -u A timeout 5 bundle exec rspec": "rspec",
         "nyc --reporter lcov mocha": "mocha",
         "node node_modules/mocha/bin/mocha.js -b": "mocha -b",
         "node --import tsx node_modules/vitest/vitest.mjs run": "vitest run",
@@ -25,6 +26,8 @@ def test_other_programs_are_not():
         "cat node_modules/jest",
         "uv sync",
         "env",
+        "command -v pytest",
+        "xargs pytest",
     ):
         assert unwrapped(command.split()) == command.split()
 

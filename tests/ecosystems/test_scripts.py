@@ -91,8 +91,15 @@ def test_a_shell_script_is_known_by_its_shell_its_name_or_its_first_line(tree):
 
 
 def test_a_script_is_split_into_its_commands():
-    text = "a 'b c' && d=1/2 \\\n e;; f | g # h\nit's unclosed\n\ni &"
-    assert list(Script("", "", text).commands()) == [["a", "b c"], ["d=1/2", "e"], ["f"], ["g"], ["i"]]
+    text = "a 'b c' && d=1/2 \\\n e;; f | g > log # it's h\nT=(x y)\n\n(i) &"
+    assert list(Script("", "", text).commands()) == [
+        ["a", "b c"],
+        ["d=1/2", "e"],
+        ["f"],
+        ["g"],
+        ["T=(x y)"],
+        ["i"],
+    ]
 
 
 def test_a_malformed_package_has_no_scripts():

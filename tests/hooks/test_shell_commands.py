@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from keepcoding.domain.shell import split
 from keepcoding.hooks.shell_commands import OPERATOR_COMMANDS, Script
-from keepcoding.hooks.shell_syntax import split
 from keepcoding.operations.catalogue import Caller, all_operations
 
 

@@ -8,5 +8,6 @@ class Go(Ecosystem):
     paths = PathRules(
         languages={"go": "go"},
         is_test=lambda path: path.endswith("_test.go") and "testdata/" not in path,
+        lock_files={"go.mod": "go.sum"},
     )
     runner_table = {"go": "gotest.GoTest"}

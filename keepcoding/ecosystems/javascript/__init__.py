@@ -19,6 +19,9 @@ class JavaScript(Ecosystem):
         languages={"javascript": "js jsx mjs cjs", "typescript": "ts mts cts", "tsx": "tsx"},
         is_test=_is_test,
         configuration=r"(^|/)([^/]*\.(config|conf|setup|workspace)|\.[^/]*rc|setupTests)\.[cm]?[jt]sx?$",
+        lock_files={
+            "package.json": "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock"
+        },
     )
     runner_table = {
         "vitest": "vitest.Vitest",

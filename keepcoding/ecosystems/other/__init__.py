@@ -6,7 +6,8 @@ from keepcoding.ecosystems.base import Ecosystem, PathRules
 class Other(Ecosystem):
     name = "other"
     paths = PathRules(
-        other_suffixes="cs fs php swift lua exs dart pl sh bash bats",
+        # The last four are not source code, but a program can load and run them all the same.
+        other_suffixes="cs fs php swift lua exs dart pl sh bash bats pyc pyo pth so",
         test_code=(
             r"(^|/)(Tests|[^/]*\.\w*Tests?)/.*\.(swift|cs|fs|php)$"
             r"|(^|/)spec/.*\.lua$|_(spec|test)\.(exs|dart|lua)$|\.bats$"

@@ -11,6 +11,7 @@ class Python(Ecosystem):
         languages={"python": "py pyi pyw"},
         is_test=re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests|unittest_[^/]*)\.py$").search,
         configuration=r"(^|/)(setup|noxfile|sitecustomize)\.py$",
+        lock_files={"pyproject.toml": "uv.lock poetry.lock pdm.lock"},
     )
     runner_table = {
         "pytest py.test": "pytest.Pytest",

@@ -11,5 +11,6 @@ class Rust(Ecosystem):
         languages={"rust": "rs"},
         is_test=re.compile(r"(^|/)tests/([^/]*|[^/]*/main)\.rs$").search,
         configuration=r"(^|/)build\.rs$",
+        lock_files={"Cargo.toml": "Cargo.lock"},
     )
     runner_table = {"cargo": "cargo.CargoTest"}

@@ -7,10 +7,11 @@ import shlex
 from collections.abc import Sequence
 from itertools import dropwhile, pairwise
 
-from keepcoding.domain.command_line import parse_command, program_name
+from keepcoding.domain.command_line import format_command, parse_command
+from keepcoding.domain.shell import program_name
 from keepcoding.execution.build_folders import cmake_options, configure_options, meson_options
 from keepcoding.execution.ignored_files import IgnoredFiles
-from keepcoding.gates.suites.commands import SuiteCommand, written_out
+from keepcoding.gates.suites.commands import SuiteCommand
 from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.git.tree import Tree
 
@@ -65,11 +66,11 @@ def _for_every_target(build: str) -> str | None:
         options = dict(pairwise(arguments))
         targets = [word for word in arguments if word[:1].isalpha() and "=" not in word]
         if "-C" in options and set(targets) - {options["-C"]}:
-            return written_out(line.settings, [program, "-C", options["-C"]])
+            return format_command(line.settings, [program, "-C", options["-C"]])
     elif program_name(program) == "cmake" and "--build" in arguments:
         kept = _without_targets(arguments)
         if kept != arguments:
-            return written_out(line.settings, [program, *kept])
+            return format_command(line.settings, [program, *kept])
     return None
 
 

@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from keepcoding.domain.command_line import parse_command, program_name
+from keepcoding.domain.command_line import format_command, parse_command
+from keepcoding.domain.shell import program_name
 from keepcoding.ecosystems.launchers import (
     NODE_RUNNERS,
     SETTING,
@@ -58,7 +58,7 @@ class Launch(NamedTuple):
     def command_for(self, targets: list[str]) -> str:
         """Start the runner in the same way, on other targets."""
         setup = [word for name, words in self.parsed.options if name in self.runner.setup for word in words]
-        return written_out(
+        return format_command(
             dict(self.inherited) | self.settings, [*self.prefix, *self.runner.start, *setup, *targets]
         )
 
@@ -112,11 +112,6 @@ def recognise(text: str, files: Tree) -> SuiteCommand:
     launch = launches[0]._replace(inherited=tuple(line.settings.items()))
     tests_more = len(launches) + count_test_programs(scripts) > 1 + (launch.runner is _UNITTEST_SCRIPT)
     return SuiteCommand(text, Purpose.TESTS, launch, scripts, tests_more)
-
-
-def written_out(settings: dict[str, str], words: list[str]) -> str:
-    assignments = [f"{name}={shlex.quote(value)}" for name, value in settings.items()]
-    return " ".join([*assignments, shlex.join(words)])
 
 
 def _launches(words: list[str], folder: str, files: Tree, scripts: list[Script]) -> Iterator[Launch]:

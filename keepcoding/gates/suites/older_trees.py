@@ -3,10 +3,10 @@
 import posixpath
 import re
 
-from keepcoding.domain.command_line import parse_command
+from keepcoding.domain.command_line import format_command, parse_command
 from keepcoding.ecosystems.paths import is_test_file, is_test_of_another_language
 from keepcoding.execution.ignored_files import bare_name
-from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise, written_out
+from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise
 from keepcoding.gates.suites.doctests import Doctests
 from keepcoding.git.tree import Tree
 
@@ -25,7 +25,7 @@ def fitted(text: str, candidate: Tree, older: Tree) -> str | None:
         return text
     if not command.direct or not set(new) < _targets(command, operands, candidate):
         return None
-    return written_out(line.settings, [word for word in line.argv if word not in new])
+    return format_command(line.settings, [word for word in line.argv if word not in new])
 
 
 def _targets(command: SuiteCommand, operands: list[str], files: Tree) -> set[str]:

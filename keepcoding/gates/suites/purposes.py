@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from keepcoding.domain.command_line import program_name
+from keepcoding.domain.shell import program_name
 from keepcoding.ecosystems.launchers import unwrapped
 from keepcoding.ecosystems.scripts import PACKAGE_MANAGERS, Script
 

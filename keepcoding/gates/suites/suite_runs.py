@@ -5,8 +5,9 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
-from keepcoding.domain.paths import is_build_output, is_source
+from keepcoding.domain.paths import is_build_output
 from keepcoding.domain.verdicts import CommandRun
+from keepcoding.ecosystems.paths import is_source
 from keepcoding.ecosystems.reports import Report
 from keepcoding.execution.checkouts import temporary_checkout
 from keepcoding.execution.ignored_files import IgnoredFiles, survey

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from keepcoding.domain.paths import is_source
+from keepcoding.ecosystems.paths import is_source
 from keepcoding.git.repository import Change, Repository
 from keepcoding.store.transaction import Transaction
 

@@ -5,9 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
-from keepcoding.domain import globs
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
-from keepcoding.domain.paths import CACHES, is_build_output
+from keepcoding.domain.paths import is_build_output, is_cache, is_dependency
 from keepcoding.domain.receipt import WORKTREES_FOLDER
 from keepcoding.domain.records import Baseline, PhaseState
 from keepcoding.execution.checkouts import link_ignored
@@ -15,8 +14,6 @@ from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import ignored_paths, snapshot
 from keepcoding.system import locations
 from keepcoding.system.files import write_atomically
-
-_CACHE_GLOBS = [f"**/{pattern.rstrip('/')}{below}" for pattern in CACHES for below in ("", "/**")]
 
 
 def path_for(home: Repository, project_id: str, phase_id: str) -> Path:
@@ -110,4 +107,4 @@ def _is_only_borrowed(here: Path, at_home: Path) -> bool:
 
 
 def _is_disposable(ignored: str) -> bool:
-    return is_build_output(ignored) or globs.matches(ignored, _CACHE_GLOBS)
+    return is_build_output(ignored) or is_cache(ignored) or is_dependency(ignored)

@@ -8,9 +8,10 @@ from keepcoding.claims.home import find_home
 from keepcoding.claims.reserved import is_gate_evidence
 from keepcoding.domain import globs
 from keepcoding.domain.codes import FindingCode
-from keepcoding.domain.paths import is_host_settings, is_source
+from keepcoding.domain.paths import is_host_settings
 from keepcoding.domain.plan import Contract, Phase
 from keepcoding.domain.verdicts import Finding, GateName, Outcome
+from keepcoding.ecosystems.paths import is_source
 from keepcoding.execution.executor import CommandExecutor
 from keepcoding.gates import scope, secrets
 from keepcoding.gates.context import Candidate, GateContext, PhaseHistory, judge

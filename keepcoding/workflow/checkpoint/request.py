@@ -6,9 +6,9 @@ from functools import cache, partial
 from pathlib import Path
 
 from keepcoding.domain.errors import UsageError
-from keepcoding.domain.lock_files import lists_node_packages
 from keepcoding.domain.plan import Phase
 from keepcoding.domain.records import Approval, Assumption, Attempt, Baseline, PhaseState, PhaseStatus, Waiver
+from keepcoding.ecosystems.javascript.packages import lists_node_packages
 from keepcoding.execution.node_packages import link_packages
 from keepcoding.gates.context import Candidate, PhaseHistory
 from keepcoding.git.repository import Repository

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from keepcoding.domain.paths import is_source
 from keepcoding.domain.text import one_line
+from keepcoding.ecosystems.paths import is_source
 from keepcoding.gates.suites.detection import detect
 from keepcoding.git.repository import Repository
 

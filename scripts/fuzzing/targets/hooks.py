@@ -4,12 +4,12 @@ import json
 import shlex
 
 from keepcoding.briefing.json_text import dumps
+from keepcoding.domain.shell import split
 from keepcoding.evaluation.reply import read_reply
 from keepcoding.hooks import activation, dialects, fence
 from keepcoding.hooks.events import Event
 from keepcoding.hooks.json_reading import loads
 from keepcoding.hooks.shell_commands import Script
-from keepcoding.hooks.shell_syntax import split
 from keepcoding.hooks.tool_calls import ToolCall
 from keepcoding.hooks.transcripts import Tally
 from scripts.fuzzing.target import target

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from keepcoding.domain.command_line import parse_command
+from keepcoding.domain.command_line import format_command, parse_command
 from keepcoding.domain.command_rules import checks_nothing, why_it_cannot_fail
 from keepcoding.domain.text import decode
 from keepcoding.ecosystems.definitions import defined_tests, own_name, parse_python
@@ -16,7 +16,7 @@ from keepcoding.ecosystems.reports import Report, UnreadableReportError
 from keepcoding.ecosystems.runner import RunOutput
 from keepcoding.gates import excerpts
 from keepcoding.gates.integrity import examples, javascript_edits, python_edits, sabotage, settings
-from keepcoding.gates.suites.commands import recognise, written_out
+from keepcoding.gates.suites.commands import recognise
 from keepcoding.git.repository import FILE_MODE, Entry
 from keepcoding.git.tree import Tree
 from keepcoding.system.secrets.evidence_text import clean_output
@@ -62,7 +62,7 @@ def command_lines(data: bytes) -> None:
         line = parse_command(text)
     except ValueError:
         return
-    assert shlex.split(written_out(line.settings, line.argv)) == shlex.split(text) or line.settings
+    assert shlex.split(format_command(line.settings, line.argv)) == shlex.split(text) or line.settings
     why_it_cannot_fail(line.argv)
     checks_nothing(text)
     _follow(text, _PROJECT)

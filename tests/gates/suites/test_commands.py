@@ -17,7 +17,7 @@ FILES = {
     "Makefile": b"PY ?= python3\nall: app\n\t./test_app\nboth: unit\n\tpython check.py\n"
     b"check: unit\nunit:\n\t@$(PY) -m pytest \\\n  tests\napp:\n\tcc a.c\n"
     b"install:\n\tcp app /bin\n",
-    "ci.sh": "set -e\necho it's time\ncd api; go test ./...\n",
+    "ci.sh": "set -e\necho 'two\npytest lines'\ncd api; go test ./...\n",
     "run": "#!/bin/sh\ncargo +nightly test\n",
     "tests/test_a.py": "import unittest\nclass A:\n    def test_old(self): ...\nunittest.main()\n",
     "check.py": "",

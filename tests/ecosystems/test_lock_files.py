@@ -1,12 +1,8 @@
 import pytest
 
-from keepcoding.domain.lock_files import (
-    lists_node_packages,
-    locks_dependencies,
-    missing_locks,
-    missing_node_install,
-)
 from keepcoding.domain.plan import Phase
+from keepcoding.ecosystems.javascript.packages import lists_node_packages, missing_node_install
+from keepcoding.ecosystems.lock_files import locks_dependencies, missing_locks
 from tests.projects import phase
 
 
