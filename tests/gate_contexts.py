@@ -5,11 +5,11 @@ import time
 from keepcoding.domain.plan import Contract, Phase
 from keepcoding.domain.records import Baseline
 from keepcoding.domain.verdicts import CommandRun
+from keepcoding.ecosystems.commands import recognise
 from keepcoding.ecosystems.reports import Report
 from keepcoding.execution.executor import CommandExecutor
 from keepcoding.gates import acceptance, test_integrity
 from keepcoding.gates.context import Candidate, GateContext, PhaseHistory
-from keepcoding.gates.suites.commands import recognise
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import ignored_paths

@@ -4,13 +4,13 @@ import pytest
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.ecosystems.c.ctest import CTest
+from keepcoding.ecosystems.commands import recognise
 from keepcoding.ecosystems.go.gotest import GoTest
 from keepcoding.ecosystems.python.pytest import Pytest
 from keepcoding.ecosystems.runner import RunOutput, is_within
 from keepcoding.ecosystems.rust.cargo import CargoTest
 from keepcoding.gates.integrity.sabotage import failing_at_the_end
 from keepcoding.gates.integrity.settings import with_old_test_part
-from keepcoding.gates.suites.commands import recognise
 from keepcoding.git.repository import Repository
 from keepcoding.git.tree import Tree
 from keepcoding.semantic.resolution.pytest_settings import patterns_in

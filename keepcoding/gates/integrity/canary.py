@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
+from keepcoding.ecosystems.commands import recognise
 from keepcoding.ecosystems.definitions import own_name
 from keepcoding.ecosystems.launchers import unwrapped
 from keepcoding.ecosystems.paths import family_of, is_test_file
@@ -15,7 +16,6 @@ from keepcoding.gates.integrity.sabotage import (
     failing_on_exit,
     uses_a_framework,
 )
-from keepcoding.gates.suites.commands import recognise
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.repository import Entry

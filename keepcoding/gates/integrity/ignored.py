@@ -3,10 +3,10 @@
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
+from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.execution.ignored_files import bare_name
 from keepcoding.gates.integrity.canary import GATE
 from keepcoding.gates.integrity.objections import objection
-from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 

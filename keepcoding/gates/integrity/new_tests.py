@@ -2,6 +2,7 @@
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.verdicts import Finding
+from keepcoding.ecosystems.commands import recognise
 from keepcoding.ecosystems.definitions import defined_tests, own_name
 from keepcoding.ecosystems.paths import family_of
 from keepcoding.ecosystems.reports import Report, Result
@@ -9,7 +10,6 @@ from keepcoding.gates.integrity import canary, javascript_edits, skips
 from keepcoding.gates.integrity.canary import GATE
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.objections import objection
-from keepcoding.gates.suites.commands import recognise
 from keepcoding.gates.suites.running import named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.snapshots import edit_tree

@@ -3,8 +3,8 @@
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.verdicts import Finding
 from keepcoding.ecosystems.paths import is_test_file
+from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.gates.integrity.objections import objection
-from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.gates.suites.running import SuiteRun, doubt_about
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 

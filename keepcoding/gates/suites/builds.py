@@ -9,10 +9,10 @@ from itertools import dropwhile, pairwise
 
 from keepcoding.domain.command_line import format_command, parse_command
 from keepcoding.domain.shell import program_name
+from keepcoding.ecosystems.commands import SuiteCommand
+from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.execution.build_folders import cmake_options, configure_options, meson_options
 from keepcoding.execution.ignored_files import IgnoredFiles
-from keepcoding.gates.suites.commands import SuiteCommand
-from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.git.tree import Tree
 
 _TARGET_OPTIONS = ("--target", "-t")

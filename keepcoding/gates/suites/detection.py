@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER
+from keepcoding.ecosystems.commands import recognise
 from keepcoding.ecosystems.paths import family_of, is_test_file
 from keepcoding.ecosystems.scripts import package_of
-from keepcoding.gates.suites.commands import recognise
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import snapshot
 from keepcoding.git.tree import Tree

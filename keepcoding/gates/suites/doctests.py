@@ -8,8 +8,8 @@ from functools import cached_property
 from typing import Any
 
 from keepcoding.domain.paths import folders_above, join, name_of
+from keepcoding.ecosystems.commands import Launch
 from keepcoding.ecosystems.runner import Arguments, is_within
-from keepcoding.gates.suites.commands import Launch
 from keepcoding.git.tree import Tree
 from keepcoding.semantic.resolution.pytest_settings import FILES, matches
 from keepcoding.semantic.resolution.resolver import settings, strings_in, table

@@ -4,9 +4,9 @@ import posixpath
 import re
 
 from keepcoding.domain.command_line import format_command, parse_command
+from keepcoding.ecosystems.commands import Launch, SuiteCommand, recognise
 from keepcoding.ecosystems.paths import is_test_file, is_test_of_another_language
 from keepcoding.execution.ignored_files import bare_name
-from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise
 from keepcoding.gates.suites.doctests import Doctests
 from keepcoding.git.tree import Tree
 

@@ -13,10 +13,10 @@ from keepcoding.domain.environment import visible_variables
 from keepcoding.domain.policy import Policy
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.ecosystems.commands import Launch, SuiteCommand, recognise
 from keepcoding.ecosystems.reports import Report, Result, UnreadableReportError
 from keepcoding.ecosystems.runner import ReportRequest, RunOutput
 from keepcoding.gates.excerpts import excerpt
-from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise
 from keepcoding.git.tree import Tree
 from keepcoding.system.scratch import scratch_folder
 from keepcoding.system.secrets.evidence_text import clean_output

@@ -7,10 +7,10 @@ from functools import cached_property
 
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER
 from keepcoding.domain.paths import folders_above
+from keepcoding.ecosystems.commands import Launch, SuiteCommand, recognise
 from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.ecosystems.runner import TestRunner
 from keepcoding.gates.suites.builds import builds_before
-from keepcoding.gates.suites.commands import Launch, SuiteCommand, recognise
 from keepcoding.gates.suites.detection import likely_commands
 from keepcoding.gates.suites.doctests import Doctests
 from keepcoding.gates.suites.suite_runs import SuiteRuns

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.paths import is_build_output
 from keepcoding.domain.verdicts import CommandRun
+from keepcoding.ecosystems.commands import SuiteCommand, recognise
 from keepcoding.ecosystems.paths import is_source
+from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.ecosystems.reports import Report
 from keepcoding.execution.checkouts import temporary_checkout
 from keepcoding.execution.ignored_files import IgnoredFiles, survey
@@ -15,9 +17,7 @@ from keepcoding.gates.context import GateContext
 from keepcoding.gates.suites.baseline_cache import AtStart, BaselineCache
 from keepcoding.gates.suites.build_products import BuildProducts
 from keepcoding.gates.suites.builds import builds_before, set_up_for
-from keepcoding.gates.suites.commands import SuiteCommand, recognise
 from keepcoding.gates.suites.older_trees import fitted
-from keepcoding.gates.suites.purposes import Purpose
 from keepcoding.gates.suites.running import SuiteRun, run_with_report
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import ignored_paths

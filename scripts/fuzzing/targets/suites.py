@@ -10,13 +10,13 @@ from pathlib import Path
 from keepcoding.domain.command_line import format_command, parse_command
 from keepcoding.domain.command_rules import checks_nothing, why_it_cannot_fail
 from keepcoding.domain.text import decode
+from keepcoding.ecosystems.commands import recognise
 from keepcoding.ecosystems.definitions import defined_tests, own_name, parse_python
 from keepcoding.ecosystems.registry import ECOSYSTEMS
 from keepcoding.ecosystems.reports import Report, UnreadableReportError
 from keepcoding.ecosystems.runner import RunOutput
 from keepcoding.gates import excerpts
 from keepcoding.gates.integrity import examples, javascript_edits, python_edits, sabotage, settings
-from keepcoding.gates.suites.commands import recognise
 from keepcoding.git.repository import FILE_MODE, Entry
 from keepcoding.git.tree import Tree
 from keepcoding.system.secrets.evidence_text import clean_output

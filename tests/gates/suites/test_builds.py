@@ -1,8 +1,8 @@
 import pytest
 
+from keepcoding.ecosystems.commands import recognise
 from keepcoding.execution.ignored_files import survey
 from keepcoding.gates.suites.builds import builds_before, set_up_for
-from keepcoding.gates.suites.commands import recognise
 
 
 def test_ctest_gets_the_phases_build_for_every_target(tree):

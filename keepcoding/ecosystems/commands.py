@@ -15,11 +15,11 @@ from keepcoding.ecosystems.launchers import (
     is_isolated_python,
     unwrapped,
 )
+from keepcoding.ecosystems.purposes import Purpose, count_test_programs, purpose_of
 from keepcoding.ecosystems.python.unittest import Unittest
 from keepcoding.ecosystems.registry import ECOSYSTEMS
 from keepcoding.ecosystems.runner import Arguments, TestRunner
 from keepcoding.ecosystems.scripts import PACKAGE_MANAGERS, Script, joined, script_of
-from keepcoding.gates.suites.purposes import Purpose, count_test_programs, purpose_of
 from keepcoding.git.tree import Tree
 
 _MAX_SCRIPTS = 20

@@ -1,8 +1,8 @@
 import json
 
-from keepcoding.gates.suites.commands import recognise
+from keepcoding.ecosystems.commands import recognise
+from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.gates.suites.older_trees import fitted
-from keepcoding.gates.suites.purposes import Purpose
 
 SCRIPTS = {
     "test": "eslint . && npm run unit",

@@ -1,5 +1,5 @@
+from keepcoding.ecosystems.purposes import Purpose, count_test_programs, is_about_tests, purpose_of
 from keepcoding.ecosystems.scripts import Script
-from keepcoding.gates.suites.purposes import Purpose, count_test_programs, is_about_tests, purpose_of
 
 
 def test_a_program_is_judged_by_its_name_and_first_words():
