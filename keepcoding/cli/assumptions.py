@@ -1,11 +1,11 @@
 """assume add, link, confirm, invalidate, expand and list."""
 
 from collections.abc import Sequence
-from typing import Annotated
 
 import typer
 
-from keepcoding.cli.invocation import Invocation, command, group
+from keepcoding.cli.derived import argument, operation_command, option
+from keepcoding.cli.invocation import group
 from keepcoding.cli.screen import Screen, Style
 from keepcoding.domain.text import counted, one_line
 from keepcoding.operations import assumptions as operations
@@ -23,75 +23,58 @@ assume = group(
 _MAX_SHOWN = 30
 _STYLES: dict[str, Style] = {"confirmed": "good", "invalidated": "bad", "doubtful": "warning"}
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="The assumption.")]
-_LINK = typer.Option(
-    "--link",
-    metavar="PATH[::SYMBOL]",
-    help="What rests on it: code, or the id of a decision or an assumption.",
+_LINKS = option("--link", metavar="PATH[::SYMBOL]")
+
+
+@operation_command(
+    assume,
+    "add",
+    operations.assume_add,
+    example='assume add "Prices are in cents" --confidence 0.7 --link shop/cart.py::total',
+    statement=argument(),
+    confidence=option(),
+    links=_LINKS,
+    alternatives=option("--alternative", help='A rejected reading, as "READING :: WHY NOT".'),
+    phase=option(),
+    whole_project=option("--project"),
 )
+def _show_added(screen: Screen, reply: operations.AssumptionReply) -> None:
+    screen.line(f"Recorded {reply.id}, for {_owner(reply.phase)}.")
 
 
-@command(
-    assume, "add", example='assume add "Prices are in cents" --confidence 0.7 --link shop/cart.py::total'
+@operation_command(
+    assume,
+    "link",
+    operations.assume_link,
+    example="assume link asm-1a2b3c4d --link shop/invoice.py",
+    id=argument("ID"),
+    links=_LINKS,
 )
-def add(
-    invocation: Invocation,
-    statement: Annotated[str, typer.Argument(help="What you take to be true.")],
-    confidence: Annotated[float, typer.Option(metavar="X", help="From 0 to 1.")],
-    links: Annotated[list[str] | None, _LINK] = None,
-    alternative: Annotated[
-        list[str] | None, typer.Option(metavar="TEXT", help='A rejected reading, as "READING :: WHY NOT".')
-    ] = None,
-    phase: Annotated[str | None, typer.Option(help="By default the one in progress.")] = None,
-    whole_project: Annotated[bool, typer.Option("--project", help="It is about the whole project.")] = False,
-) -> None:
-    """Record an assumption."""
-    invocation.run(
-        operations.assume_add,
-        lambda screen, reply: screen.line(f"Recorded {reply.id}, for {_owner(reply.phase)}."),
-        statement=statement,
-        confidence=confidence,
-        links=links,
-        alternatives=alternative,
-        phase=phase,
-        whole_project=whole_project,
-    )
+def _show_linked(screen: Screen, reply: operations.AssumptionReply) -> None:
+    _show_entry(screen, reply)
 
 
-@command(assume, "link", example="assume link asm-1a2b3c4d --link shop/invoice.py")
-def link(invocation: Invocation, name: Id, links: Annotated[list[str], _LINK]) -> None:
-    """Tie an assumption to more of what rests on it."""
-    invocation.run(operations.assume_link, _show_entry, id=name, links=links)
+@operation_command(
+    assume,
+    "confirm",
+    operations.assume_confirm,
+    example='assume confirm asm-1a2b3c4d --evidence "schema.sql has price_cents"',
+    id=argument("ID"),
+    evidence=option(),
+)
+def _show_confirmed(screen: Screen, reply: operations.AssumptionReply) -> None:
+    screen.line(f"Confirmed {reply.id}. It becomes a claim at the next checkpoint.")
 
 
-@command(assume, "confirm", example='assume confirm asm-1a2b3c4d --evidence "schema.sql has price_cents"')
-def confirm(
-    invocation: Invocation,
-    name: Id,
-    evidence: Annotated[str, typer.Option(metavar="TEXT", help="What showed it to be right.")],
-) -> None:
-    """Close an assumption as right."""
-    invocation.run(
-        operations.assume_confirm,
-        lambda screen, reply: screen.line(
-            f"Confirmed {reply.id}. It becomes a claim at the next checkpoint."
-        ),
-        id=name,
-        evidence=evidence,
-    )
-
-
-@command(assume, "invalidate", example='assume invalidate asm-1a2b3c4d --cause "The feed sends euros"')
-def invalidate(
-    invocation: Invocation,
-    name: Id,
-    cause: Annotated[str, typer.Option(metavar="TEXT", help="What showed it to be wrong.")],
-    max_hops: Annotated[int, typer.Option(metavar="N", help="How far to follow dependants, 0 to 12.")] = 3,
-) -> None:
-    """Close an assumption as wrong, and confine edits to what rested on it."""
-    invocation.run(operations.assume_invalidate, _show_invalidation, id=name, cause=cause, max_hops=max_hops)
-
-
+@operation_command(
+    assume,
+    "invalidate",
+    operations.assume_invalidate,
+    example='assume invalidate asm-1a2b3c4d --cause "The feed sends euros"',
+    id=argument("ID"),
+    cause=option(),
+    max_hops=option(),
+)
 def _show_invalidation(screen: Screen, reply: operations.InvalidateReply) -> None:
     files = reply.radius.files
     whom = f"`{reply.phase}`" if reply.phase else "every phase"
@@ -113,19 +96,15 @@ def _show_invalidation(screen: Screen, reply: operations.InvalidateReply) -> Non
     _show_names(screen, "To re-verify: ", reply.marked)
 
 
-@command(
-    assume, "expand", example='assume expand asm-1a2b3c4d --link shop/money.py --reason "Needs a converter"'
+@operation_command(
+    assume,
+    "expand",
+    operations.assume_expand,
+    example='assume expand asm-1a2b3c4d --link shop/money.py --reason "Needs a converter"',
+    id=argument("ID"),
+    links=_LINKS,
+    reason=option(),
 )
-def expand(
-    invocation: Invocation,
-    name: Annotated[str, typer.Argument(metavar="ID", help="The wrong assumption, or its correction.")],
-    links: Annotated[list[str], typer.Option("--link", metavar="PATH[::SYMBOL]", help="A file may be new.")],
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the correction needs it.")],
-) -> None:
-    """Add files to a correction's radius."""
-    invocation.run(operations.assume_expand, _show_expansion, id=name, links=links, reason=reason)
-
-
 def _show_expansion(screen: Screen, reply: operations.ExpandReply) -> None:
     screen.line(
         f"Added to the radius: {_listed(reply.added)}." if reply.added else "That adds no file to the radius."
@@ -133,12 +112,7 @@ def _show_expansion(screen: Screen, reply: operations.ExpandReply) -> None:
     _show_outside_scope(screen, [path for path in reply.added if path in reply.outside_scope])
 
 
-@command(assume, "list", example="assume list")
-def list_all(invocation: Invocation) -> None:
-    """List the assumptions, and the corrections of wrong ones."""
-    invocation.run(operations.assume_list, _show_ledger)
-
-
+@operation_command(assume, "list", operations.assume_list, example="assume list")
 def _show_ledger(screen: Screen, reply: operations.LedgerReply) -> None:
     if not reply.assumptions:
         screen.line("No assumption has been recorded.")

@@ -9,7 +9,8 @@ from keepcoding.claims import layouts
 from keepcoding.claims.fast_path import show
 from keepcoding.claims.findings import ClaimsError
 from keepcoding.cli import claims_writing
-from keepcoding.cli.claims_command import claims_command, finish, run
+from keepcoding.cli.claims_command import claims_command, claims_operation, finish, run
+from keepcoding.cli.derived import argument, option, words
 from keepcoding.cli.invocation import AsJson, Directories, Invocation, group, show_version
 from keepcoding.operations import claims as reading
 from keepcoding.operations import claims_setup as setup
@@ -25,9 +26,6 @@ claims = group(
 )
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would be done.")]
-History = Annotated[bool, typer.Option("--history", help="Include superseded claims.")]
-Lines = Annotated[bool, typer.Option("--lines", help="Show the lines of evidence that each claim cites.")]
-Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Show only the newest N.")]
 
 
 @claims.callback()
@@ -99,74 +97,75 @@ def _plan_then_do(
 claims.add_typer(claims_writing.commands)
 
 
-@claims_command(claims, "query", example="claims query payments_test --history --lines", panel="Read")
-def query(
-    invocation: Invocation,
-    subject: Annotated[str, typer.Argument(metavar="SUBJECT", help="The exact id or alias of an entity.")],
-    history: History = False,
-    lines: Lines = False,
-) -> None:
-    """Show the active claims about an entity, and say which are stale."""
-    run(invocation, reading.claims_query, layouts.query, subject=subject, history=history, lines=lines)
+claims_operation(
+    claims,
+    "query",
+    reading.claims_query,
+    layouts.query,
+    example="claims query payments_test --history --lines",
+    panel="Read",
+    subject=argument(),
+    history=option(),
+    lines=option(),
+)
 
 
-@claims_command(claims, "search", example="claims search flaky timezone", panel="Read")
-def search(
-    invocation: Invocation,
-    words: Annotated[list[str] | None, typer.Argument(metavar="[WORD]...", help="All must occur.")] = None,
-    history: History = False,
-    lines: Lines = False,
-    limit: Limit = None,
-) -> None:
-    """Find claims by any of their text; with no word, show the newest."""
-    text = " ".join(words or [])
-    run(
-        invocation, reading.claims_search, layouts.found, text=text, history=history, lines=lines, limit=limit
-    )
+claims_operation(
+    claims,
+    "search",
+    reading.claims_search,
+    layouts.found,
+    example="claims search flaky timezone",
+    panel="Read",
+    text=words("[WORD]..."),
+    history=option(),
+    lines=option(),
+    limit=option(min=1),
+)
 
 
-@claims_command(claims, "list", example="claims list", panel="Read")
-def list_entities(invocation: Invocation) -> None:
-    """List the entities, with their aliases and how many active claims each has."""
-    run(invocation, reading.claims_list, layouts.entities)
+claims_operation(claims, "list", reading.claims_list, layouts.entities, example="claims list", panel="Read")
 
 
-@claims_command(claims, "stale", example="claims stale", panel="Read")
-def stale(invocation: Invocation, limit: Limit = None) -> None:
-    """List the active claims whose anchored code has changed, and the commits that changed it."""
-    run(invocation, reading.claims_stale, layouts.stale, limit=limit)
+claims_operation(
+    claims,
+    "stale",
+    reading.claims_stale,
+    layouts.stale,
+    example="claims stale",
+    panel="Read",
+    limit=option(min=1),
+)
 
 
-@claims_command(claims, "check", example="claims check --since origin/main", panel="Check")
-def check(
-    invocation: Invocation,
-    staged: Annotated[
-        bool, typer.Option("--staged", help="Check what is about to be committed, as the hook does.")
-    ] = False,
-    since: Annotated[
-        str | None, typer.Option(metavar="REV", help="Also look for rewrites in every commit after REV.")
-    ] = None,
-) -> None:
-    """Check the schema, the links, and that nothing committed was rewritten."""
-    run(invocation, reading.claims_check, layouts.check, staged=staged, since=since)
+claims_operation(
+    claims,
+    "check",
+    reading.claims_check,
+    layouts.check,
+    example="claims check --since origin/main",
+    panel="Check",
+    staged=option(),
+    since=option(metavar="REV"),
+)
 
 
-@claims_command(claims, "doctor", example="claims doctor", panel="Check")
-def doctor(invocation: Invocation) -> None:
-    """Check, open every cited file, and say how to upgrade this copy."""
-    run(invocation, reading.claims_doctor, layouts.doctor)
+claims_operation(
+    claims, "doctor", reading.claims_doctor, layouts.doctor, example="claims doctor", panel="Check"
+)
 
 
-@claims_command(claims, "resolve", example="claims resolve", panel="Merge")
-def resolve(invocation: Invocation) -> None:
-    """Resolve a merge conflict in the graph, keeping the records of both branches."""
-    run(invocation, setup.claims_resolve, layouts.resolved)
+claims_operation(
+    claims, "resolve", setup.claims_resolve, layouts.resolved, example="claims resolve", panel="Merge"
+)
 
 
-@claims_command(claims, "settle", example="claims settle --keep claim_0a1b2c3d", panel="Merge")
-def settle(
-    invocation: Invocation,
-    keep: Annotated[str, typer.Option(metavar="CLAIM", help="The one that is right.")],
-) -> None:
-    """Decide between two claims that supersede the same one."""
-    run(invocation, setup.claims_settle, layouts.settled, keep=keep)
+claims_operation(
+    claims,
+    "settle",
+    setup.claims_settle,
+    layouts.settled,
+    example="claims settle --keep claim_0a1b2c3d",
+    panel="Merge",
+    keep=option(metavar="CLAIM"),
+)

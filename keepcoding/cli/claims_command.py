@@ -1,4 +1,4 @@
-"""What the claim commands share: GraphKeeper's strictness about flags, its codes and its layouts."""
+"""Shared by the claim commands: GraphKeeper's strict flag checks, error codes and text layouts."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,6 +8,7 @@ import typer
 
 from keepcoding.claims.fast_path import show, show_failure
 from keepcoding.claims.findings import ClaimsError
+from keepcoding.cli.derived import CliField, derive
 from keepcoding.cli.help import Command
 from keepcoding.cli.invocation import Invocation, command, wants_json
 from keepcoding.cli.screen import show_json
@@ -20,10 +21,10 @@ class _ClaimsCommand(Command):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         own = args[: args.index("--")] if "--" in args else list(args)
         try:
-            self._refuse_doubtful_flags(own)
+            self._check_flags(own)
             return super().parse_args(ctx, args)
-        except typer.TyperException as misuse:
-            error = ClaimsError("GK002", misuse.format_message(), f"See `{ctx.command_path} --help`.")
+        except typer.TyperException as usage_error:
+            error = ClaimsError("GK002", usage_error.format_message(), f"See `{ctx.command_path} --help`.")
             raise typer.Exit(show_failure(error, "--json" in own or wants_json(ctx))) from None
 
     def invoke(self, ctx: Any) -> Any:
@@ -34,7 +35,7 @@ class _ClaimsCommand(Command):
         except Exception as error:
             raise typer.Exit(show_failure(error, wants_json(ctx))) from None
 
-    def _refuse_doubtful_flags(self, words: list[str]) -> None:
+    def _check_flags(self, words: list[str]) -> None:
         options: dict[str, Any] = {flag: each for each in self.params for flag in each.opts if flag[0] == "-"}
         seen, remaining = set(), iter(words)
         for word in remaining:
@@ -51,6 +52,24 @@ class _ClaimsCommand(Command):
 
 
 claims_command = partial(command, cls=_ClaimsCommand)
+
+
+def claims_operation(
+    app: typer.Typer,
+    name: str,
+    operation: Operation[Any, Any],
+    layout: Layout,
+    /,
+    *,
+    example: str,
+    panel: str | None = None,
+    **fields: CliField,
+) -> None:
+    """Register a command that runs `operation` and prints its reply with `layout`."""
+    function = derive(
+        operation, fields, lambda invocation, **given: run(invocation, operation, layout, **given)
+    )
+    claims_command(app, name, example=example, panel=panel)(function)
 
 
 def run(

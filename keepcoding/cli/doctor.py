@@ -2,7 +2,7 @@
 
 import typer
 
-from keepcoding.cli.invocation import Invocation, command
+from keepcoding.cli.derived import operation_command
 from keepcoding.cli.screen import Cell, Screen
 from keepcoding.operations import doctor as operations
 
@@ -11,12 +11,7 @@ commands = typer.Typer()
 _MARKS: dict[str, Cell] = {"ok": ("✓", "good"), "warning": ("!", "warning"), "problem": ("✗", "bad")}
 
 
-@command(commands, "doctor", example="doctor", panel="Read")
-def doctor(invocation: Invocation) -> None:
-    """Check the installation, Git, the journal and the hooks."""
-    invocation.run(operations.doctor, _show)
-
-
+@operation_command(commands, "doctor", operations.doctor, example="doctor", panel="Read")
 def _show(screen: Screen, reply: operations.DoctorReply) -> None:
     width = max(len(check.name) for check in reply.checks)
     for check in reply.checks:

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from keepcoding.cli.derived import argument, operation_command, option
 from keepcoding.cli.invocation import Invocation, Repo, command
 from keepcoding.cli.screen import Screen
 from keepcoding.domain.errors import UsageError
@@ -52,30 +53,6 @@ def index(
     invocation.within(repo).run(
         operations.index, _show_index, learn=learn, rebuild=rebuild, timeout_ms=timeout_ms
     )
-
-
-@command(commands, "digest", example="digest shop/cart.py", panel=_PANEL)
-def digest(
-    invocation: Invocation, path: Annotated[str, typer.Argument(metavar="PATH", help="A file.")]
-) -> None:
-    """Describe a file: its symbols, what it depends on, and what depends on it."""
-    invocation.run(operations.digest, _show_digest, path=path)
-
-
-@command(commands, "region", example="region shop/cart.py::Cart --hops 2", panel=_PANEL)
-def region(
-    invocation: Invocation,
-    nodes: Annotated[
-        list[str] | None, typer.Argument(metavar="[PATH[::Qualified.name]]...", help="Where to start.")
-    ] = None,
-    terms: Annotated[
-        list[str] | None, typer.Option("--term", metavar="WORD", help="Start at the names that hold WORD.")
-    ] = None,
-    hops: Annotated[int, typer.Option(help="How far to go, in both directions.")] = 1,
-    limit: Annotated[int, typer.Option(help="The most nodes to show, up to 200.")] = 50,
-) -> None:
-    """Show the edges around some files or symbols."""
-    invocation.run(operations.expand_graph, _show_region, nodes=nodes, terms=terms, hops=hops, limit=limit)
 
 
 def _show_impact(screen: Screen, reply: operations.ImpactReply) -> None:
@@ -131,6 +108,9 @@ def _show_index(screen: Screen, reply: operations.IndexReply) -> None:
             )
 
 
+@operation_command(
+    commands, "digest", operations.digest, example="digest shop/cart.py", panel=_PANEL, path=argument()
+)
 def _show_digest(screen: Screen, reply: operations.DigestReply) -> None:
     facts = [
         reply.language or "not source code",
@@ -155,6 +135,17 @@ def _show_digest(screen: Screen, reply: operations.DigestReply) -> None:
             screen.line((f"{title}: ", "strong"), ", ".join(members))
 
 
+@operation_command(
+    commands,
+    "region",
+    operations.expand_graph,
+    example="region shop/cart.py::Cart --hops 2",
+    panel=_PANEL,
+    nodes=argument("[PATH[::Qualified.name]]..."),
+    terms=option("--term", metavar="WORD"),
+    hops=option(),
+    limit=option(),
+)
 def _show_region(screen: Screen, reply: operations.RegionReply) -> None:
     screen.line((f"{counted(len(reply.nodes), 'node')}, {counted(len(reply.edges), 'edge')}", "strong"))
     for edge in reply.edges:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from keepcoding.cli import memory_transfer
+from keepcoding.cli.derived import argument, operation_command, option
 from keepcoding.cli.invocation import Invocation, command, group
 from keepcoding.cli.screen import Cell, Screen, show_json
 from keepcoding.domain.errors import UsageError
@@ -50,9 +51,7 @@ def remember(
     ] = None,
     fact: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="'TYPE:NAME relation TYPE:NAME'", help="A fact that the text states. Repeatable."
-        ),
+        typer.Option(metavar="'TYPE:NAME relation TYPE:NAME'", help="A fact that the text states."),
     ] = None,
     facts: Annotated[
         str | None, typer.Option(metavar="JSON|FILE", help="A list of facts, as the HTTP API takes them.")
@@ -146,7 +145,7 @@ def search(
     known_at: KnownAt = None,
     kind: Annotated[
         list[str] | None,
-        typer.Option(help="Only fact, episode, claim, decision, assumption or failure. Repeatable."),
+        typer.Option(help="Only fact, episode, claim, decision, assumption or failure."),
     ] = None,
     context: Annotated[bool, typer.Option("--context", help="Print a block for an agent's prompt.")] = False,
 ) -> None:
@@ -181,20 +180,16 @@ def _show_context(screen: Screen, reply: operations.SearchReply) -> None:
     _show_notes(Screen(sys.stderr), reply.notes)
 
 
-@command(memory, "state", example="memory state Alice --at 2026-03-01")
-def state(
-    invocation: Invocation,
-    node: Annotated[str, typer.Argument(help="An id such as 'node-Person|Alice', or just the name.")],
-    at: At = None,
-    known_at: KnownAt = None,
-    history: Annotated[
-        bool, typer.Option("--history", help="Also facts that ended or have not begun.")
-    ] = False,
-) -> None:
-    """Show what is true of one node."""
-    invocation.run(operations.memory_state, _show_state, node=node, at=at, known_at=known_at, history=history)
-
-
+@operation_command(
+    memory,
+    "state",
+    operations.memory_state,
+    example="memory state Alice --at 2026-03-01",
+    node=argument(),
+    at=option(metavar="TIME"),
+    known_at=option(metavar="TIME"),
+    history=option(),
+)
 def _show_state(screen: Screen, reply: operations.StateReply) -> None:
     screen.line((reply.node.id, "strong"))
     screen.table([_fact_cells(fact) for fact in (*reply.edges, *reply.incoming)])
@@ -204,25 +199,25 @@ def _show_state(screen: Screen, reply: operations.StateReply) -> None:
         screen.line("  No fact holds at that time. --history shows the others.")
 
 
-@command(memory, "show", example="memory show episode-5d41402abc4b2a76")
-def show(invocation: Invocation, episode: Annotated[str, typer.Argument(help="Its id.")]) -> None:
-    """Show the whole of one episode."""
-    invocation.run(operations.memory_show, _show_episode, episode_id=episode)
-
-
+@operation_command(
+    memory,
+    "show",
+    operations.memory_show,
+    example="memory show episode-5d41402abc4b2a76",
+    episode_id=argument("EPISODE"),
+)
 def _show_episode(screen: Screen, reply: operations.EpisodeReply) -> None:
     screen.line((f"{reply.id} · {reply.source_type.lower()} · {brief(reply.timestamp)}", "faint"))
     screen.line(reply.content.rstrip("\n"))
 
 
-@command(memory, "promote", example="memory promote fact-7c4a8d09ca37")
-def promote(
-    invocation: Invocation, fact: Annotated[str, typer.Argument(help="Its id, from search or state.")]
-) -> None:
-    """Turn a fact into a claim for Git, with its episode as evidence."""
-    invocation.run(operations.memory_promote, _show_promoted, fact_id=fact)
-
-
+@operation_command(
+    memory,
+    "promote",
+    operations.memory_promote,
+    example="memory promote fact-7c4a8d09ca37",
+    fact_id=argument("FACT"),
+)
 def _show_promoted(screen: Screen, reply: operations.PromoteReply) -> None:
     verdict = "Promoted" if reply.created else "Already promoted"
     screen.line((verdict, "good"), f" to {reply.claim_id}: {one_line(reply.fact.sentence)}")
@@ -231,18 +226,8 @@ def _show_promoted(screen: Screen, reply: operations.PromoteReply) -> None:
     screen.line(f"  Evidence: {reply.evidence}")
 
 
-@command(memory, "retry", example="memory retry")
-def retry(invocation: Invocation) -> None:
-    """Do the extraction and embedding that failed, or that no model was there to do."""
-    invocation.run(operations.memory_retry, _show_caught_up)
-
-
-@command(memory, "reindex", example="memory reindex")
-def reindex(invocation: Invocation) -> None:
-    """Embed everything again, after a change of embedding model."""
-    invocation.run(operations.memory_reindex, _show_caught_up)
-
-
+@operation_command(memory, "reindex", operations.memory_reindex, example="memory reindex")
+@operation_command(memory, "retry", operations.memory_retry, example="memory retry")
 def _show_caught_up(screen: Screen, reply: operations.RetryReply) -> None:
     screen.line(
         f"Extracted from {counted(reply.extracted, 'episode')}; embedded {counted(reply.embedded, 'text')}."
@@ -260,7 +245,7 @@ def serve(
     ] = "127.0.0.1",
     allow_host: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Answer only to this Host, and loopback. Repeatable."),
+        typer.Option(metavar="NAME", help="Answer only to this Host, and loopback."),
     ] = None,
 ) -> None:
     """Serve the HTTP API until stopped. It is described at /openapi.json."""

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from keepcoding.cli.derived import argument, operation_command, option
 from keepcoding.cli.invocation import Invocation, command
 from keepcoding.cli.phases import show_phase
 from keepcoding.cli.screen import Screen
@@ -65,32 +66,25 @@ def _show_waivers(screen: Screen, reply: operations.WaiveReply) -> None:
         screen.line(("Waived: ", "warning"), waiver.message)
 
 
-@command(commands, "unblock", example="unblock discount", panel="Operator")
-def unblock(invocation: Invocation, phase: Phase) -> None:
-    """Resume a blocked phase with a fresh set of attempts."""
-    invocation.run(operations.unblock, show_phase, phase=phase)
+operation_command(
+    commands,
+    "unblock",
+    operations.unblock,
+    example="unblock discount",
+    panel="Operator",
+    phase=argument("PHASE"),
+)(show_phase)
 
 
-@command(commands, "pause", example="pause", panel="Operator")
-def pause(invocation: Invocation) -> None:
-    """Switch the hooks off and stop the clock."""
-    invocation.run(operations.pause, _show_switch)
-
-
-@command(commands, "unpause", example="unpause", panel="Operator")
-def unpause(invocation: Invocation) -> None:
-    """Resume a paused project."""
-    invocation.run(operations.unpause, _show_switch)
-
-
-@command(commands, "abandon", example='abandon --reason "No longer needed"', panel="Operator")
-def abandon(
-    invocation: Invocation,
-    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="For the journal.")] = None,
-) -> None:
-    """End the project unfinished. Its files, commits and history stay."""
-    invocation.run(operations.abandon, _show_switch, reason=reason)
-
-
+@operation_command(
+    commands,
+    "abandon",
+    operations.abandon,
+    example='abandon --reason "No longer needed"',
+    panel="Operator",
+    reason=option(help="For the journal."),
+)
+@operation_command(commands, "unpause", operations.unpause, example="unpause", panel="Operator")
+@operation_command(commands, "pause", operations.pause, example="pause", panel="Operator")
 def _show_switch(screen: Screen, reply: operations.SwitchReply) -> None:
     screen.line(f"The project {reply.project_id} is {'paused' if reply.paused else reply.status}.")

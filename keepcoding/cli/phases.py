@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from keepcoding.cli.derived import argument, operation_command, option
 from keepcoding.cli.gate_report import show_gates
 from keepcoding.cli.invocation import Invocation, command
 from keepcoding.cli.screen import Screen
@@ -19,22 +20,16 @@ CurrentPhase = Annotated[
 ]
 
 
-@command(commands, "start", example="start discount --include shop/cart.py", panel="Work")
-def start(
-    invocation: Invocation,
-    phase: Annotated[
-        str | None, typer.Argument(metavar="[PHASE]", help="By default the next ready one.")
-    ] = None,
-    include: Annotated[
-        list[str] | None,
-        typer.Option(metavar="PATH", help="Make an earlier, uncommitted edit part of the phase."),
-    ] = None,
-    reopen: Annotated[bool, typer.Option("--reopen", help="Work on a completed phase again.")] = False,
-) -> None:
-    """Start a phase."""
-    invocation.run(operations.start, _show_start, phase=phase, include=include, reopen=reopen)
-
-
+@operation_command(
+    commands,
+    "start",
+    operations.start,
+    example="start discount --include shop/cart.py",
+    panel="Work",
+    phase=argument("[PHASE]"),
+    include=option(metavar="PATH"),
+    reopen=option(),
+)
 def _show_start(screen: Screen, reply: operations.StartReply) -> None:
     screen.line((f"Started {reply.phase}: ", "good"), one_line(reply.goal, 2000))
     rows = [
@@ -57,24 +52,17 @@ def _show_start(screen: Screen, reply: operations.StartReply) -> None:
             screen.line("  and more; `git status` lists them")
 
 
-@command(commands, "checkpoint", example='checkpoint -m "Add discounts"', panel="Work")
-def checkpoint(
-    invocation: Invocation,
-    phase: CurrentPhase = None,
-    summary: Annotated[
-        str | None, typer.Option("--message", "-m", metavar="SUMMARY", help="What the phase did.")
-    ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Run the gates; commit nothing, and cost no attempt.")
-    ] = False,
-    stale: Annotated[bool, typer.Option("--stale", help="Re-verify every stale phase.")] = False,
-) -> None:
-    """Run the gates and, if all pass, commit the phase with its evidence."""
-    invocation.run(
-        operations.checkpoint, _show_checkpoint, phase=phase, summary=summary, dry_run=dry_run, stale=stale
-    )
-
-
+@operation_command(
+    commands,
+    "checkpoint",
+    operations.checkpoint,
+    example='checkpoint -m "Add discounts"',
+    panel="Work",
+    phase=argument("[PHASE]"),
+    summary=option("--message", "-m", metavar="SUMMARY"),
+    dry_run=option(),
+    stale=option(),
+)
 def _show_checkpoint(screen: Screen, reply: operations.CheckpointReply) -> None:
     for name in reply.reverified:
         screen.line((f"Re-verified {name}.", "good"))
@@ -124,17 +112,14 @@ def request(
     )
 
 
-@command(
-    commands, "block", example='block --reason "The payment API needs a key that I do not have"', panel="Work"
+@operation_command(
+    commands,
+    "block",
+    operations.block,
+    example='block --reason "The payment API needs a key that I do not have"',
+    panel="Work",
+    reason=option(help="What stands in the way."),
+    phase=argument("[PHASE]"),
 )
-def block(
-    invocation: Invocation,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="What stands in the way.")],
-    phase: CurrentPhase = None,
-) -> None:
-    """Say honestly that the phase cannot be done."""
-    invocation.run(operations.block, show_phase, phase=phase, reason=reason)
-
-
 def show_phase(screen: Screen, reply: operations.PhaseReply) -> None:
     screen.line(f"{reply.phase} is {reply.status}.")

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from keepcoding.cli import plan_import
+from keepcoding.cli.derived import operation_command, option
 from keepcoding.cli.invocation import Invocation, command, group
 from keepcoding.cli.screen import Screen
 from keepcoding.domain.plan import Contract, Phase
@@ -63,15 +64,7 @@ def _show_differences(screen: Screen, changes: list[str], weakenings: list[Weake
         )
 
 
-@command(plan, "show", example="plan show --version 1")
-def show(
-    invocation: Invocation,
-    version: Annotated[int | None, typer.Option(help="An earlier version.")] = None,
-) -> None:
-    """Show the contract and every phase."""
-    invocation.run(operations.plan_show, _show_plan, version=version)
-
-
+@operation_command(plan, "show", operations.plan_show, example="plan show --version 1", version=option())
 def _show_plan(screen: Screen, reply: operations.PlanReply) -> None:
     screen.line((f"Plan version {reply.version}", "strong"), f": {reply.reason}" if reply.version > 1 else "")
     _show_differences(screen, reply.changes, reply.weakenings)

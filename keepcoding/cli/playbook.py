@@ -1,12 +1,12 @@
 """playbook suggest, remember and forget."""
 
-from typing import Annotated
-
 import typer
 
-from keepcoding.cli.invocation import Invocation, command, group
+from keepcoding.cli.derived import argument, operation_command, option, words
+from keepcoding.cli.invocation import group
 from keepcoding.cli.screen import Screen
 from keepcoding.operations import playbook as operations
+from keepcoding.operations.catalogue import Reply
 
 commands = typer.Typer()
 playbook = group(
@@ -18,20 +18,14 @@ playbook = group(
 )
 
 
-@command(playbook, "suggest", example="playbook suggest database migration")
-def suggest(
-    invocation: Invocation,
-    words: Annotated[
-        list[str] | None, typer.Argument(metavar="[WORDS]...", help="By default the project's goal.")
-    ] = None,
-    limit: Annotated[int, typer.Option(metavar="N", help="At most this many.")] = 8,
-) -> None:
-    """Find phase templates, failures and anti-patterns, best first."""
-    invocation.run(
-        operations.playbook_suggest, _show_suggestions, query=" ".join(words or []) or None, limit=limit
-    )
-
-
+@operation_command(
+    playbook,
+    "suggest",
+    operations.playbook_suggest,
+    example="playbook suggest database migration",
+    query=words("[WORDS]..."),
+    limit=option(),
+)
 def _show_suggestions(screen: Screen, reply: operations.SuggestReply) -> None:
     if not reply.suggestions:
         screen.line("Nothing in the playbook matches." if reply.enabled else "This project has not opted in.")
@@ -44,25 +38,19 @@ def _show_suggestions(screen: Screen, reply: operations.SuggestReply) -> None:
             screen.line(("  Checks: ", "faint"), "; ".join(lesson.commands))
 
 
-@command(playbook, "remember", example="playbook remember discount")
-def remember(
-    invocation: Invocation,
-    phase: Annotated[
-        str | None,
-        typer.Argument(metavar="[PHASE]", help="By default the one in progress, or the last that passed."),
-    ] = None,
-) -> None:
-    """Keep a phase as a template for later projects."""
-    invocation.run(
-        operations.playbook_remember,
-        lambda screen, reply: screen.line(f"Remembered as {reply.lesson.id}: {reply.lesson.title}"),
-        phase=phase,
-    )
+@operation_command(
+    playbook,
+    "remember",
+    operations.playbook_remember,
+    example="playbook remember discount",
+    phase=argument("[PHASE]"),
+)
+def _show_template(screen: Screen, reply: operations.TemplateReply) -> None:
+    screen.line(f"Remembered as {reply.lesson.id}: {reply.lesson.title}")
 
 
-@command(playbook, "forget", example="playbook forget pb-1a2b3c4d5e")
-def forget(
-    invocation: Invocation, name: Annotated[str, typer.Argument(metavar="ID", help="The entry.")]
-) -> None:
-    """Remove one entry."""
-    invocation.run(operations.playbook_forget, lambda screen, reply: screen.line("Forgotten."), id=name)
+@operation_command(
+    playbook, "forget", operations.playbook_forget, example="playbook forget pb-1a2b3c4d5e", id=argument()
+)
+def _show_forgotten(screen: Screen, reply: Reply) -> None:
+    screen.line("Forgotten.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from keepcoding.cli.derived import argument, operation_command
 from keepcoding.cli.gate_report import show_gates
 from keepcoding.cli.invocation import Invocation, Repo, command
 from keepcoding.cli.screen import Screen
@@ -54,12 +55,7 @@ def _compact_json(value: object, indent: str = "") -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-@command(commands, "complete", example="complete", panel="Work")
-def complete(invocation: Invocation) -> None:
-    """Run the full suite on the final tree, commit the evidence, and finish."""
-    invocation.run(operations.complete, _show_completion)
-
-
+@operation_command(commands, "complete", operations.complete, example="complete", panel="Work")
 def _show_completion(screen: Screen, reply: operations.CompleteReply) -> None:
     show_gates(screen, reply.gates)
     if reply.commit:
@@ -68,14 +64,8 @@ def _show_completion(screen: Screen, reply: operations.CompleteReply) -> None:
         screen.line(("Not complete. ", "bad"), "Nothing was committed.")
 
 
-@command(commands, "follow", example="follow", panel="Work")
-def follow(
-    invocation: Invocation,
-    project: Annotated[str | None, typer.Argument(help="Its id, where several could follow.")] = None,
-) -> None:
-    """Bring a project onto this branch, which was cut from its own."""
-    invocation.run(
-        operations.follow,
-        lambda screen, reply: screen.line(f"The project {reply.project_id} is now on {reply.branch}."),
-        project_id=project,
-    )
+@operation_command(
+    commands, "follow", operations.follow, example="follow", panel="Work", project_id=argument("[PROJECT]")
+)
+def _show_followed(screen: Screen, reply: operations.ProjectReply) -> None:
+    screen.line(f"The project {reply.project_id} is now on {reply.branch}.")

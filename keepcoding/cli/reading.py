@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from keepcoding.briefing.fast_path import brief_text
+from keepcoding.cli.derived import operation_command, option
 from keepcoding.cli.invocation import Invocation, Repo, command
 from keepcoding.cli.screen import Screen
 from keepcoding.domain.errors import UsageError
@@ -46,29 +47,18 @@ def _show_brief(screen: Screen, reply: operations.BriefReply) -> None:
     screen.line(brief_text(reply.as_json()))
 
 
-@command(commands, "log", example="log --type decision_recorded", panel="Read")
-def log(
-    invocation: Invocation,
-    since: Annotated[int, typer.Option(min=0, metavar="SEQUENCE", help="Only later events.")] = 0,
-    limit: Annotated[
-        int, typer.Option("--limit", "-n", min=0, help="Only the latest so many; 0 for all.")
-    ] = 1000,
-    event_type: Annotated[str | None, typer.Option("--type", help="Only events of this type.")] = None,
-    phase: Annotated[str | None, typer.Option(help="Only this phase's events.")] = None,
-    all_projects: Annotated[bool, typer.Option("--all", help="Every project of the repository.")] = False,
-) -> None:
-    """List the journal's events."""
-    invocation.run(
-        operations.log,
-        _show_log,
-        since=since,
-        limit=limit,
-        type=event_type,
-        phase=phase,
-        all_projects=all_projects,
-    )
-
-
+@operation_command(
+    commands,
+    "log",
+    operations.log,
+    example="log --type decision_recorded",
+    panel="Read",
+    since=option(min=0, metavar="SEQUENCE"),
+    limit=option("--limit", "-n", min=0),
+    type=option(),
+    phase=option(),
+    all_projects=option("--all"),
+)
 def _show_log(screen: Screen, reply: operations.LogReply) -> None:
     if reply.truncated:
         screen.line(("Earlier events are left out; --limit 0 shows them all.", "faint"))

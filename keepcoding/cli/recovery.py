@@ -1,10 +1,8 @@
 """parallel and restore."""
 
-from typing import Annotated
-
 import typer
 
-from keepcoding.cli.invocation import Invocation, command
+from keepcoding.cli.derived import argument, operation_command
 from keepcoding.cli.screen import Screen
 from keepcoding.domain.text import one_line
 from keepcoding.operations import recovery as operations
@@ -12,27 +10,21 @@ from keepcoding.operations import recovery as operations
 commands = typer.Typer()
 
 
-@command(commands, "parallel", example="parallel api docs", panel="Work")
-def parallel(
-    invocation: Invocation,
-    phases: Annotated[
-        list[str] | None, typer.Argument(metavar="[PHASE]...", help="By default all that can.")
-    ] = None,
-) -> None:
-    """Start parallelSafe phases side by side, each in its own worktree."""
-    invocation.run(
-        operations.parallel,
-        lambda screen, reply: screen.table([[(each.phase, "strong"), each.path] for each in reply.worktrees]),
-        phases=phases,
-    )
+@operation_command(
+    commands,
+    "parallel",
+    operations.parallel,
+    example="parallel api docs",
+    panel="Work",
+    phases=argument("[PHASE]..."),
+)
+def _show_worktrees(screen: Screen, reply: operations.ParallelReply) -> None:
+    screen.table([[(each.phase, "strong"), each.path] for each in reply.worktrees])
 
 
-@command(commands, "restore", example="restore discount", panel="Work")
-def restore(invocation: Invocation, phase: Annotated[str, typer.Argument(metavar="PHASE")]) -> None:
-    """Return a phase's files to how `start` found them, saving what that discards."""
-    invocation.run(operations.restore, _show_restored, phase=phase)
-
-
+@operation_command(
+    commands, "restore", operations.restore, example="restore discount", panel="Work", phase=argument("PHASE")
+)
 def _show_restored(screen: Screen, reply: operations.RestoreReply) -> None:
     if reply.ref is None:
         screen.line(f"{reply.phase} has changed nothing since its start.")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from keepcoding.store.records import Records
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4096)]
-AssumptionId = Annotated[Name, Field(description="As `assume_add` returned it.")]
+AssumptionId = Annotated[Name, Field(description="The assumption's id.")]
 Links = Annotated[
     list[Name],
     Field(max_length=2000, description="Paths, `PATH::Qualified.name`, or ids of decisions and assumptions."),
@@ -36,14 +36,14 @@ class RejectedReading(Model):
 
 
 class AddInput(Model):
-    statement: Text
+    statement: Text = Field(description="What you take to be true.")
     confidence: Share = Field(
         description="From 0 to 1. Under the contract's threshold, it stops checkpoints."
     )
     alternatives: list[RejectedReading] = Field([], max_length=50)
     links: Links = []
     phase: OptionalPhase = None
-    whole_project: bool = Field(False, description="It is about no one phase.")
+    whole_project: bool = Field(False, description="It is about the whole project.")
 
     @model_validator(mode="after")
     def _has_one_owner(self) -> Self:
@@ -65,11 +65,11 @@ class ConfirmInput(Model):
 class InvalidateInput(Model):
     id: AssumptionId
     cause: Text = Field(description="What showed it to be wrong.")
-    max_hops: int = Field(3, ge=0, le=12, description="How far to follow dependants.")
+    max_hops: int = Field(3, ge=0, le=12, description="How far to follow dependants, 0 to 12.")
 
 
 class ExpandInput(Model):
-    id: Name = Field(description="The assumption's or the correction's.")
+    id: Name = Field(description="The id of the wrong assumption, or of its correction.")
     links: Links = Field(min_length=1, description="Paths or `PATH::Qualified.name`. A file may be new.")
     reason: Text = Field(description="Why the correction needs them.")
 

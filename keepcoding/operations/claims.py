@@ -83,7 +83,7 @@ class QueryInput(_Detail):
 
 
 class SearchInput(_Detail):
-    text: str = Field("", description="Words that a claim must all hold, in any field.")
+    text: str = Field("", description="Words that must all occur in the claim, in any field.")
     limit: int = Field(20, ge=1, description="How many of the newest matches to give.")
 
 
@@ -117,35 +117,35 @@ class Entities(Reply):
 
 @operation(read_only=True)
 def claims_check(call: Call, request: CheckInput) -> Checked:
-    """Check the claim graph's schema, links and history."""
+    """Check the claim graph's schema and links, and that nothing committed was rewritten."""
     return Checked.model_validate(commands.check(str(call.directory), **dict(request)))
 
 
 @operation(read_only=True)
 def claims_doctor(call: Call, request: NoInput) -> Diagnosis:
-    """Check the claim graph and every line of evidence that it cites."""
+    """Check the claim graph and all the evidence that it cites, and say how to upgrade this copy."""
     return Diagnosis.model_validate(commands.doctor(str(call.directory)))
 
 
 @operation(read_only=True)
 def claims_query(call: Call, request: QueryInput) -> Answer:
-    """What is known about one entity, and whether the code has changed since."""
+    """Show the active claims about an entity, and say which are stale."""
     return Answer.model_validate(commands.query(str(call.directory), **dict(request)))
 
 
 @operation(read_only=True)
 def claims_search(call: Call, request: SearchInput) -> FoundClaims:
-    """Find claims by their words. Do this before investigating something afresh."""
+    """Find claims by their words, or show the newest. Do this before you investigate something."""
     return FoundClaims.model_validate(commands.search(str(call.directory), **dict(request)))
 
 
 @operation(read_only=True)
 def claims_stale(call: Call, request: StaleInput) -> FoundClaims:
-    """The active claims whose anchored code has changed, each with the commit that changed it."""
+    """List the active claims whose anchored code has changed, and the commits that changed it."""
     return FoundClaims.model_validate(commands.stale(str(call.directory), request.limit))
 
 
 @operation(read_only=True)
 def claims_list(call: Call, request: NoInput) -> Entities:
-    """The entities that claims are about."""
+    """List the entities, with their aliases and how many active claims each has."""
     return Entities.model_validate(commands.list_entities(str(call.directory)))

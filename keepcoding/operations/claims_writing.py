@@ -100,13 +100,13 @@ class Claimed(Reply):
 
 @operation()
 def claims_append_claim(call: Call, request: ClaimInput) -> Written:
-    """Append a claim to an open run. claims_capture and claims_infer do every step in one."""
+    """Add a claim to an open run. `capture` and `infer` do all the steps at once."""
     return Written.model_validate(commands.append_claim(str(call.directory), **dict(request)))
 
 
 @operation()
 def claims_append_run(call: Call, request: RunInput) -> Written:
-    """Append a run, which claims are then produced by."""
+    """Add a run for claims to name as their producer. It is open unless it has an end and a verdict."""
     return Written.model_validate(commands.append_run(str(call.directory), **dict(request)))
 
 
@@ -118,7 +118,7 @@ def claims_append_entity(call: Call, request: EntityInput) -> Written:
 
 @operation()
 def claims_close_run(call: Call, request: CloseInput) -> Written:
-    """Close a run for good."""
+    """Close a run permanently."""
     return Written.model_validate(commands.close_run(str(call.directory), **dict(request)))
 
 

@@ -25,7 +25,7 @@ class DoctorReply(Reply):
 
 @operation()
 def doctor(call: Call, request: NoInput) -> DoctorReply:
-    """Check the installation, Git, the journal and the hooks; name each leftover and how to mend it."""
+    """Check the installation, Git, the journal and the hooks, and say how to fix each problem."""
     repo, copy = Repository.at(call.directory), installation.describe()
     checks = [
         Check(name="installation", outcome="ok", message=f"{copy}.", hint=f"To upgrade: {copy.upgrade}")

@@ -237,10 +237,10 @@ def digest(call: Call, request: DigestRequest) -> DigestReply:
 
 
 class ExpandRequest(Model):
-    nodes: list[str] = Field([], max_length=200, description=f"Where to start. Each: {_TARGET}")
+    nodes: list[str] = Field([], max_length=200, description=f"{_TARGET} The region starts there.")
     terms: list[str] = Field([], max_length=20, description="Or start at the names that hold these words.")
     hops: int = Field(1, ge=0, le=8, description="How far to go, along edges in both directions.")
-    limit: int = Field(50, ge=1, le=200, description="The most nodes to return.")
+    limit: int = Field(50, ge=1, le=200, description="The most nodes to return, up to 200.")
 
 
 class RegionReply(Reply):

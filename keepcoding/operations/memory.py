@@ -30,7 +30,7 @@ class StateReply(Reply, State):
 
 
 class EpisodeInput(Model):
-    episode_id: Label = Field(description="As a hit or a fact gives it.")
+    episode_id: Label = Field(description="The episode's id, from a hit or a fact.")
 
 
 class EpisodeReply(Reply, Episode):
@@ -38,7 +38,7 @@ class EpisodeReply(Reply, Episode):
 
 
 class PromoteInput(Model):
-    fact_id: Label = Field(description="As search or state gives it.")
+    fact_id: Label = Field(description="The fact's id, from search or state.")
 
 
 class PromoteReply(Reply):

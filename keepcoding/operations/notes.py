@@ -12,8 +12,8 @@ from keepcoding.operations.opening import OptionalPhase, project_of
 
 
 class DecideInput(Model):
-    title: Text
-    rationale: Text
+    title: Text = Field(description="What was decided.")
+    rationale: Text = Field(description="Why.")
     alternatives: list[Text] = Field([], max_length=50, description="What was considered and rejected.")
     phase: OptionalPhase = None
 
@@ -35,8 +35,8 @@ class FailureReply(Reply):
 
 
 class UsageInput(Model):
-    tokens: Count | None = None
-    cost_usd: Annotated[float, Field(ge=0, le=1e9)] | None = None
+    tokens: Count | None = Field(None, description="Tokens to add.")
+    cost_usd: Annotated[float, Field(ge=0, le=1e9)] | None = Field(None, description="Dollars to add.")
     wall_clock_ms: Count | None = Field(
         None, description="Counts only where it exceeds the time that we measured."
     )

@@ -13,7 +13,7 @@ from keepcoding.operations.opening import project_of
 
 class SuggestInput(Model):
     query: Text | None = Field(None, description="The work to be done; by default the project's goal.")
-    limit: int = Field(8, ge=1, le=100)
+    limit: int = Field(8, ge=1, le=100, description="At most this many.")
 
 
 class SuggestReply(Reply):
@@ -25,12 +25,12 @@ class RememberInput(Model):
     phase: str | None = Field(None, description="By default the one in progress, or the last that passed.")
 
 
-class RememberReply(Reply):
+class TemplateReply(Reply):
     lesson: Lesson
 
 
 class ForgetInput(Model):
-    id: Text
+    id: Text = Field(description="The entry.")
 
 
 @operation(read_only=True)
@@ -51,12 +51,12 @@ def _goal(call: Call) -> str:
 
 
 @operation()
-def playbook_remember(call: Call, request: RememberInput) -> RememberReply:
+def playbook_remember(call: Call, request: RememberInput) -> TemplateReply:
     """Keep a phase as a template for later projects. Phases that pass are kept without asking."""
     from keepcoding.workflow.knowledge import playbook
 
     with project_of(call) as project:
-        return RememberReply(lesson=playbook.remember(project, request.phase), next_step=project.next_step())
+        return TemplateReply(lesson=playbook.remember(project, request.phase), next_step=project.next_step())
 
 
 @operation()

@@ -34,7 +34,7 @@ class InitReply(ProjectReply):
 
 
 class FollowInput(Model):
-    project_id: str | None = None
+    project_id: str | None = Field(None, description="Needed only if several projects could follow.")
 
 
 class CompleteReply(GatesReply):

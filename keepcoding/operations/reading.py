@@ -38,10 +38,10 @@ class BriefReply(Reply):
 
 class LogInput(Model):
     since: Count = Field(0, description="Only events after this sequence.")
-    limit: Count = Field(1000, description="Only the latest so many; 0 for all.")
+    limit: Count = Field(1000, description="How many of the latest events to list; 0 for all.")
     type: str | None = Field(None, description="Only events of this type, such as decision_recorded.")
-    phase: str | None = None
-    all_projects: bool = Field(False, description="Earlier projects and those of other branches too.")
+    phase: str | None = Field(None, description="Only this phase's events.")
+    all_projects: bool = Field(False, description="Include earlier projects and other branches.")
 
 
 class LoggedEvent(Model):
@@ -91,7 +91,7 @@ def poll(call: Call, request: PollInput) -> BriefReply:
 
 @operation(read_only=True)
 def log(call: Call, request: LogInput) -> LogReply:
-    """The journal's events, oldest first."""
+    """List the journal's events, oldest first."""
     from keepcoding.store.journal import open_journal
 
     with open_journal(Repository.at(call.directory).location) as journal:
