@@ -14,7 +14,7 @@ from keepcoding.claims.git_settings import SETTINGS, with_lines
 from keepcoding.claims.graph import Graph, distinct
 from keepcoding.claims.home import AT_ROOT, EVERY_FOLDER, FILES, KINDS, NESTED, SIDE, find_home
 from keepcoding.claims.reading import Reader
-from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_PREDICATE, GATE_TOOL
+from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_PREDICATE, GATE_TOOL, RECHECK_PREDICATE
 from keepcoding.claims.review import Review
 from keepcoding.claims.schema import recordable_exit_code, schema_findings, slug
 from keepcoding.claims.side_files import owner_of, parse_side_file, side_file
@@ -208,7 +208,7 @@ class _Draft:
         for claim in earlier:
             text = f"Checked again on code tree {knowledge.code_tree}, without this command"
             source = {"kind": "inference", "basis": f"The checkpoint {self.run_id} replaces the earlier one."}
-            self._add("checked_again", text, source, None, claim["id"])
+            self._add(RECHECK_PREDICATE, text, source, None, claim["id"])
 
     def add_inferences(self, recorded: dict[str, str]) -> None:
         for inference in self._knowledge.inferences:

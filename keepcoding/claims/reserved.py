@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 GATE_TOOL = "keep-coding-checkpoint"
 GATE_PREDICATE = "passed_checkpoint"
+RECHECK_PREDICATE = "checked_again"
 GATE_EVIDENCE = "evidence/keep-coding/"
 
 

@@ -1,4 +1,4 @@
-"""The `git` program, through `-z` plumbing. Paths are text from the root, with `/`."""
+"""Run `git` and parse its output. Paths are strings relative to the root, with `/` as the separator."""
 
 import os
 import shlex
@@ -14,7 +14,7 @@ from keepcoding.system import disks, locations
 from keepcoding.system.interrupts import interrupts_held
 from keepcoding.system.scratch import scratch_folder
 
-# What a calling Git hook exports would point our commands at another repository or index.
+# When a Git hook calls us, these variables would point our commands at another repository or index.
 _REPOSITORY_VARIABLES = frozenset(
     {
         "GIT_ALTERNATE_OBJECT_DIRECTORIES",
@@ -33,6 +33,7 @@ _REPOSITORY_VARIABLES = frozenset(
 )
 _BATCH_BYTES = 8 * 1024 * 1024
 FILE_MODE = "100644"
+FOLDER_MODE = "040000"
 SYMLINK_MODE = "120000"
 SUBMODULE_MODE = "160000"
 
@@ -71,12 +72,12 @@ class Repository:
         env: Mapping[str, str] | None = None,
         holding: Sequence[int] = (),
     ) -> subprocess.CompletedProcess[bytes]:
-        """Run Git, whatever its exit code. Git keeps the locks in `holding` even if we are killed."""
+        """Run Git without checking its exit code. Git inherits the locks in `holding`, so they outlive us."""
         with ExitStack() as cleanup:
             with interrupts_held():
                 git = cleanup.enter_context(self._start(arguments, env, holding))
                 cleanup.callback(git.wait)
-                cleanup.callback(git.terminate)  # killed, it would leave its locks behind
+                cleanup.callback(git.terminate)  # SIGKILL would leave its lock files behind
             output, errors = git.communicate(stdin)
         if git.returncode and errors.startswith(b"fatal: detected dubious ownership"):
             raise OperationalError(
@@ -105,7 +106,7 @@ class Repository:
                 stderr=subprocess.PIPE,
                 env={**inherited, **ours, **(env or {})},
                 pass_fds=holding if os.name == "posix" else (),
-                # Killed with us, these would leave their locks behind.
+                # These commands would leave lock files behind if they were killed with us.
                 start_new_session=arguments[0] in ("update-ref", "config"),
             )
         except FileNotFoundError:
@@ -123,12 +124,12 @@ class Repository:
         finished = self.attempt(*arguments, stdin=stdin, env=env, holding=holding)
         if finished.returncode != 0:
             if arguments[0] == "config":
-                self.attempt("rev-parse")  # `config` takes a repository that Git distrusts for none at all
+                self.attempt("rev-parse")  # `config` hides the ownership error, and this raises it
             verb = next(word for word in arguments if word[0] != "-" and "=" not in word)
             cause = finished.stderr.decode(errors="replace").strip()[-2000:]
             hint = disks.hint_for(cause, self.common_dir, self.root, disks.temp_folder())
             raise OperationalError(
-                "git-failed", f"git {verb} failed: {cause}", hint or "Mend what Git reports, then try again."
+                "git-failed", f"git {verb} failed: {cause}", hint or "Fix what Git reports, then try again."
             )
         return finished.stdout
 
@@ -136,11 +137,11 @@ class Repository:
         return os.fsdecode(self.run(*arguments, stdin=stdin, env=env)).rstrip("\n")
 
     def fields(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> list[str]:
-        """The NUL-separated output of a `-z` command."""
+        """Run a `-z` command and split its output at each NUL."""
         return os.fsdecode(self.run(*arguments, stdin=stdin, env=env)).split("\0")[:-1]
 
     def grep(self, *arguments: str, stdin: bytes = b"") -> str:
-        """Search the text files; a NUL ends each path. Finding nothing is no failure."""
+        """Search the text files. A NUL ends each path in the output, and no match is not an error."""
         plain = ("--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-I", "-z")
         search = ("grep", *plain, *arguments, "--")
         found = self.attempt(*search, stdin=stdin)
@@ -152,7 +153,7 @@ class Repository:
         return found.stdout.decode().strip() if found.returncode == 0 else None
 
     def head(self) -> str | None:
-        """None before the first commit."""
+        """Return HEAD's commit id, or None before the first commit."""
         return self.resolve("HEAD^{commit}")
 
     def tree_of(self, commit: str | None) -> str:
@@ -171,8 +172,12 @@ class Repository:
         return {key: value if separator else "true" for key, separator, value in pairs}
 
     def config(self, key: str) -> str | None:
-        """The last value of a lower-case key, read once for this object."""
+        """Return the value of a lower-case key. The configuration is read only once."""
         return self._config.get(key)
+
+    @property
+    def hash_name(self) -> str:
+        return "sha256" if self.config("extensions.objectformat") == "sha256" else "sha1"
 
     def enabled(self, key: str) -> bool:
         return (self.config(key) or "").lower() in ("true", "yes", "on", "1")
@@ -189,13 +194,13 @@ class Repository:
             changes.append(Change(path, _entry(old_mode, old_oid), _entry(new_mode, new_oid)))
         return changes
 
-    def entries(self, tree: str, *under: str) -> dict[str, Entry]:
-        """Every file of a tree, or only those at or below the given paths."""
+    def entries(self, tree: str, *under: str, folders: bool = False) -> dict[str, Entry]:
+        """List a tree's files, or only those under the given paths. `folders` adds each folder, ending in a slash."""
         entries = {}
-        for field in self.fields("ls-tree", "-r", "-z", tree, "--", *under):
+        for field in self.fields("ls-tree", "-rt" if folders else "-r", "-z", tree, "--", *under):
             summary, _, path = field.partition("\t")
             mode, _, oid = summary.split()
-            entries[path] = Entry(mode, oid)
+            entries[f"{path}/" if mode == FOLDER_MODE else path] = Entry(mode, oid)
         return entries
 
     def blobs(self, oids: Iterable[str]) -> dict[str, bytes]:
@@ -215,13 +220,13 @@ class Repository:
         return contents
 
     def sizes(self, oids: Iterable[str]) -> dict[str, int]:
-        """In bytes. Missing objects are left out."""
+        """Return each object's size in bytes. Missing objects are left out."""
         asked = "".join(f"{oid}\n" for oid in oids).encode()
         answers = self.text("cat-file", "--batch-check", stdin=asked).splitlines() if asked else []
         return {oid: int(size) for oid, *_, size in map(str.split, answers) if size.isdigit()}
 
     def stream_blobs(self, sizes: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:
-        """Like `blobs`, in batches that bound the memory."""
+        """Read objects in batches, to bound memory use."""
         batch: list[str] = []
         total = 0
         for oid, size in sizes.items():
@@ -233,7 +238,7 @@ class Repository:
         yield from self.blobs(batch).items()
 
     def read(self, tree: str, path: str) -> bytes | None:
-        """A file's bytes in a tree or commit, or None where it has no such file."""
+        """Return a file's bytes from a tree or commit, or None if it has no such file."""
         found = self.attempt("cat-file", "blob", f"{tree}:{path}")
         return found.stdout if found.returncode == 0 else None
 
@@ -251,7 +256,7 @@ class Repository:
         return dict(zip(files, oids, strict=True))
 
     def patch(self, old_tree: str, new_tree: str, *paths: str, context: int = 3) -> str:
-        """A unified diff for people, new files included, whatever the user's diff settings."""
+        """Return a unified diff that includes new files and ignores the user's diff settings."""
         plain = ("-p", "-r", "-M", "--no-color", "--no-ext-diff", "--no-textconv", f"-U{context}")
         output = self.run("-c", "core.quotePath=false", "diff-tree", *plain, old_tree, new_tree, "--", *paths)
         return output.decode(errors="replace")

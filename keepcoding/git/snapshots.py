@@ -63,7 +63,7 @@ class PrivateIndex:
 
     def put(self, entries: Mapping[str, Entry | None]) -> None:
         """None removes a path."""
-        null = Entry("0", "0" * (64 if self._repo.config("extensions.objectformat") == "sha256" else 40))
+        null = Entry("0", "0" * (64 if self._repo.hash_name == "sha256" else 40))
         removals_first = sorted(entries.items(), key=lambda item: item[1] is not None)
         records = [f"{' '.join(entry or null)}\t{path}" for path, entry in removals_first]
         self.git("update-index", "--add", "--replace", "-z", "--index-info", records=records)

@@ -1,4 +1,4 @@
-"""Files that Git holds, which may be far larger than the clone that brought them."""
+"""Read files from Git within a memory limit. A stored file can be far larger than its compressed clone."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -6,35 +6,35 @@ from itertools import accumulate
 
 from keepcoding.git.repository import Repository
 
-_KEPT_BYTES = 16 * 1024 * 1024
+_MAX_CACHED_BYTES = 16 * 1024 * 1024
 
 
 class StoredFiles(Mapping[str, bytes]):
-    """Path -> content. The smallest are read at once and kept; each of the others whenever it is asked for.
+    """Maps a path to its content. Small files are read at once and cached, and the others on demand.
 
-    One that is `too_large`, or that Git has `lost`, is left out.
+    Files that are `too_large`, or that Git has `lost`, are left out.
     """
 
-    def __init__(self, repo: Repository, oids: Mapping[str, str], most_bytes: int) -> None:
+    def __init__(self, repo: Repository, oids: Mapping[str, str], max_bytes: int) -> None:
         self._repo = repo
         self._oids = oids
         self._hashes: dict[str, str] = {}
         known = repo.sizes(set(oids.values()))
         sizes = {path: known[oid] for path, oid in oids.items() if oid in known}
         self.lost = [path for path in oids if path not in sizes]
-        self.too_large = [path for path, size in sizes.items() if size > most_bytes]
-        self.sizes = {path: size for path, size in sizes.items() if size <= most_bytes}
+        self.too_large = [path for path, size in sizes.items() if size > max_bytes]
+        self.sizes = {path: size for path, size in sizes.items() if size <= max_bytes}
         smallest = sorted(self.sizes, key=self.sizes.__getitem__)
         totals = accumulate(map(self.sizes.__getitem__, smallest))
-        self._kept = repo.blobs(
-            oids[path] for path, total in zip(smallest, totals, strict=True) if total <= _KEPT_BYTES
+        self._cached = repo.blobs(
+            oids[path] for path, total in zip(smallest, totals, strict=True) if total <= _MAX_CACHED_BYTES
         )
 
     def __getitem__(self, path: str) -> bytes:
         if path not in self.sizes:
             raise KeyError(path)
         oid = self._oids[path]
-        return self._kept[oid] if oid in self._kept else self._repo.run("cat-file", "blob", oid)
+        return self._cached[oid] if oid in self._cached else self._repo.run("cat-file", "blob", oid)
 
     def __contains__(self, path: object) -> bool:
         return path in self.sizes
@@ -46,7 +46,7 @@ class StoredFiles(Mapping[str, bytes]):
         return len(self.sizes)
 
     def sha256(self, path: str) -> str | None:
-        """None for a file that is not here."""
+        """Return a file's hash, or None if it was left out."""
         if path in self and path not in self._hashes:
             self._hashes[path] = hashlib.sha256(self[path]).hexdigest()
         return self._hashes.get(path)

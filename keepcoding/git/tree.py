@@ -1,13 +1,20 @@
 """The files of one Git tree, read on demand."""
 
+import hashlib
+import os
+import stat
 from collections.abc import Iterable
 from functools import cached_property
 
+from keepcoding.domain.paths import name_of
 from keepcoding.domain.text import decode
-from keepcoding.git.repository import Entry, Repository
+from keepcoding.git.repository import FILE_MODE, FOLDER_MODE, Entry, Repository
 from keepcoding.git.stored_files import StoredFiles
 
 _MAX_BYTES = 2_000_000
+
+# One level of a tree, in Git's order. The name of a subfolder ends in a slash.
+Folder = dict[str, Entry]
 
 
 class Tree:
@@ -32,11 +39,11 @@ class Tree:
         return path in self.entries or path in self.folders
 
     def text(self, path: str) -> str:
-        """Empty for a file that is missing, or too large to be a test or a setting."""
+        """Return a file's text, or "" if it is missing or too large to be a test or a settings file."""
         return self.texts([path])[path]
 
     def texts(self, paths: Iterable[str]) -> dict[str, str]:
-        """Read many files in one go."""
+        """Read several files with one Git process."""
         wanted = list(paths)
         unread = {
             path: self.entries[path].oid
@@ -48,18 +55,51 @@ class Tree:
         return {path: self._texts.get(path, "") for path in wanted}
 
     def ending_in(self, tail: str) -> str | None:
-        """A runner may name files from a folder of its own choosing."""
+        """Find the file whose path ends in `tail`. Test runners report paths relative to varying folders."""
         if tail in self.entries:
             return tail
-        return next((path for path in self._by_name.get(_name(tail), ()) if path.endswith(f"/{tail}")), None)
+        return next(
+            (path for path in self._by_name.get(name_of(tail), ()) if path.endswith(f"/{tail}")), None
+        )
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
         by_name: dict[str, list[str]] = {}
         for path in self.entries:
-            by_name.setdefault(_name(path), []).append(path)
+            by_name.setdefault(name_of(path), []).append(path)
         return by_name
 
 
-def _name(path: str) -> str:
-    return path.rpartition("/")[2]
+def read_folders(repo: Repository, trees: Iterable[str]) -> dict[str, Folder]:
+    """Return the top level of each tree or commit, with one Git process. Missing objects are left out."""
+    id_bytes = hashlib.new(repo.hash_name).digest_size
+    folders: dict[str, Folder] = {}
+    for name, content in repo.blobs(f"{tree}^{{tree}}" for tree in trees).items():
+        folder = folders[name.removesuffix("^{tree}")] = {}
+        position = 0
+        while position < len(content):
+            end = content.index(b"\0", position)
+            stored_mode, _, child = os.fsdecode(content[position:end]).partition(" ")
+            mode, position = _canonical_mode(int(stored_mode, 8)), end + 1 + id_bytes
+            folder[f"{child}/" if mode == FOLDER_MODE else child] = Entry(
+                mode, content[end + 1 : position].hex()
+            )
+    return folders
+
+
+def hash_folder(repo: Repository, folder: Folder, write: bool) -> str:
+    """Return the id of the tree that holds `folder`. With `write`, also store that tree."""
+    content = b"".join(
+        os.fsencode(f"{mode.lstrip('0')} {name.rstrip('/')}\0") + bytes.fromhex(oid)
+        for name, (mode, oid) in folder.items()
+    )
+    if write:
+        repo.run("hash-object", "-t", "tree", "-w", "--literally", "--stdin", stdin=content)
+    return hashlib.new(repo.hash_name, b"tree %d\0%s" % (len(content), content)).hexdigest()
+
+
+def _canonical_mode(mode: int) -> str:
+    """Return the mode that Git lists. Old repositories store others, such as 100664."""
+    if stat.S_ISREG(mode):
+        return "100755" if mode & stat.S_IXUSR else FILE_MODE
+    return f"{stat.S_IFMT(mode):06o}"

@@ -30,7 +30,8 @@ class Sources:
         if tree is None:
             sources._list_work_tree()
         else:
-            sources._add(repo.fields("ls-tree", "-r", "-z", tree), id_column=2)
+            for path, entry in repo.entries(tree).items():
+                sources._add(path, *entry)
         return sources
 
     def read(self, ids: Iterable[str]) -> dict[str, bytes]:
@@ -57,18 +58,17 @@ class Sources:
         contents = self.read(each for each, size in sizes.items() if size <= MAX_BYTES_PARSED)
         return {path: decode(contents[self.ids[path]]) for path in paths if self.ids[path] in contents}
 
-    def _add(self, rows: list[str], id_column: int) -> None:
-        for row in rows:
-            summary, _, path = row.partition("\t")
-            if not path.startswith(OWN_FOLDER):
-                columns = summary.split(" ")
-                self.ids[path] = columns[id_column]
-                if columns[0] in (SYMLINK_MODE, SUBMODULE_MODE):
-                    self.ids[path] = _OPAQUE + columns[id_column]
-                    self.links.add(path)
+    def _add(self, path: str, mode: str, oid: str) -> None:
+        if not path.startswith(OWN_FOLDER):
+            self.ids[path] = oid
+            if mode in (SYMLINK_MODE, SUBMODULE_MODE):
+                self.ids[path] = _OPAQUE + oid
+                self.links.add(path)
 
     def _list_work_tree(self) -> None:
-        self._add(self.repo.fields("ls-files", "-z", "--stage"), id_column=1)
+        for row in self.repo.fields("ls-files", "-z", "--stage"):
+            summary, _, path = row.partition("\t")
+            self._add(path, *summary.split(" ")[:2])
         id_length = len(next(iter(self.ids.values()), "").lstrip(_OPAQUE)) or len(self.repo.empty_tree)
         unwanted = [f"--exclude={pattern}" for pattern in (*ALWAYS_IGNORED, "site-packages/", "CMakeFiles/")]
         differing = self.repo.fields(

@@ -7,6 +7,11 @@ from keepcoding.git.repository import Repository
 GRAPH = {"graph/claims.json": "[]", "graph/runs.json": "[]", "graph/side/a.json": "", "evidence/a.txt": ""}
 
 
+def test_the_code_tree_is_stored_so_that_it_can_be_listed(repo):
+    git = Repository.at(repo.root)
+    assert "graph/walk.py" in git.entries(code_tree(git, repo.commit({**GRAPH, "graph/walk.py": ""})))
+
+
 def test_what_is_ours_depends_on_where_the_graph_lives():
     paths = (".keep-coding/policy.toml", "graph/claims.json", "graph/walk.py")
     assert [is_own(path, AT_ROOT) for path in paths] == [True, True, False]

@@ -3,8 +3,9 @@
 import pytest
 
 from keepcoding.git.repository import Repository
+from keepcoding.memory.inputs import Question
 from keepcoding.workflow.knowledge.relevant_facts import relevant_facts
-from keepcoding.workflow.knowledge.search import Knowledge, search
+from keepcoding.workflow.knowledge.search import Knowledge
 from tests.memory.sayings import SECRET
 from tests.memory.sayings import search as ask
 from tests.projects import GOOD_CART, passes, planned, started
@@ -16,7 +17,9 @@ def teach(repo, fact, at="2020-01-01", words="As agreed at the review."):
 
 
 def hits(repo, query, **when):
-    return [(hit.kind, hit.text, hit.stale) for hit in search(Repository.at(repo.root), query, **when).hits]
+    with Knowledge(Repository.at(repo.root), read_only=True) as knowledge:
+        hits = knowledge.search(Question(query=query, **when)).hits
+    return [(hit.kind, hit.text, hit.stale) for hit in hits]
 
 
 def test_one_search_finds_every_kind(shop):

@@ -2,6 +2,7 @@
 
 from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.git.repository import Repository
+from keepcoding.git.tree import read_folders
 
 # Neither tool reads an ignore file in a subfolder, and both read the nearest settings.
 _PRETTIER = {f"{OWN_FOLDER}.prettierrc": b'{ "rangeEnd": 0 }\n'}
@@ -11,7 +12,7 @@ _PRE_COMMIT = ".pre-commit-config.yaml"
 
 def formatter_settings(repo: Repository, tree: str) -> dict[str, bytes]:
     """The files to commit beside the proof, for the formatters that `tree` may use."""
-    names = set(repo.fields("ls-tree", "-z", "--name-only", tree))
+    names = set(read_folders(repo, [tree])[tree])
     may_use_prettier = (
         "package.json" in names
         or any("prettier" in name for name in names)

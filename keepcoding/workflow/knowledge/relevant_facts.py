@@ -1,20 +1,16 @@
-"""What `start` puts into the brief from memory and the claim graph. Where there is neither, nothing is loaded."""
+"""Find the facts and claims that `start` puts into the brief. Without memory or a claim graph, nothing is loaded."""
 
 import os
-import re
 
 from keepcoding.claims.home import find_home
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.git.repository import Repository
 
-# A checkpoint's own claims teach nothing that the status does not show.
-_BOOKKEEPING = re.compile(r" on code tree [0-9a-f]{40}")
-
 
 def relevant_facts(repo: Repository, query: str, limit: int = 5) -> list[str]:
-    """Current facts and claims, stale ones marked. By keyword, so that no model is loaded or called.
+    """Return current facts and claims, with stale ones marked. The search is by keyword, so no model is used.
 
-    Memory that cannot be read must not stop a phase from starting; `doctor` reports it.
+    Unreadable memory must not stop a phase from starting, so errors are left for `doctor` to report.
     """
     if limit < 1 or not query.strip() or not _may_know_anything(repo):
         return []
@@ -23,15 +19,18 @@ def relevant_facts(repo: Repository, query: str, limit: int = 5) -> list[str]:
     from keepcoding.memory.inputs import MAX_QUERY_CHARACTERS, Question
     from keepcoding.memory.settings import Settings
     from keepcoding.workflow.knowledge.search import Knowledge
+    from keepcoding.workflow.knowledge.sources import checkpoint_claim_ids
 
     asked = {"query": query.strip()[:MAX_QUERY_CHARACTERS], "k": 10 * limit, "kinds": ["fact", "claim"]}
     try:
         settings = Settings.from_environment().model_copy(update={"embedder": "none"})
         with Knowledge(repo, settings, read_only=True) as knowledge:
             hits = knowledge.search(Question.parse(asked, "question")).hits
+        # The status already shows what these claims say.
+        bookkeeping = checkpoint_claim_ids(repo) if any(hit.kind == "claim" for hit in hits) else set()
     except (KeepCodingError, OSError):
         return []
-    lessons = [hit for hit in hits if not _BOOKKEEPING.search(hit.text)]
+    lessons = [hit for hit in hits if hit.id not in bookkeeping]
     return [line(hit) for hit in distinct(lessons)[:limit]]
 
 

@@ -1,7 +1,6 @@
 """One search over all that a repository knows: memory, claims, decisions, assumptions and failures."""
 
 from collections.abc import Iterable
-from datetime import datetime
 from typing import Self
 
 from keepcoding.domain.errors import KeepCodingError
@@ -65,17 +64,3 @@ class Knowledge:
         overtaken = promotion.overtaken(self.memory, described)
         for claim in described:
             by_id[claim["id"]].stale = claim["stale"] or claim["id"] in overtaken
-
-
-def search(
-    repo: Repository,
-    query: str,
-    k: int = 10,
-    at: datetime | str | None = None,
-    known_at: datetime | str | None = None,
-    *,
-    read_only: bool = True,
-) -> Found:
-    question = Question.parse({"query": query, "k": k, "at": at, "knownAt": known_at}, "question")
-    with Knowledge(repo, read_only=read_only) as knowledge:
-        return knowledge.search(question)

@@ -11,6 +11,7 @@ from typing import Any
 from keepcoding.briefing import reader
 from keepcoding.claims.home import FILES, SIDE, find_home
 from keepcoding.claims.reading import Reader
+from keepcoding.claims.reserved import GATE_PREDICATE, RECHECK_PREDICATE
 from keepcoding.domain.text import counted, one_line, storable
 from keepcoding.git.repository import Repository
 from keepcoding.memory.answers import sentence
@@ -29,6 +30,13 @@ def describe_claims(repo: Repository, claim_ids: Iterable[str]) -> list[Claim]:
     graph_reader, _ = _read_graph(str(repo.root), graph_signature(repo))
     known = graph_reader.graph.by_id["claims"]
     return graph_reader.describe([known[claim_id] for claim_id in claim_ids if claim_id in known])
+
+
+def checkpoint_claim_ids(repo: Repository) -> set[str]:
+    """Return the ids of the claims in which checkpoints record their own commands."""
+    signature = graph_signature(repo)
+    in_graph = _read_graph(str(repo.root), signature)[0].graph.claims if signature else []
+    return {claim["id"] for claim in in_graph if claim["predicate"] in (GATE_PREDICATE, RECHECK_PREDICATE)}
 
 
 def graph_signature(repo: Repository) -> tuple[object, ...]:

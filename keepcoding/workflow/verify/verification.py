@@ -8,11 +8,10 @@ from keepcoding.domain.errors import UsageError
 from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding
-from keepcoding.gates.own_files import is_own
+from keepcoding.gates.own_files import code_tree_ids, is_own
 from keepcoding.git.repository import Repository
 from keepcoding.workflow.verify import history, unverified
 from keepcoding.workflow.verify.audit import audit, red_suites
-from keepcoding.workflow.verify.code_trees import code_tree_ids
 from keepcoding.workflow.verify.proof import Checkpoint, Proof
 from keepcoding.workflow.verify.report import CheckpointReport, ReplayedCommand, Verification
 

@@ -3,10 +3,9 @@ import random
 import pytest
 
 from keepcoding.claims.home import home_among
-from keepcoding.gates.own_files import code_tree, is_own
+from keepcoding.gates.own_files import code_tree, code_tree_ids, is_own
 from keepcoding.git.repository import FILE_MODE, SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
 from keepcoding.git.snapshots import edit_tree, wrap_in_commit
-from keepcoding.workflow.verify.code_trees import code_tree_ids
 
 PATHS = [
     *("a.py", "graph.py", "graph-x/a", "é/\udcff name", ".keep-coding/graph/claims.json", ".keep-coding.txt"),
@@ -34,9 +33,10 @@ def test_the_batch_agrees_with_the_code_tree_that_a_checkpoint_cites(repo, objec
     assert code_tree_ids(git, commits) == dict(zip(commits, expected, strict=True))
 
 
-def test_a_mode_that_early_git_wrote_gives_both_the_same_id(repo):
+def test_a_mode_that_early_git_wrote_counts_as_the_usual_one(repo):
     git = Repository.at(repo.root)
     content = b"100664 a.py\0" + bytes.fromhex(git.write_blob(b"x"))
     tree = git.text("hash-object", "-t", "tree", "-w", "--literally", "--stdin", stdin=content)
     commit = wrap_in_commit(git, tree, None, "An old tree")
-    assert code_tree_ids(git, [commit]) == {commit: code_tree(git, commit)}
+    usual = edit_tree(git, git.empty_tree, {"a.py": Entry(FILE_MODE, git.write_blob(b"x"))})
+    assert code_tree_ids(git, [commit]) == {commit: usual}
