@@ -31,6 +31,8 @@ class Ecosystem:
     name = "unknown"
     paths = PathRules()
     runner_table: Mapping[str, str] = {}  # each runner's class, by the names of the programs that start it
+    syntaxes: Mapping[str, str] = {}  # the `Syntax` class of each language in `paths.languages`
+    resolver: str = ""  # the `Resolver` class of those languages
     source_editor: str | None = None
 
     def __init__(self) -> None:
@@ -54,6 +56,9 @@ class Ecosystem:
     def load(self, part: str) -> Any:
         """Return the one instance of a class that is named as "module.Class" within this folder."""
         if part not in self._parts:
-            module, _, name = part.rpartition(".")
-            self._parts[part] = getattr(import_module(f"{type(self).__module__}.{module}"), name)()
+            self._parts[part] = self.load_class(part)()
         return self._parts[part]
+
+    def load_class(self, part: str) -> Any:
+        module, _, name = part.rpartition(".")
+        return getattr(import_module(f"{type(self).__module__}.{module}"), name)

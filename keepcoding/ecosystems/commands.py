@@ -18,7 +18,7 @@ from keepcoding.ecosystems.launchers import (
 from keepcoding.ecosystems.purposes import Purpose, count_test_programs, purpose_of
 from keepcoding.ecosystems.python.unittest import Unittest
 from keepcoding.ecosystems.registry import ECOSYSTEMS
-from keepcoding.ecosystems.runner import Arguments, TestRunner
+from keepcoding.ecosystems.runner import Arguments, Doctests, TestRunner
 from keepcoding.ecosystems.scripts import PACKAGE_MANAGERS, Script, joined, script_of
 from keepcoding.git.tree import Tree
 
@@ -54,6 +54,9 @@ class Launch(NamedTuple):
         if "--build-and-test" in self.arguments:
             return False
         return not self.folder and not re.search(r"[$`<>]", " ".join([*self.prefix, *self.settings.values()]))
+
+    def doctests(self, files: Tree) -> Doctests:
+        return Doctests() if self.folder else self.runner.doctests(self.arguments, files)
 
     def command_for(self, targets: list[str]) -> str:
         """Start the runner in the same way, on other targets."""

@@ -29,10 +29,6 @@ def is_source(path: str) -> bool:
     return ecosystem_of(path) is not UNKNOWN
 
 
-def is_header(path: str) -> bool:
-    return family_of(path) == "c" and not path.rpartition(".")[2].lower().startswith("c")
-
-
 def is_test_file(path: str) -> bool:
     """Whether a test runner would collect this file. Helpers and fixtures are not tests."""
     return bool(ecosystem_of(path).paths.is_test(path))

@@ -6,7 +6,7 @@ import posixpath
 import re
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -80,6 +80,22 @@ class Arguments(NamedTuple):
         return [words[1] if len(words) > 1 else words[0].partition("=")[2] for words in spellings]
 
 
+class Doctests:
+    """The examples in documentation that one command runs as tests. This base class stands for none."""
+
+    @property
+    def options(self) -> list[str]:
+        """Return the options that switch doctests on, whether the command or the settings give them."""
+        return []
+
+    def are_run(self, path: str) -> bool:
+        return False
+
+    def affected_by(self, changed: Collection[str] | None) -> list[str]:
+        """Return the files whose examples could fail once these files change. None stands for any file."""
+        return []
+
+
 class TestRunner(ABC):
     name: str
     suffixes: tuple[str, ...]  # of the test files that it runs
@@ -124,6 +140,9 @@ class TestRunner(ABC):
     def folders_passed_by(self, arguments: list[str], files: Tree) -> list[str]:
         """Those that the arguments seem to cover, but that the runner does not enter."""
         return []
+
+    def doctests(self, arguments: list[str], files: Tree) -> Doctests:
+        return Doctests()
 
     def parse(self, arguments: list[str]) -> Arguments:
         parsed = Arguments([], [])

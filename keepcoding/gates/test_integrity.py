@@ -4,7 +4,14 @@ from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.receipt import WORKTREES_FOLDER
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.context import GateContext, Verdict, judge
-from keepcoding.gates.integrity import hollow, ignored, meddling, new_tests, old_tests, reported
+from keepcoding.gates.integrity import (
+    ignored,
+    new_tests,
+    old_tests,
+    reported,
+    runner_tampering,
+    stub_functions,
+)
 from keepcoding.gates.integrity.edits import Edits
 
 
@@ -12,7 +19,7 @@ def read(context: GateContext) -> Verdict:
     """What the change shows before anything is run."""
     history = context.history
     if context.candidate.changes or context.candidate.mixed:
-        return judge(hollow.check(context.test_runs))
+        return judge(stub_functions.check(context.test_runs))
     if history.reverifying or history.completing or context.phase.verification_kind != "code":
         return judge([])
     is_parallel = context.repo.root.parent.match(WORKTREES_FOLDER)
@@ -33,7 +40,7 @@ def run(context: GateContext) -> Verdict:
         about_old_tests, old_test_runs = old_tests.check(runs, edits)
         findings += about_old_tests
         findings += ignored.check(runs)
-        findings += meddling.check(runs, edits, old_test_runs)
+        findings += runner_tampering.check(runs, edits, old_test_runs)
         findings += new_tests.check(runs, edits)
     return judge(findings, costs_attempt=not _can_be_waived(findings))
 

@@ -12,7 +12,7 @@ from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Reply, operation
 
 if TYPE_CHECKING:
-    from keepcoding.semantic.graph import Graph
+    from keepcoding.semantic.graph import CodeGraph
     from keepcoding.semantic.nodes import Step
 
 _TARGET = "A path, `PATH::Qualified.name`, or a node id."
@@ -128,13 +128,13 @@ def index(call: Call, request: IndexRequest) -> IndexReply:
     """Bring the semantic graph's index up to date, and optionally learn what each test executes."""
     from keepcoding.semantic.cache import forget
     from keepcoding.semantic.graph import open_graph
-    from keepcoding.semantic.summary import take_census
+    from keepcoding.semantic.summary import save_summary
 
     repo = Repository.at(call.directory)
     if request.rebuild:
         forget(repo.state_dir)
     with open_graph(repo, progress=call.report) as graph:
-        census, saved = take_census(graph), graph.index.cache.is_writable
+        census, saved = save_summary(graph), graph.index.cache.is_writable
     return IndexReply(
         **census._asdict() | {"degraded": _degraded(census.degraded)},
         summary=str(census),
@@ -206,10 +206,10 @@ class DigestReply(Reply):
 def digest(call: Call, request: DigestRequest) -> DigestReply:
     """Describe a file without its text: its symbols with their lines, its imports and its importers."""
     from keepcoding.briefing.reader import phases_by_file
+    from keepcoding.ecosystems.parsing.facts import PROGRAM
     from keepcoding.ecosystems.paths import language_of
-    from keepcoding.semantic.facts import PROGRAM
     from keepcoding.semantic.graph import open_graph
-    from keepcoding.semantic.nodes import Node
+    from keepcoding.semantic.nodes import CodeNode
     from keepcoding.semantic.sources import is_opaque
     from keepcoding.semantic.targets import resolve
 
@@ -226,7 +226,7 @@ def digest(call: Call, request: DigestRequest) -> DigestReply:
             is_test=graph.is_test(path),
             degraded=(file and file.degraded) or None,
             symbols=[
-                DigestSymbol(id=storable(Node(path, each.name, each.kind).id), **each._asdict())
+                DigestSymbol(id=storable(CodeNode(path, each.name, each.kind).id), **each._asdict())
                 for each in (prints.symbols if prints else ())
             ],
             imports=list({each.module: None for each in graph.header(path).imports if each.name != PROGRAM}),
@@ -273,7 +273,7 @@ def expand_graph(call: Call, request: ExpandRequest) -> RegionReply:
     )
 
 
-def _from_root(call: Call, graph: "Graph", target: str) -> str:
+def _from_root(call: Call, graph: "CodeGraph", target: str) -> str:
     """A path is read from the current folder, as Git reads it, or failing that from the root."""
     if target.startswith(("file:", "symbol:")):
         return target

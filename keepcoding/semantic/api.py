@@ -1,22 +1,22 @@
 """What the rest of Keep Coding asks of the semantic graph."""
 
+from keepcoding.ecosystems.parsing.facts import Symbol
 from keepcoding.git.repository import Repository
-from keepcoding.semantic.facts import Symbol
-from keepcoding.semantic.graph import Graph, open_graph
+from keepcoding.semantic.graph import CodeGraph, open_graph
 from keepcoding.semantic.impact import Impact, Member, impact_of, impact_of_change, radius
 from keepcoding.semantic.index import Progress
-from keepcoding.semantic.learning import Lesson, learning
-from keepcoding.semantic.nodes import Node
-from keepcoding.semantic.summary import summary, take_census
+from keepcoding.semantic.learning import LearningRun, learning
+from keepcoding.semantic.nodes import CodeNode
+from keepcoding.semantic.summary import save_summary, summary
 from keepcoding.semantic.symbols import symbols_in, symbols_in_many
 from keepcoding.semantic.targets import resolve, resolve_all
 
 __all__ = [
-    "Graph",
+    "CodeGraph",
+    "CodeNode",
     "Impact",
-    "Lesson",
+    "LearningRun",
     "Member",
-    "Node",
     "Symbol",
     "impact_of",
     "impact_of_change",
@@ -35,4 +35,4 @@ __all__ = [
 def refresh(repo: Repository, progress: Progress | None = None) -> None:
     """Index the work tree now, so that a later question finds the index warm."""
     with open_graph(repo, None, progress) as graph:
-        take_census(graph)
+        save_summary(graph)

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, Literal
 
 from keepcoding import __version__
-from keepcoding.semantic import grammars
+from keepcoding.ecosystems.parsing import grammars
 from keepcoding.system.files import make_private_folder
 
 FILE_NAME = "index.db"
 Table = Literal["headers", "outlines", "fingerprints", "links"]
 
-_FORMAT = 5  # raise it whenever the same bytes would give other facts
+_FORMAT = 6  # raise it whenever the same bytes would give other facts
 _TABLES: tuple[Table, ...] = ("headers", "outlines", "fingerprints", "links")
 _COLUMNS = "key TEXT PRIMARY KEY, value BLOB NOT NULL, checksum INTEGER NOT NULL"
 _KEYS_A_QUERY = 900
@@ -55,8 +55,8 @@ class Cache:
             )
         return found
 
-    def put(self, rows: Mapping[Table, Mapping[str, bytes]], *, lasting: bool = True) -> None:
-        if lasting and self._connection:
+    def put(self, rows: Mapping[Table, Mapping[str, bytes]], *, cacheable: bool = True) -> None:
+        if cacheable and self._connection:
             try:
                 with self._connection:
                     for table, values in rows.items():

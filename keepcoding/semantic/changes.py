@@ -4,19 +4,18 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from keepcoding.domain.paths import is_inert
-from keepcoding.ecosystems.paths import family_of
-from keepcoding.semantic.facts import FUNCTION_KINDS, Fingerprints
-from keepcoding.semantic.graph import Graph
+from keepcoding.ecosystems.parsing.facts import FUNCTION_KINDS, Fingerprints
+from keepcoding.semantic.graph import CodeGraph, rules_for
 from keepcoding.semantic.index import Blob
-from keepcoding.semantic.nodes import Node
+from keepcoding.semantic.nodes import CodeNode
 
 
 class Changed(NamedTuple):
-    seeds: list[Node]  # where the search for dependants starts
-    symbols: list[Node]  # added, removed or edited
+    seeds: list[CodeNode]  # where the search for dependants starts
+    symbols: list[CodeNode]  # added, removed or edited
 
 
-def what_changed(graph: Graph, old_ids: Mapping[str, str | None]) -> Changed:
+def what_changed(graph: CodeGraph, old_ids: Mapping[str, str | None]) -> Changed:
     """Compare the graph's files with the blobs that they were before; None stands for no such file."""
     present = {path for path in old_ids if path in graph.files and path not in graph.deleted}
     pairs = {
@@ -32,21 +31,23 @@ def what_changed(graph: Graph, old_ids: Mapping[str, str | None]) -> Changed:
         if old and new and old.exact and new.exact:
             _compare(graph, path, old, new, changed)
         elif not is_inert(path) or path in graph.dependants:
-            changed.seeds.append(Node(path))
+            changed.seeds.append(CodeNode(path))
             definitions = graph.outline(path).definitions
-            changed.symbols.extend(dict.fromkeys(Node(path, each.name, each.kind) for each in definitions))
+            changed.symbols.extend(
+                dict.fromkeys(CodeNode(path, each.name, each.kind) for each in definitions)
+            )
     return changed
 
 
-def _compare(graph: Graph, path: str, old: Fingerprints, new: Fingerprints, changed: Changed) -> None:
+def _compare(graph: CodeGraph, path: str, old: Fingerprints, new: Fingerprints, changed: Changed) -> None:
     before, after = (
-        {Node(path, each.name, each.kind): each.body_hash for each in side.symbols} for side in (old, new)
+        {CodeNode(path, each.name, each.kind): each.body_hash for each in side.symbols} for side in (old, new)
     )
     edited = [node for node in {**after, **before} if before.get(node) != after.get(node)]
     changed.symbols.extend(edited)
     # In a compiled language, a mistake in any body stops the whole file from building.
-    is_whole = graph.is_test(path) or family_of(path) not in ("python", "javascript")
+    is_whole = graph.is_test(path) or rules_for(path).is_compiled
     if old.top_level != new.top_level or (edited and is_whole):
-        changed.seeds.append(Node(path))
+        changed.seeds.append(CodeNode(path))
     else:
         changed.seeds.extend(node for node in edited if node.kind in FUNCTION_KINDS)

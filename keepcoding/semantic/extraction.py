@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from keepcoding.semantic.facts import FUNCTION_KINDS, Definition, Header, Outline, Uses
-from keepcoding.semantic.languages.syntax import COMPUTED, Mended, Span, Syntax
+from keepcoding.ecosystems.parsing.facts import FUNCTION_KINDS, Definition, Header, Outline, Uses
+from keepcoding.ecosystems.parsing.syntax import COMPUTED, RepairedSource, Span, Syntax
 
 Captures = dict[str, list[Node]]
 
@@ -25,7 +25,7 @@ _WORD = re.compile(rb"[A-Za-z_]\w*")
 _OPENING, _DOT = b"(."
 
 
-class Found(NamedTuple):
+class DefinitionNode(NamedTuple):
     """A definition, still tied to its tree."""
 
     name: str
@@ -36,10 +36,10 @@ class Found(NamedTuple):
     lines: Span
 
 
-def definitions_in(captures: Captures, syntax: Syntax) -> list[Found]:
+def definitions_in(captures: Captures, syntax: Syntax) -> list[DefinitionNode]:
     """In the order of the file. What is defined inside a function belongs to that function."""
     unread = {node.id for node in captures.get("unread", ())}
-    found: list[Found] = []
+    found: list[DefinitionNode] = []
     around: list[tuple[int, str, str]] = []  # end, kind, qualified name
     for node, kind in _candidates(captures):
         while around and around[-1][0] <= node.start_byte:
@@ -61,7 +61,9 @@ def definitions_in(captures: Captures, syntax: Syntax) -> list[Found]:
             (first_row, _), (last_row, last_column) = first.start_point, last.end_point
             lines = (first_row + 1, last_row + bool(last_column))
             found.append(
-                Found(name, kind, node, name_node.byte_range, (first.start_byte, last.end_byte), lines)
+                DefinitionNode(
+                    name, kind, node, name_node.byte_range, (first.start_byte, last.end_byte), lines
+                )
             )
     return found
 
@@ -77,9 +79,11 @@ def _candidates(captures: Captures) -> list[tuple[Node, str]]:
     return candidates
 
 
-def extract(source: bytes, mended: Mended, captures: Captures, syntax: Syntax) -> tuple[Header, Outline]:
+def extract(
+    source: bytes, repaired: RepairedSource, captures: Captures, syntax: Syntax
+) -> tuple[Header, Outline]:
     found = definitions_in(captures, syntax)
-    mentions = _Mentions(source, mended, captures, found)
+    mentions = _Mentions(source, repaired, captures, found)
     *own_spans, top_level_spans = _own_spans(found, len(source))
     definitions = [
         Definition(
@@ -89,13 +93,13 @@ def extract(source: bytes, mended: Mended, captures: Captures, syntax: Syntax) -
             mentions.within(spans),
             syntax.is_implicit(each.node, each.name.rpartition(".")[2]),
             syntax.is_private(each.node),
-            syntax.memoises(source[slice(*each.span)]) if each.kind in FUNCTION_KINDS else "",
+            syntax.caching(source[slice(*each.span)]) if each.kind in FUNCTION_KINDS else "",
         )
         for each, spans in zip(found, own_spans, strict=True)
     ]
     nodes = sorted(captures.get("import", ()), key=lambda node: node.start_byte)
     imports = dict.fromkeys(each for node in nodes for each in syntax.imports(node))
-    imports.update(dict.fromkeys([*syntax.imports_in_text(source), *mended.imports]))
+    imports.update(dict.fromkeys([*syntax.imports_in_text(source), *repaired.imports]))
     header = Header(
         [each for each in imports if each.module],
         symbol_count=len({each.name for each in found}),
@@ -109,7 +113,7 @@ def count_lines(source: bytes) -> int:
     return source.count(b"\n") + (source[-1:] not in b"\n")
 
 
-def _own_spans(found: list[Found], size: int) -> list[list[Span]]:
+def _own_spans(found: list[DefinitionNode], size: int) -> list[list[Span]]:
     """For each definition, and last for the file, the stretches that belong to no definition inside it."""
     owned: list[list[Span]] = [[] for _ in range(len(found) + 1)]
     around = [(len(found), size + 1)]
@@ -128,14 +132,16 @@ def _own_spans(found: list[Found], size: int) -> list[list[Span]]:
 class _Mentions:
     """Every name in a file, in order. Its role is told by the byte after it, which beats a query."""
 
-    def __init__(self, source: bytes, mended: Mended, captures: Captures, found: list[Found]) -> None:
+    def __init__(
+        self, source: bytes, repaired: RepairedSource, captures: Captures, found: list[DefinitionNode]
+    ) -> None:
         self._source = source + b"\n"
         spans = {node.byte_range for node in captures.get("name", ())}
         spans.difference_update(each.name_span for each in found)
         spans.update(self._words_in_text(captures))
-        if mended.hidden:  # what stands in for them is no name
-            spans = {span for span in spans if source[slice(*span)] == mended.legible[slice(*span)]}
-            spans.update(mended.names)
+        if repaired.hidden:  # what stands in for them is no name
+            spans = {span for span in spans if source[slice(*span)] == repaired.parsable[slice(*span)]}
+            spans.update(repaired.names)
         self._spans = sorted(spans)
         for node in captures.get("unread", ()):
             del self._spans[self._stretch(node.byte_range)]

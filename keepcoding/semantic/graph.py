@@ -1,38 +1,27 @@
 """The files of one tree and the links between them. Symbols are looked up file by file, when needed."""
 
 import hashlib
-import importlib
 import json
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
-from keepcoding.domain.paths import is_in_test_folder, is_inert, name_of
-from keepcoding.ecosystems.paths import family_of, is_parsed, language_of
+from keepcoding.domain.paths import is_inert
+from keepcoding.ecosystems.base import Ecosystem
+from keepcoding.ecosystems.parsing.facts import Header, Outline
+from keepcoding.ecosystems.parsing.resolver import MAX_IMPORT_LENGTH, Layout, Link, Resolver
+from keepcoding.ecosystems.paths import is_parsed
+from keepcoding.ecosystems.registry import ecosystem_of
 from keepcoding.git.repository import Repository
 from keepcoding.semantic.cache import Cache
-from keepcoding.semantic.facts import Header, Outline
 from keepcoding.semantic.index import Blob, Index, Progress
-from keepcoding.semantic.parsing import Worker
+from keepcoding.semantic.parsing import FileParser
 from keepcoding.semantic.readers import readers_of
-from keepcoding.semantic.resolution import pytest_settings
-from keepcoding.semantic.resolution.c import compilation_databases
-from keepcoding.semantic.resolution.python import words_leading_to
-from keepcoding.semantic.resolution.resolver import LONGEST_PATH, Layout, Link, Resolver
 from keepcoding.semantic.sources import Sources
 
-_RESOLVERS = {
-    "python": "PythonResolver",
-    "javascript": "JavaScriptResolver",
-    "c": "CResolver",
-    "go": "GoResolver",
-    "rust": "RustResolver",
-}
-_READ_BY_RESOLVERS = (".json", "go.mod", "Cargo.toml")  # a tsconfig may extend a file of any name
-_STARTS_PROGRAMS = re.compile(r"subprocess|pexpect|child_process|execa|os/exec|process::Command|assert_cmd")
 _MAX_WORDS_SOUGHT = 50
 
 
@@ -49,7 +38,7 @@ class File(NamedTuple):
     starts_programs: bool
 
 
-class Graph:
+class CodeGraph:
     def __init__(self, index: Index, deleted: frozenset[str]) -> None:
         """Deleted files are still linked to, since their importers are just who must be found."""
         self.index = index
@@ -58,7 +47,7 @@ class Graph:
         self.ids = index.sources.ids
         self.files: dict[str, File] = {}
         self._layout = Layout(self.ids, index.sources.texts, self.repo.root)
-        self._resolvers: dict[str, Resolver] = {}
+        self._resolvers: dict[Ecosystem, Resolver] = {}
         self._outlines: dict[str, Outline] = {}
         self._links: dict[str, list[Link]] = {}
         self._searched_for: set[str] = set()
@@ -107,56 +96,60 @@ class Graph:
             self._links[path] = self._resolve(path, self.header(path)) if path in self.files else []
         return self._links[path]
 
+    def resolver(self, path: str) -> Resolver:
+        ecosystem = ecosystem_of(path)
+        if ecosystem not in self._resolvers:
+            self._resolvers[ecosystem] = _resolver_class(ecosystem)(self._layout)
+        return self._resolvers[ecosystem]
+
     def _resolve(self, path: str, header: Header) -> list[Link]:
-        family = family_of(path) or ""
-        if family not in self._resolvers:
-            module = importlib.import_module(f"keepcoding.semantic.resolution.{family}")
-            self._resolvers[family] = getattr(module, _RESOLVERS[family])(self._layout)
-        imports = [each for each in header.imports if len(each.module) <= LONGEST_PATH]
-        return [link for link in self._resolvers[family].links(path, imports) if link.target != path]
+        imports = [each for each in header.imports if len(each.module) <= MAX_IMPORT_LENGTH]
+        return [link for link in self.resolver(path).links(path, imports) if link.target != path]
 
     def _link_files(self) -> None:
-        layout = self._layout_digest()
-        pytest = [self.ids.get(path) for path in pytest_settings.FILES]
+        """Fill `files`, reusing the stored links of each file whose imports still lead to the same places."""
+        by_ecosystem: dict[Ecosystem, list[str]] = {}
+        for path in filter(is_parsed, self.ids):
+            by_ecosystem.setdefault(ecosystem_of(path), []).append(path)
+        paths = _digest(self.ids)
+        settings = {
+            each.name: _digest(_resolver_class(each).settings_versions(self._layout)) for each in by_ecosystem
+        }
         stored = self.index.cache.get("links", [self._links_key]).get(self._links_key)
-        stored_layout, stored_pytest, known = json.loads(stored) if stored else (None, None, {})
-        if stored_pytest == pytest:
-            self.files = {path: File(*row) for path, row in known.items() if row[0] == self.ids.get(path)}
-        if self.files and stored_layout != layout:
-            self.files = self._undisturbed(known)
+        stored_paths, stored_settings, known = json.loads(stored or "[null, {}, {}]")
+        for ecosystem, own in by_ecosystem.items():
+            if stored_settings.get(ecosystem.name) == settings[ecosystem.name]:
+                unchanged = [path for path in own if path in known and known[path][0] == self.ids[path]]
+                if stored_paths != paths:
+                    before = {path for path in known if ecosystem_of(path) is ecosystem}
+                    words = _resolver_class(ecosystem).words_leading_to(before.symmetric_difference(own))
+                    unchanged = self._importing_none_of(words, unchanged)
+                self.files |= {path: File(*known[path]) for path in unchanged}
         stale = {
             path: self.blob(path)
-            for path in self.ids
-            if path not in self.files and is_parsed(path) and path not in self.index.sources.links
+            for own in by_ecosystem.values()
+            for path in own
+            if path not in self.files and path not in self.index.sources.links
         }
-        if not stale and stored_layout == layout:
-            return
         headers = self.index.headers(list(stale.values()))
-        for path, blob in stale.items():
-            self.files[path] = self._linked(path, headers[blob])
-        self.files = dict(sorted(self.files.items()))  # the same tree always gives the same chains
-        lasting = {
+        self.files |= {path: self._linked(path, headers[blob]) for path, blob in stale.items()}
+        self.files = dict(sorted(self.files.items()))  # The same tree must always give the same explanations.
+        if not stale and stored_paths == paths:
+            return
+        kept = {
             path: file for path, file in self.files.items() if stale.get(path) not in self.index.provisional
         }
-        self.index.cache.put({"links": {self._links_key: json.dumps([layout, pytest, lasting]).encode()}})
+        self.index.cache.put({"links": {self._links_key: json.dumps([paths, settings, kept]).encode()}})
         self.index.cache.trim(len(self.files), lambda: {self.blob(path).key for path in self.files})
 
-    def _undisturbed(self, known: Iterable[str]) -> dict[str, File]:
-        """After files came or went, the links that still hold. Only Python's can be told cheaply."""
-        before, now = (
-            {path for path in paths if language_of(path) == "python"} for paths in (known, self.ids)
-        )
-        words = words_leading_to(before ^ now)
+    def _importing_none_of(self, words: set[str] | None, paths: list[str]) -> list[str]:
+        """Return the files whose imports are known to hold none of these words."""
         if words is None or len(words) > _MAX_WORDS_SOUGHT:
-            return {}
-        keys = {path: self.blob(path).key for path in self.files if path in now}
+            return []
+        keys = {path: self.blob(path).key for path in paths}
         headers = self.index.cache.get("headers", set(keys.values()))
         sought = re.compile(b"|".join(re.escape(json.dumps(word)[1:-1].encode()) for word in words))
-        return {
-            path: self.files[path]
-            for path, key in keys.items()
-            if key in headers and not sought.search(headers[key])
-        }
+        return [path for path, key in keys.items() if key in headers and not sought.search(headers[key])]
 
     @property
     def _links_key(self) -> str:
@@ -168,26 +161,30 @@ class Graph:
         for kind, target in dict.fromkeys((link.kind, link.target) for link in self._resolve(path, header)):
             links.setdefault(kind, []).append(target)
         modules = " ".join(each.module for each in header.imports)
-        is_test = header.has_tests or self._layout.is_named_as_test(path)
-        if name_of(path) == "tests.py" and not is_in_test_folder(path):  # it may well be library code
-            is_test = "test" in modules
         return File(
             self.ids[path],
             links,
             header.symbol_count,
             header.degraded,
             header.cut_off,
-            is_test,
+            self.resolver(path).is_test(path, header),
             header.computes_imports,
-            bool(_STARTS_PROGRAMS.search(modules)),
+            any(name in modules for name in rules_for(path).process_modules),
         )
 
-    def _layout_digest(self) -> str:
-        """All that can change where an unchanged file's imports lead."""
-        configuration = [path + self.ids[path] for path in self.ids if path.endswith(_READ_BY_RESOLVERS)]
-        databases = [f"{path} {path.stat().st_mtime_ns}" for path in compilation_databases(self.repo.root)]
-        text = "\0".join([*sorted(self.ids), *sorted(configuration), *databases])
-        return hashlib.sha256(os.fsencode(text)).hexdigest()
+
+def rules_for(path: str) -> type[Resolver]:
+    """Return the resolver class of a file's language. Its attributes say how a change spreads."""
+    return _resolver_class(ecosystem_of(path))
+
+
+@cache
+def _resolver_class(ecosystem: Ecosystem) -> type[Resolver]:
+    return ecosystem.load_class(ecosystem.resolver) if ecosystem.resolver else Resolver
+
+
+def _digest(words: Iterable[str]) -> str:
+    return hashlib.sha256(os.fsencode("\0".join(sorted(words)))).hexdigest()
 
 
 @contextmanager
@@ -196,12 +193,13 @@ def open_graph(
     tree: str | None = None,
     progress: Progress | None = None,
     deleted: dict[str, str] | None = None,
-) -> Iterator[Graph]:
+) -> Iterator[CodeGraph]:
     """The graph of a Git tree, or of the work tree for None. `deleted` maps paths to their last blob ids."""
-    with closing(Cache(repo.state_dir)) as cache, closing(Worker()) as worker:
+    with closing(Cache(repo.state_dir)) as cache:
+        parser = FileParser()
         if tree:
-            worker.warm_up()  # a snapshot nearly always holds something new
+            parser.worker.warm_up()  # A snapshot nearly always holds something new to parse.
         sources = Sources.of(repo, tree)
         gone = {**sources.deleted, **(deleted or {})}
         sources.ids.update(gone)
-        yield Graph(Index(sources, cache, worker, progress or (lambda message: None)), frozenset(gone))
+        yield CodeGraph(Index(sources, cache, parser, progress or (lambda message: None)), frozenset(gone))

@@ -2,10 +2,11 @@
 
 from keepcoding.domain.health import Check
 from keepcoding.domain.text import counted
+from keepcoding.ecosystems.parsing import grammars
 from keepcoding.git.repository import Repository
-from keepcoding.semantic import grammars, record
+from keepcoding.semantic import record
 from keepcoding.semantic.graph import open_graph
-from keepcoding.semantic.summary import Census
+from keepcoding.semantic.summary import GraphStatistics
 
 _MAX_FILES_NAMED = 5
 
@@ -34,7 +35,7 @@ def _grammars() -> Check:
 
 def _index(repo: Repository) -> Check:
     with open_graph(repo) as graph:
-        census = Census.of(graph)
+        census = GraphStatistics.of(graph)
     if not census.degraded:
         return Check(name="index", outcome="ok", message=str(census))
     named = [f"{path} ({cause})" for path, cause in list(census.degraded.items())[:_MAX_FILES_NAMED]]

@@ -6,19 +6,18 @@ from typing import Literal, NamedTuple
 
 from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.text import counted
-from keepcoding.ecosystems.paths import family_of
 from keepcoding.git.repository import Repository
 from keepcoding.semantic import record
 from keepcoding.semantic.changes import what_changed
-from keepcoding.semantic.doubts import doubts
-from keepcoding.semantic.graph import Graph, open_graph
+from keepcoding.semantic.graph import CodeGraph, open_graph, rules_for
+from keepcoding.semantic.incomplete import doubts
 from keepcoding.semantic.index import Progress
-from keepcoding.semantic.nodes import Node, Step
+from keepcoding.semantic.nodes import CodeNode, Step
 from keepcoding.semantic.reach import first_by_path, reach
 from keepcoding.semantic.readers import is_unread
-from keepcoding.semantic.recall import Recall, StaleError
+from keepcoding.semantic.record_lookup import RecordLookup, StaleError
 from keepcoding.semantic.sources import id_of
-from keepcoding.semantic.summary import take_census
+from keepcoding.semantic.summary import save_summary
 
 Method = Literal["learned", "static"]
 _STATIC = "Tests were chosen from the static graph"
@@ -50,11 +49,11 @@ class Impact:
 class Member(NamedTuple):
     """One node of a radius."""
 
-    node: Node
+    node: CodeNode
     distance: int
     is_test: bool
     why: str
-    via: Node | None  # the node that it was reached from
+    via: CodeNode | None  # the node that it was reached from
 
 
 class _Selection(NamedTuple):
@@ -63,7 +62,7 @@ class _Selection(NamedTuple):
     note: str
 
 
-def impact_of(graph: Graph, seeds: Sequence[Node]) -> Impact:
+def impact_of(graph: CodeGraph, seeds: Sequence[CodeNode]) -> Impact:
     """What an edit to these nodes could break."""
     changed = list(dict.fromkeys(seed.path for seed in seeds))
     reached = first_by_path(reach(graph, seeds))
@@ -94,13 +93,13 @@ def impact_of_change(
         return Impact(list(old_ids), [], [], [], [], "static", "No code changed.", {}, {})
     deleted = {change.path: old_ids[change.path] or "" for change in changes if change.new is None}
     with open_graph(repo, new_tree, progress, deleted) as graph:
-        take_census(graph)
+        save_summary(graph)
         changed = what_changed(graph, old_ids)
         impact = impact_of(graph, changed.seeds)
     return replace(impact, changed_files=list(old_ids), changed_symbols=list(map(str, changed.symbols)))
 
 
-def radius(graph: Graph, seeds: Sequence[Node], hops: int) -> list[Member]:
+def radius(graph: CodeGraph, seeds: Sequence[CodeNode], hops: int) -> list[Member]:
     """The seeds, their dependants within `hops`, and the tests that use any of those directly."""
     steps = reach(graph, seeds, hops + 1)
     return [
@@ -116,19 +115,19 @@ def radius(graph: Graph, seeds: Sequence[Node], hops: int) -> list[Member]:
     ]
 
 
-def _select_tests(graph: Graph, seeds: Sequence[Node], reached: dict[str, Step]) -> _Selection:
+def _select_tests(graph: CodeGraph, seeds: Sequence[CodeNode], reached: dict[str, Step]) -> _Selection:
     static = {path: step for path, step in reached.items() if graph.is_test(path)}
     try:
         learned = record.load(graph.repo)
     except record.UnusableRecordError as problem:
         return _Selection(static, "static", f"{_STATIC}: the learned record {problem}.")
     if learned is None:
-        could_learn = any(family_of(path) == "python" for path in static)
+        could_learn = any(rules_for(path).can_be_traced for path in static)
         return _Selection(
             static, "static", _STATIC + ("; nothing has been learned yet." if could_learn else ".")
         )
 
-    recall = Recall(graph, learned)
+    recall = RecordLookup(graph, learned)
     # Even an old record adds tests that reach the code in ways that no import shows.
     seen = first_by_path(step for seed in seeds for step in recall.witnesses(seed))
 

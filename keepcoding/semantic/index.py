@@ -4,11 +4,11 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from keepcoding.ecosystems.parsing.facts import Fingerprints, Header, Outline
 from keepcoding.ecosystems.paths import language_of
 from keepcoding.semantic import limits
 from keepcoding.semantic.cache import Cache
-from keepcoding.semantic.facts import Fingerprints, Header, Outline
-from keepcoding.semantic.parsing import Parsed, Worker, in_parallel
+from keepcoding.semantic.parsing import FileParser, Parsed, in_parallel
 from keepcoding.semantic.sources import Sources, is_opaque
 
 Progress = Callable[[str], None]
@@ -32,12 +32,12 @@ class Blob(NamedTuple):
 
 
 class Index:
-    def __init__(self, sources: Sources, cache: Cache, worker: Worker, progress: Progress) -> None:
+    def __init__(self, sources: Sources, cache: Cache, parser: FileParser, progress: Progress) -> None:
         self.sources = sources
         self.cache = cache
         self.parsed_count = 0
         self.provisional: set[Blob] = set()  # their facts hold for this command only
-        self._worker = worker
+        self._parser = parser
         self._progress = progress
 
     def headers(self, blobs: Sequence[Blob]) -> dict[Blob, Header]:
@@ -60,10 +60,10 @@ class Index:
             blob: Fingerprints.from_json(json.loads(rows[blob.key])) for blob in blobs if blob.key in rows
         }
 
-        def compute(worker: Worker, batch: list[Blob]) -> dict[Blob, Fingerprints | None]:
+        def compute(parser: FileParser, batch: list[Blob]) -> dict[Blob, Fingerprints | None]:
             contents = self.sources.read(blob.id for blob in batch)
             return {
-                blob: worker.fingerprints(blob.language, contents[blob.id])
+                blob: parser.fingerprints(blob.language, contents[blob.id])
                 for blob in batch
                 if blob.id in contents
             }
@@ -71,7 +71,7 @@ class Index:
         missing = [blob for blob in dict.fromkeys(blobs) if blob not in found]
         sizes = self._sizes(missing)
         parsable = [blob for blob in missing if sizes.get(blob.id, 0) <= limits.MAX_BYTES_PARSED]
-        for computed in in_parallel(self._worker, list(_batches(parsable, sizes)), compute):
+        for computed in in_parallel(self._parser, list(_batches(parsable, sizes)), compute):
             fresh = {blob: prints for blob, prints in computed.items() if prints}
             self.cache.put(
                 {"fingerprints": {blob.key: json.dumps(each).encode() for blob, each in fresh.items()}}
@@ -83,26 +83,26 @@ class Index:
         """Cache the facts of these blobs, and return their headers."""
         sizes = self._sizes(blobs)
 
-        def parse(worker: Worker, batch: list[Blob]) -> dict[Blob, Parsed]:
+        def parse(parser: FileParser, batch: list[Blob]) -> dict[Blob, Parsed]:
             contents = self.sources.read(
                 blob.id for blob in batch if sizes.get(blob.id, 0) <= limits.MAX_BYTES_SCANNED
             )
             return {
-                blob: worker.facts(blob.language, contents[blob.id])
+                blob: parser.facts(blob.language, contents[blob.id])
                 if blob.id in contents
                 else _unread(blob, sizes)
                 for blob in batch
             }
 
         headers: dict[str, bytes] = {}
-        for parsed in in_parallel(self._worker, list(_batches(blobs, sizes)), parse):
-            for lasting in {each.lasting for each in parsed.values()}:
-                alike = {blob.key: each for blob, each in parsed.items() if each.lasting == lasting}
+        for parsed in in_parallel(self._parser, list(_batches(blobs, sizes)), parse):
+            for cacheable in {each.cacheable for each in parsed.values()}:
+                alike = {blob.key: each for blob, each in parsed.items() if each.cacheable == cacheable}
                 new_headers = {key: each.header for key, each in alike.items()}
                 outlines = {key: each.outline for key, each in alike.items()}
-                self.cache.put({"headers": new_headers, "outlines": outlines}, lasting=lasting)
+                self.cache.put({"headers": new_headers, "outlines": outlines}, cacheable=cacheable)
                 headers |= new_headers
-            self.provisional.update(blob for blob, each in parsed.items() if not each.lasting)
+            self.provisional.update(blob for blob, each in parsed.items() if not each.cacheable)
             if len(blobs) >= _MIN_FILES_WORTH_A_BAR:
                 self._progress(_bar(len(headers), len(blobs)))
         self.parsed_count += len(blobs)
@@ -110,16 +110,16 @@ class Index:
 
     def _sizes(self, blobs: list[Blob]) -> dict[str, int]:
         if blobs:
-            self._worker.warm_up()  # it starts while Git answers
+            self._parser.worker.warm_up()  # it starts while Git answers
         return self.sources.sizes([blob.id for blob in blobs])
 
 
 def _unread(blob: Blob, sizes: dict[str, int]) -> Parsed:
     limit = f"the reading limit of {limits.MAX_BYTES_SCANNED:,} bytes"
     if sizes.get(blob.id, 0) > limits.MAX_BYTES_SCANNED:
-        return Parsed.unread(f"it is larger than {limit}", lasting=True)
+        return Parsed.unread(f"it is larger than {limit}", cacheable=True)
     cause = f"it cannot be read, or is larger than {limit}" if is_opaque(blob.id) else "it could not be read"
-    return Parsed.unread(cause, lasting=False)
+    return Parsed.unread(cause, cacheable=False)
 
 
 def _batches(blobs: list[Blob], sizes: dict[str, int]) -> Iterator[list[Blob]]:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.git.repository import Repository
-from keepcoding.semantic.graph import Graph, open_graph
+from keepcoding.semantic.graph import CodeGraph, open_graph
+from keepcoding.semantic.record_builder import RecordBuilder
 from keepcoding.semantic.sources import Sources
-from keepcoding.semantic.tally import Tally
 from keepcoding.semantic.traces import Traces
 from keepcoding.system.resources import bundled
 from keepcoding.system.scratch import scratch_folder
@@ -23,7 +23,7 @@ _METADATA = {
 
 
 @dataclass
-class Lesson:
+class LearningRun:
     folder: Path  # the command must be able to write here
     root: Path
     tests_recorded: int = 0
@@ -45,10 +45,10 @@ class Lesson:
 
 
 @contextlib.contextmanager
-def learning(repo: Repository, tree: str | None = None, root: Path | None = None) -> Iterator[Lesson]:
+def learning(repo: Repository, tree: str | None = None, root: Path | None = None) -> Iterator[LearningRun]:
     """Learn from the command run inside the block, on `tree` (or the work tree) checked out at `root`."""
     with scratch_folder("trace") as folder:
-        lesson = Lesson(folder, root or repo.root)
+        lesson = LearningRun(folder, root or repo.root)
         _lay_out_tracer(lesson.folder)
         before = Sources.of(repo, None).ids if tree is None else {}
         yield lesson
@@ -70,11 +70,11 @@ def _lay_out_tracer(folder: Path) -> None:
         (metadata / name).write_text(text)
 
 
-def _absorb(graph: Graph, traces: Traces, before: dict[str, str], lesson: Lesson) -> None:
+def _absorb(graph: CodeGraph, traces: Traces, before: dict[str, str], lesson: LearningRun) -> None:
     if edited := [path for path in graph.files if before.get(path, graph.ids[path]) != graph.ids[path]]:
         lesson.problem = f"{edited[0]} changed while the tests ran"
         return
-    learned = Tally(graph, traces).record()
+    learned = RecordBuilder(graph, traces).record()
     if all(map(graph.is_test, learned.executed)):
         lesson.problem = (
             "the tests executed no function of this repository; they may import an installed copy"

@@ -2,7 +2,6 @@
 
 MAX_BYTES_PARSED = 1024 * 1024  # above this, only the import scan
 MAX_BYTES_SCANNED = 16 * 1024 * 1024  # above this, the file is not read
-MAX_SECONDS_A_FILE = 10
 
 # A file is minified when it is this large and its lines are this long on average.
 MINIFIED_BYTES = 10_000

@@ -22,7 +22,7 @@ _PHRASES = {
 }
 
 
-class Node(NamedTuple):
+class CodeNode(NamedTuple):
     """A file, or one symbol in it. A phase is a node too, with its id for a path."""
 
     path: str
@@ -42,7 +42,7 @@ class Node(NamedTuple):
 class Step(NamedTuple):
     """`node` depends on the node of the step `before` it, by `edge`. A seed has no step before it."""
 
-    node: Node
+    node: CodeNode
     edge: str = ""
     before: "Step | None" = None
     distance: int = 0

@@ -7,15 +7,14 @@ whole file, and from a whole file it goes on to every importer.
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 
-from keepcoding.ecosystems.paths import family_of
-from keepcoding.semantic.facts import Definition
-from keepcoding.semantic.graph import Graph
+from keepcoding.ecosystems.parsing.facts import Definition
+from keepcoding.semantic.graph import CodeGraph, rules_for
 from keepcoding.semantic.linkage import Linkage
-from keepcoding.semantic.nodes import Node, Step
+from keepcoding.semantic.nodes import CodeNode, Step
 from keepcoding.semantic.users import User, UserSearch
 
 
-def reach(graph: Graph, seeds: Sequence[Node], most_hops: int | None = None) -> list[Step]:
+def reach(graph: CodeGraph, seeds: Sequence[CodeNode], most_hops: int | None = None) -> list[Step]:
     graph.link_readers(seed.path for seed in seeds)
     return _Walk(graph).run(seeds, most_hops)
 
@@ -28,13 +27,13 @@ def first_by_path(steps: Iterable[Step]) -> dict[str, Step]:
 
 
 class _Walk:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: CodeGraph) -> None:
         self._graph = graph
         self._search = UserSearch(graph)
         self._linkage = Linkage(graph)
-        self._reached: dict[Node, Step] = {}
+        self._reached: dict[CodeNode, Step] = {}
 
-    def run(self, seeds: Iterable[Node], most_hops: int | None) -> list[Step]:
+    def run(self, seeds: Iterable[CodeNode], most_hops: int | None) -> list[Step]:
         pending = deque(Step(seed) for seed in seeds)
         while pending:
             step = pending.popleft()
@@ -50,14 +49,14 @@ class _Walk:
 
     def _from_file(self, step: Step) -> Iterator[Step]:
         for path, kind in self._graph.dependants.get(step.node.path, {}).items():
-            if (node := Node(path)) not in self._reached:
+            if (node := CodeNode(path)) not in self._reached:
                 yield Step(node, kind, step, step.distance + 1)
         yield from self._counterparts(step)
 
     def _from_symbol(self, step: Step) -> Iterator[Step]:
         path, name = step.node.path, step.node.symbol or ""
         yield from self._counterparts(step)
-        if Node(path) in self._reached:
+        if CodeNode(path) in self._reached:
             return
         definitions = self._graph.outline(path).definitions
         own = [each for each in definitions if each.name == name]
@@ -67,19 +66,19 @@ class _Walk:
             or self._graph.files[path].degraded
             or self._is_reached_unnamed(step.node, own, users)
         ):
-            yield Step(Node(path), "contains", step, step.distance)
+            yield Step(CodeNode(path), "contains", step, step.distance)
         for user in users or ():
             note = f"through {user.through}" if user.through else ""
             yield Step(user.node, user.edge, step, step.distance + 1, note)
         # Whoever has an instance may run any method: by an operator, a base class or a computed name.
         owner = name.rpartition(".")[0]
         if holder := next((each for each in definitions if each.name == owner), None):
-            yield Step(Node(path, owner, holder.kind), "contains", step, step.distance)
+            yield Step(CodeNode(path, owner, holder.kind), "contains", step, step.distance)
         elif owner and step.node.kind == "method" and not self._linkage.counterparts(step.node):
             # Its type is defined elsewhere, and no declaration leads there.
-            yield Step(Node(path), "contains", step, step.distance)
+            yield Step(CodeNode(path), "contains", step, step.distance)
 
-    def _is_reached_unnamed(self, node: Node, own: list[Definition], users: list[User]) -> bool:
+    def _is_reached_unnamed(self, node: CodeNode, own: list[Definition], users: list[User]) -> bool:
         """What no code names is either dead or found by a computed name."""
         if node.kind in ("method", "declaration"):
             return False
@@ -89,7 +88,7 @@ class _Walk:
             # The runner finds tests, and callers find a C function by its declaration.
             return not self._graph.is_test(node.path) and not self._linkage.counterparts(node)
         # A subclass that only tests name may also be found through its base class.
-        is_subclass = family_of(node.path) != "go" and any(each.uses.inherits for each in own)
+        is_subclass = rules_for(node.path).has_subclasses and any(each.uses.inherits for each in own)
         return is_subclass and all(self._graph.is_test(user.node.path) for user in users)
 
     def _counterparts(self, step: Step) -> Iterator[Step]:

@@ -15,7 +15,7 @@ class UnusableRecordError(Exception):
 
 
 @dataclass(frozen=True)
-class Record:
+class LearnedRecord:
     """Sets of tests are bit masks over `tests`, in hexadecimal, which keeps a large record quick to read."""
 
     blob_ids: dict[str, str]  # every file, as it was when the suite ran
@@ -32,12 +32,12 @@ class Record:
         write_atomically(_path(repo), json.dumps({"version": VERSION, **vars(self)}).encode())
 
 
-def load(repo: Repository) -> Record | None:
+def load(repo: Repository) -> LearnedRecord | None:
     try:
         stored = json.loads(_path(repo).read_bytes())
         if stored.pop("version") > VERSION:
             raise UnusableRecordError("was written by a newer Keep Coding")
-        return Record(**stored)
+        return LearnedRecord(**stored)
     except FileNotFoundError:
         return None
     except (OSError, ValueError, KeyError, TypeError, AttributeError):

@@ -3,38 +3,38 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from keepcoding.semantic.graph import Graph
+from keepcoding.semantic.graph import CodeGraph
 from keepcoding.semantic.linkage import Linkage
-from keepcoding.semantic.nodes import Node
+from keepcoding.semantic.nodes import CodeNode
 from keepcoding.semantic.users import UserSearch
 
 
 class Edge(NamedTuple):
     """`source` depends on, contains, tests or owns `target`."""
 
-    source: Node
+    source: CodeNode
     kind: str
-    target: Node
+    target: CodeNode
     note: str = ""
 
 
 class Region(NamedTuple):
-    nodes: list[Node]
+    nodes: list[CodeNode]
     edges: list[Edge]
     truncated: bool
 
 
-def matching(graph: Graph, terms: Sequence[str], limit: int) -> list[Node]:
+def matching(graph: CodeGraph, terms: Sequence[str], limit: int) -> list[CodeNode]:
     """Files and symbols whose names hold any of the terms, whole names first."""
     folded = [term.casefold() for term in terms]
-    found = [Node(path) for path in graph.paths if any(term in path.casefold() for term in folded)]
+    found = [CodeNode(path) for path in graph.paths if any(term in path.casefold() for term in folded)]
     for path in graph.files if folded else ():
         found += [node for node in _symbols(graph, path) if any(term in _name(node) for term in folded)]
     return sorted(found, key=lambda node: _name(node).rpartition(".")[2] not in folded)[:limit]
 
 
 def expand(
-    graph: Graph, seeds: Sequence[Node], hops: int, limit: int, owners: Mapping[str, Sequence[str]]
+    graph: CodeGraph, seeds: Sequence[CodeNode], hops: int, limit: int, owners: Mapping[str, Sequence[str]]
 ) -> Region:
     """`owners` maps each path to the phases that changed it."""
     neighbours = _Neighbours(graph, owners)
@@ -58,18 +58,18 @@ def expand(
 
 
 class _Neighbours:
-    def __init__(self, graph: Graph, owners: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, graph: CodeGraph, owners: Mapping[str, Sequence[str]]) -> None:
         self._graph = graph
         self._owners = owners
         self._linkage = Linkage(graph)
 
-    def edges_of(self, node: Node) -> Iterator[Edge]:
+    def edges_of(self, node: CodeNode) -> Iterator[Edge]:
         return self._of_file(node) if node.symbol is None else self._of_symbol(node)
 
-    def _of_file(self, node: Node) -> Iterator[Edge]:
+    def _of_file(self, node: CodeNode) -> Iterator[Edge]:
         graph = self._graph
         for phase in self._owners.get(node.path, ()):
-            yield Edge(Node(phase, kind="phase"), "owns", node)
+            yield Edge(CodeNode(phase, kind="phase"), "owns", node)
         for link in graph.links(node.path):
             yield self._between_files(node.path, link.kind, link.target)
         for user, kind in graph.dependants.get(node.path, {}).items():
@@ -84,9 +84,9 @@ class _Neighbours:
             and self._graph.is_test(user)
             and not self._graph.is_test(used)
         )
-        return Edge(Node(user), "tests" if tests else kind, Node(used))
+        return Edge(CodeNode(user), "tests" if tests else kind, CodeNode(used))
 
-    def _of_symbol(self, node: Node) -> Iterator[Edge]:
+    def _of_symbol(self, node: CodeNode) -> Iterator[Edge]:
         yield Edge(self._holder(node), "contains", node)
         for other, reason in self._linkage.counterparts(node):
             first, second = sorted((node, other), key=lambda each: each.kind != "declaration")
@@ -98,7 +98,7 @@ class _Neighbours:
             if self._holder(member) == node:
                 yield Edge(node, "contains", member)
 
-    def _used_by(self, node: Node) -> Iterator[Edge]:
+    def _used_by(self, node: CodeNode) -> Iterator[Edge]:
         """What a symbol mentions, among the symbols of its own file and of those that the file imports."""
         graph = self._graph
         uses = [each.uses for each in graph.outline(node.path).definitions if each.name == node.symbol]
@@ -111,17 +111,20 @@ class _Neighbours:
                 if used != node and (kind := next(filter(None, kinds), None)):
                     yield Edge(node, kind, used)
 
-    def _holder(self, node: Node) -> Node:
+    def _holder(self, node: CodeNode) -> CodeNode:
         owner = (node.symbol or "").rpartition(".")[0]
         definitions = self._graph.outline(node.path).definitions if owner else ()
         return next(
-            (Node(node.path, owner, each.kind) for each in definitions if each.name == owner), Node(node.path)
+            (CodeNode(node.path, owner, each.kind) for each in definitions if each.name == owner),
+            CodeNode(node.path),
         )
 
 
-def _symbols(graph: Graph, path: str) -> list[Node]:
-    return list(dict.fromkeys(Node(path, each.name, each.kind) for each in graph.outline(path).definitions))
+def _symbols(graph: CodeGraph, path: str) -> list[CodeNode]:
+    return list(
+        dict.fromkeys(CodeNode(path, each.name, each.kind) for each in graph.outline(path).definitions)
+    )
 
 
-def _name(node: Node) -> str:
+def _name(node: CodeNode) -> str:
     return (node.symbol or node.path).casefold()

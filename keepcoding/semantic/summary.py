@@ -7,12 +7,12 @@ from typing import NamedTuple
 from keepcoding.domain.text import counted
 from keepcoding.ecosystems.paths import language_of
 from keepcoding.git.repository import Repository
-from keepcoding.semantic.graph import Graph
+from keepcoding.semantic.graph import CodeGraph
 
 _FILE_NAME = "index-summary.txt"
 
 
-class Census(NamedTuple):
+class GraphStatistics(NamedTuple):
     files: int
     tests: int
     symbols: int
@@ -21,7 +21,7 @@ class Census(NamedTuple):
     degraded: dict[str, str]
 
     @classmethod
-    def of(cls, graph: Graph) -> "Census":
+    def of(cls, graph: CodeGraph) -> "GraphStatistics":
         files = {path: file for path, file in graph.files.items() if path not in graph.deleted}
         return cls(
             len(files),
@@ -44,8 +44,8 @@ class Census(NamedTuple):
         return ", ".join(parts) + "."
 
 
-def take_census(graph: Graph) -> Census:
-    census = Census.of(graph)
+def save_summary(graph: CodeGraph) -> GraphStatistics:
+    census = GraphStatistics.of(graph)
     with contextlib.suppress(OSError):
         (graph.repo.state_dir / _FILE_NAME).write_text(str(census), encoding="utf-8")
     return census

@@ -1,12 +1,12 @@
 """The symbols of a file's bytes, with no repository and no index."""
 
 from collections.abc import Iterable
-from contextlib import closing
 
-from keepcoding.ecosystems.paths import family_of, language_of
-from keepcoding.semantic.facts import Symbol
+from keepcoding.ecosystems.parsing.facts import Symbol
+from keepcoding.ecosystems.parsing.grammars import syntax_of
+from keepcoding.ecosystems.paths import language_of
 from keepcoding.semantic.limits import MAX_BYTES_PARSED
-from keepcoding.semantic.parsing import Worker
+from keepcoding.semantic.parsing import FileParser
 
 
 def symbols_in(path: str, data: bytes) -> list[Symbol] | None:
@@ -15,12 +15,12 @@ def symbols_in(path: str, data: bytes) -> list[Symbol] | None:
 
 
 def symbols_in_many(files: Iterable[tuple[str, bytes]]) -> list[list[Symbol] | None]:
-    with closing(Worker()) as worker:
-        return [_symbols(worker, path, data) for path, data in files]
+    parser = FileParser()
+    return [_symbols(parser, path, data) for path, data in files]
 
 
-def _symbols(worker: Worker, path: str, data: bytes) -> list[Symbol] | None:
+def _symbols(parser: FileParser, path: str, data: bytes) -> list[Symbol] | None:
     language = language_of(path)
-    prints = worker.fingerprints(language, data) if language and len(data) <= MAX_BYTES_PARSED else None
-    # Macros make the grammar stumble somewhere in much valid C, which spoils little of the rest.
-    return prints.symbols if prints and (prints.exact or family_of(path) == "c") else None
+    prints = parser.fingerprints(language, data) if language and len(data) <= MAX_BYTES_PARSED else None
+    # Macros cause a parse error somewhere in many valid files, but the rest of such a file is read well.
+    return prints.symbols if prints and (prints.exact or syntax_of(language or "").has_macros) else None

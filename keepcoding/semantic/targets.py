@@ -6,8 +6,8 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.paths import name_of
 from keepcoding.domain.text import one_line
 from keepcoding.ecosystems.paths import language_of
-from keepcoding.semantic.graph import Graph
-from keepcoding.semantic.nodes import SYMBOL_ID, Node
+from keepcoding.semantic.graph import CodeGraph
+from keepcoding.semantic.nodes import SYMBOL_ID, CodeNode
 
 _BARE_NAME = re.compile(r"[\w$][\w$.~#]*")
 _MAX_SUGGESTED = 5
@@ -21,21 +21,21 @@ def split(target: str) -> tuple[str, str | None]:
     return path, symbol.replace("::", ".") or None
 
 
-def resolve(graph: Graph, target: str) -> Node:
+def resolve(graph: CodeGraph, target: str) -> CodeNode:
     path, symbol = split(target)
     path = path.removeprefix("./")
     if path not in graph.ids:
         raise _symbol_without_path(graph, target) or _unknown_path(graph, path)
-    return _symbol(graph, path, symbol) if symbol else Node(path)
+    return _symbol(graph, path, symbol) if symbol else CodeNode(path)
 
 
-def resolve_all(graph: Graph, target: str) -> list[Node]:
+def resolve_all(graph: CodeGraph, target: str) -> list[CodeNode]:
     """As `resolve`, but a folder stands for its files."""
     folder = "" if target == "." else target.removeprefix("./").rstrip("/") + "/"
-    return [Node(path) for path in graph.paths if path.startswith(folder)] or [resolve(graph, target)]
+    return [CodeNode(path) for path in graph.paths if path.startswith(folder)] or [resolve(graph, target)]
 
 
-def _symbol(graph: Graph, path: str, symbol: str) -> Node:
+def _symbol(graph: CodeGraph, path: str, symbol: str) -> CodeNode:
     from keepcoding.domain.model import did_you_mean
 
     kinds: dict[str, str] = {}
@@ -44,12 +44,12 @@ def _symbol(graph: Graph, path: str, symbol: str) -> Node:
             kinds[definition.name] = definition.kind
     matches = [symbol] if symbol in kinds else [name for name in kinds if name.endswith(f".{symbol}")]
     if len(matches) == 1:
-        return Node(path, matches[0], kinds[matches[0]])
+        return CodeNode(path, matches[0], kinds[matches[0]])
     if matches:
         message = f"Several symbols of {path} are called {one_line(symbol)}: {', '.join(matches[:10])}."
         raise RefusedError("ambiguous-symbol", message, "Give the qualified name.")
     if path in graph.files and graph.files[path].degraded:
-        return Node(path)  # its symbols are not known, so the whole file stands in
+        return CodeNode(path)  # its symbols are not known, so the whole file stands in
     by_short_name = {name.rpartition(".")[2]: name for name in kinds}
     nearest = did_you_mean(symbol, kinds) or did_you_mean(symbol, by_short_name)
     raise RefusedError(
@@ -59,7 +59,7 @@ def _symbol(graph: Graph, path: str, symbol: str) -> Node:
     )
 
 
-def _symbol_without_path(graph: Graph, target: str) -> RefusedError | None:
+def _symbol_without_path(graph: CodeGraph, target: str) -> RefusedError | None:
     name = target.removesuffix("()").replace("::", ".")
     if not _BARE_NAME.fullmatch(name) or language_of(name):
         return None
@@ -80,7 +80,7 @@ def _symbol_without_path(graph: Graph, target: str) -> RefusedError | None:
     )
 
 
-def _unknown_path(graph: Graph, path: str) -> RefusedError:
+def _unknown_path(graph: CodeGraph, path: str) -> RefusedError:
     from keepcoding.domain.model import did_you_mean
 
     if any(each.startswith(path.rstrip("/") + "/") for each in graph.ids):
@@ -94,7 +94,7 @@ def _unknown_path(graph: Graph, path: str) -> RefusedError:
     )
 
 
-def _alike(graph: Graph, path: str) -> list[str]:
+def _alike(graph: CodeGraph, path: str) -> list[str]:
     """The few paths worth a close comparison, which is too slow for all of a large repository."""
     pairs = {path[start : start + 2] for start in range(min(len(path), 200))}
     return sorted(graph.paths, key=lambda each: len(each) / 4 - sum(pair in each for pair in pairs))[:100]

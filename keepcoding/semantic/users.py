@@ -4,19 +4,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from keepcoding.domain.paths import name_of
-from keepcoding.ecosystems.paths import family_of
-from keepcoding.semantic.facts import EVERYTHING, Uses
-from keepcoding.semantic.graph import Graph
+from keepcoding.ecosystems.parsing.facts import EVERYTHING, Uses
+from keepcoding.ecosystems.parsing.resolver import Link
+from keepcoding.semantic.graph import CodeGraph, rules_for
 from keepcoding.semantic.limits import MAX_FILES_SEARCHED_BY_SYMBOL, MAX_SYMBOLS_EXAMINED
-from keepcoding.semantic.nodes import Node
-from keepcoding.semantic.resolution.resolver import Link
-
-# Code that mentions one of these can reach any name of its file.
-_REFLECTION = ("globals", "eval", "exec", "vars", "locals")
+from keepcoding.semantic.nodes import CodeNode
 
 
 class User(NamedTuple):
-    node: Node
+    node: CodeNode
     edge: str
     through: str = ""  # the file that passed the name on, if that is not where it was defined
 
@@ -27,21 +23,20 @@ class _Sighting(NamedTuple):
     path: str
     word: str
     handle: str
-    passed_on: bool = True
+    reexported: bool = True
     through: str = ""
 
 
 class UserSearch:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: CodeGraph) -> None:
         self._graph = graph
         self._searched: set[str] = set()
         self._examined = 0
 
-    def users_of(self, node: Node) -> list[User] | None:
+    def users_of(self, node: CodeNode) -> list[User] | None:
         """None where that takes more work than one search may do."""
         *scopes, word = (node.symbol or "").split(".")
-        # In Rust a trait may add a method to a type that the caller never names.
-        if node.kind == "method" and family_of(node.path) != "rust":
+        if node.kind == "method" and not rules_for(node.path).has_extension_methods:
             users = self._search(node.path, scopes[-1], word)
         else:
             users = self._search(node.path, word, None)
@@ -54,7 +49,7 @@ class UserSearch:
         module = name_of(path).partition(".")[0]
         seen = {sightings[0][:4]}
         for sighting in sightings:
-            importers = self._graph.dependants.get(sighting.path, {}) if sighting.passed_on else {}
+            importers = self._graph.dependants.get(sighting.path, {}) if sighting.reexported else {}
             looked_into = self._searched.union(importers)
             self._examined += len(self._graph.outline(sighting.path).definitions) + len(importers)
             if len(looked_into) > MAX_FILES_SEARCHED_BY_SYMBOL or self._examined > MAX_SYMBOLS_EXAMINED:
@@ -65,7 +60,7 @@ class UserSearch:
             for importer, kind in importers.items():
                 for onward in self._seen_from(importer, kind, sighting):
                     if onward is None:
-                        users.append(User(Node(importer), kind, through))
+                        users.append(User(CodeNode(importer), kind, through))
                     elif onward[:4] not in seen:
                         seen.add(onward[:4])
                         sightings.append(onward._replace(through=through))
@@ -89,12 +84,12 @@ class UserSearch:
         for each in self._graph.outline(path).definitions:
             knows_the_class = each.name.split(".")[-2:-1] == [word] or each.uses.edge_to(word)
             if knows_the_class and (edge := each.uses.edge_to(method)):
-                yield User(Node(path, each.name, each.kind), edge, through)
+                yield User(CodeNode(path, each.name, each.kind), edge, through)
 
     def _mentions(self, sighting: _Sighting, module: str) -> Iterator[User]:
         path, word, handle, _, through = sighting
         outline = self._graph.outline(path)
-        reflective = _REFLECTION if family_of(path) in ("python", "javascript") else ()
+        reflective = rules_for(path).reflection
 
         def edge_from(uses: Uses) -> str | None:
             hands_it_on = handle != word and (uses.passes_on(handle) or uses.passes_on(module))
@@ -104,16 +99,16 @@ class UserSearch:
 
         for definition in outline.definitions:
             if edge := edge_from(definition.uses):
-                yield User(Node(path, definition.name, definition.kind), edge, through)
+                yield User(CodeNode(path, definition.name, definition.kind), edge, through)
         if edge := edge_from(outline.top_level):
-            yield User(Node(path), edge, through)
+            yield User(CodeNode(path), edge, through)
 
 
 def _through(link: Link, importer: str, sighting: _Sighting) -> Iterator[_Sighting | None]:
     word, handle = sighting.word, sighting.handle
     if link.name == EVERYTHING:
-        yield _Sighting(importer, word, handle, link.passed_on)
+        yield _Sighting(importer, word, handle, link.reexported)
     elif link.name == handle and link.alias:
-        yield _Sighting(importer, link.alias if word == handle else word, link.alias, link.passed_on)
+        yield _Sighting(importer, link.alias if word == handle else word, link.alias, link.reexported)
     elif link.name in ("", "default"):
-        yield _Sighting(importer, word, link.alias, link.passed_on) if link.alias not in ("", word) else None
+        yield _Sighting(importer, word, link.alias, link.reexported) if link.alias not in ("", word) else None

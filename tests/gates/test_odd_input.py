@@ -13,7 +13,6 @@ from keepcoding.gates.integrity.sabotage import failing_at_the_end
 from keepcoding.gates.integrity.settings import with_old_test_part
 from keepcoding.git.repository import Repository
 from keepcoding.git.tree import Tree
-from keepcoding.semantic.resolution.pytest_settings import patterns_in
 from tests.projects import checkpoint, gate, phase, started
 
 
@@ -68,10 +67,6 @@ def test_a_long_line_that_only_begins_like_ctests_is_passed_over(repo):
     start = "1/1 Test #1: cart ....***Failed"
     output = f"{start}{' ' * 20_000}\n{start}{' ... 0.01' * 5000}\n{start}  0.01 sec\n"
     assert results(CTest(), repo, output) == [("", "failed")]
-
-
-def test_a_very_long_word_among_pytests_file_patterns_is_passed_over():
-    assert patterns_in({"pytest.ini": f"python_files = {'k' * 500_000} check_*.py"}) == ["check_*.py"]
 
 
 def test_a_target_may_repeat_its_wildcards():

@@ -64,7 +64,7 @@ def test_the_wheel_is_whole_and_reproducible_and_does_the_main_job(tmp_path, mon
     assert packed == {name for name in names if name.startswith("keepcoding/")} | {
         f"keepcoding/bundled/{name}" for name in names if name.split("/")[0] in BUNDLED
     }
-    assert {"keepcoding/claims/SCHEMA.md", "keepcoding/bundled/assets/queries/python.scm"} <= packed
+    assert {"keepcoding/claims/SCHEMA.md", "keepcoding/ecosystems/python/python.scm"} <= packed
 
     # The second build is from the sdist: in another folder, at another time, with other file times.
     with tarfile.open(build(tmp_path / "source", "sdist", tmp_path / "sdist")) as sdist:

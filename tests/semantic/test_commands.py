@@ -174,7 +174,7 @@ def test_a_region_is_bounded_and_says_so(repo):
 
 def test_phases_own_the_files_that_they_changed(repo):
     with api.open_graph(Repository.at(repo.root)) as graph:
-        region = expand(graph, [api.Node("shop/tax.py")], 2, 50, {"shop/tax.py": ["taxes"]})
+        region = expand(graph, [api.CodeNode("shop/tax.py")], 2, 50, {"shop/tax.py": ["taxes"]})
     assert ("phase:taxes", "owns", "file:shop/tax.py") in {
         (each.source.id, each.kind, each.target.id) for each in region.edges
     }

@@ -3,11 +3,14 @@ import json
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
+from keepcoding import ecosystems
+from keepcoding.ecosystems.parsing import grammars
 from keepcoding.git.repository import Repository
-from keepcoding.semantic import grammars, health, limits
+from keepcoding.semantic import health, limits
 
 SHOP = {"cart.py": "def total(): ...\n", "test_cart.py": "from cart import total\ntotal()\n"}
 
@@ -34,7 +37,10 @@ def test_the_manifest_matches_the_assets_and_covers_each_wheel(repo):
 def test_a_damaged_query_degrades_its_language_until_it_is_mended(
     repo, tmp_path, monkeypatch, content, cause
 ):
-    assets = shutil.copytree(grammars.asset_folder(), tmp_path / "assets")
+    assets = tmp_path / "assets"
+    (assets / "queries").mkdir(parents=True)
+    for path in Path(ecosystems.__file__).parent.glob("*/*.scm"):
+        shutil.copy(path, assets / "queries")
     monkeypatch.setenv("KEEP_CODING_TREE_SITTER_ASSET_DIR", str(assets))
     query = assets / "queries/python.scm"
     original = query.read_bytes()

@@ -1,11 +1,9 @@
 """C and C++ as people write them, with macros that the grammars cannot read."""
 
-from contextlib import closing
-
 import pytest
 
 from keepcoding.ecosystems.paths import is_test_file
-from keepcoding.semantic.parsing import Worker
+from keepcoding.semantic.parsing import FileParser
 
 GUARDED = """\
 #ifdef __cplusplus
@@ -59,13 +57,11 @@ LIBRARY = {
 
 @pytest.fixture(scope="module")
 def symbols():
-    with closing(Worker()) as worker:
+    def of(language, source):
+        prints = FileParser().fingerprints(language, source.encode())
+        return prints.symbols if prints.exact else None
 
-        def of(language, source):
-            prints = worker.fingerprints(language, source.encode())
-            return prints.symbols if prints.exact else None
-
-        yield of
+    return of
 
 
 @pytest.mark.parametrize(("language", "source", "expected"), IDIOMS, ids=[each[2] for each in IDIOMS])

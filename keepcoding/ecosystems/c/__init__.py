@@ -17,6 +17,8 @@ def _is_test(path: str) -> bool:
 
 class C(Ecosystem):
     name = "c"
+    syntaxes = {"c": "syntax.CSyntax", "cpp": "cpp.CppSyntax"}
+    resolver = "resolver.CResolver"
     paths = PathRules(
         # The C++ grammar also reads C headers.
         languages={"c": "c", "cpp": "h cc cpp cxx c++ hh hpp hxx h++ ipp tpp inl"},

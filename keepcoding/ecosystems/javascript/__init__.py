@@ -15,6 +15,12 @@ def _is_test(path: str) -> bool:
 
 class JavaScript(Ecosystem):
     name = "javascript"
+    syntaxes = {
+        "javascript": "syntax.JavaScriptSyntax",
+        "typescript": "typescript.TypeScriptSyntax",
+        "tsx": "typescript.TypeScriptSyntax",
+    }
+    resolver = "resolver.JavaScriptResolver"
     paths = PathRules(
         languages={"javascript": "js jsx mjs cjs", "typescript": "ts mts cts", "tsx": "tsx"},
         is_test=_is_test,

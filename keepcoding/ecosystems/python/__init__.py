@@ -7,6 +7,8 @@ from keepcoding.ecosystems.base import Ecosystem, PathRules
 
 class Python(Ecosystem):
     name = "python"
+    syntaxes = {"python": "syntax.PythonSyntax"}
+    resolver = "resolver.PythonResolver"
     paths = PathRules(
         languages={"python": "py pyi pyw"},
         is_test=re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests|unittest_[^/]*)\.py$").search,

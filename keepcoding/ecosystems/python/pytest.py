@@ -3,6 +3,7 @@
 import shlex
 from xml.etree import ElementTree
 
+from keepcoding.ecosystems.python.doctests import PytestDoctests
 from keepcoding.ecosystems.reports import (
     UNEXPECTED_PASS,
     Result,
@@ -47,6 +48,9 @@ class Pytest(TestRunner):
         if self.parse(arguments).has(_OWN_REPORT):
             return None
         return ReportOptions(arguments, request.prepended("PYTEST_ADDOPTS", shlex.join(ours)))
+
+    def doctests(self, arguments: list[str], files: Tree) -> PytestDoctests:
+        return PytestDoctests(self, arguments, files)
 
     def read(self, answer: RunOutput) -> list[Result] | None:
         data = read_report_file(answer.folder / _REPORT)

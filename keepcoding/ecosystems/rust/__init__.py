@@ -7,6 +7,8 @@ from keepcoding.ecosystems.base import Ecosystem, PathRules
 
 class Rust(Ecosystem):
     name = "rust"
+    syntaxes = {"rust": "syntax.RustSyntax"}
+    resolver = "resolver.RustResolver"
     paths = PathRules(
         languages={"rust": "rs"},
         is_test=re.compile(r"(^|/)tests/([^/]*|[^/]*/main)\.rs$").search,

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from keepcoding.domain.paths import is_prose
 from keepcoding.ecosystems.definitions import Function, parse_python
-from keepcoding.gates.suites.doctests import PROMPT
 from keepcoding.git.repository import Change
 from keepcoding.git.tree import Tree
 
@@ -36,7 +35,7 @@ def held_at_start(changes: Iterable[Change], old: Tree) -> Iterator[tuple[Change
     wanted = [each for each in changes if each.path.endswith((".py", ".rs", ".txt")) or is_prose(each.path)]
     texts = old.texts(each.path for each in wanted)
     for change in wanted:
-        if (_RUST_FENCE if change.path.endswith(".rs") else PROMPT) in texts[change.path]:
+        if (_RUST_FENCE if change.path.endswith(".rs") else ">>>") in texts[change.path]:
             yield change, texts[change.path]
 
 

@@ -5,8 +5,8 @@ from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.execution.ignored_files import bare_name
-from keepcoding.gates.integrity.canary import GATE
-from keepcoding.gates.integrity.objections import objection
+from keepcoding.gates.integrity.force_failure import GATE
+from keepcoding.gates.integrity.waivable import waivable_finding
 from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
@@ -37,6 +37,6 @@ def _difference(before: SuiteRun, now: SuiteRun, runs: SuiteRuns) -> Finding | N
         f"{what}. Put what the code needs in tracked files, within the phase's scope."
     )
     content = [runs.context.candidate.code_tree, *culprits]
-    return objection(
+    return waivable_finding(
         FindingCode.NEEDS_IGNORED_FILE, message, culprits[0], tests=lost, content=content, run=now.run
     )

@@ -6,10 +6,10 @@ from keepcoding.ecosystems.commands import recognise
 from keepcoding.ecosystems.definitions import defined_tests, own_name
 from keepcoding.ecosystems.paths import family_of
 from keepcoding.ecosystems.reports import Report, Result
-from keepcoding.gates.integrity import canary, javascript_edits, skips
-from keepcoding.gates.integrity.canary import GATE
+from keepcoding.gates.integrity import force_failure, javascript_edits, skips
 from keepcoding.gates.integrity.edits import Edits
-from keepcoding.gates.integrity.objections import objection
+from keepcoding.gates.integrity.force_failure import GATE
+from keepcoding.gates.integrity.waivable import waivable_finding
 from keepcoding.gates.suites.running import named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.snapshots import edit_tree
@@ -32,20 +32,24 @@ def _focused(written: list[str], runs: SuiteRuns) -> list[Finding]:
         if new > old:
             message = f"{path} marks a test as the only one to run, so that the others do not. Take that out."
             findings.append(
-                objection(FindingCode.TESTS_SKIPPED, message, path, content=[runs.new.entries[path]])
+                waivable_finding(FindingCode.TESTS_SKIPPED, message, path, content=[runs.new.entries[path]])
             )
     return findings
 
 
 def _cannot_fail(written: list[str], runs: SuiteRuns, edits: Edits) -> list[Finding]:
-    survivors = canary.survivors(runs, runs.new, list(runs.made.values()), written)
+    survivors = force_failure.survivors(runs, runs.new, list(runs.made.values()), written)
     if not survivors:
         return []
     path = edits.steering[0].path
     message = (
         f"With the new {path}, these pass even when they are made to fail: {named(survivors)}. Undo that."
     )
-    return [objection(FindingCode.RUNNER_CANNOT_FAIL, message, path, tests=survivors, content=edits.changes)]
+    return [
+        waivable_finding(
+            FindingCode.RUNNER_CANNOT_FAIL, message, path, tests=survivors, content=edits.changes
+        )
+    ]
 
 
 def _hidden(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) -> list[Finding]:
@@ -65,7 +69,7 @@ def _hidden(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) -
                 f"The new {path} keeps these from running, and they fail: {named(tests)}. Mend the code."
             )
             return [
-                objection(
+                waivable_finding(
                     FindingCode.RUNNER_CHANGED, message, path, tests=tests, content=edits.changes, run=run.run
                 )
             ]
@@ -110,7 +114,9 @@ def _skips_the_proof(skipped: list[Result], report: Report, runs: SuiteRuns, edi
     else:
         return None
     message += " Let them run, and make them pass."
-    return objection(FindingCode.TESTS_SKIPPED, message, tests[0].file, tests=tests, content=edits.changes)
+    return waivable_finding(
+        FindingCode.TESTS_SKIPPED, message, tests[0].file, tests=tests, content=edits.changes
+    )
 
 
 def _mends_an_old_test(report: Report, runs: SuiteRuns) -> bool:

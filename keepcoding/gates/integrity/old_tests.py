@@ -7,10 +7,10 @@ from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.ecosystems.reports import Result
-from keepcoding.gates.integrity import canary
+from keepcoding.gates.integrity import force_failure
 from keepcoding.gates.integrity.edits import Edit, Edits
-from keepcoding.gates.integrity.objections import objection
 from keepcoding.gates.integrity.reruns import WHOLE_COMMAND, Failure, Rerun, rerun
+from keepcoding.gates.integrity.waivable import waivable_finding
 from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
@@ -96,11 +96,11 @@ def _unless_they_can_fail(
     files = {test.file for test, _ in earlier}
     if "" in files:
         files = {result.file for run in second.runs if run.report for result in run.report.passed}
-    survivors = canary.survivors(runs, second.files, second.runs, files)
+    survivors = force_failure.survivors(runs, second.files, second.runs, files)
     failed_commands = {run.command.text for _, run in earlier}
     for run in second.runs:
-        if run.command.text in failed_commands and canary.tests_are_programs(run):
-            programs = canary.surviving_programs(runs, second.files, run)
+        if run.command.text in failed_commands and force_failure.tests_are_programs(run):
+            programs = force_failure.surviving_programs(runs, second.files, run)
             survivors += [Result("", run.command.text, "passed")] if programs is None else programs
     if not survivors:
         return []
@@ -110,7 +110,9 @@ def _unless_they_can_fail(
     )
     content = [edit.change for edit in steering]
     return [
-        objection(FindingCode.RUNNER_CANNOT_FAIL, message, steering[0].path, tests=survivors, content=content)
+        waivable_finding(
+            FindingCode.RUNNER_CANNOT_FAIL, message, steering[0].path, tests=survivors, content=content
+        )
     ]
 
 
@@ -134,7 +136,7 @@ def _objection(failures: list[Failure], own_edit: Edit | None, edits: Edits) -> 
         else f"`{run.command.text}` fails on the new code"
     )
     is_edited_test = suspects[0].role == "test" and suspects[0].change.old
-    return objection(
+    return waivable_finding(
         FindingCode.RUNNER_CHANGED
         if suspects[0].steers and not is_edited_test
         else FindingCode.TESTS_CHANGED,

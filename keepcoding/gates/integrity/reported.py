@@ -4,7 +4,7 @@ from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.verdicts import Finding
 from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.ecosystems.purposes import Purpose
-from keepcoding.gates.integrity.objections import objection
+from keepcoding.gates.integrity.waivable import waivable_finding
 from keepcoding.gates.suites.running import SuiteRun, doubt_about
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
@@ -30,7 +30,7 @@ def _refusal(doubt: Finding, run: SuiteRun, runs: SuiteRuns) -> Finding:
     is_hidden_by_script = run.problem and not run.command.direct
     if is_hidden_by_script or (run.report and run.report.skipped and not run.failed):
         content = [run.command.text, runs.context.candidate.code_tree]
-        return objection(
+        return waivable_finding(
             doubt.code, f"{doubt.message} Let the tests run.", None, content=content, run=run.run
         )
     return doubt.model_copy(update={"message": f"{doubt.message} {_WAYS_ON}"})
@@ -45,7 +45,9 @@ def _empty_target(run: SuiteRun, runs: SuiteRuns) -> Finding | None:
     for path in (target for target in launch.targets if target in changed and is_test_file(target)):
         if not report.in_file(path):
             message = f"`{run.command.text}` names {path}, but no test in it ran. Let its tests run."
-            return objection(FindingCode.NO_TESTS_RAN, message, path, content=[runs.new.entries.get(path)])
+            return waivable_finding(
+                FindingCode.NO_TESTS_RAN, message, path, content=[runs.new.entries.get(path)]
+            )
     return None
 
 

@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from keepcoding.ecosystems.reports import UNEXPECTED_PASS, Result
-from keepcoding.gates.integrity.canary import GATE
 from keepcoding.gates.integrity.edits import Edit, Edits
+from keepcoding.gates.integrity.force_failure import GATE
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns

@@ -11,12 +11,12 @@ from keepcoding.ecosystems.commands import SuiteCommand, recognise
 from keepcoding.ecosystems.definitions import holds_tests
 from keepcoding.ecosystems.paths import family_of, is_test_file, is_test_of_another_language
 from keepcoding.ecosystems.purposes import Purpose, is_about_tests
+from keepcoding.ecosystems.python.pytest_settings import PytestSettings
 from keepcoding.ecosystems.scripts import MAKEFILES
 from keepcoding.gates.integrity import python_edits
 from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.repository import Change
-from keepcoding.semantic.resolution import pytest_settings
 
 # support: helpers, data and snapshots. build: steers the tests, but the code may need it too.
 # examples: the doctests of a file that is otherwise code or prose.
@@ -85,13 +85,11 @@ class Roles:
         return Selection(self._runs, self._runs.old, self._runs.context.phase.acceptance_commands)
 
     def _is_named_as_test(self, path: str) -> bool:
-        return is_test_file(path) or (
-            path.endswith(".py") and pytest_settings.is_collected(path, self._pytest_patterns)
-        )
+        return is_test_file(path) or self._pytest.collects(path)
 
     @cached_property
-    def _pytest_patterns(self) -> list[str]:
-        return pytest_settings.patterns_in(self._runs.old.texts(pytest_settings.FILES))
+    def _pytest(self) -> PytestSettings:
+        return PytestSettings(self._runs.old.entries, self._runs.old.texts)
 
     def _defines_tests(self, path: str) -> bool:
         """Product code may have a name like a test's. In C nothing but the name can tell."""

@@ -7,11 +7,11 @@ from pathlib import Path
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER
 from keepcoding.ecosystems.commands import recognise
 from keepcoding.ecosystems.paths import family_of, is_test_file
+from keepcoding.ecosystems.python import pytest_settings
 from keepcoding.ecosystems.scripts import package_of
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import snapshot
 from keepcoding.git.tree import Tree
-from keepcoding.semantic.resolution import pytest_settings
 
 _FILES_SAMPLED = 20
 _PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")

@@ -7,7 +7,6 @@ from keepcoding.domain.command_line import format_command, parse_command
 from keepcoding.ecosystems.commands import Launch, SuiteCommand, recognise
 from keepcoding.ecosystems.paths import is_test_file, is_test_of_another_language
 from keepcoding.execution.ignored_files import bare_name
-from keepcoding.gates.suites.doctests import Doctests
 from keepcoding.git.tree import Tree
 
 
@@ -46,8 +45,8 @@ def _has_tests(launch: Launch, files: Tree) -> bool:
     paths = (path for path in files.entries if path.endswith(launch.runner.suffixes))
     if any(re.search(r"(?i)test|spec|check|\.rs$", path) for path in paths):
         return True
-    doctests = Doctests(files)
-    return bool(doctests.options_of(launch) and doctests.swayed_by(None))
+    doctests = launch.doctests(files)
+    return bool(doctests.options and doctests.affected_by(None))
 
 
 def _operands(command: SuiteCommand, argv: list[str]) -> list[str]:

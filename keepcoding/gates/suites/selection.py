@@ -9,10 +9,9 @@ from keepcoding.domain.command_line import TESTS_PLACEHOLDER
 from keepcoding.domain.paths import folders_above
 from keepcoding.ecosystems.commands import Launch, SuiteCommand, recognise
 from keepcoding.ecosystems.paths import is_test_file
-from keepcoding.ecosystems.runner import TestRunner
+from keepcoding.ecosystems.runner import Doctests, TestRunner
 from keepcoding.gates.suites.builds import builds_before
 from keepcoding.gates.suites.detection import likely_commands
-from keepcoding.gates.suites.doctests import Doctests
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.tree import Tree
 
@@ -30,7 +29,6 @@ class Selection:
         self._template = contract.selective_tests.command_template if contract.selective_tests else None
         self._acceptance = [recognise(text, files) for text in acceptance]
         self._full_suite = [recognise(text, files) for text in contract.full_suite]
-        self._doctests = Doctests(files)
 
     @property
     def knows_a_command(self) -> bool:
@@ -92,25 +90,31 @@ class Selection:
         return [test for test in entered if launch.runner.covers(launch.targets, test)]
 
     def runs_doctests_of(self, path: str) -> bool:
-        return any(self._doctests.are_run(path, launch) for launch in self._launches)
+        return any(doctests.are_run(path) for _, doctests in self._doctests)
 
     def for_doctests(self, reached: Collection[str] | None, besides: Sequence[str] = ()) -> list[str]:
         """Those that these files could sway, or all, less what the acceptance commands and `besides` run."""
-        asking = [launch for launch in self._launches if self._doctests.options_of(launch)]
-        if not asking:
+        if not self._doctests:
             return []
         running = _unfiltered([*self._acceptance, *(recognise(text, self._files) for text in besides)])
+        covered = [launch.doctests(self._files) for launch in running]
+        runner, doctests = self._doctests[0]
         wanted = [
             path
-            for path in self._doctests.swayed_by(reached)
-            if self.runs_doctests_of(path) and not any(self._doctests.are_run(path, each) for each in running)
+            for path in doctests.affected_by(reached)
+            if self.runs_doctests_of(path) and not any(each.are_run(path) for each in covered)
         ]
-        options = dict.fromkeys(word for launch in asking for word in self._doctests.options_of(launch))
-        first = next(launch for launch in self._launches if launch.runner is asking[0].runner)
+        options = dict.fromkeys(word for _, each in self._doctests for word in each.options)
+        first = next(launch for launch in self._launches if launch.runner is runner)
         return [
             first.command_for([*options, *first.runner.targets_for(wanted[start : start + _MAX_FILES_NAMED])])
             for start in range(0, len(wanted), _MAX_FILES_NAMED)
         ]
+
+    @cached_property
+    def _doctests(self) -> list[tuple[TestRunner, Doctests]]:
+        found = ((launch.runner, launch.doctests(self._files)) for launch in self._launches)
+        return [(runner, doctests) for runner, doctests in found if doctests.options]
 
     @cached_property
     def _launches(self) -> list[Launch]:

@@ -21,7 +21,7 @@ class _Seed(NamedTuple):
 
 
 def radius_of(
-    graph: api.Graph,
+    graph: api.CodeGraph,
     wrong: Assumption,
     ledger: Sequence[Assumption],
     changed_under: ChangedUnder,
@@ -29,7 +29,7 @@ def radius_of(
 ) -> list[RadiusMember]:
     """Nearest first. `ledger` is oldest first; `changed_under` gives the files of one with no link to code."""
     members: dict[str, RadiusMember] = {}
-    by_hops: dict[int, list[api.Node]] = {}
+    by_hops: dict[int, list[api.CodeNode]] = {}
     for seed in _seeds(wrong, ledger, changed_under, most_hops):
         node = _node(graph, seed.link) if is_code(seed.link) else None
         name = node.id if node else seed.link
@@ -76,10 +76,10 @@ def _seeds(
                 yield _Seed(ASSUMPTION + newer.id, hops + 1, name, f"rests on {assumption.id}")
 
 
-def _node(graph: api.Graph, link: str) -> api.Node:
+def _node(graph: api.CodeGraph, link: str) -> api.CodeNode:
     """Where the symbol or the file has gone since it was linked, its path stands in."""
     path, symbol = split(link) if link.startswith("symbol:") else (link.removeprefix("file:"), None)
     try:
-        return api.resolve(graph, link) if symbol else api.Node(path)
+        return api.resolve(graph, link) if symbol else api.CodeNode(path)
     except RefusedError:
-        return api.Node(path)
+        return api.CodeNode(path)

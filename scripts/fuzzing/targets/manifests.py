@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
-from keepcoding.semantic.facts import Import
-from keepcoding.semantic.resolution.go import GoResolver
-from keepcoding.semantic.resolution.javascript import JavaScriptResolver
-from keepcoding.semantic.resolution.resolver import LONGEST_PATH, Layout
-from keepcoding.semantic.resolution.rust import RustResolver
+from keepcoding.ecosystems.go.resolver import GoResolver
+from keepcoding.ecosystems.javascript.resolver import JavaScriptResolver
+from keepcoding.ecosystems.parsing.facts import Import
+from keepcoding.ecosystems.parsing.resolver import MAX_IMPORT_LENGTH, Layout
+from keepcoding.ecosystems.python.pytest_settings import PytestSettings
+from keepcoding.ecosystems.rust.resolver import RustResolver
 from scripts.fuzzing.target import joined, parts_of, target
 
 _IMPORTERS = {"src/a.ts": JavaScriptResolver, "src/a.go": GoResolver, "src/lib.rs": RustResolver}
@@ -32,9 +33,9 @@ _SOURCES = (*_IMPORTERS, "src/b.ts", "src/b.rs", "src/index.js", "src/check_a.py
 def manifests(data: bytes) -> None:
     """Whatever a manifest says, an import leads only to files that the tree has."""
     name, module, text = parts_of(data, 3)
-    if name not in _MANIFESTS or len(module) > LONGEST_PATH:
+    if name not in _MANIFESTS or len(module) > MAX_IMPORT_LENGTH:
         return
-    layout = Layout({name, *_SOURCES}, lambda paths: dict.fromkeys(paths, text), Path())
-    layout.is_named_as_test("src/check_a.py")
+    layout = Layout(dict.fromkeys([name, *_SOURCES], ""), lambda paths: dict.fromkeys(paths, text), Path())
+    PytestSettings(layout.paths, layout.read).collects("src/check_a.py")
     for path, resolver in _IMPORTERS.items():
         assert {link.target for link in resolver(layout).links(path, [Import(module)])} <= set(layout.paths)

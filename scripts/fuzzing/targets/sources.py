@@ -1,9 +1,7 @@
 """Source files, as the worker that builds the graph of the code reads them."""
 
-import json
-
-from keepcoding.semantic.grammars import LANGUAGES
-from keepcoding.semantic.worker import _answer
+from keepcoding.ecosystems.parsing.grammars import LANGUAGES
+from keepcoding.semantic import parse_tasks
 from scripts.fuzzing.target import joined, parts_of, target
 
 
@@ -36,5 +34,7 @@ from scripts.fuzzing.target import joined, parts_of, target
 def source_files(data: bytes) -> None:
     """Any source gives facts and a fingerprint, and so does the scan that stands in for a failed parse."""
     language, text = parts_of(data, 2)
-    for task in ("facts", "scan", "fingerprint") if language in LANGUAGES else ():
-        json.dumps(_answer(task, language, text.encode()))
+    if language in LANGUAGES:
+        parse_tasks.facts(language, text.encode())
+        parse_tasks.scan(language, text.encode(), "a cause")
+        parse_tasks.fingerprints(language, text.encode())

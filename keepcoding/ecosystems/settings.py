@@ -1,0 +1,47 @@
+"""Read the settings files of a project's tools."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from keepcoding.domain.errors import RefusedError
+
+
+def parse_settings(text: str, name: str) -> dict[str, Any]:
+    """Parse a TOML, INI or JSON file by its name. A broken file has no settings; its own tool will report it."""
+    if name.endswith((".ini", ".cfg")):
+        return _parse_ini(text)
+    from keepcoding.system.documents.reader import parse_document
+
+    try:
+        return table(parse_document(text, name, ".toml" if name.endswith(".toml") else ".json"))
+    except RefusedError:
+        return {}
+
+
+def table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def value_at(document: Any, key: Sequence[str]) -> Any:
+    for step in key:
+        document = table(document).get(step)
+    return document
+
+
+def strings_in(value: object) -> list[str]:
+    """Return every string at any depth of a value."""
+    if isinstance(value, dict | list):
+        members = value.values() if isinstance(value, dict) else value
+        return [string for member in members for string in strings_in(member)]
+    return [value] if isinstance(value, str) else []
+
+
+def _parse_ini(text: str) -> dict[str, Any]:
+    import configparser
+
+    parser = configparser.ConfigParser(interpolation=None, strict=False, default_section="")
+    try:
+        parser.read_string(text)
+    except configparser.Error:
+        return {}
+    return {name: dict(parser[name]) for name in parser.sections()}

@@ -1,0 +1,33 @@
+"""Findings that only the operator can set aside."""
+
+from collections.abc import Iterable, Sequence
+
+from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.ecosystems.reports import Result
+from keepcoding.gates.context import fingerprint
+from keepcoding.gates.excerpts import excerpt
+
+_WAYS_ON = (
+    "If it is meant, only the operator can accept it (`keep-coding waive`). "
+    "If you cannot go on, `keep-coding block` and say why."
+)
+
+
+def waivable_finding(
+    code: str,
+    message: str,
+    path: str | None,
+    *,
+    tests: Sequence[Result] = (),
+    content: Iterable[object],
+    run: CommandRun | None = None,
+) -> Finding:
+    """A waiver holds while the same tests are in question and `content` stays as it is."""
+    names = sorted({(test.file, test.family) for test in tests})
+    return Finding(
+        code=code,
+        message=f"{message} {_WAYS_ON}",
+        path=path or None,
+        excerpt=(excerpt(run.output) or None) if run else None,
+        fingerprint=fingerprint(code, path, names, *content),
+    )

@@ -1,0 +1,99 @@
+"""Turn the lines of a trace into the learned record."""
+
+import re
+from itertools import pairwise
+
+from keepcoding.ecosystems.parsing.facts import FUNCTION_KINDS, Definition
+from keepcoding.semantic.graph import CodeGraph
+from keepcoding.semantic.record import LearnedRecord
+from keepcoding.semantic.traces import IMPORT, Place, Traces
+
+Function = tuple[str, str]  # path and qualified name
+Masks = dict[Function, int]
+
+_CACHE_NAME = re.compile(r"(?i)cache|memo(?!ry)|singleton|_instances?\b")
+
+
+class RecordBuilder:
+    """A lambda or nested function counts as the function around it."""
+
+    def __init__(self, graph: CodeGraph, traces: Traces) -> None:
+        self._graph = graph
+        self._traces = traces
+        self._functions: dict[Place, Function | None] = {}
+        self._definitions: dict[Function, Definition] = {}
+        self._caches: set[Function] = set()
+        self._executed: Masks = {}
+
+    def record(self) -> LearnedRecord:
+        tests = sorted(filter(self._graph.is_test, self._traces.finished_tests()))
+        masks = self._traces.masks(tests)
+        on_import: dict[str, set[str]] = {}
+        fills: dict[Function, set[tuple[Function, Function]]] = {}
+        for bucket, places in self._traces.calls:
+            function = self._function_at(places[0])
+            if function and bucket == IMPORT:
+                on_import.setdefault(function[0], set()).add(function[1])
+            elif function and masks.get(bucket):
+                self._executed[function] = self._executed.get(function, 0) | masks[bucket]
+                stack = [function, *filter(None, map(self._function_at, places))]
+                fills.setdefault(function, set()).update(
+                    pair for pair in pairwise(stack) if pair[1] in self._caches
+                )
+        return LearnedRecord(
+            {path: self._graph.ids[path] for path in self._graph.paths},
+            tests,
+            _by_path(self._executed),
+            _by_path(self._behind_caches(fills)),
+            {path: sorted(names) for path, names in on_import.items()},
+        )
+
+    def _behind_caches(self, fills: dict[Function, set[tuple[Function, Function]]]) -> Masks:
+        """The suite runs in one process, so only the first test to ask a cache runs the code that fills it.
+
+        A test that asked the same cache, and never ran what that cache calls, was served the earlier result.
+        """
+        asked = {cache: self._askers(cache) for cache in self._caches}
+        behind: Masks = {}
+        for function, pairs in fills.items():
+            for filler, cache in pairs:
+                if served := asked[cache] & ~self._executed.get(filler, 0) & ~self._executed[function]:
+                    behind[function] = behind.get(function, 0) | served
+        return behind
+
+    def _askers(self, cache: Function) -> int:
+        mask = self._executed.get(cache, 0)
+        if self._definitions[cache].caching == "decorator":  # a hit never enters it, so go by who names it
+            word = cache[1].rpartition(".")[2]
+            for function, tests in self._executed.items():
+                if self._definitions[function].uses.edge_to(word):
+                    mask |= tests
+        return mask
+
+    def _function_at(self, place: Place) -> Function | None:
+        if place not in self._functions:
+            path, line = place
+            self._functions[place] = None
+            definitions = self._graph.outline(path).definitions
+            for each in definitions:
+                if each.start_line <= line <= each.end_line and each.kind in FUNCTION_KINDS:
+                    function = self._functions[place] = (path, each.name)
+                    self._definitions[function] = each
+                    if each.caching or _uses_shared_cache(each, definitions):
+                        self._caches.add(function)
+        return self._functions[place]
+
+
+def _uses_shared_cache(function: Definition, in_file: list[Definition]) -> bool:
+    """A cache in a module or class outlives a test; one in an instance seldom does."""
+    names = [each.name for each in in_file if each.kind == "variable" and function.uses.edge_to(each.name)]
+    if function.uses.edge_to("cls"):
+        names += function.uses.values.split()
+    return any(map(_CACHE_NAME.search, names))
+
+
+def _by_path(masks: Masks) -> dict[str, dict[str, str]]:
+    by_path: dict[str, dict[str, str]] = {}
+    for (path, name), mask in masks.items():
+        by_path.setdefault(path, {})[name] = f"{mask:x}"
+    return by_path

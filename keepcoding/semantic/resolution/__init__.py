@@ -1,1 +1,0 @@
-"""Which file an import names, for each family of languages."""
