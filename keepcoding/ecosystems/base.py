@@ -5,6 +5,9 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from keepcoding.ecosystems.scripts import Script
+from keepcoding.git.tree import Tree
+
 if TYPE_CHECKING:
     from keepcoding.ecosystems.runner import TestRunner
     from keepcoding.ecosystems.source import SourceEditor
@@ -21,6 +24,16 @@ class PathRules(NamedTuple):
     lock_files: Mapping[str, str] = {}  # the names of the lock files that go with each manifest
 
 
+class CommandRules(NamedTuple):
+    """What a command's first words say about it. Each pattern must match whole words from the program's name on."""
+
+    interpreters: str = ""  # programs that run the source file that they are given
+    interpreter_options: str = ""  # their options that take a value, separated by spaces
+    tests: str = ""  # test runners whose reports we cannot read
+    builds: str = ""
+    linters: str = ""
+
+
 class Ecosystem:
     """One language with its tools. This base class knows nothing, so a subclass can start small.
 
@@ -30,6 +43,7 @@ class Ecosystem:
 
     name = "unknown"
     paths = PathRules()
+    commands = CommandRules()
     runner_table: Mapping[str, str] = {}  # each runner's class, by the names of the programs that start it
     syntaxes: Mapping[str, str] = {}  # the `Syntax` class of each language in `paths.languages`
     resolver: str = ""  # the `Resolver` class of those languages
@@ -52,6 +66,30 @@ class Ecosystem:
     def runner_for(self, program: str) -> "TestRunner | None":
         parts = (part for programs, part in self.runner_table.items() if program in programs.split())
         return next(map(self.load, parts), None)
+
+    def launched_by(self, program: str, words: list[str]) -> list[str] | None:
+        """Return the command that this one starts, where the table in `domain.launchers` cannot tell."""
+        return None
+
+    def script_of(self, program: str, words: list[str], folder: str, files: Tree) -> Script | None:
+        """Return the package script or build target that a command runs from `folder`."""
+        return None
+
+    def runner_in_script(self, words: list[str], path: str, text: str) -> list[str] | None:
+        """Return the equivalent runner command, if `words` run a source file that starts a runner by itself."""
+        return None
+
+    def suite_command(self, files: Tree, tests: list[str]) -> str | None:
+        """Guess the command that runs all tests. `tests` are some of this ecosystem's test files."""
+        return None
+
+    def locate_test(self, word: str, files: Tree) -> tuple[str, list[str]] | None:
+        """Return the path, and the names within it, that an argument selects in this ecosystem's own notation."""
+        return None
+
+    def declared_tests(self, program: str, files: Tree) -> set[str]:
+        """Return the tests that the build files declare, if `program` selects tests by those names."""
+        return set()
 
     def load(self, part: str) -> Any:
         """Return the one instance of a class that is named as "module.Class" within this folder."""

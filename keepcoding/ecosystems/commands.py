@@ -1,40 +1,39 @@
-"""Follow a command through its scripts and launchers to the runner that it comes down to."""
+"""Follow a command through its launchers and scripts to the test runner that it starts."""
 
-import posixpath
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import NamedTuple
 
+from keepcoding.domain import launchers
 from keepcoding.domain.command_line import format_command, parse_command
-from keepcoding.domain.shell import program_name
-from keepcoding.ecosystems.launchers import (
-    NODE_RUNNERS,
-    SETTING,
-    interpreted_file,
-    is_isolated_python,
-    unwrapped,
+from keepcoding.domain.paths import name_of
+from keepcoding.domain.shell import is_assignment, program_name
+from keepcoding.ecosystems.paths import is_source
+from keepcoding.ecosystems.purposes import (
+    Purpose,
+    is_about_tests,
+    is_one_of,
+    purpose_of_program,
+    purpose_of_scripts,
 )
-from keepcoding.ecosystems.purposes import Purpose, count_test_programs, purpose_of
-from keepcoding.ecosystems.python.unittest import Unittest
-from keepcoding.ecosystems.registry import ECOSYSTEMS
+from keepcoding.ecosystems.registry import ECOSYSTEMS, first_answer
 from keepcoding.ecosystems.runner import Arguments, Doctests, TestRunner
-from keepcoding.ecosystems.scripts import PACKAGE_MANAGERS, Script, joined, script_of
+from keepcoding.ecosystems.scripts import Script, resolve, shell_script
 from keepcoding.git.tree import Tree
 
 _MAX_SCRIPTS = 20
-_UNITTEST_SCRIPT = Unittest()  # reached through `unittest.main()`
 
 
 class Launch(NamedTuple):
-    """The words that start a known runner, wherever they are written."""
+    """The words that start a known runner, in a command or in one of its scripts."""
 
     runner: TestRunner
-    settings: dict[str, str]  # those among its own words
-    prefix: list[str]  # up to the runner's own arguments, such as `uv run pytest`
+    settings: dict[str, str]  # the NAME=value words in front of the runner
+    prefix: list[str]  # the words up to the runner's own arguments, such as `uv run pytest`
     arguments: list[str]
     folder: str = ""
-    inherited: tuple[tuple[str, str], ...] = ()  # the settings in front of the whole command
+    inherited: tuple[tuple[str, str], ...] = ()  # the NAME=value words in front of the whole command
 
     @property
     def parsed(self) -> Arguments:
@@ -42,37 +41,49 @@ class Launch(NamedTuple):
 
     @property
     def targets(self) -> list[str]:
-        return [word for word in self.parsed.targets if word not in self.runner.start]
+        return self.parsed.targets
 
     @property
     def is_narrowed(self) -> bool:
-        return self.parsed.has(self.runner.narrowing)
+        return self.parsed.has(self.runner.filter_options)
+
+    @property
+    def needs_build(self) -> bool:
+        return self.runner.needs_build and not self.parsed.has(self.runner.build_options)
 
     @property
     def is_reusable(self) -> bool:
-        """Words from a script may lean on its folder or on its shell; and ctest may be building too."""
-        if "--build-and-test" in self.arguments:
+        """Whether these words would run other targets too: at the root, without a shell, and with no build."""
+        if self.folder or self.parsed.has(self.runner.build_options):
             return False
-        return not self.folder and not re.search(r"[$`<>]", " ".join([*self.prefix, *self.settings.values()]))
+        return not re.search(r"[$`<>]", " ".join([*self.prefix, *self.settings.values()]))
 
     def doctests(self, files: Tree) -> Doctests:
         return Doctests() if self.folder else self.runner.doctests(self.arguments, files)
 
     def command_for(self, targets: list[str]) -> str:
-        """Start the runner in the same way, on other targets."""
-        setup = [word for name, words in self.parsed.options if name in self.runner.setup for word in words]
-        return format_command(
-            dict(self.inherited) | self.settings, [*self.prefix, *self.runner.start, *setup, *targets]
-        )
+        """Return a command that starts the runner in the same way, on other targets."""
+        setup = [word for words in self.parsed.words_of(self.runner.setup_options) for word in words]
+        words = [*self.prefix, *self.runner.default_arguments, *setup, *targets]
+        return format_command(dict(self.inherited) | self.settings, words)
+
+    def covers(self, test: str) -> bool:
+        """Whether this is sure to run every test in a file."""
+        folder = f"{self.folder}/".lstrip("/")
+        if self.is_narrowed or not test.startswith(folder) or not test.endswith(self.runner.suffixes):
+            return False
+        return self.runner.covers(self.parsed, test.removeprefix(folder))
 
 
 @dataclass(frozen=True)
 class SuiteCommand:
+    """What we know about a command from reading it and its scripts."""
+
     text: str
     purpose: Purpose
-    launch: Launch | None = None
+    launch: Launch | None = None  # of the first runner that it starts
     scripts: list[Script] = field(default_factory=list)  # those that it runs, outermost first
-    tests_more: bool = False  # than its report shows, as in `pytest && ./smoke.sh`
+    has_unreported_tests: bool = False  # as in `pytest && ./smoke.sh`
 
     @property
     def runner(self) -> TestRunner | None:
@@ -92,70 +103,111 @@ class SuiteCommand:
 
     @property
     def defined(self) -> bool:
+        """Whether the tree has the script that the command names, if it names one."""
         return self.direct or self.scripts[0].text is not None
 
     def covers(self, test: str) -> bool:
-        if self.launch is None:
-            return False
-        folder = f"{self.launch.folder}/".lstrip("/")
-        return test.startswith(folder) and self.launch.runner.covers(
-            self.launch.arguments, test[len(folder) :]
-        )
+        return self.launch is not None and self.launch.covers(test)
 
 
 def recognise(text: str, files: Tree) -> SuiteCommand:
     try:
         line = parse_command(text)
     except ValueError:
-        return SuiteCommand(text, Purpose.INSPECTS)  # running it is refused, with the reason
-    scripts: list[Script] = []
-    launches = list(_launches(line.argv, "", files, scripts))
-    if not launches:
-        return SuiteCommand(text, purpose_of(unwrapped(line.argv), scripts), None, scripts)
-    launch = launches[0]._replace(inherited=tuple(line.settings.items()))
-    tests_more = len(launches) + count_test_programs(scripts) > 1 + (launch.runner is _UNITTEST_SCRIPT)
-    return SuiteCommand(text, Purpose.TESTS, launch, scripts, tests_more)
+        return SuiteCommand(text, Purpose.INSPECTS)  # The executor will refuse it, and give the reason.
+    walk = _Walk(files)
+    walk.follow(line.argv, "")
+    if walk.launches:
+        launch = walk.launches[0]._replace(inherited=tuple(line.settings.items()))
+        return SuiteCommand(
+            text, Purpose.TESTS, launch, walk.scripts, len(walk.launches) + walk.other_tests > 1
+        )
+    if walk.scripts:
+        purpose = purpose_of_scripts(walk.scripts, starts_tests=walk.other_tests > 0)
+        return SuiteCommand(text, purpose, None, walk.scripts)
+    return SuiteCommand(text, purpose_of_program(unwrapped(line.argv)))
 
 
-def _launches(words: list[str], folder: str, files: Tree, scripts: list[Script]) -> Iterator[Launch]:
-    """Adds to `scripts` each that it enters."""
-    own = unwrapped(words)
-    script = script_of(program_name(own[0]), own, folder, files)
-    if script is None:
-        is_passed_through = own[0] in PACKAGE_MANAGERS and "".join(own[1:2]) in NODE_RUNNERS
-        launches = list(_launch(words, own[1:] if is_passed_through else own, folder))
-        yield from launches or _interpreted(words, own, folder, files, scripts)
-    elif script not in scripts and len(scripts) < _MAX_SCRIPTS:
-        scripts.append(script)
-        folder = script.folder
-        for inner in script.commands():
-            if inner[0] == "cd" and len(inner) > 1 and "$" not in inner[1]:
-                folder = joined(folder, inner[1])
-            yield from _launches(inner, folder, files, scripts)
+def unwrapped(words: list[str]) -> list[str]:
+    """Return a command without its launchers: `uv run --frozen python -m pytest -q` is `pytest -q`."""
+    while launched := _launched_by(words):
+        words = launched
+    return words
 
 
-def _interpreted(
-    words: list[str], own: list[str], folder: str, files: Tree, scripts: list[Script]
-) -> list[Launch]:
-    """A script in another language than the shell's, which we do not read further."""
-    name = interpreted_file(own)
-    if name is None:
-        return []
-    path = posixpath.join(folder, name)
-    scripts.append(Script(path, posixpath.basename(path), "" if files.holds(path) else None))
-    if not re.search(r"^[ \t]*unittest\.main\(", files.text(path), re.MULTILINE) or is_isolated_python(own):
-        return []
-    settings = dict(word.split("=", 1) for word in words if SETTING.match(word))
-    python = own[0] if program_name(own[0]) == "python" else "python"
-    return [Launch(_UNITTEST_SCRIPT, settings, [python, "-m", "unittest"], [name], folder)]
+class _Walk:
+    """Collects what a command and its scripts start."""
+
+    def __init__(self, files: Tree) -> None:
+        self.scripts: list[Script] = []
+        self.launches: list[Launch] = []
+        self.other_tests = 0  # how many other programs seem to be tests
+        self._files = files
+
+    def follow(self, words: list[str], folder: str) -> None:
+        own = words
+        while not (script := self._script_of(own, folder)) and (launched := _launched_by(own)):
+            own = launched
+        if script:
+            self._enter(script)
+        elif launch := _launch_of(words, own, folder):
+            self.launches += [] if launch.parsed.has(launch.runner.no_run_options) else [launch]
+        elif name := _interpreted_file(own):
+            self._interpret(name, words, own, folder)
+        else:
+            self.other_tests += purpose_of_program(own) is Purpose.TESTS
+
+    def _script_of(self, words: list[str], folder: str) -> Script | None:
+        if is_assignment(words[0]):
+            return None
+        command = (program_name(words[0]), words, folder, self._files)
+        return first_answer(each.script_of(*command) for each in ECOSYSTEMS) or shell_script(*command)
+
+    def _enter(self, script: Script) -> None:
+        if script in self.scripts or len(self.scripts) >= _MAX_SCRIPTS:
+            return
+        self.scripts.append(script)
+        self.other_tests += script.text == "" and is_about_tests(script)
+        folders = {0: script.folder}  # A `cd` in a subshell ends with the subshell.
+        for command in script.commands():
+            words, folder = command.words, folders.get(command.subshell, folders[0])
+            if words[0] == "cd" and len(words) > 1 and not re.search("[$`]", words[1]):
+                folders[command.subshell] = resolve(folder, words[1])
+            self.follow(words, folder)
+
+    def _interpret(self, name: str, words: list[str], own: list[str], folder: str) -> None:
+        """Record a script that is not a shell script. We only look whether it starts a runner by itself."""
+        path = resolve(folder, name)
+        script = Script(path, name_of(path), "" if self._files.holds(path) else None)
+        self.scripts.append(script)
+        text = self._files.text(path)
+        if same := first_answer(each.runner_in_script(own, name, text) for each in ECOSYSTEMS):
+            self.follow([*filter(is_assignment, words), *same], folder)
+        else:
+            self.other_tests += script.text == "" and is_about_tests(script)
 
 
-def _launch(words: list[str], own: list[str], folder: str) -> Iterator[Launch]:
-    for runner in filter(None, (each.runner_for(program_name(own[0])) for each in ECOSYSTEMS)):
-        arguments = runner.arguments_in(program_name(own[0]), own[1:])
-        if arguments is not None and not runner.parse(arguments).has(runner.idle):
-            prefix = words[: len(words) - len(arguments)]
-            settings = dict(word.split("=", 1) for word in prefix if SETTING.match(word))
-            while SETTING.match(prefix[0]):
-                prefix = prefix[1:]
-            yield Launch(runner, settings, prefix, arguments, folder)
+def _launched_by(words: list[str]) -> list[str] | None:
+    program = program_name(words[0])
+    return launchers.launched_by(words) or first_answer(
+        each.launched_by(program, words) for each in ECOSYSTEMS
+    )
+
+
+def _launch_of(words: list[str], own: list[str], folder: str) -> Launch | None:
+    """`own` is `words` without the launchers."""
+    runner = first_answer(each.runner_for(program_name(own[0])) for each in ECOSYSTEMS)
+    if runner is None or (arguments := runner.arguments_in(own[1:])) is None:
+        return None
+    prefix = words[: len(words) - len(arguments)]
+    settings = dict(word.split("=", 1) for word in prefix if is_assignment(word))
+    return Launch(runner, settings, list(dropwhile(is_assignment, prefix)), arguments, folder)
+
+
+def _interpreted_file(words: list[str]) -> str | None:
+    """Return the script in `python -W error check.py` or in `./check.py`."""
+    if not is_one_of("interpreters", words):
+        return resolve("", words[0]) if "/" in words[0] and is_source(words[0]) else None
+    options_with_values = " ".join(each.commands.interpreter_options for each in ECOSYSTEMS)
+    operands = [] if is_one_of("linters", words) else launchers.skip_options(words[1:], options_with_values)
+    return resolve("", operands[0]) if operands and re.fullmatch(r"[\w./-]+\.\w+", operands[0]) else None

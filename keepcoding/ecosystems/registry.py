@@ -1,5 +1,8 @@
 """The table of ecosystems."""
 
+from collections.abc import Iterable
+from typing import TypeVar
+
 from keepcoding.ecosystems.base import Ecosystem
 from keepcoding.ecosystems.c import C
 from keepcoding.ecosystems.go import Go
@@ -13,6 +16,8 @@ from keepcoding.ecosystems.rust import Rust
 ECOSYSTEMS: tuple[Ecosystem, ...] = (Python(), JavaScript(), Go(), Rust(), C(), Jvm(), Ruby(), Other())
 UNKNOWN = Ecosystem()
 
+_T = TypeVar("_T")
+
 _BY_SUFFIX = {
     suffix: ecosystem
     for ecosystem in ECOSYSTEMS
@@ -25,3 +30,8 @@ def ecosystem_of(path: str) -> Ecosystem:
     """Return the ecosystem of a source file, or UNKNOWN for any other file."""
     stem, _, suffix = path.rpartition(".")
     return _BY_SUFFIX.get(suffix.lower(), UNKNOWN) if stem else UNKNOWN
+
+
+def first_answer(answers: Iterable[_T | None]) -> _T | None:
+    """Return the first answer that is not empty, when a question is put to every ecosystem."""
+    return next(filter(None, answers), None)

@@ -1,4 +1,4 @@
-"""What a runner says of each test, in one form for all runners."""
+"""The result of each test, in one form for all runners."""
 
 import json
 import re
@@ -21,10 +21,10 @@ class UnreadableReportError(Exception):
 
 
 class Result(NamedTuple):
-    file: str  # from the root; empty where the runner does not say
-    name: str  # empty where the result is about the whole file, such as an import error
+    file: str  # relative to the root; empty if the runner does not say
+    name: str  # empty if the result is about the whole file, such as an import error
     status: Status  # an expected failure counts as skipped
-    remark: str = ""  # ours, where the output of the run does not explain the status
+    remark: str = ""  # our own explanation, if the run's output does not explain the status
 
     @property
     def id(self) -> str:
@@ -32,12 +32,12 @@ class Result(NamedTuple):
 
     @property
     def family(self) -> str:
-        """The name less its parameters, which can differ from run to run."""
+        """Return the name without its parameters, which can differ from run to run."""
         return re.sub(r"\[.*\]$", "", self.name, flags=re.DOTALL)
 
 
 class Report:
-    """Where one id comes twice, the worse result stands."""
+    """The results of one run. If an id occurs twice, the worse result counts."""
 
     def __init__(self, results: Iterable[Result]) -> None:
         self._by_id: dict[str, Result] = {}
@@ -61,7 +61,7 @@ class Report:
         return same is not None and same.remark == NOT_BUILT
 
     def statuses_of(self, result: Result) -> set[Status]:
-        """How a test from another report fared in this one. Empty where it is not here."""
+        """Return the statuses here of a test from another report, or an empty set if it is not here."""
         if same := self._by_id.get(result.id):
             return {same.status}
         neighbours = self.in_file(result.file)
@@ -72,20 +72,20 @@ class Report:
 
 
 def read_report_file(path: Path) -> bytes | None:
-    """None where the runner wrote nothing."""
+    """Return a report's bytes, or None if the runner wrote nothing."""
     try:
-        facts = path.lstat()
+        info = path.lstat()
     except FileNotFoundError:
         return None
-    if not stat.S_ISREG(facts.st_mode):
+    if not stat.S_ISREG(info.st_mode):
         raise UnreadableReportError("is not a plain file")
-    if facts.st_size > MAX_REPORT_BYTES:
+    if info.st_size > MAX_REPORT_BYTES:
         raise UnreadableReportError(f"is larger than the limit of {MAX_REPORT_BYTES >> 20} MiB")
     return path.read_bytes()
 
 
 def results_from_json(data: bytes) -> list[Result]:
-    """The form that our own reporters write: a list of [file, name, status] and perhaps a remark."""
+    """Parse what our own reporters write: a list of [file, name, status], each with an optional remark."""
     try:
         results = [Result(*row) for row in json.loads(data)]
     except (ValueError, TypeError, RecursionError):

@@ -1,6 +1,5 @@
-"""What we must know of a test runner."""
+"""The interface that each test runner implements."""
 
-import json
 import os
 import posixpath
 import re
@@ -8,47 +7,47 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from keepcoding.ecosystems.reports import Result
 from keepcoding.git.tree import Tree
 from keepcoding.system.resources import bundled
+from keepcoding.system.secrets.evidence_text import without_terminal_codes
 
-_DEEPEST_PATH = 200
+_MAX_PATH_DEPTH = 200
 
 
 @dataclass(frozen=True)
 class ReportRequest:
-    """One run for which we want a report."""
+    """A run for which we want a report."""
 
-    arguments: list[str]  # the runner's own
-    direct: bool  # false where a script starts the runner, so that only the environment can reach it
-    variables: Mapping[str, str]  # what the command would otherwise see
-    folder: Path  # fresh, and ours
-    thorough: bool  # go on after a failure
-    prefix: Sequence[str] = ()  # the words before the runner's own
+    arguments: list[str]  # the runner's own arguments
+    direct: bool  # False if a script starts the runner, so that only variables can reach it
+    variables: Mapping[str, str]  # the command's environment
+    folder: Path  # an empty folder for the report
+    thorough: bool  # whether to go on after a failure
+    prefix: Sequence[str] = ()  # the words in front of `arguments`
 
     def can_pass(self, arguments: list[str]) -> bool:
-        """A script starts the runner with its own arguments, whatever we would prefer."""
+        """Whether the runner can be given these arguments. We cannot change those of a script."""
         return self.direct or arguments == self.arguments
 
     def prepended(self, name: str, value: str, separator: str = " ") -> dict[str, str]:
+        """Return a variable with `value` in front of its present value."""
         return {name: separator.join(filter(None, (value, self.variables.get(name))))}
 
-    def provide(self, reporter: str, name: str | None = None) -> Path:
-        """Copy one of our reporters to where even a sandboxed command can read it."""
+    def copy_reporter(self, reporter: str, name: str | None = None) -> Path:
+        """Copy a file of assets/reporters to where even a sandboxed command can read it."""
         return Path(
             shutil.copyfile(bundled("assets") / "reporters" / reporter, self.folder / (name or reporter))
         )
 
-    def preloading(self, script: str) -> dict[str, str]:
-        """Have every Node.js process of the command load one of our scripts first."""
-        path = json.dumps(str(self.provide(script)), ensure_ascii=False)
-        return self.prepended("NODE_OPTIONS", f"--require {path}")
-
 
 class ReportOptions(NamedTuple):
+    """The arguments and extra variables with which a runner writes a report."""
+
     arguments: list[str]  # ignored unless the request is direct
     variables: dict[str, str]
 
@@ -57,27 +56,36 @@ class ReportOptions(NamedTuple):
 class RunOutput:
     """What a run left behind."""
 
-    folder: Path
-    output: str
+    folder: Path  # the folder of the `ReportRequest`
+    printed: bytes
     files: Tree
 
+    @cached_property
+    def text(self) -> str:
+        return without_terminal_codes(self.printed)
+
     def path_of(self, absolute: str) -> str:
-        """A path from the root, wherever the tree was checked out."""
-        parts = absolute.replace(os.sep, "/").split("/")[-_DEEPEST_PATH:]
+        """Return a reported path relative to the root, wherever the tree was checked out."""
+        parts = absolute.replace(os.sep, "/").split("/")[-_MAX_PATH_DEPTH:]
         tails = ("/".join(parts[start:]) for start in range(len(parts)))
         return next((tail for tail in tails if tail in self.files.entries), parts[-1])
 
 
 class Arguments(NamedTuple):
-    options: list[tuple[str, list[str]]]  # each option's name, and the words that spell it with its value
+    """A runner's parsed arguments. The methods take options in the form that `TestRunner` declares them."""
+
+    options: list[tuple[str, list[str]]]  # each option's name, and its words on the command line
     targets: list[str]
 
-    def has(self, names: Sequence[str]) -> bool:
-        return any(name in names for name, _ in self.options)
+    def has(self, options: str) -> bool:
+        return bool(self.words_of(options))
 
-    def values(self, *names: str) -> list[str]:
-        spellings = (words for name, words in self.options if name in names)
-        return [words[1] if len(words) > 1 else words[0].partition("=")[2] for words in spellings]
+    def words_of(self, options: str) -> list[list[str]]:
+        names = options.replace("=", "").split()
+        return [words for name, words in self.options if name in names]
+
+    def values(self, options: str) -> list[str]:
+        return [words[1] if words[1:] else words[0].partition("=")[2] for words in self.words_of(options)]
 
 
 class Doctests:
@@ -97,48 +105,57 @@ class Doctests:
 
 
 class TestRunner(ABC):
+    """A subclass needs `name`, `suffixes`, its options and the two abstract methods. The rest has defaults."""
+
     name: str
     suffixes: tuple[str, ...]  # of the test files that it runs
-    has_tests_in_sources = False  # so that no file's name tells whether a folder holds any
-    isolates_files = False  # so that nothing in one test file can reach the tests of another
-    takes_any_tests = True  # if not, it is started only on the targets that the project gives it
-    start: tuple[str, ...] = ()  # arguments that every command of ours begins with
-    variable: str | None = None  # the one that `ask` relies on, which a script must not overwrite
-    reads_stdout = False  # whole, and not the shortened mix of both streams that is kept as evidence
-    # Its options. Those in `narrowing` and `setup` that take a value must be in `valued` too.
-    valued: Sequence[str] = ()
-    narrowing: Sequence[str] = ()  # they leave tests out
-    setup: Sequence[str] = ()  # the tests may not run without them
-    idle: Sequence[str] = ()  # with these, no test is meant to run
+
+    # Options are separated by spaces, and one that takes a value ends in "=".
+    filter_options = ""  # They leave tests out.
+    setup_options = ""  # The tests may not run without them, so our own commands repeat them.
+    no_run_options = ""  # With one of them, no test runs.
+    build_options = ""  # With one of them, a runner that `needs_build` builds by itself.
+    other_options = ""  # Only those that take a value matter, so that the value is not read as a target.
+
+    default_arguments: tuple[str, ...] = ()  # Our own commands begin with them.
+    subcommands: tuple[str, ...] = ()  # They stand where a target would, but name no tests.
+    report_variable: str | None = None  # A script that overwrites this variable gives no report.
+    reads_stdout_only = False  # `RunOutput` then leaves out standard error.
+    not_installed = ""  # This pattern matches what a launcher prints if the runner is missing.
+
+    isolates_files = False  # One test file cannot affect the tests of another.
+    has_tests_in_sources = False  # No file name tells whether a folder has tests.
+    selects_files = True  # It can run some test files and not others.
+    runs_any_file = True  # If False, it is only ever started on the targets that the project gives it.
+    needs_build = False  # It runs whatever an earlier build left.
+    is_traceable = False  # The semantic index can learn from a run which functions each test executes.
+
+    def arguments_in(self, words: list[str]) -> list[str] | None:
+        """Return the runner's arguments among the words after the program, or None if they run no tests."""
+        return words
 
     @abstractmethod
-    def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
-        """The runner's own arguments among the words after `program`; None if this is another command."""
+    def report_options(self, request: ReportRequest) -> ReportOptions | None:
+        """Return how to get a report, or None if this command cannot give one."""
 
     @abstractmethod
-    def ask(self, request: ReportRequest) -> ReportOptions | None:
-        """How to get a report, or None where the command leaves no way to."""
-
-    @abstractmethod
-    def read(self, answer: RunOutput) -> list[Result] | None:
-        """None where there is no report. Raises UnreadableReportError."""
+    def read_report(self, output: RunOutput) -> list[Result] | None:
+        """Return the results, or None if there is no report. Raise UnreadableReportError for a damaged one."""
 
     def targets_for(self, tests: Sequence[str]) -> list[str]:
+        """Return the arguments that run these test files."""
         return [f"./{path}" if path.startswith("-") else path for path in tests]
 
     def whole_suite(self, files: Tree) -> list[str]:
-        """The targets that stand for every test."""
+        """Return the arguments that run every test."""
         return []
 
-    def covers(self, arguments: list[str], test: str) -> bool:
-        """Whether these arguments surely run all of a test file."""
-        parsed = self.parse(arguments)
-        if not test.endswith(self.suffixes) or parsed.has(self.narrowing):
-            return False
-        return not parsed.targets or any(is_within(test, target) for target in parsed.targets)
+    def covers(self, arguments: Arguments, test: str) -> bool:
+        """Whether the targets include all of a test file. The caller has checked its suffix and the filters."""
+        return not arguments.targets or any(is_within(test, target) for target in arguments.targets)
 
-    def folders_passed_by(self, arguments: list[str], files: Tree) -> list[str]:
-        """Those that the arguments seem to cover, but that the runner does not enter."""
+    def skipped_folders(self, arguments: Arguments, files: Tree) -> list[str]:
+        """Return the folders that the targets seem to cover, but that the runner does not enter."""
         return []
 
     def doctests(self, arguments: list[str], files: Tree) -> Doctests:
@@ -149,22 +166,27 @@ class TestRunner(ABC):
         words = iter(arguments)
         for word in words:
             name = word.partition("=")[0]
-            if word in self.valued:
+            if word in self._options_with_values:
                 parsed.options.append((word, [word, next(words, "")]))
-            elif name not in self.valued and word[:2] in self.valued:
+            elif name not in self._options_with_values and word[:2] in self._options_with_values:
                 parsed.options.append((word[:2], [word[:2], word[2:]]))
             elif word.startswith("-"):
                 parsed.options.append((name, [word]))
-            else:
+            elif word not in self.default_arguments:
                 parsed.targets.append(word)
         return parsed
 
+    @cached_property
+    def _options_with_values(self) -> set[str]:
+        options = f"{self.filter_options} {self.setup_options} {self.no_run_options} {self.other_options}"
+        return {option[:-1] for option in options.split() if option.endswith("=")}
+
 
 def is_within(path: str, target: str) -> bool:
-    """`target` is a file, a folder or a glob, as written on a command line."""
+    """Whether a path falls under a target, which is a file, a folder or a glob as written on a command line."""
     target = posixpath.normpath(target)
     if "*" in target:
-        # One wildcard for each run of them, or matching would try every way to share the path out.
+        # Repeated wildcards count as one, or else matching would take exponential time.
         parts = (
             re.sub(r"(\\\*)+", "[^/]*", re.escape(part)) for part in re.split(r"(?<!\*)(?:\*{2,}/)+", target)
         )

@@ -51,6 +51,9 @@ class Job:
     writable: tuple[Path, ...] = ()  # our scratch folders
     stdin: bytes | None = None
     parse_stdout: bool = False  # keep standard error apart, and fill `CommandRun.raw_stdout`
+    keep_output: bool = (
+        False  # Fill `CommandRun.raw_stdout`, with standard error mixed in unless it is kept apart.
+    )
     git_hook: bool = False  # the repository's own hook, given by `argv`
 
 
@@ -113,7 +116,7 @@ class CommandExecutor:
             duration_ms=finished.duration_ms,
             stopped=finished.stopped,
             attestation=attestation.model_dump(mode="json", exclude_none=True, exclude={"environment_keys"}),
-            raw_stdout=finished.output if job.parse_stdout else b"",
+            raw_stdout=finished.output if job.parse_stdout or job.keep_output else b"",
         )
 
     def _admit(

@@ -15,8 +15,6 @@ from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.semantic.readers import is_unread
 
-_NOT_INSTALLED = re.compile(r"No module named '?pytest|Failed to spawn: `pytest`|not determine executable")
-
 
 def check(context: GateContext) -> Verdict:
     candidate = context.candidate
@@ -93,7 +91,8 @@ def _outcome_of(command: str, runs: SuiteRuns) -> list[Finding]:
 def _failure_of_command(suite_run: SuiteRun, runs: SuiteRuns) -> Finding:
     """The command failed, and no report says which test."""
     run = suite_run.run
-    if not runs.is_planned(run.command) and _NOT_INSTALLED.search(run.output):
+    not_installed = suite_run.command.runner and suite_run.command.runner.not_installed
+    if not_installed and not runs.is_planned(run.command) and re.search(not_installed, run.output):
         return _note(
             FindingCode.TESTS_NOT_RUN,
             f"The impacted tests were not run: `{run.command}` needs a runner that is missing.",

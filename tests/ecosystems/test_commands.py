@@ -127,9 +127,9 @@ def test_a_command_covers_only_the_files_that_it_surely_runs_whole(tree):
 def test_a_report_is_known_not_to_speak_for_a_script_that_tests_more(tree):
     files = tree(FILES)
     for command in ("make both", "sh -c 'pytest a; pytest b'", "sh -c 'jest && ./smoke_test'"):
-        assert recognise(command, files).tests_more, command
+        assert recognise(command, files).has_unreported_tests, command
     for command in ("make check", "npm test", "python tests/test_a.py", "bash ci.sh", "pytest"):
-        assert not recognise(command, files).tests_more, command
+        assert not recognise(command, files).has_unreported_tests, command
 
 
 def test_a_runner_is_started_again_with_its_setup_and_without_its_filters(tree):
@@ -175,6 +175,8 @@ def test_a_script_is_followed_into_its_folder_with_its_settings(tree):
         ("sh -c 'cd; cd $HERE; echo web; cd .ci; A=1 B=c=d pytest'", ".ci", "A=1 B=c=d pytest -q a"),
         ("A=1 B=1 sh -c 'cd web; cd ..; B=2 pytest'", "", "A=1 B=2 pytest -q a"),
         ("sh -c 'cd .ci; A=b=c python3 test_a.py'", ".ci", "A=b=c python3 -m unittest a"),
+        ("sh -c '(cd web && ls); pytest > log'", "", "pytest -q a"),
+        ("sh -c '(cd web && pytest)'", "web", "pytest -q a"),
         ("A=1 ./.ci/test_a.py", "", "A=1 python -m unittest a"),
         ("yarn vitest run", "", "yarn vitest run a"),
     ]:

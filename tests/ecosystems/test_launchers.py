@@ -1,4 +1,4 @@
-from keepcoding.ecosystems.launchers import interpreted_file, unwrapped
+from keepcoding.ecosystems.commands import recognise, unwrapped
 
 
 def test_launchers_are_seen_through():
@@ -32,7 +32,8 @@ def test_other_programs_are_not():
         assert unwrapped(command.split()) == command.split()
 
 
-def test_the_script_of_an_interpreter_is_found():
+def test_the_script_of_an_interpreter_is_found(tree):
+    files = tree({})
     for command, expected in {
         "python -W error ./tools/check.py a.txt": "tools/check.py",
         "./check.py": "check.py",
@@ -43,4 +44,4 @@ def test_the_script_of_an_interpreter_is_found():
         "./check": None,
         "cat check.py": None,
     }.items():
-        assert interpreted_file(command.split()) == expected, command
+        assert next((each.file for each in recognise(command, files).scripts), None) == expected, command

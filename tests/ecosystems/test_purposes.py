@@ -1,4 +1,7 @@
-from keepcoding.ecosystems.purposes import Purpose, count_test_programs, is_about_tests, purpose_of
+import json
+
+from keepcoding.ecosystems.commands import recognise
+from keepcoding.ecosystems.purposes import Purpose, is_about_tests, purpose_of_program
 from keepcoding.ecosystems.scripts import Script
 
 
@@ -18,24 +21,30 @@ def test_a_program_is_judged_by_its_name_and_first_words():
         ],
     }.items():
         for command in commands:
-            assert purpose_of(command.split(), []) is purpose, command
+            assert purpose_of_program(command.split()) is purpose, command
 
 
-def test_a_script_is_judged_by_its_name_and_then_by_what_it_starts():
-    for program, name, text, purpose in [
-        ("npm", "check-types", "./test_types", Purpose.INSPECTS),
-        ("npm", "e2e", "a", Purpose.TESTS),
-        ("make", "all", "./test_app", Purpose.TESTS),
-        ("make", "install", "./test_app", Purpose.INSTALLS),
-        ("npm", "bundle", "a", Purpose.PREPARES),
-        ("make", "app", "a", Purpose.PREPARES),
-        ("npm", "start", "a", Purpose.EXERCISES),
-    ]:
-        assert purpose_of([program, name], [Script("file", name, text)]) is purpose, name
-    assert (
-        purpose_of(["npm", "install"], [Script("", "install", "a"), Script("", "smoke", "b")])
-        is Purpose.TESTS
-    )
+def test_a_script_is_judged_by_its_name_and_then_by_what_it_starts(tree):
+    scripts = {
+        "check-types": "./test_types",
+        "e2e": "a",
+        "bundle": "a",
+        "start": "a",
+        "install": "npm run smoke",
+    }
+    makefile = "all: ; ./test_app\ninstall: ; ./test_app\napp: ; a\n"
+    files = tree({"package.json": json.dumps({"scripts": {**scripts, "smoke": "b"}}), "Makefile": makefile})
+    for command, purpose in {
+        "npm run check-types": Purpose.INSPECTS,
+        "npm run e2e": Purpose.TESTS,
+        "make all": Purpose.TESTS,
+        "make install": Purpose.INSTALLS,
+        "npm run bundle": Purpose.PREPARES,
+        "make app": Purpose.PREPARES,
+        "npm run start": Purpose.EXERCISES,
+        "npm run install": Purpose.TESTS,
+    }.items():
+        assert recognise(command, files).purpose is purpose, command
 
 
 def test_a_script_among_the_tests_is_about_them_unless_it_is_about_style():
@@ -43,9 +52,12 @@ def test_a_script_among_the_tests_is_about_them_unless_it_is_about_style():
     assert not is_about_tests(Script("tests/lint.sh", "lint.sh", ""))
 
 
-def test_a_script_that_only_enters_another_is_not_counted_as_a_test_program():
-    outer = Script(
-        "ci.sh", "ci.sh", "npm test; go test; cargo test; make --target test; A=1 mocha; ./smoke; ruff"
-    )
-    interpreted = [Script("check.py", "check.py", ""), Script("app.py", "app.py", "")]
-    assert count_test_programs([outer, *interpreted]) == 3
+def test_only_another_test_program_makes_a_report_incomplete(tree):
+    files = tree({"package.json": '{"scripts": {"test": "mocha"}}', "check.py": "", "app.py": ""})
+    for other, is_a_test in {
+        "ruff; python app.py; cargo test --no-run": False,
+        "A=1 ava": True,
+        "./smoke": True,
+        "python check.py": True,
+    }.items():
+        assert recognise(f"sh -c 'npm test; {other}'", files).has_unreported_tests is is_a_test, other

@@ -1,6 +1,8 @@
 import json
 
-from keepcoding.ecosystems.scripts import Script, package_of, script_of, scripts_in
+from keepcoding.ecosystems.commands import recognise
+from keepcoding.ecosystems.javascript.packages import parse_package, scripts_in
+from keepcoding.ecosystems.scripts import Script
 
 PACKAGE = {
     "scripts": {"pretest": "before", "test": "jest", "posttest": "after", "unit": "vitest", "add": "a"}
@@ -33,11 +35,10 @@ FILES = {
 }
 
 
-def found(command, files, folder=""):
+def found(command, files):
     """The file and the commands of the script; the commands are None where it is not defined."""
-    words = command.split()
-    script = script_of(words[0], words, folder, files)
-    return script and (script.file, script.text and [" ".join(each) for each in script.commands()])
+    script = next(iter(recognise(command, files).scripts), None)
+    return script and (script.file, script.text and [" ".join(each.words) for each in script.commands()])
 
 
 def test_a_package_script_runs_between_its_hooks_with_what_is_passed_on(tree):
@@ -87,12 +88,12 @@ def test_a_shell_script_is_known_by_its_shell_its_name_or_its_first_line(tree):
         "run": None,
     }.items():
         assert found(command, files) == expected, command
-    assert found("sh ../run", files, "web") == ("run", ["work"])
+    assert recognise("sh -c 'cd web; sh ../run'", files).scripts[1].file == "run"
 
 
 def test_a_script_is_split_into_its_commands():
     text = "a 'b c' && d=1/2 \\\n e;; f | g > log # it's h\nT=(x y)\n\n(i) &"
-    assert list(Script("", "", text).commands()) == [
+    assert [each.words for each in Script("", "", text).commands()] == [
         ["a", "b c"],
         ["d=1/2", "e"],
         ["f"],
@@ -104,4 +105,4 @@ def test_a_script_is_split_into_its_commands():
 
 def test_a_malformed_package_has_no_scripts():
     for text in ("{", "[]", '{"scripts": []}', "[" * 100_000):
-        assert scripts_in(package_of(text)) == {}
+        assert scripts_in(parse_package(text)) == {}

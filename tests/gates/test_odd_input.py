@@ -19,7 +19,9 @@ from tests.projects import checkpoint, gate, phase, started
 def results(runner, repo, output):
     repo.commit({"src/lib.rs": "", "src/cart.rs": ""})
     files = Tree(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
-    return [(each.file, each.status) for each in runner.read(RunOutput(repo.root, output, files))]
+    return [
+        (each.file, each.status) for each in runner.read_report(RunOutput(repo.root, output.encode(), files))
+    ]
 
 
 def test_what_a_go_test_prints_is_only_text(repo):
@@ -50,7 +52,7 @@ def test_a_test_too_deep_to_read_is_no_pass_and_the_cause_is_named(shop):
 def test_a_reported_path_may_be_of_any_length(repo):
     repo.commit({"src/a.js": ""})
     files = Tree(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
-    assert RunOutput(repo.root, "", files).path_of("/w" * 100_000 + "/src/a.js") == "src/a.js"
+    assert RunOutput(repo.root, b"", files).path_of("/w" * 100_000 + "/src/a.js") == "src/a.js"
 
 
 def test_a_rust_string_that_is_never_closed_hides_no_change():

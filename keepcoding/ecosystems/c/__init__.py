@@ -3,7 +3,11 @@
 import re
 
 from keepcoding.domain.paths import is_in_test_folder
-from keepcoding.ecosystems.base import Ecosystem, PathRules
+from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
+from keepcoding.ecosystems.scripts import Script
+from keepcoding.git.tree import Tree
+
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 
 _TEST = r"((^|/)(tests?/[^/]*|(test|check)[_-][^/]*)|[a-z]Tests?|tests?)\.c(c|pp|xx)?$"
 _WORD_THAT_ENDS_IN_TEST = r"(^|[/_.-])(la|con|at|pro|de|fas|shor|grea|sof|ligh|tigh|smar|hot)tests?\.\w+$"
@@ -24,4 +28,27 @@ class C(Ecosystem):
         languages={"c": "c", "cpp": "h cc cpp cxx c++ hh hpp hxx h++ ipp tpp inl"},
         is_test=_is_test,
     )
+    commands = CommandRules(
+        tests="meson test|cmake (.* )?--target (test|check)$|ninja (.* )?(?<!-C )(test|check)$",
+        builds=r"(g?cc|[cg]\+\+|clang(\+\+)?)(-\d+)?|g?make|cmake|ninja|meson",
+    )
     runner_table = {"ctest": "ctest.CTest"}
+
+    def script_of(self, program: str, words: list[str], folder: str, files: Tree) -> Script | None:
+        if program not in ("make", "gmake"):
+            return None
+        from keepcoding.ecosystems.c.make import make_script
+
+        return make_script(words[1:], folder, files)
+
+    def suite_command(self, files: Tree, tests: list[str]) -> str | None:
+        if re.search(r"enable_testing|include\(CTest\)", files.text("CMakeLists.txt")):
+            # This configures, builds and tests in one command, because a command cannot contain `&&`.
+            build = '--build-and-test . build --build-generator "Unix Makefiles" --build-noclean'
+            return f"ctest {build} --test-command ctest --output-on-failure"
+        script = self.script_of("make", ["make", "test"], "", files)
+        return "make test" if script and script.text is not None else None
+
+    def declared_tests(self, program: str, files: Tree) -> set[str]:
+        paths = (path for path in files.entries if path.endswith("meson.build")) if program == "meson" else ()
+        return set(re.findall(r"\btest\(\s*'([^'\n]+)'", "\n".join(files.texts(paths).values())))

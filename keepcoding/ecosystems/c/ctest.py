@@ -16,40 +16,30 @@ _STATUSES: dict[str, Status] = {"Passed": "passed", "Skipped": "skipped", "Not R
 class CTest(TestRunner):
     name = "ctest"
     suffixes = (".c", ".cc", ".cpp", ".cxx")
-    start = ("--output-on-failure",)
-    narrowing = (
-        "-R",
-        "-E",
-        "-L",
-        "-LE",
-        "-I",
-        "--tests-regex",
-        "--exclude-regex",
-        "--label-regex",
-        "--label-exclude",
-    )
-    setup = ("--test-dir", "--preset", "-C", "--build-config")
-    valued = (*narrowing, *setup, "-j", "--parallel", "--timeout", "--output-junit")
-    idle = ("-N", "--show-only", "--version", "--help")
+    default_arguments = ("--output-on-failure",)
+    filter_options = "-R= -E= -L= -LE= -I= --tests-regex= --exclude-regex= --label-regex= --label-exclude="
+    setup_options = "--test-dir= --preset= -C= --build-config="
+    no_run_options = "-N --show-only --version --help"
+    build_options = "--build-and-test"
+    other_options = "-j= --parallel= --timeout= --output-junit="
+    selects_files = False
+    needs_build = True
 
-    def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
-        return words if program == "ctest" else None
-
-    def ask(self, request: ReportRequest) -> ReportOptions | None:
+    def report_options(self, request: ReportRequest) -> ReportOptions | None:
         arguments = [word for word in request.arguments if word not in _QUIET]
         return ReportOptions(arguments, {}) if request.can_pass(arguments) else None
 
-    def read(self, answer: RunOutput) -> list[Result] | None:
-        lines = _TEST.findall(answer.output)
+    def read_report(self, output: RunOutput) -> list[Result] | None:
+        lines = _TEST.findall(output.text)
         if not lines:
-            return [] if "No tests were found" in answer.output else None
+            return [] if "No tests were found" in output.text else None
         if len(lines) < int(lines[0][0]):
             raise UnreadableReportError("is cut short")
         return [
-            Result("", name, _STATUSES.get(said, "failed"), NOT_BUILT if said == "Not Run" else "")
-            for _, name, said in lines
+            Result("", name, _STATUSES.get(status, "failed"), NOT_BUILT if status == "Not Run" else "")
+            for _, name, status in lines
         ]
 
     def targets_for(self, tests: Sequence[str]) -> list[str]:
-        """ctest knows names, and not files."""
+        """ctest knows tests by their names, not by their files."""
         return []

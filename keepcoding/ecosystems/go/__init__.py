@@ -1,6 +1,9 @@
 """Go, with `go test`."""
 
+import posixpath
+
 from keepcoding.ecosystems.base import Ecosystem, PathRules
+from keepcoding.git.tree import Tree
 
 
 class Go(Ecosystem):
@@ -13,3 +16,11 @@ class Go(Ecosystem):
         lock_files={"go.mod": "go.sum"},
     )
     runner_table = {"go": "gotest.GoTest"}
+
+    def suite_command(self, files: Tree, tests: list[str]) -> str | None:
+        return "go test ./..." if files.holds("go.mod") else None
+
+    def locate_test(self, word: str, files: Tree) -> tuple[str, list[str]] | None:
+        """Find the folder in `./cart/...`."""
+        folder = posixpath.normpath(word.removesuffix("/..."))
+        return (folder, []) if word.endswith("/...") and files.holds(folder) else None

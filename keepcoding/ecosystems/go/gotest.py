@@ -1,4 +1,4 @@
-"""`go test -v` names each test as it ends, and each package after its tests."""
+"""`go test -v` prints a line as each test ends, and one for each package after its tests."""
 
 import json
 import posixpath
@@ -7,7 +7,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from keepcoding.ecosystems.reports import Result, Status
-from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput, TestRunner, is_within
+from keepcoding.ecosystems.runner import (
+    Arguments,
+    ReportOptions,
+    ReportRequest,
+    RunOutput,
+    TestRunner,
+    is_within,
+)
 from keepcoding.git.tree import Tree
 
 _STATUSES: dict[str, Status] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
@@ -18,36 +25,36 @@ _PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)")
 class GoTest(TestRunner):
     name = "go test"
     suffixes = ("_test.go",)
-    variable = "GOFLAGS"
-    reads_stdout = True
-    narrowing = ("-run", "-skip", "-short")
-    setup = ("-tags", "-mod")
-    valued = ("-run", "-skip", *setup, "-count", "-timeout", "-p", "-parallel", "-coverprofile", "-bench")
-    idle = ("-c", "-list", "-n", "-bench")
+    report_variable = "GOFLAGS"
+    reads_stdout_only = True
+    filter_options = "-run= -skip= -short"
+    setup_options = "-tags= -mod="
+    no_run_options = "-c -list -n -bench="
+    other_options = "-count= -timeout= -p= -parallel= -coverprofile="
 
-    def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
-        return words[1:] if program == "go" and words[:1] == ["test"] else None
+    def arguments_in(self, words: list[str]) -> list[str] | None:
+        return words[1:] if words[:1] == ["test"] else None
 
-    def ask(self, request: ReportRequest) -> ReportOptions | None:
+    def report_options(self, request: ReportRequest) -> ReportOptions | None:
         arguments = [word for word in request.arguments if word != "-v=false"]
         if not request.can_pass(arguments):
             return None
         return ReportOptions(arguments, request.prepended("GOFLAGS", "-v -count=1"))
 
-    def read(self, answer: RunOutput) -> list[Result] | None:
+    def read_report(self, output: RunOutput) -> list[Result] | None:
         results: list[Result] = []
         tests: dict[str, Status] = {}
-        any_package = summed_up = False
-        for line in _lines(answer.output):
+        saw_package = saw_summary = False
+        for line in _lines(output.text):
             if test := _TEST.search(line):
                 tests[test[2] or test[4]] = _STATUSES.get(test[3], "failed")  # until it is seen to end
             elif package := _PACKAGE.match(line):
                 # Only a test binary that gets to its end prints PASS.
-                failed = package[1] == "FAIL" or (package[1] == "ok  " and not summed_up)
-                results += _results(package[2], failed, tests, answer.files)
-                tests, any_package, summed_up = {}, True, False
-            summed_up = summed_up or line.endswith("PASS")
-        return results if any_package else None
+                failed = package[1] == "FAIL" or (package[1] == "ok  " and not saw_summary)
+                results += _results(package[2], failed, tests, output.files)
+                tests, saw_package, saw_summary = {}, True, False
+            saw_summary = saw_summary or line.endswith("PASS")
+        return results if saw_package else None
 
     def targets_for(self, tests: Sequence[str]) -> list[str]:
         return sorted({f"./{posixpath.dirname(path)}" for path in tests})
@@ -55,18 +62,15 @@ class GoTest(TestRunner):
     def whole_suite(self, files: Tree) -> list[str]:
         return ["./..."]
 
-    def covers(self, arguments: list[str], test: str) -> bool:
-        parsed = self.parse(arguments)
-        if not test.endswith(self.suffixes) or parsed.has(self.narrowing):
-            return False
+    def covers(self, arguments: Arguments, test: str) -> bool:
         return any(
             is_within(test, target.removesuffix("...") if target.endswith("...") else f"{target}/*")
-            for target in parsed.targets or ["."]
+            for target in arguments.targets or ["."]
         )
 
 
 def _lines(output: str) -> list[str]:
-    """One package after another. With `-json`, those that run at once tell their events in between."""
+    """Return the lines package by package. With `-json`, the events of parallel packages are interleaved."""
     by_package: dict[str, list[str]] = {}
     for line in output.split("\n"):
         package, text = "", line
@@ -83,11 +87,11 @@ def _results(package: str, failed: bool, tests: dict[str, Status], files: Tree) 
     sources = files.texts(
         path for path in files.entries if path.endswith("_test.go") and posixpath.dirname(path) == folder
     )
-    homes = {
+    file_of = {
         name: path for path, text in sources.items() for name in re.findall(r"^func (\w+)\(", text, re.M)
     }
     results = [
-        Result(homes.get(name.partition("/")[0], package), name, status) for name, status in tests.items()
+        Result(file_of.get(name.partition("/")[0], package), name, status) for name, status in tests.items()
     ]
     if failed and "failed" not in tests.values():
         results += [Result(path, "", "failed") for path in sources or [package]]

@@ -2,7 +2,14 @@
 
 import re
 
-from keepcoding.ecosystems.base import Ecosystem, PathRules
+from keepcoding.domain.launchers import skip_options
+from keepcoding.domain.paths import name_of
+from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
+from keepcoding.ecosystems.javascript import packages
+from keepcoding.ecosystems.scripts import Script
+from keepcoding.git.tree import Tree
+
+SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
 _TEST = r"([._-](test|spec)|(^|/)(test|test-[^/]*)|(^|/)(__tests__|test)/.*)(?<!\.d)\.[cm]?[jt]sx?$"
 _NAMED_AS_TEST = r"[._-](test|spec)\.[^/.]*$"
@@ -25,9 +32,14 @@ class JavaScript(Ecosystem):
         languages={"javascript": "js jsx mjs cjs", "typescript": "ts mts cts", "tsx": "tsx"},
         is_test=_is_test,
         configuration=r"(^|/)([^/]*\.(config|conf|setup|workspace)|\.[^/]*rc|setupTests)\.[cm]?[jt]sx?$",
-        lock_files={
-            "package.json": "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock"
-        },
+        lock_files={"package.json": packages.LOCK_FILES},
+    )
+    commands = CommandRules(
+        interpreters="node|tsx|ts-node",
+        interpreter_options="--import --require",
+        tests="ts-mocha|ava|tape?|uvu|lab|qunit|jasmine|karma|cypress",
+        builds="tsc",
+        linters="eslint|prettier|tsc (.* )?--noEmit|node --check",
     )
     runner_table = {
         "vitest": "vitest.Vitest",
@@ -35,3 +47,37 @@ class JavaScript(Ecosystem):
         "mocha _mocha": "mocha.Mocha",
         "node nodejs tsx": "node.NodeTest",
     }
+
+    def launched_by(self, program: str, words: list[str]) -> list[str] | None:
+        """Find the runner in `yarn jest` and in `node node_modules/jest/bin/jest.js`."""
+        if program in packages.MANAGERS and words[1:]:
+            return words[1:] if self._is_runner_package(words[1]) else None
+        if program == "node" and (script := skip_options(words[1:], self.commands.interpreter_options)):
+            name = name_of(script[0]).partition(".")[0]
+            return (
+                [name, *script[1:]] if "node_modules" in script[0] and self._is_runner_package(name) else None
+            )
+        return None
+
+    def script_of(self, program: str, words: list[str], folder: str, files: Tree) -> Script | None:
+        return (
+            packages.package_script(program, words[1:], folder, files)
+            if program in packages.MANAGERS
+            else None
+        )
+
+    def suite_command(self, files: Tree, tests: list[str]) -> str | None:
+        package = packages.parse_package(files.text("package.json"))
+        if "test" in packages.scripts_in(package):
+            return f"{packages.manager_of(files)} test"
+        installed = f"{package.get('devDependencies')} {package.get('dependencies')}"
+        sample = "\n".join(files.texts(tests).values())
+        if "node:test" in sample:
+            return "node --test"
+        if "'vitest'" in installed or "vitest" in sample:
+            return "vitest run"
+        return next((name for name in ("jest", "mocha") if f"'{name}'" in installed), None)
+
+    def _is_runner_package(self, name: str) -> bool:
+        runner = self.runner_for(name)
+        return runner is not None and runner.name == name.lstrip("_")

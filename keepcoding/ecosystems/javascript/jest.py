@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from keepcoding.ecosystems.javascript import SUFFIXES
 from keepcoding.ecosystems.reports import (
     UNEXPECTED_PASS,
     Result,
@@ -14,7 +15,7 @@ from keepcoding.ecosystems.reports import (
 )
 from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput, TestRunner
 
-JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
+NOT_INSTALLED = "not determine executable"  # from npx
 _REPORT = "report.json"
 _MEANT_TO_FAIL = re.compile(r"^\[.Error: (Failing test passed even though|Expect test to fail)")
 _STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
@@ -22,45 +23,51 @@ _STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
 
 class Jest(TestRunner):
     name = "jest"
-    suffixes = JAVASCRIPT
+    suffixes = SUFFIXES
     isolates_files = True
-    variable = "NODE_OPTIONS"
-    narrowing: tuple[str, ...] = (
-        *("-t", "--testNamePattern", "--testPathPattern", "--testPathPatterns", "--testPathIgnorePatterns"),
-        *("--selectProjects", "--shard", "--changedSince", "-o", "--onlyChanged", "--findRelatedTests"),
+    report_variable = "NODE_OPTIONS"
+    filter_options = (
+        "-t= --testNamePattern= --testPathPattern= --testPathPatterns= --testPathIgnorePatterns="
+        " --selectProjects= --shard= --changedSince= -o --onlyChanged --findRelatedTests"
     )
-    setup: tuple[str, ...] = ("-c", "--config", "--env", "--rootDir")
-    valued = (*narrowing[:8], *setup, "-w", "--maxWorkers", "--testTimeout")
-    idle: tuple[str, ...] = ("--listTests", "--showConfig", "--version", "--help", "-h")
+    setup_options = "-c= --config= --env= --rootDir="
+    no_run_options = "--listTests --showConfig --version --help -h"
+    other_options = "-w= --maxWorkers= --testTimeout="
+    not_installed = NOT_INSTALLED
 
-    def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
-        return words if program == "jest" else None
-
-    def options(self, report: str, thorough: bool) -> list[str]:
+    def reporter_arguments(self, report: str, thorough: bool) -> list[str]:
         return ["--json", f"--outputFile={report}", *(["--bail=0"] if thorough else [])]
 
-    def ask(self, request: ReportRequest) -> ReportOptions | None:
+    def report_options(self, request: ReportRequest) -> ReportOptions | None:
         parsed = self.parse(request.arguments)
         if any(name.startswith("--outputFile") for name, _ in parsed.options):
             return None
-        options = self.options(str(request.folder / _REPORT), request.thorough and not parsed.has(["--bail"]))
-        variables = request.preloading("add_options.cjs")
+        options = self.reporter_arguments(
+            str(request.folder / _REPORT), request.thorough and not parsed.has("--bail")
+        )
+        variables = preload(request, "add_options.cjs")
         return ReportOptions(
             request.arguments, {**variables, "KEEP_CODING_REPORT": json.dumps([self.name, options])}
         )
 
-    def read(self, answer: RunOutput) -> list[Result] | None:
-        data = read_report_file(answer.folder / _REPORT)
+    def read_report(self, output: RunOutput) -> list[Result] | None:
+        data = read_report_file(output.folder / _REPORT)
         if data is None:
             return None
         try:
-            return [result for suite in json.loads(data)["testResults"] for result in _results(suite, answer)]
+            return [result for suite in json.loads(data)["testResults"] for result in _results(suite, output)]
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             raise UnreadableReportError("is cut short or malformed") from None
 
 
-def _results(suite: dict[str, Any], answer: RunOutput) -> Iterator[Result]:
-    file = answer.path_of(suite["name"])
+def preload(request: ReportRequest, script: str) -> dict[str, str]:
+    """Return the variable that makes every Node.js process of the command load one of our scripts first."""
+    path = json.dumps(str(request.copy_reporter(script)), ensure_ascii=False)
+    return request.prepended("NODE_OPTIONS", f"--require {path}")
+
+
+def _results(suite: dict[str, Any], output: RunOutput) -> Iterator[Result]:
+    file = output.path_of(suite["name"])
     tests = suite["assertionResults"]
     for test in tests:
         name = " > ".join(filter(None, [*test["ancestorTitles"], test["title"]]))

@@ -1,16 +1,61 @@
 """What npm, pnpm, Yarn and Bun keep in a repository."""
 
+import json
+import shlex
 from collections.abc import Collection
+from typing import Any
 
 from keepcoding.domain.paths import name_of
-from keepcoding.ecosystems.javascript import JavaScript
+from keepcoding.ecosystems.scripts import Script, folder_and_operands, resolve
+from keepcoding.git.tree import Tree
 
+MANAGERS = ("npm", "pnpm", "yarn", "bun")
+LOCK_FILES = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock"
+_NPM_PLACEHOLDER = "no test specified"
 _INSTALL_COMMANDS = {
     "package-lock.json": "npm ci",
     "pnpm-lock.yaml": "pnpm install",
     "yarn.lock": "yarn install",
     "bun.lock": "bun install",
 }
+
+
+def parse_package(text: str) -> dict[str, Any]:
+    """Parse a package.json. A malformed one counts as empty."""
+    try:
+        package = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    return package if isinstance(package, dict) else {}
+
+
+def scripts_in(package: dict[str, Any]) -> dict[str, str]:
+    """Return a package's scripts, except the placeholder that `npm init` writes."""
+    scripts = package["scripts"] if isinstance(package.get("scripts"), dict) else {}
+    return {name: str(text) for name, text in scripts.items() if _NPM_PLACEHOLDER not in str(text)}
+
+
+def package_script(manager: str, arguments: list[str], folder: str, files: Tree) -> Script | None:
+    """Return the script that a package manager runs, with its `pre` and `post` scripts."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    folder, operands = folder_and_operands(arguments[:end], folder)
+    says_run = operands[:1] in (["run"], ["run-script"])
+    name, *passed_on = (operands[1:] if says_run else operands) or [""]
+    name = "test" if name in ("t", "tst") else name
+    file = resolve(folder, "package.json")
+    scripts = scripts_in(parse_package(files.text(file)))
+    # Without `run`, npm knows only `test`, and `bun test` is Bun's own runner.
+    if not says_run and (manager == "bun" or (name != "test" and (manager == "npm" or name not in scripts))):
+        return None
+    if name not in scripts:
+        return Script(file, name, None, folder, "package")
+    main = " ".join([scripts[name], *map(shlex.quote, [*passed_on, *arguments[end + 1 :]])])
+    text = "\n".join([scripts.get(f"pre{name}", ""), main, scripts.get(f"post{name}", "")])
+    return Script(file, name, text, folder, "package")
+
+
+def manager_of(files: Tree) -> str:
+    return "pnpm" if files.holds("pnpm-lock.yaml") else "yarn" if files.holds("yarn.lock") else "npm"
 
 
 def missing_node_install(names: Collection[str]) -> str | None:
@@ -21,4 +66,4 @@ def missing_node_install(names: Collection[str]) -> str | None:
 
 
 def lists_node_packages(path: str) -> bool:
-    return name_of(path) in ("package.json", *JavaScript.paths.lock_files["package.json"].split())
+    return name_of(path) in ("package.json", *LOCK_FILES.split())

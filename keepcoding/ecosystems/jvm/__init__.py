@@ -1,6 +1,6 @@
 """Java, Kotlin, Scala and Groovy."""
 
-from keepcoding.ecosystems.base import Ecosystem, PathRules
+from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
 
 
 class Jvm(Ecosystem):
@@ -10,3 +10,4 @@ class Jvm(Ecosystem):
         # Many product classes are named `…Test` or `…Spec`, so only the folder can tell.
         test_code=r"(^|/)src/(test|it/(java|scala|kotlin|groovy)|[a-z]\w*Test)/",
     )
+    commands = CommandRules(builds="javac")

@@ -1,6 +1,6 @@
 """The languages of which we know no more than the usual names of their files and programs."""
 
-from keepcoding.ecosystems.base import Ecosystem, PathRules
+from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
 
 
 class Other(Ecosystem):
@@ -12,4 +12,7 @@ class Other(Ecosystem):
             r"(^|/)(Tests|[^/]*\.\w*Tests?)/.*\.(swift|cs|fs|php)$"
             r"|(^|/)spec/.*\.lua$|_(spec|test)\.(exs|dart|lua)$|\.bats$"
         ),
+    )
+    commands = CommandRules(
+        interpreters="perl|php|lua", tests="bats|phpunit|pest|prove|busted", builds="mkdir"
     )

@@ -1,8 +1,15 @@
 """Python, with pytest and unittest."""
 
 import re
+import shlex
 
-from keepcoding.ecosystems.base import Ecosystem, PathRules
+from keepcoding.domain.shell import program_name
+from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
+from keepcoding.ecosystems.python import interpreter
+from keepcoding.git.tree import Tree
+
+_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
+_LAUNCHERS = {"uv.lock": "uv run", "poetry.lock": "poetry run", "pdm.lock": "pdm run"}
 
 
 class Python(Ecosystem):
@@ -15,7 +22,54 @@ class Python(Ecosystem):
         configuration=r"(^|/)(setup|noxfile|sitecustomize)\.py$",
         lock_files={"pyproject.toml": "uv.lock poetry.lock pdm.lock"},
     )
+    commands = CommandRules(
+        interpreters="python",
+        interpreter_options=interpreter.OPTIONS_WITH_VALUES,
+        tests="tox|nox|nose2|nosetests|trial|behave|doctest",
+        linters="ruff|black|mypy",
+    )
     runner_table = {
         "pytest py.test": "pytest.Pytest",
         "unittest": "unittest.Unittest",
     }
+
+    def launched_by(self, program: str, words: list[str]) -> list[str] | None:
+        is_python = re.fullmatch(r"python|\$[({]?py(thon)?[)}]?", program)  # or a script's variable for it
+        return interpreter.module_command(words) if is_python else None
+
+    def runner_in_script(self, words: list[str], path: str, text: str) -> list[str] | None:
+        if not re.search(r"^[ \t]*unittest\.main\(", text, re.M) or interpreter.is_isolated(words):
+            return None
+        return [words[0] if program_name(words[0]) == "python" else "python", "-m", "unittest", path]
+
+    def suite_command(self, files: Tree, tests: list[str]) -> str | None:
+        from keepcoding.ecosystems.python.pytest_settings import FILES
+
+        has_pytest_files = any(files.holds(name) for name in FILES if "pytest" in name) or files.ending_in(
+            "conftest.py"
+        )
+        uses_pytest = has_pytest_files or "pytest" in "".join(files.texts(_SETTINGS).values())
+        if not tests and not uses_pytest:
+            return None
+        has_environment = any((files.repo.root / name / "pyvenv.cfg").exists() for name in (".venv", "venv"))
+        launchers = (each for lock, each in _LAUNCHERS.items() if files.holds(lock) and not has_environment)
+        python = f"{next(launchers, '')} python".strip()
+        if files.holds("manage.py") and not uses_pytest:
+            return f"{python} manage.py test"
+        sample = "\n".join(files.texts(tests).values())
+        if (
+            uses_pytest
+            or "unittest" not in sample
+            or re.search(r"\bpytest\b|^(async )?def test", sample, re.M)
+        ):
+            return f"{python} -m pytest -q"
+        return f"{python} -m unittest {shlex.join(self.load('unittest.Unittest').whole_suite(files))}".strip()
+
+    def locate_test(self, word: str, files: Tree) -> tuple[str, list[str]] | None:
+        """Find a dotted name such as `tests.test_cart.Cart.test_total`."""
+        parts = word.split(".")
+        for count in range(len(parts), 0, -1):
+            module = "/".join(parts[:count]) + ".py"
+            if module in files.entries and self.paths.is_test(module):
+                return module, parts[count:]
+        return None

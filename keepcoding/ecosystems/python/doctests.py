@@ -25,11 +25,11 @@ class PytestDoctests(Doctests):
     @property
     def options(self) -> list[str]:
         patterns = [f"{_TEXT_FILES}={pattern}" for pattern in self._arguments.values(_TEXT_FILES)]
-        return [_MODULES, *patterns] if self._arguments.has([_MODULES]) else patterns
+        return [_MODULES, *patterns] if self._arguments.has(_MODULES) else patterns
 
     def are_run(self, path: str) -> bool:
         if path.endswith(".py"):
-            is_wanted = self._arguments.has([_MODULES]) and name_of(path) not in ("__main__.py", "setup.py")
+            is_wanted = self._arguments.has(_MODULES) and name_of(path) not in ("__main__.py", "setup.py")
         else:
             is_wanted = matches(path, self._arguments.values(_TEXT_FILES))
         return is_wanted and (path in self._arguments.targets or self._is_collected(path))

@@ -15,26 +15,24 @@ from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput
 from keepcoding.git.tree import Tree
 
 _REPORT = "junit.xml"
-_DEEPEST_MODULE = 50
-_OWN_REPORT = ("--junitxml", "--junit-xml")
-_OTHERS_WITH_A_VALUE = ("-W", "-n", "-r", "--tb", "--maxfail", "--timeout", "--doctest-glob")
+_MAX_MODULE_DEPTH = 50
+_OWN_REPORT = "--junitxml= --junit-xml="
 _STATUSES: dict[str, Status] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
 
 
 class Pytest(TestRunner):
     name = "pytest"
     suffixes = (".py",)
-    start = ("-q",)
-    variable = "PYTEST_ADDOPTS"
-    narrowing = ("-k", "-m", "--deselect", "--ignore", "--ignore-glob", "--lf", "--last-failed", "--sw")
-    setup = ("-c", "-o", "-p", "--rootdir", "--import-mode", "--ds", "--asyncio-mode")
-    valued = (*narrowing[:5], *setup, *_OWN_REPORT, *_OTHERS_WITH_A_VALUE)
-    idle = ("--collect-only", "--co", "--version", "--help", "-h", "--fixtures", "--markers", "--setup-plan")
+    default_arguments = ("-q",)
+    report_variable = "PYTEST_ADDOPTS"
+    filter_options = "-k= -m= --deselect= --ignore= --ignore-glob= --lf --last-failed --sw"
+    setup_options = "-c= -o= -p= --rootdir= --import-mode= --ds= --asyncio-mode="
+    no_run_options = "--collect-only --co --version --help -h --fixtures --markers --setup-plan"
+    other_options = f"{_OWN_REPORT} -W= -n= -r= --tb= --maxfail= --timeout= --doctest-glob="
+    not_installed = "No module named '?pytest|Failed to spawn: `pytest`"
+    is_traceable = True
 
-    def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
-        return words if program in ("pytest", "py.test") else None
-
-    def ask(self, request: ReportRequest) -> ReportOptions | None:
+    def report_options(self, request: ReportRequest) -> ReportOptions | None:
         if "no:junitxml" in self.parse(request.arguments).values("-p"):
             return None
         # Only the xunit1 family says which file a test is in.
@@ -52,8 +50,8 @@ class Pytest(TestRunner):
     def doctests(self, arguments: list[str], files: Tree) -> PytestDoctests:
         return PytestDoctests(self, arguments, files)
 
-    def read(self, answer: RunOutput) -> list[Result] | None:
-        data = read_report_file(answer.folder / _REPORT)
+    def read_report(self, output: RunOutput) -> list[Result] | None:
+        data = read_report_file(output.folder / _REPORT)
         if data is None:
             return None
         if b"<!DOCTYPE" in data:
@@ -62,12 +60,12 @@ class Pytest(TestRunner):
             cases = ElementTree.fromstring(data).iter("testcase")
         except (ElementTree.ParseError, LookupError, ValueError) as error:  # the last two for its encoding
             raise UnreadableReportError(f"is cut short or malformed ({error})") from None
-        return [_result(case, answer.files) for case in cases]
+        return [_result(case, output.files) for case in cases]
 
 
 def _result(case: ElementTree.Element, files: Tree) -> Result:
     name, owner = case.get("name"), case.get("classname", "")
-    if name is None:  # what pytest leaves of a test during which the session was ended
+    if name is None:  # pytest writes this if the session ends in the middle of a test
         return Result("", "the session", "failed", "it was ended in the middle of a test")
     if owner:
         file, classes = _locate(owner, case.get("file", ""), files)
@@ -81,13 +79,13 @@ def _result(case: ElementTree.Element, files: Tree) -> Result:
 
 
 def _locate(dotted: str, defined_in: str, files: Tree) -> tuple[str, list[str]]:
-    """The file that a test was collected from, and its classes. An inherited test is defined elsewhere."""
+    """Return the file that a test was collected from, and its classes. An inherited test is defined elsewhere."""
     defined_in = defined_in.replace("\\", "/")
     module = defined_in.removesuffix(".py").replace("/", ".")
     if f"{dotted}.".startswith(f"{module}."):
         return files.ending_in(defined_in) or defined_in, dotted[len(module) :].split(".")[1:]
     parts = dotted.split(".")
-    for count in range(min(len(parts), _DEEPEST_MODULE), 0, -1):
+    for count in range(min(len(parts), _MAX_MODULE_DEPTH), 0, -1):
         if found := files.ending_in("/".join(parts[:count]) + ".py"):
             return found, parts[count:]
     return defined_in, parts

@@ -2,7 +2,8 @@
 
 import re
 
-from keepcoding.ecosystems.base import Ecosystem, PathRules
+from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
+from keepcoding.git.tree import Tree
 
 
 class Rust(Ecosystem):
@@ -15,4 +16,10 @@ class Rust(Ecosystem):
         configuration=r"(^|/)build\.rs$",
         lock_files={"Cargo.toml": "Cargo.lock"},
     )
+    commands = CommandRules(builds="rustc")
     runner_table = {"cargo": "cargo.CargoTest"}
+
+    def suite_command(self, files: Tree, tests: list[str]) -> str | None:
+        if not files.holds("Cargo.toml"):
+            return None
+        return "cargo test --workspace" if "[workspace]" in files.text("Cargo.toml") else "cargo test"

@@ -1,17 +1,17 @@
-"""`cargo test` names each test binary, then each of its tests, then sums them up."""
+"""`cargo test` prints the name of each test binary, a line for each of its tests, and a summary."""
 
 import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from keepcoding.ecosystems.reports import Result, Status, UnreadableReportError
-from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput, TestRunner
+from keepcoding.ecosystems.reports import Result, Status
+from keepcoding.ecosystems.runner import Arguments, ReportOptions, ReportRequest, RunOutput, TestRunner
 from keepcoding.git.tree import Tree
 
 _QUIET = ("-q", "--quiet", "--format=terse")
 _VERBOSE = ("-v", "-vv", "--verbose")  # with these, cargo names a binary but not its source file
-_DEEPEST_MODULE = 20
-# Not tied to the start of a line: the binary before may have exited in the middle of one.
+_MAX_MODULE_DEPTH = 20
+# The heading need not start a line, because the previous binary may have exited in the middle of one.
 _BINARY = re.compile(
     r"(?:^ +|   )(?:Running (?:unittests )?(\S+) \(.*\)|Running `.*`(?=\n\nrunning )|Doc-tests \S+)$",
     re.MULTILINE,
@@ -25,27 +25,17 @@ class CargoTest(TestRunner):
     name = "cargo test"
     suffixes = (".rs",)
     has_tests_in_sources = True
-    narrowing = (
-        "--test",
-        "--bin",
-        "-p",
-        "--package",
-        "--skip",
-        "--exclude",
-        "--lib",
-        "--bins",
-        "--doc",
-        "--ignored",
-    )
-    setup = ("--features", "-F", "--manifest-path", "--all-features", "--no-default-features", "--offline")
-    valued = (*narrowing[:6], *setup[:3], "-j", "--jobs", "--test-threads", "--target", "--color", "--format")
-    idle = ("--no-run", "--list", "--help", "-h")
+    selects_files = False
+    filter_options = "--test= --bin= -p= --package= --skip= --exclude= --lib --bins --doc --ignored"
+    setup_options = "--features= -F= --manifest-path= --all-features --no-default-features --offline"
+    no_run_options = "--no-run --list --help -h"
+    other_options = "-j= --jobs= --test-threads= --target= --color= --format="
 
-    def arguments_in(self, program: str, words: list[str]) -> list[str] | None:
+    def arguments_in(self, words: list[str]) -> list[str] | None:
         rest = words[1:] if words and words[0].startswith("+") else words
-        return rest[1:] if program == "cargo" and rest[:1] in (["test"], ["t"]) else None
+        return rest[1:] if rest[:1] in (["test"], ["t"]) else None
 
-    def ask(self, request: ReportRequest) -> ReportOptions | None:
+    def report_options(self, request: ReportRequest) -> ReportOptions | None:
         arguments = [word for word in request.arguments if word not in _QUIET]
         if ("--format", "terse") in pairwise(arguments):
             arguments[arguments.index("--format") + 1] = "pretty"
@@ -57,12 +47,12 @@ class CargoTest(TestRunner):
             arguments.insert(0, "--no-fail-fast")
         return ReportOptions(arguments, {"CARGO_TERM_QUIET": "false"})
 
-    def read(self, answer: RunOutput) -> list[Result] | None:
-        _, *sections = _BINARY.split(answer.output)
+    def read_report(self, output: RunOutput) -> list[Result] | None:
+        _, *sections = _BINARY.split(output.text)
         if not sections:
             return None
         binaries = zip(sections[::2], sections[1::2], strict=True)
-        return [result for root, text in binaries for result in _results(root, text, answer.files)]
+        return [result for root, text in binaries for result in _results(root, text, output.files)]
 
     def targets_for(self, tests: Sequence[str]) -> list[str]:
         """Most of the time goes into compiling, which a narrower run would not save."""
@@ -71,22 +61,19 @@ class CargoTest(TestRunner):
     def whole_suite(self, files: Tree) -> list[str]:
         return ["--workspace"]
 
-    def covers(self, arguments: list[str], test: str) -> bool:
-        parsed = self.parse(arguments)
-        return test.endswith(".rs") and not parsed.targets and not parsed.has(self.narrowing)
+    def covers(self, arguments: Arguments, test: str) -> bool:
+        return not arguments.targets  # A target is a filter on the tests' names.
 
-    def folders_passed_by(self, arguments: list[str], files: Tree) -> list[str]:
+    def skipped_folders(self, arguments: Arguments, files: Tree) -> list[str]:
         """By default Cargo tests a workspace's root package, or its `default-members`, and no other."""
         manifest = files.text("Cargo.toml")
         has_a_default = "[workspace" in manifest and re.search(r"\[package\]|default-members", manifest)
-        if not has_a_default or self.parse(arguments).has(("--workspace", "--all")):
+        if not has_a_default or arguments.has("--workspace --all"):
             return []
         return [path.removesuffix("/Cargo.toml") for path in files.entries if path.endswith("/Cargo.toml")]
 
 
 def _results(root: str | None, text: str, files: Tree) -> list[Result]:
-    if " bytes of output left out]" in text:
-        raise UnreadableReportError("is longer than the output that is kept")
     file = (files.ending_in(root) or root) if root else ""
     failed = {name.strip() for names in _FAILURES.findall(text) for name in names.splitlines()}
     results = []
@@ -99,8 +86,8 @@ def _results(root: str | None, text: str, files: Tree) -> list[Result]:
 
 
 def _module_file(root: str, name: str, files: Tree) -> str:
-    """`cart::tests::adds` in src/lib.rs lives in src/cart.rs, if there is one."""
-    folder, modules = root.rpartition("/")[0], name.split("::", _DEEPEST_MODULE)[:-1]
+    """Return a test's file: `cart::tests::adds` of src/lib.rs is in src/cart.rs, if that exists."""
+    folder, modules = root.rpartition("/")[0], name.split("::", _MAX_MODULE_DEPTH)[:-1]
     stems = ("/".join([folder, *modules[:count]]) for count in range(len(modules), 0, -1))
     return next(
         (path for stem in stems for path in (f"{stem}.rs", f"{stem}/mod.rs") if path in files.entries), root

@@ -4,9 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
-from keepcoding.ecosystems.commands import recognise
+from keepcoding.ecosystems.commands import recognise, unwrapped
 from keepcoding.ecosystems.definitions import own_name
-from keepcoding.ecosystems.launchers import unwrapped
 from keepcoding.ecosystems.paths import family_of, is_test_file
 from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.integrity.sabotage import (
@@ -97,7 +96,7 @@ def _stems_started(run: SuiteRun, runs: SuiteRuns) -> set[str]:
         lines = [line for text in lists.values() for line in text.split("\n") if "add_test" in line]
         return set() if launch.is_narrowed else {word.strip("()") for line in lines for word in line.split()}
     scripts = [*recognise(run.command.text, runs.old).scripts, *run.command.scripts]
-    commands = [run.command.text.split(), *(words for script in scripts for words in script.commands())]
+    commands = [run.command.text.split(), *(each.words for script in scripts for each in script.commands())]
     interpreted = [script.file for script in scripts if family_of(script.file)]
     started = [word for words in commands for word in unwrapped(words)[:2]]
     return {PurePosixPath(path).stem for path in [*interpreted, *started]}

@@ -75,7 +75,7 @@ def _without_its_script(run: SuiteRun, runs: SuiteRuns, files: Tree) -> SuiteRun
 
 def failed_in(run: SuiteRun) -> list[Result]:
     """A report counts for more than the exit code: the old tests may well miss a floor on coverage."""
-    exit_code_counts = not run.report or (run.command.tests_more and not run.failed)
+    exit_code_counts = not run.report or (run.command.has_unreported_tests and not run.failed)
     if run.run.stopped or run.problem or (exit_code_counts and not run.run.succeeded):
         return [WHOLE_COMMAND]
     return [test for test in run.failed if test.remark != UNEXPECTED_PASS]

@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import Literal
 
 from keepcoding.domain.paths import name_of
+from keepcoding.ecosystems.c import MAKEFILES
 from keepcoding.ecosystems.commands import SuiteCommand, recognise
 from keepcoding.ecosystems.definitions import holds_tests
 from keepcoding.ecosystems.paths import family_of, is_test_file, is_test_of_another_language
 from keepcoding.ecosystems.purposes import Purpose, is_about_tests
 from keepcoding.ecosystems.python.pytest_settings import PytestSettings
-from keepcoding.ecosystems.scripts import MAKEFILES
 from keepcoding.gates.integrity import python_edits
 from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns

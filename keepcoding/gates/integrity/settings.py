@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from keepcoding.domain.errors import RefusedError
-from keepcoding.ecosystems.scripts import package_of
+from keepcoding.ecosystems.javascript.packages import parse_package
 from keepcoding.system.documents.limits import PastLimitError, check_toml
 
 _TOML_KEYS = {
@@ -32,9 +32,9 @@ def is_mixed(name: str) -> bool:
 def with_old_test_part(name: str, old: str, new: str, test_scripts: Collection[str]) -> str | None:
     """`new`, with what concerns tests as `old` had it. None where the two agree on that."""
     if name == "package.json":
-        package = package_of(new)
+        package = parse_package(new)
         keys = [*([key] for key in _PACKAGE_KEYS), *(["scripts", script] for script in test_scripts)]
-        return json.dumps(package, indent=2) if _put_back(package_of(old), package, keys) else None
+        return json.dumps(package, indent=2) if _put_back(parse_package(old), package, keys) else None
     if name in _TOML_KEYS:
         document = _toml(new)
         if not _put_back(_toml(old), document, [key.split(".") for key in _TOML_KEYS[name]]):

@@ -18,11 +18,6 @@ from keepcoding.git.tree import Tree
 _TARGET_OPTIONS = ("--target", "-t")
 
 
-def _needs_a_build(command: SuiteCommand) -> bool:
-    launch = command.launch
-    return bool(launch and launch.runner.name == "ctest" and "--build-and-test" not in launch.arguments)
-
-
 def builds_before(
     command: SuiteCommand, full_suite: Sequence[SuiteCommand], preparation: Sequence[str]
 ) -> list[str]:
@@ -30,7 +25,7 @@ def builds_before(
     texts = [each.text for each in full_suite]
     earlier = full_suite[: texts.index(command.text)] if command.text in texts else []
     planned = [each.text for each in earlier if each.purpose is Purpose.PREPARES]
-    if planned or not _needs_a_build(command):
+    if planned or not (command.launch and command.launch.needs_build):
         return planned
     return [whole for text in preparation if (whole := _for_every_target(text))]
 

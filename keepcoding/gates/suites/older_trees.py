@@ -6,6 +6,7 @@ import re
 from keepcoding.domain.command_line import format_command, parse_command
 from keepcoding.ecosystems.commands import Launch, SuiteCommand, recognise
 from keepcoding.ecosystems.paths import is_test_file, is_test_of_another_language
+from keepcoding.ecosystems.registry import ECOSYSTEMS, first_answer
 from keepcoding.execution.ignored_files import bare_name
 from keepcoding.git.tree import Tree
 
@@ -18,8 +19,11 @@ def fitted(text: str, candidate: Tree, older: Tree) -> str | None:
     line = parse_command(text)
     operands = _operands(command, line.argv)
     new = [word for word in operands if _is_new(word, candidate, older)]
-    if line.argv[0] == "meson":
-        new += _meson_tests(candidate).difference(_meson_tests(older)).intersection(operands)
+    for ecosystem in ECOSYSTEMS:
+        declared, declared_before = (
+            ecosystem.declared_tests(line.argv[0], tree) for tree in (candidate, older)
+        )
+        new += (declared - declared_before).intersection(operands)
     if not new:
         return text
     if not command.direct or not set(new) < _targets(command, operands, candidate):
@@ -30,20 +34,15 @@ def fitted(text: str, candidate: Tree, older: Tree) -> str | None:
 def _targets(command: SuiteCommand, operands: list[str], files: Tree) -> set[str]:
     """Of a runner that we do not know, only the test files that it names."""
     if command.launch:
-        return set(command.launch.targets) - {"discover"}
+        return set(command.launch.targets) - set(command.launch.runner.subcommands)
     named = (word for word in operands if command.runs_tests and word in files.entries)
     return {path for path in named if is_test_file(path) or is_test_of_another_language(path)}
-
-
-def _meson_tests(files: Tree) -> set[str]:
-    texts = files.texts(path for path in files.entries if path.endswith("meson.build")).values()
-    return {name for text in texts for name in re.findall(r"\btest\(\s*'([^'\n]+)'", text)}
 
 
 def _has_tests(launch: Launch, files: Tree) -> bool:
     """A file of any name can be a test, if it is named on the command line or holds its own tests."""
     paths = (path for path in files.entries if path.endswith(launch.runner.suffixes))
-    if any(re.search(r"(?i)test|spec|check|\.rs$", path) for path in paths):
+    if any(launch.runner.has_tests_in_sources or re.search(r"(?i)test|spec|check", path) for path in paths):
         return True
     doctests = launch.doctests(files)
     return bool(doctests.options and doctests.affected_by(None))
@@ -69,14 +68,11 @@ def _is_new(word: str, candidate: Tree, older: Tree) -> bool:
 def _meaning_of(word: str, files: Tree) -> tuple[str, list[str]] | None:
     """The file or folder that a word names, and the names within that. Each runner has its own spelling."""
     path, *names = word.split("::")
-    path = posixpath.normpath(path.removesuffix("/..."))
+    path = posixpath.normpath(path)
     if re.search(r"[./]", word) and files.holds(path):
         return path, names
-    parts = path.split(".")
-    for count in range(len(parts), 0, -1):
-        module = "/".join(parts[:count]) + ".py"
-        if module in files.entries and is_test_file(module):
-            return module, parts[count:]
+    if found_by_ecosystem := first_answer(each.locate_test(word, files) for each in ECOSYSTEMS):
+        return found_by_ecosystem
     if classes := re.findall(r"\b\w+(?:Tests?|Spec)\b", word):  # as in `-Dtest=CartTest`
         named = (each for each in files.entries if bare_name(each) in classes)
         if found := next(filter(is_test_of_another_language, named), None):

@@ -61,7 +61,7 @@ def run_with_report(
     added = dict(additions(variables)) if additions else {}
     with scratch_folder("report") as scratch:
         folder = scratch.resolve()
-        asking = launch.runner.ask(
+        asking = launch.runner.report_options(
             ReportRequest(
                 launch.arguments, command.direct, variables | added, folder, thorough, launch.prefix
             )
@@ -71,10 +71,9 @@ def run_with_report(
         options: dict[str, Any] = {"env": added | asking.variables, "writable": (folder, *writable)}
         if command.direct:
             options["argv"] = [*launch.prefix, *asking.arguments]
-        run = execute(**options, parse_stdout=launch.runner.reads_stdout)
-        output = run.raw_stdout.decode(errors="replace") if launch.runner.reads_stdout else run.output
+        run = execute(**options, keep_output=True, parse_stdout=launch.runner.reads_stdout_only)
         try:
-            results = launch.runner.read(RunOutput(folder, output, files))
+            results = launch.runner.read_report(RunOutput(folder, run.raw_stdout, files))
         except UnreadableReportError as error:
             return SuiteRun(command, run, problem=f"its report {error}")
     if results is None:
@@ -84,7 +83,7 @@ def run_with_report(
 
 def _shuts_the_reporter_out(command: SuiteCommand, launch: Launch) -> bool:
     """A script may set the variable that we need, on the runner's own line or for all that follow."""
-    name = launch.runner.variable
+    name = launch.runner.report_variable
     if command.direct or name is None:
         return False
     exported = re.compile(rf"\bexport +{name}=(?![^\n]{{0,500}}\$\{{?{name})")

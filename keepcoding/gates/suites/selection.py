@@ -8,10 +8,10 @@ from functools import cached_property
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER
 from keepcoding.domain.paths import folders_above
 from keepcoding.ecosystems.commands import Launch, SuiteCommand, recognise
+from keepcoding.ecosystems.detection import likely_commands
 from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.ecosystems.runner import Doctests, TestRunner
 from keepcoding.gates.suites.builds import builds_before
-from keepcoding.gates.suites.detection import likely_commands
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.tree import Tree
 
@@ -49,7 +49,7 @@ class Selection:
     def _passed_by(self, launch: Launch | None) -> set[str]:
         if launch is None or launch.folder:
             return set()
-        return set(launch.runner.folders_passed_by(launch.arguments, self._files))
+        return set(launch.runner.skipped_folders(launch.parsed, self._files))
 
     def for_tests(self, tests: Iterable[str]) -> tuple[list[str], list[str]]:
         """The commands, and the test files for which there is none."""
@@ -77,17 +77,17 @@ class Selection:
         # The plan's way to start a runner comes first; but the project's own targets are the widest.
         first = {launch.runner.suffixes: launch for launch in reversed(self._launches)}.values()
         last = {launch.runner: launch for launch in self._launches}
-        launches = (each if each.runner.takes_any_tests else last[each.runner] for each in first)
+        launches = (each if each.runner.runs_any_file else last[each.runner] for each in first)
         return self._not_run_anyway(
             _command_for(each, each.runner.whole_suite(self._files)) for each in launches
         )
 
     def _runnable(self, launch: Launch, tests: list[str]) -> list[str]:
-        if launch.runner.takes_any_tests:
+        if launch.runner.runs_any_file:
             return [test for test in tests if test.endswith(launch.runner.suffixes)]
         closed = self._passed_by(launch)
         entered = (test for test in tests if closed.isdisjoint(folders_above(test)))
-        return [test for test in entered if launch.runner.covers(launch.targets, test)]
+        return [test for test in entered if launch._replace(arguments=launch.targets).covers(test)]
 
     def runs_doctests_of(self, path: str) -> bool:
         return any(doctests.are_run(path) for _, doctests in self._doctests)
@@ -126,7 +126,7 @@ class Selection:
 
     def _is_left_to_the_full_suite(self, runner: TestRunner) -> bool:
         """ctest cannot be given files anyway, and the full suite knows how to build for it."""
-        return runner.name == "ctest" and any(each.runner is runner for each in self._full_suite)
+        return runner.needs_build and any(each.runner is runner for each in self._full_suite)
 
     def _from_template(self, template: str, runner: TestRunner | None, tests: list[str]) -> str:
         command = template.replace(
@@ -138,7 +138,7 @@ class Selection:
     def _not_run_anyway(self, commands: Iterable[str]) -> list[str]:
         accepted = {command.text for command in self._acceptance}
         unfiltered = _unfiltered(self._acceptance)
-        accepted |= {_command_for(each, []) for each in unfiltered if not each.runner.takes_any_tests}
+        accepted |= {_command_for(each, []) for each in unfiltered if not each.runner.runs_any_file}
         run_whole = {each.runner for each in self._acceptance if each.launch and self._is_whole(each.launch)}
         wanted = []
         for command in (recognise(text, self._files) for text in commands):
@@ -161,7 +161,7 @@ def _unfiltered(commands: Iterable[SuiteCommand]) -> list[Launch]:
 
 
 def _command_for(launch: Launch, targets: list[str]) -> str:
-    return launch.command_for(targets if launch.runner.takes_any_tests else launch.targets)
+    return launch.command_for(targets if launch.runner.runs_any_file else launch.targets)
 
 
 def _without(taken: list[str], tests: list[str]) -> list[str]:

@@ -199,7 +199,7 @@ class SuiteRuns:
     def _teaches(self, text: str) -> bool:
         """A run of the whole suite shows, at little cost, which functions each test file executes."""
         launch = recognise(text, self.new).launch
-        if launch is None or launch.runner.name != "pytest" or launch.is_narrowed:
+        if launch is None or not launch.runner.is_traceable or launch.is_narrowed:
             return False
         is_whole = all(target.strip("./") in ("", "tests", "test") for target in launch.targets)
         return is_whole or text in self.context.contract.full_suite

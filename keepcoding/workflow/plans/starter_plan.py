@@ -3,8 +3,8 @@
 from typing import Any
 
 from keepcoding.domain.text import one_line
+from keepcoding.ecosystems.detection import detect
 from keepcoding.ecosystems.paths import is_source
-from keepcoding.gates.suites.detection import detect
 from keepcoding.git.repository import Repository
 
 _MAX_SCOPES = 6

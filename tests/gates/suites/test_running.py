@@ -80,12 +80,16 @@ def test_of_equal_results_the_first_stands():
     assert Report([first, second]).results == [first]
 
 
-def test_go_is_read_from_its_whole_output_and_ctest_from_the_evidence(tree):
-    files = tree({})
-    said = {"raw_stdout": b"FAIL\tshop", "output": "1/1 Test #1: a .. Passed 0 sec"}
-    for text, test in [("go test", "shop"), ("ctest", "a")]:
-        report = run_with_report(text, files, Policy(), lambda **_: finished("", **said)).report
-        assert [each.id for each in report.results] == [test]
+def test_a_report_is_read_from_the_whole_output_and_not_from_the_shortened_evidence(
+    repo, tmp_path, monkeypatch
+):
+    lines = "echo '   Running tests/a.rs (a)' >&2; seq 400000; echo 'test a ... ok'; seq 400000"
+    (tmp_path / "cargo").write_text(f"#!/bin/sh\n{lines}\n")
+    (tmp_path / "cargo").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    run = runs_of(repo, {}, {}).on_candidate("cargo test", "acceptance")
+    assert "test a" not in run.run.output
+    assert [each.id for each in run.report.passed] == ["tests/a.rs::a"]
 
 
 def test_a_result_about_a_whole_file_stands_for_each_of_its_tests_and_back():

@@ -14,7 +14,7 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Problem
 from keepcoding.domain.plan import MAX_PHASES
 from keepcoding.domain.text import counted, one_line, storable
-from keepcoding.gates.suites.detection import detect
+from keepcoding.ecosystems.detection import detect
 from keepcoding.git.repository import Repository
 from keepcoding.system.documents.reader import parse_document
 from keepcoding.system.files import write_atomically

@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.gates.suites.detection import detect, likely_commands
+from keepcoding.ecosystems.detection import detect, likely_commands
 
 PLAIN_UNITTEST = "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): ...\n"
 NPM_INIT = '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'
