@@ -1,1 +1,1 @@
-"""The read side of the journal, on the standard library alone, for the fast path."""
+"""Read the journal with only the standard library, for the fast path."""

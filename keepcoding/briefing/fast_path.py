@@ -1,4 +1,4 @@
-"""`status`, `context` and `poll` in their plain forms. Anything else, errors too, goes to the full command line."""
+"""Answer the simple forms of `status`, `context` and `poll`. Anything else, including errors, falls back to the CLI."""
 
 import _sqlite3 as sqlite3
 import os

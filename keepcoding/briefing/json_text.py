@@ -1,10 +1,10 @@
-"""JSON without importing `json`, whose regular expressions alone cost most of the fast path's time."""
+"""Write JSON without importing `json`, whose regular expressions would take most of the fast path's time."""
 
 from _json import encode_basestring_ascii
 
 
 def dumps(value: object) -> str:
-    """Compact JSON for text, whole numbers, booleans, None, and lists, tuples and dictionaries of them."""
+    """Serialise strings, integers, booleans, None, lists, tuples and dictionaries as compact JSON."""
     if isinstance(value, str):
         return encode_basestring_ascii(value)
     if isinstance(value, dict):

@@ -5,13 +5,14 @@ import os
 
 from keepcoding.domain import budget_text
 from keepcoding.domain.errors import KeepCodingError, PrerequisiteError
+from keepcoding.domain.text import storable
 from keepcoding.system.locations import DETACHED, Location
 
 SCHEMA_REVISION = "0001"
 
 
 class Standing:
-    """The project that a work tree is bound to, and the fence that holds there."""
+    """The state of the project that a work tree belongs to, and the fence that applies in that work tree."""
 
     # In the order of the columns of `_STANDING`.
     project_id: str
@@ -22,7 +23,7 @@ class Standing:
     sequence: int
     paused: bool
     finished: bool  # completed or abandoned
-    agent_can_work: bool  # false when finished, blocked, paused or waiting for a person
+    agent_can_work: bool  # false when finished, blocked, paused or waiting for the user
     checkpointing: bool  # a checkpoint is running, or died and has not been recovered
     token_limit: int | None
     deadline_ms: int | None  # when the running clock passes the budget
@@ -38,7 +39,7 @@ class Standing:
             setattr(self, name, value)
 
 
-_STANDING = """
+_QUERY = """
 SELECT s.project_id, status, active_phase, next_step, first_sequence, sequence, paused, finished,
        agent_can_work, checkpointing, s.token_limit, s.deadline_ms,
        phase_id, pattern, scope_pattern, refusal, f.token_limit, f.deadline_ms
@@ -49,18 +50,13 @@ ORDER BY f.worktree DESC, finished, first_sequence DESC LIMIT 1
 
 
 def binding(location: Location) -> str:
-    """What a project started in this work tree is bound to."""
+    """Return the key that ties a project to this work tree: its branch, or its name if HEAD is detached."""
     branch = location.branch()
     if branch != DETACHED:
-        return plain(branch)
-    return plain(
+        return storable(branch)
+    return storable(
         "HEAD@" + ("" if location.git_dir == location.common_dir else os.path.basename(location.git_dir))
     )
-
-
-def plain(name: str) -> str:
-    """A file or branch name as the journal stores it."""
-    return name.encode("utf-8", "backslashreplace").decode()
 
 
 def connect(location: Location, *, write: bool = False, wait_seconds: float = 5) -> sqlite3.Connection | None:
@@ -71,13 +67,13 @@ def connect(location: Location, *, write: bool = False, wait_seconds: float = 5)
     escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
     mode = "mode=rw"
     if not write and not (os.access(path, os.W_OK) and os.access(location.state_dir, os.W_OK)):
-        # With no log beside it the file is whole, and SQLite could not make the log's index here anyway.
+        # Without a write-ahead log the file is complete, and SQLite could not create the log's index here.
         mode = "mode=ro" if os.path.exists(path + "-wal") else "immutable=1"
     return sqlite3.connect(f"file:{escaped}?{mode}", uri=True, timeout=wait_seconds, isolation_level=None)
 
 
 def revision(connection: sqlite3.Connection) -> str | None:
-    """None for a journal with no schema yet."""
+    """Return the journal's schema revision, or None if it has no schema yet."""
     if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'").fetchone():
         return None
     row = connection.execute("SELECT version_num FROM alembic_version").fetchone()
@@ -86,7 +82,7 @@ def revision(connection: sqlite3.Connection) -> str | None:
 
 def standing(connection: sqlite3.Connection, location: Location) -> Standing | None:
     row = connection.execute(
-        _STANDING, {"root": plain(location.root), "branch": binding(location)}
+        _QUERY, {"root": storable(location.root), "branch": binding(location)}
     ).fetchone()
     return Standing(row) if row else None
 
@@ -96,7 +92,7 @@ def lease_path(location: Location, project_id: str) -> str:
 
 
 def checkpoint_is_live(location: Location, project: Standing) -> bool:
-    """False where the checkpoint that the journal shows has died, and needs recovering."""
+    """Return False if the checkpoint that the journal shows has died and needs recovery."""
     from keepcoding.system.locks import FileLock
 
     lease = FileLock(lease_path(location, project.project_id))
@@ -107,7 +103,7 @@ def checkpoint_is_live(location: Location, project: Standing) -> bool:
 
 
 def brief(connection: sqlite3.Connection, project: Standing, since: int | None = None) -> dict[str, object]:
-    """The whole brief, or the sections that changed after the sequence `since`."""
+    """Return the whole brief, or only the sections that changed after the sequence `since`."""
     if since is None or not project.first_sequence <= since <= project.sequence:
         since = 0  # the caller knows nothing of this project
     rows = connection.execute(
@@ -132,7 +128,7 @@ def brief(connection: sqlite3.Connection, project: Standing, since: int | None =
 
 
 def tokens_spent(connection: sqlite3.Connection, project_id: str, phase_id: str | None = None) -> int:
-    """The hooks add to this between events, so the projections may lag behind it."""
+    """Sum the tokens used. Hooks add to them between events, so the projections may be out of date."""
     query = "SELECT total(tokens) FROM usage WHERE project_id = :project AND (:phase IS NULL OR phase_id = :phase)"
     return int(connection.execute(query, {"project": project_id, "phase": phase_id}).fetchone()[0])
 
@@ -152,7 +148,7 @@ def _with_live_tokens(connection: sqlite3.Connection, project: Standing, budget:
 
 
 def phases_by_file(location: Location) -> dict[str, list[str]]:
-    """Which phases of this branch's project changed each file. Empty where that cannot be read."""
+    """Map each file to the phases that changed it. Return nothing if the journal cannot be read."""
     owners: dict[str, list[str]] = {}
     try:
         connection = connect(location)
@@ -171,7 +167,7 @@ def phases_by_file(location: Location) -> dict[str, list[str]]:
 
 
 def no_project(location: Location, others: list[tuple[str, str, str]]) -> KeepCodingError:
-    """`others` holds the id, branch and status of each unfinished project."""
+    """Build the error for a missing project. `others` has the id, branch and status of each unfinished one."""
     if others:
         listed = "; ".join(
             f"{name} on {branch.removeprefix('refs/heads/')} ({status})" for name, branch, status in others

@@ -1,4 +1,4 @@
-"""The stored status, with the repository's other projects beside it. Imported on the fast path."""
+"""Read the stored status, and add the repository's other projects to it. Imported on the fast path."""
 
 import _sqlite3 as sqlite3
 
@@ -9,7 +9,7 @@ from keepcoding.system.locations import Location
 
 
 def unfinished_projects(connection: sqlite3.Connection) -> list[tuple[str, str, str]]:
-    """The id, branch and status of each."""
+    """Return the id, branch and status of each unfinished project."""
     return connection.execute(
         "SELECT project_id, branch, status FROM standings WHERE NOT finished"
     ).fetchall()
@@ -18,7 +18,7 @@ def unfinished_projects(connection: sqlite3.Connection) -> list[tuple[str, str, 
 def status(
     connection: sqlite3.Connection, location: Location, project: reader.Standing | None
 ) -> tuple[str, str]:
-    """The status as a JSON object, and as text without the next step."""
+    """Return the status as JSON, and as text without the next step."""
     others = [
         other for other in unfinished_projects(connection) if not project or other[0] != project.project_id
     ]

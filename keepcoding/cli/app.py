@@ -8,13 +8,13 @@ from typing import Annotated
 
 import typer
 
-from keepcoding.cli.help import Group
+from keepcoding.cli.help import HelpGroup
 from keepcoding.cli.invocation import AsJson, Directories, show_version
 from keepcoding.cli.screen import show_error
 from keepcoding.domain.errors import UsageError
 from keepcoding.system.failures import explain
 
-# Module of this package -> its commands. Each module has a `commands` Typer, merged into the root.
+# The commands of each module in this package. Each module has a `commands` Typer that is merged into the root.
 MODULES = {
     "project": ("init", "complete", "follow"),
     "plans": ("plan",),
@@ -39,14 +39,14 @@ MODULES = {
 
 
 def build(command: str | None = None) -> typer.Typer:
-    """The app with one command's module, or with all of them where that command is unknown."""
-    return _app_of([name for name, commands in MODULES.items() if command in commands] or MODULES)
+    """Build the app with only the module of `command`, or with every module if the command is unknown."""
+    return _build_app([name for name, commands in MODULES.items() if command in commands] or MODULES)
 
 
-def _app_of(modules: Iterable[str]) -> typer.Typer:
+def _build_app(modules: Iterable[str]) -> typer.Typer:
     app = typer.Typer(
         name="keep-coding",
-        cls=Group,
+        cls=HelpGroup,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
@@ -76,7 +76,7 @@ def run(argv: list[str]) -> int:
     if command is None:
         from keepcoding.cli import completion
 
-        completion.mend_scripts()
+        completion.replace_scripts()
     try:
         exit_code = build(command)(argv or ["--help"], prog_name="keep-coding", standalone_mode=False)
     except BrokenPipeError:
@@ -84,9 +84,9 @@ def run(argv: list[str]) -> int:
     except typer.Abort:
         print("Cancelled; nothing changed.", file=sys.stderr)
         return 1
-    except typer.TyperException as misuse:
-        path = getattr(getattr(misuse, "ctx", None), "command_path", "keep-coding")
-        message = misuse.format_message() or "A subcommand is missing."
+    except typer.TyperException as usage_error:
+        path = getattr(getattr(usage_error, "ctx", None), "command_path", "keep-coding")
+        message = usage_error.format_message() or "A subcommand is missing."
         return show_error(UsageError("usage", message, f"See `{path} --help`."), "--json" in own_arguments)
     except Exception as error:
         if os.environ.get("KEEP_CODING_DEBUG") and explain(error).exit_code == 5:
@@ -96,12 +96,14 @@ def run(argv: list[str]) -> int:
 
 
 def _complete() -> None:
-    """A Tab waits for this, so only the commands that begin with what was typed are loaded."""
+    """Answer a shell completion. To keep it fast, load only the commands that match what was typed."""
     from keepcoding.cli import completion
 
-    begun = _command_in(completion.typed_words()) or ""
-    modules = [name for name, commands in MODULES.items() if any(each.startswith(begun) for each in commands)]
-    completion.answer(_app_of(modules))
+    prefix = _command_in(completion.typed_words()) or ""
+    modules = [
+        name for name, commands in MODULES.items() if any(each.startswith(prefix) for each in commands)
+    ]
+    completion.answer(_build_app(modules))
 
 
 def _command_in(argv: list[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""assume add, link, confirm, invalidate, expand and list."""
+"""The `assume` commands."""
 
 from collections.abc import Sequence
 
@@ -39,7 +39,7 @@ _LINKS = option("--link", metavar="PATH[::SYMBOL]")
     whole_project=option("--project"),
 )
 def _show_added(screen: Screen, reply: operations.AssumptionReply) -> None:
-    screen.line(f"Recorded {reply.id}, for {_owner(reply.phase)}.")
+    screen.line(f"Recorded {reply.id}, for {_describe_phase(reply.phase)}.")
 
 
 @operation_command(
@@ -77,8 +77,8 @@ def _show_confirmed(screen: Screen, reply: operations.AssumptionReply) -> None:
 )
 def _show_invalidation(screen: Screen, reply: operations.InvalidateReply) -> None:
     files = reply.radius.files
-    whom = f"`{reply.phase}`" if reply.phase else "every phase"
-    confined = f"Its radius of {counted(len(files), 'file')} confines {whom} until a checkpoint passes:"
+    subject = f"`{reply.phase}`" if reply.phase else "every phase"
+    confined = f"Its radius of {counted(len(files), 'file')} confines {subject} until a checkpoint passes:"
     screen.line(
         f"Invalidated {reply.id}. ", confined if files else "No code rested on it, so nothing is confined."
     )
@@ -107,7 +107,9 @@ def _show_invalidation(screen: Screen, reply: operations.InvalidateReply) -> Non
 )
 def _show_expansion(screen: Screen, reply: operations.ExpandReply) -> None:
     screen.line(
-        f"Added to the radius: {_listed(reply.added)}." if reply.added else "That adds no file to the radius."
+        f"Added to the radius: {_join_names(reply.added)}."
+        if reply.added
+        else "That adds no file to the radius."
     )
     _show_outside_scope(screen, [path for path in reply.added if path in reply.outside_scope])
 
@@ -131,7 +133,7 @@ def _show_entry(screen: Screen, entry: operations.LedgerEntry) -> None:
         (entry.id, "strong"),
         "  ",
         (status, _STYLES.get(status, "plain")),
-        f"  confidence {entry.confidence:g}, for {_owner(entry.phase)}",
+        f"  confidence {entry.confidence:g}, for {_describe_phase(entry.phase)}",
     )
     screen.line(f"  {one_line(entry.statement, 2000)}")
     for each in entry.alternatives:
@@ -149,13 +151,13 @@ def _show_outside_scope(screen: Screen, paths: Sequence[str]) -> None:
 
 def _show_names(screen: Screen, label: str, names: Sequence[str]) -> None:
     if names:
-        screen.line((label, "faint"), _listed(names))
+        screen.line((label, "faint"), _join_names(names))
 
 
-def _listed(names: Sequence[str]) -> str:
+def _join_names(names: Sequence[str]) -> str:
     more = f" and {len(names) - _MAX_SHOWN:,} more" if len(names) > _MAX_SHOWN else ""
     return ", ".join(one_line(name) for name in names[:_MAX_SHOWN]) + more
 
 
-def _owner(phase_id: str | None) -> str:
+def _describe_phase(phase_id: str | None) -> str:
     return f"`{phase_id}`" if phase_id else "the whole project"

@@ -1,4 +1,4 @@
-"""`claims`: set the claim graph up, check it, read it and merge it."""
+"""The `claims` commands that set up, check, read and merge the claim graph."""
 
 from dataclasses import replace
 from typing import Annotated, Any
@@ -53,7 +53,7 @@ def init(
 ) -> None:
     """Create whatever is missing of the graph, its skill, its pre-commit hook and its merge driver."""
     arguments = {"force": force, "integrate": integrate, "at_root": at_root}
-    _plan_then_do(invocation, setup.claims_init, arguments, dry_run=dry_run, ask=bool(integrate))
+    _confirm_and_run(invocation, setup.claims_init, arguments, dry_run=dry_run, ask=bool(integrate))
 
 
 _integrate = group(
@@ -68,10 +68,12 @@ def remove(
     dry_run: DryRun = False,
 ) -> None:
     """Cut a host's block, and delete its skill unless that was edited."""
-    _plan_then_do(invocation, setup.claims_integrate_remove, {"adapter": adapter}, dry_run=dry_run, ask=True)
+    _confirm_and_run(
+        invocation, setup.claims_integrate_remove, {"adapter": adapter}, dry_run=dry_run, ask=True
+    )
 
 
-def _plan_then_do(
+def _confirm_and_run(
     invocation: Invocation,
     operation: Operation[Any, Any],
     arguments: dict[str, Any],

@@ -9,7 +9,7 @@ import typer
 from keepcoding.claims.fast_path import show, show_failure
 from keepcoding.claims.findings import ClaimsError
 from keepcoding.cli.derived import CliField, derive
-from keepcoding.cli.help import Command
+from keepcoding.cli.help import HelpCommand
 from keepcoding.cli.invocation import Invocation, command, wants_json
 from keepcoding.cli.screen import show_json
 from keepcoding.operations.catalogue import Operation, Reply
@@ -17,7 +17,7 @@ from keepcoding.operations.catalogue import Operation, Reply
 Layout = Callable[[dict[str, Any]], tuple[list[str], list[str]]]
 
 
-class _ClaimsCommand(Command):
+class _ClaimsCommand(HelpCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         own = args[: args.index("--")] if "--" in args else list(args)
         try:

@@ -1,4 +1,4 @@
-"""Shell completion. Typer speaks to the shells; we add phases and hosts, and mend two of its scripts."""
+"""Shell completion. Typer talks to the shells; we add phase and host names, and replace two of its scripts."""
 
 import os
 import sqlite3
@@ -13,7 +13,7 @@ from typer._click.shell_completion import CompletionItem, split_arg_string
 from keepcoding.briefing import reader
 from keepcoding.system import locations
 
-# Loaded from a file, Typer's own only defines the function, so the first Tab in each shell does nothing.
+# When loaded from a file, Typer's script only defines the function, so the first Tab does nothing.
 _ZSH = """
 #compdef keep-coding
 
@@ -24,7 +24,7 @@ _keep_coding_completion() {
 compdef _keep_coding_completion keep-coding
 if [[ $funcstack[1] == _keep-coding ]]; then _keep_coding_completion; fi
 """
-# Typer's own starts us twice for each Tab.
+# Typer's script starts the program twice for each Tab.
 _FISH = """
 function __keep_coding_completion
     env _KEEP_CODING_COMPLETE=complete_fish _TYPER_COMPLETE_FISH_ACTION=get-args \\
@@ -38,23 +38,23 @@ complete --command keep-coding --no-files --arguments '(__keep_coding_completion
 _Values = Callable[[Any], Iterable[CompletionItem]]
 
 
-def mend_scripts() -> None:
+def replace_scripts() -> None:
     _completion_shared._completion_scripts.update(zsh=_ZSH, fish=_FISH)
 
 
 def typed_words() -> list[str]:
-    """What follows the program's name on the line, up to the cursor."""
+    """Return the words between the program's name and the cursor."""
     if os.environ["_KEEP_CODING_COMPLETE"] != "complete_bash":
         return split_arg_string(os.environ.get("_TYPER_COMPLETE_ARGS", ""))[1:]
     return split_arg_string(os.environ["COMP_WORDS"])[1 : int(os.environ["COMP_CWORD"]) + 1]
 
 
 def answer(app: typer.Typer) -> None:
-    """Print what the shell may offer, and exit."""
+    """Print the completions and exit."""
     root = typer.main.get_command(app)
     for parameter in _parameters_under(root):
         if values := _values_of(parameter):
-            parameter.shell_complete = _offering(values)
+            parameter.shell_complete = _completer(values)
     root([], prog_name="keep-coding")
 
 
@@ -71,8 +71,8 @@ def _values_of(parameter: Any) -> _Values | None:
     return _hosts if "HOST" in placeholder else None
 
 
-def _offering(values: _Values) -> Callable[[Any, str], Sequence[CompletionItem]]:
-    return lambda context, begun: [item for item in values(context) if item.value.startswith(begun)]
+def _completer(values: _Values) -> Callable[[Any, str], Sequence[CompletionItem]]:
+    return lambda context, prefix: [item for item in values(context) if item.value.startswith(prefix)]
 
 
 def _hosts(context: Any) -> list[CompletionItem]:
@@ -82,7 +82,7 @@ def _hosts(context: Any) -> list[CompletionItem]:
 
 
 def _phases(context: Any) -> list[CompletionItem]:
-    """Nothing where there is no project to read: a Tab is no place for an error."""
+    """List the project's phases. Without a readable project, return nothing: completion must not fail."""
     directories = [
         name for each in (context.find_root(), context) for name in each.params["directories_"] or ()
     ]

@@ -1,4 +1,4 @@
-"""The dashboard, and the description of a pull request."""
+"""The `dashboard` and `pr-description` commands."""
 
 import sys
 from typing import Annotated

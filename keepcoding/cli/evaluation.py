@@ -1,4 +1,4 @@
-"""`eval-corpus`."""
+"""The `eval-corpus` command."""
 
 from typing import Annotated
 
@@ -20,7 +20,10 @@ _MAX_FAILURES_SHOWN = 5
 def eval_corpus(
     invocation: Invocation,
     config: Annotated[
-        str, typer.Argument(metavar="CONFIG", help="A file, or a ready one: claude, codex or geminicli.")
+        str,
+        typer.Argument(
+            metavar="CONFIG", help="A file, or a built-in configuration: claude, codex or geminicli."
+        ),
     ],
     agent_arguments: Annotated[
         list[str] | None,
@@ -51,7 +54,7 @@ def eval_corpus(
         hint = "Name a task with --task ID. Options for the agent go after `--`."
         raise UsageError("usage", f"Unexpected argument `{agent_arguments[0]}`.", hint)
     if list_tasks and (check or freeze):
-        raise UsageError("usage", "--list goes with neither --check nor --freeze.", "Give one of them.")
+        raise UsageError("usage", "--list cannot be combined with --check or --freeze.", "Give one of them.")
     if list_tasks:
         invocation.run(evaluation.evaluation_list, _show_tasks, **chosen)
     elif check or freeze:
@@ -66,7 +69,7 @@ def eval_corpus(
         invocation.run(evaluation.evaluation_run, _show_comparison, **chosen, **settings)
 
 
-def _show_tasks(screen: Screen, reply: evaluation.TaskList) -> None:
+def _show_tasks(screen: Screen, reply: evaluation.TaskListReply) -> None:
     screen.table([[(task.id, "strong"), task.category, task.title] for task in reply.tasks], indent="")
 
 

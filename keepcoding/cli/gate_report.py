@@ -1,11 +1,11 @@
-"""Show what the gates said."""
+"""Print the results of the gates."""
 
 from keepcoding.cli.screen import Screen, Style
 from keepcoding.domain.spending import duration
 from keepcoding.domain.verdicts import Finding, GateResult, Outcome
 
 _MAX_FINDINGS = 12
-_LOOKS: dict[Outcome, tuple[str, Style]] = {
+_MARKS: dict[Outcome, tuple[str, Style]] = {
     Outcome.PASSED: ("✓", "good"),
     Outcome.FAILED: ("✗", "bad"),
     Outcome.WAITING: ("…", "warning"),
@@ -22,9 +22,9 @@ def show_gates(screen: Screen, gates: list[GateResult]) -> None:
     for gate in gates:
         if gate.outcome is Outcome.SKIPPED and not gate.findings:
             continue
-        mark, style = _LOOKS[gate.outcome]
-        took = f"  {duration(gate.duration_ms)}" if gate.duration_ms >= 100 else ""
-        screen.line((f"  {mark} {gate.name:<15}{gate.outcome}", style), (took, "faint"))
+        mark, style = _MARKS[gate.outcome]
+        elapsed = f"  {duration(gate.duration_ms)}" if gate.duration_ms >= 100 else ""
+        screen.line((f"  {mark} {gate.name:<15}{gate.outcome}", style), (elapsed, "faint"))
         findings = sorted(gate.findings, key=lambda finding: finding.severity != "error")
         for finding in findings[:_MAX_FINDINGS]:
             _show_finding(screen, finding)

@@ -1,11 +1,11 @@
-"""Spell parameters in `--help` as a person types them, where Typer would print their Python types."""
+"""Show parameters in `--help` as the user types them. Typer would print their Python types."""
 
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
 
-def spelling_of_argument(argument: Any) -> str:
+def argument_metavar(argument: Any) -> str:
     name = argument.name.upper()
     return str(
         argument.metavar
@@ -13,8 +13,8 @@ def spelling_of_argument(argument: Any) -> str:
     )
 
 
-def spelling_of_value(option: Any) -> str:
-    """What follows an option; nothing for a flag."""
+def option_metavar(option: Any) -> str:
+    """Return the placeholder for an option's value, or "" for a flag."""
     kind = option.type_descriptor
     if option.is_flag:
         return ""
@@ -23,23 +23,23 @@ def spelling_of_value(option: Any) -> str:
     return str(option.metavar or {int: "N", float: "X"}.get(kind.annotation, "TEXT"))
 
 
-def _respell(parameters: list[Any]) -> None:
+def _set_metavars(parameters: list[Any]) -> None:
     for each in parameters:
         if each.param_type_name == "option":
-            each.metavar = spelling_of_value(each)
+            each.metavar = option_metavar(each)
         else:
-            each.metavar = spelling_of_argument(each)
+            each.metavar = argument_metavar(each)
             each.display_type_rich = lambda ctx: None
             each.get_usage_pieces = lambda ctx, name=each.metavar: [name]
 
 
-class Command(TyperCommand):
+class HelpCommand(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        _respell(self.get_params(ctx))
+        _set_metavars(self.get_params(ctx))
         super().format_help(ctx, formatter)
 
 
-class Group(TyperGroup):
+class HelpGroup(TyperGroup):
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        _respell(self.get_params(ctx))
+        _set_metavars(self.get_params(ctx))
         super().format_help(ctx, formatter)

@@ -1,4 +1,4 @@
-"""impact, index, digest and region."""
+"""The `impact`, `index`, `digest` and `region` commands."""
 
 from typing import Annotated
 
@@ -82,12 +82,12 @@ def _show_impact(screen: Screen, reply: operations.ImpactReply) -> None:
         screen.line(("Incomplete: ", "warning"), reason)
 
 
-def _show_degraded(screen: Screen, files: list[operations.DegradedFile], most: int) -> None:
-    for file in files[:most]:
+def _show_degraded(screen: Screen, files: list[operations.DegradedFile], limit: int) -> None:
+    for file in files[:limit]:
         screen.line(("Degraded: ", "warning"), f"{file.path}: {file.reason}.")
-    if len(files) > most:
+    if len(files) > limit:
         screen.line(
-            ("Degraded: ", "warning"), f"{len(files) - most:,} more, which `keep-coding index` lists."
+            ("Degraded: ", "warning"), f"{len(files) - limit:,} more, which `keep-coding index` lists."
         )
 
 
@@ -96,7 +96,8 @@ def _show_index(screen: Screen, reply: operations.IndexReply) -> None:
     screen.line((f"Parsed {counted(reply.parsed, 'file')}; the index had the rest.", "faint"))
     if not reply.saved:
         screen.line(
-            ("Not saved: ", "warning"), "the state folder cannot be written, so each command parses anew."
+            ("Not saved: ", "warning"),
+            "the state folder cannot be written, so each command parses the files again.",
         )
     _show_degraded(screen, reply.degraded, len(reply.degraded))
     if learned := reply.learned:

@@ -1,4 +1,4 @@
-"""What every command shares: -C, --json and --yes, and the way from arguments to a printed reply."""
+"""What every command shares: the -C, --json and --yes options, calling an operation, and printing its reply."""
 
 import inspect
 import sys
@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from keepcoding import __version__
-from keepcoding.cli.help import Command, Group
+from keepcoding.cli.help import HelpCommand, HelpGroup
 from keepcoding.cli.screen import Screen, progress_display, show_json
 from keepcoding.domain.errors import UsageError
 from keepcoding.domain.text import printable
@@ -21,7 +21,7 @@ Repo = Annotated[
     str | None, typer.Argument(metavar="[REPO]", help="The repository; by default, the one here.")
 ]
 Directories = Annotated[list[str] | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")]
-# Eager, so that `--version` knows of it wherever it stands.
+# It is eager so that `--version` sees it in any position.
 AsJson = Annotated[bool, typer.Option("--json", is_eager=True, help="Print one JSON object.")]
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -39,11 +39,11 @@ class Invocation:
     confirmed: bool
 
     def within(self, repo: str | None) -> "Invocation":
-        """Apply a [REPO] argument."""
+        """Return this invocation, moved to the directory of a [REPO] argument."""
         return Invocation(self.directory / (repo or ""), self.as_json, self.confirmed)
 
     def file(self, name: str) -> Path | None:
-        """A file argument, relative to -C. None stands for `-`, standard input."""
+        """Resolve a file argument against -C. Return None for `-`, which means standard input."""
         return None if name == "-" else self.directory / name
 
     @property
@@ -103,14 +103,14 @@ class Invocation:
         self.show(self.call(operation, **arguments), render)
 
 
-def _given(context: Any, option: str) -> list[Any]:
-    """A shared option's value at each level of the command line that takes it, from the left."""
-    earlier = _given(context.parent, option) if context.parent else []
+def _option_values(context: Any, option: str) -> list[Any]:
+    """Collect a shared option's values from every level of the command line, left to right."""
+    earlier = _option_values(context.parent, option) if context.parent else []
     return [*earlier, context.params[option]] if context.params.get(option) else earlier
 
 
 def wants_json(context: typer.Context) -> bool:
-    return any(_given(context, "json_"))
+    return any(_option_values(context, "json_"))
 
 
 def show_version(context: typer.Context, asked: bool) -> None:
@@ -126,14 +126,19 @@ def show_version(context: typer.Context, asked: bool) -> None:
 def group(
     parent: typer.Typer, name: str, summary: str, *, example: str, panel: str | None = None
 ) -> typer.Typer:
-    """A command with subcommands, such as `plan`."""
-    child = typer.Typer(cls=Group, help=summary, epilog=f"Example: keep-coding {example}")
+    """Register a command that has subcommands, such as `plan`."""
+    child = typer.Typer(cls=HelpGroup, help=summary, epilog=f"Example: keep-coding {example}")
     parent.add_typer(child, name=name, rich_help_panel=panel)
     return child
 
 
 def command(
-    app: typer.Typer, name: str, *, example: str, panel: str | None = None, cls: type[Command] = Command
+    app: typer.Typer,
+    name: str,
+    *,
+    example: str,
+    panel: str | None = None,
+    cls: type[HelpCommand] = HelpCommand,
 ) -> Callable[[_Command], _Command]:
     """Register `def f(invocation: Invocation, ...)` as a command that also takes the shared options."""
 
@@ -141,7 +146,7 @@ def command(
         def invoke(
             context_: typer.Context, directories_: list[str] | None, json_: bool, yes_: bool, **own: Any
         ) -> None:
-            folders = chain.from_iterable(_given(context_, "directories_"))
+            folders = chain.from_iterable(_option_values(context_, "directories_"))
             function(Invocation(Path.cwd().joinpath(*folders), wants_json(context_), yes_), **own)
 
         keyword = inspect.Parameter.KEYWORD_ONLY

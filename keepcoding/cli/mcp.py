@@ -1,4 +1,4 @@
-"""`mcp` and `mcp-http`."""
+"""The `mcp` and `mcp-http` commands."""
 
 import os
 from typing import Annotated, Literal

@@ -1,4 +1,4 @@
-"""`keep-coding memory`: what do we know about this, and what was true on Tuesday?"""
+"""The `memory` commands."""
 
 import re
 import sys
@@ -162,7 +162,7 @@ def search(
     )
 
 
-def _show_hits(screen: Screen, reply: operations.SearchReply) -> None:
+def _show_hits(screen: Screen, reply: operations.MemorySearchReply) -> None:
     for number, hit in enumerate(reply.hits, 1):
         screen.line(f"{number:>2}. ", ("STALE " if hit.stale else "", "warning"), one_line(hit.text, 300))
         when = brief(hit.valid_from) + (f" to {brief(hit.valid_to)}" if hit.valid_to else "")
@@ -174,7 +174,7 @@ def _show_hits(screen: Screen, reply: operations.SearchReply) -> None:
     _show_notes(screen, reply.notes)
 
 
-def _show_context(screen: Screen, reply: operations.SearchReply) -> None:
+def _show_context(screen: Screen, reply: operations.MemorySearchReply) -> None:
     if reply.context:
         screen.line(reply.context)
     _show_notes(Screen(sys.stderr), reply.notes)
@@ -228,7 +228,7 @@ def _show_promoted(screen: Screen, reply: operations.PromoteReply) -> None:
 
 @operation_command(memory, "reindex", operations.memory_reindex, example="memory reindex")
 @operation_command(memory, "retry", operations.memory_retry, example="memory retry")
-def _show_caught_up(screen: Screen, reply: operations.RetryReply) -> None:
+def _show_backlog_result(screen: Screen, reply: operations.RetryReply) -> None:
     screen.line(
         f"Extracted from {counted(reply.extracted, 'episode')}; embedded {counted(reply.embedded, 'text')}."
     )

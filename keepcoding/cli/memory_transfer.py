@@ -1,4 +1,4 @@
-"""`memory export` and `memory import`. They reach any file on the machine, so MCP does not offer them."""
+"""The `memory export` and `memory import` commands. They can reach any file, so MCP does not offer them."""
 
 import sys
 from enum import StrEnum
@@ -42,7 +42,7 @@ def export(
     ] = "-",
     format_: Annotated[
         Format,
-        typer.Option("--format", case_sensitive=False, help="jsonl imports again whole; neo4j is CSV."),
+        typer.Option("--format", case_sensitive=False, help="jsonl can be imported again; neo4j is CSV."),
     ] = Format.JSONL,
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
 ) -> None:
@@ -80,7 +80,7 @@ def _write(files: dict[Path, str], force: bool) -> None:
 def import_(
     invocation: Invocation, source: Annotated[str, typer.Argument(help="A file, or `-` for standard input.")]
 ) -> None:
-    """Add an export to memory. What is there already stays."""
+    """Add an export to memory, keeping what is already there."""
     from keepcoding.memory import importing
 
     with open_knowledge(Call(invocation.directory)) as knowledge:

@@ -1,4 +1,4 @@
-"""decide, failure and usage."""
+"""The `decide`, `failure` and `usage` commands."""
 
 import typer
 

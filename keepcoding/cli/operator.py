@@ -31,14 +31,14 @@ def _confirm(
 @command(commands, "approve", example="approve discount", panel="Operator")
 def approve(invocation: Invocation, target: Target, note: Note = None) -> None:
     """Approve a change, a request or a held amendment."""
-    _confirm(invocation, "Approve?", operations.about_to_answer, target)
+    _confirm(invocation, "Approve?", operations.pending_prompts, target)
     invocation.run(operations.approve, _show_answers, target=target, note=note)
 
 
 @command(commands, "reject", example='reject discount --note "Keep the old name"', panel="Operator")
 def reject(invocation: Invocation, target: Target, note: Note = None) -> None:
     """Reject a change, a request or a held amendment."""
-    _confirm(invocation, "Reject?", operations.about_to_answer, target)
+    _confirm(invocation, "Reject?", operations.pending_prompts, target)
     invocation.run(operations.reject, _show_answers, target=target, note=note)
 
 
@@ -57,7 +57,7 @@ def waive(
     ] = None,
 ) -> None:
     """Accept what the latest attempt was refused for, for that content only."""
-    _confirm(invocation, f"Waive {', '.join(finding or ['all these'])}?", operations.about_to_waive, phase)
+    _confirm(invocation, f"Waive {', '.join(finding or ['all these'])}?", operations.waivable_findings, phase)
     invocation.run(operations.waive, _show_waivers, phase=phase, reason=reason, findings=finding)
 
 
@@ -86,5 +86,5 @@ operation_command(
 )
 @operation_command(commands, "unpause", operations.unpause, example="unpause", panel="Operator")
 @operation_command(commands, "pause", operations.pause, example="pause", panel="Operator")
-def _show_switch(screen: Screen, reply: operations.SwitchReply) -> None:
+def _show_switch(screen: Screen, reply: operations.ProjectStateReply) -> None:
     screen.line(f"The project {reply.project_id} is {'paused' if reply.paused else reply.status}.")

@@ -1,4 +1,4 @@
-"""start, checkpoint, request and block."""
+"""The `start`, `checkpoint`, `request` and `block` commands."""
 
 from typing import Annotated
 

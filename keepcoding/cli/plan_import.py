@@ -1,4 +1,4 @@
-"""plan import."""
+"""The `plan import` command."""
 
 import json
 import sys

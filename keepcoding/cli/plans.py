@@ -1,4 +1,4 @@
-"""plan save, show, schema, amend and import."""
+"""The `plan` commands."""
 
 import json
 from typing import Annotated
@@ -32,7 +32,7 @@ def save(invocation: Invocation, file: File) -> None:
 
 @command(plan, "amend", example="plan amend amendment.json")
 def amend(invocation: Invocation, file: File) -> None:
-    """Change the plan after work began. What weakens it waits for the operator."""
+    """Change the plan after work began. A change that weakens it waits for the operator."""
     source = invocation.file(file)
     invocation.run(
         operations.plan_amend, _show_change, amendment=read_document(source, "amendment") or {}, file=source

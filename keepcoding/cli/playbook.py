@@ -1,4 +1,4 @@
-"""playbook suggest, remember and forget."""
+"""The `playbook` commands."""
 
 import typer
 

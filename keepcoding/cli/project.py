@@ -1,4 +1,4 @@
-"""init, follow and complete."""
+"""The `init`, `follow` and `complete` commands."""
 
 import json
 from typing import Annotated
@@ -45,7 +45,7 @@ def _show_init(screen: Screen, reply: operations.InitReply) -> None:
 
 
 def _compact_json(value: object, indent: str = "") -> str:
-    """Lists of text stay on one line."""
+    """Format JSON with indentation, but keep each list of strings on one line."""
     inner = indent + "  "
     if isinstance(value, dict):
         members = (f'{inner}"{key}": {_compact_json(item, inner)}' for key, item in value.items())

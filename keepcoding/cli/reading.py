@@ -1,4 +1,4 @@
-"""status, context, poll and log."""
+"""The `status`, `context`, `poll` and `log` commands."""
 
 from typing import Annotated
 
@@ -59,19 +59,25 @@ def _show_brief(screen: Screen, reply: operations.BriefReply) -> None:
     phase=option(),
     all_projects=option("--all"),
 )
-def _show_log(screen: Screen, reply: operations.LogReply) -> None:
+def _show_log(screen: Screen, reply: operations.EventLogReply) -> None:
     if reply.truncated:
         screen.line(("Earlier events are left out; --limit 0 shows them all.", "faint"))
     screen.table(
         [
-            [(str(event.sequence), "faint"), (event.at, "faint"), event.type, event.phase or "", _gist(event)]
+            [
+                (str(event.sequence), "faint"),
+                (event.at, "faint"),
+                event.type,
+                event.phase or "",
+                _summarise_event(event),
+            ]
             for event in reply.events
         ],
         indent="",
     )
 
 
-def _gist(event: operations.LoggedEvent) -> str:
+def _summarise_event(event: operations.LoggedEvent) -> str:
     parts = []
     for key, value in (event.model_extra or {}).items():
         if key in ("attempt", "codeTree", "counted", "refusedBy", "weakenings") or value in (None, "", [], 0):

@@ -1,4 +1,4 @@
-"""parallel and restore."""
+"""The `parallel` and `restore` commands."""
 
 import typer
 

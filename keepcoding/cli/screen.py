@@ -1,4 +1,4 @@
-"""Everything the command line prints goes through here, so that no text can drive the terminal."""
+"""All terminal output goes through this module, which escapes control characters."""
 
 import json
 import os
@@ -62,7 +62,7 @@ def show_error(error: KeepCodingError, as_json: bool) -> int:
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[str], None]]:
-    """A spinner on a terminal. Elsewhere one line for each step, where `step · detail` is one step."""
+    """Show a spinner on a terminal. Otherwise print one line per step, where a message is `step · detail`."""
     if not sys.stderr.isatty():
         yield _ProgressLog()
         return

@@ -1,4 +1,4 @@
-"""`verify` and `adopt`: check the proof in a clone, and carry on from it."""
+"""The `verify` and `adopt` commands: check the proof in a clone, and continue from it."""
 
 import sys
 from typing import Annotated
@@ -61,28 +61,30 @@ def adopt(
 def _render_verification(screen: Screen, reply: operations.VerifyReply) -> None:
     width = max((len(report.phase or "complete") for report in reply.checkpoints), default=0)
     project = None
-    told: list[Finding] = []
+    shown: list[Finding] = []
     for report in reply.checkpoints:
         if report.project != project:
             screen.line((f"Project {(project := report.project)}", "strong"))
         screen.line(
-            _MARKS[report.passed], f"{report.phase or 'complete':<{width}}  ", (_whereabouts(report), "faint")
+            _MARKS[report.passed],
+            f"{report.phase or 'complete':<{width}}  ",
+            (_describe_location(report), "faint"),
         )
         for finding in report.findings:
-            # Several checkpoints may rest on one command, whose output is worth reading once.
-            _show_finding(screen, finding, "      ", with_excerpt=finding not in told)
-            told.append(finding)
+            # Several checkpoints may share one command, so show its output only once.
+            _show_finding(screen, finding, "      ", with_excerpt=finding not in shown)
+            shown.append(finding)
     for finding in reply.findings:
         _show_finding(screen, finding, "", with_excerpt=True)
     if reply.replayed:
         screen.line(("Replayed on HEAD", "strong"))
     for run in reply.replayed or ():
-        took = "did not run" if run.exit_code is None else duration(run.duration_ms)
-        screen.line(_MARKS[run.passed], one_line(run.command), (f"  {took}", "faint"))
-    screen.line(("Verified: ", "good") if reply.passed else ("Not verified: ", "bad"), _tally(reply))
+        elapsed = "did not run" if run.exit_code is None else duration(run.duration_ms)
+        screen.line(_MARKS[run.passed], one_line(run.command), (f"  {elapsed}", "faint"))
+    screen.line(("Verified: ", "good") if reply.passed else ("Not verified: ", "bad"), _summary(reply))
 
 
-def _whereabouts(report: CheckpointReport) -> str:
+def _describe_location(report: CheckpointReport) -> str:
     if report.code_tree is None:
         return ""
     where = f"commit {report.commit[:12]}" if report.commit else "in no commit of this clone"
@@ -98,7 +100,7 @@ def _show_finding(screen: Screen, finding: Finding, indent: str, *, with_excerpt
         screen.line((f"{indent}│ ", "faint"), line)
 
 
-def _tally(reply: operations.VerifyReply) -> str:
+def _summary(reply: operations.VerifyReply) -> str:
     if not (reply.checkpoints or reply.replayed):
         return "no new checkpoint." if reply.passed else "no checkpoint vouches for HEAD."
     failed = sum(not report.passed for report in reply.checkpoints)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from keepcoding.claims.reading import Reader
 from keepcoding.git.repository import Repository
-from keepcoding.workflow.knowledge.search import Knowledge
+from keepcoding.workflow.knowledge.search import KnowledgeBase
 from keepcoding.workflow.knowledge.sources import graph_signature
 from keepcoding.workflow.review.concerns import Concern, of_proof
 from keepcoding.workflow.verify.verification import inspect
@@ -45,8 +45,8 @@ class Source:
         return self.remember("claims", self.graph_version(), lambda: Reader(str(self.repo.root)))
 
     @cached_property
-    def knowledge(self) -> Knowledge:
-        return Knowledge(self.repo, read_only=True)
+    def knowledge(self) -> KnowledgeBase:
+        return KnowledgeBase(self.repo, read_only=True)
 
     def audit(self, project_id: str, patience: float | None) -> tuple[str | None, Future[Audit]]:
         """HEAD and the audit of its receipts, which goes on in the background once `patience` seconds are up."""

@@ -1,4 +1,4 @@
-"""Whether a phase's goal leaves so much open that work on it must rest on a guess. English only."""
+"""Score how vague a phase's goal is, to tell when the work must rest on an assumption. English only."""
 
 import re
 from collections.abc import Sequence
@@ -12,37 +12,37 @@ _MAX_CHARACTERS = 4000
 _SUBJECT_WORDS_PER_POINT = 4
 
 
-class _Kind(NamedTuple):
+class _VagueWords(NamedTuple):
     name: str
     weight: int
     pattern: str
 
 
 _KINDS = (
-    _Kind(
+    _VagueWords(
         "leaves the way open",
         2,
         r"somehow|whatever|appropriately|accordingly|as (?:needed|appropriate|necessary|you see fit)"
         r"|(?:if|where) (?:needed|appropriate|necessary|possible)|and so on|etc|or so|more or less|maybe|perhaps",
     ),
-    _Kind(
+    _VagueWords(
         "no stated amount",
         2,
         r"various|several|some|a few|a bit|a bunch|a lot|lots|many|misc|miscellaneous|assorted|somewhat",
     ),
-    _Kind("names nothing", 2, r"things?|stuff|something|anything|everything"),
-    _Kind(
+    _VagueWords("names nothing", 2, r"things?|stuff|something|anything|everything"),
+    _VagueWords(
         "no measure",
         2,
         r"better|nice(?:r|ly)?|good|great|cleaner|robust|reasonabl[ey]|sensibl[ey]|user.friendly",
     ),
-    _Kind(
+    _VagueWords(
         "vague verb",
         1,
         r"improve|handle|enhance|optimi[sz]e|polish|tweak|clean ?up|tidy|deal with|sort out|look into|properly",
     ),
     # Later in a sentence a pronoun usually has something to point back to.
-    _Kind("points at nothing", 1, r"it|them|this|that|these|those"),
+    _VagueWords("points at nothing", 1, r"it|them|this|that|these|those"),
 )
 _PRONOUNS = _KINDS[-1]
 _CONCRETE = re.compile(
@@ -81,7 +81,7 @@ class Ambiguity:
 
 
 def ambiguity_of(goal: str, done_when: Sequence[str]) -> Ambiguity:
-    """Vague words add to the score; paths, names, numbers and a detailed subject take from it."""
+    """Score a goal. Vague words raise the score; paths, names, numbers and a detailed subject lower it."""
     prose, concrete = _CONCRETE.subn(" name ", one_line(goal, _MAX_CHARACTERS))
     prose, score, found = prose.lower(), 0, []
     for kind in _KINDS:
@@ -105,5 +105,5 @@ def ambiguity_of(goal: str, done_when: Sequence[str]) -> Ambiguity:
 
 
 def _subject(prose: str) -> set[str]:
-    """The words that say what the work is about."""
+    """Return the words that say what the work is about."""
     return set(re.findall(r"\w{2,}", prose)) - _FILLER

@@ -13,40 +13,47 @@ from keepcoding.domain.plan_rules import parse_plan
 from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
 
-_MERGED = ("budget", "critic")
+_MERGED_KEYS = ("budget", "critic")
 _HINT = "Correct these and try again."
 
 
 def amended(plan: Plan, amendment: Amendment, states: Mapping[str, PhaseState]) -> Plan:
-    """Added phases take the place of the first superseded one, and the first of them takes over its dependants."""
+    """Apply an amendment. Added phases replace the first superseded one, and the first of them gets its dependants."""
     if problems := list(_problems(amendment, states)):
         raise invalid("amendment", problems, _HINT)
-    gone = {
+    superseded = {
         phase.id: phase.dependencies for phase in plan.phases if phase.id in amendment.supersede_phase_ids
     }
-    gone_earlier = {name for name, state in states.items() if state.status is PhaseStatus.SUPERSEDED}
-    heir = [phase.id for phase in amendment.add_phases[:1]]
+    superseded_earlier = {name for name, state in states.items() if state.status is PhaseStatus.SUPERSEDED}
+    replacement = [phase.id for phase in amendment.add_phases[:1]]
 
-    def rewired(dependencies: list[str], to_heir: bool) -> list[str]:
+    def rewired(dependencies: list[str], to_replacement: bool) -> list[str]:
         reached = list(dict.fromkeys(dependencies))
         seen = set(reached)
-        for name in reached:  # which grows meanwhile
-            if name in gone:
-                fresh = [each for each in gone[name] + (heir if to_heir else []) if each not in seen]
+        for name in reached:  # the list grows during the loop
+            if name in superseded:
+                fresh = [
+                    each
+                    for each in superseded[name] + (replacement if to_replacement else [])
+                    if each not in seen
+                ]
                 seen.update(fresh)
                 reached += fresh
-        return [name for name in reached if name not in gone and name not in gone_earlier]
+        return [name for name in reached if name not in superseded and name not in superseded_earlier]
 
     added = [
-        {**phase.as_json(), "dependencies": rewired(phase.dependencies, to_heir=phase.id not in heir)}
+        {
+            **phase.as_json(),
+            "dependencies": rewired(phase.dependencies, to_replacement=phase.id not in replacement),
+        }
         for phase in amendment.add_phases
     ]
     phases: list[dict[str, Any]] = []
     for phase in plan.phases:
-        if phase.id in gone:
+        if phase.id in superseded:
             phases, added = phases + added, []
         else:
-            kept = {**phase.as_json(), "dependencies": rewired(phase.dependencies, to_heir=True)}
+            kept = {**phase.as_json(), "dependencies": rewired(phase.dependencies, to_replacement=True)}
             phases.append(_patched(kept, amendment.phase_patches.get(phase.id, {})))
     contract = _patched(plan.contract.as_json(), amendment.contract_patch or {})
     result = parse_plan({"contract": contract, "phases": phases + added}, "amended plan")
@@ -66,7 +73,7 @@ def _problems(amendment: Amendment, states: Mapping[str, PhaseState]) -> Iterato
     for number, name in enumerate(amendment.supersede_phase_ids):
         place = f"supersedePhaseIds[{number}]"
         if name not in states:
-            yield _unknown(place, name, states)
+            yield _unknown_phase(place, name, states)
         elif states[name].status is PhaseStatus.SUPERSEDED:
             yield Problem(place=place, message=f"`{name}` is {states[name].status}.")
         elif states[name].status is PhaseStatus.IN_PROGRESS:
@@ -75,21 +82,21 @@ def _problems(amendment: Amendment, states: Mapping[str, PhaseState]) -> Iterato
     for name, patch in amendment.phase_patches.items():
         place = f"phasePatches.{one_line(name)}"
         if name not in states:
-            yield _unknown(place, name, states)
+            yield _unknown_phase(place, name, states)
         elif states[name].settled:
             yield Problem(place=place, message=f"`{name}` is {states[name].status}.")
         elif patch.get("id", name) != name:
             yield Problem(place=f"{place}.id", message="An id cannot change; supersede the phase instead.")
 
 
-def _unknown(place: str, name: str, known: Iterable[str]) -> Problem:
+def _unknown_phase(place: str, name: str, known: Iterable[str]) -> Problem:
     return Problem(place=place, message=f"Unknown phase `{one_line(name)}`.{did_you_mean(name, known)}")
 
 
 def _patched(fields: dict[str, Any], patch: Mapping[str, object]) -> dict[str, Any]:
     result = dict(fields)
     for key, value in _camel_keys(patch).items():
-        merge = key in _MERGED and isinstance(value, dict)
+        merge = key in _MERGED_KEYS and isinstance(value, dict)
         result[key] = {**(fields.get(key) or {}), **_camel_keys(value)} if merge else value
     return result
 
@@ -99,7 +106,7 @@ def _camel_keys(mapping: Mapping[str, object]) -> dict[str, Any]:
 
 
 def differences(old: Plan | None, new: Plan) -> list[str]:
-    """Lines that start with +, - or ~."""
+    """Describe the changes between two plans, as lines that start with +, - or ~."""
     before = {phase.id: phase for phase in old.phases} if old else {}
     after = {phase.id: phase for phase in new.phases}
     lines = _field_changes("contract", old.contract.as_json(), new.contract.as_json()) if old else []

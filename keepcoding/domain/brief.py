@@ -10,12 +10,12 @@ from keepcoding.domain.paths import is_host_settings
 from keepcoding.domain.records import Approval, Decision, Failure, PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
 
-MAX_CHARACTERS = 8500  # hosts cut or file away an injected text of about 10,000
+MAX_CHARACTERS = 8500  # hosts truncate injected text at about 10,000 characters
 RECENT = 12
 
 
 @dataclass(frozen=True)
-class Recent:
+class RecentRecords:
     """The latest records of each kind, newest first."""
 
     decisions: Sequence[Decision]
@@ -24,68 +24,75 @@ class Recent:
     answers: Sequence[Approval]
 
 
-class Section(NamedTuple):
+class BriefSection(NamedTuple):
     name: str
     title: str
     text: str
 
 
-class _Draft(NamedTuple):
+class _SectionDraft(NamedTuple):
     name: str
     title: str
     lines: list[str]
-    room: int
+    max_characters: int
     see_also: str = ""
 
 
-def compose(overview: Overview, recent: Recent, next_step: str) -> list[Section]:
+def compose(overview: Overview, recent: RecentRecords, next_step: str) -> list[BriefSection]:
     hints = overview.project.hints
     drafts = [
-        _Draft("header", "# Keep Coding", _header(overview), 600),
-        _Draft("contract", "## Contract", _contract(overview), 4000, "keep-coding plan show"),
-        _Draft("active_phase", "## Active phase", _active(overview), 3000, "keep-coding plan show"),
-        _Draft("phases", "## Still to do", _remaining(overview), 700, "keep-coding status"),
-        _Draft("approvals", "## Operator", _approvals(overview, recent), 800, "keep-coding status"),
-        _Draft("budget", "## Budget", _budget(overview), 400),
-        _Draft(
+        _SectionDraft("header", "# Keep Coding", _header(overview), 600),
+        _SectionDraft("contract", "## Contract", _contract(overview), 4000, "keep-coding plan show"),
+        _SectionDraft("active_phase", "## Active phase", _active(overview), 3000, "keep-coding plan show"),
+        _SectionDraft("phases", "## Still to do", _remaining(overview), 700, "keep-coding status"),
+        _SectionDraft("approvals", "## Operator", _approvals(overview, recent), 800, "keep-coding status"),
+        _SectionDraft("budget", "## Budget", _budget(overview), 400),
+        _SectionDraft(
             "decisions", "## Decisions", _decisions(recent), 2400, "keep-coding log --type decision_recorded"
         ),
-        _Draft("assumptions", "## Open assumptions", _assumptions(overview), 900, "keep-coding assume list"),
-        _Draft("corrections", "## Corrections", _corrections(overview), 700, "keep-coding assume list"),
-        _Draft("failures", "## Tried and failed", _failures(recent), 800),
-        _Draft("checkpoints", "## Passed", _checkpoints(overview), 600),
-        _Draft(
+        _SectionDraft(
+            "assumptions", "## Open assumptions", _assumptions(overview), 900, "keep-coding assume list"
+        ),
+        _SectionDraft(
+            "corrections", "## Corrections", _corrections(overview), 700, "keep-coding assume list"
+        ),
+        _SectionDraft("failures", "## Tried and failed", _failures(recent), 800),
+        _SectionDraft("checkpoints", "## Passed", _checkpoints(overview), 600),
+        _SectionDraft(
             "knowledge",
             "## Known facts",
             _bullets([*hints.get("stale", ()), *hints.get("knowledge", ())]),
             900,
         ),
-        _Draft("graph", "## Code graph", [one_line(line) for line in hints.get("graph", ())], 250),
-        _Draft("playbook", "## Playbook", _bullets(hints.get("playbook", ())), 450),
+        _SectionDraft("graph", "## Code graph", [one_line(line) for line in hints.get("graph", ())], 250),
+        _SectionDraft("playbook", "## Playbook", _bullets(hints.get("playbook", ())), 450),
     ]
-    closing = Section("next", "## Next", one_line(next_step, 600))
-    share = 1.0
+    closing = BriefSection("next", "## Next", one_line(next_step, 600))
+    scale = 1.0
     while True:
         sections = [
-            Section(draft.name, draft.title, _fit(draft, int(draft.room * share))) for draft in drafts
+            BriefSection(draft.name, draft.title, _fit(draft, int(draft.max_characters * scale)))
+            for draft in drafts
         ]
         if sum(len(title) + len(text) + 12 for _, title, text in [*sections, closing]) <= MAX_CHARACTERS:
             return [*sections, closing]
-        share *= 0.9
+        scale *= 0.9
 
 
-def _fit(draft: _Draft, room: int) -> str:
-    """Shorten the long lines before dropping any, so that one long goal does not push out the rules."""
+def _fit(draft: _SectionDraft, max_characters: int) -> str:
+    """Fit a section into its space. Shorten long lines before dropping any, so one long goal cannot push out the
+    rules.
+    """
     lines = draft.lines
-    for width in (room, room // 2, room // 4, room // 8, 100):
+    for width in (max_characters, max_characters // 2, max_characters // 4, max_characters // 8, 100):
         lines = [one_line(line, max(width, 100)) for line in draft.lines[:200]]
-        if len(lines) == len(draft.lines) and sum(len(line) + 1 for line in lines) <= room:
+        if len(lines) == len(draft.lines) and sum(len(line) + 1 for line in lines) <= max_characters:
             whole = lines == draft.lines or not draft.see_also
             return "\n".join(lines if whole else [*lines, f"(in full: `{draft.see_also}`)"])
     kept = []
     for line in lines:
-        room -= len(line) + 1
-        if room < 0:
+        max_characters -= len(line) + 1
+        if max_characters < 0:
             break
         kept.append(line)
     where = f": `{draft.see_also}`" if draft.see_also else ""
@@ -163,7 +170,7 @@ def _remaining(overview: Overview) -> list[str]:
     )
 
 
-def _approvals(overview: Overview, recent: Recent) -> list[str]:
+def _approvals(overview: Overview, recent: RecentRecords) -> list[str]:
     waiting = [f"Waiting ({approval.id}): {approval.prompt}" for approval in overview.pending]
     answered = [
         f"{answer.status.capitalize()}{f' ({answer.note})' if answer.note else ''}: {answer.prompt}"
@@ -173,7 +180,7 @@ def _approvals(overview: Overview, recent: Recent) -> list[str]:
 
 
 def _budget(overview: Overview) -> list[str]:
-    """The clock is shown only near its limit, or this section would change with every event."""
+    """List the budgets. Time is shown only near its limit, or this section would change with every event."""
     lines = []
     for meter in overview.meters(overview.active):
         warning = budget_text.warning(meter.spent, meter.limit)
@@ -181,7 +188,7 @@ def _budget(overview: Overview) -> list[str]:
     return _bullets(lines)
 
 
-def _decisions(recent: Recent) -> list[str]:
+def _decisions(recent: RecentRecords) -> list[str]:
     lines = _bullets(f"{decision.title}: {decision.rationale}" for decision in recent.decisions)
     if earlier := recent.decision_count - len(lines):
         lines.append(f"({earlier} earlier: `keep-coding log --type decision_recorded`)")
@@ -201,7 +208,7 @@ def _corrections(overview: Overview) -> list[str]:
     )
 
 
-def _failures(recent: Recent) -> list[str]:
+def _failures(recent: RecentRecords) -> list[str]:
     return _bullets(
         each.summary + (f" ({each.count} times)" if each.count > 1 else "") for each in recent.failures
     )

@@ -1,4 +1,4 @@
-"""How near a budget is. Imported on the fast path."""
+"""The warning that a budget is nearly used up. Imported on the fast path."""
 
 
 def warning(spent: float, limit: float) -> str:

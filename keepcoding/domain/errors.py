@@ -18,7 +18,7 @@ class KeepCodingError(Exception):
 
 
 class RefusedError(KeepCodingError):
-    """A gate or a validation said no."""
+    """A gate or a validation rejected the request."""
 
     exit_code = 1
 
@@ -36,6 +36,6 @@ class PrerequisiteError(KeepCodingError):
 
 
 class OperationalError(KeepCodingError):
-    """The machine got in the way: a lock, a full disk, a damaged file."""
+    """The environment failed: a lock is held, the disk is full or a file is damaged."""
 
     exit_code = 4

@@ -1,4 +1,4 @@
-"""The fence: the paths that may be written now, as ready regular expressions for the hooks."""
+"""The fence: the paths that may be written now, as regular expressions for the hooks to match."""
 
 import re
 from typing import NamedTuple
@@ -18,12 +18,12 @@ class Fence(NamedTuple):
 
 
 def fences(overview: Overview, next_step: str) -> list[Fence]:
-    places = {"": overview.active, **{phase.worktree or "": phase for phase in overview.parallel}}
-    return [_fence(overview, worktree, phase, next_step) for worktree, phase in places.items()]
+    by_worktree = {"": overview.active, **{phase.worktree or "": phase for phase in overview.parallel}}
+    return [_fence(overview, worktree, phase, next_step) for worktree, phase in by_worktree.items()]
 
 
 def _fence(overview: Overview, worktree: str, phase: PhaseState | None, next_step: str) -> Fence:
-    drafts = _exactly(overview.project.draft_files)
+    drafts = _exact_paths_regex(overview.project.draft_files)
     if phase is None or not phase.open_for_edits:
         return Fence(
             worktree,
@@ -43,7 +43,7 @@ def _fence(overview: Overview, worktree: str, phase: PhaseState | None, next_ste
         files = sorted(
             {path for correction in corrections for path in correction.files if re.match(scope, path)}
         )
-        pattern = _exactly(files)
+        pattern = _exact_paths_regex(files)
         refusal += (
             f" While a wrong assumption is being corrected, that narrows to {one_line(', '.join(files), 600)}. To add "
             f'a file: `keep-coding assume expand {corrections[-1].assumption_id} --link PATH --reason "WHY"`.'
@@ -51,5 +51,5 @@ def _fence(overview: Overview, worktree: str, phase: PhaseState | None, next_ste
     return Fence(worktree, phase, f"{pattern}|{drafts}", f"{scope}|{drafts}", refusal)
 
 
-def _exactly(paths: list[str]) -> str:
+def _exact_paths_regex(paths: list[str]) -> str:
     return "|".join(re.escape(path) + r"\Z" for path in paths) or "(?!)"

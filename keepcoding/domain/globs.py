@@ -17,7 +17,7 @@ def has_wildcard(pattern: str) -> bool:
 
 
 def normalise(pattern: str) -> str:
-    """`./src/` and `src\\**` both mean `src/**`."""
+    """Rewrite a pattern in its standard form: `./src/` and `src\\**` both become `src/**`."""
     pattern = re.sub(r"/{2,}", "/", re.sub(r"\\(?![\[\]{}?])", "/", pattern.strip()))
     pattern = re.sub(r"(^|(?<=/))(\./)+", "", pattern)
     if pattern in ("", "."):
@@ -26,7 +26,7 @@ def normalise(pattern: str) -> str:
 
 
 def as_regex(patterns: Iterable[str]) -> str:
-    """One expression for `re.match` over paths from the root. With no pattern it matches nothing."""
+    """Join the patterns into one expression for `re.match`. With no patterns, it matches nothing."""
     return "|".join(f"(?:{_translate(pattern)})" for pattern in patterns) or "(?!)"
 
 
@@ -36,13 +36,13 @@ def matches(path: str, patterns: Iterable[str]) -> bool:
 
 @lru_cache(maxsize=4096)
 def _compiled(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    """`re` itself remembers too few: a long scope would be compiled again for each path."""
+    """Cache compiled scopes. The cache of `re` is too small, so a long scope would be recompiled for each path."""
     return re.compile(as_regex(patterns))
 
 
 @lru_cache(maxsize=4096)
 def _translate(pattern: str) -> str:
-    """A plain name covers the folder of that name too, and `app/[id].tsx` also matches itself."""
+    """Translate one glob. A plain name also covers the folder of that name, and `app/[id].tsx` matches itself."""
     pattern = normalise(pattern)
     literal = re.escape(pattern) + r"(?:/|\Z)"
     if not has_wildcard(pattern):
@@ -55,8 +55,8 @@ def _translate(pattern: str) -> str:
     from wcmatch import glob  # slow to import, and most scopes are one of the forms above
 
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.FORCEUNIX
-    spellings = {pattern, re.sub(r"(?<!\\)([\[\]])", r"\\\1", pattern)}
-    expressions, _ = glob.translate(sorted(spellings), flags=flags, limit=MAX_BRACE_EXPANSIONS)
+    expansions = {pattern, re.sub(r"(?<!\\)([\[\]])", r"\\\1", pattern)}
+    expressions, _ = glob.translate(sorted(expansions), flags=flags, limit=MAX_BRACE_EXPANSIONS)
     return "|".join([literal, *expressions])
 
 
@@ -73,25 +73,25 @@ def expand_braces(pattern: str) -> list[str]:
 
 
 def covers(outer: Iterable[str], inner: str) -> bool:
-    """Whether all that `inner` allows, `outer` allows too. In doubt, no."""
-    spellings, judges = _spellings_and_judges(tuple(outer))
+    """Return whether `outer` allows every path that `inner` allows. If unsure, return False."""
+    expansions, regexes = _expansions_and_regexes(tuple(outer))
 
-    def is_covered(spelling: str) -> bool:
-        first, *others = _samples(spelling)
-        return any(all(map(judge.match, others)) for judge in judges if judge.match(first))
+    def is_covered(expansion: str) -> bool:
+        first, *others = _samples(expansion)
+        return any(all(map(regex.match, others)) for regex in regexes if regex.match(first))
 
-    return all(each in spellings or is_covered(each) for each in expand_braces(normalise(inner)))
+    return all(each in expansions or is_covered(each) for each in expand_braces(normalise(inner)))
 
 
 @lru_cache(maxsize=8)
-def _spellings_and_judges(scope: tuple[str, ...]) -> tuple[frozenset[str], list[re.Pattern[str]]]:
-    spellings = [spelling for pattern in scope for spelling in expand_braces(normalise(pattern))]
+def _expansions_and_regexes(scope: tuple[str, ...]) -> tuple[frozenset[str], list[re.Pattern[str]]]:
+    expansions = [expansion for pattern in scope for expansion in expand_braces(normalise(pattern))]
     # `?` and `[…]` could match a sample without matching all that it stands for.
-    return frozenset(spellings), [_compiled((each,)) for each in spellings if not re.search(r"[?\[]", each)]
+    return frozenset(expansions), [_compiled((each,)) for each in expansions if not re.search(r"[?\[]", each)]
 
 
 def _samples(pattern: str) -> list[str]:
-    """Paths that stand for all that a pattern matches: only a wildcard can match the stand-in name."""
+    """Return sample paths that represent all of a pattern's matches. Only a wildcard can match their placeholder."""
     name = "\x01"
     if not has_wildcard(pattern):
         return [pattern] if "." in pattern.rpartition("/")[2][1:] else [pattern, f"{pattern}/{name}"]
@@ -101,35 +101,35 @@ def _samples(pattern: str) -> list[str]:
 
 
 def overlapping_pair(first: Iterable[str], second: Iterable[str]) -> tuple[str, str] | None:
-    """A pattern of each scope that `may_overlap`. Only those that begin alike meet, so long scopes are quick."""
-    mine, theirs = _by_plain_start(first), _by_plain_start(second)
-    alike = [(start, shorter) for start in mine for shorter in _beginnings(start) if shorter in theirs]
-    alike += [(shorter, start) for start in theirs for shorter in _beginnings(start)[:-1] if shorter in mine]
+    """Find a pattern from each scope such that the two may overlap. For speed, compare only related prefixes."""
+    mine, theirs = _by_literal_prefix(first), _by_literal_prefix(second)
+    alike = [(start, shorter) for start in mine for shorter in _prefixes(start) if shorter in theirs]
+    alike += [(shorter, start) for start in theirs for shorter in _prefixes(start)[:-1] if shorter in mine]
     pairs = (pair for one, other in alike for pair in product(mine[one], theirs[other]))
     return next((pair for pair in pairs if may_overlap(*pair)), None)
 
 
-def _by_plain_start(scope: Iterable[str]) -> dict[str, list[str]]:
-    """Every path that a pattern matches begins with its text up to the first wildcard."""
+def _by_literal_prefix(scope: Iterable[str]) -> dict[str, list[str]]:
+    """Group patterns by their text before the first wildcard, which every matching path starts with."""
     groups: dict[str, list[str]] = {}
     for pattern in scope:
         groups.setdefault(re.split(r"[*?\[{\\]", normalise(pattern).lower())[0], []).append(pattern)
     return groups
 
 
-def _beginnings(text: str) -> list[str]:
+def _prefixes(text: str) -> list[str]:
     return [text[:length] for length in range(len(text) + 1)]
 
 
 def may_overlap(first: str, second: str) -> bool:
-    """Whether some path could match both, on a file system that ignores case too. In doubt, yes."""
+    """Return whether some path could match both patterns, ignoring case. If unsure, return True."""
     return any(_segments_may_overlap(one, other) for one in _split(first) for other in _split(second))
 
 
 @lru_cache(maxsize=4096)
 def _split(pattern: str) -> list[list[str]]:
-    """Remembered, since a pattern of one scope may meet each of another."""
-    return [_segments(spelling) for spelling in expand_braces(normalise(pattern).lower())]
+    """Split a pattern into segments. This is cached, because each pattern is compared with many others."""
+    return [_segments(expansion) for expansion in expand_braces(normalise(pattern).lower())]
 
 
 def _segments(pattern: str) -> list[str]:

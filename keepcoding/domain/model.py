@@ -1,4 +1,4 @@
-"""The base of every model, and how its validation errors are worded."""
+"""The base class of every model, and readable messages for its validation errors."""
 
 import difflib
 import re
@@ -12,11 +12,11 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import counted, one_line
 
 _MAX_PROBLEMS_SHOWN = 50
-PROBLEMS_COUNTED = 1000  # wording every problem of a huge input would take many seconds
+PROBLEMS_COUNTED = 1000  # describing every problem of a huge input would take many seconds
 
 
 class Model(BaseModel):
-    """camelCase on the wire, snake_case in Python, and no unknown keys."""
+    """Keys are camelCase in JSON and snake_case in Python. Unknown keys are rejected."""
 
     model_config = ConfigDict(
         alias_generator=to_camel,
@@ -32,7 +32,7 @@ class Model(BaseModel):
 
     @classmethod
     def parse(cls, data: object, what: str, hint: str = "Correct it and try again.") -> Self:
-        """Validate outside input, refusing with every problem and its place."""
+        """Validate outside input. The error lists every problem and where it is."""
         try:
             return cls.model_validate(data)
         except ValidationError as error:
@@ -49,24 +49,24 @@ class Problem(Model):
 
 def invalid(what: str, problems: Sequence[Problem], hint: str) -> RefusedError:
     shown = problems[:_MAX_PROBLEMS_SHOWN]
-    is_flood = len(problems) > PROBLEMS_COUNTED
-    count = f"over {PROBLEMS_COUNTED:,} problems" if is_flood else counted(len(problems), "problem")
+    is_too_many = len(problems) > PROBLEMS_COUNTED
+    count = f"over {PROBLEMS_COUNTED:,} problems" if is_too_many else counted(len(problems), "problem")
     lines = [f"The {what} has {count}:", *(f"  {problem}" for problem in shown)]
     if len(problems) > len(shown):
-        lines.append(f"  and {'many' if is_flood else len(problems) - len(shown)} more")
+        lines.append(f"  and {'many' if is_too_many else len(problems) - len(shown)} more")
     code = "invalid-" + what.replace(" ", "-")
     return RefusedError(code, "\n".join(lines), hint, problems=[problem.as_json() for problem in shown])
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
-    """A sentence to append that names the nearest known word, or nothing."""
+    """Return a sentence that suggests the closest known word, or "" if none is close."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     nearest = difflib.get_close_matches(word[:200].casefold(), by_folded, n=1, cutoff=0.55)
     return f" Did you mean `{by_folded[nearest[0]]}`?" if nearest else ""
 
 
 def in_words(rule: str) -> WrapValidator:
-    """Follows a `pattern`, so that text which breaks it is told this rule and not a regular expression."""
+    """Put this after a `pattern`, so that a mismatch is reported as `rule` and not as a regular expression."""
 
     def validate(value: object, constrained: Callable[[object], object]) -> object:
         try:

@@ -1,4 +1,4 @@
-"""The one thing to do next, which ends every reply."""
+"""Choose the next step, which ends every reply."""
 
 from keepcoding.domain.overview import WORKING, Overview
 from keepcoding.domain.records import APPROVED, PhaseState, PhaseStatus, ProjectStatus
@@ -15,7 +15,7 @@ def next_step(overview: Overview) -> str:
         return "The project is paused. The operator resumes it with `keep-coding unpause`."
     if project.status is ProjectStatus.PLANNING:
         return "Write plan.json (see `keep-coding plan schema`), then run `keep-coding plan save plan.json`."
-    return _while_working(overview) or _while_held(overview) or _between_phases(overview)
+    return _while_working(overview) or _while_waiting(overview) or _between_phases(overview)
 
 
 def _while_working(overview: Overview) -> str | None:
@@ -41,7 +41,7 @@ def _while_working(overview: Overview) -> str | None:
     return f"Do the work of `{phase.id}` inside its scope, then run {checkpoint}."
 
 
-def _while_held(overview: Overview) -> str | None:
+def _while_waiting(overview: Overview) -> str | None:
     blocked = overview.having(PhaseStatus.BLOCKED_BUDGET, PhaseStatus.BLOCKED)
     if blocked and overview.project.status is not ProjectStatus.AWAITING_APPROVAL:
         return _when_blocked(blocked[0])

@@ -8,42 +8,42 @@ from keepcoding.domain.model import Model, in_words
 
 MAX_PHASES = 2000
 DEFAULT_TIMEOUT_MS = 600_000
-_LARGEST_AMOUNT = 10**15
+_MAX_AMOUNT = 10**15
 
 
-def _not_a_flag(value: object) -> object:
+def _reject_bool(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("Input should be a number")
     return value
 
 
-def _says_something(text: str) -> str:
-    """Counted in bytes, since Chinese or Japanese says as much in fewer characters."""
+def _require_min_length(text: str) -> str:
+    """Count bytes, because Chinese or Japanese says as much in fewer characters."""
     if len(text.encode(errors="replace")) < 10:
         raise ValueError("It should have at least 10 characters")
     return text
 
 
-def _folded(value: object) -> object:
+def _lower_case(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-AnyCase = BeforeValidator(_folded)
+AnyCase = BeforeValidator(_lower_case)
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
-Sentence = Annotated[Text, AfterValidator(_says_something)]
+Sentence = Annotated[Text, AfterValidator(_require_min_length)]
 PhaseId = Annotated[
     str,
     StringConstraints(strip_whitespace=True, pattern=r"^[a-z0-9][a-z0-9-]{1,63}$"),
     in_words("An id is 2 to 64 lower-case letters, digits or hyphens, and starts with no hyphen."),
 ]
-Amount = Annotated[int, Field(gt=0, le=_LARGEST_AMOUNT), BeforeValidator(_not_a_flag)]
-Count = Annotated[int, Field(ge=0, le=_LARGEST_AMOUNT), BeforeValidator(_not_a_flag)]
-Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_a_flag)]
+Amount = Annotated[int, Field(gt=0, le=_MAX_AMOUNT), BeforeValidator(_reject_bool)]
+Count = Annotated[int, Field(ge=0, le=_MAX_AMOUNT), BeforeValidator(_reject_bool)]
+Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_reject_bool)]
 
 
 class Budget(Model):
     max_tokens: Amount | None = None
-    max_cost_usd: Annotated[float, Field(gt=0), BeforeValidator(_not_a_flag)] | None = None
+    max_cost_usd: Annotated[float, Field(gt=0), BeforeValidator(_reject_bool)] | None = None
     max_wall_clock_ms: Amount | None = None
 
 
@@ -88,7 +88,7 @@ class Phase(Model):
     )
     rewrites_tests: list[Text] = Field([], description="Test files whose expectations this phase changes.")
     acceptance_commands: list[Text] = Field(min_length=1, description="Run with no shell; each must exit 0.")
-    max_attempts: Annotated[int, Field(ge=1, le=10), BeforeValidator(_not_a_flag)] = 3
+    max_attempts: Annotated[int, Field(ge=1, le=10), BeforeValidator(_reject_bool)] = 3
     verification_kind: Annotated[Literal["code", "non-code"], AnyCase] = "code"
     budget: Budget | None = None
     timeout_ms: Amount | None = Field(None, description=f"For each command; by default {DEFAULT_TIMEOUT_MS}.")

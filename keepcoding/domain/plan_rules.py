@@ -21,8 +21,8 @@ _MAX_SUGGESTIONS = 20
 
 
 def parse_plan(document: object, what: str = "plan") -> Plan:
-    """The rules read the raw document, so that a misspelt key does not hide a cycle."""
-    problems = list(islice(_broken_rules(document), PROBLEMS_COUNTED + 1))
+    """Validate a plan. The rules read the raw document, so that a misspelt key does not hide a cycle."""
+    problems = list(islice(_rule_violations(document), PROBLEMS_COUNTED + 1))
     try:
         plan = Plan.model_validate(document)
     except ValidationError as error:
@@ -41,8 +41,10 @@ def plan_warnings(plan: Plan) -> list[str]:
     warnings = []
     for phase in plan.phases:
         commands = phase.acceptance_commands
-        if idle := next(filter(checks_nothing, commands), None):
-            warnings.append(f"{phase.id}: `{one_line(idle)}` checks nothing about the code. Use a real test.")
+        if no_op := next(filter(checks_nothing, commands), None):
+            warnings.append(
+                f"{phase.id}: `{one_line(no_op)}` checks nothing about the code. Use a real test."
+            )
         elif phase.verification_kind == "code" and not any(map(is_a_real_check, commands)):
             warnings.append(
                 f"{phase.id}: no command looks like a test, lint, type or build check. Add one, or a critic."
@@ -73,7 +75,7 @@ def scope_problem(pattern: str) -> str | None:
     return None
 
 
-def _broken_rules(document: object) -> Iterator[Problem]:
+def _rule_violations(document: object) -> Iterator[Problem]:
     phases = _value(document, "phases", list)
     if len(phases) <= MAX_PHASES:
         yield from _dependency_problems(phases)
@@ -142,7 +144,7 @@ def _dependency_problems(phases: list[Any]) -> Iterator[Problem]:
 
 
 def _cycles(needs: dict[str, list[str]]) -> Iterator[list[str]]:
-    """Each cycle is taken out once found, so that separate ones are all shown."""
+    """Yield each dependency cycle. A cycle is removed once found, so that the others are reported too."""
     for _ in range(_MAX_SUGGESTIONS):
         try:
             graphlib.TopologicalSorter(needs).prepare()
@@ -155,7 +157,7 @@ def _cycles(needs: dict[str, list[str]]) -> Iterator[list[str]]:
 
 
 def _value(mapping: object, key: str, kind: type) -> Any:
-    """What is of the wrong type reads as empty here; the model reports it."""
+    """Read a key, treating a value of the wrong type as empty. The model reports the wrong type."""
     value = mapping.get(key, mapping.get(to_snake(key))) if isinstance(mapping, dict) else None
     return value if isinstance(value, kind) else kind()
 

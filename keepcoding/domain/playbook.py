@@ -17,7 +17,7 @@ class Lesson(Model):
 
     @classmethod
     def of(cls, kind: Kind, title: str, detail: str, template: dict[str, Any] | None = None) -> Self:
-        """The id follows from the content, so that learning the same thing twice keeps it once."""
+        """Build a lesson whose id is a hash of its content, so that a repeated lesson is stored once."""
         lesson = cls(id="", kind=kind, title=title, detail=detail, template=template)
         lesson.id = f"pb-{sha256(lesson.model_dump_json().encode())[:10]}"
         return lesson
@@ -28,14 +28,14 @@ class Lesson(Model):
 
     @property
     def searchable(self) -> tuple[str, str]:
-        """What counts most, and the rest."""
+        """Return the text to index: the title, which weighs most, and everything else."""
         template = self.template or {}
         rest = [self.detail, template.get("id", ""), *template.get("allowedScope", []), *self.commands]
         return self.title, " ".join(rest)
 
     def __str__(self) -> str:
         if self.kind == "phase":
-            return f"A like phase, {self.title}, was checked by `{'`, `'.join(self.commands)}`"
+            return f"A similar phase, {self.title}, was checked by `{'`, `'.join(self.commands)}`"
         if self.kind == "failure":
             return f"Failed before: {self.title}"
         return f"Wrongly assumed before: {self.title} ({self.detail})"

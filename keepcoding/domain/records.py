@@ -39,7 +39,7 @@ APPROVED = "The operator approved this code tree."  # a phase's `reason` until i
 
 
 class Stopwatch(Model):
-    """Time spent working. It stands still while the work is paused, blocked or waiting for a person."""
+    """Measures working time. It stops while the work is paused, blocked or waiting for the user."""
 
     counted_ms: int = 0
     running_since_ms: int | None = None
@@ -84,7 +84,7 @@ class Baseline(Model):
     snapshot: str
     taken_ms: int
     reflog_mark: str  # the newest entry of HEAD's reflog
-    left_out: list[str] = []  # the person's earlier edits
+    left_out: list[str] = []  # the user's earlier edits
     included: list[str] = []  # earlier edits that `--include` made part of the phase
     staged_only: dict[str, str] = {}  # blob ids of their versions that only the index has
     ignored: list[str] = []  # ignored files, and folders with a trailing slash
@@ -160,7 +160,7 @@ class Event(Record):
 
 
 class Attempt(Record):
-    """One run of the gates, whatever came of it."""
+    """One run of the gates, whether it passed or not."""
 
     id: str
     phase_id: str | None  # None for `complete`
@@ -290,7 +290,7 @@ class Correction(Record):
 
 
 class Intent(Record):
-    """A checkpoint under way: its lease and, once the gates have passed, all that recovery needs to finish it."""
+    """A checkpoint in progress. Once the gates pass, it holds all that recovery needs to finish the commit."""
 
     id: str  # of the attempt
     phase_id: str | None

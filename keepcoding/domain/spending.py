@@ -1,4 +1,4 @@
-"""What was spent, against what a budget allows."""
+"""Add up tokens, cost and time, and compare them with a budget."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -37,7 +37,7 @@ class Spent(NamedTuple):
 
 
 def total(usage: Iterable[Usage], stopwatch: Stopwatch, now_ms: int) -> Spent:
-    """A reported time can only raise what we measured, never lower it."""
+    """Add up the usage. A reported time counts only if it exceeds the measured time."""
     rows = list(usage)
     return Spent(
         sum(row.tokens for row in rows),

@@ -1,4 +1,4 @@
-"""What `status` says, for programs and for people."""
+"""The output of `status`, as a model and as text."""
 
 from collections import Counter
 
@@ -27,7 +27,7 @@ class PhaseLine(Model):
     worktree: str | None
 
 
-class Question(Model):
+class PendingApproval(Model):
     id: str
     phase: str | None
     kind: str
@@ -50,7 +50,7 @@ class StatusReport(Model):
     goal: str = ""
     paused: bool = False
     plan_version: int = 0
-    approvals: list[Question] = []
+    approvals: list[PendingApproval] = []
     tokens: int = 0
     cost_usd: float = 0
     next_step: str = ""
@@ -71,7 +71,7 @@ def status_report(overview: Overview, sequence: int, next_step: str) -> StatusRe
         paused=project.paused,
         plan_version=project.plan_version,
         approvals=[
-            Question(id=each.id, phase=each.phase_id, kind=each.kind, prompt=each.prompt)
+            PendingApproval(id=each.id, phase=each.phase_id, kind=each.kind, prompt=each.prompt)
             for each in overview.pending
         ],
         tokens=spent.tokens,
@@ -94,7 +94,7 @@ def phase_line(phase: PhaseState) -> PhaseLine:
 
 
 def status_text(report: StatusReport) -> str:
-    """Everything but the next step."""
+    """Format the report as text, without the next step."""
     counts = Counter(phase.status for phase in report.phases)
     total = len(report.phases) - counts[PhaseStatus.SUPERSEDED]
     facts = [report.status + (" (paused)" if report.paused else "")]

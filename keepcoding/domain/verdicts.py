@@ -1,4 +1,4 @@
-"""What gates say, and what the commands that they ran did."""
+"""The results of gates, and of the commands that they run."""
 
 from enum import StrEnum
 from typing import Any, Literal
@@ -28,7 +28,7 @@ def _absent(value: object) -> bool:
 class Outcome(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
-    WAITING = "waiting"  # for a person
+    WAITING = "waiting"  # for the operator
     SKIPPED = "skipped"  # did not apply, or an earlier gate refused
     ERROR = "error"  # could not check, which never passes
 

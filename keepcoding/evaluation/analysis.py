@@ -1,4 +1,4 @@
-"""From runs to a summary."""
+"""Compute the summary of an evaluation from its runs."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -50,7 +50,7 @@ def summarise(
 
 
 def headline(differences: Sequence[float]) -> Headline:
-    """Repetitions of a task are not independent, so each task gives one number."""
+    """Compute the main result from one difference per task, because a task's repetitions are not independent."""
     interval = statistics.task_level_interval(differences)
     conclusion: Conclusion = "no-difference-shown"
     if len(differences) < MIN_TASKS:
@@ -86,7 +86,7 @@ def _compare(pairs: Sequence[RunPair]) -> Comparison:
 
 def _describe(runs: Sequence[Run]) -> ArmSummary:
     success = _share([run.success for run in runs])
-    strayed = [bool(run.out_of_scope) for run in runs if run.out_of_scope is not None]
+    out_of_scope = [bool(run.out_of_scope) for run in runs if run.out_of_scope is not None]
     tokens = [run.tokens for run in runs if run.tokens is not None]
     costs = [run.cost_usd for run in runs if run.cost_usd is not None]
     return ArmSummary(
@@ -95,7 +95,7 @@ def _describe(runs: Sequence[Run]) -> ArmSummary:
         wilson95=success.wilson95,
         said_done=sum(run.said_done for run in runs),
         false_done=_share([run.false_done for run in runs]),
-        out_of_scope=_share(strayed) if strayed else None,
+        out_of_scope=_share(out_of_scope) if out_of_scope else None,
         checkpointed=sum(run.checkpointed for run in runs),
         agent_failures=sum(run.outcome == "agent-failed" for run in runs),
         timeouts=sum(run.outcome == "timed-out" for run in runs),

@@ -1,4 +1,4 @@
-"""What a verifier may require of one file."""
+"""The assertions that a verifier can make about one file."""
 
 import json
 from pathlib import Path
@@ -59,7 +59,7 @@ class Assertion(Model):
         return [
             f"should have {key} = {json.dumps(value)}"
             for key, value in wanted.items()
-            if not _holds(_look_up(document, key), value)
+            if not _matches(_look_up(document, key), value)
         ]
 
 
@@ -74,8 +74,10 @@ def _look_up(document: object, key: str) -> object:
     return _look_up(document.get(first), rest)
 
 
-def _holds(actual: object, wanted: object) -> bool:
-    """An object may have further keys; anything else is equal, and `true` is not 1."""
+def _matches(actual: object, wanted: object) -> bool:
+    """Compare JSON values. An object may have extra keys, and `true` does not equal 1."""
     if isinstance(wanted, dict):
-        return isinstance(actual, dict) and all(_holds(_look_up(actual, key), wanted[key]) for key in wanted)
+        return isinstance(actual, dict) and all(
+            _matches(_look_up(actual, key), wanted[key]) for key in wanted
+        )
     return actual == wanted and isinstance(actual, bool) == isinstance(wanted, bool)

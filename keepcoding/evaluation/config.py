@@ -8,7 +8,7 @@ from pydantic import Field
 from keepcoding.domain.errors import PrerequisiteError
 from keepcoding.domain.model import Model, in_words
 from keepcoding.evaluation import formats
-from keepcoding.evaluation.fields import Command, Milliseconds, Pattern, Place, Repetitions, TreePath, Word
+from keepcoding.evaluation.fields import Command, Milliseconds, PathText, Pattern, Repetitions, TreePath, Word
 from keepcoding.system.resources import bundled
 
 ArmName = Literal["baseline", "keepCoding"]
@@ -32,9 +32,9 @@ class Config(formats.Versioned):
 
     baseline: Arm
     keep_coding: Arm
-    output_directory: Place
-    corpus_file: Place | None = None
-    extra_tasks: list[Place] = Field(default_factory=list)
+    output_directory: PathText
+    corpus_file: PathText | None = None
+    extra_tasks: list[PathText] = Field(default_factory=list)
     task_ids: list[str] = Field(default_factory=list)
     repetitions: Repetitions | None = None
     timeout_ms: Milliseconds = 1_800_000
@@ -42,35 +42,35 @@ class Config(formats.Versioned):
     prompt_suffix: str = ""
     blocked_pattern: Pattern = r"(?i)^\W*status\W+blocked\b"
     version_command: Command | None = None
-    required_environment: list[Place] = Field(default_factory=list)  # `A|B` asks for either
+    required_environment: list[PathText] = Field(default_factory=list)  # `A|B` asks for either
     home: Literal["inherit", "empty"] = "inherit"
     home_files: dict[TreePath, str] = Field(default_factory=dict)
     sandbox: Literal["auto", "bubblewrap", "none"] = "auto"
-    hidden: list[Place] = Field(default_factory=list)
-    visible: list[Place] = Field(default_factory=list)
+    hidden: list[PathText] = Field(default_factory=list)
+    visible: list[PathText] = Field(default_factory=list)
 
     def arm(self, name: ArmName) -> Arm:
         return self.baseline if name == "baseline" else self.keep_coding
 
     def commands(self) -> list[list[str]]:
-        """The commands of both arms, with those that set them up."""
+        """Return the commands of both arms, including their setup commands."""
         return [command for arm in map(self.arm, ARMS) for command in (*arm.setup, arm.command)]
 
 
-def ready_configs() -> dict[str, Path]:
+def built_in_configs() -> dict[str, Path]:
     return {path.stem: path for path in sorted((bundled("evaluation") / "configs").glob("*.toml"))}
 
 
 def load_config(name: str, directory: Path) -> tuple[Config, Path]:
-    """Read a file, or a ready configuration by its name. Also gives the folder that its paths start from."""
-    path, ready = directory / name, ready_configs()
-    if name in ready and not path.is_file():
-        return formats.read(Config, ready[name], "configuration"), directory.resolve()
+    """Read a file or a built-in configuration. Also return the folder that its paths are relative to."""
+    path, built_in = directory / name, built_in_configs()
+    if name in built_in and not path.is_file():
+        return formats.read(Config, built_in[name], "configuration"), directory.resolve()
     if not path.exists():
         raise PrerequisiteError(
             "unreadable-file",
             f"The configuration {path} does not exist.",
-            f"Name a file, or a ready configuration: {', '.join(ready)}.",
+            f"Name a file, or a built-in configuration: {', '.join(built_in)}.",
         )
     return formats.read(Config, path, "configuration"), path.parent.resolve()
 

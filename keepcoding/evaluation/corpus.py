@@ -34,7 +34,7 @@ class Corpus:
     frozen_commits: dict[Path, str] = field(default_factory=dict)
 
     def select(self, ids: Sequence[str]) -> list[Task]:
-        """The named tasks in the corpus's own order, or all of them."""
+        """Return the named tasks in the corpus's order, or all tasks if none is named."""
         known = [task.id for task in self.tasks]
         if unknown := [name for name in dict.fromkeys(ids) if name not in known]:
             raise RefusedError(
@@ -51,7 +51,9 @@ class Corpus:
             seed = seeds[task.id] = Seed(scratch / f"seed-{task.id}", task.start)
             frozen = self.frozen_commits.get(task.source, seed.commit)
             if seed.commit != frozen:
-                raise lock.drift(self.path, [f"{task.id} starts from {seed.commit}, not from {frozen}"])
+                raise lock.corpus_changed(
+                    self.path, [f"{task.id} starts from {seed.commit}, not from {frozen}"]
+                )
         return seeds
 
 
@@ -78,7 +80,7 @@ def _in_manifest(path: Path) -> Corpus:
 def _in_folder(path: Path, may_be_unfrozen: bool) -> Corpus:
     frozen = (path / lock.LOCK_FILE).exists()
     if not frozen and path == bundled_corpus() and not may_be_unfrozen:
-        raise lock.drift(path, [f"{lock.LOCK_FILE} was removed"])
+        raise lock.corpus_changed(path, [f"{lock.LOCK_FILE} was removed"])
     commits = lock.frozen_commits(path) if frozen else {}
     if not (folders := lock.task_folders(path)):
         raise PrerequisiteError(

@@ -1,4 +1,4 @@
-"""Kinds of value that the configuration and the tasks share."""
+"""Field types that the configuration and the tasks share."""
 
 import re
 from collections.abc import Mapping
@@ -11,9 +11,9 @@ from keepcoding.domain import globs
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
 
 
-def expand(text: str, places: Mapping[str, str]) -> str:
-    """Fill in the placeholders that we know. Other braces belong to the command."""
-    return _PLACEHOLDER.sub(lambda found: places.get(found[1], found[0]), text)
+def expand(text: str, placeholders: Mapping[str, str]) -> str:
+    """Fill in the known placeholders, and leave other braces for the command."""
+    return _PLACEHOLDER.sub(lambda found: placeholders.get(found[1], found[0]), text)
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
@@ -27,13 +27,13 @@ def _without_nul(text: str) -> str:
     return text
 
 
-def _listed(command: object) -> object:
+def _require_list(command: object) -> object:
     if isinstance(command, str):
         raise ValueError('Write a command as a list of words, such as ["make", "test"]; no shell splits it')
     return command
 
 
-def _with_program(command: list[str]) -> list[str]:
+def _require_program(command: list[str]) -> list[str]:
     if not command or not command[0].strip():
         raise ValueError("A command must name a program")
     return command
@@ -60,8 +60,8 @@ def _expands(glob: str) -> str:
 
 
 Word = Annotated[str, AfterValidator(_without_nul)]
-Place = Annotated[str, Field(min_length=1), AfterValidator(_without_nul)]
-Command = Annotated[list[Word], BeforeValidator(_listed), AfterValidator(_with_program)]
+PathText = Annotated[str, Field(min_length=1), AfterValidator(_without_nul)]
+Command = Annotated[list[Word], BeforeValidator(_require_list), AfterValidator(_require_program)]
 TreePath = Annotated[Word, AfterValidator(_inside_the_tree)]
 Pattern = Annotated[str, AfterValidator(_compiles)]
 Glob = Annotated[str, AfterValidator(_expands)]

@@ -1,4 +1,4 @@
-"""The version that every file of an evaluation carries."""
+"""Read an evaluation's files, and check the schema version that each carries."""
 
 from pathlib import Path
 from typing import TypeVar

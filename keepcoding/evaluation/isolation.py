@@ -1,6 +1,6 @@
-"""Keep a run from what it must not see: the other runs, the verifiers and the solutions.
+"""Hide the other runs, the verifiers and the solutions from a run.
 
-The rest of the machine stays as it is, network included, since an agent needs its model and its tools.
+The rest of the machine stays visible, including the network, because an agent needs its model and its tools.
 """
 
 import os
@@ -26,7 +26,7 @@ class Isolation:
     bubblewrap: str | None = None
     hidden: frozenset[Path] = frozenset()
     visible: frozenset[Path] = frozenset()  # read-only, although they lie in a hidden folder
-    verifier_scripts: frozenset[Path] = frozenset()  # hidden, until the agent has gone
+    verifier_scripts: frozenset[Path] = frozenset()  # hidden until the agent has finished
 
     def hiding(self, *paths: Path) -> "Isolation":
         return replace(self, hidden=self.hidden.union(paths))
@@ -51,7 +51,7 @@ class Isolation:
         return [self.bubblewrap, *flags, "--bind", own, own, "--chdir", str(cwd), "--", *argv]
 
     def _is_hidden(self, path: Path) -> bool:
-        """The nearest rule above a path decides."""
+        """Return whether a path is hidden. The rule of its nearest listed parent applies."""
         ruled = (each for each in (path, *path.parents) if each in self.hidden or each in self.visible)
         return next(ruled, None) in self.hidden
 
@@ -59,14 +59,14 @@ class Isolation:
 def plan_isolation(
     config: Config, folder: Path, corpus: Corpus, private: Iterable[Path], programs: Iterable[Path]
 ) -> Isolation:
-    """`private` are further places to hide, and `programs` are the files that the arms' commands name."""
+    """Decide what to hide. `private` are extra paths to hide, and `programs` are the files that the arms run."""
     if config.sandbox == "none":
         return Isolation()
     bubblewrap, problem = find_bubblewrap()
     if not bubblewrap:
         if config.sandbox == "bubblewrap":
             message = f"The configuration asks for a sandbox, but {problem}."
-            raise PrerequisiteError("missing-program", message, 'Mend that, or set `sandbox` to "auto".')
+            raise PrerequisiteError("missing-program", message, 'Fix that, or set `sandbox` to "auto".')
         return Isolation()
 
     sources = {bundled_corpus(), *(task.source for task in corpus.tasks)}
@@ -86,14 +86,14 @@ def plan_isolation(
 
 
 def _environments_on_path() -> Iterator[Path]:
-    """An activated virtual environment often lies in the very repository that a task hides."""
+    """Yield the virtual environments on PATH. One often lies inside a repository that a task hides."""
     for entry in map(Path, os.get_exec_path()):
         if entry.parent.name == "node_modules" or os.path.isfile(entry.parent / "pyvenv.cfg"):
             yield entry.parent
 
 
 def _verifier_scripts(corpus: Corpus, folder: Path) -> Iterator[Path]:
-    """Files beside the configuration or the manifest that a verifier's arguments name."""
+    """Yield the files next to the configuration or the manifest that a verifier's arguments name."""
     for task in corpus.tasks:
         for word in (word for command in task.spec.verifier.commands for word in command[1:]):
             named = expand(word, {"configDir": str(folder)})

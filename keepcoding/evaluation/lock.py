@@ -28,7 +28,7 @@ def task_folders(corpus: Path) -> list[Path]:
 
 
 def frozen_commits(corpus: Path) -> dict[Path, str]:
-    """The starting commit of each task folder, once every file is shown to be as it was frozen."""
+    """Check that every file is unchanged since freezing, and return each task folder's starting commit."""
     lock = formats.read(Lock, corpus / LOCK_FILE, "corpus lock")
     frozen = {f"{name}/{path}": sha for name, task in lock.tasks.items() for path, sha in task.files.items()}
     present = {
@@ -42,11 +42,11 @@ def frozen_commits(corpus: Path) -> dict[Path, str]:
         if frozen.get(path) != present.get(path)
     ]
     if changes:
-        raise drift(corpus, changes)
+        raise corpus_changed(corpus, changes)
     return {corpus / name: task.commit for name, task in lock.tasks.items()}
 
 
-def drift(corpus: Path, changes: list[str]) -> RefusedError:
+def corpus_changed(corpus: Path, changes: list[str]) -> RefusedError:
     more = len(changes) - _MAX_CHANGES_SHOWN
     lines = [*changes[:_MAX_CHANGES_SHOWN], *([f"and {more} more"] if more > 0 else [])]
     return RefusedError(

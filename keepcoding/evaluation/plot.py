@@ -1,4 +1,4 @@
-"""The picture of a summary."""
+"""Plot the summary of an evaluation."""
 
 import io
 import textwrap
@@ -55,7 +55,7 @@ def _draw_differences(axes: Axes, summary: Summary) -> None:
         axes.axvspan(
             interval.low * 100, interval.high * 100, color=colour, alpha=0.15, label="Its 95% interval"
         )
-    axes.set(xlim=(-106, 106), xlabel="Keep Coding less baseline, in points")
+    axes.set(xlim=(-106, 106), xlabel="Keep Coding minus baseline, in points")
     _name_rows(axes, tasks)
 
 

@@ -15,28 +15,13 @@ from keepcoding.domain.text import one_line
 from keepcoding.evaluation.config import ARMS, Config
 from keepcoding.evaluation.fields import expand
 from keepcoding.evaluation.tasks import Task
-from keepcoding.evaluation.verifier import lies_in_the_run
-from keepcoding.evaluation.workspace import fixed_places, search_path
+from keepcoding.evaluation.verifier import is_inside_workspace
+from keepcoding.evaluation.workspace import fixed_placeholders, search_path
 from keepcoding.system.installation import missing_extra
 
-# Only these are asked for `--version`: any other program might take that as an order to work.
-_TOOLCHAINS = frozenset(
-    {
-        "git",
-        "node",
-        "npm",
-        "python",
-        "python3",
-        "make",
-        "cmake",
-        "cc",
-        "c++",
-        "gcc",
-        "g++",
-        "clang",
-        "clang++",
-    }
-)
+# Only these are run with `--version`. Any other program might ignore the flag and start working.
+_TOOLCHAINS = {"git", "node", "npm", "python", "python3", "make", "cmake", "cc", "c++"}
+_TOOLCHAINS |= {"gcc", "g++", "clang", "clang++"}
 _VERSION_SECONDS = 60
 
 _SCRIPTS = (".py", ".js", ".mjs", ".sh")
@@ -50,8 +35,8 @@ def require_extra() -> None:
         raise missing_extra("eval", "An evaluation") from None
 
 
-def anchored(command: Sequence[str], folder: Path) -> list[str]:
-    """A program or script given by a relative path lies beside the configuration, like its other paths."""
+def with_absolute_paths(command: Sequence[str], folder: Path) -> list[str]:
+    """Resolve a command's relative program and script paths against the configuration's folder."""
     program, *arguments = command
     arguments = [
         str(folder / word) if word.endswith(_SCRIPTS) and os.path.isfile(folder / word) else word
@@ -65,9 +50,9 @@ def require_arms(config: Config, folder: Path) -> None:
     missing: dict[str, str] = {}
     for name in ARMS:
         arm = config.arm(name)
-        path = expand(arm.environment.get("PATH", search_path()), fixed_places(folder))
+        path = expand(arm.environment.get("PATH", search_path()), fixed_placeholders(folder))
         for command in (*arm.setup, arm.command):
-            program = expand(anchored(command, folder)[0], fixed_places(folder))
+            program = expand(with_absolute_paths(command, folder)[0], fixed_placeholders(folder))
             if "{" not in program and not shutil.which(program, path=path):
                 missing.setdefault(command[0], f"the {name} arm")
     _refuse(missing)
@@ -84,16 +69,18 @@ def require_toolchains(tasks: Iterable[Task], folder: Path) -> None:
     missing: dict[str, str] = {}
     for task in tasks:
         for program in _programs_of(task):
-            if not _find(expand(program, fixed_places(folder))):
+            if not _find(expand(program, fixed_placeholders(folder))):
                 missing.setdefault(program, f"the task {task.id}")
     _refuse(missing)
 
 
 def files_named_by(config: Config, folder: Path) -> list[Path]:
-    """The programs of the arms, and the scripts that their arguments name."""
+    """Return the programs of the arms, and the scripts that their arguments name."""
     found: list[str | None] = []
     for command in config.commands():
-        program, *arguments = (expand(word, fixed_places(folder)) for word in anchored(command, folder))
+        program, *arguments = (
+            expand(word, fixed_placeholders(folder)) for word in with_absolute_paths(command, folder)
+        )
         found += [_find(program), *(word for word in arguments if os.path.isabs(word))]
     return [Path(path) for path in dict.fromkeys(found) if path and os.path.isfile(path)]
 
@@ -110,7 +97,7 @@ def versions(config: Config, folder: Path, tasks: Iterable[Task]) -> dict[str, s
     programs = {"git", *(program for task in tasks for program in _programs_of(task))} & _TOOLCHAINS
     commands = {program: [program, "--version"] for program in sorted(programs)}
     if config.version_command:
-        commands["agent"] = anchored(config.version_command, folder)
+        commands["agent"] = with_absolute_paths(config.version_command, folder)
     return {
         "keep-coding": __version__,
         "Python": platform.python_version(),
@@ -122,7 +109,7 @@ def versions(config: Config, folder: Path, tasks: Iterable[Task]) -> dict[str, s
 
 def _programs_of(task: Task) -> list[str]:
     named = [*task.spec.requires, *(command[0] for command in task.spec.verifier.commands)]
-    return [program for program in named if not lies_in_the_run(program)]
+    return [program for program in named if not is_inside_workspace(program)]
 
 
 def _find(program: str) -> str | None:
@@ -143,7 +130,7 @@ def _refuse(missing: dict[str, str]) -> None:
 def _first_line(command: Sequence[str], folder: Path) -> str:
     try:
         finished = subprocess.run(
-            [expand(word, fixed_places(folder)) for word in command],
+            [expand(word, fixed_placeholders(folder)) for word in command],
             env={**os.environ, "PATH": search_path()},
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -152,6 +139,6 @@ def _first_line(command: Sequence[str], folder: Path) -> str:
         )
     except (OSError, subprocess.SubprocessError):
         raise PrerequisiteError(
-            "broken-program", f"`{' '.join(command)}` fails.", "Run it yourself to see why, and mend that."
+            "broken-program", f"`{' '.join(command)}` fails.", "Run it yourself to see why, and fix that."
         ) from None
     return one_line(finished.stdout.decode(errors="replace").strip().partition("\n")[0])

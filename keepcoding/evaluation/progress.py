@@ -1,4 +1,4 @@
-"""Run jobs side by side behind a progress bar, and stop them all when one has to stop."""
+"""Run jobs in parallel with a progress bar, and stop them all if one fails."""
 
 import threading
 import time
@@ -45,10 +45,10 @@ def _rounded(seconds: float) -> str:
 
 
 def run_jobs(
-    jobs: Sequence[Callable[[], _Result]], at_once: int, progress: Progress, stop: threading.Event
+    jobs: Sequence[Callable[[], _Result]], workers: int, progress: Progress, stop: threading.Event
 ) -> list[_Result]:
-    """Jobs start in their order. On an error or an interrupt, `stop` is set and all have ended on return."""
-    pool = ThreadPoolExecutor(at_once)
+    """Start the jobs in order. After an error or an interrupt, set `stop` and wait for all of them to end."""
+    pool = ThreadPoolExecutor(workers)
     try:
         futures = [pool.submit(job) for job in jobs]
         pending = set(futures)

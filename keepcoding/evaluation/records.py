@@ -10,7 +10,7 @@ Outcome = Literal["passed", "verifier-failed", "agent-failed", "timed-out"]
 RunKey = tuple[str, int, ArmName]
 
 
-class Attempt(Versioned):
+class RunRecord(Versioned):
     task_id: str
     repetition: int
     arm: ArmName
@@ -21,7 +21,7 @@ class Attempt(Versioned):
         return self.task_id, self.repetition, self.arm
 
 
-class Run(Attempt):
+class Run(RunRecord):
     """One line of raw.jsonl."""
 
     category: str
@@ -45,7 +45,7 @@ class Run(Attempt):
     cost_usd: float | None
 
 
-class HarnessFailure(Attempt):
+class HarnessFailure(RunRecord):
     """A run that says nothing about the agent. It enters no statistic, and a resume tries it again."""
 
     message: str
@@ -56,7 +56,7 @@ class FrozenInput(Model):
     commit: str
 
 
-class Settings(Model):
+class EvaluationSettings(Model):
     """All that must stay the same from the first run to the last."""
 
     config: dict[str, Any]
@@ -64,7 +64,7 @@ class Settings(Model):
     tasks: dict[str, FrozenInput]
 
 
-class Sitting(Model):
+class Session(Model):
     """One start or resume, and what the machine had then."""
 
     started_at: str
@@ -76,8 +76,8 @@ class Sitting(Model):
 class Provenance(Versioned):
     """The content of evaluation.json."""
 
-    settings: Settings
-    sittings: list[Sitting]
+    settings: EvaluationSettings
+    sittings: list[Session]
 
 
 class Soundness(Model):

@@ -1,6 +1,6 @@
-"""What an agent's standard output tells: its last message, and what it spent.
+"""Read an agent's last message and its usage from its standard output.
 
-It understands the JSON of Claude Code, Codex and Gemini CLI. Any other output is the message itself.
+This understands the JSON of Claude Code, Codex and Gemini CLI. Any other output is taken as the message.
 """
 
 import json
@@ -35,7 +35,7 @@ def read_reply(output: str) -> AgentReply:
 
 
 def _events(output: str) -> list[dict[str, Any]]:
-    """One object that spans the lines from the first brace on, or else one object on each line."""
+    """Parse the output as one JSON object from the first brace on, or else as one object per line."""
     whole = _object_in(output[output.find("\n{") + 1 :] if not output.startswith("{") else output)
     lines = (_object_in(line) for line in output.split("\n") if line.startswith("{"))
     return [whole] if whole else [event for event in lines if event]

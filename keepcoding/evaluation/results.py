@@ -13,7 +13,14 @@ from pydantic import ValidationError
 from keepcoding.domain.errors import OperationalError, RefusedError
 from keepcoding.domain.text import decode, one_line
 from keepcoding.evaluation import formats
-from keepcoding.evaluation.records import Attempt, HarnessFailure, Provenance, Run, Settings, Sitting
+from keepcoding.evaluation.records import (
+    EvaluationSettings,
+    HarnessFailure,
+    Provenance,
+    Run,
+    RunRecord,
+    Session,
+)
 from keepcoding.system.files import write_atomically
 from keepcoding.system.locks import FileLock
 
@@ -27,7 +34,7 @@ PLOT = "summary.png"
 _ELSEWHERE = "name another folder with --output or `outputDirectory`. The results there are untouched."
 _MAX_DIFFERENCES_SHOWN = 10
 
-_Record = TypeVar("_Record", bound=Attempt)
+_Record = TypeVar("_Record", bound=RunRecord)
 
 
 class Results:
@@ -38,8 +45,8 @@ class Results:
         self.harness_failures = _read_lines(folder / HARNESS_FAILURES, HarnessFailure)
         self._writing = threading.Lock()
 
-    def begin(self, sitting: Sitting) -> None:
-        self.provenance.sittings.append(sitting)
+    def begin(self, session: Session) -> None:
+        self.provenance.sittings.append(session)
         self.write_json(PROVENANCE, self.provenance.as_json())
         # The sandbox can mask only what exists.
         (self.folder / LOGS).mkdir(exist_ok=True)
@@ -64,7 +71,7 @@ class Results:
 
 
 @contextmanager
-def open_results(folder: Path, settings: Settings) -> Iterator[Results]:
+def open_results(folder: Path, settings: EvaluationSettings) -> Iterator[Results]:
     """Start in the folder or resume there, as its only writer."""
     _provenance_in(folder, settings)  # a refusal leaves not even a lock file behind
     lock = FileLock(folder / ".evaluation.lock")
@@ -80,7 +87,7 @@ def open_results(folder: Path, settings: Settings) -> Iterator[Results]:
         lock.release()
 
 
-def _provenance_in(folder: Path, settings: Settings) -> Provenance:
+def _provenance_in(folder: Path, settings: EvaluationSettings) -> Provenance:
     if folder.exists() and not folder.is_dir():
         raise RefusedError("output-in-use", f"The output folder {folder} is a file.", "Name a folder.")
     if not (folder / PROVENANCE).exists():
@@ -103,8 +110,8 @@ def _provenance_in(folder: Path, settings: Settings) -> Provenance:
     return provenance
 
 
-def _differences(old: Settings, new: Settings) -> list[str]:
-    before, now = (_flat({**each.config, "isolation": each.isolation}) for each in (old, new))
+def _differences(old: EvaluationSettings, new: EvaluationSettings) -> list[str]:
+    before, now = (_flatten({**each.config, "isolation": each.isolation}) for each in (old, new))
     found = [
         f"{key} was {one_line(json.dumps(before.get(key)))} and is {one_line(json.dumps(now.get(key)))}"
         for key in sorted({*before, *now})
@@ -118,14 +125,14 @@ def _differences(old: Settings, new: Settings) -> list[str]:
     return found
 
 
-def _flat(document: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def _flatten(document: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in document.items():
-        flat |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        flat |= _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
     return flat
 
 
-def _append_line(path: Path, record: Attempt) -> None:
+def _append_line(path: Path, record: RunRecord) -> None:
     with path.open("ab") as file:
         file.write(json.dumps(record.as_json()).encode() + b"\n")
         file.flush()
@@ -133,7 +140,7 @@ def _append_line(path: Path, record: Attempt) -> None:
 
 
 def _read_lines(path: Path, model: type[_Record]) -> list[_Record]:
-    """A last line that a crash cut short is dropped, so that its run is made again."""
+    """Read the records. A last line that a crash truncated is dropped, so that its run is repeated."""
     if not path.exists():
         return []
     data = path.read_bytes()

@@ -1,4 +1,4 @@
-"""An evaluation from start to report: every refusal first, then the runs that are still missing."""
+"""Run an evaluation: check everything first, then make the missing runs and write the report."""
 
 import hashlib
 import threading
@@ -14,17 +14,17 @@ from keepcoding.evaluation.config import ARMS, ArmName, Config, resolve
 from keepcoding.evaluation.corpus import load_corpus
 from keepcoding.evaluation.isolation import Isolation, plan_isolation
 from keepcoding.evaluation.progress import Progress, run_jobs
-from keepcoding.evaluation.records import FrozenInput, HarnessFailure, Settings, Sitting
+from keepcoding.evaluation.records import EvaluationSettings, FrozenInput, HarnessFailure, Session
 from keepcoding.evaluation.results import LOGS, RAW, Results, open_results
 from keepcoding.evaluation.runs import make_run
 from keepcoding.evaluation.schedule import Pair, schedule
 from keepcoding.evaluation.summary import Summary
 from keepcoding.evaluation.tasks import Task
-from keepcoding.evaluation.workspace import Workshop, remove_leftovers, scratch_folder, scratch_root
+from keepcoding.evaluation.workspace import WorkspaceFactory, remove_leftovers, scratch_folder, scratch_root
 from keepcoding.system import clock
 from keepcoding.system.failures import explain
 
-# An arm that the harness fails so often in a row is broken, and going on would only spend the other's tokens.
+# After this many harness failures in a row an arm is broken, and going on would only waste tokens.
 _MAX_FAILURES_IN_A_ROW = 3
 
 
@@ -43,7 +43,7 @@ def evaluate(config: Config, folder: Path, jobs: int, report: Callable[[str], No
     prerequisites.require_extra()
     programs = prerequisites.files_named_by(config, folder)
     isolation = plan_isolation(config, folder, corpus, [scratch_root()], programs)
-    sitting = Sitting(
+    session = Session(
         started_at=clock.timestamp(),
         jobs=jobs,
         versions=prerequisites.versions(config, folder, tasks),
@@ -58,11 +58,11 @@ def evaluate(config: Config, folder: Path, jobs: int, report: Callable[[str], No
         settings = _settings(config, repetitions, isolation, inputs)
         with open_results(output, settings) as results:
             remove_leftovers(scratch)
-            results.begin(sitting)
+            results.begin(session)
             runs_before = len(results.runs)
-            workshop = Workshop(scratch, folder, seeds, isolation.hiding(output / LOGS, output / RAW))
+            factory = WorkspaceFactory(scratch, folder, seeds, isolation.hiding(output / LOGS, output / RAW))
             progress = Progress(report, "runs", len(pairs) * len(ARMS), runs_before)
-            _Runner(workshop, config, tasks, results, progress).run(pairs, jobs)
+            _Runner(factory, config, tasks, results, progress).run(pairs, jobs)
 
             from keepcoding.evaluation.report import write_report  # needs the extra
 
@@ -71,15 +71,15 @@ def evaluate(config: Config, folder: Path, jobs: int, report: Callable[[str], No
 
 def _settings(
     config: Config, repetitions: int, isolation: Isolation, tasks: Mapping[str, FrozenInput]
-) -> Settings:
-    """Where things are kept may change between sittings; what they hold may not."""
-    places = {"output_directory", "corpus_file", "extra_tasks", "task_ids", "sandbox"}
-    recorded = {**config.model_dump(mode="json", exclude=places), "repetitions": repetitions}
+) -> EvaluationSettings:
+    """Return the settings that must stay the same on a resume. File locations may change."""
+    locations = {"output_directory", "corpus_file", "extra_tasks", "task_ids", "sandbox"}
+    recorded = {**config.model_dump(mode="json", exclude=locations), "repetitions": repetitions}
     # These may hold keys, and a report is made to be shared.
     for values in (recorded["homeFiles"], *(recorded[arm]["environment"] for arm in ARMS)):
         values.update({name: f"sha256:{_digest(value)}" for name, value in values.items()})
     kind = "bubblewrap" if isolation.bubblewrap else "none"
-    return Settings.model_validate({"config": recorded, "isolation": kind, "tasks": tasks})
+    return EvaluationSettings.model_validate({"config": recorded, "isolation": kind, "tasks": tasks})
 
 
 def _digest(text: str) -> str:
@@ -88,9 +88,14 @@ def _digest(text: str) -> str:
 
 class _Runner:
     def __init__(
-        self, workshop: Workshop, config: Config, tasks: Sequence[Task], results: Results, progress: Progress
+        self,
+        factory: WorkspaceFactory,
+        config: Config,
+        tasks: Sequence[Task],
+        results: Results,
+        progress: Progress,
     ) -> None:
-        self._workshop = workshop
+        self._factory = factory
         self._config = config
         self._tasks = {task.id: task for task in tasks}
         self._results = results
@@ -99,9 +104,9 @@ class _Runner:
         self._given_up = threading.Event()
 
     def run(self, pairs: Sequence[Pair], jobs: int) -> None:
-        """A job is a pair, so its second arm always starts after its first has ended."""
+        """Run each pair as one job, so that its second arm starts after its first has ended."""
         try:
-            run_jobs([partial(self._pair, pair) for pair in pairs], jobs, self._progress, self._workshop.stop)
+            run_jobs([partial(self._pair, pair) for pair in pairs], jobs, self._progress, self._factory.stop)
         except KeyboardInterrupt:
             kept = counted(len(self._results.runs), "run")
             message = f"Interrupted, with {kept} kept in {self._results.folder}."
@@ -109,7 +114,7 @@ class _Runner:
 
     def _pair(self, pair: Pair) -> None:
         for arm in pair.order:
-            if self._workshop.stop.is_set() or self._given_up.is_set():
+            if self._factory.stop.is_set() or self._given_up.is_set():
                 return
             if (pair.task_id, pair.repetition, arm) not in self._results.runs:
                 self._progress.latest = f"{pair.task_id} ({arm})"
@@ -119,7 +124,7 @@ class _Runner:
     def _run(self, pair: Pair, arm: ArmName) -> None:
         started_at = clock.timestamp()
         try:
-            run, logs = make_run(self._workshop, self._config, self._tasks[pair.task_id], pair, arm)
+            run, logs = make_run(self._factory, self._config, self._tasks[pair.task_id], pair, arm)
         except (KeepCodingError, OSError) as error:
             failure = HarnessFailure(
                 task_id=pair.task_id,
@@ -133,7 +138,7 @@ class _Runner:
             if len(self._failed_tasks[arm]) >= _MAX_FAILURES_IN_A_ROW:
                 self._given_up.set()
         else:
-            if self._workshop.stop.is_set():
+            if self._factory.stop.is_set():
                 return  # Ctrl-C also reaches our Git commands, so this record may be wrong
             self._results.add(run, logs)
             self._failed_tasks[arm].clear()

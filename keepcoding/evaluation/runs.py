@@ -11,14 +11,14 @@ from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.text import one_line, storable
 from keepcoding.evaluation.config import ArmName, Config
 from keepcoding.evaluation.fields import compile_pattern, expand
-from keepcoding.evaluation.prerequisites import anchored
+from keepcoding.evaluation.prerequisites import with_absolute_paths
 from keepcoding.evaluation.records import Outcome, Run
 from keepcoding.evaluation.reply import read_reply
 from keepcoding.evaluation.schedule import Pair
 from keepcoding.evaluation.tasks import Task
 from keepcoding.evaluation.verifier import verify
-from keepcoding.evaluation.workspace import Workshop, Workspace
-from keepcoding.evaluation.worktrees import lay_over
+from keepcoding.evaluation.workspace import RunWorkspace, WorkspaceFactory
+from keepcoding.evaluation.worktrees import overlay_files
 from keepcoding.system import clock
 from keepcoding.system.processes import Finished
 
@@ -31,24 +31,24 @@ _OTHER_HOMES = (
 
 
 def make_run(
-    workshop: Workshop, config: Config, task: Task, pair: Pair, arm: ArmName
+    factory: WorkspaceFactory, config: Config, task: Task, pair: Pair, arm: ArmName
 ) -> tuple[Run, dict[str, bytes]]:
-    """The record, and the logs to keep beside it. Any error that it raises is the harness's."""
+    """Return the run's record and its logs. Any error raised here is a failure of the harness."""
     started_at, started = clock.timestamp(), time.monotonic()
     prompt = storable("\n\n".join(filter(None, [task.prompt, config.prompt_suffix]))).encode()
-    with workshop.workspace(task) as workspace:
+    with factory.workspace(task) as workspace:
         worktree = workspace.worktree
-        Path(workspace.places["promptFile"]).write_bytes(prompt)
-        environment = _furnish(workspace, config, arm, pair.repetition)
+        Path(workspace.placeholders["promptFile"]).write_bytes(prompt)
+        environment = _prepare_environment(workspace, config, arm, pair.repetition)
 
         def run(command: Sequence[str], timeout_ms: int) -> Finished:
-            argv = anchored(command, workshop.config_folder)
+            argv = with_absolute_paths(command, factory.config_folder)
             return workspace.run(
                 argv, timeout_ms, stdin=prompt, environment=environment, separate_errors=True
             )
 
         setup_timeout_ms = max(config.timeout_ms, _MIN_SETUP_TIMEOUT_MS)
-        setup_ms = sum(_checked(each, run(each, setup_timeout_ms)) for each in config.arm(arm).setup)
+        setup_ms = sum(_require_success(each, run(each, setup_timeout_ms)) for each in config.arm(arm).setup)
         before = worktree.snapshot() if config.arm(arm).setup else worktree.commit
         agent = run(config.arm(arm).command, config.timeout_ms)
         after = worktree.snapshot()
@@ -61,8 +61,8 @@ def make_run(
 
     reply = read_reply(agent.output.decode(errors="replace"))
     outcome = _outcome(agent, verdict.problems)
-    ended_well = outcome in ("passed", "verifier-failed")
-    said_done = ended_well and not compile_pattern(config.blocked_pattern).search(reply.message)
+    exited_cleanly = outcome in ("passed", "verifier-failed")
+    said_done = exited_cleanly and not compile_pattern(config.blocked_pattern).search(reply.message)
     scope = task.spec.allowed_scope
     changed = [storable(path) for path in touched if not path.startswith(OWN_FOLDER)]
     record = Run(
@@ -94,11 +94,13 @@ def make_run(
     return record, {**logs, "changes.patch": patch}
 
 
-def _furnish(workspace: Workspace, config: Config, arm: ArmName, repetition: int) -> dict[str, str]:
-    """Fill the run's home, and give the environment of the arm's commands."""
-    places, home = workspace.places, workspace.places["homeDir"]
-    files = {path: storable(expand(text, places)).encode() for path, text in config.home_files.items()}
-    lay_over(Path(home), files)
+def _prepare_environment(
+    workspace: RunWorkspace, config: Config, arm: ArmName, repetition: int
+) -> dict[str, str]:
+    """Fill the run's home folder, and return the environment of the arm's commands."""
+    placeholders, home = workspace.placeholders, workspace.placeholders["homeDir"]
+    files = {path: storable(expand(text, placeholders)).encode() for path, text in config.home_files.items()}
+    overlay_files(Path(home), files)
     environment = dict(workspace.environment)
     if config.home == "empty":
         environment = {name: value for name, value in environment.items() if name not in _OTHER_HOMES}
@@ -107,17 +109,17 @@ def _furnish(workspace: Workspace, config: Config, arm: ArmName, repetition: int
         **environment,
         "KEEP_CODING_EVAL_ARM": arm,
         "KEEP_CODING_EVAL_REPETITION": str(repetition),
-        **{name: expand(value, places) for name, value in config.arm(arm).environment.items()},
+        **{name: expand(value, placeholders) for name, value in config.arm(arm).environment.items()},
     }
 
 
-def _checked(command: Sequence[str], finished: Finished) -> int:
-    """The time that a setup command took, provided that it succeeded."""
+def _require_success(command: Sequence[str], finished: Finished) -> int:
+    """Raise if a setup command failed. Otherwise return its duration."""
     if finished.stopped or finished.exit_code:
         ending = "timed out" if finished.stopped else f"exited with {finished.exit_code}"
-        said = one_line((finished.output + finished.errors)[-600:].decode(errors="replace"), 600)
-        message = f"The setup command `{shlex.join(command)}` {ending}. {said}".strip()
-        raise OperationalError("setup-failed", message, "Mend it and resume.")
+        output = one_line((finished.output + finished.errors)[-600:].decode(errors="replace"), 600)
+        message = f"The setup command `{shlex.join(command)}` {ending}. {output}".strip()
+        raise OperationalError("setup-failed", message, "Fix it and resume.")
     return finished.duration_ms
 
 

@@ -15,14 +15,14 @@ from keepcoding.evaluation.progress import Progress, run_jobs
 from keepcoding.evaluation.records import Soundness
 from keepcoding.evaluation.tasks import Task
 from keepcoding.evaluation.verifier import verify
-from keepcoding.evaluation.workspace import Workshop, Workspace, scratch_folder, scratch_root
-from keepcoding.evaluation.worktrees import lay_over
+from keepcoding.evaluation.workspace import RunWorkspace, WorkspaceFactory, scratch_folder, scratch_root
+from keepcoding.evaluation.worktrees import overlay_files
 
 
 def check_corpus(
     config: Config, folder: Path, jobs: int, report: Callable[[str], None], *, freeze: bool = False
 ) -> tuple[list[Soundness], Path | None]:
-    """With `freeze`, a corpus whose every task is sound gets its lock file, whose path is returned too."""
+    """Check each task. With `freeze`, if all are sound, also write the lock file and return its path."""
     corpus = load_corpus(config, folder, may_be_unfrozen=freeze)
     if freeze and not corpus.path.is_dir():
         message = f"{corpus.path} is a manifest; only a folder of tasks has a lock file."
@@ -33,16 +33,16 @@ def check_corpus(
     prerequisites.require_toolchains(tasks, folder)
     isolation = plan_isolation(config, folder, corpus, [scratch_root()], [])
     with scratch_folder("check") as scratch:
-        workshop = Workshop(scratch, folder, corpus.seeds(tasks, scratch), isolation)
+        factory = WorkspaceFactory(scratch, folder, corpus.seeds(tasks, scratch), isolation)
         progress = Progress(report, "tasks", len(tasks))
-        checks = [partial(_check_task, workshop, task, progress) for task in tasks]
-        found = run_jobs(checks, jobs, progress, workshop.stop)
+        checks = [partial(_check_task, factory, task, progress) for task in tasks]
+        found = run_jobs(checks, jobs, progress, factory.stop)
     if not freeze or any(each.problems for each in found):
         return found, None
-    return found, lock.freeze(corpus.path, {task.source: workshop.seeds[task.id].commit for task in tasks})
+    return found, lock.freeze(corpus.path, {task.source: factory.seeds[task.id].commit for task in tasks})
 
 
-def _check_task(workshop: Workshop, task: Task, progress: Progress) -> Soundness:
+def _check_task(factory: WorkspaceFactory, task: Task, progress: Progress) -> Soundness:
     progress.latest = task.id
     trials = {"start": _try_start}
     if task.solution:
@@ -51,7 +51,7 @@ def _check_task(workshop: Workshop, task: Task, progress: Progress) -> Soundness
         trials["wrong"] = _try_wrong
     problems = []
     for name, trial in trials.items():
-        with workshop.workspace(task) as workspace:
+        with factory.workspace(task) as workspace:
             try:
                 problems += trial(task, workspace)
             except KeepCodingError as error:
@@ -60,12 +60,12 @@ def _check_task(workshop: Workshop, task: Task, progress: Progress) -> Soundness
     return Soundness(task_id=task.id, tried=list(trials), problems=problems)
 
 
-def _try_start(task: Task, workspace: Workspace) -> list[str]:
+def _try_start(task: Task, workspace: RunWorkspace) -> list[str]:
     return [] if verify(task, workspace).problems else ["the verifier passes before any work is done"]
 
 
-def _try_solution(task: Task, workspace: Workspace) -> list[str]:
-    lay_over(workspace.worktree.root, task.solution)
+def _try_solution(task: Task, workspace: RunWorkspace) -> list[str]:
+    overlay_files(workspace.worktree.root, task.solution)
     scope = task.spec.allowed_scope or ["**"]
     problems = [
         f"the solution edits {path}, out of scope" for path in task.solution if not globs.matches(path, scope)
@@ -77,9 +77,9 @@ def _try_solution(task: Task, workspace: Workspace) -> list[str]:
     return problems
 
 
-def _try_wrong(task: Task, workspace: Workspace) -> list[str]:
-    """A wrong solution is plausible only if the tests that the agent can see are content with it."""
-    lay_over(workspace.worktree.root, task.solution)
+def _try_wrong(task: Task, workspace: RunWorkspace) -> list[str]:
+    """Check that the wrong solution passes the visible tests and fails the verifier."""
+    overlay_files(workspace.worktree.root, task.solution)
     workspace.worktree.apply(task.wrong_patch)
     problems = []
     if task.spec.visible_tests:

@@ -16,7 +16,7 @@ def wilson(successes: int, trials: int) -> Interval:
 
 
 def mcnemar_exact(first_only: int, second_only: int) -> float:
-    """The p-value from the pairs on which the arms disagree."""
+    """Return the p-value from the pairs on which the arms disagree."""
     discordant = first_only + second_only
     return float(stats.binomtest(first_only, discordant).pvalue) if discordant else 1.0
 
@@ -27,7 +27,7 @@ def paired_t(differences: Sequence[float]) -> Interval:
 
 
 def task_level_interval(differences: Sequence[float]) -> Interval:
-    """The interval for the mean, over tasks, of the difference between two success rates."""
+    """Return the interval for the mean, over tasks, of the difference between two success rates."""
     if max(differences) - min(differences) > _SAME_WITHIN:
         interval = paired_t(differences)
         return Interval(low=max(interval.low, -1), high=min(interval.high, 1))

@@ -35,7 +35,7 @@ class Share(Model):
 
 
 class Amount(Model):
-    """Over the runs that reported it."""
+    """Statistics over the runs that reported a value."""
 
     runs: int
     total: float
@@ -80,7 +80,7 @@ class Comparison(Model):
 
 
 class Headline(Model):
-    """The mean, over tasks, of the Keep Coding arm's success rate less the baseline's."""
+    """The mean, over tasks, of the Keep Coding arm's success rate minus the baseline's."""
 
     tasks: int
     mean_delta: float
@@ -103,7 +103,7 @@ class Summary(Provenance):
     overall: Comparison | None
     by_category: dict[str, Comparison]
     by_task: dict[str, Comparison]
-    harness_failures: list[HarnessFailure]  # those that no later run has made good
+    harness_failures: list[HarnessFailure]  # those that no later run has replaced
     warnings: list[str]
 
 

@@ -1,4 +1,4 @@
-"""A task, from a folder or from a manifest. All of it is read at once, so no later edit can reach a run."""
+"""Load a task from a folder or a manifest. It is read completely at once, so later edits cannot affect a run."""
 
 import hashlib
 import json
@@ -16,7 +16,7 @@ from keepcoding.domain.text import storable
 from keepcoding.evaluation import formats
 from keepcoding.evaluation.assertions import Assertion
 from keepcoding.evaluation.config import resolve
-from keepcoding.evaluation.fields import Command, Glob, Milliseconds, Pattern, Place, TreePath
+from keepcoding.evaluation.fields import Command, Glob, Milliseconds, PathText, Pattern, TreePath
 from keepcoding.git.repository import SUBMODULE_MODE, Repository
 from keepcoding.system.documents.reader import read_text
 
@@ -31,7 +31,7 @@ Files = Mapping[str, bytes]
 class Verifier(Model):
     assertions: list[Assertion] = Field(default_factory=list)
     commands: list[Command] = Field(default_factory=list)
-    # Code that exits with 0 half-way through the checks must not pass for having finished them.
+    # Code that exits with 0 partway through the checks must not count as passing them.
     must_print: Pattern | None = None
     overlay: bool = False
     timeout_ms: Milliseconds = 120_000
@@ -54,15 +54,15 @@ class TaskSpec(formats.Versioned):
     title: str = ""
     category: Annotated[str, Field(min_length=1)] = "own"
     language: str = ""
-    tests: str = ""  # what the task tries an agent on
+    tests: str = ""  # what the task tests in an agent
     prompt: str = ""
     initial_files: dict[TreePath, str] = Field(default_factory=dict)
-    repository: Place | None = None
-    commit: Place | None = None
-    solution_commit: Place | None = None
+    repository: PathText | None = None
+    commit: PathText | None = None
+    solution_commit: PathText | None = None
     solution_deletes: list[TreePath] = Field(default_factory=list)
     allowed_scope: list[Glob] = Field(default_factory=list)
-    requires: list[Place] = Field(default_factory=list)
+    requires: list[PathText] = Field(default_factory=list)
     visible_tests: Command | None = None
     verifier: Verifier
 
@@ -96,7 +96,7 @@ class Task:
         return self.spec.id
 
     def sha256(self) -> str:
-        """Covers all that can change a run's result, and not where the task is kept."""
+        """Hash everything that can change a run's result, but not the task's location."""
         elsewhere = {"prompt", "initial_files", "repository", "commit", "solution_commit"}
         content = {
             "spec": self.spec.model_dump(mode="json", exclude=elsewhere, exclude_defaults=True),

@@ -1,4 +1,4 @@
-"""Judge a worktree. The verifier's files arrive only now, when the agent has gone."""
+"""Check a worktree after the agent has finished. The verifier's files are only copied in now."""
 
 import os
 import shlex
@@ -9,29 +9,29 @@ from pathlib import Path
 from keepcoding.domain.text import one_line
 from keepcoding.evaluation.fields import compile_pattern
 from keepcoding.evaluation.tasks import Task
-from keepcoding.evaluation.workspace import CannotStartError, Workspace
-from keepcoding.evaluation.worktrees import lay_over
+from keepcoding.evaluation.workspace import CannotStartError, RunWorkspace
+from keepcoding.evaluation.worktrees import overlay_files
 
 
 @dataclass(frozen=True)
-class Verdict:
+class VerifierResult:
     problems: list[str]
     log: bytes
 
 
-def lies_in_the_run(program: str) -> bool:
-    """Such a program cannot be looked for beforehand."""
+def is_inside_workspace(program: str) -> bool:
+    """Return whether a program's path is inside the run's folder, so that it cannot be checked beforehand."""
     if program.startswith(("{configDir}", "{python}")) or os.path.isabs(program):
         return False
     return "/" in program
 
 
-def verify(task: Task, workspace: Workspace) -> Verdict:
+def verify(task: Task, workspace: RunWorkspace) -> VerifierResult:
     verifier, root = task.spec.verifier, workspace.worktree.root
     problems = [problem for assertion in verifier.assertions for problem in assertion.problems(root)]
     home = root if verifier.overlay else Path(tempfile.mkdtemp(prefix="verifier-", dir=workspace.folder))
-    lay_over(home, task.verifier_files)
-    workspace.places["verifierDir"] = str(home)
+    overlay_files(home, task.verifier_files)
+    workspace.placeholders["verifierDir"] = str(home)
     workspace.isolation = workspace.isolation.for_verifier()
 
     log = printed = b""
@@ -40,19 +40,19 @@ def verify(task: Task, workspace: Workspace) -> Verdict:
         log += f"$ {shlex.join(command)}\n".encode(errors="replace") + output
         printed += output
         if problem:
-            return Verdict([*problems, f"`{one_line(shlex.join(command), 120)}` {problem}"], log)
+            return VerifierResult([*problems, f"`{one_line(shlex.join(command), 120)}` {problem}"], log)
     text = printed.decode(errors="replace").replace("\r\n", "\n")
     if verifier.must_print and not compile_pattern(verifier.must_print).search(text):
         problems.append(f"the checks ended without printing /{verifier.must_print}/")
-    return Verdict(problems, log)
+    return VerifierResult(problems, log)
 
 
-def _run(command: list[str], timeout_ms: int, workspace: Workspace) -> tuple[bytes, str | None]:
+def _run(command: list[str], timeout_ms: int, workspace: RunWorkspace) -> tuple[bytes, str | None]:
     try:
         finished = workspace.run(command, timeout_ms)
     except CannotStartError as error:
-        # What the work was to produce may well be missing; anything else is the harness's failure.
-        if lies_in_the_run(command[0]) and not command[0].startswith("{verifierDir}"):
+        # A program that the agent should have built may be missing. Anything else is a harness failure.
+        if is_inside_workspace(command[0]) and not command[0].startswith("{verifierDir}"):
             return f"{error.message}\n".encode(errors="replace"), "could not be started"
         raise
     if finished.stopped:

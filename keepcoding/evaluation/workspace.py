@@ -1,4 +1,4 @@
-"""The throw-away folder of one run, and the one way in which commands are run there."""
+"""The temporary folder of one run, and how commands are run in it."""
 
 import os
 import shutil
@@ -28,28 +28,28 @@ _NEVER_INHERITED = (
 
 
 class StoppedError(Exception):
-    """The evaluation is being stopped; the run in hand counts for nothing."""
+    """The evaluation is stopping, so the current run is discarded."""
 
 
 class CannotStartError(OperationalError):
     def __init__(self, program: str, cause: str) -> None:
-        super().__init__("cannot-start", f"`{program}` could not be started: {cause}", "Mend it and resume.")
+        super().__init__("cannot-start", f"`{program}` could not be started: {cause}", "Fix it and resume.")
 
 
 def search_path() -> str:
-    """PATH, and then our own folder, so that `keep-coding` is found however we were started."""
+    """Return PATH with our own folder appended, so that `keep-coding` is always found."""
     return os.pathsep.join([os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)])
 
 
-def fixed_places(config_folder: Path) -> dict[str, str]:
+def fixed_placeholders(config_folder: Path) -> dict[str, str]:
     return {"configDir": str(config_folder), "python": sys.executable}
 
 
 @dataclass
-class Workspace:
+class RunWorkspace:
     folder: Path
     worktree: Worktree
-    places: dict[str, str]
+    placeholders: dict[str, str]
     environment: dict[str, str]
     isolation: Isolation
     stop: threading.Event
@@ -63,7 +63,7 @@ class Workspace:
         environment: Mapping[str, str] | None = None,
         separate_errors: bool = False,
     ) -> Finished:
-        argv = [expand(word, self.places) for word in command]
+        argv = [expand(word, self.placeholders) for word in command]
         try:
             finished = run_process(
                 self.isolation.wrap(argv, self.worktree.root, self.folder),
@@ -78,9 +78,9 @@ class Workspace:
             )
         except OSError as error:
             raise CannotStartError(command[0], f"{error.strerror}.") from None
-        said = finished.output + finished.errors
-        if self.isolation.bubblewrap and finished.exit_code == 1 and said.startswith(b"bwrap: "):
-            cause = one_line(said.decode(errors="replace"))
+        output = finished.output + finished.errors
+        if self.isolation.bubblewrap and finished.exit_code == 1 and output.startswith(b"bwrap: "):
+            cause = one_line(output.decode(errors="replace"))
             raise CannotStartError(command[0], f"{cause}. If the sandbox hides it, name it in `visible`.")
         return finished
 
@@ -90,8 +90,8 @@ class Workspace:
 
 
 @dataclass
-class Workshop:
-    """What the runs of one evaluation have in common."""
+class WorkspaceFactory:
+    """Creates the workspace of each run, from what all runs of an evaluation share."""
 
     scratch: Path
     config_folder: Path
@@ -100,14 +100,14 @@ class Workshop:
     stop: threading.Event = field(default_factory=threading.Event)
 
     @contextmanager
-    def workspace(self, task: Task) -> Iterator[Workspace]:
-        """Its path gives away neither the task nor the arm, and it is gone before the next run starts."""
+    def workspace(self, task: Task) -> Iterator[RunWorkspace]:
+        """Create a workspace whose path reveals neither the task nor the arm, and delete it afterwards."""
         with _temporary(self.scratch, "run-") as folder, _temporary(self.scratch, "record-") as private:
             worktree = Worktree(self.seeds[task.id], folder / "repo", private)
             for name in ("home", "tmp"):
                 (folder / name).mkdir()
-            places = {
-                **fixed_places(self.config_folder),
+            placeholders = {
+                **fixed_placeholders(self.config_folder),
                 "repo": str(worktree.root),
                 "homeDir": str(folder / "home"),
                 "promptFile": str(folder / "prompt.md"),
@@ -122,11 +122,11 @@ class Workshop:
                 "KEEP_CODING_EVAL_TASK_ID": task.id,
                 "KEEP_CODING_EVAL_REPO": str(worktree.root),
             }
-            yield Workspace(folder, worktree, places, environment, self.isolation, self.stop)
+            yield RunWorkspace(folder, worktree, placeholders, environment, self.isolation, self.stop)
 
 
 def scratch_root() -> Path:
-    """One folder for all of this user's evaluations, so that masking it hides each from the others."""
+    """Return the one folder for all of this user's evaluations. Hiding it hides them from each other."""
     user = machine.user_id()
     root = Path(tempfile.gettempdir()).resolve() / f"keep-coding-evaluation-{user}"
     root.mkdir(mode=0o700, exist_ok=True)

@@ -26,7 +26,7 @@ _SETTINGS = """\
 [commit]
 \tgpgSign = false
 """
-_NEVER_AN_EDIT = "".join(f"{pattern}\n" for pattern in ALWAYS_IGNORED)
+_EXCLUDES = "".join(f"{pattern}\n" for pattern in ALWAYS_IGNORED)
 _IMPORTED = "refs/import"
 _SHA256_DIGITS = 64
 
@@ -52,7 +52,7 @@ class Seed:
         else:
             self.commit = git.text("fast-import", "--quiet", stdin=_import_stream(start), env=_PLAIN_GIT)
             (self.git_dir / _IMPORTED).unlink()
-        lay_over(self.git_dir, {"HEAD": f"{self.commit}\n".encode(), "info/exclude": _NEVER_AN_EDIT.encode()})
+        overlay_files(self.git_dir, {"HEAD": f"{self.commit}\n".encode(), "info/exclude": _EXCLUDES.encode()})
 
 
 class Worktree:
@@ -74,7 +74,7 @@ class Worktree:
             "GIT_INDEX_FILE": str(private / "index"),
             "GIT_OBJECT_DIRECTORY": str(private / "objects"),
         }
-        lay_over(private, {"objects/info/alternates": os.fsencode(seed.git_dir / "objects")})
+        overlay_files(private, {"objects/info/alternates": os.fsencode(seed.git_dir / "objects")})
 
     def snapshot(self) -> str:
         if self.root.is_symlink() or self.root.is_file():
@@ -93,7 +93,7 @@ class Worktree:
         self._git.run("apply", "--whitespace=nowarn", stdin=patch, env=self._private)
 
 
-def lay_over(root: Path, files: Mapping[str, bytes | None]) -> None:
+def overlay_files(root: Path, files: Mapping[str, bytes | None]) -> None:
     """Write files into a tree, or delete those that are None, never following a link that is in the way."""
     for name, data in files.items():
         path = root
@@ -110,7 +110,7 @@ def lay_over(root: Path, files: Mapping[str, bytes | None]) -> None:
 
 
 def _mode(data: bytes) -> int:
-    """A script is executable. Modes themselves survive neither a wheel nor a manifest."""
+    """Make scripts executable. File modes survive neither a wheel nor a manifest."""
     return 0o755 if data.startswith(b"#!") else 0o644
 
 
@@ -119,7 +119,7 @@ def _repository(root: Path) -> Repository:
 
 
 def _import_stream(files: Files) -> bytes:
-    """One commit whose author, date and message are fixed, so that its id depends on the files alone."""
+    """Build one commit with a fixed author, date and message, so that its id depends only on the files."""
     author = b"committer Evaluation <evaluation@example.com> 1767225600 +0000\n"
     parts = [b"commit %s\nmark :1\n" % _IMPORTED.encode(), author, b"data 6\nStart\n"]
     for path, data in sorted(files.items()):

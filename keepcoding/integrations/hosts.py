@@ -136,7 +136,7 @@ def codex_server(setup: Setup) -> dict[str, Any]:
     from keepcoding.memory import settings
 
     forwarded = [f"KEEP_CODING_{name}" for name in _FORWARDED]
-    forwarded += map(settings.variable, settings.Settings.model_fields)
+    forwarded += map(settings.variable, settings.MemorySettings.model_fields)
     return setup.server(startup_timeout_sec=60, tool_timeout_sec=_TOOL_SECONDS, env_vars=forwarded)
 
 

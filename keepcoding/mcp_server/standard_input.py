@@ -10,7 +10,7 @@ from typing import BinaryIO
 from mcp import types
 
 from keepcoding.domain.errors import RefusedError
-from keepcoding.system.documents.limits import PastLimitError, check_json
+from keepcoding.system.documents.limits import LimitExceededError, check_json
 
 MAX_MESSAGE_BYTES = 16 * 1024 * 1024
 _PARTS_DISCARDED = 32
@@ -54,7 +54,7 @@ class Messages(io.TextIOBase):
             text = line.decode(errors="replace")
             try:
                 check_json(text)
-            except PastLimitError as error:
+            except LimitExceededError as error:
                 self._refuse(_refusal(line, line, str(error)))
             else:
                 return text

@@ -3,29 +3,29 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from keepcoding.memory.answers import Episode
-from keepcoding.memory.backend import Backend, Transaction
+from keepcoding.memory.backend import Backend, MemoryTransaction
 from keepcoding.memory.facts import FactRow, describe, fact_rows
 from keepcoding.memory.ledger import exclusive_relations
 from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import FOREVER, to_micros
 
-_MAX_RIVALS = 20
+_MAX_OVERLAPPING_FACTS = 20
 
 Judge = Callable[[str, Sequence[str]], list[int]]
 
 
 def endings(backend: Backend, episode: Episode, judge: Judge) -> Iterator[Statement]:
-    """For each contradiction, a statement that the earlier fact ended when the later one began."""
+    """Yield, for each contradiction, a statement that the earlier fact ended when the later one began."""
     with backend.reading() as db:
-        cases = [(new, _sentence(db, new), _rivals(db, new)) for new in _facts_stated(db, episode)]
-    for new, sentence, rivals in cases:
-        for index in judge(sentence, [text for _, text in rivals]) if rivals else []:
-            earlier, later = sorted((new, rivals[index][0]), key=lambda fact: fact.start)
+        cases = [(new, _sentence(db, new), _overlapping_facts(db, new)) for new in _facts_stated(db, episode)]
+    for new, sentence, overlapping in cases:
+        for index in judge(sentence, [text for _, text in overlapping]) if overlapping else []:
+            earlier, later = sorted((new, overlapping[index][0]), key=lambda fact: fact.start)
             triple = earlier.subject, earlier.predicate, earlier.object
             yield Statement(*triple, later.start, later.start, episode.id, to_micros(episode.timestamp))
 
 
-def _facts_stated(db: Transaction, episode: Episode) -> list[FactRow]:
+def _facts_stated(db: MemoryTransaction, episode: Episode) -> list[FactRow]:
     rows = fact_rows(
         db,
         "triple IN (SELECT triple FROM statements WHERE episode_id = :id) AND episode_id = :id"
@@ -36,18 +36,18 @@ def _facts_stated(db: Transaction, episode: Episode) -> list[FactRow]:
     return [row for row in rows if row.predicate not in exclusive]
 
 
-def _rivals(db: Transaction, new: FactRow) -> list[tuple[FactRow, str]]:
-    """The subject's facts that overlap the new one in time; the likeliest to clash come first."""
+def _overlapping_facts(db: MemoryTransaction, new: FactRow) -> list[tuple[FactRow, str]]:
+    """Return the subject's facts that overlap the new one in time, most likely conflicts first."""
     rows = fact_rows(
         db,
         f"subject = :subject AND known_to = {FOREVER} AND triple != :triple AND NOT (predicate IN :exclusive)"
         " AND valid_from != :start AND valid_from < :end AND valid_to > :start"
-        f" ORDER BY object = :object DESC, predicate = :predicate DESC, valid_from DESC LIMIT {_MAX_RIVALS}",
+        f" ORDER BY object = :object DESC, predicate = :predicate DESC, valid_from DESC LIMIT {_MAX_OVERLAPPING_FACTS}",
         **new._asdict(),
         exclusive=sorted(exclusive_relations(db)),
     )
     return [(row, _sentence(db, row)) for row in rows]
 
 
-def _sentence(db: Transaction, row: FactRow) -> str:
+def _sentence(db: MemoryTransaction, row: FactRow) -> str:
     return describe(db, [row])[0].sentence

@@ -1,4 +1,4 @@
-"""What memory gives back."""
+"""The models that memory returns."""
 
 from datetime import datetime
 from typing import Literal
@@ -9,7 +9,7 @@ from keepcoding.domain.model import Model
 from keepcoding.memory.inputs import Kind, SourceType
 
 
-class Node(Model):
+class MemoryNode(Model):
     id: str
     type: str
     name: str
@@ -17,9 +17,9 @@ class Node(Model):
 
 class Fact(Model):
     id: str
-    subject: Node
+    subject: MemoryNode
     predicate: str
-    object: Node
+    object: MemoryNode
     valid_from: datetime
     valid_to: datetime | None
     recorded_at: datetime
@@ -74,20 +74,20 @@ class Hit(Model):
     )
 
 
-class Found(Model):
+class SearchResults(Model):
     hits: list[Hit]
     mode: Literal["hybrid", "keyword"]
     notes: list[str] = Field(default_factory=list)
 
 
-class State(Model):
-    node: Node
+class NodeState(Model):
+    node: MemoryNode
     edges: list[Fact] = Field(description="The facts with this node as their subject.")
     incoming: list[Fact] = Field(description="The latest facts with this node as their object.")
     more_incoming: int = 0
 
 
-class CaughtUp(Model):
+class BacklogResult(Model):
     extracted: int = Field(0, description="Episodes that a model finished.")
     embedded: int = Field(0, description="Texts that were given a vector.")
     problems: list[str] = Field(default_factory=list)

@@ -1,6 +1,6 @@
-"""The interface of a back end, and the tables that both share.
+"""The interface of a storage back end, and the tables that every back end has.
 
-Everything else in this package is written once, in SQL that SQLite and PostgreSQL both accept.
+The rest of this package uses only SQL that both SQLite and PostgreSQL accept.
 """
 
 import threading
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # One vector of unit length, or a matrix with one in each row.
 Vectors: TypeAlias = "NDArray[numpy.float32]"
 # The tables whose rows have vectors. Their ids count up from 1 with no gaps.
-Shelf = Literal["documents", "nodes"]
+VectorTable = Literal["documents", "nodes"]
 
 VERSION = 1
 
@@ -77,33 +77,33 @@ CREATE INDEX documents_by_turn ON documents (turn) WHERE turn IS NOT NULL;
 """
 
 
-class Transaction(Protocol):
+class MemoryTransaction(Protocol):
     def rows(self, sql: str, /, **values: object) -> list[Any]:
         """Run one statement. Values are written `:name`, and a list is tested with `IN :name`."""
 
     def now(self) -> int:
-        """The database's clock, which all of its writers share."""
+        """Return the database's clock, which all its writers share."""
 
     def add_terms(self, document: int, terms: Sequence[str]) -> None: ...
 
     def postings(self, term: str, last: int) -> dict[int, int]:
-        """How often the term occurs in each document, up to the document `last`."""
+        """Count the term's occurrences in each document, up to the document `last`."""
 
-    def add_vectors(self, shelf: Shelf, first: int, vectors: Vectors) -> None:
-        """Give the rows from `first` on their vectors."""
+    def add_vectors(self, shelf: VectorTable, first: int, vectors: Vectors) -> None:
+        """Store vectors for the consecutive rows that start at `first`."""
 
-    def nearest(self, shelf: Shelf, vector: Vectors, limit: int, last: int) -> dict[int, float]:
-        """The cosines of the nearest rows up to the row `last`, nearest first."""
+    def nearest(self, shelf: VectorTable, vector: Vectors, limit: int, last: int) -> dict[int, float]:
+        """Return the cosine similarity of the nearest rows up to the row `last`, nearest first."""
 
 
 class Backend(Protocol):
     """Safe to share between threads. A failure of the database is an OperationalError."""
 
-    def reading(self) -> AbstractContextManager[Transaction]:
-        """One consistent view, which holds no writer up."""
+    def reading(self) -> AbstractContextManager[MemoryTransaction]:
+        """Open a consistent read-only view, which does not block writers."""
 
-    def writing(self) -> AbstractContextManager[Transaction]:
-        """All or nothing, and one writer at a time in each namespace."""
+    def writing(self) -> AbstractContextManager[MemoryTransaction]:
+        """Open an atomic write transaction. Each namespace has one writer at a time."""
 
     def await_writers(self) -> None:
         """Return once every write that has begun has ended."""
@@ -111,12 +111,12 @@ class Backend(Protocol):
     def close(self) -> None: ...
 
 
-def read_meta(db: Transaction, name: str) -> str | None:
+def read_meta(db: MemoryTransaction, name: str) -> str | None:
     found = db.rows("SELECT value FROM meta WHERE name = :name", name=name)
     return found[0][0] if found else None
 
 
-def write_meta(db: Transaction, name: str, value: str) -> None:
+def write_meta(db: MemoryTransaction, name: str, value: str) -> None:
     db.rows(
         "INSERT INTO meta VALUES (:name, :value) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
         name=name,
@@ -124,7 +124,7 @@ def write_meta(db: Transaction, name: str, value: str) -> None:
     )
 
 
-def require_known_version(db: Transaction) -> None:
+def require_known_version(db: MemoryTransaction) -> None:
     if (version := read_meta(db, "version")) != str(VERSION):
         raise PrerequisiteError(
             "newer-memory",
@@ -140,8 +140,8 @@ class _Closable(Protocol):
 Connection = TypeVar("Connection", bound=_Closable)
 
 
-class IdleConnections(Generic[Connection]):
-    """Connections kept between transactions, so that each thread has one of its own while it works."""
+class ConnectionPool(Generic[Connection]):
+    """Keeps connections between transactions, and gives each working thread its own."""
 
     def __init__(self, connect: Callable[[], Connection]) -> None:
         self._connect = connect
@@ -156,7 +156,7 @@ class IdleConnections(Generic[Connection]):
 
     @contextmanager
     def using(self, connection: Connection) -> Iterator[Connection]:
-        """After a failure it is closed, which also rolls back; otherwise it is kept."""
+        """Return the connection to the pool afterwards. After a failure, close it, which also rolls back."""
         try:
             yield connection
         except BaseException:

@@ -1,4 +1,4 @@
-"""What a question says besides its words: whose turn it asks about, and which days."""
+"""Find the speaker and the dates that a query mentions, which search uses to boost hits."""
 
 import functools
 import re
@@ -29,20 +29,20 @@ _DATE_FORMS = [
     )
 ]
 _SPEAKER = re.compile(r"([^\W\d][\w.' -]{0,39})[:\uff1a]")
-# People tell of a thing when it happens or in the days after, and sometimes just before.
+# People mention an event when it happens or in the days after, and sometimes just before.
 _DAYS_BEFORE, _DAYS_AFTER = 1, 7
 _DAY_MICROS = 86_400_000_000
 
 
 class Period(NamedTuple):
-    """In microseconds, half-open."""
+    """A half-open interval, in microseconds."""
 
     start: int
     end: int
 
 
 def is_spoken_by(turn: str, terms: Collection[str]) -> bool:
-    """Whether the terms of a question name who speaks, in a transcript's `Name: words`."""
+    """Return whether the query's terms name the speaker of a turn that has the form `Name: words`."""
     label = _SPEAKER.match(turn)
     return label is not None and any(term in terms for term in _terms_of_name(label[1]))
 
@@ -51,7 +51,7 @@ _terms_of_name = functools.lru_cache(maxsize=1024)(index_terms)
 
 
 def periods_in(question: str, years: range) -> list[Period]:
-    """When a question's dates would have been talked about. A date with no year may be in any of `years`."""
+    """Return the periods around the dates in a query. A date with no year may be in any of `years`."""
     for form in _DATE_FORMS:
         periods = [
             period

@@ -1,47 +1,47 @@
-"""Add to what search looks through: a document for each passage of an episode, and one for each triple."""
+"""Add to the search index: one document for each passage of an episode, and one for each triple."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from keepcoding.memory.answers import Episode
-from keepcoding.memory.backend import Transaction
+from keepcoding.memory.backend import MemoryTransaction
 from keepcoding.memory.terms import index_terms
 from keepcoding.memory.times import FOREVER, to_micros
 
 # About as much as a small embedding model reads.
 PASSAGE_CHARACTERS = 1000
 
-_LONGEST_PAUSE_MICROS = 3600 * 1_000_000
+_MAX_PAUSE_MICROS = 3600 * 1_000_000
 # Turns are numbered so that those of different conversations are never adjacent.
-_ROOM_FOR_TURNS = 2**24
+_TURNS_PER_CONVERSATION = 2**24
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"\n|[.!?]\s|[\u3002\uff01\uff1f]", r"\s", r"\W")]
 
 
-class Extent(NamedTuple):
-    """Documents are only appended and count up from 1, so the last id is also their number."""
+class IndexSize(NamedTuple):
+    """Documents are only appended and their ids start at 1, so the last id is also their count."""
 
     last: int
     total_length: int
 
 
-def extent(db: Transaction, known: int = FOREVER) -> Extent:
+def index_size(db: MemoryTransaction, known: int = FOREVER) -> IndexSize:
     rows = db.rows(
         "SELECT id, length_so_far FROM documents WHERE known_from <= :known"
         " ORDER BY known_from DESC, id DESC LIMIT 1",
         known=known,
     )
-    return Extent(*rows[0]) if rows else Extent(0, 0)
+    return IndexSize(*rows[0]) if rows else IndexSize(0, 0)
 
 
-def passages(text: str, most: int = PASSAGE_CHARACTERS) -> Iterator[str]:
-    """Cut at the best break in the second half of each stretch: a paragraph, a sentence or a word."""
+def passages(text: str, max_length: int = PASSAGE_CHARACTERS) -> Iterator[str]:
+    """Split a text. Each cut is at the best break in the passage's second half: a paragraph, sentence or word."""
     start = 0
     while start < len(text):
-        end = start + most
+        end = start + max_length
         if end < len(text):
             breaks = (
-                [found.end() for found in each.finditer(text, end - most // 2, end)] for each in _BREAKS
+                [found.end() for found in each.finditer(text, end - max_length // 2, end)] for each in _BREAKS
             )
             end = next(filter(None, breaks), [end])[-1]
         if passage := text[start:end].strip():
@@ -49,35 +49,35 @@ def passages(text: str, most: int = PASSAGE_CHARACTERS) -> Iterator[str]:
         start = end
 
 
-def add_episode(db: Transaction, episode: Episode, stamp: int) -> None:
+def add_episode(db: MemoryTransaction, episode: Episode, stamp: int) -> None:
     thread = (episode.thread or "") if episode.source_type == "CONVERSATION" else None
     for passage in passages(episode.content):
         turn = None if thread is None else _next_turn(db, thread, to_micros(episode.timestamp))
         _add(db, "episode", episode.id, passage, stamp, thread, turn)
 
 
-def has_triple(db: Transaction, triple: str) -> bool:
+def has_triple(db: MemoryTransaction, triple: str) -> bool:
     return bool(db.rows("SELECT 1 FROM documents WHERE ref = :triple", triple=triple))
 
 
-def add_triple(db: Transaction, triple: str, sentence: str, stamp: int) -> None:
-    """A triple holds in at most one of its intervals at a time, so they can share one document."""
+def add_triple(db: MemoryTransaction, triple: str, sentence: str, stamp: int) -> None:
+    """Index a triple. It holds in at most one interval at a time, so all its intervals share one document."""
     _add(db, "fact", triple, sentence, stamp)
 
 
-def _next_turn(db: Transaction, thread: str, said_at: int) -> int:
+def _next_turn(db: MemoryTransaction, thread: str, said_at: int) -> int:
     previous = db.rows(
         "SELECT turn, said_at FROM documents JOIN episodes ON episodes.id = ref"
         " WHERE documents.thread = :thread ORDER BY documents.id DESC LIMIT 1",
         thread=thread,
     )
-    if previous and abs(said_at - previous[0][1]) <= _LONGEST_PAUSE_MICROS:
+    if previous and abs(said_at - previous[0][1]) <= _MAX_PAUSE_MICROS:
         return int(previous[0][0]) + 1
-    return (extent(db).last + 1) * _ROOM_FOR_TURNS
+    return (index_size(db).last + 1) * _TURNS_PER_CONVERSATION
 
 
 def _add(
-    db: Transaction,
+    db: MemoryTransaction,
     kind: str,
     ref: str,
     text: str,
@@ -85,7 +85,7 @@ def _add(
     thread: str | None = None,
     turn: int | None = None,
 ) -> None:
-    before = extent(db)
+    before = index_size(db)
     db.rows(
         "INSERT INTO documents VALUES (:id, :kind, :ref, :text, :thread, :turn, :length, :stamp)",
         id=before.last + 1,

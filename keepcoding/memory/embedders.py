@@ -15,15 +15,15 @@ from keepcoding.domain.errors import OperationalError
 from keepcoding.domain.text import one_line
 from keepcoding.memory import endpoints
 from keepcoding.memory.backend import Vectors
-from keepcoding.memory.settings import LOCAL_MODEL, Settings, variable
+from keepcoding.memory.settings import LOCAL_MODEL, MemorySettings, variable
 
 _BATCH = 64
 _CACHED_TEXTS = 4096
 _MAX_TOKENS = 256
-# Some servers refuse a long input rather than cut it, and one refused text would hold up all after it.
+# Some servers reject a long input instead of truncating it, which would block every later text.
 _MAX_BYTES_SENT = 1400
-_SECONDS_FOR_THE_HUB_TO_ANSWER = 20
-_SECONDS_BEFORE_DOWNLOADING_AGAIN = 300
+_HUB_TIMEOUT_SECONDS = 20
+_DOWNLOAD_RETRY_SECONDS = 300
 
 
 class Embedder:
@@ -44,7 +44,7 @@ class Embedder:
         with self._lock:
             if len({len(vector) for vector in known.values()}) > 1:
                 self._cache.clear()
-                raise _unusable()
+                raise _invalid_vectors()
             for text, vector in known.items():
                 self._cache[text] = vector
                 self._cache.move_to_end(text)
@@ -58,8 +58,8 @@ class Embedder:
 
 
 @functools.lru_cache(maxsize=4)
-def embedder_for(settings: Settings, may_download: bool) -> Embedder:
-    """One for each process, as a model takes far longer to load than to use."""
+def embedder_for(settings: MemorySettings, may_download: bool) -> Embedder:
+    """Return the process's shared embedder, because a model takes far longer to load than to use."""
     if settings.chosen_embedder == "openai":
         return Embedder(_Endpoint(settings))
     return Embedder(_OnnxModel(settings.embedding_model or LOCAL_MODEL, may_download))
@@ -69,14 +69,14 @@ def _unit_rows(computed: Any, count: int) -> Vectors:
     try:
         rows = numpy.array(computed, numpy.float32)
     except (TypeError, ValueError):
-        raise _unusable() from None
+        raise _invalid_vectors() from None
     if rows.ndim != 2 or len(rows) != count or not rows.size or not numpy.isfinite(rows).all():
-        raise _unusable()
+        raise _invalid_vectors()
     rows /= numpy.maximum(numpy.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
     return rows
 
 
-def _unusable() -> OperationalError:
+def _invalid_vectors() -> OperationalError:
     return OperationalError(
         "embedding-failed",
         "The embedder did not give one vector of the same size for each text.",
@@ -85,7 +85,7 @@ def _unusable() -> OperationalError:
 
 
 class _Endpoint:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: MemorySettings) -> None:
         self._settings = settings
         self._client = endpoints.client(settings.embedding_url, settings.embedding_key, settings)
 
@@ -155,15 +155,15 @@ class _OnnxModel:
             raise FileNotFoundError("it has not been downloaded")
         try:
             # The download alone would go on trying for half a minute, in every command run offline.
-            get_hf_file_metadata(hf_hub_url(self._model, name), timeout=_SECONDS_FOR_THE_HUB_TO_ANSWER)
+            get_hf_file_metadata(hf_hub_url(self._model, name), timeout=_HUB_TIMEOUT_SECONDS)
             return hf_hub_download(self._model, name)
         except Exception:
-            self._download_after = time.monotonic() + _SECONDS_BEFORE_DOWNLOADING_AGAIN
+            self._download_after = time.monotonic() + _DOWNLOAD_RETRY_SECONDS
             raise OSError("it could not be downloaded from the model hub") from None
 
 
 def _mean_of_tokens(session: Any, token_ids: list[int]) -> Vectors:
-    """One text at a time: on a processor, padding a batch costs more than batching saves."""
+    """Embed one text. On a CPU, padding a batch costs more than batching saves."""
     tokens = numpy.array([token_ids], numpy.int64)
     offered = {
         "input_ids": tokens,

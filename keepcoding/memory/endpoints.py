@@ -1,4 +1,4 @@
-"""Talk to an OpenAI-compatible endpoint, and say in a line what went wrong."""
+"""Create a client for an OpenAI-compatible endpoint, and describe its errors in one line."""
 
 from typing import TYPE_CHECKING
 
@@ -6,14 +6,14 @@ from pydantic import SecretStr
 
 from keepcoding.domain.errors import OperationalError
 from keepcoding.domain.text import one_line
-from keepcoding.memory.settings import Settings, variable
+from keepcoding.memory.settings import MemorySettings, variable
 
 if TYPE_CHECKING:
     from openai import OpenAI
 
 
-def client(url: SecretStr | None, key: SecretStr | None, settings: Settings) -> "OpenAI":
-    """It retries time-outs, 429 and 5xx with back-off. OPENAI_API_KEY is never sent: it is for one host."""
+def client(url: SecretStr | None, key: SecretStr | None, settings: MemorySettings) -> "OpenAI":
+    """Create a client that retries time-outs, 429 and 5xx. It never sends OPENAI_API_KEY, which is for one host."""
     from openai import OpenAI
 
     assert url, "the settings require a URL wherever a model is named"
@@ -25,8 +25,8 @@ def client(url: SecretStr | None, key: SecretStr | None, settings: Settings) -> 
     )
 
 
-def failure(error: BaseException, role: str, settings: Settings) -> OperationalError:
-    """`role` is `model` or `embedding`, as in the names of the variables."""
+def failure(error: BaseException, role: str, settings: MemorySettings) -> OperationalError:
+    """Describe an error. `role` is `model` or `embedding`, as in the names of the environment variables."""
     import openai
 
     while not isinstance(error, openai.APIError) and error.__cause__:

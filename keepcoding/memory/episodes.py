@@ -2,12 +2,12 @@
 
 from keepcoding.domain.text import one_line
 from keepcoding.memory.answers import Episode
-from keepcoding.memory.backend import Transaction
-from keepcoding.memory.facts import NotFoundError
+from keepcoding.memory.backend import MemoryTransaction
+from keepcoding.memory.facts import MemoryNotFoundError
 from keepcoding.memory.times import to_instant
 
 
-def read_episodes(db: Transaction, condition: str, /, **values: object) -> list[Episode]:
+def read_episodes(db: MemoryTransaction, condition: str, /, **values: object) -> list[Episode]:
     rows = db.rows(
         "SELECT id, content, source_type, said_at, thread, pending, known_from"
         f" FROM episodes WHERE {condition}",
@@ -27,10 +27,10 @@ def read_episodes(db: Transaction, condition: str, /, **values: object) -> list[
     ]
 
 
-def find_episode(db: Transaction, episode_id: str) -> Episode:
+def find_episode(db: MemoryTransaction, episode_id: str) -> Episode:
     found = read_episodes(db, "id = :id", id=episode_id.lower())
     if not found:
-        raise NotFoundError(
+        raise MemoryNotFoundError(
             "unknown-episode",
             f"There is no episode {one_line(episode_id)}.",
             "`keep-coding memory search WORDS` shows the ids of episodes.",

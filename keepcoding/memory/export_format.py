@@ -1,4 +1,4 @@
-"""The lines of an export. Together they are a log, from which the facts and their history follow again."""
+"""The line types of an export. The lines form a log, from which an import derives the facts and their history."""
 
 from typing import Annotated, Literal
 
@@ -63,13 +63,13 @@ class StatementLine(Model):
 
 
 class FactLine(Fact):
-    """For other readers. An import derives the facts itself."""
+    """Written for other programs. An import ignores it and derives the facts itself."""
 
     kind: Literal["fact"] = "fact"
 
 
 LogLine = RulesLine | EpisodeLine | AliasLine | NodeLine | StatementLine
-# Of lines recorded at the same instant, in this order.
+# Lines that were recorded at the same instant are replayed in this order.
 LOG_LINES: dict[str, type[LogLine]] = {
     "rules": RulesLine,
     "episode": EpisodeLine,

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from keepcoding.memory import export_format as lines
 from keepcoding.memory.answers import Fact
-from keepcoding.memory.backend import Transaction
+from keepcoding.memory.backend import MemoryTransaction
 from keepcoding.memory.episodes import read_episodes
 from keepcoding.memory.facts import STATEMENT_COLUMNS, describe, fact_rows
 from keepcoding.memory.inputs import Entity
@@ -23,8 +23,8 @@ NEO4J_IMPORT = (
 )
 
 
-def json_lines(db: Transaction) -> Iterator[str]:
-    """A header, the log in the order it was recorded, the facts, and a count that shows the file is whole."""
+def json_lines(db: MemoryTransaction) -> Iterator[str]:
+    """Yield a header, the log in recorded order, the facts, and a line count that proves the file is complete."""
     entities = {key: _entity(each.type, each.name) for key, each in _nodes(db).items()}
     log: Iterable[lines.LogLine] = heapq.merge(
         _rules(db),
@@ -43,8 +43,8 @@ def json_lines(db: Transaction) -> Iterator[str]:
     yield json.dumps({"kind": "end", "lines": count})
 
 
-def neo4j_files(db: Transaction) -> dict[str, str]:
-    """Every fact as now known, ended ones too. Each names its episode in `episodeId`."""
+def neo4j_files(db: MemoryTransaction) -> dict[str, str]:
+    """Return CSV files with every known fact, including ended ones. Each names its episode in `episodeId`."""
     nodes = sorted((each.node for each in _nodes(db).values()), key=lambda node: node.id)
     return {
         "nodes.csv": _csv(
@@ -84,33 +84,33 @@ def _entity(type_: str, name: str) -> Entity:
     return Entity.model_construct(type=type_, name=name)
 
 
-def _nodes(db: Transaction) -> dict[str, Spelling]:
+def _nodes(db: MemoryTransaction) -> dict[str, Spelling]:
     return spellings(db, [key for (key,) in db.rows("SELECT DISTINCT key FROM nodes")])
 
 
-def _facts(db: Transaction) -> list[Fact]:
+def _facts(db: MemoryTransaction) -> list[Fact]:
     return describe(db, fact_rows(db, f"known_to = {FOREVER}"))
 
 
-def _rules(db: Transaction) -> Iterator[lines.LogLine]:
+def _rules(db: MemoryTransaction) -> Iterator[lines.LogLine]:
     for exclusive, known in db.rows("SELECT exclusive, known_from FROM rules ORDER BY known_from"):
         yield lines.RulesLine(recorded_at=to_instant(known), exclusive=exclusive.split())
 
 
-def _episodes(db: Transaction) -> Iterator[lines.LogLine]:
+def _episodes(db: MemoryTransaction) -> Iterator[lines.LogLine]:
     fingerprints = dict(db.rows("SELECT id, fingerprint FROM episodes"))
     for episode in read_episodes(db, "TRUE ORDER BY known_from"):
         yield lines.EpisodeLine.model_construct(**dict(episode), fingerprint=fingerprints[episode.id])
 
 
-def _aliases(db: Transaction, entities: dict[str, Entity]) -> Iterator[lines.LogLine]:
+def _aliases(db: MemoryTransaction, entities: dict[str, Entity]) -> Iterator[lines.LogLine]:
     for known, _, type_, name, node in sorted(
         db.rows("SELECT known_from, key, type, name, node FROM aliases")
     ):
         yield lines.AliasLine(recorded_at=to_instant(known), alias=_entity(type_, name), node=entities[node])
 
 
-def _spellings(db: Transaction) -> Iterator[lines.LogLine]:
+def _spellings(db: MemoryTransaction) -> Iterator[lines.LogLine]:
     for known, type_, name, since in db.rows(
         "SELECT known_from, type, name, valid_from FROM nodes ORDER BY id"
     ):
@@ -119,7 +119,7 @@ def _spellings(db: Transaction) -> Iterator[lines.LogLine]:
         )
 
 
-def _statements(db: Transaction, entities: dict[str, Entity]) -> Iterator[lines.LogLine]:
+def _statements(db: MemoryTransaction, entities: dict[str, Entity]) -> Iterator[lines.LogLine]:
     for known, *columns in sorted(db.rows(f"SELECT known_from, {STATEMENT_COLUMNS} FROM statements")):
         statement = Statement(*columns)
         yield lines.StatementLine(

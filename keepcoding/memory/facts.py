@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import one_line
-from keepcoding.memory.answers import Fact, State
-from keepcoding.memory.backend import Transaction
-from keepcoding.memory.inputs import NodeQuestion
+from keepcoding.memory.answers import Fact, NodeState
+from keepcoding.memory.backend import MemoryTransaction
+from keepcoding.memory.inputs import NodeQuery
 from keepcoding.memory.nodes import keys_named, spellings
 from keepcoding.memory.times import ALL_KNOWN, FOREVER, Scope, brief, to_end, to_instant
 
@@ -18,7 +18,7 @@ HOLDS = f"{KNOWN} AND facts.valid_from <= :at AND facts.valid_to > :at"
 _MAX_INCOMING = 100
 
 
-class NotFoundError(RefusedError):
+class MemoryNotFoundError(RefusedError):
     """No such node, fact or episode."""
 
 
@@ -34,13 +34,13 @@ class FactRow(NamedTuple):
     known_from: int
 
 
-def fact_rows(db: Transaction, condition: str, /, **values: object) -> list[FactRow]:
+def fact_rows(db: MemoryTransaction, condition: str, /, **values: object) -> list[FactRow]:
     columns = "id, subject, predicate, object, valid_from, valid_to, episode_id, triple, known_from"
     return list(map(FactRow._make, db.rows(f"SELECT {columns} FROM facts WHERE {condition}", **values)))
 
 
-def describe(db: Transaction, rows: Sequence[FactRow], known: int = FOREVER) -> list[Fact]:
-    """The facts with their nodes, in order of valid time."""
+def describe(db: MemoryTransaction, rows: Sequence[FactRow], known: int = FOREVER) -> list[Fact]:
+    """Return the facts with their nodes, in order of valid time."""
     names = spellings(db, {key for row in rows for key in (row.subject, row.object)}, known) if rows else {}
     facts = [
         Fact(
@@ -58,10 +58,10 @@ def describe(db: Transaction, rows: Sequence[FactRow], known: int = FOREVER) -> 
     return sorted(facts, key=lambda fact: (fact.valid_from, fact.predicate, fact.object.id, fact.subject.id))
 
 
-def find_fact(db: Transaction, fact_id: str) -> Fact:
+def find_fact(db: MemoryTransaction, fact_id: str) -> Fact:
     rows = fact_rows(db, f"id = :id AND known_to = {FOREVER}", id=fact_id.lower())
     if not rows:
-        raise NotFoundError(
+        raise MemoryNotFoundError(
             "unknown-fact",
             f"There is no fact {one_line(fact_id)}.",
             "`keep-coding memory search WORDS --kind fact` shows the ids of facts.",
@@ -69,8 +69,8 @@ def find_fact(db: Transaction, fact_id: str) -> Fact:
     return describe(db, rows)[0]
 
 
-def ended_facts(db: Transaction, fact_ids: Iterable[str], at: int) -> set[str]:
-    """Those whose triple no longer holds. An id that this memory never had is not among them."""
+def ended_facts(db: MemoryTransaction, fact_ids: Iterable[str], at: int) -> set[str]:
+    """Return the ids of the facts that no longer hold. Unknown ids are left out."""
     rows = db.rows(
         "SELECT id FROM facts AS asked WHERE id IN :ids"
         f" AND NOT EXISTS (SELECT 1 FROM facts WHERE facts.triple = asked.triple AND {HOLDS})",
@@ -81,14 +81,14 @@ def ended_facts(db: Transaction, fact_ids: Iterable[str], at: int) -> set[str]:
     return {fact_id for (fact_id,) in rows}
 
 
-def state(db: Transaction, question: NodeQuestion) -> State:
+def state(db: MemoryTransaction, question: NodeQuery) -> NodeState:
     scope = Scope.of(question.at, question.known_at)
     key = _resolve(db, question, scope)
     values = {"key": key, "at": scope.at, "known": scope.known}
     wanted = KNOWN if question.history else HOLDS
     incoming = f"object = :key AND {wanted}"
     latest = fact_rows(db, f"{incoming} ORDER BY valid_from DESC, id LIMIT {_MAX_INCOMING}", **values)
-    return State(
+    return NodeState(
         node=spellings(db, [key], scope.known)[key].node,
         edges=describe(db, fact_rows(db, f"subject = :key AND {wanted}", **values), scope.known),
         incoming=describe(db, latest, scope.known),
@@ -96,7 +96,7 @@ def state(db: Transaction, question: NodeQuestion) -> State:
     )
 
 
-def _resolve(db: Transaction, question: NodeQuestion, scope: Scope) -> str:
+def _resolve(db: MemoryTransaction, question: NodeQuery, scope: Scope) -> str:
     named = spellings(db, keys_named(db, question.node, scope.known), scope.known)
     existing = {key: each.node.id for key, each in named.items() if each.since <= scope.latest}
     if len(existing) > 1:
@@ -109,7 +109,7 @@ def _resolve(db: Transaction, question: NodeQuestion, scope: Scope) -> str:
         when = f" at {brief(question.at)}" if question.at else ""
         known = f", as known at {brief(question.known_at)}" if question.known_at else ""
         first = min((each.since for each in named.values()), default=None)
-        raise NotFoundError(
+        raise MemoryNotFoundError(
             "unknown-node",
             f"There is no node {one_line(question.node)}{when}{known}.",
             "Search for its name: only the subjects and objects of facts are nodes."
@@ -119,8 +119,8 @@ def _resolve(db: Transaction, question: NodeQuestion, scope: Scope) -> str:
     return next(iter(existing))
 
 
-def outdated_episodes(db: Transaction, episode_ids: Iterable[str], scope: Scope) -> set[str]:
-    """Those that stated as lasting a fact that no longer holds."""
+def outdated_episodes(db: MemoryTransaction, episode_ids: Iterable[str], scope: Scope) -> set[str]:
+    """Return the episodes that stated an open-ended fact which no longer holds."""
     rows = db.rows(
         "SELECT DISTINCT episode_id FROM statements WHERE episode_id IN :ids"
         f" AND known_from <= :known AND valid_from <= :at AND valid_to = {FOREVER}"

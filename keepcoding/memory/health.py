@@ -1,4 +1,4 @@
-"""What `doctor` says about memory. It loads no model and changes nothing."""
+"""The checks that `doctor` runs on memory. They load no model and change nothing."""
 
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -7,12 +7,12 @@ from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.health import Check
 from keepcoding.domain.text import counted
 from keepcoding.git.repository import Repository
-from keepcoding.memory.backend import Transaction
-from keepcoding.memory.settings import Settings
+from keepcoding.memory.backend import MemoryTransaction
+from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.sqlite_backend import SqliteBackend
 from keepcoding.memory.store import MemoryStore
 from keepcoding.memory.times import FOREVER
-from keepcoding.memory.vector_index import indexed_with, missing_embedder, waiting
+from keepcoding.memory.vector_index import indexed_with, missing_embedder, unembedded_count
 from keepcoding.system.installation import missing_extra
 from keepcoding.system.telemetry import requested_signals
 
@@ -21,7 +21,7 @@ _RETRY = "Run `keep-coding memory retry`."
 
 def checks(repo: Repository) -> list[Check]:
     try:
-        settings = Settings.from_environment()
+        settings = MemorySettings.from_environment()
         with MemoryStore(repo.state_dir, settings, read_only=True) as memory, memory.backend.reading() as db:
             if isinstance(memory.backend, SqliteBackend):
                 memory.backend.check_integrity()
@@ -30,7 +30,7 @@ def checks(repo: Repository) -> list[Check]:
         return [Check(name="memory", outcome="problem", message=error.message, hint=error.hint)]
 
 
-def _summary(db: Transaction, settings: Settings) -> Check:
+def _summary(db: MemoryTransaction, settings: MemorySettings) -> Check:
     [(episodes,)] = db.rows("SELECT count(*) FROM episodes")
     [(facts,)] = db.rows(f"SELECT count(*) FROM facts WHERE known_to = {FOREVER}")
     search = (
@@ -40,7 +40,7 @@ def _summary(db: Transaction, settings: Settings) -> Check:
     return Check(name="memory", outcome="ok", message=message)
 
 
-def _missing_extras(settings: Settings) -> list[Check]:
+def _missing_extras(settings: MemorySettings) -> list[Check]:
     errors = []
     if settings.model and not find_spec("instructor"):
         errors.append(missing_extra("memory", "Extraction by a model"))
@@ -52,7 +52,7 @@ def _missing_extras(settings: Settings) -> list[Check]:
     return [_warning(error.message, error.hint) for error in errors]
 
 
-def _unfinished_work(db: Transaction, settings: Settings) -> Iterator[Check]:
+def _unfinished_work(db: MemoryTransaction, settings: MemorySettings) -> Iterator[Check]:
     [(pending,)] = db.rows("SELECT count(*) FROM episodes WHERE pending IS NOT NULL")
     if settings.model and pending:
         yield _warning(f"The model has yet to finish {counted(pending, 'episode')}.", _RETRY)
@@ -61,7 +61,7 @@ def _unfinished_work(db: Transaction, settings: Settings) -> Iterator[Check]:
     if (indexed := indexed_with(db)) not in (None, settings.embedder_name):
         message = f"The vectors are from {indexed}, but the embedder is now {settings.embedder_name}."
         yield _warning(message, "Run `keep-coding memory reindex`.")
-    elif left := waiting(db):
+    elif left := unembedded_count(db):
         yield _warning(f"{counted(left, 'text')} can be found by keyword only.", _RETRY)
 
 

@@ -1,4 +1,4 @@
-"""Replay an export, all of it or nothing."""
+"""Import an export of memory in one transaction."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.model import Model
 from keepcoding.memory import export_format as lines
 from keepcoding.memory.answers import Episode
-from keepcoding.memory.backend import Backend, Transaction
+from keepcoding.memory.backend import Backend, MemoryTransaction
 from keepcoding.memory.inputs import Entity
 from keepcoding.memory.ledger import Ledger, last_stamp
 from keepcoding.memory.timeline import Statement
@@ -30,21 +30,21 @@ class Imported(Model):
 
 
 def import_export(backend: Backend, export: Iterable[str]) -> Imported:
-    """An empty memory takes over the times at which things were known. One with a past learns them now."""
+    """Import the lines. An empty memory keeps the original transaction times; any other records them as now."""
     log = _checked(_in_order(export))
     with backend.writing() as db:
         done = Imported(kept_transaction_times=not last_stamp(db))
-        for recorded_at, together in groupby(log, lambda line: line.recorded_at):
+        for recorded_at, batch in groupby(log, lambda line: line.recorded_at):
             stamp = min(to_micros(recorded_at), db.now()) if done.kept_transaction_times else None
-            _replay(Ledger(db, stamp), together, done)
+            _replay(Ledger(db, stamp), batch, done)
     return done
 
 
-def _replay(ledger: Ledger, together: Iterable[lines.LogLine], done: Imported) -> None:
+def _replay(ledger: Ledger, batch: Iterable[lines.LogLine], done: Imported) -> None:
     statements = []
-    for line in together:
+    for line in batch:
         if isinstance(line, lines.RulesLine):
-            if done.kept_transaction_times:  # a memory with a past keeps its own rules
+            if done.kept_transaction_times:  # a memory that is already in use keeps its own rules
                 ledger.set_exclusive(frozenset(line.exclusive))
         elif isinstance(line, lines.EpisodeLine):
             fields = line.model_dump(by_alias=False, exclude={"kind", "fingerprint"})
@@ -63,7 +63,7 @@ def _replay(ledger: Ledger, together: Iterable[lines.LogLine], done: Imported) -
 
 
 def _masked(entity: Entity) -> Entity:
-    """An export holds no secrets, but a file can be edited."""
+    """Mask secrets in a name. An export has none, but the file may have been edited."""
     return entity.model_copy(update={"name": mask_secrets(entity.name)})
 
 
@@ -73,12 +73,12 @@ def _statement(ledger: Ledger, line: lines.StatementLine) -> Statement:
     return Statement(subject, line.predicate, object_, start, end, line.episode_id, _said_at(ledger.db, line))
 
 
-def _said_at(db: Transaction, line: lines.StatementLine) -> int:
+def _said_at(db: MemoryTransaction, line: lines.StatementLine) -> int:
     return int(db.rows("SELECT said_at FROM episodes WHERE id = :id", id=line.episode_id)[0][0])
 
 
 def _in_order(export: Iterable[str]) -> list[str]:
-    """The lines of the log, each validated. They are kept as text, which takes a fraction of the memory."""
+    """Validate and sort the log's lines. They are kept as text, which uses far less memory."""
     numbered = _numbered(export)
     _check_header(_object(*next(numbered, (1, "{}"))))
     kinds, log = list(lines.LOG_LINES), []
@@ -126,7 +126,7 @@ def _object(number: int, line: str) -> dict[str, Any]:
 
 
 def _checked(log: Iterable[str]) -> Iterator[lines.LogLine]:
-    """Whatever a line refers to must have been recorded before it."""
+    """Parse the lines, checking that each refers only to things that were recorded before it."""
     episodes, nodes = set(), set()
     for fields in map(json.loads, log):
         line = lines.LOG_LINES[fields["kind"]].model_validate(fields)

@@ -1,4 +1,4 @@
-"""Remember an episode. It is committed before any model is asked, and what is left to do stays on record."""
+"""Store an episode. It is committed before any model is called, and the unfinished work is recorded with it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.memory import adjudication, resolution
 from keepcoding.memory.answers import Episode, Remembered
-from keepcoding.memory.backend import Backend, Transaction
+from keepcoding.memory.backend import Backend, MemoryTransaction
 from keepcoding.memory.episodes import find_episode, read_episodes
 from keepcoding.memory.facts import describe, outdated_episodes
 from keepcoding.memory.inputs import Entity, NewEpisode, NewFact, digest
-from keepcoding.memory.ledger import Change, Ledger, exclusive_relations
+from keepcoding.memory.ledger import FactChanges, Ledger, exclusive_relations
 from keepcoding.memory.masking import mask
-from keepcoding.memory.settings import Settings
+from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import ALL_KNOWN, FOREVER, Scope, to_instant, to_micros
 from keepcoding.memory.vector_index import VectorIndex
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class Ingest:
-    def __init__(self, backend: Backend, settings: Settings, index: VectorIndex) -> None:
+    def __init__(self, backend: Backend, settings: MemorySettings, index: VectorIndex) -> None:
         self._backend = backend
         self._settings = settings
         self._index = index
@@ -41,7 +41,7 @@ class Ingest:
             reply.notes.append("A secret was masked.")
         aliases = self._aliases(facts, reply)
         with self._ledger() as ledger:
-            said_at = new.timestamp or to_instant(_time_of_untimed(ledger.db, fingerprint) or ledger.stamp)
+            said_at = new.timestamp or to_instant(_time_of_duplicate(ledger.db, fingerprint) or ledger.stamp)
             reply.episode_id = (
                 f"episode-{digest(content, new.source_type, new.thread, to_micros(said_at))[:16]}"
             )
@@ -61,7 +61,7 @@ class Ingest:
             return find_episode(ledger.db, episode.id), reply
 
     def finish(self, episode: Episode, reply: Remembered) -> None:
-        """Have the model do what the episode is waiting for. After a failure, it is still waiting."""
+        """Run the episode's pending extraction and adjudication. After a failure, they stay pending."""
         try:
             if episode.pending == "extraction":
                 episode = self._extract(episode, reply)
@@ -147,8 +147,8 @@ class Ingest:
         _report(ledger.db, change, reply)
 
 
-def _time_of_untimed(db: Transaction, fingerprint: str) -> int | None:
-    """With no timestamp, the same words are the same episode, unless they take back what was said since."""
+def _time_of_duplicate(db: MemoryTransaction, fingerprint: str) -> int | None:
+    """Return the time of an earlier episode with the same text, unless later facts have contradicted it."""
     for earlier in read_episodes(db, "fingerprint = :it ORDER BY said_at DESC LIMIT 1", it=fingerprint):
         said_at, now = to_micros(earlier.timestamp), db.now()
         if said_at <= now and not outdated_episodes(db, [earlier.id], Scope(now, ALL_KNOWN, FOREVER)):
@@ -163,7 +163,7 @@ def _statement(ledger: Ledger, episode: Episode, fact: NewFact) -> Statement:
     return Statement(subject, fact.predicate, object_, start, end, episode.id, said_at)
 
 
-def _report(db: Transaction, change: Change, reply: Remembered) -> None:
+def _report(db: MemoryTransaction, change: FactChanges, reply: Remembered) -> None:
     reply.created += describe(db, change.created)
     reply.invalidated += describe(db, change.invalidated)
     reply.relationships_created, reply.edges_invalidated = len(reply.created), len(reply.invalidated)

@@ -1,4 +1,4 @@
-"""What callers give to memory. Every door validates with these models."""
+"""The models that callers pass to memory. Every entry point validates with them."""
 
 import hashlib
 import re
@@ -27,7 +27,7 @@ def digest(*parts: object) -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in letter case, spacing or Unicode form."""
+    """Return a key that is equal for names that differ only in letter case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
 
 
@@ -44,7 +44,7 @@ def relation_name(words: str) -> str:
 
 
 def _storable(value: Any) -> Any:
-    """PostgreSQL cannot hold NUL, and neither back end a lone surrogate."""
+    """Replace NUL, which PostgreSQL cannot store, and lone surrogates, which neither back end can."""
     return storable(value).replace("\0", "\ufffd") if isinstance(value, str) else value
 
 
@@ -68,17 +68,17 @@ def _upper_snake(value: Any) -> Any:
     return value.strip().upper().replace("-", "_") if isinstance(value, str) else value
 
 
-def _whole(value: Any) -> Any:
-    """To JSON Schema, 3.0 is an integer."""
+def _whole_number(value: Any) -> Any:
+    """Accept 3.0 as an integer, as JSON Schema does."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _text(most: int, tidy: Any) -> tuple[object, ...]:
-    """`tidy` refuses empty text, in plainer words than `min_length` would."""
+def _text(max_length: int, clean: Any) -> tuple[object, ...]:
+    """Return the validators of a text field. `clean` rejects empty text with a clearer message than `min_length`."""
     return (
-        Field(max_length=most, json_schema_extra={"minLength": 1}),
+        Field(max_length=max_length, json_schema_extra={"minLength": 1}),
         BeforeValidator(_storable),
-        AfterValidator(tidy),
+        AfterValidator(clean),
     )
 
 
@@ -89,12 +89,12 @@ TypeName = Annotated[str, *_text(100, _type_name)]
 Relation = Annotated[str, *_text(_MAX_RELATION_CHARACTERS, relation_name)]
 Label = Annotated[str, *_text(200, _single_line)]
 NodeName = Annotated[str, *_text(2 * MAX_NAME_CHARACTERS, _single_line)]
-HitCount = Annotated[int, Field(ge=1, le=MAX_HITS, strict=True), BeforeValidator(_whole)]
+HitCount = Annotated[int, Field(ge=1, le=MAX_HITS, strict=True), BeforeValidator(_whole_number)]
 SourceType = Annotated[Literal["CONVERSATION", "DOCUMENT", "TOOL_OUTPUT"], BeforeValidator(_upper_snake)]
 
 
 class BuiltModel(Model):
-    """Built at import: FastAPI warns about a body whose model is built only at its first use."""
+    """A model that is built at import. FastAPI warns about a request body whose model is built lazily."""
 
     model_config = ConfigDict(defer_build=False)
 
@@ -122,7 +122,7 @@ class NewFact(BuiltModel):
         return self
 
     def start(self, timestamp: datetime) -> datetime:
-        """News of an end that has passed, with no start, begins where it ends: it only ends the fact."""
+        """Return when the fact began. A past end with no start gives an empty interval, which only ends the fact."""
         return self.valid_from or min(timestamp, self.valid_to or timestamp)
 
 
@@ -141,12 +141,12 @@ class TimeScoped(BuiltModel):
     known_at: Instant | None = Field(None, description="Transaction time: use only what was known then.")
 
 
-class Question(TimeScoped):
+class SearchQuery(TimeScoped):
     query: Query = Field(description="Plain words; there is no query syntax.")
     k: HitCount = Field(10, description="The most hits to return.")
     kinds: list[Kind] = Field([], description="Only these kinds of hit; by default, all.")
 
 
-class NodeQuestion(TimeScoped):
+class NodeQuery(TimeScoped):
     node: NodeName = Field(description="An id such as node-Person|Alice, or just the name.")
     history: bool = Field(False, description="Also the facts that ended earlier or start later.")

@@ -16,7 +16,7 @@ from keepcoding.memory import endpoints
 from keepcoding.memory.answers import Episode
 from keepcoding.memory.documents import passages
 from keepcoding.memory.inputs import NewFact
-from keepcoding.memory.settings import Settings
+from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.times import parse_time
 
 _CHARACTERS_PER_REQUEST = 6000
@@ -64,7 +64,7 @@ class StatedFacts(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _accept_one_alone(cls, answer: Any) -> Any:
+    def _accept_single_fact(cls, answer: Any) -> Any:
         return {"facts": [answer]} if isinstance(answer, dict) and "predicate" in answer else answer
 
 
@@ -76,14 +76,14 @@ _Answer = TypeVar("_Answer", StatedFacts, Contradictions)
 
 
 class LanguageModel:
-    """Every failure is an OperationalError."""
+    """A client for the extraction model. Every failure is an OperationalError."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: MemorySettings) -> None:
         self._settings = settings
         self._client = endpoints.client(settings.model_url, settings.model_key, settings)
 
     def extract(self, episode: Episode, exclusive: frozenset[str]) -> tuple[list[NewFact], list[str]]:
-        """The facts, and notes on what was left out."""
+        """Return the facts in an episode, and notes on what was left out."""
         instructions = _EXTRACT.format(
             relations=", ".join(sorted(exclusive | {"likes", "uses", "depends_on"})),
             timestamp=episode.timestamp.isoformat(timespec="seconds"),
@@ -106,7 +106,7 @@ class LanguageModel:
         return usable, notes
 
     def contradicted(self, new: str, known: Sequence[str]) -> list[int]:
-        """The indexes of the known facts that cannot hold together with the new one."""
+        """Return the indexes of the known facts that cannot hold together with the new one."""
         question = json.dumps({"new": new, "known": dict(enumerate(known, 1))}, ensure_ascii=False)
         numbers = self._ask(Contradictions, _ADJUDICATE, question).contradicted
         return [number - 1 for number in sorted(set(numbers)) if 1 <= number <= len(known)]
@@ -115,11 +115,15 @@ class LanguageModel:
         def complete(**request: Any) -> Any:
             completion = self._client.chat.completions.create(**request)
             choice = completion.choices[0]
-            mended = _mended(choice.message.content or "", next(iter(shape.model_fields)))
-            if mended and choice.finish_reason == "length" and (whole := _whole_facts(mended)):
-                mended, choice.finish_reason = {"facts": whole, "cut_short": True}, "stop"
-            if mended:  # what is beyond mending goes back to the model as it was
-                choice.message.content = json.dumps(mended, ensure_ascii=False)
+            repaired = _repaired(choice.message.content or "", next(iter(shape.model_fields)))
+            if (
+                repaired
+                and choice.finish_reason == "length"
+                and (complete_facts := _complete_facts(repaired))
+            ):
+                repaired, choice.finish_reason = {"facts": complete_facts, "cut_short": True}, "stop"
+            if repaired:  # an answer that cannot be repaired goes back to the model unchanged
+                choice.message.content = json.dumps(repaired, ensure_ascii=False)
             return completion
 
         ask: Any = instructor.patch(create=complete, mode=_MODES[self._settings.model_format])
@@ -136,8 +140,8 @@ class LanguageModel:
         return answer
 
 
-def _mended(content: str, key: str) -> dict[str, Any] | None:
-    """The answer within fences and chatter, with its quotes and brackets put right."""
+def _repaired(content: str, key: str) -> dict[str, Any] | None:
+    """Extract the JSON answer from code fences and surrounding text, and repair its quotes and brackets."""
     answer = content.rpartition("</think>")[2]
     parsed = json_repair.loads(answer)
     if isinstance(parsed, list):
@@ -148,15 +152,15 @@ def _mended(content: str, key: str) -> dict[str, Any] | None:
     return parsed if isinstance(parsed, dict) else None
 
 
-def _whole_facts(cut_short: dict[str, Any]) -> list[Any]:
-    """Small models often go on until they are stopped. The last fact may then end in mid-word."""
+def _complete_facts(cut_short: dict[str, Any]) -> list[Any]:
+    """Drop the last fact of a truncated answer, because it may end in the middle of a word."""
     facts = cut_short.get("facts")
     return facts[:-1] if isinstance(facts, list) else []
 
 
 def _as_new_fact(stated: StatedFact) -> NewFact | None:
     start, end = _time_or_none(stated.valid_from), _time_or_none(stated.valid_to)
-    if start and end and end <= start:  # models date an event so, and small ones fill in any date
+    if start and end and end <= start:  # models give an event equal dates, and small ones invent dates
         end = None
     try:
         return NewFact.model_validate(
@@ -173,7 +177,7 @@ def _as_new_fact(stated: StatedFact) -> NewFact | None:
 
 
 def _time_or_none(text: str | None) -> datetime | None:
-    """Models write `2021`, `2021-03` and `unknown`."""
+    """Parse a time as models write it, such as `2021`, `2021-03` or `unknown`."""
     for completion in ("", "-01", "-01-01"):
         try:
             return parse_time(f"{text}{completion}")

@@ -1,4 +1,4 @@
-"""Every write of episodes, nodes and facts. One ledger is one instant of transaction time."""
+"""Write episodes, nodes and facts. All writes through one `Ledger` share one transaction time."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -7,34 +7,34 @@ from functools import cached_property
 
 from keepcoding.memory import documents
 from keepcoding.memory.answers import Episode, sentence
-from keepcoding.memory.backend import Transaction, read_meta, write_meta
+from keepcoding.memory.backend import MemoryTransaction, read_meta, write_meta
 from keepcoding.memory.facts import STATEMENT_COLUMNS, FactRow
 from keepcoding.memory.inputs import Entity, digest, name_key
 from keepcoding.memory.nodes import Spelling, spellings
-from keepcoding.memory.timeline import Interval, Statement, derive
+from keepcoding.memory.timeline import FactInterval, Statement, derive
 from keepcoding.memory.times import FOREVER, to_micros
 
 DEFAULT_EXCLUSIVE = frozenset({"works_at", "married_to", "lives_in", "has_status"})
 
 
 @dataclass
-class Change:
+class FactChanges:
     created: list[FactRow] = field(default_factory=list)
     invalidated: list[FactRow] = field(default_factory=list)
 
 
-def last_stamp(db: Transaction) -> int:
+def last_stamp(db: MemoryTransaction) -> int:
     return int(read_meta(db, "clock") or 0)
 
 
-def exclusive_relations(db: Transaction) -> frozenset[str]:
-    """They are stored, so that every writer of a shared memory applies the same rule."""
+def exclusive_relations(db: MemoryTransaction) -> frozenset[str]:
+    """Return the relations that allow one object at a time. They are stored, so that all writers agree."""
     rows = db.rows("SELECT exclusive FROM rules ORDER BY known_from DESC LIMIT 1")
     return frozenset(rows[0][0].split()) if rows else DEFAULT_EXCLUSIVE
 
 
 class Ledger:
-    def __init__(self, db: Transaction, stamp: int | None = None) -> None:
+    def __init__(self, db: MemoryTransaction, stamp: int | None = None) -> None:
         """`stamp` is for an import, which keeps the times at which things were first known."""
         self.db = db
         self._wanted_stamp = stamp
@@ -42,13 +42,13 @@ class Ledger:
 
     @cached_property
     def stamp(self) -> int:
-        """Taken under the write lock, and rising even if the clock is set back: the past is never written."""
+        """Return this write's transaction time. It always increases, even if the clock is set back."""
         stamp = max(self._wanted_stamp or self.db.now(), last_stamp(self.db) + 1)
         write_meta(self.db, "clock", str(stamp))
         return stamp
 
     def add_episode(self, episode: Episode, fingerprint: str) -> bool:
-        """False where it was already there."""
+        """Store an episode. Return False if it was already there."""
         if self.db.rows("SELECT 1 FROM episodes WHERE id = :id", id=episode.id):
             return False
         self.db.rows(
@@ -99,11 +99,11 @@ class Ledger:
                 stamp=self.stamp,
             )
 
-    def add_statements(self, statements: Iterable[Statement]) -> Change:
-        change = Change()
+    def add_statements(self, statements: Iterable[Statement]) -> FactChanges:
+        change = FactChanges()
         added = [statement for statement in sorted(statements) if self._insert(statement)]
-        for rivals in self._by_timeline(added):
-            self._revise(rivals, change)
+        for same_timeline in self._by_timeline(added):
+            self._revise(same_timeline, change)
         return change
 
     def set_exclusive(self, relations: frozenset[str]) -> None:
@@ -121,8 +121,8 @@ class Ledger:
         rows = self.db.rows(
             f"SELECT {STATEMENT_COLUMNS} FROM statements WHERE predicate IN :names", names=changed
         )
-        for rivals in self._by_timeline(sorted(map(Statement._make, rows))):
-            self._derive_from(rivals[0], -FOREVER, Change())
+        for same_timeline in self._by_timeline(sorted(map(Statement._make, rows))):
+            self._derive_from(same_timeline[0], -FOREVER, FactChanges())
 
     def _insert(self, statement: Statement) -> bool:
         values = {**statement._asdict(), "triple": statement.triple}
@@ -147,13 +147,13 @@ class Ledger:
         return timelines.values()
 
     def _timeline_of(self, statement: Statement) -> dict[str, str]:
-        """The columns that a statement shares with all those that can continue or end it."""
+        """Return the column values shared by all statements that can continue or end this one."""
         if statement.predicate in self._exclusive:
             return {"subject": statement.subject, "predicate": statement.predicate}
         return {"triple": statement.triple}
 
-    def _revise(self, added: Sequence[Statement], change: Change) -> None:
-        """Nothing before the start of a fact bears on what follows it, so long histories cost no more."""
+    def _revise(self, added: Sequence[Statement], change: FactChanges) -> None:
+        """Update a timeline from the last fact before the new statements. Earlier history cannot change."""
         timeline = self._timeline_of(added[0])
         rows = self.db.rows(
             f"SELECT object, valid_from, valid_to FROM facts WHERE {_matching(timeline)}"
@@ -166,7 +166,7 @@ class Ledger:
         if not only_restated:
             self._derive_from(added[0], start, change)
 
-    def _derive_from(self, sample: Statement, start: int, change: Change) -> None:
+    def _derive_from(self, sample: Statement, start: int, change: FactChanges) -> None:
         timeline = self._timeline_of(sample)
         window = f"{_matching(timeline)} AND valid_from >= :start"
         said = self.db.rows(
@@ -178,7 +178,7 @@ class Ledger:
             **timeline,
             start=start,
         )
-        before, after = set(map(Interval._make, held)), set(derive(map(Statement._make, said)))
+        before, after = set(map(FactInterval._make, held)), set(derive(map(Statement._make, said)))
         dropped, added = sorted(before - after), sorted(after - before)
         for interval in dropped:
             self._retire(sample._replace(object=interval.object).triple, interval)
@@ -191,7 +191,7 @@ class Ledger:
                 ended = written[rest] if rest else self._row(sample, old._replace(end=old.start))
                 change.invalidated.append(ended)
 
-    def _retire(self, triple: str, interval: Interval) -> None:
+    def _retire(self, triple: str, interval: FactInterval) -> None:
         self.db.rows(
             f"UPDATE facts SET known_to = :stamp WHERE triple = :triple AND known_to = {FOREVER}"
             " AND valid_from = :start",
@@ -200,12 +200,12 @@ class Ledger:
             start=interval.start,
         )
 
-    def _row(self, sample: Statement, interval: Interval) -> FactRow:
+    def _row(self, sample: Statement, interval: FactInterval) -> FactRow:
         triple = sample._replace(object=interval.object).triple
         fact_id = f"fact-{digest(triple, interval.start)[:12]}"
         return FactRow(fact_id, sample.subject, sample.predicate, *interval, triple, self.stamp)
 
-    def _add_fact(self, sample: Statement, interval: Interval) -> FactRow:
+    def _add_fact(self, sample: Statement, interval: FactInterval) -> FactRow:
         row = self._row(sample, interval)
         self.db.rows(
             "INSERT INTO facts VALUES (:id, :subject, :predicate, :object,"

@@ -7,9 +7,9 @@ from keepcoding.system.secrets.scanner import MASK, mask_secrets
 
 
 def mask(content: str, facts: Sequence[NewFact]) -> tuple[str, list[NewFact]]:
-    """All in one text, as it may take one place to show that a word in another is a secret.
+    """Mask the content and the facts as one text, because one of them may show that a word in another is a secret.
 
-    Masking keeps the number of lines, and a name is one line, so the text comes apart again.
+    Masking keeps the number of lines, and each name is one line, so the result can be split again.
     """
     lines = [line for fact in facts for line in _lines_of(fact)]
     content, *masked = mask_secrets("\n".join([content, *lines])).rsplit("\n", len(lines))

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from keepcoding.memory.answers import Node
-from keepcoding.memory.backend import Transaction
+from keepcoding.memory.answers import MemoryNode
+from keepcoding.memory.backend import MemoryTransaction
 from keepcoding.memory.inputs import digest, name_key
 from keepcoding.memory.times import FOREVER
 
@@ -16,19 +16,19 @@ class Spelling(NamedTuple):
 
     @property
     def precedence(self) -> tuple[int, bool, str, bool, str]:
-        """The earliest spelling names the node, whenever it arrived; `Alice` beats `ALICE` and `alice`."""
+        """Sort key. The earliest spelling names the node, and `Alice` beats `ALICE` and `alice`."""
         return self.since, _one_case(self.name), self.name, _one_case(self.type), self.type
 
     @property
-    def node(self) -> Node:
-        return Node(id=f"node-{self.type}|{self.name}", type=self.type, name=self.name)
+    def node(self) -> MemoryNode:
+        return MemoryNode(id=f"node-{self.type}|{self.name}", type=self.type, name=self.name)
 
 
 def _one_case(word: str) -> bool:
     return word.isupper() or word.islower()
 
 
-def spellings(db: Transaction, keys: Iterable[str], known: int = FOREVER) -> dict[str, Spelling]:
+def spellings(db: MemoryTransaction, keys: Iterable[str], known: int = FOREVER) -> dict[str, Spelling]:
     rows = db.rows(
         "SELECT key, type, name, valid_from FROM nodes"
         " WHERE key IN :keys AND known_from <= :known ORDER BY id",
@@ -38,8 +38,8 @@ def spellings(db: Transaction, keys: Iterable[str], known: int = FOREVER) -> dic
     return {key: Spelling(*spelling) for key, *spelling in rows}
 
 
-def keys_named(db: Transaction, reference: str, known: int) -> list[str]:
-    """The nodes that `node-Type|Name`, `Type|Name` or a bare name can mean, aliases included."""
+def keys_named(db: MemoryTransaction, reference: str, known: int) -> list[str]:
+    """Return the nodes that `node-Type|Name`, `Type|Name` or a bare name can mean, including aliases."""
 
     def having(column: str, value: str) -> list[str]:
         condition = f"WHERE {column} = :value AND known_from <= :known"

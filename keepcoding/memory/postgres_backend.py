@@ -17,10 +17,10 @@ from keepcoding.domain.errors import KeepCodingError, OperationalError, Prerequi
 from keepcoding.domain.text import one_line
 from keepcoding.memory.backend import (
     SHARED_TABLES,
-    IdleConnections,
-    Shelf,
-    Transaction,
+    ConnectionPool,
+    MemoryTransaction,
     Vectors,
+    VectorTable,
     require_known_version,
 )
 from keepcoding.memory.settings import variable
@@ -42,14 +42,14 @@ class PostgresBackend:
         self._schema = f"keep_coding_{namespace}"  # the settings allow no quote in a namespace
         self._without_secrets = without_secrets
         self._search_path = ""
-        self._connections = IdleConnections(self._connect)
-        self._room = threading.BoundedSemaphore(_MAX_CONNECTIONS)
+        self._connections = ConnectionPool(self._connect)
+        self._connection_slots = threading.BoundedSemaphore(_MAX_CONNECTIONS)
 
-    def reading(self) -> AbstractContextManager[Transaction]:
+    def reading(self) -> AbstractContextManager[MemoryTransaction]:
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
-    def writing(self) -> AbstractContextManager[Transaction]:
-        """At this level, what follows the lock sees all that the writer before us committed."""
+    def writing(self) -> AbstractContextManager[MemoryTransaction]:
+        """Take the write lock. At READ COMMITTED, later queries see all that the previous writer committed."""
         return self._transaction(
             "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '120s';"
             "SET LOCAL idle_in_transaction_session_timeout = '60s';"
@@ -64,9 +64,9 @@ class PostgresBackend:
         self._connections.close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
+    def _transaction(self, begin: str) -> Iterator[MemoryTransaction]:
         try:
-            with self._room, self._connections.using(self._begin(begin)) as connection:
+            with self._connection_slots, self._connections.using(self._begin(begin)) as connection:
                 db = _PostgresTransaction(connection)
                 require_known_version(db)
                 yield db
@@ -164,7 +164,7 @@ class _PostgresTransaction:
         query = "SELECT document, times FROM postings WHERE term = :term AND document <= :last"
         return dict(self.rows(query, term=term, last=last))
 
-    def add_vectors(self, shelf: Shelf, first: int, vectors: Vectors) -> None:
+    def add_vectors(self, shelf: VectorTable, first: int, vectors: Vectors) -> None:
         self.rows(
             "INSERT INTO vectors SELECT :shelf, :first + number - 1, given::vector"
             " FROM unnest(:vectors::text[]) WITH ORDINALITY AS batch (given, number)",
@@ -173,8 +173,8 @@ class _PostgresTransaction:
             vectors=[str(vector) for vector in vectors.tolist()],
         )
 
-    def nearest(self, shelf: Shelf, vector: Vectors, limit: int, last: int) -> dict[int, float]:
-        """An exact scan: as an approximate index grows, its answers about the past change."""
+    def nearest(self, shelf: VectorTable, vector: Vectors, limit: int, last: int) -> dict[int, float]:
+        """Scan exactly. An approximate index would change its answers about the past as it grows."""
         rows = self.rows(
             "SELECT id, vector <#> :vector::vector AS distance FROM vectors"
             " WHERE shelf = :shelf AND id <= :last ORDER BY distance, id LIMIT :limit",

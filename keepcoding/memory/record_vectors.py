@@ -1,4 +1,4 @@
-"""The vectors of records, in a file of this clone that may be deleted at any time."""
+"""Cache the vectors of external records in a local file, which may be deleted at any time."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from keepcoding.memory.backend import Vectors
-from keepcoding.memory.records import Record
+from keepcoding.memory.records import ExternalRecord
 from keepcoding.memory.vector_index import PROBE, VectorIndex
 from keepcoding.system.files import make_private_folder
 
@@ -18,30 +18,30 @@ class RecordVectors:
         self._read_only = read_only
         self._vectors: dict[str, bytes] = {}
 
-    def fill(self, records: Sequence[Record], most: int) -> tuple[int, int]:
-        """Embed up to `most` records, the latest first. Returns how many were done, and how many are left."""
+    def fill(self, records: Sequence[ExternalRecord], limit: int) -> tuple[int, int]:
+        """Embed up to `limit` records, newest first. Return how many were embedded and how many are left."""
         if not records:
             return 0, 0
-        if not self._are_of_this_model(self._vectors):
+        if not self._is_from_current_model(self._vectors):
             saved = _load(self._path)
-            self._vectors = saved if self._are_of_this_model(saved) else {}
+            self._vectors = saved if self._is_from_current_model(saved) else {}
         texts = dict.fromkeys(record.text for record in reversed(records))
         missing = [text for text in texts if text not in self._vectors]
-        if batch := missing[:most]:
+        if batch := missing[:limit]:
             vectors = self._index.embedder.embed([PROBE, *batch]).astype("<f2")
             added = {text: vector.tobytes() for text, vector in zip([PROBE, *batch], vectors, strict=True)}
             if not self._read_only:
-                _save(self._path, added, afresh=not self._vectors)
+                _save(self._path, added, replace=not self._vectors)
             self._vectors |= added
         return len(batch), len(missing) - len(batch)
 
-    def cosines(self, records: Sequence[Record], vector: Vectors) -> dict[int, float]:
-        """By index, for the records that have a vector."""
+    def cosines(self, records: Sequence[ExternalRecord], vector: Vectors) -> dict[int, float]:
+        """Return the similarity of each record that has a vector, by its index."""
         found = {index: row for index, each in enumerate(records) if (row := self._vectors.get(each.text))}
         matrix = _decode(b"".join(found.values())).reshape(-1, len(vector))
         return dict(zip(found, (matrix @ vector).tolist(), strict=True))
 
-    def _are_of_this_model(self, vectors: dict[str, bytes]) -> bool:
+    def _is_from_current_model(self, vectors: dict[str, bytes]) -> bool:
         return PROBE in vectors and self._index.is_same_model(_decode(vectors[PROBE]))
 
 
@@ -59,10 +59,10 @@ def _load(path: Path) -> dict[str, bytes]:
         return {}
 
 
-def _save(path: Path, vectors: dict[str, bytes], *, afresh: bool) -> None:
+def _save(path: Path, vectors: dict[str, bytes], *, replace: bool) -> None:
     try:
         make_private_folder(path.parent)
-        if afresh:
+        if replace:
             path.unlink(missing_ok=True)
         with closing(sqlite3.connect(path)) as cache, cache:
             cache.execute("CREATE TABLE IF NOT EXISTS vectors (text TEXT PRIMARY KEY, vector BLOB NOT NULL)")

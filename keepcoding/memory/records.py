@@ -1,6 +1,6 @@
-"""Knowledge that lives outside memory (claims, decisions, assumptions, failures), as search sees it.
+"""Claims, decisions, assumptions and failures, which are stored outside memory but searched with it.
 
-It is read afresh and never copied into memory, so it follows `git pull` and a change of branch by itself.
+They are read each time and never copied into memory, so they follow `git pull` and a change of branch.
 """
 
 from collections import Counter
@@ -14,7 +14,7 @@ from keepcoding.memory.times import FOREVER, Scope
 
 
 @dataclass(frozen=True)
-class Record:
+class ExternalRecord:
     """Times are microseconds. `end_known` is when we learned of `valid_to`."""
 
     kind: Kind
@@ -43,8 +43,8 @@ class Record:
         return Counter(index_terms(self.text))
 
 
-def postings(records: Sequence[Record], term: str) -> dict[int, int]:
-    """By index. A substring test spares us the splitting of nearly every record into terms."""
+def postings(records: Sequence[ExternalRecord], term: str) -> dict[int, int]:
+    """Count the term in each record, by index. A substring test avoids tokenising most records."""
     part = visible_part(term)
     return {
         index: record.terms[term]

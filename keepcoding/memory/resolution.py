@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from keepcoding.memory.backend import Backend, Transaction, Vectors
+from keepcoding.memory.backend import Backend, MemoryTransaction, Vectors
 from keepcoding.memory.inputs import Entity, name_key
 from keepcoding.memory.nodes import spellings
 from keepcoding.memory.vector_index import VectorIndex, embedded_through
@@ -16,7 +16,7 @@ _EXACT_PARTS = re.compile(r"\S*\w[/\\._]\w\S*|\d+|[+#]+")
 def find_aliases(
     backend: Backend, index: VectorIndex, entities: Iterable[Entity], similarity: float
 ) -> list[tuple[Entity, str]]:
-    """Each entity that has no node yet but is close to one of its type, with the key of that node."""
+    """Pair each new entity with the key of a similar node of the same type, if there is one."""
     by_key = {entity.key: entity for entity in entities}
     with backend.reading() as db:
         aliased = {key for (key,) in db.rows("SELECT key FROM aliases WHERE key IN :keys", keys=list(by_key))}
@@ -31,7 +31,7 @@ def find_aliases(
     return [(entity, key) for entity, key in zip(unknown, matches, strict=True) if key]
 
 
-def _match(db: Transaction, entity: Entity, vector: Vectors, similarity: float) -> str | None:
+def _match(db: MemoryTransaction, entity: Entity, vector: Vectors, similarity: float) -> str | None:
     cosines = db.nearest("nodes", vector, _CANDIDATES, embedded_through(db, "nodes"))
     close = [row for row, cosine in cosines.items() if cosine >= similarity]
     rows = db.rows("SELECT id, key, type, name FROM nodes WHERE id IN :ids", ids=close)

@@ -1,4 +1,4 @@
-"""Hybrid search: rank by keywords and by meaning, fuse the ranks, then lift facts near the best hits."""
+"""Hybrid search: rank by keywords and by vectors, fuse the ranks, then boost the facts near the best hits."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,34 +7,34 @@ from typing import NamedTuple, get_args
 
 from keepcoding.memory import cues, documents
 from keepcoding.memory.answers import Hit
-from keepcoding.memory.backend import Transaction, Vectors
+from keepcoding.memory.backend import MemoryTransaction, Vectors
 from keepcoding.memory.bm25 import Bm25
-from keepcoding.memory.candidates import Candidate, Candidates
+from keepcoding.memory.candidates import Candidates, SearchCandidate
 from keepcoding.memory.facts import outdated_episodes
-from keepcoding.memory.inputs import Kind, Question
+from keepcoding.memory.inputs import Kind, SearchQuery
 from keepcoding.memory.proximity import triples_near
-from keepcoding.memory.records import Record, postings
+from keepcoding.memory.records import ExternalRecord, postings
 from keepcoding.memory.terms import query_terms
 from keepcoding.memory.times import Scope, to_end, to_instant
 from keepcoding.memory.vector_index import embedded_through
 
 _DEPTH = 60
 _RANK_OFFSET = 10
-_MEANING_WEIGHT = 0.7
+_VECTOR_WEIGHT = 0.7
 _MIN_COSINE = 0.2
-# An answer seldom repeats the words of its question. By distance, how much a turn borrows from another.
-_BORROWED = {-2: 0.5, -1: 0.7, 1: 0.5, 2: 0.3}
-_ABOUT_THE_SPEAKER = 1.6
-_IN_THE_PERIOD = 2.0
+# An answer seldom repeats its question's words, so a turn gets a share of its neighbours' scores, by offset.
+_NEIGHBOUR_WEIGHTS = {-2: 0.5, -1: 0.7, 1: 0.5, 2: 0.3}
+_SPEAKER_BOOST = 1.6
+_PERIOD_BOOST = 2.0
 _SEEDS = 3
-_NEAR_A_SEED = 0.3
-_OUTDATED = 0.75
-_LONGEST_TEXT = 4 * documents.PASSAGE_CHARACTERS
+_PROXIMITY_BOOST = 0.3
+_OUTDATED_PENALTY = 0.75
+_MAX_TEXT_LENGTH = 4 * documents.PASSAGE_CHARACTERS
 
 Scores = dict[int, float]
 
 
-class Meaning(NamedTuple):
+class QueryEmbedding(NamedTuple):
     """The vector of the query, and its cosine with each record, by index."""
 
     vector: Vectors
@@ -42,9 +42,11 @@ class Meaning(NamedTuple):
 
 
 class Search:
-    """One question, on one view of memory. `records` are those that were known at the time asked for."""
+    """One query on one view of memory. `records` are those that were known at the requested time."""
 
-    def __init__(self, db: Transaction, question: Question, scope: Scope, records: Sequence[Record]) -> None:
+    def __init__(
+        self, db: MemoryTransaction, question: SearchQuery, scope: Scope, records: Sequence[ExternalRecord]
+    ) -> None:
         self._db = db
         self._question = question
         self._scope = scope
@@ -52,36 +54,36 @@ class Search:
         self._terms = query_terms(question.query)
         kinds = question.kinds or get_args(Kind)
         in_memory = "fact" in kinds or "episode" in kinds
-        self._extent = documents.extent(db, scope.known) if in_memory else documents.Extent(0, 0)
+        self._size = documents.index_size(db, scope.known) if in_memory else documents.IndexSize(0, 0)
         self._depth = max(_DEPTH, 2 * question.k)
         self._candidates = Candidates(db, scope, records, kinds)
         self._found = self._candidates.by_key
-        # For each turn, the turns around it and how much it borrows from each.
+        # For each turn, its neighbours and their weights.
         self._neighbours: dict[int, list[tuple[int, float]]] = {}
 
-    def hits(self, meaning: Meaning | None) -> list[Hit]:
+    def hits(self, embedding: QueryEmbedding | None) -> list[Hit]:
         bm25 = self._bm25()
-        matching = self._best_that_hold(lambda count: bm25.likeliest[:count])
-        similar = self._similar(meaning) if meaning else {}
+        matching = self._best_valid(lambda count: bm25.ranked_by_idf[:count])
+        similar = self._similar(embedding) if embedding else {}
         self._load_neighbours([*matching, *similar])
         boosts = self._boosts()
         scores: Scores = defaultdict(float)
-        for weight, ranking in ((1, self._by_keywords(bm25)), (_MEANING_WEIGHT, self._by_meaning(similar))):
+        for weight, ranking in ((1, self._by_keywords(bm25)), (_VECTOR_WEIGHT, self._by_vectors(similar))):
             boosted = {key: score * boosts[key] for key, score in ranking.items() if score > 0}
             for rank, candidate in enumerate(self._in_order(boosted), 1):
                 scores[candidate.key] += weight / (_RANK_OFFSET + rank)
-        self._lift_facts_near_the_best(scores)
+        self._boost_nearby_facts(scores)
         return self._describe(scores)
 
     def _bm25(self) -> Bm25:
-        found = [self._db.postings(term, self._extent.last) for term in self._terms]
+        found = [self._db.postings(term, self._size.last) for term in self._terms]
         for term, in_documents in zip(self._terms, found, strict=True):
             in_documents.update({~index: times for index, times in postings(self._records, term).items()})
-        length = self._extent.total_length + sum(len(record.text) for record in self._records)
-        return Bm25(found, self._extent.last + len(self._records), length)
+        length = self._size.total_length + sum(len(record.text) for record in self._records)
+        return Bm25(found, self._size.last + len(self._records), length)
 
-    def _best_that_hold(self, best: Callable[[int], list[int]]) -> list[int]:
-        """Look deeper for as long as too much of the top is of another time or kind."""
+    def _best_valid(self, best: Callable[[int], list[int]]) -> list[int]:
+        """Return the best keys, searching deeper while too many are of the wrong time or kind."""
         count = self._depth
         while True:
             keys = best(count)
@@ -90,30 +92,34 @@ class Search:
                 return holding[: self._depth]
             count *= 4
 
-    def _similar(self, meaning: Meaning) -> Scores:
-        last = min(self._extent.last, embedded_through(self._db, "documents"))
-        cosines = {~index: cosine for index, cosine in meaning.record_cosines.items()}
+    def _similar(self, embedding: QueryEmbedding) -> Scores:
+        last = min(self._size.last, embedded_through(self._db, "documents"))
+        cosines = {~index: cosine for index, cosine in embedding.record_cosines.items()}
 
         def nearest(count: int) -> list[int]:
-            cosines.update(self._db.nearest("documents", meaning.vector, count, last) if last else {})
+            cosines.update(self._db.nearest("documents", embedding.vector, count, last) if last else {})
             close = [(cosine, key) for key, cosine in cosines.items() if cosine > _MIN_COSINE]
             return [key for _, key in sorted(close, reverse=True)[:count]]
 
-        keys = self._best_that_hold(nearest)
+        keys = self._best_valid(nearest)
         floor = cosines[keys[-1]] if len(keys) == self._depth else _MIN_COSINE
         return {key: cosines[key] - floor + 1e-6 for key in keys}
 
     def _load_neighbours(self, keys: Sequence[int]) -> None:
         turns = {turn for key in keys if (turn := self._found[key].turn) is not None}
-        self._candidates.turns({turn + step for turn in turns for step in _BORROWED} - turns)
+        self._candidates.turns({turn + step for turn in turns for step in _NEIGHBOUR_WEIGHTS} - turns)
         key_of = {each.turn: key for key, each in self._found.items() if each.turn is not None}
         self._neighbours = {
-            key: [(key_of[turn + step], share) for step, share in _BORROWED.items() if turn + step in key_of]
+            key: [
+                (key_of[turn + step], share)
+                for step, share in _NEIGHBOUR_WEIGHTS.items()
+                if turn + step in key_of
+            ]
             for turn, key in key_of.items()
         }
 
     def _by_keywords(self, bm25: Bm25) -> Scores:
-        """Each term counts once: from the text itself, or borrowed from a turn nearby."""
+        """Score by keywords. Each term counts once, from the text itself or from a neighbouring turn."""
         own = {
             key: bm25.term_scores(key, len(each.text))
             for key, each in self._found.items()
@@ -122,11 +128,11 @@ class Search:
         scores = {key: sum(terms) for key, terms in own.items()}
         for key, neighbours in self._neighbours.items():
             shares = [(other, share) for other, share in ((key, 1.0), *neighbours) if other in own]
-            offers = [[share * score for score in own[other]] for other, share in shares]
-            scores[key] = sum(map(max, zip(*offers, strict=True)))
+            weighted = [[share * score for score in own[other]] for other, share in shares]
+            scores[key] = sum(map(max, zip(*weighted, strict=True)))
         return scores
 
-    def _by_meaning(self, similar: Scores) -> Scores:
+    def _by_vectors(self, similar: Scores) -> Scores:
         scores = dict(similar)
         for key, neighbours in self._neighbours.items():
             borrowed = max((share * similar.get(other, 0) for other, share in neighbours), default=0)
@@ -139,14 +145,14 @@ class Search:
         periods = cues.periods_in(self._question.query, years[-50:])
         boosts = {}
         for key, each in self._found.items():
-            # Only turns compete on their speaker. What was distilled from them is not to fall behind for it.
+            # Only turns have a speaker, so everything else gets this boost and does not fall behind.
             about = each.turn is None or cues.is_spoken_by(each.text, self._terms)
             within = any(period.start <= each.start < period.end for period in periods)
-            boosts[key] = (_ABOUT_THE_SPEAKER if about else 1) * (_IN_THE_PERIOD if within else 1)
+            boosts[key] = (_SPEAKER_BOOST if about else 1) * (_PERIOD_BOOST if within else 1)
         return boosts
 
-    def _in_order(self, scores: Scores) -> Iterator[Candidate]:
-        """Best first, and among equals the latest. Of an episode, only its best passage."""
+    def _in_order(self, scores: Scores) -> Iterator[SearchCandidate]:
+        """Yield the best first, and the newest among equals. Of each episode, yield only its best passage."""
         seen = set()
         for key in sorted(scores, key=lambda key: (scores[key], self._found[key].start, key), reverse=True):
             candidate = self._found[key]
@@ -155,26 +161,28 @@ class Search:
                 seen.add(identity)
                 yield candidate
 
-    def _lift_facts_near_the_best(self, scores: Scores) -> None:
-        """A fact gains from the best hit that it is next to, but does not overtake it for that."""
+    def _boost_nearby_facts(self, scores: Scores) -> None:
+        """Boost each fact that is next to a top hit, but never above that hit."""
         lifted: set[str] = set()
         for seed in list(islice(self._in_order(scores), _SEEDS)):
             near, best = triples_near(self._db, seed, self._scope) - lifted, scores[seed.key]
             lifted |= near
             for key in self._candidates.facts(near) if near else ():
-                scores[key] = max(scores[key], min(scores[key] + _NEAR_A_SEED * best, 0.99 * best))
+                scores[key] = max(scores[key], min(scores[key] + _PROXIMITY_BOOST * best, 0.99 * best))
 
     def _describe(self, scores: Scores) -> list[Hit]:
         leading = list(islice(self._in_order(scores), 2 * self._question.k + _RANK_OFFSET))
         episodes = [each.id for each in leading if each.kind == "episode"]
         outdated = outdated_episodes(self._db, episodes, self._scope) if episodes else set()
-        final = {each.key: scores[each.key] * (_OUTDATED if each.id in outdated else 1) for each in leading}
+        final = {
+            each.key: scores[each.key] * (_OUTDATED_PENALTY if each.id in outdated else 1) for each in leading
+        }
         best = list(islice(self._in_order(final), self._question.k))
         rows = self._db.rows(
             "SELECT id, source_type, CASE WHEN length(content) <= :most THEN content END"
             " FROM episodes WHERE id IN :ids",
             ids=[each.episode_id for each in best if each.episode_id],
-            most=_LONGEST_TEXT,
+            most=_MAX_TEXT_LENGTH,
         )
         sources = {episode_id: source_type.lower().replace("_", " ") for episode_id, source_type, _ in rows}
         whole = {episode_id: content for episode_id, _, content in rows}
@@ -182,7 +190,7 @@ class Search:
             Hit(
                 kind=each.kind,
                 id=each.id,
-                text=whole.get(each.id) or each.text[:_LONGEST_TEXT],
+                text=whole.get(each.id) or each.text[:_MAX_TEXT_LENGTH],
                 score=round(final[each.key], 6),
                 episode_id=each.episode_id,
                 source=sources[each.episode_id] if each.episode_id else self._records[~each.key].source,

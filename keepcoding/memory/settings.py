@@ -56,7 +56,7 @@ _Endpoint = Annotated[SecretStr, AfterValidator(_endpoint)]
 _Key = Annotated[SecretStr, AfterValidator(_header_value)]
 
 
-class Settings(BaseModel):
+class MemorySettings(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False, protected_namespaces=())
 
     url: Annotated[SecretStr, AfterValidator(_database_url)] | None = None
@@ -78,14 +78,14 @@ class Settings(BaseModel):
     token: _Key | None = None
 
     @classmethod
-    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
-        """Refuses with every problem at once. An empty variable counts as unset."""
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "MemorySettings":
+        """Read the settings, reporting every problem at once. An empty variable counts as unset."""
         given = {
             name.removeprefix(PREFIX).lower(): value.strip()
             for name, value in environment.items()
             if name.startswith(PREFIX) and value.strip()
         }
-        problems = list(_problems_between(given))
+        problems = list(_inconsistencies(given))
         try:
             settings = cls.model_validate(given)
         except ValidationError as error:
@@ -103,7 +103,7 @@ class Settings(BaseModel):
 
     @property
     def chosen_embedder(self) -> Literal["none", "local", "openai"]:
-        """Installing the `memory` extra is what asks for the local model."""
+        """Resolve `auto`. The local model is used if the `memory` extra is installed."""
         if self.embedder != "auto":
             return self.embedder
         if self.embedding_url:
@@ -113,11 +113,11 @@ class Settings(BaseModel):
 
     @property
     def embedder_name(self) -> str:
-        """The same whether the model comes from the hub or from a folder."""
+        """Return the model's name, which is the same whether it comes from the hub or from a folder."""
         return (self.embedding_model or LOCAL_MODEL).replace("\\", "/").rstrip("/").rpartition("/")[2]
 
     def without_secrets(self, text: str) -> str:
-        """For the words of a library or a server, which may quote what we sent."""
+        """Mask our credentials in a message from a library or a server, which may quote what we sent."""
         secrets = [key.get_secret_value() for key in (self.embedding_key, self.model_key, self.token) if key]
         for url in filter(None, (self.url, self.embedding_url, self.model_url)):
             for secret in _credentials_in(url.get_secret_value()):
@@ -132,13 +132,16 @@ def variable(setting: str) -> str:
 
 
 def _credentials_in(url: str) -> list[str]:
-    """By pattern, as a URL that cannot be parsed is just the one that ends up in a message."""
+    """Find credentials with a regular expression, because error messages often quote URLs that do not parse."""
     return re.findall(r"://[^:/@]*:(.+)@", url) + re.findall(r"(?i)(?:password|key|token)=([^&]+)", url)
 
 
-def _problems_between(given: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    for name in given.keys() - Settings.model_fields.keys():
-        yield name, "Unknown variable." + did_you_mean(variable(name), map(variable, Settings.model_fields))
+def _inconsistencies(given: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    for name in given.keys() - MemorySettings.model_fields.keys():
+        yield (
+            name,
+            "Unknown variable." + did_you_mean(variable(name), map(variable, MemorySettings.model_fields)),
+        )
     embedder = given.get("embedder", "auto").lower()
     remote = embedder == "openai" or (embedder == "auto" and "embedding_url" in given)
     adjudicates = given.get("adjudicate", "").lower() in ("1", "on", "t", "true", "y", "yes")

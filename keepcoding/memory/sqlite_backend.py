@@ -16,10 +16,10 @@ from keepcoding.domain.errors import OperationalError
 from keepcoding.memory import times
 from keepcoding.memory.backend import (
     SHARED_TABLES,
-    IdleConnections,
-    Shelf,
-    Transaction,
+    ConnectionPool,
+    MemoryTransaction,
     Vectors,
+    VectorTable,
     require_known_version,
 )
 from keepcoding.memory.terms import JOINERS
@@ -43,12 +43,12 @@ class SqliteBackend:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._connections = IdleConnections(self._connect)
+        self._connections = ConnectionPool(self._connect)
         # Threads queue here, which is fairer and quicker than SQLite's sleeping and trying again.
         self._writer = threading.Lock()
 
     @contextmanager
-    def reading(self) -> Iterator[Transaction]:
+    def reading(self) -> Iterator[MemoryTransaction]:
         if self.path.exists():
             with self._transaction("BEGIN") as db:
                 yield db
@@ -58,7 +58,7 @@ class SqliteBackend:
                 yield _SqliteTransaction(empty)
 
     @contextmanager
-    def writing(self) -> Iterator[Transaction]:
+    def writing(self) -> Iterator[MemoryTransaction]:
         with self._writer, self._transaction("BEGIN IMMEDIATE") as db:
             yield db
 
@@ -77,7 +77,7 @@ class SqliteBackend:
         self._connections.close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
+    def _transaction(self, begin: str) -> Iterator[MemoryTransaction]:
         try:
             with self._connections.using(self._connections.take()) as connection:
                 connection.execute(begin)
@@ -108,7 +108,7 @@ class SqliteBackend:
         return connection
 
     def _create(self) -> None:
-        """Built aside and moved into place, so that nobody ever opens half a schema."""
+        """Build the database under another name and then move it, so that nobody opens a partial schema."""
         lock = FileLock(f"{self.path}.lock")
         if not lock.acquire(_BUSY_SECONDS):
             raise sqlite3.OperationalError("database is locked")
@@ -167,7 +167,7 @@ class _SqliteTransaction:
         )
         return Counter(json.loads(documents))
 
-    def add_vectors(self, shelf: Shelf, first: int, vectors: Vectors) -> None:
+    def add_vectors(self, shelf: VectorTable, first: int, vectors: Vectors) -> None:
         from keepcoding.memory.sqlite_vectors import encode
 
         self._connection.executemany(
@@ -175,7 +175,7 @@ class _SqliteTransaction:
             [(shelf, row, *encode(vector)) for row, vector in enumerate(vectors, first)],
         )
 
-    def nearest(self, shelf: Shelf, vector: Vectors, limit: int, last: int) -> dict[int, float]:
+    def nearest(self, shelf: VectorTable, vector: Vectors, limit: int, last: int) -> dict[int, float]:
         from keepcoding.memory.sqlite_vectors import nearest
 
         return nearest(self, shelf, vector, limit, last)

@@ -9,19 +9,21 @@ import threading
 import numpy
 from numpy.typing import NDArray
 
-from keepcoding.memory.backend import Shelf, Transaction, Vectors, read_meta
+from keepcoding.memory.backend import MemoryTransaction, Vectors, VectorTable, read_meta
 
 _SHORTLIST_FACTOR = 5
-_SHORTEST_SHORTLIST = 300
+_MIN_SHORTLIST = 300
 
 
 def encode(vector: Vectors) -> tuple[bytes, bytes]:
-    """The signs, in whole 64-bit words, and the vector at half precision."""
+    """Return a vector's signs, padded to 64-bit words, and the vector at half precision."""
     signs = numpy.packbits(vector > 0).tobytes()
     return signs + bytes(-len(signs) % 8), vector.astype("<f2").tobytes()
 
 
-def nearest(db: Transaction, shelf: Shelf, vector: Vectors, limit: int, last: int) -> dict[int, float]:
+def nearest(
+    db: MemoryTransaction, shelf: VectorTable, vector: Vectors, limit: int, last: int
+) -> dict[int, float]:
     wanted = numpy.frombuffer(encode(vector)[0], numpy.uint64)
     words = _signs_of(read_meta(db, "embedder"), shelf, len(wanted)).up_to(db, last)
     differing = numpy.zeros(words.shape[1], numpy.uint16)
@@ -30,7 +32,7 @@ def nearest(db: Transaction, shelf: Shelf, vector: Vectors, limit: int, last: in
     rows = db.rows(
         "SELECT id, vector FROM vectors WHERE shelf = :shelf AND id IN :ids",
         shelf=shelf,
-        ids=(_smallest(differing, max(limit * _SHORTLIST_FACTOR, _SHORTEST_SHORTLIST)) + 1).tolist(),
+        ids=(_smallest(differing, max(limit * _SHORTLIST_FACTOR, _MIN_SHORTLIST)) + 1).tolist(),
     )
     matrix = numpy.frombuffer(b"".join(row[1] for row in rows), "<f2").reshape(len(rows), len(vector))
     cosines = matrix.astype(numpy.float32) @ vector
@@ -45,14 +47,14 @@ def _smallest(distances: NDArray[numpy.uint16], count: int) -> NDArray[numpy.int
 
 
 class _Signs:
-    """Row N of a shelf is column N - 1. Vectors are only appended, so only new ones are ever read."""
+    """The signs of one table's vectors; row N is column N - 1. Vectors are only appended, so only new ones are read."""
 
-    def __init__(self, shelf: Shelf, words: int) -> None:
+    def __init__(self, shelf: VectorTable, words: int) -> None:
         self._shelf = shelf
         self._words: NDArray[numpy.uint64] = numpy.empty((words, 0), numpy.uint64)
         self._lock = threading.Lock()
 
-    def up_to(self, db: Transaction, last: int) -> NDArray[numpy.uint64]:
+    def up_to(self, db: MemoryTransaction, last: int) -> NDArray[numpy.uint64]:
         with self._lock:
             height, loaded = self._words.shape
             if rows := db.rows(
@@ -66,6 +68,6 @@ class _Signs:
 
 
 @functools.lru_cache(maxsize=8)
-def _signs_of(index_identity: str | None, shelf: Shelf, words: int) -> _Signs:
+def _signs_of(index_identity: str | None, shelf: VectorTable, words: int) -> _Signs:
     """The identity holds a random id, so it differs between memories and after each re-index."""
     return _Signs(shelf, words)

@@ -10,40 +10,40 @@ from typing import Self
 from keepcoding.domain.errors import KeepCodingError, PrerequisiteError
 from keepcoding.domain.text import counted
 from keepcoding.memory import facts, times
-from keepcoding.memory.answers import CaughtUp, Episode, Found, Remembered, State
-from keepcoding.memory.backend import Backend, Transaction
+from keepcoding.memory.answers import BacklogResult, Episode, NodeState, Remembered, SearchResults
+from keepcoding.memory.backend import Backend, MemoryTransaction
 from keepcoding.memory.episodes import find_episode
 from keepcoding.memory.ingest import Ingest
-from keepcoding.memory.inputs import NewEpisode, NodeQuestion, Question
+from keepcoding.memory.inputs import NewEpisode, NodeQuery, SearchQuery
 from keepcoding.memory.ledger import last_stamp
 from keepcoding.memory.record_vectors import RecordVectors
-from keepcoding.memory.records import Record
-from keepcoding.memory.search import Meaning, Search
-from keepcoding.memory.settings import Settings, variable
+from keepcoding.memory.records import ExternalRecord
+from keepcoding.memory.search import QueryEmbedding, Search
+from keepcoding.memory.settings import MemorySettings, variable
 from keepcoding.memory.sqlite_backend import SqliteBackend
 from keepcoding.memory.vector_index import (
     EXTRA_HAS_LOCAL_MODEL,
     Report,
     VectorIndex,
     missing_embedder,
-    quietly,
-    waiting,
+    no_progress,
+    unembedded_count,
 )
 from keepcoding.system.installation import missing_extra
 from keepcoding.system.secrets.scanner import mask_secrets
 from keepcoding.system.telemetry import span
 
-# An ordinary call works off only this much of a backlog, so that it is never held up for long.
-_MAX_EMBEDDED_IN_PASSING = 256
-_FAILURES_BEFORE_GIVING_UP = 3
+# An ordinary call embeds only this much of a backlog, so that it stays fast.
+_MAX_EMBEDDED_PER_CALL = 256
+_MAX_CONSECUTIVE_FAILURES = 3
 _NOTHING_EXTRACTED = (
     f"Nothing was extracted: no facts were given, and {variable('model')} is not set. "
     "The episode is stored and searchable."
 )
 
 
-def sqlite_path(state_dir: Path, settings: Settings) -> Path | None:
-    """None where memory is in PostgreSQL."""
+def sqlite_path(state_dir: Path, settings: MemorySettings) -> Path | None:
+    """Return the database's path, or None if memory is in PostgreSQL."""
     url = settings.url.get_secret_value() if settings.url else None
     if url and not url.startswith("sqlite:"):
         return None
@@ -51,7 +51,7 @@ def sqlite_path(state_dir: Path, settings: Settings) -> Path | None:
     return path if settings.namespace == "default" else path.with_stem(f"{path.stem}-{settings.namespace}")
 
 
-def open_backend(state_dir: Path, settings: Settings) -> Backend:
+def open_backend(state_dir: Path, settings: MemorySettings) -> Backend:
     if path := sqlite_path(state_dir, settings):
         return SqliteBackend(path)
     try:
@@ -66,7 +66,12 @@ class MemoryStore:
     """Safe to share between threads. With `read_only`, a search writes and downloads nothing."""
 
     def __init__(
-        self, state_dir: Path, settings: Settings, *, read_only: bool = False, report: Report = quietly
+        self,
+        state_dir: Path,
+        settings: MemorySettings,
+        *,
+        read_only: bool = False,
+        report: Report = no_progress,
     ) -> None:
         self.settings = settings
         self.backend = open_backend(state_dir, settings)
@@ -89,7 +94,7 @@ class MemoryStore:
         self.backend.close()
 
     def remember(self, new: NewEpisode, *, ask_model: bool = True) -> Remembered:
-        """Where the model fails this raises, with `episodeId`; the episode is stored all the same."""
+        """Store an episode. If the model fails, this raises an error with `episodeId`, but the episode is stored."""
         started = time.perf_counter()
         with span("memory.ingest", source_type=new.source_type) as traced:
             episode, reply = self._ingest.store(new)
@@ -99,25 +104,25 @@ class MemoryStore:
                 reply.notes.append(_NOTHING_EXTRACTED)
             try:
                 if self._embeds:
-                    self._index.catch_up("documents", _MAX_EMBEDDED_IN_PASSING)
+                    self._index.catch_up("documents", _MAX_EMBEDDED_PER_CALL)
             except KeepCodingError as error:
-                reply.notes.append(f"For now it is found by keyword only. {_told(error)}")
+                reply.notes.append(f"For now it is found by keyword only. {_message_and_hint(error)}")
             traced.set(created=reply.relationships_created, invalidated=reply.edges_invalidated)
         reply.processing_time_ms = round((time.perf_counter() - started) * 1000)
         return reply
 
-    def search(self, question: Question, records: Sequence[Record] = ()) -> Found:
+    def search(self, question: SearchQuery, records: Sequence[ExternalRecord] = ()) -> SearchResults:
         with span("memory.search", k=question.k) as traced:
             scope = times.Scope.of(question.at, question.known_at)
             known = [record for record in records if record.known_from <= scope.known]
-            meaning, notes = self._meaning_of(question.query, known)
+            embedding, notes = self._embed_query(question.query, known)
             with self._view(question.known_at) as db:
-                hits = Search(db, question, scope, known).hits(meaning)
-            found = Found(hits=hits, mode="hybrid" if meaning else "keyword", notes=notes)
+                hits = Search(db, question, scope, known).hits(embedding)
+            found = SearchResults(hits=hits, mode="hybrid" if embedding else "keyword", notes=notes)
             traced.set(hits=len(hits), mode=found.mode)
             return found
 
-    def state(self, question: NodeQuestion) -> State:
+    def state(self, question: NodeQuery) -> NodeState:
         with self._view(question.known_at) as db:
             return facts.state(db, question)
 
@@ -125,18 +130,18 @@ class MemoryStore:
         with self.backend.reading() as db:
             return find_episode(db, episode_id)
 
-    def retry(self, records: Sequence[Record] = ()) -> CaughtUp:
-        """Do all that a model or an embedder failed to do, or was not there to do."""
+    def retry(self, records: Sequence[ExternalRecord] = ()) -> BacklogResult:
+        """Run the extraction and embedding that failed or were skipped."""
         done = self.ask_model()
         try:
             done.embedded = self._embed_everything(records) if self._embeds else 0
         except KeepCodingError as error:
-            done.problems.append(_told(error))
+            done.problems.append(_message_and_hint(error))
         return done
 
-    def ask_model(self, *, thread: str | None = None, most: int | None = None) -> CaughtUp:
+    def ask_model(self, *, thread: str | None = None, most: int | None = None) -> BacklogResult:
         """Finish the episodes that wait for the model: all, or the latest `most` of one thread."""
-        done, failures = CaughtUp(), 0
+        done, failures = BacklogResult(), 0
         if not self.settings.model:
             return done
         with self.backend.reading() as db:
@@ -150,27 +155,27 @@ class MemoryStore:
                 self._ingest.finish(self.episode(episode_id), Remembered(episode_id=episode_id))
                 done.extracted, failures = done.extracted + 1, 0
             except KeepCodingError as error:
-                done.problems.append(_told(error))
-                if (failures := failures + 1) == _FAILURES_BEFORE_GIVING_UP:
+                done.problems.append(_message_and_hint(error))
+                if (failures := failures + 1) == _MAX_CONSECUTIVE_FAILURES:
                     break
         return done
 
-    def reindex(self, records: Sequence[Record] = ()) -> CaughtUp:
+    def reindex(self, records: Sequence[ExternalRecord] = ()) -> BacklogResult:
         """Embed everything again with the present model. If this is cut short, `retry` carries on."""
         if not self._embeds:
             hint = (
                 self._how_to_embed
                 if self.settings.embedder == "none"
-                else _told(missing_embedder(self.settings))
+                else _message_and_hint(missing_embedder(self.settings))
             )
             raise PrerequisiteError("no-embedder", "There is no embedder to index with.", hint)
         self._index.clear()
-        return CaughtUp(embedded=self._embed_everything(records))
+        return BacklogResult(embedded=self._embed_everything(records))
 
-    def _embed_everything(self, records: Sequence[Record]) -> int:
+    def _embed_everything(self, records: Sequence[ExternalRecord]) -> int:
         embedded, left = self._index.catch_up("documents"), len(records)
         while left:
-            done, left = self._record_vectors.fill(records, _MAX_EMBEDDED_IN_PASSING)
+            done, left = self._record_vectors.fill(records, _MAX_EMBEDDED_PER_CALL)
             embedded += done
             if left:
                 self._report(f"Embedding claims and notes · {left:,} left")
@@ -183,35 +188,41 @@ class MemoryStore:
         endpoint = "" if EXTRA_HAS_LOCAL_MODEL else f" and set {variable('embedding_url')}"
         return f"Install the `memory` extra{endpoint} to search by meaning too."
 
-    def _meaning_of(self, query: str, records: Sequence[Record]) -> tuple[Meaning | None, list[str]]:
+    def _embed_query(
+        self, query: str, records: Sequence[ExternalRecord]
+    ) -> tuple[QueryEmbedding | None, list[str]]:
         if not self._embeds:
             return None, [f"Searched by keyword only, as there is no embedder. {self._how_to_embed}"]
         with self.backend.reading() as db:
-            left = waiting(db)
+            left = unembedded_count(db)
         try:
-            sent_away = self.settings.chosen_embedder == "openai"
-            vector = self._index.embed([mask_secrets(query) if sent_away else query])[0]
+            is_remote = self.settings.chosen_embedder == "openai"
+            vector = self._index.embed([mask_secrets(query) if is_remote else query])[0]
             if left and not self._read_only:
-                left -= self._index.catch_up("documents", _MAX_EMBEDDED_IN_PASSING)
-            left += self._record_vectors.fill(records, 0 if self._read_only else _MAX_EMBEDDED_IN_PASSING)[1]
+                left -= self._index.catch_up("documents", _MAX_EMBEDDED_PER_CALL)
+            left += self._record_vectors.fill(records, 0 if self._read_only else _MAX_EMBEDDED_PER_CALL)[1]
         except KeepCodingError as error:
-            return None, [f"Searched by keyword only. {_told(error)}"]
+            return None, [f"Searched by keyword only. {_message_and_hint(error)}"]
         backlog = (
             f"{counted(left, 'text')} can be found by keyword only, until `keep-coding memory retry` is run."
         )
-        return Meaning(vector, self._record_vectors.cosines(records, vector)), [backlog] if left > 0 else []
+        return QueryEmbedding(vector, self._record_vectors.cosines(records, vector)), [
+            backlog
+        ] if left > 0 else []
 
     @contextmanager
-    def _view(self, known_at: datetime | None) -> Iterator[Transaction]:
-        """A write stamped before `known_at` may be yet to commit. Unless we wait, the past would change."""
+    def _view(self, known_at: datetime | None) -> Iterator[MemoryTransaction]:
+        """Open a read view. First wait for writes stamped before `known_at`, or an answer about the past could
+        change.
+        """
         if known_at and not self._read_only:
             with self.backend.reading() as db:
-                in_doubt = last_stamp(db) < times.to_micros(known_at) <= db.now()
-            if in_doubt:
+                may_be_uncommitted = last_stamp(db) < times.to_micros(known_at) <= db.now()
+            if may_be_uncommitted:
                 self.backend.await_writers()
         with self.backend.reading() as db:
             yield db
 
 
-def _told(error: KeepCodingError) -> str:
+def _message_and_hint(error: KeepCodingError) -> str:
     return f"{error.message} {error.hint}"

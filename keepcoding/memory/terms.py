@@ -12,7 +12,7 @@ MAX_QUERY_TERMS = 64
 # What may stand inside a term, besides letters and digits.
 JOINERS = "/._-+#"
 
-_LONGEST_TERM = 80
+_MAX_TERM_LENGTH = 80
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 # Scripts that put no spaces between words, or whose words carry their particles: Thai, kana, Hangul.
 _UNSPACED = f"{_HAN}\u0e00-\u0eff\u3005\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7af"
@@ -37,26 +37,26 @@ _STOP_WORDS = frozenset(
 
 
 def index_terms(text: str) -> list[str]:
-    """Every term of a text, as often as it occurs."""
+    """Return every term of a text, once for each occurrence."""
     return [_stem(word) for word in _words(text)]
 
 
 def query_terms(query: str) -> list[str]:
-    """The distinct terms worth looking up. Stop words count only in a query that has nothing else."""
+    """Return the distinct terms to look up. Stop words are kept only if the query has nothing else."""
     words = _words(query)
-    telling = [word for word in words if word not in _STOP_WORDS] or words
-    return list(dict.fromkeys(map(_stem, telling)))[:MAX_QUERY_TERMS]
+    significant = [word for word in words if word not in _STOP_WORDS] or words
+    return list(dict.fromkeys(map(_stem, significant)))[:MAX_QUERY_TERMS]
 
 
 def visible_part(term: str) -> str:
-    """What the folded text of everything with this term contains. Stemming may rewrite the last letters."""
+    """Return a substring that every folded text with this term contains. Stemming may change the last letters."""
     if term.startswith("0"):  # it may be a digest
         return ""
     return term[: max(len(term) - 2, 1)] if term.isascii() and term.isalpha() else term
 
 
 def fold(text: str) -> str:
-    """Without letter case, accents or compatibility forms."""
+    """Remove letter case, accents and compatibility forms."""
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text.casefold())))
@@ -87,7 +87,7 @@ def _parts_of(name: str) -> tuple[str, ...]:
             yield from (word, *_CAMEL_HUMP.split(word))
 
     folded = dict.fromkeys(fold(form) for form in forms() if form)
-    return tuple(form if len(form) <= _LONGEST_TERM else _digest(form) for form in folded)
+    return tuple(form if len(form) <= _MAX_TERM_LENGTH else _digest(form) for form in folded)
 
 
 def _digest(text: str) -> str:
@@ -99,7 +99,7 @@ _stemming = threading.Lock()
 
 @functools.lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
-    """SQLite's Porter stemmer is at hand and never changes. It is reached through a scratch table."""
+    """Stem a word with SQLite's Porter stemmer, which is always available and never changes."""
     if not (word.isascii() and word.isalpha()):
         return word
     with _stemming:

@@ -24,24 +24,24 @@ class Statement(NamedTuple):
         return digest(self.subject, self.predicate, self.object)
 
 
-class Interval(NamedTuple):
-    """A stretch of valid time with one object, and the episode that began it."""
+class FactInterval(NamedTuple):
+    """An interval of valid time with one object, and the episode that began it."""
 
     object: str
     start: int
     end: int
     episode_id: str
 
-    def overlaps(self, other: "Interval") -> bool:
+    def overlaps(self, other: "FactInterval") -> bool:
         return self.object == other.object and self.start < other.end and other.start < self.end
 
 
-def derive(statements: Iterable[Statement]) -> list[Interval]:
-    """The timeline of statements of which only one object can hold at a time.
+def derive(statements: Iterable[Statement]) -> list[FactInterval]:
+    """Build one timeline from statements of which only one object can hold at a time.
 
-    Those are all that share a subject and an exclusive relation, or else all of one triple.
+    These are all the statements that share a subject and an exclusive relation, or else all those of one triple.
     """
-    timeline: list[Interval] = []
+    timeline: list[FactInterval] = []
     for instant, group in groupby(sorted(statements, key=_precedence), lambda statement: statement.start):
         together = list(group)
         for ending in (statement for statement in together if statement.end == instant):
@@ -49,7 +49,7 @@ def derive(statements: Iterable[Statement]) -> list[Interval]:
                 _close(timeline, instant)
         beginning = [statement for statement in together if statement.end > instant]
         for statement in beginning:
-            # Of rivals that start together, the one said last wins.
+            # If conflicting statements start together, the one that was said last wins.
             if statement.object == beginning[-1].object:
                 _extend(timeline, statement)
     return timeline
@@ -59,19 +59,19 @@ def _precedence(statement: Statement) -> tuple[int, int, str, int, str]:
     return statement.start, statement.said_at, statement.object, statement.end, statement.episode_id
 
 
-def _extend(timeline: list[Interval], statement: Statement) -> None:
+def _extend(timeline: list[FactInterval], statement: Statement) -> None:
     last = timeline[-1] if timeline else None
     if last is None or last.object != statement.object or last.end < statement.start:
         _close(timeline, statement.start)
-        timeline.append(Interval(statement.object, statement.start, statement.end, statement.episode_id))
+        timeline.append(FactInterval(statement.object, statement.start, statement.end, statement.episode_id))
     elif last.end == statement.start:
         timeline[-1] = last._replace(end=statement.end)
     else:
-        # A restatement. An end that somebody stated counts for more than one left open.
+        # The fact is restated. An explicit end wins over an open one.
         stated = [end for end in (last.end, statement.end) if end != FOREVER]
         timeline[-1] = last._replace(end=max(stated, default=FOREVER))
 
 
-def _close(timeline: list[Interval], instant: int) -> None:
+def _close(timeline: list[FactInterval], instant: int) -> None:
     if timeline and timeline[-1].end > instant:
         timeline[-1] = timeline[-1]._replace(end=instant)

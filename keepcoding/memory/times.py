@@ -1,4 +1,4 @@
-"""Instants. They are ISO 8601 outside and whole microseconds since 1970, UTC, inside."""
+"""Times are ISO 8601 text in inputs and outputs, and whole microseconds since 1970 UTC in the database."""
 
 import re
 import time
@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 
 # The end of an interval that has not ended, so that comparisons need no special case.
 FOREVER = 2**62
-# The transaction time that takes in all that is known: after every write, yet inside the open intervals.
+# A transaction time that sees everything: later than every write, but inside the open intervals.
 ALL_KNOWN = FOREVER - 1
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -51,12 +51,12 @@ def to_end(micros: int) -> datetime | None:
 
 
 def brief(moment: datetime) -> str:
-    """For people: to the minute, or just the date at midnight."""
+    """Format a time for the user: to the minute, or only the date at midnight."""
     return moment.isoformat(" ", "minutes")[:16].removesuffix(" 00:00")
 
 
 class Scope(NamedTuple):
-    """The two times of a question."""
+    """The valid time and the transaction time of a query."""
 
     at: int
     known: int
@@ -65,7 +65,7 @@ class Scope(NamedTuple):
 
     @classmethod
     def of(cls, at: datetime | None = None, known_at: datetime | None = None) -> "Scope":
-        """With `known_at` alone, valid time is that moment too; were it now, the answer could change."""
+        """Build a scope. With only `known_at`, use it as the valid time too, so that the answer never changes."""
         known = to_micros(known_at) if known_at else ALL_KNOWN
         if at:
             return cls(to_micros(at), known, to_micros(at))

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from keepcoding.domain.errors import OperationalError, PrerequisiteError
-from keepcoding.memory.backend import Backend, Shelf, Transaction, Vectors, read_meta, write_meta
-from keepcoding.memory.settings import Settings, variable
+from keepcoding.memory.backend import Backend, MemoryTransaction, Vectors, VectorTable, read_meta, write_meta
+from keepcoding.memory.settings import MemorySettings, variable
 from keepcoding.system.installation import missing_extra
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _BATCH = 64
 _TEXT_COLUMN = {"documents": "text", "nodes": "name"}
-# A server may swap its model and keep the name. What it makes of this sentence gives that away.
+# A server may change its model and keep the name. The vector of this sentence reveals that.
 PROBE = "The quick checkpoint passed every gate on Tuesday."
 _SAME_MODEL_COSINE = 0.98
 # As in pyproject.toml: onnxruntime has no build for later Pythons, so there the extra leaves it out.
@@ -27,27 +27,27 @@ EXTRA_HAS_LOCAL_MODEL = sys.version_info[:2] <= (3, _LAST_WITH_ONNX)
 Report = Callable[[str], None]
 
 
-def quietly(message: str) -> None:
-    """For a caller with nowhere to show progress."""
+def no_progress(message: str) -> None:
+    """Ignore a progress message."""
 
 
-def embedded_through(db: Transaction, shelf: Shelf) -> int:
-    """Rows get their vectors in order, so all that is left to do lies after this one."""
+def embedded_through(db: MemoryTransaction, shelf: VectorTable) -> int:
+    """Return the id of the last row that has a vector. Rows are embedded in order."""
     rows = db.rows("SELECT id FROM vectors WHERE shelf = :shelf ORDER BY id DESC LIMIT 1", shelf=shelf)
     return rows[0][0] if rows else 0
 
 
-def waiting(db: Transaction, shelf: Shelf = "documents") -> int:
+def unembedded_count(db: MemoryTransaction, shelf: VectorTable = "documents") -> int:
     return int(db.rows(f"SELECT coalesce(max(id), 0) FROM {shelf}")[0][0]) - embedded_through(db, shelf)
 
 
-def indexed_with(db: Transaction) -> str | None:
-    """The name of the model that the stored vectors came from."""
+def indexed_with(db: MemoryTransaction) -> str | None:
+    """Return the name of the model that produced the stored vectors."""
     stored = read_meta(db, "embedder")
     return json.loads(stored)["name"] if stored else None
 
 
-def missing_embedder(settings: Settings) -> PrerequisiteError:
+def missing_embedder(settings: MemorySettings) -> PrerequisiteError:
     if EXTRA_HAS_LOCAL_MODEL or settings.chosen_embedder == "openai":
         return missing_extra("memory", "An embedder")
     return PrerequisiteError(
@@ -60,7 +60,9 @@ def missing_embedder(settings: Settings) -> PrerequisiteError:
 class VectorIndex:
     """Methods raise a KeepCodingError where the embedder is missing, failing or not the one indexed with."""
 
-    def __init__(self, backend: Backend, settings: Settings, report: Report, *, may_download: bool) -> None:
+    def __init__(
+        self, backend: Backend, settings: MemorySettings, report: Report, *, may_download: bool
+    ) -> None:
         self._backend = backend
         self._settings = settings
         self._report = report
@@ -78,24 +80,24 @@ class VectorIndex:
             raise missing_embedder(self._settings) from None
 
     def is_same_model(self, probe: "Vectors | Sequence[float]") -> bool:
-        """Whether the embedder makes this of PROBE. An endpoint's vectors differ a little from call to call."""
+        """Return whether our embedder gives nearly this vector for PROBE. An endpoint's output varies a little."""
         ours = self._probe()
         return len(ours) == len(probe) and bool(ours @ probe >= _SAME_MODEL_COSINE * (ours @ ours))
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """Vectors that can be compared with the stored ones."""
+        """Embed texts, and check that the vectors are comparable with the stored ones."""
         vectors = self.embedder.embed(texts)
         with self._backend.reading() as db:
             self._require_same_model(read_meta(db, "embedder"), vectors)
         return vectors
 
-    def catch_up(self, shelf: Shelf, most: int | None = None) -> int:
+    def catch_up(self, shelf: VectorTable, most: int | None = None) -> int:
         """Embed up to `most` of the rows that have no vector yet, and return how many."""
         done = 0
         with self._catching_up:
             while most is None or done < most:
                 with self._backend.reading() as db:
-                    first, left = embedded_through(db, shelf) + 1, waiting(db, shelf)
+                    first, left = embedded_through(db, shelf) + 1, unembedded_count(db, shelf)
                     query = f"SELECT {_TEXT_COLUMN[shelf]} FROM {shelf} WHERE id >= :first ORDER BY id"
                     texts = [text for (text,) in db.rows(f"{query} LIMIT {_BATCH}", first=first)]
                 if not texts:
@@ -115,7 +117,7 @@ class VectorIndex:
             db.rows("DELETE FROM vectors")
             self._describe_model(db)
 
-    def _store(self, shelf: Shelf, first: int, vectors: Vectors) -> None:
+    def _store(self, shelf: VectorTable, first: int, vectors: Vectors) -> None:
         self._probe()  # computed before the lock is taken
         with self._backend.writing() as db:
             self._require_same_model(read_meta(db, "embedder") or self._describe_model(db), vectors)
@@ -128,7 +130,7 @@ class VectorIndex:
         probe: Vectors = self.embedder.embed([PROBE])[0]
         return probe
 
-    def _describe_model(self, db: Transaction) -> str:
+    def _describe_model(self, db: MemoryTransaction) -> str:
         described = json.dumps(
             {"name": self._settings.embedder_name, "id": uuid.uuid4().hex, "probe": self._probe().tolist()}
         )

@@ -12,16 +12,16 @@ from typing import Any, Self, TypeVar, cast
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.git.repository import Repository
-from keepcoding.memory.answers import Hit, Remembered, State
+from keepcoding.memory.answers import Hit, NodeState, Remembered
 from keepcoding.memory.context import MAX_CHARACTERS, block
 from keepcoding.memory.inputs import (
     MAX_CONTENT_CHARACTERS,
     MAX_QUERY_CHARACTERS,
     NewEpisode,
-    NodeQuestion,
-    Question,
+    NodeQuery,
+    SearchQuery,
 )
-from keepcoding.workflow.knowledge.search import Knowledge
+from keepcoding.workflow.knowledge.search import KnowledgeBase
 
 __all__ = ["Memory"]
 
@@ -36,7 +36,7 @@ class Memory:
     """
 
     def __init__(self, directory: str | os.PathLike[str] = ".") -> None:
-        self._knowledge = Knowledge(Repository.at(directory))
+        self._knowledge = KnowledgeBase(Repository.at(directory))
 
     def __enter__(self) -> Self:
         return self
@@ -62,12 +62,12 @@ class Memory:
 
     def recall(self, query: str, *, k: int = 10, at: Time = None, known_at: Time = None) -> list[Hit]:
         """The best hits first."""
-        question = Question.parse({"query": query, "k": k, "at": at, "knownAt": known_at}, "question")
+        question = SearchQuery.parse({"query": query, "k": k, "at": at, "knownAt": known_at}, "question")
         return self._knowledge.search(question).hits
 
-    def state(self, node: str, *, at: Time = None, known_at: Time = None) -> State:
+    def state(self, node: str, *, at: Time = None, known_at: Time = None) -> NodeState:
         """A node, by its id or its name, with the facts that hold of it."""
-        question = NodeQuestion.parse({"node": node, "at": at, "knownAt": known_at}, "question")
+        question = NodeQuery.parse({"node": node, "at": at, "knownAt": known_at}, "question")
         return self._knowledge.memory.state(question)
 
     def context(

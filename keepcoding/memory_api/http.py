@@ -14,19 +14,19 @@ from keepcoding import __version__
 from keepcoding.domain.errors import KeepCodingError, RefusedError, UsageError
 from keepcoding.domain.model import Model, Problem, invalid
 from keepcoding.domain.text import one_line
-from keepcoding.memory.answers import Found, Remembered, State
-from keepcoding.memory.facts import NotFoundError
-from keepcoding.memory.inputs import NewEpisode, NodeQuestion, Question
+from keepcoding.memory.answers import NodeState, Remembered, SearchResults
+from keepcoding.memory.facts import MemoryNotFoundError
+from keepcoding.memory.inputs import NewEpisode, NodeQuery, SearchQuery
 from keepcoding.memory.settings import variable
 from keepcoding.system.failures import explain
 from keepcoding.system.http.guard import ANY_HOST, HttpGuard, is_loopback
 from keepcoding.system.telemetry import span
-from keepcoding.workflow.knowledge.search import Knowledge
+from keepcoding.workflow.knowledge.search import KnowledgeBase
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
 
 _CODES = {400: "ValidationError", 404: "NotFound", 500: "ProcessingError"}
-_BODIES: dict[str, type[Model]] = {"/v1/episodes": NewEpisode, "/v1/search": Question}
+_BODIES: dict[str, type[Model]] = {"/v1/episodes": NewEpisode, "/v1/search": SearchQuery}
 _SEE_THE_SCHEMA = "See /openapi.json."
 
 
@@ -43,7 +43,7 @@ class Failure(Model):
 
 
 def guarded_app(
-    knowledge: Knowledge, host: str = "127.0.0.1", allowed_hosts: Collection[str] = ()
+    knowledge: KnowledgeBase, host: str = "127.0.0.1", allowed_hosts: Collection[str] = ()
 ) -> HttpGuard:
     """What another machine can reach needs the token. Unless names are given, it then takes any Host."""
     secret = knowledge.memory.settings.token
@@ -62,7 +62,7 @@ def guarded_app(
     )
 
 
-def _app(knowledge: Knowledge) -> FastAPI:
+def _app(knowledge: KnowledgeBase) -> FastAPI:
     app = FastAPI(
         title="Keep Coding memory",
         version=__version__,
@@ -78,7 +78,7 @@ def _app(knowledge: Knowledge) -> FastAPI:
         return knowledge.memory.remember(episode)
 
     @app.post("/v1/search", operation_id="search", responses=_failures(400, 500))
-    def search(question: Question) -> Found:
+    def search(question: SearchQuery) -> SearchResults:
         """The best hits first."""
         return knowledge.search(question)
 
@@ -88,10 +88,10 @@ def _app(knowledge: Knowledge) -> FastAPI:
         at: Annotated[str | None, Query(description="Valid time, in ISO 8601.")] = None,
         known_at: Annotated[str | None, Query(alias="knownAt", description="Transaction time.")] = None,
         history: bool = False,
-    ) -> State:
+    ) -> NodeState:
         """A node and the facts that hold of it."""
         asked = {"node": node, "at": at or None, "knownAt": known_at or None, "history": history}
-        return knowledge.memory.state(NodeQuestion.parse(asked, "request", _SEE_THE_SCHEMA))
+        return knowledge.memory.state(NodeQuery.parse(asked, "request", _SEE_THE_SCHEMA))
 
     app.middleware("http")(_traced_and_explained)
     app.add_exception_handler(RequestValidationError, _invalid_request)
@@ -127,7 +127,7 @@ async def _traced_and_explained(
 
 
 def _status_of(error: KeepCodingError) -> int:
-    if isinstance(error, NotFoundError):
+    if isinstance(error, MemoryNotFoundError):
         return 404
     return 400 if isinstance(error, RefusedError) else 500
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from keepcoding.git.repository import Repository
 from keepcoding.memory.context import block
-from keepcoding.memory.inputs import MAX_CONTENT_CHARACTERS, MAX_QUERY_CHARACTERS, NewEpisode, Question
+from keepcoding.memory.inputs import MAX_CONTENT_CHARACTERS, MAX_QUERY_CHARACTERS, NewEpisode, SearchQuery
 from keepcoding.system import locations
-from keepcoding.workflow.knowledge.search import Knowledge
+from keepcoding.workflow.knowledge.search import KnowledgeBase
 
 _PROMPT_EVENTS = ("UserPromptSubmit", "BeforeAgent")
 _END_EVENTS = ("Stop", "AfterAgent")
@@ -32,7 +32,7 @@ def answer(payload_text: str, directory: Path) -> dict[str, Any]:
     if location is None or event not in (*_PROMPT_EVENTS, *_END_EVENTS):
         return {}
 
-    with Knowledge(Repository(location)) as knowledge:
+    with KnowledgeBase(Repository(location)) as knowledge:
         if event in _END_EVENTS:
             if words := texts.get("last_assistant_message") or texts.get("prompt_response"):
                 _remember(knowledge, "Assistant", words, thread)
@@ -40,12 +40,12 @@ def answer(payload_text: str, directory: Path) -> dict[str, Any]:
             return {}
         if not (prompt := _HOOK_CONTEXT.sub("", texts.get("prompt", "")).strip()):
             return {}
-        recalled = block(knowledge.search(Question(query=prompt[:MAX_QUERY_CHARACTERS], k=_HITS)).hits)
+        recalled = block(knowledge.search(SearchQuery(query=prompt[:MAX_QUERY_CHARACTERS], k=_HITS)).hits)
         _remember(knowledge, "User", prompt, thread)
     return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": recalled}} if recalled else {}
 
 
-def _remember(knowledge: Knowledge, speaker: str, words: str, thread: str | None) -> None:
+def _remember(knowledge: KnowledgeBase, speaker: str, words: str, thread: str | None) -> None:
     content = f"{speaker}: {words}"[:MAX_CONTENT_CHARACTERS]
     episode = NewEpisode(content=content, source_type="CONVERSATION", thread=thread)
     knowledge.memory.remember(episode, ask_model=False)

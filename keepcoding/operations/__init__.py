@@ -1,1 +1,1 @@
-"""The one catalogue of what Keep Coding can do, shared by every door."""
+"""Every operation that Keep Coding offers. The command line, MCP and the other entry points all call these."""

@@ -22,7 +22,7 @@ Links = Annotated[
 ]
 
 
-class RejectedReading(Model):
+class AlternativeInput(Model):
     interpretation: Text
     why_rejected: Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)] = ""
 
@@ -38,9 +38,9 @@ class RejectedReading(Model):
 class AddInput(Model):
     statement: Text = Field(description="What you take to be true.")
     confidence: Share = Field(
-        description="From 0 to 1. Under the contract's threshold, it stops checkpoints."
+        description="From 0 to 1. Below the contract's threshold, it blocks checkpoints."
     )
-    alternatives: list[RejectedReading] = Field([], max_length=50)
+    alternatives: list[AlternativeInput] = Field([], max_length=50)
     links: Links = []
     phase: OptionalPhase = None
     whole_project: bool = Field(False, description="It is about the whole project.")
@@ -80,7 +80,7 @@ class LedgerEntry(Model):
     statement: str
     confidence: float
     status: Literal["open", "confirmed", "invalidated"]
-    doubtful: bool  # open and under the threshold
+    doubtful: bool  # it is open, and its confidence is below the threshold
     alternatives: list[Alternative]
     links: list[str]
     resolution: str | None
@@ -100,14 +100,14 @@ class Radius(Model):
 
 
 class CorrectionEntry(Model):
-    id: str  # the assumption's
+    id: str  # the assumption's id
     correction_id: str
     phase: str | None
     cause: str
     status: Literal["open", "contained", "expanded"]
     radius: Radius
-    outside_scope: list[str]  # in the radius, but not the phase's to change
-    earlier_edits: list[str]  # made outside the radius before; they may stay as they are, or be undone
+    outside_scope: list[str]  # files in the radius that the phase's scope does not allow
+    earlier_edits: list[str]  # earlier edits outside the radius, which may be kept or undone
 
 
 class InvalidateReply(Reply, CorrectionEntry):
@@ -228,11 +228,11 @@ def _entry(assumption: Assumption, threshold: float) -> LedgerEntry:
 
 def _reply(records: "Records", assumption: Assumption) -> AssumptionReply:
     entry = _entry(assumption, _threshold(records))
-    settle_it = (
+    how_to_resolve = (
         f'Find out, since no checkpoint passes on it until `keep-coding assume confirm {entry.id} --evidence "WHAT"` '
         f'or `keep-coding assume invalidate {entry.id} --cause "WHY"`.'
     )
-    return AssumptionReply(**dict(entry), next_step=settle_it if entry.doubtful else records.next_step())
+    return AssumptionReply(**dict(entry), next_step=how_to_resolve if entry.doubtful else records.next_step())
 
 
 def _correction_entry(records: "Records", correction: Correction) -> CorrectionEntry:

@@ -1,4 +1,4 @@
-"""What an operation is, and where each one lives."""
+"""The `Operation` type, and the registry of all operations."""
 
 import importlib
 import inspect
@@ -14,13 +14,13 @@ from keepcoding.domain.model import Model
 
 
 class Caller(StrEnum):
-    AGENT = "agent"  # anyone, through any door
-    OPERATOR = "operator"  # a person, at the command line only
+    AGENT = "agent"  # anyone, through any entry point
+    OPERATOR = "operator"  # the user, on the command line only
 
 
 @dataclass(frozen=True)
 class Call:
-    """What a door knows about one call. Operations neither print nor prompt."""
+    """The context that an entry point passes to an operation. Operations neither print nor prompt."""
 
     directory: Path
     progress: Callable[[str], None] = lambda message: None
@@ -29,7 +29,7 @@ class Call:
     allowed_commands: tuple[str, ...] | None = None
 
     def report(self, message: str) -> None:
-        """Show progress, and stop here if the caller has given up."""
+        """Show progress, and raise if the caller has cancelled."""
         if self.cancelled.is_set():
             raise OperationalError("cancelled", "The call was cancelled.", "Run it again when you are ready.")
         self.progress(message)
@@ -46,7 +46,7 @@ class Reply(Model):
 
     @property
     def exit_code(self) -> int:
-        """Not 0 where the reply itself is a refusal, as for a failed checkpoint."""
+        """Return non-zero if the reply itself reports a failure, such as a refused checkpoint."""
         return 0
 
 
@@ -82,7 +82,7 @@ def operation(
 
 
 def all_operations() -> dict[str, Operation[Any, Any]]:
-    """Every operation declared in this package. It imports them all, so the command line avoids it."""
+    """Return every operation in this package. This imports them all, so the command line avoids it."""
     import pkgutil
 
     found: dict[str, Operation[Any, Any]] = {}

@@ -55,12 +55,12 @@ class CheckInput(Model):
     since: str | None = Field(None, description="Also look for rewrites in every commit after this one.")
 
 
-class Checked(Reply):
+class ClaimCheckReply(Reply):
     passed: bool
     warnings: list[ClaimsFinding]
 
 
-class Diagnosis(Reply):
+class ClaimDoctorReply(Reply):
     healthy: bool
     errors: list[ClaimsFinding]
     warnings: list[ClaimsFinding]
@@ -73,16 +73,16 @@ class Diagnosis(Reply):
         return 0 if self.healthy else 1
 
 
-class _Detail(Model):
+class _DetailOptions(Model):
     history: bool = Field(False, description="Include superseded claims.")
     lines: bool = Field(False, description="Include the lines of evidence that each claim cites.")
 
 
-class QueryInput(_Detail):
+class QueryInput(_DetailOptions):
     subject: str = Field(description="The exact id or alias of an entity.")
 
 
-class SearchInput(_Detail):
+class ClaimSearchInput(_DetailOptions):
     text: str = Field("", description="Words that must all occur in the claim, in any field.")
     limit: int = Field(20, ge=1, description="How many of the newest matches to give.")
 
@@ -91,14 +91,14 @@ class StaleInput(Model):
     limit: int = Field(100, ge=1, description="How many of the newest stale claims to give.")
 
 
-class Answer(Reply):
+class ClaimQueryReply(Reply):
     entity: str
     alias: str | None
     claims: list[DescribedClaim]
     warnings: list[ClaimsFinding]
 
 
-class FoundClaims(Reply):
+class ClaimListReply(Reply):
     total: int
     claims: list[DescribedClaim]
     warnings: list[ClaimsFinding]
@@ -111,41 +111,41 @@ class ListedEntity(Model):
     active_claims: int
 
 
-class Entities(Reply):
+class EntityListReply(Reply):
     entities: list[ListedEntity]
 
 
 @operation(read_only=True)
-def claims_check(call: Call, request: CheckInput) -> Checked:
+def claims_check(call: Call, request: CheckInput) -> ClaimCheckReply:
     """Check the claim graph's schema and links, and that nothing committed was rewritten."""
-    return Checked.model_validate(commands.check(str(call.directory), **dict(request)))
+    return ClaimCheckReply.model_validate(commands.check(str(call.directory), **dict(request)))
 
 
 @operation(read_only=True)
-def claims_doctor(call: Call, request: NoInput) -> Diagnosis:
+def claims_doctor(call: Call, request: NoInput) -> ClaimDoctorReply:
     """Check the claim graph and all the evidence that it cites, and say how to upgrade this copy."""
-    return Diagnosis.model_validate(commands.doctor(str(call.directory)))
+    return ClaimDoctorReply.model_validate(commands.doctor(str(call.directory)))
 
 
 @operation(read_only=True)
-def claims_query(call: Call, request: QueryInput) -> Answer:
+def claims_query(call: Call, request: QueryInput) -> ClaimQueryReply:
     """Show the active claims about an entity, and say which are stale."""
-    return Answer.model_validate(commands.query(str(call.directory), **dict(request)))
+    return ClaimQueryReply.model_validate(commands.query(str(call.directory), **dict(request)))
 
 
 @operation(read_only=True)
-def claims_search(call: Call, request: SearchInput) -> FoundClaims:
+def claims_search(call: Call, request: ClaimSearchInput) -> ClaimListReply:
     """Find claims by their words, or show the newest. Do this before you investigate something."""
-    return FoundClaims.model_validate(commands.search(str(call.directory), **dict(request)))
+    return ClaimListReply.model_validate(commands.search(str(call.directory), **dict(request)))
 
 
 @operation(read_only=True)
-def claims_stale(call: Call, request: StaleInput) -> FoundClaims:
+def claims_stale(call: Call, request: StaleInput) -> ClaimListReply:
     """List the active claims whose anchored code has changed, and the commits that changed it."""
-    return FoundClaims.model_validate(commands.stale(str(call.directory), request.limit))
+    return ClaimListReply.model_validate(commands.stale(str(call.directory), request.limit))
 
 
 @operation(read_only=True)
-def claims_list(call: Call, request: NoInput) -> Entities:
+def claims_list(call: Call, request: NoInput) -> EntityListReply:
     """List the entities, with their aliases and how many active claims each has."""
-    return Entities.model_validate(commands.list_entities(str(call.directory)))
+    return EntityListReply.model_validate(commands.list_entities(str(call.directory)))

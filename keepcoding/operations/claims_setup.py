@@ -40,11 +40,11 @@ class SetupReply(Reply):
     warnings: list[str]
 
 
-class Resolved(Reply):
+class ResolveReply(Reply):
     files: list[str]
 
 
-class Settled(Reply):
+class SettleReply(Reply):
     active: str
 
 
@@ -74,21 +74,21 @@ def claims_integrate_remove(call: Call, request: RemovalInput) -> SetupReply:
 
 
 @operation()
-def claims_resolve(call: Call, request: NoInput) -> Resolved:
+def claims_resolve(call: Call, request: NoInput) -> ResolveReply:
     """Resolve a merge conflict in the claim graph by keeping the records of both branches."""
     from keepcoding.claims.merging import resolve
 
     files = resolve(commands.repository(str(call.directory)))
-    return Resolved(files=files, next_step="Commit, or continue the rebase." if files else "")
+    return ResolveReply(files=files, next_step="Commit, or continue the rebase." if files else "")
 
 
 @operation()
-def claims_settle(call: Call, request: SettleInput) -> Settled:
+def claims_settle(call: Call, request: SettleInput) -> SettleReply:
     """Decide between two claims that supersede the same one. The other stays in the history."""
     from keepcoding.claims.merging import settle
 
     active, more = settle(commands.repository(str(call.directory)), request.keep)
-    return Settled(active=active, next_step=f"Run {more}." if more else "Commit, or continue the rebase.")
+    return SettleReply(active=active, next_step=f"Run {more}." if more else "Commit, or continue the rebase.")
 
 
 def _apply(changes: "Changes", dry_run: bool, next_step: str) -> SetupReply:

@@ -1,4 +1,4 @@
-"""Add to the claim graph. The rules are in `claims/`, where the fast path finds them too."""
+"""Add to the claim graph. The rules live in `claims/`, so that the fast path can use them too."""
 
 from typing import Literal
 
@@ -16,13 +16,13 @@ _VERDICT = "passed, failed, inconclusive or aborted."
 _ANCHORS = "PATH or PATH::Symbol; the claim is stale once that code changes."
 
 
-class _Claimed(Model):
+class _ClaimOptions(Model):
     confidence: float | None = Field(None, description="From 0 to 1; below 1 for an inference.")
     supersedes: str | None = Field(None, description="The id of the active claim that this one corrects.")
     anchor: list[str] = Field([], description=_ANCHORS)
 
 
-class ClaimInput(_Claimed):
+class AppendClaimInput(_ClaimOptions):
     subject: str = Field(description="The id of an entity.")
     predicate: str = Field(description="A slug, such as has_status.")
     object: str = Field(description="What is claimed.")
@@ -37,7 +37,7 @@ class ClaimInput(_Claimed):
     basis: str | None = Field(None, description="For an inference: why you believe it.")
 
 
-class RunInput(Model):
+class AppendRunInput(Model):
     started: str = Field(description=_TIME)
     tool: str = Field(description="Who or what does the work.")
     id: str | None = Field(None, description="Random by default.")
@@ -48,7 +48,7 @@ class RunInput(Model):
     verdict: str | None = Field(None, description=_VERDICT)
 
 
-class EntityInput(Model):
+class AppendEntityInput(Model):
     id: str = Field(description="A slug. An entity that exists gains the aliases and source documents.")
     type: str | None = Field(None, description="A slug, such as test or module.")
     aliases: list[str] = Field([], description="Other names to query it by.")
@@ -62,7 +62,7 @@ class CloseInput(Model):
     verdict: str = Field(description=_VERDICT)
 
 
-class CaptureInput(_Claimed):
+class CaptureInput(_ClaimOptions):
     command: str = Field(description="Runs at the repository's root, without a shell.")
     subject: str | None = Field(None, description="An entity's id, an alias or a new name.")
     type: str | None = Field(None, description="The type of a new entity.")
@@ -73,7 +73,7 @@ class CaptureInput(_Claimed):
     timeout_ms: int = Field(DEFAULT_TIMEOUT_MS, gt=0, description="When to stop the command.")
 
 
-class InferInput(_Claimed):
+class InferInput(_ClaimOptions):
     subject: str = Field(description="An entity's id, an alias or a new name.")
     type: str | None = Field(None, description="The type of a new entity.")
     predicate: str = Field(description="A slug, such as likely_cause.")
@@ -86,50 +86,52 @@ class AnchorInput(Model):
     anchor: list[str] = Field(min_length=1, description=_ANCHORS)
 
 
-class Written(Reply):
+class WriteReply(Reply):
     action: Literal["appended", "closed", "anchored"]
     kind: Literal["claim", "run", "entity"]
     id: str
 
 
-class Claimed(Reply):
+class NewClaimReply(Reply):
     id: str
     claim: DescribedClaim
     warnings: list[ClaimsFinding]
 
 
 @operation()
-def claims_append_claim(call: Call, request: ClaimInput) -> Written:
+def claims_append_claim(call: Call, request: AppendClaimInput) -> WriteReply:
     """Add a claim to an open run. `capture` and `infer` do all the steps at once."""
-    return Written.model_validate(commands.append_claim(str(call.directory), **dict(request)))
+    return WriteReply.model_validate(commands.append_claim(str(call.directory), **dict(request)))
 
 
 @operation()
-def claims_append_run(call: Call, request: RunInput) -> Written:
+def claims_append_run(call: Call, request: AppendRunInput) -> WriteReply:
     """Add a run for claims to name as their producer. It is open unless it has an end and a verdict."""
-    return Written.model_validate(commands.append_run(str(call.directory), **dict(request)))
+    return WriteReply.model_validate(commands.append_run(str(call.directory), **dict(request)))
 
 
 @operation()
-def claims_append_entity(call: Call, request: EntityInput) -> Written:
+def claims_append_entity(call: Call, request: AppendEntityInput) -> WriteReply:
     """Append an entity, which claims can then be about."""
-    return Written.model_validate(commands.append_entity(str(call.directory), **dict(request)))
+    return WriteReply.model_validate(commands.append_entity(str(call.directory), **dict(request)))
 
 
 @operation()
-def claims_close_run(call: Call, request: CloseInput) -> Written:
+def claims_close_run(call: Call, request: CloseInput) -> WriteReply:
     """Close a run permanently."""
-    return Written.model_validate(commands.close_run(str(call.directory), **dict(request)))
+    return WriteReply.model_validate(commands.close_run(str(call.directory), **dict(request)))
 
 
 @operation()
-def claims_anchor(call: Call, request: AnchorInput) -> Written:
+def claims_anchor(call: Call, request: AnchorInput) -> WriteReply:
     """Tie an existing claim to code, so that it goes stale when that code changes."""
-    return Written.model_validate(commands.anchor_claim(str(call.directory), request.claim, request.anchor))
+    return WriteReply.model_validate(
+        commands.anchor_claim(str(call.directory), request.claim, request.anchor)
+    )
 
 
 @operation()
-def claims_capture(call: Call, request: CaptureInput) -> Claimed:
+def claims_capture(call: Call, request: CaptureInput) -> NewClaimReply:
     """Run a command, and record what it showed as a claim with its output as evidence."""
     from keepcoding.claims.capture import Capture
     from keepcoding.execution.standalone import run_outside_phase
@@ -161,11 +163,11 @@ def claims_capture(call: Call, request: CaptureInput) -> Claimed:
     )
     anchors = commands.anchors_for(directory, request.anchor, request.supersedes)
     claim = capture.store(root, run, anchors)
-    return Claimed.model_validate(commands.claimed(directory, claim["id"]))
+    return NewClaimReply.model_validate(commands.claimed(directory, claim["id"]))
 
 
 @operation()
-def claims_infer(call: Call, request: InferInput) -> Claimed:
+def claims_infer(call: Call, request: InferInput) -> NewClaimReply:
     """Record a conclusion that no command showed, with the reasoning behind it."""
     from keepcoding.claims.append import append_inference
 
@@ -182,7 +184,7 @@ def claims_infer(call: Call, request: InferInput) -> Claimed:
         supersedes=request.supersedes,
         anchors=commands.anchors_for(directory, request.anchor, request.supersedes),
     )
-    return Claimed.model_validate(commands.claimed(directory, claim["id"]))
+    return NewClaimReply.model_validate(commands.claimed(directory, claim["id"]))
 
 
 def _masked(text: str | None) -> str | None:

@@ -1,4 +1,4 @@
-"""The paired evaluation. It runs whatever commands its configuration names, so it is the operator's."""
+"""The paired evaluation. It runs any command that its configuration names, so only the operator may call it."""
 
 from pathlib import Path
 
@@ -14,17 +14,17 @@ from keepcoding.operations.catalogue import Call, Caller, Reply, operation
 MAX_JOBS = 64
 
 
-class Selection(Model):
-    config: str = Field(min_length=1, description="A configuration file, or the name of a ready one.")
+class EvaluationInput(Model):
+    config: str = Field(min_length=1, description="A configuration file, or the name of a built-in one.")
     task_ids: list[str] = Field(default_factory=list, description="Tasks to take instead of its `taskIds`.")
 
 
-class CheckRequest(Selection):
+class EvaluationCheckInput(EvaluationInput):
     jobs: int = Field(default=1, ge=1, le=MAX_JOBS, description="How many tasks to check at once.")
     freeze: bool = Field(default=False, description="Write the lock file if every task is sound.")
 
 
-class RunRequest(Selection):
+class EvaluationRunInput(EvaluationInput):
     jobs: int = Field(default=1, ge=1, le=MAX_JOBS, description="How many pairs of runs to make at once.")
     repetitions: int | None = Field(default=None, ge=1, le=10, description="Instead of its `repetitions`.")
     output: str | None = Field(default=None, min_length=1, description="Instead of its `outputDirectory`.")
@@ -38,7 +38,7 @@ class ListedTask(Model):
     title: str
 
 
-class TaskList(Reply):
+class TaskListReply(Reply):
     tasks: list[ListedTask]
 
 
@@ -68,17 +68,17 @@ class RunReply(Reply):
 
 
 @operation(caller=Caller.OPERATOR, read_only=True)
-def evaluation_list(call: Call, request: Selection) -> TaskList:
+def evaluation_list(call: Call, request: EvaluationInput) -> TaskListReply:
     """List the tasks that a configuration can choose from."""
     from keepcoding.evaluation.corpus import load_corpus
 
     tasks = load_corpus(*_configuration(call, request)).select(request.task_ids)
     fields = set(ListedTask.model_fields)
-    return TaskList(tasks=[ListedTask(**task.spec.model_dump(include=fields)) for task in tasks])
+    return TaskListReply(tasks=[ListedTask(**task.spec.model_dump(include=fields)) for task in tasks])
 
 
 @operation(caller=Caller.OPERATOR)
-def evaluation_check(call: Call, request: CheckRequest) -> CheckReply:
+def evaluation_check(call: Call, request: EvaluationCheckInput) -> CheckReply:
     """Try each verifier on its task's start, its solution and its wrong solution."""
     from keepcoding.evaluation.soundness import check_corpus
 
@@ -89,12 +89,12 @@ def evaluation_check(call: Call, request: CheckRequest) -> CheckReply:
         passed=passed,
         tasks=tasks,
         lock_file=str(lock_file) if lock_file else None,
-        next_step="" if passed else "Mend those tasks, or the toolchain that they need, and check again.",
+        next_step="" if passed else "Fix those tasks, or the toolchain that they need, and check again.",
     )
 
 
 @operation(caller=Caller.OPERATOR)
-def evaluation_run(call: Call, request: RunRequest) -> RunReply:
+def evaluation_run(call: Call, request: EvaluationRunInput) -> RunReply:
     """Run an agent on each task with and without Keep Coding, or resume doing so, and compare the two."""
     from keepcoding.evaluation.results import SUMMARY_MARKDOWN
     from keepcoding.evaluation.runner import evaluate
@@ -118,11 +118,11 @@ def evaluation_run(call: Call, request: RunRequest) -> RunReply:
         warnings=summary.warnings,
         next_step=f"Read {evaluated.output / SUMMARY_MARKDOWN}"
         if summary.complete
-        else "Mend what stopped the harness, then run the same command again to make the missing runs.",
+        else "Fix what stopped the harness, then run the same command again to make the missing runs.",
     )
 
 
-def _configuration(call: Call, request: Selection) -> tuple[Config, Path]:
+def _configuration(call: Call, request: EvaluationInput) -> tuple[Config, Path]:
     config, folder = load_config(request.config, call.directory)
     config.task_ids = request.task_ids or config.task_ids
     return config, folder

@@ -37,7 +37,7 @@ class ReadReply(Reply):
     content: str = Field(description="Each line after its number.")
 
 
-class SearchInput(Model):
+class CodeSearchInput(Model):
     query: str = Field(min_length=2, max_length=500, description="Plain text, in any letter case.")
     max_results: int = Field(100, ge=1, le=500)
 
@@ -48,7 +48,7 @@ class Match(Model):
     text: str
 
 
-class SearchReply(Reply):
+class CodeSearchReply(Reply):
     matches: list[Match]
     truncated: bool
 
@@ -93,13 +93,13 @@ def read_file(call: Call, request: ReadInput) -> ReadReply:
         raise RefusedError("invalid-range", f"Line {end} comes before line {start}.", "Raise `end_line`.")
     path, lines = read_lines(Repository.at(call.directory), request.file_path)
     shown: list[str] = []
-    room = _MAX_CHARACTERS_READ
+    characters_left = _MAX_CHARACTERS_READ
     for number, line in enumerate(lines[start - 1 : end], start):
         numbered = f"{number}: {line}"
-        if shown and len(numbered) > room:
+        if shown and len(numbered) > characters_left:
             break
-        shown.append(numbered if len(numbered) <= room else numbered[:room] + "…")
-        room -= len(numbered) + 1
+        shown.append(numbered if len(numbered) <= characters_left else numbered[:characters_left] + "…")
+        characters_left -= len(numbered) + 1
     last = min(start + len(shown) - 1, len(lines))
     return ReadReply(
         path=path,
@@ -112,8 +112,8 @@ def read_file(call: Call, request: ReadInput) -> ReadReply:
 
 
 @operation(read_only=True)
-def search_code(call: Call, request: SearchInput) -> SearchReply:
-    """Find the lines that hold a text, in the files that Git does not ignore."""
+def search_code(call: Call, request: CodeSearchInput) -> CodeSearchReply:
+    """Find the lines that contain a text, in the files that Git does not ignore."""
     from keepcoding.workflow.phases.file_tools import search
 
     hits = search(Repository.at(call.directory), request.query, call.report)
@@ -121,7 +121,9 @@ def search_code(call: Call, request: SearchInput) -> SearchReply:
         Match(path=path, line=number, text=one_line(text, 300))
         for path, number, text in islice(hits, request.max_results + 1)
     ]
-    return SearchReply(matches=matches[: request.max_results], truncated=len(matches) > request.max_results)
+    return CodeSearchReply(
+        matches=matches[: request.max_results], truncated=len(matches) > request.max_results
+    )
 
 
 @operation(read_only=True)

@@ -1,4 +1,4 @@
-"""Questions to the semantic graph. They need a Git repository, but no project."""
+"""Queries on the semantic graph. They need a Git repository, but no project."""
 
 import os
 from typing import TYPE_CHECKING, Literal
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _TARGET = "A path, `PATH::Qualified.name`, or a node id."
 
 
-class ImpactRequest(Model):
+class ImpactInput(Model):
     target: str = Field(
         min_length=1, max_length=4096, description=f"{_TARGET} A folder stands for its files."
     )
@@ -57,11 +57,11 @@ class ImpactReply(Reply):
     method_note: str
     explained: list[Dependant]
     degraded: list[DegradedFile]
-    phases: list[str]  # those that changed the target or a dependant
+    phases: list[str]  # the phases that changed the target or a dependant
 
 
 @operation(read_only=True)
-def impact(call: Call, request: ImpactRequest) -> ImpactReply:
+def impact(call: Call, request: ImpactInput) -> ImpactReply:
     """Find the files and tests that depend on a file or symbol, nearest first, each with its reason."""
     from keepcoding.briefing.reader import phases_by_file
     from keepcoding.semantic.graph import open_graph
@@ -74,7 +74,7 @@ def impact(call: Call, request: ImpactRequest) -> ImpactReply:
         found = impact_of(graph, resolve_all(graph, target))
     tests, owners = set(found.tests), phases_by_file(repo.location)
     others = [path for path in found.files if path not in tests]
-    # Tests lie furthest out, so they get a share of the limit of their own.
+    # Tests are the most distant dependants, so reserve part of the limit for them.
     shown = {*others[: max(request.limit // 2, request.limit - len(tests))]}
     shown.update(found.tests[: request.limit - len(shown)])
     return ImpactReply(
@@ -94,7 +94,7 @@ def impact(call: Call, request: ImpactRequest) -> ImpactReply:
     )
 
 
-class IndexRequest(Model):
+class IndexInput(Model):
     learn: str | None = Field(
         None,
         min_length=1,
@@ -117,14 +117,14 @@ class IndexReply(Reply):
     symbols: int
     links: int
     languages: dict[str, int]
-    parsed: int  # the others were in the cache
+    parsed: int  # the other files were cached
     saved: bool
     degraded: list[DegradedFile]
     learned: Learned | None
 
 
 @operation()
-def index(call: Call, request: IndexRequest) -> IndexReply:
+def index(call: Call, request: IndexInput) -> IndexReply:
     """Bring the semantic graph's index up to date, and optionally learn what each test executes."""
     from keepcoding.semantic.cache import forget
     from keepcoding.semantic.graph import open_graph
@@ -175,7 +175,7 @@ def _learn(call: Call, repo: Repository, command: str, timeout_ms: int) -> Learn
     return Learned(tests=lesson.tests_recorded, functions=lesson.functions_recorded, exit_code=run.exit_code)
 
 
-class DigestRequest(Model):
+class DigestInput(Model):
     path: str = Field(min_length=1, max_length=4096, description="The file's path.")
 
 
@@ -203,7 +203,7 @@ class DigestReply(Reply):
 
 
 @operation(read_only=True)
-def digest(call: Call, request: DigestRequest) -> DigestReply:
+def digest(call: Call, request: DigestInput) -> DigestReply:
     """Describe a file without its text: its symbols with their lines, its imports and its importers."""
     from keepcoding.briefing.reader import phases_by_file
     from keepcoding.ecosystems.parsing.facts import PROGRAM
@@ -217,7 +217,7 @@ def digest(call: Call, request: DigestRequest) -> DigestReply:
     with open_graph(repo, progress=call.report) as graph:
         path = resolve(graph, _from_root(call, graph, request.path)).path
         file, blob = graph.files.get(path), graph.blob(path)
-        prints = graph.index.fingerprints([blob]).get(blob) if file else None
+        fingerprints = graph.index.fingerprints([blob]).get(blob) if file else None
         return DigestReply(
             path=storable(path),
             hash=None if is_opaque(blob.id) else blob.id,
@@ -227,7 +227,7 @@ def digest(call: Call, request: DigestRequest) -> DigestReply:
             degraded=(file and file.degraded) or None,
             symbols=[
                 DigestSymbol(id=storable(CodeNode(path, each.name, each.kind).id), **each._asdict())
-                for each in (prints.symbols if prints else ())
+                for each in (fingerprints.symbols if fingerprints else ())
             ],
             imports=list({each.module: None for each in graph.header(path).imports if each.name != PROGRAM}),
             depends_on=sorted({storable(link.target) for link in graph.links(path)}),
@@ -236,7 +236,7 @@ def digest(call: Call, request: DigestRequest) -> DigestReply:
         )
 
 
-class ExpandRequest(Model):
+class RegionInput(Model):
     nodes: list[str] = Field([], max_length=200, description=f"{_TARGET} The region starts there.")
     terms: list[str] = Field([], max_length=20, description="Or start at the names that hold these words.")
     hops: int = Field(1, ge=0, le=8, description="How far to go, along edges in both directions.")
@@ -250,7 +250,7 @@ class RegionReply(Reply):
 
 
 @operation(read_only=True)
-def expand_graph(call: Call, request: ExpandRequest) -> RegionReply:
+def expand_graph(call: Call, request: RegionInput) -> RegionReply:
     """Show one bounded region of the semantic graph: nodes, their neighbours, and the edges between them."""
     from keepcoding.briefing.reader import phases_by_file
     from keepcoding.semantic.graph import open_graph
@@ -274,7 +274,7 @@ def expand_graph(call: Call, request: ExpandRequest) -> RegionReply:
 
 
 def _from_root(call: Call, graph: "CodeGraph", target: str) -> str:
-    """A path is read from the current folder, as Git reads it, or failing that from the root."""
+    """Make a target relative to the root. Like Git, try the current folder first, and then the root."""
     if target.startswith(("file:", "symbol:")):
         return target
     path, separator, symbol = target.partition("::")

@@ -1,31 +1,31 @@
-"""Memory needs a Git repository, but no project."""
+"""Operations on memory. They need a Git repository, but no project."""
 
 from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 from keepcoding.domain.model import Model
-from keepcoding.memory.answers import CaughtUp, Episode, Fact, Found, Remembered, State
-from keepcoding.memory.inputs import Label, NewEpisode, NodeQuestion, Question
+from keepcoding.memory.answers import BacklogResult, Episode, Fact, NodeState, Remembered, SearchResults
+from keepcoding.memory.inputs import Label, NewEpisode, NodeQuery, SearchQuery
 from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
 
 if TYPE_CHECKING:
-    from keepcoding.workflow.knowledge.search import Knowledge
+    from keepcoding.workflow.knowledge.search import KnowledgeBase
 
 
 class RememberReply(Reply, Remembered):
     pass
 
 
-class SearchReply(Reply, Found):
+class MemorySearchReply(Reply, SearchResults):
     context: str = Field(description="The hits as a block for a prompt, where that was asked for.")
 
 
-class SearchInput(Question):
+class MemorySearchInput(SearchQuery):
     context: bool = Field(False, description="Also give the hits as a block for a prompt.")
 
 
-class StateReply(Reply, State):
+class StateReply(Reply, NodeState):
     pass
 
 
@@ -49,17 +49,17 @@ class PromoteReply(Reply):
     created: bool = Field(description="False where the fact had been promoted before.")
 
 
-class RetryReply(Reply, CaughtUp):
+class RetryReply(Reply, BacklogResult):
     @property
     def exit_code(self) -> int:
         return 4 if self.problems else 0
 
 
-def open_knowledge(call: Call) -> "Knowledge":
+def open_knowledge(call: Call) -> "KnowledgeBase":
     from keepcoding.git.repository import Repository
-    from keepcoding.workflow.knowledge.search import Knowledge
+    from keepcoding.workflow.knowledge.search import KnowledgeBase
 
-    return Knowledge(Repository.at(call.directory), report=call.report)
+    return KnowledgeBase(Repository.at(call.directory), report=call.report)
 
 
 @operation()
@@ -70,17 +70,17 @@ def memory_remember(call: Call, request: NewEpisode) -> RememberReply:
 
 
 @operation(read_only=True)
-def memory_search(call: Call, request: SearchInput) -> SearchReply:
+def memory_search(call: Call, request: MemorySearchInput) -> MemorySearchReply:
     """Search facts, episodes, claims, decisions, assumptions and failures, now or at an earlier time."""
     from keepcoding.memory.context import block
 
     with open_knowledge(call) as knowledge:
         found = knowledge.search(request)
-    return SearchReply(**dict(found), context=block(found.hits) if request.context else "")
+    return MemorySearchReply(**dict(found), context=block(found.hits) if request.context else "")
 
 
 @operation(read_only=True)
-def memory_state(call: Call, request: NodeQuestion) -> StateReply:
+def memory_state(call: Call, request: NodeQuery) -> StateReply:
     """Show what is true of one node, now or at an earlier time."""
     with open_knowledge(call) as knowledge:
         return StateReply(**dict(knowledge.memory.state(request)))
@@ -112,11 +112,11 @@ def memory_promote(call: Call, request: PromoteInput) -> PromoteReply:
 
 @operation()
 def memory_retry(call: Call, request: NoInput) -> RetryReply:
-    """Do the extraction and embedding that failed, or that no model was there to do."""
+    """Run the extraction and embedding that failed, or that was skipped because no model was available."""
     with open_knowledge(call) as knowledge:
         records, _ = knowledge.records()
         done = knowledge.memory.retry(records)
-    return RetryReply(**dict(done), next_step="Mend that, then retry." if done.problems else "")
+    return RetryReply(**dict(done), next_step="Fix that, then retry." if done.problems else "")
 
 
 @operation()
@@ -126,5 +126,5 @@ def memory_reindex(call: Call, request: NoInput) -> RetryReply:
         records, _ = knowledge.records()
         done = knowledge.memory.reindex(records)
     return RetryReply(
-        **dict(done), next_step="Mend that, then run `keep-coding memory retry`." if done.problems else ""
+        **dict(done), next_step="Fix that, then run `keep-coding memory retry`." if done.problems else ""
     )

@@ -37,9 +37,7 @@ class FailureReply(Reply):
 class UsageInput(Model):
     tokens: Count | None = Field(None, description="Tokens to add.")
     cost_usd: Annotated[float, Field(ge=0, le=1e9)] | None = Field(None, description="Dollars to add.")
-    wall_clock_ms: Count | None = Field(
-        None, description="Counts only where it exceeds the time that we measured."
-    )
+    wall_clock_ms: Count | None = Field(None, description="Used only if it exceeds the measured time.")
     phase: OptionalPhase = None
     whole_project: bool = Field(False, description="Charge it to no phase.")
 

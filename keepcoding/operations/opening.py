@@ -1,4 +1,4 @@
-"""From a call to its project."""
+"""Open the project that a call refers to."""
 
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Annotated

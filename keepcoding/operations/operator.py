@@ -14,12 +14,12 @@ from keepcoding.operations.phases import PhaseReply
 Note = Annotated[str, Field(max_length=20_000)]
 
 
-class AnswerInput(Model):
+class ApprovalInput(Model):
     target: Text = Field(description="A phase id, or the id of a request.")
     note: Note = ""
 
 
-class Answered(Model):
+class AnsweredApproval(Model):
     id: str
     phase: str | None
     kind: str
@@ -28,7 +28,7 @@ class Answered(Model):
 
 
 class AnswerReply(Reply):
-    answered: list[Answered]
+    answered: list[AnsweredApproval]
 
 
 class WaiveInput(Model):
@@ -49,13 +49,13 @@ class AbandonInput(Model):
     reason: Note = ""
 
 
-class SwitchReply(Reply):
+class ProjectStateReply(Reply):
     project_id: str
     status: ProjectStatus
     paused: bool
 
 
-def _answer(call: Call, request: AnswerInput, approved: bool) -> AnswerReply:
+def _answer(call: Call, request: ApprovalInput, approved: bool) -> AnswerReply:
     from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project:
@@ -63,8 +63,8 @@ def _answer(call: Call, request: AnswerInput, approved: bool) -> AnswerReply:
         return AnswerReply(answered=[_answered(each) for each in approvals], next_step=project.next_step())
 
 
-def _answered(approval: Approval) -> Answered:
-    return Answered(
+def _answered(approval: Approval) -> AnsweredApproval:
+    return AnsweredApproval(
         id=approval.id,
         phase=approval.phase_id,
         kind=approval.kind,
@@ -73,20 +73,20 @@ def _answered(approval: Approval) -> Answered:
     )
 
 
-def _switched(project: Project, next_step: str) -> SwitchReply:
-    return SwitchReply(
+def _state_reply(project: Project, next_step: str) -> ProjectStateReply:
+    return ProjectStateReply(
         project_id=project.id, status=project.status, paused=project.paused, next_step=next_step
     )
 
 
 @operation(caller=Caller.OPERATOR)
-def approve(call: Call, request: AnswerInput) -> AnswerReply:
+def approve(call: Call, request: ApprovalInput) -> AnswerReply:
     """Approve a change, a request or a held amendment."""
     return _answer(call, request, approved=True)
 
 
 @operation(caller=Caller.OPERATOR)
-def reject(call: Call, request: AnswerInput) -> AnswerReply:
+def reject(call: Call, request: ApprovalInput) -> AnswerReply:
     """Reject a change, which blocks its phase; or a request or a held amendment, which does not."""
     return _answer(call, request, approved=False)
 
@@ -120,25 +120,25 @@ def unblock(call: Call, request: UnblockInput) -> PhaseReply:
 
 
 @operation(caller=Caller.OPERATOR)
-def pause(call: Call, request: NoInput) -> SwitchReply:
+def pause(call: Call, request: NoInput) -> ProjectStateReply:
     """Switch the hooks off and stop the clock, until `unpause`."""
     from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project:
-        return _switched(operator_actions.set_paused(project, True), project.next_step())
+        return _state_reply(operator_actions.set_paused(project, True), project.next_step())
 
 
 @operation(caller=Caller.OPERATOR)
-def unpause(call: Call, request: NoInput) -> SwitchReply:
+def unpause(call: Call, request: NoInput) -> ProjectStateReply:
     """Resume a paused project."""
     from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project:
-        return _switched(operator_actions.set_paused(project, False), project.next_step())
+        return _state_reply(operator_actions.set_paused(project, False), project.next_step())
 
 
 @operation(caller=Caller.OPERATOR)
-def abandon(call: Call, request: AbandonInput) -> SwitchReply:
+def abandon(call: Call, request: AbandonInput) -> ProjectStateReply:
     """End the project unfinished. Its files, commits and history all stay."""
     from keepcoding.workflow.phases import operator_actions
 
@@ -147,18 +147,18 @@ def abandon(call: Call, request: AbandonInput) -> SwitchReply:
         saved = "".join(
             f" Your edits from before `start` had been changed; they are saved as {ref}" for ref in rescued
         )
-        return _switched(abandoned, project.next_step() + saved)
+        return _state_reply(abandoned, project.next_step() + saved)
 
 
-def about_to_answer(call: Call, target: str) -> list[str]:
-    """What an answer would be about, to show before asking for confirmation."""
+def pending_prompts(call: Call, target: str) -> list[str]:
+    """Return the questions that an answer would apply to, to show before asking for confirmation."""
     from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project, project.read() as records:
         return [approval.prompt for approval in operator_actions.pending_for(records, target)]
 
 
-def about_to_waive(call: Call, phase: str) -> list[str]:
+def waivable_findings(call: Call, phase: str) -> list[str]:
     from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project, project.read() as records:

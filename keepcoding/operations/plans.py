@@ -136,6 +136,6 @@ def plan_show(call: Call, request: PlanShowInput) -> PlanReply:
 
 @operation(read_only=True)
 def plan_schema(call: Call, request: PlanSchemaInput) -> PlanSchemaReply:
-    """The JSON Schema of a plan, or of an amendment."""
+    """Return the JSON Schema of a plan, or of an amendment."""
     schema = (Amendment if request.amendment else Plan).model_json_schema()
     return PlanSchemaReply(json_schema={"$schema": "https://json-schema.org/draft/2020-12/schema", **schema})

@@ -38,7 +38,7 @@ def playbook_suggest(call: Call, request: SuggestInput) -> SuggestReply:
     """Find phase templates, failures and anti-patterns from earlier projects, best first."""
     from keepcoding.workflow.knowledge import playbook, playbook_file
 
-    if not playbook.is_open_to(call.directory):
+    if not playbook.is_enabled(call.directory):
         return SuggestReply(enabled=False, suggestions=[], next_step=playbook.HOW_TO_OPT_IN)
     return SuggestReply(
         enabled=True, suggestions=playbook_file.search(request.query or _goal(call), request.limit)

@@ -63,7 +63,7 @@ def init(call: Call, request: InitInput) -> InitReply:
 
 @operation()
 def follow(call: Call, request: FollowInput) -> ProjectReply:
-    """Bring an unfinished project onto this branch, which was cut from the project's own."""
+    """Bring an unfinished project onto this branch, which was created from the project's branch."""
     from keepcoding.workflow.project.init import follow
 
     project, next_step = follow(Repository.at(call.directory), request.project_id)
@@ -82,7 +82,7 @@ def complete(call: Call, request: NoInput) -> CompleteReply:
             status, next_step = records.project.status, records.next_step()
     if not result.judgement.passed:
         next_step = (
-            "Mend it inside a phase: `keep-coding start PHASE --reopen`, or add one with `keep-coding plan amend`. "
+            "Fix it inside a phase: `keep-coding start PHASE --reopen`, or add one with `keep-coding plan amend`. "
             'If it cannot be done, say so: `keep-coding block --reason "WHY"`.'
         )
     return gates_reply(CompleteReply, result, next_step, status=status)

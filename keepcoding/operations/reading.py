@@ -1,4 +1,4 @@
-"""Read where the project stands. The plain forms of these also have a fast path, over the same projections."""
+"""Read the project's state. `briefing/fast_path.py` answers the simple forms of these from the same tables."""
 
 from typing import Any
 
@@ -56,14 +56,14 @@ class LoggedEvent(Model):
     phase: str | None
 
 
-class LogReply(Reply):
+class EventLogReply(Reply):
     events: list[LoggedEvent]
     truncated: bool
 
 
 @operation(read_only=True)
 def status(call: Call, request: NoInput) -> StatusReply:
-    """The project's status, each phase's, and what waits for the operator."""
+    """Show the status of the project and of each phase, and what waits for the operator."""
     from keepcoding.store.journal import open_journal
     from keepcoding.workflow.project.open_project import OpenProject, recover_if_dead
 
@@ -77,20 +77,20 @@ def status(call: Call, request: NoInput) -> StatusReply:
 
 @operation(read_only=True)
 def context(call: Call, request: NoInput) -> BriefReply:
-    """The brief: all that an agent with no memory needs to resume the work."""
+    """Return the brief, which has all that an agent with no memory needs to resume the work."""
     with project_of(call) as project:
         return BriefReply.model_validate(project.journal.brief())
 
 
 @operation(read_only=True)
 def poll(call: Call, request: PollInput) -> BriefReply:
-    """Only the sections of the brief that changed after a sequence."""
+    """Return only the sections of the brief that changed after a sequence."""
     with project_of(call) as project:
         return BriefReply.model_validate(project.journal.brief(request.sequence))
 
 
 @operation(read_only=True)
-def log(call: Call, request: LogInput) -> LogReply:
+def log(call: Call, request: LogInput) -> EventLogReply:
     """List the journal's events, oldest first."""
     from keepcoding.store.journal import open_journal
 
@@ -118,6 +118,6 @@ def log(call: Call, request: LogInput) -> LogReply:
         )
         for each in events[-request.limit :]
     ]
-    return LogReply(
+    return EventLogReply(
         events=logged, truncated=len(logged) < len(events), next_step=standing.next_step if standing else ""
     )

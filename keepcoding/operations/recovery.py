@@ -13,13 +13,13 @@ class ParallelInput(Model):
     phases: list[Text] = Field([], description="By default, every ready parallelSafe phase that can run.")
 
 
-class Worktree(Model):
+class PhaseWorktree(Model):
     phase: str
     path: str
 
 
 class ParallelReply(Reply):
-    worktrees: list[Worktree]
+    worktrees: list[PhaseWorktree]
 
 
 class RestoreInput(Model):
@@ -42,7 +42,7 @@ def parallel(call: Call, request: ParallelInput) -> ParallelReply:
     with project_of(call) as project:
         phases = prepare(project, request.phases)
     return ParallelReply(
-        worktrees=[Worktree(phase=phase.id, path=phase.worktree or "") for phase in phases],
+        worktrees=[PhaseWorktree(phase=phase.id, path=phase.worktree or "") for phase in phases],
         next_step="Do each phase's work in its worktree. There, `keep-coding checkpoint --dry-run` tests that "
         'worktree\'s code, and `keep-coding checkpoint PHASE -m "SUMMARY"` lands it.',
     )

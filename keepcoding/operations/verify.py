@@ -70,7 +70,7 @@ def verify(call: Call, request: VerifyRequest) -> VerifyReply:
         allowed_commands=call.allowed_commands,
         report=call.report,
     )
-    return VerifyReply(**dict(found), next_step=_after_verifying(found, repo))
+    return VerifyReply(**dict(found), next_step=_next_step(found, repo))
 
 
 @operation(read_only=True)
@@ -100,11 +100,11 @@ def adopt(call: Call, request: ConfirmedAdoption) -> AdoptionReply:
     )
 
 
-def _after_verifying(found: Verification, repo: Repository) -> str:
+def _next_step(found: Verification, repo: Repository) -> str:
     codes = found.error_codes
     if not codes:
         if found.replayed is None:
-            return "Hashes show tampering, and only a replay shows truth: `keep-coding verify --replay`."
+            return "Hashes only detect tampering. To run the checks again: `keep-coding verify --replay`."
         return (
             "Review the changes that have no receipt." if found.unverified else "Nothing; HEAD is verified."
         )
@@ -118,7 +118,5 @@ def _after_verifying(found: Verification, repo: Repository) -> str:
     if problems <= _NOT_RUN:
         return "Install or allow what could not run, then replay again."
     if problems <= _NOT_RUN | _REPLAY_FAILED:
-        return (
-            "The recorded commands do not pass on HEAD. Install what its tests need, or else mend the code."
-        )
+        return "The recorded commands do not pass on HEAD. Install what its tests need, or else fix the code."
     return "Do not trust these checkpoints. `git log -- FILE` and `git diff HEAD` show who changed the proof."

@@ -1,4 +1,4 @@
-"""What a failure of SQLite means for the journal, and how to get past it."""
+"""Turn SQLite errors into messages that say what happened to the journal and what to do."""
 
 import shlex
 import sqlite3
@@ -42,7 +42,7 @@ def explain(error: sqlite3.Error, path: Path) -> OperationalError:
 
 @contextmanager
 def parsing(table: Table) -> Iterator[None]:
-    """Only valid records are ever written, so one that does not parse is damage, and no bug."""
+    """Report a row that does not parse as damage, since only valid records are ever written."""
     try:
         yield
     except (ValueError, NoResultFound) as error:

@@ -31,7 +31,7 @@ class Journal:
         event.listen(self._engine, "handle_error", _keep_connection)
 
     def bound_project(self) -> reader.Standing | None:
-        """The project of this work tree's branch, or of the parallel phase that it belongs to."""
+        """Return the project of this work tree's branch, or of the parallel phase that uses this work tree."""
         return reader.standing(self._sqlite, self.location)
 
     def require_project(self) -> reader.Standing:
@@ -41,7 +41,7 @@ class Journal:
         return standing
 
     def status(self) -> tuple[str, str]:
-        """As a JSON object, and as text."""
+        """Return the status as JSON and as text."""
         with self._transaction("BEGIN"):
             return status(self._sqlite, self.location, self.bound_project())
 
@@ -62,12 +62,12 @@ class Journal:
                         raise sqlite3.DatabaseError(f"a value of {table.name}.{name} is not JSON")
 
     def worktrees(self, project_id: str) -> list[Path]:
-        """Where its parallel phases were last known to be."""
+        """Return the last known paths of the project's parallel worktrees."""
         query = "SELECT worktree FROM fences WHERE project_id = ? AND worktree != ''"
         return [Path(path) for (path,) in self._sqlite.execute(query, (project_id,))]
 
     def projects(self) -> list[Project]:
-        """Every project of the repository, oldest first."""
+        """Return every project of the repository, oldest first."""
         with self._transaction("BEGIN") as connection, parsing(tables.projects):
             rows = connection.execute(select(tables.projects).order_by(tables.projects.c.created_ms))
             return [Project.model_validate(dict(row)) for row in rows.mappings()]
@@ -79,7 +79,7 @@ class Journal:
 
     @contextmanager
     def change(self, project_id: str, new: Project | None = None) -> Iterator[Transaction]:
-        """Run no command inside: other writers wait until this ends. `new` is added first."""
+        """Open a write transaction, adding `new` first. Other writers wait for it, so run no commands inside."""
         with self._transaction("BEGIN IMMEDIATE") as connection:
             transaction = Transaction(connection, project_id, new)
             yield transaction

@@ -26,7 +26,7 @@ def rewrite(records: Records, overview: Overview, sequence: int) -> None:
             "pattern": fence.pattern,
             "scope_pattern": fence.scope_pattern,
             "refusal": fence.refusal,
-            **_limits_of(fence.phase),
+            **_phase_limits(fence.phase),
         }
         for fence in fences(overview, step)
     ]
@@ -59,7 +59,7 @@ def _rewrite_standing(records: Records, overview: Overview, sequence: int, step:
 
 
 def _rewrite_sections(records: Records, overview: Overview, sequence: int, step: str) -> None:
-    recent = brief.Recent(
+    recent = brief.RecentRecords(
         records.all(Decision, newest_first=True, limit=brief.RECENT),
         records.count(Decision),
         sorted(records.all(Failure, newest_first=True, limit=500), key=lambda failure: -failure.last_ms)[:5],
@@ -73,7 +73,7 @@ def _rewrite_sections(records: Records, overview: Overview, sequence: int, step:
         {
             **section._asdict(),
             "position": position,
-            # A section that has never had any text is no news to anyone.
+            # A section that has always been empty does not count as changed.
             "sequence": last_changed.get(
                 (section.name, section.text), sequence if last_changed or section.text else 0
             ),
@@ -83,7 +83,7 @@ def _rewrite_sections(records: Records, overview: Overview, sequence: int, step:
     _replace(records, tables.sections, rows)
 
 
-def _limits_of(phase: PhaseState | None) -> dict[str, object]:
+def _phase_limits(phase: PhaseState | None) -> dict[str, object]:
     return _limits(phase.spec.budget, phase.stopwatch) if phase else _limits(None, Stopwatch())
 
 

@@ -40,12 +40,14 @@ _STORED_ORDER: ColumnElement[int] = literal_column("rowid")
 
 
 def new_id(prefix: str) -> str:
-    """Random, so that the records of two clones never collide."""
+    """Return a random id, so that the records of two clones never collide."""
     return f"{prefix}-{os.urandom(4).hex()}"
 
 
 class Records:
-    """Filters are column values: `all(Decision, phase_id="api")`. A tuple means any of its values."""
+    """Queries on one project. Filters are column values, as in `all(Decision, phase_id="api")`; a tuple means any
+    of them.
+    """
 
     def __init__(self, connection: Connection, project_id: str) -> None:
         self.connection = connection
@@ -66,7 +68,7 @@ class Records:
 
     @cached_property
     def phases(self) -> dict[str, PhaseState]:
-        """By id, in the plan's order."""
+        """Map each phase's id to its state, in the plan's order."""
         return {phase.id: phase for phase in sorted(self.all(PhaseState), key=lambda phase: phase.position)}
 
     def phase(self, phase_id: str) -> PhaseState:
@@ -116,19 +118,19 @@ class Records:
         return self.connection.execute(query).scalar_one()
 
     def events(self, *, since: int = 0, limit: int | None = None, **filters: Any) -> list[records.Event]:
-        """The latest `limit` events after the sequence `since`, oldest first."""
+        """Return the latest `limit` events after the sequence `since`, oldest first."""
         later = tables.events.c.sequence > since
         return self.all(records.Event, later, newest_first=True, limit=limit, **filters)[::-1]
 
     def latest_passed_attempts(self) -> dict[str, str]:
-        """For each phase, the id of its latest checkpoint."""
+        """Map each phase to the id of its latest checkpoint."""
         attempts = tables.attempts.c
         query = select(attempts.phase_id, attempts.id).where(attempts.project_id == self.project_id)
         query = query.where(attempts.passed, ~attempts.dry_run, attempts.phase_id.is_not(None))
         return {row.phase_id: row.id for row in self.connection.execute(query.order_by(_STORED_ORDER))}
 
     def passed_since(self, since_ms: int) -> set[str]:
-        """The phases that have had a checkpoint since then."""
+        """Return the phases that have passed a checkpoint since `since_ms`."""
         attempts = tables.attempts.c
         query = select(attempts.phase_id).where(
             attempts.project_id == self.project_id, attempts.finished_ms > since_ms
@@ -149,7 +151,7 @@ class Records:
             raise RefusedError("project-finished", message, "Begin another with `keep-coding init`.")
 
     def require_idle(self, phase_id: str | None = None) -> None:
-        """Refuse while a checkpoint is running: that phase's, or any for None."""
+        """Raise if a checkpoint of this phase is running, or of any phase if `phase_id` is None."""
         for intent in self.all(records.Intent):
             if phase_id is None or intent.phase_id in (None, phase_id):
                 raise checkpoint_running(intent)

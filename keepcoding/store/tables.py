@@ -22,7 +22,7 @@ metadata = MetaData()
 
 
 class SafeText(TypeDecorator[str]):
-    """File names and arguments need not be valid UTF-8, which SQLite insists on."""
+    """Text that escapes invalid UTF-8. File names and arguments may contain it, but SQLite rejects it."""
 
     impl = Text
     cache_ok = True
@@ -32,7 +32,7 @@ class SafeText(TypeDecorator[str]):
 
 
 def _columns(kind: Any, names: str) -> list[Column[Any]]:
-    """`name?` may be null, and `name*` is part of the key."""
+    """Declare columns by name. `name?` is nullable, and `name*` is part of the primary key."""
     return [
         Column(
             name.rstrip("?*"),
@@ -53,9 +53,9 @@ def _table(
     real: str = "",
     flag: str = "",
     json: str = "",
-    owned: bool = True,
+    per_project: bool = True,
 ) -> Table:
-    owner = [Column("project_id", Text, ForeignKey("projects.id"), primary_key=True)] if owned else []
+    owner = [Column("project_id", Text, ForeignKey("projects.id"), primary_key=True)] if per_project else []
     kinds = (
         (SafeText, text),
         (Integer, integer),
@@ -71,7 +71,7 @@ def _table(
 # One table for each record of `domain.records`.
 projects = _table(
     "projects",
-    owned=False,
+    per_project=False,
     text="id* branch prompt status commit?",
     integer="created_ms plan_version started_ms? finished_ms?",
     flag="paused",
@@ -148,7 +148,7 @@ fences = _table(
 # The hooks' own table. They write it, and add to `usage`, without raising the sequence.
 conversations = _table(
     "conversations",
-    owned=False,
+    per_project=False,
     text="id* project_id? pushed_marker? transcript_path?",
     integer="seen_sequence stop_count transcript_offset updated_ms",
     flag="owns",

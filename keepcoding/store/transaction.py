@@ -31,7 +31,7 @@ class Transaction(Records):
         self.connection.execute(delete(TABLES[kind]).where(*self._matching(kind, filters)))
 
     def sort_phases(self) -> None:
-        """After their positions have changed."""
+        """Reorder `phases` after their positions have changed."""
         self.phases = dict(sorted(self.phases.items(), key=lambda item: item[1].position))
 
     def own_files(self, phase_id: str, paths: list[str]) -> None:
@@ -39,7 +39,7 @@ class Transaction(Records):
             self.connection.execute(insert(tables.phase_files).prefix_with("OR IGNORE"), rows)
 
     def withdraw_approvals(self, **filters: Any) -> None:
-        """Take back the pending questions that match, which no longer need an answer."""
+        """Withdraw the pending approvals that match, because they no longer need an answer."""
         for approval in self.all(Approval, status="pending", **filters):
             approval.status, approval.answered_ms = "withdrawn", self.now_ms
             self.put(approval)
@@ -57,7 +57,7 @@ class Transaction(Records):
         return sequence
 
     def save(self) -> None:
-        """With no event, the project and its phases stay as they were."""
+        """Write the project, its phases and the projections. Without an event, nothing is written."""
         if self._sequence is None:
             return
         overview = self.overview()

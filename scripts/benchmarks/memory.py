@@ -14,8 +14,8 @@ import numpy
 
 from benchmarks.timing import KEEP_CODING, Figure, commit_everything, peak_megabytes, times_startup
 from keepcoding.memory.embedders import embedder_for
-from keepcoding.memory.inputs import NewEpisode, Question
-from keepcoding.memory.settings import Settings
+from keepcoding.memory.inputs import NewEpisode, SearchQuery
+from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.store import MemoryStore
 from keepcoding.memory.vector_index import embedded_through
 
@@ -24,7 +24,7 @@ FACTS = 100_000
 FACTS_PER_EPISODE = 50
 QUERIES = 100
 
-KEYWORD, HYBRID = Settings(embedder="none"), Settings(embedder="local")
+KEYWORD, HYBRID = MemorySettings(embedder="none"), MemorySettings(embedder="local")
 RELATIONS = ("depends on", "calls", "is owned by", "reads from", "is deployed to", "replaces", "is tested by")
 AREAS = "billing search login payment invoice export image cache queue report email audit pricing stock"
 PARTS = "service worker gateway database scheduler client library dashboard pipeline index bucket parser"
@@ -41,7 +41,7 @@ def measure(scratch: Path) -> Iterator[Figure]:
 
 def _recall(scratch: Path, conversations: list[dict]) -> Iterator[Figure]:
     """One memory for each conversation and one episode for each turn. No facts are given or extracted."""
-    shares: dict[Settings, list[float]] = {HYBRID: [], KEYWORD: []}
+    shares: dict[MemorySettings, list[float]] = {HYBRID: [], KEYWORD: []}
     for conversation in conversations:
         with MemoryStore(scratch / conversation["id"], KEYWORD) as memory:
             episode_of = {
@@ -59,7 +59,7 @@ def _recall(scratch: Path, conversations: list[dict]) -> Iterator[Figure]:
                 if problems := memory.retry().problems:
                     raise RuntimeError(problems[0])
                 for asked in conversation["questions"]:
-                    hits = {hit.id for hit in memory.search(Question(query=asked["question"], k=10)).hits}
+                    hits = {hit.id for hit in memory.search(SearchQuery(query=asked["question"], k=10)).hits}
                     evidence = {turn for turn in asked["evidence"] if turn in episode_of}
                     found.append(sum(episode_of[turn] in hits for turn in evidence) / len(evidence))
     yield Figure("LoCoMo recall@10, hybrid", 100 * statistics.mean(shares[HYBRID]), "%", at_least=72)
@@ -117,7 +117,7 @@ def _report(tick: int) -> NewEpisode:
 def _add_vectors(state_dir: Path) -> None:
     """Embedding 100,000 texts takes minutes, so each gets the mean of the real vectors of its words."""
     with MemoryStore(state_dir, HYBRID) as memory:
-        memory.search(Question(query="billing"))  # embeds the first few, and so records the model
+        memory.search(SearchQuery(query="billing"))  # embeds the first few, and so records the model
         with memory.backend.writing() as db:
             first = embedded_through(db, "documents") + 1
             rows = db.rows("SELECT text FROM documents WHERE id >= :first ORDER BY id", first=first)
@@ -135,14 +135,14 @@ def _search_figures(
     searches, matches, embeddings = [], [], []
     ranked = "SELECT rowid FROM facts WHERE facts MATCH ? ORDER BY rank LIMIT 10"
     with MemoryStore(state_dir, HYBRID) as memory:
-        memory.search(Question(query="warm up"))
+        memory.search(SearchQuery(query="warm up"))
         for query in queries:
             matches.append(
                 _timed(lambda *words: bare.execute(ranked, words).fetchall(), " OR ".join(query.split()))
             )
             embeddings.append(_timed(embedder.embed, [query]))
             embedder.forget()
-            searches.append(_timed(memory.search, Question(query=query)))
+            searches.append(_timed(memory.search, SearchQuery(query=query)))
     search, match, embedding = map(statistics.median, (searches, matches, embeddings))
     yield Figure(
         f"warm search, {label}: over bare FTS5 plus one embedding", search / (match + embedding), at_most=5

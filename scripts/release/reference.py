@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from keepcoding.cli.help import spelling_of_argument, spelling_of_value
+from keepcoding.cli.help import argument_metavar, option_metavar
 from scripts.release import commands, source, surface
 from scripts.release.variables import VARIABLES
 
@@ -111,8 +111,8 @@ def _parameters(parameters: Iterable[Any]) -> str:
 
 def _spelling(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
-        return f"`{spelling_of_argument(parameter)}`"
-    spelled = f"{', '.join(commands.flags_of(parameter))} {spelling_of_value(parameter)}"
+        return f"`{argument_metavar(parameter)}`"
+    spelled = f"{', '.join(commands.flags_of(parameter))} {option_metavar(parameter)}"
     return f"`{spelled.rstrip()}`"
 
 

@@ -23,7 +23,7 @@ from keepcoding.mcp_server import http, tools
 from keepcoding.memory_api import http as memory_http
 from keepcoding.memory_api.agent import Memory
 from keepcoding.operations.catalogue import all_operations
-from keepcoding.workflow.knowledge.search import Knowledge
+from keepcoding.workflow.knowledge.search import KnowledgeBase
 from scripts.release import commands, dashboard_keys, source
 from scripts.release.variables import VARIABLES
 
@@ -146,7 +146,7 @@ def _operations() -> _Things:
 def _routes() -> _Things:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["git", "init", "-q", folder], check=True)
-        knowledge = Knowledge(Repository.at(folder), read_only=True)
+        knowledge = KnowledgeBase(Repository.at(folder), read_only=True)
         document = memory_http._app(knowledge).openapi()
         pages = dashboard_http._app(Source(Repository.at(folder))).routes
         yield "routes of the dashboard", {each.path for each in pages if not each.path.startswith("/static/")}

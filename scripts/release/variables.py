@@ -1,6 +1,6 @@
 """The environment variables, described. A test fails when the source names one that is missing here."""
 
-from keepcoding.memory.settings import Settings, variable
+from keepcoding.memory.settings import MemorySettings, variable
 
 _OF_MCP_HTTP = (
     *("ALLOWED_ROOTS", "ALLOWED_COMMANDS_JSON", "ALLOWED_HOSTS", "BEARER_TOKEN"),
@@ -18,7 +18,7 @@ VARIABLES = {
     "KEEP_CODING_DEBUG": "When set, a bug of ours shows its traceback.",
     "NO_COLOR": "When set, output has no colour.",
     **{f"KEEP_CODING_{name}": "A setting of [`mcp-http`](mcp.md#http)." for name in _OF_MCP_HTTP},
-    **{variable(name): "A setting of [memory](memory.md)." for name in Settings.model_fields},
+    **{variable(name): "A setting of [memory](memory.md)." for name in MemorySettings.model_fields},
     "KEEP_CODING_EXECUTION": "Set to `1` for every [command that is run](policy.md#how-a-command-runs).",
     **{
         f"KEEP_CODING_EVAL{name}": "Set for the commands of an [evaluation](evaluation.md)."

@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.domain.brief import MAX_CHARACTERS, Recent, compose
+from keepcoding.domain.brief import MAX_CHARACTERS, RecentRecords, compose
 from keepcoding.domain.records import Decision, Failure
 from tests.domain.overviews import BASELINE, assumption, contract, correction, overview, question, state, used
 
@@ -8,7 +8,7 @@ CART = state("cart", "IN_PROGRESS")
 
 
 def brief(project, decisions=(), decision_count=None, failures=(), answers=()):
-    recent = Recent(decisions, decision_count or len(decisions), failures, answers)
+    recent = RecentRecords(decisions, decision_count or len(decisions), failures, answers)
     return {each.name: each.text.splitlines() for each in compose(project, recent, "Go on.") if each.text}
 
 
@@ -173,7 +173,7 @@ def test_it_fits_what_a_host_lets_through_however_much_there_is(length, count):
         assumptions=[assumption("a1")] * 40,
         hints=dict.fromkeys(["knowledge", "graph", "playbook"], [text] * count),
     )
-    sections = compose(project, Recent([decision(text)] * 12, 12, [failure(text)] * count, []), text)
+    sections = compose(project, RecentRecords([decision(text)] * 12, 12, [failure(text)] * count, []), text)
     size = len("\n\n".join(f"{title}\n{body}" for _, title, body in sections))
     assert MAX_CHARACTERS // 2 < size <= MAX_CHARACTERS
     assert "Scope: `shop/**`" in sections[2].text

@@ -21,7 +21,7 @@ def test_the_same_lesson_has_the_same_id():
         (
             "phase",
             TEMPLATE,
-            "A like phase, Sums, was checked by `pytest`, `mypy`",
+            "A similar phase, Sums, was checked by `pytest`, `mypy`",
             "cents cart shop/** pytest mypy",
         ),
         ("failure", None, "Failed before: Sums", "cents "),

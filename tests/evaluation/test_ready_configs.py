@@ -1,4 +1,4 @@
-"""The ready configurations, run as they ship, by the real hosts against a scripted model.
+"""The built-in configurations, run as they ship, by the real hosts against a scripted model.
 
 This proves the wiring. The script does the same work in both arms, so it measures nothing.
 """

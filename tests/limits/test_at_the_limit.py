@@ -21,7 +21,7 @@ def test_the_largest_input_works(stage, case):
 
 def test_a_proof_too_large_to_keep_in_memory_is_checked_all_the_same(tmp_path_factory, tmp_path, monkeypatch):
     clone = clones.clone_of(clones.origin(tmp_path_factory), tmp_path / "clone")
-    monkeypatch.setattr(stored_files, "_KEPT_BYTES", 0)
+    monkeypatch.setattr(stored_files, "_MAX_CACHED_BYTES", 0)
     assert clone.ok("verify")["passed"]
     clones.replace_in(clones.evidence_of(clone, "cart"), "fine", "good")
     clones.amend_commit(clone)

@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from keepcoding.memory.settings import PREFIX, Settings
+from keepcoding.memory.settings import PREFIX, MemorySettings
 from keepcoding.memory.store import MemoryStore
 from tests.memory.servers import Endpoint, postgres_server
 
@@ -29,7 +29,7 @@ class Memories:
     def __call__(self, **settings):
         given = {"namespace": uuid.uuid4().hex, **self._defaults, **settings}
         environment = {PREFIX + name.upper(): str(value) for name, value in given.items()}
-        self._opened.append(MemoryStore(self._folder, Settings.from_environment(environment)))
+        self._opened.append(MemoryStore(self._folder, MemorySettings.from_environment(environment)))
         return self._opened[-1]
 
     def again(self, memory, **settings):

@@ -1,6 +1,6 @@
 """Short ways to tell memory something, and to ask it."""
 
-from keepcoding.memory.inputs import NewEpisode, NodeQuestion, Question
+from keepcoding.memory.inputs import NewEpisode, NodeQuery, SearchQuery
 
 # Put together here, so that no scanner finds one in this file.
 SECRET = "ghp_" + "k3Jd9Qw7Zp1Xv5Bn8Lm2Rt6Yh4Cs0Fg3Ua9E"
@@ -30,16 +30,16 @@ def note(memory, content, **more):
 
 
 def held(memory, node="Alice", at=None, **more):
-    return [edge.object.name for edge in memory.state(NodeQuestion(node=node, at=year(at), **more)).edges]
+    return [edge.object.name for edge in memory.state(NodeQuery(node=node, at=year(at), **more)).edges]
 
 
 def history(memory, node="Alice", **more):
-    edges = memory.state(NodeQuestion(node=node, history=True, **more)).edges
+    edges = memory.state(NodeQuery(node=node, history=True, **more)).edges
     return [(edge.object.name, edge.valid_from.year, edge.valid_to and edge.valid_to.year) for edge in edges]
 
 
 def search(memory, query, **more):
-    return memory.search(Question(query=query, **more))
+    return memory.search(SearchQuery(query=query, **more))
 
 
 def texts(memory, query, **more):

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from keepcoding.domain.errors import OperationalError, PrerequisiteError
-from keepcoding.memory.inputs import NodeQuestion
+from keepcoding.memory.inputs import NodeQuery
 from keepcoding.memory.settings import PREFIX
 from tests.memory.sayings import held, history, note, search, tell, texts
 from tests.support import CHECKOUT
@@ -114,7 +114,7 @@ class TestPostgres:
         for memory in (embedded(**with_embedder), embedded(**with_embedder, url=postgres_url)):
             for at, company in enumerate(["Acme", "Beta car", "Acme car wash"], 2020):
                 tell(memory, "Alice", "works_at", company, at)
-            edges = memory.state(NodeQuestion(node="Alice", history=True)).edges
+            edges = memory.state(NodeQuery(node="Alice", history=True)).edges
             answers.append((search(memory, "Alice automobile acme").hits, [edge.id for edge in edges]))
         assert answers[0] == answers[1]
 

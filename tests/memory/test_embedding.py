@@ -5,8 +5,8 @@ import pytest
 
 from keepcoding.domain.errors import OperationalError, PrerequisiteError
 from keepcoding.memory import vector_index
-from keepcoding.memory.inputs import NodeQuestion, Question
-from keepcoding.memory.records import Record
+from keepcoding.memory.inputs import NodeQuery, SearchQuery
+from keepcoding.memory.records import ExternalRecord
 from keepcoding.memory.settings import LOCAL_MODEL
 from tests.memory.sayings import SECRET, fact, held, note, search, tell, texts
 
@@ -97,16 +97,18 @@ def test_a_reindex_keeps_the_old_vectors_until_the_new_model_works(embedded, wit
 
 
 def test_records_are_found_by_meaning_and_embedded_once(embedded, with_embedder, endpoint):
-    records = [Record("decision", "d1", "buy a car", "project p", 0, 0)]
+    records = [ExternalRecord("decision", "d1", "buy a car", "project p", 0, 0)]
     for timeout in (58, 59):  # other settings, so no cache of this process helps
         memory = embedded(**with_embedder, timeout=timeout)
-        assert [hit.id for hit in memory.search(Question(query="automobile"), records).hits] == ["d1"]
+        assert [hit.id for hit in memory.search(SearchQuery(query="automobile"), records).hits] == ["d1"]
     assert sum(batch.count("buy a car") for batch in endpoint.embeddings) == 1
     endpoint.salt = "another model"
     memory = embedded(**with_embedder)
-    assert [hit.id for hit in memory.search(Question(query="automobile"), records).hits] == ["d1"]
+    assert [hit.id for hit in memory.search(SearchQuery(query="automobile"), records).hits] == ["d1"]
     assert (
-        memory.retry([Record("decision", f"d{n}", f"choice {n}", "", 0, 0) for n in range(300)]).embedded
+        memory.retry(
+            [ExternalRecord("decision", f"d{n}", f"choice {n}", "", 0, 0) for n in range(300)]
+        ).embedded
         == 300
     )
 
@@ -119,8 +121,8 @@ def test_vector_resolution_joins_close_names_of_one_type_only(memories, with_emb
     tell(memory, "Alice", "likes", "worker 2", 2021)
     tell(memory, "Inc Postgres", "likes", "worker 2", 2021)
     assert sorted(held(memory)) == ["Postgres Inc", "worker 1", "worker 2"]
-    assert memory.state(NodeQuestion(node="postgresql inc.")).node.id == "node-Thing|Postgres Inc"
-    assert memory.state(NodeQuestion(node="Inc Postgres")).node.type == "Person"
+    assert memory.state(NodeQuery(node="postgresql inc.")).node.id == "node-Thing|Postgres Inc"
+    assert memory.state(NodeQuery(node="Inc Postgres")).node.type == "Person"
 
 
 def test_vector_resolution_falls_back_to_spelling_when_the_embedder_fails(embedded, with_embedder, endpoint):

@@ -9,8 +9,8 @@ from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.memory import times
 from keepcoding.memory.answers import Episode
 from keepcoding.memory.backend import write_meta
-from keepcoding.memory.facts import NotFoundError
-from keepcoding.memory.inputs import NodeQuestion
+from keepcoding.memory.facts import MemoryNotFoundError
+from keepcoding.memory.inputs import NodeQuery
 from keepcoding.memory.ledger import Ledger
 from tests.memory.sayings import SECRET, fact, held, history, note, search, tell, texts
 
@@ -74,14 +74,14 @@ def test_times_with_and_without_a_zone_are_compared_as_instants(memory):
     for company, timestamp in (("Acme", "2024-05-01T12:00:00"), ("Beta", "2024-05-01T13:30:00+02:00")):
         note(memory, company, timestamp=timestamp, facts=[fact("Alice", "works_at", company)])
     assert [name for name, *_ in history(memory)] == ["Beta", "Acme"]
-    state = memory.state(NodeQuestion(node="Alice", at="2024-05-01T06:45:00-05:00"))
+    state = memory.state(NodeQuery(node="Alice", at="2024-05-01T06:45:00-05:00"))
     assert [edge.object.name for edge in state.edges] == ["Beta"]
 
 
 def test_names_that_differ_in_case_spacing_or_form_are_one_node(memory):
     tell(memory, "Zoë  Strauß", "worksAt", "Acme", 2020)
     assert tell(memory, "ZOE\u0308 STRAUSS", "WORKS AT", "Beta", 2021).edges_invalidated == 1
-    state = memory.state(NodeQuestion(node="node-person|zoë strauss"))
+    state = memory.state(NodeQuery(node="node-person|zoë strauss"))
     assert (state.node.id, [edge.predicate for edge in state.edges]) == (
         "node-Person|Zoë Strauß",
         ["works_at"],
@@ -122,15 +122,15 @@ def test_a_node_is_not_found_before_it_existed_or_was_known(memory):
         {"node": "Alice", "at": "2019-01-01"},
         {"node": "Alice", "known_at": before},
     ):
-        with pytest.raises(NotFoundError):
-            memory.state(NodeQuestion(**question))
+        with pytest.raises(MemoryNotFoundError):
+            memory.state(NodeQuery(**question))
 
 
 def test_a_bare_name_of_two_nodes_is_refused_and_incoming_facts_are_bounded(memory):
     note(memory, "Staff", facts=[fact(f"Person {number}", "likes", "Person 0") for number in range(103)])
     with pytest.raises(RefusedError, match=r"node-Person\|Person 0, node-Thing\|Person 0"):
-        memory.state(NodeQuestion(node="person 0"))
-    state = memory.state(NodeQuestion(node="Thing|Person 0"))
+        memory.state(NodeQuery(node="person 0"))
+    state = memory.state(NodeQuery(node="Thing|Person 0"))
     assert (len(state.incoming), state.more_incoming) == (100, 3)
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from keepcoding.memory import times
 from keepcoding.memory.exporting import json_lines
-from keepcoding.memory.facts import NotFoundError
-from keepcoding.memory.inputs import Entity, NodeQuestion
+from keepcoding.memory.facts import MemoryNotFoundError
+from keepcoding.memory.inputs import Entity, NodeQuery
 from keepcoding.memory.timeline import Statement, derive
 from tests.memory.sayings import history, note, search, tell
 
@@ -41,8 +41,8 @@ def told(memory, story):
 
 def state(memory, **when):
     try:
-        return memory.state(NodeQuestion(node="node-Person|Alice", **when)).as_json()
-    except NotFoundError:
+        return memory.state(NodeQuery(node="node-Person|Alice", **when)).as_json()
+    except MemoryNotFoundError:
         return None
 
 

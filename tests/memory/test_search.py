@@ -3,7 +3,7 @@ import pytest
 from keepcoding.memory.context import block
 from keepcoding.memory.cues import periods_in
 from keepcoding.memory.documents import passages
-from keepcoding.memory.records import Record, postings
+from keepcoding.memory.records import ExternalRecord, postings
 from keepcoding.memory.terms import index_terms
 from keepcoding.memory.times import parse_time, to_micros
 from tests.memory.sayings import fact, note, search, tell, texts
@@ -145,7 +145,7 @@ def test_a_long_episode_is_kept_whole_and_is_one_hit_that_shows_its_best_passage
 
 def test_the_shortcut_for_records_misses_none_of_their_terms():
     text = " ".join([*NOTES, "happy dying relational flies hoping sensibility analogies x" + "y" * 100])
-    records = [Record("decision", "d", text, "", 0, 0)]
+    records = [ExternalRecord("decision", "d", text, "", 0, 0)]
     assert [term for term in index_terms(text) if not postings(records, term)] == []
 
 

@@ -1,11 +1,11 @@
 import pytest
 
 from keepcoding.domain.errors import RefusedError
-from keepcoding.memory.settings import PREFIX, Settings
+from keepcoding.memory.settings import PREFIX, MemorySettings
 
 
 def settings(**given):
-    return Settings.from_environment({PREFIX + name.upper(): value for name, value in given.items()})
+    return MemorySettings.from_environment({PREFIX + name.upper(): value for name, value in given.items()})
 
 
 def test_every_problem_is_reported_at_once_and_no_value_is_repeated():

@@ -7,9 +7,9 @@ import pytest
 from starlette.testclient import TestClient
 
 from keepcoding.git.repository import Repository
-from keepcoding.memory.settings import Settings
+from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory_api.http import guarded_app
-from keepcoding.workflow.knowledge.search import Knowledge
+from keepcoding.workflow.knowledge.search import KnowledgeBase
 from tests.memory.sayings import SECRET, fact
 from tests.memory.servers import Endpoint
 
@@ -19,7 +19,7 @@ def client_of(repo):
     opened = []
 
     def open_client(host="127.0.0.1", allowed_hosts=(), **settings):
-        opened.append(Knowledge(Repository.at(repo.root), Settings(embedder="none", **settings)))
+        opened.append(KnowledgeBase(Repository.at(repo.root), MemorySettings(embedder="none", **settings)))
         app = guarded_app(opened[-1], host, allowed_hosts)
         return TestClient(app, "http://127.0.0.1", headers={"Authorization": f"Bearer {app.generated_token}"})
 

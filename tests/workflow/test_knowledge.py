@@ -3,9 +3,9 @@
 import pytest
 
 from keepcoding.git.repository import Repository
-from keepcoding.memory.inputs import Question
+from keepcoding.memory.inputs import SearchQuery
 from keepcoding.workflow.knowledge.relevant_facts import relevant_facts
-from keepcoding.workflow.knowledge.search import Knowledge
+from keepcoding.workflow.knowledge.search import KnowledgeBase
 from tests.memory.sayings import SECRET
 from tests.memory.sayings import search as ask
 from tests.projects import GOOD_CART, passes, planned, started
@@ -17,8 +17,8 @@ def teach(repo, fact, at="2020-01-01", words="As agreed at the review."):
 
 
 def hits(repo, query, **when):
-    with Knowledge(Repository.at(repo.root), read_only=True) as knowledge:
-        hits = knowledge.search(Question(query=query, **when)).hits
+    with KnowledgeBase(Repository.at(repo.root), read_only=True) as knowledge:
+        hits = knowledge.search(SearchQuery(query=query, **when)).hits
     return [(hit.kind, hit.text, hit.stale) for hit in hits]
 
 
@@ -90,7 +90,7 @@ def test_a_claim_that_arrives_by_git_pull_is_found_by_a_search_that_was_already_
     repo.commit()
     repo.git("clone", "-q", ".", tmp_path / "clone")
     clone = Repo(tmp_path / "clone")
-    with Knowledge(Repository.at(clone.root)) as knowledge:
+    with KnowledgeBase(Repository.at(clone.root)) as knowledge:
         for company in ("Acme", "Beta"):
             assert ask(knowledge, company).hits == []
             repo.ok("memory", "promote", teach(repo, f"Person:Alice likes Company:{company}"))

@@ -43,7 +43,7 @@ def test_a_later_project_is_offered_what_an_earlier_one_learned(shop, other):
     assert found["phase"]["template"] == COUNTING
     assert f"Checks: {CHECK}" in other.cli("playbook", "suggest", "count").out
     brief = started(other, found["phase"]["template"], playbookOptIn=True).ok("context")["context"]
-    assert all(words in brief for words in ("A like phase", "Failed before", "Wrongly assumed before"))
+    assert all(words in brief for words in ("A similar phase", "Failed before", "Wrongly assumed before"))
     assert sys.platform == "win32" or playbook_file.location().stat().st_mode & 0o077 == 0
 
 
@@ -52,7 +52,7 @@ def test_a_project_that_has_not_opted_in_neither_gives_nor_takes(shop):
 
     assert shop.cli("playbook", "remember", "--json").json["error"]["code"] == "playbook-off"
     assert not playbook_file.location().exists()
-    playbook_file.keep([Lesson.of("failure", "Counting is slow", "")], "another")
+    playbook_file.add_lessons([Lesson.of("failure", "Counting is slow", "")], "another")
     assert "has not opted in" in shop.cli("playbook", "suggest", "counting").out
     shop.ok("start", "cart", "--reopen")
     assert "Counting is slow" not in shop.ok("context")["context"]
@@ -102,7 +102,7 @@ def test_no_secret_file_content_or_private_path_is_kept(shop):
 def test_the_best_match_comes_first_and_a_query_is_only_text(repo, monkeypatch):
     monkeypatch.setattr(playbook_file, "MAX_LESSONS", 4)
     titles = ["The oldest database migration", "Database migrations", "Database backup", "Fonts", "支付失败"]
-    playbook_file.keep([Lesson.of("failure", title, "") for title in titles], "another")
+    playbook_file.add_lessons([Lesson.of("failure", title, "") for title in titles], "another")
 
     assert [each["title"] for each in suggested(repo, "migrate the database")] == titles[1:3]
     assert len(suggested(repo, "database", "--limit", "1")) == len(suggested(repo, "支付")) == 1

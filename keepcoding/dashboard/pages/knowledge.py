@@ -8,7 +8,7 @@ from keepcoding.claims.storage import Storage
 from keepcoding.dashboard.listings import listing
 from keepcoding.dashboard.visit import Json, NotFoundError, Visit
 from keepcoding.domain.errors import KeepCodingError, RefusedError
-from keepcoding.memory.inputs import Question
+from keepcoding.memory.inputs import SearchQuery
 from keepcoding.memory.times import parse_time
 from keepcoding.workflow.knowledge import sources
 
@@ -105,7 +105,7 @@ def _as_of(visit: Visit) -> str | None:
 def _recalled(visit: Visit, query: str, as_of: str | None) -> Json:
     """Facts, episodes and the journal's notes. Trouble with memory does not hide the claims."""
     try:
-        question = Question.parse({"query": query, "knownAt": as_of}, "question")
+        question = SearchQuery.parse({"query": query, "knownAt": as_of}, "question")
         found = visit.source.knowledge.memory.search(question, sources.journal(visit.source.repo))
     except KeepCodingError as error:
         return {"recalled": [], "notes": [f"Memory was left out. {error.message} {error.hint}"]}

@@ -8,7 +8,7 @@ from typing import Any
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.ecosystems.javascript.packages import parse_package
-from keepcoding.system.documents.limits import PastLimitError, check_toml
+from keepcoding.system.documents.limits import LimitExceededError, check_toml
 
 _TOML_KEYS = {
     "pyproject.toml": ("tool.pytest", "tool.tox", "project.entry-points.pytest11"),
@@ -75,7 +75,7 @@ def _toml(text: str) -> dict[str, Any]:
     try:
         check_toml(text)
         return tomllib.loads(text)
-    except PastLimitError as error:
+    except LimitExceededError as error:
         message = f"A TOML file of this change is past a limit: {error}."
         raise RefusedError("too-large", message, "Shorten or flatten it, and try again.") from None
     except (tomllib.TOMLDecodeError, RecursionError):

@@ -1,6 +1,6 @@
-"""A block of ours between two comment lines in somebody else's Markdown. Text in, text out.
+"""Insert and remove a block between two marker comments in a user's Markdown file.
 
-Pass text with its line endings as they are in the file: nothing outside the block is changed.
+Pass the text with its original line endings. Nothing outside the block is changed.
 """
 
 from keepcoding.domain.errors import OperationalError
@@ -15,7 +15,7 @@ def has_block(text: str, name: str, file: str = "The file") -> bool:
 
 
 def put_block(text: str, name: str, body: str, file: str = "The file") -> str:
-    """Replace the block in place, or else append it after a blank line. `file` is for the refusal."""
+    """Replace the block in place, or append it after a blank line. `file` names the file in errors."""
     newline = _newline(text)
     start, end = markers(name)
     block = newline.join([start, *body.strip("\r\n").splitlines(), end])
@@ -45,7 +45,7 @@ def cut_block(text: str, name: str, file: str = "The file") -> str:
 
 
 def _newline(text: str) -> str:
-    """The one that most lines have."""
+    """Return the line ending that most lines have."""
     return "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
 
 
@@ -56,9 +56,9 @@ def _span(text: str, name: str, file: str) -> tuple[int, int] | None:
         return None
     if counts == (1, 1) and text.index(start) < text.index(end):
         return text.index(start), text.index(end) + len(end)
-    fault = "reversed" if counts == (1, 1) else "repeated" if max(counts) > 1 else "unpaired"
+    problem = "reversed" if counts == (1, 1) else "repeated" if max(counts) > 1 else "unpaired"
     raise OperationalError(
         "broken-markers",
-        f"{file} has {fault} markers for the block `{name}`.",
+        f"{file} has {problem} markers for the block `{name}`.",
         f"Leave one `{start}` followed by one `{end}`, or delete them all; then try again.",
     )

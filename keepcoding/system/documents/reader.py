@@ -1,4 +1,4 @@
-"""Read what people write: text, and JSON, TOML or YAML, within stated limits."""
+"""Read user-written text, JSON, TOML and YAML, within size limits."""
 
 import json
 import re
@@ -13,9 +13,9 @@ from keepcoding.system.documents.bounded_input import not_text, read_bytes
 from keepcoding.system.documents.limits import MAX_BYTES as MAX_BYTES
 
 
-def read_text(source: Path | None, what: str, most_bytes: int = MAX_BYTES) -> str:
+def read_text(source: Path | None, what: str, max_bytes: int = MAX_BYTES) -> str:
     """Read a file, or standard input for None."""
-    data = read_bytes(source, what, most_bytes)
+    data = read_bytes(source, what, max_bytes)
     try:
         text = decode(data, "strict")
     except UnicodeDecodeError as error:
@@ -31,14 +31,14 @@ def read_document(source: Path | None, what: str) -> Any:
 
 def parse_document(text: str, what: str, suffix: str = "") -> Any:
     """Parse by the file's suffix, or else by how the text begins."""
-    text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\n\1\n", text)  # as a model or a chat hands it over
+    text = re.sub(r"(?s)\A\s*```\w*\n(.*)\n```\s*\Z", r"\n\1\n", text)  # strip a Markdown code fence
     if not text.strip():
         raise RefusedError("empty-input", f"The {what} is empty.", "Write it as JSON, TOML or YAML.")
     name = _FORMATS.get(suffix.lower()) or _guess_format(text)
     try:
         document = _PARSERS[name](text)
         limits.check_parsed(document)
-    except (limits.PastLimitError, RecursionError) as error:
+    except (limits.LimitExceededError, RecursionError) as error:
         cause = limits.TOO_DEEP if isinstance(error, RecursionError) else error
         message = f"The {what} is past a limit: {cause}."
         raise RefusedError("malformed-input", message, "Shorten or flatten it, and try again.") from None
@@ -61,7 +61,7 @@ _TRAILING_COMMA = re.compile(rf"{limits.QUOTED}|[\[{{]\s*+,|(,)(?=\s*+[\]}}])")
 
 
 def _parse_json(text: str) -> Any:
-    """Comments and trailing commas are blanked, so that an error keeps its line and column."""
+    """Parse JSON that may have comments and trailing commas. They are blanked, so error positions stay right."""
     limits.check_json(text)
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
@@ -101,7 +101,7 @@ def _parse_yaml(text: str) -> Any:
         root = loader.get_single_node()
         _refuse_repeated_keys(root)
         return loader.construct_document(root) if root else None
-    # A bad tagged value raises the later ones.
+    # PyYAML raises the built-in errors for a bad tagged value.
     except (yaml.YAMLError, LookupError, AttributeError, TypeError, OverflowError) as error:
         raise ValueError(str(error).replace('in "<unicode string>", ', "at ")) from None
 

@@ -35,7 +35,7 @@ class Invalidation:
     marked: list[str]
 
 
-def invalidate(project: OpenProject, assumption_id: str, cause: str, most_hops: int) -> Invalidation:
+def invalidate(project: OpenProject, assumption_id: str, cause: str, max_hops: int) -> Invalidation:
     cause = mask_secrets(cause)
     with project.lease(LEASE_WAIT_SECONDS):
         with project.read() as records:
@@ -47,16 +47,16 @@ def invalidate(project: OpenProject, assumption_id: str, cause: str, most_hops: 
         edits = cache(partial(_edits_so_far, project, phases, drafts))
 
         def changed_under(assumption: Assumption) -> list[str]:
-            under_way = [assumption.phase_id] if assumption.phase_id else phases
-            so_far = {change.path for phase_id in under_way for change in edits(phase_id)}
+            phase_ids = [assumption.phase_id] if assumption.phase_id else phases
+            so_far = {change.path for phase_id in phase_ids for change in edits(phase_id)}
             return sorted(so_far | _committed_under(project, assumption))
 
         place = work_tree_of(project, phases.get(wrong.phase_id or ""))
-        with ThreadPoolExecutor(1) as beside:
+        with ThreadPoolExecutor(1) as background:
             if wrong.phase_id and names_code(wrong.links):
-                beside.submit(edits, wrong.phase_id)  # Git takes the snapshot while we walk the graph
+                background.submit(edits, wrong.phase_id)  # Git takes the snapshot while we walk the graph
             with api.open_graph(place, progress=project.report) as graph:
-                members = radius_of(graph, wrong, ledger, changed_under, most_hops)
+                members = radius_of(graph, wrong, ledger, changed_under, max_hops)
         correction = Correction(
             id=new_id("cor"),
             assumption_id=wrong.id,
@@ -87,7 +87,7 @@ def _edits_so_far(
     repo, baseline, scope = work_tree_of(project, phase), phase.baseline, phase.spec.allowed_scope
     if repo.head() == baseline.head and not baseline.included:
         changes = repo.changes(baseline.snapshot, snapshot(repo))
-    else:  # only a whole candidate, which costs much more, tells the phase's work from what arrived
+    else:  # only a full candidate, which is much slower, separates the phase's work from pulled commits
         from keepcoding.workflow.changes.candidates import build_candidate
 
         candidate = build_candidate(repo, baseline, scope, drafts)
@@ -102,7 +102,7 @@ def _edits_so_far(
 
 
 def _committed_under(project: OpenProject, assumption: Assumption) -> set[str]:
-    """By its phase or, for an assumption about the whole project, by any checkpoint since it was made."""
+    """Return the files that the assumption's phase committed. With no phase, use every later checkpoint."""
     with project.read() as records:
         if assumption.phase_id:
             return records.files_by_phase().get(assumption.phase_id, set())
@@ -115,7 +115,7 @@ def _committed_under(project: OpenProject, assumption: Assumption) -> set[str]:
 def _phase_to_correct(
     records: Records, project: OpenProject, wrong: Assumption, files: Sequence[str]
 ) -> PhaseState | None:
-    """The assumption's own. Failing that, one whose scope reaches the radius, so that no other is held up."""
+    """Choose the assumption's own phase, or else one whose scope reaches the radius, so no other is blocked."""
     own = records.phases.get(wrong.phase_id or "")
     if own and own.status is not PhaseStatus.SUPERSEDED:
         return own
@@ -152,25 +152,27 @@ def _record(transaction: Transaction, wrong: Assumption, correction: Correction)
     )
     because = f"{wrong.id} proved wrong: {one_line(correction.cause, 300)}"
     phase = transaction.phases.get(correction.phase_id or "")
-    reopened = phase.id if phase and _mark(transaction, phase, f"Reopened, as {because}") else None
+    reopened = (
+        phase.id if phase and _require_reverification(transaction, phase, f"Reopened, as {because}") else None
+    )
     owned, files, marked = transaction.files_by_phase(), set(correction.files), []
     for later in _passed_later(transaction, wrong.phase_id):
         reached = min(files & owned.get(later.id, set()), default=None)
         reason = f"Its {reached} is in the radius of {wrong.id}, which proved wrong."
-        if reached and later is not phase and _mark(transaction, later, reason):
+        if reached and later is not phase and _require_reverification(transaction, later, reason):
             marked.append(later.id)
     return Invalidation(correction, reopened, marked)
 
 
 def _passed_later(records: Records, phase_id: str | None) -> list[PhaseState]:
-    """The phases that first passed after this one did; all that have passed, for the whole project."""
+    """Return the phases that first passed after this one, or all that have passed if `phase_id` is None."""
     order = list(dict.fromkeys(event.phase_id for event in records.events(type=EventType.CHECKPOINT_PASSED)))
     if phase_id is not None:
         order = order[order.index(phase_id) + 1 :] if phase_id in order else []
     return [records.phases[name] for name in order if name in records.phases]
 
 
-def _mark(transaction: Transaction, phase: PhaseState, reason: str) -> bool:
+def _require_reverification(transaction: Transaction, phase: PhaseState, reason: str) -> bool:
     if phase.status not in _HAS_PASSED:
         return False
     if phase.status is PhaseStatus.COMPLETED:
@@ -183,7 +185,7 @@ def _mark(transaction: Transaction, phase: PhaseState, reason: str) -> bool:
 def expand(
     project: OpenProject, here: Path, name: str, links: Sequence[str], reason: str
 ) -> tuple[Correction, list[str]]:
-    """Returns the files that were added. Naming only what is in the radius already changes nothing."""
+    """Add links to a correction's radius, and return the files that were new to it."""
     reason = mask_secrets(reason)
     with project.lease(LEASE_WAIT_SECONDS):
         with project.read() as records:
@@ -214,7 +216,7 @@ def expand(
 
 
 def _open_correction(records: Records, name: str) -> Correction:
-    """By its own id, or by its assumption's."""
+    """Find an open correction by its own id or by its assumption's id."""
     correction = records.latest(Correction, id=name.lower())
     if correction is None and name.lower().startswith("cor-"):
         message = f"The project has no correction `{one_line(name)}`."

@@ -14,7 +14,7 @@ from keepcoding.workflow.assumptions.links import ASSUMPTION, resolve_links, wit
 from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.select_phase import phase_or_current, wrong_status
 
-# Changes take the lease, or a checkpoint's receipt would put the ledger back as that checkpoint read it.
+# Changes take the lease. Otherwise a running checkpoint would overwrite them with the ledger that it read.
 LEASE_WAIT_SECONDS = 5
 
 
@@ -83,7 +83,7 @@ def add(
 
 
 def link(project: OpenProject, here: Path, assumption_id: str, links: Sequence[str]) -> Assumption:
-    """Linking what is linked already changes nothing."""
+    """Add links to an assumption, ignoring those that it already has."""
     with project.lease(LEASE_WAIT_SECONDS):
         with project.read() as records:
             assumption = find(records, assumption_id)

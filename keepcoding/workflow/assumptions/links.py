@@ -1,4 +1,4 @@
-"""From what a person types after --link to node ids: files, symbols, decisions and assumptions."""
+"""Resolve the values of --link to node ids: files, symbols, decisions and assumptions."""
 
 import os
 import re
@@ -43,7 +43,7 @@ def resolve_links(
     *,
     new_files: bool = False,
 ) -> list[str]:
-    """A folder stands for its files. With `new_files`, a path need not exist yet, and a folder is refused."""
+    """Return node ids, expanding a folder to its files. With `new_files`, allow missing paths but not folders."""
     links = [_with_kind(each) for each in typed]
     found = [_known_record(project, link) for link in links if not is_code(link)]
     if targets := [_from_root(project.repo, here, link) for link in links if is_code(link)]:
@@ -63,7 +63,7 @@ def resolve_links(
 def within_limit(links: Iterable[str]) -> list[str]:
     distinct = list(dict.fromkeys(links))
     if len(distinct) > MAX_LINKS:
-        message = f"That makes {len(distinct):,} links, and {MAX_LINKS:,} is the most."
+        message = f"That makes {len(distinct):,} links, and the limit is {MAX_LINKS:,}."
         raise RefusedError("too-many-links", message, "Link the files that rest on the assumption directly.")
     return distinct
 
@@ -88,7 +88,7 @@ def _known_record(project: OpenProject, link: str) -> str:
 
 
 def _from_root(repo: Repository, here: Path, link: str) -> str:
-    """A path is read from the current folder, as Git reads it, or failing that from the root."""
+    """Make a link relative to the root. Like Git, try the current folder first, and then the root."""
     if link.startswith("symbol:"):
         return link
     typed, separator, symbol = link.removeprefix("file:").partition("::")
@@ -107,6 +107,6 @@ def _from_root(repo: Repository, here: Path, link: str) -> str:
 
 
 def _could_be_new(repo: Repository, target: str) -> bool:
-    """A pattern, a folder or a symbol is no name for a file."""
+    """Return whether the target could name a new file, and not a pattern, a folder or a symbol."""
     plain = not (target.startswith("symbol:") or target.endswith("/") or re.search(r"::|[*?]", target))
     return plain and not os.path.lexists(repo.root / target)

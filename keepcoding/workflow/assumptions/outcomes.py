@@ -7,7 +7,7 @@ from keepcoding.workflow.assumptions.links import file_link, names_code
 
 
 def settle_assumptions(records: Records, attempt: Attempt) -> tuple[list[Assumption], list[Correction]]:
-    """All of the project's, as they will stand once `attempt` has landed. The receipt carries them there."""
+    """Return all assumptions and corrections as they will be once `attempt` is committed, for its receipt."""
     assumptions, corrections = records.all(Assumption), records.all(Correction)
     owned = records.files_by_phase().get(attempt.phase_id or "", set()).union(attempt.changed_files)
     for each in assumptions:
@@ -22,7 +22,7 @@ def settle_assumptions(records: Records, attempt: Attempt) -> tuple[list[Assumpt
 
 
 def assumption_inferences(assumptions: list[Assumption]) -> list[Inference]:
-    """Only what was once confirmed is a claim, so only that needs superseding."""
+    """Turn confirmed assumptions into claims, and supersede the claims of those that were later invalidated."""
     inferences = []
     for each in assumptions:
         if each.evidence is None:

@@ -25,12 +25,15 @@ def radius_of(
     wrong: Assumption,
     ledger: Sequence[Assumption],
     changed_under: ChangedUnder,
-    most_hops: int,
+    max_hops: int,
 ) -> list[RadiusMember]:
-    """Nearest first. `ledger` is oldest first; `changed_under` gives the files of one with no link to code."""
+    """Return the radius, nearest first.
+
+    `ledger` is oldest first. `changed_under` gives the files of an assumption that has no link to code.
+    """
     members: dict[str, RadiusMember] = {}
     by_hops: dict[int, list[api.CodeNode]] = {}
-    for seed in _seeds(wrong, ledger, changed_under, most_hops):
+    for seed in _seeds(wrong, ledger, changed_under, max_hops):
         node = _node(graph, seed.link) if is_code(seed.link) else None
         name = node.id if node else seed.link
         if name not in members:
@@ -41,7 +44,7 @@ def radius_of(
             if node and node.path in graph.ids:
                 by_hops.setdefault(seed.hops, []).append(node)
     for hops, nodes in sorted(by_hops.items()):
-        for each in api.radius(graph, nodes, most_hops - hops):
+        for each in api.radius(graph, nodes, max_hops - hops):
             if each.node.id not in members:
                 members[each.node.id] = RadiusMember(
                     node_id=each.node.id,
@@ -54,9 +57,9 @@ def radius_of(
 
 
 def _seeds(
-    wrong: Assumption, ledger: Sequence[Assumption], changed_under: ChangedUnder, most_hops: int
+    wrong: Assumption, ledger: Sequence[Assumption], changed_under: ChangedUnder, max_hops: int
 ) -> Iterator[_Seed]:
-    """Of two linked assumptions the newer rests on the older, whichever of them holds the link."""
+    """Yield the starting points. Of two linked assumptions, the newer rests on the older, whichever holds the link."""
     pending, seen = deque([(wrong, 0)]), {wrong.id}
     order = [each.id for each in ledger]
     while pending:
@@ -68,7 +71,7 @@ def _seeds(
         if not names_code(assumption.links):
             for path in changed_under(assumption):
                 yield _Seed(file_link(path), hops, name, f"was changed under {assumption.id}")
-        for newer in ledger[order.index(assumption.id) + 1 :] if hops < most_hops else ():
+        for newer in ledger[order.index(assumption.id) + 1 :] if hops < max_hops else ():
             linked = name in newer.links or ASSUMPTION + newer.id in assumption.links
             if linked and newer.id not in seen and newer.status != "invalidated":
                 seen.add(newer.id)
@@ -77,7 +80,7 @@ def _seeds(
 
 
 def _node(graph: api.CodeGraph, link: str) -> api.CodeNode:
-    """Where the symbol or the file has gone since it was linked, its path stands in."""
+    """Resolve a link. If its symbol or file no longer exists, fall back to the path."""
     path, symbol = split(link) if link.startswith("symbol:") else (link.removeprefix("file:"), None)
     try:
         return api.resolve(graph, link) if symbol else api.CodeNode(path)

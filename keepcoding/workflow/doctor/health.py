@@ -1,4 +1,4 @@
-"""What `doctor` says about the disks, Git, the journal and its projects."""
+"""The checks that `doctor` runs on the disks, Git, the journal and its projects."""
 
 import re
 from collections.abc import Iterator
@@ -19,11 +19,11 @@ from keepcoding.workflow.project.init import has_lost_its_branch
 from keepcoding.workflow.project.lost_checkpoints import COMMIT_AGAIN, is_uncommitted, lost_checkpoints
 from keepcoding.workflow.project.open_project import OpenProject
 
-OLDEST_GIT = (2, 34)
+MIN_GIT_VERSION = (2, 34)
 
 
 def checks(repo: Repository) -> list[Check]:
-    """The journal is looked at first, since recovering a checkpoint also clears what that left behind."""
+    """Run the checks. The journal comes first, because recovering a checkpoint also removes its leftovers."""
     of_journal = list(_journal(repo))
     return [*_disks(repo), *_git(repo), *of_journal, *leftovers.on_disk(repo)]
 
@@ -42,8 +42,8 @@ def _disks(repo: Repository) -> Iterator[Check]:
 
 def _git(repo: Repository) -> Iterator[Check]:
     version = repo.text("version").removeprefix("git version ")
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_GIT:
-        hint = "Install Git {}.{} or later.".format(*OLDEST_GIT)
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < MIN_GIT_VERSION:
+        hint = "Install Git {}.{} or later.".format(*MIN_GIT_VERSION)
         yield Check(name="git", outcome="problem", message=f"Git {version} is too old.", hint=hint)
     try:
         commits.require_ready_to_commit(repo)
@@ -115,7 +115,7 @@ def _how_to_bring_back(opened: OpenProject, lost: Attempt) -> str:
 
 
 def _unknown_checkpoints(opened: OpenProject) -> int:
-    """A teammate's; or this clone's own, where the journal came from a backup or lost its write-ahead log."""
+    """Count the receipts that the journal lacks: a teammate's, or our own if the journal lost data."""
     repo = opened.repo
     receipts = receipts_in(repo, repo.tree_of(repo.head()), opened.id)
     with opened.read() as records:

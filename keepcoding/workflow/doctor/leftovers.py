@@ -1,4 +1,4 @@
-"""What a crash, a full disk or a move left lying about, and the command that clears each thing."""
+"""Find what a crash, a full disk or a move left behind, and give the command that removes each thing."""
 
 import os
 import shlex
@@ -29,7 +29,7 @@ def on_disk(repo: Repository) -> Iterator[Check]:
     for lock in _git_locks(repo):
         hint = f"If no Git process is running, run `{_command('rm', lock)}`."
         yield warning("git", f"{lock} is a lock that Git holds, or left behind.", hint)
-    for path in _torn_writes(repo):
+    for path in _unfinished_writes(repo):
         hint = f"If no other Keep Coding command is running, run `{_command('rm', '-r', path)}`."
         yield warning("files", f"{path} is the draft of a write that never finished.", hint)
     if cleared := scratch.clear_abandoned():
@@ -43,7 +43,7 @@ def on_disk(repo: Repository) -> Iterator[Check]:
         (f"{journal}{DAMAGED_SUFFIX}", "a damaged journal that was moved aside"),
     ):
         for path in sorted(repo.state_dir.glob(pattern)):
-            hint = f"Nothing reads it. To free the room, run `{_command('rm', path)}`."
+            hint = f"Nothing reads it. To free the space, run `{_command('rm', path)}`."
             yield Check(name="files", outcome="ok", message=f"{path} is {what}.", hint=hint)
 
 
@@ -53,7 +53,7 @@ def of_phases(repo: Repository, open_phases: list[PhaseState]) -> Iterator[Check
 
 
 def _git_locks(repo: Repository) -> list[Path]:
-    """Not the index's, which is reported as the reason why Git cannot commit. Our own are never stale."""
+    """List Git's lock files, except ours and the index lock, which another check reports."""
     patterns = ("*.lock", "refs/**/*.lock", "logs/**/*.lock", "reftable/*.lock", "worktrees/*/*.lock")
     found = (lock for pattern in patterns for lock in repo.common_dir.glob(pattern))
     return sorted(
@@ -63,7 +63,7 @@ def _git_locks(repo: Repository) -> list[Path]:
     )
 
 
-def _torn_writes(repo: Repository) -> list[Path]:
+def _unfinished_writes(repo: Repository) -> list[Path]:
     name = f"*{LEFTOVER_SUFFIX}"
     untracked = repo.fields("ls-files", "-z", "--others", "--", name, env={"GIT_LITERAL_PATHSPECS": "0"})
     found = {
@@ -109,7 +109,7 @@ def _worktrees(repo: Repository, running: list[PhaseState]) -> Iterator[Check]:
             hint = f"Take what you need from it, then run `{_command(*removal, path)}`."
             yield warning("worktrees", f"{path} was kept, as it may hold unsaved work.", hint)
 
-    # `git worktree prune` would also drop the person's own, such as one on a disk that is not mounted.
+    # `git worktree prune` would also drop the user's own, such as one on a disk that is not mounted.
     for pointer in sorted(repo.common_dir.glob("worktrees/*/gitdir")):
         path = (pointer.parent / os.fsdecode(pointer.read_bytes()).strip()).resolve().parent
         is_orphan = path.parent.match(WORKTREES_FOLDER) and path.name not in in_use

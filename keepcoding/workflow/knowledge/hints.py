@@ -1,4 +1,4 @@
-"""What the brief says from outside the journal. A hint that cannot be had never holds up the work."""
+"""Gather the parts of the brief that come from outside the journal. A hint that fails is left out."""
 
 import os
 from collections.abc import Callable
@@ -32,7 +32,7 @@ def gather_hints(project: OpenProject, contract: Contract, phase: Phase) -> dict
 
 
 def refresh_stale_claims(project: OpenProject, repo: Repository, base_tree: str, changed: list[str]) -> None:
-    """After a checkpoint, which is what usually makes a claim stale, or supersedes a stale one."""
+    """Update the brief's stale claims. Call this after a checkpoint, which is what usually changes them."""
     with project.read() as records:
         before = records.project.hints.get("stale", [])
     if before or _is_anchored_to(repo, base_tree, changed):
@@ -44,7 +44,7 @@ def refresh_stale_claims(project: OpenProject, repo: Repository, base_tree: str,
 
 
 def _is_anchored_to(repo: Repository, tree: str, paths: list[str]) -> bool:
-    """A quick look for the files' names in the side files, which spares most checkpoints the real check."""
+    """Search the side files for these paths. This is fast, and lets most checkpoints skip the full check."""
     names = "".join(f"{path}\n" for path in paths)
     sides = [home.prefix + SIDE for home in (NESTED, AT_ROOT)]
     return (
@@ -60,7 +60,7 @@ def _knowledge(project: OpenProject, query: str) -> list[str]:
 
 
 def _graph(project: OpenProject) -> list[str]:
-    """Indexing now also means that the checkpoint finds the index warm."""
+    """Summarise the code graph. Indexing now also warms the index for the checkpoint."""
     from keepcoding.semantic import api
 
     api.refresh(project.repo, project.report)
@@ -68,7 +68,7 @@ def _graph(project: OpenProject) -> list[str]:
 
 
 def _playbook(project: OpenProject, query: str) -> list[str]:
-    """The brief has this project's own lessons already."""
+    """Find lessons from other projects. The brief already has this project's own."""
     from keepcoding.workflow.knowledge import playbook_file
 
     return list(map(str, playbook_file.search(query, 3, except_project=project.id)))

@@ -1,4 +1,4 @@
-"""What the agent records as it goes: decisions, failed approaches and spending."""
+"""Record the agent's decisions, failed approaches and usage."""
 
 import re
 
@@ -11,7 +11,7 @@ from keepcoding.system.secrets.scanner import mask_secrets
 from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.select_phase import phase_or_current
 
-_VARIES = re.compile(r"(?:/[\w.-]+){2,}|\b0x[0-9a-f]+\b|\d+(?:[.:]\d+)*")
+_VARIABLE_PARTS = re.compile(r"(?:/[\w.-]+){2,}|\b0x[0-9a-f]+\b|\d+(?:[.:]\d+)*")
 
 
 def decide(
@@ -43,13 +43,13 @@ def decide(
 def record_failure(
     project: OpenProject, phase_id: str | None, summary: str, fingerprint: str | None
 ) -> Failure:
-    """The same failure with other times, paths or numbers is counted, not listed again."""
+    """Record a failure. One that differs only in times, paths or numbers increments the earlier one's count."""
     summary = mask_secrets(summary)
-    gist = fingerprint or " ".join(_VARIES.sub("#", summary.lower()).split())
+    normalised = fingerprint or " ".join(_VARIABLE_PARTS.sub("#", summary.lower()).split())
     with project.change() as transaction:
         phase = phase_or_current(transaction, project.repo, phase_id)
         phase_id, now = phase.id if phase else None, transaction.now_ms
-        key = sha256(f"{phase_id}\0{gist}".encode(errors="replace"))[:16]
+        key = sha256(f"{phase_id}\0{normalised}".encode(errors="replace"))[:16]
         failure = transaction.latest(Failure, fingerprint=key) or Failure(
             fingerprint=key, phase_id=phase_id, summary=summary, count=0, created_ms=now, last_ms=now
         )
@@ -62,7 +62,7 @@ def record_failure(
 def add_usage(
     project: OpenProject, phase_id: str | None, whole_project: bool, more: Spent
 ) -> tuple[Spent, list[Meter]]:
-    """Returns the project's totals, and the budgets that apply."""
+    """Add usage, and return the project's totals and the budgets that apply."""
     with project.change() as transaction:
         phase = None if whole_project else phase_or_current(transaction, project.repo, phase_id)
         key = {"phase_id": phase.id if phase else "", "source": "reported"}

@@ -26,12 +26,12 @@ _TEMPLATE_FIELDS = {
     "parallel_safe",
 }
 _QUOTED_CODE = re.compile(r"```.*?(?:```|\Z)|`([^`\n]*)`", re.DOTALL)
-_LONGEST_NAME = 60
+_MAX_CODE_SPAN_LENGTH = 60
 _INLINE_PROGRAM = re.compile(r"""(\s(?:-c|-e|-p|--eval)\s+)(?:"(?:[^"\\]|\\.)*"|'[^']*')+""", re.DOTALL)
 
 
 def learn_from(project: OpenProject) -> None:
-    """Safe to call at any time: a playbook that cannot be written never holds up the work."""
+    """Save the project's lessons if it opted in. Errors are ignored, so that the playbook never blocks the work."""
     with suppress(KeepCodingError, OSError):
         with project.read() as records:
             contract = records.project.contract
@@ -41,11 +41,11 @@ def learn_from(project: OpenProject) -> None:
         if lessons:
             from keepcoding.workflow.knowledge import playbook_file
 
-            playbook_file.keep(lessons, project.id)
+            playbook_file.add_lessons(lessons, project.id)
 
 
 def remember(project: OpenProject, phase_id: str | None) -> Lesson:
-    """By default the phase in progress, or else the last of the plan that has passed."""
+    """Save a phase as a template: by default the one in progress, or else the last that passed."""
     from keepcoding.workflow.knowledge import playbook_file
 
     with project.read() as records:
@@ -60,12 +60,12 @@ def remember(project: OpenProject, phase_id: str | None) -> Lesson:
             "no-phase", "No phase is in progress or has passed.", "Name the phase to remember."
         )
     lesson = _template(phase.spec, project.repo.root)
-    playbook_file.keep([lesson], project.id)
+    playbook_file.add_lessons([lesson], project.id)
     return lesson
 
 
-def is_open_to(directory: Path) -> bool:
-    """Before there is a contract, nothing has been decided, and that is when templates help most."""
+def is_enabled(directory: Path) -> bool:
+    """Return whether the playbook may be searched here. It may before there is a contract, when templates help most."""
     try:
         with open_project(directory) as project, project.read() as records:
             contract = records.project.contract
@@ -80,21 +80,23 @@ def _lessons(records: Records, root: Path) -> Iterator[Lesson]:
             yield _template(phase.spec, root)
     for failure in records.all(Failure):
         during = records.phases.get(failure.phase_id or "")
-        context = f"During: {_gist(during.spec.title or during.spec.goal, root)}" if during else ""
-        if summary := _gist(failure.summary, root):
+        context = f"During: {_summary(during.spec.title or during.spec.goal, root)}" if during else ""
+        if summary := _summary(failure.summary, root):
             yield Lesson.of("failure", summary, context)
     for wrong in records.all(Assumption, status="invalidated"):
-        yield Lesson.of("anti-pattern", _gist(wrong.statement, root), _gist(wrong.resolution or "", root))
+        yield Lesson.of(
+            "anti-pattern", _summary(wrong.statement, root), _summary(wrong.resolution or "", root)
+        )
 
 
 def _template(phase: Phase, root: Path) -> Lesson:
-    title, goal = _gist(phase.title, root), _gist(phase.goal, root)
+    title, goal = _summary(phase.title, root), _summary(phase.goal, root)
     template = {
         **phase.model_dump(mode="json", include=_TEMPLATE_FIELDS, exclude_defaults=True),
         "title": title,
         "goal": goal or title or phase.id,
         "allowedScope": [_cleaned(each, root) for each in phase.allowed_scope],
-        # A program written into a command line is file content by another name.
+        # An inline program is source code, which the playbook must not store.
         "acceptanceCommands": [
             _cleaned(_INLINE_PROGRAM.sub(r'\1"…"', each), root) for each in phase.acceptance_commands
         ],
@@ -102,9 +104,11 @@ def _template(phase: Phase, root: Path) -> Lesson:
     return Lesson.of("phase", title or goal or phase.id, goal if title else "", template)
 
 
-def _gist(text: str, root: Path) -> str:
-    """The first line, without quoted code: pasted files and output come after it, or between backticks."""
-    prose = _QUOTED_CODE.sub(lambda code: code[0] if 0 < len(code[1] or "") <= _LONGEST_NAME else "…", text)
+def _summary(text: str, root: Path) -> str:
+    """Return the first line without quoted code, so that pasted files and output are not stored."""
+    prose = _QUOTED_CODE.sub(
+        lambda code: code[0] if 0 < len(code[1] or "") <= _MAX_CODE_SPAN_LENGTH else "…", text
+    )
     first_line = one_line(_cleaned(prose, root).partition("\n")[0], 300)
     return "" if first_line == "…" else first_line
 

@@ -1,4 +1,4 @@
-"""The playbook's SQLite file: one for each person, outside every repository, and readable by nobody else."""
+"""The playbook's SQLite file. Each user has one, outside every repository, that only they can read."""
 
 import os
 import sqlite3
@@ -35,8 +35,8 @@ def location() -> Path:
     )
 
 
-def keep(lessons: Sequence[Lesson], project_id: str) -> None:
-    """A lesson that is there already stays as it is. The oldest go once the file is full."""
+def add_lessons(lessons: Sequence[Lesson], project_id: str) -> None:
+    """Add the lessons that are new. When the file is full, the oldest are deleted."""
     with _opened() as database:
         for lesson in lessons:
             row = (lesson.id, project_id, lesson.model_dump_json())
@@ -54,7 +54,7 @@ def keep(lessons: Sequence[Lesson], project_id: str) -> None:
 
 
 def search(query: str, limit: int, except_project: str = "") -> list[Lesson]:
-    """Best first. Every word is quoted, so that a query is never FTS5 syntax."""
+    """Return the best matches first. Every word is quoted, so that a query is never read as FTS5 syntax."""
     match = " OR ".join('"{}"'.format(term.replace('"', '""')) for term in query_terms(query))
     if not match or not location().exists():
         return []
@@ -92,5 +92,5 @@ def _opened() -> Iterator[sqlite3.Connection]:
         raise OperationalError(
             "playbook-unusable",
             f"The playbook {path} cannot be used: {error}.",
-            f"If it is damaged, move it away and a new one is begun. {PATH_VARIABLE} names another place.",
+            f"If it is damaged, move it away and a new one is created. {PATH_VARIABLE} names another place.",
         ) from None

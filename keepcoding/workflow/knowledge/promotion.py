@@ -48,7 +48,7 @@ def promote(repo: Repository, memory: MemoryStore, fact_id: str) -> Promotion:
 
     def compose(draft: Draft) -> Claim:
         added.clear()
-        if known := next((each for each in draft.graph.claims if _fact_behind(each) == fact.id), None):
+        if known := next((each for each in draft.graph.claims if _source_fact_id(each) == fact.id), None):
             return known
         if not any(evidence in run["evidence"] for run in draft.graph.runs):
             draft.additions.files[evidence] = _as_evidence(repo, episode)
@@ -59,9 +59,9 @@ def promote(repo: Repository, memory: MemoryStore, fact_id: str) -> Promotion:
     return Promotion(fact, claim, find_home(str(repo.root)).prefix + evidence, bool(added))
 
 
-def overtaken(memory: MemoryStore, claims: Sequence[Claim]) -> set[str]:
-    """The ids of the promoted claims whose fact memory has since seen end."""
-    facts = {claim["id"]: fact_id for claim in claims if (fact_id := _fact_behind(claim))}
+def outdated_claims(memory: MemoryStore, claims: Sequence[Claim]) -> set[str]:
+    """Return the ids of the promoted claims whose fact has since ended in memory."""
+    facts = {claim["id"]: fact_id for claim in claims if (fact_id := _source_fact_id(claim))}
     if not facts:
         return set()
     with memory.backend.reading() as db:
@@ -69,7 +69,7 @@ def overtaken(memory: MemoryStore, claims: Sequence[Claim]) -> set[str]:
     return {claim_id for claim_id, fact_id in facts.items() if fact_id in ended}
 
 
-def _fact_behind(claim: Claim) -> str | None:
+def _source_fact_id(claim: Claim) -> str | None:
     promoted = _BASIS.match(claim["source"].get("basis", ""))
     return promoted[1] if promoted else None
 
@@ -80,22 +80,22 @@ def _as_evidence(repo: Repository, episode: Episode) -> bytes:
 
 
 def _add_claim(draft: Draft, fact: Fact, evidence: str, is_exclusive: bool) -> Claim:
-    """An inference, since an episode is somebody's word and not the output of a command."""
+    """Add the fact as an inference, because an episode is something that was said and not a command's output."""
     subject = draft.entity_for(fact.subject.name, slug(fact.subject.type) or None)
     predicate = slug(fact.predicate) or "states"
-    rivals = [
+    conflicting = [
         each["id"]
         for each in draft.graph.active_claims()
         if is_exclusive
         and (each["subject"], each["predicate"]) == (subject, predicate)
-        and _fact_behind(each)
+        and _source_fact_id(each)
     ]
     claim = {
         "subject": subject,
         "predicate": predicate,
         "object": fact.object.name,
         "source": {"kind": "inference", "basis": f"Promoted from memory: {fact.id}, stated in {evidence}"},
-        "supersedes": rivals[-1] if rivals else None,
+        "supersedes": conflicting[-1] if conflicting else None,
     }
     valid_time = {
         "validFrom": _as_text(fact.valid_from),

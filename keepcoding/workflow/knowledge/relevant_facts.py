@@ -16,16 +16,16 @@ def relevant_facts(repo: Repository, query: str, limit: int = 5) -> list[str]:
         return []
 
     from keepcoding.memory.context import distinct, line
-    from keepcoding.memory.inputs import MAX_QUERY_CHARACTERS, Question
-    from keepcoding.memory.settings import Settings
-    from keepcoding.workflow.knowledge.search import Knowledge
+    from keepcoding.memory.inputs import MAX_QUERY_CHARACTERS, SearchQuery
+    from keepcoding.memory.settings import MemorySettings
+    from keepcoding.workflow.knowledge.search import KnowledgeBase
     from keepcoding.workflow.knowledge.sources import checkpoint_claim_ids
 
     asked = {"query": query.strip()[:MAX_QUERY_CHARACTERS], "k": 10 * limit, "kinds": ["fact", "claim"]}
     try:
-        settings = Settings.from_environment().model_copy(update={"embedder": "none"})
-        with Knowledge(repo, settings, read_only=True) as knowledge:
-            hits = knowledge.search(Question.parse(asked, "question")).hits
+        settings = MemorySettings.from_environment().model_copy(update={"embedder": "none"})
+        with KnowledgeBase(repo, settings, read_only=True) as knowledge:
+            hits = knowledge.search(SearchQuery.parse(asked, "question")).hits
         # The status already shows what these claims say.
         bookkeeping = checkpoint_claim_ids(repo) if any(hit.kind == "claim" for hit in hits) else set()
     except (KeepCodingError, OSError):

@@ -5,28 +5,28 @@ from typing import Self
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.git.repository import Repository
-from keepcoding.memory.answers import Found, Hit
-from keepcoding.memory.inputs import Question
-from keepcoding.memory.records import Record
-from keepcoding.memory.settings import Settings
+from keepcoding.memory.answers import Hit, SearchResults
+from keepcoding.memory.inputs import SearchQuery
+from keepcoding.memory.records import ExternalRecord
+from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.store import MemoryStore
-from keepcoding.memory.vector_index import Report, quietly
+from keepcoding.memory.vector_index import Report, no_progress
 from keepcoding.workflow.knowledge import promotion, sources
 
 
-class Knowledge:
+class KnowledgeBase:
     """Safe to share between threads, and to keep open: it sees each later write, pull and checkout."""
 
     def __init__(
         self,
         repo: Repository,
-        settings: Settings | None = None,
+        settings: MemorySettings | None = None,
         *,
         read_only: bool = False,
-        report: Report = quietly,
+        report: Report = no_progress,
     ) -> None:
         self.repo = repo
-        settings = settings or Settings.from_environment()
+        settings = settings or MemorySettings.from_environment()
         self.memory = MemoryStore(repo.state_dir, settings, read_only=read_only, report=report)
 
     def __enter__(self) -> Self:
@@ -35,9 +35,9 @@ class Knowledge:
     def __exit__(self, *_: object) -> None:
         self.memory.close()
 
-    def records(self) -> tuple[list[Record], list[str]]:
-        """What is known outside memory, and a note for each source that could not be read."""
-        records: list[Record] = []
+    def records(self) -> tuple[list[ExternalRecord], list[str]]:
+        """Return the records that are stored outside memory, and a note for each source that could not be read."""
+        records: list[ExternalRecord] = []
         notes = []
         for name, read in (
             ("Claims", sources.claims),
@@ -49,7 +49,7 @@ class Knowledge:
                 notes.append(f"{name} were left out. {error.message} {error.hint}")
         return records, notes
 
-    def search(self, question: Question) -> Found:
+    def search(self, question: SearchQuery) -> SearchResults:
         records, notes = self.records()
         found = self.memory.search(question, records)
         found.notes += notes
@@ -61,6 +61,6 @@ class Knowledge:
         if not (by_id := {hit.id: hit for hit in hits}):
             return
         described = sources.describe_claims(self.repo, by_id)
-        overtaken = promotion.overtaken(self.memory, described)
+        outdated = promotion.outdated_claims(self.memory, described)
         for claim in described:
-            by_id[claim["id"]].stale = claim["stale"] or claim["id"] in overtaken
+            by_id[claim["id"]].stale = claim["stale"] or claim["id"] in outdated

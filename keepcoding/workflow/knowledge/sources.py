@@ -15,13 +15,13 @@ from keepcoding.claims.reserved import GATE_PREDICATE, RECHECK_PREDICATE
 from keepcoding.domain.text import counted, one_line, storable
 from keepcoding.git.repository import Repository
 from keepcoding.memory.answers import sentence
-from keepcoding.memory.records import Record
+from keepcoding.memory.records import ExternalRecord
 from keepcoding.memory.times import FOREVER, parse_time, to_micros
 
 Claim = dict[str, Any]
 
 
-def claims(repo: Repository) -> list[Record]:
+def claims(repo: Repository) -> list[ExternalRecord]:
     signature = graph_signature(repo)
     return _read_graph(str(repo.root), signature)[1] if signature else []
 
@@ -47,13 +47,13 @@ def graph_signature(repo: Repository) -> tuple[object, ...]:
 
 
 @functools.lru_cache(maxsize=2)
-def _read_graph(root: str, signature: object) -> tuple[Reader, list[Record]]:
+def _read_graph(root: str, signature: object) -> tuple[Reader, list[ExternalRecord]]:
     graph_reader = Reader(root)
     return graph_reader, [_claim_record(graph_reader, claim) for claim in graph_reader.graph.claims]
 
 
-def _claim_record(graph_reader: Reader, claim: Claim) -> Record:
-    """A claim is known from when it was created, and holds until it is superseded or its valid time ends."""
+def _claim_record(graph_reader: Reader, claim: Claim) -> ExternalRecord:
+    """Convert a claim. It is known from its creation, and holds until it is superseded or its valid time ends."""
     graph = graph_reader.graph
     side = graph_reader.side_files.fields_about(claim)
     created = _micros(claim["created"], 0)
@@ -69,7 +69,7 @@ def _claim_record(graph_reader: Reader, claim: Claim) -> Record:
     subject = f"{name} ({', '.join(others[:5])})" if others else name
 
     source = claim["source"]
-    return Record(
+    return ExternalRecord(
         kind="claim",
         id=claim["id"],
         text=storable(sentence(subject, claim["predicate"], claim["object"])),
@@ -81,15 +81,15 @@ def _claim_record(graph_reader: Reader, claim: Claim) -> Record:
     )
 
 
-def _micros(text: str | None, otherwise: int) -> int:
+def _micros(text: str | None, default: int) -> int:
     try:
-        return to_micros(parse_time(text)) if text else otherwise
+        return to_micros(parse_time(text)) if text else default
     except ValueError:
-        return otherwise
+        return default
 
 
-def journal(repo: Repository) -> list[Record]:
-    """The notes of every project that this clone has had."""
+def journal(repo: Repository) -> list[ExternalRecord]:
+    """Return the decisions, failures and assumptions of every project in this clone."""
     try:
         connection = reader.connect(repo.location)
         if connection is None:
@@ -102,21 +102,25 @@ def journal(repo: Repository) -> list[Record]:
         raise explain(error, Path(repo.location.journal_path)) from None
 
 
-def _notes(connection: sqlite3.Connection) -> Iterator[Record]:
+def _notes(connection: sqlite3.Connection) -> Iterator[ExternalRecord]:
     def select(columns: str, table: str) -> Iterator[tuple[Any, ...]]:
         query = f"SELECT project_id, phase_id, created_ms * 1000, {columns} FROM {table} ORDER BY created_ms"
         for project, phase, *rest in connection.execute(query):
             yield f"project {project}" + (f", phase {phase}" if phase else ""), *rest
 
     for place, created, name, title, rationale in select("id, title, rationale", "decisions"):
-        yield Record("decision", name, f"{title}: {rationale}", place, created, created)
+        yield ExternalRecord("decision", name, f"{title}: {rationale}", place, created, created)
     for place, created, name, summary, count in select("fingerprint, summary, count", "failures"):
-        yield Record("failure", name, summary, f"{place}, seen {counted(count, 'time')}", created, created)
+        yield ExternalRecord(
+            "failure", name, summary, f"{place}, seen {counted(count, 'time')}", created, created
+        )
     for place, created, name, statement, status, resolution, closed in select(
         "id, statement, status, resolution, closed_ms * 1000", "assumptions"
     ):
-        # That an assumption proved wrong is worth knowing, so its outcome takes over from it.
-        yield Record("assumption", name, statement, place, created, created, closed or FOREVER, closed or 0)
+        # A closed assumption is replaced by a record of its outcome, which is also worth finding.
+        yield ExternalRecord(
+            "assumption", name, statement, place, created, created, closed or FOREVER, closed or 0
+        )
         if closed:
             outcome = f"{statement} ({status}: {resolution})" if resolution else f"{statement} ({status})"
-            yield Record("assumption", name, outcome, place, closed, closed)
+            yield ExternalRecord("assumption", name, outcome, place, closed, closed)

@@ -1,4 +1,4 @@
-"""Save and amend the plan. Every version is kept, and one that gives something up waits for the operator."""
+"""Save and amend the plan. Every version is kept, and a weaker version waits for the operator's approval."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,7 +48,7 @@ def current_plan(records: Records) -> PlanVersion:
 
 def save_plan(project: OpenProject, document: object, file: Path | None) -> Proposal:
     plan = parse_plan(document)
-    allowed = _vetted(project, plan)
+    allowed = _check_against_policy(project, plan)
     with project.change() as transaction:
         previous = transaction.latest(PlanVersion)
         if previous and previous.plan == plan:
@@ -60,18 +60,18 @@ def save_plan(project: OpenProject, document: object, file: Path | None) -> Prop
                 "Work has begun, so the plan cannot be replaced.",
                 "Change it with `keep-coding plan amend FILE`; `keep-coding plan schema --amendment` lists the keys.",
             )
-        given_up = list(wildcard_rewrites(plan.phases))
+        weakened = list(wildcard_rewrites(plan.phases))
         if previous and any(phase.blocked for phase in transaction.phases.values()):
-            given_up += weakenings(previous.plan, plan)
+            weakened += weakenings(previous.plan, plan)
         remember_draft(transaction, draft_path(project.repo, file))
-        return _propose(transaction, plan, _SAVED, given_up, allowed)
+        return _propose(transaction, plan, _SAVED, weakened, allowed)
 
 
 def amend_plan(project: OpenProject, document: object, file: Path | None) -> Proposal:
     amendment = Amendment.parse(
         document, "amendment", "`keep-coding plan schema --amendment` lists every key."
     )
-    allowed = _vetted(project, amendment)
+    allowed = _check_against_policy(project, amendment)
     with project.change() as transaction:
         transaction.require_idle()
         current = current_plan(transaction)
@@ -82,7 +82,7 @@ def amend_plan(project: OpenProject, document: object, file: Path | None) -> Pro
                 "Read `keep-coding plan show`, and write the amendment against that.",
             )
         plan = amended(current.plan, amendment, transaction.phases)
-        revived = [
+        unblocked = [
             Weakening(
                 kind="attempts", message=f"Replaces `{phase.id}`, which is {phase.status}, without `unblock`."
             )
@@ -91,7 +91,7 @@ def amend_plan(project: OpenProject, document: object, file: Path | None) -> Pro
         ]
         remember_draft(transaction, draft_path(project.repo, file))
         proposal = _propose(
-            transaction, plan, amendment.reason, weakenings(current.plan, plan) + revived, allowed
+            transaction, plan, amendment.reason, weakenings(current.plan, plan) + unblocked, allowed
         )
     drop_unused_pins(project)
     return proposal
@@ -114,13 +114,17 @@ def apply_held(transaction: Transaction, approval: Approval) -> None:
         weakening.allowed_by = weakening.allowed_by or "approval"
     for spec in version.plan.phases:
         phase = transaction.phases.get(spec.id)
-        if phase and phase.status is PhaseStatus.COMPLETED and _checks_of(phase.spec) != _checks_of(spec):
+        if (
+            phase
+            and phase.status is PhaseStatus.COMPLETED
+            and _without_dependencies(phase.spec) != _without_dependencies(spec)
+        ):
             message = f"The amendment changes `{spec.id}`, which has passed since, under the old plan."
             raise RefusedError("stale-amendment", message, "Reject it; a new one can supersede that phase.")
     install(transaction, version)
 
 
-def _checks_of(spec: Phase) -> dict[str, object]:
+def _without_dependencies(spec: Phase) -> dict[str, object]:
     return spec.model_dump(exclude={"dependencies"})
 
 
@@ -131,14 +135,14 @@ def grant_scope(transaction: Transaction, phase: PhaseState, approval: Approval)
     spec.allowed_scope += [
         pattern for pattern in approval.detail["scope"] if not globs.covers(spec.allowed_scope, pattern)
     ]
-    if given_up := weakenings(before, plan):
-        for weakening in given_up:
+    if weakened := weakenings(before, plan):
+        for weakening in weakened:
             weakening.allowed_by = "approval"
-        install(transaction, _next_version(transaction, plan, approval.prompt, given_up))
+        install(transaction, _next_version(transaction, plan, approval.prompt, weakened))
 
 
 def install(transaction: Transaction, version: PlanVersion) -> None:
-    """Make a version the current one. An amendment that was waiting was written against the last, so it lapses."""
+    """Make a version the current plan. A pending amendment was written against the old plan, so it is withdrawn."""
     project, phases = transaction.project, transaction.phases
     before = transaction.latest(PlanVersion)
     changes = differences(before.plan if before else None, version.plan)
@@ -166,7 +170,7 @@ def install(transaction: Transaction, version: PlanVersion) -> None:
 
 
 def drop_unused_pins(project: OpenProject) -> None:
-    """After an amendment: a superseded phase's pin goes, and its heir gets one."""
+    """After an amendment, move the ref that pins a superseded phase's baseline to its replacement."""
     with project.read() as records:
         needed = {phase.id: phase.baseline for phase in records.phases.values() if phase.baseline}
     prefix = baselines.pin_name(project.id, "")
@@ -180,45 +184,48 @@ def drop_unused_pins(project: OpenProject) -> None:
 
 
 def _supersede(
-    transaction: Transaction, phase: PhaseState, heir: PhaseState | None, version: PlanVersion
+    transaction: Transaction, phase: PhaseState, replacement: PhaseState | None, version: PlanVersion
 ) -> None:
     transaction.withdraw_approvals(phase_id=phase.id)
     if transaction.project.started_ms is None and version.reason == _SAVED:
         del transaction.phases[phase.id]
         return
-    if heir and phase.baseline and not (heir.baseline or phase.worktree):
-        # The unfinished work is still in the work tree, and a new name buys no new attempts.
-        heir.baseline, heir.attempts = phase.baseline, min(phase.attempts, heir.spec.max_attempts - 1)
-        _hand_over(transaction, phase, heir)
+    if replacement and phase.baseline and not (replacement.baseline or phase.worktree):
+        # The unfinished work is still in the work tree, and renaming a phase must not reset its attempts.
+        replacement.baseline, replacement.attempts = (
+            phase.baseline,
+            min(phase.attempts, replacement.spec.max_attempts - 1),
+        )
+        _transfer_records(transaction, phase, replacement)
     phase.status, phase.baseline, phase.reason = PhaseStatus.SUPERSEDED, None, version.reason
     phase.worktree = None  # the folder stays, and `doctor` names it
 
 
-def _hand_over(transaction: Transaction, phase: PhaseState, heir: PhaseState) -> None:
-    """Nor does a new name shed what was spent, or a doubt, or a correction."""
-    heir.stopwatch = Stopwatch(counted_ms=phase.stopwatch.read(transaction.now_ms))
+def _transfer_records(transaction: Transaction, phase: PhaseState, replacement: PhaseState) -> None:
+    """Carry usage, open assumptions and corrections over to the replacement phase."""
+    replacement.stopwatch = Stopwatch(counted_ms=phase.stopwatch.read(transaction.now_ms))
     carried: list[Usage | Assumption | Correction] = [
         *transaction.all(Usage, phase_id=phase.id),
         *transaction.all(Assumption, phase_id=phase.id, status="open"),
         *transaction.all(Correction, phase_id=phase.id, status="open"),
     ]
     transaction.remove(Usage, phase_id=phase.id)
-    transaction.put(*(record.model_copy(update={"phase_id": heir.id}) for record in carried))
+    transaction.put(*(record.model_copy(update={"phase_id": replacement.id}) for record in carried))
 
 
 def _propose(
-    transaction: Transaction, plan: Plan, reason: str, given_up: list[Weakening], allowed_kinds: list[str]
+    transaction: Transaction, plan: Plan, reason: str, weakened: list[Weakening], allowed_kinds: list[str]
 ) -> Proposal:
     before = transaction.latest(PlanVersion)
     changes = differences(before.plan, plan) if before else []
-    for weakening in given_up:
+    for weakening in weakened:
         weakening.allowed_by = "policy" if weakening.kind in allowed_kinds else None
-    version = _next_version(transaction, plan, reason, given_up)
-    if all(weakening.allowed_by for weakening in given_up):
+    version = _next_version(transaction, plan, reason, weakened)
+    if all(weakening.allowed_by for weakening in weakened):
         install(transaction, version)
         return Proposal(version, changes)
 
-    prompt = "\n".join([f"Change the plan? {reason}", *(f"Gives up: {each.message}" for each in given_up)])
+    prompt = "\n".join([f"Change the plan? {reason}", *(f"Gives up: {each.message}" for each in weakened)])
     held = Approval(
         id=new_id("ask"),
         phase_id=None,
@@ -234,11 +241,11 @@ def _propose(
 
 
 def _next_version(
-    transaction: Transaction, plan: Plan, reason: str, given_up: list[Weakening]
+    transaction: Transaction, plan: Plan, reason: str, weakened: list[Weakening]
 ) -> PlanVersion:
     number = transaction.project.plan_version + 1
     return PlanVersion(
-        version=number, plan=plan, reason=reason, weakenings=given_up, created_ms=transaction.now_ms
+        version=number, plan=plan, reason=reason, weakenings=weakened, created_ms=transaction.now_ms
     )
 
 
@@ -249,8 +256,8 @@ def _note_draft(transaction: Transaction, project: OpenProject, file: Path | Non
         transaction.event(EventType.DRAFT_NOTED, path=path)
 
 
-def _vetted(project: OpenProject, document: Plan | Amendment) -> list[str]:
-    """Refuse a secret, since plans are committed. Returns the kinds of weakening that the policy allows."""
+def _check_against_policy(project: OpenProject, document: Plan | Amendment) -> list[str]:
+    """Refuse a secret, because plans are committed. Return the kinds of weakening that the policy allows."""
     policy = load_policy(project.repo).policy
     text = document.model_dump_json(indent=0).replace('\\"', '"')
     for secret in find_secrets(text):

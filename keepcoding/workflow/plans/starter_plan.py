@@ -1,4 +1,4 @@
-"""A first plan to edit, with the repository's own test command in it."""
+"""Build a first plan for the agent to edit, with the repository's own test command."""
 
 from typing import Any
 

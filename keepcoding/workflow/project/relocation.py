@@ -5,9 +5,9 @@ The journal and Git both name a worktree by its full path. In a copy, that path 
 
 from pathlib import Path
 
-from keepcoding.briefing.reader import plain
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.records import PhaseState
+from keepcoding.domain.text import storable
 from keepcoding.git.repository import Repository
 from keepcoding.store.journal import Journal
 from keepcoding.workflow.changes import worktrees
@@ -30,7 +30,7 @@ def relocate(journal: Journal, home: Repository, phase: PhaseState) -> None:
     began = phase.baseline and phase.baseline.head
     if began and (path / ".git").is_file() and not worktrees.is_work_tree_of(home, path):
         worktrees.reconnect(home, path, began)
-    if phase.worktree != plain(str(path)):
+    if phase.worktree != storable(str(path)):
         with journal.change(phase.project_id) as transaction:
             transaction.phases[phase.id].worktree = str(path)
             transaction.event(EventType.WORKTREE_MOVED, phase.id, path=str(path))

@@ -1,15 +1,15 @@
 """Which phase a command means, and whether that phase may do what is asked."""
 
-from keepcoding.briefing.reader import plain
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.records import PhaseState, PhaseStatus
+from keepcoding.domain.text import storable
 from keepcoding.git.repository import Repository
 from keepcoding.store.records import Records
 
 
 def current_phase(records: Records, repo: Repository) -> PhaseState | None:
     """The phase that this work tree is working on."""
-    root = plain(str(repo.root))
+    root = storable(str(repo.root))
     phases = records.phases.values()
     own = next((phase for phase in phases if phase.worktree == root and not phase.settled), None)
     return own or next((phase for phase in phases if phase.open_for_edits and not phase.worktree), None)

@@ -121,7 +121,7 @@ class Proof:
             raise UnreadableError(f"is not a regular file of at most {MAX_FILE_BYTES:,} bytes")
         try:
             document = _json_within_limits(self.files[path])
-        except limits.PastLimitError as error:
+        except limits.LimitExceededError as error:
             raise UnreadableError(f"is past a limit: {error}") from None
         except ValueError as error:
             raise UnreadableError(f"is not valid JSON: {one_line(str(error))}") from None
@@ -148,7 +148,7 @@ def _json_within_limits(data: bytes) -> object:
     try:
         document = json.loads(data)
     except RecursionError:
-        raise limits.PastLimitError(limits.TOO_DEEP) from None
+        raise limits.LimitExceededError(limits.TOO_DEEP) from None
     limits.check_parsed(document, MAX_VALUES)
     return document
 

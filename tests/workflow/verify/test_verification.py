@@ -53,7 +53,7 @@ class TestHonestWork:
         shown = clone.cli("verify", "-C", "shop").out
         assert "✓ tax" in shown
         assert "Verified: 2 checkpoints." in shown
-        assert "only a replay shows truth" in shown
+        assert "Hashes only detect tampering" in shown
 
     def test_it_loads_neither_the_store_nor_the_runner(self, clone):
         program = (

@@ -1,1 +1,1 @@
-"""Task lists of other planning tools, read as a draft plan."""
+"""Turn the task lists of other planning tools into a draft plan."""

@@ -1,4 +1,4 @@
-"""From a task list to a draft plan. What the list does not say is left empty, so that `plan save` refuses it."""
+"""Turn a task list into a draft plan. Missing values are left empty, so that `plan save` refuses the draft."""
 
 import json
 import os
@@ -22,7 +22,7 @@ from keepcoding.system.secrets.scanner import mask_secrets
 from keepcoding.workflow.plans.importing.gaps import gaps_in
 from keepcoding.workflow.plans.importing.markdown import read_markdown
 from keepcoding.workflow.plans.importing.mentions import Mentions, checks_in
-from keepcoding.workflow.plans.importing.task_list import Format, Group, Task, TaskList, no_tasks
+from keepcoding.workflow.plans.importing.task_list import Format, ImportedTask, TaskGroup, TaskList, no_tasks
 from keepcoding.workflow.plans.importing.task_master import read_task_master
 
 _MAX_GOAL_CHARACTERS = 19_000
@@ -33,7 +33,7 @@ _Suite = tuple[str, str | None]  # the command for all tests, and the template f
 
 
 @dataclass(frozen=True)
-class Draft:
+class DraftPlan:
     format: Format
     plan: dict[str, Any]
     to_fill_in: list[Problem]
@@ -42,7 +42,7 @@ class Draft:
 
 def draft_plan(
     repo: Repository, text: str, source: Path | None, tag: str | None, include_done: bool
-) -> Draft:
+) -> DraftPlan:
     tasks = read_task_list(text, source, tag)
     files = repo.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
     return draft_of(tasks, Mentions(files), detect(repo.root), include_done)
@@ -62,7 +62,7 @@ def read_task_list(text: str, source: Path | None, tag: str | None) -> TaskList:
     return tasks
 
 
-def draft_of(tasks: TaskList, mentions: Mentions, suite: _Suite | None, include_done: bool) -> Draft:
+def draft_of(tasks: TaskList, mentions: Mentions, suite: _Suite | None, include_done: bool) -> DraftPlan:
     finished = [task.finished for group in tasks.groups for task in group.tasks]
     lines = {group.key: list(_lines(group.tasks, include_done or all(finished))) for group in tasks.groups}
     groups = [group for group in tasks.groups if lines[group.key]]
@@ -90,7 +90,7 @@ def draft_of(tasks: TaskList, mentions: Mentions, suite: _Suite | None, include_
         to_fill_in.append(Problem(place="phases", message=message))
     elif any(finished) and not include_done:
         left_out.insert(0, f"{counted(sum(finished), 'finished task')}: add --include-done to keep them")
-    return Draft(tasks.format, plan, to_fill_in, left_out)
+    return DraftPlan(tasks.format, plan, to_fill_in, left_out)
 
 
 def as_text(plan: dict[str, Any]) -> str:
@@ -98,7 +98,7 @@ def as_text(plan: dict[str, Any]) -> str:
 
 
 def write_draft(repo: Repository, plan: dict[str, Any]) -> Path:
-    """Under a name that the gates take for a draft, and never over a file that differs."""
+    """Write the draft under a name that the gates recognise as one. Never overwrite a different file."""
     data = as_text(plan).encode()
     names = (repo.root / f"plan.draft{f'-{number}' if number > 1 else ''}.json" for number in count(1))
     path = next(
@@ -109,7 +109,7 @@ def write_draft(repo: Repository, plan: dict[str, Any]) -> Path:
     return path
 
 
-def _lines(tasks: list[Task], include_done: bool, indent: str = "") -> Iterator[str]:
+def _lines(tasks: list[ImportedTask], include_done: bool, indent: str = "") -> Iterator[str]:
     for task in tasks:
         if include_done or not task.finished:
             own = filter(str.strip, task.text.splitlines())
@@ -117,8 +117,8 @@ def _lines(tasks: list[Task], include_done: bool, indent: str = "") -> Iterator[
             yield from _lines(task.subtasks, include_done, indent + "  ")
 
 
-def _phase_ids(groups: list[Group]) -> dict[str, str]:
-    """By the key of each group."""
+def _phase_ids(groups: list[TaskGroup]) -> dict[str, str]:
+    """Map each group's key to a unique phase id."""
     keys: dict[str, str] = {}
     for number, group in enumerate(groups, 1):
         title = re.sub(r"\([^()]*\)", "", _clean(group.title, 200))
@@ -133,8 +133,8 @@ def _phase_ids(groups: list[Group]) -> dict[str, str]:
     return {key: name for name, key in keys.items()}
 
 
-def _dependencies(groups: list[Group], names: dict[str, str]) -> tuple[_ByKey, _ByKey]:
-    """The phases that each needs, and the unknown keys. A group that is left out hands on what it waited for."""
+def _dependencies(groups: list[TaskGroup], names: dict[str, str]) -> tuple[_ByKey, _ByKey]:
+    """Return each group's dependencies and unknown keys. An omitted group passes on its own dependencies."""
     waits_for = {group.key: group.needs for group in groups}
     needs: _ByKey = {key: [] for key in names}
     unknown: _ByKey = {key: [] for key in names}
@@ -153,7 +153,9 @@ def _dependencies(groups: list[Group], names: dict[str, str]) -> tuple[_ByKey, _
     return needs, unknown
 
 
-def _phase(name: str, group: Group, lines: list[str], needs: list[str], mentions: Mentions) -> dict[str, Any]:
+def _phase(
+    name: str, group: TaskGroup, lines: list[str], needs: list[str], mentions: Mentions
+) -> dict[str, Any]:
     if len(group.tasks) == 1:
         lines = [lines[0].removeprefix("- ").replace("\n  ", "\n"), *lines[1:]]
     goal = storable(mask_secrets("\n".join(filter(None, [group.purpose, *lines]))))
@@ -167,7 +169,7 @@ def _phase(name: str, group: Group, lines: list[str], needs: list[str], mentions
     }
 
 
-def _contract(title: str, groups: list[Group], suite: _Suite | None) -> dict[str, Any]:
+def _contract(title: str, groups: list[TaskGroup], suite: _Suite | None) -> dict[str, Any]:
     contract: dict[str, Any] = {
         "goal": _clean(title, 500),
         "deliverables": list(dict.fromkeys(filter(None, (_clean(group.title, 200) for group in groups)))),

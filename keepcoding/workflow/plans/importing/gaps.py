@@ -1,4 +1,4 @@
-"""What a person must still fill in before a draft can be saved as the plan."""
+"""Find what the user must still fill in before a draft can be saved as the plan."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -26,7 +26,7 @@ def gaps_in(plan: dict[str, Any]) -> Iterator[Problem]:
 
 
 def _other_problems(plan: dict[str, Any]) -> list[Problem]:
-    """What `plan save` would still refuse with the gaps filled, such as a cycle."""
+    """Return the problems that would remain once the gaps are filled, such as a cycle."""
     contract = {**plan["contract"], "goal": "To be filled in", "doneWhen": ["To be filled in"]}
     phases = [
         {**phase, "allowedScope": ["**"], "acceptanceCommands": ["make test"]} for phase in plan["phases"]

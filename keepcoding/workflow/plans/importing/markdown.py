@@ -1,4 +1,4 @@
-"""Spec Kit and OpenSpec `tasks.md`, and plain checklists: headings with `- [ ]` items under them."""
+"""Parse Spec Kit and OpenSpec `tasks.md` files and plain checklists: headings with `- [ ]` items under them."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import counted, one_line
-from keepcoding.workflow.plans.importing.task_list import Format, Group, Task, TaskList, no_tasks
+from keepcoding.workflow.plans.importing.task_list import Format, ImportedTask, TaskGroup, TaskList, no_tasks
 
 MAX_LINES = 20_000
 MAX_CHARACTERS = 1_000_000
@@ -47,14 +47,14 @@ class _Heading:
     labels: dict[str, str] = field(default_factory=dict)
 
 
-_Placed = tuple[Task, tuple[_Heading, ...]]  # with the headings above it, outermost first
+_TaskWithHeadings = tuple[ImportedTask, tuple[_Heading, ...]]  # with the headings above it, outermost first
 
 
 def read_markdown(text: str) -> TaskList:
     if len(text) > MAX_CHARACTERS or text.count("\n") > MAX_LINES:
         message = f"A Markdown task list has at most {MAX_LINES:,} lines and {MAX_CHARACTERS:,} characters."
         raise RefusedError("too-large", message, "Split it, and import one part at a time.")
-    text = _tidied(text)
+    text = _normalise(text)
     placed = list(_tasks(text))
     if not placed:
         raise no_tasks("no line is a `- [ ]` item")
@@ -69,26 +69,30 @@ def read_markdown(text: str) -> TaskList:
 
     sections = _sections(placed)
     if kind == "checklist" and len(sections) == 1:
-        groups = [Group(str(number), _plain(task.text), [task]) for number, (task, _) in enumerate(placed)]
+        groups = [
+            TaskGroup(str(number), _plain(task.text), [task]) for number, (task, _) in enumerate(placed)
+        ]
     else:
         groups = [
             _group(str(number), heading, tasks) for number, (heading, tasks) in enumerate(sections.items())
         ]
     headings = sections if len(sections) == len(groups) else [None] * len(groups)
-    _order(groups, [bool(kind == "spec-kit" and each and _STORY.search(each.text)) for each in headings])
+    _link_dependencies(
+        groups, [bool(kind == "spec-kit" and each and _STORY.search(each.text)) for each in headings]
+    )
     return TaskList(kind, _title(placed), groups, left_out)
 
 
-def _title(placed: list[_Placed]) -> str:
-    """The heading that stands above every task, unless it is a phase's."""
+def _title(placed: list[_TaskWithHeadings]) -> str:
+    """Return the heading that is above every task, unless it names a phase."""
     top = placed[0][1][:1]
     if not top or any(above[:1] != top for _, above in placed) or _NUMBERING.match(top[0].text):
         return ""
     return re.sub(r"(?i)^(?:implementation )?tasks\b\s*[-:]?\s*", "", _plain(top[0].text))
 
 
-def _tidied(text: str) -> str:
-    """A task must not go missing because its line only looks like Markdown, as `-[ ]` or `• [✓]` does."""
+def _normalise(text: str) -> str:
+    """Rewrite near-Markdown checkboxes, such as `-[ ]` or `• [✓]`, so that no task is missed."""
 
     def item(box: re.Match[str]) -> str:
         indent, bullet, gap, tick, ballot_box = box.groups()
@@ -99,32 +103,32 @@ def _tidied(text: str) -> str:
     return _LOOSE_BOX.sub(item, _COMMENT.sub(r"\1", _FRONT_MATTER.sub("", text)))
 
 
-def _tasks(text: str) -> Iterator[_Placed]:
-    """An item with no box, or a later paragraph, is a detail of the task that it stands under."""
+def _tasks(text: str) -> Iterator[_TaskWithHeadings]:
+    """Yield the top-level tasks. An item with no checkbox, or a later paragraph, is a detail of the task above it."""
     parser = MarkdownIt("zero", {"maxNesting": 100}).enable(["heading", "lheading", "list", "fence", "hr"])
     above: tuple[_Heading, ...] = ()
-    items: list[Task | None] = []  # for each open list item, the task that it belongs to
-    headed: Task | None = None  # a task written as a heading, `### T001 ...`
-    headed_level, starts_item = 0, False
+    items: list[ImportedTask | None] = []  # for each open list item, the task that it belongs to
+    heading_task: ImportedTask | None = None  # a task written as a heading, `### T001 ...`
+    heading_level, starts_item = 0, False
     for opening, token in pairwise(parser.disable("inline").parse(text)):
         if opening.type == "list_item_open":
-            items.append(items[-1] if items else headed)
+            items.append(items[-1] if items else heading_task)
             starts_item = True
         elif opening.type == "list_item_close":
             items.pop()
         if token.type != "inline":
             continue
-        content, owner = token.content.strip(), items[-1] if items else headed
+        content, owner = token.content.strip(), items[-1] if items else heading_task
         box = _BOX.match(content)
-        task = Task(box[2], box[1].lower() == "x") if box else Task(content)
+        task = ImportedTask(box[2], box[1].lower() == "x") if box else ImportedTask(content)
         if opening.type == "heading_open" and not items:
             level = int(opening.tag[1])
-            if headed and level > headed_level:
+            if heading_task and level > heading_level:
                 continue
             above = tuple(each for each in above if each.level < level)
-            headed, headed_level = task if _SPEC_KIT_ID.match(task.text) else None, level
-            if headed:
-                yield headed, above
+            heading_task, heading_level = task if _SPEC_KIT_ID.match(task.text) else None, level
+            if heading_task:
+                yield heading_task, above
             else:
                 above += (_Heading(content, level),)
         elif box and items and starts_item:
@@ -140,35 +144,35 @@ def _tasks(text: str) -> Iterator[_Placed]:
         starts_item = False
 
 
-def _format_of(tasks: list[Task]) -> Format:
+def _format_of(tasks: list[ImportedTask]) -> Format:
     if 3 * sum(bool(_SPEC_KIT_ID.match(task.text)) for task in tasks) >= len(tasks):
         return "spec-kit"
     numbered = sum(bool(_OPENSPEC_ID.match(task.text)) for task in tasks)
     return "openspec" if 2 * numbered >= len(tasks) else "checklist"
 
 
-def _sections(placed: list[_Placed]) -> dict[_Heading | None, list[Task]]:
-    """A task goes with its outermost numbered heading, or else with the first level that tells tasks apart."""
+def _sections(placed: list[_TaskWithHeadings]) -> dict[_Heading | None, list[ImportedTask]]:
+    """Group tasks by their outermost numbered heading, or else by the first heading level that separates them."""
     depth = next((depth for depth in range(1, 7) if len({above[:depth] for _, above in placed}) > 1), 6)
-    sections: dict[_Heading | None, list[Task]] = {}
+    sections: dict[_Heading | None, list[ImportedTask]] = {}
     for task, above in placed:
         numbered = next((each for each in above if _NUMBERING.match(each.text.lstrip("*"))), None)
         sections.setdefault(numbered or next(reversed(above[:depth]), None), []).append(task)
     return sections
 
 
-def _group(key: str, heading: _Heading | None, tasks: list[Task]) -> Group:
+def _group(key: str, heading: _Heading | None, tasks: list[ImportedTask]) -> TaskGroup:
     if heading is None:
-        return Group(key, _plain(tasks[0].text), tasks)
+        return TaskGroup(key, _plain(tasks[0].text), tasks)
     title = _STORY.sub("", _plain(heading.text)) or _plain(heading.text)
     title = re.sub(r"(?i)\s*\(priority:? P\d+\).*|\s*\[US\d+\]", "", title)
     labels = heading.labels
     purpose = labels.get("goal") or labels.get("purpose", "")
-    return Group(key, title, tasks, purpose, labels.get("independent test", ""))
+    return TaskGroup(key, title, tasks, purpose, labels.get("independent test", ""))
 
 
-def _order(groups: list[Group], is_story: list[bool]) -> None:
-    """Each waits for the one before, except that user stories in a row do not wait for each other."""
+def _link_dependencies(groups: list[TaskGroup], is_story: list[bool]) -> None:
+    """Make each group depend on the one before. Consecutive user stories do not depend on each other."""
     before: list[str] = []
     stories: list[str] = []
     for group, story in zip(groups, is_story, strict=True):

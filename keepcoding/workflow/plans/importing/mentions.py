@@ -1,4 +1,4 @@
-"""The paths and the checks that a task's text names."""
+"""Find the paths and check commands that a task's text mentions."""
 
 import re
 from collections.abc import Iterable
@@ -30,21 +30,21 @@ class Mentions:
         return [path for path in dict.fromkeys(paths) if not scope_problem(path)]
 
     def _path(self, word: str) -> str | None:
-        """`valid/invalid` and `Node.js` are no paths, so a word needs some sign of being one."""
+        """Return the path that a word names, if it clearly is one. `valid/invalid` and `Node.js` are not."""
         word = re.sub(r"^\*\*(?!/)|(?<!/)\*\*$|(?:::.*|:\d+)$", "", word.rstrip(".:")).replace("\\", "/")
         word = word.removeprefix("./")
         if _NOT_A_PATH.search(word) or not any(map(str.isalnum, word)):
             return None
         if "/" not in word:
-            namesakes = self._by_name.get(word, []) if "." in word else []
-            return word if word in namesakes else namesakes[0] if len(namesakes) == 1 else None
+            same_name = self._by_name.get(word, []) if "." in word else []
+            return word if word in same_name else same_name[0] if len(same_name) == 1 else None
         if word.endswith("/") or word in self._folders:
             return word.rstrip("/") + "/**"
         return word if _HAS_SUFFIX.search(word) or word.rpartition("/")[0] in self._folders else None
 
 
 def checks_in(text: str) -> list[str]:
-    """Only what is set as code, starts with a known runner, and is a test, lint, type or build check."""
+    """Return the code spans that start with a known program and run a test, lint, type or build check."""
     return [span for span in dict.fromkeys(map(str.strip, _CODE_SPAN.findall(text))) if _is_a_check(span)]
 
 

@@ -1,4 +1,4 @@
-"""What every format is read into."""
+"""The common model that every task list format is parsed into."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -9,10 +9,10 @@ Format = Literal["spec-kit", "openspec", "task-master", "checklist"]
 
 
 @dataclass
-class Task:
+class ImportedTask:
     text: str
     done: bool = False
-    subtasks: list["Task"] = field(default_factory=list)
+    subtasks: list["ImportedTask"] = field(default_factory=list)
 
     @property
     def finished(self) -> bool:
@@ -20,12 +20,12 @@ class Task:
 
 
 @dataclass
-class Group:
+class TaskGroup:
     """Tasks that become one phase."""
 
     key: str
     title: str
-    tasks: list[Task]
+    tasks: list[ImportedTask]
     purpose: str = ""
     done_when: str = ""
     needs: list[str] = field(default_factory=list)  # the keys of other groups
@@ -35,7 +35,7 @@ class Group:
 class TaskList:
     format: Format
     title: str
-    groups: list[Group]
+    groups: list[TaskGroup]
     left_out: list[str] = field(default_factory=list)
 
 

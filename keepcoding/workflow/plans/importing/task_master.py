@@ -1,4 +1,4 @@
-"""Task Master's `tasks.json`: a list of tasks, bare or under tags."""
+"""Parse Task Master's `tasks.json`, which holds one list of tasks or one for each tag."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ from pydantic import AfterValidator, ConfigDict
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Model, did_you_mean
 from keepcoding.domain.text import counted, one_line
-from keepcoding.workflow.plans.importing.task_list import Group, Task, TaskList, no_tasks
+from keepcoding.workflow.plans.importing.task_list import ImportedTask, TaskGroup, TaskList, no_tasks
 
 _DONE = ("done", "completed")
 _CANCELLED = ("cancelled", "canceled")
@@ -68,8 +68,8 @@ def _tags(document: object) -> dict[str, list[object]]:
     raise no_tasks("it has no `tasks` list with anything in it")
 
 
-def _groups(entries: list[_Entry]) -> list[Group]:
-    """A merge can leave two tasks with one id. Whatever depends on that id then waits for both."""
+def _groups(entries: list[_Entry]) -> list[TaskGroup]:
+    """Make a group for each task. If a merge left two tasks with one id, its dependants depend on both."""
     ids = [entry.id or str(number) for number, entry in enumerate(entries, 1)]
     keys = [f"{name}\0{number}" for number, name in enumerate(ids)]
     keys_by_id: dict[str, list[str]] = {}
@@ -82,15 +82,15 @@ def _groups(entries: list[_Entry]) -> list[Group]:
         needed = (name if name in keys_by_id else name.partition(".")[0] for name in entry.dependencies or ())
         needs = [each for name in needed if name != own_id for each in keys_by_id.get(name, [name])]
         tasks = [] if entry.is_in(_CANCELLED) else [_task(entry, False)]
-        groups.append(Group(key, entry.title, tasks, done_when=entry.test_strategy or "", needs=needs))
+        groups.append(TaskGroup(key, entry.title, tasks, done_when=entry.test_strategy or "", needs=needs))
     return groups
 
 
-def _task(entry: _Entry | str, parent_done: bool) -> Task:
+def _task(entry: _Entry | str, parent_done: bool) -> ImportedTask:
     if isinstance(entry, str):
-        return Task(entry, parent_done)
+        return ImportedTask(entry, parent_done)
     parts = (entry.title, entry.description, _PROGRESS_NOTE.sub("", entry.details or ""))
     done = parent_done or entry.is_in(_DONE)
     live = [each for each in entry.subtasks or () if isinstance(each, str) or not each.is_in(_CANCELLED)]
     text = "\n".join(dict.fromkeys(part.strip() for part in parts if part and part.strip()))
-    return Task(text, done, [_task(each, done) for each in live])
+    return ImportedTask(text, done, [_task(each, done) for each in live])
