@@ -41,7 +41,7 @@ def _read(location: locations.Location, command: str, since: int | None, as_json
         connection.execute("BEGIN")  # one view for all the queries
         if reader.revision(connection) != reader.SCHEMA_REVISION:
             return None
-        project = reader.standing(connection, location)
+        project = reader.current_project(connection, location)
         if project is None or (project.checkpointing and not reader.checkpoint_is_live(location, project)):
             return None
         if command == "status":

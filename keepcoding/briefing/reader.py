@@ -11,7 +11,7 @@ from keepcoding.system.locations import DETACHED, Location
 SCHEMA_REVISION = "0001"
 
 
-class Standing:
+class ProjectView:
     """The state of the project that a work tree belongs to, and the fence that applies in that work tree."""
 
     # In the order of the columns of `_STANDING`.
@@ -35,7 +35,7 @@ class Standing:
     phase_deadline_ms: int | None
 
     def __init__(self, row: tuple[object, ...]) -> None:
-        for name, value in zip(Standing.__annotations__, row, strict=True):
+        for name, value in zip(ProjectView.__annotations__, row, strict=True):
             setattr(self, name, value)
 
 
@@ -80,18 +80,18 @@ def revision(connection: sqlite3.Connection) -> str | None:
     return str(row[0]) if row else None
 
 
-def standing(connection: sqlite3.Connection, location: Location) -> Standing | None:
+def current_project(connection: sqlite3.Connection, location: Location) -> ProjectView | None:
     row = connection.execute(
         _QUERY, {"root": storable(location.root), "branch": binding(location)}
     ).fetchone()
-    return Standing(row) if row else None
+    return ProjectView(row) if row else None
 
 
 def lease_path(location: Location, project_id: str) -> str:
     return os.path.join(location.state_dir, "locks", project_id)
 
 
-def checkpoint_is_live(location: Location, project: Standing) -> bool:
+def checkpoint_is_live(location: Location, project: ProjectView) -> bool:
     """Return False if the checkpoint that the journal shows has died and needs recovery."""
     from keepcoding.system.locks import FileLock
 
@@ -102,7 +102,9 @@ def checkpoint_is_live(location: Location, project: Standing) -> bool:
         lease.release()
 
 
-def brief(connection: sqlite3.Connection, project: Standing, since: int | None = None) -> dict[str, object]:
+def brief(
+    connection: sqlite3.Connection, project: ProjectView, since: int | None = None
+) -> dict[str, object]:
     """Return the whole brief, or only the sections that changed after the sequence `since`."""
     if since is None or not project.first_sequence <= since <= project.sequence:
         since = 0  # the caller knows nothing of this project
@@ -133,7 +135,7 @@ def tokens_spent(connection: sqlite3.Connection, project_id: str, phase_id: str 
     return int(connection.execute(query, {"project": project_id, "phase": phase_id}).fetchone()[0])
 
 
-def _with_live_tokens(connection: sqlite3.Connection, project: Standing, budget: str) -> str:
+def _with_live_tokens(connection: sqlite3.Connection, project: ProjectView, budget: str) -> str:
     meters = {
         "- project tokens": (None, project.token_limit),
         "- phase tokens": (project.phase_id, project.phase_token_limit),
@@ -155,7 +157,7 @@ def phases_by_file(location: Location) -> dict[str, list[str]]:
         if connection is None:
             return owners
         try:
-            project = standing(connection, location)
+            project = current_project(connection, location)
             query = "SELECT path, phase_id FROM phase_files WHERE project_id = ? ORDER BY rowid"
             for path, phase_id in connection.execute(query, (project and project.project_id,)):
                 owners.setdefault(path, []).append(phase_id)

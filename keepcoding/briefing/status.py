@@ -16,7 +16,7 @@ def unfinished_projects(connection: sqlite3.Connection) -> list[tuple[str, str, 
 
 
 def status(
-    connection: sqlite3.Connection, location: Location, project: reader.Standing | None
+    connection: sqlite3.Connection, location: Location, project: reader.ProjectView | None
 ) -> tuple[str, str]:
     """Return the status as JSON, and as text without the next step."""
     others = [

@@ -13,13 +13,11 @@ _NAME = "claim graph"
 
 def checks(repo: Repository) -> list[Check]:
     if not find_home(str(repo.root)).exists(str(repo.root)):
-        return [
-            Check(name=_NAME, outcome="ok", message="None yet; the first checkpoint or claim creates it.")
-        ]
+        return [Check.ok(_NAME, "None yet; the first checkpoint or claim creates it.")]
     gaps = git_settings.set_up_gaps(repo)
     return [
         _validity(repo),
-        *(Check(name=_NAME, outcome="warning", message=why, hint=hint) for why, hint in gaps),
+        *(Check.warning(_NAME, why, hint) for why, hint in gaps),
     ]
 
 
@@ -27,12 +25,12 @@ def _validity(repo: Repository) -> Check:
     try:
         checked = WorkTreeCheck(repo)
     except KeepCodingError as error:
-        return Check(name=_NAME, outcome="problem", message=error.message, hint=error.hint)
+        return Check.problem(_NAME, error.message, error.hint)
     if errors := checked.diagnose()[0]:
         message = f"{counted(len(errors), 'error')}; the first: {one_line(str(errors[0]))}"
-        return Check(name=_NAME, outcome="problem", message=message, hint="Run `keep-coding claims doctor`.")
+        return Check.problem(_NAME, message, "Run `keep-coding claims doctor`.")
     hook = "checked at each commit" if git_hook.is_installed(repo) else "no pre-commit hook"
     message = (
         f"{counted(len(checked.graph.claims), 'claim')} in {checked.storage.home.folders[0]}/, valid; {hook}."
     )
-    return Check(name=_NAME, outcome="ok", message=message)
+    return Check.ok(_NAME, message)

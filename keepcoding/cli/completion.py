@@ -92,7 +92,7 @@ def _phases(context: Any) -> list[CompletionItem]:
         if not (location and connection):
             return []
         with closing(connection):
-            project = reader.standing(connection, location)
+            project = reader.current_project(connection, location)
             query = "SELECT id, status FROM phases WHERE project_id = ? ORDER BY position"
             rows = connection.execute(query, (project and project.project_id,)).fetchall()
     except sqlite3.Error:

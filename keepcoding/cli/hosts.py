@@ -8,12 +8,13 @@ import typer
 from keepcoding.cli.invocation import Invocation, command
 from keepcoding.cli.screen import Screen, Style
 from keepcoding.domain.errors import UsageError
+from keepcoding.hooks.dialects import DIALECTS
 from keepcoding.operations import hosts
 from keepcoding.operations.catalogue import Operation
 
 commands = typer.Typer()
 
-_NAMES = "claude, codex, geminicli, opencode, cursor, windsurf, kilo or vscode"
+_NAMES = f"One of {', '.join(DIALECTS)}"
 _STYLES: dict[str, Style] = {"create": "good", "update": "warning", "delete": "bad"}
 
 Hosts = Annotated[

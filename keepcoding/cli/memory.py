@@ -13,7 +13,7 @@ from keepcoding.cli.invocation import Invocation, command, group
 from keepcoding.cli.screen import Cell, Screen, show_json
 from keepcoding.domain.errors import UsageError
 from keepcoding.domain.text import counted, one_line
-from keepcoding.memory.answers import Fact
+from keepcoding.memory.results import Fact
 from keepcoding.memory.times import brief
 from keepcoding.operations import memory as operations
 from keepcoding.operations.catalogue import Call

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Row, Table, literal_column, select
 
-from keepcoding.briefing.reader import Standing
+from keepcoding.briefing.reader import ProjectView
 from keepcoding.dashboard.source import Source
 from keepcoding.domain.errors import KeepCodingError, PrerequisiteError, RefusedError
 from keepcoding.domain.text import one_line
@@ -28,11 +28,11 @@ class NotFoundError(RefusedError):
 class Visit:
     source: Source
     parameters: Mapping[str, str]
-    project: tuple[Standing, Records] | KeepCodingError  # or why there is none
+    project: tuple[ProjectView, Records] | KeepCodingError  # or why there is none
     is_export: bool = False
 
     @property
-    def standing(self) -> Standing | None:
+    def standing(self) -> ProjectView | None:
         return None if isinstance(self.project, KeepCodingError) else self.project[0]
 
     @property
@@ -76,7 +76,7 @@ class Visit:
 def visiting(source: Source, parameters: Mapping[str, str], is_export: bool = False) -> Iterator[Visit]:
     """In WAL mode a reader holds up no writer. Nothing is recovered here, since that would write."""
     with ExitStack() as stack:
-        project: tuple[Standing, Records] | KeepCodingError
+        project: tuple[ProjectView, Records] | KeepCodingError
         try:
             journal = stack.enter_context(open_journal(source.repo.location, read_only=True))
             found = journal.require_project()

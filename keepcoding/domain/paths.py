@@ -5,6 +5,8 @@ Paths are relative to the repository's root, and the path of a folder ends in a 
 
 import re
 
+from keepcoding.domain.hook_settings import HOST_FILES, HOST_FOLDERS
+
 OWN_FOLDER = ".keep-coding/"
 
 # These lists use the syntax of .gitignore.
@@ -51,9 +53,8 @@ _READ_AS_DATA = re.compile(
     r"(^|/)(tests?|__tests__|testdata|fixtures)/|^(?!docs/)(.*/)?(templates?|prompts?|data|assets|resources)/"
 )
 _HOST_SETTINGS = re.compile(
-    r"(\.(claude|codex|gemini|agents|cursor|windsurf|kilo|kilocode|kiro|opencode|vscode|idea|github/hooks|github/skills)/"
-    r"(.*\.(jsonc?|toml|mdc?|ya?ml|xml|iml|lock)|\.gitignore|plugins?/keep-coding\.[jt]s)"
-    r"|\.mcp\.json|(opencode|kilo)\.jsonc?)$"
+    f"({'|'.join(map(re.escape, HOST_FOLDERS))})/"
+    r"(.*\.(jsonc?|toml|mdc?|ya?ml|xml|iml|lock)|\.gitignore|plugins?/keep-coding\.[jt]s)$"
 )
 _INERT = re.compile(
     r"^\.(keep-coding/|github/(?!.*\.(py|[cm]?[jt]s)$))"
@@ -70,7 +71,7 @@ def is_prose(path: str) -> bool:
 
 
 def is_host_settings(path: str) -> bool:
-    return bool(_HOST_SETTINGS.match(path))
+    return path in HOST_FILES or bool(_HOST_SETTINGS.match(path))
 
 
 def is_cache(path: str) -> bool:

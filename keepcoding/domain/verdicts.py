@@ -58,7 +58,7 @@ class GateResult(Model):
 
 
 class CommandRun(Model):
-    command: str  # as a person would run it again, without the options that we added to get a report
+    command: str  # as the user would run it again, without the options that we added to get a report
     purpose: str  # the gate's name, or what else it was run for
     exit_code: int
     output: str  # cleaned: no terminal codes, secrets or home directory

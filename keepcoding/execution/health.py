@@ -12,24 +12,23 @@ def checks(repo: Repository) -> list[Check]:
     try:
         policy, source, path = load_policy(repo)
     except KeepCodingError as error:
-        return [Check(name="policy", outcome="problem", message=error.message, hint=error.hint)]
+        return [Check.problem("policy", error.message, error.hint)]
     in_force = "The default policy" if source == "default" else str(path)
     return [
-        Check(name="policy", outcome="ok", message=f"{in_force} is in force."),
+        Check.ok("policy", f"{in_force} is in force."),
         _sandbox(SandboxPolicy(policy)),
     ]
 
 
 def _sandbox(sandbox_policy: SandboxPolicy) -> Check:
     if sandbox_policy.shortfall:
-        return Check(
-            name="sandbox",
-            outcome="problem",
-            message=f"The policy denies every run: {sandbox_policy.shortfall}.",
-            hint="Install bubblewrap, or change the policy.",
+        return Check.problem(
+            "sandbox",
+            f"The policy denies every run: {sandbox_policy.shortfall}.",
+            "Install bubblewrap, or change the policy.",
         )
     if sandbox_policy.backend == "bubblewrap":
-        return Check(name="sandbox", outcome="ok", message="Commands run in bubblewrap.")
+        return Check.ok("sandbox", "Commands run in bubblewrap.")
     bubblewrap = find_bubblewrap()
     more = "the policy does not ask for bubblewrap" if bubblewrap.path else bubblewrap.problem
-    return Check(name="sandbox", outcome="ok", message=f"Commands run as audited processes; {more}.")
+    return Check.ok("sandbox", f"Commands run as audited processes; {more}.")

@@ -9,14 +9,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sqlite3 import Connection
 
-    from keepcoding.briefing.reader import Standing
+    from keepcoding.briefing.reader import ProjectView
 
 _SECONDS_TO_WAIT_FOR_A_LOCK = 0.5
 _LONGEST_LOG_LEFT = 256 * 1024  # every open reads it
 
 
 class Project:
-    def __init__(self, location: locations.Location, journal: "Connection", standing: "Standing") -> None:
+    def __init__(self, location: locations.Location, journal: "Connection", standing: "ProjectView") -> None:
         self.location = location
         self.journal = journal
         self.standing = standing
@@ -70,7 +70,7 @@ class Projects:
                 f"The journal has schema {revision}, and this Keep Coding reads {reader.SCHEMA_REVISION}."
             )
             raise OperationalError("other-schema", message, "Run `keep-coding status`.")
-        standing = reader.standing(journal, location) if revision else None
+        standing = reader.current_project(journal, location) if revision else None
         return Project(location, journal, standing) if standing and not standing.finished else None
 
 

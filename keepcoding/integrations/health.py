@@ -32,7 +32,7 @@ def checks(repo: Repository) -> list[Check]:
         hint = (
             "Run `keep-coding install`, so that your agent is briefed, kept in scope and sent back to work."
         )
-        found.append(Check(name="hosts", outcome="warning", message="No agent host is set up.", hint=hint))
+        found.append(Check.warning("hosts", "No agent host is set up.", hint))
     return found + _logged_errors(str(repo.state_dir))
 
 
@@ -40,15 +40,13 @@ def _host_check(host: Host, problem: str | None, fired: float | None) -> Check:
     name = f"host:{host.name}"
     if problem:
         hint = f"Run `keep-coding install {host.name}` again."
-        return Check(name=name, outcome="warning", message=f"{host.title}: {problem}", hint=hint)
+        return Check.warning(name, f"{host.title}: {problem}", hint)
     if not host.has_hooks:
-        return Check(
-            name=name, outcome="ok", message=f"{host.title} has no hooks; its agent is told to poll."
-        )
+        return Check.ok(name, f"{host.title} has no hooks; its agent is told to poll.")
     if fired is None:
         message = f"{host.title}: the hooks are installed, but have never fired here."
-        return Check(name=name, outcome="warning", message=message, hint=host.user_steps[0])
-    return Check(name=name, outcome="ok", message=f"{host.title}: a hook last fired {_ago(fired)}.")
+        return Check.warning(name, message, host.user_steps[0])
+    return Check.ok(name, f"{host.title}: a hook last fired {_ago(fired)}.")
 
 
 def _problem(repo: Repository, installer: Installer, host: Host) -> str | None:
@@ -86,12 +84,11 @@ def _logged_errors(state_dir: str) -> list[Check]:
         return []
     when, text = errors[-1]
     return [
-        Check(
-            name="hook-errors",
-            outcome="warning",
-            message=f"{counted(len(errors), 'hook')} failed this week, and let the agent go on. "
+        Check.warning(
+            "hook-errors",
+            f"{counted(len(errors), 'hook')} failed this week, and let the agent go on. "
             f"The last, {_ago(when)}: {text}",
-            hint=f"The gates still hold. Read {hook_traces.log_path(state_dir)}; delete it to clear this.",
+            f"The gates still hold. Read {hook_traces.log_path(state_dir)}; delete it to clear this.",
         )
     ]
 

@@ -12,7 +12,7 @@ from keepcoding.domain.text import decode
 from keepcoding.git.repository import Repository
 from keepcoding.integrations.editing import edited, unusable
 from keepcoding.integrations.hosts import HOSTS, Host, Placement, Setup, placements_of, resolve
-from keepcoding.integrations.ledger import Ledger, Original
+from keepcoding.integrations.ledger import InstallLedger, Original
 from keepcoding.integrations.parts import Part, WholeFile
 from keepcoding.system.documents.reader import MAX_BYTES
 from keepcoding.system.files import write_atomically
@@ -42,7 +42,7 @@ class Installer:
         """Without a ledger, uninstalling still works, but cannot promise the original bytes."""
         self._root = root
         self._ledger_path = ledger_path
-        self._ledger = Ledger.load(ledger_path) if ledger_path else Ledger()
+        self._ledger = InstallLedger.load(ledger_path) if ledger_path else InstallLedger()
 
     @classmethod
     def of(cls, repo: Repository) -> "Installer":

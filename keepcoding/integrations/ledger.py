@@ -34,14 +34,14 @@ class _Versioned(Model, extra="ignore"):
     version: int = _VERSION
 
 
-class Ledger(_Versioned):
+class InstallLedger(_Versioned):
     """Paths are from the root, or from `~`."""
 
     files: dict[str, Original] = Field(default_factory=dict)
     folders: list[str] = Field(default_factory=list)  # the folders that the install created
 
     @classmethod
-    def load(cls, path: Path) -> "Ledger":
+    def load(cls, path: Path) -> "InstallLedger":
         """A missing or damaged ledger is an empty one: our entries can be found and removed without it."""
         try:
             data = path.read_bytes()

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from keepcoding.memory.answers import Episode
 from keepcoding.memory.backend import Backend, MemoryTransaction
 from keepcoding.memory.facts import FactRow, describe, fact_rows
 from keepcoding.memory.ledger import exclusive_relations
+from keepcoding.memory.results import Episode
 from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import FOREVER, to_micros
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from keepcoding.domain.text import one_line
-from keepcoding.memory.answers import Hit
+from keepcoding.memory.results import Hit
 from keepcoding.memory.terms import fold
 from keepcoding.memory.times import brief
 

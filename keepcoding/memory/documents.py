@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from keepcoding.memory.answers import Episode
 from keepcoding.memory.backend import MemoryTransaction
+from keepcoding.memory.results import Episode
 from keepcoding.memory.terms import index_terms
 from keepcoding.memory.times import FOREVER, to_micros
 

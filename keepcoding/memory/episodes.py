@@ -1,9 +1,9 @@
 """Read episodes."""
 
 from keepcoding.domain.text import one_line
-from keepcoding.memory.answers import Episode
 from keepcoding.memory.backend import MemoryTransaction
 from keepcoding.memory.facts import MemoryNotFoundError
+from keepcoding.memory.results import Episode
 from keepcoding.memory.times import to_instant
 
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from keepcoding.domain.model import Model, in_words
-from keepcoding.memory.answers import Fact
 from keepcoding.memory.inputs import Content, Entity, Label, Relation, SourceType
+from keepcoding.memory.results import Fact
 from keepcoding.memory.times import Instant
 
 FORMAT = "keep-coding-memory"

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from keepcoding.memory import export_format as lines
-from keepcoding.memory.answers import Fact
 from keepcoding.memory.backend import MemoryTransaction
 from keepcoding.memory.episodes import read_episodes
 from keepcoding.memory.facts import STATEMENT_COLUMNS, describe, fact_rows
 from keepcoding.memory.inputs import Entity
 from keepcoding.memory.nodes import Spelling, spellings
+from keepcoding.memory.results import Fact
 from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import FOREVER, to_end, to_instant
 

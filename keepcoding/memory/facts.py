@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import one_line
-from keepcoding.memory.answers import Fact, NodeState
 from keepcoding.memory.backend import MemoryTransaction
 from keepcoding.memory.inputs import NodeQuery
 from keepcoding.memory.nodes import keys_named, spellings
+from keepcoding.memory.results import Fact, NodeState
 from keepcoding.memory.times import ALL_KNOWN, FOREVER, Scope, brief, to_end, to_instant
 
 STATEMENT_COLUMNS = "subject, predicate, object, valid_from, valid_to, episode_id, said_at"

@@ -27,7 +27,7 @@ def checks(repo: Repository) -> list[Check]:
                 memory.backend.check_integrity()
             return [_summary(db, settings), *_missing_extras(settings), *_unfinished_work(db, settings)]
     except KeepCodingError as error:
-        return [Check(name="memory", outcome="problem", message=error.message, hint=error.hint)]
+        return [Check.problem("memory", error.message, error.hint)]
 
 
 def _summary(db: MemoryTransaction, settings: MemorySettings) -> Check:
@@ -37,7 +37,7 @@ def _summary(db: MemoryTransaction, settings: MemorySettings) -> Check:
         "by keyword" if settings.chosen_embedder == "none" else f"by keyword and {settings.embedder_name}"
     )
     message = f"{counted(episodes, 'episode')} and {counted(facts, 'fact')}; search is {search}."
-    return Check(name="memory", outcome="ok", message=message)
+    return Check.ok("memory", message)
 
 
 def _missing_extras(settings: MemorySettings) -> list[Check]:
@@ -49,21 +49,17 @@ def _missing_extras(settings: MemorySettings) -> list[Check]:
         errors.append(missing_embedder(settings))
     if requested_signals() and not (find_spec("opentelemetry") and find_spec("opentelemetry.sdk")):
         errors.append(missing_extra("telemetry", "Exporting to OpenTelemetry"))
-    return [_warning(error.message, error.hint) for error in errors]
+    return [Check.warning("memory", error.message, error.hint) for error in errors]
 
 
 def _unfinished_work(db: MemoryTransaction, settings: MemorySettings) -> Iterator[Check]:
     [(pending,)] = db.rows("SELECT count(*) FROM episodes WHERE pending IS NOT NULL")
     if settings.model and pending:
-        yield _warning(f"The model has yet to finish {counted(pending, 'episode')}.", _RETRY)
+        yield Check.warning("memory", f"The model has yet to finish {counted(pending, 'episode')}.", _RETRY)
     if settings.chosen_embedder == "none":
         return
     if (indexed := indexed_with(db)) not in (None, settings.embedder_name):
         message = f"The vectors are from {indexed}, but the embedder is now {settings.embedder_name}."
-        yield _warning(message, "Run `keep-coding memory reindex`.")
+        yield Check.warning("memory", message, "Run `keep-coding memory reindex`.")
     elif left := unembedded_count(db):
-        yield _warning(f"{counted(left, 'text')} can be found by keyword only.", _RETRY)
-
-
-def _warning(message: str, hint: str) -> Check:
-    return Check(name="memory", outcome="warning", message=message, hint=hint)
+        yield Check.warning("memory", f"{counted(left, 'text')} can be found by keyword only.", _RETRY)

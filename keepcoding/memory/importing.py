@@ -8,10 +8,10 @@ from typing import Any
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.model import Model
 from keepcoding.memory import export_format as lines
-from keepcoding.memory.answers import Episode
 from keepcoding.memory.backend import Backend, MemoryTransaction
 from keepcoding.memory.inputs import Entity
 from keepcoding.memory.ledger import Ledger, last_stamp
+from keepcoding.memory.results import Episode
 from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import FOREVER, to_micros
 from keepcoding.system.secrets.scanner import mask_secrets

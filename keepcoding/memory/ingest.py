@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.memory import adjudication, resolution
-from keepcoding.memory.answers import Episode, Remembered
 from keepcoding.memory.backend import Backend, MemoryTransaction
 from keepcoding.memory.episodes import find_episode, read_episodes
 from keepcoding.memory.facts import describe, outdated_episodes
 from keepcoding.memory.inputs import Entity, NewEpisode, NewFact, digest
 from keepcoding.memory.ledger import FactChanges, Ledger, exclusive_relations
 from keepcoding.memory.masking import mask
+from keepcoding.memory.results import Episode, Remembered
 from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import ALL_KNOWN, FOREVER, Scope, to_instant, to_micros

@@ -13,9 +13,9 @@ from pydantic.json_schema import SkipJsonSchema
 
 from keepcoding.domain.text import counted
 from keepcoding.memory import endpoints
-from keepcoding.memory.answers import Episode
 from keepcoding.memory.documents import passages
 from keepcoding.memory.inputs import NewFact
+from keepcoding.memory.results import Episode
 from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.times import parse_time
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from keepcoding.memory import documents
-from keepcoding.memory.answers import Episode, sentence
 from keepcoding.memory.backend import MemoryTransaction, read_meta, write_meta
 from keepcoding.memory.facts import STATEMENT_COLUMNS, FactRow
 from keepcoding.memory.inputs import Entity, digest, name_key
 from keepcoding.memory.nodes import Spelling, spellings
+from keepcoding.memory.results import Episode, sentence
 from keepcoding.memory.timeline import FactInterval, Statement, derive
 from keepcoding.memory.times import FOREVER, to_micros
 

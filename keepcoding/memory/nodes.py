@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from keepcoding.memory.answers import MemoryNode
 from keepcoding.memory.backend import MemoryTransaction
 from keepcoding.memory.inputs import digest, name_key
+from keepcoding.memory.results import MemoryNode
 from keepcoding.memory.times import FOREVER
 
 

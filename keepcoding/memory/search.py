@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple, get_args
 
-from keepcoding.memory import cues, documents
-from keepcoding.memory.answers import Hit
+from keepcoding.memory import documents, query_hints
 from keepcoding.memory.backend import MemoryTransaction, Vectors
 from keepcoding.memory.bm25 import Bm25
 from keepcoding.memory.candidates import Candidates, SearchCandidate
@@ -14,6 +13,7 @@ from keepcoding.memory.facts import outdated_episodes
 from keepcoding.memory.inputs import Kind, SearchQuery
 from keepcoding.memory.proximity import triples_near
 from keepcoding.memory.records import ExternalRecord, postings
+from keepcoding.memory.results import Hit
 from keepcoding.memory.terms import query_terms
 from keepcoding.memory.times import Scope, to_end, to_instant
 from keepcoding.memory.vector_index import embedded_through
@@ -142,11 +142,11 @@ class Search:
     def _boosts(self) -> Scores:
         starts = [each.start for each in self._found.values()] or [0]
         years = range(to_instant(min(starts)).year, to_instant(max(starts)).year + 1)
-        periods = cues.periods_in(self._question.query, years[-50:])
+        periods = query_hints.periods_in(self._question.query, years[-50:])
         boosts = {}
         for key, each in self._found.items():
             # Only turns have a speaker, so everything else gets this boost and does not fall behind.
-            about = each.turn is None or cues.is_spoken_by(each.text, self._terms)
+            about = each.turn is None or query_hints.is_spoken_by(each.text, self._terms)
             within = any(period.start <= each.start < period.end for period in periods)
             boosts[key] = (_SPEAKER_BOOST if about else 1) * (_PERIOD_BOOST if within else 1)
         return boosts

@@ -10,7 +10,6 @@ from typing import Self
 from keepcoding.domain.errors import KeepCodingError, PrerequisiteError
 from keepcoding.domain.text import counted
 from keepcoding.memory import facts, times
-from keepcoding.memory.answers import BacklogResult, Episode, NodeState, Remembered, SearchResults
 from keepcoding.memory.backend import Backend, MemoryTransaction
 from keepcoding.memory.episodes import find_episode
 from keepcoding.memory.ingest import Ingest
@@ -18,6 +17,7 @@ from keepcoding.memory.inputs import NewEpisode, NodeQuery, SearchQuery
 from keepcoding.memory.ledger import last_stamp
 from keepcoding.memory.record_vectors import RecordVectors
 from keepcoding.memory.records import ExternalRecord
+from keepcoding.memory.results import BacklogResult, Episode, NodeState, Remembered, SearchResults
 from keepcoding.memory.search import QueryEmbedding, Search
 from keepcoding.memory.settings import MemorySettings, variable
 from keepcoding.memory.sqlite_backend import SqliteBackend
@@ -139,8 +139,8 @@ class MemoryStore:
             done.problems.append(_message_and_hint(error))
         return done
 
-    def ask_model(self, *, thread: str | None = None, most: int | None = None) -> BacklogResult:
-        """Finish the episodes that wait for the model: all, or the latest `most` of one thread."""
+    def ask_model(self, *, thread: str | None = None, limit: int | None = None) -> BacklogResult:
+        """Finish the episodes that wait for the model: all, or the latest `limit` of one thread."""
         done, failures = BacklogResult(), 0
         if not self.settings.model:
             return done
@@ -148,7 +148,7 @@ class MemoryStore:
             rows = db.rows(
                 "SELECT id, thread FROM episodes WHERE pending IS NOT NULL ORDER BY known_from DESC"
             )
-        episode_ids = [episode_id for episode_id, its_thread in rows if thread in (None, its_thread)][:most]
+        episode_ids = [episode_id for episode_id, its_thread in rows if thread in (None, its_thread)][:limit]
         for number, episode_id in enumerate(episode_ids):
             self._report(f"Extracting · {len(episode_ids) - number:,} left")
             try:

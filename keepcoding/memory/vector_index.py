@@ -91,11 +91,11 @@ class VectorIndex:
             self._require_same_model(read_meta(db, "embedder"), vectors)
         return vectors
 
-    def catch_up(self, shelf: VectorTable, most: int | None = None) -> int:
-        """Embed up to `most` of the rows that have no vector yet, and return how many."""
+    def catch_up(self, shelf: VectorTable, limit: int | None = None) -> int:
+        """Embed up to `limit` of the rows that have no vector yet, and return how many."""
         done = 0
         with self._catching_up:
-            while most is None or done < most:
+            while limit is None or done < limit:
                 with self._backend.reading() as db:
                     first, left = embedded_through(db, shelf) + 1, unembedded_count(db, shelf)
                     query = f"SELECT {_TEXT_COLUMN[shelf]} FROM {shelf} WHERE id >= :first ORDER BY id"

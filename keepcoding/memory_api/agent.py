@@ -12,7 +12,6 @@ from typing import Any, Self, TypeVar, cast
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.git.repository import Repository
-from keepcoding.memory.answers import Hit, NodeState, Remembered
 from keepcoding.memory.context import MAX_CHARACTERS, block
 from keepcoding.memory.inputs import (
     MAX_CONTENT_CHARACTERS,
@@ -21,6 +20,7 @@ from keepcoding.memory.inputs import (
     NodeQuery,
     SearchQuery,
 )
+from keepcoding.memory.results import Hit, NodeState, Remembered
 from keepcoding.workflow.knowledge.search import KnowledgeBase
 
 __all__ = ["Memory"]

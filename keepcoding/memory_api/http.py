@@ -14,9 +14,9 @@ from keepcoding import __version__
 from keepcoding.domain.errors import KeepCodingError, RefusedError, UsageError
 from keepcoding.domain.model import Model, Problem, invalid
 from keepcoding.domain.text import one_line
-from keepcoding.memory.answers import NodeState, Remembered, SearchResults
 from keepcoding.memory.facts import MemoryNotFoundError
 from keepcoding.memory.inputs import NewEpisode, NodeQuery, SearchQuery
+from keepcoding.memory.results import NodeState, Remembered, SearchResults
 from keepcoding.memory.settings import variable
 from keepcoding.system.failures import explain
 from keepcoding.system.http.guard import ANY_HOST, HttpGuard, is_loopback

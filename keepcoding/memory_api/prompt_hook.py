@@ -36,7 +36,7 @@ def answer(payload_text: str, directory: Path) -> dict[str, Any]:
         if event in _END_EVENTS:
             if words := texts.get("last_assistant_message") or texts.get("prompt_response"):
                 _remember(knowledge, "Assistant", words, thread)
-            knowledge.memory.ask_model(thread=thread, most=2)
+            knowledge.memory.ask_model(thread=thread, limit=2)
             return {}
         if not (prompt := _HOOK_CONTEXT.sub("", texts.get("prompt", "")).strip()):
             return {}

@@ -9,7 +9,7 @@ from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Contract, Share, Text
 from keepcoding.domain.records import Alternative, Assumption, Correction, Expansion, RadiusMember
 from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
-from keepcoding.operations.opening import OptionalPhase, project_of
+from keepcoding.operations.project_access import OptionalPhase, project_of
 
 if TYPE_CHECKING:
     from keepcoding.store.records import Records

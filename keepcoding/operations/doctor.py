@@ -27,17 +27,13 @@ class DoctorReply(Reply):
 def doctor(call: Call, request: NoInput) -> DoctorReply:
     """Check the installation, Git, the journal and the hooks, and say how to fix each problem."""
     repo, copy = Repository.at(call.directory), installation.describe()
-    checks = [
-        Check(name="installation", outcome="ok", message=f"{copy}.", hint=f"To upgrade: {copy.upgrade}")
-    ]
+    checks = [Check.ok("installation", f"{copy}.", f"To upgrade: {copy.upgrade}")]
     for area in _AREAS:
         try:
             checks += importlib.import_module(f"keepcoding.{area}.health").checks(repo)
         except (KeepCodingError, OSError) as failure:
             error = explain(failure)
-            checks.append(
-                Check(name=area.partition(".")[0], outcome="problem", message=error.message, hint=error.hint)
-            )
+            checks.append(Check.problem(area.partition(".")[0], error.message, error.hint))
     problems = [check for check in checks if check.outcome == "problem"]
     next_step = (
         problems[0].hint

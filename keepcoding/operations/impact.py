@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _TARGET = "A path, `PATH::Qualified.name`, or a node id."
 
 
-class ImpactInput(Model):
+class ImpactQuery(Model):
     target: str = Field(
         min_length=1, max_length=4096, description=f"{_TARGET} A folder stands for its files."
     )
@@ -61,7 +61,7 @@ class ImpactReply(Reply):
 
 
 @operation(read_only=True)
-def impact(call: Call, request: ImpactInput) -> ImpactReply:
+def impact(call: Call, request: ImpactQuery) -> ImpactReply:
     """Find the files and tests that depend on a file or symbol, nearest first, each with its reason."""
     from keepcoding.briefing.reader import phases_by_file
     from keepcoding.semantic.graph import open_graph

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from keepcoding.domain.model import Model
-from keepcoding.memory.answers import BacklogResult, Episode, Fact, NodeState, Remembered, SearchResults
 from keepcoding.memory.inputs import Label, NewEpisode, NodeQuery, SearchQuery
+from keepcoding.memory.results import BacklogResult, Episode, Fact, NodeState, Remembered, SearchResults
 from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Count, Text
 from keepcoding.domain.spending import Spent
 from keepcoding.operations.catalogue import Call, Reply, operation
-from keepcoding.operations.opening import OptionalPhase, project_of
+from keepcoding.operations.project_access import OptionalPhase, project_of
 
 
 class DecideInput(Model):

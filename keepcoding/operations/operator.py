@@ -8,8 +8,8 @@ from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Text
 from keepcoding.domain.records import Approval, Project, ProjectStatus, Waiver
 from keepcoding.operations.catalogue import Call, Caller, NoInput, Reply, operation
-from keepcoding.operations.opening import project_of
 from keepcoding.operations.phases import PhaseReply
+from keepcoding.operations.project_access import project_of
 
 Note = Annotated[str, Field(max_length=20_000)]
 

@@ -14,7 +14,7 @@ from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.verdicts import GateResult
 from keepcoding.ecosystems.javascript.packages import lists_node_packages
 from keepcoding.operations.catalogue import Call, Reply, operation
-from keepcoding.operations.opening import OptionalPhase, project_of
+from keepcoding.operations.project_access import OptionalPhase, project_of
 from keepcoding.system.secrets import rules
 
 if TYPE_CHECKING:

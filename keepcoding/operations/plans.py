@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
-from keepcoding.domain.amending import differences
+from keepcoding.domain.amendments import differences
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Amendment, Amount, Contract, Phase, Plan
@@ -13,7 +13,7 @@ from keepcoding.domain.plan_rules import plan_warnings
 from keepcoding.domain.records import PhaseStatus, PlanVersion, Weakening
 from keepcoding.ecosystems.lock_files import manifests_of, missing_locks
 from keepcoding.operations.catalogue import Call, Reply, operation
-from keepcoding.operations.opening import project_of
+from keepcoding.operations.project_access import project_of
 
 if TYPE_CHECKING:
     from keepcoding.workflow.plans.planning import Proposal

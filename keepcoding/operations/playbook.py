@@ -8,7 +8,7 @@ from keepcoding.domain.plan import Text
 from keepcoding.domain.playbook import Lesson
 from keepcoding.domain.text import one_line
 from keepcoding.operations.catalogue import Call, Reply, operation
-from keepcoding.operations.opening import project_of
+from keepcoding.operations.project_access import project_of
 
 
 class SuggestInput(Model):

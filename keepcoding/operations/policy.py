@@ -57,7 +57,7 @@ class Allowance(Model):
     writable_paths: list[Word] = Field([], description="Folders that a sandboxed command may write to.")
 
 
-class Entry(Model):
+class PolicyEntry(Model):
     entry: Word
 
 
@@ -133,7 +133,7 @@ def policy_allow(call: Call, request: Allowance) -> ChangeReply:
 
 
 @operation(caller=Caller.OPERATOR)
-def policy_allow_secret(call: Call, request: Entry) -> ChangeReply:
+def policy_allow_secret(call: Call, request: PolicyEntry) -> ChangeReply:
     """Let the secrets gate pass one value, by its fingerprint, or every value in the files of a glob."""
     from keepcoding.system.secrets.scanner import find_secrets
 
@@ -154,7 +154,7 @@ def policy_allow_secret(call: Call, request: Entry) -> ChangeReply:
 
 
 @operation(caller=Caller.OPERATOR)
-def policy_allow_weakening(call: Call, request: Entry) -> ChangeReply:
+def policy_allow_weakening(call: Call, request: PolicyEntry) -> ChangeReply:
     """Let amendments weaken a plan in one way without waiting for approval."""
     from keepcoding.domain.weakening import WEAKENING_KINDS
 
@@ -170,7 +170,7 @@ def policy_allow_weakening(call: Call, request: Entry) -> ChangeReply:
 
 
 @operation(caller=Caller.OPERATOR)
-def policy_revoke(call: Call, request: Entry) -> ChangeReply:
+def policy_revoke(call: Call, request: PolicyEntry) -> ChangeReply:
     """Take back something that the policy allows."""
     entry = request.entry
 

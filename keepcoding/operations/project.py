@@ -9,8 +9,8 @@ from keepcoding.domain.model import Model
 from keepcoding.domain.records import ProjectStatus
 from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
-from keepcoding.operations.opening import project_of
 from keepcoding.operations.phases import GatesReply, gates_reply
+from keepcoding.operations.project_access import project_of
 
 MAX_PROMPT_CHARACTERS = 1_000_000
 

@@ -9,7 +9,7 @@ from keepcoding.domain.plan import Count
 from keepcoding.domain.status_report import StatusReport
 from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
-from keepcoding.operations.opening import project_of
+from keepcoding.operations.project_access import project_of
 from keepcoding.system.clock import timestamp
 
 

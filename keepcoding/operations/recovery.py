@@ -5,8 +5,8 @@ from pydantic import Field
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Text
 from keepcoding.operations.catalogue import Call, Reply, operation
-from keepcoding.operations.opening import project_of
 from keepcoding.operations.phases import PhaseReply
+from keepcoding.operations.project_access import project_of
 
 
 class ParallelInput(Model):

@@ -24,12 +24,11 @@ def _grammars() -> Check:
             except grammars.DamagedAssetError as error:
                 damage[str(error)] = None
     if not damage:
-        return Check(name="grammars", outcome="ok", message="Every grammar and query matches the manifest.")
-    return Check(
-        name="grammars",
-        outcome="problem",
-        message=f"Some languages are degraded to an import scan: {'; '.join(damage)}.",
-        hint="Reinstall Keep Coding, with tree-sitter-language-pack from its wheel.",
+        return Check.ok("grammars", "Every grammar and query matches the manifest.")
+    return Check.problem(
+        "grammars",
+        f"Some languages are degraded to an import scan: {'; '.join(damage)}.",
+        "Reinstall Keep Coding, with tree-sitter-language-pack from its wheel.",
     )
 
 
@@ -37,13 +36,12 @@ def _index(repo: Repository) -> Check:
     with open_graph(repo) as graph:
         census = GraphStatistics.of(graph)
     if not census.degraded:
-        return Check(name="index", outcome="ok", message=str(census))
+        return Check.ok("index", str(census))
     named = [f"{path} ({cause})" for path, cause in list(census.degraded.items())[:_MAX_FILES_NAMED]]
-    return Check(
-        name="index",
-        outcome="warning",
-        message=f"{counted(len(census.degraded), 'file')} degraded to an import scan: {', '.join(named)}.",
-        hint="A change that reaches one runs the wider suite. `keep-coding index` lists them.",
+    return Check.warning(
+        "index",
+        f"{counted(len(census.degraded), 'file')} degraded to an import scan: {', '.join(named)}.",
+        "A change that reaches one runs the wider suite. `keep-coding index` lists them.",
     )
 
 
@@ -53,6 +51,6 @@ def _record(repo: Repository) -> Check:
     except record.UnusableRecordError as problem:
         message = f"The learned record {problem}, so tests are chosen from the static graph."
         hint = 'Run `keep-coding index --learn "python -m pytest"`.'
-        return Check(name="learned-record", outcome="warning", message=message, hint=hint)
+        return Check.warning("learned-record", message, hint)
     message = f"Covers {counted(len(learned.tests), 'test file')}." if learned else "Nothing learned yet."
-    return Check(name="learned-record", outcome="ok", message=message)
+    return Check.ok("learned-record", message)

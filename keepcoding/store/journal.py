@@ -30,11 +30,11 @@ class Journal:
         self._engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
         event.listen(self._engine, "handle_error", _keep_connection)
 
-    def bound_project(self) -> reader.Standing | None:
+    def bound_project(self) -> reader.ProjectView | None:
         """Return the project of this work tree's branch, or of the parallel phase that uses this work tree."""
-        return reader.standing(self._sqlite, self.location)
+        return reader.current_project(self._sqlite, self.location)
 
-    def require_project(self) -> reader.Standing:
+    def require_project(self) -> reader.ProjectView:
         standing = self.bound_project()
         if standing is None:
             raise reader.no_project(self.location, unfinished_projects(self._sqlite))

@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.domain.amending import amended
+from keepcoding.domain.amendments import amended
 from keepcoding.domain.plan import Amendment
 from keepcoding.domain.plan_rules import parse_plan
 from keepcoding.domain.records import PhaseState

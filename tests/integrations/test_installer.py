@@ -8,6 +8,7 @@ import tomllib
 import pytest
 
 from keepcoding.domain.hook_settings import HOOK_SETTINGS
+from keepcoding.domain.paths import is_host_settings
 from keepcoding.domain.text import decode
 from keepcoding.hooks.dialects import DIALECTS, moment_of
 from keepcoding.integrations.hosts import HOSTS, Setup
@@ -274,6 +275,9 @@ def test_the_hooks_know_every_host_event_and_file_that_install_writes():
     assert set(DIALECTS) == set(HOSTS)
     for host in HOSTS.values():
         for placement in host.placements(Setup()):
+            assert all(
+                is_host_settings(path) or path.startswith(("~/", "AGENTS.md")) for path in placement.paths
+            )
             if placement.part.what == "hooks":
                 assert placement.paths[0] in HOOK_SETTINGS
             if isinstance(placement.part, JsonHooks):

@@ -6,7 +6,7 @@ import yaml
 from keepcoding.cli.app import MODULES
 from keepcoding.domain.plan import Plan
 from keepcoding.integrations.hosts import INSTRUCTIONS, skill_text
-from keepcoding.integrations.plugins import packaged_files
+from scripts.release.plugins import packaged_files
 from tests.support import CHECKOUT
 
 

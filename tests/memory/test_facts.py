@@ -7,11 +7,11 @@ import pytest
 
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.memory import times
-from keepcoding.memory.answers import Episode
 from keepcoding.memory.backend import write_meta
 from keepcoding.memory.facts import MemoryNotFoundError
 from keepcoding.memory.inputs import NodeQuery
 from keepcoding.memory.ledger import Ledger
+from keepcoding.memory.results import Episode
 from tests.memory.sayings import SECRET, fact, held, history, note, search, tell, texts
 
 

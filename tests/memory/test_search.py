@@ -1,8 +1,8 @@
 import pytest
 
 from keepcoding.memory.context import block
-from keepcoding.memory.cues import periods_in
 from keepcoding.memory.documents import passages
+from keepcoding.memory.query_hints import periods_in
 from keepcoding.memory.records import ExternalRecord, postings
 from keepcoding.memory.terms import index_terms
 from keepcoding.memory.times import parse_time, to_micros

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keepcoding.domain.errors import OperationalError
-from keepcoding.system.documents.marked_blocks import cut_block, has_block, markers, put_block
+from keepcoding.system.documents.marked_blocks import cut_block, markers, put_block
 
 START, END = markers("ours")
 PAGES = st.builds(
@@ -14,7 +14,7 @@ PAGES = st.builds(
 @given(PAGES)
 def test_cutting_undoes_putting_and_putting_again_replaces(page):
     once = put_block(page, "ours", "one\ntwo")
-    assert has_block(once, "ours")
+    assert all(marker in once for marker in markers("ours"))
     assert cut_block(once, "ours") == cut_block(page, "ours") == page
     assert put_block(put_block(page, "ours", "old"), "ours", "one\ntwo") == once
     assert once.count("\r\n") in (0, once.count("\n"))

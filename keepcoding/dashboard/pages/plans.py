@@ -1,7 +1,7 @@
 """The versions of the plan, and how each differs from the one before."""
 
 from keepcoding.dashboard.visit import Json, NotFoundError, Visit
-from keepcoding.domain.amending import differences
+from keepcoding.domain.amendments import differences
 from keepcoding.domain.records import PlanVersion, Weakening
 from keepcoding.store import tables
 

@@ -10,10 +10,6 @@ def markers(name: str) -> tuple[str, str]:
     return f"<!-- {name}:start -->", f"<!-- {name}:end -->"
 
 
-def has_block(text: str, name: str, file: str = "The file") -> bool:
-    return _span(text, name, file) is not None
-
-
 def put_block(text: str, name: str, body: str, file: str = "The file") -> str:
     """Replace the block in place, or append it after a blank line. `file` names the file in errors."""
     newline = _newline(text)

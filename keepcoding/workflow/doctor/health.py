@@ -14,7 +14,6 @@ from keepcoding.system import disks
 from keepcoding.system.failures import explain
 from keepcoding.workflow.checkpoint.receipts import receipts_in
 from keepcoding.workflow.doctor import leftovers
-from keepcoding.workflow.doctor.leftovers import warning
 from keepcoding.workflow.project.init import has_lost_its_branch
 from keepcoding.workflow.project.lost_checkpoints import COMMIT_AGAIN, is_uncommitted, lost_checkpoints
 from keepcoding.workflow.project.open_project import OpenProject
@@ -32,10 +31,10 @@ def _disks(repo: Repository) -> Iterator[Check]:
     folders = (repo.root, repo.common_dir, repo.state_dir, disks.temp_folder())
     if full := [str(folder) for folder in folders if disks.is_full(folder)]:
         message = f"The disk is full at {', '.join(full)}."
-        yield Check(name="disk", outcome="problem", message=message, hint=disks.FREE_SPACE)
+        yield Check.problem("disk", message, disks.FREE_SPACE)
     # Only a warning: an agent's sandbox keeps Git's folder read-only on purpose.
     if read_only := [str(folder) for folder in folders if not disks.is_writable(folder)]:
-        yield warning(
+        yield Check.warning(
             "disk", f"Nothing can be written from here to {', '.join(read_only)}.", disks.PERMISSIONS
         )
 
@@ -44,15 +43,15 @@ def _git(repo: Repository) -> Iterator[Check]:
     version = repo.text("version").removeprefix("git version ")
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < MIN_GIT_VERSION:
         hint = "Install Git {}.{} or later.".format(*MIN_GIT_VERSION)
-        yield Check(name="git", outcome="problem", message=f"Git {version} is too old.", hint=hint)
+        yield Check.problem("git", f"Git {version} is too old.", hint)
     try:
         commits.require_ready_to_commit(repo)
-        yield Check(name="git", outcome="ok", message=f"Git {version} is ready to commit.")
+        yield Check.ok("git", f"Git {version} is ready to commit.")
     except KeepCodingError as error:
-        yield Check(name="git", outcome="problem", message=error.message, hint=error.hint)
+        yield Check.problem("git", error.message, error.hint)
     if (repo.root / ".keep-coding" / "state.db").exists():
         message = ".keep-coding/state.db belongs to the original Keep Coding. It is never read, changed or committed."
-        yield Check(name="git", outcome="ok", message=message)
+        yield Check.ok("git", message)
 
 
 def _journal(repo: Repository) -> Iterator[Check]:
@@ -66,12 +65,12 @@ def _journal(repo: Repository) -> Iterator[Check]:
                 found += [*_recovery(opened), *_branch(opened, project)]
                 with opened.read() as records:
                     open_phases += [phase for phase in records.phases.values() if phase.baseline]
-        yield Check(name="journal", outcome="ok", message=f"{repo.location.journal_path} is sound.")
+        yield Check.ok("journal", f"{repo.location.journal_path} is sound.")
     except KeepCodingError as error:
         if error.code != "no-project":
-            yield Check(name="journal", outcome="problem", message=error.message, hint=error.hint)
+            yield Check.problem("journal", error.message, error.hint)
             return
-        yield Check(name="journal", outcome="ok", message="There is no project yet.", hint=error.hint)
+        yield Check.ok("journal", "There is no project yet.", error.hint)
     yield from found
     yield from leftovers.of_phases(repo, open_phases)
 
@@ -83,12 +82,10 @@ def _recovery(opened: OpenProject) -> Iterator[Check]:
         opened.follow_repository()
         if interrupted:
             with opened.lease(wait_seconds=0):
-                yield Check(
-                    name="checkpoint", outcome="ok", message="An interrupted checkpoint has been recovered."
-                )
+                yield Check.ok("checkpoint", "An interrupted checkpoint has been recovered.")
     except (KeepCodingError, OSError) as error:
         cause = explain(error)
-        yield warning("checkpoint", cause.message, cause.hint)
+        yield Check.warning("checkpoint", cause.message, cause.hint)
 
 
 def _branch(opened: OpenProject, project: Project) -> Iterator[Check]:
@@ -96,13 +93,15 @@ def _branch(opened: OpenProject, project: Project) -> Iterator[Check]:
     if standing and standing.project_id == project.id:
         for lost in lost_checkpoints(opened):
             message = f"The checkpoint of `{lost.phase_id}` is no longer on {branch}."
-            yield warning("project", message, _how_to_bring_back(opened, lost))
+            yield Check.warning("project", message, _how_to_bring_back(opened, lost))
         if not standing.checkpointing and (unknown := _unknown_checkpoints(opened)):
             message = f"{branch} holds {counted(unknown, 'checkpoint')} that the journal lacks."
-            yield warning("project", message, "The operator runs `keep-coding adopt`.")
+            yield Check.warning("project", message, "The operator runs `keep-coding adopt`.")
     elif has_lost_its_branch(opened.repo, project):
         hint = f"Continue or abandon it on another branch, after `keep-coding follow {project.id}`."
-        yield warning("project", f"The project {project.id} is on {branch}, which no longer exists.", hint)
+        yield Check.warning(
+            "project", f"The project {project.id} is on {branch}, which no longer exists.", hint
+        )
 
 
 def _how_to_bring_back(opened: OpenProject, lost: Attempt) -> str:

@@ -21,22 +21,18 @@ from keepcoding.workflow.changes import baselines, worktrees
 _UNFINISHED_CLAIMS = f".pending{LEFTOVER_SUFFIX}"
 
 
-def warning(name: str, message: str, hint: str) -> Check:
-    return Check(name=name, outcome="warning", message=message, hint=hint)
-
-
 def on_disk(repo: Repository) -> Iterator[Check]:
     for lock in _git_locks(repo):
         hint = f"If no Git process is running, run `{_command('rm', lock)}`."
-        yield warning("git", f"{lock} is a lock that Git holds, or left behind.", hint)
+        yield Check.warning("git", f"{lock} is a lock that Git holds, or left behind.", hint)
     for path in _unfinished_writes(repo):
         hint = f"If no other Keep Coding command is running, run `{_command('rm', '-r', path)}`."
-        yield warning("files", f"{path} is the draft of a write that never finished.", hint)
+        yield Check.warning("files", f"{path} is the draft of a write that never finished.", hint)
     if cleared := scratch.clear_abandoned():
         message = (
             f"Cleared {counted(len(cleared), 'temporary folder')} of killed commands, such as {cleared[0]}."
         )
-        yield Check(name="files", outcome="ok", message=message)
+        yield Check.ok("files", message)
     journal = Path(repo.location.journal_path).name
     for pattern, what in (
         (f"{journal}.before-*", "the journal from before a migration"),
@@ -44,7 +40,7 @@ def on_disk(repo: Repository) -> Iterator[Check]:
     ):
         for path in sorted(repo.state_dir.glob(pattern)):
             hint = f"Nothing reads it. To free the space, run `{_command('rm', path)}`."
-            yield Check(name="files", outcome="ok", message=f"{path} is {what}.", hint=hint)
+            yield Check.ok("files", f"{path} is {what}.", hint)
 
 
 def of_phases(repo: Repository, open_phases: list[PhaseState]) -> Iterator[Check]:
@@ -84,14 +80,12 @@ def _refs(repo: Repository, open_phases: list[PhaseState]) -> Iterator[Check]:
         message = (
             f"{ref} pins a baseline that no phase needs. It holds the files as they were at that `start`."
         )
-        yield warning("refs", message, f"Run `{_command('git', 'update-ref', '-d', ref)}`.")
+        yield Check.warning("refs", message, f"Run `{_command('git', 'update-ref', '-d', ref)}`.")
     if saved := [ref for ref in refs if ref.startswith(baselines.SAVED)]:
         message = (
             f"{counted(len(saved), 'ref')} under {baselines.SAVED} keep discarded work, such as {saved[-1]}."
         )
-        yield Check(
-            name="refs", outcome="ok", message=message, hint="Delete one with `git update-ref -d REF`."
-        )
+        yield Check.ok("refs", message, "Delete one with `git update-ref -d REF`.")
 
 
 def _worktrees(repo: Repository, running: list[PhaseState]) -> Iterator[Check]:
@@ -99,7 +93,7 @@ def _worktrees(repo: Repository, running: list[PhaseState]) -> Iterator[Check]:
         try:
             worktrees.require_worktree(phase)
         except KeepCodingError as error:
-            yield warning("worktrees", error.message, error.hint)
+            yield Check.warning("worktrees", error.message, error.hint)
 
     in_use = {Path(phase.worktree or "").name for phase in running}
     for path in sorted((repo.root / WORKTREES_FOLDER).glob("*")):
@@ -107,7 +101,7 @@ def _worktrees(repo: Repository, running: list[PhaseState]) -> Iterator[Check]:
             known_to_git = worktrees.is_work_tree_of(repo, path)
             removal = ("git", "worktree", "remove", "--force", "--force") if known_to_git else ("rm", "-rf")
             hint = f"Take what you need from it, then run `{_command(*removal, path)}`."
-            yield warning("worktrees", f"{path} was kept, as it may hold unsaved work.", hint)
+            yield Check.warning("worktrees", f"{path} was kept, as it may hold unsaved work.", hint)
 
     # `git worktree prune` would also drop the user's own, such as one on a disk that is not mounted.
     for pointer in sorted(repo.common_dir.glob("worktrees/*/gitdir")):
@@ -115,7 +109,7 @@ def _worktrees(repo: Repository, running: list[PhaseState]) -> Iterator[Check]:
         is_orphan = path.parent.match(WORKTREES_FOLDER) and path.name not in in_use
         if is_orphan and not worktrees.is_work_tree_of(repo, path):
             message = f"Git still lists {path}, which is no longer a worktree of this repository."
-            yield warning("worktrees", message, f"Run `{_command('rm', '-rf', pointer.parent)}`.")
+            yield Check.warning("worktrees", message, f"Run `{_command('rm', '-rf', pointer.parent)}`.")
 
 
 def _command(*words: str | Path) -> str:

@@ -10,10 +10,10 @@ from keepcoding.claims.home import EVIDENCE, find_home
 from keepcoding.claims.schema import slug
 from keepcoding.domain.errors import RefusedError
 from keepcoding.git.repository import Repository
-from keepcoding.memory.answers import Episode, Fact
 from keepcoding.memory.episodes import find_episode
 from keepcoding.memory.facts import ended_facts, find_fact
 from keepcoding.memory.ledger import exclusive_relations
+from keepcoding.memory.results import Episode, Fact
 from keepcoding.memory.store import MemoryStore
 from keepcoding.memory.times import brief, now, to_instant, to_micros
 from keepcoding.system.clock import timestamp

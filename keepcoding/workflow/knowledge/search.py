@@ -5,9 +5,9 @@ from typing import Self
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.git.repository import Repository
-from keepcoding.memory.answers import Hit, SearchResults
 from keepcoding.memory.inputs import SearchQuery
 from keepcoding.memory.records import ExternalRecord
+from keepcoding.memory.results import Hit, SearchResults
 from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.store import MemoryStore
 from keepcoding.memory.vector_index import Report, no_progress

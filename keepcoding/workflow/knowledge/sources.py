@@ -14,8 +14,8 @@ from keepcoding.claims.reading import Reader
 from keepcoding.claims.reserved import GATE_PREDICATE, RECHECK_PREDICATE
 from keepcoding.domain.text import counted, one_line, storable
 from keepcoding.git.repository import Repository
-from keepcoding.memory.answers import sentence
 from keepcoding.memory.records import ExternalRecord
+from keepcoding.memory.results import sentence
 from keepcoding.memory.times import FOREVER, parse_time, to_micros
 
 Claim = dict[str, Any]

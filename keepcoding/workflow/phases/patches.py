@@ -30,12 +30,12 @@ def apply_in_phase(repo: Repository, phase_id: str, patch: str) -> list[str]:
     return [change.path for change in changes]
 
 
-def _running(repo: Repository, phase_id: str) -> reader.Standing:
+def _running(repo: Repository, phase_id: str) -> reader.ProjectView:
     journal = reader.connect(repo.location)
     if journal is None:
         raise reader.no_project(repo.location, [])
     with closing(journal):
-        standing = reader.standing(journal, repo.location)
+        standing = reader.current_project(journal, repo.location)
     if standing is None:
         raise reader.no_project(repo.location, [])
     if standing.phase_id != phase_id or standing.paused:
@@ -58,7 +58,7 @@ def _rehearse(repo: Repository, patch: bytes) -> tuple[list[str], list[Change]]:
     raise _does_not_apply(tried.stderr)
 
 
-def _check(change: Change, standing: reader.Standing) -> None:
+def _check(change: Change, standing: reader.ProjectView) -> None:
     path = one_line(change.path)
     if is_hidden(change.path) or change.path.lower() in HOOK_SETTINGS:
         message = f"`{path}` is not an agent's to edit. Nothing was changed."

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from keepcoding.domain import globs
-from keepcoding.domain.amending import amended, differences
+from keepcoding.domain.amendments import amended, differences
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.plan import Amendment, Phase, Plan

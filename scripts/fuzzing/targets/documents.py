@@ -4,7 +4,7 @@ import json
 import re
 
 from keepcoding.domain import globs
-from keepcoding.domain.amending import amended, differences
+from keepcoding.domain.amendments import amended, differences
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.plan import Amendment
 from keepcoding.domain.plan_rules import parse_plan, plan_warnings, scope_problem

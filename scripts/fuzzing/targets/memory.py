@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from keepcoding.domain.errors import KeepCodingError
-from keepcoding.memory import cues, times
+from keepcoding.memory import query_hints, times
 from keepcoding.memory.documents import passages
 from keepcoding.memory.exporting import json_lines
 from keepcoding.memory.importing import import_export
@@ -33,8 +33,8 @@ def memory_questions(data: bytes) -> None:
     text = data.decode(errors="replace")
     assert set(query_terms(text)) <= set(index_terms(text))
     assert "".join("".join(passages(text, 40)).split()) == "".join(text.split())
-    assert all(period.start < period.end for period in cues.periods_in(text, range(2024, 2026)))
-    cues.is_spoken_by(text, ["zoe"])
+    assert all(period.start < period.end for period in query_hints.periods_in(text, range(2024, 2026)))
+    query_hints.is_spoken_by(text, ["zoe"])
     with suppress(ValueError):
         moment = times.parse_time(text)
         assert times.parse_time(times.to_instant(times.to_micros(moment)).isoformat()) == moment

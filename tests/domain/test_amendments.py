@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.domain.amending import amended, differences
+from keepcoding.domain.amendments import amended, differences
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.plan import Amendment
 from keepcoding.domain.plan_rules import parse_plan
