@@ -67,6 +67,9 @@ def test_a_project_with_no_tests_has_no_suite(repo):
         ({"package.json": '{"dependencies": {"vitest": "3", "jest": "29"}}'}, ["vitest run"]),
         ({"package.json": '{"devDependencies": {"jest": "29"}}', "Cargo.toml": ""}, ["jest", "cargo test"]),
         ({"CMakeLists.txt": "project(shop)"}, []),
+        ({"spec/cart_spec.rb": "", "Gemfile": ""}, ["bundle exec rspec"]),
+        ({"spec/cart_spec.rb": ""}, ["rspec"]),
+        ({"test/cart_test.rb": "", "Gemfile": ""}, []),
     ],
 )
 def test_each_language_with_a_runner_gets_a_command(tree, files, commands):

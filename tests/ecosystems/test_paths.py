@@ -10,7 +10,7 @@ from keepcoding.ecosystems.paths import is_test_file, language_of
         *("tests/test_cart.py", "shop/test_cart.py", "shop/cart_test.py", "shop/tests.py"),
         *("src/cart.test.ts", "src/cart.spec.jsx", "src/__tests__/cart.js", "test/cart.mjs", "test.js"),
         *("test/helpers/format.test.js", "cart_test.go", "tests/cart.rs", "tests/all/main.rs"),
-        *("tests/cart.c", "src/cart_test.cc", "src/CartTest.cpp", "test_cart.c"),
+        *("tests/cart.c", "src/cart_test.cc", "src/CartTest.cpp", "test_cart.c", "spec/cart_spec.rb"),
     ],
 )
 def test_files_that_a_runner_collects_are_tests(path):
@@ -28,7 +28,7 @@ def test_files_that_a_runner_collects_are_tests(path):
             "src/contest.ts",
         ),
         *("test/fixtures/cart.js", "test/types.d.ts", "testdata/cart_test.go", "tests/common/mod.rs"),
-        *("tests/check.h", "src/latest.c"),
+        *("tests/check.h", "src/latest.c", "spec/spec_helper.rb"),
     ],
 )
 def test_helpers_and_lookalikes_are_not(path):

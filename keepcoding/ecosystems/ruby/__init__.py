@@ -1,9 +1,22 @@
-"""Ruby."""
+"""Ruby, with Bundler."""
 
 from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
+from keepcoding.git.tree import Tree
 
 
 class Ruby(Ecosystem):
     name = "ruby"
-    paths = PathRules(other_suffixes="rb", test_code=r"(^|/)spec/.*\.rb$|_(spec|test)\.rb$")
-    commands = CommandRules(interpreters="ruby", tests="rspec")
+    paths = PathRules(
+        other_suffixes="rb",
+        is_test=lambda path: path.endswith(("_spec.rb", "_test.rb")),
+        test_code=r"(^|/)spec/.*\.rb$|_(spec|test)\.rb$",
+        lock_files={"Gemfile": "Gemfile.lock"},
+    )
+    commands = CommandRules(
+        interpreters="ruby", interpreter_options="-I -r", tests="rspec", linters="rubocop"
+    )
+
+    def suite_command(self, files: Tree, tests: list[str]) -> str | None:
+        if not any(path.endswith("_spec.rb") for path in tests):
+            return None
+        return "bundle exec rspec" if files.holds("Gemfile") else "rspec"

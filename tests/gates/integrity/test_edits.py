@@ -36,7 +36,7 @@ def test_a_name_and_a_folder_give_a_file_its_role(repo):
         **dict.fromkeys(("api/tests/data.csv", "web/spec/helper.js"), "support"),
     }
     product = ["cart.py", "shop/test_cards.py", "django/test/client.py", "json.py", "verify.c"]
-    product += ["src/main/java/OpenApiSpec.java", "src/main/java/test/LoadTest.java", "spec/api.yaml"]
+    product += ["src/main/java/OpenApiSpec.java", "src/main/java/test/LoadTest.java", "api/spec/api.yaml"]
     changes = dict.fromkeys([*expected, *product, "README.md"], ("a = 1", "a = 2"))
     changes |= {"api/tests/test_gone.py": (TEST, None), "web/spec/a.spec.js": (None, "")}
     changes |= {"test_emptied.py": (TEST, ""), "test_filled.py": ("", TEST), "tests/mixin.py": ("", TEST)}
