@@ -3,7 +3,8 @@
 import json
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -84,12 +85,19 @@ def read_report_file(path: Path) -> bytes | None:
     return path.read_bytes()
 
 
+@contextmanager
+def reporting_malformed() -> Iterator[None]:
+    """Turn the errors of reading JSON that has the wrong shape into an UnreadableReportError."""
+    try:
+        yield
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        raise UnreadableReportError("is cut short or malformed") from None
+
+
 def results_from_json(data: bytes) -> list[Result]:
     """Parse what our own reporters write: a list of [file, name, status], each with an optional remark."""
-    try:
+    with reporting_malformed():
         results = [Result(*row) for row in json.loads(data)]
-    except (ValueError, TypeError, RecursionError):
-        raise UnreadableReportError("is cut short or malformed") from None
     for result in results:
         if result.status not in _BEST_FIRST or not all(isinstance(field, str) for field in result):
             raise UnreadableReportError("is malformed")

@@ -10,8 +10,8 @@ from keepcoding.ecosystems.reports import (
     UNEXPECTED_PASS,
     Result,
     Status,
-    UnreadableReportError,
     read_report_file,
+    reporting_malformed,
 )
 from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput, TestRunner
 
@@ -54,10 +54,8 @@ class Jest(TestRunner):
         data = read_report_file(output.folder / _REPORT)
         if data is None:
             return None
-        try:
+        with reporting_malformed():
             return [result for suite in json.loads(data)["testResults"] for result in _results(suite, output)]
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            raise UnreadableReportError("is cut short or malformed") from None
 
 
 def preload(request: ReportRequest, script: str) -> dict[str, str]:
