@@ -234,12 +234,14 @@ def test_a_new_test_class_of_another_language_is_known_by_its_name(tree):
 
 
 def test_an_unknown_runner_keeps_the_old_tests_that_it_names(tree):
-    older = tree({"spec/a_spec.rb": "", "meson.build": "test('cart', cart)"})
-    newer = tree({"spec/b_spec.rb": "", "meson.build": "test('cart', cart)\ntest('till', till)"})
-    assert fitted("rspec -f d spec/a_spec.rb spec/b_spec.rb", newer, older) == "rspec -f d spec/a_spec.rb"
-    assert fitted("rspec meson.build spec/b_spec.rb", newer, older) is None
-    assert fitted("wc spec/a_spec.rb spec/b_spec.rb", newer, older) is None
-    assert fitted("rspec spec/b_spec.rb", newer, older) is None
+    older = tree({"spec/a_spec.lua": "", "meson.build": "test('cart', cart)"})
+    newer = tree({"spec/b_spec.lua": "", "meson.build": "test('cart', cart)\ntest('till', till)"})
+    assert (
+        fitted("busted -f d spec/a_spec.lua spec/b_spec.lua", newer, older) == "busted -f d spec/a_spec.lua"
+    )
+    assert fitted("busted meson.build spec/b_spec.lua", newer, older) is None
+    assert fitted("wc spec/a_spec.lua spec/b_spec.lua", newer, older) is None
+    assert fitted("busted spec/b_spec.lua", newer, older) is None
     assert fitted("meson test -C build cart", newer, older) == "meson test -C build cart"
     assert fitted("meson test -C build till", newer, older) is None
 

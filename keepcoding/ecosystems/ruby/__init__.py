@@ -15,6 +15,7 @@ class Ruby(Ecosystem):
     commands = CommandRules(
         interpreters="ruby", interpreter_options="-I -r", tests="rspec", linters="rubocop"
     )
+    runner_table = {"rspec": "rspec.RSpec"}
 
     def suite_command(self, files: Tree, tests: list[str]) -> str | None:
         if not any(path.endswith("_spec.rb") for path in tests):

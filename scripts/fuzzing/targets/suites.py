@@ -100,12 +100,21 @@ def _follow(text: str, files: Tree) -> None:
     '=== RUN   TestA\n--- PASS: TestA (0.00s)\n{"Output": "PASS\\n"}\nok  \tshop/cart\t0.1s\n',
     "     Running unittests src/lib.rs (target/a)\nrunning 2 tests\ntest cart::a ... ok\ntest b (line 1) ... FAILED\n"
     "failures:\n    b (line 1)\ntest result: FAILED. 1 passed\n",
+    '{"examples": [{"id": "./a_spec.rb[1:1]", "full_description": "a", "status": "pending"}], "messages":'
+    ' ["While loading ./b_spec.rb"], "summary": {"errors_outside_of_examples_count": 2}}',
     "1/1 Test #1: cart .......***Failed    0.01 sec\n",
 )
 def runner_reports(data: bytes) -> None:
     """Every runner's reader gives results, or says that the report is unreadable."""
     with tempfile.TemporaryDirectory() as folder:
-        for name in ("junit.xml", "report.json", "node.json", "unittest.json", "mocha-report-1"):
+        for name in (
+            "junit.xml",
+            "report.json",
+            "node.json",
+            "unittest.json",
+            "mocha-report-1",
+            "rspec.json",
+        ):
             Path(folder, name).write_bytes(data)
         for runner in (runner for ecosystem in ECOSYSTEMS for runner in ecosystem.runners):
             with suppress(UnreadableReportError):
