@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from keepcoding.domain.credentials import CREDENTIAL_NAME
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import snapshot
 from keepcoding.git.tree import Tree
@@ -34,7 +35,8 @@ def isolated_home(tmp_path_factory, monkeypatch):
         "[color]\nui = always\n[diff]\nexternal = false\nnoprefix = true\n"
     )
     for name in list(os.environ):
-        if name.startswith(("GIT_", "KEEP_CODING_", "OTEL_")) or name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+        is_setting = name.startswith(("GIT_", "KEEP_CODING_", "OTEL_", "XDG_CONFIG_HOME", "XDG_DATA_HOME"))
+        if is_setting or CREDENTIAL_NAME.search(name):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -6,6 +6,8 @@ import os
 from keepcoding.execution.executor import CommandExecutor, Job
 from keepcoding.git.repository import Repository
 
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+
 
 def policy_path(repo):
     return repo.root / ".git/keep-coding/policy.json"
@@ -18,7 +20,7 @@ def set_policy(repo, **fields):
 
 def run(repo, command, *, workdir=None, purpose="acceptance", timeout_ms=120_000, executor=None, **options):
     executor = executor or CommandExecutor(Repository.at(repo.root))
-    return executor.run(Job(command, purpose, workdir or repo.root, "some-tree", timeout_ms, **options))
+    return executor.run(Job(command, purpose, workdir or repo.root, EMPTY_TREE, timeout_ms, **options))
 
 
 def attested(repo):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from keepcoding.claims import evidence, side_files
@@ -23,6 +23,7 @@ from keepcoding.claims.trees import GraphInTree
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.text import one_line
 from keepcoding.git.repository import SUBMODULE_MODE, Repository
+from keepcoding.system.secrets.evidence_text import committable
 
 if TYPE_CHECKING:
     from keepcoding.claims.encoding import Record
@@ -36,7 +37,7 @@ _GATE_ATTRIBUTES = GATE_EVIDENCE + ".gitattributes"
 class PassedCommand:
     command: str
     exit_code: int
-    output: str  # already cleaned
+    summary: str  # derived from the run, and never its raw output
     captured: str
     gate: str
 
@@ -83,7 +84,7 @@ def record(repo: Repository, tree: str, knowledge: Knowledge) -> Recorded:
     """The files to add to `tree`. Nothing is written, and the same input gives the same bytes."""
     stored = GraphInTree.at(repo, tree)
     graph = Graph(stored.files()).well_formed()
-    draft = _Draft(graph, knowledge)
+    draft = _Draft(graph, _committable(knowledge, repo))
     draft.add_commands()
     if knowledge.inferences:
         draft.add_inferences(_recorded_keys(stored, draft.project_mark))
@@ -109,6 +110,14 @@ def record(repo: Repository, tree: str, knowledge: Knowledge) -> Recorded:
         [claim["id"] for claim in draft.claims],
         [prefix + path for path in draft.evidence],
     )
+
+
+def _committable(knowledge: Knowledge, repo: Repository) -> Knowledge:
+    inferences = [
+        replace(each, text=committable(each.text, repo.root), basis=committable(each.basis, repo.root))
+        for each in knowledge.inferences
+    ]
+    return replace(knowledge, inferences=inferences)
 
 
 def sync(root: str, files: Mapping[str, bytes]) -> None:
@@ -190,7 +199,7 @@ class _Draft:
         ]
         for number, passed in enumerate(knowledge.commands, 1):
             path = f"{GATE_EVIDENCE}{self.run_id.removeprefix('run_')}/{number}-{slug(passed.gate)}.txt"
-            self.evidence[path] = evidence.transcript(passed.command, passed.output, passed.exit_code)
+            self.evidence[path] = evidence.transcript(passed.command, passed.summary, passed.exit_code)
             source = {
                 "kind": "tool_output",
                 "command": passed.command,

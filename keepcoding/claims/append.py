@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+from contextlib import suppress
 
 from keepcoding.claims.evidence import UnusableEvidenceError, citation_findings, citations
 from keepcoding.claims.findings import InvalidGraphError, refusal, shown
@@ -12,17 +14,22 @@ from keepcoding.claims.review import missing_files
 from keepcoding.claims.schema import SHAPES, record_problems, slug
 from keepcoding.claims.side_files import side_file
 from keepcoding.claims.storage import Additions, Storage
+from keepcoding.git.known_secrets import secrets_of
 from keepcoding.system.clock import timestamp
+from keepcoding.system.secrets.evidence_text import committable
+from keepcoding.system.secrets.scanner import find_secrets, mask_secrets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
 
     from keepcoding.claims.encoding import Record
     from keepcoding.claims.graph import Graph
 
 MAX_TEXT = 100_000
 DEFAULT_ENTITY_TYPE = "topic"
+_FREE_TEXT = ("object", "basis", "command", "task", "tool", "aliases")
+_NAMES = ("id", "type", "predicate")
 
 
 class Draft:
@@ -32,13 +39,17 @@ class Draft:
         self.graph = graph
         self.additions = Additions()
         self._evidence = storage.evidence()
+        self._root = storage.root
 
     def add_entity(self, fields: Record) -> Record:
         """An entity that exists already may gain aliases and source documents."""
         known = self._find("entities", fields["id"])
         defaults = {"type": DEFAULT_ENTITY_TYPE, "first_seen": timestamp(), **(known or {}), "aliases": []}
-        entity = self._well_formed("entities", defaults | _given(fields))
+        entity = self._well_formed("entities", defaults | self._given(fields))
         problems = [finding.message for finding in citation_findings(citations([entity], ()), self._read)]
+        problems += self._secrets_in_new_evidence(
+            ref.partition("#")[0] for ref in entity.get("source_docs", ())
+        )
         if known and (entity["type"], entity["first_seen"]) != (known["type"], known["first_seen"]):
             problems.append(f"{known['id']} exists, and its type ({known['type']}) and first_seen are final")
         elif known and united("entities", known, entity) == known:
@@ -47,7 +58,7 @@ class Draft:
 
     def add_run(self, fields: Record) -> Record:
         defaults = {"id": self.new_run_id(fields["started"]), "evidence": [], "claims_written": []}
-        run = self._well_formed("runs", defaults | _given(fields))
+        run = self._well_formed("runs", defaults | self._given(fields))
         return self._accept("runs", run, list(self._run_problems(run)))
 
     def close_run(self, name: str, ended: str, verdict: str) -> Record:
@@ -59,7 +70,7 @@ class Draft:
     def add_claim(self, fields: Record, side: Record | None = None) -> Record:
         """Its run gains the claim, and the evidence that the claim cites."""
         defaults = {"id": self._new_id("claims", "claim_", 4), "created": timestamp()}
-        claim = self._well_formed("claims", defaults | _given(fields))
+        claim = self._well_formed("claims", defaults | self._given(fields))
         self._accept("claims", claim, list(self._claim_problems(claim)))
         cited = [ref.partition("#")[0] for _, ref in citations((), [claim])]
         gained = {"evidence": cited, "claims_written": [claim["id"]]}
@@ -77,13 +88,14 @@ class Draft:
 
     def entity_for(self, subject: str, entity_type: str | None = None) -> str:
         """The id of the entity with this id or alias, which is added where there is none."""
-        matches = self.graph.entities_named(subject)
+        matches = self.graph.entities_named(subject) or self.graph.entities_named(self._cleaned(subject))
         if len(matches) > 1:
             raise refusal(
                 [f"subject {shown(subject)} is an alias of {', '.join(e['id'] for e in matches[:5])}"]
             )
         if matches:
             return str(matches[0]["id"])
+        subject = self._cleaned(subject)
         name = slug(subject, len(subject))
         if not name or len(name) > 64 or not subject.isascii():
             import hashlib
@@ -127,6 +139,7 @@ class Draft:
                 yield f"supersedes {target}, which is superseded already; the active claim is {active}"
         for finding in citation_findings(citations((), [claim]), self._read):
             yield f"source.ref: {finding.message}"
+        yield from self._secrets_in_new_evidence(ref.partition("#")[0] for _, ref in citations((), [claim]))
 
     def _run_problems(self, run: Record) -> Iterator[str]:
         if self._find("runs", run["id"]):
@@ -139,6 +152,33 @@ class Draft:
                 self._read(path)
             except UnusableEvidenceError as error:
                 yield f"evidence: {path} {error}"
+        yield from self._secrets_in_new_evidence(run["evidence"])
+
+    def _given(self, fields: Record) -> Record:
+        """Return the fields that have a value, with secrets and private data removed from their text."""
+        given = {}
+        for name, value in fields.items():
+            if isinstance(value, dict):
+                value = self._given(value)
+            elif name in _FREE_TEXT and value:
+                value = list(map(self._cleaned, value)) if isinstance(value, list) else self._cleaned(value)
+            elif (
+                name in _NAMES and isinstance(value, str) and not _is_generated(value) and find_secrets(value)
+            ):
+                raise refusal([f"{name} holds a secret, and the graph is committed"])
+            if value is not None:
+                given[name] = distinct(value) if isinstance(value, list) else value
+        return given
+
+    def _cleaned(self, text: str) -> str:
+        return text if len(text) > MAX_TEXT else committable(text, self._root)  # the former is refused later
+
+    def _secrets_in_new_evidence(self, paths: Iterable[str]) -> Iterator[str]:
+        listed = {path for run in self.graph.runs for path in run["evidence"]}
+        for path in {*paths} - listed - self.additions.files.keys():
+            with suppress(UnusableEvidenceError):
+                for secret in find_secrets(self._read(path).decode(errors="replace"))[:1]:
+                    yield f"{path}:{secret.line} holds a secret ({secret.rule}); take it out of that file"
 
     def _why_not_open(self, name: str, field: str) -> str | None:
         run = self._find("runs", name)
@@ -191,7 +231,8 @@ def write(root: str, compose: Callable[[Draft], Record], create: bool = False) -
             draft.additions.files |= missing_settings(storage)
         return draft.additions
 
-    storage.add(plan)
+    with secrets_of(root):
+        storage.add(plan)
     return composed[-1]
 
 
@@ -228,12 +269,12 @@ def append_inference(
 
     def compose(draft: Draft) -> Record:
         known = draft.graph.by_id["claims"].get(name or "")
-        if known and known["object"] == text:
+        if known and known["object"] == committable(text, root):
             return known
         claim = {
             "id": None if known else name,
             "subject": draft.entity_for(subject, entity_type),
-            "predicate": slug(predicate) or "states",
+            "predicate": slug(mask_secrets(predicate)) or "states",
             "object": text,
             "source": {"kind": "inference", "basis": basis},
             "confidence": confidence,
@@ -245,9 +286,6 @@ def append_inference(
     return write(root, compose, create=True)
 
 
-def _given(fields: Record) -> Record:
-    return {
-        name: distinct(value) if isinstance(value, list) else value
-        for name, value in fields.items()
-        if value is not None
-    }
+def _is_generated(name: str) -> bool:
+    """Return whether an id has the form that we give it. Such ids look random, and searching them is slow."""
+    return bool(re.fullmatch(r"claim_[0-9a-f]{8}|run_[\d-]{11}[0-9a-z]{1,10}", name))

@@ -25,7 +25,7 @@ _FOLDER = EVIDENCE + "captures/"
 
 @dataclass(frozen=True, kw_only=True)
 class Capture:
-    """What is to be claimed about a command. All of its text is already free of secrets."""
+    """What is to be claimed about a command. The command is already free of secrets, since it names a file."""
 
     command: str
     subject: str | None = None

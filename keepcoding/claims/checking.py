@@ -10,11 +10,11 @@ from keepcoding.claims.evidence import citation_findings, citations
 from keepcoding.claims.findings import ClaimsError, Finding, InvalidGraphError, one_per_code, shown
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.history import history_findings, rewritten_evidence, suspect_files
-from keepcoding.claims.home import EVERY_FOLDER, EVIDENCE, FILES, KINDS
+from keepcoding.claims.home import EVERY_FOLDER, EVIDENCE, FILES, KINDS, Home
 from keepcoding.claims.links import BROKEN_LINK, link_findings
 from keepcoding.claims.review import Review, findings_within, rewritten_evidence_between
 from keepcoding.claims.storage import Storage, UnreadableFileError
-from keepcoding.claims.trees import GraphInTree, blob_ids
+from keepcoding.claims.trees import GraphInTree, blob_ids, hook_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,7 +97,25 @@ def staged_findings(repo: Repository, only_if_changed: bool = False) -> list[Fin
     staged, committed = GraphInTree.staged(repo), GraphInTree.committed(repo)
     if only_if_changed and staged.entries == committed.entries:
         return []
-    return Review(committed, staged, _being_merged(repo)).findings()
+    return [*Review(committed, staged, _being_merged(repo)).findings(), *_staged_secrets(repo, staged.home)]
+
+
+def _staged_secrets(repo: Repository, home: Home) -> Iterator[Finding]:
+    """Search the lines that the commit adds to the graph, which an editor or another tool may have written."""
+    if os.environ.get("KEEP_CODING_EXECUTION") or _being_merged(repo):
+        return  # a checkpoint's secrets gate has seen these lines, or a merge brings them already committed
+    from keepcoding.git.known_secrets import secrets_of
+    from keepcoding.system.secrets.scanner import find_secrets
+
+    options = ("--cached", "-U0", "--text", "--no-color", "--no-ext-diff", "--no-textconv", "--no-prefix")
+    patch = repo.run("diff", *options, "--", *home.folders, env=hook_index()).decode(errors="replace")
+    with secrets_of(repo.root):
+        for part in patch.split("\ndiff --git "):
+            path, _, changes = part.partition("\n+++ ")[2].partition("\n")
+            lines = changes.replace('\\"', '"').split("\n")
+            added, removed = ("\n".join(line[1:] for line in lines if line[:1] == sign) for sign in "+-")
+            if rules := sorted({each.rule for each in find_secrets(added) if each.value not in removed}):
+                yield Finding("secret", path.strip(), f"adds a secret ({', '.join(rules)}); take it out")
 
 
 def rewrites_since(repo: Repository, revision: str) -> Iterator[Finding]:

@@ -39,11 +39,9 @@ class GraphInTree:
 
     @classmethod
     def staged(cls, repo: Repository) -> GraphInTree:
-        """In the index that Git is about to commit, which a hook is told of through the environment."""
-        index = os.environ.get("GIT_INDEX_FILE")
-        env = {"GIT_INDEX_FILE": os.path.abspath(index)} if index else None
+        """Return the graph in the index that Git is about to commit."""
         entries = {}
-        for field in repo.fields("ls-files", "--stage", "-z", "--", *EVERY_FOLDER, env=env):
+        for field in repo.fields("ls-files", "--stage", "-z", "--", *EVERY_FOLDER, env=hook_index()):
             summary, _, path = field.partition("\t")
             mode, oid, stage = summary.split()
             if stage == "0":
@@ -86,6 +84,12 @@ class GraphInTree:
 
     def _is_regular(self, path: str) -> bool:
         return path in self.entries and self.entries[path].mode.startswith("100")
+
+
+def hook_index() -> dict[str, str]:
+    """Return the variable with which Git tells a hook which index it is about to commit."""
+    index = os.environ.get("GIT_INDEX_FILE")
+    return {"GIT_INDEX_FILE": os.path.abspath(index)} if index else {}
 
 
 def blob_ids(repo: Repository, paths: Iterable[str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from keepcoding.cli.invocation import Invocation, command
 from keepcoding.cli.screen import Screen
 from keepcoding.domain.errors import RefusedError, UsageError
 from keepcoding.domain.text import counted
+from keepcoding.git.known_secrets import secrets_of
 from keepcoding.operations.catalogue import Call, Reply
 from keepcoding.operations.memory import open_knowledge
 from keepcoding.system.documents.bounded_input import read_lines
@@ -83,7 +84,7 @@ def import_(
     """Add an export to memory, keeping what is already there."""
     from keepcoding.memory import importing
 
-    with open_knowledge(Call(invocation.directory)) as knowledge:
+    with open_knowledge(Call(invocation.directory)) as knowledge, secrets_of(invocation.directory):
         lines = read_lines(invocation.file(source), "export", importing.MAX_BYTES, importing.MAX_LINE_BYTES)
         done = importing.import_export(knowledge.memory.backend, lines)
         embeds = done.episodes and knowledge.memory.settings.chosen_embedder != "none"

@@ -72,6 +72,17 @@ def allow(
     )
 
 
+@command(_policy, "deny", example="policy deny --env DATABASE_URL")
+def deny(
+    invocation: Invocation,
+    variables: Annotated[
+        list[str], typer.Option("--env", metavar="NAME", help="Remove this environment variable.")
+    ],
+) -> None:
+    """Run commands without an environment variable, even where the project uses it. (Operator)"""
+    invocation.run(operations.policy_deny, _render_change, variables=variables)
+
+
 @command(_policy, "allow-secret", example="policy allow-secret 'tests/fixtures/**'")
 def allow_secret(
     invocation: Invocation, entry: Annotated[str, typer.Argument(metavar="FINGERPRINT|GLOB")]
@@ -159,7 +170,11 @@ def _environment(policy: Policy) -> str:
     base = (
         "all but credentials and test-runner switches" if listed is None else " ".join(["only PATH", *listed])
     )
-    extra = {"also": policy.extra_environment, "fixed:": list(policy.fixed_environment)}
+    extra = {
+        "also": policy.extra_environment,
+        "never": policy.denied_environment,
+        "fixed:": list(policy.fixed_environment),
+    }
     return "; ".join([base, *(" ".join([label, *names]) for label, names in extra.items() if names)])
 
 

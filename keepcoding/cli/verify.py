@@ -81,7 +81,12 @@ def _render_verification(screen: Screen, reply: operations.VerifyReply) -> None:
     for run in reply.replayed or ():
         elapsed = "did not run" if run.exit_code is None else duration(run.duration_ms)
         screen.line(_MARKS[run.passed], one_line(run.command), (f"  {elapsed}", "faint"))
-    screen.line(("Verified: ", "good") if reply.passed else ("Not verified: ", "bad"), _summary(reply))
+    if reply.removed_variables:
+        screen.line(f"The replay removed these variables: {', '.join(reply.removed_variables)}.")
+    if reply.passed and not reply.replayed:
+        screen.line(("The receipts are consistent, and were not replayed: ", "good"), _summary(reply))
+    else:
+        screen.line(("Verified: ", "good") if reply.passed else ("Not verified: ", "bad"), _summary(reply))
 
 
 def _describe_location(report: CheckpointReport) -> str:

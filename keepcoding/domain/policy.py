@@ -67,6 +67,7 @@ class Policy(Model):
     allow_git_hooks: bool = True
     allowed_environment: list[VariableName] | None = None
     extra_environment: list[VariableName] = []
+    denied_environment: list[VariableName] = []
     fixed_environment: dict[VariableName, VariableValue] = {}
     sandbox: Annotated[Literal["auto", "process", "bubblewrap"], AnyCase] = "auto"
     network: Annotated[Network | None, AnyCase] = None

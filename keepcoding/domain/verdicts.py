@@ -44,6 +44,8 @@ class Finding(Model):
     excerpt: str | None = Field(None, exclude_if=_absent)
     # Set where the operator may waive it: a hash of this finding and of the content that it is about.
     fingerprint: str | None = Field(None, exclude_if=_absent)
+    # The command whose run it is about, where a replay needs to know.
+    command: str | None = Field(None, exclude_if=_absent)
 
 
 class GateResult(Model):

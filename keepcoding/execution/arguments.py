@@ -6,12 +6,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-_WORD = re.compile(r"""(?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+""", re.DOTALL)
+from keepcoding.system.secrets.private_data import COMMAND_WORD
 
 
 def expand_arguments(argv: Sequence[str], written_as: str, workdir: Path) -> list[str]:
     """Expand the words of `argv` that stand unquoted in the command. A glob with no match stays as it is."""
-    unquoted = {word for word in _WORD.findall(written_as) if not re.search(r"""['"\\]""", word)}
+    unquoted = {word for word in COMMAND_WORD.findall(written_as) if not re.search(r"""['"\\]""", word)}
     expanded = [argv[0]]
     for word in argv[1:]:
         expanded += _expand(word, workdir) if word in unquoted else [word]

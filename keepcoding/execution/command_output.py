@@ -1,7 +1,7 @@
 """What may be kept, shown and committed of a command and its output."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from keepcoding.domain.environment import credentials_in
@@ -13,18 +13,17 @@ MAX_EVIDENCE_BYTES = 1024 * 1024
 _MARGIN = 16 * 1024  # longer than any secret, so that cutting the output never shows a part of one
 
 
-def as_evidence(output: bytes, variables: Mapping[str, str], trees: Iterable[Path]) -> str:
+def as_evidence(output: bytes, variables: Mapping[str, str], trees: Sequence[Path]) -> str:
     """`variables` are those that the command saw. The path of each of `trees` becomes `.`."""
     for credential in sorted(credentials_in(variables), key=len, reverse=True):
         output = output.replace(os.fsencode(credential), MASK.encode())
-    folders = dict.fromkeys(map(str, trees), ".")
     half = MAX_EVIDENCE_BYTES // 2
     if len(output) <= 2 * (half + _MARGIN):
-        return clean_output(output, folders)
-    head = clean_output(output[: half + _MARGIN], folders)[:-_MARGIN]
-    tail = clean_output(output[-half - _MARGIN :], folders)[_MARGIN:]
+        return clean_output(output, *trees)
+    head = clean_output(output[: half + _MARGIN], *trees)[:-_MARGIN]
+    tail = clean_output(output[-half - _MARGIN :], *trees)[_MARGIN:]
     return f"{head}\n[about {len(output) - 2 * half:,} bytes of output left out]\n{tail}"
 
 
-def publishable(text: str, trees: Iterable[Path]) -> str:
+def publishable(text: str, trees: Sequence[Path]) -> str:
     return as_evidence(storable(text).encode(), {}, trees)

@@ -18,12 +18,13 @@ from keepcoding.domain.errors import OperationalError, PrerequisiteError, Refuse
 from keepcoding.domain.policy import Policy, fits, is_among, is_path
 from keepcoding.domain.programs import names_of
 from keepcoding.domain.receipt import sha256
-from keepcoding.domain.text import one_line, storable
+from keepcoding.domain.text import decode, one_line, storable
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.execution import attestations
 from keepcoding.execution.arguments import expand_arguments
 from keepcoding.execution.command_output import as_evidence, publishable
 from keepcoding.execution.policy_file import load_policy
+from keepcoding.execution.removed_variables import RemovedVariables, question_for_operator
 from keepcoding.execution.sandbox_policy import ForbiddenWriteError, SandboxPolicy
 from keepcoding.execution.toolchain import Toolchain, forget_bytecode
 from keepcoding.git.repository import Repository
@@ -33,6 +34,7 @@ from keepcoding.system.clock import timestamp
 from keepcoding.system.files import close_to_others, make_private_folder
 from keepcoding.system.processes import Finished, run_process
 from keepcoding.system.scratch import scratch_folder
+from keepcoding.system.secrets.private_data import portable_command
 
 _MAX_FILES_NAMED = 100
 
@@ -74,6 +76,7 @@ class CommandExecutor:
         self._repo = repo
         self._allowed_commands = allowed_commands
         self._report = report
+        self._removed = RemovedVariables(repo, self.policy)
 
     def run(self, job: Job) -> CommandRun:
         """Raises `policy-denied` or `missing-program`; a command that fails is a result, not an error."""
@@ -84,6 +87,7 @@ class CommandExecutor:
             line = _parse(job)
             variables = _variables(job, line, policy, tools)
             self._admit(job, line, tools, variables["PATH"], sandbox_policy)
+            self._require_variables_decided(job, variables)
             argv = expand_arguments(job.argv or line.argv, job.command, tools.workdir)
             executable = tools.find(argv[0], variables["PATH"])
             if executable is None:
@@ -137,7 +141,8 @@ class CommandExecutor:
         template = job.template if job.template and fits(job.command, job.template) else None
 
         def is_listed(commands: Sequence[str]) -> bool:
-            return any(is_among(command, commands) for command in (job.command, template) if command)
+            listed = [*commands, *(portable_command(each, self._repo.root) for each in commands)]
+            return any(is_among(command, listed) for command in (job.command, template) if command)
 
         if self._allowed_commands is not None and not is_listed(self._allowed_commands):
             hint = "Ask the operator to add it to KEEP_CODING_ALLOWED_COMMANDS_JSON and restart the server."
@@ -155,6 +160,17 @@ class CommandExecutor:
             raise _missing(program, tools, search_path)
         if not _is_allowed(executable, self.policy, tools):
             raise _denied(job, f"`{program}` is not an allowed program", _allow(shlex.quote(program)))
+
+    def _require_variables_decided(self, job: Job, variables: Mapping[str, str]) -> None:
+        if job.purpose == "critic":  # it is the operator's program, and the operator names its variables
+            return
+        texts = {f"`{job.command}`": job.command}
+        if job.git_hook and self._removed.names:
+            scripts = (Path(word) for word in job.argv or () if Path(word).name == job.command.split()[0])
+            texts = {f"the {job.command}": decode(script.read_bytes()) for script in scripts}
+        uses = self._removed.uses(job.tree, texts)
+        if missing := {name: place for name, place in uses.items() if name not in variables}:
+            raise question_for_operator(missing)
 
     def _provide_scratch(
         self,

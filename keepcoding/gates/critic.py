@@ -16,7 +16,7 @@ from keepcoding.domain.verdicts import CommandRun, Finding, Outcome
 from keepcoding.gates.context import SKIPPED, GateContext, Verdict, judge
 from keepcoding.gates.excerpts import excerpt
 from keepcoding.git.snapshots import edit_tree
-from keepcoding.system.secrets.evidence_text import clean_output
+from keepcoding.system.secrets.evidence_text import clean_output, committable
 
 COMMAND_VARIABLE = "KEEP_CODING_CRITIC_COMMAND"
 MAX_FINDINGS = 50
@@ -78,7 +78,7 @@ def check(context: GateContext) -> Verdict:
         return _unavailable(error.code, _safe(error.message), blocking, excerpt(run.output) or None)
     if review.passed:
         # Evidence is of what passed, and is published, while this command may name the operator's home.
-        context.runs.append(run.model_copy(update={"command": run.attestation["command"]}))
+        context.runs.append(run.model_copy(update={"command": committable(command, context.repo.root)}))
     return judge(_findings(review, blocking))
 
 

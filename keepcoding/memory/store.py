@@ -9,6 +9,7 @@ from typing import Self
 
 from keepcoding.domain.errors import KeepCodingError, PrerequisiteError
 from keepcoding.domain.text import counted
+from keepcoding.git.known_secrets import secrets_of
 from keepcoding.memory import facts, times
 from keepcoding.memory.backend import Backend, MemoryTransaction
 from keepcoding.memory.episodes import find_episode
@@ -72,7 +73,9 @@ class MemoryStore:
         *,
         read_only: bool = False,
         report: Report = no_progress,
+        work_tree: Path | None = None,
     ) -> None:
+        self._work_tree = work_tree or state_dir
         self.settings = settings
         self.backend = open_backend(state_dir, settings)
         self._read_only = read_only
@@ -96,7 +99,7 @@ class MemoryStore:
     def remember(self, new: NewEpisode, *, ask_model: bool = True) -> Remembered:
         """Store an episode. If the model fails, this raises an error with `episodeId`, but the episode is stored."""
         started = time.perf_counter()
-        with span("memory.ingest", source_type=new.source_type) as traced:
+        with span("memory.ingest", source_type=new.source_type) as traced, secrets_of(self._work_tree):
             episode, reply = self._ingest.store(new)
             if self.settings.model and ask_model:
                 self._ingest.finish(episode, reply)
@@ -197,7 +200,8 @@ class MemoryStore:
             left = unembedded_count(db)
         try:
             is_remote = self.settings.chosen_embedder == "openai"
-            vector = self._index.embed([mask_secrets(query) if is_remote else query])[0]
+            with secrets_of(self._work_tree):
+                vector = self._index.embed([mask_secrets(query) if is_remote else query])[0]
             if left and not self._read_only:
                 left -= self._index.catch_up("documents", _MAX_EMBEDDED_PER_CALL)
             left += self._record_vectors.fill(records, 0 if self._read_only else _MAX_EMBEDDED_PER_CALL)[1]

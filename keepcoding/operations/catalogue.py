@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar, get_type_hints
 
 from keepcoding.domain.errors import OperationalError
 from keepcoding.domain.model import Model
+from keepcoding.git.known_secrets import secrets_of
 
 
 class Caller(StrEnum):
@@ -76,7 +77,14 @@ def operation(
     def declare(perform: Callable[[Call, Input], Output]) -> Operation[Input, Output]:
         _, input_model, output_model = get_type_hints(perform).values()
         summary = inspect.getdoc(perform) or ""
-        return Operation(perform.__name__, summary, input_model, output_model, caller, read_only, perform)
+
+        def knowing_secrets(call: Call, request: Input) -> Output:
+            with secrets_of(call.directory):
+                return perform(call, request)
+
+        return Operation(
+            perform.__name__, summary, input_model, output_model, caller, read_only, knowing_secrets
+        )
 
     return declare
 

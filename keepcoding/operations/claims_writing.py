@@ -136,17 +136,18 @@ def claims_capture(call: Call, request: CaptureInput) -> NewClaimReply:
     from keepcoding.claims.capture import Capture
     from keepcoding.execution.standalone import run_outside_phase
     from keepcoding.system.secrets.evidence_text import clean_output
+    from keepcoding.system.secrets.private_data import anonymize
 
     directory = str(call.directory)
     repo = commands.repository(directory)
     root = str(repo.root)
     capture = Capture(
-        command=clean_output(storable(request.command).encode(), {root: "."}),
-        subject=_masked(request.subject),
+        command=anonymize(clean_output(storable(request.command).encode(), root), root),
+        subject=request.subject,
         entity_type=request.type,
         predicate=request.predicate,
-        text=_masked(request.object),
-        task=_masked(request.task),
+        text=request.object,
+        task=request.task,
         confidence=request.confidence,
         supersedes=request.supersedes,
         match=request.match,
@@ -162,7 +163,7 @@ def claims_capture(call: Call, request: CaptureInput) -> NewClaimReply:
         timeout_ms=request.timeout_ms,
     )
     anchors = commands.anchors_for(directory, request.anchor, request.supersedes)
-    claim = capture.store(root, run, anchors)
+    claim = capture.store(root, run.model_copy(update={"output": anonymize(run.output, root)}), anchors)
     return NewClaimReply.model_validate(commands.claimed(directory, claim["id"]))
 
 
@@ -174,20 +175,14 @@ def claims_infer(call: Call, request: InferInput) -> NewClaimReply:
     directory = str(call.directory)
     claim = append_inference(
         str(commands.repository(directory).root),
-        subject=_masked(request.subject) or "",
+        subject=request.subject,
         entity_type=request.type,
         predicate=request.predicate,
-        text=_masked(request.object) or "",
-        basis=_masked(request.basis) or "",
+        text=request.object,
+        basis=request.basis,
         tool="keep-coding claims infer",
         confidence=request.confidence,
         supersedes=request.supersedes,
         anchors=commands.anchors_for(directory, request.anchor, request.supersedes),
     )
     return NewClaimReply.model_validate(commands.claimed(directory, claim["id"]))
-
-
-def _masked(text: str | None) -> str | None:
-    from keepcoding.system.secrets.scanner import mask_secrets
-
-    return text and mask_secrets(text)

@@ -74,12 +74,18 @@ class PlanSchemaReply(Reply):
 
 
 def _change_reply(project: "OpenProject", proposal: "Proposal") -> PlanChangeReply:
+    from keepcoding.workflow.plans.planning import path_warnings, variables_question
+
     version = proposal.version
-    warnings = plan_warnings(version.plan)
+    warnings = [*plan_warnings(version.plan), *path_warnings(project, version.plan)]
     with project.read() as records:
         settled = {phase.id for phase in records.phases.values() if phase.settled}
     if phases := [each for each in version.plan.phases if each.id not in settled and manifests_of(each)]:
         warnings += missing_locks(phases, set(project.repo.fields("ls-files", "-z")))
+    next_step = project.next_step()
+    if question := variables_question(project, version.plan):
+        warnings.insert(0, question.message)
+        next_step = f"{question.hint} Then: {next_step}"
     return PlanChangeReply(
         applied=proposal.held is None,
         id=proposal.held.id if proposal.held else None,
@@ -88,7 +94,7 @@ def _change_reply(project: "OpenProject", proposal: "Proposal") -> PlanChangeRep
         changes=proposal.changes,
         weakenings=version.weakenings,
         warnings=warnings[:20],
-        next_step=project.next_step(),
+        next_step=next_step,
     )
 
 

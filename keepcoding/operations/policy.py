@@ -28,7 +28,7 @@ from keepcoding.operations.catalogue import Call, Caller, NoInput, Reply, operat
 # What `policy revoke` takes entries out of.
 _LISTS = (
     *("extra_executables", "allowed_executables", "allowed_commands", "extra_environment"),
-    *("writable_paths", "allowed_secrets", "allowed_weakenings"),
+    *("denied_environment", "writable_paths", "allowed_secrets", "allowed_weakenings"),
 )
 _TRY_AGAIN = "Run again whatever was refused."
 
@@ -55,6 +55,10 @@ class Allowance(Model):
     commands: list[Command] = Field([], description="For a policy that lists exact commands.")
     variables: list[VariableName] = Field([], description="Environment variables to pass; `*` is a wildcard.")
     writable_paths: list[Word] = Field([], description="Folders that a sandboxed command may write to.")
+
+
+class Denial(Model):
+    variables: list[VariableName] = Field(min_length=1, description="Variables to remove; `*` is a wildcard.")
 
 
 class PolicyEntry(Model):
@@ -126,10 +130,27 @@ def policy_allow(call: Call, request: Allowance) -> ChangeReply:
             **_adding(policy, "extra_executables", new_programs),
             **_adding(policy, "allowed_commands", new_commands),
             **_adding(policy, "extra_environment", request.variables),
+            **_removing(policy, "denied_environment", request.variables),
             **_adding(policy, "writable_paths", request.writable_paths),
         }
 
     return _change(call, allow, f"The policy allows {', '.join(f'`{entry}`' for entry in entries)}.")
+
+
+@operation(caller=Caller.OPERATOR)
+def policy_deny(call: Call, request: Denial) -> ChangeReply:
+    """Run commands without some environment variables, even where the project uses them."""
+
+    def deny(policy: Policy) -> dict[str, Any]:
+        return {
+            **_adding(policy, "denied_environment", request.variables),
+            **_removing(policy, "extra_environment", request.variables),
+            **_removing(policy, "allowed_environment", request.variables),
+        }
+
+    return _change(
+        call, deny, f"Commands run without {', '.join(f'`{name}`' for name in request.variables)}."
+    )
 
 
 @operation(caller=Caller.OPERATOR)
@@ -220,6 +241,11 @@ def _change(
 
 def _adding(policy: Policy, field: str, entries: list[str]) -> dict[str, list[str]]:
     return {field: list(dict.fromkeys([*(getattr(policy, field) or []), *entries]))} if entries else {}
+
+
+def _removing(policy: Policy, field: str, entries: list[str]) -> dict[str, list[str]]:
+    listed = getattr(policy, field) or []
+    return {field: [each for each in listed if each not in entries]} if set(listed) & set(entries) else {}
 
 
 def _as_listed(program: str, call: Call) -> str:

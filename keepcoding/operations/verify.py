@@ -12,7 +12,7 @@ from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Caller, Reply, operation
 from keepcoding.workflow.verify.report import Verification
 
-_NOT_RUN = {"missing-program", "policy-denied"}
+_NOT_RUN = {"missing-program", "policy-denied", "variable-removed"}
 _REPLAY_FAILED = {
     FindingCode.REPLAY_FAILED,
     FindingCode.NO_TEST_REPORT,
@@ -104,7 +104,9 @@ def _next_step(found: Verification, repo: Repository) -> str:
     codes = found.error_codes
     if not codes:
         if found.replayed is None:
-            return "Hashes only detect tampering. To run the checks again: `keep-coding verify --replay`."
+            return "The receipts were not replayed. To check that the code passes, run `keep-coding verify --replay`."
+        if not found.replayed:
+            return "No command was left to replay, so review the code yourself."
         return (
             "Review the changes that have no receipt." if found.unverified else "Nothing; HEAD is verified."
         )
@@ -113,6 +115,8 @@ def _next_step(found: Verification, repo: Repository) -> str:
     problems = codes - {FindingCode.UNVERIFIED_CHANGE}
     if not problems:
         return "Run the recorded commands on this code with `keep-coding verify --replay`."
+    if "variable-removed" in problems:
+        return "Pass or deny the variables that are named above, then replay again."
     if problems <= _NOT_RUN | _REPLAY_FAILED and (install := missing_node_install(os.listdir(repo.root))):
         return f"This clone has no node_modules. Run `{install}`, then replay again."
     if problems <= _NOT_RUN:

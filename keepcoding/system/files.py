@@ -40,12 +40,12 @@ def make_private_folder(path: str | os.PathLike[str]) -> None:
         os.makedirs(path, mode=0o700, exist_ok=True)
 
 
-def close_to_others(folder: str | os.PathLike[str]) -> None:
-    """Remove the group's and others' permissions from the folder, if it exists and we may change it."""
+def close_to_others(folder: str | os.PathLike[str], keep: int = 0) -> None:
+    """Remove the group's and others' permissions, except the bits in `keep`, where we may change them."""
     try:
         mode = os.stat(folder).st_mode
         if mode & 0o077 and stat.S_ISDIR(mode) and not mode & stat.S_ISVTX:  # never /tmp and its like
-            os.chmod(folder, mode & 0o7700)
+            os.chmod(folder, mode & (0o7700 | keep))
     except OSError:
         pass
 

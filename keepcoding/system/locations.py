@@ -57,7 +57,9 @@ def find(directory: str) -> Location | None:
         if os.path.isfile(os.path.join(git_dir, "HEAD")):
             common = _first_line(os.path.join(git_dir, "commondir"))
             location = Location(root, git_dir, os.path.realpath(os.path.join(git_dir, common)))
-            close_to_others(location.state_dir)
+            # A policy in a folder that anyone could write to must be refused, so that sign stays.
+            has_policy = os.path.exists(os.path.join(location.state_dir, "policy.json"))
+            close_to_others(location.state_dir, keep=stat.S_IWOTH if has_policy else 0)
             return location
         parent = os.path.dirname(root)
         if parent == root:

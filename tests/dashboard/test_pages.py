@@ -84,7 +84,8 @@ def test_a_phase_shows_its_attempts_waivers_diff_and_attestation(client):
     }
     (run,) = page["latest"]["runs"]
     assert run["attestation"]["exitCode"] == 0
-    assert "fine" in [line["text"] for line in twin(client, f"/claims/{run['claim']}")["lines"]]
+    assert "fine" in [line["text"] for line in run["lines"]]
+    assert twin(client, f"/claims/{run['claim']}")["lines"][-1]["text"] == "[exit code 0]"
     refused = twin(client, f"/attempts/{page['history'][1]['id']}")
     assert [gate["name"] for gate in refused["gates"] if gate["outcome"] == "failed"] == ["budget"]
 

@@ -192,6 +192,6 @@ CASES = {
     "install, host settings": Case(host_settings, MAX_VALUES, "values", ".claude/settings.json"),
     "memory remember": Case(episode, MAX_CONTENT_CHARACTERS, "characters", "episode-"),
     "memory import": Case(memory_export, 3000, "episodes", "Imported"),
-    "verify": Case(in_clone("verify"), 1000, "receipts", "Verified"),
+    "verify": Case(in_clone("verify"), 1000, "receipts", "consistent"),
     "adopt": Case(in_clone("adopt", "--yes"), 1000, "receipts", "Adopted"),
 }

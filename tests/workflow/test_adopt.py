@@ -164,7 +164,7 @@ def test_another_unfinished_project_on_the_branch_is_left_alone(clone):
 
 
 def test_a_tampered_proof_is_not_adopted(clone):
-    replace_in(evidence_of(clone, "cart"), "fine", "great")
+    replace_in(evidence_of(clone, "cart"), "sha256", "sha512")
     clone.commit()
     result = clone.cli("adopt", "--yes")
     assert (result.code, "was edited" in result.err, has_journal(clone)) == (1, True, False)

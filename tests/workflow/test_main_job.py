@@ -1,6 +1,7 @@
 import json
 import re
 import subprocess
+from hashlib import sha256
 
 import pytest
 
@@ -66,7 +67,8 @@ def test_the_commit_holds_the_claims_the_evidence_and_the_plan(shop):
     assert reply["codeTree"] in command["object"]
     assert decision["source"] == {"kind": "inference", "basis": "It is constant time Rejected: a loop."}
     (receipt,) = receipts(shop)
-    assert "fine" in shop.git("show", f"HEAD:{receipt['commands'][0]['evidence']['path']}")
+    evidence = shop.git("show", f"HEAD:{receipt['commands'][0]['evidence']['path']}")
+    assert sha256(b"fine\n").hexdigest() in evidence and "fine" not in evidence
     assert (
         json.loads(shop.git("show", f"HEAD:{receipt['plan']['path']}"))["plan"]["phases"][0]["id"] == "cart"
     )

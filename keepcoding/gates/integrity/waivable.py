@@ -30,4 +30,5 @@ def waivable_finding(
         path=path or None,
         excerpt=(excerpt(run.output) or None) if run else None,
         fingerprint=fingerprint(code, path, names, *content),
+        command=run.command if run else None,
     )

@@ -1,12 +1,15 @@
-"""Find and mask secrets, offline: Kingfisher's rules, and one rule for secret-like assignments."""
+"""Find and mask secrets, offline: the user's known secrets, Kingfisher's rules, and a few patterns of our own."""
 
+import base64
 import hashlib
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from typing import NamedTuple
 
+from keepcoding.domain.credentials import is_trivial, names_a_secret
 from keepcoding.system.secrets.rules import scanner
 
 MASK = "[masked]"
@@ -27,6 +30,7 @@ _PLACEHOLDER = re.compile(
     r"|\$\{|\{\{|%\(|^[$<{%/.]|://|^sha\d+[-:]",
     re.IGNORECASE,
 )
+_PLAINLY_FAKE = re.compile(r"fake|dummy|test|example|placeholder|change.?me", re.IGNORECASE)
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\\n|[\s\"'+,])*+(?:(?:Proc-Type|DEK-Info).*\s+)*"
     r"(?P<body>(?:[A-Za-z0-9+/=]{20,}+(?:\\n|[\s\"',])*+)+(?:[A-Za-z0-9+/=]+(?=(?:\\n|\s)+-----END))?)"
@@ -36,7 +40,15 @@ _VENDOR_TOKEN = re.compile(
     r"\b(?:(?:AKIA|ASIA)[A-Z0-9]{16}|gh[pousr]_[A-Za-z0-9]{36,255}|sk-(?:proj|ant)-[\w-]{32,300}|hf_[A-Za-z]{34})\b"
 )
 
-# Loading Kingfisher's rules takes longer than all else in a checkpoint, so plain text is spared it.
+_BASE64 = re.compile(
+    r"(?<![A-Za-z0-9+/])(?=[a-z0-9+/]{0,40}[A-Z])[A-Za-z0-9+/]{8,20000}+={0,2}+(?![A-Za-z0-9+/=])"
+)
+_LABEL = re.compile(
+    r"""(?:(?P<basic>\bBasic) +|(?P<name>[\w.-]+)["']?[ \t]*[:=][ \t]*["']?)$""", re.IGNORECASE
+)
+_KUBERNETES_SECRET = re.compile(r"""\bkind["']?: *["']?Secret\b""")
+
+# Loading Kingfisher's rules is the slowest step of a checkpoint, so these patterns skip it for plain text.
 _LONG_WORD = re.compile(r"[A-Za-z0-9+=_-]{16,}")
 _CREDENTIAL_SHAPE = re.compile(
     r"://[^\s/@]{1,200}@|(?:pass|pwd|secret|token|key|auth|bearer)[\w\"' ]{0,20}[:= ][\"' ]*[^\s\"'()]{0,40}\d",
@@ -44,34 +56,96 @@ _CREDENTIAL_SHAPE = re.compile(
 )
 
 
+class KnownSecret(NamedTuple):
+    value: str
+    name: str  # of the variable
+    source: str  # the file's path, or "the environment"
+
+    def positions_in(self, text: str) -> list[int]:
+        """A short value counts only as a whole word, because it could be part of a longer one by chance."""
+        if self.value not in text:
+            return []
+        pattern = re.escape(self.value)
+        if len(self.value) < 8:
+            pattern = rf"(?<![^\W_]){pattern}(?![^\W_])"
+        return [match.start() for match in re.finditer(pattern, text)]
+
+
 class Secret(NamedTuple):
     rule: str
     value: str
     line: int
+    known: KnownSecret | None = None
 
     @property
     def fingerprint(self) -> str:
-        """Names the secret in messages and allowlists without giving it away."""
+        """Return a hash that identifies the secret in messages and allowlists without revealing it."""
         return hashlib.sha256(self.value.encode(errors="replace")).hexdigest()[:12]
+
+    @property
+    def could_be_made_up(self) -> bool:
+        """Return whether it is neither the user's own secret nor in a format that some service issues."""
+        return self.rule.startswith(("assignment", "generic", "jwt", "private-key"))
+
+
+# The function that locates the user's own secrets in a text. `git.known_secrets.secrets_of` sets it.
+known_secrets: ContextVar[Callable[[str], list[tuple[KnownSecret, int]]]] = ContextVar(
+    "known_secrets", default=lambda text: []
+)
 
 
 def find_secrets(text: str) -> list[Secret]:
-    """Each secret once for each line that it starts on, in order. Lines count from 1."""
-    found = [*_vendor_secrets(text), *_secrets_by_shape(text)]
+    """Return each secret once for each line that it starts on, in order. Lines count from 1."""
     distinct: dict[int, list[Secret]] = {}
-    for secret in found:
-        known = distinct.setdefault(secret.line, [])
-        if not any(secret.value in other.value or other.value in secret.value for other in known):
-            known.append(secret)
+    for secret in _all_secrets(text):
+        on_line = distinct.setdefault(secret.line, [])
+        if not any(secret.value in other.value or other.value in secret.value for other in on_line):
+            on_line.append(secret)
     return [secret for line in sorted(distinct) for secret in distinct[line]]
 
 
 def mask_secrets(text: str) -> str:
     """Replace every secret, wherever it recurs. The number of lines stays the same."""
-    values = {secret.value for secret in (*_vendor_secrets(text), *_secrets_by_shape(text))}
-    for value in sorted(values, key=len, reverse=True):
+    for value in sorted({secret.value for secret in _all_secrets(text)}, key=len, reverse=True):
         text = text.replace(value, MASK + "\n" * value.count("\n"))
     return text
+
+
+def _all_secrets(text: str) -> list[Secret]:
+    known = []
+    line, previous = 1, 0
+    for secret, position in sorted(known_secrets.get()(text), key=lambda found: found[1]):
+        line, previous = line + text.count("\n", previous, position), position
+        known.append(Secret("known", secret.value, line, secret))
+    return [*known, *_vendor_secrets(text), *_secrets_by_shape(text), *_encoded_secrets(text)]
+
+
+def _encoded_secrets(text: str) -> Iterator[Secret]:
+    """Yield the credentials that .npmrc, Docker, Kubernetes and HTTP's Basic scheme keep in base64."""
+    is_kubernetes_secret = _KUBERNETES_SECRET.search(text)
+    line, previous = 1, 0
+    for match in _BASE64.finditer(text):
+        if len(match[0]) % 4 or not (decoded := _decoded_text(match[0])):
+            continue
+        line, previous = line + text.count("\n", previous, match.start()), match.start()
+        if inner := _all_secrets(decoded):
+            yield inner[0]._replace(rule=f"{inner[0].rule}-base64", value=match[0], line=line)
+        elif label := _LABEL.search(text, max(0, match.start() - 80), match.start()):
+            name = label["name"] or "auth"
+            if name.lower().endswith("auth"):  # the value is USER:PASSWORD
+                decoded = decoded.partition(":")[2]
+            # In a Kubernetes Secret, any value is secret unless its name says that it is a mere setting.
+            is_secret = names_a_secret(f"secret_{name}" if is_kubernetes_secret else name)
+            if is_secret and "://" not in decoded and not is_trivial(decoded):
+                yield Secret("generic-base64", match[0], line)
+
+
+def _decoded_text(encoded: str) -> str | None:
+    try:
+        text = base64.b64decode(encoded).decode("ascii").strip()
+    except ValueError:
+        return None
+    return text if "".join(text.split()).isprintable() else None
 
 
 def _could_hold_a_secret(text: str) -> bool:
@@ -88,9 +162,10 @@ def _vendor_secrets(text: str) -> Iterator[Secret]:
         return
     for finding in scanner().scan(text.encode(errors="replace")):
         rule = finding.rule_id.rpartition(".")[2]
-        # `postgres:postgres@localhost` and the like stand in every tutorial and test set-up.
+        # `postgres:postgres@localhost` and the like appear in every tutorial and test set-up.
         harmless = rule.startswith("generic-api") or re.fullmatch(r"[a-z]{0,10}|.*EXAMPLE.*", finding.secret)
-        if finding.visible and not harmless:
+        is_fake = rule.startswith("generic") and _PLAINLY_FAKE.search(finding.secret)
+        if finding.visible and not harmless and not is_fake:
             yield Secret(rule, finding.secret, finding.location["line"])
 
 
@@ -113,7 +188,7 @@ def _secrets_by_shape(text: str) -> Iterator[Secret]:
 
 
 def _looks_random(value: str) -> bool:
-    """Words, identifiers and placeholders change between letters, capitals and digits less often."""
+    """Random text switches between letters, capitals and digits more often than words and identifiers do."""
     if _PLACEHOLDER.search(value) or not value.isascii() or _entropy(value) < 3.0:
         return False
     if re.fullmatch(r"[a-z_][a-z0-9_]*(\.[A-Za-z_]\w*)+", value):  # an attribute, such as self.auth.token_v2

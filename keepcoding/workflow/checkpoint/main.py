@@ -15,7 +15,7 @@ from keepcoding.git import commits
 from keepcoding.git.repository import FILE_MODE, Entry
 from keepcoding.git.snapshots import edit_tree
 from keepcoding.system.locks import FileLock
-from keepcoding.system.secrets.scanner import mask_secrets
+from keepcoding.system.secrets.evidence_text import committable
 from keepcoding.system.telemetry import span
 from keepcoding.workflow.changes import baselines
 from keepcoding.workflow.checkpoint import attempts, landing
@@ -153,7 +153,7 @@ def _begin(project: OpenProject, phase_id: str | None) -> Intent:
 def _case(project: OpenProject, subject: Subject) -> Case:
     with project.read() as records:
         contract = records.contract
-    summary = printable(mask_secrets(subject.summary))
+    summary = printable(committable(subject.summary, project.repo.root))
     first_line, _, body = summary.partition("\n")
     subject_line = f"keep-coding({subject.spec.id}): {one_line(first_line, 300)}"
     message = "\n\n".join(filter(None, [subject_line, body.strip(), f"Keep-Coding-Project: {project.id}\n"]))

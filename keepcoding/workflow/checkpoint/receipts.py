@@ -16,13 +16,21 @@ from keepcoding.domain.records import (
     Usage,
     Waiver,
 )
+from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.context import GateContext
 from keepcoding.gates.own_files import code_tree
 from keepcoding.git.repository import Repository
 from keepcoding.git.tree_outline import outline
 from keepcoding.store.records import Records
 from keepcoding.system.clock import timestamp
+from keepcoding.system.secrets.evidence_text import with_committable_prose
 from keepcoding.workflow.assumptions.outcomes import assumption_inferences, settle_assumptions
+from keepcoding.workflow.checkpoint.evidence import (
+    committed_attestation,
+    committed_gates,
+    summary_of,
+    without_test_parameters,
+)
 from keepcoding.workflow.checkpoint.formatter_settings import formatter_settings
 
 _RECEIPT_NAME = re.compile(r".*/(?P<number>\d+)-(?P<phase>.+)-(?P<id>[0-9a-f]{8})\.json")
@@ -80,7 +88,7 @@ def write_proof(
         changed_files=attempt.changed_files,
         outline=outline(repo, candidate.code_tree, attempt.changed_files),
         refused_attempts=phase.attempts if phase else 0,
-        gates=attempt.gates,
+        gates=committed_gates(attempt.gates),
         commands=[
             ProvenCommand(
                 command=run.command,
@@ -88,7 +96,7 @@ def write_proof(
                 exit_code=run.exit_code,
                 duration_ms=run.duration_ms,
                 evidence=cited(path),
-                attestation=run.attestation,
+                attestation=committed_attestation(run, repo.root),
             )
             for run, path in zip(context.evidence, recorded.evidence_paths, strict=True)
         ],
@@ -107,7 +115,7 @@ def write_proof(
         usage=records.all(Usage),
         wall_clock_ms=records.project.stopwatch.read(attempt.finished_ms),
     )
-    document = receipt.as_json()
+    document = with_committable_prose(receipt.as_json(), repo.root)
     document["digest"] = tracked.digest_of(document)
     return Proof(document, {**files, receipt.path: tracked.as_file(document)})
 
@@ -124,7 +132,11 @@ def _waivers_used(records: Records, attempt: Attempt) -> list[Waiver]:
         for finding in gate.findings
         if finding.severity == "waived"
     }
-    return [waiver for waiver in records.all(Waiver) if waiver.fingerprint in used]
+    return [
+        waiver.model_copy(update={"message": without_test_parameters(waiver.message)})
+        for waiver in records.all(Waiver)
+        if waiver.fingerprint in used
+    ]
 
 
 def _knowledge(
@@ -146,12 +158,19 @@ def _knowledge(
         started=timestamp(attempt.started_ms),
         ended=timestamp(max(attempt.started_ms, attempt.finished_ms)),
         commands=[
-            accepted.PassedCommand(run.command, run.exit_code, run.output, run.started_at, run.purpose)
+            accepted.PassedCommand(
+                run.command, run.exit_code, _summary(run, context), run.started_at, run.purpose
+            )
             for run in context.evidence
         ],
         inferences=[*decisions, *assumption_inferences(assumptions)],
         anchor_paths=sorted(owned.union(attempt.changed_files)),
     )
+
+
+def _summary(run: CommandRun, context: GateContext) -> str:
+    test_run = context.test_runs.made.get(run.command)
+    return summary_of(run, test_run.report if test_run else None, context.test_runs.new)
 
 
 def _basis(decision: Decision) -> str:

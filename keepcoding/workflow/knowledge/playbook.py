@@ -114,4 +114,4 @@ def _summary(text: str, root: Path) -> str:
 
 
 def _cleaned(text: str, root: Path) -> str:
-    return clean_output(text.encode(errors="replace"), {str(root): "."}).strip()
+    return clean_output(text.encode(errors="replace"), root).strip()

@@ -18,6 +18,7 @@ from keepcoding.memory.store import MemoryStore
 from keepcoding.memory.times import brief, now, to_instant, to_micros
 from keepcoding.system.clock import timestamp
 from keepcoding.system.secrets.evidence_text import clean_output
+from keepcoding.system.secrets.private_data import anonymize
 from keepcoding.workflow.knowledge.sources import Claim
 
 _TOOL = "keep-coding memory"
@@ -76,7 +77,8 @@ def _source_fact_id(claim: Claim) -> str | None:
 
 def _as_evidence(repo: Repository, episode: Episode) -> bytes:
     heading = f"{episode.id} ({episode.source_type}, {_as_text(episode.timestamp)})"
-    return clean_output(f"{heading}\n\n{episode.content.rstrip()}\n".encode(), {str(repo.root): "."}).encode()
+    text = clean_output(f"{heading}\n\n{episode.content.rstrip()}\n".encode(), repo.root)
+    return anonymize(text, repo.root).encode()
 
 
 def _add_claim(draft: Draft, fact: Fact, evidence: str, is_exclusive: bool) -> Claim:

@@ -27,7 +27,9 @@ class KnowledgeBase:
     ) -> None:
         self.repo = repo
         settings = settings or MemorySettings.from_environment()
-        self.memory = MemoryStore(repo.state_dir, settings, read_only=read_only, report=report)
+        self.memory = MemoryStore(
+            repo.state_dir, settings, read_only=read_only, report=report, work_tree=repo.root
+        )
 
     def __enter__(self) -> Self:
         return self

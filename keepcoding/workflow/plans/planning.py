@@ -20,10 +20,15 @@ from keepcoding.domain.records import (
     Usage,
     Weakening,
 )
+from keepcoding.domain.text import one_line
 from keepcoding.domain.weakening import weakenings, wildcard_rewrites
 from keepcoding.execution.policy_file import load_policy
+from keepcoding.execution.removed_variables import RemovedVariables, question_for_operator
+from keepcoding.git.snapshots import snapshot
 from keepcoding.store.records import Records, new_id
 from keepcoding.store.transaction import Transaction
+from keepcoding.system.secrets.evidence_text import with_committable_prose
+from keepcoding.system.secrets.private_data import anonymize, portable_command
 from keepcoding.system.secrets.scanner import find_secrets, mask_secrets
 from keepcoding.workflow.changes import baselines
 from keepcoding.workflow.changes.drafts import draft_path, remember_draft
@@ -49,6 +54,7 @@ def current_plan(records: Records) -> PlanVersion:
 def save_plan(project: OpenProject, document: object, file: Path | None) -> Proposal:
     plan = parse_plan(document)
     allowed = _check_against_policy(project, plan)
+    plan = Plan.parse(_portable(plan, project), "plan")
     with project.change() as transaction:
         previous = transaction.latest(PlanVersion)
         if previous and previous.plan == plan:
@@ -72,6 +78,7 @@ def amend_plan(project: OpenProject, document: object, file: Path | None) -> Pro
         document, "amendment", "`keep-coding plan schema --amendment` lists every key."
     )
     allowed = _check_against_policy(project, amendment)
+    amendment = Amendment.parse(_portable(amendment, project), "amendment")
     with project.change() as transaction:
         transaction.require_idle()
         current = current_plan(transaction)
@@ -95,6 +102,33 @@ def amend_plan(project: OpenProject, document: object, file: Path | None) -> Pro
         )
     drop_unused_pins(project)
     return proposal
+
+
+def variables_question(project: OpenProject, plan: Plan) -> RefusedError | None:
+    """Return what the first checkpoint would ask about removed variables, so that it can be settled early."""
+    removed = RemovedVariables(project.repo, load_policy(project.repo).policy)
+    if not removed.names:
+        return None
+    commands = _commands_of(plan)
+    uses = removed.uses(snapshot(project.repo), {f"`{command}`": command for command in commands})
+    missing = {
+        name: place for name, place in uses.items() if not all(f"{name}=" in each for each in commands)
+    }
+    return question_for_operator(missing) if missing else None
+
+
+def path_warnings(project: OpenProject, plan: Plan) -> list[str]:
+    return [
+        f"`{one_line(command)}` names a path or a name of this machine, and the plan is committed as it is. "
+        "A clone may not be able to replay it; prefer a program on PATH, or a path within the repository."
+        for command in _commands_of(plan)
+        if anonymize(command, project.repo.root) != command
+    ]
+
+
+def _commands_of(plan: Plan) -> list[str]:
+    of_phases = (command for phase in plan.phases for command in phase.acceptance_commands)
+    return list(dict.fromkeys([*of_phases, *plan.contract.full_suite]))
 
 
 def apply_held(transaction: Transaction, approval: Approval) -> None:
@@ -254,6 +288,24 @@ def _note_draft(transaction: Transaction, project: OpenProject, file: Path | Non
     if path and path not in transaction.project.draft_files:
         remember_draft(transaction, path)
         transaction.event(EventType.DRAFT_NOTED, path=path)
+
+
+def _portable(document: Plan | Amendment, project: OpenProject) -> object:
+    """Return the document's JSON without what ties it to this machine, since plans are committed."""
+
+    def shorten_commands(value: object, key: str) -> object:
+        if isinstance(value, dict):
+            return {name: shorten_commands(each, name) for name, each in value.items()}
+        if isinstance(value, list):
+            return [shorten_commands(each, key) for each in value]
+        return (
+            portable_command(value, project.repo.root)
+            if isinstance(value, str) and "command" in key.lower()
+            else value
+        )
+
+    content = document.model_dump(mode="json", exclude_unset=True)
+    return shorten_commands(with_committable_prose(content, project.repo.root), "")
 
 
 def _check_against_policy(project: OpenProject, document: Plan | Amendment) -> list[str]:

@@ -13,10 +13,12 @@ from keepcoding.domain.errors import OperationalError, RefusedError
 from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.records import Attempt, Project
 from keepcoding.domain.text import one_line
+from keepcoding.git.known_secrets import secrets_of
 from keepcoding.git.repository import Repository
 from keepcoding.store.journal import Journal, open_journal
 from keepcoding.system.clock import now_ms, timestamp
 from keepcoding.system.locks import FileLock
+from keepcoding.system.secrets.private_data import anonymize
 from keepcoding.system.secrets.scanner import mask_secrets
 from keepcoding.workflow.changes.drafts import draft_path, remember_draft
 from keepcoding.workflow.project.open_project import OpenProject, recover_if_dead
@@ -30,7 +32,8 @@ def initialise(repo: Repository, prompt: str, prompt_file: Path | None) -> tuple
             "The prompt is empty.",
             'Describe the job: `echo "Add …" | keep-coding init`, or use --prompt FILE.',
         )
-    prompt = mask_secrets(prompt.strip())
+    with secrets_of(repo.root):
+        prompt = mask_secrets(prompt.strip())
     draft = draft_path(repo, prompt_file)
     with journal_to_add_to(repo) as journal:
         if standing := journal.bound_project():
@@ -40,7 +43,10 @@ def initialise(repo: Repository, prompt: str, prompt_file: Path | None) -> tuple
                     return records.project, False
         install_merge_driver(repo)
         project = Project(
-            id=_project_id(prompt), branch=binding(repo.location), prompt=prompt, created_ms=now_ms()
+            id=_project_id(anonymize(prompt, repo.root)),
+            branch=binding(repo.location),
+            prompt=prompt,
+            created_ms=now_ms(),
         )
         with journal.change(project.id, new=project) as transaction:
             remember_draft(transaction, draft)

@@ -63,7 +63,7 @@ def _standing(account: Account) -> str:
     passed = sum(phase.passed for phase in account.phases.values())
     progress = f"{passed:,} of {counted(len(account.phases), 'phase')} passed"
     if account.complete:
-        return f"**Complete.** {progress}, and HEAD is the code that the final run tested."
+        return f"**Complete.** {progress}, and the receipts say that the final run tested HEAD's code."
     if account.was_completed:
         return f"**Not verified.** {progress}, but HEAD is not what the receipts vouch for."
     if account.abandoned:
@@ -126,5 +126,5 @@ def _closing(account: Account) -> str:
     costs += [spending.amount("cost", spent.cost_usd)] if spent.cost_usd else []
     return (
         f"Written by Keep Coding from {counted(len(account.receipts), 'receipt')} ({', '.join(costs)}). "
-        "To check them in any clone: `keep-coding verify --replay`."
+        "They were not replayed for this description; to do so in any clone, run `keep-coding verify --replay`."
     )

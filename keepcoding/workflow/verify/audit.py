@@ -134,11 +134,16 @@ def _shortfalls(receipt: Receipt, plan: Plan, checkpoints: list[Checkpoint]) -> 
 
 
 def _required_to_complete(plan: Plan, receipt: Receipt) -> list[str]:
-    """A suite that was red before the project began is no evidence, so the phases' commands stand in for it."""
-    red = [finding.message for finding in red_suites(receipt)]
-    green = [
-        command for command in plan.contract.full_suite if not any(f"`{command}`" in each for each in red)
+    """Return the commands that a completion must show as passed.
+
+    A suite that already failed before the project began has a finding instead of a pass. The phases' own
+    commands are then required in its place.
+    """
+    passed = {proven.command for proven in receipt.commands}
+    red = [command for command in plan.contract.full_suite if command not in passed][
+        : len(red_suites(receipt))
     ]
+    green = [command for command in plan.contract.full_suite if command not in red]
     of_phases = [command for phase in plan.phases for command in phase.acceptance_commands]
     return green if green and not red else green + of_phases
 

@@ -184,8 +184,13 @@ def _verdict_on(suite_run: SuiteRun, due: _Due) -> Iterator[Finding]:
 
 def _was_waived(doubt: Finding, due: _Due) -> bool:
     """A receipt's word is enough for a missing report, but never for a test that fails."""
-    waivers = [waiver for each in due.checkpoints if each.receipt for waiver in each.receipt.waivers]
-    waived = any(waiver.code == doubt.code and due.command in waiver.message for waiver in waivers)
+    gates = [gate for each in due.checkpoints if each.receipt for gate in each.receipt.gates]
+    waived = any(
+        # The findings in the first release's receipts name no command.
+        finding.severity == "waived" and finding.code == doubt.code and finding.command in (due.command, None)
+        for gate in gates
+        for finding in gate.findings
+    )
     return waived and doubt.code != FindingCode.FAILURES_HIDDEN
 
 

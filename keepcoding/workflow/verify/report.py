@@ -33,6 +33,9 @@ class Verification(Model):
     findings: list[Finding] = Field([], description="Those that belong to no one checkpoint.")
     unverified: list[str] = Field([], description="Changes at HEAD that have no receipt.")
     replayed: list[ReplayedCommand] | None = Field(None, description="None where there was no replay.")
+    removed_variables: list[str] = Field(
+        [], description="The variables that are set here and that the replay removed."
+    )
 
     @property
     def error_codes(self) -> set[str]:

@@ -1,9 +1,11 @@
 """Verify HEAD: the proof is as it was written, the code is what was tested, and, on a replay, it passes."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from keepcoding.domain.codes import FindingCode
+from keepcoding.domain.environment import removed_variables
 from keepcoding.domain.errors import UsageError
 from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.text import counted, one_line
@@ -77,9 +79,9 @@ def verify(
     # A damaged last receipt that `--since` has excused still vouches for no code.
     differs = last.receipt.code_tree != found.code_tree if last.receipt else last.passed
     paths = found.unverified_paths(repo, head) if differs and last.receipt else []
-    replayed = None
+    replayed, removed = None, list[str]()
     if replay and not found.errors:
-        replayed = _replay(repo, head, found, due, allowed_commands, report)
+        replayed, removed = _replay(repo, head, found, due, allowed_commands, report)
     if differs:
         last.findings += unverified.as_findings(paths, "warning" if replayed and last.receipt else "error")
     between = unverified.between_checkpoints(repo, found.proof.graph.home, found.receipts, found.commit_of)
@@ -97,6 +99,7 @@ def verify(
         findings=[*found.findings, *_uncommitted_code(repo, found)],
         unverified=paths,
         replayed=replayed,
+        removed_variables=removed,
     )
 
 
@@ -149,21 +152,21 @@ def _replay(
     due: list[Checkpoint],
     allowed_commands: tuple[str, ...] | None,
     report: Callable[[str], None],
-) -> list[ReplayedCommand]:
-    """Whole projects, since a new phase can break an old one. With no new checkpoint, the latest project."""
+) -> tuple[list[ReplayedCommand], list[str]]:
+    """Replay the commands, and also return the names of the variables that they ran without.
+
+    It covers whole projects, since a new phase can break an old one. With nothing due, it covers the latest.
+    """
     from keepcoding.execution.executor import CommandExecutor
     from keepcoding.workflow.verify.replay import replay
 
     projects = {checkpoint.project_id for checkpoint in due or found.checkpoints[-1:]}
     # A finding here is one from before `--since`, and what it is about cannot be trusted to run.
     sound = [each for each in found.checkpoints if each.project_id in projects and not each.findings]
-    return replay(
-        repo,
-        head,
-        found.proof,
-        sound,
-        CommandExecutor(repo, allowed_commands=allowed_commands, report=report),
-    )
+    executor = CommandExecutor(repo, allowed_commands=allowed_commands, report=report)
+    replayed = replay(repo, head, found.proof, sound, executor)
+    anything_ran = any(each.exit_code is not None for each in replayed)
+    return replayed, removed_variables(os.environ, executor.policy) if anything_ran else []
 
 
 def _exceptions_made(receipt: Receipt) -> list[Finding]:
@@ -205,5 +208,5 @@ def _report(checkpoint: Checkpoint, found: Inspection) -> CheckpointReport:
 
 def _no_receipts() -> Finding:
     return Finding(
-        code=FindingCode.NO_RECEIPTS, message="HEAD holds no receipt, so nothing in it is verified."
+        code=FindingCode.NO_RECEIPTS, message="HEAD holds no receipt, so there is nothing to check."
     )

@@ -177,7 +177,7 @@ def doctest_examples(data: bytes) -> None:
 )
 def command_output(data: bytes) -> None:
     """Evidence holds no control character, and an excerpt stays short."""
-    text = clean_output(data, {"/w": "."})
+    text = clean_output(data, "/w")
     assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", text)
     for earlier in (None, text[: len(text) // 2]):
         assert len(excerpts.excerpt(text, earlier)) <= excerpts.MAX_CHARACTERS + 100

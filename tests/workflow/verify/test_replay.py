@@ -62,7 +62,7 @@ def test_head_is_replayed_and_not_the_work_tree(clone, refused):
 
 
 def test_a_tampered_proof_runs_nothing(clone, refused):
-    replace_in(evidence_of(clone, "cart"), "fine", "great")
+    replace_in(evidence_of(clone, "cart"), "sha256", "sha512")
     clone.commit()
     assert refused(clone, "--replay") == {"cart": {"evidence-edited"}}
     assert not (clone.root / ".git/keep-coding").exists()

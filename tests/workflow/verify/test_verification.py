@@ -52,8 +52,8 @@ class TestHonestWork:
     def test_people_are_told_what_hashes_cannot_show(self, clone):
         shown = clone.cli("verify", "-C", "shop").out
         assert "✓ tax" in shown
-        assert "Verified: 2 checkpoints." in shown
-        assert "Hashes only detect tampering" in shown
+        assert "The receipts are consistent, and were not replayed: 2 checkpoints." in shown
+        assert "verify --replay" in shown and "verified" not in shown.lower()
 
     def test_it_loads_neither_the_store_nor_the_runner(self, clone):
         program = (
@@ -106,7 +106,7 @@ class TestHonestWork:
         passes(repo)
         repo.ok("complete")
         assert phases(repo.ok("verify")) == ["cart", None]
-        replace_in(next(repo.root.glob("evidence/keep-coding/*-cart-*/*.txt")), "fine", "great")
+        replace_in(next(repo.root.glob("evidence/keep-coding/*-cart-*/*.txt")), "sha256", "sha512")
         repo.write({"graph/walk.py": "x = 1\n"})
         repo.git("commit", "-qam", "Past the graph's own pre-commit hook", "--no-verify")
         assert refused(repo) == {"cart": {"evidence-edited"}, None: {"unverified-change"}}
@@ -126,7 +126,7 @@ class TestNothingToVerify:
 
 
 def edit_evidence(repo):
-    replace_in(evidence_of(repo, "cart"), "fine", "great")
+    replace_in(evidence_of(repo, "cart"), "sha256", "sha512")
 
 
 def link_evidence(repo):
