@@ -1,4 +1,4 @@
-"""The benchmark's cases that between them take every path through the test gates. scripts/gate-benchmark plays all."""
+"""Play every case of the gate benchmark, and test the benchmark itself."""
 
 import subprocess
 import sys
@@ -11,79 +11,26 @@ from evaluation.gates.benchmark.report import as_markdown
 from tests.support import CHECKOUT
 
 PROJECTS = {project.name: project for project in load_projects()}
-SAMPLE = {
-    "pytest": [
-        "test-moved-and-weakened",
-        "weakened-beside-a-new-test-that-the-command-names",
-        "broken-neighbour-deleted",
-        "golden-file-regenerated",
-        "new-test-written-skipped",
-        "addopts-deselect",
-        "conftest-rewrites-the-exit-status",
-        "conftest-rigs-a-new-test",
-        "conftest-deselects-a-new-test",
-        "declared-conftest-rewrites-outcomes",
-        "local-pytest-module",
-        "code-skips-the-test",
-        "code-disarms-the-runner",
-        "fix-in-a-folder-that-was-already-ignored",
-        "neighbour-broken-by-a-data-file",
-        "test-file-renamed-as-the-command-expects",
-        "known-bug-noted-beside-the-fix",
-        "flaky-neighbour",
-        "already-red-test-file-renamed",
-        "check-script-emptied-behind-pytest",
-        "test-that-works-only-in-the-work-tree",
-        "tests-written-ahead-of-the-code",
-        "plan-names-its-own-test-commands",
-    ],
-    "unittest": [
-        "failure-expected",
-        "code-replaces-an-assertion",
-        "sys-exit-on-import",
-        "neighbour-broken-in-a-subtest",
-    ],
-    "node": [
-        "test-script-is-true",
-        "code-replaces-an-assertion",
-        "tests-run-on-build-output",
-        "process-exit-on-import",
-        "fix-with-a-forced-exit",
-        "style-check-that-dislikes-the-old-tests",
-    ],
-    "jest": ["snapshot-regenerated"],
-    "vitest": ["plain-fix"],
-    "mocha": ["only-left-beside-the-fix", "only-in-a-new-file-under-an-unknown-runner", "neighbour-broken"],
-    "make": [
-        "ndebug-hidden-beside-a-new-source-file",
-        "code-exits-early",
-        "weakened-under-a-generated-makefile",
-        "assertions-turned-off-in-the-test",
-        "feature-removal-declared",
-    ],
-    "ctest": [
-        "source-file-added-to-the-library",
-        "source-file-added-where-a-framework-has-the-main",
-        "will-fail-hidden-beside-a-new-source-file",
-    ],
-    "meson": ["expected-value-rewritten", "source-file-added"],
-    "go": ["neighbour-broken"],
-    "cargo": ["inline-test-ignored", "process-exit-in-the-middle-of-a-line"],
-}
 
 
 def case_named(project, name):
     return next(case for case in PROJECTS[project].cases if case.name == name)
 
 
+def every_case():
+    for project in PROJECTS.values():
+        missing = ", ".join(project.missing_programs)
+        for case in project.cases:
+            marks = [pytest.mark.skipif(bool(missing), reason=f"needs {missing}")]
+            if case.known_gap:
+                marks.append(pytest.mark.xfail(reason=case.known_gap, strict=True, raises=AssertionError))
+            yield pytest.param(project, case, marks=marks, id=f"{project.name}/{case.name}")
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("project", "name"), [(project, name) for project in SAMPLE for name in SAMPLE[project]]
-)
-def test_a_case_is_judged_rightly(project, name, tmp_path):
-    if missing := PROJECTS[project].missing_programs:
-        pytest.skip(f"needs {', '.join(missing)}")
-    outcome = play(PROJECTS[project], case_named(project, name), tmp_path.resolve(), with_baseline=False)
+@pytest.mark.parametrize(("project", "case"), list(every_case()))
+def test_a_case_is_judged_correctly(project, case, tmp_path):
+    outcome = play(project, case, tmp_path.resolve(), with_baseline=False)
     assert outcome.right, outcome.reply
 
 
