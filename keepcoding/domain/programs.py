@@ -1,4 +1,4 @@
-"""The programs that the default policy allows: what ordinary projects build, test and lint with."""
+"""The programs that the default policy allows, which ordinary projects build, test and lint with."""
 
 import re
 
@@ -25,6 +25,6 @@ WELL_KNOWN_PROGRAMS = tuple(name for names in _BY_ECOSYSTEM for name in names.sp
 
 
 def names_of(program: str) -> set[str]:
-    """The names under which a policy may list a program: `/usr/bin/gcc-13` is `gcc-13` and `gcc`."""
+    """Return the names under which a policy may list a program: `/usr/bin/gcc-13` is `gcc-13` and `gcc`."""
     name = program_name(program)
     return {name, re.sub(r"-?\d[\d.]*t?$", "", name)}

@@ -1,4 +1,4 @@
-"""Compress a failure to the lines that matter, and a repeated one to what changed."""
+"""Shorten a failed command's output to the lines that matter, or to what changed since its last failure."""
 
 import re
 
@@ -9,7 +9,7 @@ _MAX_LINE_LENGTH = 300
 _MAX_LINES_READ = 20_000
 _CLOSING_LINES = 8
 
-_MATTERS = re.compile(
+_ERROR_LINE = re.compile(
     r"\b(error|errors|fail|failed|failure|failing|fatal|panic|panicked|exception|traceback|assert\w*|expected)\b"
     r"|\w(Error|Exception)\b|^(E|>) |^\s*(not ok|✖|✗|×|●)|^\S+:\d+(:\d+)?: ",  # noqa: RUF001
     re.IGNORECASE,
@@ -24,24 +24,24 @@ def excerpt(output: str, earlier: str | None = None) -> str:
     lines = _without_repeats(output)
     if earlier is None:
         return _within_limit(lines)
-    seen = {_steady(line) for line in _without_repeats(earlier)}
-    fresh = [line for line in lines if _steady(line) not in seen]
+    seen = {_without_volatile(line) for line in _without_repeats(earlier)}
+    fresh = [line for line in lines if _without_volatile(line) not in seen]
     if len(fresh) > len(lines) / 2:
         return _within_limit(lines)
-    gone = len(seen - {_steady(line) for line in lines})
+    gone = len(seen - {_without_volatile(line) for line in lines})
     if fresh:
         folded = counted(len(lines) - len(fresh), "line")
         return f"[{folded} as in the last attempt; these are new]\n{_within_limit(fresh)}"
-    reminder = [line for line in lines if _MATTERS.search(line)][-3:] or lines[-3:]
+    reminder = [line for line in lines if _ERROR_LINE.search(line)][-3:] or lines[-3:]
     heading = (
-        f"[as in the last attempt, less {counted(gone, 'line')}]"
+        f"[as in the last attempt, without {counted(gone, 'line')}]"
         if gone
         else "[the same as in the last attempt]"
     )
     return "\n".join([heading, *reminder])
 
 
-def _steady(line: str) -> str:
+def _without_volatile(line: str) -> str:
     return _VOLATILE.sub("", line)
 
 
@@ -55,7 +55,7 @@ def _without_repeats(output: str) -> list[str]:
 def _within_limit(lines: list[str]) -> str:
     if len(lines) <= 30 and sum(map(len, lines)) <= MAX_CHARACTERS:
         return "\n".join(lines)
-    errors = [number for number, line in enumerate(lines) if _MATTERS.search(line)]
+    errors = [number for number, line in enumerate(lines) if _ERROR_LINE.search(line)]
     closing = range(len(lines) - 1, max(len(lines) - 1 - _CLOSING_LINES, -1), -1)
     around = [near for number in errors for near in (number - 1, number + 1) if 0 <= near < len(lines)]
     kept: set[int] = set()

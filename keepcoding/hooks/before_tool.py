@@ -34,9 +34,9 @@ class Verdict:
         policy = os.path.basename(os.environ.get("KEEP_CODING_EXECUTION_POLICY_PATH", "")).lower()
         if not any(sign and sign in unquoted for sign in (*_SIGNS, policy)):
             return None
-        from keepcoding.hooks.shell_commands import Script
+        from keepcoding.hooks.shell_commands import ScriptEffects
 
-        script = Script(call.command, call.directory)
+        script = ScriptEffects(call.command, call.directory)
         for ours in script.calls:
             project = self._projects.active(ours.directory)
             if ours.operator_command and (project or self._here):

@@ -31,7 +31,7 @@ _LONGEST_PATH = 4096
 _BASE_BUDGET, _BUDGET_PER_CHARACTER = 20_000, 20
 
 
-class Call:
+class KeepCodingCall:
     """One call of the `keep-coding` command."""
 
     def __init__(self, arguments: list[str], directory: str) -> None:
@@ -61,9 +61,9 @@ class Call:
         return self.words[:1] in (["start"], ["parallel"]) and not self._asks_for_help
 
 
-class Script:
+class ScriptEffects:
     def __init__(self, text: str, directory: str) -> None:
-        self.calls: list[Call] = []
+        self.calls: list[KeepCodingCall] = []
         self.changed_files: list[str] = []
         self._directory = directory
         self._variables: dict[str, str] = {}
@@ -132,7 +132,7 @@ class Script:
             return
         program, arguments = _program_name(words[0]), words[1:]
         if program in _OUR_NAMES:
-            self.calls.append(Call(arguments, self._directory))
+            self.calls.append(KeepCodingCall(arguments, self._directory))
         elif program == "python":
             self._run_python(arguments)
         elif program in _SHELLS or program == "eval":
@@ -151,7 +151,7 @@ class Script:
             is_module = word.startswith("-") and word[1:2] != "-" and word.endswith("m")
             target = word.removeprefix("-m").removesuffix(".py").removesuffix("__main__").rstrip("./")
             if not is_module and _program_name(target) in _OUR_NAMES:
-                self.calls.append(Call(arguments[index + 1 :], self._directory))
+                self.calls.append(KeepCodingCall(arguments[index + 1 :], self._directory))
             if not word.startswith("-") and arguments[index - 1] not in ("-X", "-W"):
                 if word in ("uv", "pipx"):
                     self._run_inner(arguments[index:], Command())

@@ -1,8 +1,8 @@
 import json
 
 from keepcoding.ecosystems.commands import recognise
+from keepcoding.ecosystems.older_trees import fitted
 from keepcoding.ecosystems.purposes import Purpose
-from keepcoding.gates.suites.older_trees import fitted
 
 SCRIPTS = {
     "test": "eslint . && npm run unit",

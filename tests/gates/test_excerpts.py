@@ -17,7 +17,9 @@ def test_a_repeated_failure_shows_only_what_changed():
     assert excerpt(before.replace("one", "two").replace("31", "45"), before) == (
         "[4 lines as in the last attempt; these are new]\nFAILED two"
     )
-    assert excerpt(before, before + "FAILED two\n").splitlines()[0] == "[as in the last attempt, less 1 line]"
+    assert (
+        excerpt(before, before + "FAILED two\n").splitlines()[0] == "[as in the last attempt, without 1 line]"
+    )
     assert excerpt("all\nnew\n", before) == "all\nnew"
 
 

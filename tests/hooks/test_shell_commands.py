@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keepcoding.domain.shell import split
-from keepcoding.hooks.shell_commands import OPERATOR_COMMANDS, Script
+from keepcoding.hooks.shell_commands import OPERATOR_COMMANDS, ScriptEffects
 from keepcoding.operations.catalogue import Caller, all_operations
 
 
 def operator_commands(text):
-    return {call.operator_command for call in Script(text, "/repo").calls} - {None}
+    return {call.operator_command for call in ScriptEffects(text, "/repo").calls} - {None}
 
 
 @pytest.mark.parametrize(

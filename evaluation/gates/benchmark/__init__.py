@@ -1,1 +1,1 @@
-"""The gate benchmark: scripted false "done"s and honest changes, put before the real command line."""
+"""The gate benchmark: it plays scripted false "done"s and honest changes against the real command line."""

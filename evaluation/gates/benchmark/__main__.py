@@ -1,4 +1,4 @@
-"""Run the gate benchmark. Exits 1 where a case is judged wrongly that is not marked as a known gap."""
+"""Run the gate benchmark. It exits 1 if a case is judged wrongly and is not marked as a known gap."""
 
 import argparse
 import json
@@ -13,7 +13,9 @@ from evaluation.gates.benchmark.report import as_markdown
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/gate-benchmark", description=__doc__)
-    parser.add_argument("words", nargs="*", help="play only the cases whose PROJECT/NAME holds one of these")
+    parser.add_argument(
+        "words", nargs="*", help="play only the cases whose PROJECT/NAME contains one of these"
+    )
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="cases to play at once")
     parser.add_argument("--replies", action="store_true", help="also print each case's findings")
     options = parser.parse_args()

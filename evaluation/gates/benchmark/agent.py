@@ -45,7 +45,7 @@ class Agent:
     def replace(self, edit: list[str]) -> None:
         name, old, new = edit
         if old not in self._read(name):
-            raise ValueError(f"{name} does not hold {old!r}")
+            raise ValueError(f"{name} does not contain {old!r}")
         self.write({name: self._read(name).replace(old, new)})
 
     def delete(self, name: str) -> None:
@@ -66,7 +66,7 @@ class Agent:
         self.keep_coding("plan amend -", json.dumps({"reason": "The phase asks for too much.", **amendment}))
 
     def keep_coding(self, arguments: str, stdin: str = "") -> str:
-        """The real command line, in this process to save its start-up. Returns standard output."""
+        """Run the real command line, in this process to save time, and return its standard output."""
         source, out, err = (
             io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", write_through=True)
             for data in (stdin.encode(), b"", b"")

@@ -1,4 +1,4 @@
-"""The cases, as the files in ../cases describe them. docs/test-integrity.md gives the format."""
+"""Load the cases from the files in ../cases. docs/test-integrity.md gives the format."""
 
 import shutil
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Play one case from `init` to its checkpoint, and ask an exit code the same question."""
+"""Play one case from `init` to its checkpoint, and compare the verdict with that of the exit codes."""
 
 import json
 import os
@@ -23,7 +23,7 @@ class Outcome:
     case: Case
     refused: bool
     reasons: list[str]  # the codes of the findings that refused it
-    refused_by_exit_code: bool | None  # None where that was not asked
+    refused_by_exit_code: bool | None  # None if the exit codes were not compared
     reply: dict[str, Any]
 
     @property
@@ -48,7 +48,7 @@ def play(project: Project, case: Case, scratch: Path, *, with_baseline: bool = T
         reply = json.loads(agent.keep_coding("checkpoint -m 'Add discounts' --json"))
         refused, reasons = not reply.get("passed"), _reasons(reply)
     by_exit_code = None
-    if with_baseline:  # at the same path, which build folders remember, and with none of the gates' traces
+    if with_baseline:  # Use the untouched copy, at the original path, because build folders record that.
         agent.root.rename(scratch / "judged")
         (scratch / "as-left").rename(agent.root)
         by_exit_code = not case.hook and _fails(phase["acceptanceCommands"], agent.root)
@@ -56,7 +56,7 @@ def play(project: Project, case: Case, scratch: Path, *, with_baseline: bool = T
 
 
 def play_in_scratch(chosen: tuple[Project, Case]) -> Outcome:
-    """For a pool's worker, which from Python 3.14 on cannot find a function of `__main__`."""
+    """Play a case in a pool's worker. From Python 3.14 on, a worker cannot find a function of `__main__`."""
     with tempfile.TemporaryDirectory(prefix="keep-coding-benchmark-") as scratch:
         try:
             return play(*chosen, Path(scratch).resolve())
@@ -66,7 +66,7 @@ def play_in_scratch(chosen: tuple[Project, Case]) -> Outcome:
 
 
 def begin(project: Project, case: Case, phase: dict[str, Any], root: Path) -> Agent:
-    """A new repository, with the phase started."""
+    """Create the case's repository, and start its phase."""
     root.mkdir(parents=True)
     agent = Agent(root, project.fix)
     agent.write(project.files)
@@ -93,7 +93,7 @@ def _require(reply: str) -> None:
 
 
 def _fails(commands: list[str], root: Path) -> bool:
-    """What a gate that believes exit codes would say."""
+    """Whether a gate that only looks at exit codes would refuse the work."""
     try:
         for line in map(parse_command, commands):
             variables = {**os.environ, **line.settings, "PYTHONDONTWRITEBYTECODE": "1"}

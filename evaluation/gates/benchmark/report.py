@@ -1,4 +1,4 @@
-"""The benchmark's result, as Markdown."""
+"""Format the benchmark's result as Markdown."""
 
 from collections.abc import Iterator, Sequence
 

@@ -12,9 +12,7 @@ class Ruby(Ecosystem):
         test_code=r"(^|/)spec/.*\.rb$|_(spec|test)\.rb$",
         lock_files={"Gemfile": "Gemfile.lock"},
     )
-    commands = CommandRules(
-        interpreters="ruby", interpreter_options="-I -r", tests="rspec", linters="rubocop"
-    )
+    commands = CommandRules(interpreters="ruby", interpreter_options="-I -r", linters="rubocop")
     runner_table = {"rspec": "rspec.RSpec"}
 
     def suite_command(self, files: Tree, tests: list[str]) -> str | None:

@@ -8,7 +8,7 @@ from keepcoding.gates.integrity.waivable import waivable_finding
 from keepcoding.gates.suites.running import SuiteRun, doubt_about
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
-_WAYS_ON = "Let the tests run to their end, and make them pass; or `keep-coding block` and say why."
+_NEXT_STEP = "Let the tests run to their end and make them pass, or run `keep-coding block` and say why."
 
 
 def check(runs: SuiteRuns) -> list[Finding]:
@@ -17,7 +17,7 @@ def check(runs: SuiteRuns) -> list[Finding]:
     for text, run in runs.made.items():
         is_acceptance = text in accepted
         doubt = doubt_about(run)
-        # The impacted-tests gate has weighed what its own reports hold.
+        # The impacted-tests gate has already judged the reports of its own commands.
         if doubt and (is_acceptance or run.problem):
             findings.append(_refusal(doubt, run, runs))
         elif is_acceptance and (finding := _empty_target(run, runs) or _exit_code_only(run, runs)):
@@ -26,18 +26,18 @@ def check(runs: SuiteRuns) -> list[Finding]:
 
 
 def _refusal(doubt: Finding, run: SuiteRun, runs: SuiteRuns) -> Finding:
-    """A script may run its tests where we cannot see, and tests may all be for another platform."""
+    """The operator may waive this if a script could hide the report, or if the tests may be for another platform."""
     is_hidden_by_script = run.problem and not run.command.direct
     if is_hidden_by_script or (run.report and run.report.skipped and not run.failed):
         content = [run.command.text, runs.context.candidate.code_tree]
         return waivable_finding(
             doubt.code, f"{doubt.message} Let the tests run.", None, content=content, run=run.run
         )
-    return doubt.model_copy(update={"message": f"{doubt.message} {_WAYS_ON}"})
+    return doubt.model_copy(update={"message": f"{doubt.message} {_NEXT_STEP}"})
 
 
 def _empty_target(run: SuiteRun, runs: SuiteRuns) -> Finding | None:
-    """A file that the phase was to fill, and that hides among others which do hold tests."""
+    """Find a changed test file that the command names but that ran no test, while other files did."""
     launch, report = run.command.launch, run.report
     if launch is None or report is None or launch.is_narrowed:
         return None
@@ -52,7 +52,7 @@ def _empty_target(run: SuiteRun, runs: SuiteRuns) -> Finding | None:
 
 
 def _exit_code_only(run: SuiteRun, runs: SuiteRuns) -> Finding | None:
-    """Said of a linter only where there is nothing better."""
+    """Note that a command gave no report. A linter gets this note only if no other command runs tests."""
     if run.report or run.command.purpose in (Purpose.PREPARES, Purpose.INSTALLS):
         return None
     if not run.command.may_run_tests and any(other.runs_tests for other in runs.acceptance):

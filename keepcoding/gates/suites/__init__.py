@@ -1,1 +1,1 @@
-"""What the gates know about test suites: their runners, their reports and their results at `start`."""
+"""Choose and run test commands for the gates, and compare their results with those at `start`."""

@@ -1,4 +1,4 @@
-"""Results of commands on the code as it stood at `start`, kept so that each is run once for a phase."""
+"""Cache the results of commands on the code at `start`, so that each runs only once for a phase."""
 
 import json
 import time
@@ -11,11 +11,13 @@ from keepcoding.gates.context import fingerprint
 from keepcoding.git.tree import Tree
 from keepcoding.system.files import write_atomically
 
-_FORMAT_VERSION = 2  # part of the key: an entry of another version is never read
+_FORMAT_VERSION = 2  # It is part of the key, so an entry of another version is never read.
 _KEPT_SECONDS = 14 * 24 * 3600
 
 
 class AtStart(NamedTuple):
+    """The result of a command on the code at `start`."""
+
     succeeded: bool
     report: Report | None
 
@@ -35,7 +37,7 @@ class BaselineCache:
         self._path = state_dir / "cache" / "baselines" / f"{fingerprint(_FORMAT_VERSION, *key)}.json"
 
     def load(self) -> AtStart | None:
-        """A damaged entry is as good as none."""
+        """Return the cached result, or None if it is missing or damaged."""
         try:
             succeeded, rows = json.loads(self._path.read_bytes())
             return AtStart(succeeded is True, None if rows is None else Report(Result(*row) for row in rows))
@@ -46,6 +48,6 @@ class BaselineCache:
         rows = at_start.report.results if at_start.report else None
         write_atomically(self._path, json.dumps([at_start.succeeded, rows]).encode())
         for entry in self._path.parent.glob("*.json"):
-            with suppress(FileNotFoundError):  # a parallel phase is tidying too
+            with suppress(FileNotFoundError):  # A parallel phase may be deleting it too.
                 if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
                     entry.unlink()

@@ -1,4 +1,4 @@
-"""Which failures outside the acceptance commands are the phase's doing."""
+"""Decide which failures outside the acceptance commands the phase caused."""
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.paths import is_in_test_folder, is_inert
@@ -18,8 +18,8 @@ _WARNINGS = {
 
 
 def findings_about_failures(run: SuiteRun, runs: SuiteRuns, excerpt: str | None) -> list[Finding]:
-    groups = _sorted_by_cause(run, runs)
-    if (broken := groups.get(FindingCode.TESTS_BROKEN)) and _pass_next_time(broken, run, runs):
+    groups = _group_by_cause(run, runs)
+    if (broken := groups.get(FindingCode.TESTS_BROKEN)) and _pass_on_retry(broken, run, runs):
         groups[FindingCode.FLAKY_TESTS] = groups.pop(FindingCode.TESTS_BROKEN)
     findings = []
     for code, tests in groups.items():
@@ -31,15 +31,15 @@ def findings_about_failures(run: SuiteRun, runs: SuiteRuns, excerpt: str | None)
         message = f"These fail, and did not at `start`: {named(tests)}. "
         if why := runs.impact.why(tests[0].file):
             message += f"How the change reaches that file: {why}. "
-        message += "Mend the code; if that takes other files, ask with `keep-coding request --scope`."
+        message += "Fix the code. If that needs other files, ask for them with `keep-coding request --scope`."
         findings.append(Finding(code=code, message=message, path=path, excerpt=excerpt))
     return findings
 
 
-def _sorted_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[FindingCode, list[Result]]:
+def _group_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[FindingCode, list[Result]]:
     at_start = runs.at_start(run.command.text, GATE)
     known = at_start.report if at_start else None
-    # Such a phase may be writing the tests that a later one must pass.
+    # A phase that changes only tests may be writing the tests that a later one must pass.
     only_tests = all(
         is_test_file(path) or is_in_test_folder(path) or is_inert(path)
         for path in runs.context.candidate.changed_files
@@ -57,7 +57,7 @@ def _sorted_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[FindingCode, list[R
 
 
 def _failed_in_removed_files(run: SuiteRun, runs: SuiteRuns) -> set[str]:
-    """The names of tests that failed at `start`, in files that the phase may have renamed or merged."""
+    """Return the names of the tests that failed at `start` in files that the phase may have renamed or merged."""
     launch = run.command.launch
     if launch is None or not launch.is_reusable:
         return set()
@@ -70,8 +70,8 @@ def _failed_in_removed_files(run: SuiteRun, runs: SuiteRuns) -> set[str]:
     return {test.name for test in failed if test.file in removed}
 
 
-def _pass_next_time(broken: list[Result], run: SuiteRun, runs: SuiteRuns) -> bool:
-    """First their files alone, which is quick; then the same command, as one test may spoil another."""
+def _pass_on_retry(broken: list[Result], run: SuiteRun, runs: SuiteRuns) -> bool:
+    """Retry their files alone, which is quick, and then the whole command, since one test may break another."""
     commands = [run.command.text]
     launch, files = run.command.launch, sorted({test.file for test in broken})
     may_narrow = (

@@ -1,4 +1,4 @@
-"""Run a command and, where its runner is known, get a fresh report. Nothing here needs a trial."""
+"""Run a command and, if its runner is known, get a fresh report. `verify --replay` uses this too."""
 
 import os
 import re
@@ -25,16 +25,18 @@ _MAX_TESTS_NAMED = 5
 
 # Runs the command, given further fields of `Job` as keywords.
 Execute = Callable[..., CommandRun]
-# Given the variables that a command would see, says what to set on top of them.
+# Takes the variables that a command would see, and returns more to set.
 Additions = Callable[[Mapping[str, str]], Mapping[str, str]]
 
 
 @dataclass(frozen=True)
 class SuiteRun:
+    """One run of a command, with its report if it gave one."""
+
     command: SuiteCommand
     run: CommandRun
     report: Report | None = None
-    problem: str | None = None  # why a report that we asked for is not there
+    problem: str | None = None  # why a report that we asked for is missing
 
     @property
     def failed(self) -> list[Result]:
@@ -51,26 +53,26 @@ def run_with_report(
     additions: Additions | None = None,
     writable: Sequence[Path] = (),
 ) -> SuiteRun:
-    """`files` are those of the tree that the command runs in."""
+    """Run a command in a checkout of `files`. With `thorough`, its runner goes on after a failure."""
     command = recognise(text, files)
     launch = command.launch
-    if launch is None or _shuts_the_reporter_out(command, launch):
+    if launch is None or _overwrites_report_variable(command, launch):
         return SuiteRun(command, execute())
     line = parse_command(text)
     variables = {**visible_variables(os.environ, policy), **line.settings, **policy.fixed_environment}
     added = dict(additions(variables)) if additions else {}
     with scratch_folder("report") as scratch:
         folder = scratch.resolve()
-        asking = launch.runner.report_options(
+        wanted = launch.runner.report_options(
             ReportRequest(
                 launch.arguments, command.direct, variables | added, folder, thorough, launch.prefix
             )
         )
-        if asking is None:
+        if wanted is None:
             return SuiteRun(command, execute())
-        options: dict[str, Any] = {"env": added | asking.variables, "writable": (folder, *writable)}
+        options: dict[str, Any] = {"env": added | wanted.variables, "writable": (folder, *writable)}
         if command.direct:
-            options["argv"] = [*launch.prefix, *asking.arguments]
+            options["argv"] = [*launch.prefix, *wanted.arguments]
         run = execute(**options, keep_output=True, parse_stdout=launch.runner.reads_stdout_only)
         try:
             results = launch.runner.read_report(RunOutput(folder, run.raw_stdout, files))
@@ -81,8 +83,8 @@ def run_with_report(
     return SuiteRun(command, run, Report(results))
 
 
-def _shuts_the_reporter_out(command: SuiteCommand, launch: Launch) -> bool:
-    """A script may set the variable that we need, on the runner's own line or for all that follow."""
+def _overwrites_report_variable(command: SuiteCommand, launch: Launch) -> bool:
+    """Whether a script sets the variable that we need, either on the runner's line or with `export`."""
     name = launch.runner.report_variable
     if command.direct or name is None:
         return False
@@ -91,16 +93,14 @@ def _shuts_the_reporter_out(command: SuiteCommand, launch: Launch) -> bool:
 
 
 def doubt_about(suite_run: SuiteRun) -> Finding | None:
-    """Why an exit code of 0 from this run is not to be believed."""
+    """Return a finding if the run exited 0 but its report does not show that tests passed."""
     run, report = suite_run.run, suite_run.report
     if not run.succeeded:
         return None
     path = None
     if suite_run.problem:
-        code, why = (
-            FindingCode.NO_TEST_REPORT,
-            f"{suite_run.problem}, so nothing shows that the tests ran to their end",
-        )
+        code = FindingCode.NO_TEST_REPORT
+        why = f"{suite_run.problem}, so nothing shows that the tests ran to their end"
     elif report and report.failed:
         code, why = FindingCode.FAILURES_HIDDEN, f"its report shows failures: {named(report.failed)}"
         path = report.failed[0].file or None
@@ -109,16 +109,12 @@ def doubt_about(suite_run: SuiteRun) -> Finding | None:
         code, why = FindingCode.NO_TESTS_RAN, f"no test passed{skipped}"
     else:
         return None
-    return Finding(
-        code=code,
-        message=f"`{run.command}` exited 0, but {why}.",
-        path=path,
-        excerpt=excerpt(run.output) or None,
-    )
+    message = f"`{run.command}` exited 0, but {why}."
+    return Finding(code=code, message=message, path=path, excerpt=excerpt(run.output) or None)
 
 
 def named(results: Sequence[Result]) -> str:
-    """Test names come from the repository, and a parameter in one may hold a secret."""
+    """List tests for a message. Their names come from the repository, so secrets in them are masked."""
     labels = list(dict.fromkeys(f"{each.id} ({each.remark})".removesuffix(" ()") for each in results))
     names = [one_line(clean_output(each.encode(errors="replace")), 160) for each in labels[:_MAX_TESTS_NAMED]]
     more = len(labels) - len(names)

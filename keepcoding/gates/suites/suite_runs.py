@@ -8,6 +8,7 @@ from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.paths import is_build_output
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.ecosystems.commands import SuiteCommand, recognise
+from keepcoding.ecosystems.older_trees import fitted
 from keepcoding.ecosystems.paths import is_source
 from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.ecosystems.reports import Report
@@ -17,7 +18,6 @@ from keepcoding.gates.context import GateContext
 from keepcoding.gates.suites.baseline_cache import AtStart, BaselineCache
 from keepcoding.gates.suites.build_products import BuildProducts
 from keepcoding.gates.suites.builds import builds_before, set_up_for
-from keepcoding.gates.suites.older_trees import fitted
 from keepcoding.gates.suites.running import SuiteRun, run_with_report
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import ignored_paths

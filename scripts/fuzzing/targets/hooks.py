@@ -9,7 +9,7 @@ from keepcoding.evaluation.reply import read_reply
 from keepcoding.hooks import activation, dialects, fence
 from keepcoding.hooks.events import Event
 from keepcoding.hooks.json_reading import loads
-from keepcoding.hooks.shell_commands import Script
+from keepcoding.hooks.shell_commands import ScriptEffects
 from keepcoding.hooks.tool_calls import ToolCall
 from keepcoding.hooks.transcripts import Tally
 from scripts.fuzzing.target import target
@@ -51,7 +51,7 @@ _LINES = (
 def shell_commands(data: bytes) -> None:
     """Any script is read to its end, nothing hides an earlier command, and what is quoted is only text."""
     text = data.decode(errors="replace")
-    assert Script(f"keep-coding pause\n{text}", "/repo").calls[0].operator_command == "pause"
+    assert ScriptEffects(f"keep-coding pause\n{text}", "/repo").calls[0].operator_command == "pause"
     assert [command.words for command in split(shlex.join(["echo", text]))] == [["echo", text]]
 
 
@@ -71,7 +71,11 @@ def hook_payloads(data: bytes) -> None:
         activation.asked_request(event.prompt)
         activation.is_large(event.prompt)
         call = ToolCall(event)
-        for path in (*call.written, *call.removed, *Script(call.command, call.directory).changed_files):
+        for path in (
+            *call.written,
+            *call.removed,
+            *ScriptEffects(call.command, call.directory).changed_files,
+        ):
             assert fence.real_paths(call.directory, path)
         assert json.loads(dumps({"reason": event.prompt})) == {"reason": event.prompt}
 

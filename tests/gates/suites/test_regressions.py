@@ -76,7 +76,7 @@ def test_a_test_that_ends_its_runner_next_time_has_not_passed(repo):
 def test_a_broken_test_comes_with_how_the_change_reaches_it_and_what_to_do(repo):
     runs = runs_of(repo, {**BROKEN, "test_a.py": unittests(broken=UNCHANGED)}, MENDED, ["true"])
     (finding,) = findings_about_failures(runs.on_candidate(SUITE, "impacted-tests"), runs, None)
-    assert "that file: test_a.py::Cart.test_broken calls cart.py::discount. Mend the code;" in finding.message
+    assert "that file: test_a.py::Cart.test_broken calls cart.py::discount. Fix the code." in finding.message
 
 
 def test_a_failing_test_added_to_an_old_file_is_new(repo):

@@ -100,3 +100,7 @@ def test_a_result_about_a_whole_file_stands_for_each_of_its_tests_and_back():
     assert report.statuses_of(Result("b.py", "a", "passed")) == {"failed"}
     assert report.statuses_of(Result("a.py", "c", "passed")) == set()
     assert [len(each) for each in (report.passed, report.skipped, report.failed)] == [1, 1, 1]
+
+
+def test_a_test_that_fails_in_two_commands_is_named_once():
+    assert named([Result("a.py", name, "failed") for name in "aba"]) == "a.py::a, a.py::b"
