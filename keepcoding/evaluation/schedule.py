@@ -14,10 +14,10 @@ class Pair(NamedTuple):
 
 
 def schedule(categories: Mapping[str, str], repetitions: int, seed: int) -> list[Pair]:
-    """`categories` maps each task's id to its category.
+    """Order the pairs of runs. `categories` maps each task's id to its category.
 
-    Every task comes once before any comes twice, so a run that is cut short still covers the corpus.
-    The first arm alternates along the tasks of a category, and along the repetitions of a task.
+    Every task runs once before any runs twice, so an interrupted evaluation still covers the corpus. The arm that
+    goes first alternates along the tasks of a category, and along the repetitions of a task.
     """
 
     def draw(*labels: object) -> bytes:

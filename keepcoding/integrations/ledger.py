@@ -42,7 +42,7 @@ class InstallLedger(_Versioned):
 
     @classmethod
     def load(cls, path: Path) -> "InstallLedger":
-        """A missing or damaged ledger is an empty one: our entries can be found and removed without it."""
+        """Read the ledger. A missing or damaged one counts as empty, because uninstalling also works without it."""
         try:
             data = path.read_bytes()
             if _Versioned.model_validate_json(data).version > _VERSION:

@@ -69,5 +69,5 @@ class _Signs:
 
 @functools.lru_cache(maxsize=8)
 def _signs_of(index_identity: str | None, shelf: VectorTable, words: int) -> _Signs:
-    """The identity holds a random id, so it differs between memories and after each re-index."""
+    """Return the cached signs. `index_identity` has a random id, so each memory and re-index gets its own."""
     return _Signs(shelf, words)

@@ -47,7 +47,7 @@ def plan_import(call: Call, request: PlanImportInput) -> PlanImportReply:
 
     repo = Repository.at(call.directory)
     source = request.file and call.directory / request.file
-    text = request.text if request.text is not None else read_text(_inside(repo, source), "task list")
+    text = request.text if request.text is not None else read_text(_require_inside(repo, source), "task list")
     draft = drafting.draft_plan(repo, text, source, request.tag, request.include_done)
     written = drafting.write_draft(repo, draft.plan) if request.write else None
     name = storable(os.path.relpath(written, call.directory.resolve())) if written else "FILE"
@@ -59,8 +59,8 @@ def plan_import(call: Call, request: PlanImportInput) -> PlanImportReply:
     )
 
 
-def _inside(repo: Repository, source: Path | None) -> Path:
-    """A remote caller must not be able to read the rest of the machine."""
+def _require_inside(repo: Repository, source: Path | None) -> Path:
+    """Refuse a file outside the repository, so that a remote caller cannot read the rest of the machine."""
     if source and "\0" not in str(source) and Path(os.path.realpath(source)).is_relative_to(repo.root):
         return source
     message = f"{one_line(str(source))} is outside the repository."

@@ -130,7 +130,7 @@ def test_the_schema_lists_the_routes_and_their_real_errors(client):
 
 def test_the_schema_and_the_server_agree_on_empty_text_and_whole_numbers(client):
     shapes = client.get("/openapi.json").json()["components"]["schemas"]
-    for shape, key in (("NewEpisode", "content"), ("Question", "query"), ("Entity", "name")):
+    for shape, key in (("NewEpisode", "content"), ("SearchQuery", "query"), ("Entity", "name")):
         assert shapes[shape]["properties"][key]["minLength"] == 1
     for company in ("Acme", "Beta"):
         teach(client, "Alice", company, "2020-01-01")
