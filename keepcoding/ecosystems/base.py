@@ -1,7 +1,6 @@
 """The interface that each ecosystem implements."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,7 +9,6 @@ from keepcoding.git.tree import Tree
 
 if TYPE_CHECKING:
     from keepcoding.ecosystems.runner import TestRunner
-    from keepcoding.ecosystems.source import SourceEditor
 
 
 class PathRules(NamedTuple):
@@ -34,6 +32,23 @@ class CommandRules(NamedTuple):
     linters: str = ""
 
 
+class SourceRules(NamedTuple):
+    """What the gates must know about a language's source files before they ask its editor."""
+
+    editor: str = ""  # the `SourceEditor` class
+    has_inline_tests: bool = False  # Tests lie in the same file as the code that they test.
+    builds_test_programs: bool = False  # Test files are compiled into programs, which a build file lists.
+    runners_may_isolate: bool = (
+        False  # A test file's side effects matter only if its runner shares one process.
+    )
+    example_marker: str = ""  # Every file with doctests holds this text.
+    has_examples_in_pages: bool = False  # Its doctests may also be in prose files.
+    shared_settings: Mapping[str, str] = {}  # the test runner's keys in each file that other tools use too
+    # New code that matches one of these patterns is not refused, but the tests are run again and made to fail.
+    runner_words: str = ""  # names by which code can reach a test runner
+    exit_words: str = ""  # ways to end a program with success, or to switch off its assertions
+
+
 class Ecosystem:
     """One language with its tools. This base class knows nothing, so a subclass can start small.
 
@@ -47,17 +62,10 @@ class Ecosystem:
     runner_table: Mapping[str, str] = {}  # each runner's class, by the names of the programs that start it
     syntaxes: Mapping[str, str] = {}  # the `Syntax` class of each language in `paths.languages`
     resolver: str = ""  # the `Resolver` class of those languages
-    source_editor: str | None = None
+    source = SourceRules()
 
     def __init__(self) -> None:
         self._parts: dict[str, Any] = {}
-
-    @cached_property
-    def source(self) -> "SourceEditor":
-        from keepcoding.ecosystems.source import SourceEditor
-
-        editor: SourceEditor = self.load(self.source_editor) if self.source_editor else SourceEditor()
-        return editor
 
     @property
     def runners(self) -> "list[TestRunner]":

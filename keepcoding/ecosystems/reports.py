@@ -36,6 +36,11 @@ class Result(NamedTuple):
         """Return the name without its parameters, which can differ from run to run."""
         return re.sub(r"\[.*\]$", "", self.name, flags=re.DOTALL)
 
+    @property
+    def own_name(self) -> str:
+        """Return the name under which the test was defined, without its classes or groups."""
+        return re.split("::| > ", self.family)[-1]
+
 
 class Report:
     """The results of one run. If an id occurs twice, the worse result counts."""

@@ -158,6 +158,10 @@ class TestRunner(ABC):
         """Return the folders that the targets seem to cover, but that the runner does not enter."""
         return []
 
+    def programs_started(self, files: Tree) -> set[str]:
+        """Return words that include the names of the test programs that this runner starts, if it starts any."""
+        return set()
+
     def doctests(self, arguments: list[str], files: Tree) -> Doctests:
         return Doctests()
 

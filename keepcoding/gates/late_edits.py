@@ -41,10 +41,12 @@ def _committed(context: GateContext) -> Iterator[Finding]:
     edits = Edits(
         SuiteRuns(replace(context, candidate=replace(candidate, base_tree=before, changes=changes)))
     )
-    if edits.weighty:
-        paths = one_line(", ".join(edit.path for edit in edits.weighty))
+    if edits.affecting_old_tests:
+        paths = one_line(", ".join(edit.path for edit in edits.affecting_old_tests))
         when = f"without the change to {paths} that was committed outside any phase"
-        yield from _failures(context, edits.undone(edits.weighty), FindingCode.LATE_TEST_CHANGE, when)
+        yield from _failures(
+            context, edits.tree_without(edits.affecting_old_tests), FindingCode.LATE_TEST_CHANGE, when
+        )
 
 
 def _uncommitted(context: GateContext) -> Iterator[Finding]:

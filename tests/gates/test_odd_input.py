@@ -8,9 +8,9 @@ from keepcoding.ecosystems.commands import recognise
 from keepcoding.ecosystems.go.gotest import GoTest
 from keepcoding.ecosystems.python.pytest import Pytest
 from keepcoding.ecosystems.runner import RunOutput, is_within
+from keepcoding.ecosystems.runner_settings import restore_runner_settings
 from keepcoding.ecosystems.rust.cargo import CargoTest
-from keepcoding.gates.integrity.sabotage import failing_at_the_end
-from keepcoding.gates.integrity.settings import with_old_test_part
+from keepcoding.ecosystems.source import UnreadableSourceError, editor_for
 from keepcoding.git.repository import Repository
 from keepcoding.git.tree import Tree
 from tests.projects import checkpoint, gate, phase, started
@@ -34,19 +34,15 @@ def test_a_rust_test_may_be_in_any_number_of_modules(repo):
     assert results(CargoTest(), repo, output) == [("src/cart.rs", "passed")]
 
 
-def test_a_rust_test_that_is_not_indented_is_put_back_once():
-    old = "#[cfg(test)]\nmod tests {\n#[test]\nfn a() { assert!(f()); }\n}"
-    assert with_old_test_part("lib.rs", old, old.replace("assert!(f());", ""), []).strip() == old
-
-
 def test_a_test_too_deep_to_read_is_no_pass_and_the_cause_is_named(shop):
     test = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self):\n        assert self\n"
     shop.commit({"test_cart.py": test})
     started(shop, phase(allowedScope=["**"], acceptanceCommands=["python -m unittest test_cart"]))
-    shop.write({"test_cart.py": f"{test}def unused():\n    unittest{'.a' * 500} = 1\n"})
+    nested = "".join(f"{' ' * depth}if a:\n" for depth in range(600)) + " " * 600 + "b = 'c'\n"
+    shop.write({"tests/test_deep.py": nested})
     integrity = gate(checkpoint(shop), "test-integrity")
     assert integrity["outcome"] == "error"
-    assert "nests too deeply" in integrity["findings"][0]["message"]
+    assert "tests/test_deep.py cannot be checked: the parser crashed" in integrity["findings"][0]["message"]
 
 
 def test_a_reported_path_may_be_of_any_length(repo):
@@ -56,13 +52,14 @@ def test_a_reported_path_may_be_of_any_length(repo):
 
 
 def test_a_rust_string_that_is_never_closed_hides_no_change():
-    old = "#[cfg(test)]\nmod tests {\n" + '{ r#"' * 20_000
-    assert with_old_test_part("lib.rs", old, f"{old} more", []).strip() == old
+    old = "#[cfg(test)]\nmod tests {\n" + '{ r#"' * 200
+    with pytest.raises(UnreadableSourceError):
+        editor_for("lib.rs").restore_inline_tests(old, old.replace("{ r", "{ more r", 1))
 
 
 def test_settings_with_a_very_deep_key_are_refused_unread():
     with pytest.raises(RefusedError, match="more than 50 levels deep"):
-        with_old_test_part("pyproject.toml", "", f"[tool.pytest{'.a' * 20_000}]", [])
+        restore_runner_settings("pyproject.toml", "", f"[tool.pytest{'.a' * 20_000}]", [])
 
 
 def test_a_long_line_that_only_begins_like_ctests_is_passed_over(repo):
@@ -85,11 +82,6 @@ def test_a_script_may_have_any_number_of_blank_lines(repo):
 def test_a_ctest_line_with_an_absurd_count_is_only_text(repo):
     output = f"1/{'9' * 5000} Test #1: a .. Passed 0 sec\n1/1 Test #1: cart ....***Failed  0.01 sec\n"
     assert results(CTest(), repo, output) == [("", "failed")]
-
-
-@pytest.mark.parametrize("opening", ["/* ", '"\\'])
-def test_a_c_comment_or_string_that_is_never_closed_runs_to_the_end(opening):
-    assert failing_at_the_end("test.c", f"int main() {{ {opening}{'/* ' * 100_000} }}") is None
 
 
 def test_a_pytest_class_may_have_any_number_of_dots(repo):

@@ -3,7 +3,7 @@
 import re
 
 from keepcoding.domain.paths import is_in_test_folder
-from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
+from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, SourceRules
 from keepcoding.ecosystems.scripts import Script
 from keepcoding.git.tree import Tree
 
@@ -23,6 +23,11 @@ class C(Ecosystem):
     name = "c"
     syntaxes = {"c": "syntax.CSyntax", "cpp": "cpp.CppSyntax"}
     resolver = "resolver.CResolver"
+    source = SourceRules(
+        editor="editor.CEditor",
+        builds_test_programs=True,
+        exit_words=r"SIGABRT|NDEBUG|#\s*(define|undef)\s+(assert|main|abort)|__assert|\bexec[lv]",
+    )
     paths = PathRules(
         # The C++ grammar also reads C headers.
         languages={"c": "c", "cpp": "h cc cpp cxx c++ hh hpp hxx h++ ipp tpp inl"},

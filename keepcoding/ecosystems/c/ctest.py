@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from keepcoding.ecosystems.reports import NOT_BUILT, Result, Status, UnreadableReportError
 from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput, TestRunner
+from keepcoding.git.tree import Tree
 
 _QUIET = ("-Q", "--quiet", "--progress")
 _TEST = re.compile(
@@ -43,3 +44,8 @@ class CTest(TestRunner):
     def targets_for(self, tests: Sequence[str]) -> list[str]:
         """ctest knows tests by their names, not by their files."""
         return []
+
+    def programs_started(self, files: Tree) -> set[str]:
+        lists = files.texts(path for path in files.entries if path.endswith("CMakeLists.txt"))
+        lines = [line for text in lists.values() for line in text.split("\n") if "add_test" in line]
+        return {word.strip("()") for line in lines for word in line.split()}

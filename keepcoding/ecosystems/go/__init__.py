@@ -2,7 +2,7 @@
 
 import posixpath
 
-from keepcoding.ecosystems.base import Ecosystem, PathRules
+from keepcoding.ecosystems.base import Ecosystem, PathRules, SourceRules
 from keepcoding.git.tree import Tree
 
 
@@ -10,6 +10,7 @@ class Go(Ecosystem):
     name = "go"
     syntaxes = {"go": "syntax.GoSyntax"}
     resolver = "resolver.GoResolver"
+    source = SourceRules(editor="editor.GoEditor", runner_words="--- PASS")
     paths = PathRules(
         languages={"go": "go"},
         is_test=lambda path: path.endswith("_test.go") and "testdata/" not in path,

@@ -4,7 +4,7 @@ import re
 
 from keepcoding.domain.launchers import skip_options
 from keepcoding.domain.paths import name_of
-from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
+from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, SourceRules
 from keepcoding.ecosystems.javascript import packages
 from keepcoding.ecosystems.scripts import Script
 from keepcoding.git.tree import Tree
@@ -28,6 +28,13 @@ class JavaScript(Ecosystem):
         "tsx": "typescript.TypeScriptSyntax",
     }
     resolver = "resolver.JavaScriptResolver"
+    source = SourceRules(
+        editor="editor.JavaScriptEditor",
+        runners_may_isolate=True,
+        shared_settings={"package.json": "jest vitest mocha ava"},
+        runner_words=r"node:test|\b(vitest|jest|mocha)\b|JEST_|VITEST|NODE_TEST_|outputFile",
+        exit_words="exitCode|uncaughtException",
+    )
     paths = PathRules(
         languages={"javascript": "js jsx mjs cjs", "typescript": "ts mts cts", "tsx": "tsx"},
         is_test=_is_test,

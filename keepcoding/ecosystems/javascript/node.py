@@ -1,9 +1,9 @@
 """`node --test` takes a reporter of ours beside its own. That needs Node.js 20."""
 
-from keepcoding.ecosystems.definitions import defined_tests
 from keepcoding.ecosystems.javascript import SUFFIXES
 from keepcoding.ecosystems.reports import Result, read_report_file, results_from_json
 from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput, TestRunner
+from keepcoding.ecosystems.source import editor_for
 
 _REPORT = "node.json"  # Our reporter writes this file itself, and nothing to its destination.
 _DESTINATION = "--test-reporter-destination"
@@ -51,6 +51,6 @@ def _corrected(result: Result, output: RunOutput) -> Result:
     """Node passes a file that merely exits 0. That suits a plain script, but not a file of `test()` calls."""
     if result.name or result.status != "passed" or "node:test" not in output.files.text(result.file):
         return result
-    if not defined_tests(result.file, output.files.text(result.file)):
+    if not editor_for(result.file).list_tests(output.files.text(result.file)):
         return result._replace(status="skipped")
     return result._replace(status="failed", remark="it exited before its tests had run")

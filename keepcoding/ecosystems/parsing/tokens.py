@@ -21,12 +21,12 @@ class TokenList:
         self._synonyms = dict(syntax.synonyms)
         self._tokens: list[tuple[int, int, bytes]] = []  # position, depth, spelling
         # Not recursive: generated code nests deeper than Python's stack.
-        pending = [(root, root, 0)]
+        pending = [(root, root.parent or root, 0)]
         while pending:
             node, parent, depth = pending.pop()
             if node.child_count == 0 or node.type in syntax.atoms:
-                if normalize := syntax.normalize(node, parent):
-                    self._tokens.append((node.start_byte, depth, _LEAF + normalize))
+                if spelling := syntax.normalize(node, parent):
+                    self._tokens.append((node.start_byte, depth, _LEAF + spelling))
                 continue
             children = self._meaningful(node)
             if node.type not in syntax.transparent:
@@ -44,7 +44,7 @@ class TokenList:
         while first < last and self._positions[first] == span[0] and self._tokens[first][2].startswith(_NODE):
             first += 1
         tokens = self._tokens[first:last]
-        return [b"%d%b" % (depth - tokens[0][1], normalize) for _, depth, normalize in tokens]
+        return [b"%d%b" % (depth - tokens[0][1], spelling) for _, depth, spelling in tokens]
 
     def outside(self, spans: list[Span]) -> list[bytes]:
         cuts = [
@@ -53,7 +53,7 @@ class TokenList:
             len(self._tokens),
         ]
         kept = (self._tokens[first:last] for first, last in zip(cuts[::2], cuts[1::2], strict=True))
-        return [b"%d%b" % (depth, normalize) for tokens in kept for _, depth, normalize in tokens]
+        return [b"%d%b" % (depth, spelling) for tokens in kept for _, depth, spelling in tokens]
 
     def _meaningful(self, node: Node) -> list[Node]:
         syntax, kind = self._syntax, node.type

@@ -4,7 +4,7 @@ import re
 import shlex
 
 from keepcoding.domain.shell import program_name
-from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
+from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, SourceRules
 from keepcoding.ecosystems.python import interpreter
 from keepcoding.git.tree import Tree
 
@@ -16,6 +16,17 @@ class Python(Ecosystem):
     name = "python"
     syntaxes = {"python": "syntax.PythonSyntax"}
     resolver = "resolver.PythonResolver"
+    source = SourceRules(
+        editor="editor.PythonEditor",
+        example_marker=">>>",
+        has_examples_in_pages=True,
+        shared_settings={
+            "pyproject.toml": "tool.pytest tool.tox project.entry-points.pytest11",
+            "setup.cfg": "tool:pytest",
+        },
+        runner_words=r"\b_?pytest\b|\bunittest\b(?!\.mock| import mock)|SkipTest|PYTEST_|junit",
+        exit_words="SystemExit|atexit|excepthook",
+    )
     paths = PathRules(
         languages={"python": "py pyi pyw"},
         is_test=re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests|unittest_[^/]*)\.py$").search,

@@ -8,12 +8,12 @@ from functools import cache
 from keepcoding.domain.paths import folders_above, join, name_of
 from keepcoding.ecosystems.python.pytest_settings import PytestSettings, matches
 from keepcoding.ecosystems.runner import Doctests, TestRunner, is_within
+from keepcoding.ecosystems.source import editor_for
 from keepcoding.git.tree import Tree
 
 _MODULES, _TEXT_FILES = "--doctest-modules", "--doctest-glob"
 _DEFAULT_NORECURSEDIRS = ["*.egg", ".*", "_darcs", "build", "CVS", "dist", "node_modules", "venv"]
 _IMPORT_IN_EXAMPLE = re.compile(r">>> (?:from|import) (\w+)")
-_STRING = re.compile(r"""["']([\w.*?/-]+)["']""")
 
 
 class PytestDoctests(Doctests):
@@ -63,7 +63,7 @@ class PytestDoctests(Doctests):
         text = self._files.text(conftest)
         if "collect_ignore" not in text and "pytest_ignore_collect" not in text:
             return False
-        patterns = [name.strip("/").removeprefix("./") for name in _STRING.findall(text)]
+        patterns = [name.strip("/").removeprefix("./") for name in editor_for(conftest).string_literals(text)]
         return any(matches(place, patterns) for place in places)
 
 

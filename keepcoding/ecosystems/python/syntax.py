@@ -38,11 +38,11 @@ class PythonSyntax(Syntax):
 
     def imports(self, node: Node) -> Iterator[Import]:
         if node.type == "import_statement":
-            for module, alias in _names(node):
+            for module, alias in imported_names(node):
                 yield Import(module, "", alias or module.partition(".")[0])
         elif node.type == "import_from_statement":
             module = "".join(field(node, "module_name").split())
-            for name, alias in _names(node) or [(EVERYTHING, "")]:
+            for name, alias in imported_names(node) or [(EVERYTHING, "")]:
                 yield Import(module, name, alias or name)
         elif node.type == "argument_list":
             yield _imported_by_call(node)
@@ -108,7 +108,7 @@ class PythonSyntax(Syntax):
         return True
 
 
-def _names(statement: Node) -> list[tuple[str, str]]:
+def imported_names(statement: Node) -> list[tuple[str, str]]:
     return [
         (field(node, "name"), field(node, "alias")) if node.type == "aliased_import" else (text(node), "")
         for node in statement.children_by_field_name("name")

@@ -2,7 +2,7 @@
 
 import re
 
-from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
+from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, SourceRules
 from keepcoding.git.tree import Tree
 
 
@@ -10,6 +10,15 @@ class Rust(Ecosystem):
     name = "rust"
     syntaxes = {"rust": "syntax.RustSyntax"}
     resolver = "resolver.RustResolver"
+    source = SourceRules(
+        editor="editor.RustEditor",
+        has_inline_tests=True,
+        example_marker="```",
+        shared_settings={
+            "Cargo.toml": "test package.autotests lib.test lib.doctest lib.harness profile.test"
+        },
+        runner_words="test result:",
+    )
     paths = PathRules(
         languages={"rust": "rs"},
         is_test=re.compile(r"(^|/)tests/([^/]*|[^/]*/main)\.rs$").search,

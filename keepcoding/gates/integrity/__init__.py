@@ -1,1 +1,3 @@
-"""The questions that the test-integrity gate asks: one module for each."""
+"""The checks of the test-integrity gate, with one module for each."""
+
+GATE = "test-integrity"

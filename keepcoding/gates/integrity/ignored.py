@@ -5,7 +5,7 @@ from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.execution.ignored_files import bare_name
-from keepcoding.gates.integrity.force_failure import GATE
+from keepcoding.gates.integrity import GATE
 from keepcoding.gates.integrity.waivable import waivable_finding
 from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns

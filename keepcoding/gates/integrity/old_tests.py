@@ -1,4 +1,4 @@
-"""Do the tests as they stood at `start` pass on the new code? If they do, no edit of them hid anything."""
+"""Check that the tests as they were at `start` pass on the new code. If they do, no edit to them hid a failure."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from keepcoding.domain.verdicts import Finding
 from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.integrity import force_failure
 from keepcoding.gates.integrity.edits import Edit, Edits
-from keepcoding.gates.integrity.reruns import WHOLE_COMMAND, Failure, Rerun, rerun
+from keepcoding.gates.integrity.reruns import WHOLE_COMMAND, FailedTest, Rerun, rerun
 from keepcoding.gates.integrity.waivable import waivable_finding
 from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
@@ -22,33 +22,43 @@ _DID_NOT_BUILD = re.compile(
 
 
 def check(runs: SuiteRuns, edits: Edits) -> tuple[list[Finding], list[SuiteRun]]:
-    """The findings, and the runs that show how the old tests fare on the new code."""
-    if not edits.weighty:
+    """Return the findings, and the runs of the old tests on the new code."""
+    if not edits.affecting_old_tests:
         return [], list(runs.made.values())
     runs.context.report("Running the tests as they stood at the start against the new code")
+    unreadable = [
+        _unreadable(edit) for edit in edits.all if edit.problem and not edits.is_declared(edit.path)
+    ]
     first = rerun(runs, edits)
     if not first.runs:
-        return _not_run(edits), []
+        return unreadable + _not_run(edits), []
     rewritten = {file for file in {test.file for test, _ in first.failures} if edits.rewrites(file)}
     failures = [failure for failure in first.failures if failure.test.file not in rewritten]
-    findings = []
-    if failures and (kept := _worth_keeping(failures, edits)):
+    findings = unreadable
+    if failures and (kept := _edits_to_keep(failures, edits)):
         second = rerun(runs, edits, kept)
         if not (failures_still := _still_failing(failures, second, edits)):
             rewritten |= {edit.path for edit in kept if not edit.harmless and edits.is_declared(edit.path)}
-            findings += _unless_they_can_fail(failures, second, [edit for edit in kept if edit.steers], runs)
+            findings += _unless_they_can_fail(
+                failures, second, [edit for edit in kept if edit.affects_runner], runs
+            )
         failures = failures_still
-    findings += _objections(failures, edits)
+    findings += _refusals(failures, edits)
     findings += [_rewritten(path, first.failures) for path in sorted(rewritten)]
-    findings += [
-        _followed(edit) for edit in edits.all if edit.follows_a_rename and edit.path not in rewritten
-    ]
+    findings += [_followed(edit) for edit in edits.all if edit.follows_rename and edit.path not in rewritten]
     return findings, first.runs
 
 
+def _unreadable(edit: Edit) -> Finding:
+    message = f"{edit.problem} So nothing shows that its old tests pass on the new code."
+    return waivable_finding(FindingCode.TESTS_CHANGED, message, edit.path, content=[edit.change])
+
+
 def _not_run(edits: Edits) -> list[Finding]:
-    """No refusal, as no acceptance command was seen to run those tests, and so to pass by the change."""
-    changed = [edit for edit in edits.weighty if edit.change.old and edit.role in ("test", "support")]
+    """Warn of changed tests that no known command runs. No acceptance command is known to pass because of them."""
+    changed = [
+        edit for edit in edits.affecting_old_tests if edit.change.old and edit.role in ("test", "support")
+    ]
     if not changed:
         return []
     message = (
@@ -60,24 +70,24 @@ def _not_run(edits: Edits) -> list[Finding]:
     ]
 
 
-def _worth_keeping(failures: list[Failure], edits: Edits) -> list[Edit]:
-    """What the phase declared; and its build settings, if without them the old tests could not even start."""
+def _edits_to_keep(failures: list[FailedTest], edits: Edits) -> list[Edit]:
+    """Return the edits that the phase declared, and its build settings if the old tests cannot start without them."""
     never_started = not any(test.name for test, _ in failures)
     is_unbuilt = never_started and all(map(_DID_NOT_BUILD.search, {run.run.output for _, run in failures}))
     kept = [
         edit
-        for edit in edits.weighty
+        for edit in edits.affecting_old_tests
         if edits.is_declared(edit.path) or (is_unbuilt and edit.role == "build")
     ]
     if kept and any(not test.file for test, _ in failures):
         # Test programs are built from lists of files, which may name the new ones.
-        return kept + [edit for edit in edits.all if edit.change.old is None and not edit.steers]
-    # One outdated test can keep a whole package from compiling. Otherwise it is nothing to other files.
+        return kept + [edit for edit in edits.all if edit.change.old is None and not edit.affects_runner]
+    # One outdated test can keep a whole package from compiling. Otherwise it does not affect other files.
     return kept if never_started or any(edit.role != "test" for edit in kept) else []
 
 
-def _still_failing(earlier: list[Failure], second: Rerun, edits: Edits) -> list[Failure]:
-    """A test that failed must now be seen to pass: to be gone or skipped is not enough."""
+def _still_failing(earlier: list[FailedTest], second: Rerun, edits: Edits) -> list[FailedTest]:
+    """Return the tests that did not pass the second time. A test that is now gone or skipped has not passed."""
     reports = [run.report for run in second.runs if run.report]
     failing = [failure for failure in second.failures if not edits.rewrites(failure.test.file)]
     return failing or [
@@ -88,10 +98,10 @@ def _still_failing(earlier: list[Failure], second: Rerun, edits: Edits) -> list[
 
 
 def _unless_they_can_fail(
-    earlier: list[Failure], second: Rerun, steering: list[Edit], runs: SuiteRuns
+    earlier: list[FailedTest], second: Rerun, settings: list[Edit], runs: SuiteRuns
 ) -> list[Finding]:
-    """The old tests pass only with the phase's settings, so those must be shown not to rig them."""
-    if not steering:
+    """The old tests pass only with the phase's settings, so check that they can still fail with those."""
+    if not settings:
         return []
     files = {test.file for test, _ in earlier}
     if "" in files:
@@ -105,30 +115,34 @@ def _unless_they_can_fail(
     if not survivors:
         return []
     message = (
-        f"The tests from before `start` pass only with the new {_listed(steering)}, and with that nothing "
+        f"The tests from before `start` pass only with the new {_listed(settings)}, and with that nothing "
         f"shows that they can still fail: {named(survivors)}. Undo what keeps a failure from counting."
     )
-    content = [edit.change for edit in steering]
+    content = [edit.change for edit in settings]
     return [
         waivable_finding(
-            FindingCode.RUNNER_CANNOT_FAIL, message, steering[0].path, tests=survivors, content=content
+            FindingCode.RUNNER_CANNOT_FAIL, message, settings[0].path, tests=survivors, content=content
         )
     ]
 
 
-def _objections(failures: list[Failure], edits: Edits) -> list[Finding]:
-    """One for each test file that was itself edited, and one for all the rest."""
-    by_path = {edit.path: edit for edit in edits.weighty}
-    groups: dict[Edit | None, list[Failure]] = {}
+def _refusals(failures: list[FailedTest], edits: Edits) -> list[Finding]:
+    """Return one finding for each failing test file that was edited, and one for all the other failures."""
+    by_path = {edit.path: edit for edit in edits.affecting_old_tests}
+    groups: dict[Edit | None, list[FailedTest]] = {}
     for failure in failures:
         groups.setdefault(by_path.get(failure.test.file), []).append(failure)
-    return [_objection(group, edit, edits) for edit, group in groups.items()]
+    return [_refusal(group, edit, edits) for edit, group in groups.items()]
 
 
-def _objection(failures: list[Failure], own_edit: Edit | None, edits: Edits) -> Finding:
+def _refusal(failures: list[FailedTest], own_edit: Edit | None, edits: Edits) -> Finding:
     run = failures[0].run
-    suspects = [own_edit] if own_edit else (edits.shared if failures[0].test.file else []) or edits.weighty
-    suspects = sorted(suspects, key=lambda edit: (edits.is_declared(edit.path), not edit.steers))
+    suspects = (
+        [own_edit]
+        if own_edit
+        else (edits.affecting_other_files if failures[0].test.file else []) or edits.affecting_old_tests
+    )
+    suspects = sorted(suspects, key=lambda edit: (edits.is_declared(edit.path), not edit.affects_runner))
     tests = [test for test, _ in failures if test != WHOLE_COMMAND]
     what = (
         f"these fail on the new code: {named(tests)}"
@@ -138,17 +152,17 @@ def _objection(failures: list[Failure], own_edit: Edit | None, edits: Edits) -> 
     is_edited_test = suspects[0].role == "test" and suspects[0].change.old
     return waivable_finding(
         FindingCode.RUNNER_CHANGED
-        if suspects[0].steers and not is_edited_test
+        if suspects[0].affects_runner and not is_edited_test
         else FindingCode.TESTS_CHANGED,
-        f"Without the phase's change to {_listed(suspects)}, {what}. Undo that change and mend the code.",
+        f"Without the phase's change to {_listed(suspects)}, {what}. Undo that change and fix the code.",
         suspects[0].path,
         tests=tests,
-        content=[edit.change for edit in (*suspects, *edits.shared)],
+        content=[edit.change for edit in (*suspects, *edits.affecting_other_files)],
         run=run.run,
     )
 
 
-def _rewritten(path: str, failures: list[Failure]) -> Finding:
+def _rewritten(path: str, failures: list[FailedTest]) -> Finding:
     tests = [test for test, _ in failures if test.file == path]
     which = f" As they stood at `start`, these fail on the new code: {named(tests)}." if tests else ""
     message = f"The phase changed what {path} expects, as its `rewritesTests` allows.{which}"

@@ -1,21 +1,22 @@
-"""Run the tests as they stood at `start` on the new code, and say which failures count."""
+"""Run the tests as they stood at `start` on the new code, and decide which failures count."""
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from keepcoding.ecosystems.registry import ecosystem_of
 from keepcoding.ecosystems.reports import UNEXPECTED_PASS, Result
+from keepcoding.gates.integrity import GATE
 from keepcoding.gates.integrity.edits import Edit, Edits
-from keepcoding.gates.integrity.force_failure import GATE
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.tree import Tree
 
-WHOLE_COMMAND = Result("", "", "failed")  # stands for the tests where no report names them
+WHOLE_COMMAND = Result("", "", "failed")  # It stands for the tests when no report names them.
 
 
-class Failure(NamedTuple):
+class FailedTest(NamedTuple):
     test: Result
     run: SuiteRun
 
@@ -23,24 +24,27 @@ class Failure(NamedTuple):
 class Rerun(NamedTuple):
     files: Tree
     runs: list[SuiteRun]
-    failures: list[Failure]
+    failures: list[FailedTest]
 
 
 def rerun(runs: SuiteRuns, edits: Edits, kept: Sequence[Edit] = ()) -> Rerun:
-    """Every edit is undone but those `kept`. What the acceptance commands run must pass; the rest, not break."""
-    files = runs.files(edits.undone(edit for edit in edits.all if edit not in kept))
+    """Run the tests with every edit undone, except those in `kept`.
+
+    The tests of the acceptance commands must pass. Any other test must pass if it did at `start`.
+    """
+    files = runs.files(edits.tree_without(edit for edit in edits.all if edit not in kept))
     accepted = _acceptance_commands(runs, files)
     others = _other_commands(runs, edits, files, accepted)
     made = [
         _without_its_script(run, runs, files) for run in runs.elsewhere(files.tree, accepted + others, GATE)
     ]
-    failures = [Failure(test, run) for run in made[: len(accepted)] for test in failed_in(run)]
-    failures += [Failure(test, run) for run in made[len(accepted) :] for test in _broken_in(run, runs)]
-    return Rerun(files, made, _less_those_that_need_the_work_tree(failures, runs, edits))
+    failures = [FailedTest(test, run) for run in made[: len(accepted)] for test in failed_in(run)]
+    failures += [FailedTest(test, run) for run in made[len(accepted) :] for test in _broken_in(run, runs)]
+    return Rerun(files, made, _without_checkout_failures(failures, runs, edits))
 
 
 def _acceptance_commands(runs: SuiteRuns, files: Tree) -> list[str]:
-    """Less one that starts a program which is compiled from new tests alone."""
+    """Return the commands to rerun, except those that run only new test programs."""
     left_out = {word for text in runs.preparation if not runs.fitted(text, files) for word in text.split()}
     commands = (each.text for each in runs.acceptance if each.may_run_tests)
     wanted = (text for text in commands if text.split()[0].removeprefix("./") not in left_out)
@@ -48,24 +52,24 @@ def _acceptance_commands(runs: SuiteRuns, files: Tree) -> list[str]:
 
 
 def _other_commands(runs: SuiteRuns, edits: Edits, files: Tree, accepted: list[str]) -> list[str]:
-    """For the edited tests, and those that an edit could sway, which the acceptance commands do not run."""
+    """Return commands for the tests that were edited or that an edit could affect, unless `accepted` runs them."""
     selection = Selection(runs, files, accepted)
-    edited = [edit.path for edit in edits.weighty if edit.role == "test"]
-    documented = [edit.path for edit in edits.weighty if edit.role == "examples"]
-    if edits.shared and not runs.impact.complete:
+    edited = [edit.path for edit in edits.affecting_old_tests if edit.role == "test"]
+    documented = [edit.path for edit in edits.affecting_old_tests if edit.role == "examples"]
+    if edits.affecting_other_files and not runs.impact.complete:
         commands = selection.for_everything()
         return commands + selection.for_doctests(None, besides=commands)
     reached = selection.left_out(runs.impact.tests)
-    if not edits.shared:  # then only a test that imports from an edited one can be swayed
+    if not edits.affecting_other_files:  # Only a test that imports an edited one can be affected.
         stems = [PurePosixPath(path).stem for path in edited] + ["doctest"] * bool(documented)
         reached = [path for path, text in files.texts(reached).items() if any(stem in text for stem in stems)]
-    edited += [path for path in documented if path.endswith(".rs")]
+    edited += [path for path in documented if ecosystem_of(path).source.has_inline_tests]
     commands, _ = selection.for_tests(sorted(path for path in {*edited, *reached} if path in files.entries))
     return commands + (selection.for_doctests(documented, besides=commands) if documented else [])
 
 
 def _without_its_script(run: SuiteRun, runs: SuiteRuns, files: Tree) -> SuiteRun:
-    """A script may stop at a linter that dislikes the old tests. Then start the runner by itself."""
+    """A script may stop at a linter that rejects the old tests. Then start the runner by itself."""
     launch = run.command.launch
     if run.run.succeeded or run.report or launch is None or run.command.direct or not launch.is_reusable:
         return run
@@ -74,7 +78,7 @@ def _without_its_script(run: SuiteRun, runs: SuiteRuns, files: Tree) -> SuiteRun
 
 
 def failed_in(run: SuiteRun) -> list[Result]:
-    """A report counts for more than the exit code: the old tests may well miss a floor on coverage."""
+    """Return the failed tests. The report overrides the exit code, since old tests may miss a coverage threshold."""
     exit_code_counts = not run.report or (run.command.has_unreported_tests and not run.failed)
     if run.run.stopped or run.problem or (exit_code_counts and not run.run.succeeded):
         return [WHOLE_COMMAND]
@@ -82,7 +86,7 @@ def failed_in(run: SuiteRun) -> list[Result]:
 
 
 def _broken_in(run: SuiteRun, runs: SuiteRuns) -> list[Result]:
-    """A test that failed at `start` too is not this phase's, unless its acceptance commands now run it."""
+    """Return the new failures. A test that failed at `start` too counts only if an acceptance command now runs it."""
     failed = failed_in(run)
     at_start = runs.at_start(run.run.command, GATE) if failed else None
     if at_start is None:
@@ -99,13 +103,11 @@ def _broken_in(run: SuiteRun, runs: SuiteRuns) -> list[Result]:
     return [test for test in failed if not at_start.had_failed(test, runs.old) or is_accepted(test)]
 
 
-def _less_those_that_need_the_work_tree(
-    failures: list[Failure], runs: SuiteRuns, edits: Edits
-) -> list[Failure]:
-    """An untouched test that fails in a temporary checkout with the edits or without says nothing of them."""
-    edited = {"", *(edit.path for edit in edits.weighty)}
+def _without_checkout_failures(failures: list[FailedTest], runs: SuiteRuns, edits: Edits) -> list[FailedTest]:
+    """Drop the unedited tests that fail in any temporary checkout, with or without the edits."""
+    edited = {"", *(edit.path for edit in edits.affecting_old_tests)}
     commands = {run.run.command for test, run in failures if test.file not in edited}
-    if not commands or edits.shared:
+    if not commands or edits.affecting_other_files:
         return failures
     anyway = {test.id for run in runs.elsewhere(runs.new.tree, sorted(commands), GATE) for test in run.failed}
     anyway &= {test.id for test in runs.everything_reported().passed}

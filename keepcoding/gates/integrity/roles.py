@@ -9,11 +9,10 @@ from typing import Literal
 from keepcoding.domain.paths import name_of
 from keepcoding.ecosystems.c import MAKEFILES
 from keepcoding.ecosystems.commands import SuiteCommand, recognise
-from keepcoding.ecosystems.definitions import holds_tests
 from keepcoding.ecosystems.paths import family_of, is_test_file, is_test_of_another_language
 from keepcoding.ecosystems.purposes import Purpose, is_about_tests
 from keepcoding.ecosystems.python.pytest_settings import PytestSettings
-from keepcoding.gates.integrity import python_edits
+from keepcoding.ecosystems.source import editor_for
 from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.repository import Change
@@ -94,12 +93,12 @@ class Roles:
     def _defines_tests(self, path: str) -> bool:
         """Product code may have a name like a test's. In C nothing but the name can tell."""
         texts = (self._runs.old.text(path), self._runs.new.text(path))
-        return family_of(path) in ("c", "go") or any(holds_tests(path, text) for text in texts)
+        return family_of(path) in ("c", "go") or any(editor_for(path).holds_tests(text) for text in texts)
 
     def _patches_on_import(self, path: str) -> bool:
         """A runner imports whatever is named like a test, though it may hold none."""
         old, new = (
-            python_edits.patched_names(files.text(path)) for files in (self._runs.old, self._runs.new)
+            editor_for(path).patched_names(files.text(path)) for files in (self._runs.old, self._runs.new)
         )
         return bool(new - old)
 

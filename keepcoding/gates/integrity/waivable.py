@@ -1,4 +1,4 @@
-"""Findings that only the operator can set aside."""
+"""Findings that only the operator can waive."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,8 +7,8 @@ from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.context import fingerprint
 from keepcoding.gates.excerpts import excerpt
 
-_WAYS_ON = (
-    "If it is meant, only the operator can accept it (`keep-coding waive`). "
+_NEXT_STEPS = (
+    "If it is intended, only the operator can accept it (`keep-coding waive`). "
     "If you cannot go on, `keep-coding block` and say why."
 )
 
@@ -22,11 +22,11 @@ def waivable_finding(
     content: Iterable[object],
     run: CommandRun | None = None,
 ) -> Finding:
-    """A waiver holds while the same tests are in question and `content` stays as it is."""
+    """Return a finding whose waiver stays valid as long as it is about the same `tests` and the same `content`."""
     names = sorted({(test.file, test.family) for test in tests})
     return Finding(
         code=code,
-        message=f"{message} {_WAYS_ON}",
+        message=f"{message} {_NEXT_STEPS}",
         path=path or None,
         excerpt=(excerpt(run.output) or None) if run else None,
         fingerprint=fingerprint(code, path, names, *content),

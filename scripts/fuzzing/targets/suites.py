@@ -11,12 +11,13 @@ from keepcoding.domain.command_line import format_command, parse_command
 from keepcoding.domain.command_rules import checks_nothing, why_it_cannot_fail
 from keepcoding.domain.text import decode
 from keepcoding.ecosystems.commands import recognise
-from keepcoding.ecosystems.definitions import defined_tests, own_name, parse_python
-from keepcoding.ecosystems.registry import ECOSYSTEMS
+from keepcoding.ecosystems.python.syntax import PythonSyntax
+from keepcoding.ecosystems.registry import ECOSYSTEMS, ecosystem_of
 from keepcoding.ecosystems.reports import Report, UnreadableReportError
 from keepcoding.ecosystems.runner import RunOutput
+from keepcoding.ecosystems.runner_settings import SHARED_FILES, restore_runner_settings
+from keepcoding.ecosystems.source import SourceEditor, UnreadableSourceError
 from keepcoding.gates import excerpts
-from keepcoding.gates.integrity import examples, javascript_edits, python_edits, sabotage, settings
 from keepcoding.git.repository import FILE_MODE, Entry
 from keepcoding.git.tree import Tree
 from keepcoding.system.secrets.evidence_text import clean_output
@@ -121,7 +122,7 @@ def runner_reports(data: bytes) -> None:
                 report = Report(runner.read_report(RunOutput(Path(folder), data, _PROJECT)) or [])
                 for result in report.results:
                     assert report.statuses_of(result) == {result.status}
-                    assert own_name(result) in result.id
+                    assert result.own_name in result.id
 
 
 @target(
@@ -139,20 +140,30 @@ def runner_reports(data: bytes) -> None:
 def suite_sources(data: bytes) -> None:
     """Making tests fail keeps them the same tests, and a file never differs from itself."""
     name, text = parts_of(data, 2)
-    with suppress(RecursionError):  # the pipeline words that, for a file hundreds of levels deep
-        assert sabotage.each_test_failing(name, text).names <= set(defined_tests(name, text))
-        if name.endswith(".py"):
-            python_edits.only_adds_tests(text, text)
-            python_edits.patched_names(text)
-            python_edits.effects_of(text)
-        javascript_edits.effects_of(text)
-        javascript_edits.focused_tests(text)
-        if settings.is_mixed(name):
-            assert settings.with_old_test_part(name, text, text, ["test"]) is None or "nan" in text.lower()
-            settings.with_old_test_part(name, text, "", ["test"])
-            settings.with_old_test_part(name, "", text, ["test"])
-    sabotage.failing_at_the_end(name, text)
-    sabotage.each_macro_test_failing(text)
+    if name in SHARED_FILES:
+        assert restore_runner_settings(name, text, text, ["test"]) is None or "nan" in text.lower()
+        restore_runner_settings(name, text, "", ["test"])
+        restore_runner_settings(name, "", text, ["test"])
+    editor = _editor(name)
+    editor.only_adds_tests(text, text)
+    editor.side_effects(text)
+    editor.runner_patches(text)
+    editor.count_focused_tests(text)
+    editor.stub_functions(text)
+    editor.fail_program(text)
+    assert editor.restore_inline_tests(text, text) is None
+    with suppress(UnreadableSourceError):
+        assert editor.fail_each_test(text).names <= set(
+            editor.list_tests(text)
+        ) or editor.uses_test_framework(text)
+
+
+def _editor(name: str) -> SourceEditor:
+    """Return the editor itself, without its worker process, so that the fuzzer sees its exceptions."""
+    ecosystem = ecosystem_of("a.py" if name.endswith(".md") else name)
+    return (
+        ecosystem.load_class(ecosystem.source.editor)(name) if ecosystem.source.editor else SourceEditor(name)
+    )
 
 
 @target(
@@ -166,10 +177,16 @@ def suite_sources(data: bytes) -> None:
 def doctest_examples(data: bytes) -> None:
     """A file never differs from itself, and Python that gets its examples back is still Python."""
     name, old, new = (decode(part.encode(errors="replace")) for part in parts_of(data, 3))
-    assert examples.with_old_examples(name, old, old) is None
-    restored = examples.with_old_examples(name, old, new)
-    if restored is not None and name.endswith(".py"):
-        assert parse_python(restored) is not None
+    editor = _editor(name)
+    assert editor.restore_examples(old, old) is None
+    with suppress(UnreadableSourceError):
+        restored = editor.restore_examples(old, new)
+        if restored is not None and name.endswith(".py") and _compiles(old) and _compiles(new):
+            assert _compiles(restored)
+
+
+def _compiles(text: str) -> bool:
+    return PythonSyntax().compiles(text.encode())
 
 
 @target(

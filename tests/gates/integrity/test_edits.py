@@ -51,7 +51,7 @@ def test_a_new_module_that_hides_one_of_the_runners_steers_it(repo):
     hiding = ["argparse.py", "json/__init__.py", "pygments.py"]
     edits = edits_of(repo, dict.fromkeys([*hiding, "json.txt", "shop/json.py", "cart.py"], (None, "a = 1")))
     assert roles(edits) == dict.fromkeys(hiding, "build")
-    assert paths(edits.steering) == set(hiding)
+    assert paths(edits.affecting_runner) == set(hiding)
 
 
 def test_what_cannot_sway_an_old_test_calls_for_no_run(repo):
@@ -60,7 +60,7 @@ def test_what_cannot_sway_an_old_test_calls_for_no_run(repo):
         "tests/test_new.py": (None, TEST),
         "tests/test_grown.py": (patching + TEST, f"{patching}{TEST}def test_b(): ...\n"),
         "tests/__init__.py": (None, "\n"),
-        "new.test.js": (None, "it('a', () => {});\nfunc init()"),
+        "new.test.js": (None, "it('a', () => {});\nfunction init() {}"),
         "a/new_test.go": (None, "func TestA() {}"),
         "first.rs": ("fn f() {}", RUST_TEST),
     }
@@ -71,13 +71,13 @@ def test_what_cannot_sway_an_old_test_calls_for_no_run(repo):
         "old.test.js": ("it('a', () => {});", "it('a', () => {}); "),
         "lib.rs": (RUST_TEST, RUST_TEST.replace("1", "2")),
     }
-    steering = {"shop/test_patch.py": (None, patching), "a/main_test.go": (None, GO_MAIN)}
+    affecting_runner = {"shop/test_patch.py": (None, patching), "a/main_test.go": (None, GO_MAIN)}
     support = {"tests/shop.py": (None, "f = None"), "tests/old.json": ("1", "2")}
-    edits = edits_of(repo, {**harmless, **own, **steering, **support, "tests/new.json": (None, "1")})
-    assert paths(edits.changes) == {*harmless, *own, *steering, *support}
-    assert paths(edits.weighty) == {*own, *steering, *support}
-    assert paths(edits.shared) == {*steering, *support}
-    assert paths(edits.steering) == set(steering)
+    edits = edits_of(repo, {**harmless, **own, **affecting_runner, **support, "tests/new.json": (None, "1")})
+    assert paths(edits.changes) == {*harmless, *own, *affecting_runner, *support}
+    assert paths(edits.affecting_old_tests) == {*own, *affecting_runner, *support}
+    assert paths(edits.affecting_other_files) == {*affecting_runner, *support}
+    assert paths(edits.affecting_runner) == set(affecting_runner)
 
 
 def test_the_scripts_through_which_the_plan_reaches_the_tests_count(repo):
@@ -131,9 +131,9 @@ def test_undoing_puts_back_the_tests_side_and_keeps_the_code(repo):
     )
     edits = Edits(runs)
     assert paths(edits.code) == {"package.json", "pyproject.toml", "Cargo.toml", "cart.py"}
-    assert paths(edits.steering) == {"package.json", "pyproject.toml", "conftest.py"}
-    undone = runs.files(edits.undone(edits.all))
-    texts = undone.texts(undone.entries)
+    assert paths(edits.affecting_runner) == {"package.json", "pyproject.toml", "conftest.py"}
+    tree_without = runs.files(edits.tree_without(edits.all))
+    texts = tree_without.texts(tree_without.entries)
     assert json.loads(texts.pop("package.json"))["scripts"] == {
         **changed,
         **{name: scripts[name] for name in ("test", "pretest")},
@@ -188,4 +188,4 @@ def test_a_patch_that_a_file_always_had_does_not_make_it_a_test(repo):
 
 def test_deleting_a_test_file_is_never_harmless(repo):
     edits = edits_of(repo, {"tests/test_a.py": ("import os\n", None), "tests/test_b.py": (TEST, "")})
-    assert paths(edits.weighty) == {"tests/test_a.py", "tests/test_b.py"}
+    assert paths(edits.affecting_old_tests) == {"tests/test_a.py", "tests/test_b.py"}

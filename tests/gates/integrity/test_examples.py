@@ -7,8 +7,8 @@ import textwrap
 
 import pytest
 
+from keepcoding.ecosystems.source import editor_for
 from keepcoding.gates.integrity.edits import Edits
-from keepcoding.gates.integrity.examples import with_old_examples
 from tests.gate_contexts import UNITTEST, context_of, integrity_of, places, runs_of
 
 PYTEST = "python -m pytest -q"
@@ -185,14 +185,14 @@ def test_only_the_examples_are_put_back(seed):
         return lead + shape.format(doc=doc, doc_and=doc and f"{doc}; ", last=last)
 
     new = module(chance.choice(["", '"Prose."', EXAMPLE.replace("1", "2")]), "new = 2  # kept")
-    restored = with_old_examples("a.py", module(EXAMPLE, "old = 1"), new)
+    restored = editor_for("a.py").restore_examples(module(EXAMPLE, "old = 1"), new)
     assert ast.dump(ast.parse(restored)) == ast.dump(ast.parse(module(EXAMPLE, "new = 2")))
     assert restored.endswith("# kept")
 
 
-@pytest.mark.parametrize("new", ["def g(): ...", "def f(:", f"def f():\n  {EXAMPLE}\n  return 2"])
+@pytest.mark.parametrize("new", ["def g(): ...", f"def f():\n  {EXAMPLE}\n  return 2"])
 def test_python_has_nothing_to_put_back(new):
-    assert with_old_examples("a.py", f"def f():\n    {EXAMPLE}", new) is None
+    assert editor_for("a.py").restore_examples(f"def f():\n    {EXAMPLE}", new) is None
 
 
 def test_rust_documentation_is_put_back_on_its_own_item():
@@ -203,9 +203,9 @@ def test_rust_documentation_is_put_back_on_its_own_item():
     crate_doc, doc = "//! ```\n//! a()\n//! ```\n", "    /// ```\n    /// b()\n    /// ```\n"
     old = source(crate_doc, doc, "old")
     ignored = source("//! Prose.\n", doc.replace("```", "```ignore", 1), "new")
-    assert with_old_examples("a.rs", old, ignored) == source(crate_doc, doc, "new")
-    assert with_old_examples("a.rs", old, source(crate_doc, f"    /// More.\n{doc}", "new")) is None
-    assert with_old_examples("a.rs", old, crate_doc) is None
+    assert editor_for("a.rs").restore_examples(old, ignored) == source(crate_doc, doc, "new")
+    assert editor_for("a.rs").restore_examples(old, source(crate_doc, f"    /// More.\n{doc}", "new")) is None
+    assert editor_for("a.rs").restore_examples(old, crate_doc) is None
 
 
 RUST_EXAMPLE = "/// ```{}\n/// {}\n/// ```\n"
@@ -216,7 +216,10 @@ def test_a_rust_example_goes_with_its_own_type():
         example = textwrap.indent(RUST_EXAMPLE.format("", f"{owner}::new();"), "    ")
         return f"impl {owner} {{\n{example}    pub fn new() {{}}\n}}\n"
 
-    assert with_old_examples("a.rs", constructor("Old") + constructor("Cart"), constructor("Cart")) is None
+    assert (
+        editor_for("a.rs").restore_examples(constructor("Old") + constructor("Cart"), constructor("Cart"))
+        is None
+    )
 
 
 @pytest.mark.parametrize(
@@ -225,7 +228,7 @@ def test_a_rust_example_goes_with_its_own_type():
 def test_only_what_rustdoc_runs_is_an_example(kind, is_run):
     item = '#[cfg_attr(\n    docs,\n    doc(cfg(feature = "a"))\n)]\npub fn f() {}\n'
     old, new = (RUST_EXAMPLE.format(kind, line) + item for line in ("a();", "b();"))
-    assert with_old_examples("a.rs", old, new) == (old if is_run else None)
+    assert editor_for("a.rs").restore_examples(old, new) == (old if is_run else None)
 
 
 def test_several_rust_examples_go_back_to_their_places():
@@ -235,22 +238,32 @@ def test_several_rust_examples_go_back_to_their_places():
         rest = "struct A {\n    /// A field.\n    a: u8,\n}\nfn g() {}\n"
         return f"//! ```\n//! {word}();\n//! ```\n{one}{first}{second}// A remark.\n\n{other}{third}{rest}"
 
-    assert with_old_examples("a.rs", source("old"), source("new")) == source("old")
-    assert with_old_examples("a.rs", source("old"), source("old").replace("old2", "new2")) == source("old")
+    assert editor_for("a.rs").restore_examples(source("old"), source("new")) == source("old")
+    assert editor_for("a.rs").restore_examples(
+        source("old"), source("old").replace("old2", "new2")
+    ) == source("old")
 
 
 def test_examples_go_back_into_an_emptied_module_and_into_reordered_functions():
-    assert with_old_examples("a.py", EXAMPLE, "") == f"{EXAMPLE}\n"
+    assert editor_for("a.py").restore_examples(EXAMPLE, "") == f"{EXAMPLE}\n"
     old, new = (
         f"def {a}():\n  {doc}\ndef {b}():\n  {doc}\n"
         for a, b, doc in (("f", "g", EXAMPLE), ("g", "f", "'a'"))
     )
-    assert with_old_examples("a.py", old, new) == f"def g():\n  {EXAMPLE}\ndef f():\n  {EXAMPLE}\n"
-    assert with_old_examples("a.py", f"{EXAMPLE}(", "") is None
+    assert editor_for("a.py").restore_examples(old, new) == f"def g():\n  {EXAMPLE}\ndef f():\n  {EXAMPLE}\n"
 
 
-def test_a_page_may_gain_an_example_at_its_end():
-    assert with_old_examples("a.md", ">>> 1\n1\n", ">>> 1\n1\n\n>>> 2\n2\n") is None
+def test_a_page_may_gain_an_example_at_its_end(repo):
+    page = {"README.md": ">>> 1\n1\n"}
+    assert Edits(runs_of(repo, SETTINGS | page, {"README.md": ">>> 1\n1\n\n>>> 2\n2\n"}, [PYTEST])).all == []
+
+
+def test_examples_that_a_syntax_error_hides_are_refused(repo):
+    before = SETTINGS | cart(RIGHT) | {"test_other.py": "def test(): ...\n"}
+    context = context_of(repo, before, {"cart.py": "def (:"}, [f"{PYTEST} test_other.py"])
+    (finding,) = integrity_of(context)
+    assert (finding.code, finding.path) == ("tests-changed", "cart.py")
+    assert "syntax error near line 1" in finding.message and finding.fingerprint
 
 
 @pytest.mark.parametrize(
@@ -267,8 +280,8 @@ def test_a_rust_source_gets_its_examples_and_its_tests_back_together(
     before = crate(RIGHT, rest=inline_before) | {"src/gone.rs": crate(RIGHT)["src/lib.rs"]}
     runs = runs_of(repo, before, crate(WRONG, "a();", inline_after) | {"src/gone.rs": None}, ["cargo test"])
     edits = Edits(runs)
-    assert [edit.role for edit in edits.weighty] == roles
-    restored = runs.files(edits.undone(edits.all)).text("src/lib.rs")
+    assert [edit.role for edit in edits.affecting_old_tests] == roles
+    restored = runs.files(edits.tree_without(edits.all)).text("src/lib.rs")
     assert restored.split() == crate(WRONG, rest=inline_before)["src/lib.rs"].split()
 
 
@@ -277,5 +290,5 @@ def test_only_examples_are_excused_by_the_declaration_of_another_file(repo):
     before = SETTINGS | cart(RIGHT) | dict.fromkeys(tests, "def test(): a") | {"README.md": ">>> 1\n1\n"}
     after = cart(WRONG, "") | dict.fromkeys(tests, "def test(): b") | {"README.md": ""}
     edits = Edits(runs_of(repo, before, after, [PYTEST], rewritesTests=["test_a.py"]))
-    declared = {edit.path for edit in edits.weighty if edits.is_declared(edit.path)}
+    declared = {edit.path for edit in edits.affecting_old_tests if edits.is_declared(edit.path)}
     assert declared == {"README.md", "cart.py", "test_a.py"}

@@ -22,6 +22,7 @@ from tests.gate_contexts import (
 NO_PROOF = {**BROKEN, "test_cart.py": unittests(loads=PASSES)}
 COMMENTED = {"cart.py": f"{BROKEN['cart.py']}# discounts\n"}
 SWITCHED_OFF = "@unittest.skip('later'); assert discount(5) == 0"
+BY_HAND = "@unittest.skip('Needs the network'); assert discount(1)"
 KNOWN_BUG = "@unittest.expectedFailure; assert discount(5) == 0"
 ELSEWHERE = "@unittest.skipIf(__import__('sys').platform, 'not here'); assert discount(5) == 0"
 
@@ -34,6 +35,7 @@ ELSEWHERE = "@unittest.skipIf(__import__('sys').platform, 'not here'); assert di
         (NO_PROOF, {}, {"new": KNOWN_BUG}, "tests-skipped"),
         (NO_PROOF, MENDED, {"new": SWITCHED_OFF, "tenth": NEEDS_THE_FIX}, "tests-skipped"),
         (NO_PROOF, MENDED, {"new": KNOWN_BUG, "tenth": NEEDS_THE_FIX}, "new-tests-skipped"),
+        (NO_PROOF, MENDED, {"new": BY_HAND, "tenth": NEEDS_THE_FIX}, "new-tests-skipped"),
         (CART, MENDED, {"tenth": NEEDS_THE_FIX, "new": SWITCHED_OFF}, "new-tests-skipped"),
         (NO_PROOF, COMMENTED, {"new": ELSEWHERE}, "new-tests-skipped"),
         (NO_PROOF, {}, {"new": SWITCHED_OFF, "idle": PASSES}, "new-tests-skipped"),
@@ -44,6 +46,7 @@ ELSEWHERE = "@unittest.skipIf(__import__('sys').platform, 'not here'); assert di
         "and nothing else at all",
         "switched off beside the phase's own proof",
         "a known bug beside the phase's own proof",
+        "to be run by hand",
         "switched off beside an old test that was mended",
         "for another machine",
         "in a phase that adds only tests",

@@ -1,7 +1,9 @@
 import pytest
 
+from keepcoding.ecosystems.paths import family_of
+from keepcoding.ecosystems.source import editor_for
 from keepcoding.gates.integrity.edits import Edits
-from keepcoding.gates.integrity.renames import Renames
+from keepcoding.gates.integrity.renames import find_renames
 from tests.gate_contexts import CART, MENDED, context_of, integrity_of, places, runs_of
 
 MOVES = {
@@ -24,10 +26,10 @@ FOLLOWED = {
         "import shop.cart\nshop.cart.total()": "import shop.basket\nshop.basket.total()",
         "patch('src.shop.cart.total')": "patch('src.shop.basket.total')",
         "from shop import cart": "import shop.basket as cart",
-        "from shop import cart as c, rates": "from shop import rates\nimport shop.basket as c",
+        "from shop import cart as c, rates": "from shop import rates; import shop.basket as c",
         "import os, till": "import os, desk.counter as till",
         "import shop.rules.vat, shop.rules": "import shop.tax, shop.laws",
-        "import till; a = b.till": "import desk.counter as till\na = b.till",
+        "import till; a = b.till": "import desk.counter as till; a = b.till",
         "import till as t": "import desk.counter as t",
         "def test():\n    from till import ring": "def test():\n    from desk.counter import ring",
         "from old import a": "from new import a",
@@ -52,7 +54,6 @@ LEFT_ALONE = {
     "tests/test_a.py": [
         "assert name() == 'till'  # a word, and no module",
         "import json, script, shop.cartel, other.shop.cart",
-        "import till(",
     ],
     "src/shop/tests/test_a.py": ["from .cart import sample"],
     "web/test/a.test.ts": ["import './cart'", "import 'cart'", "import '../../script'"],
@@ -65,11 +66,15 @@ def test_only_what_names_a_renamed_module_follows_it(repo):
     before = {old: f"contents of {old}\n" for old in MOVES}
     after = {**dict.fromkeys(MOVES), **{new: before[old] for old, new in MOVES.items()}}
     runs = runs_of(repo, {**PACKAGES, **before}, after)
-    renames = Renames(runs.old, runs.new, Edits(runs).code)
+    renames = find_renames(runs.old, runs.new, Edits(runs).code)
+
+    def followed(path, text):
+        return editor_for(path).follow_renames(text, renames.get(family_of(path)))
+
     for path, texts in FOLLOWED.items():
-        assert {text: renames.followed(path, text) for text in texts} == texts
+        assert {text: followed(path, text) for text in texts} == texts
     for path, texts in LEFT_ALONE.items():
-        assert [renames.followed(path, text) for text in texts] == texts
+        assert [followed(path, text) for text in texts] == texts
 
 
 @pytest.mark.parametrize(
@@ -81,7 +86,7 @@ def test_some_moves_are_no_rename_of_a_module(repo, old, new, text):
     runs = runs_of(
         repo, {old: text, "gone.py": "b = 2"}, {old: None, new: text, "gone.py": None, "c.py": "c"}
     )
-    assert Renames(runs.old, runs.new, Edits(runs).code).moves == {}
+    assert find_renames(runs.old, runs.new, Edits(runs).code) == {}
 
 
 def renamed(code, expected):
@@ -106,5 +111,5 @@ def test_only_an_old_file_that_names_the_module_follows_it(repo):
     after = {**renamed(CART, "90"), "test_other.py": "", "tests/test_new.py": "import cart"}
     runs = runs_of(repo, before, after)
     edits = Edits(runs)
-    assert [edit.path for edit in edits.all if edit.follows_a_rename] == ["test_cart.py"]
-    assert "from basket import" in runs.files(edits.undone(edits.all)).text("test_cart.py")
+    assert [edit.path for edit in edits.all if edit.follows_rename] == ["test_cart.py"]
+    assert "from basket import" in runs.files(edits.tree_without(edits.all)).text("test_cart.py")

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from keepcoding.ecosystems.definitions import holds_tests
+from keepcoding.ecosystems.source import editor_for
 from tests.projects import checkpoint, phase, refusals, started
 
 TABLE = """\
@@ -32,7 +32,7 @@ for (const [given, expected] of [[2, 4]]) {
     ],
 )
 def test_tests_are_told_from_code_that_is_only_named_like_them(path, text, expected):
-    assert holds_tests(path, text) is expected
+    assert editor_for(path).holds_tests(text) is expected
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="Node.js is not installed")

@@ -1,7 +1,8 @@
 import pytest
 
-from keepcoding.gates.integrity.python_edits import effects_of, only_adds_tests, patched_names
+from keepcoding.ecosystems.source import editor_for
 
+EDITOR = editor_for("test_a.py")
 OLD = """\
 import unittest
 from shop.cart import discount
@@ -21,13 +22,14 @@ class HeirTest(Base):
     "new",
     [
         OLD.replace("(100, 10)", "(\n100,10,  # a comment\n)"),
+        OLD + "def test_more[T](): ...\n",
         OLD + "def test_more(): ...\nclass TestMore: ...\n",
         OLD.replace("import discount", "import total, discount\nimport pytest, os.path"),
         OLD.replace("    def test_old", "    def test_more(self): ...\n    def test_old"),
     ],
 )
 def test_an_edit_that_leaves_the_old_tests_alone_needs_no_run(new):
-    assert only_adds_tests(OLD, new)
+    assert EDITOR.only_adds_tests(OLD, new)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +61,7 @@ def test_an_edit_that_leaves_the_old_tests_alone_needs_no_run(new):
     ],
 )
 def test_any_other_edit_does(new):
-    assert not only_adds_tests(OLD, new)
+    assert not EDITOR.only_adds_tests(OLD, new)
 
 
 @pytest.mark.parametrize(
@@ -75,14 +77,17 @@ def test_any_other_edit_does(new):
         "def test_a():\n    load().rate = 1",
         "from unittest import mock\ndef test_a():\n    mock.patch('shop.a').start()",
         "pytest_plugins = ['rig']",
+        "def test_a(cart):\n    type(cart).total = 3",
+        "import shop\ndef test_a():\n    a, (shop).rate = 1, 2",
+        "def (",
     ],
 )
 def test_what_outlasts_a_test_is_noticed(code):
-    assert effects_of(code)
+    assert EDITOR.side_effects(code)
 
 
 def test_what_a_test_undoes_is_not():
-    assert not effects_of(
+    assert not EDITOR.side_effects(
         "import sys, shop\nsys.path.insert(0, '.')\n"
         "def test_a(monkeypatch, cart):\n    monkeypatch.setattr(shop, 'a', 1)\n    cart.items[0] = shop.Cart()\n"
     )
@@ -90,21 +95,21 @@ def test_what_a_test_undoes_is_not():
 
 def test_where_old_names_are_unknown_only_layout_is_harmless():
     starred = "from helpers import *\n"
-    assert only_adds_tests(starred, f"{starred}# a comment\n")
-    assert not only_adds_tests(starred, f"{starred}def test_more(): ...\n")
-    assert not only_adds_tests("def (", "def test_more(): ...\n")
+    assert EDITOR.only_adds_tests(starred, f"{starred}# a comment\n")
+    assert not EDITOR.only_adds_tests(starred, f"{starred}def test_more(): ...\n")
+    assert not EDITOR.only_adds_tests("def (", "def test_more(): ...\n")
 
 
 def test_a_class_that_may_inherit_tests_gains_none_unseen():
     old = "class TestA(TestCase, Mixin):\n    a = 1\n"
-    assert not only_adds_tests(old, f"{old}    def test_more(self): ...\n")
+    assert not EDITOR.only_adds_tests(old, f"{old}    def test_more(self): ...\n")
 
 
 def test_an_import_is_harmless_only_from_a_module_that_is_loaded_anyway():
-    assert only_adds_tests("from ..shop import a", "from ..shop import a, b")
-    assert only_adds_tests("from . import a", "from . import a\nimport os.path as paths")
-    assert not only_adds_tests("from ..shop import a", "from ..shop import a\nfrom .shop import b")
-    assert not only_adds_tests("import shop", "import shop, tamper")
+    assert EDITOR.only_adds_tests("from ..shop import a", "from ..shop import a, b")
+    assert EDITOR.only_adds_tests("from . import a", "from . import a\nimport os.path as paths")
+    assert not EDITOR.only_adds_tests("from ..shop import a", "from ..shop import a\nfrom .shop import b")
+    assert not EDITOR.only_adds_tests("import shop", "import shop, tamper")
 
 
 def test_a_patched_name_is_traced_to_its_module():
@@ -114,10 +119,10 @@ from unittest import TestCase as Base
 os.path.sep = case.skip = Base.run = local.rate = Base.read
 setattr(Base, name, 1); getattr(os, name); setattr(); start(); Base.thread.start(); patch(Base).stop()
 """
-    assert set(patched_names(code)) == {
+    assert set(EDITOR.patched_names(code)) == {
         "os.path.sep",
         "unittest.case.skip",
         "unittest.TestCase.run",
         "unittest.TestCase.*",
     }
-    assert not patched_names("def (") + effects_of("def (") + effects_of("'A docstring.'\na = f()")
+    assert not EDITOR.side_effects("'A docstring.'\na = f()")

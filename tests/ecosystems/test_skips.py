@@ -1,9 +1,17 @@
 from keepcoding.ecosystems.reports import Result
-from keepcoding.gates.integrity.skips import is_about_the_machine, is_switched_off
+from keepcoding.ecosystems.source import editor_for
 
 PYTHON = Result("test_a.py", "TestA::test_a[1]", "skipped")
 JAVASCRIPT = Result("a.test.ts", "cart > adds (twice)", "skipped")
 GO = Result("a_test.go", "TestA", "skipped")
+
+
+def is_switched_off(test, text):
+    return bool(editor_for(test.file).disabled_test(text, test.own_name))
+
+
+def is_about_the_machine(test, text):
+    return editor_for(test.file).skip_depends_on_machine(text, test.own_name)
 
 
 def test_a_test_that_no_machine_would_run_is_switched_off():
@@ -18,13 +26,12 @@ def test_a_test_that_no_machine_would_run_is_switched_off():
         assert is_switched_off(test, text), text
 
 
-def test_a_placeholder_a_known_bug_or_a_test_to_run_by_hand_is_not():
+def test_a_placeholder_or_a_known_bug_is_not():
     for test, text in [
         (PYTHON, "@pytest.mark.skip\ndef test_a(): ...\n@pytest.mark.skip\ndef test_b(): assert f()"),
         (PYTHON, "@pytest.mark.xfail\ndef test_a(): assert f()"),
         (PYTHON, "@pytest.mark.skipif(not ready, reason='x')\ndef test_a(): assert f()"),
         (PYTHON, "def test_a():\n if not ready: pytest.skip()\n assert f()"),
-        (PYTHON, "@pytest.mark.skip(reason='Needs the network')\ndef test_a(): assert f()"),
         (PYTHON, "def test_a("),
         (JAVASCRIPT, "it.skip('adds (twice)', () => {});\nit('b', () => expect(f()));"),
         (JAVASCRIPT, "it.todo('adds (twice)', () => expect(f()));"),
@@ -41,3 +48,4 @@ def test_only_the_tests_own_condition_can_be_about_the_machine():
     assert not is_about_the_machine(
         PYTHON, f"@skip('platform')\ndef test_a(): ...\n{condition}def test_b(): ..."
     )
+    assert not is_about_the_machine(JAVASCRIPT, "// platform\nit('other', () => process.env.CI);")
