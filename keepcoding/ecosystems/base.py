@@ -18,6 +18,11 @@ class PathRules(NamedTuple):
     other_suffixes: str = ""  # those of source files that it does not parse
     is_test: Callable[[str], object] = lambda path: False  # whether a runner would collect this source file
     test_code: str = ""  # tests and their helpers, where the path cannot tell one from the other
+    trusts_test_names: bool = False  # Product code is never named like a test, or we could not tell anyway.
+    test_support: str = ""  # helpers of the tests that may lie outside their folder
+    runner_settings: str = ""  # files that can change which tests run, or how they are judged
+    build_settings: str = ""  # files that can do that too, but that the code may need to change
+    shadowing: str = ""  # new files that a runner would load in place of one of its own modules
     configuration: str = ""  # source files that a tool loads, though nothing imports them
     lock_files: Mapping[str, str] = {}  # the names of the lock files that go with each manifest
 
@@ -38,11 +43,10 @@ class SourceRules(NamedTuple):
     editor: str = ""  # the `SourceEditor` class
     has_inline_tests: bool = False  # Tests lie in the same file as the code that they test.
     builds_test_programs: bool = False  # Test files are compiled into programs, which a build file lists.
-    runners_may_isolate: bool = (
-        False  # A test file's side effects matter only if its runner shares one process.
-    )
+    runners_may_isolate: bool = False  # Side effects matter only if the runner uses one process.
     example_marker: str = ""  # Every file with doctests holds this text.
     has_examples_in_pages: bool = False  # Its doctests may also be in prose files.
+    always_runs_examples: bool = False  # Its runner runs doctests without being asked.
     shared_settings: Mapping[str, str] = {}  # the test runner's keys in each file that other tools use too
     # New code that matches one of these patterns is not refused, but the tests are run again and made to fail.
     runner_words: str = ""  # names by which code can reach a test runner
@@ -52,7 +56,7 @@ class SourceRules(NamedTuple):
 class Ecosystem:
     """One language with its tools. This base class knows nothing, so a subclass can start small.
 
-    Every command imports all the subclasses, so they name their larger parts as "module.Class" within
+    All the subclasses are imported together, so they name their larger parts as "module.Class" within
     their own folder, and each part is imported on first use.
     """
 
@@ -74,6 +78,10 @@ class Ecosystem:
     def runner_for(self, program: str) -> "TestRunner | None":
         parts = (part for programs, part in self.runner_table.items() if program in programs.split())
         return next(map(self.load, parts), None)
+
+    def is_test_in(self, files: Tree, path: str) -> bool:
+        """Whether a project's settings or the file's content mark it as a test, though `paths.is_test` does not."""
+        return False
 
     def launched_by(self, program: str, words: list[str]) -> list[str] | None:
         """Return the command that this one starts, where the table in `domain.launchers` cannot tell."""

@@ -6,7 +6,7 @@ import re
 from keepcoding.domain.command_line import format_command, parse_command
 from keepcoding.domain.paths import name_of
 from keepcoding.ecosystems.commands import Launch, SuiteCommand, recognise
-from keepcoding.ecosystems.paths import is_test_file, is_test_of_another_language
+from keepcoding.ecosystems.paths import is_test_file, is_unparsed_test
 from keepcoding.ecosystems.registry import ECOSYSTEMS, first_answer
 from keepcoding.git.tree import Tree
 
@@ -34,7 +34,7 @@ def _targets(command: SuiteCommand, operands: list[str], files: Tree) -> set[str
     if command.launch:
         return set(command.launch.targets) - set(command.launch.runner.subcommands)
     named = (word for word in operands if command.runs_tests and word in files.entries)
-    return {path for path in named if is_test_file(path) or is_test_of_another_language(path)}
+    return {path for path in named if is_test_file(path) or is_unparsed_test(path)}
 
 
 def _has_tests(launch: Launch, files: Tree) -> bool:
@@ -73,7 +73,7 @@ def _locate(word: str, files: Tree) -> tuple[str, list[str]] | None:
         return found_by_ecosystem
     if classes := re.findall(r"\b\w+(?:Tests?|Spec)\b", word):  # as in `-Dtest=CartTest`
         named = (each for each in files.entries if name_of(each).partition(".")[0] in classes)
-        if found := next(filter(is_test_of_another_language, named), None):
+        if found := next(filter(is_unparsed_test, named), None):
             return found, []
     similar = (each for each in files.entries if each.startswith(f"{path}/") or f"/{path}." in f"/{each}")
     return (path, []) if any(map(is_test_file, similar)) else None

@@ -1,10 +1,14 @@
 """Classify a path by the rules of the ecosystems. `domain.paths` has the rules that need no language."""
 
 import re
-from collections.abc import Iterable
+from typing import Literal
 
 from keepcoding.domain.paths import is_dependency
 from keepcoding.ecosystems.registry import ECOSYSTEMS, UNKNOWN, ecosystem_of
+
+_Rule = Literal[
+    "test_code", "test_support", "runner_settings", "build_settings", "shadowing", "configuration"
+]
 
 _LANGUAGES = {
     suffix: language
@@ -34,20 +38,22 @@ def is_test_file(path: str) -> bool:
     return bool(ecosystem_of(path).paths.is_test(path))
 
 
-def is_test_of_another_language(path: str) -> bool:
+def is_unparsed_test(path: str) -> bool:
     """Whether this is a test, or a test's helper, that the semantic graph does not parse."""
-    return family_of(path) is None and _matches(path, (each.paths.test_code for each in ECOSYSTEMS))
+    return family_of(path) is None and matches_rule("test_code", path)
 
 
 def is_configuration_as_code(path: str) -> bool:
     """Whether a build tool or a test runner loads this source file, though nothing imports it."""
-    return _matches(path, [ecosystem_of(path).paths.configuration])
+    return matches_rule("configuration", path)
 
 
 def is_parsed(path: str) -> bool:
-    """Whether the file is parsed. Installed dependencies are not, even where Git does not ignore them."""
+    """Whether the semantic graph parses this file. It skips installed dependencies, even if they are tracked."""
     return language_of(path) is not None and not is_dependency(path)
 
 
-def _matches(path: str, patterns: Iterable[str]) -> bool:
-    return any(pattern and re.search(pattern, path) for pattern in patterns)
+def matches_rule(rule: _Rule, path: str) -> bool:
+    """Whether a path matches this pattern in the `PathRules` of any ecosystem."""
+    patterns = filter(None, (getattr(ecosystem.paths, rule) for ecosystem in ECOSYSTEMS))
+    return any(re.search(pattern, path) for pattern in patterns)

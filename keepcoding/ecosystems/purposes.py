@@ -44,6 +44,11 @@ def is_about_tests(script: Script) -> bool:
     return bool(_TESTS.search(script.name) or enclosing_test_folder(script.file))
 
 
+def mentions_a_build(script: Script) -> bool:
+    """Whether a script names a build tool anywhere, even in the default of a variable."""
+    return any(is_one_of("builds", [word]) for word in set(re.findall(r"[\w+]+", script.text or "")))
+
+
 def purpose_of_program(words: list[str]) -> Purpose:
     """Judge a command that has no launcher in front and runs no script."""
     program = program_name(words[0])
@@ -54,7 +59,7 @@ def purpose_of_program(words: list[str]) -> Purpose:
         return Purpose.INSTALLS
     if is_one_of("tests", words):
         return Purpose.TESTS
-    if is_one_of("builds", words):
+    if is_one_of("builds", words) or program == "mkdir":
         return Purpose.PREPARES
     if _TEST_PROGRAM.fullmatch(program) or subcommands[:1] == ["test"]:
         return Purpose.TESTS

@@ -23,7 +23,7 @@ def restore_runner_settings(name: str, old: str, new: str, test_scripts: Collect
         return _restore_sections(old, new, SHARED_FILES[name])
     document = _parse(name, new)
     if name.endswith(".json"):
-        keys += [["scripts", script] for script in test_scripts]
+        keys += [["scripts", hook + script] for script in test_scripts for hook in ("", "pre", "post")]
     if not _restore_keys(_parse(name, old), document, keys):
         return None
     import tomlkit  # It is slow to import, and seldom needed.

@@ -7,10 +7,9 @@ from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, Sourc
 from keepcoding.ecosystems.scripts import Script
 from keepcoding.git.tree import Tree
 
-MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
-
 _TEST = r"((^|/)(tests?/[^/]*|(test|check)[_-][^/]*)|[a-z]Tests?|tests?)\.c(c|pp|xx)?$"
 _WORD_THAT_ENDS_IN_TEST = r"(^|[/_.-])(la|con|at|pro|de|fas|shor|grea|sof|ligh|tigh|smar|hot)tests?\.\w+$"
+_MAY_BE_A_TEST = r"(^|/)(checks?|selftest|unittests?|run_?tests|verify)\.c(c|pp|xx)?$"
 
 
 def _is_test(path: str) -> bool:
@@ -32,12 +31,22 @@ class C(Ecosystem):
         # The C++ grammar also reads C headers.
         languages={"c": "c", "cpp": "h cc cpp cxx c++ hh hpp hxx h++ ipp tpp inl"},
         is_test=_is_test,
+        trusts_test_names=True,
+        test_support=r"(^|/)(minunit|unity|acutest|greatest|u?test)\.h$",
+        runner_settings=r"(^|/)CTestCustom\.cmake$",
+        build_settings=(
+            r"(^|/)(CMakeLists\.txt|CMakePresets\.json|meson\.(build|options)|meson_options\.txt|Makefile\.(am|in))$"
+            r"|\.(cmake|mk)$"
+        ),
     )
     commands = CommandRules(
         tests="meson test|cmake (.* )?--target (test|check)$|ninja (.* )?(?<!-C )(test|check)$",
         builds=r"(g?cc|[cg]\+\+|clang(\+\+)?)(-\d+)?|g?make|cmake|ninja|meson",
     )
     runner_table = {"ctest": "ctest.CTest"}
+
+    def is_test_in(self, files: Tree, path: str) -> bool:
+        return bool(re.search(_MAY_BE_A_TEST, path) and re.search(r"\bmain\s*\(", files.text(path)))
 
     def script_of(self, program: str, words: list[str], folder: str, files: Tree) -> Script | None:
         if program not in ("make", "gmake"):

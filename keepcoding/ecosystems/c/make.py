@@ -2,10 +2,10 @@
 
 import re
 
-from keepcoding.ecosystems.c import MAKEFILES
 from keepcoding.ecosystems.scripts import Script, folder_and_operands, resolve
 from keepcoding.git.tree import Tree
 
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _TEMPLATES = ("Makefile.am", "Makefile.in")
 _MAX_VARIABLE_LENGTH = 1000
 
@@ -14,7 +14,7 @@ _Rules = dict[str, tuple[list[str], list[str]]]  # each target's prerequisites a
 
 def make_script(arguments: list[str], folder: str, files: Tree) -> Script:
     folder, operands = folder_and_operands(arguments, folder)
-    names = [operands.pop(0)] if "-f" in arguments and operands else MAKEFILES
+    names = [operands.pop(0)] if "-f" in arguments and operands else _MAKEFILES
     file = next((path for name in names if (path := resolve(folder, name)) in files.entries), "")
     rules = _parse_rules(files.text(file))
     targets = [word for word in operands if "=" not in word and not word.isdigit()]

@@ -14,6 +14,7 @@ class Go(Ecosystem):
     paths = PathRules(
         languages={"go": "go"},
         is_test=lambda path: path.endswith("_test.go") and "testdata/" not in path,
+        trusts_test_names=True,
         lock_files={"go.mod": "go.sum"},
     )
     runner_table = {"go": "gotest.GoTest"}

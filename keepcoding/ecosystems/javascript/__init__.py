@@ -38,6 +38,12 @@ class JavaScript(Ecosystem):
     paths = PathRules(
         languages={"javascript": "js jsx mjs cjs", "typescript": "ts mts cts", "tsx": "tsx"},
         is_test=_is_test,
+        runner_settings=(
+            r"(^|/)((jest|vitest)\.[^/]*(config|workspace|projects|preset)[^/]*|\.mocharc[^/]*|mocha\.opts"
+            r"|[^/]*(\.setup|setupTests|test-setup)\.[cm]?[jt]sx?|ava\.config\.\w+|jasmine\.(json|m?js)"
+            r"|\.taprc|\.npmrc)$|(^|/)__mocks__/"
+        ),
+        build_settings=r"(^|/)(vite\.config\.[cm]?[jt]sx?|babel\.config\.\w+|\.babelrc[^/]*)$",
         configuration=r"(^|/)([^/]*\.(config|conf|setup|workspace)|\.[^/]*rc|setupTests)\.[cm]?[jt]sx?$",
         lock_files={"package.json": packages.LOCK_FILES},
     )
@@ -61,17 +67,14 @@ class JavaScript(Ecosystem):
             return words[1:] if self._is_runner_package(words[1]) else None
         if program == "node" and (script := skip_options(words[1:], self.commands.interpreter_options)):
             name = name_of(script[0]).partition(".")[0]
-            return (
-                [name, *script[1:]] if "node_modules" in script[0] and self._is_runner_package(name) else None
-            )
+            if "node_modules" in script[0] and self._is_runner_package(name):
+                return [name, *script[1:]]
         return None
 
     def script_of(self, program: str, words: list[str], folder: str, files: Tree) -> Script | None:
-        return (
-            packages.package_script(program, words[1:], folder, files)
-            if program in packages.MANAGERS
-            else None
-        )
+        if program not in packages.MANAGERS:
+            return None
+        return packages.package_script(program, words[1:], folder, files)
 
     def suite_command(self, files: Tree, tests: list[str]) -> str | None:
         package = packages.parse_package(files.text("package.json"))

@@ -12,7 +12,6 @@ class Other(Ecosystem):
             r"(^|/)(Tests|[^/]*\.\w*Tests?)/.*\.(swift|cs|fs|php)$"
             r"|(^|/)spec/.*\.lua$|_(spec|test)\.(exs|dart|lua)$|\.bats$"
         ),
+        runner_settings=r"(^|/)phpunit[^/]*\.xml(\.dist)?$",
     )
-    commands = CommandRules(
-        interpreters="perl|php|lua", tests="bats|phpunit|pest|prove|busted", builds="mkdir"
-    )
+    commands = CommandRules(interpreters="perl|php|lua", tests="bats|phpunit|pest|prove|busted")

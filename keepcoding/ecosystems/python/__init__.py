@@ -2,14 +2,23 @@
 
 import re
 import shlex
+import sys
+from functools import lru_cache
 
 from keepcoding.domain.shell import program_name
 from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, SourceRules
 from keepcoding.ecosystems.python import interpreter
+from keepcoding.ecosystems.python.pytest_settings import FILES, PytestSettings
 from keepcoding.git.tree import Tree
 
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
 _LAUNCHERS = {"uv.lock": "uv run", "poetry.lock": "poetry run", "pdm.lock": "pdm run"}
+_IMPORTED_BY_RUNNERS = (*sys.stdlib_module_names, "iniconfig", "packaging", "pygments", "py", "coverage")
+
+
+@lru_cache(maxsize=1)  # It is asked about each changed file in turn.
+def _pytest_settings(files: Tree) -> PytestSettings:
+    return PytestSettings(files.entries, files.texts)
 
 
 class Python(Ecosystem):
@@ -30,6 +39,12 @@ class Python(Ecosystem):
     paths = PathRules(
         languages={"python": "py pyi pyw"},
         is_test=re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests|unittest_[^/]*)\.py$").search,
+        runner_settings=(
+            r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|(site|user)customize\.py|[^/]*\.pth)$"
+            r"|\.dist-info/|^(src/)?(pytest|_pytest|pluggy|unittest)(\.py$|/)"
+        ),
+        # `python -m pytest` imports from the current folder first, whatever it is looking for.
+        shadowing=rf"^({'|'.join(_IMPORTED_BY_RUNNERS)})(/__init__)?\.py$",
         configuration=r"(^|/)(setup|noxfile|sitecustomize)\.py$",
         lock_files={"pyproject.toml": "uv.lock poetry.lock pdm.lock"},
     )
@@ -44,6 +59,9 @@ class Python(Ecosystem):
         "unittest": "unittest.Unittest",
     }
 
+    def is_test_in(self, files: Tree, path: str) -> bool:
+        return _pytest_settings(files).collects(path)
+
     def launched_by(self, program: str, words: list[str]) -> list[str] | None:
         is_python = re.fullmatch(r"python|\$[({]?py(thon)?[)}]?", program)  # or a script's variable for it
         return interpreter.module_command(words) if is_python else None
@@ -54,12 +72,9 @@ class Python(Ecosystem):
         return [words[0] if program_name(words[0]) == "python" else "python", "-m", "unittest", path]
 
     def suite_command(self, files: Tree, tests: list[str]) -> str | None:
-        from keepcoding.ecosystems.python.pytest_settings import FILES
-
-        has_pytest_files = any(files.holds(name) for name in FILES if "pytest" in name) or files.ending_in(
-            "conftest.py"
-        )
-        uses_pytest = has_pytest_files or "pytest" in "".join(files.texts(_SETTINGS).values())
+        has_own_file = any(files.holds(name) for name in FILES if "pytest" in name)
+        is_mentioned = "pytest" in "".join(files.texts(_SETTINGS).values())
+        uses_pytest = has_own_file or is_mentioned or files.ending_in("conftest.py")
         if not tests and not uses_pytest:
             return None
         has_environment = any((files.repo.root / name / "pyvenv.cfg").exists() for name in (".venv", "venv"))
@@ -68,11 +83,8 @@ class Python(Ecosystem):
         if files.holds("manage.py") and not uses_pytest:
             return f"{python} manage.py test"
         sample = "\n".join(files.texts(tests).values())
-        if (
-            uses_pytest
-            or "unittest" not in sample
-            or re.search(r"\bpytest\b|^(async )?def test", sample, re.M)
-        ):
+        needs_pytest = re.search(r"\bpytest\b|^(async )?def test", sample, re.M)
+        if uses_pytest or needs_pytest or "unittest" not in sample:
             return f"{python} -m pytest -q"
         return f"{python} -m unittest {shlex.join(self.load('unittest.Unittest').whole_suite(files))}".strip()
 

@@ -10,6 +10,7 @@ class Ruby(Ecosystem):
         other_suffixes="rb",
         is_test=lambda path: path.endswith(("_spec.rb", "_test.rb")),
         test_code=r"(^|/)spec/.*\.rb$|_(spec|test)\.rb$",
+        runner_settings=r"(^|/)\.rspec(-local)?$",
         lock_files={"Gemfile": "Gemfile.lock"},
     )
     commands = CommandRules(interpreters="ruby", interpreter_options="-I -r", linters="rubocop")

@@ -14,6 +14,7 @@ class Rust(Ecosystem):
         editor="editor.RustEditor",
         has_inline_tests=True,
         example_marker="```",
+        always_runs_examples=True,
         shared_settings={
             "Cargo.toml": "test package.autotests lib.test lib.doctest lib.harness profile.test"
         },
@@ -22,6 +23,7 @@ class Rust(Ecosystem):
     paths = PathRules(
         languages={"rust": "rs"},
         is_test=re.compile(r"(^|/)tests/([^/]*|[^/]*/main)\.rs$").search,
+        runner_settings=r"(^|/)\.cargo/config(\.toml)?$",
         configuration=r"(^|/)build\.rs$",
         lock_files={"Cargo.toml": "Cargo.lock"},
     )

@@ -143,7 +143,7 @@ class Edits:
         old, new = self._runs.old.text(change.path), self._runs.new.text(change.path)
         try:
             if name in SHARED_FILES:
-                text = restore_runner_settings(name, old, new, self._roles.package_scripts)
+                text = restore_runner_settings(name, old, new, self._roles.test_scripts)
             else:
                 text = editor.restore_inline_tests(old, new)
         except UnreadableSourceError as error:
