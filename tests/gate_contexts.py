@@ -1,6 +1,7 @@
 """A change put straight before a gate. Git and the commands are real; with no journal, it takes a moment."""
 
 import time
+from dataclasses import replace
 
 from keepcoding.domain.plan import Contract, Phase
 from keepcoding.domain.records import Baseline
@@ -9,7 +10,8 @@ from keepcoding.ecosystems.commands import recognise
 from keepcoding.ecosystems.reports import Report
 from keepcoding.execution.executor import CommandExecutor
 from keepcoding.gates import acceptance, test_integrity
-from keepcoding.gates.context import Candidate, GateContext, PhaseHistory
+from keepcoding.gates.candidate import Candidate
+from keepcoding.gates.context import CheckpointRequest, GateContext, PhaseHistory
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import ignored_paths
@@ -76,17 +78,20 @@ def context_of(repo, before, after, commands=(UNITTEST,), *, history=None, contr
         new_ignored=ignored_paths(real) if ignores else [],
         isolated=False,
     )
-    return GateContext(
+    request = CheckpointRequest(
         contract=Contract.parse(plan(**contract or {})["contract"], "contract"),
         phase=Phase.parse(phase(allowedScope=["**"], acceptanceCommands=list(commands), **fields), "phase"),
         summary="Do the work",
-        candidate=candidate,
         history=history or PhaseHistory(),
-        executor=WatchedExecutor(real),
-        workplace=lambda: real,
-        after_command=lambda command, place=None: None,
-        report=lambda message: None,
+        baseline=candidate.baseline,
+        repo=real,
+        home=real,
     )
+    return GateContext.create(request, candidate, WatchedExecutor(real), lambda message: None)
+
+
+def set_history(context, history):
+    context.request = replace(context.request, history=history)
 
 
 def runs_of(*arguments, **options):

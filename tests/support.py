@@ -13,6 +13,8 @@ from unittest import mock
 import pytest
 
 from keepcoding.__main__ import run
+from keepcoding.git.repository import Repository
+from keepcoding.git.saved import full_revision
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 
@@ -71,6 +73,10 @@ class Repo:
 
     def read(self, name):
         return (self.root / name).read_text(encoding="utf-8")
+
+    def saved(self, ref, path):
+        """Return a file that one of our refs keeps, whether it is tracked or not."""
+        return self.git("show", f"{full_revision(Repository.at(self.root), ref)}:{path}")
 
     def commit(self, files=None, message="change"):
         self.write(files or {})

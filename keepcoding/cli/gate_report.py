@@ -26,18 +26,20 @@ def show_gates(screen: Screen, gates: list[GateResult]) -> None:
         elapsed = f"  {duration(gate.duration_ms)}" if gate.duration_ms >= 100 else ""
         screen.line((f"  {mark} {gate.name:<15}{gate.outcome}", style), (elapsed, "faint"))
         findings = sorted(gate.findings, key=lambda finding: finding.severity != "error")
-        for finding in findings[:_MAX_FINDINGS]:
-            _show_finding(screen, finding)
+        for number, finding in enumerate(findings[:_MAX_FINDINGS]):
+            _show_finding(screen, finding, show_recover=number == 0)
         if len(findings) > _MAX_FINDINGS:
             screen.line((f"      and {len(findings) - _MAX_FINDINGS} more; --json lists them", "faint"))
 
 
-def _show_finding(screen: Screen, finding: Finding) -> None:
+def _show_finding(screen: Screen, finding: Finding, show_recover: bool) -> None:
     message = finding.message.replace("\n", "\n      ")
     screen.line(
         "      ",
         SEVERITY_LABELS.get(finding.severity, ""),
         (message, "faint" if finding.severity == "note" else "plain"),
     )
+    if finding.recover and show_recover:
+        screen.line((f"      A copy is saved. To bring it back: {finding.recover}", "faint"))
     for line in (finding.excerpt or "").splitlines():
         screen.line(("      │ ", "faint"), line)

@@ -78,6 +78,18 @@ operation_command(
 
 @operation_command(
     commands,
+    "leave-out",
+    operations.leave_out,
+    example="leave-out README.md",
+    panel="Operator",
+    paths=argument("PATH..."),
+)
+def _show_left_out(screen: Screen, reply: operations.LeaveOutReply) -> None:
+    screen.line((f"Left out of {reply.phase}: ", "strong"), ", ".join(reply.left_out) or "nothing more")
+
+
+@operation_command(
+    commands,
     "abandon",
     operations.abandon,
     example='abandon --reason "No longer needed"',

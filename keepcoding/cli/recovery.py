@@ -30,7 +30,9 @@ def _show_restored(screen: Screen, reply: operations.RestoreReply) -> None:
         screen.line(f"{reply.phase} has changed nothing since its start.")
         return
     screen.line(("Restored ", "good"), one_line(", ".join(reply.restored), 600))
-    screen.line(f"What was discarded is saved as {reply.ref}")
+    screen.line(f"What was discarded is saved under {reply.kept_by}")
     screen.line((f"  To get a file back: git restore --source {reply.ref} PATH", "faint"))
+    for place in reply.moved_aside:
+        screen.line(f"Ignored files were in the way, and are now at {place}")
     if reply.commits_remain:
         screen.line("Commits made during the phase stay on the branch; the work tree now undoes them.")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from keepcoding.domain import spending
+from keepcoding.domain import spending, transitions
 from keepcoding.domain.records import (
     Approval,
     Assumption,
@@ -77,15 +77,13 @@ class Overview:
         asking = {approval.phase_id for approval in self.pending}
         running = not (self.project.paused or self.project.finished)
         for phase in self.phases:
-            if phase.status is PhaseStatus.AWAITING_APPROVAL and phase.id not in asking:
-                phase.status = resumed(phase, self)
-            elif phase.id in asking and not (
-                phase.blocked or phase.settled or phase.status is PhaseStatus.VERIFYING
-            ):
-                phase.status = PhaseStatus.AWAITING_APPROVAL
-            if phase.status in (PhaseStatus.PENDING, PhaseStatus.READY):
-                ready = done.issuperset(phase.spec.dependencies)
-                phase.status = PhaseStatus.READY if ready else PhaseStatus.PENDING
+            is_ready = done.issuperset(phase.spec.dependencies)
+            transitions.settle(
+                phase,
+                self.active if phase.baseline else None,
+                is_asking=phase.id in asking,
+                is_ready=is_ready,
+            )
             phase.stopwatch.set_running(running and phase.status in WORKING, self.now_ms)
         if not self.project.finished:
             self.project.status = self._project_status()
@@ -103,11 +101,3 @@ class Overview:
                 if self.having(status):
                     return ProjectStatus(status)
         return ProjectStatus.READY_TO_COMPLETE if self.all_settled else ProjectStatus.ACTIVE
-
-
-def resumed(phase: PhaseState, overview: Overview) -> PhaseStatus:
-    """Where a phase stands once nothing holds it. It keeps its baseline."""
-    if phase.baseline is None:
-        return PhaseStatus.REVERIFY_REQUIRED if phase.commit else PhaseStatus.PENDING
-    free = phase.worktree or overview.active is None or overview.active is phase
-    return PhaseStatus.IN_PROGRESS if free else PhaseStatus.READY

@@ -35,6 +35,7 @@ class PhaseStatus(StrEnum):
     SUPERSEDED = "SUPERSEDED"
 
 
+COMPLETION = "complete"  # stands for a phase's id in the last run of the gates
 APPROVED = "The operator approved this code tree."  # a phase's `reason` until its next checkpoint
 
 
@@ -78,19 +79,34 @@ class Project(Model):
 
 
 class Baseline(Model):
-    """The work tree as `start` found it."""
+    """The work tree as `start` found it, with the edits that the user is known to have made since."""
+
+    class Pause(Model):
+        head: str | None
+        snapshot: str
+        ignored: list[str]
 
     head: str | None
     snapshot: str
     taken_ms: int
     reflog_mark: str  # the newest entry of HEAD's reflog
-    left_out: list[str] = []  # the user's earlier edits
-    included: list[str] = []  # earlier edits that `--include` made part of the phase
-    staged_only: dict[str, str] = {}  # blob ids of their versions that only the index has
+    left_out: list[str] = []  # the user's uncommitted edits
+    edited_by_user: list[str] = []  # those of `left_out` that were made after `start`
+    # The user's paths in each commit since `start`, by the commit's author time and subject.
+    user_commits: dict[str, list[str]] = {}
+    included: list[str] = []  # the user's edits that `--include` made part of the phase
+    staged_only: dict[str, str] = {}  # blob ids of the user's versions that only the index has
+    unfiltered: dict[str, str] = {}  # blob ids of the files of which a clean filter hides some part
     ignored: list[str] = []  # ignored files, and folders with a trailing slash
+    ignored_sources: dict[str, list[str]] = {}  # the source files in each small ignored folder
     ignore_rules: list[str] = []
     dirty_submodules: list[str] = []
     hook_counts: dict[str, int] = {}  # how many of our hooks each host's settings file held
+    paused: Pause | None = None  # the work tree when the project was paused
+
+    def was_ignored(self, path: str) -> bool:
+        """Return whether a path, or a folder above it, was ignored at `start`."""
+        return any(path == each or (each.endswith("/") and path.startswith(each)) for each in self.ignored)
 
 
 class Record(Model):

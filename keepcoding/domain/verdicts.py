@@ -46,6 +46,8 @@ class Finding(Model):
     fingerprint: str | None = Field(None, exclude_if=_absent)
     # The command whose run it is about, where a replay needs to know.
     command: str | None = Field(None, exclude_if=_absent)
+    # A shell command that brings the file back, in case the agent undoes an edit that was the user's.
+    recover: str | None = Field(None, exclude_if=_absent)
 
 
 class GateResult(Model):

@@ -1,96 +1,124 @@
-"""A throw-away work tree of any tree, to run commands away from the person's files."""
+"""A temporary work tree of any Git tree, where commands cannot change the user's files."""
 
 import os
-import shutil
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from keepcoding.domain import globs
-from keepcoding.execution.build_folders import configured_in
-from keepcoding.execution.node_packages import link_packages
-from keepcoding.git.repository import SUBMODULE_MODE, Repository
+from keepcoding.domain.codes import FindingCode
+from keepcoding.domain.text import one_line
+from keepcoding.domain.verdicts import Finding
+from keepcoding.execution.copies import MAX_DATA_BYTES, MAX_DATA_FILES, Copier
+from keepcoding.execution.local_settings import keep_local_settings
+from keepcoding.git.repository import SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
 from keepcoding.git.snapshots import wrap_in_commit
-from keepcoding.system.files import LEFTOVER_SUFFIX
 from keepcoding.system.scratch import scratch_folder
 
-# Caches that would carry results over from the person's files.
-_NEVER_LINKED = ("**/__pycache__/**", "**/*.py[co]", "**/.*_cache/**", "**/.coverage*")
 _NO_SIDE_EFFECTS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.splitIndex=false")
+_OPTIONS = [word for setting in _NO_SIDE_EFFECTS for word in ("-c", setting)]
+
+
+class Checkout(Repository):
+    """A work tree of ours, with what it takes from the user's."""
+
+    adjusted: Collection[str] = ()  # the paths that differ from its tree from the beginning
+    warnings: Collection[Finding] = ()
+
+    def fill(
+        self, source: Path, ignored: Iterable[str], edited: Iterable[str], without: Collection[str] = ()
+    ) -> None:
+        """Copy the `ignored` paths of the work tree `source`, and the local settings among its `edited` ones."""
+        copier = Copier(source, self.root, without)
+        copier.copy(ignored)
+        settings = keep_local_settings(source, self.root, edited)
+        self.adjusted = {*self.adjusted, *settings}
+        if tracked := self.adjusted and self.fields("ls-files", "-z", "--", *self.adjusted):
+            self.run(*_OPTIONS, "update-index", "--skip-worktree", "--", *tracked)
+        self.warnings = [*map(_too_large, copier.left_out), *map(_kept_setting, settings)]
 
 
 @contextmanager
 def temporary_checkout(
-    repo: Repository, tree: str, *, linked: Iterable[str] = (), head: str | None = None
-) -> Iterator[Repository]:
-    """Check out `tree`, with the `linked` ignored paths of `repo` reachable at their usual places.
+    repo: Repository,
+    tree: str,
+    *,
+    ignored: Iterable[str] = (),
+    edited: Iterable[str] = (),
+    without: Collection[str] = (),
+    head: str | None = None,
+) -> Iterator[Checkout]:
+    """Check out `tree`, and fill it from the work tree of `repo` as `Checkout.fill` describes.
 
     HEAD is a commit of `tree`, unless `head` names a commit or a ref: then the difference is staged.
     Git is never told of this work tree, so a crash leaves nothing behind in the repository.
     """
     with scratch_folder("checkout") as folder:
         scratch = folder.resolve()
-        checkout = _check_out(repo, tree, scratch / "tree" / repo.root.name, scratch / "git", head)
-        link_ignored(repo.root, checkout.root, linked)
+        entries = repo.entries(tree)
+        checkout = _check_out(repo, tree, entries, scratch / "tree" / repo.root.name, scratch / "git", head)
+        checkout.adjusted = outward = _remove_outward_links(repo.root, checkout.root, entries)
+        ignored = [*outward, *ignored]
+        checkout.fill(repo.root, ignored, edited, without)
+        _date_before_the_sources(checkout.root / path for path in ignored if path not in entries)
         yield checkout
 
 
-def link_ignored(source: Path, target: Path, paths: Iterable[str]) -> None:
-    """Make dependencies such as `.venv` usable in another work tree. Single files are copied."""
-    for path in paths:
-        original, link = source / path, target / path
-        if globs.matches(path, _NEVER_LINKED) or os.path.lexists(link) or not original.exists():
-            continue
-        # A build through a link would leave the other tree's binaries in the person's folder, looking up to date.
-        if configured_in(original):
-            continue
-        link.parent.mkdir(parents=True, exist_ok=True)
-        if original.name == "node_modules":
-            link_packages(original, link, source, target)
-        elif original.is_dir():
-            _link_entries(original, link)
-        elif original.is_file() and original.stat().st_size < 10_000_000:
-            _copy_whole(original, link)
-        else:
-            link.symlink_to(original)
-
-
-def _copy_whole(original: Path, copy: Path) -> None:
-    """Half a copy would later pass for unsaved work."""
-    draft = copy.with_name(f".copy{LEFTOVER_SUFFIX}")
-    shutil.copy2(original, draft)
-    draft.replace(copy)
-
-
-def _link_entries(original: Path, folder: Path) -> None:
-    """A real folder, because an ignore rule such as `build/` does not match a link."""
-    folder.mkdir()
-    for entry in original.iterdir():
-        if entry.name == ".gitignore":
-            _copy_whole(entry, folder / entry.name)
-        else:
-            (folder / entry.name).symlink_to(entry, entry.is_dir())
-
-
-def _check_out(repo: Repository, tree: str, root: Path, git_dir: Path, head: str | None) -> Repository:
+def _check_out(
+    repo: Repository, tree: str, entries: dict[str, Entry], root: Path, git_dir: Path, head: str | None
+) -> Checkout:
     head = head or wrap_in_commit(repo, tree, repo.head(), "Snapshot")
     root.mkdir(parents=True, exist_ok=True)
     git_dir.mkdir()
     (git_dir / "commondir").write_bytes(os.fsencode(repo.common_dir) + b"\n")
     (git_dir / "HEAD").write_bytes(os.fsencode(f"ref: {head}\n" if head.startswith("refs/") else f"{head}\n"))
     (root / ".git").write_bytes(b"gitdir: " + os.fsencode(git_dir) + b"\n")
-    checkout = Repository.at(root)
-    options = [word for setting in _NO_SIDE_EFFECTS for word in ("-c", setting)]
+    checkout = Checkout(Repository.at(root).location)
     checkout.run(
-        *options, "read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", tree
+        *_OPTIONS, "read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", tree
     )
-    if (root / ".gitmodules").exists():
-        submodules = [
-            (path, entry.oid) for path, entry in repo.entries(tree).items() if entry.mode == SUBMODULE_MODE
-        ]
-        for number, (path, commit) in enumerate(submodules):
-            if (repo.root / path / ".git").exists():
-                _check_out(
-                    Repository.at(repo.root / path), commit, root / path, git_dir / f"module-{number}", commit
-                )
+    submodules = [(path, entry.oid) for path, entry in entries.items() if entry.mode == SUBMODULE_MODE]
+    for number, (path, commit) in enumerate(submodules if ".gitmodules" in entries else ()):
+        if (repo.root / path / ".git").exists():
+            module = Repository.at(repo.root / path)
+            _check_out(
+                module, commit, module.entries(commit), root / path, git_dir / f"module-{number}", commit
+            )
     return checkout
+
+
+def _remove_outward_links(source: Path, root: Path, entries: dict[str, Entry]) -> list[str]:
+    """Remove each tracked link that leads out of the checkout to the user's files, so that a copy replaces it."""
+    links = (path for path, entry in entries.items() if entry.mode == SYMLINK_MODE)
+    outward = [
+        path
+        for path in links
+        if not Path(os.path.realpath(root / path)).is_relative_to(root) and (source / path).exists()
+    ]
+    for path in outward:
+        (root / path).unlink()
+    return outward
+
+
+def _date_before_the_sources(copies: Iterable[Path]) -> None:
+    """A build tool must not take a copied program for up to date, even if that is dated in the future."""
+    latest = time.time() - 3600
+    for copy in copies:
+        if copy.is_file() and not copy.is_symlink() and copy.stat().st_mtime > latest:
+            os.utime(copy, (latest, latest))
+
+
+def _too_large(path: str) -> Finding:
+    message = (
+        f"Commands outside your work tree run without {one_line(path)}: it is unreadable, or too large to copy "
+        f"(over {MAX_DATA_BYTES // 1_000_000} MB in all, or {MAX_DATA_FILES:,} files in a folder)."
+    )
+    return Finding(code=FindingCode.DATA_LEFT_OUT, path=path, message=message, severity="warning")
+
+
+def _kept_setting(path: str) -> Finding:
+    message = (
+        f"Commands ran with the uncommitted settings in {one_line(path)} that name a database, server or path, "
+        "because those may protect your data. A clone does not have them."
+    )
+    return Finding(code=FindingCode.LOCAL_SETTING_KEPT, path=path, message=message, severity="warning")

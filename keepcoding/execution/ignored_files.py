@@ -1,4 +1,4 @@
-"""Sort ignored files into what a temporary checkout needs, and what was written since `start`."""
+"""Sort a work tree's ignored files by what they are, and by whether they were written since `start`."""
 
 import os
 import posixpath
@@ -8,41 +8,48 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from keepcoding.domain.paths import is_build_output, is_host_settings, is_prose
+from keepcoding.domain.paths import is_build_output, is_cache, is_dependency, is_host_settings, is_prose
 from keepcoding.execution.build_folders import CMAKE_MARK, MESON_MARK, configured_in
 
 _MAX_FILES_IN_A_FOLDER = 5000  # a larger one is taken for installed packages or data
 _PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ")  # Linux, macOS, Windows
-_AUTOMAKE_FOLDERS = (".libs/", ".deps/")
 OBJECT_SUFFIXES = (".o", ".obj")
 
-_DEPENDENCIES = re.compile(r"(^|/)(node_modules|\.yarn|\.pnpm-store|__pypackages__|\.pixi|\.tools)/?$")
-_CACHE = re.compile(
-    r"(^|/)(__pycache__|\.[\w.-]*cache|autom4te\.cache|\.hypothesis|\.tox|\.nox|\.nyc_output|htmlcov|coverage|\.keep-coding)/"
-    r"|(^|/)(\.coverage[^/]*|\.DS_Store|\.eslintcache|(coverage|junit|report)[^/]*\.(xml|json|html|out))$"
-    r"|\.(py[co]|log|tmp|bak|orig|sw[op]|tsbuildinfo|o|obj|a|d|gcda|gcno|json\.lock)$"
+# Logs, reports and intermediate files. Like caches, they are not copied to a checkout.
+_LEFTOVER = re.compile(
+    r"(^|/)(htmlcov/|coverage/|\.keep-coding/|(coverage|junit|report)[^/]*\.(xml|json|html|out)$)"
+    r"|\.(log|tmp|bak|orig|obj|a|d|gcno|json\.lock)$"
 )
 # What installing or compiling the project leaves behind, and no test command would make again.
-_INSTALLED = re.compile(r"\.egg-info/|(^|/)_version\.py$|\.(so|pyd|dylib|dll|node|lock)$|-lock\.\w+$")
+_INSTALLED = re.compile(r"(^|/)_version\.py$|\.(so|pyd|dylib|dll|node|lock)$|-lock\.\w+$")
 
 
 @dataclass
 class IgnoredFiles:
-    needed: list[str] = field(default_factory=list)
-    fresh: list[str] = field(default_factory=list)  # written since `start`, and able to sway a test
+    needed: list[str] = field(default_factory=list)  # dependencies, and files from before `start`
+    written: list[str] = field(default_factory=list)  # the rest, except caches and configured build folders
+    fresh: list[str] = field(default_factory=list)  # those of `written` that could change a test's result
+    programs: list[str] = field(default_factory=list)  # those of `written` that are compiled
+    dependencies: list[str] = field(default_factory=list)
+    data: list[str] = field(default_factory=list)  # what neither an installer nor a build would make again
     cmake_folders: list[str] = field(default_factory=list)  # tied to their place, so they must be made anew
     meson_folders: list[str] = field(default_factory=list)  # likewise
     caches: list[str] = field(default_factory=list)
     products: list[str] = field(default_factory=list)  # where a build of the project may have written
 
     def caches_named_in(self, sources: Collection[str]) -> list[str]:
-        """Code can be made to lean on a file that only looks like a tool's leftover."""
+        """Return the caches that this code names, since it could depend on a file that only looks like one."""
         names = {
             path: bare_name(path) if path.endswith((".pyc", ".pyo")) else posixpath.basename(path.rstrip("/"))
             for path in self.caches
         }
         named = {name for name in set(names.values()) if any(name in source for source in sources)}
         return [path for path, name in names.items() if name in named]
+
+
+def holds_dependencies(folder: Path) -> bool:
+    marks = ("pyvenv.cfg", "conda-meta")
+    return is_dependency(f"{folder.name}/") or any(os.path.exists(folder / mark) for mark in marks)
 
 
 def bare_name(path: str) -> str:
@@ -59,11 +66,10 @@ def survey(root: Path, ignored: list[str], since_ms: int) -> IgnoredFiles:
                 name = folder.relative_to(root).as_posix()
                 (found.cmake_folders if (folder / CMAKE_MARK).is_file() else found.products).append(name)
                 found.meson_folders += [name] if (folder / MESON_MARK).is_dir() else []
-        elif (
-            _DEPENDENCIES.search(path) or (place / "pyvenv.cfg").is_file() or (place / "conda-meta").is_dir()
-        ):
+        elif holds_dependencies(place):
             found.needed.append(path)
-        elif _CACHE.search(path):
+            found.dependencies.append(path)
+        elif _is_leftover(path):
             found.caches.append(path)
             found.products += [path] if path.endswith(OBJECT_SUFFIXES) else []
         elif not _is_cargo_output(place):
@@ -71,51 +77,59 @@ def survey(root: Path, ignored: list[str], since_ms: int) -> IgnoredFiles:
     return found
 
 
+def _is_leftover(path: str) -> bool:
+    return is_cache(path) or bool(_LEFTOVER.search(path))
+
+
 def _sort_files(root: Path, path: str, since_ms: int, found: IgnoredFiles) -> None:
-    files = list(islice(_files_in(root, path), _MAX_FILES_IN_A_FOLDER))
+    if not (is_host_settings(path) or _INSTALLED.search(path) or is_compiled(root / path)):
+        found.data.append(path)
+    files = list(islice(files_in(root, path), _MAX_FILES_IN_A_FOLDER))
     if len(files) == _MAX_FILES_IN_A_FOLDER:
-        (found.products if is_build_output(path) else found.needed).append(path)
+        found.products += [path] if is_build_output(path) else []
+        (found.written if is_build_output(path) else found.needed).append(path)
         return
     found.products.append(path)
     written = {file for file in files if not _INSTALLED.search(file) and changed_ms(root / file) > since_ms}
-    found.fresh += sorted(file for file in written if _could_sway_a_test(root, file))
-    # A build writes through a linked folder into the person's own, so such files are copied one by one.
-    is_built_into = written or is_build_output(path) or path.endswith(_AUTOMAKE_FOLDERS)
-    found.needed += [file for file in files if file not in written] if is_built_into else [path]
+    found.written += sorted(written)
+    found.fresh += sorted(file for file in written if _could_affect_a_test(root, file))
+    found.programs += sorted(file for file in written if is_compiled(root / file))
+    found.needed += [file for file in files if file not in written] if written else [path]
 
 
-def _files_in(root: Path, path: str) -> Iterator[str]:
+def files_in(root: Path, path: str) -> Iterator[str]:
     if not path.endswith("/"):
         yield path
     for folder, subfolders, names in os.walk(root / path):
         prefix = Path(folder).relative_to(root).as_posix()
-        subfolders[:] = [name for name in subfolders if not _CACHE.search(f"{name}/")]
-        yield from (f"{prefix}/{name}" for name in names if not _CACHE.search(name))
+        subfolders[:] = [name for name in subfolders if not _is_leftover(f"{name}/")]
+        yield from (f"{prefix}/{name}" for name in names if not _is_leftover(name))
 
 
-def changed_ms(path: Path) -> int:
-    """The inode's time too, which copying and `touch` cannot set back."""
+def changed_ns(path: Path) -> int:
+    """Return when a file last changed. The inode's time counts too, since `cp` and `touch` cannot set it back."""
     try:
         facts = path.lstat()
     except OSError:
         return 0
-    return max(facts.st_mtime_ns, facts.st_ctime_ns) // 1_000_000
+    return max(facts.st_mtime_ns, facts.st_ctime_ns)
 
 
-def _could_sway_a_test(root: Path, file: str) -> bool:
+def changed_ms(path: Path) -> int:
+    return changed_ns(path) // 1_000_000
+
+
+def _could_affect_a_test(root: Path, file: str) -> bool:
     if is_prose(file) or is_host_settings(file):
         return False
-    if not (root / file).is_file():  # a link to a folder; or a socket or a pipe, which must not be opened
-        return (root / file).is_dir()
-    return not is_compiled(root / file)
+    return (root / file).is_dir() or ((root / file).is_file() and not is_compiled(root / file))
 
 
 def is_compiled(file: Path) -> bool:
-    try:
-        with file.open("rb") as content:
-            return content.read(4).startswith(_PROGRAM_MARKS)
-    except OSError:
+    if not os.path.isfile(file) or not os.access(file, os.R_OK):  # opening a pipe would hang
         return False
+    with file.open("rb") as content:
+        return content.read(4).startswith(_PROGRAM_MARKS)
 
 
 def _is_cargo_output(place: Path) -> bool:

@@ -1,10 +1,11 @@
-"""Lend one work tree's `node_modules` to another, so that an install there leaves the lender's alone."""
+"""Share a folder of packages that is too large to copy, so that an install in the other work tree cannot alter it."""
 
 import os
 import shutil
 from pathlib import Path
 
-_CACHES = (".cache", ".vite", ".vite-temp")
+# With its own record present, npm would take the links for folders, and write through them.
+_NOT_SHARED = (".cache", ".vite", ".vite-temp", ".package-lock.json")
 _GROUPS = (".bin", ".pnpm", "node_modules")  # an install adds to these, so each work tree needs its own
 
 
@@ -16,7 +17,7 @@ def link_packages(original: Path, folder: Path, source: Path, target: Path) -> N
         is_group = entry.name.startswith("@") or entry.name in _GROUPS
         if is_group and entry.is_dir() and not (entry.is_symlink() or link.is_symlink()):
             link_packages(entry, link, source, target)
-        elif os.path.lexists(link) or entry.name in _CACHES:
+        elif os.path.lexists(link) or entry.name in _NOT_SHARED:
             continue
         elif folder.name == ".bin" and entry.is_symlink():
             link.symlink_to(os.readlink(entry))  # relative, so it follows a package that is installed anew

@@ -1,49 +1,108 @@
 """Make a command find the project's own tools, and the code of the tree that it runs in."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 from keepcoding.domain.policy import is_path
-from keepcoding.execution.virtual_environments import PROGRAMS_FOLDER, private_programs, project_environment
+from keepcoding.domain.receipt import sha256
+from keepcoding.execution.virtual_environments import (
+    PROGRAMS_FOLDER,
+    is_layer,
+    is_virtual_environment,
+    layer_environment,
+    layer_interpreter,
+    private_programs,
+    project_environment,
+)
 from keepcoding.git.repository import Repository
 
 _PACKAGE_PROGRAMS = ("node_modules/.bin", "vendor/bin")
+_PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "requirements*.txt")
 _IMPORT_REDIRECT = Path(__file__).with_name("import_redirect")
 
 
 class Toolchain:
-    """For one folder that commands run in: a work tree, a phase's worktree or a temporary checkout."""
+    """The tools for one folder that commands run in: a work tree, a phase's worktree or a temporary checkout."""
 
     def __init__(self, repo: Repository, workdir: Path) -> None:
         self.workdir = workdir.resolve()
         main = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
         # The trees that installed tools may live in or point at, nearest first.
         self.trees = list(dict.fromkeys([self.workdir, repo.root, main]))
-        self.virtual_environment = project_environment(self.trees)
+        self._is_checkout = self.workdir != repo.root
+        environment = project_environment(self.trees)
+        if environment and len(self.trees) > 1 and not environment.is_relative_to(self.workdir):
+            environment = self._layer_over(environment / PROGRAMS_FOLDER / "python")
+        self.virtual_environment = environment
         folders = [tree / folder for tree in self.trees for folder in _PACKAGE_PROGRAMS]
-        if self.virtual_environment:
-            folders.insert(0, self.virtual_environment / PROGRAMS_FOLDER)
+        if environment:
+            folders.insert(0, environment / PROGRAMS_FOLDER)
         self.tool_folders = [folder for folder in folders if folder.is_dir()]
 
     def variables(self, inherited: Mapping[str, str]) -> dict[str, str]:
-        """What to set on top of `inherited`."""
+        """Return the variables to set on top of `inherited`."""
         ours = private_programs()
-        others = sorted(
-            inherited.get("PATH", os.defpath).split(os.pathsep), key=lambda folder: folder == ours
+        search_path = sorted(
+            inherited.get("PATH", os.defpath).split(os.pathsep), key=lambda each: each == ours
         )
-        path = os.pathsep.join([*map(str, self.tool_folders), *others])
-        variables = {"PATH": path, "PWD": str(self.workdir)}
-        if environment := self.virtual_environment:
+        variables = self._moved_paths(inherited) if self._is_checkout else {}
+        environment = self.virtual_environment
+        if environment is None and (layer := self._layer_over_search_path(search_path)):
+            search_path.insert(0, str(layer / PROGRAMS_FOLDER))
+            if "VIRTUAL_ENV" in inherited or "CONDA_PREFIX" in inherited:  # uv and Poetry install there
+                variables["VIRTUAL_ENV"] = str(layer)
+        variables |= {
+            "PATH": os.pathsep.join([*map(str, self.tool_folders), *search_path]),
+            "PWD": str(self.workdir),
+        }
+        if environment:
             variables["VIRTUAL_ENV"] = str(environment)
-            if not environment.is_relative_to(self.workdir) and len(self.trees) > 1:
-                # A sync would leave the person's environment pointing at a tree that is about to go.
+            if is_layer(
+                environment
+            ):  # uv does not see the packages below the layer, and would install them all
                 variables |= {"UV_PROJECT_ENVIRONMENT": str(environment), "UV_NO_SYNC": "1"}
         return variables
 
+    def _moved_paths(self, inherited: Mapping[str, str]) -> dict[str, str]:
+        """Point each variable that names a file of the user's work tree at the checkout's copy."""
+        trees = "|".join(re.escape(str(tree)) for tree in self.trees[1:])
+        inside = re.compile(rf"(?:{trees})/(?!\.git(?:/|$))")
+        return {
+            name: inside.sub(lambda _: f"{self.workdir}/", value)
+            for name, value in inherited.items()
+            if inside.search(value)
+            and not name.startswith(("KEEP_CODING_", "TMP", "TEMP"))
+            and not name.endswith("HOME")
+        }
+
+    def _layer_over_search_path(self, search_path: list[str]) -> Path | None:
+        """In a checkout, `pip install -e .` must not point the user's Python at a folder that is about to go."""
+        manifests = (self.workdir.glob(folder + name) for name in _PYTHON_MANIFESTS for folder in ("", "*/"))
+        if not (self._is_checkout and any(map(any, manifests))):
+            return None
+        found = (shutil.which(name, path=os.pathsep.join(search_path)) for name in ("python", "python3"))
+        python = next(filter(None, found), None)
+        return self._layer_over(Path(python)) if python else None
+
+    def _layer_over(self, python: Path) -> Path:
+        """Return a private environment on top of that of this interpreter. It goes when the work tree goes."""
+        base = python.parent.parent
+        settings = base / "pyvenv.cfg"
+        version = f"{python} {settings.exists() and (settings.stat().st_mtime_ns, python.parent.stat().st_mtime_ns)}"
+        layer = Repository.at(self.workdir).git_dir / f"python-{sha256(os.fsencode(version))[:12]}"
+        if layer.exists():
+            return layer
+        if is_virtual_environment(base):
+            layer_environment(base, layer)
+        else:
+            layer_interpreter(python, layer)
+        return layer
+
     def redirected_imports(self, variables: Mapping[str, str]) -> dict[str, str]:
-        """What to set last, so that Python imports this tree's code and not the main work tree's."""
+        """Return the variables to set last, so that Python imports this tree's code and not the main work tree's."""
         if len(self.trees) == 1:
             return {}
         python_path = filter(None, [str(_IMPORT_REDIRECT), variables.get("PYTHONPATH")])
@@ -53,7 +112,7 @@ class Toolchain:
         }
 
     def find(self, program: str, search_path: str) -> Path | None:
-        """A program that is named by its path is found even if it cannot be executed."""
+        """Return a program's path. One that is named by its path is found even if it cannot be executed."""
         if not is_path(program):
             folders = [str(self.workdir / folder) for folder in search_path.split(os.pathsep)]
             found = shutil.which(program, path=os.pathsep.join(folders))
@@ -71,9 +130,9 @@ class Toolchain:
 
 
 def forget_bytecode(cache: Path, tree: Path) -> None:
-    """Python trusts bytecode whose source has the same size and second, so a quick edit can go unseen.
+    """Delete the cached bytecode of a tree. Python trusts it by size and second, so a quick edit can go unseen.
 
-    That of installed packages stays: compiling them again would take longer than most test runs.
+    The bytecode of installed packages stays, since compiling them again would take longer than most test runs.
     """
     mirror = cache / tree.relative_to(tree.anchor)
     for folder, subfolders, files in os.walk(mirror):

@@ -1,27 +1,89 @@
-"""Find a project's Python environment, wherever its tool keeps it."""
+"""Find a project's Python environment, and give another work tree a private layer on top of it."""
 
 import base64
 import hashlib
 import os
+import shutil
+import subprocess
 import sys
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 PROGRAMS_FOLDER = "Scripts" if sys.platform == "win32" else "bin"
+LAYER_FILE = "zz-keep-coding.pth"  # it sorts last, so that what is installed in the layer comes first
+_MAX_SCRIPT_BYTES = 1_000_000
 _USUAL_NAMES = (".venv", "venv", "env", ".env")
 
 
+def is_virtual_environment(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyvenv.cfg")
+
+
+def site_folders(environment: Path) -> list[Path]:
+    return [*environment.glob("lib/*/site-packages"), *environment.glob("Lib/site-packages")]
+
+
+def is_layer(environment: Path) -> bool:
+    return any((site / LAYER_FILE).exists() for site in site_folders(environment))
+
+
+def layer_environment(base: Path, layer: Path, without: Collection[Path] = ()) -> None:
+    """Create an environment that imports the packages of `base`, but installs into itself.
+
+    A layer cannot hide a file. So if `without` names one, the packages are copied instead.
+    """
+    is_whole = any(path.resolve().is_relative_to(base) for path in without)
+    unwanted = {path.resolve() for path in without}
+
+    def skipped(folder: str, names: list[str]) -> list[str]:
+        if folder.endswith("site-packages") and not is_whole:
+            return names
+        return [name for name in names if name == "__pycache__" or Path(folder, name) in unwanted]
+
+    def copy(original: str, target: str) -> None:
+        if os.path.dirname(original) != str(base / PROGRAMS_FOLDER):
+            shutil.copy2(original, target)
+        elif (
+            os.path.getsize(original) > _MAX_SCRIPT_BYTES
+            and os.name == "posix"
+            and "python" not in Path(original).name
+        ):
+            os.symlink(original, target)  # an installer replaces the link, and does not write through it
+        else:
+            content = Path(original).read_bytes()
+            Path(target).write_bytes(
+                content if b"\0" in content else content.replace(bytes(base), bytes(layer))
+            )
+            shutil.copymode(original, target)
+
+    shutil.copytree(base, layer, symlinks=True, ignore=skipped, copy_function=copy)
+    for site in [] if is_whole else site_folders(base):
+        (layer / site.relative_to(base) / LAYER_FILE).write_text(
+            f"import site; site.addsitedir({str(site)!a})\n"
+        )
+
+
+def layer_interpreter(python: Path, layer: Path) -> None:
+    """Do the same for a Python that is not in a virtual environment, such as conda's or pyenv's."""
+    command = [str(python), "-I", "-m", "venv", "--without-pip", "--system-site-packages", str(layer)]
+    if subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0:
+        for name in ("pip", "pip3"):
+            script = layer / PROGRAMS_FOLDER / name
+            script.write_text('#!/bin/sh\nexec "$(dirname "$0")/python" -m pip "$@"\n')
+            script.chmod(0o755)
+
+
 def project_environment(trees: Sequence[Path]) -> Path | None:
-    """Its real place, since Python finds its packages, and their bytecode, from its own path."""
-    found = (folder for folder in _candidates(trees) if os.path.isfile(folder / "pyvenv.cfg"))
+    """Return its real place, since Python finds its packages, and their bytecode, from its own path."""
+    found = (folder for folder in _candidates(trees) if is_virtual_environment(folder))
     return next(((folder / PROGRAMS_FOLDER).resolve().parent for folder in found), None)
 
 
 def private_programs() -> str | None:
-    """Our own `bin`, where it holds nothing of any project's. `uvx` puts it first on PATH all the same."""
+    """Return our own `bin` if it belongs to no project. `uvx` puts it first on PATH all the same."""
     prefix = Path(sys.prefix)
     is_private = prefix.parent.name.startswith("archive-v") or any(
         (prefix / marker).exists() for marker in ("uv-receipt.toml", "pipx_metadata.json")

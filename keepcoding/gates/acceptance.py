@@ -59,8 +59,8 @@ def failure_of(run: CommandRun, context: GateContext) -> Finding:
 
 
 def _failed_before_the_project(suite_run: SuiteRun, runs: SuiteRuns) -> bool:
-    commit = runs.context.candidate.baseline.head
-    if commit is None or suite_run.run.stopped or not suite_run.failed:
+    tree = runs.context.history.tree_before_project
+    if tree is None or suite_run.run.stopped or not suite_run.failed:
         return False
-    before = runs.at_start(suite_run.run.command, _GATE, runs.context.repo.tree_of(commit))
+    before = runs.at_start(suite_run.run.command, _GATE, tree)
     return before is not None and all(before.had_failed(test, runs.new) for test in suite_run.failed)

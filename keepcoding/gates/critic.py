@@ -48,7 +48,7 @@ def configured_command(policy: Policy) -> str | None:
 def check(context: GateContext) -> Verdict:
     wanted = context.contract.critic
     blocking = context.phase.critic_blocking or bool(wanted and wanted.enabled and wanted.blocking)
-    if context.history.completing or not (blocking or (wanted and wanted.enabled)):
+    if not (blocking or (wanted and wanted.enabled)):
         return SKIPPED
     command = configured_command(context.executor.policy)
     if command is None:
@@ -58,7 +58,7 @@ def check(context: GateContext) -> Verdict:
         )
     try:
         run = context.run_in(
-            context.workplace(),
+            context.workspace.place,
             context.candidate.tree,
             command,
             "critic",
@@ -67,11 +67,11 @@ def check(context: GateContext) -> Verdict:
             timeout_ms=context.executor.policy.critic_timeout_ms,
         )
     except (RefusedError, PrerequisiteError) as error:
-        context.after_command(command)  # a denial for breaking a write rule comes after the writes
+        context.workspace.record_writes(command)  # a denial for breaking a write rule comes after the writes
         return _unavailable(
             error.code, _safe(f"The critic gave no review. {error.message} {error.hint}"), blocking
         )
-    context.after_command(command)
+    context.workspace.record_writes(command)
     try:
         review = _review_in(run)
     except RefusedError as error:
@@ -91,7 +91,7 @@ def _request(context: GateContext) -> bytes:
     request = {
         "contract": context.contract.as_json(),
         "phase": context.phase.as_json(),
-        "summary": context.summary,
+        "summary": context.request.summary,
         "changedFiles": candidate.changed_files,
         "diff": context.repo.patch(candidate.base_tree, changed),
     }

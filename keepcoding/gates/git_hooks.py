@@ -1,6 +1,6 @@
 """The repository's own pre-commit and commit-msg hooks, which the plumbing that commits would skip.
 
-They run in a temporary checkout: hook managers stash unstaged edits, and a kill would strand the person's.
+They run in a temporary checkout: hook managers stash unstaged edits, and a kill would strand the user's.
 """
 
 import os
@@ -29,7 +29,7 @@ def check(context: GateContext) -> Verdict:
     if not hooks:
         return judge([])
 
-    with context.checkout(candidate.tree, head=candidate.branch or candidate.parent) as place:
+    with context.workspace.checkout(candidate.tree, head=candidate.branch or candidate.parent) as place:
         for hook in hooks:
             # A hook kept in the repository finds the root from its own path, so run the checkout's copy.
             copy = (
@@ -39,7 +39,7 @@ def check(context: GateContext) -> Verdict:
             )
             run_hook = _run_commit_msg if hook.name == "commit-msg" else _run
             run = run_hook(context, place, copy if copy.exists() else hook)
-            context.after_command(run.command, place)
+            context.workspace.record_writes(run.command, place)
             if not run.succeeded:
                 return judge([failure_of(run, context)])
     return judge([])

@@ -18,7 +18,7 @@ from keepcoding.semantic.readers import is_unread
 
 def check(context: GateContext) -> Verdict:
     candidate = context.candidate
-    if context.history.completing or is_unread(context.repo, candidate.tree, candidate.changed_files):
+    if is_unread(context.repo, candidate.tree, candidate.changed_files):
         return SKIPPED
     runs = context.test_runs
     selection = Selection(runs, runs.new, context.phase.acceptance_commands)

@@ -65,7 +65,7 @@ def _uncommitted(context: GateContext) -> Iterator[Finding]:
 
 def _failures(context: GateContext, tree: str, code: FindingCode, when: str) -> Iterator[Finding]:
     """Run what passed on the final tree on this one."""
-    with context.checkout(tree) as place:
+    with context.workspace.checkout(tree) as place:
         for command in dict.fromkeys(run.command for run in context.evidence):
             run = context.run_in(place, tree, command, "test-integrity")
             if not run.succeeded:

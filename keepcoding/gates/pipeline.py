@@ -21,7 +21,8 @@ from keepcoding.gates import (
     secrets,
     test_integrity,
 )
-from keepcoding.gates.context import Gate, GateContext, Verdict
+from keepcoding.gates.context import Gate, GateContext, Verdict, judge
+from keepcoding.gates.workspace import Write
 
 Stage = Sequence[tuple[GateName, Gate]]
 
@@ -40,7 +41,7 @@ CHECKPOINT: Sequence[Stage] = (
     (("test-integrity", test_integrity.run),),
     (("critic", critic.check),),
     (("git", git_hooks.check),),
-    (("approvals", approvals.check),),  # last, so that a person is asked only about work that passes
+    (("approvals", approvals.check),),  # last, so that the operator is asked only about work that passes
 )
 COMPLETION: Sequence[Stage] = (
     (("scope", scope.check), ("secrets", secrets.check), ("correction", correction.check)),
@@ -51,14 +52,7 @@ COMPLETION: Sequence[Stage] = (
 )
 
 _MAX_FINDINGS = 50
-_BY_GRAVITY = (Outcome.SKIPPED, Outcome.PASSED, Outcome.WAITING, Outcome.FAILED, Outcome.ERROR)
-
-
-class CommandBrokeRulesError(Exception):
-    """Raised from inside the gate that ran the command, with the verdicts on what it wrote."""
-
-    def __init__(self, verdicts: dict[GateName, Verdict]) -> None:
-        self.verdicts = verdicts
+_BY_SEVERITY = (Outcome.SKIPPED, Outcome.PASSED, Outcome.WAITING, Outcome.FAILED, Outcome.ERROR)
 
 
 @dataclass
@@ -70,6 +64,7 @@ class GateResults:
     )
     costs_attempt: bool = False
     error: KeepCodingError | None = None  # why a gate could not check
+    bad_write: bool = False  # a command wrote outside the scope, or wrote a secret
 
     @property
     def gates(self) -> list[GateResult]:
@@ -86,7 +81,7 @@ class GateResults:
 
     def add(self, name: GateName, verdict: Verdict, duration_ms: int = 0) -> None:
         result = self.results[name]
-        result.outcome = max(result.outcome, verdict.outcome, key=_BY_GRAVITY.index)
+        result.outcome = max(result.outcome, verdict.outcome, key=_BY_SEVERITY.index)
         result.findings += _bounded(verdict.findings)
         result.duration_ms += duration_ms
         self.costs_attempt |= verdict.outcome is Outcome.FAILED and verdict.costs_attempt
@@ -97,30 +92,54 @@ class GateResults:
 
 
 def run_gates(context: GateContext) -> GateResults:
-    judgement = GateResults()
+    results = GateResults()
     for stage in COMPLETION if context.history.completing else CHECKPOINT:
+        already_written = set(context.workspace.written)
         for name, gate in stage:
-            started = time.monotonic()
-            try:
-                verdict = with_waivers(gate(context), context)
-            except CommandBrokeRulesError as broken:
-                for culprit, written in broken.verdicts.items():
-                    judgement.add(culprit, written)
-            except KeepCodingError as error:
-                if error.code == "cancelled":
-                    raise
-                judgement.add_error(name, error)
-            except RecursionError:  # Python's own `ast` gives up on an expression some 300 levels deep
-                message = "A file of this change nests too deeply to be checked."
-                hint = "Split its longest chain of operators, calls or `elif`s, and try again."
-                judgement.add_error(name, RefusedError("too-large", message, hint))
-            else:
-                judgement.add(name, verdict, round((time.monotonic() - started) * 1000))
-        if not judgement.passed:
+            _run_gate(name, gate, context, results)
+        if writes := [
+            each for path, each in context.workspace.written.items() if path not in already_written
+        ]:
+            _judge_writes(writes, context, results)
+        if not results.passed:
             break
-    if judgement.results["approvals"].outcome is Outcome.WAITING:
-        judgement.costs_attempt = False  # the answer may well change what the gates found
-    return judgement
+    if context.workspace.warnings:
+        results.add("scope", judge(context.workspace.warnings))
+    if results.results["approvals"].outcome is Outcome.WAITING:
+        results.costs_attempt = False  # the answer may well change what the gates found
+    return results
+
+
+def _run_gate(name: GateName, gate: Gate, context: GateContext, results: GateResults) -> None:
+    started = time.monotonic()
+    try:
+        verdict = with_waivers(gate(context), context)
+    except KeepCodingError as error:
+        if error.code == "cancelled":
+            raise
+        results.add_error(name, error)
+    except RecursionError:
+        message = "A file of this change nests too deeply to be checked."
+        hint = "Split its longest chain of operators, calls or conditions, and try again."
+        results.add_error(name, RefusedError("too-large", message, hint))
+    else:
+        refused = (each.path for each in verdict.findings if each.severity == "error")
+        if name == "secrets" and all(path and context.may_be_the_users(path) for path in refused):
+            verdict = replace(verdict, costs_attempt=False)
+        results.add(name, verdict, round((time.monotonic() - started) * 1000))
+
+
+def _judge_writes(writes: Sequence[Write], context: GateContext, results: GateResults) -> None:
+    """Hold what the commands wrote to the same rules as the phase's own edits."""
+    findings: dict[GateName, list[Finding]] = {
+        "scope": list(scope.written_outside_scope(context, writes)),
+        "secrets": list(secrets.added_secrets(context, [write.change for write in writes])),
+    }
+    for name, found in findings.items():
+        verdict = with_waivers(judge(found), context)
+        if verdict.outcome is Outcome.FAILED:
+            results.bad_write = True
+            results.add(name, verdict)
 
 
 def with_waivers(verdict: Verdict, context: GateContext) -> Verdict:
@@ -134,7 +153,7 @@ def with_waivers(verdict: Verdict, context: GateContext) -> Verdict:
 
 
 def _bounded(findings: Sequence[Finding]) -> list[Finding]:
-    """What may be waived is never cut, since the operator can waive only what was recorded."""
+    """Cut a long list short. What may be waived always stays, since the operator can waive only what was recorded."""
     plain = sorted(
         (each for each in findings if not each.fingerprint), key=lambda each: each.severity != "error"
     )

@@ -20,7 +20,7 @@ def read(context: GateContext) -> Verdict:
     history = context.history
     if context.candidate.changes or context.candidate.mixed:
         return judge(stub_functions.check(context.test_runs))
-    if history.reverifying or history.completing or context.phase.verification_kind != "code":
+    if history.reverifying or context.phase.verification_kind != "code":
         return judge([])
     is_parallel = context.repo.root.parent.match(WORKTREES_FOLDER)
     where = f" in its worktree, {context.repo.root}," if is_parallel else ""

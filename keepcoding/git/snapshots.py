@@ -95,12 +95,15 @@ def snapshot(repo: Repository) -> str:
             index.git(*add)
         except OperationalError:  # Git can add nothing while a nested repository has no commit
             untracked = index.git("ls-files", "--others", "--exclude-standard", "-z").split("\0")
-            index.ignore(
+            empty = [
                 path
                 for path in untracked
                 if path.endswith("/") and not Repository.at(repo.root / path).head()
-            )
+            ]
+            index.ignore(empty)
             index.git(*add)
+            # Its files are in no commit, so it must show as a change like any other nested repository.
+            index.put({path.rstrip("/"): Entry(SUBMODULE_MODE, repo.empty_tree) for path in empty})
         return index.git("write-tree")
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from keepcoding.hooks import dialects
+from keepcoding.hooks import dialects, turns
 from keepcoding.hooks.events import Event
 from keepcoding.hooks.projects import Project, Projects
 from keepcoding.system import locations
@@ -49,6 +49,7 @@ class Response:
         edited, started = (None, None) if verdict.refusal else (verdict.edited, verdict.started)
         if (project := edited or started or here) is None:
             return
+        turns.agent_acted(project)
         conversation = self._conversation(project, is_working=bool(edited))
         if edited:
             from keepcoding.hooks.stopping import note_edit
@@ -76,6 +77,7 @@ class Response:
 
             if PUSH not in event.prompt:  # some hosts send our own push back as a prompt
                 conversation.stop_count = 0
+                turns.user_prompted(conversation.project)
             self._brief(conversation)
         elif event.moment == dialects.COMPACTION:
             # Gemini announces one before every request, whether or not it then compacts.
@@ -87,6 +89,7 @@ class Response:
             if reason := push(conversation, event):
                 conversation.save()  # first: a push that is not counted could repeat for ever
                 self._dialect.send_back(reason)
+            turns.agent_stopped(conversation.project)
 
     def _activate(self) -> Project | None:
         from keepcoding.hooks import activation

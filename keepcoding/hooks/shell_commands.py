@@ -11,7 +11,18 @@ from keepcoding.domain.shell import SHELLS, Command, is_assignment, program_name
 from keepcoding.hooks.events import nameable
 
 OPERATOR_COMMANDS = frozenset(
-    ("approve", "reject", "waive", "unblock", "pause", "unpause", "abandon", "adopt", "uninstall")
+    (
+        "approve",
+        "reject",
+        "waive",
+        "unblock",
+        "pause",
+        "unpause",
+        "abandon",
+        "leave-out",
+        "adopt",
+        "uninstall",
+    )
 )
 _OPERATOR_SETTINGS = (
     "KEEP_CODING_EXECUTION_POLICY_PATH",

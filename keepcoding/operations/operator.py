@@ -45,6 +45,14 @@ class UnblockInput(Model):
     phase: Text
 
 
+class LeaveOutInput(Model):
+    paths: list[Text] = Field(min_length=1, max_length=1000, description="Files, folders or globs.")
+
+
+class LeaveOutReply(PhaseReply):
+    left_out: list[str]
+
+
 class AbandonInput(Model):
     reason: Note = ""
 
@@ -120,21 +128,35 @@ def unblock(call: Call, request: UnblockInput) -> PhaseReply:
 
 
 @operation(caller=Caller.OPERATOR)
-def pause(call: Call, request: NoInput) -> ProjectStateReply:
-    """Switch the hooks off and stop the clock, until `unpause`."""
-    from keepcoding.workflow.phases import operator_actions
+def leave_out(call: Call, request: LeaveOutInput) -> LeaveOutReply:
+    """Say that your edits of these paths are not the phase's. They are then neither judged nor committed."""
+    from keepcoding.workflow.phases.start import path_from_root
+    from keepcoding.workflow.project import user_work
 
     with project_of(call) as project:
-        return _state_reply(operator_actions.set_paused(project, True), project.next_step())
+        patterns = [path_from_root(project.repo, call.directory.resolve(), path) for path in request.paths]
+        phase, paths = user_work.leave_out(project, patterns)
+        return LeaveOutReply(
+            phase=phase.id, status=phase.status, left_out=paths, next_step=project.next_step()
+        )
+
+
+@operation(caller=Caller.OPERATOR)
+def pause(call: Call, request: NoInput) -> ProjectStateReply:
+    """Switch the hooks off and stop the clock until `unpause`. What you edit meanwhile stays yours."""
+    from keepcoding.workflow.project.user_work import set_paused
+
+    with project_of(call) as project:
+        return _state_reply(set_paused(project, True), project.next_step())
 
 
 @operation(caller=Caller.OPERATOR)
 def unpause(call: Call, request: NoInput) -> ProjectStateReply:
     """Resume a paused project."""
-    from keepcoding.workflow.phases import operator_actions
+    from keepcoding.workflow.project.user_work import set_paused
 
     with project_of(call) as project:
-        return _state_reply(operator_actions.set_paused(project, False), project.next_step())
+        return _state_reply(set_paused(project, False), project.next_step())
 
 
 @operation(caller=Caller.OPERATOR)

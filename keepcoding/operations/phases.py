@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import UsageError
 from keepcoding.domain.model import Model
-from keepcoding.domain.paths import is_host_settings
+from keepcoding.domain.paths import is_host_settings, is_lock_file
 from keepcoding.domain.plan import Text
 from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.verdicts import GateResult
@@ -18,7 +18,7 @@ from keepcoding.operations.project_access import OptionalPhase, project_of
 from keepcoding.system.secrets import rules
 
 if TYPE_CHECKING:
-    from keepcoding.workflow.checkpoint.main import Result
+    from keepcoding.workflow.checkpoint.attempts import CheckpointResult
 
 
 class StartInput(Model):
@@ -116,13 +116,13 @@ _Reply = TypeVar("_Reply", bound=GatesReply)
 _MAX_PATHS = 200
 
 
-def gates_reply(kind: type[_Reply], result: "Result", next_step: str, **more: Any) -> _Reply:
-    error, attempt = result.judgement.error, result.attempt
+def gates_reply(kind: type[_Reply], result: "CheckpointResult", next_step: str, **more: Any) -> _Reply:
+    error, attempt = result.gates.error, result.attempt
     return kind(
-        passed=result.judgement.passed,
+        passed=result.gates.passed,
         commit=attempt.commit if attempt else None,
         code_tree=attempt.code_tree if attempt else None,
-        gates=result.judgement.gates,
+        gates=result.gates.gates,
         error=Trouble(code=error.code, message=error.message, hint=error.hint, exit_code=error.exit_code)
         if error
         else None,
@@ -131,10 +131,10 @@ def gates_reply(kind: type[_Reply], result: "Result", next_step: str, **more: An
     )
 
 
-def _step_after(result: "Result", phase: PhaseState, dry_run: bool) -> str | None:
+def _step_after(result: "CheckpointResult", phase: PhaseState, dry_run: bool) -> str | None:
     """Where the attempt cost nothing, the phase's status does not show that it was refused."""
     again = f'`keep-coding checkpoint {phase.id} -m "SUMMARY"`'
-    if result.judgement.passed:
+    if result.gates.passed:
         return f"The gates pass. Run {again} to commit." if dry_run else None
     if (
         phase.blocked
@@ -142,26 +142,26 @@ def _step_after(result: "Result", phase: PhaseState, dry_run: bool) -> str | Non
         or (result.attempt and result.attempt.counted)
     ):
         return None
-    if result.judgement.found(FindingCode.APPROVAL_NEEDED):
+    if result.gates.found(FindingCode.APPROVAL_NEEDED):
         return f"Run {again}, which asks the operator."
     return f"Settle what the gates found, then run {again}. This cost no attempt."
 
 
-def _before_going_on(call: Call, result: "Result") -> Iterator[str]:
+def _before_going_on(call: Call, result: "CheckpointResult") -> Iterator[str]:
     """What a landing leaves to do in the main work tree."""
     if not (result.landed_in and result.attempt):
         return
     if not call.directory.exists():
         yield f"This worktree has been removed, so go back to {result.landed_in}."
-    if any(map(lists_node_packages, result.attempt.changed_files)):
+    if any(lists_node_packages(path) or is_lock_file(path) for path in result.attempt.changed_files):
         yield f"Packages that were installed in the worktree do not land: install them in {result.landed_in}."
 
 
-def _what_was_kept(result: "Result") -> Iterator[str]:
+def _what_was_kept(result: "CheckpointResult") -> Iterator[str]:
     if result.kept_worktree:
         yield f"{result.kept_worktree} was kept, as it holds files that no commit has."
-    if result.rescue:
-        yield f"Tell the operator: edits that they made before `start` are gone, and saved as {result.rescue}"
+    if result.rescued:
+        yield f"Tell the operator: edits of theirs are gone, and saved as {result.rescued}"
 
 
 @operation()

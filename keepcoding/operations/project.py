@@ -80,7 +80,7 @@ def complete(call: Call, request: NoInput) -> CompleteReply:
         result = completion.complete(project)
         with project.read() as records:
             status, next_step = records.project.status, records.next_step()
-    if not result.judgement.passed:
+    if not result.gates.passed:
         next_step = (
             "Fix it inside a phase: `keep-coding start PHASE --reopen`, or add one with `keep-coding plan amend`. "
             'If it cannot be done, say so: `keep-coding block --reason "WHY"`.'

@@ -28,7 +28,9 @@ class RestoreInput(Model):
 
 class RestoreReply(PhaseReply):
     restored: list[str]
-    ref: str | None = Field(description="Holds what was discarded.")
+    ref: str | None = Field(description="A ref or commit that holds what was discarded.")
+    kept_by: str | None = Field(description="The ref that keeps it in the repository.")
+    moved_aside: list[str] = Field(description="Where ignored files that stood in the way are now.")
     commits_remain: bool = Field(
         description="Commits made during the phase are undone in the work tree only."
     )
@@ -40,11 +42,12 @@ def parallel(call: Call, request: ParallelInput) -> ParallelReply:
     from keepcoding.workflow.phases.parallel import prepare
 
     with project_of(call) as project:
-        phases = prepare(project, request.phases)
+        phases, warnings = prepare(project, request.phases)
     return ParallelReply(
         worktrees=[PhaseWorktree(phase=phase.id, path=phase.worktree or "") for phase in phases],
         next_step="Do each phase's work in its worktree. There, `keep-coding checkpoint --dry-run` tests that "
-        'worktree\'s code, and `keep-coding checkpoint PHASE -m "SUMMARY"` lands it.',
+        'worktree\'s code, and `keep-coding checkpoint PHASE -m "SUMMARY"` lands it.'
+        + "".join(f" {each}" for each in warnings),
     )
 
 
@@ -59,7 +62,9 @@ def restore(call: Call, request: RestoreInput) -> RestoreReply:
             phase=restored.phase.id,
             status=restored.phase.status,
             restored=restored.paths[:200],
-            ref=restored.ref,
+            ref=restored.saved.revision if restored.saved else None,
+            kept_by=restored.saved.ref if restored.saved else None,
+            moved_aside=list(map(str, restored.moved_aside)),
             commits_remain=restored.commits_remain,
             next_step=project.next_step(),
         )

@@ -30,6 +30,10 @@ class Transaction(Records):
     def remove(self, kind: type[Record], /, **filters: object) -> None:
         self.connection.execute(delete(TABLES[kind]).where(*self._matching(kind, filters)))
 
+    def save_phase(self, phase_id: str) -> None:
+        """Store a change to a phase that is only bookkeeping, and so has no event."""
+        self.put(self.phases[phase_id])
+
     def sort_phases(self) -> None:
         """Reorder `phases` after their positions have changed."""
         self.phases = dict(sorted(self.phases.items(), key=lambda item: item[1].position))

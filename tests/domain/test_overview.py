@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.domain.overview import resumed
+from keepcoding.domain import transitions
 from keepcoding.domain.records import PhaseStatus
 from tests.domain.overviews import BASELINE, contract, correction, overview, question, state, used
 
@@ -56,7 +56,8 @@ def test_an_answered_phase_goes_on_from_where_it_stood(fields, beside, status):
 
 def test_an_unblocked_phase_takes_the_work_tree_if_that_is_free():
     blocked = state("cart", "BLOCKED")
-    assert resumed(blocked, overview(blocked)) == "IN_PROGRESS"
+    transitions.unblock(blocked, overview(blocked).active)
+    assert blocked.status == "IN_PROGRESS"
 
 
 @pytest.mark.parametrize(

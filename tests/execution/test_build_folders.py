@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.execution.checkouts import link_ignored
+from keepcoding.execution.copies import Copier
 from keepcoding.execution.ignored_files import survey
 
 
@@ -16,7 +16,7 @@ from keepcoding.execution.ignored_files import survey
 def test_a_configured_build_folder_never_reaches_another_tree(repo, tmp_path, mark, cmake_folders):
     repo.write({mark: "", "deps/zlib/build/CMakeCache.txt": ""})
     ignored = [mark.partition("/")[0] + "/", "deps/"]
-    link_ignored(repo.root, tmp_path / "other", ignored)
+    Copier(repo.root, tmp_path / "other").copy(ignored)
     assert [path.name for path in (tmp_path / "other").iterdir()] == ["deps"]
     found = survey(repo.root, ignored, since_ms=2**62)
     assert (found.needed, found.cmake_folders) == (["deps/"], cmake_folders)

@@ -39,7 +39,7 @@ def test_ignored_files_are_sorted_by_what_a_checkout_needs(repo):
     found = survey(repo.root, [*ignored, "program", "notes.md", "run.log", "maths.pyc"], since_ms)
     assert found.needed == [
         "data/",
-        "dist/old.js",
+        "dist/",
         "mixed/old.py",
         ".env",
         "env/",
@@ -64,7 +64,7 @@ def test_only_what_a_test_could_read_is_fresh(tmp_path):
     assert "link" in survey(tmp_path, ["link"], 1_000).fresh
 
 
-def test_a_folder_of_very_many_files_is_linked_whole_unless_it_is_output(tmp_path, monkeypatch):
+def test_a_folder_of_very_many_files_is_copied_whole_unless_it_is_output(tmp_path, monkeypatch):
     monkeypatch.setattr("keepcoding.execution.ignored_files._MAX_FILES_IN_A_FOLDER", 2)
     Repo(tmp_path).write(dict.fromkeys(("data/a", "data/b", "dist/a", "dist/b"), ""))
     found = survey(tmp_path, ["data/", "dist/"], 0)
@@ -96,8 +96,3 @@ def test_what_lies_beside_a_configured_folder_is_no_cmake_folder(repo):
         }
     )
     assert survey(repo.root, ["out/"], 0).cmake_folders == ["out/debug"]
-
-
-def test_what_automake_builds_into_is_copied_and_never_linked(repo):
-    repo.write({"src/.libs/a.lai": "", "data/a.csv": ""})
-    assert survey(repo.root, ["src/.libs/", "data/"], 2**62).needed == ["src/.libs/a.lai", "data/"]

@@ -35,7 +35,7 @@ def packages(repo):
 
 def run_on_head(repo, command):
     repository = Repository.at(repo.root)
-    with temporary_checkout(repository, repository.tree_of("HEAD"), linked=[".venv/"]) as checkout:
+    with temporary_checkout(repository, repository.tree_of("HEAD"), ignored=[".venv/"]) as checkout:
         return run(repo, command, workdir=checkout.root)
 
 

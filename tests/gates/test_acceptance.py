@@ -1,11 +1,18 @@
-from dataclasses import replace
-
 import pytest
 
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.gates.acceptance import check, failure_of
 from keepcoding.gates.context import PhaseHistory
-from tests.gate_contexts import BROKEN, CART, MENDED, NEEDS_THE_FIX, UNITTEST, context_of, unittests
+from tests.gate_contexts import (
+    BROKEN,
+    CART,
+    MENDED,
+    NEEDS_THE_FIX,
+    UNITTEST,
+    context_of,
+    set_history,
+    unittests,
+)
 from tests.running import set_policy
 
 TIDIED = {"cart.py": BROKEN["cart.py"] + "# tidied\n"}
@@ -43,7 +50,7 @@ def test_a_failure_is_compared_only_with_an_earlier_failure_of_the_same_command(
         repo, BROKEN, MENDED, history=PhaseHistory(earlier_runs=[run("a", "ninja"), run("a", exit_code=0)])
     )
     assert failure_of(run("a"), context).excerpt == "a"
-    context.history = PhaseHistory(earlier_runs=[run("a")])
+    set_history(context, PhaseHistory(earlier_runs=[run("a")]))
     assert failure_of(run("a"), context).excerpt == "[the same as in the last attempt]\na"
 
 
@@ -54,10 +61,9 @@ def test_a_tool_that_objects_to_our_own_files_is_to_ignore_them(repo):
 
 class TestAFailureFromBeforeTheProject:
     def codes(self, repo, before, after, command=UNITTEST, *, committed=True, **history):
-        head = repo.commit(before) if committed else None
-        self.context = context_of(repo, before, after, [command], history=PhaseHistory(**history))
-        baseline = self.context.candidate.baseline.model_copy(update={"head": head})
-        self.context.candidate = replace(self.context.candidate, baseline=baseline)
+        tree = repo.git("rev-parse", f"{repo.commit(before)}^{{tree}}") if committed else None
+        history = PhaseHistory(tree_before_project=tree, **history)
+        self.context = context_of(repo, before, after, [command], history=history)
         return [each.code for each in check(self.context).findings]
 
     def test_is_excused_at_completion_where_the_phases_own_commands_then_pass(self, repo):

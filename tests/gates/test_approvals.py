@@ -3,14 +3,14 @@ import pytest
 from keepcoding.gates import approvals
 from keepcoding.gates.context import PhaseHistory
 from tests.domain.overviews import question
-from tests.gate_contexts import BROKEN, MENDED, context_of
+from tests.gate_contexts import BROKEN, MENDED, context_of, set_history
 
 
 def test_only_an_unanswered_request_or_question_holds_a_phase(repo):
     context = context_of(repo, BROKEN, MENDED)
 
     def outcome(**fields):
-        context.history = PhaseHistory(approvals=[question("cart", **fields)])
+        set_history(context, PhaseHistory(approvals=[question("cart", **fields)]))
         return approvals.check_requests(context).outcome
 
     assert outcome(kind="scope") == outcome(kind="question") == "waiting"
@@ -21,8 +21,9 @@ def test_an_approval_holds_for_one_code_tree_only(repo):
     context = context_of(repo, BROKEN, MENDED, requiresApproval=True)
 
     def outcome(status, tree):
-        context.history = PhaseHistory(
-            approvals=[question("cart", kind="tree", status=status, detail={"codeTree": tree})]
+        set_history(
+            context,
+            PhaseHistory(approvals=[question("cart", kind="tree", status=status, detail={"codeTree": tree})]),
         )
         return approvals.check(context).outcome
 

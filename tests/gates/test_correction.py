@@ -1,12 +1,10 @@
-from dataclasses import replace
-
 import pytest
 
 from keepcoding.domain.records import Expansion
 from keepcoding.gates.context import PhaseHistory
 from keepcoding.gates.correction import check
 from tests.domain.overviews import assumption, correction
-from tests.gate_contexts import context_of, places
+from tests.gate_contexts import context_of, places, set_history
 
 
 @pytest.fixture
@@ -17,7 +15,8 @@ def context(repo):
 
 
 def under(context, **history):
-    return check(replace(context, history=PhaseHistory(**history)))
+    set_history(context, PhaseHistory(**history))
+    return check(context)
 
 
 @pytest.mark.parametrize("completing", [False, True])

@@ -6,7 +6,7 @@ import pytest
 
 from keepcoding.domain.policy import Policy
 from keepcoding.gates import critic
-from keepcoding.gates.context import SKIPPED, PhaseHistory
+from keepcoding.gates.context import SKIPPED
 from keepcoding.gates.critic import COMMAND_VARIABLE, MAX_FINDINGS
 from tests import scripted_models
 from tests.gate_contexts import BROKEN, MENDED, context_of
@@ -144,12 +144,9 @@ class TestTheVerdict:
         self.context = context_of(repo, BROKEN, MENDED, contract={"critic": wanted}, history=history)
         return critic.check(self.context)
 
-    @pytest.mark.parametrize(
-        ("wanted", "history"),
-        [(None, None), ({"enabled": False, "blocking": True}, None), ({}, PhaseHistory(completing=True))],
-    )
-    def test_it_is_not_asked_where_it_is_off_or_at_completion(self, repo, wanted, history):
-        assert self.of(repo, APPROVAL, wanted, history) == SKIPPED
+    @pytest.mark.parametrize("wanted", [None, {"enabled": False, "blocking": True}])
+    def test_it_is_not_asked_where_it_is_off(self, repo, wanted):
+        assert self.of(repo, APPROVAL, wanted) == SKIPPED
 
     @pytest.mark.parametrize(
         ("blocking", "passed", "outcome", "severities"),

@@ -4,7 +4,17 @@ import pytest
 
 from keepcoding.gates import late_edits
 from keepcoding.gates.context import PhaseHistory
-from tests.gate_contexts import BROKEN, CART, MENDED, PASSES, UNITTEST, context_of, places, unittests
+from tests.gate_contexts import (
+    BROKEN,
+    CART,
+    MENDED,
+    PASSES,
+    UNITTEST,
+    context_of,
+    places,
+    set_history,
+    unittests,
+)
 from tests.projects import BROKEN_CART, FILES, GOOD_CART, gate, passes, phase, refusals, started
 
 
@@ -88,12 +98,11 @@ def test_only_late_edits_are_tried_and_the_first_failure_is_enough(repo):
     context.candidate = replace(
         context.candidate, tree=context.candidate.base_tree, changes=[], left_out=context.candidate.changes
     )
-    context.runs = [
-        context.run_in(context.repo, "tree", f"grep -c good {name}", "acceptance") for name in "baa"
-    ]
+    with context.workspace.checkout(context.candidate.tree) as place:
+        context.runs = [context.run_in(place, "tree", f"grep -c good {name}", "acceptance") for name in "baa"]
     assert late_edits.check(context).findings == []
 
-    context.history = PhaseHistory(late_edits=frozenset("a"))
+    set_history(context, PhaseHistory(late_edits=frozenset("a")))
     verdict = late_edits.check(context)
     assert [(each.code, each.excerpt) for each in verdict.findings] == [
         ("not-checkpointed", None),
@@ -104,7 +113,7 @@ def test_only_late_edits_are_tried_and_the_first_failure_is_enough(repo):
 
 def test_a_late_change_to_a_test_is_undone_to_see_what_it_hides(repo):
     context = context_of(repo, CART, {"test_cart.py": unittests(loads=PASSES)})
-    context.history = PhaseHistory(late_commits=context.candidate.changes)
+    set_history(context, PhaseHistory(late_commits=context.candidate.changes))
     assert context.run(UNITTEST, "acceptance").succeeded
     assert [each.code for each in late_edits.check(context).findings] == [
         "not-checkpointed",
@@ -114,7 +123,7 @@ def test_a_late_change_to_a_test_is_undone_to_see_what_it_hides(repo):
 
 def test_a_late_commit_is_named_and_refused_only_where_approval_was_needed(repo):
     context = context_of(repo, BROKEN, {**MENDED, "tax.py": ""})
-    context.history = PhaseHistory(late_commits=context.candidate.changes, approved_scopes=["tax.py"])
+    set_history(context, PhaseHistory(late_commits=context.candidate.changes, approved_scopes=["tax.py"]))
     context.runs = [
         context.run_in(context.repo, "tree", "test -f absent", "acceptance")
     ]  # no test changed, so no rerun

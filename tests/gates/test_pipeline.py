@@ -5,8 +5,9 @@ import pytest
 from keepcoding.domain.errors import OperationalError, PrerequisiteError
 from keepcoding.domain.spending import Meter
 from keepcoding.domain.verdicts import Finding, Outcome
+from keepcoding.execution.executor import CommandExecutor
 from keepcoding.gates.context import PhaseHistory, Verdict, fingerprint, judge
-from keepcoding.gates.pipeline import CommandBrokeRulesError, GateResults, run_gates, with_waivers
+from keepcoding.gates.pipeline import GateResults, run_gates, with_waivers
 from tests.domain.overviews import question
 from tests.gate_contexts import context_of
 
@@ -90,7 +91,7 @@ class TestRunning:
         assert [each.message for each in judgement.results["budget"].findings] == [
             "Over budget on phase tokens: 2 of 1."
         ]
-        assert (judgement.costs_attempt, refused.executor.commands) == (True, [])
+        assert (judgement.costs_attempt, refused.executor.commands) == (False, [])
 
     def test_while_a_request_is_pending_a_refusal_costs_no_attempt(self, repo):
         asking = context(repo, approvals=[question("cart")])
@@ -114,18 +115,15 @@ class TestRunning:
         assert (outcomes(judgement)["acceptance"], type(judgement.error)) == ("error", PrerequisiteError)
 
     def test_what_a_command_wrote_is_laid_at_the_gate_whose_rule_it_broke(self, repo):
-        def objects(command, place=None):
-            raise CommandBrokeRulesError({"secrets": judge([finding()])})
-
-        writing = context(repo)
-        writing.after_command = objects
-        assert outcomes(run_gates(writing))["secrets"] == "failed"
+        results = run_gates(context(repo, "sh -c 'ln -s /etc/hostname link'"))
+        assert (outcomes(results)["scope"], outcomes(results)["acceptance"]) == ("failed", "passed")
+        assert results.found("link-leaves-repository")
 
     def test_cancelling_is_no_verdict(self, repo):
-        def cancel(command, place=None):
+        def cancel(message):
             raise OperationalError("cancelled", "", "")
 
         cancelled = context(repo)
-        cancelled.after_command = cancel
+        cancelled.executor = CommandExecutor(cancelled.repo, report=cancel)
         with pytest.raises(OperationalError):
             run_gates(cancelled)

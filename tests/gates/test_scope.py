@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from keepcoding.gates import scope
+from keepcoding.gates.workspace import Write
 from keepcoding.git.repository import Change
 from tests.gate_contexts import context_of, places
 from tests.projects import FILES, GOOD_CART, checkpoint, committed, passes, phase, refusals, started, state
@@ -50,7 +51,8 @@ def test_a_change_outside_the_scope_is_refused_however_it_was_made(shop, act, co
     started(shop, phase(allowedScope=["shop/**", ".gitignore"])).write({"shop/cart.py": GOOD_CART})
     act(shop)
     assert (code, path) in refusals(checkpoint(shop), "scope")
-    assert state(shop) == ("FAILED", 1)
+    may_be_the_users = code in ("out-of-scope", "hidden-by-ignore")
+    assert state(shop) == (("IN_PROGRESS", 0) if may_be_the_users else ("FAILED", 1))
 
 
 def test_a_write_through_a_link_is_judged_where_it_lands(shop):
@@ -159,12 +161,12 @@ class TestWhatTheGateSays:
         context = within_shop(repo, {"a": "1", "b": None, "build/c": ""}, {"a": "", "b": ""})
         verdict = scope.check(context)
         first, *rest = (each.message for each in verdict.findings)
-        assert first.startswith("a was changed, outside the phase's scope. Undo that, or ask")
+        assert first.startswith("a was changed, outside the phase's scope. If you did not make that edit")
         assert rest == [
             "b was deleted, outside the phase's scope.",
             "build/c was added, outside the phase's scope.",
         ]
-        assert verdict.costs_attempt
+        assert not verdict.costs_attempt
 
     @pytest.mark.parametrize(
         ("path", "written_by", "may_be_output"),
@@ -179,7 +181,10 @@ class TestWhatTheGateSays:
         self, repo, path, written_by, may_be_output
     ):
         context = within_shop(repo, {path: "1"}, {"build/old": ""})
-        (found,) = scope.outside_scope(context, context.candidate.changes, written_by)
+        writes = [Write(change, written_by, True) for change in context.candidate.changes]
+        (found,) = (
+            scope.written_outside_scope(context, writes) if written_by else scope.check(context).findings
+        )
         assert ("have Git ignore it" in found.message) is may_be_output
         assert (found.code == "written-by-command") is (" by `make`" in found.message) is bool(written_by)
 
@@ -191,9 +196,8 @@ class TestWhatTheGateSays:
             (repo.root / "shop" / name).symlink_to(target)
         repo.git("add", "-A")
         changes = context.repo.changes(context.candidate.base_tree, repo.git("write-tree"))
-        assert [each.path for each in scope.outside_scope(context, changes)] == [
-            f"shop/{name}" for name in leaving
-        ]
+        context.candidate = replace(context.candidate, changes=changes)
+        assert [each.path for each in scope.check(context).findings] == [f"shop/{name}" for name in leaving]
 
     def test_a_mixed_file_refuses_at_no_cost(self, repo):
         verdict = scope.check(within_shop(repo, {}, mixed=["shop/a.py"]))

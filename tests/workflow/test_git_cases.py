@@ -88,7 +88,7 @@ def test_an_earlier_edit_that_vanished_is_kept_under_a_ref(shop):
     started(shop).write({"shop/private.py": None, "shop/cart.py": GOOD_CART})
     reply = passes(shop)
     (ref,) = shop.git("for-each-ref", "--format=%(refname)", "refs/keep-coding").split()
-    assert shop.git("show", f"{ref}:shop/private.py") == "MINE = 1"
+    assert shop.saved(ref, "shop/private.py") == "MINE = 1"
     assert ref in reply["nextStep"]
 
 

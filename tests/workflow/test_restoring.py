@@ -14,9 +14,9 @@ def test_restore_keeps_earlier_edits_and_saves_what_it_discards(shop):
     assert (shop.read("README.md"), shop.read("shop/private.py")) == ("mine\n", "MINE = 1\n")
     assert not (shop.root / "new").exists()
     assert shop.git("show", f"{reply['ref']}:shop/cart.py") + "\n" == BROKEN_CART
-    assert state(shop) == ("FAILED", 1)
+    assert state(shop) == ("IN_PROGRESS", 0)
     assert shop.ok("restore", "cart")["ref"] is None
-    assert reply["ref"] in shop.cli("doctor").out
+    assert "refs/keep-coding/saved/" in shop.cli("doctor").out
 
     shop.write({"shop/cart.py": GOOD_CART})
     assert passes(shop)["changedFiles"] == ["shop/cart.py"]

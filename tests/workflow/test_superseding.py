@@ -22,12 +22,12 @@ def refs(repo, folder):
 def test_the_persons_last_copy_outlives_a_phase_that_has_no_heir(overwritten):
     overwritten.ok("approve", amend(overwritten, supersedePhaseIds=["cart"]).json["id"], "--yes")
     (saved,) = refs(overwritten, "saved")
-    assert overwritten.git("show", f"{saved}:shop/mine.py") == MINE.strip()
+    assert overwritten.saved(saved, "shop/mine.py") == MINE.strip()
     assert refs(overwritten, "baselines") == []
 
 
 def test_an_heir_keeps_the_persons_last_copy_in_its_own_baseline(overwritten):
     assert amend(overwritten, supersedePhaseIds=["cart"], addPhases=[phase("basket")]).code == 0
     (pin,) = refs(overwritten, "baselines")
-    assert overwritten.git("show", f"{pin}:shop/mine.py") == MINE.strip()
+    assert overwritten.saved(pin, "shop/mine.py") == MINE.strip()
     assert refs(overwritten, "saved") == []

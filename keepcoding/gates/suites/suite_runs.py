@@ -12,15 +12,12 @@ from keepcoding.ecosystems.older_trees import fitted
 from keepcoding.ecosystems.paths import is_source
 from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.ecosystems.reports import Report
-from keepcoding.execution.checkouts import temporary_checkout
 from keepcoding.execution.ignored_files import IgnoredFiles, survey
 from keepcoding.gates.context import GateContext
 from keepcoding.gates.suites.baseline_cache import AtStart, BaselineCache
-from keepcoding.gates.suites.build_products import BuildProducts
 from keepcoding.gates.suites.builds import builds_before, set_up_for
 from keepcoding.gates.suites.running import SuiteRun, run_with_report
 from keepcoding.git.repository import Repository
-from keepcoding.git.snapshots import ignored_paths
 from keepcoding.git.tree import Tree
 from keepcoding.system.clock import timestamp
 
@@ -40,14 +37,19 @@ class SuiteRuns:
         self.made: dict[str, SuiteRun] = {}  # on the candidate, by command
         self.origins: dict[str, str] = {}  # the plan's command or template, by each command made from it
         self._files: dict[str, Tree] = {}
+        self._prepared: set[str] = (
+            set()
+        )  # the set-up and build commands that have run in the candidate's checkout
         self._environments: dict[str, dict[str, str]] = {}
         candidate = context.candidate
         self._started_ms = candidate.baseline.taken_ms
         self.new, self.old = self.files(candidate.tree), self.files(candidate.base_tree)
         # Now, before any command has written to the work tree.
-        self._ignored = self._survey([*candidate.baseline.ignored, *candidate.new_ignored])
+        self.ignored = survey(
+            context.repo.root, [*candidate.baseline.ignored, *candidate.new_ignored], self._started_ms
+        )
         sources = self.new.texts(filter(is_source, candidate.changed_files))
-        self.fresh_ignored = [*self._ignored.fresh, *self._ignored.caches_named_in(sources.values())]
+        self.fresh_ignored = [*self.ignored.fresh, *self.ignored.caches_named_in(sources.values())]
 
     @cached_property
     def acceptance(self) -> list[SuiteCommand]:
@@ -71,11 +73,6 @@ class SuiteRuns:
 
         return api.impact_of_change(self.context.repo, self.old.tree, self.new.tree)
 
-    @cached_property
-    def _products(self) -> BuildProducts:
-        changed = self.context.candidate.changed_files
-        return BuildProducts(self.context.repo.root, self._ignored, changed, self._started_ms)
-
     def files(self, tree: str) -> Tree:
         return self._files.setdefault(tree, Tree(self.context.repo, tree))
 
@@ -96,12 +93,13 @@ class SuiteRuns:
 
     def on_candidate(self, text: str, purpose: str, *, thorough: bool = False) -> SuiteRun:
         if text not in self.made:
-            execute = partial(self.context.run, text, purpose, template=self.origins.get(text))
+            place = self._place_for(text)
+            own = None if place is self.context.workspace.place else place
+            execute = partial(self.context.run, text, purpose, own, template=self.origins.get(text))
             run = partial(
                 run_with_report, text, self.new, self.context.executor.policy, execute, thorough=thorough
             )
-            with self._products.outdated():
-                self.made[text] = self._learning(run) if self._teaches(text) else run()
+            self.made[text] = self._learning(run, place) if self._teaches(text) else run()
         return self.made[text]
 
     def everything_reported(self) -> Report:
@@ -110,16 +108,20 @@ class SuiteRuns:
 
     def again(self, text: str, purpose: str) -> SuiteRun:
         """A second opinion on the candidate, which is not kept as evidence."""
-        run = self._run_in(self.context.workplace(), self.new, text, purpose)
-        self.context.after_command(text)
+        place = self._place_for(text)
+        run = self._run_in(place, self.new, text, purpose)
+        if place is self.context.workspace.place:
+            self.context.workspace.record_writes(text)
         return run
 
-    def elsewhere(self, tree: str, texts: Sequence[str], purpose: str) -> list[SuiteRun]:
+    def elsewhere(
+        self, tree: str, texts: Sequence[str], purpose: str, without: Sequence[str] = ()
+    ) -> list[SuiteRun]:
         """One run for each command, in a temporary checkout with no ignored file written since `start`."""
         if not texts:
             return []
-        files, ignored = self.files(tree), self._survey(ignored_paths(self.context.repo))
-        with temporary_checkout(self.context.repo, tree, linked=ignored.needed) as place:
+        files, ignored = self.files(tree), self.context.workspace.ignored_files()
+        with self.context.workspace.clean_checkout(tree, without) as place:
             run = partial(self._run_in, place, files, purpose=purpose)
             built = {text: run(text) for text in self._builds(files, ignored, texts)}
             runs = [built.get(text) or run(text) for text in texts]
@@ -144,6 +146,19 @@ class SuiteRuns:
         if run.run.stopped is None:
             cache.store(at_start)
         return at_start
+
+    def _place_for(self, text: str) -> Repository:
+        """Return where a command runs on the candidate. Only the plan's own may touch the user's files."""
+        workspace = self.context.workspace
+        place = workspace.place if self.is_planned(text) else workspace.safe_place
+        if place is not self.context.repo:
+            builds = self._builds(self.new, self.ignored, [text])
+            if place is workspace.place:  # the acceptance gate runs the phase's own builds there
+                builds = set_up_for(self.acceptance, self.new, self.ignored)
+            for build in (each for each in builds if each not in self._prepared):
+                self._prepared.add(build)
+                self._run_in(place, self.new, build, "acceptance")
+        return place
 
     def _run_in(self, place: Repository, files: Tree, text: str, purpose: str) -> SuiteRun:
         def execute(**options: Any) -> CommandRun:
@@ -193,9 +208,6 @@ class SuiteRuns:
             builds.append("npm run build")
         return list(dict.fromkeys(builds))
 
-    def _survey(self, ignored: list[str]) -> IgnoredFiles:
-        return survey(self.context.repo.root, ignored, self._started_ms)
-
     def _teaches(self, text: str) -> bool:
         """A run of the whole suite shows, at little cost, which functions each test file executes."""
         launch = recognise(text, self.new).launch
@@ -204,10 +216,10 @@ class SuiteRuns:
         is_whole = all(target.strip("./") in ("", "tests", "test") for target in launch.targets)
         return is_whole or text in self.context.contract.full_suite
 
-    def _learning(self, run: partial[SuiteRun]) -> SuiteRun:
+    def _learning(self, run: partial[SuiteRun], place: Repository) -> SuiteRun:
         from keepcoding.semantic import api
 
-        with api.learning(self.context.repo, self.new.tree, root=self.context.workplace().root) as lesson:
+        with api.learning(self.context.repo, self.new.tree, root=place.root) as lesson:
             return run(additions=lesson.environment, writable=[lesson.folder])
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from keepcoding.domain import globs
+from keepcoding.domain import globs, transitions
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.paths import OWN_FOLDER
@@ -175,9 +175,7 @@ def _passed_later(records: Records, phase_id: str | None) -> list[PhaseState]:
 def _require_reverification(transaction: Transaction, phase: PhaseState, reason: str) -> bool:
     if phase.status not in _HAS_PASSED:
         return False
-    if phase.status is PhaseStatus.COMPLETED:
-        phase.attempts = 0
-    phase.status, phase.reason = PhaseStatus.REVERIFY_REQUIRED, reason
+    transitions.require_reverification(phase, reason)
     transaction.event(EventType.REVERIFICATION_REQUIRED, phase.id, reason=reason)
     return True
 

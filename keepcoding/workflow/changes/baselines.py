@@ -1,6 +1,7 @@
-"""The work tree as `start` found it, pinned so that Git keeps it."""
+"""Record the work tree as `start` finds it, and pin that so that Git keeps it."""
 
 from collections.abc import Collection, Sequence
+from itertools import islice
 
 from keepcoding.claims.home import home_in_tree
 from keepcoding.domain import globs
@@ -8,14 +9,17 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.records import Baseline
 from keepcoding.domain.text import one_line
+from keepcoding.ecosystems.paths import is_source
+from keepcoding.execution.ignored_files import files_in, holds_dependencies
 from keepcoding.gates.hook_settings import count_hooks
-from keepcoding.git import snapshots
+from keepcoding.git import saved, snapshots
+from keepcoding.git.raw_files import hidden_by_filters
 from keepcoding.git.repository import FILE_MODE, Entry, Repository
 from keepcoding.system.clock import now_ms
 from keepcoding.workflow.changes.pulled_commits import reflog_mark
 
-PINS = "refs/keep-coding/baselines/"
-SAVED = "refs/keep-coding/saved/"
+PINS = f"{saved.OUR_REFS}baselines/"
+_MAX_FILES_LISTED = 500
 
 
 def take_baseline(repo: Repository) -> Baseline:
@@ -24,6 +28,7 @@ def take_baseline(repo: Repository) -> Baseline:
     if earlier:  # uncommitted claims go with the next checkpoint, which must append to the same files
         home = home_in_tree(repo, snapshot)
         earlier = [path for path in earlier if not home.owns(path)]
+    ignored = snapshots.ignored_paths(repo)
     return Baseline(
         head=head,
         snapshot=snapshot,
@@ -31,11 +36,24 @@ def take_baseline(repo: Repository) -> Baseline:
         reflog_mark=reflog_mark(repo),
         left_out=earlier,
         staged_only=_staged_only(repo, head, snapshot),
-        ignored=snapshots.ignored_paths(repo),
+        unfiltered={path: entry.oid for path, entry in hidden_by_filters(repo).items()},
+        ignored=ignored,
+        ignored_sources=_source_files(repo, ignored),
         ignore_rules=snapshots.untracked_ignore_rules(repo),
         dirty_submodules=snapshots.dirty_submodules(repo),
         hook_counts=count_hooks(repo.root),
     )
+
+
+def _source_files(repo: Repository, ignored: list[str]) -> dict[str, list[str]]:
+    listed = {}
+    for folder in (
+        each for each in ignored if each.endswith("/") and not holds_dependencies(repo.root / each)
+    ):
+        files = list(islice(files_in(repo.root, folder), _MAX_FILES_LISTED))
+        if len(files) < _MAX_FILES_LISTED and "__pycache__" not in folder:
+            listed[folder] = list(filter(is_source, files))
+    return listed
 
 
 def _staged_only(repo: Repository, head: str | None, snapshot: str) -> dict[str, str]:
@@ -64,6 +82,7 @@ def include(baseline: Baseline, patterns: Sequence[str]) -> None:
             )
         baseline.included += [path for path in baseline.left_out if globs.matches(path, [pattern])]
         baseline.left_out = [path for path in baseline.left_out if path not in baseline.included]
+        baseline.edited_by_user = [path for path in baseline.edited_by_user if path not in baseline.included]
 
 
 def pin_name(project_id: str, phase_id: str) -> str:
@@ -71,18 +90,11 @@ def pin_name(project_id: str, phase_id: str) -> str:
 
 
 def pin(repo: Repository, project_id: str, phase_id: str, baseline: Baseline) -> None:
-    commit = snapshots.wrap_in_commit(
-        repo, baseline.snapshot, baseline.head, f"The work tree at the start of {phase_id}"
-    )
-    repo.run("update-ref", pin_name(project_id, phase_id), commit)
-
-
-def keep(repo: Repository, project_id: str, phase_id: str, tree: str, why: str) -> str:
-    """Save a tree under a ref of its own, which only a person deletes."""
-    commit = snapshots.wrap_in_commit(repo, tree, repo.head(), why)
-    ref = f"{SAVED}{project_id}/{phase_id}-{commit[:8]}"
-    repo.run("update-ref", ref, commit)
-    return ref
+    """The ref holds none of the user's uncommitted work, so that no push can send that."""
+    more = [*baseline.unfiltered.values(), *([baseline.paused.snapshot] if baseline.paused else [])]
+    message = f"The work tree at the start of {phase_id}"
+    ref, public = pin_name(project_id, phase_id), repo.tree_of(baseline.head)
+    saved.set_ref(repo, ref, baseline.head, public, baseline.snapshot, message, more)
 
 
 def rescue(
@@ -92,35 +104,32 @@ def rescue(
     baseline: Baseline,
     paths: Sequence[str],
     committing: Sequence[str] = (),
-) -> str | None:
-    """Save the person's last copy of `paths`, and what only their index has of the files being committed."""
+) -> saved.Saved | None:
+    """Save the user's last copy of `paths`, and what only their index has of the files being committed."""
     at_start = repo.entries(baseline.snapshot) if paths else {}
     entries = {path: Entry(FILE_MODE, oid) for path in committing if (oid := baseline.staged_only.get(path))}
     entries |= {path: at_start[path] for path in paths if path in at_start}
+    entries |= {path: Entry(FILE_MODE, oid) for path in paths if (oid := baseline.unfiltered.get(path))}
     if not entries:
         return None
-    return keep(
-        repo,
-        project_id,
-        phase_id,
-        snapshots.edit_tree(repo, repo.empty_tree, entries),
-        "Edits from before the phase",
+    return saved.save_entries(
+        repo, f"{project_id}/{phase_id}", entries, "The user's edits that a phase overwrote"
     )
 
 
-def rescue_changed(repo: Repository, project_id: str, phase_id: str, baseline: Baseline) -> str | None:
-    """For a phase that ends unfinished: save each earlier edit that the work tree no longer has as it was."""
+def rescue_changed(
+    repo: Repository, project_id: str, phase_id: str, baseline: Baseline
+) -> saved.Saved | None:
+    """Save each edit of the user's that the work tree no longer has, when a phase ends unfinished."""
     earlier = {*baseline.left_out, *baseline.included}
     since = repo.changes(baseline.snapshot, snapshots.snapshot(repo)) if earlier else []
-    return rescue(
-        repo, project_id, phase_id, baseline, [change.path for change in since if change.path in earlier]
-    )
+    return rescue(repo, project_id, phase_id, baseline, [each.path for each in since if each.path in earlier])
 
 
 def rescue_pinned(repo: Repository, project_id: str, phase_id: str, still_needed: Collection[str]) -> None:
-    """Like `rescue_changed`, where only the pin is left. A snapshot that is `still_needed` has another keeper."""
+    """Do as `rescue_changed` does when only the pin is left, unless another phase has taken the snapshot over."""
     name = pin_name(project_id, phase_id)
-    head, snapshot = repo.resolve(f"{name}^"), repo.tree_of(name)
+    head, snapshot = repo.resolve(f"{name}^"), repo.tree_of(saved.full_revision(repo, name))
     if snapshot not in still_needed:
         earlier = [change.path for change in repo.changes(repo.tree_of(head), snapshot)]
         baseline = Baseline(head=head, snapshot=snapshot, taken_ms=0, reflog_mark="", left_out=earlier)
@@ -128,7 +137,7 @@ def rescue_pinned(repo: Repository, project_id: str, phase_id: str, still_needed
 
 
 def unpin(repo: Repository, project_id: str, *phase_ids: str) -> None:
-    """A pin may hold private files, so it goes as soon as the phase no longer needs it."""
     if phase_ids:
         deletions = "".join(f"delete {pin_name(project_id, phase_id)}\n" for phase_id in phase_ids)
         repo.attempt("update-ref", "--stdin", stdin=deletions.encode())
+        saved.release_unused_packs(repo)

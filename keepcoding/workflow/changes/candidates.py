@@ -1,4 +1,4 @@
-"""Work out what a checkpoint would commit: the phase's change, and none of the person's earlier edits."""
+"""Work out what a checkpoint would commit: the phase's change, and none of the user's edits."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -12,13 +12,12 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.paths import is_host_settings, is_prose
 from keepcoding.domain.receipt import WORKTREES_FOLDER
 from keepcoding.domain.records import Baseline
-from keepcoding.gates.context import Candidate
+from keepcoding.gates.candidate import Candidate, is_draft, is_private
 from keepcoding.gates.own_files import code_tree, is_own
 from keepcoding.git import snapshots
 from keepcoding.git.merges import merge_file
 from keepcoding.git.repository import Change, Entry, Repository
 from keepcoding.system.locations import DETACHED
-from keepcoding.workflow.changes.drafts import is_draft
 from keepcoding.workflow.changes.pulled_commits import since_start
 
 
@@ -26,7 +25,7 @@ class _Base(NamedTuple):
     """What the phase's change is measured from."""
 
     tree: str  # the tree at `start`, with what others have committed since
-    earlier: dict[str, Entry | None]  # the person's uncommitted edits from before `start`
+    earlier: dict[str, Entry | None]  # the user's uncommitted edits
     arrived: set[str]  # the paths that others have committed since
     own_commits: list[str]
 
@@ -36,11 +35,11 @@ class _Uncommitted(NamedTuple):
 
     theirs: list[Change]
     drafts: list[Change]
-    mixed: list[Change]  # the phase's edit on top of the person's, which only they can take apart
+    mixed: list[Change]  # the phase's edit on top of the user's, which only they can take apart
 
 
 def build_candidate(
-    repo: Repository, baseline: Baseline, scope: Sequence[str], draft_files: list[str]
+    repo: Repository, baseline: Baseline, scope: Sequence[str], draft_files: Sequence[str]
 ) -> Candidate:
     head, snapshot = repo.head(), _snapshot_between_claim_writes(repo)
     head_tree = repo.tree_of(head)
@@ -51,7 +50,12 @@ def build_candidate(
     tree = snapshots.edit_tree(repo, snapshot, {change.path: change.old for change in left_out})
 
     changes, own_changes = split_own(repo, base.tree, tree)
-    accounted_for = {*(change.path for change in edits), *base.arrived, *draft_files}
+    overwritten = set(baseline.edited_by_user) - {change.path for change in left_out}
+    accounted_for = {
+        *(change.path for change in edits if change.path not in overwritten),
+        *base.arrived,
+        *draft_files,
+    }
     dirty_submodules = snapshots.dirty_submodules(repo)
     branch = repo.location.branch()
     return Candidate(
@@ -79,14 +83,20 @@ def build_candidate(
     )
 
 
+def user_tree(repo: Repository, baseline: Baseline, head: str | None) -> str:
+    """Return the tree that the work tree would hold if the phase had changed nothing."""
+    base = _base_of(repo, baseline, head, repo.tree_of(head))
+    return snapshots.edit_tree(repo, base.tree, base.earlier)
+
+
 def _base_of(repo: Repository, baseline: Baseline, head: str | None, head_tree: str) -> _Base:
     start_tree = head_tree if head == baseline.head else _start_tree(repo, baseline)
     earlier = earlier_edits(repo, baseline, start_tree)
     history, committed = since_start(repo, baseline, head), repo.changes(start_tree, head_tree)
     pulled = [change for change in committed if change.path in history.arrived_paths]
-    # The person may commit an earlier edit themselves, and it is still not the phase's.
-    by_the_person = [change for change in committed if _is_earlier_edit(change, earlier)]
-    entries = {change.path: change.new for change in (*pulled, *by_the_person)}
+    # The user may commit an earlier edit themselves, and it is still not the phase's.
+    by_the_user = [change for change in committed if _is_earlier_edit(change, earlier)]
+    entries = {change.path: change.new for change in (*pulled, *by_the_user)}
     return _Base(
         tree=snapshots.edit_tree(repo, start_tree, entries),
         earlier=earlier | _carried_over_pulls(repo, earlier, pulled),
@@ -101,21 +111,36 @@ def _set_aside(
     edits: list[Change],
     earlier: dict[str, Entry | None],
     scope: Sequence[str],
-    draft_files: list[str],
+    draft_files: Sequence[str],
 ) -> _Uncommitted:
     aside = _Uncommitted([], [], [])
     for change in edits:
         in_scope = globs.matches(change.path, scope)
-        not_code = is_draft(change, draft_files, in_scope) or _was_ignored(repo, baseline, change)
+        not_code = is_draft(change, draft_files, in_scope) or (
+            change.old is None and is_private(baseline, change.path)
+        )
         if not_code and not globs.matches(change.path, baseline.included):
             aside.drafts.append(change)
         elif _is_earlier_edit(change, earlier):
             aside.theirs.append(change)
         elif is_host_settings(change.path) and (not in_scope or change.path.endswith(".local.json")):
-            aside.theirs.append(change)  # the host writes these as the person answers its questions
+            aside.theirs.append(change)  # the host writes these as the user answers its questions
         elif in_scope and change.path in earlier and earlier[change.path] != change.old:
-            aside.mixed.append(change)
+            phases = (
+                _without_user_edit(repo, change, earlier[change.path])
+                if change.path in baseline.edited_by_user
+                else None
+            )
+            if phases is None:
+                aside.mixed.append(change)
+            elif phases != change.new:
+                aside.theirs.append(change._replace(old=phases))
     return aside
+
+
+def _without_user_edit(repo: Repository, change: Change, users: Entry | None) -> Entry | None:
+    """Return a file with only the phase's edit, or None where that overlaps the user's."""
+    return merge_file(repo, users, change.old, change.new) if users and change.old and change.new else None
 
 
 def _is_earlier_edit(change: Change, earlier: dict[str, Entry | None]) -> bool:
@@ -123,7 +148,7 @@ def _is_earlier_edit(change: Change, earlier: dict[str, Entry | None]) -> bool:
 
 
 def _snapshot_between_claim_writes(repo: Repository) -> str:
-    """A write to the graph spans several files. Half of one, live or left by a crash, is not the phase's doing."""
+    """Take a snapshot that holds no half-finished write to the claim graph, which spans several files."""
     storage = Storage(str(repo.root))
     if not os.path.isdir(storage.path("graph")):
         tree = snapshots.snapshot(repo)
@@ -135,14 +160,14 @@ def _snapshot_between_claim_writes(repo: Repository) -> str:
 
 
 def earlier_edits(repo: Repository, baseline: Baseline, start_tree: str) -> dict[str, Entry | None]:
-    """The person's version of each file that they had edited before `start`."""
+    """Return the user's version of each file that they have edited."""
     left_out = set(baseline.left_out)
     edits = repo.changes(start_tree, baseline.snapshot) if left_out else []
     return {change.path: change.new for change in edits if change.path in left_out}
 
 
 def without_files(candidate: Candidate, paths: Collection[str]) -> Candidate:
-    """The candidate less some files that it adds. They stay in the work tree, so commands run elsewhere."""
+    """Return the candidate without some files that it adds. They stay in the work tree, so commands run elsewhere."""
     tree = snapshots.edit_tree(candidate.repo, candidate.tree, dict.fromkeys(paths))
     return replace(
         candidate,
@@ -156,25 +181,14 @@ def without_files(candidate: Candidate, paths: Collection[str]) -> Candidate:
 def _carried_over_pulls(
     repo: Repository, earlier: dict[str, Entry | None], arrived: list[Change]
 ) -> dict[str, Entry | None]:
-    """What `git pull --autostash` makes of an earlier edit to a file that it brings changes to."""
+    """Return what `git pull --autostash` makes of an earlier edit to a file that it brings changes to."""
     edited = [(each, mine) for each in arrived if (mine := earlier.get(each.path))]
     merges = {each.path: each.new and merge_file(repo, each.old, each.new, mine) for each, mine in edited}
     return {path: merged for path, merged in merges.items() if merged}
 
 
-def _was_ignored(repo: Repository, baseline: Baseline, change: Change) -> bool:
-    """The person's private file stays theirs, even if the phase drops the rule that hid it."""
-    if change.old is not None:
-        return False
-    if change.path in baseline.ignored:
-        return True
-    if not any(path.endswith("/") and change.path.startswith(path) for path in baseline.ignored):
-        return False
-    return (repo.root / change.path).lstat().st_mtime_ns // 1_000_000 <= baseline.taken_ms
-
-
 def split_own(repo: Repository, base_tree: str, tree: str) -> tuple[list[Change], list[Change]]:
-    """The changes to code, and those to our own files."""
+    """Return the changes to code, and the changes to our own files."""
     everything = repo.changes(base_tree, tree)
     homes: list[Home] = []
     if any(AT_ROOT.owns(change.path) for change in everything):
@@ -210,5 +224,5 @@ def _could_affect_a_command(path: str) -> bool:
 
 
 def _holds_worktrees(repo: Repository) -> bool:
-    """vitest, jest and linters look into hidden folders, where they would judge other phases' unfinished work."""
+    """Some runners and linters look into hidden folders, where they would find other phases' unfinished work."""
     return any((repo.root / WORKTREES_FOLDER).glob("*/.git"))

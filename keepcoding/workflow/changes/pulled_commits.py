@@ -26,7 +26,7 @@ class SinceStart(NamedTuple):
     own_commits: list[str]
 
 
-class _Commit(NamedTuple):
+class Commit(NamedTuple):
     id: str
     email: str
     identity: str  # the author's time and the subject, which a rebase keeps
@@ -38,7 +38,7 @@ def reflog_mark(repo: Repository) -> str:
 
 
 def reflog_mark_of(repo: Repository, commit: str) -> str | None:
-    """The entry with which a checkpoint's commit landed."""
+    """Return the reflog entry with which a checkpoint's commit landed."""
     return next(
         (entry for entry in _reflog(repo) if entry.startswith(commit) and REFLOG_PREFIX in entry), None
     )
@@ -47,19 +47,22 @@ def reflog_mark_of(repo: Repository, commit: str) -> str | None:
 def since_start(repo: Repository, baseline: Baseline, head: str | None) -> SinceStart:
     if head is None or head == baseline.head:
         return SinceStart(set(), [])
-    entries, commits = _reflog(repo), _commits(repo, head, baseline.head)
-    if not entries or (baseline.reflog_mark and baseline.reflog_mark not in entries):
-        return SinceStart(set(), [commit.id for commit in commits])
-    since = entries[: entries.index(baseline.reflog_mark)] if baseline.reflog_mark else entries
-    made_here = _made_here(
-        repo, since[::-1], commits, _commits(repo, baseline.head, head) if baseline.head else []
-    )
-    own = {path for commit in commits if commit.id in made_here for path in commit.paths}
-    return SinceStart({path for commit in commits for path in commit.paths} - own, sorted(made_here))
+    entries, commits = _reflog(repo), commits_between(repo, head, baseline.head)
+    made_here = {commit.id for commit in commits}
+    if entries and (not baseline.reflog_mark or baseline.reflog_mark in entries):
+        since = entries[: entries.index(baseline.reflog_mark)] if baseline.reflog_mark else entries
+        made_here = _made_here(repo, since[::-1], commits, commits_between(repo, baseline.head, head))
+    own = {
+        commit.id: set(commit.paths).difference(baseline.user_commits.get(commit.identity, ()))
+        for commit in commits
+        if commit.id in made_here
+    }
+    arrived = {path for commit in commits for path in commit.paths}.difference(*own.values())
+    return SinceStart(arrived, sorted(commit for commit, paths in own.items() if paths))
 
 
 def _made_here(
-    repo: Repository, entries: list[str], commits: list[_Commit], dropped: list[_Commit]
+    repo: Repository, entries: list[str], commits: list[Commit], dropped: list[Commit]
 ) -> set[str]:
     by_id = {commit.id: commit for commit in commits}
     from_before_start = {commit.identity for commit in dropped}
@@ -84,8 +87,10 @@ def _reflog(repo: Repository, *options: str) -> list[str]:
     return os.fsdecode(repo.attempt(*_REFLOG, *options, "HEAD", "--").stdout).split("\0")[:-1]
 
 
-def _commits(repo: Repository, tip: str, without: str | None) -> list[_Commit]:
-    """A merge lists only the paths that differ from all its parents."""
+def commits_between(repo: Repository, tip: str | None, without: str | None) -> list[Commit]:
+    """Return the commits of `without..tip`. A merge lists only the paths that differ from all its parents."""
+    if tip is None or tip == without:
+        return []
     listing = ("-z", "-c", "--root", "--name-only", "--no-renames", "--no-show-signature", "--no-color")
     output = repo.text(
         "log", *listing, "--format=%x01%H %ae %at %s", tip, *([f"^{without}"] if without else []), "--"
@@ -95,6 +100,6 @@ def _commits(repo: Repository, tip: str, without: str | None) -> list[_Commit]:
         header, *paths = record.split("\0")
         commit_id, email, identity = header.split(" ", 2)
         commits.append(
-            _Commit(commit_id, email, identity, [path.removeprefix("\n") for path in paths if path.strip()])
+            Commit(commit_id, email, identity, [path.removeprefix("\n") for path in paths if path.strip()])
         )
     return commits

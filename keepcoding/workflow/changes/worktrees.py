@@ -6,18 +6,21 @@ import shutil
 from pathlib import Path
 
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
-from keepcoding.domain.paths import is_build_output, is_cache, is_dependency
+from keepcoding.domain.paths import is_cache
 from keepcoding.domain.receipt import WORKTREES_FOLDER
 from keepcoding.domain.records import Baseline, PhaseState
-from keepcoding.execution.checkouts import link_ignored
+from keepcoding.execution.checkouts import Checkout
+from keepcoding.execution.ignored_files import changed_ms, holds_dependencies, survey
+from keepcoding.git.raw_files import hidden_by_filters
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import ignored_paths, snapshot
 from keepcoding.system import locations
+from keepcoding.system.clock import now_ms
 from keepcoding.system.files import write_atomically
 
 
 def path_for(home: Repository, project_id: str, phase_id: str) -> Path:
-    """Inside the work tree, where an agent's sandbox lets it write."""
+    """Return a place inside the work tree, where an agent's sandbox lets it write."""
     return home.root / WORKTREES_FOLDER / f"{phase_id}-{project_id[-4:]}"
 
 
@@ -25,9 +28,14 @@ def home_of(worktree: Path) -> Repository:
     return Repository.at(worktree.parents[2])
 
 
-def open_worktree(path: Path) -> Repository | None:
+def main_work_tree(repo: Repository, current: PhaseState | None) -> Repository:
+    """Return the work tree that has the branch checked out. `current` is the phase that `repo` works on."""
+    return home_of(Path(current.worktree)) if current and current.worktree else repo
+
+
+def open_worktree(path: Path | str) -> Repository | None:
     location = locations.find(str(path))
-    return Repository(location) if location and Path(location.root) == path else None
+    return Repository(location) if location and Path(location.root) == Path(path) else None
 
 
 def require_worktree(phase: PhaseState) -> Repository:
@@ -41,7 +49,7 @@ def require_worktree(phase: PhaseState) -> Repository:
 
 
 def is_work_tree_of(repo: Repository, path: Path) -> bool:
-    """False in a copy of the repository, for the work trees of the original."""
+    """In a copy of the repository, this is false for the work trees of the original."""
     found = open_worktree(path)
     return found is not None and found.common_dir == repo.common_dir
 
@@ -60,8 +68,8 @@ def reconnect(home: Repository, path: Path, commit: str) -> None:
     write_atomically(path / ".git", b"gitdir: " + os.fsencode(entry.as_posix()) + b"\n")
 
 
-def create(home: Repository, path: Path, commit: str, linked: list[str]) -> Repository:
-    """What a crash left half made is cleared first."""
+def create(home: Repository, path: Path, commit: str) -> Checkout:
+    """Create a worktree with copies of the ignored files. What a crash left half made is cleared first."""
     if path.exists() and not remove_if_saved(home, path, commit):
         raise RefusedError(
             "worktree-in-the-way", f"{path} holds unsaved work.", "Save or delete it, then try again."
@@ -69,8 +77,10 @@ def create(home: Repository, path: Path, commit: str, linked: list[str]) -> Repo
     write_atomically(path.parent / ".gitignore", b"*\n")
     add = ("worktree", "add", "--quiet", "--force", "--force", "--detach")
     home.run("-c", f"core.hooksPath={os.devnull}", *add, str(path), commit)
-    link_ignored(home.root, path, linked)
-    return Repository.at(path)
+    worktree = Checkout(Repository.at(path).location)
+    edited = [change.path for change in home.changes(home.tree_of(commit), snapshot(home))]
+    worktree.fill(home.root, survey(home.root, ignored_paths(home), now_ms()).needed, edited)
+    return worktree
 
 
 def remove_if_saved(home: Repository, path: Path, saved: str, baseline: Baseline | None = None) -> bool:
@@ -79,9 +89,11 @@ def remove_if_saved(home: Repository, path: Path, saved: str, baseline: Baseline
     if worktree is not None:
         if worktree.common_dir != home.common_dir:
             return False
-        ignored = [each for each in ignored_paths(worktree) if not _is_disposable(each)]
-        private = [each for each in ignored if not _is_only_borrowed(path / each, home.root / each)]
-        if private or any(change.new for change in home.changes(saved, snapshot(worktree))):
+        copied_ms = baseline.taken_ms if baseline else 0
+        outside_git = [*ignored_paths(worktree), *hidden_by_filters(worktree)]
+        if not all(_is_disposable(path / each, home.root / each, copied_ms) for each in outside_git):
+            return False
+        if any(change.new for change in home.changes(saved, snapshot(worktree))):
             return False
         home.attempt("worktree", "remove", "--force", "--force", str(path))
     elif baseline is None and path.exists() and any(path.iterdir()):
@@ -93,18 +105,13 @@ def remove_if_saved(home: Repository, path: Path, saved: str, baseline: Baseline
     return not path.exists()
 
 
-def _is_only_borrowed(here: Path, at_home: Path) -> bool:
-    """A link, an unchanged copy, or a folder of those."""
-    if here.is_symlink():
+def _is_disposable(here: Path, at_home: Path, copied_ms: int) -> bool:
+    """Return whether this is only a cache, installed packages, a link, or an unchanged copy of the user's files."""
+    name = f"{here.name}/" if here.is_dir() else here.name
+    if here.is_symlink() or holds_dependencies(here) or is_cache(name):
         return True
     if here.is_dir():
-        return all(
-            _is_only_borrowed(entry, at_home / entry.name)
-            for entry in here.iterdir()
-            if entry.name != "__pycache__"
+        return (here / "CACHEDIR.TAG").exists() or all(
+            _is_disposable(entry, at_home / entry.name, copied_ms) for entry in here.iterdir()
         )
-    return at_home.is_file() and filecmp.cmp(here, at_home, shallow=False)
-
-
-def _is_disposable(ignored: str) -> bool:
-    return is_build_output(ignored) or is_cache(ignored) or is_dependency(ignored)
+    return changed_ms(here) <= copied_ms or (at_home.is_file() and filecmp.cmp(here, at_home, shallow=False))

@@ -1,17 +1,23 @@
 """Record an attempt, and what a refusal means for its phase."""
 
+from dataclasses import dataclass, field
+
+from keepcoding.domain import transitions
 from keepcoding.domain.codes import EventType, FindingCode
-from keepcoding.domain.records import Approval, Attempt, Intent, PhaseState, PhaseStatus
+from keepcoding.domain.receipt import PhaseMark
+from keepcoding.domain.records import Approval, Attempt, Intent, PhaseState
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import CommandRun, Outcome
-from keepcoding.gates.context import Candidate
+from keepcoding.gates.candidate import Candidate
 from keepcoding.gates.pipeline import GateResults
+from keepcoding.git.saved import Saved
 from keepcoding.store.records import new_id
 from keepcoding.store.transaction import Transaction
 from keepcoding.system.clock import now_ms
 from keepcoding.system.secrets.scanner import mask_secrets
 from keepcoding.workflow.changes import baselines
-from keepcoding.workflow.checkpoint.gate_run import Hearing
+from keepcoding.workflow.checkpoint.gate_run import GateRun
+from keepcoding.workflow.checkpoint.recoverable import save_refused_edits
 from keepcoding.workflow.project.open_project import OpenProject
 
 _MAX_DIFF_CHARACTERS = 200_000
@@ -19,88 +25,88 @@ _MAX_DIFF_FILES = 300
 _MAX_KEPT_OUTPUT = 200_000
 
 
-def describe(intent: Intent, hearing: Hearing, dry_run: bool) -> Attempt:
-    judgement, candidate = hearing.judgement, hearing.candidate
+@dataclass(frozen=True)
+class CheckpointResult:
+    gates: GateResults
+    phase_id: str | None
+    attempt: Attempt | None = None
+    marked: dict[str, PhaseMark] = field(default_factory=dict)
+    rescued: Saved | None = None  # the user's edits that have vanished
+    kept_worktree: str | None = None
+    landed_in: str | None = None  # the main work tree, for a parallel phase
+
+
+def describe_attempt(intent: Intent, run: GateRun) -> Attempt:
+    results, candidate, dry_run = run.results, run.context.candidate, run.context.request.dry_run
     return Attempt(
         project_id=intent.project_id,
         id=intent.id,
         phase_id=intent.phase_id,
-        summary=hearing.context.summary,
+        summary=run.context.request.summary,
         dry_run=dry_run,
-        passed=judgement.passed,
-        counted=judgement.costs_attempt and not dry_run and intent.phase_id is not None,
+        passed=results.passed,
+        counted=results.costs_attempt and not dry_run and intent.phase_id is not None,
         code_tree=candidate.code_tree,
         changed_files=candidate.changed_files,
         diff=_diff(candidate),
-        gates=judgement.gates,
-        runs=[_shortened(run) for run in hearing.context.runs],
+        gates=results.gates,
+        runs=list(map(_shortened, run.context.runs)),
         started_ms=intent.started_ms,
         finished_ms=now_ms(),
     )
 
 
-def record_unlanded(project: OpenProject, intent: Intent, hearing: Hearing, attempt: Attempt) -> None:
-    """A refused attempt, or a dry run."""
-    judgement = hearing.judgement
-    opened = False
+def record_refusal(project: OpenProject, intent: Intent, run: GateRun) -> CheckpointResult:
+    """Record a refused attempt, or a dry run."""
+    save_refused_edits(run, project.id)
+    attempt, baseline = describe_attempt(intent, run), run.context.request.baseline
+    needs_pin = False
     with project.journal.change(project.id) as transaction:
         transaction.remove(Intent, id=intent.id)
         transaction.put(attempt)
         if intent.phase_id and intent.status_before:
             phase = transaction.phases[intent.phase_id]
-            phase.status = intent.status_before
+            transitions.end_checkpoint(phase, intent.status_before)
+            # A failed re-verification becomes the active phase, unless another one is.
+            reopens = phase.baseline is None and attempt.counted and transaction.overview().active is None
+            if reopens or (phase.baseline and phase.baseline.snapshot != baseline.snapshot):
+                phase.baseline, needs_pin = baseline, not phase.worktree
             if not attempt.dry_run:
-                opened = _open_for_mending(transaction, phase, hearing)
-                _apply_refusal(transaction, phase, hearing)
+                _apply_refusal(transaction, phase, run)
         refusal = EventType.CHECKPOINT_REFUSED if intent.phase_id else EventType.COMPLETION_REFUSED
-        refusing = [gate.name for gate in judgement.gates if gate.refuses]
         transaction.event(
             EventType.DRY_RUN_FINISHED if attempt.dry_run else refusal,
             intent.phase_id,
             attempt=attempt.id,
-            refusedBy=refusing,
+            refusedBy=[gate.name for gate in run.results.gates if gate.refuses],
             counted=attempt.counted,
-            reason=_reason(judgement),
+            reason=_reason(run.results),
         )
-    if opened:
-        baselines.pin(project.repo, project.id, phase.id, hearing.candidate.baseline)
+    if needs_pin:
+        baselines.pin(project.repo, project.id, phase.id, baseline)
+    return CheckpointResult(run.results, intent.phase_id, attempt)
 
 
-def _open_for_mending(transaction: Transaction, phase: PhaseState, hearing: Hearing) -> bool:
-    """A failed re-verification becomes the active phase, unless another one is."""
-    if phase.baseline is None and hearing.judgement.costs_attempt and transaction.overview().active is None:
-        phase.baseline = hearing.candidate.baseline
-        return True
-    return False
-
-
-def _apply_refusal(transaction: Transaction, phase: PhaseState, hearing: Hearing) -> None:
-    judgement = hearing.judgement
-    if judgement.found(FindingCode.APPROVAL_NEEDED) and not judgement.costs_attempt:
+def _apply_refusal(transaction: Transaction, phase: PhaseState, run: GateRun) -> None:
+    results = run.results
+    if results.found(FindingCode.APPROVAL_NEEDED) and not results.costs_attempt:
         phase.reason = None
-        _ask_for_approval(transaction, phase, hearing)
+        _ask_for_approval(transaction, phase, run)
         return
     transaction.withdraw_approvals(phase_id=phase.id, kind="tree")
-    phase.reason = _reason(judgement)
-    if judgement.costs_attempt and phase.baseline is not None:
-        phase.attempts += 1
-        phase.status = PhaseStatus.FAILED
-    if judgement.found(FindingCode.OVER_BUDGET):
-        phase.status = PhaseStatus.BLOCKED_BUDGET
-    elif phase.attempts >= phase.spec.max_attempts:
-        phase.status = PhaseStatus.BLOCKED
-        phase.reason = f"No attempts left ({phase.attempts} refused). {phase.reason}"
+    over_budget = results.found(FindingCode.OVER_BUDGET)
+    transitions.refuse(phase, _reason(results), costs_attempt=results.costs_attempt, over_budget=over_budget)
 
 
-def _ask_for_approval(transaction: Transaction, phase: PhaseState, hearing: Hearing) -> None:
-    candidate = hearing.candidate
+def _ask_for_approval(transaction: Transaction, phase: PhaseState, run: GateRun) -> None:
+    candidate = run.context.candidate
     pending = transaction.latest(Approval, phase_id=phase.id, kind="tree", status="pending")
     if pending and pending.detail["codeTree"] == candidate.code_tree:
         return
     transaction.withdraw_approvals(phase_id=phase.id, kind="tree")
     question = phase.spec.approval_prompt or f"Approve `{phase.id}`?"
     prompt = (
-        f"{question} It passed the other gates: {one_line(hearing.context.summary)}\n"
+        f"{question} It passed the other gates: {one_line(run.context.request.summary)}\n"
         f"To see its {counted(len(candidate.changes), 'changed file')}: "
         f"git diff {candidate.base_tree[:12]} {candidate.tree[:12]}"
     )
@@ -116,10 +122,10 @@ def _ask_for_approval(transaction: Transaction, phase: PhaseState, hearing: Hear
     transaction.event(EventType.APPROVAL_REQUESTED, phase.id, id=approval.id, kind="tree", prompt=prompt)
 
 
-def _reason(judgement: GateResults) -> str | None:
+def _reason(results: GateResults) -> str | None:
     errors = [
         f"{gate.name}: {finding.message}"
-        for gate in judgement.gates
+        for gate in results.gates
         if gate.outcome in (Outcome.FAILED, Outcome.ERROR)
         for finding in gate.findings
         if finding.severity == "error"

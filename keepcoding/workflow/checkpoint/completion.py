@@ -5,6 +5,7 @@ from dataclasses import replace
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.plan import DEFAULT_TIMEOUT_MS, Phase
 from keepcoding.domain.records import (
+    COMPLETION,
     Approval,
     Assumption,
     Attempt,
@@ -13,46 +14,46 @@ from keepcoding.domain.records import (
     PlanVersion,
     Waiver,
 )
-from keepcoding.gates.context import Candidate, PhaseHistory
+from keepcoding.domain.text import printable
+from keepcoding.gates.context import CheckpointRequest, PhaseHistory
 from keepcoding.store.records import Records
+from keepcoding.system.secrets.evidence_text import committable
 from keepcoding.workflow.changes.baselines import take_baseline
-from keepcoding.workflow.changes.candidates import build_candidate
 from keepcoding.workflow.changes.outside_phases import committed_outside_phases, edited_since, passed_work
-from keepcoding.workflow.checkpoint.main import Result, pass_or_refuse
-from keepcoding.workflow.checkpoint.request import Subject
-from keepcoding.workflow.phases.operator_actions import COMPLETION
+from keepcoding.workflow.checkpoint.attempts import CheckpointResult
+from keepcoding.workflow.checkpoint.main import run_checkpoint
+from keepcoding.workflow.checkpoint.request import commit_message
 from keepcoding.workflow.project.lost_checkpoints import mark_lost_checkpoints
 from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.select_phase import require_running
 
 
-def complete(project: OpenProject) -> Result:
-    repo = project.repo
+def complete(project: OpenProject) -> CheckpointResult:
     with project.lease() as lease:
-        with project.read() as records:
-            require_running(records)
-        mark_lost_checkpoints(project)
-        baseline = take_baseline(repo)
-        with project.read() as records:
-            _require_every_phase_passed(records)
-            _require_no_phase_proposed(records)
-            spec, history = _stand_in(records), _history(records)
-            goal, drafts = records.contract.goal, records.project.draft_files
-            passed = passed_work(records)
-        history = replace(
-            history,
-            late_commits=committed_outside_phases(repo, baseline, passed),
-            late_edits=edited_since(repo, baseline, passed) - set(drafts),
-        )
-        # Not the first checkpoint's parent, which may hold commits that the agent made during that phase.
-        before_project = repo.resolve(f"{(passed.first.receipt or {}).get('baseCodeTree')}^{{tree}}")
+        return run_checkpoint(project, lease, _load_request(project))
 
-        def build() -> Candidate:
-            candidate = build_candidate(repo, baseline, spec.allowed_scope, drafts)
-            # Tests that were red before the first phase are not this project's doing.
-            return replace(candidate, baseline=baseline.model_copy(update={"head": before_project}))
 
-        return pass_or_refuse(project, lease, Subject(None, spec, goal, history, repo, build), dry_run=False)
+def _load_request(project: OpenProject) -> CheckpointRequest:
+    repo = project.repo
+    with project.read() as records:
+        require_running(records)
+    mark_lost_checkpoints(project)
+    baseline = take_baseline(repo)
+    with project.read() as records:
+        _require_every_phase_passed(records)
+        _require_no_phase_proposed(records)
+        spec, history, passed = _stand_in(records), _history(records), passed_work(records)
+        contract, drafts = records.contract, records.project.draft_files
+    history = replace(
+        history,
+        late_commits=committed_outside_phases(repo, baseline, passed),
+        late_edits=edited_since(repo, baseline, passed) - set(drafts),
+        # The first checkpoint's parent would not do, since it may hold commits made during that phase.
+        tree_before_project=repo.resolve(f"{(passed.first.receipt or {}).get('baseCodeTree')}^{{tree}}"),
+    )
+    summary = printable(committable(contract.goal, repo.root))
+    message = commit_message(project.id, spec.id, summary)
+    return CheckpointRequest(contract, spec, summary, history, baseline, repo, repo, message, drafts)
 
 
 def _require_every_phase_passed(records: Records) -> None:
@@ -82,7 +83,10 @@ def _phase_commands(records: Records) -> list[str]:
 
 
 def _stand_in(records: Records) -> Phase:
-    """A full suite that only an amendment brought runs as well as the phases' commands, not in their place."""
+    """Return a phase that stands for the whole project.
+
+    A full suite that an amendment added runs as well as the phases' commands, and not in their place.
+    """
     contract = records.contract
     first_plan = records.all(PlanVersion, limit=1)[0].plan
     suite_is_enough = contract.full_suite and first_plan.contract.full_suite

@@ -1,175 +1,141 @@
-"""Put a candidate before the gates, making sure that what was tested is what would be committed."""
+"""Run the gates until what they tested is what would be committed."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection
+from contextlib import closing
+from dataclasses import replace
+from typing import NamedTuple
 
-from keepcoding.claims.home import find_home
-from keepcoding.claims.reserved import is_gate_evidence
 from keepcoding.domain import globs
 from keepcoding.domain.codes import FindingCode
-from keepcoding.domain.paths import is_host_settings
-from keepcoding.domain.plan import Contract, Phase
-from keepcoding.domain.verdicts import Finding, GateName, Outcome
+from keepcoding.domain.verdicts import Finding
 from keepcoding.ecosystems.paths import is_source
 from keepcoding.execution.executor import CommandExecutor
-from keepcoding.gates import scope, secrets
-from keepcoding.gates.context import Candidate, GateContext, PhaseHistory, judge
-from keepcoding.gates.pipeline import CommandBrokeRulesError, GateResults, run_gates, with_waivers
-from keepcoding.git.repository import Change, Repository
+from keepcoding.gates.candidate import Candidate
+from keepcoding.gates.context import CheckpointRequest, GateContext, judge
+from keepcoding.gates.pipeline import GateResults, run_gates
+from keepcoding.gates.workspace import Workspace, Write
 from keepcoding.git.snapshots import snapshot
 from keepcoding.git.work_files import write_files
-from keepcoding.workflow.changes.candidates import without_files
-from keepcoding.workflow.changes.drafts import is_draft
+from keepcoding.workflow.changes import user_edits
+from keepcoding.workflow.changes.candidates import build_candidate, without_files
+from keepcoding.workflow.changes.merged_candidates import merged_candidate
 
 
-@dataclass(frozen=True)
-class Case:
-    """All that stays the same when the gates run a second time."""
+class GateRun(NamedTuple):
+    """One run of the gates on one candidate."""
 
-    contract: Contract
-    phase: Phase
-    summary: str
-    commit_message: str
-    history: PhaseHistory
-    executor: CommandExecutor
-    report: Callable[[str], None]
-    build: Callable[[], Candidate]
+    context: GateContext
+    results: GateResults
 
-
-@dataclass
-class Hearing:
-    """One run of the gates, and what its commands wrote."""
-
-    case: Case
-    candidate: Candidate
-    written: dict[str, tuple[Change, str]] = field(default_factory=dict)  # by path, with the command
-    stopped: bool = False
-
-    def __post_init__(self) -> None:
-        case = self.case
-        self._checkout: Repository | None = None
-        with ExitStack() as self._cleanup:
-            self.context = GateContext(
-                contract=case.contract,
-                phase=case.phase,
-                summary=case.summary,
-                candidate=self.candidate,
-                history=case.history,
-                executor=case.executor,
-                workplace=self._workplace,
-                after_command=self._after_command,
-                report=case.report,
-                commit_message=case.commit_message,
-            )
-            self.judgement: GateResults = run_gates(self.context)
+    @property
+    def written(self) -> dict[str, Write]:
+        return self.context.workspace.written
 
     @property
     def rewrote(self) -> bool:
-        """Whether a command changed a file that was already there."""
-        return any(change.old for change, _ in self.written.values())
-
-    @property
-    def drafts_in_the_way(self) -> list[str]:
-        """Those that a failed command names, as a check of the whole tree's formatting names `plan.json`."""
-        candidate = self.candidate
-        if candidate.isolated or self.stopped or self.judgement.passed:
-            return []
-        drafts = [change.path for change in candidate.left_out if change.path in candidate.draft_files]
-        failed = [run.output for run in self.context.runs if not run.succeeded]
-        return [path for path in drafts if any(path in output for output in failed)]
-
-    def _workplace(self) -> Repository:
-        if not self.candidate.isolated:
-            return self.candidate.repo
-        if self._checkout is None:
-            self._checkout = self._cleanup.enter_context(self.context.checkout(self.candidate.tree))
-        return self._checkout
-
-    def _after_command(self, command: str, place: Repository | None = None) -> None:
-        candidate = self.candidate
-        place = place or self._workplace()
-        at_home = place is candidate.repo
-        changes = candidate.repo.changes(candidate.snapshot if at_home else candidate.tree, snapshot(place))
-        # A new file reaches no commit from a temporary checkout, nor when completing.
-        may_add = at_home and not self.case.history.completing
-        kept = [change for change in changes if not self._is_nobodys(change) and (may_add or change.old)]
-        if not kept:
-            return
-        self._require_within_rules(kept, command)
-        if not at_home:
-            self._copy_home([change for change in kept if change.path not in self.written])
-        for change in kept:
-            self.written.setdefault(change.path, (change, command))
-
-    def _require_within_rules(self, written: list[Change], command: str) -> None:
-        findings: dict[GateName, list[Finding]] = {
-            "scope": list(scope.outside_scope(self.context, written, written_by=command)),
-            "secrets": list(secrets.added_secrets(self.context, written)),
-        }
-        verdicts = {gate: with_waivers(judge(found), self.context) for gate, found in findings.items()}
-        if any(verdict.outcome is Outcome.FAILED for verdict in verdicts.values()):
-            self.stopped = True
-            raise CommandBrokeRulesError(verdicts)
-
-    def _is_nobodys(self, change: Change) -> bool:
-        in_scope = globs.matches(change.path, self.case.phase.allowed_scope)
-        known = self.candidate.draft_files
-        home = find_home(str(self.candidate.repo.root))
-        if home.owns(change.path) and not is_gate_evidence(change.path.removeprefix(home.prefix)):
-            return True  # claims appended meanwhile stay in the work tree, for the next checkpoint to judge
-        return (
-            change.path in known
-            or is_draft(change, (), in_scope)
-            or (is_host_settings(change.path) and not in_scope)
-        )
-
-    def _copy_home(self, changes: list[Change]) -> None:
-        """A formatter's work. Never over a file that differs from the one that it formatted, and never
-        the undoing of an edit, which is what a hook that stashes and then fails leaves behind.
-        """
-        repo = self.candidate.repo
-        different = {change.path for change in repo.changes(self.candidate.tree, snapshot(repo))}
-        undone = {(change.path, change.old) for change in self.candidate.changes}
-        formatted = [each for each in changes if each.new and (each.path, each.new) not in undone]
-        write_files(repo, {change.path: change.new for change in formatted if change.path not in different})
+        """Return whether a command changed a file that was already there."""
+        return any(write.change.old for write in self.written.values())
 
 
-def examine(case: Case) -> Hearing:
-    """Formatters rewrite files, so the gates get one more run on the new snapshot. A third would never end."""
-    first = Hearing(case, case.build())
-    if drafts := first.drafts_in_the_way:
-        case.report(f"Running the gates again without {', '.join(drafts)}, which no commit will hold")
-        case = _in_isolation(case)
-        first = Hearing(case, case.build())
-    worth_repeating = first.rewrote or not first.judgement.costs_attempt
-    if first.stopped or first.judgement.error or not first.written or not worth_repeating:
+def run_gates_until_stable(
+    request: CheckpointRequest, executor: CommandExecutor, report: Callable[[str], None]
+) -> GateRun:
+    """Formatters rewrite files, so the gates get one more run on the new snapshot, but no third."""
+    first = _run(GateContext.create(request, _build(request), executor, report))
+    if drafts := _drafts_named_by_failures(first):
+        report(f"Running the gates again without {', '.join(drafts)}, which no commit will hold")
+        first = _run_again(first, replace(_build(request), isolated=True))
+    first = _without_saves_by_the_user(first)
+    worth_repeating = first.rewrote or not first.results.costs_attempt
+    if first.results.bad_write or first.results.error or not first.written or not worth_repeating:
         return first
 
-    case.report("The commands changed files; running the gates again on the new snapshot")
-    second = Hearing(case, case.build())
-    if second.stopped or second.judgement.costs_attempt or not second.written:
+    report("The commands changed files; running the gates again on the new snapshot")
+    second = _run_again(first, replace(_build(request), isolated=first.context.candidate.isolated))
+    second = _without_saves_by_the_user(second, second.written)
+    if second.results.bad_write or second.results.costs_attempt or not second.written:
         return second
-    if without := _without_mere_output(first, second):
-        without.judgement.add("scope", judge([_only_output(path) for path in second.written]))
-        return without
-    unsettled = [_keeps_changing(path, command) for path, (_, command) in second.written.items()]
-    second.judgement.add("acceptance", judge(unsettled))
+    if stable := _without_output_files(first, second):
+        stable.results.add("scope", judge([_only_output(path) for path in second.written]))
+        return stable
+    second.results.add("acceptance", judge([_keeps_changing(write) for write in second.written.values()]))
     return second
 
 
-def _in_isolation(case: Case) -> Case:
-    return replace(case, build=lambda: replace(case.build(), isolated=True))
+def _build(request: CheckpointRequest) -> Candidate:
+    candidate = build_candidate(
+        request.repo, request.baseline, request.phase.allowed_scope, request.draft_files
+    )
+    return merged_candidate(candidate, request.home, request.phase.id) if request.is_parallel else candidate
 
 
-def _without_mere_output(first: Hearing, second: Hearing) -> Hearing | None:
-    """Where all that keeps changing is new files that are no source: a hearing of the candidate without them."""
-    added = {each.path for each in second.candidate.changes if each.old is None and not is_source(each.path)}
+def _run(context: GateContext) -> GateRun:
+    with closing(context.workspace):
+        run = GateRun(context, run_gates(context))
+    if not run.results.bad_write:
+        _copy_formatted_files(run)
+    return run
+
+
+def _run_again(run: GateRun, candidate: Candidate, watched: Collection[str] = ()) -> GateRun:
+    workspace = Workspace(candidate, run.context.phase.allowed_scope, watched)
+    return _run(replace(run.context, candidate=candidate, workspace=workspace, runs=[]))
+
+
+def _drafts_named_by_failures(run: GateRun) -> list[str]:
+    """Return the drafts that a failed command names, as a formatting check of the whole tree names plan.json."""
+    candidate = run.context.candidate
+    if candidate.isolated or run.results.bad_write or run.results.passed:
+        return []
+    drafts = [change.path for change in candidate.left_out if change.path in candidate.draft_files]
+    outputs = [each.output for each in run.context.runs if not each.succeeded]
+    return [path for path in drafts if any(path in output for output in outputs)]
+
+
+def _without_saves_by_the_user(run: GateRun, also: Collection[str] = ()) -> GateRun:
+    """Tell a command's write from a file that the user saved meanwhile, by running the gates in a checkout.
+
+    That is worth a run for the files outside the scope, and for those in `also`.
+    """
+    context = run.context
+    scope = context.phase.allowed_scope
+    in_work_tree = {path: write for path, write in run.written.items() if write.in_work_tree}
+    outside = [path for path in in_work_tree if not globs.matches(path, scope)]
+    if not (outside or any(in_work_tree[path].change.old for path in in_work_tree if path in also)):
+        return run
+    context.report("Files changed while the commands ran; running the gates again outside the work tree")
+    again = _run_again(run, replace(context.candidate, isolated=True), watched=in_work_tree)
+    repeated = {each.command for each in again.context.runs}
+    saves = {path for path in outside if path not in again.written and in_work_tree[path].command in repeated}
+    if saves:
+        user_edits.assign_paths(context.repo, context.request.baseline, saves.__contains__)
+    return again
+
+
+def _copy_formatted_files(run: GateRun) -> None:
+    """Copy to the work tree what a formatter rewrote in a checkout, unless the file there has changed since."""
+    candidate = run.context.candidate
+    changes = [write.change for write in run.written.values() if not write.in_work_tree and write.change.new]
+    if not changes:
+        return
+    different = {change.path for change in candidate.repo.changes(candidate.tree, snapshot(candidate.repo))}
+    # A hook that stashes the phase's edits and then fails leaves them undone.
+    undone = {(change.path, change.old) for change in candidate.changes}
+    formatted = {
+        path: new for path, old, new in changes if old and path not in different and (path, new) not in undone
+    }
+    write_files(candidate.repo, formatted)
+
+
+def _without_output_files(first: GateRun, second: GateRun) -> GateRun | None:
+    """Return a run without the files that keep changing, if all of those are new and are not source code."""
+    candidate = second.context.candidate
+    added = {each.path for each in candidate.changes if each.old is None and not is_source(each.path)}
     if not second.written.keys() <= added:
         return None
     if not first.rewrote and second.written.keys() == first.written.keys():
         return first
-    third = Hearing(second.case, without_files(second.candidate, second.written))
+    third = _run_again(second, without_files(candidate, second.written))
     return None if third.written else third
 
 
@@ -178,9 +144,10 @@ def _only_output(path: str) -> Finding:
     return Finding(code=FindingCode.COMMAND_OUTPUT, path=path, message=message, severity="note")
 
 
-def _keeps_changing(path: str, command: str) -> Finding:
+def _keeps_changing(write: Write) -> Finding:
+    path = write.change.path
     message = (
-        f"{path} changed again while `{command}` ran, so what was tested is not what would be committed. "
+        f"{path} changed again while `{write.command}` ran, so what was tested is not what would be committed. "
         "Make the command leave it alone or, if it is only output, stop tracking it."
     )
     return Finding(code=FindingCode.TREE_KEEPS_CHANGING, path=path, message=message)

@@ -1,71 +1,74 @@
-"""Gather, from the journal, all that the gates need to know about a phase."""
+"""Gather from the journal all that the gates need to know about a phase."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, partial
-from pathlib import Path
-
-from keepcoding.domain.errors import UsageError
+from keepcoding.briefing.reader import binding
+from keepcoding.domain.errors import RefusedError, UsageError
 from keepcoding.domain.plan import Phase
 from keepcoding.domain.records import Approval, Assumption, Attempt, Baseline, PhaseState, PhaseStatus, Waiver
+from keepcoding.domain.text import one_line, printable
 from keepcoding.ecosystems.javascript.packages import lists_node_packages
 from keepcoding.execution.node_packages import link_packages
-from keepcoding.gates.context import Candidate, PhaseHistory
+from keepcoding.gates.context import CheckpointRequest, PhaseHistory
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import ignored_paths
 from keepcoding.store.records import Records
+from keepcoding.system.secrets.evidence_text import committable
+from keepcoding.workflow.changes import worktrees
 from keepcoding.workflow.changes.baselines import take_baseline
-from keepcoding.workflow.changes.candidates import build_candidate
-from keepcoding.workflow.changes.worktrees import home_of
+from keepcoding.workflow.project.lost_checkpoints import mark_lost_checkpoints
+from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.select_phase import current_phase, phase_to_checkpoint
+from keepcoding.workflow.project.user_work import take_in_idle_work
 
 
-@dataclass(frozen=True)
-class Subject:
-    """What is being checkpointed: a phase or, with no `state`, the whole project."""
-
-    state: PhaseState | None
-    spec: Phase
-    summary: str
-    history: PhaseHistory
-    home: Repository  # the work tree that has the branch checked out
-    build: Callable[[], Candidate]
-
-
-def subject_of(
-    records: Records, repo: Repository, phase_id: str, summary: str | None, dry_run: bool
-) -> Subject:
-    phase = phase_to_checkpoint(records, repo, phase_id)
-    summary = _summary(phase, summary, dry_run)
-    home, build = _source_of(records, repo, phase)
-    return Subject(
-        phase, _with_concurrent_checks(records, phase), summary, _history(records, phase), home, build
-    )
-
-
-def _source_of(
-    records: Records, repo: Repository, phase: PhaseState
-) -> tuple[Repository, Callable[[], Candidate]]:
-    """The work tree that has the branch checked out, and how to make the phase's candidate."""
-    if phase.worktree and phase.baseline:
-        from keepcoding.workflow.phases.parallel import merged_candidate, places_of
-
-        worktree, home = places_of(phase, records.project.branch)
-        _lend_new_packages(home, worktree, phase.baseline)
-        return home, partial(merged_candidate, worktree, home, phase, phase.baseline)
-
-    here, drafts = current_phase(records, repo), records.project.draft_files
-    home = home_of(Path(here.worktree)) if here and here.worktree else repo
-
-    @cache
-    def baseline() -> Baseline:
-        """Re-verifying needs no `start`: it judges HEAD, and leaves the work tree's edits alone."""
-        return phase.baseline or take_baseline(home)
-
-    return home, lambda: build_candidate(home, baseline(), phase.spec.allowed_scope, drafts)
+def load_request(
+    project: OpenProject, phase: PhaseState, summary: str | None, dry_run: bool
+) -> CheckpointRequest:
+    """The caller holds the project's lease."""
+    if phase.baseline is None:  # re-verifying needs no edit, so the work itself must still be there
+        mark_lost_checkpoints(project)
+    with project.read() as records:
+        phase = phase_to_checkpoint(records, project.repo, phase.id)
+    take_in_idle_work(project, phase)
+    with project.read() as records:
+        phase = records.phase(phase.id)
+        summary = printable(committable(_summary(phase, summary, dry_run), project.repo.root))
+        repo, home = _work_trees(records, project.repo, phase)
+        return CheckpointRequest(
+            contract=records.contract,
+            phase=_with_concurrent_checks(records, phase),
+            summary=summary,
+            history=_history(records, phase),
+            # Re-verifying needs no `start`: it judges HEAD, and leaves the work tree's edits alone.
+            baseline=phase.baseline or take_baseline(home),
+            repo=repo,
+            home=home,
+            commit_message=commit_message(project.id, phase.id, summary),
+            draft_files=[] if phase.worktree else records.project.draft_files,
+            dry_run=dry_run,
+        )
 
 
-def _lend_new_packages(home: Repository, worktree: Repository, baseline: Baseline) -> None:
+def commit_message(project_id: str, phase_id: str, summary: str) -> str:
+    first_line, _, body = summary.partition("\n")
+    subject = f"keep-coding({phase_id}): {one_line(first_line, 300)}"
+    return "\n\n".join(filter(None, [subject, body.strip(), f"Keep-Coding-Project: {project_id}\n"]))
+
+
+def _work_trees(records: Records, repo: Repository, phase: PhaseState) -> tuple[Repository, Repository]:
+    """Return the work tree that holds the phase's edits, and the one that has the branch checked out."""
+    if not (phase.worktree and phase.baseline):
+        home = worktrees.main_work_tree(repo, current_phase(records, repo))
+        return home, home
+    worktree = worktrees.require_worktree(phase)
+    home, branch = worktrees.home_of(worktree.root), records.project.branch
+    if binding(home.location) != branch:
+        message = f"{home.root} is no longer on {branch.removeprefix('refs/heads/')}, where this phase lands."
+        raise RefusedError("branch-switched", message, "Switch back to that branch there, then try again.")
+    _link_new_packages(home, worktree, phase.baseline)
+    return worktree, home
+
+
+def _link_new_packages(home: Repository, worktree: Repository, baseline: Baseline) -> None:
     """The merged tree needs what was installed for the phases that have passed since the worktree was made."""
     arrived = home.changes(home.tree_of(baseline.head), home.tree_of(home.head()))
     if not any(lists_node_packages(change.path) for change in arrived):

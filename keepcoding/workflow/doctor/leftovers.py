@@ -12,6 +12,7 @@ from keepcoding.domain.records import PhaseState
 from keepcoding.domain.text import counted
 from keepcoding.git import commits
 from keepcoding.git.repository import Repository
+from keepcoding.git.saved import SAVED, Saved, full_revision
 from keepcoding.store.failures import DAMAGED_SUFFIX
 from keepcoding.system import scratch
 from keepcoding.system.files import LEFTOVER_SUFFIX
@@ -81,11 +82,11 @@ def _refs(repo: Repository, open_phases: list[PhaseState]) -> Iterator[Check]:
             f"{ref} pins a baseline that no phase needs. It holds the files as they were at that `start`."
         )
         yield Check.warning("refs", message, f"Run `{_command('git', 'update-ref', '-d', ref)}`.")
-    if saved := [ref for ref in refs if ref.startswith(baselines.SAVED)]:
-        message = (
-            f"{counted(len(saved), 'ref')} under {baselines.SAVED} keep discarded work, such as {saved[-1]}."
-        )
-        yield Check.ok("refs", message, "Delete one with `git update-ref -d REF`.")
+    if saved := [ref for ref in refs if ref.startswith(SAVED)]:
+        latest = Saved(saved[-1], full_revision(repo, saved[-1]))
+        message = f"{counted(len(saved), 'ref')} under {SAVED} keep discarded work, such as {latest}."
+        hint = "`git log -1 REF` names the commit with its untracked files, and `git update-ref -d REF` deletes it."
+        yield Check.ok("refs", message, hint)
 
 
 def _worktrees(repo: Repository, running: list[PhaseState]) -> Iterator[Check]:

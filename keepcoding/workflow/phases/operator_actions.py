@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
+from keepcoding.domain import transitions
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import did_you_mean
-from keepcoding.domain.overview import resumed
 from keepcoding.domain.records import (
     APPROVED,
+    COMPLETION,
     Approval,
     Attempt,
     PhaseState,
-    PhaseStatus,
     Project,
     ProjectStatus,
     Waiver,
@@ -27,11 +27,9 @@ from keepcoding.workflow.plans import planning
 from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.select_phase import wrong_status
 
-COMPLETION = "complete"  # stands for a phase's id in the last run of the gates
-
 
 def pending_for(records: Records, target: str) -> list[Approval]:
-    """`target` is an approval's id, or a phase's: all that it waits on, or a held plan that changes it."""
+    """Return the approval with this id, or all that this phase waits on, or a held plan that changes it."""
     pending, target = records.all(Approval, status="pending"), target.strip().lower()
     if chosen := [approval for approval in pending if target in (approval.id, approval.phase_id)]:
         return chosen
@@ -78,9 +76,8 @@ def answer(project: OpenProject, target: str, approved: bool, note: str) -> list
 def _act_on(transaction: Transaction, approval: Approval) -> None:
     if approval.status == "rejected":
         if approval.kind == "tree" and approval.phase_id:
-            phase = transaction.phases[approval.phase_id]
-            phase.status = PhaseStatus.BLOCKED
-            phase.reason = f"The operator rejected the change. {approval.note}".strip()
+            reason = f"The operator rejected the change. {approval.note}".strip()
+            transitions.block(transaction.phases[approval.phase_id], reason)
     elif approval.kind == "tree" and approval.phase_id:
         transaction.phases[approval.phase_id].reason = APPROVED
     elif approval.kind == "scope" and approval.phase_id:
@@ -90,7 +87,7 @@ def _act_on(transaction: Transaction, approval: Approval) -> None:
 
 
 def waivable(records: Records, phase_id: str) -> list[Finding]:
-    """What the phase's latest run of the gates refused, and the operator may accept. `complete` counts as one."""
+    """Return the findings of the phase's latest attempt that may be waived. `complete` counts as a phase."""
     completing = phase_id == COMPLETION and phase_id not in records.phases
     attempt = records.latest(Attempt, phase_id=None if completing else records.phase(phase_id).id)
     waived = {waiver.fingerprint for waiver in records.all(Waiver, phase_id=phase_id)}
@@ -150,21 +147,13 @@ def unblock(project: OpenProject, phase_id: str) -> PhaseState:
         phase = transaction.phase(phase_id)
         if not phase.blocked:
             raise wrong_status(phase, transaction)
-        phase.status, phase.attempts, phase.reason = resumed(phase, transaction.overview()), 0, None
+        transitions.unblock(phase, transaction.overview().active)
         transaction.event(EventType.PHASE_UNBLOCKED, phase.id)
     return phase
 
 
-def set_paused(project: OpenProject, paused: bool) -> Project:
-    with project.change() as transaction:
-        if transaction.project.paused != paused:
-            transaction.project.paused = paused
-            transaction.event(EventType.PROJECT_PAUSED if paused else EventType.PROJECT_UNPAUSED)
-        return transaction.project
-
-
 def abandon(project: OpenProject, reason: str) -> tuple[Project, list[str]]:
-    """The work tree, the commits and the history all stay. Also returns the refs of rescued edits."""
+    """The work tree, the commits and the history all stay. This also returns where rescued edits are saved."""
     reason = mask_secrets(reason)
     with project.lease(), project.change() as transaction:
         transaction.project.status = ProjectStatus.ABANDONED
@@ -181,4 +170,4 @@ def abandon(project: OpenProject, reason: str) -> tuple[Project, list[str]]:
     for phase in started:
         if phase.baseline and phase.worktree and open_worktree(path := Path(phase.worktree)):
             remove_if_saved(home_of(path), path, phase.baseline.snapshot, phase.baseline)
-    return transaction.project, list(filter(None, rescued))
+    return transaction.project, [str(each) for each in rescued if each]

@@ -1,27 +1,14 @@
 """Run phases side by side, each in its own worktree. They land one at a time, judged on the merged tree."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from pathlib import Path, PurePosixPath
 
-from keepcoding.briefing.reader import binding
-from keepcoding.claims.home import FILES
 from keepcoding.domain import globs
-from keepcoding.domain.errors import KeepCodingError, PrerequisiteError, RefusedError
-from keepcoding.domain.records import Baseline, PhaseState, PhaseStatus
+from keepcoding.domain.errors import PrerequisiteError, RefusedError
+from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
-from keepcoding.execution.ignored_files import survey
-from keepcoding.gates.context import Candidate
-from keepcoding.gates.own_files import code_tree
 from keepcoding.git.commits import require_no_merge
-from keepcoding.git.merges import Driver, merge_trees
-from keepcoding.git.repository import Repository
-from keepcoding.git.snapshots import ignored_paths, snapshot
 from keepcoding.store.records import Records
-from keepcoding.system.clock import now_ms
-from keepcoding.system.locations import DETACHED
 from keepcoding.workflow.changes import baselines, worktrees
-from keepcoding.workflow.changes.candidates import build_candidate, split_own
 from keepcoding.workflow.phases.start import begin_phase
 from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.relocation import relocate
@@ -30,36 +17,37 @@ from keepcoding.workflow.project.select_phase import current_phase, require_runn
 MAX_AT_ONCE = 16
 
 
-def prepare(project: OpenProject, phase_ids: Sequence[str]) -> list[PhaseState]:
-    """Give each phase a worktree, and return all that have one. Asking again mends what was moved or deleted."""
+def prepare(project: OpenProject, phase_ids: Sequence[str]) -> tuple[list[PhaseState], list[str]]:
+    """Give each phase a worktree, or repair a moved or deleted one. Return all that have one, and any warnings."""
     with project.lease(wait_seconds=60):
         with project.read() as records:
             require_running(records)
             here = current_phase(records, project.repo)
             running = records.overview().parallel
             chosen = _named(records, phase_ids) if phase_ids else _every_safe_one(records)
-        home = worktrees.home_of(Path(here.worktree)) if here and here.worktree else project.repo
+        home = worktrees.main_work_tree(project.repo, here)
         require_no_merge(home)
         head = home.head()
         if head is None:
             raise PrerequisiteError(
                 "no-commit", "A worktree needs a commit, and there is none yet.", "Commit first."
             )
-        linked = survey(home.root, ignored_paths(home), now_ms()).needed
+        warnings = []
         for phase in [*running, *chosen]:
             path = worktrees.path_for(home, project.id, phase.id)
             if phase.worktree and path.exists():
                 relocate(project.journal, home, phase)
                 continue
             project.report(f"Preparing a worktree for {phase.id}")
-            baseline = baselines.take_baseline(worktrees.create(home, path, head, linked))
+            worktree = worktrees.create(home, path, head)
+            warnings += [each.message for each in worktree.warnings]
+            baseline = baselines.take_baseline(worktree)
             with project.change() as transaction:
                 state = transaction.phases[phase.id]
-                held = state.status if state.blocked else None
                 begin_phase(transaction, state, baseline)
-                state.worktree, state.status = str(path), held or state.status
+                state.worktree = str(path)
     with project.read() as records:
-        return records.overview().parallel
+        return records.overview().parallel, list(dict.fromkeys(warnings))
 
 
 def _named(records: Records, phase_ids: Sequence[str]) -> list[PhaseState]:
@@ -110,94 +98,3 @@ def _overlap(phase: PhaseState, others: Iterable[PhaseState]) -> str | None:
             theirs, mine = map(one_line, pair)
             return f"The scopes of `{other.id}` ({theirs}) and `{phase.id}` ({mine}) can overlap."
     return None
-
-
-def places_of(phase: PhaseState, branch: str) -> tuple[Repository, Repository]:
-    """The phase's worktree, and the work tree that it lands in."""
-    worktree = worktrees.require_worktree(phase)
-    home = worktrees.home_of(worktree.root)
-    if binding(home.location) != branch:
-        message = f"{home.root} is no longer on {branch.removeprefix('refs/heads/')}, where this phase lands."
-        raise RefusedError("branch-switched", message, "Switch back to that branch there, then try again.")
-    return worktree, home
-
-
-def merged_candidate(
-    worktree: Repository, home: Repository, phase: PhaseState, baseline: Baseline
-) -> Candidate:
-    """The phase's change on top of all that landed since. A conflict changes neither side."""
-    own = build_candidate(worktree, baseline, phase.spec.allowed_scope, [])
-    tip = home.head()
-    tip_tree = home.tree_of(tip)
-    merged = merge_trees(
-        home, home.tree_of(_common_ancestor(home, own, tip)), tip_tree, own.tree, _driver_for
-    )
-    if merged.conflicts:
-        raise RefusedError(
-            "merge-conflict",
-            f"`{phase.id}` conflicts in {one_line(', '.join(merged.conflicts))}. Both sides are intact.",
-            f"In the worktree, commit your work, run `git merge {(tip or '')[:12]}`, resolve it, and checkpoint again.",
-        )
-    changes, own_changes = split_own(home, tip_tree, merged.tree)
-    _require_no_edits_in_the_way(home, tip_tree, [change.path for change in changes])
-    branch = home.location.branch()
-    return replace(
-        own,
-        branch=None if branch == DETACHED else branch,
-        parent=tip,
-        base_tree=tip_tree,
-        tree=merged.tree,
-        code_tree=code_tree(home, merged.tree),
-        changes=changes,
-        own_changes=own_changes,
-        overwritten=[],  # the worktree's own commits do not land
-        isolated=True,
-    )
-
-
-def _common_ancestor(home: Repository, own: Candidate, tip: str | None) -> str | None:
-    """Where the phase began, or the later commit of the branch that was merged into its worktree."""
-    began = own.baseline.head
-    shared = home.attempt("merge-base", tip or "", own.parent or "").stdout.decode().strip()
-    return shared if shared and began and home.is_ancestor(began, shared) else began
-
-
-def _require_no_edits_in_the_way(home: Repository, tip_tree: str, paths: list[str]) -> None:
-    tracked = home.entries(tip_tree)
-    edited = {change.path for change in home.changes(tip_tree, snapshot(home))}
-
-    def is_theirs(path: str) -> bool:
-        """A file on disk that no commit has, or one that they edited."""
-        there = home.root / path
-        return path in edited or (path not in tracked and (there.is_file() or there.is_symlink()))
-
-    def displaced_by(path: str) -> list[str]:
-        """Writing a file replaces a folder of its name, and any file where it needs a folder."""
-        inside = [] if path in tracked else (home.root / path).glob("**/*")
-        above = [str(folder) for folder in PurePosixPath(path).parents]
-        return [path, *above, *(each.relative_to(home.root).as_posix() for each in inside)]
-
-    in_the_way = list(dict.fromkeys(each for path in paths for each in displaced_by(path) if is_theirs(each)))
-    if in_the_way:
-        raise RefusedError(
-            "uncommitted-edits",
-            f"Landing would overwrite uncommitted edits in {home.root}: {one_line(', '.join(in_the_way), 500)}.",
-            "The operator commits or stashes those; then checkpoint again.",
-        )
-
-
-def _driver_for(path: str) -> Driver | None:
-    """Both sides may have appended claims."""
-    if not path.endswith(tuple(FILES.values())):
-        return None
-
-    def merge_records(base: str, ours: str, theirs: str) -> bool:
-        from keepcoding.claims.merging import drive_merge
-
-        try:
-            drive_merge(base, ours, theirs, path)
-        except KeepCodingError:
-            return False
-        return True
-
-    return merge_records

@@ -1,6 +1,6 @@
 """The agent's honest ways out: ask the operator, or say that the phase is blocked."""
 
-from keepcoding.domain import globs
+from keepcoding.domain import globs, transitions
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.plan_rules import scope_problem
@@ -51,9 +51,7 @@ def block(project: OpenProject, phase_id: str | None, reason: str) -> PhaseState
             phase.settled and not transaction.overview().all_settled
         ):
             raise wrong_status(phase, transaction)
-        phase.reason = reason
-        if not phase.blocked:
-            phase.status = PhaseStatus.BLOCKED
+        transitions.block(phase, reason)
         transaction.withdraw_approvals(phase_id=phase.id, kind="tree")
         transaction.event(EventType.PHASE_BLOCKED, phase.id, reason=reason)
     return phase

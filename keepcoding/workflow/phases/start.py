@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from keepcoding.domain import transitions
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.records import Baseline, PhaseState, PhaseStatus
@@ -15,6 +16,7 @@ from keepcoding.workflow.knowledge.hints import gather_hints
 from keepcoding.workflow.project.lost_checkpoints import mark_lost_checkpoints
 from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.select_phase import phase_to_start
+from keepcoding.workflow.project.user_work import take_in_idle_work
 
 
 def start_phase(
@@ -29,6 +31,9 @@ def start_phase(
                 hint = f"To change its files again, add --reopen. Otherwise: {records.next_step()}"
                 raise RefusedError("wrong-phase-status", f"`{phase.id}` is already COMPLETED.", hint)
         require_no_merge(project.repo)
+        take_in_idle_work(project, phase)
+        with project.read() as records:
+            phase = records.phase(phase.id)
         baseline = phase.baseline or baselines.take_baseline(project.repo)
         baselines.include(baseline, include)
         hints = gather_hints(project, contract, phase.spec) if phase.baseline is None else None
@@ -42,7 +47,7 @@ def start_phase(
 
 
 def path_from_root(repo: Repository, here: Path, path: str) -> str:
-    """A path as typed in a subfolder, or from the root as `start` lists it."""
+    """Return the path from the root, for one that was typed in a subfolder or already starts at the root."""
     typed = Path(os.path.normpath(here / path))
     return (
         typed.relative_to(repo.root).as_posix()
@@ -52,9 +57,7 @@ def path_from_root(repo: Repository, here: Path, path: str) -> str:
 
 
 def begin_phase(transaction: Transaction, phase: PhaseState, baseline: Baseline) -> None:
-    if phase.status is PhaseStatus.COMPLETED:
-        phase.attempts = 0
-    phase.status, phase.baseline = PhaseStatus.IN_PROGRESS, baseline
+    transitions.start(phase, baseline)
     transaction.project.started_ms = transaction.project.started_ms or transaction.now_ms
     transaction.event(
         EventType.PHASE_STARTED, phase.id, leftOut=baseline.left_out[:100], included=baseline.included[:100]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from keepcoding.domain import globs
+from keepcoding.domain import globs, transitions
 from keepcoding.domain.amendments import amended, differences
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
@@ -231,7 +231,7 @@ def _supersede(
             min(phase.attempts, replacement.spec.max_attempts - 1),
         )
         _transfer_records(transaction, phase, replacement)
-    phase.status, phase.baseline, phase.reason = PhaseStatus.SUPERSEDED, None, version.reason
+    transitions.supersede(phase, version.reason)
     phase.worktree = None  # the folder stays, and `doctor` names it
 
 

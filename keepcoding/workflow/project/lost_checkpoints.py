@@ -1,5 +1,6 @@
-"""Checkpoints that a reset or a revert has taken off the branch, and what that means for their phases."""
+"""Find the checkpoints that a reset or a revert has taken off the branch, and update their phases."""
 
+from keepcoding.domain import transitions
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.receipt import Receipt
@@ -18,7 +19,7 @@ _PASSED = (PhaseStatus.COMPLETED, PhaseStatus.REVERIFY_REQUIRED)
 
 
 def lost_checkpoints(project: OpenProject) -> list[Attempt]:
-    """The latest checkpoint of each passed phase, where a reset or a revert has taken it off the branch."""
+    """Return the latest checkpoint of each passed phase, where a reset or a revert has taken it off the branch."""
     with project.read() as records:
         passed = {each.id for each in records.phases.values() if each.status in _PASSED and not each.baseline}
         latest = records.latest_passed_attempts() if passed else {}
@@ -34,13 +35,13 @@ def lost_checkpoints(project: OpenProject) -> list[Attempt]:
 
 
 def is_uncommitted(project: OpenProject, lost: Attempt) -> bool:
-    """Whether its receipt is still in the work tree, as after `git reset --soft`."""
+    """Return whether its receipt is still in the work tree, as after `git reset --soft`."""
     return (project.repo.root / Receipt.model_validate(lost.receipt).path).exists()
 
 
 def mark_lost_checkpoints(project: OpenProject) -> None:
-    """A phase whose work went with its checkpoint is to do again. If the work may still be there, it is re-verified."""
-    _welcome_back(project)
+    """Reopen each phase whose work went with its checkpoint. If the work may still be there, it is re-verified."""
+    _mark_restored(project)
     lost = lost_checkpoints(project)
     if not lost:
         return
@@ -52,23 +53,15 @@ def mark_lost_checkpoints(project: OpenProject) -> None:
     with project.change() as transaction:
         for phase in (transaction.phases[each.phase_id or ""] for each in lost):
             if phase.id in undone:  # re-verifying needs no edit, so it could pass with none of the work
-                phase.status, phase.reason = PhaseStatus.PENDING, "Its work is no longer on this branch."
-                phase.commit = phase.code_tree = phase.summary = None
-                event = EventType.PHASE_UNDONE
+                transitions.undo(phase, "Its work is no longer on this branch.")
+                transaction.event(EventType.PHASE_UNDONE, phase.id, reason=phase.reason)
             elif phase.status is PhaseStatus.COMPLETED:
-                phase.status, phase.reason = (
-                    PhaseStatus.REVERIFY_REQUIRED,
-                    "Its checkpoint is no longer on this branch.",
-                )
-                event = EventType.REVERIFICATION_REQUIRED
-            else:
-                continue
-            phase.attempts = 0
-            transaction.event(event, phase.id, reason=phase.reason)
+                transitions.require_reverification(phase, "Its checkpoint is no longer on this branch.")
+                transaction.event(EventType.REVERIFICATION_REQUIRED, phase.id, reason=phase.reason)
 
 
-def _welcome_back(project: OpenProject) -> None:
-    """The person may bring a checkpoint back after its phase was taken for undone."""
+def _mark_restored(project: OpenProject) -> None:
+    """The user may bring a checkpoint back after its phase was marked as undone."""
     with project.read() as records:
         waiting = {
             each.id for each in records.phases.values() if each.status in _NOT_BEGUN and not each.baseline
@@ -80,17 +73,13 @@ def _welcome_back(project: OpenProject) -> None:
         with project.change() as transaction:
             for attempt in transaction.all(Attempt, id=tuple(back)):
                 phase = transaction.phases[attempt.phase_id or ""]
-                phase.status, phase.reason = PhaseStatus.REVERIFY_REQUIRED, "Its checkpoint is back."
-                phase.commit, phase.code_tree, phase.summary = (
-                    attempt.commit,
-                    attempt.code_tree,
-                    attempt.summary,
-                )
+                transitions.complete(phase, attempt)
+                transitions.require_reverification(phase, "Its checkpoint is back.")
                 transaction.event(EventType.REVERIFICATION_REQUIRED, phase.id, reason=phase.reason)
 
 
 def _phases_undone(project: OpenProject) -> set[str | None]:
-    """Those with no checkpoint left on the branch, where every file that one changed is as it was before."""
+    """Return the phases with no checkpoint left on the branch, and whose files are all as they were before."""
     repo, present = project.repo, _receipt_ids(project)
     with project.read() as records:
         checkpoints = records.all(Attempt, passed=True, dry_run=False)

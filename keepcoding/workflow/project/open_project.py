@@ -65,7 +65,7 @@ class OpenProject:
         with self.read() as records:
             intents = records.all(Intent)
         if intents:
-            from keepcoding.workflow.checkpoint.landing import recover
+            from keepcoding.workflow.changes.landing import recover
 
             for intent in intents:
                 recover(self.repo, self.journal, intent)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from keepcoding.briefing.reader import binding
 from keepcoding.claims.git_settings import install_merge_driver
+from keepcoding.domain import transitions
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.model import did_you_mean
@@ -26,7 +27,7 @@ from keepcoding.git.repository import Repository
 from keepcoding.store.journal import Journal
 from keepcoding.store.transaction import Transaction
 from keepcoding.system.clock import now_ms
-from keepcoding.workflow.checkpoint.landing import record_passed
+from keepcoding.workflow.changes.landing import record_passed
 from keepcoding.workflow.plans.planning import current_plan, drop_unused_pins, install
 from keepcoding.workflow.project.init import journal_to_add_to
 from keepcoding.workflow.project.open_project import OpenProject
@@ -157,7 +158,8 @@ def _catch_up(transaction: Transaction, tracked: TrackedProject, branch: str) ->
         project.status, project.finished_ms = ProjectStatus.ACTIVE, None
         for phase in transaction.phases.values():  # their pins went when it was abandoned
             if phase.baseline:
-                phase.baseline, phase.status = None, _at_rest(phase)
+                phase.baseline = None
+                transitions.resume(phase, None)
     elif not missing and project.branch == branch:
         return Adoption(0, [])
     project.branch = branch
@@ -169,14 +171,11 @@ def _catch_up(transaction: Transaction, tracked: TrackedProject, branch: str) ->
     planned = {phase.id for phase in current_plan(transaction).plan.phases}
     for phase in transaction.phases.values():
         if phase.id not in planned:
-            phase.status = PhaseStatus.SUPERSEDED
+            transitions.supersede(phase, phase.reason)
         elif phase.status is PhaseStatus.SUPERSEDED:
-            phase.status, phase.reason = _at_rest(phase), None
+            phase.reason = None
+            transitions.resume(phase, None)
     return Adoption(len(missing), replaced)
-
-
-def _at_rest(phase: PhaseState) -> PhaseStatus:
-    return PhaseStatus.REVERIFY_REQUIRED if phase.commit else PhaseStatus.PENDING
 
 
 def _take_plans(transaction: Transaction, tracked: list[PlanVersion]) -> list[PlanVersion]:

@@ -20,7 +20,7 @@ from keepcoding.execution.ignored_files import survey
 from keepcoding.gates.excerpts import excerpt
 from keepcoding.gates.suites.running import SuiteRun, doubt_about, run_with_report
 from keepcoding.git.repository import Repository
-from keepcoding.git.snapshots import ignored_paths
+from keepcoding.git.snapshots import ignored_paths, snapshot
 from keepcoding.git.tree import Tree
 from keepcoding.system.clock import now_ms
 from keepcoding.workflow.verify.proof import Checkpoint, Proof
@@ -53,8 +53,10 @@ def replay(
     due = [each for each in _due_commands(proof, checkpoints) if not _is_retired(each, files, checkpoints)]
     if not due:
         return []
-    dependencies = survey(repo.root, ignored_paths(repo), since_ms=now_ms()).needed
-    with temporary_checkout(repo, files.tree, linked=dependencies, head=head) as place:
+    ignored = survey(repo.root, ignored_paths(repo), since_ms=now_ms()).needed
+    edited = [change.path for change in repo.changes(files.tree, snapshot(repo))]
+    with temporary_checkout(repo, files.tree, ignored=ignored, edited=edited, head=head) as place:
+        checkpoints[-1].findings += place.warnings
         return [_run_again(each, place, files, executor) for each in _with_cmake_set_up(due, files)]
 
 

@@ -128,12 +128,9 @@ def test_only_a_further_run_goes_on_after_a_failure(repo):
 
 
 def test_what_a_second_opinion_writes_is_noticed(repo):
-    watched = []
-    context = replace(
-        context_of(repo, {}, {}), after_command=lambda command, place=None: watched.append(command)
-    )
-    context.test_runs.again("true", "acceptance")
-    assert watched == ["true"]
+    context = context_of(repo, {}, {})
+    context.test_runs.again("touch new.txt", "acceptance")
+    assert list(context.workspace.written) == ["new.txt"]
 
 
 def test_a_file_that_was_ignored_at_start_is_fresh_once_it_is_rewritten(repo):

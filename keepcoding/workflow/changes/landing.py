@@ -1,4 +1,4 @@
-"""The saga that lands a passed checkpoint: intent, commit, sync, finish.
+"""Land a passed checkpoint in four steps: record the intent, move the branch, update the files, and finish.
 
 Each step can be repeated. After a crash the branch decides: moved means roll forward, not moved means roll back.
 """
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from keepcoding.claims import accepted
 from keepcoding.claims.home import FILES, NESTED
+from keepcoding.domain import transitions
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import KeepCodingError, OperationalError
 from keepcoding.domain.model import Model
@@ -26,6 +27,7 @@ from keepcoding.system.failures import explain
 from keepcoding.system.files import remove_torn_writes, write_atomically
 from keepcoding.system.locks import FileLock
 from keepcoding.workflow.changes.baselines import unpin
+from keepcoding.workflow.changes.drafts import remember_draft
 from keepcoding.workflow.changes.pulled_commits import REFLOG_PREFIX
 from keepcoding.workflow.changes.worktrees import remove_if_saved
 
@@ -39,6 +41,7 @@ class Landing(Model):
     incoming: list[str] = []  # code that this work tree does not have yet, from a parallel phase
     worktree: str | None = None  # that phase's, which goes if it holds nothing but the tree `worktree_saved`
     worktree_saved: str | None = None
+    private_files: list[str] = []  # files that were ignored at `start`, and whose rule the phase dropped
     attempt: Attempt
 
 
@@ -122,6 +125,8 @@ def finish(repo: Repository, journal: Journal, intent: Intent, landing: Landing)
             remove_if_saved(repo, Path(phase.worktree), landing.worktree_saved, phase.baseline)
     with journal.change(intent.project_id) as transaction:
         transaction.remove(Intent, id=intent.id)
+        for path in landing.private_files:
+            remember_draft(transaction, path)
         record_passed(transaction, attempt, Receipt.model_validate(attempt.receipt))
 
 
@@ -151,15 +156,14 @@ def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) 
         return
 
     phase = transaction.phases[attempt.phase_id]
-    phase.status, phase.baseline, phase.worktree, phase.reason = PhaseStatus.COMPLETED, None, None, None
-    phase.summary, phase.commit, phase.code_tree = attempt.summary, attempt.commit, attempt.code_tree
+    transitions.complete(phase, attempt)
     transaction.own_files(phase.id, attempt.changed_files)
     transaction.withdraw_approvals(phase_id=phase.id)
     transaction.event(EventType.CHECKPOINT_PASSED, phase.id, **facts)
     for phase_id, mark in receipt.marked.items():
         stale = transaction.phases[phase_id]
         if stale.status is PhaseStatus.COMPLETED:
-            stale.status, stale.reason, stale.attempts = mark.status, mark.reason, 0
+            transitions.require_reverification(stale, mark.reason)
             transaction.event(EventType.REVERIFICATION_REQUIRED, phase_id, reason=mark.reason)
 
 
@@ -168,12 +172,12 @@ def roll_back(journal: Journal, intent: Intent) -> None:
     with journal.change(intent.project_id) as transaction:
         transaction.remove(Intent, id=intent.id)
         if intent.phase_id and intent.status_before:
-            transaction.phases[intent.phase_id].status = intent.status_before
+            transitions.end_checkpoint(transaction.phases[intent.phase_id], intent.status_before)
         transaction.event(EventType.CHECKPOINT_INTERRUPTED, intent.phase_id, attempt=intent.id)
 
 
 def _require_writable(repo: Repository, landing: Landing) -> None:
-    """Found out after the branch has moved, this would leave the work tree behind its own commit."""
+    """Check this first. After the branch has moved, a failed write would leave the work tree behind its commit."""
     folders = {(repo.root / path).parent for path in (*landing.own_files, *landing.incoming)}
     for folder in sorted(folders):
         if not disks.is_writable(folder):
@@ -183,7 +187,7 @@ def _require_writable(repo: Repository, landing: Landing) -> None:
 
 @contextmanager
 def _already_committed(landing: Landing) -> Iterator[None]:
-    """Whoever hears of a failure from here on must not take it that the checkpoint was lost."""
+    """Say in any error from here on that the checkpoint was not lost."""
     try:
         yield
     except (KeepCodingError, OSError) as error:
@@ -193,13 +197,13 @@ def _already_committed(landing: Landing) -> Iterator[None]:
 
 
 def _has_landed(repo: Repository, landing: Landing, ref: str) -> bool:
-    """The receipt is still there after the commit was amended or rebased."""
+    """Return whether a ref has the commit, or has its receipt after an amend or a rebase."""
     receipt = Receipt.model_validate(landing.attempt.receipt).path
     return repo.is_ancestor(landing.commit, ref) or repo.resolve(f"{ref}:{receipt}") is not None
 
 
 def _sweep(repo: Repository, landing: Landing) -> None:
-    """The graph's three files have other writers, and ignore their own leftovers."""
+    """Delete half-written files. The claim graph's three files have other writers, which clear their own."""
     only_ours = (path for path in landing.own_files if not path.endswith(tuple(FILES.values())))
     for path in (repo.git_dir / "index", *(repo.root / path for path in only_ours)):
         remove_torn_writes(path)
@@ -207,7 +211,7 @@ def _sweep(repo: Repository, landing: Landing) -> None:
 
 
 def _bring_in(repo: Repository, landing: Landing, entries: dict[str, Entry | None]) -> None:
-    """A file that the person edited in the meantime keeps their edit, and shows as modified."""
+    """A file that the user edited in the meantime keeps their edit, and shows as modified."""
     edited = {change.path for change in repo.changes(repo.tree_of(landing.parent), snapshot(repo))}
     write_files(repo, {path: entry for path, entry in entries.items() if path not in edited})
 

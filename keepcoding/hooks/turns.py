@@ -1,0 +1,50 @@
+"""Record the time between the agent's turns. What changes then is the user's edit, and not the phase's.
+
+A stop opens an interval, the next prompt closes it, and a tool call in between cancels it.
+"""
+
+import os
+
+from keepcoding.hooks.projects import Project
+from keepcoding.system import idle_intervals
+
+_STATUS = ("git", "--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--no-renames")
+
+
+def agent_stopped(project: Project) -> None:
+    """List the files that are changed now, since the phase's part in one of those cannot be told apart later."""
+    if not (project.standing.phase_id and hasattr(os, "posix_spawnp")):
+        return
+    location = project.location
+    path = idle_intervals.open_path(location)
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    with open(f"{path}.new", "wb", buffering=0) as file:
+        file.write(f"{os.fstat(file.fileno()).st_mtime_ns} {idle_intervals.reflog_size(location)}\0".encode())
+        # `subprocess` takes longer to import than Git takes to answer.
+        git = os.posix_spawnp(
+            "git",
+            [_STATUS[0], "-C", location.root, *_STATUS[1:]],
+            os.environ,
+            file_actions=[
+                (os.POSIX_SPAWN_DUP2, file.fileno(), 1),
+                (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+            ],
+        )
+    if os.waitpid(git, 0)[1] == 0:
+        os.replace(f"{path}.new", path)
+
+
+def user_prompted(project: Project) -> None:
+    path = idle_intervals.open_path(project.location)
+    try:
+        os.utime(path)  # the file system's clock, which also dates the user's edits
+        os.replace(path, f"{path}.{os.stat(path).st_mtime_ns}.{idle_intervals.reflog_size(project.location)}")
+    except FileNotFoundError:
+        pass
+
+
+def agent_acted(project: Project) -> None:
+    try:
+        os.unlink(idle_intervals.open_path(project.location))
+    except FileNotFoundError:
+        pass
