@@ -48,6 +48,9 @@ class SourceRules(NamedTuple):
     has_examples_in_pages: bool = False  # Its doctests may also be in prose files.
     always_runs_examples: bool = False  # Its runner runs doctests without being asked.
     shared_settings: Mapping[str, str] = {}  # the test runner's keys in each file that other tools use too
+    generated_folders: str = ""  # The graph leaves these out unless Git tracks them.
+    load_errors: str = ""  # the pattern of output which says that the tests could not be built or imported
+    example_library: str = ""  # A test that names this library may run the doctests of other files.
     # New code that matches one of these patterns is not refused, but the tests are run again and made to fail.
     runner_words: str = ""  # names by which code can reach a test runner
     exit_words: str = ""  # ways to end a program with success, or to switch off its assertions
@@ -66,6 +69,7 @@ class Ecosystem:
     runner_table: Mapping[str, str] = {}  # each runner's class, by the names of the programs that start it
     syntaxes: Mapping[str, str] = {}  # the `Syntax` class of each language in `paths.languages`
     resolver: str = ""  # the `Resolver` class of those languages
+    tracer: str = ""  # the class that records which functions each test file executes
     source = SourceRules()
 
     def __init__(self) -> None:

@@ -1,1 +1,1 @@
-"""The semantic graph: what a change can reach. Other packages use `api` and `paths`."""
+"""The semantic graph finds what a change can affect. It knows no language: each ecosystem supplies its own."""

@@ -1,4 +1,4 @@
-"""What the rest of Keep Coding asks of the semantic graph."""
+"""The functions of the semantic graph that other packages use."""
 
 from keepcoding.ecosystems.parsing.facts import Symbol
 from keepcoding.git.repository import Repository
@@ -33,6 +33,6 @@ __all__ = [
 
 
 def refresh(repo: Repository, progress: Progress | None = None) -> None:
-    """Index the work tree now, so that a later question finds the index warm."""
+    """Index the work tree now, so that later queries are fast."""
     with open_graph(repo, None, progress) as graph:
         save_summary(graph)

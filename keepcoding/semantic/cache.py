@@ -1,4 +1,4 @@
-"""The index on disk. It is only a cache: trouble with it costs time, and never changes an answer."""
+"""The index on disk. It is only a cache, so a problem with it costs time but never changes an answer."""
 
 import contextlib
 import os
@@ -15,22 +15,22 @@ from keepcoding.system.files import make_private_folder
 FILE_NAME = "index.db"
 Table = Literal["headers", "outlines", "fingerprints", "links"]
 
-_FORMAT = 6  # raise it whenever the same bytes would give other facts
+_FORMAT = 6  # Raise it whenever the same bytes would give different facts.
 _TABLES: tuple[Table, ...] = ("headers", "outlines", "fingerprints", "links")
 _COLUMNS = "key TEXT PRIMARY KEY, value BLOB NOT NULL, checksum INTEGER NOT NULL"
-_KEYS_A_QUERY = 900
+_KEYS_PER_QUERY = 900
 _BUSY_SECONDS = 5
 _SPARE_ROWS = 5000
 
 
 class Cache:
-    """Tables of key and value. What cannot be written is kept in memory for the rest of the command."""
+    """Key-value tables. Whatever cannot be written to disk is kept in memory for the rest of the command."""
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / FILE_NAME
         self._unsaved: dict[Table, dict[str, bytes]] = {table: {} for table in _TABLES}
         self._connection: sqlite3.Connection | None = None
-        for _ in range(2):  # a damaged file is removed by the first attempt
+        for _ in range(2):  # The first attempt removes a damaged file.
             try:
                 self._connect()
                 break
@@ -44,13 +44,13 @@ class Cache:
     def get(self, table: Table, keys: Collection[str]) -> dict[str, bytes]:
         found = {key: self._unsaved[table][key] for key in keys if key in self._unsaved[table]}
         listed = list(keys)
-        for start in range(0, len(listed), _KEYS_A_QUERY):
-            some = listed[start : start + _KEYS_A_QUERY]
+        for start in range(0, len(listed), _KEYS_PER_QUERY):
+            some = listed[start : start + _KEYS_PER_QUERY]
             query = f"SELECT key, value, checksum FROM {table} WHERE key IN ({','.join('?' * len(some))})"
             # SQLite cannot see damage inside a value. Such a row counts as missing, and so is made again.
             found.update(
                 (key, value)
-                for key, value, checksum in self._ask(query, some)
+                for key, value, checksum in self._query(query, some)
                 if isinstance(value, bytes) and zlib.crc32(value) == checksum
             )
         return found
@@ -70,12 +70,12 @@ class Cache:
             self._unsaved[table].update(values)
 
     def trim(self, in_use: int, keys_in_use: Callable[[], Collection[str]]) -> None:
-        """Once other blobs far outnumber those in use, forget the oldest of them."""
+        """Delete the oldest unused blobs once they far outnumber the blobs in use."""
         room = 2 * in_use + _SPARE_ROWS
-        if self._connection is None or self._ask("SELECT count(*) > ? FROM headers", [room]) != [(1,)]:
+        if self._connection is None or self._query("SELECT count(*) > ? FROM headers", [room]) != [(1,)]:
             return
         keep = keys_in_use()
-        stored = self._ask("SELECT key FROM headers ORDER BY rowid DESC")
+        stored = self._query("SELECT key FROM headers ORDER BY rowid DESC")
         unused = [row for row in stored if row[0] not in keep][room // 4 :]
         with contextlib.suppress(sqlite3.Error), self._connection:
             for table in _TABLES:
@@ -86,7 +86,7 @@ class Cache:
             self._connection.close()
             self._connection = None
 
-    def _ask(self, query: str, parameters: Iterable[object] = ()) -> list[Any]:
+    def _query(self, query: str, parameters: Iterable[object] = ()) -> list[Any]:
         try:
             return self._connection.execute(query, list(parameters)).fetchall() if self._connection else []
         except sqlite3.Error as error:
@@ -98,16 +98,16 @@ class Cache:
         make_private_folder(self.path.parent)
         connection = self._connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS)
         connection.execute("PRAGMA synchronous = OFF")
-        edition = zlib.crc32(f"{_FORMAT} {__version__}".encode() + grammars.manifest_bytes()) >> 1
-        if connection.execute("PRAGMA user_version").fetchone() == (edition,):
+        version = zlib.crc32(f"{_FORMAT} {__version__}".encode() + grammars.manifest_bytes()) >> 1
+        if connection.execute("PRAGMA user_version").fetchone() == (version,):
             return
         with connection:
             connection.execute("BEGIN IMMEDIATE")
-            if connection.execute("PRAGMA user_version").fetchone() != (edition,):
+            if connection.execute("PRAGMA user_version").fetchone() != (version,):
                 for table in _TABLES:
                     connection.execute(f"DROP TABLE IF EXISTS {table}")
                     connection.execute(f"CREATE TABLE {table} ({_COLUMNS})")
-                connection.execute(f"PRAGMA user_version = {edition}")
+                connection.execute(f"PRAGMA user_version = {version}")
 
     def _give_up(self, error: Exception) -> None:
         self.close()

@@ -1,4 +1,4 @@
-"""Which nodes an edit changed: some function bodies, a whole file, or nothing that runs."""
+"""Find the nodes that an edit changed: some function bodies, a whole file, or nothing that runs."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -16,7 +16,7 @@ class Changed(NamedTuple):
 
 
 def what_changed(graph: CodeGraph, old_ids: Mapping[str, str | None]) -> Changed:
-    """Compare the graph's files with the blobs that they were before; None stands for no such file."""
+    """Compare the graph's files with their old blobs. An id of None means that the file did not exist."""
     present = {path for path in old_ids if path in graph.files and path not in graph.deleted}
     pairs = {
         path: (Blob.at(path, old), graph.blob(path))

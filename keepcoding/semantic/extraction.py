@@ -26,7 +26,7 @@ _OPENING, _DOT = b"(."
 
 
 class DefinitionNode(NamedTuple):
-    """A definition, still tied to its tree."""
+    """A definition with its node in the syntax tree."""
 
     name: str
     kind: str
@@ -37,7 +37,7 @@ class DefinitionNode(NamedTuple):
 
 
 def definitions_in(captures: Captures, syntax: Syntax) -> list[DefinitionNode]:
-    """In the order of the file. What is defined inside a function belongs to that function."""
+    """Return the definitions in file order. Anything defined inside a function counts as part of that function."""
     unread = {node.id for node in captures.get("unread", ())}
     found: list[DefinitionNode] = []
     around: list[tuple[int, str, str]] = []  # end, kind, qualified name
@@ -114,7 +114,7 @@ def count_lines(source: bytes) -> int:
 
 
 def _own_spans(found: list[DefinitionNode], size: int) -> list[list[Span]]:
-    """For each definition, and last for the file, the stretches that belong to no definition inside it."""
+    """Return the byte ranges of each definition, and last of the file, without the definitions nested in it."""
     owned: list[list[Span]] = [[] for _ in range(len(found) + 1)]
     around = [(len(found), size + 1)]
     position = 0
@@ -130,7 +130,7 @@ def _own_spans(found: list[DefinitionNode], size: int) -> list[list[Span]]:
 
 
 class _Mentions:
-    """Every name in a file, in order. Its role is told by the byte after it, which beats a query."""
+    """Every name in a file, in order. The byte after a name gives its role, which is faster than a query."""
 
     def __init__(
         self, source: bytes, repaired: RepairedSource, captures: Captures, found: list[DefinitionNode]
@@ -139,34 +139,34 @@ class _Mentions:
         spans = {node.byte_range for node in captures.get("name", ())}
         spans.difference_update(each.name_span for each in found)
         spans.update(self._words_in_text(captures))
-        if repaired.hidden:  # what stands in for them is no name
+        if repaired.hidden:  # The placeholders that replace hidden tokens are not names.
             spans = {span for span in spans if source[slice(*span)] == repaired.parsable[slice(*span)]}
             spans.update(repaired.names)
         self._spans = sorted(spans)
         for node in captures.get("unread", ()):
-            del self._spans[self._stretch(node.byte_range)]
+            del self._spans[self._slice(node.byte_range)]
         self._bases = sorted(
-            span for node in captures.get("bases", ()) for span in self._spans[self._stretch(node.byte_range)]
+            span for node in captures.get("bases", ()) for span in self._spans[self._slice(node.byte_range)]
         )
 
-    def within(self, stretches: list[Span]) -> Uses:
+    def within(self, spans_to_read: list[Span]) -> Uses:
         source = self._source
         bases, calls, values, qualifiers = roles = list[set[bytes]]([set(), set(), set(), set()])
-        for stretch in stretches:
-            for start, end in self._spans[self._stretch(stretch)]:
+        for span in spans_to_read:
+            for start, end in self._spans[self._slice(span)]:
                 after = source[end]
                 (calls if after == _OPENING else qualifiers if after == _DOT else values).add(
                     source[start:end]
                 )
-            first, last = (bisect_left(self._bases, (position,)) for position in stretch)
+            first, last = (bisect_left(self._bases, (position,)) for position in span)
             bases.update(source[start:end] for start, end in self._bases[first:last])
         return Uses(*[f" {b' '.join(sorted(words)).decode()} " if words else "" for words in roles])
 
-    def _stretch(self, span: Span) -> slice:
+    def _slice(self, span: Span) -> slice:
         return slice(bisect_left(self._spans, (span[0],)), bisect_left(self._spans, (span[1],)))
 
     def _words_in_text(self, captures: Captures) -> Iterator[Span]:
-        """A string that looks like a name may be looked up as one: by `getattr`, a patch or a fixture."""
+        """Yield the words in macros, and in strings that look like names, since code may look a name up."""
         strings = [node.byte_range for node in captures.get("string", ())]
         named = [span for span in strings if _NAME_IN_STRING.fullmatch(self._source, *span)]
         for span in (*named, *(node.byte_range for node in captures.get("text", ()))):

@@ -1,4 +1,4 @@
-"""Hashes of what code says, whatever its layout, comments, quotes, trailing commas and spare parentheses."""
+"""Hash each symbol of a file, so that the hash changes only when the code's meaning can."""
 
 import hashlib
 from bisect import bisect_left

@@ -26,7 +26,7 @@ _MAX_WORDS_SOUGHT = 50
 
 
 class File(NamedTuple):
-    """What is kept of each source file between commands, so that an edit links only that file again."""
+    """What is stored about each source file between commands, so that only edited files are linked again."""
 
     blob_id: str
     links: dict[str, list[str]]  # kind -> targets
@@ -40,7 +40,7 @@ class File(NamedTuple):
 
 class CodeGraph:
     def __init__(self, index: Index, deleted: frozenset[str]) -> None:
-        """Deleted files are still linked to, since their importers are just who must be found."""
+        """Deleted files keep their links, because their importers are the files that we must find."""
         self.index = index
         self.repo = index.sources.repo
         self.deleted = deleted
@@ -59,7 +59,7 @@ class CodeGraph:
 
     @cached_property
     def dependants(self) -> dict[str, dict[str, str]]:
-        """For each file, the files that depend on it directly, and how."""
+        """Map each file to the files that depend on it directly, each with the kind of its link."""
         dependants: dict[str, dict[str, str]] = {}
         for path, file in self.files.items():
             for kind, targets in file.links.items():
@@ -69,7 +69,7 @@ class CodeGraph:
         return dependants
 
     def link_readers(self, paths: Iterable[str]) -> None:
-        """Add to `dependants` the code that names any prose among these. It takes a search, so it is asked for."""
+        """Add to `dependants` the code that names these prose files. It needs a search, so it is done on request."""
         prose = {path for path in paths if path not in self.files and is_inert(path)} - self._searched_for
         self._searched_for |= prose
         for path, readers in readers_of(self.repo, self.index.sources.tree, prose).items():
@@ -91,7 +91,7 @@ class CodeGraph:
         return self.index.headers([self.blob(path)])[self.blob(path)] if path in self.files else Header([])
 
     def links(self, path: str) -> list[Link]:
-        """A file's links with the names that they bind."""
+        """Return a file's links, with the names that they bind."""
         if path not in self._links:
             self._links[path] = self._resolve(path, self.header(path)) if path in self.files else []
         return self._links[path]
@@ -153,7 +153,7 @@ class CodeGraph:
 
     @property
     def _links_key(self) -> str:
-        """Work trees share the facts, but each has links of its own."""
+        """Work trees share the parsed facts, but each has its own links."""
         return os.fsencode(self.repo.root).hex()
 
     def _linked(self, path: str, header: Header) -> File:
@@ -194,7 +194,7 @@ def open_graph(
     progress: Progress | None = None,
     deleted: dict[str, str] | None = None,
 ) -> Iterator[CodeGraph]:
-    """The graph of a Git tree, or of the work tree for None. `deleted` maps paths to their last blob ids."""
+    """Open the graph of a Git tree, or of the work tree for None. `deleted` maps paths to their last blob ids."""
     with closing(Cache(repo.state_dir)) as cache:
         parser = FileParser()
         if tree:

@@ -1,4 +1,4 @@
-"""What `doctor` says about the semantic graph."""
+"""The checks that `doctor` makes of the semantic graph."""
 
 from keepcoding.domain.health import Check
 from keepcoding.domain.text import counted
@@ -6,6 +6,7 @@ from keepcoding.ecosystems.parsing import grammars
 from keepcoding.git.repository import Repository
 from keepcoding.semantic import record
 from keepcoding.semantic.graph import open_graph
+from keepcoding.semantic.learning import TRACERS
 from keepcoding.semantic.summary import GraphStatistics
 
 _MAX_FILES_NAMED = 5
@@ -34,13 +35,13 @@ def _grammars() -> Check:
 
 def _index(repo: Repository) -> Check:
     with open_graph(repo) as graph:
-        census = GraphStatistics.of(graph)
-    if not census.degraded:
-        return Check.ok("index", str(census))
-    named = [f"{path} ({cause})" for path, cause in list(census.degraded.items())[:_MAX_FILES_NAMED]]
+        statistics = GraphStatistics.of(graph)
+    if not statistics.degraded:
+        return Check.ok("index", str(statistics))
+    named = [f"{path} ({cause})" for path, cause in list(statistics.degraded.items())[:_MAX_FILES_NAMED]]
     return Check.warning(
         "index",
-        f"{counted(len(census.degraded), 'file')} degraded to an import scan: {', '.join(named)}.",
+        f"{counted(len(statistics.degraded), 'file')} degraded to an import scan: {', '.join(named)}.",
         "A change that reaches one runs the wider suite. `keep-coding index` lists them.",
     )
 
@@ -50,7 +51,7 @@ def _record(repo: Repository) -> Check:
         learned = record.load(repo)
     except record.UnusableRecordError as problem:
         message = f"The learned record {problem}, so tests are chosen from the static graph."
-        hint = 'Run `keep-coding index --learn "python -m pytest"`.'
+        hint = f'Run `keep-coding index --learn "{TRACERS[0].example_command}"`.'
         return Check.warning("learned-record", message, hint)
     message = f"Covers {counted(len(learned.tests), 'test file')}." if learned else "Nothing learned yet."
     return Check.ok("learned-record", message)

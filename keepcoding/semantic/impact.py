@@ -1,4 +1,4 @@
-"""The answer: which files depend on a change, which tests to run, and how far to trust that."""
+"""Find the files that depend on a change and the tests to run, and say whether that answer is complete."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 
 from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.text import counted
+from keepcoding.ecosystems.registry import ecosystem_of
 from keepcoding.git.repository import Repository
 from keepcoding.semantic import record
 from keepcoding.semantic.changes import what_changed
-from keepcoding.semantic.graph import CodeGraph, open_graph, rules_for
-from keepcoding.semantic.incomplete import doubts
+from keepcoding.semantic.graph import CodeGraph, open_graph
+from keepcoding.semantic.incomplete import incomplete_reasons
 from keepcoding.semantic.index import Progress
 from keepcoding.semantic.nodes import CodeNode, Step
 from keepcoding.semantic.reach import first_by_path, reach
@@ -47,7 +48,7 @@ class Impact:
 
 
 class Member(NamedTuple):
-    """One node of a radius."""
+    """One node of a correction radius."""
 
     node: CodeNode
     distance: int
@@ -63,11 +64,11 @@ class _Selection(NamedTuple):
 
 
 def impact_of(graph: CodeGraph, seeds: Sequence[CodeNode]) -> Impact:
-    """What an edit to these nodes could break."""
+    """Return what an edit to these nodes could break."""
     changed = list(dict.fromkeys(seed.path for seed in seeds))
     reached = first_by_path(reach(graph, seeds))
     selection = _select_tests(graph, seeds, reached)
-    # A test that the record clears is no dependant, whatever it imports.
+    # A test that the learned record rules out is not a dependant, whatever it imports.
     steps = {path: step for path, step in reached.items() if not graph.is_test(path)} | selection.tests
     nearest_first = sorted(steps.keys() - graph.deleted, key=lambda path: (steps[path].distance, path))
     return Impact(
@@ -75,7 +76,7 @@ def impact_of(graph: CodeGraph, seeds: Sequence[CodeNode]) -> Impact:
         changed_symbols=[str(seed) for seed in seeds if seed.symbol],
         files=[path for path in nearest_first if steps[path].before],
         tests=[path for path in nearest_first if path in selection.tests],
-        reasons=doubts(graph, changed, steps),
+        reasons=incomplete_reasons(graph, changed, steps),
         method=selection.method,
         method_note=selection.note,
         degraded={path: file.degraded for path, file in graph.files.items() if file.degraded},
@@ -86,7 +87,7 @@ def impact_of(graph: CodeGraph, seeds: Sequence[CodeNode]) -> Impact:
 def impact_of_change(
     repo: Repository, old_tree: str, new_tree: str, progress: Progress | None = None
 ) -> Impact:
-    """What the difference between two Git trees could break, through deleted and renamed files too."""
+    """Return what the difference between two Git trees could break, including through deleted and renamed files."""
     changes = [each for each in repo.changes(old_tree, new_tree) if not each.path.startswith(OWN_FOLDER)]
     old_ids = {change.path: id_of(change.old) for change in changes}
     if is_unread(repo, new_tree, old_ids):
@@ -100,7 +101,7 @@ def impact_of_change(
 
 
 def radius(graph: CodeGraph, seeds: Sequence[CodeNode], hops: int) -> list[Member]:
-    """The seeds, their dependants within `hops`, and the tests that use any of those directly."""
+    """Return the seeds, their dependants within `hops`, and the tests that use any of those directly."""
     steps = reach(graph, seeds, hops + 1)
     return [
         Member(
@@ -122,14 +123,14 @@ def _select_tests(graph: CodeGraph, seeds: Sequence[CodeNode], reached: dict[str
     except record.UnusableRecordError as problem:
         return _Selection(static, "static", f"{_STATIC}: the learned record {problem}.")
     if learned is None:
-        could_learn = any(rules_for(path).can_be_traced for path in static)
+        could_learn = any(ecosystem_of(path).tracer for path in static)
         return _Selection(
             static, "static", _STATIC + ("; nothing has been learned yet." if could_learn else ".")
         )
 
     recall = RecordLookup(graph, learned)
     # Even an old record adds tests that reach the code in ways that no import shows.
-    seen = first_by_path(step for seed in seeds for step in recall.witnesses(seed))
+    seen = first_by_path(step for seed in seeds for step in recall.tests_executing(seed))
 
     def from_the_graph(cause: str) -> _Selection:
         return _Selection(seen | static, "static", f"{_STATIC}: the learned record {cause}.")

@@ -1,4 +1,4 @@
-"""Where the graph cannot tell what a change reaches, and why."""
+"""Find the reasons why the graph may not know everything that a change affects."""
 
 from collections.abc import Collection, Iterator
 
@@ -9,8 +9,8 @@ from keepcoding.semantic.graph import CodeGraph, rules_for
 _MAX_REASONS = 10
 
 
-def doubts(graph: CodeGraph, changed: Collection[str], reached: Collection[str]) -> list[str]:
-    reasons = [reason for path in changed if (reason := doubt_about(graph, path))]
+def incomplete_reasons(graph: CodeGraph, changed: Collection[str], reached: Collection[str]) -> list[str]:
+    reasons = [reason for path in changed if (reason := unseen_use(graph, path))]
     reasons += _untested_programs(graph, changed, reached)
     reasons += _degraded(graph, changed, reached)
     if len(reasons) > _MAX_REASONS:
@@ -18,10 +18,10 @@ def doubts(graph: CodeGraph, changed: Collection[str], reached: Collection[str])
     return reasons
 
 
-def doubt_about(graph: CodeGraph, path: str) -> str | None:
-    """Why the files that use this one may be more than those that import it."""
+def unseen_use(graph: CodeGraph, path: str) -> str | None:
+    """Return why files that do not import this one may still use it, or None if they cannot."""
     if path not in graph.files:
-        return _doubt_about_data(graph, path)
+        return _unseen_use_data(graph, path)
     if is_configuration_as_code(path):
         return f"{path} configures the build or the test runner."
     if name_of(path) in rules_for(path).fixture_files or _is_tested(graph, path):
@@ -37,7 +37,7 @@ def doubt_about(graph: CodeGraph, path: str) -> str | None:
     return None
 
 
-def _doubt_about_data(graph: CodeGraph, path: str) -> str | None:
+def _unseen_use_data(graph: CodeGraph, path: str) -> str | None:
     if not is_inert(path):
         return f"{path} is not source code that the graph reads, so any test may use it."
     for reader in graph.dependants.get(path, ()):

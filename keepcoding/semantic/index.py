@@ -1,4 +1,4 @@
-"""The facts of any blob: from the cache, or else parsed now and cached."""
+"""Get the facts of any blob from the cache, or else parse the blob and cache them."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -36,7 +36,7 @@ class Index:
         self.sources = sources
         self.cache = cache
         self.parsed_count = 0
-        self.provisional: set[Blob] = set()  # their facts hold for this command only
+        self.provisional: set[Blob] = set()  # Their facts are valid for this command only.
         self._parser = parser
         self._progress = progress
 
@@ -54,7 +54,7 @@ class Index:
         return Outline.from_json(json.loads(rows[blob.key]))
 
     def fingerprints(self, blobs: Sequence[Blob]) -> dict[Blob, Fingerprints]:
-        """Hashing takes thrice as long as all the rest, so it is done only for the blobs that need it."""
+        """Hashing takes three times as long as everything else, so only the blobs that need it are hashed."""
         rows = self.cache.get("fingerprints", [blob.key for blob in blobs])
         found = {
             blob: Fingerprints.from_json(json.loads(rows[blob.key])) for blob in blobs if blob.key in rows
@@ -110,7 +110,7 @@ class Index:
 
     def _sizes(self, blobs: list[Blob]) -> dict[str, int]:
         if blobs:
-            self._parser.worker.warm_up()  # it starts while Git answers
+            self._parser.worker.warm_up()  # It starts while Git answers.
         return self.sources.sizes([blob.id for blob in blobs])
 
 
@@ -127,7 +127,7 @@ def _batches(blobs: list[Blob], sizes: dict[str, int]) -> Iterator[list[Blob]]:
     room = _BATCH_BYTES
     for blob in blobs:
         batch.append(blob)
-        room -= sizes.get(blob.id, 0) + 1000  # even an empty file costs a round trip
+        room -= sizes.get(blob.id, 0) + 1000  # Even an empty file costs a round trip.
         if room <= 0:
             yield batch
             batch, room = [], _BATCH_BYTES

@@ -1,7 +1,7 @@
-"""Every cut-off of the semantic graph. docs/impact.md states them."""
+"""The limits of the semantic graph. docs/impact.md lists them."""
 
-MAX_BYTES_PARSED = 1024 * 1024  # above this, only the import scan
-MAX_BYTES_SCANNED = 16 * 1024 * 1024  # above this, the file is not read
+MAX_BYTES_PARSED = 1024 * 1024  # A larger file is only scanned for imports.
+MAX_BYTES_SCANNED = 16 * 1024 * 1024  # A larger file is not read.
 
 # A file is minified when it is this large and its lines are this long on average.
 MINIFIED_BYTES = 10_000

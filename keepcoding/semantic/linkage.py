@@ -1,4 +1,4 @@
-"""`same_symbol` edges: the linker joins C and C++ files that never include one another."""
+"""Find `same_symbol` edges: a linker joins files that never include one another."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -17,7 +17,7 @@ class Linkage:
         self._graph = graph
 
     def counterparts(self, node: CodeNode) -> list[tuple[CodeNode, str]]:
-        """The other halves of a symbol, or the declarations of what a file defines, each with its reason."""
+        """Return the declarations of what a node defines, and the definitions of what it declares, with reasons."""
         if not rules_for(node.path).has_linker:
             return []
         own = [each for each in self._graph.outline(node.path).definitions if _is_linked(each)]
@@ -25,14 +25,14 @@ class Linkage:
             own = [each for each in own if each.kind != "declaration"]
         else:
             own = [each for each in own if each.name == node.symbol]
-        found = [half for each in own for half in self._other_halves(node.path, each)]
+        found = [match for each in own for match in self._matches_of(node.path, each)]
         if defined := [each for each in own if each.kind != "declaration"]:
             found += self._unread_headers(node.path) + self._declared_by_macros(node.path, defined)
         if node.symbol is None and not self._is_header(node.path):
             found += self._defined_by_macros(node.path)
         return found
 
-    def _other_halves(self, path: str, mine: Definition) -> Iterator[tuple[CodeNode, str]]:
+    def _matches_of(self, path: str, mine: Definition) -> Iterator[tuple[CodeNode, str]]:
         for other_path, other in self._by_name[mine.name]:
             if other_path != path and (mine.kind == "declaration") != (other.kind == "declaration"):
                 sides = [f"{path}:{mine.start_line}", f"{other_path}:{other.start_line}"]
@@ -41,7 +41,7 @@ class Linkage:
                 yield CodeNode(other_path, other.name, other.kind), reason
 
     def _declared_by_macros(self, path: str, defined: list[Definition]) -> list[tuple[CodeNode, str]]:
-        """`EXPORT(int, tax, (void));` may be the only declaration that `tax` has."""
+        """Find the headers whose macros may declare these symbols, as `EXPORT(int, tax, (void));` does."""
         undeclared = (each for each in defined if each.kind != "method" and not self._is_declared(each.name))
         return [
             (CodeNode(other), f"presumably, as a macro there is given {each.name}")
@@ -51,7 +51,7 @@ class Linkage:
         ]
 
     def _defined_by_macros(self, path: str) -> list[tuple[CodeNode, str]]:
-        """And `IMPLEMENT(tax)` may be its only definition."""
+        """Find the declarations of symbols that this file's macros may define, as `IMPLEMENT(tax)` does."""
         return [
             (CodeNode(other, name, declaration.kind), f"presumably, as a macro is given {name}")
             for name in _words_for_macros(self._graph.outline(path))
@@ -68,7 +68,7 @@ class Linkage:
 
     @cached_property
     def _given_to_macros(self) -> dict[str, list[str]]:
-        """For each word, the headers in which a macro may declare it."""
+        """Map each word to the headers in which a macro may declare it."""
         headers: dict[str, list[str]] = {}
         for path in filter(self._is_header, self._graph.files):
             for word in _words_for_macros(self._graph.outline(path)):
@@ -97,6 +97,6 @@ def _is_linked(definition: Definition) -> bool:
 
 
 def _words_for_macros(outline: Outline) -> list[str]:
-    """The words outside any definition, and in what only seems a function that is named like a macro."""
-    seeming = [each.uses for each in outline.definitions if each.kind != "macro" and each.name.isupper()]
-    return sorted({word for uses in (outline.top_level, *seeming) for word in " ".join(uses).split()})
+    """Return the words outside any definition, and those in macro calls that were parsed as functions."""
+    macro_calls = [each.uses for each in outline.definitions if each.kind != "macro" and each.name.isupper()]
+    return sorted({word for uses in (outline.top_level, *macro_calls) for word in " ".join(uses).split()})

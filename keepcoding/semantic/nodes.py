@@ -49,7 +49,7 @@ class Step(NamedTuple):
     note: str = ""
 
     def chain(self) -> list["Step"]:
-        """From here back to the seed."""
+        """Return the steps from this one back to the seed."""
         steps = [self]
         while before := steps[-1].before:
             steps.append(before)
@@ -66,6 +66,6 @@ class Step(NamedTuple):
 
 
 def as_typed(node_id: str) -> str:
-    """`PATH`, `PATH::NAME`, or the bare id of a decision or an assumption."""
+    """Return a node id as the user would type it: `PATH`, `PATH::NAME`, or the id of a decision or an assumption."""
     symbol = SYMBOL_ID.fullmatch(node_id)
     return f"{symbol[1]}::{symbol[2]}" if symbol else node_id.partition(":")[2]

@@ -14,9 +14,9 @@ from keepcoding.semantic.nodes import CodeNode, Step
 from keepcoding.semantic.users import User, UserSearch
 
 
-def reach(graph: CodeGraph, seeds: Sequence[CodeNode], most_hops: int | None = None) -> list[Step]:
+def reach(graph: CodeGraph, seeds: Sequence[CodeNode], max_hops: int | None = None) -> list[Step]:
     graph.link_readers(seed.path for seed in seeds)
-    return _Walk(graph).run(seeds, most_hops)
+    return _Walk(graph).run(seeds, max_hops)
 
 
 def first_by_path(steps: Iterable[Step]) -> dict[str, Step]:
@@ -33,7 +33,7 @@ class _Walk:
         self._linkage = Linkage(graph)
         self._reached: dict[CodeNode, Step] = {}
 
-    def run(self, seeds: Iterable[CodeNode], most_hops: int | None) -> list[Step]:
+    def run(self, seeds: Iterable[CodeNode], max_hops: int | None) -> list[Step]:
         pending = deque(Step(seed) for seed in seeds)
         while pending:
             step = pending.popleft()
@@ -43,7 +43,7 @@ class _Walk:
             for onward in self._from_file(step) if step.node.symbol is None else self._from_symbol(step):
                 if onward.distance == step.distance:
                     pending.appendleft(onward)
-                elif most_hops is None or onward.distance <= most_hops:
+                elif max_hops is None or onward.distance <= max_hops:
                     pending.append(onward)
         return list(self._reached.values())
 
@@ -70,7 +70,7 @@ class _Walk:
         for user in users or ():
             note = f"through {user.through}" if user.through else ""
             yield Step(user.node, user.edge, step, step.distance + 1, note)
-        # Whoever has an instance may run any method: by an operator, a base class or a computed name.
+        # Code that has an instance may run any method: through an operator, a base class or a computed name.
         owner = name.rpartition(".")[0]
         if holder := next((each for each in definitions if each.name == owner), None):
             yield Step(CodeNode(path, owner, holder.kind), "contains", step, step.distance)
@@ -79,13 +79,13 @@ class _Walk:
             yield Step(CodeNode(path), "contains", step, step.distance)
 
     def _is_reached_unnamed(self, node: CodeNode, own: list[Definition], users: list[User]) -> bool:
-        """What no code names is either dead or found by a computed name."""
+        """Whether a symbol may be used without being named. One that no code names is dead, or is looked up."""
         if node.kind in ("method", "declaration"):
             return False
         if any(each.implicit for each in own):
             return True
         if not users:
-            # The runner finds tests, and callers find a C function by its declaration.
+            # The runner finds tests, and the linker finds a function by its declaration.
             return not self._graph.is_test(node.path) and not self._linkage.counterparts(node)
         # A subclass that only tests name may also be found through its base class.
         is_subclass = rules_for(node.path).has_subclasses and any(each.uses.inherits for each in own)

@@ -1,4 +1,4 @@
-"""Prose changes nothing, unless code names the file: a test may well run the README's examples."""
+"""Find the code that reads a prose file. For example, a test may run the README's examples."""
 
 import os
 import re
@@ -17,7 +17,7 @@ def is_unread(repo: Repository, tree: str, paths: Collection[str]) -> bool:
 
 
 def readers_of(repo: Repository, tree: str | None, paths: Collection[str]) -> dict[str, list[str]]:
-    """For each file, the code that has its name in a string, or a pattern such as `*.md`."""
+    """Map each file to the code that has its name in a string, or a pattern such as `*.md`."""
     spellings = {path: _spellings(path) for path in paths if not path.startswith(OWN_FOLDER)}
     words = {word for words in spellings.values() for word in words}
     lines = _lines_holding(repo, tree, words) if words else []
@@ -47,7 +47,7 @@ def _is_test_script(path: str) -> bool:
 
 
 def _names(reader: str, line: str, word: str) -> bool:
-    """A comment may point at the README too. Only a shell script needs no quotes."""
+    """Whether a line of code names the file. Outside a shell script, only a quoted name counts."""
     name = re.escape(word)
     pattern = rf"[\"'/]{name}[\"']|/{name}`" if is_parsed(reader) else rf"^(?!\s*#).*(?<![\w.-]){name}"
     return bool(re.search(pattern, line))

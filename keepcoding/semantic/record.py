@@ -19,9 +19,9 @@ class LearnedRecord:
     """Sets of tests are bit masks over `tests`, in hexadecimal, which keeps a large record quick to read."""
 
     blob_ids: dict[str, str]  # every file, as it was when the suite ran
-    tests: list[str]  # only those that ran in full, under our eyes
+    tests: list[str]  # only those that ran in full while they were traced
     executed: dict[str, dict[str, str]]  # path -> function -> tests
-    behind_cache: dict[str, dict[str, str]]  # likewise, for tests that may have got the result from a cache
+    behind_cache: dict[str, dict[str, str]]  # the same, for tests that may have got the result from a cache
     on_import: dict[str, list[str]]  # path -> functions that ran while a module was being imported
 
     def named(self, mask: str) -> list[str]:

@@ -15,7 +15,7 @@ _CACHE_NAME = re.compile(r"(?i)cache|memo(?!ry)|singleton|_instances?\b")
 
 
 class RecordBuilder:
-    """A lambda or nested function counts as the function around it."""
+    """A lambda or a nested function counts as the function around it."""
 
     def __init__(self, graph: CodeGraph, traces: Traces) -> None:
         self._graph = graph
@@ -53,17 +53,17 @@ class RecordBuilder:
 
         A test that asked the same cache, and never ran what that cache calls, was served the earlier result.
         """
-        asked = {cache: self._askers(cache) for cache in self._caches}
+        using = {cache: self._tests_using(cache) for cache in self._caches}
         behind: Masks = {}
         for function, pairs in fills.items():
             for filler, cache in pairs:
-                if served := asked[cache] & ~self._executed.get(filler, 0) & ~self._executed[function]:
+                if served := using[cache] & ~self._executed.get(filler, 0) & ~self._executed[function]:
                     behind[function] = behind.get(function, 0) | served
         return behind
 
-    def _askers(self, cache: Function) -> int:
+    def _tests_using(self, cache: Function) -> int:
         mask = self._executed.get(cache, 0)
-        if self._definitions[cache].caching == "decorator":  # a hit never enters it, so go by who names it
+        if self._definitions[cache].caching == "decorator":  # A hit never enters it, so use its callers.
             word = cache[1].rpartition(".")[2]
             for function, tests in self._executed.items():
                 if self._definitions[function].uses.edge_to(word):
@@ -85,7 +85,7 @@ class RecordBuilder:
 
 
 def _uses_shared_cache(function: Definition, in_file: list[Definition]) -> bool:
-    """A cache in a module or class outlives a test; one in an instance seldom does."""
+    """Whether a function uses a cache in a module or a class. A cache in an instance seldom outlives a test."""
     names = [each.name for each in in_file if each.kind == "variable" and function.uses.edge_to(each.name)]
     if function.uses.edge_to("cls"):
         names += function.uses.values.split()

@@ -1,4 +1,4 @@
-"""What the learned record can still vouch for, given all that has changed since it was made."""
+"""Look tests up in the learned record, allowing for everything that has changed since it was made."""
 
 from functools import cached_property
 
@@ -6,7 +6,7 @@ from keepcoding.ecosystems.parsing.facts import FUNCTION_KINDS
 from keepcoding.semantic import record
 from keepcoding.semantic.changes import what_changed
 from keepcoding.semantic.graph import CodeGraph
-from keepcoding.semantic.incomplete import doubt_about
+from keepcoding.semantic.incomplete import unseen_use
 from keepcoding.semantic.nodes import CodeNode, Step
 from keepcoding.semantic.reach import reach
 
@@ -23,15 +23,15 @@ class RecordLookup:
         self._record = learned
 
     def knows(self, node: CodeNode) -> bool:
-        """Whether this function ran, and only inside tests. What runs on import serves every importer."""
+        """Whether this function ran, and only inside tests. A function that runs on import affects every importer."""
         return (
             node.kind in FUNCTION_KINDS
             and node.symbol in self._record.executed.get(node.path, ())
             and node.symbol not in self._record.on_import.get(node.path, ())
         )
 
-    def witnesses(self, node: CodeNode) -> list[Step]:
-        """The tests that executed a function, or any function of a class or file."""
+    def tests_executing(self, node: CodeNode) -> list[Step]:
+        """Return the tests that executed a function, or any function of a class or a file."""
         steps: dict[str, Step] = {}
         for edge, masks in (("tests", self._record.executed), ("may_test", self._record.behind_cache)):
             for name, mask in masks.get(node.path, {}).items():
@@ -42,19 +42,19 @@ class RecordLookup:
 
     @cached_property
     def current_tests(self) -> set[str]:
-        """The recorded tests that would still execute the same functions. Raises StaleError."""
+        """Return the recorded tests that would still execute the same functions. Raises StaleError."""
         graph, then = self._graph, self._record.blob_ids
         now = {path: graph.ids[path] for path in graph.paths}
-        drift = {path: then.get(path) for path in sorted({*now, *then}) if now.get(path) != then.get(path)}
-        if len(drift) > _MAX_FILES_CHANGED_SINCE:
-            raise StaleError(f"{len(drift):,} files have changed since")
-        for path in drift:
+        changed = {path: then.get(path) for path in sorted({*now, *then}) if now.get(path) != then.get(path)}
+        if len(changed) > _MAX_FILES_CHANGED_SINCE:
+            raise StaleError(f"{len(changed):,} files have changed since")
+        for path in changed:
             # Importers of a file that is gone can no longer be found, but its tests are on record.
             is_gone_source = path not in graph.ids and path in self._record.executed
             is_gone_test = path not in graph.ids and path in self._record.tests
-            if not (is_gone_source or is_gone_test) and doubt_about(graph, path):
+            if not (is_gone_source or is_gone_test) and unseen_use(graph, path):
                 raise StaleError(f"{path} has changed since")
-        seeds = what_changed(graph, drift).seeds
+        seeds = what_changed(graph, changed).seeds
         unknown = [seed for seed in seeds if not self.knows(seed)]
-        touched = [*reach(graph, unknown), *(step for seed in seeds for step in self.witnesses(seed))]
+        touched = [*reach(graph, unknown), *(step for seed in seeds for step in self.tests_executing(seed))]
         return set(self._record.tests).difference(step.node.path for step in touched)

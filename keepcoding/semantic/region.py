@@ -1,4 +1,4 @@
-"""A bounded piece of the graph: some nodes, their neighbours in both directions, and the edges between."""
+"""Cut a bounded region from the graph: some nodes, their neighbours in both directions, and the edges."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Region(NamedTuple):
 
 
 def matching(graph: CodeGraph, terms: Sequence[str], limit: int) -> list[CodeNode]:
-    """Files and symbols whose names hold any of the terms, whole names first."""
+    """Return the files and symbols whose names contain any of the terms, with exact matches first."""
     folded = [term.casefold() for term in terms]
     found = [CodeNode(path) for path in graph.paths if any(term in path.casefold() for term in folded)]
     for path in graph.files if folded else ():
@@ -36,7 +36,7 @@ def matching(graph: CodeGraph, terms: Sequence[str], limit: int) -> list[CodeNod
 def expand(
     graph: CodeGraph, seeds: Sequence[CodeNode], hops: int, limit: int, owners: Mapping[str, Sequence[str]]
 ) -> Region:
-    """`owners` maps each path to the phases that changed it."""
+    """Return the region within `hops` of the seeds. `owners` maps each path to the phases that changed it."""
     neighbours = _Neighbours(graph, owners)
     distances = dict.fromkeys(seeds[:limit], 0)
     edges: dict[Edge, None] = {}
@@ -99,7 +99,7 @@ class _Neighbours:
                 yield Edge(node, "contains", member)
 
     def _used_by(self, node: CodeNode) -> Iterator[Edge]:
-        """What a symbol mentions, among the symbols of its own file and of those that the file imports."""
+        """Yield the symbols that this one mentions, from its own file and from the files that it imports."""
         graph = self._graph
         uses = [each.uses for each in graph.outline(node.path).definitions if each.name == node.symbol]
         links = [link for link in graph.links(node.path) if link.kind != "package"]

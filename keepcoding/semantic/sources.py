@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from keepcoding.domain.paths import ALWAYS_IGNORED, OWN_FOLDER
 from keepcoding.domain.text import decode
+from keepcoding.ecosystems.registry import ECOSYSTEMS
 from keepcoding.git.repository import SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
 from keepcoding.semantic.limits import MAX_BYTES_PARSED, MAX_BYTES_SCANNED
 
@@ -35,7 +36,7 @@ class Sources:
         return sources
 
     def read(self, ids: Iterable[str]) -> dict[str, bytes]:
-        """Content by id. What is missing, or has changed on disk since it was listed, is left out."""
+        """Return contents by blob id. A file that is missing, or has changed since it was listed, is left out."""
         wanted = [each for each in ids if not each.startswith(_OPAQUE)]
         contents = self.repo.blobs(each for each in wanted if each not in self.on_disk)
         for each in (each for each in wanted if each in self.on_disk):
@@ -53,7 +54,7 @@ class Sources:
         return sizes
 
     def texts(self, paths: list[str]) -> dict[str, str]:
-        """Small files, such as configuration, by path."""
+        """Return the texts of small files, such as settings, by path."""
         sizes = self.sizes([self.ids[path] for path in paths])
         contents = self.read(each for each, size in sizes.items() if size <= MAX_BYTES_PARSED)
         return {path: decode(contents[self.ids[path]]) for path in paths if self.ids[path] in contents}
@@ -70,7 +71,8 @@ class Sources:
             summary, _, path = row.partition("\t")
             self._add(path, *summary.split(" ")[:2])
         id_length = len(next(iter(self.ids.values()), "").lstrip(_OPAQUE)) or len(self.repo.empty_tree)
-        unwanted = [f"--exclude={pattern}" for pattern in (*ALWAYS_IGNORED, "site-packages/", "CMakeFiles/")]
+        generated = (folder for each in ECOSYSTEMS for folder in each.source.generated_folders.split())
+        unwanted = [f"--exclude={pattern}" for pattern in (*ALWAYS_IGNORED, *generated)]
         differing = self.repo.fields(
             "ls-files", "-z", "--modified", "--others", "--exclude-standard", *unwanted
         )

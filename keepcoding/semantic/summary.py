@@ -1,4 +1,4 @@
-"""The size of the graph, left in a small file whenever it is indexed, so that the brief need not build it."""
+"""Save the size of the graph in a small file at each indexing, so that the brief need not build the graph."""
 
 import contextlib
 from collections import Counter
@@ -45,14 +45,14 @@ class GraphStatistics(NamedTuple):
 
 
 def save_summary(graph: CodeGraph) -> GraphStatistics:
-    census = GraphStatistics.of(graph)
+    statistics = GraphStatistics.of(graph)
     with contextlib.suppress(OSError):
-        (graph.repo.state_dir / _FILE_NAME).write_text(str(census), encoding="utf-8")
-    return census
+        (graph.repo.state_dir / _FILE_NAME).write_text(str(statistics), encoding="utf-8")
+    return statistics
 
 
 def summary(repo: Repository) -> str:
-    """One line, or nothing before the first index."""
+    """Return one line about the graph, or "" before the first indexing."""
     try:
         return (repo.state_dir / _FILE_NAME).read_text(encoding="utf-8", errors="replace")
     except OSError:

@@ -1,4 +1,4 @@
-"""The symbols of a file's bytes, with no repository and no index."""
+"""List the symbols in a file's bytes, without a repository or an index."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ from keepcoding.semantic.parsing import FileParser
 
 
 def symbols_in(path: str, data: bytes) -> list[Symbol] | None:
-    """None where the language is unknown or the file cannot be parsed."""
+    """Return a file's symbols, or None if its language is unknown or it cannot be parsed."""
     return symbols_in_many([(path, data)])[0]
 
 

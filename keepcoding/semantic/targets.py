@@ -1,4 +1,4 @@
-"""From what a person types to nodes of the graph."""
+"""Turn what the user types into nodes of the graph."""
 
 import re
 
@@ -14,7 +14,7 @@ _MAX_SUGGESTED = 5
 
 
 def split(target: str) -> tuple[str, str | None]:
-    """`PATH`, `PATH::Symbol` or a node id, as a path and a symbol."""
+    """Split `PATH`, `PATH::Symbol` or a node id into a path and a symbol."""
     if node_id := SYMBOL_ID.fullmatch(target):
         return node_id[1], node_id[2]
     path, _, symbol = target.removeprefix("file:").partition("::")
@@ -30,7 +30,7 @@ def resolve(graph: CodeGraph, target: str) -> CodeNode:
 
 
 def resolve_all(graph: CodeGraph, target: str) -> list[CodeNode]:
-    """As `resolve`, but a folder stands for its files."""
+    """Like `resolve`, but a folder stands for all of its files."""
     folder = "" if target == "." else target.removeprefix("./").rstrip("/") + "/"
     return [CodeNode(path) for path in graph.paths if path.startswith(folder)] or [resolve(graph, target)]
 
@@ -49,7 +49,7 @@ def _symbol(graph: CodeGraph, path: str, symbol: str) -> CodeNode:
         message = f"Several symbols of {path} are called {one_line(symbol)}: {', '.join(matches[:10])}."
         raise RefusedError("ambiguous-symbol", message, "Give the qualified name.")
     if path in graph.files and graph.files[path].degraded:
-        return CodeNode(path)  # its symbols are not known, so the whole file stands in
+        return CodeNode(path)  # Its symbols are unknown, so use the whole file.
     by_short_name = {name.rpartition(".")[2]: name for name in kinds}
     nearest = did_you_mean(symbol, kinds) or did_you_mean(symbol, by_short_name)
     raise RefusedError(
@@ -85,8 +85,8 @@ def _unknown_path(graph: CodeGraph, path: str) -> RefusedError:
 
     if any(each.startswith(path.rstrip("/") + "/") for each in graph.ids):
         return RefusedError("not-a-file", f"{path} is a folder.", "Name a file in it.")
-    namesakes = [each for each in graph.paths if name_of(each).casefold() == name_of(path).casefold()]
-    nearest = did_you_mean(path, namesakes) or (f" Did you mean `{namesakes[0]}`?" if namesakes else "")
+    same_name = [each for each in graph.paths if name_of(each).casefold() == name_of(path).casefold()]
+    nearest = did_you_mean(path, same_name) or (f" Did you mean `{same_name[0]}`?" if same_name else "")
     return RefusedError(
         "unknown-path",
         f"The repository has no file {one_line(path)}.{nearest or did_you_mean(path, _alike(graph, path))}",
@@ -95,6 +95,6 @@ def _unknown_path(graph: CodeGraph, path: str) -> RefusedError:
 
 
 def _alike(graph: CodeGraph, path: str) -> list[str]:
-    """The few paths worth a close comparison, which is too slow for all of a large repository."""
+    """Return the few paths that are worth a close comparison, which is too slow for a whole large repository."""
     pairs = {path[start : start + 2] for start in range(min(len(path), 200))}
     return sorted(graph.paths, key=lambda each: len(each) / 4 - sum(pair in each for pair in pairs))[:100]

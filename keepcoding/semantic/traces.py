@@ -10,13 +10,13 @@ Place = tuple[str, int]  # the file and first line of a function
 
 @dataclass
 class Traces:
-    """A bucket is a test file, or a fixture that several share, or the name that a child process knows."""
+    """Calls are grouped in buckets. A bucket is a test file, a shared fixture, or the name given to a child process."""
 
     calls: list[tuple[str, list[Place]]] = field(default_factory=list)  # a function, then its callers
     serves: dict[str, set[str]] = field(default_factory=dict)  # bucket -> test files
     expected: dict[str, int] = field(default_factory=dict)
     ran: Counter[str] = field(default_factory=Counter)
-    blind: set[str] = field(default_factory=set)
+    untraced: set[str] = field(default_factory=set)
     _places: dict[str, Place] = field(default_factory=dict)
 
     @classmethod
@@ -28,18 +28,18 @@ class Traces:
                     try:
                         traces._add(*line.removesuffix("\n").split("\t"))
                     except (ValueError, TypeError, IndexError):
-                        continue  # cut short by a kill
+                        continue  # The process was killed in the middle of this line.
         return traces
 
     def finished_tests(self) -> list[str]:
-        """The test files of which every test ran, with nothing hidden from the tracer."""
-        blind = self.blind.union(*(self.serves.get(bucket, ()) for bucket in self.blind))
+        """Return the test files whose tests all ran, with nothing hidden from the tracer."""
+        untraced = self.untraced.union(*(self.serves.get(bucket, ()) for bucket in self.untraced))
         return [
-            test for test, count in self.expected.items() if self.ran[test] >= count and test not in blind
+            test for test, count in self.expected.items() if self.ran[test] >= count and test not in untraced
         ]
 
     def masks(self, tests: list[str]) -> dict[str, int]:
-        """For each bucket, the tests that it counts for, as bits in the order of `tests`."""
+        """Map each bucket to the tests that it counts for, as bits in the order of `tests`."""
         own = {test: 1 << position for position, test in enumerate(tests)}
         shared = {
             bucket: sum(own.get(test, 0) for test in {bucket, *served})
@@ -57,7 +57,7 @@ class Traces:
         elif kind == "ran":
             self.ran[bucket] += 1
         elif kind == "blind":
-            self.blind.add(bucket)
+            self.untraced.add(bucket)
 
     def _place(self, text: str) -> Place:
         if text not in self._places:

@@ -1,4 +1,4 @@
-"""Who uses a symbol: the code that mentions its name, in the files where that name can mean it."""
+"""Find the users of a symbol: the code that mentions its name, in the files where that name can refer to it."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -17,8 +17,8 @@ class User(NamedTuple):
     through: str = ""  # the file that passed the name on, if that is not where it was defined
 
 
-class _Sighting(NamedTuple):
-    """In `path` the symbol is called `word`, and importers get at it by the name `handle`."""
+class _Binding(NamedTuple):
+    """In `path` the symbol is called `word`, and importers reach it through the name `handle`."""
 
     path: str
     word: str
@@ -34,7 +34,7 @@ class UserSearch:
         self._examined = 0
 
     def users_of(self, node: CodeNode) -> list[User] | None:
-        """None where that takes more work than one search may do."""
+        """Return the users of a symbol, or None if the search would exceed its limits."""
         *scopes, word = (node.symbol or "").split(".")
         if node.kind == "method" and not rules_for(node.path).has_extension_methods:
             users = self._search(node.path, scopes[-1], word)
@@ -43,51 +43,51 @@ class UserSearch:
         return users and [user for user in users if user.node != node]
 
     def _search(self, path: str, word: str, method: str | None) -> list[User] | None:
-        """With `method`, `word` is its class: a method's name alone is too common to mean much."""
+        """Search for `word`. With `method`, `word` is the class, because a method's name alone is too common."""
         users: list[User] = []
-        sightings = [_Sighting(path, word, word)]
+        bindings = [_Binding(path, word, word)]
         module = name_of(path).partition(".")[0]
-        seen = {sightings[0][:4]}
-        for sighting in sightings:
-            importers = self._graph.dependants.get(sighting.path, {}) if sighting.reexported else {}
+        seen = {bindings[0][:4]}
+        for binding in bindings:
+            importers = self._graph.dependants.get(binding.path, {}) if binding.reexported else {}
             looked_into = self._searched.union(importers)
-            self._examined += len(self._graph.outline(sighting.path).definitions) + len(importers)
+            self._examined += len(self._graph.outline(binding.path).definitions) + len(importers)
             if len(looked_into) > MAX_FILES_SEARCHED_BY_SYMBOL or self._examined > MAX_SYMBOLS_EXAMINED:
                 return None
             self._searched = looked_into
-            users += self._mentions(sighting, module) if method is None else self._callers(sighting, method)
-            through = "" if sighting.path == path else sighting.path
+            users += self._mentions(binding, module) if method is None else self._callers(binding, method)
+            through = "" if binding.path == path else binding.path
             for importer, kind in importers.items():
-                for onward in self._seen_from(importer, kind, sighting):
+                for onward in self._seen_from(importer, kind, binding):
                     if onward is None:
                         users.append(User(CodeNode(importer), kind, through))
                     elif onward[:4] not in seen:
                         seen.add(onward[:4])
-                        sightings.append(onward._replace(through=through))
+                        bindings.append(onward._replace(through=through))
         return users
 
-    def _seen_from(self, importer: str, kind: str, sighting: _Sighting) -> Iterator[_Sighting | None]:
-        """How the importer sees the symbol. None: in some way that cannot be followed by name."""
+    def _seen_from(self, importer: str, kind: str, binding: _Binding) -> Iterator[_Binding | None]:
+        """Yield the names under which an importer sees the symbol, or None if the use cannot be followed by name."""
         if kind == "package":
             return
         if kind == "extends":
-            yield sighting._replace(path=importer)
+            yield binding._replace(path=importer)
         elif self._graph.files[importer].degraded:
             yield None
         else:
             for link in self._graph.links(importer):
-                if link.target == sighting.path and link.kind not in ("package", "extends"):
-                    yield from _through(link, importer, sighting)
+                if link.target == binding.path and link.kind not in ("package", "extends"):
+                    yield from _through(link, importer, binding)
 
-    def _callers(self, sighting: _Sighting, method: str) -> Iterator[User]:
-        path, word, _, _, through = sighting
+    def _callers(self, binding: _Binding, method: str) -> Iterator[User]:
+        path, word, _, _, through = binding
         for each in self._graph.outline(path).definitions:
             knows_the_class = each.name.split(".")[-2:-1] == [word] or each.uses.edge_to(word)
             if knows_the_class and (edge := each.uses.edge_to(method)):
                 yield User(CodeNode(path, each.name, each.kind), edge, through)
 
-    def _mentions(self, sighting: _Sighting, module: str) -> Iterator[User]:
-        path, word, handle, _, through = sighting
+    def _mentions(self, binding: _Binding, module: str) -> Iterator[User]:
+        path, word, handle, _, through = binding
         outline = self._graph.outline(path)
         reflective = rules_for(path).reflection
 
@@ -104,11 +104,11 @@ class UserSearch:
             yield User(CodeNode(path), edge, through)
 
 
-def _through(link: Link, importer: str, sighting: _Sighting) -> Iterator[_Sighting | None]:
-    word, handle = sighting.word, sighting.handle
+def _through(link: Link, importer: str, binding: _Binding) -> Iterator[_Binding | None]:
+    word, handle = binding.word, binding.handle
     if link.name == EVERYTHING:
-        yield _Sighting(importer, word, handle, link.reexported)
+        yield _Binding(importer, word, handle, link.reexported)
     elif link.name == handle and link.alias:
-        yield _Sighting(importer, link.alias if word == handle else word, link.alias, link.reexported)
+        yield _Binding(importer, link.alias if word == handle else word, link.alias, link.reexported)
     elif link.name in ("", "default"):
-        yield _Sighting(importer, word, link.alias, link.reexported) if link.alias not in ("", word) else None
+        yield _Binding(importer, word, link.alias, link.reexported) if link.alias not in ("", word) else None

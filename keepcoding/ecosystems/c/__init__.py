@@ -25,6 +25,9 @@ class C(Ecosystem):
     source = SourceRules(
         editor="editor.CEditor",
         builds_test_programs=True,
+        generated_folders="CMakeFiles/",
+        load_errors=r"undefined (reference|symbol)|Undefined symbols|No rule to make|CMake Error"
+        r"|meson\.build:\d+:\d+: ERROR",
         exit_words=r"SIGABRT|NDEBUG|#\s*(define|undef)\s+(assert|main|abort)|__assert|\bexec[lv]",
     )
     paths = PathRules(

@@ -1,4 +1,4 @@
-"""C++, and headers of either language."""
+"""The definitions of C++, and of headers in either language."""
 
 import re
 

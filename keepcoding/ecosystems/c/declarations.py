@@ -1,4 +1,4 @@
-"""Split C or C++ into its declarations, and tell their names, by brackets alone."""
+"""Split C or C++ into declarations and find their names, using only the brackets."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _PARAGRAPH_BREAK = re.compile(rb"\n\s*[\n#]")
 
 
 class Item(NamedTuple):
-    """Its fields are indexes of tokens."""
+    """One declaration. Its numeric fields are indexes of tokens."""
 
     kind: Literal["scope", "record", "function", "declaration", "filler"]
     first: int
@@ -28,7 +28,7 @@ class Item(NamedTuple):
 
 
 class Code:
-    """Tokens with no directive among them, whose brackets pair up."""
+    """A list of tokens that has no directives, and whose brackets are balanced."""
 
     def __init__(self, source: bytes, tokens: list[Token], partners: dict[int, int]) -> None:
         self.tokens = tokens
@@ -49,7 +49,7 @@ class Code:
         return items
 
     def outer(self, first: int, end: int) -> Iterator[int]:
-        """The tokens outside all brackets, with each opening bracket for its group, less template arguments."""
+        """Yield the tokens outside all brackets and template arguments. An opening bracket stands for its group."""
         while first < end:
             opens_arguments = self.text(first) == b"<" and self.text(first - 1) != b"operator"
             closing = self._closing_angle(first, end) if opens_arguments else None
@@ -58,7 +58,7 @@ class Code:
             first = (closing or self.partners.get(first, first)) + 1
 
     def function_name(self, first: int, end: int) -> list[int]:
-        """The tokens of the qualified name, and last the bracket of the parameters. Empty for no function."""
+        """Return the tokens of the qualified name and then the parameters' bracket, or [] if it is no function."""
         head = self._before(first, end, (b"=", b":", b"->", b"{"))
         texts = [self.text(at) for at in head]
         if b"operator" in texts:
@@ -92,7 +92,7 @@ class Code:
         return self._likeliest(names[1:] or names)
 
     def record_name(self, item: Item) -> tuple[int, int | None, int]:
-        """The keyword, the name, and where the base classes begin, or else the body."""
+        """Return the keyword, the name, and the start of the base classes or else of the body."""
         head = self._before(item.first, item.brace, ())
         keyword = max(at for at in head if self.text(at) in RECORDS)
         bases = next((at for at in head if at > keyword and self.text(at) == b":"), item.brace)
@@ -115,7 +115,7 @@ class Code:
         return Item("filler", first, end - 1)
 
     def _opened_by(self, first: int, brace: int) -> Item | None:
-        """None where the brace opens an initial value."""
+        """Return the item whose body this brace opens, or None if it opens an initial value."""
         head = list(self.outer(first, brace))
         texts = [self.text(at) for at in head]
         if b"namespace" in texts or (texts[-2:-1] == [b"extern"] and texts[-1].startswith(b'"')):
@@ -134,7 +134,7 @@ class Code:
         return Item("function", first, self.partners[brace], brace)
 
     def _lone_macro(self, first: int, end: int) -> Item | None:
-        """`BEGIN_DECLS` in a paragraph of its own, or `DECLARE(x)` on a line that no function's name follows."""
+        """Match `BEGIN_DECLS` in its own paragraph, or `DECLARE(x)` on a line that no function's name follows."""
         last = self.partners[first + 1] if self.text(first + 1) == b"(" else first
         if not self.tokens[first].looks_like_a_macro or last + 1 >= end or self.text(last + 1) in b"{;":
             return None
@@ -182,7 +182,7 @@ class Code:
         return self.text(bracket) == b"(" and self._is_name(name) and not self._holds_a_pointer(bracket)
 
     def _holds_a_pointer(self, bracket: int) -> bool:
-        """As in `(CALLBACK *name)(int)`."""
+        """Whether this bracket names a function pointer, as in `(CALLBACK *name)(int)`."""
         if self.text(bracket) != b"(":
             return False
         closing = self.partners[bracket]

@@ -1,4 +1,4 @@
-"""Make macro-heavy C and C++ legible to the grammar, with every byte where it was.
+"""Make macro-heavy C and C++ parsable, while every byte keeps its position.
 
 A declaration that parses by itself stays as it is. Any other is cut down to its name and its brackets.
 """
@@ -8,18 +8,18 @@ from bisect import bisect_left
 from collections.abc import Iterable
 
 from keepcoding.ecosystems.c.declarations import STORAGE, Code, Item
-from keepcoding.ecosystems.c.tokens import Token, pair_brackets, tokens_in, without_rival_branches
+from keepcoding.ecosystems.c.tokens import Token, pair_brackets, tokens_in, without_conflicting_branches
 from keepcoding.ecosystems.parsing.syntax import Parses, RepairedSource
 
-_STAND_IN = b"t"  # for a type, or for a macro's value
+_PLACEHOLDER = b"t"  # for a type, or for a macro's value
 _DEFINED = re.compile(rb"#[ \t]*define[ \t]+\w+(?=[^\n]{2})")
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
 
 def repair(source: bytes, parses: Parses) -> RepairedSource | None:
-    """None where the brackets do not pair up, which no macro explains."""
+    """Return the repaired source, or None if its brackets are unbalanced, which no macro explains."""
     everything = tokens_in(source)
-    live = without_rival_branches(everything)
+    live = without_conflicting_branches(everything)
     tokens = [token for token in live if token.directive is None]
     partners = pair_brackets(tokens)
     if partners is None:
@@ -72,7 +72,7 @@ class _Repairer:
             if self._parses(macro.text + b"\n"):
                 self._write(macro.start, macro.text)
             elif named := _DEFINED.match(macro.text):
-                self._write(macro.start, b"%b %b" % (named[0], _STAND_IN))
+                self._write(macro.start, b"%b %b" % (named[0], _PLACEHOLDER))
 
     def _scope(self, item: Item) -> None:
         code = self._code
@@ -127,7 +127,7 @@ class _Repairer:
         type_word = next(others, None)
         # Only a constructor, a destructor or a conversion has no type.
         if type_word is not None:
-            self._write(code.tokens[type_word].start, _STAND_IN)
+            self._write(code.tokens[type_word].start, _PLACEHOLDER)
 
     def _has_bracketed_name(self, item: Item) -> bool:
         name = self._code.function_name(item.first, item.brace or item.last)

@@ -1,4 +1,4 @@
-"""C and C++: beside the file, then on the include path of `compile_commands.json`, then by the path's end."""
+"""Find an included file: next to the includer, then by `compile_commands.json`, then by the end of its path."""
 
 import json
 import os
@@ -18,7 +18,7 @@ _MAX_DATABASE_BYTES = 64 * 1024 * 1024
 
 
 def _compilation_databases(root: Path) -> list[Path]:
-    """They are read from the work tree, since a build folder is seldom in Git."""
+    """Find the databases in the work tree, since a build folder is seldom in Git."""
     found = [root / folder / "compile_commands.json" for folder in ("", *sorted(os.listdir(root)))]
     return [path for path in found if os.path.isfile(path) and path.stat().st_size <= _MAX_DATABASE_BYTES]
 

@@ -1,4 +1,4 @@
-"""C."""
+"""The definitions and includes of C."""
 
 import re
 from collections.abc import Iterator

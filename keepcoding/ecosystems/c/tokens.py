@@ -1,4 +1,4 @@
-"""C and C++ as tokens, which no macro can confuse."""
+"""Split C and C++ into tokens. Unlike the grammar, this works whatever macros the code uses."""
 
 import re
 from typing import NamedTuple
@@ -44,8 +44,8 @@ def tokens_in(source: bytes, start: int = 0, end: int | None = None) -> list[Tok
     return [Token(each[each.lastgroup], *each.span(each.lastgroup)) for each in found if each.lastgroup]
 
 
-def without_rival_branches(tokens: list[Token]) -> list[Token]:
-    """Every branch of an `#if` is kept, but for `#if 0`, and for a second one that leaves a bracket open."""
+def without_conflicting_branches(tokens: list[Token]) -> list[Token]:
+    """Keep every branch of an `#if`, except `#if 0` and any later branch that also leaves a bracket open."""
     groups: list[list[list[Token]]] = [[[]]]  # for each open `#if`, its branches
     for token in tokens:
         directive = token.directive or b""
@@ -65,12 +65,12 @@ def _joined(branches: list[list[Token]]) -> list[Token]:
     possible = [branch[1:] for branch in branches if not _NEVER.match(branch[0].text)]
     if len(possible) == 1:
         return possible[0]
-    rivals = [at for at, branch in enumerate(possible) if pair_brackets(branch) is None][1:]
-    return [token for at, branch in enumerate(possible) if at not in rivals for token in branch]
+    conflicting = [at for at, branch in enumerate(possible) if pair_brackets(branch) is None][1:]
+    return [token for at, branch in enumerate(possible) if at not in conflicting for token in branch]
 
 
 def pair_brackets(tokens: list[Token]) -> dict[int, int] | None:
-    """For the index of each opening bracket, that of its partner. None where they do not pair up."""
+    """Map the index of each opening bracket to that of its partner, or return None if they are unbalanced."""
     partners, opened = {}, []
     for at, (text, _, _) in enumerate(tokens):
         if text in _CLOSERS:

@@ -1,4 +1,4 @@
-"""Go: an import names a folder of a module, and the files of one folder see one another."""
+"""Resolve Go imports. An import names a folder of a module, and the files of one folder see one another."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Go."""
+"""The definitions and imports of Go."""
 
 import re
 from collections.abc import Iterator

@@ -32,6 +32,7 @@ class JavaScript(Ecosystem):
         editor="editor.JavaScriptEditor",
         runners_may_isolate=True,
         shared_settings={"package.json": "jest vitest mocha ava"},
+        load_errors="Cannot find (module|package)|Failed to (resolve|load)|SyntaxError",
         runner_words=r"node:test|\b(vitest|jest|mocha)\b|JEST_|VITEST|NODE_TEST_|outputFile",
         exit_words="exitCode|uncaughtException",
     )

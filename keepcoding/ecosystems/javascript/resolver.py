@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript: relative paths, `tsconfig.json` aliases, and the packages of a workspace."""
+"""Resolve JavaScript and TypeScript imports: relative paths, `tsconfig.json` aliases and workspace packages."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -74,7 +74,7 @@ class JavaScriptResolver(Resolver):
         return files + [path for path in indexes if path in self.layout.paths]
 
     def _entry(self, package: str, subpath: str) -> list[str]:
-        """What `name` or `name/subpath` means, for the package in that folder."""
+        """Return the files that `name` or `name/subpath` refers to, for the package in that folder."""
         if package not in self._packages:
             return []
         manifest = self._packages[package]
@@ -98,7 +98,7 @@ class JavaScriptResolver(Resolver):
         return self._sources(package, [inside, f"{inside}/index"])
 
     def _aliases_in(self, folder: str) -> dict[str, list[str]]:
-        """The `paths` and `baseUrl` of every configuration in one folder, as patterns from the root."""
+        """Return the `paths` and `baseUrl` of every configuration in one folder, as patterns from the root."""
         if folder not in self._aliases:
             aliases = self._aliases[folder] = {}
             for path in (each for each in self._configurations if folder_of(each) == folder):
@@ -111,7 +111,7 @@ class JavaScriptResolver(Resolver):
         return self._aliases[folder]
 
     def _options(self, path: str) -> tuple[str | None, str, dict[str, Any]]:
-        """`baseUrl`, and `paths` with the folder that set them, through `extends`."""
+        """Return `baseUrl`, the folder that set `paths`, and `paths`, following `extends`."""
         base_url: str | None = None
         holder, paths, chain = "", dict[str, Any](), [path]
         for each in chain:
@@ -163,7 +163,7 @@ class JavaScriptResolver(Resolver):
 
 
 def _mapped(patterns: dict[str, Any], module: str) -> list[str]:
-    """The targets of every pattern that matches. A pattern holds at most one `*`."""
+    """Return the targets of every pattern that matches. A pattern holds at most one `*`."""
     targets = []
     for pattern, value in patterns.items():
         before, star, after = pattern.partition("*")

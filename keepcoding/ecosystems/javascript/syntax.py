@@ -1,4 +1,4 @@
-"""JavaScript, with JSX, as ES modules or CommonJS."""
+"""The definitions and imports of JavaScript, with JSX, as ES modules or CommonJS."""
 
 import re
 from collections.abc import Iterator

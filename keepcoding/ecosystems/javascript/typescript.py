@@ -1,4 +1,4 @@
-"""TypeScript and TSX."""
+"""The definitions and imports of TypeScript and TSX."""
 
 import re
 from collections.abc import Iterator

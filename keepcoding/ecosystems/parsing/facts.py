@@ -1,4 +1,4 @@
-"""What parsing learns from one file's bytes. None of it depends on the path or on other files."""
+"""The facts that parsing finds in one file. None of them depends on the file's path or on other files."""
 
 from typing import Any, NamedTuple, Self
 
@@ -10,12 +10,12 @@ FUNCTION_KINDS = ("function", "method")
 
 
 class Import(NamedTuple):
-    """`name` is what is taken: one name, EVERYTHING, or nothing for the module itself, bound to `alias`."""
+    """`name` is the imported name, or EVERYTHING, or empty for the module itself. It is bound to `alias`."""
 
     module: str
     name: str = ""
     alias: str = ""
-    reexported: bool = True  # whether this file's importers can get at it too
+    reexported: bool = True  # whether this file's importers can use it too
 
 
 class Uses(NamedTuple):
@@ -35,7 +35,7 @@ class Uses(NamedTuple):
         return "references" if word in self.values or word in self.qualifiers else None
 
     def passes_on(self, name: str) -> bool:
-        """Whether the thing is handed over whole, so that any of its members may be used."""
+        """Whether the object is passed on as a whole, so that any of its members may be used."""
         return f" {name} " in self.values or f" {name} " in self.calls
 
 
@@ -52,12 +52,12 @@ class Definition(NamedTuple):
 
 
 class Header(NamedTuple):
-    """The part of the facts that links files, kept apart because it is read for every file."""
+    """The facts that link files. They are stored separately because they are read for every file."""
 
     imports: list[Import]
     symbol_count: int = 0
-    degraded: str = ""  # why the parser's word cannot be taken
-    cut_off: bool = False  # even the import scan did not see it all
+    degraded: str = ""  # why the parser's result cannot be trusted
+    cut_off: bool = False  # Not even the import scan read the whole file.
     has_tests: bool = False
     computes_imports: bool = False
 

@@ -62,7 +62,6 @@ class Resolver:
     has_linker = False  # Files share symbols by name, without importing one another.
     has_subclasses = True  # A type can be found through the type that it extends.
     has_extension_methods = False  # A caller can use a method without ever naming its type.
-    can_be_traced = False  # The learned record can say which functions each test executes.
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout

@@ -1,4 +1,4 @@
-"""What a language must say about its syntax tree, beyond what its query captures."""
+"""The base class that tells the graph how to interpret a language's syntax tree."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -14,12 +14,12 @@ Parses = Callable[[bytes], bool]
 
 
 class RepairedSource(NamedTuple):
-    """A source with what the grammar cannot read blanked, and every byte where it was."""
+    """Source code in which whatever the grammar cannot read is blanked. Every other byte keeps its position."""
 
     parsable: bytes
     hidden: Sequence[Span] = ()  # the blanked tokens, in order; they still count in hashes
     names: Sequence[Span] = ()  # the names among them, which still count as mentions
-    imports: Sequence[Import] = ()  # likewise
+    imports: Sequence[Import] = ()  # the imports among them
 
 
 def text(node: Node | None) -> str:
@@ -42,26 +42,26 @@ class Syntax:
     needs_its_comma: frozenset[str] = frozenset()  # where `a,` and `a` differ
     optional_when_empty: tuple[tuple[str, str], ...] = ()  # Each is a node type with its parent's type.
     synonyms: tuple[tuple[str, str], ...] = ()
-    atoms: frozenset[str] = frozenset()  # hashed by `spelling`, and not child by child
+    atoms: frozenset[str] = frozenset()  # hashed by `normalize`, and not child by child
     directive: bytes | None = None  # the pattern of comments that a tool obeys
 
     has_macros = False  # Valid files often have parse errors, because the grammar cannot expand macros.
     misread: bytes | None = None  # the pattern of what the grammar gets wrong without seeing an error
 
     def repair(self, source: bytes, parses: Parses) -> RepairedSource | None:
-        """For a source that the grammar cannot read. None where that is no fault of the grammar."""
+        """Make valid code parsable where the grammar falls short. Return None if the grammar is not at fault."""
         return None
 
     def imports(self, node: Node) -> Iterator[Import]:
-        """The imports of a node captured as `@import`."""
+        """Yield the imports of a node that was captured as `@import`."""
         raise NotImplementedError
 
     def scan(self, source: str) -> Iterator[Import]:
-        """Imports found without a parser, erring towards too many."""
+        """Find imports without a parser. Too many are better than too few."""
         raise NotImplementedError
 
     def imports_in_text(self, source: bytes) -> Iterator[Import]:
-        """Imports that the tree does not show."""
+        """Yield the imports that the syntax tree does not show."""
         return iter(())
 
     def name_node(self, definition: Node) -> Node | None:
@@ -71,7 +71,7 @@ class Syntax:
         return text(name_node)
 
     def extent(self, definition: Node) -> tuple[Node, Node]:
-        """The first and last node of a definition, with its decorators."""
+        """Return the first and the last node of a definition, including its decorators."""
         return definition, definition
 
     def body(self, definition: Node) -> Node | None:
@@ -84,12 +84,12 @@ class Syntax:
         return False
 
     def caching(self, source: bytes) -> str:
-        """As in `Definition`. Only languages whose tests can be watched need to say."""
+        """Return `Definition.caching`. Only a language whose tests can be traced needs this."""
         return ""
 
     def normalize(self, token: Node, parent: Node) -> bytes:
         return token.text or b""
 
     def compiles(self, source: bytes) -> bool:
-        """A second opinion, where the grammar forgives what the language does not."""
+        """Whether the language itself accepts the code. The grammar is more forgiving."""
         return True

@@ -13,7 +13,7 @@ _LOOPS = ("for_statement", "for_clause")
 
 
 class TokenList:
-    """The tree in order. Each token carries its depth, so grouping counts without its brackets."""
+    """The tokens of a tree, in order. Each carries its depth, so grouping counts even without brackets."""
 
     def __init__(self, source: bytes, root: Node, syntax: Syntax) -> None:
         self.directives: list[bytes] = []
@@ -39,7 +39,7 @@ class TokenList:
         self._positions = [position for position, _, _ in self._tokens]
 
     def within(self, span: Span) -> list[bytes]:
-        """Nodes that open where the span starts are left out: they may be the ones around it."""
+        """Return the tokens of a span. Nodes that open at its start are left out, since they may enclose it."""
         first, last = (bisect_left(self._positions, edge) for edge in span)
         while first < last and self._positions[first] == span[0] and self._tokens[first][2].startswith(_NODE):
             first += 1
@@ -75,7 +75,7 @@ class TokenList:
 
 
 def _unclaimed_text(source: bytes, node: Node) -> bytes:
-    """Text that a grammar gives to no child must still count."""
+    """Return the text of a node that belongs to none of its children, since it must still count."""
     edges = [node.start_byte, *(edge for child in node.children for edge in child.byte_range), node.end_byte]
     gaps = b"".join([source[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)])
     return gaps.replace(b"\\\n", b"").translate(None, b" \t\n\f;")

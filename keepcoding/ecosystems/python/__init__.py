@@ -25,6 +25,7 @@ class Python(Ecosystem):
     name = "python"
     syntaxes = {"python": "syntax.PythonSyntax"}
     resolver = "resolver.PythonResolver"
+    tracer = "tracer.PytestTracer"
     source = SourceRules(
         editor="editor.PythonEditor",
         example_marker=">>>",
@@ -33,6 +34,9 @@ class Python(Ecosystem):
             "pyproject.toml": "tool.pytest tool.tox project.entry-points.pytest11",
             "setup.cfg": "tool:pytest",
         },
+        generated_folders="site-packages/",
+        load_errors="ModuleNotFoundError|ImportError|SyntaxError",
+        example_library="doctest",
         runner_words=r"\b_?pytest\b|\bunittest\b(?!\.mock| import mock)|SkipTest|PYTEST_|junit",
         exit_words="SystemExit|atexit|excepthook",
     )

@@ -1,4 +1,4 @@
-"""Python. Any folder that is not itself a package may be on the import path; the nearest is tried first."""
+"""Resolve Python imports. Any folder that is not a package may be on the import path, and the nearest wins."""
 
 import sys
 from collections.abc import Collection, Iterator, Sequence
@@ -20,7 +20,6 @@ class PythonResolver(Resolver):
     process_modules = ("subprocess", "pexpect")
     reflection = ("globals", "eval", "exec", "vars", "locals")
     is_compiled = False
-    can_be_traced = True
 
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
@@ -98,7 +97,7 @@ class PythonResolver(Resolver):
         return links
 
     def _roots_holding(self, folder: str, top: str) -> list[list[str]]:
-        """Folders from which `top` can be imported, in groups from likeliest to least."""
+        """Return the folders from which `top` can be imported, in groups from most to least likely."""
         holders = self._stems_named.get(top)
         if holders is None:
             return []

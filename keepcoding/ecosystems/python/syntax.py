@@ -1,4 +1,4 @@
-"""Python."""
+"""The definitions and imports of Python."""
 
 import re
 import warnings
@@ -9,7 +9,7 @@ from tree_sitter import Node
 from keepcoding.ecosystems.parsing.facts import EVERYTHING, PROGRAM, Import
 from keepcoding.ecosystems.parsing.syntax import COMPUTED, Syntax, field, text
 
-# Decorators that hand the definition to nobody else.
+# These decorators do not register the definition anywhere.
 _PLAIN_DECORATOR = re.compile(
     r"@\s*(pytest\.mark\.|(\w+\.)*(property|setter|getter|deleter|staticmethod|classmethod|abstractmethod"
     r"|overload|override|final|cache|lru_cache|cached_property|wraps|total_ordering|dataclass|unique"
@@ -116,7 +116,7 @@ def imported_names(statement: Node) -> list[tuple[str, str]]:
 
 
 def _imported_by_call(arguments: Node) -> Import:
-    """`import_module("a.b")`, or every module of `a` for `import_module(f"a.{name}")`."""
+    """Read `import_module("a.b")`. With `import_module(f"a.{name}")`, every module of `a` is imported."""
     first, package, *_ = [text(each) for each in arguments.named_children if not each.is_extra] + ["", ""]
     start = _LITERAL_START.match(re.sub(r"^name\s*=\s*", "", first).replace("{__name__}.", "."))
     if not start or not (start[2] or "." in start[1]):

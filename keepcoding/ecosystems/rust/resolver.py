@@ -1,4 +1,4 @@
-"""Rust: `mod` builds a tree of files, and a path is followed down it as far as files go."""
+"""Resolve Rust paths. `mod` builds a tree of files, and a path is followed down that tree as far as it goes."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,27 +19,27 @@ class RustResolver(Resolver):
     has_extension_methods = True
 
     def links(self, path: str, imports: Sequence[Import]) -> Iterator[Link]:
-        for module, meant, alias, _ in imports:
-            if meant == "file":
+        for module, kind, alias, _ in imports:
+            if kind == "file":
                 if (file := within(folder_of(path), module)) in self.layout.paths:
                     yield Link(file, "imports", EVERYTHING)
-            elif meant == "impl":
-                yield from (Link(file, "extends") for file in self._homes_of(path, module, imports))
+            elif kind == "impl":
+                yield from (Link(file, "extends") for file in self._files_defining(path, module, imports))
             else:
-                files = self._follow(path, f"self::{module}" if meant == "mod" else module)
+                files = self._follow(path, f"self::{module}" if kind == "mod" else module)
                 yield from (Link(file, "imports", EVERYTHING) for file in files)
                 if alias:
                     yield from (Link(file, "imports", module.rpartition("::")[2], alias) for file in files)
 
-    def _homes_of(self, path: str, type_name: str, imports: Sequence[Import]) -> list[str]:
-        """Where a type may come from. Whoever uses it also uses this file's `impl`, without naming it."""
+    def _files_defining(self, path: str, type_name: str, imports: Sequence[Import]) -> list[str]:
+        """Return the files that a type may come from. Their users also use this file's `impl`, without naming it."""
         if "::" in type_name:
             return self._follow(path, type_name)
         used = [each.module for each in imports if each.name == EVERYTHING]
         named = [module for module in used if module.endswith(f"::{type_name}")]
         wildcards = [module for module in used if module in ("super", "crate")]
-        homes = [file for module in named or wildcards for file in self._follow(path, module)]
-        return [file for file in homes if self._crate_roots(file) == self._crate_roots(path)]
+        files = [file for module in named or wildcards for file in self._follow(path, module)]
+        return [file for file in files if self._crate_roots(file) == self._crate_roots(path)]
 
     def _follow(self, path: str, spelled: str) -> list[str]:
         first, *rest = spelled.removeprefix("::").split("::")
@@ -67,7 +67,7 @@ class RustResolver(Resolver):
         return [path for path in candidates if path in self.layout.paths]
 
     def _module_folder(self, path: str) -> str:
-        """Where the files of this module's children are."""
+        """Return the folder that holds the files of this module's children."""
         is_root = name_of(path) in _ROOT_NAMES or _ONE_FILE_CRATE.search(path) or path in self._library_roots
         return folder_of(path) if is_root or name_of(path) == "mod.rs" else path.removesuffix(".rs")
 
@@ -87,7 +87,7 @@ class RustResolver(Resolver):
 
     @cached_property
     def _libraries(self) -> dict[str, list[str]]:
-        """The root file of each crate in the repository, under every name that it is given."""
+        """Map every name of each crate in the repository to the crate's root file."""
         texts = self.layout.read(self.layout.by_name.get("Cargo.toml", []))
         libraries: dict[str, list[str]] = {}
         renamed: dict[str, object] = {}

@@ -1,4 +1,4 @@
-"""Rust. An import's `name` says how the module is meant: declared, given by file, extended or used."""
+"""The definitions and imports of Rust. An import's `name` is its kind: "mod", "file", "impl", or EVERYTHING."""
 
 import re
 from collections.abc import Iterator
@@ -69,7 +69,7 @@ def _inline_modules(node: Node) -> list[str]:
 
 
 def _used(node: Node, prefix: str) -> Iterator[tuple[str, str]]:
-    """Each path of a `use` tree, with the name that it is given."""
+    """Yield each path of a `use` tree, with its alias."""
     if node.type == "use_list":
         for child in node.named_children:
             yield from () if child.is_extra else _used(child, prefix)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
+from keepcoding.ecosystems.registry import ECOSYSTEMS
 from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.integrity import force_failure
 from keepcoding.gates.integrity.edits import Edit, Edits
@@ -15,9 +16,7 @@ from keepcoding.gates.suites.running import SuiteRun, named
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
 _DID_NOT_BUILD = re.compile(
-    r"undefined (reference|symbol)|Undefined symbols|\berror: |No rule to make|CMake Error|No such file"
-    r"|meson\.build:\d+:\d+: ERROR"
-    r"|ModuleNotFoundError|ImportError|Cannot find (module|package)|Failed to (resolve|load)|SyntaxError"
+    "|".join([r"\berror: |No such file", *filter(None, (each.source.load_errors for each in ECOSYSTEMS))])
 )
 
 

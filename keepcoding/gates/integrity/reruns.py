@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from keepcoding.ecosystems.registry import ecosystem_of
+from keepcoding.ecosystems.registry import ECOSYSTEMS, ecosystem_of
 from keepcoding.ecosystems.reports import UNEXPECTED_PASS, Result
 from keepcoding.gates.integrity import GATE
 from keepcoding.gates.integrity.edits import Edit, Edits
@@ -61,7 +61,10 @@ def _other_commands(runs: SuiteRuns, edits: Edits, files: Tree, accepted: list[s
         return commands + selection.for_doctests(None, besides=commands)
     reached = selection.left_out(runs.impact.tests)
     if not edits.affecting_other_files:  # Only a test that imports an edited one can be affected.
-        stems = [PurePosixPath(path).stem for path in edited] + ["doctest"] * bool(documented)
+        stems = [PurePosixPath(path).stem for path in edited]
+        stems += [
+            each.source.example_library for each in ECOSYSTEMS if documented and each.source.example_library
+        ]
         reached = [path for path, text in files.texts(reached).items() if any(stem in text for stem in stems)]
     edited += [path for path in documented if ecosystem_of(path).source.has_inline_tests]
     commands, _ = selection.for_tests(sorted(path for path in {*edited, *reached} if path in files.entries))
