@@ -1,1 +1,1 @@
-"""The claim graph in Git: records, validation, append and merge."""
+"""This package keeps the claim graph in Git: it reads, validates, appends and merges records."""

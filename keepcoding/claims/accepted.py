@@ -1,4 +1,4 @@
-"""The knowledge that a checkpoint accepts, as one closed run in the claim graph."""
+"""Record what a checkpoint proved as one closed run in the claim graph."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from keepcoding.system.secrets.evidence_text import committable
 if TYPE_CHECKING:
     from keepcoding.claims.encoding import Record
 
-_MAX_CONFIDENCE = 0.99  # the format keeps 1 for what a tool showed
+_MAX_CONFIDENCE = 0.99  # the format reserves 1 for tool output
 _MAX_ANCHORS = 500
 _GATE_ATTRIBUTES = GATE_EVIDENCE + ".gitattributes"
 
@@ -54,7 +54,7 @@ class Inference:
 
 @dataclass(frozen=True, kw_only=True)
 class Knowledge:
-    """Times are `clock.timestamp` text."""
+    """What a checkpoint records. Times are in the form that `clock.timestamp` gives."""
 
     project_id: str
     project_goal: str
@@ -72,7 +72,7 @@ class Knowledge:
 
 @dataclass(frozen=True)
 class Recorded:
-    """Paths are from the root."""
+    """The files and ids that were drafted. Paths are relative to the repository's root."""
 
     files: dict[str, bytes]
     run_id: str
@@ -81,7 +81,7 @@ class Recorded:
 
 
 def record(repo: Repository, tree: str, knowledge: Knowledge) -> Recorded:
-    """The files to add to `tree`. Nothing is written, and the same input gives the same bytes."""
+    """Return the files to add to `tree`. Nothing is written, and the same input gives the same bytes."""
     stored = GraphInTree.at(repo, tree)
     graph = Graph(stored.files()).well_formed()
     draft = _Draft(graph, _committable(knowledge, repo))
@@ -121,9 +121,9 @@ def _committable(knowledge: Knowledge, repo: Repository) -> Knowledge:
 
 
 def sync(root: str, files: Mapping[str, bytes]) -> None:
-    """Bring committed files into the work tree, keeping what was appended there meanwhile.
+    """Copy committed files into the work tree, keeping what was appended there meanwhile.
 
-    Doing it again is harmless. Paths that are not the graph's are passed over.
+    It is safe to repeat. Paths outside the graph are skipped.
     """
     home = NESTED if any(map(NESTED.owns, files)) else AT_ROOT
     ours = {path.removeprefix(home.prefix): data for path, data in files.items() if home.owns(path)}
@@ -149,7 +149,7 @@ def sync(root: str, files: Mapping[str, bytes]) -> None:
 
 
 def review_edits(repo: Repository, base_tree: str, tree: str) -> list[tuple[str, str, str]]:
-    """(code, message, path from the root) for each thing wrong with what a phase did to the graph."""
+    """Return the code, message and path of each problem in a phase's edits to the graph."""
     touched_files = ("diff-tree", "-r", "--name-only", base_tree, tree, "--", *EVERY_FOLDER)
     if base_tree == tree or not repo.run(*touched_files):
         return []
@@ -162,7 +162,7 @@ def review_edits(repo: Repository, base_tree: str, tree: str) -> list[tuple[str,
 
 
 def stale_summary(repo: Repository, limit: int) -> list[str]:
-    """At most `limit` lines for the brief, which a damaged graph must not hold up."""
+    """Return at most `limit` lines about stale claims for the brief. A damaged graph must not raise here."""
     root = str(repo.root)
     if not os.path.isdir(find_home(root).on_disk(root, SIDE)):
         return []
@@ -173,7 +173,7 @@ def stale_summary(repo: Repository, limit: int) -> list[str]:
 
 
 class _Draft:
-    """The records of one checkpoint, as they are put together."""
+    """This collects the records of one checkpoint."""
 
     def __init__(self, graph: Graph, knowledge: Knowledge) -> None:
         self._graph = graph
@@ -190,7 +190,10 @@ class _Draft:
         self.keys: dict[str, str] = {}
 
     def add_commands(self) -> None:
-        """Each supersedes the claim that an earlier checkpoint of this phase made for it."""
+        """Add a claim for each command.
+
+        It supersedes the claim that an earlier checkpoint of this phase made for it.
+        """
         knowledge = self._knowledge
         earlier = [
             claim
@@ -288,7 +291,7 @@ def _entity(knowledge: Knowledge) -> Record:
 
 
 def _recorded_keys(stored: GraphInTree, project_mark: str) -> dict[str, str]:
-    """Inference key -> claim id, from the side files of this project's earlier checkpoints."""
+    """Map inference keys to claim ids, from the side files of this project's earlier checkpoints."""
     paths = [
         path for path in stored.entries if path.startswith(SIDE) and f"-{project_mark}-" in owner_of(path)
     ]
@@ -296,7 +299,7 @@ def _recorded_keys(stored: GraphInTree, project_mark: str) -> dict[str, str]:
     for data in stored.read(paths, side_files.MAX_BYTES).values():
         try:
             keys |= parse_side_file(data).get("keys", {})
-        except ValueError:  # the worst that follows is an inference that is recorded twice
+        except ValueError:  # at worst, an inference is recorded twice
             continue
     return keys
 

@@ -26,7 +26,7 @@ _MAX_SOURCE_BYTES = 8 * 1024 * 1024
 
 
 def make_anchors(repo: Repository, directory: str, targets: Iterable[str]) -> list[Record]:
-    """Each target is `PATH` or `PATH::Qualified.name`, from `directory` or else from the root."""
+    """Anchor each target, which is `PATH` or `PATH::Qualified.name`, relative to `directory` or else to the root."""
     anchors = []
     for target in dict.fromkeys(targets):
         given, separator, symbol = target.partition("::")
@@ -41,13 +41,16 @@ def make_anchors(repo: Repository, directory: str, targets: Iterable[str]) -> li
 
 
 def renewed(repo: Repository, anchors: Sequence[Record]) -> list[Record]:
-    """The same files and symbols as they are now, less those that are gone."""
+    """Return anchors for the same files and symbols as they are now, except those that are gone."""
     watch = AnchorWatch(repo, anchors)
     return [now for anchor in anchors if (now := watch.now(anchor))]
 
 
 def _symbol_hashes(files: Sequence[tuple[str, bytes]]) -> list[dict[str, str] | None]:
-    """For each file, qualified name -> a hash that layout and comments do not affect; None if unparsable."""
+    """Map each file's qualified names to hashes that ignore layout and comments.
+
+    A file that cannot be parsed gives None.
+    """
     if not files:
         return []
     from keepcoding.semantic import api
@@ -59,7 +62,7 @@ def _symbol_hashes(files: Sequence[tuple[str, bytes]]) -> list[dict[str, str] | 
 
 
 class AnchorWatch:
-    """Compares anchors with the work tree. All of them are given at once, to start few processes."""
+    """This compares anchors with the work tree. It takes them all at once, so that it starts few processes."""
 
     def __init__(self, repo: Repository, anchors: Sequence[Record]) -> None:
         self._repo = repo
@@ -74,7 +77,7 @@ class AnchorWatch:
         self._parse({(path, blob): _source(repo, path) for path, blob in edited})
 
     def now(self, anchor: Record) -> Record | None:
-        """The anchor as it would be made today, or None where its code cannot be found."""
+        """Return the anchor as it would be made today, or None if its code cannot be found."""
         path, blob = anchor["path"], self._blobs.get(anchor["path"])
         if blob is None:
             return None
@@ -84,7 +87,7 @@ class AnchorWatch:
         return None if body is None else {**anchor, "blob": blob, "hash": body}
 
     def change(self, anchor: Record) -> str | None:
-        """`changed`, `removed`, or None where the code is still what the claim was made about."""
+        """Return `changed`, `removed`, or None if the code is still what the claim was made about."""
         blob = self._blobs.get(anchor["path"])
         if blob is None:
             return "removed"
@@ -110,7 +113,7 @@ class AnchorWatch:
         self._parse({(path, blob): sources.get(blob, b"") for path, blob in versions})
 
     def commit(self, anchor: Record, claimed_at: str) -> str | None:
-        """The commit that took the code away from its anchored state; None where none has, so far."""
+        """Return the commit that changed the anchored code, or None if no commit has yet."""
         edits = self._edits[anchor["path"]]
         for commit, _, before, after in edits:
             if self._held(anchor, after):
@@ -135,7 +138,7 @@ class AnchorWatch:
         self._hashes.update(zip(sources, _symbol_hashes(files), strict=True))
 
     def _read_log(self, paths: Sequence[str]) -> None:
-        """Plumbing, so that no setting of the user's changes the output."""
+        """Read the paths' history with plumbing commands, so that the user's settings cannot change the output."""
         commits = self._repo.run("rev-list", "--topo-order", f"-{_MAX_COMMITS}", "HEAD", "--", *paths)
         every_change = ("--stdin", "--root", "-r", "-c", "--no-renames")
         layout = ("--raw", "--no-abbrev", "-z", "--format=%H %ct")

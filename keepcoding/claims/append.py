@@ -1,4 +1,4 @@
-"""Add records, refusing any that would break a rule or that could never be mended afterwards."""
+"""Add records, and refuse any that would break a rule or could never be fixed afterwards."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _NAMES = ("id", "type", "predicate")
 
 
 class Draft:
-    """Records on their way into one graph. Each method refuses with every problem of its record."""
+    """Records that are about to be added to a graph. Each method refuses with every problem of its record."""
 
     def __init__(self, storage: Storage, graph: Graph) -> None:
         self.graph = graph
@@ -42,7 +42,7 @@ class Draft:
         self._root = storage.root
 
     def add_entity(self, fields: Record) -> Record:
-        """An entity that exists already may gain aliases and source documents."""
+        """Add an entity, or add aliases and source documents to one that exists."""
         known = self._find("entities", fields["id"])
         defaults = {"type": DEFAULT_ENTITY_TYPE, "first_seen": timestamp(), **(known or {}), "aliases": []}
         entity = self._well_formed("entities", defaults | self._given(fields))
@@ -68,7 +68,7 @@ class Draft:
         return self._accept("runs", self._well_formed("runs", run), [])
 
     def add_claim(self, fields: Record, side: Record | None = None) -> Record:
-        """Its run gains the claim, and the evidence that the claim cites."""
+        """Add a claim, and list it and the evidence that it cites in its run."""
         defaults = {"id": self._new_id("claims", "claim_", 4), "created": timestamp()}
         claim = self._well_formed("claims", defaults | self._given(fields))
         self._accept("claims", claim, list(self._claim_problems(claim)))
@@ -87,7 +87,7 @@ class Draft:
         return claim
 
     def entity_for(self, subject: str, entity_type: str | None = None) -> str:
-        """The id of the entity with this id or alias, which is added where there is none."""
+        """Return the id of the entity with this id or alias, and add the entity if there is none."""
         matches = self.graph.entities_named(subject) or self.graph.entities_named(self._cleaned(subject))
         if len(matches) > 1:
             raise refusal(
@@ -112,12 +112,15 @@ class Draft:
         return name
 
     def new_run_id(self, started: str) -> str:
-        """A start that is no date is reported as that, and not as a bad id too."""
+        """Return an unused run id.
+
+        An invalid start gets a dummy date, so that it is not also reported as a bad id.
+        """
         date = started[:10] if SHAPES["runs"].fields["started"].allows(started) else "0000-00-00"
         return self._new_id("runs", f"run_{date}-", 2)
 
     def long_run_id(self, started: str) -> str:
-        """Long enough that two branches do not pick the same."""
+        """Return a run id that is long enough for two branches not to pick the same one."""
         return self.new_run_id(started) + os.urandom(3).hex()
 
     def _claim_problems(self, claim: Record) -> Iterator[str]:
@@ -171,7 +174,9 @@ class Draft:
         return given
 
     def _cleaned(self, text: str) -> str:
-        return text if len(text) > MAX_TEXT else committable(text, self._root)  # the former is refused later
+        return (
+            text if len(text) > MAX_TEXT else committable(text, self._root)
+        )  # overlong text is refused later
 
     def _secrets_in_new_evidence(self, paths: Iterable[str]) -> Iterator[str]:
         listed = {path for run in self.graph.runs for path in run["evidence"]}
@@ -187,7 +192,7 @@ class Draft:
         return f"{field} {name} is a closed run, and so is final" if "ended" in run else None
 
     def _well_formed(self, kind: str, record: Record) -> Record:
-        """With its fields in the order that GraphKeeper writes them."""
+        """Validate a record, and return it with its fields in the order that GraphKeeper writes them."""
         values = (*record.values(), *record.get("source", {}).values())
         if any(isinstance(value, str) and len(value) > MAX_TEXT for value in values):
             raise refusal([f"a field is longer than the limit of {MAX_TEXT:,} characters"])
@@ -262,7 +267,7 @@ def append_inference(
     anchors: Sequence[Record] = (),
     entity_type: str | None = None,
 ) -> Record:
-    """An inference with its entity and its closed run, in one write. One `key` gives one claim."""
+    """Add an inference with its entity and its closed run, in one write. The same `key` gives the same claim."""
     import hashlib
 
     name = None if key is None else "claim_" + hashlib.sha256(f"{tool}\0{key}".encode()).hexdigest()[:8]

@@ -1,4 +1,4 @@
-"""From a command's output to a claim that cites it: evidence, entity, run and claim in one write."""
+"""Turn a command's output into a claim that cites it. The evidence, entity, run and claim are one write."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _FOLDER = EVIDENCE + "captures/"
 
 @dataclass(frozen=True, kw_only=True)
 class Capture:
-    """What is to be claimed about a command. The command is already free of secrets, since it names a file."""
+    """What to claim about a command. The command must already be free of secrets, since it goes into a file name."""
 
     command: str
     subject: str | None = None
@@ -39,7 +39,7 @@ class Capture:
     started: str = field(default_factory=timestamp)
 
     def rehearse(self, root: str) -> None:
-        """Refuse before the command runs, where the claim would be refused after it."""
+        """Refuse now, before the command runs, if the claim would be refused afterwards."""
         storage = Storage(root)
         graph = storage.read().well_formed()
         if graph.files and (missing := missing_files(graph, storage.home)):
@@ -79,7 +79,7 @@ class Capture:
         return add_in_own_run(draft, opening, claim, {"anchors": anchors})
 
     def _cited(self, data: bytes) -> tuple[int, int]:
-        """All of the transcript, or from the first line of output that holds `match` to the last."""
+        """Return the lines to cite: the whole transcript, or from the first to the last line that holds `match`."""
         lines = re.findall(r".*\n", data.decode())
         if not self.match:
             return 1, len(lines)
@@ -91,7 +91,7 @@ class Capture:
 
 
 def _outcome(result: CommandRun) -> tuple[str, str]:
-    """The run's verdict, and what is claimed unless the caller says."""
+    """Return the run's verdict, and the default text of the claim."""
     if result.stopped:
         return "aborted", "timed out" if result.stopped == "timeout" else "was stopped for printing too much"
     if result.succeeded:

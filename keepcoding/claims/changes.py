@@ -1,4 +1,4 @@
-"""A plan of changes to a repository, which can be shown before any of it is done."""
+"""Plan changes to a repository's files, so that they can be shown before any is made."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ class Change:
 
 @dataclass
 class Changes:
-    """Paths are from the root. Every refusal comes while planning, so that it leaves nothing half done."""
+    """Paths are relative to the root. Every refusal is raised while planning, so nothing is left half done."""
 
     root: str
     planned: list[Change] = field(default_factory=list)
@@ -25,7 +25,7 @@ class Changes:
     _contents: dict[str, bytes] = field(default_factory=dict)
 
     def read(self, path: str) -> bytes | None:
-        """The file as it will be after the changes so far."""
+        """Return the file as it will be after the changes planned so far."""
         return (
             self._contents[path] if path in self._contents else read_regular(without_links(self.root, path))
         )

@@ -1,4 +1,4 @@
-"""`check` and `doctor`: the graph against its rules and its history. Imported on the fast path."""
+"""Check the graph against its rules and its history, for `check` and `doctor`. The fast path imports this."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class WorkTreeCheck:
         return list(citation_findings(cited, self.storage.evidence().read))
 
     def diagnose(self) -> tuple[list[Finding], list[Finding]]:
-        """Doctor's errors and warnings."""
+        """Return the errors and the warnings that `doctor` reports."""
         graph = self.graph
         errors = one_per_code(self.findings)
         if graph.unparsed:
@@ -73,7 +73,10 @@ class WorkTreeCheck:
         return [*history_findings(committed.files(), self.graph, merged), *self._evidence_edits(committed)]
 
     def _evidence_edits(self, committed: GraphInTree) -> Iterator[Finding]:
-        """Git's index says which files may have changed; their content says whether they did."""
+        """Find changed evidence.
+
+        Git's index says which files may have changed, and their content says whether they did.
+        """
         repo, home = self._repo, self.storage.home
         suspects = [path for path in committed.entries if path.startswith(EVIDENCE)]
         if suspects and committed.home is home:
@@ -93,7 +96,7 @@ class WorkTreeCheck:
 
 
 def staged_findings(repo: Repository, only_if_changed: bool = False) -> list[Finding]:
-    """What would be wrong with the commit that Git is about to make."""
+    """Return what would be wrong with the commit that Git is about to make."""
     staged, committed = GraphInTree.staged(repo), GraphInTree.committed(repo)
     if only_if_changed and staged.entries == committed.entries:
         return []
@@ -119,7 +122,7 @@ def _staged_secrets(repo: Repository, home: Home) -> Iterator[Finding]:
 
 
 def rewrites_since(repo: Repository, revision: str) -> Iterator[Finding]:
-    """Each commit after `revision` against its parents, so that a rewrite is named where it happened."""
+    """Compare each commit after `revision` with its parents, so that a rewrite is reported where it happened."""
     start = repo.resolve(f"{revision}^{{commit}}")
     if start is None:
         hint = "Name a commit, branch or tag; a shallow clone may have to fetch it first."
@@ -148,7 +151,7 @@ def _rewrites_in(repo: Repository, commit: str, parents: list[str]) -> Iterator[
         if suspect := suspect_files(old.files(), files):
             graph = Graph({kind: files[kind] for kind in suspect if kind in files})
             merged = [Graph(other.files()) for other in olds if other is not old]
-            if not graph.unparsed:  # the commit that follows answers for it, as GK150
+            if not graph.unparsed:  # the next commit reports that, as GK150
                 yield from history_findings(suspect, graph, merged)
 
 

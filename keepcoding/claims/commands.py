@@ -1,6 +1,6 @@
-"""What each claim command does, from plain arguments to its JSON reply.
+"""Implement each claim command, from plain arguments to its JSON reply.
 
-The fast path and the operations both call these, so neither has a rule of its own.
+Both the fast path and the operations call these functions, so they behave the same.
 """
 
 from __future__ import annotations
@@ -84,7 +84,7 @@ def doctor(directory: str) -> Record:
         notes += _notes(reader)
     installed = installation.describe()
     return {
-        "nextStep": "Mend the errors, then run `keep-coding claims doctor` again." if errors else "",
+        "nextStep": "Fix the errors, then run `keep-coding claims doctor` again." if errors else "",
         "healthy": not errors,
         "errors": _json(errors),
         "warnings": _json(warnings),
@@ -122,7 +122,7 @@ def list_entities(directory: str) -> Record:
 
 
 def claimed(directory: str, name: str) -> Record:
-    """A new claim, with its cited lines, so that its author sees what a reviewer will."""
+    """Describe a new claim with its cited lines, so that its author sees what a reviewer will."""
     reader = _reader(directory)
     claim = reader.graph.by_id["claims"][name]
     return {
@@ -148,7 +148,7 @@ def append_claim(
     anchor: Sequence[str] = (),
     **source: str | int | None,
 ) -> Record:
-    """`source` has command, exit_code, ref and captured, or else basis."""
+    """Append a claim. `source` has command, exit_code, ref and captured, or else basis."""
     from keepcoding.claims.append import write
 
     fields = {
@@ -198,7 +198,7 @@ def anchor_claim(directory: str, name: str, targets: Sequence[str]) -> Record:
 
 
 def anchors_for(directory: str, targets: Sequence[str], corrected: str | None = None) -> list[Record]:
-    """With no targets, a correction is anchored to what is left of the code that `corrected` was."""
+    """Return anchors for the targets. With none, a correction inherits the anchors of the claim `corrected`."""
     if not targets and not corrected:
         return []
     from keepcoding.claims.anchors import make_anchors, renewed
@@ -247,7 +247,7 @@ def _written(kind: str, record: Record, next_step: str) -> Record:
 
 
 def _as_warnings(findings: list[Finding]) -> list[Finding]:
-    """Without their codes, which are errors, and doctor's."""
+    """Turn findings into warnings. Their codes are dropped, because `doctor` uses those for errors."""
     return _first_few([Finding(_EVIDENCE_WARNING, each.context, each.message) for each in findings])
 
 

@@ -1,4 +1,4 @@
-"""The bytes of a graph file, as GraphKeeper reads and writes them. Imported on the fast path."""
+"""Read and write a graph file's bytes exactly as GraphKeeper does. The fast path imports this."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _CLOSING = b"\n  }\n]\n"
 
 
 def parse(data: bytes, object_pairs_hook: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:
-    """Raises ValueError, with a sentence for a person."""
+    """Parse the JSON. A ValueError's message completes a sentence that begins with the file's name."""
     try:
         text = decode(data, "strict")  # a replaced byte would be lost at the next write
     except UnicodeDecodeError:
@@ -36,7 +36,7 @@ def parse(data: bytes, object_pairs_hook: Callable[[list[tuple[str, Any]]], Any]
 
 
 def conflict_sides(data: bytes) -> tuple[bytes, bytes] | None:
-    """Our file and theirs, from one with Git's conflict markers."""
+    """Split a file with Git's conflict markers into our version and theirs."""
     if b"<<<<<<<" not in data:
         return None
     ours: list[bytes] = []
@@ -53,7 +53,7 @@ def conflict_sides(data: bytes) -> tuple[bytes, bytes] | None:
 
 
 def is_plain(data: bytes) -> bool:
-    """Whether this is UTF-8 with no byte-order mark, which is all that GraphKeeper reads."""
+    """Return whether this is UTF-8 with no byte-order mark, which is all that GraphKeeper reads."""
     return json.detect_encoding(data) == "utf-8"
 
 
@@ -67,14 +67,14 @@ def serialise(value: object) -> bytes:
 
 
 def appended(data: bytes, records: list[Record]) -> bytes | None:
-    """The file with more records at its end, without writing the others again; None for another layout."""
+    """Append records without serialising the others again. Return None if the file has another layout."""
     if not (data.startswith(b"[\n  {") and data.endswith(_CLOSING) and is_plain(data)):
         return None
     return b"".join([memoryview(data)[:-3], b",", serialise(records)[1:]])
 
 
 def only_gained_records(old: bytes, new: bytes) -> bool:
-    """A quick proof, for a `new` that is a valid array, that it starts with every record of `old`."""
+    """Check quickly whether `new`, which must be a valid array, starts with every record of `old`."""
     return old == new or (old.endswith(_CLOSING) and new.startswith(old[:-3] + b",\n  {"))
 
 
@@ -91,7 +91,7 @@ def _text(value: Any, newline: str) -> str:
 
 
 def _number(value: float) -> str:
-    """JavaScript's spelling of a confidence or an exit code: `1`, `0.00001`, `1e-7`."""
+    """Format a number as JavaScript does: `1`, `0.00001`, `1e-7`."""
     if value.is_integer():
         return str(int(value))
     digits, _, exponent = repr(value).partition("e-")

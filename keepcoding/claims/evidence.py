@@ -1,4 +1,4 @@
-"""The files that claims cite, and the lines within them. Imported on the fast path."""
+"""Read the files that claims cite, and check the cited lines. The fast path imports this."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class UnusableEvidenceError(Exception):
 
 
 class EvidenceFolder:
-    """`evidence/` in the work tree. Nothing outside it is ever opened."""
+    """The `evidence/` folder in the work tree. Nothing outside it is ever opened."""
 
     def __init__(self, root: str, prefix: str) -> None:
         self._home = os.path.normpath(os.path.join(os.path.realpath(root), prefix))
@@ -80,7 +80,7 @@ def split_ref(ref: str) -> tuple[str, int, int]:
 
 
 def citation_findings(cited: Iterable[Citation], read: Callable[[str], bytes]) -> Iterator[Finding]:
-    """Each file is opened once, however many refs cite it."""
+    """Check that each cited range exists. Each file is opened once, however many refs cite it."""
     files: dict[str, int | UnusableEvidenceError] = {}
     for owner, ref in cited:
         path, first, last = split_ref(ref)
@@ -112,7 +112,7 @@ def count_lines(data: bytes) -> int:
 
 
 def transcript(command: str, output: str, exit_code: int) -> bytes:
-    """Evidence of one command. It has lines to cite even where the command printed nothing."""
+    """Return the evidence file for one command. It has lines to cite even if the command printed nothing."""
     body = output if output.endswith("\n") or not output else output + "\n"
     text = f"$ {' '.join(command.splitlines())}\n{body}[exit code {exit_code}]\n"
     return re.sub(r"[\x00-\x08\x0b-\x1f]", "", text).encode("utf-8", "backslashreplace")

@@ -1,6 +1,6 @@
-"""The busiest claim commands, in their plain forms, without Typer or pydantic.
+"""Run the most frequent claim commands without importing Typer or pydantic.
 
-Anything unusual, such as a flag that is unknown, repeated or missing, is left to the full command line.
+Anything unusual, such as an unknown, repeated or missing flag, is left to the full command line.
 """
 
 from __future__ import annotations
@@ -32,7 +32,7 @@ _CONVERSIONS: dict[str, Callable[[str], object]] = {
 
 
 class _Form:
-    """Flags are named as the command's function names them, with spaces between."""
+    """The arguments of one command. Flags are given as its function's parameter names, separated by spaces."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""What the claim commands report, under GraphKeeper's codes. Imported on the fast path."""
+"""Define what the claim commands report, with GraphKeeper's codes. The fast path imports this."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _MAX_PER_CODE = 10
 
 
 class Finding:
-    """`context` names the record or the file; `path` is the file to mend, from the graph's home."""
+    """`context` names the record or the file. `path` is the file to fix, relative to the graph's home."""
 
     __slots__ = ("code", "context", "message", "path")
 
@@ -35,7 +35,7 @@ class Finding:
 
 
 class ClaimsError(KeepCodingError):
-    """A refusal whose code is GraphKeeper's, and decides the exit code."""
+    """A refusal with one of GraphKeeper's codes, which decides the exit code."""
 
     def __init__(self, code: str, message: str, hint: str, **details: object) -> None:
         super().__init__(code, message, hint, **details)
@@ -48,7 +48,7 @@ class InvalidGraphError(ClaimsError):
         super().__init__(
             self.findings[0].code,
             "The claim graph is not valid:\n" + "\n".join(map(str, self.findings)),
-            "Mend it, then run `keep-coding claims check`.",
+            "Fix it, then run `keep-coding claims check`.",
             findings=[finding.as_json() for finding in self.findings],
         )
         self.exit_code = 1
@@ -61,7 +61,7 @@ def refusal(
 
 
 def with_claims_code(error: KeepCodingError) -> KeepCodingError:
-    """Any failure under the code, and so the exit code, that GraphKeeper gives its kind."""
+    """Give any error the code, and so the exit code, that GraphKeeper uses for its kind."""
     if isinstance(error, ClaimsError):
         return error
     by_exit_code = {1: "GK401", 2: "GK002", 3: "GK003", 4: "GK004"}
@@ -70,7 +70,7 @@ def with_claims_code(error: KeepCodingError) -> KeepCodingError:
 
 
 def one_per_code(findings: list[Finding]) -> list[Finding]:
-    """Codes in ascending order, each once, with its first few cases. Each unreadable file keeps its own."""
+    """Merge the findings of each code, keeping its first few cases. Each unreadable file keeps its own finding."""
     groups: dict[tuple[str, str], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.code, finding.path if finding.code < "GK110" else ""), []).append(finding)
@@ -84,5 +84,5 @@ def one_per_code(findings: list[Finding]) -> list[Finding]:
 
 
 def shown(value: object) -> str:
-    """A value from a record, short enough for a message."""
+    """Return a record's value, shortened for a message."""
     return one_line(json.dumps(value, ensure_ascii=False), 80)

@@ -1,4 +1,4 @@
-"""The pre-commit hook. It is shell, so a commit that leaves the graph alone never starts Python."""
+"""Install the pre-commit hook. It is a shell script, so a commit that leaves the graph alone never starts Python."""
 
 import itertools
 import os
@@ -43,7 +43,7 @@ exec "$@" {_ENTRY}
 
 
 def hook_path(repo: Repository) -> str:
-    """Git's answer takes `core.hooksPath` and linked worktrees into account."""
+    """Ask Git for the hook's path, which takes `core.hooksPath` and linked worktrees into account."""
     return os.path.normpath(repo.root / repo.text("rev-parse", "--git-path", "hooks") / "pre-commit")
 
 
@@ -82,6 +82,9 @@ def plan_hook(changes: Changes, repo: Repository) -> None:
 
 
 def _name_to_keep(hook: str, content: bytes) -> str:
-    """A hook manager that installs itself again must not run twice."""
+    """Return a backup name for a hook.
+
+    An identical backup is reused, so that a reinstalled hook does not run twice.
+    """
     names = (f"{hook}{_CHAINED}{f'-{number}' if number > 1 else ''}" for number in itertools.count(1))
     return next(name for name in names if not os.path.lexists(name) or read_regular(name) == content)

@@ -1,4 +1,4 @@
-"""What Git must know about a graph: how its files merge, and which are never committed."""
+"""Tell Git how the graph's files merge, and which files are never committed."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 DRIVER = "keep-coding-claims"
 PROGRAM_KEY = "keepcoding.command"
-# Shell that leaves in "$@" the copy that set this clone up, or else the one on PATH. The path is kept in
+# This sets "$@" to the program that set this clone up, or else to the one on PATH. The path is kept in
 # Git's configuration, so that a hook in a tracked folder names no machine.
 FIND_PROGRAM = f'eval "set -- $(git config --get {PROGRAM_KEY})"; test -x "$1" || set -- keep-coding'
 SETTINGS = {
@@ -25,7 +25,7 @@ SETTINGS = {
 
 
 def with_lines(existing: bytes | None, lines: list[str]) -> bytes | None:
-    """The file with whichever of these lines it lacks, or None where it has them all."""
+    """Return the file with the lines that it lacks, or None if it has them all."""
     data = existing or b""
     missing = [line for line in lines if line not in decode(data).splitlines()]
     if not missing:
@@ -36,7 +36,7 @@ def with_lines(existing: bytes | None, lines: list[str]) -> bytes | None:
 
 
 def missing_settings(storage: Storage) -> dict[str, bytes]:
-    """Path from the home -> what that file of the work tree should hold, where it does not."""
+    """Return the full content of each settings file that lacks our lines, by its path within the home."""
     wanted = {path: with_lines(read_regular(storage.path(path)), lines) for path, lines in SETTINGS.items()}
     return {path: data for path, data in wanted.items() if data}
 
@@ -58,7 +58,7 @@ def missing_configuration(repo: Repository) -> dict[str, str]:
 
 
 def install_merge_driver(repo: Repository) -> bool:
-    """Set it in the repository's own configuration. False where it is there already."""
+    """Add the merge driver to the repository's own configuration. Return False if it was already there."""
     missing = missing_configuration(repo)
     for key, value in missing.items():
         repo.run("config", "--local", "--replace-all", key, value)
@@ -66,11 +66,11 @@ def install_merge_driver(repo: Repository) -> bool:
 
 
 def set_up_gaps(repo: Repository) -> list[tuple[str, str]]:
-    """(what is amiss, what to do), for the doctors."""
+    """Return each set-up problem with its fix, for `doctor` and `claims doctor`."""
     gaps, root = [], str(repo.root)
     if find_home(root) is not NESTED and NESTED.exists(root):
         why = f"A second graph, under {NESTED.prefix}, is hidden by the one at the root."
-        gaps.append((why, "Unite them with `keep-coding claims init --at-root`."))
+        gaps.append((why, "Merge them with `keep-coding claims init --at-root`."))
     if not repo.config(f"merge.{DRIVER}.driver"):
         why = "This clone has no merge driver for claims, so two branches that add claims will conflict."
         gaps.append((why, "Run `keep-coding claims init`."))

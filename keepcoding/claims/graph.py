@@ -1,4 +1,4 @@
-"""The three files of a graph, parsed. Imported on the fast path."""
+"""Parse the three files of a graph. The fast path imports this."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ GROWING_FIELDS = {
 
 
 class Graph:
-    """Read only. `findings` says what kept the files from being parsed, or breaks the schema."""
+    """A read-only graph. `findings` holds its parse errors and schema violations."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         """`files` maps a kind, such as "claims", to its bytes. One that is missing counts as empty."""
@@ -58,7 +58,7 @@ class Graph:
 
     @cached_property
     def successors(self) -> dict[str, list[str]]:
-        """Claim id -> the claims that supersede it. More than one is a fork."""
+        """Map each claim id to the claims that supersede it. More than one is a fork."""
         found: dict[str, list[str]] = {}
         for claim in self.claims:
             if isinstance(target := claim.get("supersedes"), str):
@@ -70,7 +70,7 @@ class Graph:
         return {target: rivals for target, rivals in self.successors.items() if len(rivals) > 1}
 
     def entities_named(self, name: str) -> list[Record]:
-        """The entity with this id, or else all those with this alias."""
+        """Return the entity with this id, or else all entities with this alias."""
         if name in self.by_id["entities"]:
             return [self.by_id["entities"][name]]
         return [entity for entity in self.entities if name in entity["aliases"]]
@@ -79,7 +79,7 @@ class Graph:
         return [claim for claim in self.claims if claim["id"] not in self.successors]
 
     def predecessors(self, claim_id: str) -> list[str]:
-        """What a claim supersedes, what that one superseded, and so on."""
+        """Return the claim that this one supersedes, the one that it superseded, and so on."""
         found: dict[str, None] = {}
         claims = self.by_id["claims"]
         while isinstance(target := claims.get(claim_id, {}).get("supersedes"), str) and target not in found:
@@ -87,14 +87,14 @@ class Graph:
         return list(found)
 
     def latest(self, claim_id: str) -> str:
-        """The active claim at the end of this one's chain."""
+        """Return the active claim at the end of this claim's chain."""
         seen = {claim_id}
         while (after := self.successors.get(claim_id)) and after[0] not in seen:
             seen.add(claim_id := after[0])
         return claim_id
 
     def files_with(self, additions: Mapping[str, list[Record]]) -> dict[str, bytes]:
-        """The files that change when these records are united with ours. Doing it twice changes nothing."""
+        """Return the files that change when these records are merged in. Merging them twice changes nothing."""
         changed = {}
         for kind in KINDS:
             known = self.by_id[kind]
@@ -110,13 +110,13 @@ class Graph:
         return changed
 
     def serialised(self, kind: str, records: list[Record]) -> bytes:
-        """With the line endings that this file has now."""
+        """Serialise the records with the line endings that their file has now."""
         data = encoding.serialise(records)
         return data.replace(b"\n", b"\r\n") if self.files.get(kind, b"").endswith(b"\r\n") else data
 
 
 def united(kind: str, ours: Record, theirs: Record) -> Record:
-    """One record from two with the same id: sets gain members, and otherwise ours stands."""
+    """Combine two records with the same id. Sets gain members, and for any other field ours wins."""
     if kind == "claims" or ours == theirs:
         return ours
     both = {**ours, **{name: value for name, value in theirs.items() if name not in ours}}
@@ -127,7 +127,7 @@ def united(kind: str, ours: Record, theirs: Record) -> Record:
 
 
 def conflict_sides(files: Mapping[str, bytes]) -> tuple[Graph, Graph] | None:
-    """The two graphs in files with conflict markers, where both can be parsed."""
+    """Return the two graphs in files with conflict markers, if both can be parsed."""
     split = {kind: encoding.conflict_sides(data) or (data, data) for kind, data in files.items()}
     ours, theirs = (Graph({kind: sides[side] for kind, sides in split.items()}) for side in (0, 1))
     return None if ours.unparsed or theirs.unparsed else (ours, theirs)
@@ -138,6 +138,6 @@ def distinct(values: Iterable[str]) -> list[str]:
 
 
 def _identified(parsed: Any) -> list[Record]:
-    """What can still be checked for links and history in a file that breaks the schema."""
+    """Return the records that have an id. Their links and history can be checked even if the schema is broken."""
     records = parsed if isinstance(parsed, list) else []
     return [record for record in records if isinstance(record, dict) and isinstance(record.get("id"), str)]

@@ -1,4 +1,4 @@
-"""What `keep-coding doctor` says of the claim graph."""
+"""Check the claim graph for `keep-coding doctor`."""
 
 from keepcoding.claims import git_hook, git_settings
 from keepcoding.claims.checking import WorkTreeCheck

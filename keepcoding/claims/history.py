@@ -1,4 +1,4 @@
-"""What may happen to a record once it is committed: it can grow, and never change or go."""
+"""Check that a committed record has only grown, and was not changed or removed."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _ADVICE = {
 
 
 def suspect_files(committed: Mapping[str, bytes], files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The committed files that need parsing, because more happened to them than an append."""
+    """Return the committed files that need parsing, because more than an append happened to them."""
     return {
         kind: data
         for kind, data in committed.items()
@@ -37,7 +37,7 @@ def history_findings(
     """Compare by id and parsed value. `merged` are the other parents, where `new` is a merge."""
     suspect = suspect_files(committed, new.files)
     old = Graph(suspect)
-    if old.unparsed and (sides := conflict_sides(suspect)):  # committed markers must remain mendable
+    if old.unparsed and (sides := conflict_sides(suspect)):  # committed markers must remain fixable
         return [
             finding
             for side, other in (sides, sides[::-1])
@@ -86,9 +86,9 @@ def _changed_fields(kind: str, before: Record, after: Record) -> list[str]:
 def _is_reconciled(
     kind: str, fields: list[str], before: Record, old: Graph, new: Graph, merged: Sequence[Graph]
 ) -> bool:
-    """The only changes that bringing two branches together can need."""
+    """Return whether the change is one that merging two branches requires."""
     name = before["id"]
-    if kind == "claims":  # a fork was settled: this claim now follows its rival
+    if kind == "claims":  # a fork was settled: this claim now follows the competing one
         target = before.get("supersedes")
         forked = isinstance(target, str) and (bool(merged) or target in old.forks)
         return fields == ["supersedes"] and forked and target in new.predecessors(name)

@@ -1,4 +1,4 @@
-"""Where the graph lives: under `.keep-coding/`, or at the root. Imported on the fast path."""
+"""Locate the graph, which is under `.keep-coding/` or at the root. The fast path imports this."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _OWN_FILES = frozenset((*_SIGNS, ATTRIBUTES, IGNORE, *LOCKS))
 
 
 class Home:
-    """The folder that holds `graph/` and `evidence/`. Records give their paths from here."""
+    """The folder that holds `graph/` and `evidence/`. Paths in records are relative to it."""
 
     __slots__ = ("prefix",)
 
@@ -32,7 +32,7 @@ class Home:
         self.prefix = prefix
 
     def owns(self, path: str) -> bool:
-        """Whether a path from the root is the graph's. Source code beside the graph's files is not."""
+        """Return whether a path belongs to the graph. Source code beside the graph's files does not."""
         inner = path[len(self.prefix) :]
         return path.startswith(self.prefix) and (inner in _OWN_FILES or inner.startswith((EVIDENCE, SIDE)))
 
@@ -57,10 +57,10 @@ def find_home(root: str) -> Home:
 
 
 def home_in_tree(repo: Repository, tree: str) -> Home:
-    """The home within a Git tree or commit."""
+    """Return the home within a Git tree or commit."""
     return home_among(repo.entries(tree, *_SIGNS).__contains__)
 
 
 def home_among(has_file: Callable[[str], bool]) -> Home:
-    """One file with a familiar name may be anybody's; two of them make a graph, if a damaged one."""
+    """Return the root if it has at least two of the graph's files. One such name could be a coincidence."""
     return AT_ROOT if sum(map(has_file, _SIGNS)) >= 2 else NESTED

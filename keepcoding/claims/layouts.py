@@ -1,4 +1,4 @@
-"""Replies as text, laid out as GraphKeeper prints them, so that scripts written for it keep working."""
+"""Format replies as GraphKeeper prints them, so that scripts written for it keep working."""
 
 from __future__ import annotations
 
@@ -165,7 +165,7 @@ def warnings(reply: Record) -> list[str]:
 
 
 def quoted(text: str) -> str:
-    """A JSON string, in which what could drive a terminal or break a line is escaped as JSON escapes it."""
+    """Return a JSON string, with anything that could control a terminal or break a line escaped."""
     unsafe = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
     return re.sub(unsafe, lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
 
@@ -182,7 +182,7 @@ def _count(title: str, reply: Record) -> str:
 
 
 def _listed(title: str, items: list[str]) -> list[str]:
-    """The first of each code are listed, so that a flood of one kind hides no other."""
+    """List the first items of each code, so that many of one kind cannot hide another kind."""
     lines, counts = [f"{title} ({len(items)}):"], dict.fromkeys((item[:5] for item in items), 0)
     for item in items:
         counts[item[:5]] += 1

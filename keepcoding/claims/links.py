@@ -1,4 +1,4 @@
-"""How records point at each other. Imported on the fast path."""
+"""Check the references between records. The fast path imports this."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ BROKEN_LINK = "GK140"
 
 
 def link_findings(graph: Graph) -> list[Finding]:
-    """Each under doctor's own code where it has one. Values of the wrong type are the schema's business."""
+    """Return the broken references, with `doctor`'s specific codes.
+
+    The schema check reports values of the wrong type.
+    """
     return [*_claim_links(graph), *_run_links(graph), *_supersession(graph)]
 
 

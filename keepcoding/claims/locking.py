@@ -1,4 +1,4 @@
-"""GraphKeeper's lock files, taken so that a live one is never stolen. Imported on the fast path."""
+"""Take GraphKeeper's lock files without ever stealing a live one. The fast path imports this."""
 
 from __future__ import annotations
 
@@ -57,14 +57,14 @@ class GraphLock:
         try:
             if self._queue and not self._queue.acquire(_SECONDS_IN_QUEUE):
                 raise ClaimsError("GK400", "Another process is still writing the claim graph.", _TRY_AGAIN)
-        except OSError:  # a sandbox may keep the Git directory read-only; the lock files still exclude
+        except OSError:  # a sandbox may keep the Git directory read-only; the lock files still work
             self._queue = None
 
     def _take(self, path: str) -> None:
         waiting_for, since = None, time.monotonic()
         while not pid_locks.take(path):
             owner = pid_locks.owner(path)
-            # At the head of the queue, our own id can only be a dead namesake's, as in a restarted container.
+            # We hold the kernel lock, so a lock with our id is from a dead process, as in a restarted container.
             namesake = self._queue is not None and owner == os.getpid()
             if namesake or (pid_locks.is_abandoned(path) and pid_locks.owner(path) == owner):
                 remove_if_present(path)
@@ -80,7 +80,7 @@ class GraphLock:
         self._held.append(path)
 
     def _keep_fresh(self) -> None:
-        """GraphKeeper deletes any lock that is five seconds old."""
+        """Touch our locks regularly, because GraphKeeper deletes any lock that is five seconds old."""
         while not self._released.wait(_SECONDS_BETWEEN_TOUCHES):
             for path in self._held:
                 try:

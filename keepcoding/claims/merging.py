@@ -1,4 +1,4 @@
-"""Bring two branches' graphs together: as Git's merge driver, after a conflict, and after a fork."""
+"""Merge two branches' graphs: as Git's merge driver, after a conflict, and after a fork."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _SETTLING_TOOL = "keep-coding claims settle"
 
 
 def merge_records(kind: str, base: Graph, ours: Graph, theirs: Graph) -> list[Record]:
-    """Three ways, by id: our records in their order, and then their new ones."""
+    """Do a three-way merge by id. Our records keep their order, and their new ones follow."""
     merged = []
     for name in {**ours.by_id[kind], **theirs.by_id[kind]}:
         original, mine, other = (graph.by_id[kind].get(name) for graph in (base, ours, theirs))
@@ -54,13 +54,13 @@ def _both(kind: str, mine: Record, other: Record) -> Record:
 
 
 def drive_merge(base: str, ours: str, theirs: str, path: str) -> None:
-    """Git's three temporary files for `path`. The result replaces `ours`, even where it has a fork."""
+    """Merge Git's three temporary files for `path`. The result replaces `ours`, even if it has a fork."""
     kind = os.path.basename(path).removesuffix(".json")
     if kind not in KINDS:
         raise ClaimsError("GK004", f"{path} is not a file of a claim graph.", "Correct .gitattributes.")
     graphs = [Graph({kind: read_regular(file) or encoding.EMPTY}) for file in (base, ours, theirs)]
     if findings := graphs[1].findings + graphs[2].findings:
-        raise ClaimsError("GK004", f"{path} cannot be merged: {findings[0]}", "Mend it on that branch.")
+        raise ClaimsError("GK004", f"{path} cannot be merged: {findings[0]}", "Fix it on that branch.")
     data = graphs[1].serialised(kind, merge_records(kind, *graphs))
     with open(ours, "wb") as file:
         file.write(data)
@@ -97,17 +97,17 @@ def _resolved(kind: str, present: bytes | None, stages: dict[str, bytes] | None)
         merged = now.serialised(kind, merge_records(kind, base, ours.well_formed(), theirs.well_formed()))
         if now.findings:
             return merged
-        return now.files_with(Graph({kind: merged}).records).get(kind, present)  # it keeps a person's edits
+        return now.files_with(Graph({kind: merged}).records).get(kind, present)  # this keeps the user's edits
     if now.unparsed and (sides := conflict_sides(now.files)):
         return now.serialised(kind, merge_records(kind, nothing, *(side.well_formed() for side in sides)))
     return None
 
 
 def settle(repo: Repository, keep: str) -> tuple[str, str]:
-    """Line up rival successors one after another, so that what `keep` says stays active.
+    """Chain competing successors one after another, so that what `keep` says stays active.
 
-    Returns the active claim, and the commands for the next fork if there is one. A successor that HEAD has
-    and its rival lacks must stay as it is, so where that one is kept, it is said again at the end.
+    Return the active claim, and the commands for the next fork if there is one. A successor that is already
+    in HEAD cannot change, so if that is the one to keep, a copy of it is added at the end of the chain.
     """
     storage = Storage(str(repo.root))
     storage.require_graph()
@@ -119,7 +119,7 @@ def settle(repo: Repository, keep: str) -> tuple[str, str]:
         lineage = [keep, *graph.predecessors(keep)]
         rivals = next((graph.forks[name] for name in lineage[1:] if name in graph.forks), None)
         if rivals is None:
-            hint = "`keep-coding claims check` names the rival claims, if there are any."
+            hint = "`keep-coding claims check` names the competing claims, if there are any."
             raise refusal([f"{shown(keep)} is not one of two successors of a claim"], hint)
         order = sorted(rivals, key=lambda rival: (rival not in committed, rival in lineage))
         follows = {later: graph.latest(earlier) for earlier, later in pairwise(order)}
@@ -150,7 +150,7 @@ def _say_again(storage: Storage, draft: Draft, name: str) -> str:
 
 
 def _unmerged(repo: Repository, storage: Storage) -> dict[str, dict[str, bytes]]:
-    """Kind -> Git's stage (1 base, 2 ours, 3 theirs) -> bytes."""
+    """Return the bytes of each conflicted file, by its kind and by Git's stage (1 base, 2 ours, 3 theirs)."""
     kinds = {storage.home.prefix + path: kind for kind, path in FILES.items()}
     rows = [field.split() for field in repo.fields("ls-files", "--unmerged", "-z", "--", *kinds)]
     blobs = repo.blobs(oid for _, oid, _, _ in rows)

@@ -1,4 +1,4 @@
-"""Find claims, and say all that is known about them. Imported on the fast path."""
+"""Find and describe claims. The fast path imports this."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _WIRE_NAMES = {"exit_code": "exitCode"}
 
 
 class Reader:
-    """A repository's graph as it is now. One with no graph reads as empty."""
+    """This reads a repository's graph as it is now. A repository with no graph reads as empty."""
 
     def __init__(self, root: str, graph: Graph | None = None) -> None:
         self._storage = Storage(root)
@@ -38,7 +38,7 @@ class Reader:
         self.side_files = SideFiles(root, self._storage.home)
 
     def entity(self, subject: str) -> Record:
-        """By exact id, or else by exact alias."""
+        """Find an entity by its exact id, or else by an exact alias."""
         matches = self.graph.entities_named(subject)
         if len(matches) == 1:
             return matches[0]
@@ -63,7 +63,7 @@ class Reader:
         )
 
     def search(self, text: str, history: bool = False) -> list[Record]:
-        """Claims that hold every word of `text`, in any field or in an alias of their subject."""
+        """Return the claims that hold every word of `text`, in any field or in an alias of their subject."""
         words = text.casefold().split()
         aliases = {entity["id"]: " ".join(entity["aliases"]) for entity in self.graph.entities}
 
@@ -75,7 +75,7 @@ class Reader:
         return self._oldest_first(filter(matches, self.graph.claims), history)
 
     def chain(self, claim_id: str) -> list[Record]:
-        """The claim among those that it supersedes and those that supersede it, oldest first."""
+        """Return the claim with those that it supersedes and those that supersede it, oldest first."""
         latest, claims = self.graph.latest(claim_id), self.graph.by_id["claims"]
         names = dict.fromkeys([*reversed(self.graph.predecessors(latest)), latest])
         return [claims[name] for name in names if name in claims]
@@ -84,13 +84,13 @@ class Reader:
         return [anchor for side in self.side_files.about(claim) for anchor in side.get("anchors", ())]
 
     def stale(self) -> list[Record]:
-        """The active claims whose anchored code has changed."""
+        """Return the active claims whose anchored code has changed."""
         anchored = self._oldest_first(filter(self.anchors, self.graph.claims))
         watch = self._watch(anchored)
         return [claim for claim in anchored if watch and any(map(watch.change, self.anchors(claim)))]
 
     def stale_summary(self, limit: int) -> list[str]:
-        """What people and agents found comes before what checkpoints recorded, and newer before older."""
+        """Describe stale claims, newest first. Those from users and agents come before those from checkpoints."""
         stale = sorted(self.stale(), key=lambda claim: not self._is_from_checkpoint(claim))[::-1]
         listed = stale if len(stale) <= limit else stale[: max(limit - 1, 1)]
         lines = [
@@ -105,7 +105,7 @@ class Reader:
 
     @cached_property
     def contradictions(self) -> dict[tuple[str, str], list[Record]]:
-        """(subject, predicate) -> its active claims, where they do not all have the same object."""
+        """Return the active claims of each subject and predicate whose objects differ."""
         groups: dict[tuple[str, str], list[Record]] = {}
         for claim in self.graph.active_claims():
             groups.setdefault((claim["subject"], claim["predicate"]), []).append(claim)
@@ -117,7 +117,7 @@ class Reader:
         return {key: claims for key, claims in rivals.items() if len({each["object"] for each in claims}) > 1}
 
     def describe(self, claims: Sequence[Record], lines: bool = False) -> list[Record]:
-        """Claims as every door shows them. `lines` adds the evidence that each one cites."""
+        """Return the claims as every entry point shows them. `lines` adds the evidence that each one cites."""
         changes = self._changes(claims)
         described = [self._describe(claim, changes.get(claim["id"], [])) for claim in claims]
         for claim in described:
@@ -189,7 +189,7 @@ class Reader:
         return AnchorWatch(Repository.at(self._storage.root), anchors)
 
     def _cited_lines(self, ref: str) -> Record:
-        """Of a long range, its start and its end, which is where a command gives its verdict."""
+        """Return the cited lines. A long range keeps its start and its end, where a command gives its verdict."""
         path, first, last = split_ref(ref)
         try:
             data = self._storage.evidence().read(path)

@@ -1,4 +1,4 @@
-"""Names that only a checkpoint writes, so that nothing else can pose as a gate's own proof."""
+"""Reserve some names for checkpoints, so that no other record can pass for a gate's proof."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def is_gate_evidence(path: str) -> bool:
 
 
 def poses_as_gate(kind: str, record: Record) -> Iterator[str]:
-    """What is wrong with a well-formed record that a checkpoint did not write."""
+    """Yield a problem for each reserved name in a valid record that no checkpoint wrote."""
     if kind == "runs":
         if "".join(filter(str.isalnum, record["tool"].casefold())) == GATE_TOOL.replace("-", ""):
             yield f"tool {GATE_TOOL} is reserved for checkpoints"

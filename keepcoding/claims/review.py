@@ -33,7 +33,7 @@ def missing_files(graph: Graph, home: Home) -> list[Finding]:
 
 
 def findings_within(graph: Graph, home: Home, against_history: Callable[[], list[Finding]]) -> list[Finding]:
-    """Every rule of `check`, in its order: nothing more is said of files that cannot be parsed."""
+    """Apply every rule of `check` in order. Files that cannot be parsed get no further findings."""
     missing = missing_files(graph, home)
     if graph.unparsed:
         return missing + [
@@ -51,7 +51,7 @@ def rewritten_evidence_between(old: GraphInTree, new: GraphInTree) -> list[Findi
 
 
 class Review:
-    """`merged` are the other parents of a merge; what they hold is not new."""
+    """`merged` are the other parents of a merge. What they hold does not count as new."""
 
     def __init__(self, old: GraphInTree, new: GraphInTree, merged: Sequence[GraphInTree] = ()) -> None:
         self._old = old
@@ -60,7 +60,7 @@ class Review:
         self._parents = [Graph(parent.files()) for parent in (old, *merged)]
 
     def findings(self) -> list[Finding]:
-        """Only new citations must hold, since a committed one that does not can never be mended."""
+        """Return every violation. Only new citations are checked, since a broken committed one can never be fixed."""
         findings = findings_within(self._graph, self._new.home, self._rewrites)
         if self._graph.findings:
             return findings
@@ -77,7 +77,7 @@ class Review:
         return records + rewritten_evidence_between(self._old, self._new)
 
     def hand_edit_findings(self) -> Iterator[Finding]:
-        """What the format allows, but not from anyone other than a checkpoint."""
+        """Yield the edits that the format allows, but that only a checkpoint may make."""
         if self._graph.findings:
             return
         for kind, records in self._graph.records.items():
@@ -93,7 +93,7 @@ class Review:
                 yield Finding("side-file", path, "was changed or removed after it was committed", path)
 
     def _is_new_work(self, kind: str, record: Record) -> bool:
-        """A changed claim is not: that is a rewrite, and is reported as one."""
+        """Return whether a record is new, or is a run that grew. A changed claim is reported as a rewrite instead."""
         before = self._parents[0].by_id[kind].get(record["id"])
         return before is None or (kind == "runs" and before != record)
 

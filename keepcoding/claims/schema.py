@@ -1,4 +1,4 @@
-"""The shape of entities, claims and runs. Imported on the fast path."""
+"""Validate the shape of entities, claims and runs. The fast path imports this."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _DAY = r"(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|
 
 
 class Rule:
-    """`test` may raise TypeError for a value of the wrong type, which also means no."""
+    """A check of one value. If `test` raises TypeError, the value has the wrong type and is not allowed."""
 
     __slots__ = ("expected", "test")
 
@@ -78,7 +78,7 @@ class Shape:
         self.required = fields.keys() - optional
 
     def fits_all(self, records: list[Any]) -> bool:
-        """Field by field, which keeps the loops over a large graph inside the interpreter's C code."""
+        """Check all records one field at a time, which keeps the loops over a large graph in the interpreter's C code."""
         if not set(map(type, records)) <= {dict}:
             return False
         if not all(self.required <= set(keys) <= self.fields.keys() for keys in set(map(tuple, records))):
@@ -199,10 +199,10 @@ def _closing_problems(run: Record) -> Iterator[str]:
 
 
 def recordable_exit_code(exit_code: int) -> int:
-    """A signal, or Windows, can give one that the format has no room for."""
+    """Return 255 for an exit code that the format cannot hold, as after a signal or on Windows."""
     return exit_code if _EXIT_CODE.allows(exit_code) else 255
 
 
 def slug(text: str, limit: int = 48) -> str:
-    """The nearest slug, which is empty for text with no Latin letter or digit."""
+    """Return the nearest slug. It is empty for text with no Latin letter or digit."""
     return re.sub(r"[^a-z0-9]+", "_", text.lower())[:limit].strip("_")

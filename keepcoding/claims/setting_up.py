@@ -1,4 +1,4 @@
-"""`claims init`: create whatever is missing, or move the graph to the root."""
+"""Plan `claims init`, which creates whatever is missing or moves the graph to the root."""
 
 import contextlib
 import os
@@ -82,7 +82,7 @@ def _plan_git(changes: Changes, repo: Repository, home: Home) -> None:
 
 
 def _check_root_is_free(changes: Changes) -> None:
-    """Somebody's own files must not turn into the graph's, which can never change."""
+    """Refuse to turn the user's own files into the graph's, since those can never change."""
     if find_home(changes.root) is AT_ROOT:
         return
     for path in FILES.values():
@@ -95,7 +95,7 @@ def _check_root_is_free(changes: Changes) -> None:
 
 
 def _plan_move(changes: Changes) -> None:
-    """Cut short, it leaves two graphs, which running it again unites."""
+    """Plan the move to the root. If it is interrupted it leaves two graphs, which running it again merges."""
     source, target = Storage(changes.root, NESTED), Storage(changes.root, AT_ROOT)
     source.read().well_formed()
     target.read().well_formed()
@@ -132,5 +132,5 @@ def _move(source: Storage, target: Storage) -> None:
             remove_if_present(source.path(inner))
     for top in NESTED.folders:
         for folder, _, _ in os.walk(os.path.join(source.root, top), topdown=False):
-            with contextlib.suppress(OSError):  # somebody's own file is in it
+            with contextlib.suppress(OSError):  # it holds a file of the user's
                 os.removedirs(folder)

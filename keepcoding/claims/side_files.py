@@ -1,7 +1,7 @@
-"""What the claim format has no field for: anchors, valid time and the keys of inferences.
+"""Side files hold what the claim format has no field for: anchors, valid time and the keys of inferences.
 
-A side file belongs to one claim, or to every claim of one run. It is written once, and named after its
-owner and its content, so two branches can never write different files under one name.
+A side file belongs to one claim, or to every claim of one run. It is written once, and named after its owner
+and its content, so two branches can never write different files under one name.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ TOO_LARGE = f"is larger than the limit of {MAX_BYTES:,} bytes"
 
 
 def side_file(owner: str, content: Record) -> tuple[str, bytes]:
-    """The path from the home, and the bytes."""
+    """Return a new side file's path within the home, and its bytes."""
     import hashlib
 
     data = encoding.serialise({"version": VERSION, **content})
@@ -34,7 +34,7 @@ def owner_of(path: str) -> str:
 
 
 def parse_side_file(data: bytes) -> Record:
-    """Raises ValueError, with a sentence for a person."""
+    """Parse a side file. A ValueError's message completes a sentence that begins with the file's name."""
     content = encoding.parse(data)
     if not isinstance(content, dict) or type(content.get("version")) is not int:
         raise ValueError("is not a side file: it has no version")
@@ -60,7 +60,7 @@ def _is_anchor(anchor: object) -> bool:
 
 
 class SideFiles:
-    """Those in the work tree, read when asked for. `unreadable` gathers path -> why."""
+    """The side files in the work tree, read on demand. `unreadable` maps each bad file's path to the cause."""
 
     def __init__(self, root: str, home: Home) -> None:
         self.unreadable: dict[str, str] = {}
@@ -79,7 +79,7 @@ class SideFiles:
         return self._owned_by(claim["produced_by"]) + self._owned_by(claim["id"])
 
     def fields_about(self, claim: Record) -> Record:
-        """Its side files as one, where the later ones prevail."""
+        """Merge a claim's side files into one record. Later files win."""
         return {name: value for content in self.about(claim) for name, value in content.items()}
 
     def _owned_by(self, owner: str) -> list[Record]:

@@ -1,6 +1,6 @@
-"""The graph in the work tree: whole reads, and writes that a crash cannot leave half done.
+"""Read and write the graph in the work tree, so that a crash cannot leave a write half done.
 
-A writer first stores the records that it is about to add. Whoever finds them there finishes the job.
+A writer first stores the records that it is about to add. Whoever finds them there finishes the write.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ class UnreadableFileError(ClaimsError):
 
 
 class Additions:
-    """Records to unite with the graph, and new files (by their path from the home) to write first."""
+    """Records to merge into the graph, and new files to write first, by their path within the home."""
 
     def __init__(self, files: Mapping[str, bytes] | None = None, **records: list[Record]) -> None:
         self.files = dict(files or {})
@@ -55,7 +55,7 @@ class Storage:
         return EvidenceFolder(self.root, self.home.prefix)
 
     def read(self) -> Graph:
-        """A graph from between two writes. The locks are taken only where a write is, or was, under way."""
+        """Return a consistent graph. The locks are taken only if a write is under way or was interrupted."""
         before = self._versions()
         files = self.read_files()
         if os.path.lexists(self.path(_PENDING)) or self._versions() != before:
@@ -103,11 +103,11 @@ class Storage:
         return {kind: data for kind, data in files.items() if data is not None}
 
     def repair(self) -> None:
-        """Finish the write that a crash cut short, and sweep up after it. The caller holds the locks."""
+        """Finish a write that a crash interrupted, and delete its temporary files. The caller holds the locks."""
         if (pending := read_regular(self.path(_PENDING))) is not None:
             kinds, records = self._pending(pending)
             changed = Graph(self.read_files()).well_formed().files_with(records)
-            # A write of which nothing arrived was never acknowledged, and this may be another branch by now.
+            # If no file was written, the caller never saw success, and the branch may have changed since.
             if not kinds <= changed.keys():
                 self._write_files(changed)
         folder = self.path("graph")
@@ -116,7 +116,10 @@ class Storage:
                 remove_if_present(os.path.join(folder, name))
 
     def store(self, additions: Additions, changed: dict[str, bytes]) -> None:
-        """`changed` is the graph's files with the additions in them. The caller holds the locks."""
+        """Write the new files and then `changed`, the graph's files with the additions.
+
+        The caller holds the locks.
+        """
         for inner in (*additions.files, *(FILES[kind] for kind in changed)):
             self.writable(inner)
         if any(len(data) > MAX_BYTES for data in changed.values()):
@@ -153,7 +156,7 @@ class Storage:
 
 
 def without_links(root: str, path: str) -> str:
-    """A place to write, refused where a symbolic link on the way could lead anywhere else."""
+    """Return the absolute path to write to. Refuse a symbolic link on the way, which could lead anywhere."""
     location = root
     for part in path.split("/"):
         if os.path.isfile(location):

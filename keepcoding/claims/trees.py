@@ -1,4 +1,4 @@
-"""The graph as a Git tree holds it."""
+"""Read the graph from a Git tree."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class GraphInTree:
-    """`entries` has every file that the home owns, by its path from the home."""
+    """`entries` has every file of the graph, by its path within the home."""
 
     def __init__(self, repo: Repository, everything: Mapping[str, Entry]) -> None:
         self._repo = repo
@@ -33,7 +33,7 @@ class GraphInTree:
 
     @classmethod
     def committed(cls, repo: Repository) -> GraphInTree:
-        """At HEAD. It is empty only before the first commit, never because Git failed."""
+        """Return the graph at HEAD. It is empty only before the first commit, and never because Git failed."""
         unborn = repo.attempt("rev-parse", "--quiet", "--verify", "HEAD").returncode == 1
         return cls(repo, {}) if unborn else cls.at(repo, "HEAD")
 
@@ -49,7 +49,7 @@ class GraphInTree:
         return cls(repo, entries)
 
     def read(self, paths: Iterable[str], most_bytes: int = storage.MAX_BYTES) -> StoredFiles:
-        """The regular files among `paths`, less those that are too large."""
+        """Read the regular files among `paths`, except those that are too large."""
         oids = {path: self.entries[path].oid for path in paths if self._is_regular(path)}
         found = StoredFiles(self._repo, oids, most_bytes)
         if found.lost:
@@ -66,7 +66,7 @@ class GraphInTree:
         return {kind: found[path] for kind, path in FILES.items() if path in found}
 
     def evidence_reader(self, paths: Iterable[str]) -> Callable[[str], bytes]:
-        """Reads any of `paths`."""
+        """Return a function that reads any of `paths`."""
         found = self.read(paths, evidence.MAX_BYTES)
 
         def read(path: str) -> bytes:
@@ -93,7 +93,7 @@ def hook_index() -> dict[str, str]:
 
 
 def blob_ids(repo: Repository, paths: Iterable[str]) -> dict[str, str]:
-    """The ids that Git would give these files of the work tree. Those that are not there are left out."""
+    """Return the ids that Git would give these files of the work tree. Missing files are left out."""
     ids, files = {}, []
     for path in paths:
         location = os.path.join(repo.root, path)
@@ -108,5 +108,5 @@ def blob_ids(repo: Repository, paths: Iterable[str]) -> dict[str, str]:
 
 
 def in_batches(paths: list[str]) -> list[list[str]]:
-    """Few enough for one command line."""
+    """Split the paths into batches that fit on one command line."""
     return [paths[start : start + 200] for start in range(0, len(paths), 200)]

@@ -1,1 +1,1 @@
-"""A read-only view of the project, in a browser."""
+"""This package shows the project in a browser, read-only."""

@@ -1,4 +1,4 @@
-"""Write every page that links lead to as plain files, which open with no server."""
+"""Write every linked page as a static file that opens without a server."""
 
 import hashlib
 import json
@@ -17,7 +17,7 @@ _PLAIN_NAME = re.compile(r"[a-z0-9_-]{1,120}")
 
 
 def export_to(repo: Repository, folder: Path) -> int:
-    """Returns the number of pages. It replaces an earlier export, and nothing else."""
+    """Write the pages and return their number. It replaces an earlier export, and nothing else."""
     earlier = _earlier_export(folder)
     with visiting(Source(repo), {}, is_export=True) as visit:
         files = dict(_Crawl(visit).files())
@@ -42,7 +42,7 @@ def _earlier_export(folder: Path) -> list[Path]:
 
 
 class _Crawl:
-    """Drawing a page asks for the addresses of its links, and that is how their pages are found."""
+    """Rendering a page calls `_url` for each of its links, which queues the linked pages."""
 
     def __init__(self, visit: Visit) -> None:
         self._visit = visit

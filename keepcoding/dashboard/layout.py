@@ -12,7 +12,7 @@ WIDTH, HEIGHT = 184, 54
 _ACROSS, _DOWN, _MARGIN = 44, 14, 4
 _MAX_IN_A_LAYER = 8
 
-# A box, as (id, id), or the lane that edges from the first id take through a layer that they pass.
+# A slot is a box, as (id, id), or the lane in which a box's edges cross a layer, as (id, layer).
 Slot = tuple[str, str | int]
 
 
@@ -26,7 +26,7 @@ class Box(NamedTuple):
 
 
 def picture(boxes: Sequence[Box]) -> dict[str, Any]:
-    """Edges to boxes that are not given, and edges that others imply, are left out."""
+    """Return the coordinates. Edges to boxes that are not given, and edges that others imply, are left out."""
     parents = _direct_parents(boxes)
     layer_of = _layers(parents)
     layers: list[dict[Slot, list[Slot]]] = [{} for _ in range(max(layer_of.values(), default=-1) + 1)]
@@ -52,7 +52,7 @@ def picture(boxes: Sequence[Box]) -> dict[str, Any]:
 
 
 def _direct_parents(boxes: Sequence[Box]) -> dict[str, list[str]]:
-    """Parents come before their children, and otherwise the given order holds."""
+    """Return each box's parents, without the implied ones. Parents come before their children."""
     names = {box.id for box in boxes}
     given = {box.id: [name for name in dict.fromkeys(box.after) if name in names] for box in boxes}
     ancestors: dict[str, set[str]] = {}
@@ -65,7 +65,7 @@ def _direct_parents(boxes: Sequence[Box]) -> dict[str, list[str]]:
 
 
 def _layers(parents: dict[str, list[str]]) -> dict[str, int]:
-    """Each box goes in the first layer after its parents that has room."""
+    """Put each box in the first layer after its parents that has room."""
     layer_of: dict[str, int] = {}
     filled: dict[int, int] = {}
     for name, sources in parents.items():
@@ -76,7 +76,7 @@ def _layers(parents: dict[str, list[str]]) -> dict[str, int]:
 
 
 def _place(layers: list[dict[Slot, list[Slot]]]) -> tuple[dict[Slot, tuple[int, int]], int]:
-    """The left middle of each slot. A layer is sorted by where its edges come from, so that few cross."""
+    """Return the left middle point of each slot, and the height. Layers are sorted so that few edges cross."""
 
     def room(slot: Slot) -> int:
         return _DOWN + (HEIGHT if slot[0] == slot[1] else 0)

@@ -1,4 +1,4 @@
-"""Command output, evidence and diffs as numbered lines, cut to what a browser can show at once."""
+"""Turn command output, evidence and diffs into numbered lines, cut to what a browser can show at once."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -15,7 +15,10 @@ _RULE = re.compile(r"([=_*-])\1{3,}")
 
 
 def listing(lines: Sequence[str], cited: Collection[int]) -> list[Json]:
-    """Of a long text: the start, the end, and the cited lines with those around them. `skipped` marks a gap."""
+    """Number the lines.
+
+    A long text keeps its start, its end and the lines around the cited ones; `skipped` marks a gap.
+    """
     count, quarter = len(lines), MAX_LINES // 4
     shown = set(range(1, min(count, MAX_LINES) + 1))
     if count > MAX_LINES:
@@ -37,14 +40,14 @@ def listing(lines: Sequence[str], cited: Collection[int]) -> list[Json]:
 
 
 def output_listing(output: str, excerpts: Iterable[str]) -> list[Json]:
-    """The lines that findings quote are the cited ones."""
+    """Number the lines of output, and mark those that findings quote as cited."""
     quoted = {_as_quoted(line) for excerpt in excerpts for line in excerpt.split("\n")} - {""}
     lines = output.removesuffix("\n").split("\n") if output else []
     return listing(lines, {n for n, line in enumerate(lines, 1) if quoted and _as_quoted(line) in quoted})
 
 
 def _as_quoted(line: str) -> str:
-    """An excerpt shortens long lines and rules."""
+    """Shorten a line as an excerpt does, so that the two compare equal."""
     return _RULE.sub(r"\1\1\1", line[:300]).strip()
 
 
@@ -79,13 +82,13 @@ def diff_listing(diff: str) -> Json:
 
 
 def _lock_files_last(diff: str) -> str:
-    """A new dependency can add more lines than are shown, and would hide the code behind it."""
+    """Move lock files to the end, because one can add more lines than are shown and would hide the code."""
     parts = re.split(r"^(?=diff --git )", diff.removesuffix("\n") + "\n", flags=re.MULTILINE)
     return "".join(sorted(parts, key=lambda part: locks_dependencies(_path_in(part.partition("\n")[0]))))
 
 
 def _path_in(header: str) -> str:
-    """`a/PATH b/PATH` holds the path twice, whatever spaces are in it."""
+    """Return the path in `a/PATH b/PATH`. It appears twice, so it can be split even if it has spaces."""
     both = header.removeprefix("diff --git ")
     old, new = both[: len(both) // 2].strip('"'), both[len(both) // 2 + 1 :].strip('"')
     return new[2:] if old[2:] == new[2:] else both

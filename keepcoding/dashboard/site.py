@@ -1,4 +1,4 @@
-"""The pages by address, and the way from a page's JSON to its HTML."""
+"""Map addresses to pages, and render a page's JSON as HTML."""
 
 import re
 from collections.abc import Callable
@@ -20,7 +20,7 @@ STATIC = Path(__file__).with_name("static")
 STATIC_TYPES = {"style.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
 Page = Callable[[Visit], Json]
 
-# Each is drawn by the template of its function's name.
+# Each page is rendered by the template that is named after its function.
 PAGES: dict[str, Page] = {
     "/": overview.overview,
     "/phases/{id}": phases.phase,
@@ -40,7 +40,7 @@ class Linker(Protocol):
 
 
 class Frame(NamedTuple):
-    """What surrounds a page."""
+    """What the layout around every page needs."""
 
     url: Linker
     twin: str
@@ -59,7 +59,10 @@ def frame_of(visit: Visit, url: Linker, twin: str) -> Frame:
 
 
 def version(visit: Visit) -> str:
-    """The sequence, and what changes without it: claims, token use that hooks count, HEAD and its audit."""
+    """Return a value that changes whenever a page would.
+
+    It covers the events, claims, token use, HEAD and its audit.
+    """
     parts: list[object] = [visit.sequence, visit.source.graph_version()]
     if visit.standing:
         head, audit = visit.source.audit(visit.standing.project_id, patience=0)
@@ -72,12 +75,12 @@ def render(template: str, page: Json, frame: Frame) -> str:
 
 
 def _shown(value: object) -> object:
-    """Control characters and undecodable bytes become visible escapes."""
+    """Show control characters and undecodable bytes as escapes."""
     return printable(value) if type(value) is str else "" if value is None else value
 
 
 def _prose(text: str) -> Markup:
-    """Our messages put names and commands in backticks."""
+    """Show what our messages put in backticks as code."""
     parts = re.split(r"`([^`\n]+)`", printable(text))
     return Markup().join(
         Markup("<code>{}</code>").format(part) if number % 2 else escape(part)

@@ -1,4 +1,4 @@
-"""All that the pages read, remembered for as long as it cannot have changed."""
+"""Cache what the pages read for as long as it cannot have changed."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -22,7 +22,7 @@ class Audit(NamedTuple):
 
 
 class Source:
-    """Shared by the server's threads."""
+    """The server's threads share one of these."""
 
     def __init__(self, repo: Repository) -> None:
         self.repo = repo
@@ -31,7 +31,7 @@ class Source:
         self._starting_audit = threading.Lock()
 
     def remember(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
-        """Only the latest value of each name is kept."""
+        """Return the cached value for this key, or compute it. Only the latest value of each name is kept."""
         kept = self._remembered.get(name)
         if kept is None or kept[0] != key:
             kept = self._remembered[name] = (key, compute())
@@ -49,7 +49,7 @@ class Source:
         return KnowledgeBase(self.repo, read_only=True)
 
     def audit(self, project_id: str, patience: float | None) -> tuple[str | None, Future[Audit]]:
-        """HEAD and the audit of its receipts, which goes on in the background once `patience` seconds are up."""
+        """Return HEAD and the audit of its receipts, which continues in the background after `wait_seconds`."""
         head = self.repo.head()
 
         def run() -> Audit:

@@ -1,4 +1,4 @@
-"""One request for a page: its parameters, and one consistent reading of the journal."""
+"""Give each request for a page its parameters and one consistent view of the journal."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -46,11 +46,11 @@ class Visit:
         return self.standing.sequence if self.standing else 0
 
     def remember(self, name: str, compute: Callable[[], T]) -> T:
-        """Until the next event."""
+        """Cache a value until the next event."""
         return self.source.remember(name, (self.records.project_id, self.sequence), compute)
 
     def rows(self, table: Table, columns: str, **filters: object) -> Sequence[Row[Any]]:
-        """Some columns, oldest first: lists never load the diffs, outputs and plans of whole records."""
+        """Return some columns, oldest first, so that lists never load the diffs, outputs and plans of whole records."""
         wanted = {"project_id": self.records.project_id, **filters}
         query = select(*(table.c[name] for name in columns.split())).filter_by(**wanted)
         return self.records.connection.execute(query.order_by(literal_column("rowid"))).all()
@@ -66,7 +66,7 @@ class Visit:
         return int(given or default)
 
     def page_of(self, items: Sequence[T], size: int, default: int = 1) -> tuple[Sequence[T], Json]:
-        """The part that `?page=` asks for. Past the end is the last part, since lists can shrink."""
+        """Return the items that `?page=` asks for. A page past the end gives the last one, since lists can shrink."""
         pages = max(1, -(-len(items) // size))
         page = min(self.number("page", default), pages)
         return items[(page - 1) * size : page * size], {"page": page, "pages": pages, "total": len(items)}
@@ -74,7 +74,10 @@ class Visit:
 
 @contextmanager
 def visiting(source: Source, parameters: Mapping[str, str], is_export: bool = False) -> Iterator[Visit]:
-    """In WAL mode a reader holds up no writer. Nothing is recovered here, since that would write."""
+    """Open the journal read-only.
+
+    A reader blocks no writer in WAL mode. No crash is recovered here, since that would write.
+    """
     with ExitStack() as stack:
         project: tuple[ProjectView, Records] | KeepCodingError
         try:

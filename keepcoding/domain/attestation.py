@@ -1,4 +1,4 @@
-"""The record of one run or denial: what ran, on what, and under which rules."""
+"""An attestation records one run or denial: what ran, on which tree, and under which rules."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ PolicySource = Literal["default", "repository", "environment"]
 
 
 class Attestation(Model):
-    """It is committed in receipts, so it holds no secret and no home directory."""
+    """Receipts include these, so they hold no secret and no home folder."""
 
     version: int = 1
     outcome: Literal["ran", "denied", "missing-program", "interrupted"] = "interrupted"

@@ -1,4 +1,4 @@
-"""The operator's execution policy: what may run, with what, and for how long."""
+"""The operator's execution policy says what may run, with what, and for how long."""
 
 import json
 import re
@@ -57,7 +57,7 @@ VariableValue = Annotated[
 
 
 class Policy(Model):
-    """None stands for the default, which docs/policy.md gives for each field."""
+    """A field that is None takes its default, which docs/policy.md gives."""
 
     version: Literal[1] = 1
     allowed_executables: list[Word] | None = None
@@ -92,7 +92,7 @@ class Policy(Model):
 
     @property
     def programs(self) -> list[str]:
-        """Names and paths."""
+        """Return the names and paths of the allowed programs."""
         listed = WELL_KNOWN_PROGRAMS if self.allowed_executables is None else self.allowed_executables
         return [*listed, *self.extra_executables]
 
@@ -102,7 +102,7 @@ class Policy(Model):
 
     @property
     def allows_project_programs(self) -> bool:
-        """An operator who lists the programs means only those."""
+        """By default this is false once the operator lists the programs, since they mean only those."""
         if self.allow_project_executables is None:
             return self.allowed_executables is None
         return self.allow_project_executables
@@ -114,7 +114,7 @@ class Policy(Model):
 
     @property
     def needed_capabilities(self) -> list[Capability]:
-        """The required ones, and those that the other settings cannot do without."""
+        """Return the required capabilities, and those that the other settings imply."""
         needed = list(self.required_capabilities)
         if self.sandbox == "bubblewrap":
             needed.append("filesystem-confined")
@@ -132,7 +132,7 @@ class Policy(Model):
         return self.sandbox != "process" and (needs_it or self.project_writes == "deny")
 
     def for_critic(self) -> "Policy":
-        """A critic that asks a model needs a credential and the network, which tests should not have."""
+        """Return the policy for the critic, which may need a credential and the network that tests should not have."""
         changes: dict[str, object] = {
             "extra_environment": [*self.extra_environment, *self.critic_environment]
         }
@@ -146,12 +146,12 @@ def is_path(program: str) -> bool:
 
 
 def is_among(command: str, listed: Sequence[str]) -> bool:
-    """Commands are the same when their words are, however they are spaced or quoted."""
+    """Return whether the command is listed, however its words are spaced or quoted."""
     return _words(command) in map(_words, listed)
 
 
 def fits(command: str, template: str) -> bool:
-    """Whether the command is the template with tests in place of `{tests}`: no option, and nothing else."""
+    """Return whether the command is the template with only test names, and no options, in place of `{tests}`."""
     pattern = re.escape("\0".join(_words(template)))
     tests = r"[^-\0][^\0]*(?:\0[^-\0][^\0]*)*"
     return bool(

@@ -1,4 +1,4 @@
-"""The tracked proof of a checkpoint: enough to verify it, and to carry on, with no journal."""
+"""A receipt is the committed record of a checkpoint. With it, a clone can verify the work and continue it."""
 
 import hashlib
 import json
@@ -56,14 +56,14 @@ class Receipt(Model):
     base_code_tree: str  # what the change was measured against
     code_tree: str
     changed_files: list[str]
-    # Of the code tree, to name what differs where a clone no longer has that tree.
+    # A summary of the code tree, used to name what differs when a clone no longer has that tree.
     outline: dict[str, str] = {}
     refused_attempts: int
     gates: list[GateResult]
     commands: list[ProvenCommand]
     run_id: str
     claim_ids: list[str]
-    # The other phases whose standing this checkpoint changed.
+    # The other phases whose status this checkpoint changed.
     marked: dict[str, PhaseMark] = {}
     # These hold what is new or changed since the previous receipt.
     waivers: list[Waiver] = []
@@ -78,12 +78,12 @@ class Receipt(Model):
 
     @property
     def path(self) -> str:
-        """The id keeps two branches from ever writing the same name."""
+        """Return the receipt's path. It includes the id, so that two branches never write the same file."""
         return f"{PROJECTS_FOLDER}{self.project_id}/receipts/{self.number:04}-{self.phase or 'complete'}-{self.id}.json"
 
 
 def plan_file(version: PlanVersion) -> tuple[str, bytes]:
-    """The tracked form of a plan version. Like a receipt, it is written once and never changed."""
+    """Return the path and content of a plan version. Like a receipt, it is written once and never changed."""
     content = as_file({"formatVersion": FORMAT_VERSION, **version.model_dump(mode="json", exclude_none=True)})
     return (
         f"{PROJECTS_FOLDER}{version.project_id}/plan-v{version.version}-{sha256(content)[:8]}.json",
@@ -92,7 +92,7 @@ def plan_file(version: PlanVersion) -> tuple[str, bytes]:
 
 
 def digest_of(document: dict[str, Any]) -> str:
-    """Takes the parsed file and not the model, so that fields added later leave old digests valid."""
+    """Hash a receipt. This takes the parsed file instead of the model, so that new fields leave old digests valid."""
     rest = {key: value for key, value in document.items() if key != "digest"}
     return sha256(json.dumps(rest, sort_keys=True, separators=(",", ":")).encode())
 

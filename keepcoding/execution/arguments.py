@@ -1,4 +1,4 @@
-"""The little of a shell that people count on in a plain command: unquoted globs, and `~`."""
+"""Expand unquoted globs and `~`, the only shell features that a plain command gets."""
 
 import glob
 import os
@@ -10,7 +10,7 @@ from keepcoding.system.secrets.private_data import COMMAND_WORD
 
 
 def expand_arguments(argv: Sequence[str], written_as: str, workdir: Path) -> list[str]:
-    """Expand the words of `argv` that stand unquoted in the command. A glob with no match stays as it is."""
+    """Expand the words of `argv` that are unquoted in the command. A glob with no match stays as it is."""
     unquoted = {word for word in COMMAND_WORD.findall(written_as) if not re.search(r"""['"\\]""", word)}
     expanded = [argv[0]]
     for word in argv[1:]:

@@ -1,4 +1,4 @@
-"""The append-only log of runs and denials, and the hashes of the programs that it names."""
+"""Keep the append-only log of runs and denials, and hash the programs that it names."""
 
 import contextlib
 import hashlib
@@ -19,19 +19,19 @@ def log_path(repo: Repository) -> Path:
 
 
 def record(repo: Repository, attestation: Attestation) -> None:
-    """One write for each line, so that runs in parallel never interleave."""
+    """Append the line in one write, so that parallel runs never interleave."""
     line = json.dumps(attestation.model_dump(mode="json", exclude_none=True)).encode() + b"\n"
     make_private_folder(repo.state_dir)
     with log_path(repo).open("a+b", buffering=0) as log:
         if log.seek(0, os.SEEK_END) and log.seek(-1, os.SEEK_END) and log.read(1) != b"\n":
-            line = b"\n" + line  # a crash tore the last line
+            line = b"\n" + line  # a crash cut the last line short
         while line:  # a full disk takes part of a write, and refuses only the next
             line = line[log.write(line) :]
         os.fsync(log.fileno())
 
 
 def latest(repo: Repository, limit: int) -> list[Attestation]:
-    """Oldest first. A line that a crash tore is passed over."""
+    """Return the latest attestations, oldest first. A line that a crash cut short is skipped."""
     if not log_path(repo).exists():
         return []
     with log_path(repo).open("rb") as log:
@@ -44,7 +44,7 @@ def latest(repo: Repository, limit: int) -> list[Attestation]:
 
 
 def hash_of_program(path: Path, cache: Path) -> str | None:
-    """None where it may be run but not read."""
+    """Return the program's SHA-256, or None if it can be run but not read."""
     try:
         facts = path.stat()
         identity = (facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)

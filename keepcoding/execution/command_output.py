@@ -1,4 +1,4 @@
-"""What may be kept, shown and committed of a command and its output."""
+"""Prepare a command's text and output for the journal and for replies."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,10 @@ _MARGIN = 16 * 1024  # longer than any secret, so that cutting the output never 
 
 
 def as_evidence(output: bytes, variables: Mapping[str, str], trees: Sequence[Path]) -> str:
-    """`variables` are those that the command saw. The path of each of `trees` becomes `.`."""
+    """Mask secrets and shorten long output.
+
+    `variables` are those that the command saw. Each of `trees` becomes `.`.
+    """
     for credential in sorted(credentials_in(variables), key=len, reverse=True):
         output = output.replace(os.fsencode(credential), MASK.encode())
     half = MAX_EVIDENCE_BYTES // 2

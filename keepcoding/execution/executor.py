@@ -1,4 +1,4 @@
-"""The one runner. Every command that Keep Coding runs is judged by the policy here, and attested."""
+"""Run commands. Every command that Keep Coding runs is checked against the policy here, and attested."""
 
 import json
 import os
@@ -41,10 +41,10 @@ _MAX_FILES_NAMED = 100
 
 @dataclass(frozen=True)
 class Job:
-    command: str  # what the policy judges, and what a person would run again
+    command: str  # what the policy checks, and what a user would run again
     purpose: str
     workdir: Path
-    tree: str  # what `workdir` holds
+    tree: str  # the id of the Git tree that `workdir` holds
     timeout_ms: int
     write_scopes: tuple[str, ...] = ()
     argv: Sequence[str] | None = None  # what really runs, where we added options; no NAME=value words
@@ -60,9 +60,10 @@ class Job:
 
 
 class CommandExecutor:
-    """Reads the policy once, so a command cannot change the rules for the next one.
+    """This reads the policy once, so that a command cannot change the rules for the next one.
 
-    `allowed_commands` is a further exact list, from the door. `report` shows progress; it may raise.
+    `allowed_commands` is an additional exact list, which a server sets. `report` shows progress, and may
+    raise.
     """
 
     def __init__(
@@ -79,7 +80,7 @@ class CommandExecutor:
         self._removed = RemovedVariables(repo, self.policy)
 
     def run(self, job: Job) -> CommandRun:
-        """Raises `policy-denied` or `missing-program`; a command that fails is a result, not an error."""
+        """Run the job. A denial or a missing program raises, but a command that fails is returned as a result."""
         policy = self.policy.for_critic() if job.purpose == "critic" else self.policy
         sandbox_policy = SandboxPolicy(policy)
         tools = Toolchain(self._repo, job.workdir)
@@ -108,7 +109,7 @@ class CommandExecutor:
                 attestation.output_limit_exceeded = finished.stopped == "output-limit"
                 attestation.output_sha256 = sha256(output.encode())
             ran_out = finished.exit_code and disks.ran_out_of_room(output, job.workdir, disks.temp_folder())
-        if ran_out:  # its failure says nothing of the code, so it must neither cost an attempt nor excuse one
+        if ran_out:  # the failure says nothing about the code, so it must not count as a test result
             message = f"`{attestation.command}` failed while the disk of {ran_out} was full."
             raise OperationalError("disk-error", message, disks.FREE_SPACE)
         return CommandRun(
@@ -180,14 +181,14 @@ class CommandExecutor:
         tools: Toolchain,
         cleanup: ExitStack,
     ) -> list[Path]:
-        """Make the folders that the command may write to in any case, and name them in `variables`."""
+        """Make the folders that the command may always write to, and name them in `variables`."""
         sandboxed = sandbox_policy.backend == "bubblewrap"
         # Bytecode that a sandboxed command wrote must never be loaded outside the sandbox.
         bytecode = self._repo.state_dir / "sandbox-bytecode" if sandboxed else self._cache / "bytecode"
         forget_bytecode(bytecode, tools.workdir)
         cleanup.callback(forget_bytecode, bytecode, tools.workdir)
         variables["PYTHONPYCACHEPREFIX"] = str(bytecode)
-        variables.pop("PYTHONDONTWRITEBYTECODE", None)  # or every run would compile every dependency
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)  # otherwise every run would compile every dependency
         if not sandboxed and policy.allowed_environment is None:
             return []
         make_private_folder(bytecode)
@@ -242,7 +243,7 @@ class CommandExecutor:
             raise _denied(
                 job,
                 f"it wrote {one_line(', '.join(forbidden))}, against the write rules",
-                f"Undo those writes, and mend the command. The rules are in {self._policy_path}.",
+                f"Undo those writes, and fix the command. The rules are in {self._policy_path}.",
                 ForbiddenWriteError,
             )
 
@@ -250,7 +251,7 @@ class CommandExecutor:
     def _attested(
         self, job: Job, policy: Policy, sandbox_policy: SandboxPolicy, tools: Toolchain
     ) -> Iterator[Attestation]:
-        """The attestation is on disk before the caller hears of the result, whatever that is."""
+        """Write the attestation to disk before the caller gets the result or the error."""
         attestation = Attestation(
             command=publishable(job.command, tools.trees),
             purpose=job.purpose,
@@ -318,7 +319,7 @@ def _is_allowed(executable: Path, policy: Policy, tools: Toolchain) -> bool:
         if policy.allows_project_programs:
             return True
         if not tools.is_installed_tool(executable):
-            return False  # or a script would only have to be named `python`
+            return False  # otherwise any script named `python` would be allowed
     return bool(names_of(executable.name) & policy.program_names)
 
 

@@ -1,4 +1,4 @@
-"""What `doctor` says about the policy and the sandbox."""
+"""Check the policy and the sandbox for `doctor`."""
 
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.health import Check

@@ -1,4 +1,4 @@
-"""Where the policy is kept: outside the work tree, in a file that only the operator can change."""
+"""Read and write the policy. It lives outside the work tree, in a file that only the operator can change."""
 
 import json
 import os
@@ -28,7 +28,7 @@ class LoadedPolicy(NamedTuple):
 
 
 def load_policy(repo: Repository) -> LoadedPolicy:
-    """A policy that is there but cannot be trusted raises: it never falls back to the default."""
+    """Load the policy. If one exists but cannot be trusted, raise instead of falling back to the default."""
     path, source = _locate(repo)
     if source == "repository" and not os.path.lexists(path):
         return LoadedPolicy(Policy(), "default", path)
@@ -36,7 +36,7 @@ def load_policy(repo: Repository) -> LoadedPolicy:
 
 
 def change_policy(repo: Repository, change: Callable[[Policy], Policy]) -> tuple[Path, bool]:
-    """Store what `change` makes of the policy, and say where, and whether that was a change.
+    """Apply `change` to the policy and store it. Return its path, and whether anything changed.
 
     Fields that were never set keep following the defaults.
     """

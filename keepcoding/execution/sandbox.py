@@ -1,4 +1,4 @@
-"""Bubblewrap: the machine read-only, a few places writable, and no network unless it is asked for."""
+"""Build the bubblewrap command that makes the machine read-only, except for a few paths, and can cut the network."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ class Bubblewrap(NamedTuple):
 
 
 def find_bubblewrap() -> Bubblewrap:
-    """Being installed is not enough: containers and some distributions forbid the namespaces."""
+    """Find bubblewrap and try it, because containers and some distributions forbid the namespaces that it needs."""
     if sys.platform != "linux":
         return Bubblewrap(None, "bubblewrap runs only on Linux")
     path = shutil.which("bwrap")
@@ -33,7 +33,7 @@ def find_bubblewrap() -> Bubblewrap:
 def sandbox_prefix(
     bubblewrap: str, *, cwd: Path, writable: Iterable[Path], read_only: Iterable[Path] = (), network: bool
 ) -> list[str]:
-    """The words that go before a command. Where the two lists overlap, the deeper path decides."""
+    """Return the arguments that go before a command. Where the two lists overlap, the deeper path wins."""
     words = [bubblewrap, *_ISOLATION]
     if not network:
         words += ["--unshare-net", *_without_sockets()]
@@ -45,7 +45,7 @@ def sandbox_prefix(
 
 
 def _without_sockets() -> list[str]:
-    """Links stay, since NixOS reaches its programs through one."""
+    """Hide /run but keep its links, because NixOS reaches its programs through one."""
     if not _SOCKET_FOLDER.is_dir():
         return []
     words = ["--tmpfs", str(_SOCKET_FOLDER)]

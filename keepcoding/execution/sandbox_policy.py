@@ -1,4 +1,4 @@
-"""Hold a command to the policy's write and network rules: by sandbox where there is one, and by audit."""
+"""Enforce the policy's write and network rules, with the sandbox if there is one, and by auditing writes."""
 
 import contextlib
 import os
@@ -22,11 +22,11 @@ _ALWAYS: tuple[Capability, ...] = (
 
 
 class ForbiddenWriteError(RefusedError):
-    """The one denial that comes after the command has run."""
+    """The only denial that is raised after the command has run."""
 
 
 class SandboxPolicy:
-    """What this machine can do for one policy."""
+    """What this machine can enforce of one policy."""
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
@@ -48,7 +48,7 @@ class SandboxPolicy:
 
     @property
     def shortfall(self) -> str | None:
-        """Why nothing may run, where the policy needs a capability that is missing."""
+        """Return why nothing may run, if the policy needs a capability that this machine lacks."""
         missing = [needed for needed in self._policy.needed_capabilities if needed not in self.capabilities]
         if not missing:
             return None
@@ -56,7 +56,7 @@ class SandboxPolicy:
         return f"it requires {' and '.join(missing)}, but {cause}"
 
     def forbidden_among(self, written: Sequence[str]) -> list[str]:
-        """The phase's own scope is left to the scope gate."""
+        """Return the written paths that the policy forbids. The scope gate checks the phase's own scope."""
         if self._policy.project_writes == "deny":
             return list(written)
         allowed = self._policy.allowed_write_scopes
@@ -66,7 +66,7 @@ class SandboxPolicy:
     def prefix(
         self, repo: Repository, workdir: Path, scopes: Sequence[str], scratch: Sequence[Path]
     ) -> Iterator[list[str]]:
-        """The words that put a command in the sandbox; none for the process back end."""
+        """Yield the arguments that put a command in the sandbox. There are none for the process back end."""
         if not self._bubblewrap.path:
             yield []
             return
@@ -99,7 +99,10 @@ class SandboxPolicy:
 
 
 def _stem(pattern: str) -> str:
-    """A mount cannot follow a glob, so `src/**/*.py` opens `src/`, and the audit sees to the rest."""
+    """Return a glob's fixed part.
+
+    A mount cannot follow a glob, so `src/**/*.py` opens `src/` and the audit checks the rest.
+    """
     parts = globs.normalise(pattern).split("/")
     fixed = list(takewhile(lambda part: not globs.has_wildcard(part), parts))
     return "/".join(parts) if fixed == parts else "".join(f"{part}/" for part in fixed)
@@ -110,7 +113,7 @@ def _overlap(one: str, other: str) -> bool:
 
 
 def _output_folders(workdir: Path) -> list[str]:
-    """Ignored folders, other than those of installed dependencies."""
+    """Return the ignored folders, except those of installed dependencies."""
     folders = [
         path
         for path in ignored_paths(Repository.at(workdir))
@@ -120,13 +123,13 @@ def _output_folders(workdir: Path) -> list[str]:
 
 
 def _is_inside(workdir: Path, stem: str) -> bool:
-    """A link must not open up what it leads to."""
+    """Return whether the path is really in the work tree, so that a link cannot make its target writable."""
     real = (workdir / stem).resolve()
     return real.is_relative_to(workdir) and not real.is_relative_to(workdir / ".git")
 
 
 def _make_for_now(folder: Path, cleanup: contextlib.ExitStack) -> None:
-    """Only what exists can be mounted. It is removed again if the command leaves it empty."""
+    """Create a folder so that it can be mounted, and remove it afterwards if it is still empty."""
     for missing in reversed(
         list(takewhile(lambda path: not os.path.lexists(path), (folder, *folder.parents)))
     ):

@@ -21,7 +21,7 @@ def run_outside_phase(
     report: Callable[[str], None] = lambda message: None,
     timeout_ms: int = DEFAULT_TIMEOUT_MS,
 ) -> CommandRun:
-    """In the work tree as it stands. It needs no project and no journal."""
+    """Run the command in the work tree as it is. This needs no project and no journal."""
     executor = CommandExecutor(repo, allowed_commands=allowed_commands, report=report)
     job = Job(command, purpose, repo.root, snapshot(repo), timeout_ms, env=env or {}, writable=writable)
     return executor.run(job)

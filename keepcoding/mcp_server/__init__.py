@@ -1,1 +1,1 @@
-"""The MCP door, over standard streams and over HTTP."""
+"""This package serves MCP, over standard streams and over HTTP."""

@@ -1,4 +1,4 @@
-"""Offer an operation under other names, with its own validation and logic."""
+"""Offer an operation under another name and with other argument names, keeping its validation and logic."""
 
 from collections.abc import Collection
 from copy import copy
@@ -21,7 +21,10 @@ def adapted(
     without: Collection[str] = (),
     **renamed: str,
 ) -> AnyOperation:
-    """`renamed` maps a field of the operation to its name here. Fields in `without` keep their defaults."""
+    """Return the adapted operation.
+
+    `renamed` maps its fields to new names, and fields in `without` keep their defaults.
+    """
     own_names = {
         renamed.get(field, field): field for field in operation.input.model_fields if field not in without
     }

@@ -1,4 +1,4 @@
-"""MCP over Streamable HTTP: the settings, and the guarded app."""
+"""Serve MCP over Streamable HTTP, behind the HTTP guard."""
 
 import json
 import os
@@ -35,7 +35,7 @@ class Settings:
 
     @classmethod
     def read(cls, environment: Mapping[str, str], host: str | None, port: int | None) -> "Settings":
-        """`host` and `port` come from the command line, and win over the environment."""
+        """Read the settings. `host` and `port` come from the command line, and override the environment."""
 
         def setting(name: str) -> str:
             return environment.get(f"KEEP_CODING_{name}", "").strip()

@@ -1,4 +1,4 @@
-"""The 31 tools of the original Keep Coding, by their names and arguments, over our operations."""
+"""Offer the 31 tools of the original Keep Coding, with their names and arguments, on top of our operations."""
 
 from contextlib import suppress
 from typing import Annotated, Any, Literal
@@ -94,7 +94,7 @@ def complete_project(call: Call, request: NoInput) -> CompletedReply:
     """Run the full suite on the final tree, commit that evidence, and finish the project."""
     reply = CompletedReply(**dict(project.complete(call)))
     if reply.passed:
-        with suppress(Exception):  # the project is complete, whatever becomes of its description
+        with suppress(Exception):  # the project is complete, even if its description fails
             reply.pr_description = pr_description(call).markdown
     return reply
 
@@ -205,7 +205,7 @@ TOOLS: list[AnyOperation] = [
     adapted(playbook.playbook_remember, "remember_phase_template", phase="phase_id"),
 ]
 
-# Operations that those tools stand for in full, and that so need no tool of their own.
+# Those tools cover these operations in full, so they need no tool of their own.
 COVERED = {
     *("init", "plan_save", "plan_amend", "context", "poll", "status", "start", "checkpoint", "complete"),
     *("usage", "decide", "failure", "impact", "digest", "restore", "parallel"),

@@ -1,4 +1,4 @@
-"""Which repositories a server may work in, and which commands it may cause."""
+"""Limit which repositories a server may work in, and which commands it may run."""
 
 import os
 from dataclasses import dataclass
@@ -11,10 +11,10 @@ from keepcoding.system import locations
 
 @dataclass(frozen=True)
 class Reach:
-    """Over standard streams the caller is the user's own program, and there are no limits but the policy."""
+    """None means no limit. Over standard streams the caller is the user's own program, so only the policy applies."""
 
     working_directory: Path | None = None
-    allowed_roots: tuple[Path, ...] | None = None  # canonical
+    allowed_roots: tuple[Path, ...] | None = None  # with links resolved
     allowed_commands: tuple[str, ...] | None = None
 
     def directory(self, project_root: object) -> Path:

@@ -1,4 +1,4 @@
-"""A reply as an MCP result of bounded size."""
+"""Turn a reply into an MCP result of limited size."""
 
 import json
 from itertools import islice
@@ -15,7 +15,7 @@ _MIN_KEYS = 40  # more than any model has, so that only a mapping of data is cut
 def result(
     reply: dict[str, Any], *, is_error: bool = False, most: int = MAX_CHARACTERS
 ) -> types.CallToolResult:
-    """Some hosts show the model only the text, and some only the structure, so each holds all of it."""
+    """Return the reply both as text and as structured content, because some hosts show the model only one of them."""
     shown, room = _cut(reply, None), most
     while len(text := json.dumps(shown, ensure_ascii=False, separators=(",", ":"))) > most and room > 100:
         room = room * 2 // 3
@@ -26,7 +26,7 @@ def result(
 
 
 def _cut(value: Any, room: int | None) -> Any:
-    """Texts keep `room` characters of their two ends, and lists a first few items in proportion."""
+    """Shorten texts to `room` characters from their two ends, and lists to a proportional number of items."""
     items = room and max(room // 40, 1)
     if isinstance(value, str):
         if room and len(value) > max(room, 400):

@@ -1,4 +1,4 @@
-"""An input model as the small, flat JSON Schema that every host's model can read."""
+"""Turn an input model into a small, flat JSON Schema that every host's model can read."""
 
 from typing import Any
 
@@ -12,9 +12,9 @@ _DEEPEST = 8  # a model may contain itself
 
 
 def schema_of(model: type[Model], *, brief: bool = False) -> Schema:
-    """Arguments are snake_case; the objects within them, such as a plan's, keep their camelCase keys.
+    """Return the schema. Arguments are snake_case, and the objects within them keep their camelCase keys.
 
-    A brief schema leaves those objects to their descriptions.
+    A brief schema omits the properties of those objects, and relies on their descriptions.
     """
     full = model.model_json_schema()
     names = {field.alias or name: name for name, field in model.model_fields.items()}

@@ -1,4 +1,4 @@
-"""The MCP server: list the tools, and run one with progress and cancellation."""
+"""List the MCP tools, and run one with progress and cancellation."""
 
 import math
 import threading
@@ -46,7 +46,7 @@ def build(reach: Reach, *, all_tools: bool = False) -> Server[Any]:
 
 
 def serve_standard_streams(server: Server[Any]) -> None:
-    """Returns when the host closes standard input."""
+    """Serve until the host closes standard input."""
 
     async def serve() -> None:
         def refuse(error: types.JSONRPCError) -> None:
@@ -80,7 +80,7 @@ class _Door:
     async def call_tool(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        """A cancelled operation is told so and then awaited, so that it can stop its commands and tidy up."""
+        """Run a tool. On cancellation, signal the operation and wait for it to stop its commands and clean up."""
         cancelled = threading.Event()
         sender, messages = anyio.create_memory_object_stream[str](math.inf)
 
@@ -113,7 +113,9 @@ class _Door:
             reply = tool.perform(call, tool.input.parse(arguments, "input"))
         except Exception as error:
             return replies.result(explain(error).as_json(), is_error=True)
-        asked = arguments.get("max_chars")  # it has been validated, and the reply is that text and a little
+        asked = arguments.get(
+            "max_chars"
+        )  # it has been validated, and the reply is only a little longer than that
         return replies.result(
             reply.as_json(), most=max(replies.MAX_CHARACTERS, 2 * asked if isinstance(asked, int) else 0)
         )
@@ -122,7 +124,7 @@ class _Door:
 async def _relay(
     messages: ObjectReceiveStream[str], context: ServerRequestContext[Any], cancelled: threading.Event
 ) -> None:
-    """Pass progress on until the operation ends. Ending in any other way means that the caller gave up."""
+    """Forward progress until the operation ends. If this task ends first, the caller has cancelled."""
     steps = count(1)
     try:
         async with messages:

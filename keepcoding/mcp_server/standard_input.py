@@ -1,4 +1,4 @@
-"""Messages from standard input, one on each line, within limits. The SDK would read a line of any length."""
+"""Read one message from each line of standard input, within limits. The SDK would read a line of any length."""
 
 import io
 import os
@@ -22,7 +22,7 @@ _ID_LAST = re.compile(_ID + r"[^{}]*\}\s*\Z")
 
 
 def take_standard_input() -> BinaryIO:
-    """From here on a child process inherits an empty one, and so cannot swallow a message."""
+    """Return standard input and replace it with an empty one, so that a child process cannot consume a message."""
     try:
         descriptor = sys.stdin.fileno()
     except io.UnsupportedOperation:
@@ -34,7 +34,7 @@ def take_standard_input() -> BinaryIO:
 
 
 class Messages(io.TextIOBase):
-    """A message that is past a limit is answered through `refuse`. One that never ends closes the input."""
+    """A message that exceeds a limit is answered through `refuse`. One that never ends closes the input."""
 
     def __init__(self, stream: BinaryIO, refuse: Callable[[types.JSONRPCError], None]) -> None:
         self._stream = stream

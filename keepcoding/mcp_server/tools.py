@@ -1,4 +1,4 @@
-"""The tools on offer. Every one is an operation of the catalogue, or a thin adapter over one."""
+"""Define the MCP tools. Each is an operation of the catalogue, or a thin adapter over one."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,7 +34,7 @@ _JOURNAL_ONLY = {
 
 
 def agent_operations() -> dict[str, AnyOperation]:
-    """Without the inputs that name a file on the caller's disk, which only the command line can mean."""
+    """Return the agent's operations, without inputs that name a file on the caller's disk."""
 
     def without_files(each: AnyOperation) -> AnyOperation:
         fields = each.input.model_fields
@@ -88,10 +88,10 @@ class RunInput(Model):
 
 
 def _gateways(operations: Mapping[str, AnyOperation]) -> list[AnyOperation]:
-    """Two tools that reach every operation, at the cost of two in the list."""
+    """Return two tools that reach every operation, which keeps the default list of tools short."""
 
     def find(name: str) -> AnyOperation:
-        """A reply's next step spells it as a command, and an older prompt as one of the original's tools."""
+        """Find an operation by its name, by its command as a next step spells it, or by the original tool's name."""
         words = name.lower().removeprefix("keep-coding").replace("-", " ").split()
         known = {**{tool.name: tool for tool in original_tools.TOOLS}, **operations}
         if found := known.get("_".join(words)):
@@ -129,7 +129,7 @@ def _gateways(operations: Mapping[str, AnyOperation]) -> list[AnyOperation]:
 
 
 def _names_in_short(operations: Mapping[str, AnyOperation]) -> str:
-    """`plan_{amend,save}`, as a shell would write them."""
+    """Abbreviate the names as a shell would, such as `plan_{amend,save}`."""
     families: dict[str, list[str]] = {}
     for name in operations:
         families.setdefault(name.partition("_")[0], []).append(name)

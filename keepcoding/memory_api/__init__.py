@@ -1,1 +1,1 @@
-"""The doors to memory: HTTP, Python and the hosts' prompt hook."""
+"""This package holds the entry points to memory: HTTP, Python and the hosts' prompt hook."""

@@ -61,19 +61,19 @@ class Memory:
         return self._knowledge.memory.remember(NewEpisode.parse({"content": content, **given}, "episode"))
 
     def recall(self, query: str, *, k: int = 10, at: Time = None, known_at: Time = None) -> list[Hit]:
-        """The best hits first."""
+        """Return the hits, best first."""
         question = SearchQuery.parse({"query": query, "k": k, "at": at, "knownAt": known_at}, "question")
         return self._knowledge.search(question).hits
 
     def state(self, node: str, *, at: Time = None, known_at: Time = None) -> NodeState:
-        """A node, by its id or its name, with the facts that hold of it."""
+        """Return a node, found by its id or its name, with the facts about it."""
         question = NodeQuery.parse({"node": node, "at": at, "knownAt": known_at}, "question")
         return self._knowledge.memory.state(question)
 
     def context(
         self, query: str, *, k: int = 10, at: Time = None, most_characters: int = MAX_CHARACTERS
     ) -> str:
-        """The hits as a block for a prompt, or "" where there are none."""
+        """Return the hits as a block for a prompt, or "" if there are none."""
         return block(self.recall(query, k=k, at=at), most_characters)
 
     def with_memory(self, turn: Turn) -> Turn:

@@ -1,4 +1,4 @@
-"""The HTTP API: remember, search and state."""
+"""Serve memory over HTTP, with the routes remember, search and state."""
 
 from collections.abc import Awaitable, Callable, Collection
 from http import HTTPStatus
@@ -45,7 +45,10 @@ class Failure(Model):
 def guarded_app(
     knowledge: KnowledgeBase, host: str = "127.0.0.1", allowed_hosts: Collection[str] = ()
 ) -> HttpGuard:
-    """What another machine can reach needs the token. Unless names are given, it then takes any Host."""
+    """Return the app.
+
+    One that other machines can reach needs a configured token, and accepts any Host unless some are named.
+    """
     secret = knowledge.memory.settings.token
     exposed = not all(map(is_loopback, (host, *allowed_hosts)))
     if exposed and secret is None:
@@ -100,7 +103,7 @@ def _app(knowledge: KnowledgeBase) -> FastAPI:
 
 
 def _failures(*statuses: int) -> dict[int | str, dict[str, Any]]:
-    """Naming a default keeps FastAPI from listing its 422, which is never sent."""
+    """Describe the error responses. Naming a default keeps FastAPI from listing its 422, which is never sent."""
     named: dict[int | str, str] = {status: _CODES[status] for status in statuses}
     named["default"] = "401 token, 403 Origin, 413 body size or 421 Host"
     return {status: {"model": Failure, "description": description} for status, description in named.items()}
@@ -139,7 +142,7 @@ def _failure(status: int, error: KeepCodingError) -> JSONResponse:
 
 
 def _invalid_request(request: Request, raised: Exception) -> Response:
-    """Worded as at the command line. FastAPI's own reply would quote the input, secrets and all."""
+    """Word the error as the command line does. FastAPI's own reply would quote the input, including any secret."""
     assert isinstance(raised, RequestValidationError)
     shape = _BODIES.get(request.url.path)
     if shape and isinstance(raised.body, dict):

@@ -1,4 +1,4 @@
-"""The hook that a host may run on each prompt and at the end of each turn."""
+"""Answer the hook that a host may run on each prompt and at the end of each turn."""
 
 import json
 import re

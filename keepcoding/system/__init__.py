@@ -1,1 +1,1 @@
-"""Git, processes, files and locks: everything that touches the platform."""
+"""This package holds what touches the platform: processes, files, locks, HTTP and secret scanning."""

@@ -1,4 +1,4 @@
-"""The time, as the journal and the claim graph write it."""
+"""Read the time in the forms that the journal and the claim graph store."""
 
 import time
 
@@ -8,7 +8,7 @@ def now_ms() -> int:
 
 
 def timestamp(epoch_ms: int | None = None) -> str:
-    """UTC to the second, such as `2026-01-01T00:00:00Z`."""
+    """Return the time in UTC to the second, such as `2026-01-01T00:00:00Z`."""
     return time.strftime(
         "%Y-%m-%dT%H:%M:%SZ", time.gmtime((now_ms() if epoch_ms is None else epoch_ms) // 1000)
     )

@@ -1,4 +1,4 @@
-"""Whether a folder can take a write, and what to do where it cannot."""
+"""Tell whether a folder can be written to, and what the user should do if it cannot."""
 
 import errno
 import os
@@ -27,16 +27,16 @@ _HINTS_BY_WORDING = {
 
 
 def temp_folder() -> Path:
-    """Where most programs put temporary files. Python alone looks further when that one takes no more."""
+    """Return the folder that most programs use for temporary files. Only Python moves on when it is full."""
     if sys.platform == "win32":
         return Path(tempfile.gettempdir())
     return Path(os.environ.get("TMPDIR") or "/tmp")
 
 
 def is_full(path: Path) -> bool:
-    """Or nearly so, since a write that fails gives back the room that it had taken.
+    """Return whether the disk is full or nearly full, since a failed write frees the space that it took.
 
-    It is tried, because root has a reserve that the counts leave out, and some file systems count nothing.
+    It tries a real write, because the free-space counts omit root's reserve and some file systems have none.
     """
     if not _is_short_of_room(path):
         return False
@@ -49,13 +49,16 @@ def is_full(path: Path) -> bool:
 
 
 def ran_out_of_room(output: str, *folders: Path) -> Path | None:
-    """The folder whose full disk explains why a program failed. Its words alone could be any test's."""
+    """Return the folder whose full disk explains a program's failure, if there is one.
+
+    The output alone is not enough, because a test could print the same words.
+    """
     is_to_blame = _is_short_of_room if hint_for(output) == FREE_SPACE else is_full
     return next(filter(is_to_blame, folders), None)
 
 
 def is_writable(path: Path) -> bool:
-    """Whether a file could be made in this folder, or beside this file."""
+    """Return whether a file could be created in this folder, or beside this file."""
     return os.access(nearest_folder(path), os.W_OK)
 
 
@@ -64,7 +67,10 @@ def nearest_folder(path: Path) -> Path:
 
 
 def hint_for(cause: str, *written: Path) -> str | None:
-    """The next step, where a disk is behind another program's failure. Git and SQLite do not always say so."""
+    """Return the next step if a disk problem caused another program's failure.
+
+    Git and SQLite do not always say so.
+    """
     for wording, hint in _HINTS_BY_WORDING.items():
         if wording in cause:
             return hint

@@ -1,4 +1,4 @@
-"""Give any exception a cause, a next step and an exit code, for whichever door it reaches."""
+"""Turn any exception into an error with a cause, a next step and an exit code."""
 
 import errno
 import os
@@ -32,7 +32,7 @@ def explain(error: Exception) -> KeepCodingError:
 
 def _of_system(error: OSError) -> OperationalError:
     cause, place = error.strerror or str(error), error.filename2 or error.filename
-    hint = _HINTS.get(error.errno or 0, "Mend that, then try again.")
+    hint = _HINTS.get(error.errno or 0, "Fix that, then try again.")
     if cause.startswith("No usable temporary directory"):
         hint = "Make room in one of those, or set TMPDIR to a folder that can be written; then try again."
     elif error.errno == errno.ENOSPC and not place and disks.is_full(disks.temp_folder()):

@@ -8,7 +8,7 @@ LEFTOVER_SUFFIX = ".keep-coding-tmp"  # keeps what a crash leaves out of snapsho
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None = None) -> None:
-    """Replace the file whole and durably. Without `mode`, an existing file keeps its permissions."""
+    """Replace the file in one durable step. Without `mode`, an existing file keeps its permissions."""
     folder, name = os.path.split(os.path.abspath(path))
     os.makedirs(folder, exist_ok=True)
     if mode is None and os.path.exists(path):
@@ -25,7 +25,9 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, mode: int | None
     except BaseException as error:
         if os.path.lexists(temporary):
             os.unlink(temporary)
-        if isinstance(error, OSError):  # a failed write names no file, and the others only the temporary one
+        if isinstance(
+            error, OSError
+        ):  # a failed write names no file, and other errors name the temporary one
             error.filename = os.fspath(path)
         raise
     _sync_folder(folder)

@@ -1,4 +1,4 @@
-"""What the hooks leave for `doctor`: when each host last called, and what went wrong. On the fast path."""
+"""Record for `doctor` when each host last called a hook, and what went wrong. The fast path imports this."""
 
 import os
 import time
@@ -15,7 +15,7 @@ def log_path(state_dir: str) -> str:
 
 
 def stamp(state_dir: str, host: str) -> None:
-    """A repository that has never seen Keep Coding has no state folder, and gets none from a hook."""
+    """Record that the host called a hook. It does nothing in a repository that has no state folder."""
     try:
         with open(stamp_path(state_dir, host), "wb"):
             pass
@@ -24,7 +24,7 @@ def stamp(state_dir: str, host: str) -> None:
 
 
 def log(state_dir: str, line: str) -> None:
-    """Append one line: seconds since the epoch, a tab and the text. A full log begins again."""
+    """Append one line: seconds since the epoch, a tab and the text. A full log is emptied first."""
     path = log_path(state_dir)
     try:
         is_full = os.path.exists(path) and os.path.getsize(path) > _MAX_LOG_BYTES

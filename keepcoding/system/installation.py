@@ -1,4 +1,4 @@
-"""This copy of Keep Coding: how to start it without PATH, how it was installed, and how to add to it."""
+"""Describe this copy of Keep Coding: how to start it without PATH, how it was installed, and how to extend it."""
 
 import json
 import os
@@ -19,7 +19,7 @@ _OF_AN_EXTRA = re.compile(r"(?P<package>[^;]+); (?:(?P<condition>.+) and )?extra
 
 
 def absolute_argv() -> list[str]:
-    """Starts this copy from any folder, whatever PATH says, and never imports from that folder."""
+    """Return a command that starts this copy regardless of PATH, and never imports from the current folder."""
     script = os.path.join(os.path.dirname(sys.executable), _PROGRAM)
     if os.access(script, os.X_OK):
         return [script]
@@ -27,9 +27,10 @@ def absolute_argv() -> list[str]:
 
 
 class Installation:
-    """`method` is one of editable, pipx, uv tool, uv, pip and source; `upgrade` is a command line.
+    """How this copy was installed.
 
-    `add` begins the command that installs packages where this copy finds them.
+    `method` is editable, pipx, uv tool, uv, pip or source. `upgrade` is a command line. `add` is the start of
+    the command that installs more packages for this copy.
     """
 
     def __init__(self, method: str, upgrade: str, add: Sequence[str]) -> None:
@@ -44,7 +45,7 @@ class Installation:
 
 
 def describe() -> Installation:
-    """Read from the installer's own records. The network is never asked."""
+    """Read the installer's own records, without using the network."""
     from importlib import metadata
 
     try:
@@ -56,7 +57,7 @@ def describe() -> Installation:
 
 
 def missing_extra(extra: str, purpose: str) -> PrerequisiteError:
-    """The hint names the packages themselves, since the clone or wheel that we came from may be gone."""
+    """Return the error for a missing extra. The hint names its packages, because our clone or wheel may be gone."""
     wanted = _extras().get(extra) or [f"{os.path.dirname(_PACKAGE)}[{extra}]"]
     return PrerequisiteError(
         "missing-extra",
@@ -66,7 +67,7 @@ def missing_extra(extra: str, purpose: str) -> PrerequisiteError:
 
 
 def installed_by(installer: str, origin: dict[str, Any], extras: Sequence[str] = ()) -> Installation:
-    """`origin` is the distribution's direct_url.json, which is empty for an install from an index."""
+    """Work out the upgrade command. `origin` is direct_url.json, which is empty for an install from an index."""
     url = origin.get("url", "")
     source = _local_path(url) if url.startswith("file:") else url or "keep-coding"
     if "vcs_info" in origin:
@@ -83,7 +84,7 @@ def installed_by(installer: str, origin: dict[str, Any], extras: Sequence[str] =
         method, install = "uv tool", ["uv", "tool", "install", "--reinstall", "--upgrade"]
     else:
         method, install = "uv" if installer == "uv" else "pip", [*add, "--upgrade"]
-    if extras:  # an upgrade by a tool installer drops those that it is not told of
+    if extras:  # an upgrade by a tool installer drops the extras that it is not given
         listed = f"[{','.join(extras)}]"
         source = f"keep-coding{listed} @ {source}" if "://" in source else source + listed
     command = shlex.join([*install, *(["--editable"] if editable else []), source])
@@ -91,7 +92,7 @@ def installed_by(installer: str, origin: dict[str, Any], extras: Sequence[str] =
 
 
 def _extras() -> dict[str, list[str]]:
-    """The requirements of each extra, with whatever else they are conditional on."""
+    """Return the requirements of each extra, with their other markers."""
     from importlib import metadata
 
     try:

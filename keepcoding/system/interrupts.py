@@ -1,4 +1,4 @@
-"""Hold Ctrl-C back between starting a child and arranging its end, so that no child is left running."""
+"""Delay Ctrl-C between starting a child process and registering its cleanup, so that no child is left running."""
 
 import signal
 import threading
@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def interrupts_held() -> Iterator[None]:
-    """By swapping the handler: a blocked signal would stay blocked in the child."""
+    """Delay SIGINT by swapping its handler. Blocking the signal would also block it in the child."""
     handler = signal.getsignal(signal.SIGINT)
     if not callable(handler) or threading.current_thread() is not threading.main_thread():
         yield

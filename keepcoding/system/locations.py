@@ -1,4 +1,4 @@
-"""Find the repository, its branch and our state without starting Git. Imported on the fast path."""
+"""Find the repository, its branch and our state without starting Git. The fast path imports this."""
 
 import os
 import stat
@@ -29,7 +29,7 @@ class Location:
         return os.path.join(self.state_dir, "state.db")
 
     def branch(self) -> str:
-        """The full name of the checked-out branch (`refs/heads/main`), or DETACHED."""
+        """Return the full name of the checked-out branch (`refs/heads/main`), or DETACHED."""
         head = _first_line(os.path.join(self.git_dir, "HEAD"))
         if head == "ref: refs/heads/.invalid":  # the reftable format keeps HEAD where only Git reads it
             import subprocess
@@ -57,7 +57,7 @@ def find(directory: str) -> Location | None:
         if os.path.isfile(os.path.join(git_dir, "HEAD")):
             common = _first_line(os.path.join(git_dir, "commondir"))
             location = Location(root, git_dir, os.path.realpath(os.path.join(git_dir, common)))
-            # A policy in a folder that anyone could write to must be refused, so that sign stays.
+            # A policy in a folder that anyone could write to must be refused, so that permission stays visible.
             has_policy = os.path.exists(os.path.join(location.state_dir, "policy.json"))
             close_to_others(location.state_dir, keep=stat.S_IWOTH if has_policy else 0)
             return location

@@ -22,7 +22,7 @@ else:
 
 
 class FileLock:
-    """The file is never deleted: that would let two holders lock two different files."""
+    """The lock file is never deleted, because two processes could then lock two different files."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.fspath(path)

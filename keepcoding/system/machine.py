@@ -1,4 +1,4 @@
-"""What the layers above may ask about the platform."""
+"""Answer the questions about the platform that the layers above need."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ STARTS_SCRIPTS = sys.platform != "win32"
 
 
 def user_id() -> int | None:
-    """None on Windows, where each user has a temp folder of their own."""
+    """Return None on Windows, where each user has a temp folder of their own."""
     if sys.platform == "win32":
         return None
     return os.geteuid()

@@ -1,17 +1,17 @@
-"""Lock files that hold their owner's process id, as other programs make them. Imported on the fast path."""
+"""Handle lock files that hold their owner's process id, as other programs make them. The fast path imports this."""
 
 import os
 import sys
 import time
 
-from keepcoding.system.files import remove_if_present
+from keepcoding.system.files import LEFTOVER_SUFFIX, remove_if_present
 
 _SECONDS_TO_FILL = 5
 
 
 def take(path: str) -> bool:
-    """Create the lock with its content already in it, or return False where it is held."""
-    temporary = f"{path}.{os.getpid()}.keep-coding-tmp"
+    """Create the lock with its content already in it. Return False if it is held."""
+    temporary = f"{path}.{os.getpid()}{LEFTOVER_SUFFIX}"
     try:
         remove_if_present(temporary)
         _create(temporary)
@@ -43,7 +43,7 @@ def owner(path: str) -> int | None:
 
 
 def is_abandoned(path: str) -> bool:
-    """Its owner is dead, or it has named none for longer than writing a number takes."""
+    """Return whether its owner is dead, or it has stayed empty for longer than writing a number takes."""
     if (process_id := owner(path)) is not None:
         return not _is_alive(process_id)
     try:

@@ -1,4 +1,4 @@
-"""Run a program in its own process group, bounded in time and output."""
+"""Run a program in its own process group, with limits on its time and output."""
 
 import contextlib
 import os
@@ -20,7 +20,7 @@ _REPORT_SECONDS = 0.5
 _DRAIN_SECONDS = 1.0
 _CHUNK_BYTES = 65536
 
-# Holds one end of a pipe whose other end dies with us, so that even SIGKILL leaves no command running.
+# This script waits for our end of a pipe to close, so the command is killed even if we get SIGKILL.
 _WATCHDOG = 'read _; kill -KILL "-$1" 2>/dev/null'
 
 Stopped = Literal["timeout", "output-limit"]
@@ -71,7 +71,7 @@ def run_process(
         captures = [_Capture(pipe, most_output_bytes) for pipe in (process.stdout, process.stderr) if pipe]
         if process.stdin and stdin is not None:
             threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
-        # `process.wait(timeout)` would poll, and so add to every run.
+        # `process.wait(timeout)` would poll, which makes every run slower.
         waiter = threading.Thread(target=process.wait, daemon=True)
         waiter.start()
         reported = 0.0
@@ -96,7 +96,7 @@ def run_process(
 
 
 class _Capture:
-    """Drains a pipe on its own thread, since a grandchild may hold it open for ever."""
+    """Read a pipe on a thread of its own, because a grandchild process may keep the pipe open forever."""
 
     def __init__(self, pipe: IO[bytes], most_bytes: int) -> None:
         self.dropped = 0
@@ -116,7 +116,7 @@ class _Capture:
         head, tail = bytes(self._head), b"".join(self._tail.copy())
         if not self.dropped:
             return head + tail
-        # Whole lines only: half a secret would not be recognised, and so not masked.
+        # Keep whole lines only, because half a secret would not be recognised and masked.
         kept = head.rpartition(b"\n")[0], tail.partition(b"\n")[2]
         left_out = self.dropped + len(head) + len(tail) - sum(map(len, kept))
         return f"\n[{left_out:,} bytes of output left out]\n".encode().join(kept)

@@ -1,4 +1,7 @@
-"""Folders that ship with the product: inside the package in a wheel, beside it in a checkout."""
+"""Locate the folders that ship with the product.
+
+They are inside the package in a wheel, and beside it in a checkout.
+"""
 
 from pathlib import Path
 
@@ -6,6 +9,6 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 
 
 def bundled(folder: str) -> Path:
-    """`folder` is one of assets, evaluation, migrations, plugins and skills."""
+    """Return the path of assets, evaluation, migrations, plugins or skills."""
     installed = _PACKAGE / "bundled" / folder
     return installed if installed.is_dir() else _PACKAGE.parent / folder

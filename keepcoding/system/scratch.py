@@ -1,4 +1,4 @@
-"""Temporary folders that show whether they are still in use, so that those of a killed command can be cleared."""
+"""Make private temporary folders that are locked while in use, so that those of a killed command can be cleared."""
 
 import os
 import shutil
@@ -21,7 +21,7 @@ def scratch_folder(purpose: str) -> Iterator[Path]:
         folder = Path(cleanup.enter_context(temporary))
         in_use = FileLock(folder / _MARKER)
         cleanup.callback(in_use.release)
-        with suppress(OSError):  # on a file system with no locks, the folder is never taken for abandoned
+        with suppress(OSError):  # on a file system with no locks, the folder never counts as abandoned
             if in_use.acquire(wait_seconds=1) and in_use.descriptor is not None:
                 os.ftruncate(in_use.descriptor, 1)  # an empty marker may not have been locked yet
         if locations.find(str(folder)):  # Python's last resort is the current folder

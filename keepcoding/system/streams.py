@@ -1,4 +1,4 @@
-"""The standard streams of this process. Imported on the fast path."""
+"""Set up and flush this process's standard streams. The fast path imports this."""
 
 import gc
 import os
@@ -29,16 +29,16 @@ def exit_after(command: "Callable[[list[str]], int]", argv: list[str]) -> None:
     except BrokenPipeError:
         _discard_output()
         exit_code = _PIPE_CLOSED
-    except OSError as error:  # commands explain their own failures, so this is the reply's
+    except OSError as error:  # commands explain their own failures, so writing the reply failed
         _discard_output()
         _complain(f"Error: The reply could not be written: {error.strerror}.\nNext: Send it elsewhere.\n")
         exit_code = _OPERATIONAL_FAILURE
-    gc.freeze()  # spares a last walk through everything that was imported
+    gc.freeze()  # skips a final garbage collection of everything that was imported
     sys.exit(exit_code)
 
 
 def _discard_output(descriptor: int = 1) -> None:
-    """Python flushes again as it exits, which would print a second error."""
+    """Redirect the stream to the null device, or Python's flush at exit would print a second error."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 

@@ -1,4 +1,4 @@
-"""OpenTelemetry spans and metrics. Nothing is imported or sent unless OTEL_* variables ask for it."""
+"""Record OpenTelemetry spans and metrics. Nothing is imported or sent unless OTEL_* variables ask for it."""
 
 import functools
 import os
@@ -17,7 +17,7 @@ Value = str | bool | int | float
 
 
 class Span:
-    """What the traced code learns on the way. Never put a user's text here."""
+    """The attributes that the traced code adds as it runs. Never put a user's text here."""
 
     def __init__(self, attributes: dict[str, Value]) -> None:
         self.attributes = attributes
@@ -54,7 +54,7 @@ def span(name: str, carrier: Mapping[str, str] | None = None, /, **attributes: V
 
 
 def requested_signals() -> dict[str, list[str]]:
-    """The exporters that the environment names for TRACES and for METRICS. An endpoint implies `otlp`."""
+    """Return the exporters that the environment names for TRACES and METRICS. An endpoint implies `otlp`."""
     if os.environ.get("OTEL_SDK_DISABLED", "").strip().lower() == "true":
         return {}
     requested = {}
@@ -70,7 +70,7 @@ def requested_signals() -> dict[str, list[str]]:
 
 @functools.cache
 def _exporters() -> "Exporters | None":
-    """Telemetry that cannot start is reported once, and never stops the work."""
+    """Start the exporters. A failure is reported once, and never stops the work."""
     try:
         from keepcoding.system.telemetry_export import Exporters
 

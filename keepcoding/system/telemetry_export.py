@@ -1,4 +1,4 @@
-"""The OpenTelemetry SDK behind `telemetry.span`. The SDK reads the other OTEL_* variables itself."""
+"""Set up the OpenTelemetry SDK for `telemetry.span`. The SDK reads the other OTEL_* variables itself."""
 
 import os
 import sys
@@ -22,7 +22,7 @@ _DEFAULT_TIMEOUT_SECONDS = 2
 
 
 class Exporters:
-    """Providers of our own, so that a program that embeds Keep Coding keeps its global ones."""
+    """This uses its own providers, so that a program that embeds Keep Coding keeps its global ones."""
 
     def __init__(self, signals: Mapping[str, list[str]]) -> None:
         if unknown := {name for names in signals.values() for name in names} - {"otlp", "console"}:
@@ -80,6 +80,6 @@ class Exporters:
 
 
 def _timeout(signal: str) -> float | None:
-    """None lets the SDK read the variable."""
+    """Return None if the user set a timeout, so that the SDK reads their variable."""
     chosen = {"OTEL_EXPORTER_OTLP_TIMEOUT", f"OTEL_EXPORTER_OTLP_{signal}_TIMEOUT"} & os.environ.keys()
     return None if chosen else _DEFAULT_TIMEOUT_SECONDS

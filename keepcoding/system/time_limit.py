@@ -1,4 +1,4 @@
-"""Interrupt this process's own code after a time. On the fast path, so without `signal` and its enums."""
+"""Interrupt this process's own code after a time. The fast path imports this, so it avoids the slow `signal`."""
 
 import _signal  # type: ignore[import-not-found]
 
@@ -8,7 +8,7 @@ class OutOfTimeError(Exception):
 
 
 class TimeLimit:
-    """Raises OutOfTimeError inside its block. On Windows, or off the main thread, there is no limit."""
+    """Raise OutOfTimeError inside the block when time is up. On Windows or off the main thread there is no limit."""
 
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds

@@ -1,1 +1,1 @@
-"""One module a topic. A page is a function from a visit to JSON, which its template then draws."""
+"""Each module covers one topic. A page is a function that returns JSON, which its template then renders."""

@@ -1,4 +1,4 @@
-"""What the agent assumed, and how far each wrong assumption reached."""
+"""Show what the agent assumed, and what each wrong assumption affected."""
 
 from keepcoding.dashboard.layout import Box, picture
 from keepcoding.dashboard.pages.impact import code_box
@@ -32,7 +32,7 @@ def assumptions(visit: Visit) -> Json:
 
 
 def _radius(correction: Correction) -> Json:
-    """Members are nearest first, so each hangs from one that is already drawn, or from the assumption."""
+    """Describe a correction. Members come nearest first, so each links to an earlier one or to the assumption."""
     root = f"assumption:{correction.assumption_id}"
     boxes = {root: Box(root, "Wrong assumption", correction.assumption_id, "failed")}
     for member in correction.members[:_MAX_DRAWN]:

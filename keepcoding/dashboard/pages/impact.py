@@ -1,4 +1,4 @@
-"""What depends on a file or a symbol."""
+"""Show what depends on a file or a symbol."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ def impact(visit: Visit) -> Json:
         return page
     try:
         found = operations.impact(Call(visit.source.repo.root), target=target, limit=_MAX_EXPLAINED)
-    except RefusedError as error:  # a slip in typing: the form stays, with the nearest name
+    except RefusedError as error:  # after a typo, show the form again with the nearest name
         return {**page, "problem": error.as_json()["error"]}
     return {**page, "impact": found.as_json(), "picture": picture(_boxes(found.explained))}
 
@@ -41,7 +41,7 @@ def code_box(node_id: str, after: Sequence[str]) -> Box:
 
 
 def _boxes(dependants: Sequence[operations.Dependant]) -> list[Box]:
-    """Each chain is followed outwards from the target. A node keeps its first parent, so there is no cycle."""
+    """Follow each chain outwards from the target. A node keeps its first parent, so there is no cycle."""
     boxes: dict[str, Box] = {}
     for dependant in dependants:
         for edge in reversed(dependant.chain if len(boxes) < _MAX_DRAWN else []):

@@ -1,4 +1,4 @@
-"""Claims, the way from each to its evidence and its run, and what memory recalls."""
+"""Show claims with their evidence and runs, and what memory recalls."""
 
 from collections.abc import Sequence
 
@@ -82,7 +82,7 @@ def _run(reader: Reader, run_id: str) -> Json | None:
 
 
 def _described(reader: Reader, claims: Sequence[Json], lines: bool = False) -> list[Json]:
-    """A subject's first alias reads better than its id."""
+    """Describe the claims, and name each subject by its first alias, which reads better than its id."""
     entities = reader.graph.by_id["entities"]
     return [
         {
@@ -94,7 +94,7 @@ def _described(reader: Reader, claims: Sequence[Json], lines: bool = False) -> l
 
 
 def _as_of(visit: Visit) -> str | None:
-    """In the form of a claim's `created`, so that the two compare as text."""
+    """Return the `asOf` time in the form of a claim's `created`, so that the two compare as text."""
     try:
         moment = parse_time(visit.text("asOf")) if visit.text("asOf") else None
     except ValueError as error:
@@ -103,7 +103,7 @@ def _as_of(visit: Visit) -> str | None:
 
 
 def _recalled(visit: Visit, query: str, as_of: str | None) -> Json:
-    """Facts, episodes and the journal's notes. Trouble with memory does not hide the claims."""
+    """Search facts, episodes and the journal's notes. If memory fails, the claims are still shown."""
     try:
         question = SearchQuery.parse({"query": query, "knownAt": as_of}, "question")
         found = visit.source.knowledge.memory.search(question, sources.journal(visit.source.repo))

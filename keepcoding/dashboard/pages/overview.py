@@ -1,4 +1,4 @@
-"""What waits for the operator, how far the work is, what it is doing, what it has cost, and whether to trust it."""
+"""Show what waits for the operator, the progress and cost of the work, and what a reviewer should check."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -39,7 +39,7 @@ def status_words(status: str) -> str:
 
 
 def current(visit: Visit) -> Overview:
-    """Phases change only with the sequence. Token use and the clock move without it."""
+    """Return the overview. Phases are cached until the next event, but token use and the clock change without one."""
     records = visit.records
     records.phases = visit.remember("phases", lambda: records.phases)
     return records.overview()
@@ -76,7 +76,7 @@ def overview(visit: Visit) -> Json:
 
 
 def waiting(visit: Visit, now: Overview, only: str | None = None) -> list[Json]:
-    """What only the operator can move, each with the commands that do it. `only` is a phase."""
+    """List what waits for the operator, each with the commands that answer it. `only` limits it to one phase."""
     if now.project.finished:
         return []
     items = [

@@ -1,4 +1,4 @@
-"""A phase, and each run of the gates on it."""
+"""Show a phase, and each run of the gates on it."""
 
 from keepcoding.dashboard.listings import diff_listing, output_listing
 from keepcoding.dashboard.pages.overview import current, meters_json, spent_json, waiting

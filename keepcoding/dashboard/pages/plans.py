@@ -1,4 +1,4 @@
-"""The versions of the plan, and how each differs from the one before."""
+"""Show the versions of the plan, and how each differs from the one before."""
 
 from keepcoding.dashboard.visit import Json, NotFoundError, Visit
 from keepcoding.domain.amendments import differences

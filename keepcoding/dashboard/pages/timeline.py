@@ -1,4 +1,4 @@
-"""The journal's events, newest first."""
+"""Show the journal's events, newest first."""
 
 from sqlalchemy import or_
 
@@ -10,7 +10,7 @@ from keepcoding.domain.text import one_line
 from keepcoding.store import tables
 
 _EVENTS_A_PAGE = 100
-# Topic -> the first words of its events' types.
+# Each topic lists the first words of its event types.
 _TOPICS = {
     "checkpoints": ("checkpoint", "completion", "dry", "reverification"),
     "operator": ("approval", "findings"),
@@ -18,7 +18,7 @@ _TOPICS = {
     "assumptions": ("assumption", "correction"),
     "notes": ("decision", "failure"),
 }
-# An event's last word -> the status whose shape it gets.
+# The last word of an event's type chooses its icon.
 _SHAPES = {
     **dict.fromkeys(("passed", "completed", "approved", "confirmed", "closed"), "passed"),
     **dict.fromkeys(("refused", "rejected", "invalidated", "interrupted"), "failed"),

@@ -1,4 +1,4 @@
-"""Kingfisher's rules, whose loading takes longer than any other step of a checkpoint."""
+"""Load Kingfisher's rules, which is the slowest step of a checkpoint."""
 
 import threading
 from contextlib import suppress
@@ -20,7 +20,10 @@ def scanner() -> "Scanner":
 
 
 def load_in_background() -> threading.Thread | None:
-    """Overlap the loading with other work. The process waits for it at exit, so only compiled rules qualify."""
+    """Load the rules on a thread.
+
+    The process waits for it at exit, so this is done only if they are already compiled.
+    """
     if _load.cache_info().currsize or not _compiled_mark().exists():
         return None
     import kingfisher_sdk  # noqa: F401  (here, so that no two threads import at once)
@@ -28,13 +31,13 @@ def load_in_background() -> threading.Thread | None:
     thread = threading.Thread(target=_load_quietly, name="secret-rules")
     try:
         thread.start()
-    except RuntimeError:  # no thread to be had
+    except RuntimeError:  # the system has no thread left
         return None
     return thread
 
 
 def _load_quietly() -> None:
-    with suppress(Exception):  # whoever needs the rules loads them again, and meets the error
+    with suppress(Exception):  # whoever needs the rules loads them again, and gets the error then
         scanner()
 
 

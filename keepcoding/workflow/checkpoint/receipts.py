@@ -1,4 +1,4 @@
-"""The files that a checkpoint adds to its commit: evidence, claims, the plan and the receipt."""
+"""Build the files that a checkpoint adds to its commit: evidence, claims, the plan and the receipt."""
 
 import re
 from typing import NamedTuple
@@ -48,7 +48,7 @@ class ListedReceipt(NamedTuple):
 
 
 def receipts_in(repo: Repository, tree: str, project_id: str) -> list[ListedReceipt]:
-    """Oldest first."""
+    """Return the project's receipts in the tree, oldest first."""
     paths = repo.entries(tree, f"{tracked.PROJECTS_FOLDER}{project_id}/receipts")
     names = map(_RECEIPT_NAME.fullmatch, paths)
     return sorted(ListedReceipt(int(name["number"]), name["id"], name[0]) for name in names if name)
@@ -57,7 +57,7 @@ def receipts_in(repo: Repository, tree: str, project_id: str) -> list[ListedRece
 def write_proof(
     records: Records, context: GateContext, attempt: Attempt, marked: dict[str, PhaseMark]
 ) -> Proof:
-    """Nothing is written to disk here."""
+    """Return the receipt and the files to commit. Nothing is written to disk here."""
     repo, candidate = context.repo, context.candidate
     assumptions, corrections = settle_assumptions(records, attempt)
     recorded = accepted.record(repo, candidate.tree, _knowledge(records, context, attempt, assumptions))
@@ -121,7 +121,10 @@ def write_proof(
 
 
 def _is_news(record: Assumption | Correction, since_ms: int, attempt: Attempt) -> bool:
-    """An open one may have gained links or files at any time."""
+    """Return whether the receipt needs the record.
+
+    An open one always counts, since it may have gained links or files.
+    """
     return record.closed_ms is None or record.closed_ms >= since_ms or record.phase_id == attempt.phase_id
 
 

@@ -1,1 +1,1 @@
-"""What a reviewer needs to know: where to look first, and an account of the work."""
+"""This package tells a reviewer what was done and where to look first."""

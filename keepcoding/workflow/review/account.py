@@ -1,4 +1,4 @@
-"""Gather one project's story: what passed from the receipts at HEAD, and what is unfinished from the journal."""
+"""Gather a report on one project: what passed, from the receipts at HEAD, and what is unfinished, from the journal."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -30,13 +30,13 @@ class PhaseAccount:
     spec: Phase
     status: PhaseStatus = PhaseStatus.PENDING
     reason: str | None = None
-    receipt: Receipt | None = None  # its latest sound one
+    receipt: Receipt | None = None  # the latest one that passed the audit
     work: Receipt | None = None  # the latest that changed something, which a re-verification need not
     commit: str | None = None  # of the work
 
     @property
     def passed(self) -> bool:
-        """The journal's word is not enough."""
+        """A phase has passed only if a receipt says so too."""
         return self.status is PhaseStatus.COMPLETED and self.receipt is not None
 
 
@@ -94,7 +94,7 @@ def account_of(repo: Repository, project_id: str | None = None) -> Account:
 
 
 def _journal_projects(repo: Repository) -> tuple[str | None, list[str]]:
-    """This branch's project, and all of them. A clone has no journal."""
+    """Return this branch's project and all projects. A fresh clone has no journal, and so none."""
     try:
         with open_journal(repo.location, read_only=True) as journal:
             standing = journal.bound_project()

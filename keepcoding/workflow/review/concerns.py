@@ -1,4 +1,4 @@
-"""What a reviewer should look at first: wherever the bar was lowered, or the proof does not reach."""
+"""List what a reviewer should look at first: where a check was relaxed, and what the proof does not cover."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
@@ -13,7 +13,7 @@ from keepcoding.workflow.verify.verification import Inspection
 
 Kind = Literal["proof", "unverified", "waiver", "rewritten-tests", "weakened-plan", "between", "warning"]
 
-# The gravest first.
+# The most serious kind comes first.
 LABELS: dict[Kind, str] = {
     "proof": "Damaged proof",
     "unverified": "Unverified change",
@@ -42,7 +42,7 @@ def gravest_first(concerns: Iterable[Concern]) -> list[Concern]:
 def of_checkpoint(
     phase: str | None, gates: Sequence[GateResult], waivers: Iterable[Waiver]
 ) -> Iterator[Concern]:
-    """What the gates of a checkpoint that passed let through."""
+    """Yield the waivers and warnings of a checkpoint that passed."""
     reasons = {waiver.fingerprint: waiver.reason for waiver in waivers}
     for finding in (finding for gate in gates for finding in gate.findings):
         if finding.severity == "waived":
@@ -61,7 +61,7 @@ def of_plan(version: int, weakenings: Iterable[Weakening]) -> Iterator[Concern]:
 
 
 def of_proof(repo: Repository, head: str, found: Inspection, project_id: str) -> Iterator[Concern]:
-    """Where the commit `head` is not what the project's receipts say."""
+    """Yield the ways in which the commit `head` differs from what the project's receipts say."""
     own = [each for each in found.checkpoints if each.project_id == project_id]
     findings = [(each.phase, finding) for each in own for finding in each.findings]
     for phase, finding in [*findings, *((None, finding) for finding in found.findings)]:

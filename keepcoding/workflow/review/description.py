@@ -1,4 +1,4 @@
-"""A pull request's description."""
+"""Write the description of a pull request."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ _UNFINISHED = {
     PhaseStatus.FAILED: "refused by a gate",
     PhaseStatus.BLOCKED_BUDGET: "over budget",
     PhaseStatus.REVERIFY_REQUIRED: "to be re-verified",
-    PhaseStatus.COMPLETED: "no sound receipt at HEAD",
+    PhaseStatus.COMPLETED: "no valid receipt at HEAD",
 }
 
 
@@ -27,7 +27,7 @@ def describe(account: Account) -> str:
     unfinished_first = sorted(account.phases.values(), key=lambda phase: phase.passed)
     first = list(map(_concern, account.concerns))
     if not account.receipts:
-        first.insert(0, "- **Nothing is verified**: HEAD holds no sound receipt of this project.")
+        first.insert(0, "- **Nothing is verified**: HEAD holds no valid receipt of this project.")
     nothing = ["No waivers, rewritten tests, weakened plans or unverified changes."]
     sections = [
         Section("Look at this first", first or nothing, weight=4),
@@ -65,7 +65,7 @@ def _standing(account: Account) -> str:
     if account.complete:
         return f"**Complete.** {progress}, and the receipts say that the final run tested HEAD's code."
     if account.was_completed:
-        return f"**Not verified.** {progress}, but HEAD is not what the receipts vouch for."
+        return f"**Not verified.** {progress}, but HEAD is not what the receipts describe."
     if account.abandoned:
         return f"**Abandoned.** {progress}."
     if not account.phases:
@@ -92,7 +92,7 @@ def _phase(phase: PhaseAccount) -> str:
 
 
 def _commands(account: Account) -> Iterator[str]:
-    """Of the final run, and of each phase's latest checkpoint."""
+    """Yield a table row for each command of the final run and of each phase's latest checkpoint."""
     latest: list[Receipt] = account.receipts[-1:] if account.was_completed else []
     latest += [phase.receipt for phase in account.phases.values() if phase.receipt]
     for receipt in latest:

@@ -1,4 +1,4 @@
-"""GitHub's Markdown, in which other people's text stays text, within a size."""
+"""Write GitHub's Markdown within a size limit, and escape the text of other people."""
 
 import re
 from collections.abc import Sequence
@@ -15,19 +15,19 @@ _ZERO_WIDTH_SPACE = "&#8203;"
 
 
 def text(words: str, limit: int = 400) -> str:
-    """One line that is safe in a paragraph, a list item or a table's cell."""
+    """Return one escaped line that is safe in a paragraph, a list item or a table cell."""
     line = _SYNTAX.sub(r"\\\g<0>", one_line(words, limit).translate(_ENTITIES))
     return _FOUND_AFTER_RENDERING.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", _LIST_NUMBER.sub(r"\1\\\2", line))
 
 
 def code(words: str, limit: int = 200) -> str:
-    """A code span has no escapes, so anything that would need one is shown as plain text."""
+    """Return a code span. Spans have no escapes, so text that would need one is shown as plain text."""
     line = one_line(words, limit)
     return text(words, limit) if not line or re.search(r"[`|<>@\\]|#\d", line) else f"`{line}`"
 
 
 def prose(words: str, limit: int = 400) -> str:
-    """Like `text`, but what stands in backticks, as names do in the gates' messages, is shown as code."""
+    """Escape like `text`, but show what is in backticks as code, as the gates' messages expect."""
     parts = re.split(r"(?<!\S)`([^`]+)`(?![^\s.,:;)])", one_line(words, limit))
     shown = (code(part) if number % 2 else text(part, limit) for number, part in enumerate(parts))
     return re.sub(r"(?<=`) (?=[.,:;](?: |$))", "", " ".join(filter(None, shown)))
@@ -52,7 +52,7 @@ class Section(NamedTuple):
 
 
 def fitted(opening: str, sections: Sequence[Section], closing: str, most_bytes: int) -> str:
-    """Drops whole lines from the ends of the longest sections until it fits."""
+    """Join the document, dropping lines from the ends of the longest sections until it fits."""
     most = min(max(len(section.lines) for section in sections), most_bytes // 16)
     while True:
         rendered = [section.render(most) for section in sections if section.lines]

@@ -1,1 +1,1 @@
-"""Check the tracked proof of checkpoints in any clone, with no journal."""
+"""This package checks the committed proof of checkpoints in any clone, without a journal."""

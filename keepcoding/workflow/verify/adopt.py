@@ -1,4 +1,4 @@
-"""Rebuild a project's journal from the tracked files, to carry on from its last checkpoint."""
+"""Rebuild a project's journal from the tracked files, to continue from its last checkpoint."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -51,7 +51,7 @@ class TrackedProject:
         return self.receipts[-1].project_id
 
     def summary(self) -> dict[str, Any]:
-        """What the operator sees before trusting it."""
+        """Return what the operator is shown before they trust the project."""
         plan = self.plans[-1].plan
         template = plan.contract.selective_tests and plan.contract.selective_tests.command_template
         of_phases = (command for phase in plan.phases for command in phase.acceptance_commands)
@@ -73,7 +73,7 @@ class Adoption(NamedTuple):
 
 
 def tracked_project(repo: Repository, project_id: str | None) -> TrackedProject:
-    """By default, the project of the latest checkpoint."""
+    """Audit and return the named project, or by default that of the latest checkpoint."""
     head = repo.head()
     found = inspect(repo, head) if head else None
     if not (head and found and found.checkpoints):
@@ -95,7 +95,7 @@ def tracked_project(repo: Repository, project_id: str | None) -> TrackedProject:
 
 
 def adopt(repo: Repository, tracked: TrackedProject) -> tuple[Adoption, str]:
-    """Record what the journal lacks, all or nothing. Returns what was done, and the next step."""
+    """Add what the journal lacks in one transaction. Return what was done, and the next step."""
     with journal_to_add_to(repo) as journal:
         _require_free_branch(journal, tracked)
         install_merge_driver(repo)
@@ -109,7 +109,10 @@ def adopt(repo: Repository, tracked: TrackedProject) -> tuple[Adoption, str]:
 
 
 def _plans(found: Inspection, receipts: list[Receipt]) -> list[PlanVersion]:
-    """Two clones may each have made a version of one number. The one that the later receipt cites stands."""
+    """Return the plan versions.
+
+    If two clones made versions with one number, use the one that the later receipt cites.
+    """
     folder = f"{PROJECTS_FOLDER}{receipts[-1].project_id}/"
     paths = [path for path in found.proof.plan_paths if path.startswith(folder)]
     try:
@@ -118,7 +121,7 @@ def _plans(found: Inspection, receipts: list[Receipt]) -> list[PlanVersion]:
     except UnreadableError as error:
         raise _tampered(f"A plan in {folder} {error}.") from None
     latest = max(version.version for version in cited)
-    # It may have been written by hand, and must keep the rules that `plan save` would hold it to.
+    # It may have been written by hand, so it must pass the checks of `plan save`.
     parse_plan(by_number[latest].plan.model_dump(mode="json", exclude_none=True), "tracked plan")
     return [by_number[number] for number in sorted(by_number) if number <= latest]
 
@@ -126,7 +129,7 @@ def _plans(found: Inspection, receipts: list[Receipt]) -> list[PlanVersion]:
 def _tampered(cause: str) -> RefusedError:
     return RefusedError(
         "proof-not-sound",
-        f"The tracked proof does not hold, so nothing was adopted. {cause}",
+        f"The tracked proof is damaged, so nothing was adopted. {cause}",
         "`keep-coding verify` lists every problem. Restore those files from Git, then adopt again.",
     )
 
@@ -151,12 +154,12 @@ def _new(repo: Repository, tracked: TrackedProject) -> Project:
 
 
 def _catch_up(transaction: Transaction, tracked: TrackedProject, branch: str) -> Adoption:
-    """Do to the journal what each missing checkpoint did to its own."""
+    """Record each missing checkpoint as the author's journal recorded it."""
     project = transaction.project
     missing = [receipt for receipt in tracked.receipts if not transaction.count(Attempt, id=receipt.id)]
     if project.status is ProjectStatus.ABANDONED:
         project.status, project.finished_ms = ProjectStatus.ACTIVE, None
-        for phase in transaction.phases.values():  # their pins went when it was abandoned
+        for phase in transaction.phases.values():  # their baselines were deleted when it was abandoned
             if phase.baseline:
                 phase.baseline = None
                 transitions.resume(phase, None)
@@ -179,7 +182,7 @@ def _catch_up(transaction: Transaction, tracked: TrackedProject, branch: str) ->
 
 
 def _take_plans(transaction: Transaction, tracked: list[PlanVersion]) -> list[PlanVersion]:
-    """Returns this journal's own amendments that clashed with tracked ones. An event keeps each, whole."""
+    """Install the tracked plans, and return the local amendments that they replace. An event keeps each of those."""
     own = {version.version: version for version in transaction.all(PlanVersion)}
     new = [each for each in tracked if each.version not in own or own[each.version].plan != each.plan]
     replaced = [version for number, version in own.items() if new and number >= new[0].version]
@@ -195,14 +198,14 @@ def _take_plans(transaction: Transaction, tracked: list[PlanVersion]) -> list[Pl
 def _record(transaction: Transaction, receipt: Receipt, tracked: TrackedProject) -> None:
     phases = transaction.phases
     for spec in tracked.found.proof.plan(receipt.plan.path).plan.phases:
-        if spec.id == receipt.phase:  # it may be known only to a plan version that lost a clash
+        if spec.id == receipt.phase:  # it may be known only to a plan version that was replaced
             phases.setdefault(spec.id, PhaseState(id=spec.id, position=len(phases), spec=spec))
             phases[spec.id].attempts = receipt.refused_attempts
     marked = {phase_id: mark for phase_id, mark in receipt.marked.items() if phase_id in phases}
     record_passed(transaction, _attempt(receipt, tracked), receipt.model_copy(update={"marked": marked}))
     transaction.put(*receipt.decisions, *receipt.approvals, *receipt.waivers)
 
-    # Totals, so the budget goes on from where it was.
+    # These are totals, so the budget continues from where it was.
     for usage in receipt.usage:
         known = transaction.latest(Usage, phase_id=usage.phase_id, source=usage.source) or usage
         transaction.put(max(usage, known, key=lambda each: (each.tokens, each.cost_usd, each.wall_clock_ms)))

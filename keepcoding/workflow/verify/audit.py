@@ -1,4 +1,4 @@
-"""Each receipt against its evidence, its plan, the receipt before it and its claims."""
+"""Check each receipt against its evidence, its plan, its claims and the receipt before it."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from keepcoding.workflow.verify.proof import MAX_FILE_BYTES, Checkpoint, Proof, 
 
 
 def audit(proof: Proof) -> list[Finding]:
-    """Add what is wrong to each checkpoint, and return what belongs to none of them."""
+    """Add findings to each checkpoint, and return the findings that belong to none."""
     graph = Graph(proof.graph.files())
     by_path = {checkpoint.path: checkpoint.receipt for checkpoint in proof.checkpoints}
     for checkpoint in proof.checkpoints:
@@ -35,7 +35,7 @@ def audit(proof: Proof) -> list[Finding]:
 
 
 def claim_findings(receipt: Receipt, graph: Graph, home: str) -> list[Finding]:
-    """Claims are only ever appended, so those of a checkpoint must still say what its receipt says."""
+    """Check that a checkpoint's claims still agree with its receipt. They must, since claims never change."""
     problem = _claim_problem(receipt, graph)
     return (
         [Finding(code=FindingCode.CLAIMS_EDITED, message=problem, path=home + FILES["claims"])]
@@ -113,7 +113,7 @@ def _cited_plan(checkpoint: Checkpoint, receipt: Receipt, proof: Proof) -> Plan 
 
 
 def _shortfalls(receipt: Receipt, plan: Plan, checkpoints: list[Checkpoint]) -> Iterator[str]:
-    """Where the receipt, taken at its word, is not a pass of its plan."""
+    """Yield each requirement of the plan that the receipt does not show as met."""
     if receipt.kind == "completion":
         done = {each.phase for each in checkpoints if each.project_id == receipt.project_id}
         yield from (f"The phase `{each.id}` has no receipt." for each in plan.phases if each.id not in done)
@@ -184,16 +184,18 @@ def _claim_problem(receipt: Receipt, graph: Graph) -> str | None:
 
 
 def _without_receipt(receipts: list[Receipt], graph: Graph, home: str) -> Iterator[Finding]:
-    """No later receipt cites a project's last one, but its run in the claim graph gives its loss away."""
+    """Find checkpoint runs with no receipt. This reveals a deleted last receipt, which no later receipt cites."""
     run_ids = {receipt.run_id for receipt in receipts}
     for run in graph.runs:
         if run.get("tool") == GATE_TOOL and run["id"] not in run_ids:
-            message = f"The checkpoint {one_line(run['id'])} has no receipt: it was deleted, or never earned."
+            message = (
+                f"The checkpoint {one_line(run['id'])} has no receipt: it was deleted, or the run was forged."
+            )
             yield Finding(code=FindingCode.RECEIPT_MISSING, message=message, path=home + FILES["runs"])
 
 
 def _edited_uncited_plans(receipts: list[Receipt], proof: Proof) -> Iterator[Finding]:
-    """A version that was amended before any checkpoint is cited by no receipt, but its name holds its hash."""
+    """Check the plan versions that no receipt cites against the hash in their file names."""
     cited = {receipt.plan.path for receipt in receipts}
     for path in proof.plan_paths:
         if path in cited:

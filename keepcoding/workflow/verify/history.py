@@ -1,4 +1,4 @@
-"""What Git's history, and the work tree, say about files that should have been written once."""
+"""Check Git's history and the work tree for edits to files that must be written only once."""
 
 import os
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Arrival:
 
 
 def arrivals(repo: Repository, commit: str) -> dict[str, Arrival]:
-    """How each receipt first came into the history, as far as this clone has it."""
+    """Return the commit that first added each receipt, as far as this clone has the history."""
     commits = repo.run("rev-list", "--topo-order", "--reverse", commit, "--", PROJECTS_FOLDER)
     options = ("--stdin", "--root", "-r", "-z", "--no-renames", "--diff-filter=A")
     fields = iter(repo.fields("diff-tree", *options, "--", PROJECTS_FOLDER, stdin=commits))
@@ -38,7 +38,10 @@ def arrivals(repo: Repository, commit: str) -> dict[str, Arrival]:
 
 
 def check_history(proof: Proof, arrived: dict[str, Arrival]) -> list[Finding]:
-    """Recomputing a receipt's hashes does not hide an edit, as long as the history is there."""
+    """Compare each receipt with its first committed version.
+
+    This reveals an edit even if its hashes were recomputed.
+    """
     for checkpoint in proof.checkpoints:
         arrival = arrived.get(checkpoint.path)
         if arrival and checkpoint.receipt and arrival.oid != proof.entries[checkpoint.path].oid:
@@ -58,7 +61,7 @@ def check_history(proof: Proof, arrived: dict[str, Arrival]) -> list[Finding]:
 
 
 def check_work_tree(repo: Repository, proof: Proof) -> list[Finding]:
-    """Reads the files themselves, since the index can be told to overlook an edit."""
+    """Find uncommitted edits to the proof. This reads the files, since the index can be told to ignore an edit."""
     findings = []
     edits = _uncommitted(repo, proof)
     citing = _checkpoints_citing(proof) if edits else {}
@@ -120,7 +123,7 @@ def _check_uncommitted_claims(repo: Repository, proof: Proof) -> None:
 
 
 def _checkpoints_citing(proof: Proof) -> dict[str, list[Checkpoint]]:
-    """By the path that `from_home` gives."""
+    """Return the checkpoints that cite each file, keyed by its path within the graph's home."""
     citing: dict[str, list[Checkpoint]] = {}
     for checkpoint in proof.checkpoints:
         receipt = checkpoint.receipt
@@ -136,6 +139,6 @@ def _read(repo: Repository, path: str, most_bytes: int) -> bytes | None:
 
 
 def _size(repo: Repository, path: str) -> int | None:
-    """None for anything but a regular file."""
+    """Return the size of a regular file, and None for anything else."""
     location = os.path.join(repo.root, path)
     return os.path.getsize(location) if os.path.isfile(location) and not os.path.islink(location) else None

@@ -1,4 +1,4 @@
-"""The receipts of one commit, and the files that they cite. None of it is trusted yet."""
+"""Read the receipts of one commit and the files that they cite, without trusting any of them."""
 
 import json
 import re
@@ -31,17 +31,17 @@ M = TypeVar("M", bound=Model)
 
 
 class UnreadableError(Exception):
-    """Its text ends a sentence that begins with the file's name."""
+    """The message completes a sentence that begins with the file's name."""
 
 
 @dataclass(eq=False)
 class Checkpoint:
-    """One receipt, and what has been found out about it so far."""
+    """One receipt, and the findings about it so far."""
 
     path: str
     project_id: str
     phase: str | None
-    receipt: Receipt | None = None  # None where it is not as it was written
+    receipt: Receipt | None = None  # None if it is unreadable or was edited
     findings: list[Finding] = field(default_factory=list)
 
     @property
@@ -57,7 +57,7 @@ def is_receipt(path: str) -> bool:
 
 
 def from_home(path: str) -> str:
-    """A path of the claim graph's as its records give it, whichever home it has."""
+    """Return a path relative to the claim graph's home, as the graph's records write it."""
     return path.removeprefix(NESTED.prefix)
 
 
@@ -71,13 +71,16 @@ class Proof:
 
     @cached_property
     def files(self) -> StoredFiles:
-        """Regular files only: a link could lead anywhere. One that is past the limit is left out."""
+        """Return the regular files that are within the size limit.
+
+        Links are left out, since they could lead anywhere.
+        """
         regular = {path: entry.oid for path, entry in self.entries.items() if entry.mode.startswith("100")}
         return StoredFiles(self._repo, regular, MAX_FILE_BYTES)
 
     @cached_property
     def checkpoints(self) -> list[Checkpoint]:
-        """In the order of their paths: by project, then by number."""
+        """Return the checkpoints, sorted by project and then by number."""
         return [self._checkpoint(found) for found in map(_RECEIPT_PATH.fullmatch, self.entries) if found]
 
     @property
@@ -85,7 +88,7 @@ class Proof:
         return list(filter(_PLAN_PATH.fullmatch, self.entries))
 
     def place_of(self, cited: str) -> str:
-        """`claims init --at-root` moves evidence, with the graph, away from where earlier receipts cite it."""
+        """Return where a cited file is now. `claims init --at-root` moves evidence that earlier receipts cite."""
         return self.graph.home.prefix + from_home(cited) if NESTED.owns(cited) else cited
 
     def plan(self, path: str) -> PlanVersion:
@@ -137,7 +140,7 @@ class Proof:
 
 
 def _is_proof(path: str) -> bool:
-    """Receipts, plans and the gates' evidence. Each is written once, and never changed."""
+    """Return whether this is a receipt, a plan or a gate's evidence. Those are written once and never changed."""
     ours = path.startswith(PROJECTS_FOLDER) or is_gate_evidence(from_home(path))
     return ours and not path.rpartition("/")[2].startswith(".")
 

@@ -1,4 +1,4 @@
-"""Run the recorded commands again on HEAD, away from the work tree and under the verifier's own policy."""
+"""Run the recorded commands again on HEAD, in a temporary checkout and under the verifier's own policy."""
 
 import posixpath
 import re
@@ -32,7 +32,7 @@ _USES_CMAKE_FOLDER = re.compile(r"(?:cmake --build|ctest\b.* --test-dir)[ =](?P<
 
 @dataclass
 class _Due:
-    """One command to run again, for every checkpoint that rests on it."""
+    """One command to run again, with the checkpoints that depend on it."""
 
     command: str
     template: str | None
@@ -48,7 +48,7 @@ class _Due:
 def replay(
     repo: Repository, head: str, proof: Proof, checkpoints: list[Checkpoint], executor: CommandExecutor
 ) -> list[ReplayedCommand]:
-    """`checkpoints` have passed the audit, and come oldest first. Findings are added to them."""
+    """Replay the commands of `checkpoints`, which have passed the audit and come oldest first, and add findings to them."""
     files = Tree(repo, repo.tree_of(head))
     due = [each for each in _due_commands(proof, checkpoints) if not _is_retired(each, files, checkpoints)]
     if not due:
@@ -78,10 +78,10 @@ def _due_commands(proof: Proof, checkpoints: list[Checkpoint]) -> list[_Due]:
 def _recorded_commands(
     proof: Proof, checkpoints: list[Checkpoint]
 ) -> Iterator[tuple[Checkpoint, Plan, list[Phase], str]]:
-    """Each phase's acceptance commands, and all the tests of a project's last checkpoint."""
+    """Yield each phase's acceptance commands, and all the commands of each project's last checkpoint."""
     receipts = [(checkpoint, checkpoint.receipt) for checkpoint in checkpoints if checkpoint.receipt]
     of_project = {receipt.project_id: receipt for _, receipt in receipts}
-    # Each phase's latest receipt, in the place of its first: a later phase may test what an earlier one builds.
+    # Use each phase's latest receipt at the position of its first, since a later phase may test what an earlier one builds.
     of_phase = {
         (receipt.project_id, receipt.phase): (checkpoint, receipt) for checkpoint, receipt in receipts
     }
@@ -100,7 +100,7 @@ def _recorded_commands(
 
 
 def _is_retired(due: _Due, files: Tree, checkpoints: list[Checkpoint]) -> bool:
-    """A later checkpoint, which passed its own gates, removed or renamed a file that the command names."""
+    """Return whether a later checkpoint removed or renamed a file that the command names, and add a warning if so."""
     try:
         words = parse_command(due.command).argv
     except ValueError:
@@ -120,7 +120,7 @@ def _is_retired(due: _Due, files: Tree, checkpoints: list[Checkpoint]) -> bool:
 
 
 def _was_removed(path: str, receipt: Receipt) -> bool:
-    """By that checkpoint, and not by a person after the checkpoint had only edited it."""
+    """Return whether this checkpoint removed the path, as opposed to editing a file that someone removed later."""
     touched = any(changed == path or changed.startswith(f"{path}/") for changed in receipt.changed_files)
     return touched and not any(f"{entry}/".startswith(f"{path}/") for entry in receipt.outline)
 
@@ -185,7 +185,7 @@ def _verdict_on(suite_run: SuiteRun, due: _Due) -> Iterator[Finding]:
 
 
 def _was_waived(doubt: Finding, due: _Due) -> bool:
-    """A receipt's word is enough for a missing report, but never for a test that fails."""
+    """Return whether a receipt records a waiver of this finding. A failing test is never excused."""
     gates = [gate for each in due.checkpoints if each.receipt for gate in each.receipt.gates]
     waived = any(
         # The findings in the first release's receipts name no command.
@@ -197,7 +197,7 @@ def _was_waived(doubt: Finding, due: _Due) -> bool:
 
 
 def _undo_edits(place: Repository, command: str) -> Iterator[Finding]:
-    """Or one command could mend the code for the next."""
+    """Restore the tracked files that a command changed, so that it cannot fix the code for the next command."""
     options = ("--porcelain", "-z", "--untracked-files=no", "--no-renames", "--ignore-submodules=all")
     if edited := [record[3:] for record in place.fields("-c", "core.fsmonitor=false", "status", *options)]:
         place.run("read-tree", "--reset", "-u", "HEAD")

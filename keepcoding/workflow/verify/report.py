@@ -1,4 +1,4 @@
-"""What `verify` found."""
+"""These models hold what `verify` found."""
 
 from pydantic import Field
 

@@ -1,4 +1,4 @@
-"""Name the code that differs from the last receipt's."""
+"""Name the files that differ from what the last receipt tested."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -18,7 +18,10 @@ MAX_FINDINGS = 50
 def unverified_paths(
     repo: Repository, head: str, home: Home, receipts: list[Receipt], commit_of: dict[str, str]
 ) -> list[str]:
-    """`receipts` end with the last. `commit_of` gives, by receipt id, a commit of its code tree."""
+    """Return the paths that no receipt covers.
+
+    `receipts` come oldest first, and `commit_of` maps their ids to commits.
+    """
 
     def differing_from(receipt: Receipt) -> list[str]:
         if commit := commit_of.get(receipt.id):
@@ -44,7 +47,7 @@ def unverified_paths(
 def between_checkpoints(
     repo: Repository, home: Home, receipts: list[Receipt], commit_of: dict[str, str]
 ) -> Iterator[tuple[Receipt, Finding]]:
-    """Later commands ran on such a change, but no gate looked at the change itself."""
+    """Yield a warning for code that changed between two checkpoints. Later commands ran on it, but no gate saw it."""
     latest: dict[str, Receipt] = {}
     for later in receipts:
         earlier, latest[later.project_id] = latest.get(later.project_id), later

@@ -1,4 +1,4 @@
-"""Verify HEAD: the proof is as it was written, the code is what was tested, and, on a replay, it passes."""
+"""Check that HEAD's proof is unchanged and its code is what was tested. On request, replay the commands too."""
 
 import os
 from collections.abc import Callable
@@ -20,7 +20,7 @@ from keepcoding.workflow.verify.report import CheckpointReport, ReplayedCommand,
 
 @dataclass
 class Inspection:
-    """One commit's proof, audited. `findings` are those that belong to no one checkpoint."""
+    """The audited proof of one commit. `findings` are those that belong to no single checkpoint."""
 
     proof: Proof
     checkpoints: list[Checkpoint]  # oldest first
@@ -76,7 +76,7 @@ def verify(
         return Verification(passed=False, head=head, findings=[*found.findings, _no_receipts()])
 
     last = found.checkpoints[-1]
-    # A damaged last receipt that `--since` has excused still vouches for no code.
+    # A damaged last receipt that `--since` has excused still says nothing about the code.
     differs = last.receipt.code_tree != found.code_tree if last.receipt else last.passed
     paths = found.unverified_paths(repo, head) if differs and last.receipt else []
     replayed, removed = None, list[str]()
@@ -106,7 +106,10 @@ def verify(
 def _oldest_first(
     checkpoints: list[Checkpoint], arrived: dict[str, history.Arrival], head_code: str
 ) -> list[Checkpoint]:
-    """Projects by their last receipts. A squash brings several at once: then the clock, or the code, decides."""
+    """Sort checkpoints by project, and projects by their last receipts.
+
+    A squash adds several receipts in one commit. Their times then decide, and after that the code at HEAD.
+    """
 
     def place(checkpoint: Checkpoint) -> tuple[int, str, bool]:
         arrival, receipt = arrived.get(checkpoint.path), checkpoint.receipt
@@ -122,7 +125,7 @@ def _oldest_first(
 
 
 def _new_since(repo: Repository, head: str, since: str, found: Inspection) -> list[Checkpoint]:
-    """The checkpoints that `since` does not have. What was already wrong there is no longer an error."""
+    """Return the checkpoints that `since` lacks. Errors that were already there become warnings."""
     revision = repo.resolve(f"{since}^{{commit}}") if since.strip() else None
     if revision is None:
         hint = "Name a commit, branch or tag that this clone has; a shallow one may need `git fetch --unshallow`."
@@ -161,7 +164,7 @@ def _replay(
     from keepcoding.workflow.verify.replay import replay
 
     projects = {checkpoint.project_id for checkpoint in due or found.checkpoints[-1:]}
-    # A finding here is one from before `--since`, and what it is about cannot be trusted to run.
+    # Any finding left here dates from before `--since`, and that checkpoint's commands cannot be trusted.
     sound = [each for each in found.checkpoints if each.project_id in projects and not each.findings]
     executor = CommandExecutor(repo, allowed_commands=allowed_commands, report=report)
     replayed = replay(repo, head, found.proof, sound, executor)
@@ -170,7 +173,7 @@ def _replay(
 
 
 def _exceptions_made(receipt: Receipt) -> list[Finding]:
-    """What the checkpoint let pass, which its reviewer should know of."""
+    """Return the waivers and the known failures of a checkpoint, which its reviewer should see."""
     waived = [
         Finding(
             code=waiver.code,
