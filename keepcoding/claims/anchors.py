@@ -91,7 +91,7 @@ class AnchorWatch:
         blob = self._blobs.get(anchor["path"])
         if blob is None:
             return "removed"
-        if self._held(anchor, blob):
+        if self._still_matches(anchor, blob):
             return None
         hashes = self._hashes.get((anchor["path"], blob)) if "symbol" in anchor else None
         return "changed" if hashes is None or anchor["symbol"] in hashes else "removed"
@@ -116,9 +116,9 @@ class AnchorWatch:
         """Return the commit that changed the anchored code, or None if no commit has yet."""
         edits = self._edits[anchor["path"]]
         for commit, _, before, after in edits:
-            if self._held(anchor, after):
+            if self._still_matches(anchor, after):
                 return None
-            if self._held(anchor, before):
+            if self._still_matches(anchor, before):
                 return commit
         # The anchored state was never committed, or was squashed away.
         later = [commit for commit, time, _, _ in edits if time >= claimed_at]
@@ -127,7 +127,7 @@ class AnchorWatch:
     def _edits_since(self, anchor: Record) -> list[Edit]:
         return list(takewhile(lambda edit: edit[3] != anchor["blob"], self._edits[anchor["path"]]))
 
-    def _held(self, anchor: Record, blob: str) -> bool:
+    def _still_matches(self, anchor: Record, blob: str) -> bool:
         if blob == anchor["blob"]:
             return True
         hashes = self._hashes.get((anchor["path"], blob)) or {}

@@ -8,8 +8,8 @@ from contextlib import suppress
 
 from keepcoding.claims.evidence import UnusableEvidenceError, citation_findings, citations
 from keepcoding.claims.findings import InvalidGraphError, refusal, shown
-from keepcoding.claims.graph import distinct, united
-from keepcoding.claims.reserved import poses_as_gate
+from keepcoding.claims.graph import distinct, merge_record
+from keepcoding.claims.reserved import reserved_name_problems
 from keepcoding.claims.review import missing_files
 from keepcoding.claims.schema import SHAPES, record_problems, slug
 from keepcoding.claims.side_files import side_file
@@ -52,7 +52,7 @@ class Draft:
         )
         if known and (entity["type"], entity["first_seen"]) != (known["type"], known["first_seen"]):
             problems.append(f"{known['id']} exists, and its type ({known['type']}) and first_seen are final")
-        elif known and united("entities", known, entity) == known:
+        elif known and merge_record("entities", known, entity) == known:
             problems.append(f"id {known['id']} exists already, with every alias and source document given")
         return self._accept("entities", entity, problems)
 
@@ -74,7 +74,7 @@ class Draft:
         self._accept("claims", claim, list(self._claim_problems(claim)))
         cited = [ref.partition("#")[0] for _, ref in citations((), [claim])]
         gained = {"evidence": cited, "claims_written": [claim["id"]]}
-        self._accept("runs", united("runs", self._find("runs", claim["produced_by"]) or {}, gained), [])
+        self._accept("runs", merge_record("runs", self._find("runs", claim["produced_by"]) or {}, gained), [])
         if side := {name: value for name, value in (side or {}).items() if value}:
             self.add_side_file(claim["id"], side)
         return claim
@@ -196,7 +196,7 @@ class Draft:
         values = (*record.values(), *record.get("source", {}).values())
         if any(isinstance(value, str) and len(value) > MAX_TEXT for value in values):
             raise refusal([f"a field is longer than the limit of {MAX_TEXT:,} characters"])
-        if problems := list(record_problems(kind, record)) or list(poses_as_gate(kind, record)):
+        if problems := list(record_problems(kind, record)) or list(reserved_name_problems(kind, record)):
             raise refusal(problems)
         return {name: record[name] for name in SHAPES[kind].fields if name in record}
 

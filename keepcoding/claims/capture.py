@@ -38,7 +38,7 @@ class Capture:
     match: str | None = None
     started: str = field(default_factory=timestamp)
 
-    def rehearse(self, root: str) -> None:
+    def validate(self, root: str) -> None:
         """Refuse now, before the command runs, if the claim would be refused afterwards."""
         storage = Storage(root)
         graph = storage.read().well_formed()

@@ -7,12 +7,12 @@ import stat
 
 from keepcoding.claims import encoding
 from keepcoding.claims.evidence import citation_findings, citations
-from keepcoding.claims.findings import ClaimsError, Finding, InvalidGraphError, one_per_code, shown
+from keepcoding.claims.findings import ClaimsError, GraphFinding, InvalidGraphError, one_per_code, shown
 from keepcoding.claims.graph import Graph
-from keepcoding.claims.history import history_findings, rewritten_evidence, suspect_files
+from keepcoding.claims.history import history_findings, rewritten_evidence, rewritten_files
 from keepcoding.claims.home import EVERY_FOLDER, EVIDENCE, FILES, KINDS, Home
 from keepcoding.claims.links import BROKEN_LINK, link_findings
-from keepcoding.claims.review import Review, findings_within, rewritten_evidence_between
+from keepcoding.claims.review import GraphReview, findings_within, rewritten_evidence_between
 from keepcoding.claims.storage import Storage, UnreadableFileError
 from keepcoding.claims.trees import GraphInTree, blob_ids, hook_index
 
@@ -31,7 +31,7 @@ class WorkTreeCheck:
         try:
             self.graph = self.storage.read()
         except UnreadableFileError as error:  # to GraphKeeper's check, that is an invalid graph
-            raise InvalidGraphError([Finding(error.code, "", f"{error.message} {error.hint}")]) from None
+            raise InvalidGraphError([GraphFinding(error.code, "", f"{error.message} {error.hint}")]) from None
         self.findings = findings_within(self.graph, self.storage.home, self._rewrites)
 
     def passed(self) -> WorkTreeCheck:
@@ -39,19 +39,19 @@ class WorkTreeCheck:
             raise InvalidGraphError(self.findings)
         return self
 
-    def encoding_warnings(self) -> list[Finding]:
+    def encoding_warnings(self) -> list[GraphFinding]:
         message = "has a byte-order mark or is not UTF-8; we read it, but GraphKeeper does not"
         return [
-            Finding("encoding", self.storage.home.prefix + FILES[kind], message)
+            GraphFinding("encoding", self.storage.home.prefix + FILES[kind], message)
             for kind, data in self.graph.files.items()
             if not encoding.is_plain(data)
         ]
 
-    def evidence_findings(self) -> list[Finding]:
+    def evidence_findings(self) -> list[GraphFinding]:
         cited = citations(self.graph.entities, self.graph.claims)
         return list(citation_findings(cited, self.storage.evidence().read))
 
-    def diagnose(self) -> tuple[list[Finding], list[Finding]]:
+    def diagnose(self) -> tuple[list[GraphFinding], list[GraphFinding]]:
         """Return the errors and the warnings that `doctor` reports."""
         graph = self.graph
         errors = one_per_code(self.findings)
@@ -65,14 +65,14 @@ class WorkTreeCheck:
             errors += [finding for finding in link_findings(graph) if finding.code != BROKEN_LINK]
         subjects = {claim["subject"] for claim in graph.claims}
         unused = [entity["id"] for entity in graph.entities if entity["id"] not in subjects]
-        return errors, [Finding("GK390", name, "has no claims") for name in unused]
+        return errors, [GraphFinding("GK390", name, "has no claims") for name in unused]
 
-    def _rewrites(self) -> list[Finding]:
+    def _rewrites(self) -> list[GraphFinding]:
         committed = GraphInTree.committed(self._repo)
         merged = [Graph(parent.files()) for parent in _being_merged(self._repo)]
         return [*history_findings(committed.files(), self.graph, merged), *self._evidence_edits(committed)]
 
-    def _evidence_edits(self, committed: GraphInTree) -> Iterator[Finding]:
+    def _evidence_edits(self, committed: GraphInTree) -> Iterator[GraphFinding]:
         """Find changed evidence.
 
         Git's index says which files may have changed, and their content says whether they did.
@@ -95,15 +95,18 @@ class WorkTreeCheck:
         return mode[:3] == "100" and executable != (mode == "100755") and self._repo.enabled("core.filemode")
 
 
-def staged_findings(repo: Repository, only_if_changed: bool = False) -> list[Finding]:
+def staged_findings(repo: Repository, only_if_changed: bool = False) -> list[GraphFinding]:
     """Return what would be wrong with the commit that Git is about to make."""
     staged, committed = GraphInTree.staged(repo), GraphInTree.committed(repo)
     if only_if_changed and staged.entries == committed.entries:
         return []
-    return [*Review(committed, staged, _being_merged(repo)).findings(), *_staged_secrets(repo, staged.home)]
+    return [
+        *GraphReview(committed, staged, _being_merged(repo)).findings(),
+        *_staged_secrets(repo, staged.home),
+    ]
 
 
-def _staged_secrets(repo: Repository, home: Home) -> Iterator[Finding]:
+def _staged_secrets(repo: Repository, home: Home) -> Iterator[GraphFinding]:
     """Search the lines that the commit adds to the graph, which an editor or another tool may have written."""
     if os.environ.get("KEEP_CODING_EXECUTION") or _being_merged(repo):
         return  # a checkpoint's secrets gate has seen these lines, or a merge brings them already committed
@@ -118,10 +121,10 @@ def _staged_secrets(repo: Repository, home: Home) -> Iterator[Finding]:
             lines = changes.replace('\\"', '"').split("\n")
             added, removed = ("\n".join(line[1:] for line in lines if line[:1] == sign) for sign in "+-")
             if rules := sorted({each.rule for each in find_secrets(added) if each.value not in removed}):
-                yield Finding("secret", path.strip(), f"adds a secret ({', '.join(rules)}); take it out")
+                yield GraphFinding("secret", path.strip(), f"adds a secret ({', '.join(rules)}); take it out")
 
 
-def rewrites_since(repo: Repository, revision: str) -> Iterator[Finding]:
+def rewrites_since(repo: Repository, revision: str) -> Iterator[GraphFinding]:
     """Compare each commit after `revision` with its parents, so that a rewrite is reported where it happened."""
     start = repo.resolve(f"{revision}^{{commit}}")
     if start is None:
@@ -137,10 +140,12 @@ def rewrites_since(repo: Repository, revision: str) -> Iterator[Finding]:
             )
             raise ClaimsError("GK004", message, "Run `git fetch --unshallow`, then try again.")
         for finding in _rewrites_in(repo, commit, parents):
-            yield Finding(finding.code, finding.context, f"in {commit[:12]}: {finding.message}", finding.path)
+            yield GraphFinding(
+                finding.code, finding.context, f"in {commit[:12]}: {finding.message}", finding.path
+            )
 
 
-def _rewrites_in(repo: Repository, commit: str, parents: list[str]) -> Iterator[Finding]:
+def _rewrites_in(repo: Repository, commit: str, parents: list[str]) -> Iterator[GraphFinding]:
     new = GraphInTree.at(repo, commit)
     olds = [old for parent in parents if (old := GraphInTree.at(repo, parent)).entries]
     if all(old.entries == new.entries for old in olds):
@@ -148,7 +153,7 @@ def _rewrites_in(repo: Repository, commit: str, parents: list[str]) -> Iterator[
     files = new.files()
     for old in olds:
         yield from rewritten_evidence_between(old, new)
-        if suspect := suspect_files(old.files(), files):
+        if suspect := rewritten_files(old.files(), files):
             graph = Graph({kind: files[kind] for kind in suspect if kind in files})
             merged = [Graph(other.files()) for other in olds if other is not old]
             if not graph.unparsed:  # the next commit reports that, as GK150
@@ -160,8 +165,8 @@ def _being_merged(repo: Repository) -> list[GraphInTree]:
     return [GraphInTree.at(repo, commit) for commit in marker.read_text().split()] if marker.exists() else []
 
 
-def _repeated_keys(graph: Graph) -> list[Finding]:
-    findings: list[Finding] = []
+def _repeated_keys(graph: Graph) -> list[GraphFinding]:
+    findings: list[GraphFinding] = []
 
     def note_repeats(pairs: list[tuple[str, Any]]) -> None:
         record = dict(pairs)
@@ -172,7 +177,7 @@ def _repeated_keys(graph: Graph) -> list[Finding]:
                     message = (
                         f"the key {shown(key)} appears twice in one object of {path}; the last one counts"
                     )
-                    findings.append(Finding("GK301", str(record.get("id", path)), message, path))
+                    findings.append(GraphFinding("GK301", str(record.get("id", path)), message, path))
                 seen.add(key)
 
     for kind, data in graph.files.items():

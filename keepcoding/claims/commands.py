@@ -5,7 +5,7 @@ Both the fast path and the operations call these functions, so they behave the s
 
 from __future__ import annotations
 
-from keepcoding.claims.findings import Finding, InvalidGraphError, refusal
+from keepcoding.claims.findings import GraphFinding, InvalidGraphError, refusal
 from keepcoding.claims.schema import SOURCE_KIND, SOURCES
 from keepcoding.domain.text import counted
 from keepcoding.system import locations
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from keepcoding.claims.encoding import Record
-    from keepcoding.claims.reading import Reader
+    from keepcoding.claims.reading import ClaimReader
     from keepcoding.git.repository import Repository
 
 _MAX_WARNINGS = 10
@@ -47,10 +47,10 @@ def pre_commit(directory: str) -> None:
 def query(directory: str, subject: str, *, history: bool = False, lines: bool = False) -> Record:
     from keepcoding.claims.checking import WorkTreeCheck
     from keepcoding.claims.evidence import citation_findings, citations
-    from keepcoding.claims.reading import Reader
+    from keepcoding.claims.reading import ClaimReader
 
     checked = WorkTreeCheck(repository(directory)).passed()
-    reader = Reader(checked.storage.root, checked.graph)
+    reader = ClaimReader(checked.storage.root, checked.graph)
     entity = reader.entity(subject)["id"]
     found = reader.about(entity, history)
     claims = reader.describe(found, lines)
@@ -68,18 +68,20 @@ def query(directory: str, subject: str, *, history: bool = False, lines: bool = 
 def doctor(directory: str) -> Record:
     from keepcoding.claims.checking import WorkTreeCheck
     from keepcoding.claims.git_settings import set_up_gaps
-    from keepcoding.claims.reading import Reader
+    from keepcoding.claims.reading import ClaimReader
     from keepcoding.system import installation
 
     repo = repository(directory)
     checked = WorkTreeCheck(repo)
     errors, warnings = checked.diagnose()
-    notes = checked.encoding_warnings() + [Finding("set-up", "", " ".join(gap)) for gap in set_up_gaps(repo)]
+    notes = checked.encoding_warnings() + [
+        GraphFinding("set-up", "", " ".join(gap)) for gap in set_up_gaps(repo)
+    ]
     if not checked.findings:
-        reader = Reader(checked.storage.root, checked.graph)
+        reader = ClaimReader(checked.storage.root, checked.graph)
         if stale := reader.stale():
             notes.append(
-                Finding("stale", "", f"{counted(len(stale), 'stale claim')}: `keep-coding claims stale`")
+                GraphFinding("stale", "", f"{counted(len(stale), 'stale claim')}: `keep-coding claims stale`")
             )
         notes += _notes(reader)
     installed = installation.describe()
@@ -221,10 +223,10 @@ def repository(directory: str) -> Repository:
     return Repository.at(directory)
 
 
-def _reader(directory: str) -> Reader:
-    from keepcoding.claims.reading import Reader
+def _reader(directory: str) -> ClaimReader:
+    from keepcoding.claims.reading import ClaimReader
 
-    return Reader(locations.require(directory).root)
+    return ClaimReader(locations.require(directory).root)
 
 
 def _source(kind: str, given: Record) -> Record:
@@ -238,7 +240,7 @@ def _source(kind: str, given: Record) -> Record:
     return {"kind": kind, **{name: given[name] for name in wanted}}
 
 
-def _found(reader: Reader, total: int, claims: list[Record], next_step: str) -> Record:
+def _found(reader: ClaimReader, total: int, claims: list[Record], next_step: str) -> Record:
     return {"nextStep": next_step, "total": total, "claims": claims, "warnings": _json(_unreadable(reader))}
 
 
@@ -246,14 +248,14 @@ def _written(kind: str, record: Record, next_step: str) -> Record:
     return {"nextStep": next_step, "action": "appended", "kind": kind, "id": record["id"]}
 
 
-def _as_warnings(findings: list[Finding]) -> list[Finding]:
+def _as_warnings(findings: list[GraphFinding]) -> list[GraphFinding]:
     """Turn findings into warnings. Their codes are dropped, because `doctor` uses those for errors."""
-    return _first_few([Finding(_EVIDENCE_WARNING, each.context, each.message) for each in findings])
+    return _first_few([GraphFinding(_EVIDENCE_WARNING, each.context, each.message) for each in findings])
 
 
-def _notes(reader: Reader, entity: str | None = None, only: str | None = None) -> list[Finding]:
+def _notes(reader: ClaimReader, entity: str | None = None, only: str | None = None) -> list[GraphFinding]:
     contradictions = [
-        Finding(
+        GraphFinding(
             "contradiction",
             subject,
             f"active claims differ on {predicate} ({', '.join(each['id'] for each in claims[-5:])});"
@@ -265,16 +267,18 @@ def _notes(reader: Reader, entity: str | None = None, only: str | None = None) -
     return _first_few(contradictions) + _unreadable(reader)
 
 
-def _unreadable(reader: Reader) -> list[Finding]:
-    return _first_few([Finding("side-file", path, why) for path, why in reader.side_files.unreadable.items()])
+def _unreadable(reader: ClaimReader) -> list[GraphFinding]:
+    return _first_few(
+        [GraphFinding("side-file", path, why) for path, why in reader.side_files.unreadable.items()]
+    )
 
 
-def _first_few(findings: list[Finding]) -> list[Finding]:
+def _first_few(findings: list[GraphFinding]) -> list[GraphFinding]:
     if len(findings) <= _MAX_WARNINGS:
         return findings
     more = f"and {len(findings) - _MAX_WARNINGS:,} more of this kind"
-    return [*findings[:_MAX_WARNINGS], Finding(findings[0].code, "", more)]
+    return [*findings[:_MAX_WARNINGS], GraphFinding(findings[0].code, "", more)]
 
 
-def _json(findings: list[Finding]) -> list[dict[str, str]]:
+def _json(findings: list[GraphFinding]) -> list[dict[str, str]]:
     return [finding.as_json() for finding in findings]

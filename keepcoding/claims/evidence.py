@@ -6,7 +6,7 @@ import os
 import re
 import stat
 
-from keepcoding.claims.findings import Finding
+from keepcoding.claims.findings import GraphFinding
 from keepcoding.claims.home import EVIDENCE
 
 TYPE_CHECKING = False
@@ -79,7 +79,7 @@ def split_ref(ref: str) -> tuple[str, int, int]:
     return path, int(first), int(last)
 
 
-def citation_findings(cited: Iterable[Citation], read: Callable[[str], bytes]) -> Iterator[Finding]:
+def citation_findings(cited: Iterable[Citation], read: Callable[[str], bytes]) -> Iterator[GraphFinding]:
     """Check that each cited range exists. Each file is opened once, however many refs cite it."""
     files: dict[str, int | UnusableEvidenceError] = {}
     for owner, ref in cited:
@@ -91,13 +91,13 @@ def citation_findings(cited: Iterable[Citation], read: Callable[[str], bytes]) -
                 files[path] = error
         lines = files[path]
         if not isinstance(lines, int):
-            yield Finding(lines.code, owner, f"{path} {lines}", path)
+            yield GraphFinding(lines.code, owner, f"{path} {lines}", path)
         elif first < 1:
-            yield Finding("GK314", owner, f"{ref} starts before line 1", path)
+            yield GraphFinding("GK314", owner, f"{ref} starts before line 1", path)
         elif first > last:
-            yield Finding("GK315", owner, f"{ref} starts after it ends", path)
+            yield GraphFinding("GK315", owner, f"{ref} starts after it ends", path)
         elif last > lines:
-            yield Finding("GK316", owner, f"{ref} ends past the last line, which is {lines}", path)
+            yield GraphFinding("GK316", owner, f"{ref} ends past the last line, which is {lines}", path)
 
 
 def count_lines(data: bytes) -> int:

@@ -10,7 +10,7 @@ import json
 import os
 import sys
 
-from keepcoding.claims import commands, layouts
+from keepcoding.claims import commands, text_output
 from keepcoding.claims.findings import with_claims_code
 from keepcoding.domain.text import printable
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from keepcoding.claims.encoding import Record
-    from keepcoding.claims.layouts import Lines
+    from keepcoding.claims.text_output import Lines
 
 _CONVERSIONS: dict[str, Callable[[str], object]] = {
     "exit_code": int,
@@ -31,7 +31,7 @@ _CONVERSIONS: dict[str, Callable[[str], object]] = {
 }
 
 
-class _Form:
+class _Signature:
     """The arguments of one command. Flags are given as its function's parameter names, separated by spaces."""
 
     def __init__(
@@ -48,7 +48,7 @@ class _Form:
         self.layout = layout
         self._positional = positional
         self._required = set(required.split())
-        self._valued = _flags(f"{required} {optional}") | {"-C": "directory"}
+        self._options_with_values = _flags(f"{required} {optional}") | {"-C": "directory"}
         self._switches = _flags(f"{switches} json yes")
 
     def parse(self, words: list[str]) -> tuple[list[str], dict[str, Any]] | None:
@@ -56,7 +56,7 @@ class _Form:
         named: dict[str, Any] = {}
         remaining = iter(words)
         for word in remaining:
-            name = self._switches.get(word) or self._valued.get(word)
+            name = self._switches.get(word) or self._options_with_values.get(word)
             if not word.startswith("-"):
                 positional.append(word)
             elif name is None or name in named:
@@ -97,51 +97,51 @@ def _silent(_: Record) -> Lines:
     return [], []
 
 
-FORMS = {
-    ("check",): _Form(commands.check, layouts.check, optional="since", switches="staged"),
-    ("query",): _Form(commands.query, layouts.query, positional=1, switches="history lines"),
-    ("doctor",): _Form(commands.doctor, layouts.doctor),
-    ("append", "claim"): _Form(
+SIGNATURES = {
+    ("check",): _Signature(commands.check, text_output.check, optional="since", switches="staged"),
+    ("query",): _Signature(commands.query, text_output.query, positional=1, switches="history lines"),
+    ("doctor",): _Signature(commands.doctor, text_output.doctor),
+    ("append", "claim"): _Signature(
         commands.append_claim,
-        layouts.written,
+        text_output.written,
         required="subject predicate object produced_by",
         optional="kind id created confidence supersedes anchor command exit_code ref captured basis",
     ),
-    ("append", "run"): _Form(
+    ("append", "run"): _Signature(
         commands.append_run,
-        layouts.written,
+        text_output.written,
         required="started tool",
         optional="id task evidence claims_written ended verdict",
     ),
-    ("close", "run"): _Form(commands.close_run, layouts.written, required="id ended verdict"),
+    ("close", "run"): _Signature(commands.close_run, text_output.written, required="id ended verdict"),
     # Only Git calls these two.
-    ("pre-commit",): _Form(_pre_commit, _silent),
-    ("merge-driver",): _Form(_merge_driver, _silent, positional=4),
+    ("pre-commit",): _Signature(_pre_commit, _silent),
+    ("merge-driver",): _Signature(_merge_driver, _silent, positional=4),
 }
 
 
 def answer(argv: list[str]) -> int | None:
-    for name, form in FORMS.items():
-        if tuple(argv[1 : len(name) + 1]) == name and (parsed := form.parse(argv[len(name) + 1 :])):
+    for name, signature in SIGNATURES.items():
+        if tuple(argv[1 : len(name) + 1]) == name and (parsed := signature.parse(argv[len(name) + 1 :])):
             gc.disable()  # a graph has no cycles, and collecting would walk it again and again
             try:
-                return _perform(form, *parsed)
+                return _perform(signature, *parsed)
             finally:
                 gc.enable()
     return None
 
 
-def _perform(form: _Form, positional: list[str], named: dict[str, Any]) -> int:
+def _perform(signature: _Signature, positional: list[str], named: dict[str, Any]) -> int:
     as_json = named.pop("json", False)
     named.pop("yes", None)
     try:
-        reply = form.perform(os.path.abspath(named.pop("directory", "")), *positional, **named)
+        reply = signature.perform(os.path.abspath(named.pop("directory", "")), *positional, **named)
     except Exception as error:
         return show_failure(error, as_json)
     if as_json:
         print(json.dumps(reply, separators=(",", ":")))
     else:
-        show(form.layout(reply))
+        show(signature.layout(reply))
     return 0 if reply.get("healthy", True) else 1
 
 
@@ -161,5 +161,5 @@ def show_failure(failure: Exception, as_json: bool) -> int:
     if as_json:
         print(json.dumps(error.as_json(), separators=(",", ":")))
     else:
-        show(([], layouts.failure(error)))
+        show(([], text_output.failure(error)))
     return error.exit_code

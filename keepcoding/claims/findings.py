@@ -12,7 +12,7 @@ _CODES_OF_OURS = {"not-a-repository": "GK004", "invalid-input": "GK002"}
 _MAX_PER_CODE = 10
 
 
-class Finding:
+class GraphFinding:
     """`context` names the record or the file. `path` is the file to fix, relative to the graph's home."""
 
     __slots__ = ("code", "context", "message", "path")
@@ -43,7 +43,7 @@ class ClaimsError(KeepCodingError):
 
 
 class InvalidGraphError(ClaimsError):
-    def __init__(self, findings: list[Finding]) -> None:
+    def __init__(self, findings: list[GraphFinding]) -> None:
         self.findings = one_per_code(findings)
         super().__init__(
             self.findings[0].code,
@@ -69,9 +69,9 @@ def with_claims_code(error: KeepCodingError) -> KeepCodingError:
     return ClaimsError(code, error.message, error.hint, **error.details) if code else error
 
 
-def one_per_code(findings: list[Finding]) -> list[Finding]:
+def one_per_code(findings: list[GraphFinding]) -> list[GraphFinding]:
     """Merge the findings of each code, keeping its first few cases. Each unreadable file keeps its own finding."""
-    groups: dict[tuple[str, str], list[Finding]] = {}
+    groups: dict[tuple[str, str], list[GraphFinding]] = {}
     for finding in findings:
         groups.setdefault((finding.code, finding.path if finding.code < "GK110" else ""), []).append(finding)
     folded = []
@@ -79,7 +79,7 @@ def one_per_code(findings: list[Finding]) -> list[Finding]:
         lines = [first.message, *(f"  {other.detail}" for other in others[: _MAX_PER_CODE - 1])]
         if len(others) >= _MAX_PER_CODE:
             lines.append(f"  and {len(others) - _MAX_PER_CODE + 1:,} more")
-        folded.append(Finding(first.code, first.context, "\n".join(lines), first.path))
+        folded.append(GraphFinding(first.code, first.context, "\n".join(lines), first.path))
     return folded
 
 

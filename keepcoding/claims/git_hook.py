@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 
-from keepcoding.claims.changes import Changes
+from keepcoding.claims.change_plan import ChangePlan
 from keepcoding.claims.git_settings import FIND_PROGRAM, PROGRAM_KEY
 from keepcoding.claims.home import AT_ROOT, FILES, NESTED
 from keepcoding.claims.storage import read_regular
@@ -52,7 +52,7 @@ def is_installed(repo: Repository) -> bool:
     return os.access(hook, os.X_OK) and _ENTRY.encode() in (read_regular(hook) or b"")
 
 
-def plan_hook(changes: Changes, repo: Repository) -> None:
+def plan_hook(changes: ChangePlan, repo: Repository) -> None:
     hook = hook_path(repo)
     name = os.path.relpath(hook, repo.root) if hook.startswith(os.path.join(repo.root, "")) else hook
     folder = os.path.dirname(hook)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from keepcoding.claims import encoding
-from keepcoding.claims.findings import Finding, InvalidGraphError
+from keepcoding.claims.findings import GraphFinding, InvalidGraphError
 from keepcoding.claims.home import FILES, KINDS
 from keepcoding.claims.schema import schema_findings
 
@@ -29,7 +29,7 @@ class Graph:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         """`files` maps a kind, such as "claims", to its bytes. One that is missing counts as empty."""
         self.files = files
-        self.findings: list[Finding] = []
+        self.findings: list[GraphFinding] = []
         self.records: dict[str, list[Record]] = {kind: self._parse(kind) for kind in KINDS}
         self.entities, self.claims, self.runs = self.records.values()
 
@@ -37,14 +37,14 @@ class Graph:
         try:
             parsed = encoding.parse(self.files.get(kind, encoding.EMPTY))
         except ValueError as error:
-            self.findings.append(Finding("GK102", FILES[kind], str(error), FILES[kind]))
+            self.findings.append(GraphFinding("GK102", FILES[kind], str(error), FILES[kind]))
             return []
-        breaches = schema_findings(kind, parsed)
-        self.findings += breaches
-        return _identified(parsed) if breaches else parsed
+        violations = schema_findings(kind, parsed)
+        self.findings += violations
+        return _identified(parsed) if violations else parsed
 
     @property
-    def unparsed(self) -> list[Finding]:
+    def unparsed(self) -> list[GraphFinding]:
         return [finding for finding in self.findings if finding.code == "GK102"]
 
     def well_formed(self) -> Graph:
@@ -67,7 +67,7 @@ class Graph:
 
     @cached_property
     def forks(self) -> dict[str, list[str]]:
-        return {target: rivals for target, rivals in self.successors.items() if len(rivals) > 1}
+        return {target: competing for target, competing in self.successors.items() if len(competing) > 1}
 
     def entities_named(self, name: str) -> list[Record]:
         """Return the entity with this id, or else all entities with this alias."""
@@ -102,7 +102,7 @@ class Graph:
             for record in additions.get(kind, ()):
                 if (ours := known.get(record["id"])) is None:
                     new.append(record)
-                elif (both := united(kind, ours, record)) != ours:
+                elif (both := merge_record(kind, ours, record)) != ours:
                     grown[record["id"]] = both
             if new or grown or kind not in self.files:
                 quick = None if grown else encoding.appended(self.files.get(kind, b""), new)
@@ -115,7 +115,7 @@ class Graph:
         return data.replace(b"\n", b"\r\n") if self.files.get(kind, b"").endswith(b"\r\n") else data
 
 
-def united(kind: str, ours: Record, theirs: Record) -> Record:
+def merge_record(kind: str, ours: Record, theirs: Record) -> Record:
     """Combine two records with the same id. Sets gain members, and for any other field ours wins."""
     if kind == "claims" or ours == theirs:
         return ours

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from keepcoding.claims import encoding
-from keepcoding.claims.findings import Finding
+from keepcoding.claims.findings import GraphFinding
 from keepcoding.claims.graph import GROWING_FIELDS, Graph, conflict_sides
 from keepcoding.claims.home import FILES
 from keepcoding.claims.links import members
@@ -22,7 +22,7 @@ _ADVICE = {
 }
 
 
-def suspect_files(committed: Mapping[str, bytes], files: Mapping[str, bytes]) -> dict[str, bytes]:
+def rewritten_files(committed: Mapping[str, bytes], files: Mapping[str, bytes]) -> dict[str, bytes]:
     """Return the committed files that need parsing, because more than an append happened to them."""
     return {
         kind: data
@@ -33,9 +33,9 @@ def suspect_files(committed: Mapping[str, bytes], files: Mapping[str, bytes]) ->
 
 def history_findings(
     committed: Mapping[str, bytes], new: Graph, merged: Sequence[Graph] = ()
-) -> list[Finding]:
+) -> list[GraphFinding]:
     """Compare by id and parsed value. `merged` are the other parents, where `new` is a merge."""
-    suspect = suspect_files(committed, new.files)
+    suspect = rewritten_files(committed, new.files)
     old = Graph(suspect)
     if old.unparsed and (sides := conflict_sides(suspect)):  # committed markers must remain fixable
         return [
@@ -44,7 +44,8 @@ def history_findings(
             for finding in history_findings(side.files, new, [other, *merged])
         ]
     findings = [
-        Finding("GK150", each.context, f"as committed, it {each.message}", each.path) for each in old.unparsed
+        GraphFinding("GK150", each.context, f"as committed, it {each.message}", each.path)
+        for each in old.unparsed
     ]
     for kind in suspect:
         for name, before in old.by_id[kind].items():
@@ -59,13 +60,13 @@ def history_findings(
                     continue
                 change = f"{', '.join(fields[:5])} changed"
             message = f"{change} after it was committed: {_ADVICE[kind]}"
-            findings.append(Finding(_CODES[kind], name, message, FILES[kind]))
+            findings.append(GraphFinding(_CODES[kind], name, message, FILES[kind]))
     return findings
 
 
-def rewritten_evidence(path: str, change: str) -> Finding:
+def rewritten_evidence(path: str, change: str) -> GraphFinding:
     message = f"was {change} after it was committed: restore it, and capture new evidence in a new file"
-    return Finding("GK154", path, message, path)
+    return GraphFinding("GK154", path, message, path)
 
 
 def _changed_fields(kind: str, before: Record, after: Record) -> list[str]:

@@ -19,8 +19,8 @@ ATTRIBUTES = "graph/.gitattributes"
 IGNORE = "graph/.gitignore"
 LOCKS = (FILES["claims"] + ".lock", FILES["runs"] + ".lock")
 
-_SIGNS = (*FILES.values(), SCHEMA_PAGE)
-_OWN_FILES = frozenset((*_SIGNS, ATTRIBUTES, IGNORE, *LOCKS))
+_MARKER_FILES = (*FILES.values(), SCHEMA_PAGE)
+_OWN_FILES = frozenset((*_MARKER_FILES, ATTRIBUTES, IGNORE, *LOCKS))
 
 
 class Home:
@@ -58,9 +58,9 @@ def find_home(root: str) -> Home:
 
 def home_in_tree(repo: Repository, tree: str) -> Home:
     """Return the home within a Git tree or commit."""
-    return home_among(repo.entries(tree, *_SIGNS).__contains__)
+    return home_among(repo.entries(tree, *_MARKER_FILES).__contains__)
 
 
 def home_among(has_file: Callable[[str], bool]) -> Home:
     """Return the root if it has at least two of the graph's files. One such name could be a coincidence."""
-    return AT_ROOT if sum(map(has_file, _SIGNS)) >= 2 else NESTED
+    return AT_ROOT if sum(map(has_file, _MARKER_FILES)) >= 2 else NESTED

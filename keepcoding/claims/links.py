@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from keepcoding.claims.findings import Finding, shown
+from keepcoding.claims.findings import GraphFinding, shown
 from keepcoding.claims.home import FILES
 
 TYPE_CHECKING = False
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 BROKEN_LINK = "GK140"
 
 
-def link_findings(graph: Graph) -> list[Finding]:
+def link_findings(graph: Graph) -> list[GraphFinding]:
     """Return the broken references, with `doctor`'s specific codes.
 
     The schema check reports values of the wrong type.
@@ -23,12 +23,14 @@ def link_findings(graph: Graph) -> list[Finding]:
     return [*_claim_links(graph), *_run_links(graph), *_supersession(graph)]
 
 
-def as_check_reports(findings: list[Finding]) -> list[Finding]:
-    return [Finding(BROKEN_LINK, each.context, each.message, each.path) for each in findings]
+def as_check_reports(findings: list[GraphFinding]) -> list[GraphFinding]:
+    return [GraphFinding(BROKEN_LINK, each.context, each.message, each.path) for each in findings]
 
 
-def settle_commands(graph: Graph, rivals: list[str]) -> str:
-    return " or ".join(f"`keep-coding claims settle --keep {graph.latest(rival)}`" for rival in rivals)
+def settle_commands(graph: Graph, competing: list[str]) -> str:
+    return " or ".join(
+        f"`keep-coding claims settle --keep {graph.latest(competitor)}`" for competitor in competing
+    )
 
 
 def members(record: Record, name: str) -> list[str]:
@@ -36,11 +38,11 @@ def members(record: Record, name: str) -> list[str]:
     return [value for value in values if type(value) is str] if type(values) is list else []
 
 
-def _about(claim_id: str, code: str, message: str) -> Finding:
-    return Finding(code, claim_id, message, FILES["claims"])
+def _about(claim_id: str, code: str, message: str) -> GraphFinding:
+    return GraphFinding(code, claim_id, message, FILES["claims"])
 
 
-def _claim_links(graph: Graph) -> Iterator[Finding]:
+def _claim_links(graph: Graph) -> Iterator[GraphFinding]:
     entities = graph.by_id["entities"]
     runs = {
         run["id"]: (set(members(run, "claims_written")), set(members(run, "evidence"))) for run in graph.runs
@@ -62,28 +64,32 @@ def _claim_links(graph: Graph) -> Iterator[Finding]:
             yield _about(name, BROKEN_LINK, f"source.ref {shown(path)} is not in its run's evidence")
 
 
-def _run_links(graph: Graph) -> Iterator[Finding]:
+def _run_links(graph: Graph) -> Iterator[GraphFinding]:
     claims = graph.by_id["claims"]
     for run in graph.runs:
         for name in members(run, "claims_written"):
             if name not in claims:
                 message = f"claims_written lists {shown(name)}, which is not the id of a claim"
-                yield Finding("GK323", run["id"], message, FILES["runs"])
+                yield GraphFinding("GK323", run["id"], message, FILES["runs"])
             elif (producer := claims[name].get("produced_by")) != run["id"]:
                 message = f"claims_written lists {shown(name)}, which was produced by {shown(producer)}"
-                yield Finding("GK324", run["id"], message, FILES["runs"])
+                yield GraphFinding("GK324", run["id"], message, FILES["runs"])
 
 
-def _supersession(graph: Graph) -> Iterator[Finding]:
+def _supersession(graph: Graph) -> Iterator[GraphFinding]:
     claims = graph.by_id["claims"]
-    for target, rivals in graph.successors.items():
+    for target, competing in graph.successors.items():
         if target not in claims:
-            for rival in rivals:
-                yield _about(rival, "GK322", f"supersedes {shown(target)}, which is not the id of a claim")
-        elif len(rivals) > 1:
-            message = f"is superseded by both {' and '.join(rivals[:5])}"
-            yield _about(target, BROKEN_LINK, f"{message}; run {settle_commands(graph, rivals[:5])}")
-    unvisited = {rival: target for target, rivals in graph.successors.items() for rival in rivals}
+            for competitor in competing:
+                yield _about(
+                    competitor, "GK322", f"supersedes {shown(target)}, which is not the id of a claim"
+                )
+        elif len(competing) > 1:
+            message = f"is superseded by both {' and '.join(competing[:5])}"
+            yield _about(target, BROKEN_LINK, f"{message}; run {settle_commands(graph, competing[:5])}")
+    unvisited = {
+        competitor: target for target, competing in graph.successors.items() for competitor in competing
+    }
     for name in list(unvisited):
         walked = set()
         while name in unvisited:

@@ -28,7 +28,7 @@ class GraphLock:
 
     def __init__(self, root: str, home: Home) -> None:
         self._paths = [home.on_disk(root, name) for name in LOCKS]
-        self._held: list[str] = []
+        self._still_matches: list[str] = []
         self._released = threading.Event()
         location = locations.find(root)
         queue = "keep-coding-claims.lock" if home.prefix else "keep-coding-root-claims.lock"
@@ -37,7 +37,7 @@ class GraphLock:
     def __enter__(self) -> GraphLock:
         try:
             self._wait_in_queue()
-            threading.Thread(target=self._keep_fresh, daemon=True).start()
+            threading.Thread(target=self._touch_locks, daemon=True).start()
             for path in self._paths:
                 self._take(path)
         except BaseException:
@@ -47,7 +47,7 @@ class GraphLock:
 
     def __exit__(self, *_: object) -> None:
         self._released.set()
-        for path in reversed(self._held):
+        for path in reversed(self._still_matches):
             if pid_locks.owner(path) == os.getpid():
                 remove_if_present(path)
         if self._queue:
@@ -65,8 +65,8 @@ class GraphLock:
         while not pid_locks.take(path):
             owner = pid_locks.owner(path)
             # We hold the kernel lock, so a lock with our id is from a dead process, as in a restarted container.
-            namesake = self._queue is not None and owner == os.getpid()
-            if namesake or (pid_locks.is_abandoned(path) and pid_locks.owner(path) == owner):
+            has_our_id = self._queue is not None and owner == os.getpid()
+            if has_our_id or (pid_locks.is_abandoned(path) and pid_locks.owner(path) == owner):
                 remove_if_present(path)
                 continue
             if owner != waiting_for:
@@ -77,12 +77,12 @@ class GraphLock:
                     "GK400", message, f"{_TRY_AGAIN} If it never wrote claims, delete that file."
                 )
             time.sleep(_POLL_SECONDS)
-        self._held.append(path)
+        self._still_matches.append(path)
 
-    def _keep_fresh(self) -> None:
+    def _touch_locks(self) -> None:
         """Touch our locks regularly, because GraphKeeper deletes any lock that is five seconds old."""
         while not self._released.wait(_SECONDS_BETWEEN_TOUCHES):
-            for path in self._held:
+            for path in self._still_matches:
                 try:
                     os.utime(path)
                 except OSError:

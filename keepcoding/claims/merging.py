@@ -8,10 +8,10 @@ from itertools import pairwise
 from keepcoding.claims import encoding
 from keepcoding.claims.append import Draft, add_in_own_run
 from keepcoding.claims.findings import ClaimsError, InvalidGraphError, refusal, shown
-from keepcoding.claims.graph import Graph, conflict_sides, united
+from keepcoding.claims.graph import Graph, conflict_sides, merge_record
 from keepcoding.claims.home import FILES, KINDS
 from keepcoding.claims.links import as_check_reports, link_findings, settle_commands
-from keepcoding.claims.reserved import poses_as_gate
+from keepcoding.claims.reserved import reserved_name_problems
 from keepcoding.claims.side_files import SideFiles
 from keepcoding.claims.storage import Storage, read_regular
 from keepcoding.claims.trees import GraphInTree
@@ -50,7 +50,7 @@ def _both(kind: str, mine: Record, other: Record) -> Record:
             f"The two branches have different records with the id {mine['id']} in {FILES[kind]}.",
             "Abort the merge, give that record another id on the unshared branch, and merge again.",
         )
-    return united(kind, mine, other)
+    return merge_record(kind, mine, other)
 
 
 def drive_merge(base: str, ours: str, theirs: str, path: str) -> None:
@@ -65,9 +65,9 @@ def drive_merge(base: str, ours: str, theirs: str, path: str) -> None:
     with open(ours, "wb") as file:
         file.write(data)
     merged = Graph({kind: data})
-    for target, rivals in merged.forks.items():
-        message = f"[{target}] is superseded on both branches, by {' and '.join(rivals)}"
-        raise ClaimsError("GK140", message, f"Run {settle_commands(merged, rivals)}, then commit.")
+    for target, competing in merged.forks.items():
+        message = f"[{target}] is superseded on both branches, by {' and '.join(competing)}"
+        raise ClaimsError("GK140", message, f"Run {settle_commands(merged, competing)}, then commit.")
 
 
 def resolve(repo: Repository) -> list[str]:
@@ -117,29 +117,29 @@ def settle(repo: Repository, keep: str) -> tuple[str, str]:
         graph = Graph(storage.read_files()).well_formed()
         keep = graph.latest(keep)
         lineage = [keep, *graph.predecessors(keep)]
-        rivals = next((graph.forks[name] for name in lineage[1:] if name in graph.forks), None)
-        if rivals is None:
+        competing = next((graph.forks[name] for name in lineage[1:] if name in graph.forks), None)
+        if competing is None:
             hint = "`keep-coding claims check` names the competing claims, if there are any."
             raise refusal([f"{shown(keep)} is not one of two successors of a claim"], hint)
-        order = sorted(rivals, key=lambda rival: (rival not in committed, rival in lineage))
+        order = sorted(competing, key=lambda competitor: (competitor not in committed, competitor in lineage))
         follows = {later: graph.latest(earlier) for earlier, later in pairwise(order)}
         claims = [
             {**claim, "supersedes": follows[claim["id"]]} if claim["id"] in follows else claim
             for claim in graph.claims
         ]
-        lined_up = Graph({**graph.files, "claims": graph.serialised("claims", claims)})
-        draft = Draft(storage, lined_up)
-        active = keep if order[-1] in lineage else _say_again(storage, draft, keep)
-        storage.write(FILES["claims"], lined_up.files["claims"])
-        storage.store(draft.additions, lined_up.files_with(draft.additions.records))
-    if not lined_up.forks and "claims" in _unmerged(repo, storage):
+        chained = Graph({**graph.files, "claims": graph.serialised("claims", claims)})
+        draft = Draft(storage, chained)
+        active = keep if order[-1] in lineage else _repeat_claim(storage, draft, keep)
+        storage.write(FILES["claims"], chained.files["claims"])
+        storage.store(draft.additions, chained.files_with(draft.additions.records))
+    if not chained.forks and "claims" in _unmerged(repo, storage):
         _stage(repo, storage, list(KINDS), *draft.additions.files)
-    return active, next((settle_commands(lined_up, rivals) for rivals in lined_up.forks.values()), "")
+    return active, next((settle_commands(chained, competing) for competing in chained.forks.values()), "")
 
 
-def _say_again(storage: Storage, draft: Draft, name: str) -> str:
+def _repeat_claim(storage: Storage, draft: Draft, name: str) -> str:
     claim = draft.graph.by_id["claims"][name]
-    if any(poses_as_gate("claims", claim)):
+    if any(reserved_name_problems("claims", claim)):
         hint = "Keep the other one; both stay in the history, with their evidence."
         raise refusal([f"{name} is a checkpoint's own claim, and only a checkpoint can make it again"], hint)
     again = {**claim, "id": None, "created": None, "supersedes": draft.graph.latest(name)}

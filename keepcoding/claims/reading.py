@@ -29,7 +29,7 @@ _MAX_LISTED = 5
 _WIRE_NAMES = {"exit_code": "exitCode"}
 
 
-class Reader:
+class ClaimReader:
     """This reads a repository's graph as it is now. A repository with no graph reads as empty."""
 
     def __init__(self, root: str, graph: Graph | None = None) -> None:
@@ -109,12 +109,14 @@ class Reader:
         groups: dict[tuple[str, str], list[Record]] = {}
         for claim in self.graph.active_claims():
             groups.setdefault((claim["subject"], claim["predicate"]), []).append(claim)
-        rivals = {
+        competing = {
             key: [claim for claim in claims if not self._is_from_checkpoint(claim)]
             for key, claims in groups.items()
             if len(claims) > 1
         }
-        return {key: claims for key, claims in rivals.items() if len({each["object"] for each in claims}) > 1}
+        return {
+            key: claims for key, claims in competing.items() if len({each["object"] for each in claims}) > 1
+        }
 
     def describe(self, claims: Sequence[Record], lines: bool = False) -> list[Record]:
         """Return the claims as every entry point shows them. `lines` adds the evidence that each one cites."""
@@ -128,7 +130,7 @@ class Reader:
     def _describe(self, claim: Record, changes: list[Record]) -> Record:
         successors = self.graph.successors.get(claim["id"])
         side = self.side_files.fields_about(claim)
-        rivals = [] if successors else self.contradictions.get((claim["subject"], claim["predicate"]), [])
+        competing = [] if successors else self.contradictions.get((claim["subject"], claim["predicate"]), [])
         source = {_WIRE_NAMES.get(name, name): value for name, value in claim["source"].items()}
         evidence_file = None
         if "ref" in source:
@@ -148,7 +150,7 @@ class Reader:
             "staleBecause": changes,
             "anchors": [label(anchor) for anchor in self.anchors(claim)],
             "contradicts": [
-                each["id"] for each in rivals[-_MAX_LISTED:] if each["object"] != claim["object"]
+                each["id"] for each in competing[-_MAX_LISTED:] if each["object"] != claim["object"]
             ],
             "validFrom": side.get("validFrom"),
             "validTo": side.get("validTo"),
@@ -215,10 +217,10 @@ def label(anchor: Record) -> str:
     return "::".join(anchor[part] for part in ("path", "symbol") if anchor.get(part))
 
 
-def why_stale(described: Record, most: int = _MAX_LISTED) -> str:
+def why_stale(described: Record, limit: int = _MAX_LISTED) -> str:
     changes = described["staleBecause"]
     reasons = [
         f"{label(each)} {each['change']} in {each['commit'][:12] if each['commit'] else 'the work tree'}"
-        for each in changes[:most]
+        for each in changes[:limit]
     ]
-    return "; ".join([*reasons, f"and {len(changes) - most:,} more"] if len(changes) > most else reasons)
+    return "; ".join([*reasons, f"and {len(changes) - limit:,} more"] if len(changes) > limit else reasons)

@@ -16,11 +16,16 @@ RECHECK_PREDICATE = "checked_again"
 GATE_EVIDENCE = "evidence/keep-coding/"
 
 
+def gate_claim_text(command: str, gate: str, code_tree: str) -> str:
+    """Return the text of a checkpoint's claim. `verify` compares committed claims with it, so it cannot change."""
+    return f"`{command}` passed the {gate} gate on code tree {code_tree}"
+
+
 def is_gate_evidence(path: str) -> bool:
     return path.casefold().startswith(GATE_EVIDENCE)
 
 
-def poses_as_gate(kind: str, record: Record) -> Iterator[str]:
+def reserved_name_problems(kind: str, record: Record) -> Iterator[str]:
     """Yield a problem for each reserved name in a valid record that no checkpoint wrote."""
     if kind == "runs":
         if "".join(filter(str.isalnum, record["tool"].casefold())) == GATE_TOOL.replace("-", ""):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from keepcoding.claims import side_files
 from keepcoding.claims.evidence import citation_findings, citations, split_ref
-from keepcoding.claims.findings import Finding
+from keepcoding.claims.findings import GraphFinding
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.history import history_findings, rewritten_evidence
 from keepcoding.claims.home import EVIDENCE, FILES, SIDE
 from keepcoding.claims.links import as_check_reports, link_findings, members
-from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_TOOL, is_gate_evidence, poses_as_gate
+from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_TOOL, is_gate_evidence, reserved_name_problems
 from keepcoding.claims.side_files import owner_of, parse_side_file
 
 TYPE_CHECKING = False
@@ -23,26 +23,29 @@ if TYPE_CHECKING:
 FORGED = "forged-proof"
 
 
-def missing_files(graph: Graph, home: Home) -> list[Finding]:
+def missing_files(graph: Graph, home: Home) -> list[GraphFinding]:
     advice = "restore it from Git" if graph.files else "run `keep-coding claims init`"
     return [
-        Finding("GK101", home.prefix + path, f"is missing; {advice}", path)
+        GraphFinding("GK101", home.prefix + path, f"is missing; {advice}", path)
         for kind, path in FILES.items()
         if kind not in graph.files
     ]
 
 
-def findings_within(graph: Graph, home: Home, against_history: Callable[[], list[Finding]]) -> list[Finding]:
+def findings_within(
+    graph: Graph, home: Home, against_history: Callable[[], list[GraphFinding]]
+) -> list[GraphFinding]:
     """Apply every rule of `check` in order. Files that cannot be parsed get no further findings."""
     missing = missing_files(graph, home)
     if graph.unparsed:
         return missing + [
-            Finding(each.code, home.prefix + each.path, each.message, each.path) for each in graph.unparsed
+            GraphFinding(each.code, home.prefix + each.path, each.message, each.path)
+            for each in graph.unparsed
         ]
     return [*missing, *graph.findings, *as_check_reports(link_findings(graph)), *against_history()]
 
 
-def rewritten_evidence_between(old: GraphInTree, new: GraphInTree) -> list[Finding]:
+def rewritten_evidence_between(old: GraphInTree, new: GraphInTree) -> list[GraphFinding]:
     return [
         rewritten_evidence(path, "changed" if path in new.entries else "removed")
         for path, entry in old.entries.items()
@@ -50,7 +53,7 @@ def rewritten_evidence_between(old: GraphInTree, new: GraphInTree) -> list[Findi
     ]
 
 
-class Review:
+class GraphReview:
     """`merged` are the other parents of a merge. What they hold does not count as new."""
 
     def __init__(self, old: GraphInTree, new: GraphInTree, merged: Sequence[GraphInTree] = ()) -> None:
@@ -59,7 +62,7 @@ class Review:
         self._graph = Graph(new.files())
         self._parents = [Graph(parent.files()) for parent in (old, *merged)]
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[GraphFinding]:
         """Return every violation. Only new citations are checked, since a broken committed one can never be fixed."""
         findings = findings_within(self._graph, self._new.home, self._rewrites)
         if self._graph.findings:
@@ -71,57 +74,59 @@ class Review:
         read = self._new.evidence_reader(split_ref(ref)[0] for _, ref in cited)
         return [*findings, *citation_findings(cited, read)]
 
-    def _rewrites(self) -> list[Finding]:
+    def _rewrites(self) -> list[GraphFinding]:
         committed, *merged = self._parents
         records = history_findings(committed.files, self._graph, merged)
         return records + rewritten_evidence_between(self._old, self._new)
 
-    def hand_edit_findings(self) -> Iterator[Finding]:
+    def hand_edit_findings(self) -> Iterator[GraphFinding]:
         """Yield the edits that the format allows, but that only a checkpoint may make."""
         if self._graph.findings:
             return
         for kind, records in self._graph.records.items():
             for record in records:
                 if self._is_new_work(kind, record):
-                    for problem in poses_as_gate(kind, record):
-                        yield Finding(FORGED, record["id"], problem, FILES[kind])
+                    for problem in reserved_name_problems(kind, record):
+                        yield GraphFinding(FORGED, record["id"], problem, FILES[kind])
         added = [path for path in self._new.entries if path not in self._old.entries]
         yield from self._added_evidence([path for path in added if path.startswith(EVIDENCE)])
         yield from self._added_side_files([path for path in added if path.startswith(SIDE)])
         for path, entry in self._old.entries.items():
             if path.startswith(SIDE) and self._new.entries.get(path) != entry:
-                yield Finding("side-file", path, "was changed or removed after it was committed", path)
+                yield GraphFinding("side-file", path, "was changed or removed after it was committed", path)
 
     def _is_new_work(self, kind: str, record: Record) -> bool:
         """Return whether a record is new, or is a run that grew. A changed claim is reported as a rewrite instead."""
         before = self._parents[0].by_id[kind].get(record["id"])
         return before is None or (kind == "runs" and before != record)
 
-    def _added_evidence(self, paths: list[str]) -> Iterator[Finding]:
+    def _added_evidence(self, paths: list[str]) -> Iterator[GraphFinding]:
         listed = {path for run in self._graph.runs for path in members(run, "evidence")}
         listed.update(split_ref(ref)[0] for _, ref in citations(self._graph.entities, ()))
         for path in paths:
             if is_gate_evidence(path):
-                yield Finding(FORGED, path, f"is under {GATE_EVIDENCE}, which only checkpoints write", path)
+                yield GraphFinding(
+                    FORGED, path, f"is under {GATE_EVIDENCE}, which only checkpoints write", path
+                )
             elif not self._new.entries[path].mode.startswith("100"):
-                yield Finding("GK313", path, "is not a regular file", path)
+                yield GraphFinding("GK313", path, "is not a regular file", path)
             elif path not in listed and not path.endswith("/.gitkeep"):
                 message = "belongs to no run; cite it in a claim, or delete it"
-                yield Finding("stray-evidence", path, message, path)
+                yield GraphFinding("stray-evidence", path, message, path)
 
-    def _added_side_files(self, paths: list[str]) -> Iterator[Finding]:
+    def _added_side_files(self, paths: list[str]) -> Iterator[GraphFinding]:
         contents = self._new.read(paths, side_files.MAX_BYTES)
         runs, claims = self._graph.by_id["runs"], self._graph.by_id["claims"]
         for path in paths:
             owner = owner_of(path)
             if owner in runs and runs[owner]["tool"] == GATE_TOOL:
-                yield Finding(FORGED, path, "is about a checkpoint's run", path)
+                yield GraphFinding(FORGED, path, "is about a checkpoint's run", path)
             elif not path.endswith(".json") or (owner not in runs and owner not in claims):
-                yield Finding("side-file", path, "is not named after a claim or a run; delete it", path)
+                yield GraphFinding("side-file", path, "is not named after a claim or a run; delete it", path)
             elif path in contents.too_large:
-                yield Finding("side-file", path, side_files.TOO_LARGE, path)
+                yield GraphFinding("side-file", path, side_files.TOO_LARGE, path)
             else:
                 try:
                     parse_side_file(contents.get(path, b""))
                 except ValueError as error:
-                    yield Finding("side-file", path, str(error), path)
+                    yield GraphFinding("side-file", path, str(error), path)

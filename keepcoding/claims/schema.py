@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from keepcoding.claims.findings import Finding, shown
+from keepcoding.claims.findings import GraphFinding, shown
 from keepcoding.claims.home import FILES
 
 TYPE_CHECKING = False
@@ -78,7 +78,7 @@ class Shape:
         self.required = fields.keys() - optional
 
     def fits_all(self, records: list[Any]) -> bool:
-        """Check all records one field at a time, which keeps the loops over a large graph in the interpreter's C code."""
+        """Check all records one field at a time, which keeps the loops over a large graph in C code."""
         if not set(map(type, records)) <= {dict}:
             return False
         if not all(self.required <= set(keys) <= self.fields.keys() for keys in set(map(tuple, records))):
@@ -135,10 +135,10 @@ SOURCES = {
 SOURCE_KIND = Rule("tool_output or inference", SOURCES.__contains__)
 
 
-def schema_findings(kind: str, records: object) -> list[Finding]:
+def schema_findings(kind: str, records: object) -> list[GraphFinding]:
     code, path = CODES[kind], FILES[kind]
     if not isinstance(records, list):
-        return [Finding(code, path, "must hold an array", path)]
+        return [GraphFinding(code, path, "must hold an array", path)]
     if _all_well_formed(kind, records):
         return []
     findings, seen = [], set()
@@ -150,7 +150,7 @@ def schema_findings(kind: str, records: object) -> list[Finding]:
         elif name in seen:
             problems.append("id is used by an earlier record too")
         seen.add(name)
-        findings += [Finding(code, str(name), problem, path) for problem in problems]
+        findings += [GraphFinding(code, str(name), problem, path) for problem in problems]
     return findings
 
 

@@ -14,7 +14,7 @@ from keepcoding.claims.findings import ClaimsError, refusal
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.home import FILES, KINDS, find_home
 from keepcoding.claims.schema import schema_findings
-from keepcoding.system.files import remove_if_present, write_atomically
+from keepcoding.system.files import LEFTOVER_SUFFIX, remove_if_present, write_atomically
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,8 +25,7 @@ if TYPE_CHECKING:
     from keepcoding.claims.locking import GraphLock
 
 MAX_BYTES = 512 * 1024 * 1024
-_LEFTOVER = ".keep-coding-tmp"
-_PENDING = "graph/.pending" + _LEFTOVER
+_PENDING = "graph/.pending" + LEFTOVER_SUFFIX
 _PENDING_VERSION = 1
 _WRITE_ATTEMPTS = 5
 
@@ -112,7 +111,7 @@ class Storage:
                 self._write_files(changed)
         folder = self.path("graph")
         for name in os.listdir(folder):
-            if name.endswith(_LEFTOVER):
+            if name.endswith(LEFTOVER_SUFFIX):
                 remove_if_present(os.path.join(folder, name))
 
     def store(self, additions: Additions, changed: dict[str, bytes]) -> None:
@@ -140,8 +139,8 @@ class Storage:
         try:
             pending = encoding.parse(data)
             records = {kind: pending[kind] for kind in KINDS}
-            breaches = [schema_findings(kind, records[kind]) for kind in KINDS]
-            if pending["version"] == _PENDING_VERSION and not any(breaches):
+            violations = [schema_findings(kind, records[kind]) for kind in KINDS]
+            if pending["version"] == _PENDING_VERSION and not any(violations):
                 return set(pending["files"]), records
         except (ValueError, KeyError, TypeError):
             pass

@@ -48,10 +48,10 @@ class GraphInTree:
                 entries[path] = Entry(mode, oid)
         return cls(repo, entries)
 
-    def read(self, paths: Iterable[str], most_bytes: int = storage.MAX_BYTES) -> StoredFiles:
+    def read(self, paths: Iterable[str], max_bytes: int = storage.MAX_BYTES) -> StoredFiles:
         """Read the regular files among `paths`, except those that are too large."""
         oids = {path: self.entries[path].oid for path in paths if self._is_regular(path)}
-        found = StoredFiles(self._repo, oids, most_bytes)
+        found = StoredFiles(self._repo, oids, max_bytes)
         if found.lost:
             message = f"Git cannot read its copy of {self.home.prefix}{found.lost[0]}."
             raise ClaimsError("GK004", message, "Run `git fsck`; a partial clone needs its remote.")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from keepcoding.claims import layouts
+from keepcoding.claims import text_output
 from keepcoding.claims.fast_path import show
 from keepcoding.claims.findings import ClaimsError
 from keepcoding.cli import claims_writing
@@ -84,16 +84,16 @@ def _confirm_and_run(
     if dry_run or ask:
         plan = confirmed.call(operation, **arguments, dry_run=True)
         if dry_run:
-            finish(invocation, plan, layouts.set_up)
+            finish(invocation, plan, text_output.set_up)
         if not invocation.as_json:
-            show((layouts.set_up(plan.as_json())[0], []))
+            show((text_output.set_up(plan.as_json())[0], []))
         if not invocation.confirmed:
             if not invocation.will_ask:
                 message = "This changes an agent's instructions, and there is no terminal to confirm it on."
                 raise ClaimsError("GK002", message, "Nothing was changed. Add --yes to go ahead.")
             if not typer.confirm("Go on?", err=True):
                 finish(invocation, plan, lambda _: (["Cancelled; nothing changed."], []))
-    run(confirmed, operation, layouts.set_up, **arguments)
+    run(confirmed, operation, text_output.set_up, **arguments)
 
 
 claims.add_typer(claims_writing.commands)
@@ -103,7 +103,7 @@ claims_operation(
     claims,
     "query",
     reading.claims_query,
-    layouts.query,
+    text_output.query,
     example="claims query payments_test --history --lines",
     panel="Read",
     subject=argument(),
@@ -116,7 +116,7 @@ claims_operation(
     claims,
     "search",
     reading.claims_search,
-    layouts.found,
+    text_output.found,
     example="claims search flaky timezone",
     panel="Read",
     text=words("[WORD]..."),
@@ -126,14 +126,16 @@ claims_operation(
 )
 
 
-claims_operation(claims, "list", reading.claims_list, layouts.entities, example="claims list", panel="Read")
+claims_operation(
+    claims, "list", reading.claims_list, text_output.entities, example="claims list", panel="Read"
+)
 
 
 claims_operation(
     claims,
     "stale",
     reading.claims_stale,
-    layouts.stale,
+    text_output.stale,
     example="claims stale",
     panel="Read",
     limit=option(min=1),
@@ -144,7 +146,7 @@ claims_operation(
     claims,
     "check",
     reading.claims_check,
-    layouts.check,
+    text_output.check,
     example="claims check --since origin/main",
     panel="Check",
     staged=option(),
@@ -153,12 +155,12 @@ claims_operation(
 
 
 claims_operation(
-    claims, "doctor", reading.claims_doctor, layouts.doctor, example="claims doctor", panel="Check"
+    claims, "doctor", reading.claims_doctor, text_output.doctor, example="claims doctor", panel="Check"
 )
 
 
 claims_operation(
-    claims, "resolve", setup.claims_resolve, layouts.resolved, example="claims resolve", panel="Merge"
+    claims, "resolve", setup.claims_resolve, text_output.resolved, example="claims resolve", panel="Merge"
 )
 
 
@@ -166,7 +168,7 @@ claims_operation(
     claims,
     "settle",
     setup.claims_settle,
-    layouts.settled,
+    text_output.settled,
     example="claims settle --keep claim_0a1b2c3d",
     panel="Merge",
     keep=option(metavar="CLAIM"),

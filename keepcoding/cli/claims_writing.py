@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from keepcoding.claims import layouts
+from keepcoding.claims import text_output
 from keepcoding.claims.commands import comma_separated
 from keepcoding.cli.claims_command import claims_command, claims_operation, run
 from keepcoding.cli.derived import CliField, argument, option, words
@@ -32,7 +32,7 @@ claims_operation(
     commands,
     "capture",
     writing.claims_capture,
-    layouts.claimed,
+    text_output.claimed,
     example="claims capture --subject cart --anchor shop/cart.py::total -- python -m pytest -q",
     panel="Record",
     command=words("COMMAND", _command_line, help="After `--`. Runs at the root, with no shell."),
@@ -51,7 +51,7 @@ claims_operation(
     commands,
     "infer",
     writing.claims_infer,
-    layouts.claimed,
+    text_output.claimed,
     example="claims infer --subject cart --predicate likely_cause --object rounding --basis claim_0a1b2c3d",
     panel="Record",
     subject=_NAME,
@@ -67,7 +67,7 @@ claims_operation(
     commands,
     "anchor",
     writing.claims_anchor,
-    layouts.written,
+    text_output.written,
     example="claims anchor claim_0a1b2c3d shop/cart.py::total",
     panel="Record",
     claim=argument(),
@@ -100,7 +100,7 @@ def append_entity(
     run(
         invocation,
         writing.claims_append_entity,
-        layouts.written,
+        text_output.written,
         id=id,
         type=type,
         aliases=[*(alias or []), *comma_separated(aliases)],
@@ -113,7 +113,7 @@ claims_operation(
     _append,
     "run",
     writing.claims_append_run,
-    layouts.written,
+    text_output.written,
     example="claims append run --started 2026-01-31T09:30:00Z --tool codex",
     started=_TIME,
     tool=option(),
@@ -130,7 +130,7 @@ claims_operation(
     _append,
     "claim",
     writing.claims_append_claim,
-    layouts.written,
+    text_output.written,
     example="claims append claim --subject cart --predicate has_owner --object billing"
     ' --produced-by run_2026-01-31-a --kind inference --basis "CODEOWNERS says so"',
     subject=option(metavar="ENTITY"),
@@ -157,7 +157,7 @@ claims_operation(
     _close,
     "run",
     writing.claims_close_run,
-    layouts.written,
+    text_output.written,
     example=_CLOSE_EXAMPLE,
     id=option(metavar="RUN"),
     ended=_TIME,

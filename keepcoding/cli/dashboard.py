@@ -28,7 +28,7 @@ def dashboard(
     """See in a browser what the agent did, and whether to trust it. Read-only, on 127.0.0.1."""
     repository = Repository.at(invocation.within(repo).directory)
     if export is not None:
-        from keepcoding.dashboard.exporting import export_to
+        from keepcoding.dashboard.export import export_to
 
         folder = (invocation.directory / export).resolve()
         pages, index = export_to(repository, folder), str(folder / "index.html")

@@ -21,9 +21,9 @@ Tools = Annotated[
 def mcp(invocation: Invocation, tools: Tools = "default") -> None:
     """Serve MCP on standard input and output. An agent host runs this."""
     from keepcoding.mcp_server import server
-    from keepcoding.mcp_server.reach import Reach
+    from keepcoding.mcp_server.access_limits import AccessLimits
 
-    server.serve_standard_streams(server.build(Reach(invocation.directory), all_tools=tools == "all"))
+    server.serve_standard_streams(server.build(AccessLimits(invocation.directory), all_tools=tools == "all"))
 
 
 @command(commands, "mcp-http", example="mcp-http --port 8787", panel="Hosts")
@@ -36,10 +36,10 @@ def mcp_http(
     ] = None,
 ) -> None:
     """Serve MCP over HTTP, within KEEP_CODING_ALLOWED_ROOTS and KEEP_CODING_ALLOWED_COMMANDS_JSON."""
-    from keepcoding.mcp_server.http import Settings, build_app
+    from keepcoding.mcp_server.http import HttpSettings, build_app
     from keepcoding.system.http.serving import serve
 
-    settings = Settings.read(os.environ, host, port)
+    settings = HttpSettings.read(os.environ, host, port)
     app = build_app(settings, all_tools=tools == "all")
     announce = invocation.announcer("Keep Coding serves MCP at", app.generated_token, settings.path)
     serve(app, settings.host, settings.port, announce)

@@ -8,8 +8,8 @@ from fastapi import FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 
 from keepcoding.dashboard import site
-from keepcoding.dashboard.source import Source
-from keepcoding.dashboard.visit import Json, NotFoundError, visiting
+from keepcoding.dashboard.data_cache import DataCache
+from keepcoding.dashboard.page_context import Json, NotFoundError, open_page
 from keepcoding.domain.errors import KeepCodingError, PrerequisiteError
 from keepcoding.git.repository import Repository
 from keepcoding.system.failures import explain
@@ -28,14 +28,16 @@ _STATUS_OF_EXIT_CODE = {1: 400, 2: 400, 3: 409, 4: 503, 5: 500}
 
 
 def guarded_app(repo: Repository) -> HttpGuard:
-    return HttpGuard(_app(Source(repo)), response_headers=_HEADERS)
+    return HttpGuard(_app(DataCache(repo)), response_headers=_HEADERS)
 
 
-def _app(source: Source) -> FastAPI:
+def _app(source: DataCache) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.add_route("/live.json", _endpoint(source, lambda visit: {"version": site.version(visit)}), _METHODS)
+    app.add_route(
+        "/live.json", _endpoint(source, lambda context: {"version": site.version(context)}), _METHODS
+    )
     for path, page in site.PAGES.items():
-        for address in (_twin(path), path):
+        for address in (_json_path(path), path):
             app.add_route(address, _endpoint(source, page), _METHODS)
     for name, media_type in site.STATIC_TYPES.items():
         app.add_route(f"/static/{name}", _file((site.STATIC / name).read_bytes(), media_type), _METHODS)
@@ -52,16 +54,16 @@ def _app(source: Source) -> FastAPI:
     return app
 
 
-def _endpoint(source: Source, page: site.Page) -> Callable[[Request], Response]:
+def _endpoint(source: DataCache, page: site.Page) -> Callable[[Request], Response]:
     def answer(request: Request) -> Response:
         try:
-            with visiting(source, {**request.query_params, **request.path_params}) as visit:
+            with open_page(source, {**request.query_params, **request.path_params}) as context:
                 if _wants_json(request):
-                    return _json({"sequence": visit.sequence, **page(visit)})
+                    return _json({"sequence": context.sequence, **page(context)})
                 # The version is taken first: one that is too old costs a reload, and one too new loses an update.
-                frame = site.frame_of(visit, _url, _twin_of(request))
+                frame = site.frame_of(context, _url, _json_url_of(request))
                 try:
-                    template, content = page.__name__, page(visit)
+                    template, content = page.__name__, page(context)
                 except PrerequisiteError as error:  # the page fills in by itself once there is a project
                     template, content = "problem", error.as_json()
             return Response(site.render(template, content, frame), media_type="text/html")
@@ -75,7 +77,7 @@ def _file(content: bytes, media_type: str) -> Callable[[Request], Response]:
     return lambda request: Response(content, media_type=media_type)
 
 
-def _failure(source: Source, request: Request, error: KeepCodingError) -> Response:
+def _failure(source: DataCache, request: Request, error: KeepCodingError) -> Response:
     status = 404 if isinstance(error, NotFoundError) else _STATUS_OF_EXIT_CODE[error.exit_code]
     if _wants_json(request):
         return _json(error.as_json(), status)
@@ -97,9 +99,9 @@ def _url(path: str, /, **query: object) -> str:
     return quote(path, errors="replace") + (f"?{given}" if given else "")
 
 
-def _twin(path: str) -> str:
+def _json_path(path: str) -> str:
     return "/index.json" if path == "/" else f"{path}.json"
 
 
-def _twin_of(request: Request) -> str:
-    return _url(_twin(request.scope["path"]), **request.query_params)
+def _json_url_of(request: Request) -> str:
+    return _url(_json_path(request.scope["path"]), **request.query_params)

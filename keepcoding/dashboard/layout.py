@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from keepcoding.domain.text import one_line
 
 WIDTH, HEIGHT = 184, 54
-_ACROSS, _DOWN, _MARGIN = 44, 14, 4
-_MAX_IN_A_LAYER = 8
+_COLUMN_GAP, _ROW_GAP, _MARGIN = 44, 14, 4
+_MAX_PER_LAYER = 8
 
 # A slot is a box, as (id, id), or the lane in which a box's edges cross a layer, as (id, layer).
 Slot = tuple[str, str | int]
@@ -42,7 +42,7 @@ def picture(boxes: Sequence[Box]) -> dict[str, Any]:
             routes.append(route)
     places, height = _place(layers)
     return {
-        "width": max(len(layers) * (WIDTH + _ACROSS) - _ACROSS, 0) + 2 * _MARGIN,
+        "width": max(len(layers) * (WIDTH + _COLUMN_GAP) - _COLUMN_GAP, 0) + 2 * _MARGIN,
         "height": height,
         "boxWidth": WIDTH,
         "boxHeight": HEIGHT,
@@ -70,7 +70,7 @@ def _layers(parents: dict[str, list[str]]) -> dict[str, int]:
     filled: dict[int, int] = {}
     for name, sources in parents.items():
         first = max((layer_of[source] + 1 for source in sources), default=0)
-        layer = next(each for each in itertools.count(first) if filled.get(each, 0) < _MAX_IN_A_LAYER)
+        layer = next(each for each in itertools.count(first) if filled.get(each, 0) < _MAX_PER_LAYER)
         layer_of[name], filled[layer] = layer, filled.get(layer, 0) + 1
     return layer_of
 
@@ -79,7 +79,7 @@ def _place(layers: list[dict[Slot, list[Slot]]]) -> tuple[dict[Slot, tuple[int, 
     """Return the left middle point of each slot, and the height. Layers are sorted so that few edges cross."""
 
     def room(slot: Slot) -> int:
-        return _DOWN + (HEIGHT if slot[0] == slot[1] else 0)
+        return _ROW_GAP + (HEIGHT if slot[0] == slot[1] else 0)
 
     height = max((sum(map(room, layer)) for layer in layers), default=0)
     places: dict[Slot, tuple[int, int]] = {}
@@ -90,7 +90,7 @@ def _place(layers: list[dict[Slot, list[Slot]]]) -> tuple[dict[Slot, tuple[int, 
         }
         top = (height - sum(map(room, layer))) // 2
         for slot in sorted(layer, key=pull.__getitem__):
-            places[slot] = (_MARGIN + number * (WIDTH + _ACROSS), top + room(slot) // 2)
+            places[slot] = (_MARGIN + number * (WIDTH + _COLUMN_GAP), top + room(slot) // 2)
             top += room(slot)
     return places, height
 
@@ -103,6 +103,6 @@ def _drawn(box: Box, left: int, middle: int) -> dict[str, Any]:
 def _curve(points: list[tuple[int, int]]) -> str:
     path = f"M{points[0][0]} {points[0][1]}"
     for (_, before), (left, middle) in itertools.pairwise(points):
-        bend = left - _ACROSS // 2
-        path += f"H{left - _ACROSS}C{bend} {before} {bend - 6} {middle} {left - 6} {middle}"
+        bend = left - _COLUMN_GAP // 2
+        path += f"H{left - _COLUMN_GAP}C{bend} {before} {bend - 6} {middle} {left - 6} {middle}"
     return f"{path}H{points[-1][0]}"

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from keepcoding.dashboard.visit import Json
+from keepcoding.dashboard.page_context import Json
 from keepcoding.ecosystems.lock_files import locks_dependencies
 
 MAX_LINES = 600
 MAX_DIFF_LINES = 3000
 _MAX_COLUMNS = 2000
-_AROUND = 3
+_CONTEXT_LINES = 3
 _HUNK = re.compile(r"@@ -(\d{1,9})\S* \+(\d{1,9})")
 _RULE = re.compile(r"([=_*-])\1{3,}")
 
@@ -24,7 +24,7 @@ def listing(lines: Sequence[str], cited: Collection[int]) -> list[Json]:
     if count > MAX_LINES:
         marked = sorted(cited)
         del marked[quarter:-quarter]
-        near = {number + step for number in marked for step in range(-_AROUND, _AROUND + 1)}
+        near = {number + step for number in marked for step in range(-_CONTEXT_LINES, _CONTEXT_LINES + 1)}
         ends = {*range(1, quarter), *range(count - quarter, count + 1)}
         shown = {number for number in near | ends if 1 <= number <= count}
     numbers = sorted(shown)

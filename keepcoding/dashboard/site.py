@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from keepcoding.dashboard.page_context import Json, PageContext
 from keepcoding.dashboard.pages import assumptions, impact, knowledge, overview, phases, plans, timeline
-from keepcoding.dashboard.visit import Json, Visit
 from keepcoding.domain import spending
 from keepcoding.domain.records import Usage
 from keepcoding.domain.text import counted, one_line, printable
@@ -18,7 +18,7 @@ from keepcoding.system.clock import timestamp
 
 STATIC = Path(__file__).with_name("static")
 STATIC_TYPES = {"style.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
-Page = Callable[[Visit], Json]
+Page = Callable[[PageContext], Json]
 
 # Each page is rendered by the template that is named after its function.
 PAGES: dict[str, Page] = {
@@ -43,30 +43,32 @@ class Frame(NamedTuple):
     """What the layout around every page needs."""
 
     url: Linker
-    twin: str
+    json_url: str
     version: str | None  # None in a static copy
     repository: str
     branch: str = ""
     waiting: bool = False
 
 
-def frame_of(visit: Visit, url: Linker, twin: str) -> Frame:
-    frame = Frame(url, twin, None if visit.is_export else version(visit), visit.source.repo.root.name)
-    if visit.standing is None:
+def frame_of(context: PageContext, url: Linker, json_url: str) -> Frame:
+    frame = Frame(
+        url, json_url, None if context.is_export else version(context), context.source.repo.root.name
+    )
+    if context.view is None:
         return frame
-    waiting = not (visit.standing.agent_can_work or visit.standing.finished)
-    return frame._replace(branch=visit.records.project.branch.removeprefix("refs/heads/"), waiting=waiting)
+    waiting = not (context.view.agent_can_work or context.view.finished)
+    return frame._replace(branch=context.records.project.branch.removeprefix("refs/heads/"), waiting=waiting)
 
 
-def version(visit: Visit) -> str:
+def version(context: PageContext) -> str:
     """Return a value that changes whenever a page would.
 
     It covers the events, claims, token use, HEAD and its audit.
     """
-    parts: list[object] = [visit.sequence, visit.source.graph_version()]
-    if visit.standing:
-        head, audit = visit.source.audit(visit.standing.project_id, patience=0)
-        parts += [sum(each.tokens for each in visit.records.all(Usage)), head, audit.done()]
+    parts: list[object] = [context.sequence, context.source.graph_version()]
+    if context.view:
+        head, audit = context.source.audit(context.view.project_id, wait_seconds=0)
+        parts += [sum(each.tokens for each in context.records.all(Usage)), head, audit.done()]
     return ":".join(map(str, parts))
 
 

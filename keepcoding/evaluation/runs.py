@@ -20,7 +20,7 @@ from keepcoding.evaluation.verifier import verify
 from keepcoding.evaluation.workspace import RunWorkspace, WorkspaceFactory
 from keepcoding.evaluation.worktrees import overlay_files
 from keepcoding.system import clock
-from keepcoding.system.processes import Finished
+from keepcoding.system.processes import ProcessResult
 
 _MIN_SETUP_TIMEOUT_MS = 600_000
 # With these set, a host would find the user's own settings despite an empty home.
@@ -41,7 +41,7 @@ def make_run(
         Path(workspace.placeholders["promptFile"]).write_bytes(prompt)
         environment = _prepare_environment(workspace, config, arm, pair.repetition)
 
-        def run(command: Sequence[str], timeout_ms: int) -> Finished:
+        def run(command: Sequence[str], timeout_ms: int) -> ProcessResult:
             argv = with_absolute_paths(command, factory.config_folder)
             return workspace.run(
                 argv, timeout_ms, stdin=prompt, environment=environment, separate_errors=True
@@ -113,7 +113,7 @@ def _prepare_environment(
     }
 
 
-def _require_success(command: Sequence[str], finished: Finished) -> int:
+def _require_success(command: Sequence[str], finished: ProcessResult) -> int:
     """Raise if a setup command failed. Otherwise return its duration."""
     if finished.stopped or finished.exit_code:
         ending = "timed out" if finished.stopped else f"exited with {finished.exit_code}"
@@ -123,7 +123,7 @@ def _require_success(command: Sequence[str], finished: Finished) -> int:
     return finished.duration_ms
 
 
-def _outcome(agent: Finished, problems: Sequence[str]) -> Outcome:
+def _outcome(agent: ProcessResult, problems: Sequence[str]) -> Outcome:
     if agent.stopped:
         return "timed-out"
     if agent.exit_code:

@@ -17,7 +17,7 @@ from keepcoding.evaluation.isolation import Isolation
 from keepcoding.evaluation.tasks import Task
 from keepcoding.evaluation.worktrees import Seed, Worktree
 from keepcoding.system import machine
-from keepcoding.system.processes import Finished, run_process
+from keepcoding.system.processes import ProcessResult, run_process
 
 MAX_OUTPUT_BYTES = 16 * 1024 * 1024
 # Each of these would lead a run to the caller's repository, or to state that outlives the run.
@@ -62,7 +62,7 @@ class RunWorkspace:
         stdin: bytes | None = None,
         environment: Mapping[str, str] | None = None,
         separate_errors: bool = False,
-    ) -> Finished:
+    ) -> ProcessResult:
         argv = [expand(word, self.placeholders) for word in command]
         try:
             finished = run_process(
@@ -70,7 +70,7 @@ class RunWorkspace:
                 cwd=self.worktree.root,
                 env=environment or self.environment,
                 timeout_ms=timeout_ms,
-                most_output_bytes=MAX_OUTPUT_BYTES,
+                max_output_bytes=MAX_OUTPUT_BYTES,
                 stdin=stdin,
                 separate_errors=separate_errors,
                 stop_at_limit=False,

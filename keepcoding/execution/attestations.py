@@ -11,7 +11,7 @@ from keepcoding.domain.attestation import Attestation
 from keepcoding.git.repository import Repository
 from keepcoding.system.files import make_private_folder, write_atomically
 
-_WORTH_REMEMBERING_BYTES = 256 * 1024
+_MIN_BYTES_TO_CACHE = 256 * 1024
 
 
 def log_path(repo: Repository) -> Path:
@@ -46,15 +46,15 @@ def latest(repo: Repository, limit: int) -> list[Attestation]:
 def hash_of_program(path: Path, cache: Path) -> str | None:
     """Return the program's SHA-256, or None if it can be run but not read."""
     try:
-        facts = path.stat()
-        identity = (facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
-        remembered = cache / "-".join(map(str, identity))
-        if remembered.is_file():
-            return remembered.read_text()
+        status = path.stat()
+        identity = (status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        cached = cache / "-".join(map(str, identity))
+        if cached.is_file():
+            return cached.read_text()
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if facts.st_size > _WORTH_REMEMBERING_BYTES:
-            write_atomically(remembered, digest.encode())
+        if status.st_size > _MIN_BYTES_TO_CACHE:
+            write_atomically(cached, digest.encode())
         return digest
     except OSError:
         return None

@@ -13,7 +13,7 @@ MAX_EVIDENCE_BYTES = 1024 * 1024
 _MARGIN = 16 * 1024  # longer than any secret, so that cutting the output never shows a part of one
 
 
-def as_evidence(output: bytes, variables: Mapping[str, str], trees: Sequence[Path]) -> str:
+def clean_run_output(output: bytes, variables: Mapping[str, str], trees: Sequence[Path]) -> str:
     """Mask secrets and shorten long output.
 
     `variables` are those that the command saw. Each of `trees` becomes `.`.
@@ -28,5 +28,5 @@ def as_evidence(output: bytes, variables: Mapping[str, str], trees: Sequence[Pat
     return f"{head}\n[about {len(output) - 2 * half:,} bytes of output left out]\n{tail}"
 
 
-def publishable(text: str, trees: Sequence[Path]) -> str:
-    return as_evidence(storable(text).encode(), {}, trees)
+def clean_text(text: str, trees: Sequence[Path]) -> str:
+    return clean_run_output(storable(text).encode(), {}, trees)

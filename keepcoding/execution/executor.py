@@ -22,7 +22,7 @@ from keepcoding.domain.text import decode, one_line, storable
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.execution import attestations
 from keepcoding.execution.arguments import expand_arguments
-from keepcoding.execution.command_output import as_evidence, publishable
+from keepcoding.execution.command_output import clean_run_output, clean_text
 from keepcoding.execution.policy_file import load_policy
 from keepcoding.execution.removed_variables import RemovedVariables, question_for_operator
 from keepcoding.execution.sandbox_policy import ForbiddenWriteError, SandboxPolicy
@@ -32,7 +32,7 @@ from keepcoding.git.snapshots import snapshot
 from keepcoding.system import disks
 from keepcoding.system.clock import timestamp
 from keepcoding.system.files import close_to_others, make_private_folder
-from keepcoding.system.processes import Finished, run_process
+from keepcoding.system.processes import ProcessResult, run_process
 from keepcoding.system.scratch import scratch_folder
 from keepcoding.system.secrets.private_data import portable_command
 
@@ -87,14 +87,14 @@ class CommandExecutor:
         with self._attested(job, policy, sandbox_policy, tools) as attestation, ExitStack() as cleanup:
             line = _parse(job)
             variables = _variables(job, line, policy, tools)
-            self._admit(job, line, tools, variables["PATH"], sandbox_policy)
+            self._require_allowed(job, line, tools, variables["PATH"], sandbox_policy)
             self._require_variables_decided(job, variables)
             argv = expand_arguments(job.argv or line.argv, job.command, tools.workdir)
             executable = tools.find(argv[0], variables["PATH"])
             if executable is None:
                 raise _missing(argv[0], tools, variables["PATH"])
-            scratch = self._provide_scratch(variables, policy, sandbox_policy, tools, cleanup)
-            attestation.executable_path = publishable(str(executable), tools.trees)
+            scratch = self._make_scratch_folders(variables, policy, sandbox_policy, tools, cleanup)
+            attestation.executable_path = clean_text(str(executable), tools.trees)
             attestation.executable_sha256 = attestations.hash_of_program(executable, self._cache / "programs")
             attestation.environment_keys = sorted(map(storable, variables))
 
@@ -103,14 +103,16 @@ class CommandExecutor:
             )
             with self._audited(job, sandbox_policy, attestation), sandbox as prefix:
                 finished = self._execute(job, [*prefix, str(executable), *argv[1:]], variables, attestation)
-                output = as_evidence(finished.output + finished.errors, variables, tools.trees)
+                output = clean_run_output(finished.output + finished.errors, variables, tools.trees)
                 attestation.exit_code = finished.exit_code
                 attestation.timed_out = finished.stopped == "timeout"
                 attestation.output_limit_exceeded = finished.stopped == "output-limit"
                 attestation.output_sha256 = sha256(output.encode())
-            ran_out = finished.exit_code and disks.ran_out_of_room(output, job.workdir, disks.temp_folder())
-        if ran_out:  # the failure says nothing about the code, so it must not count as a test result
-            message = f"`{attestation.command}` failed while the disk of {ran_out} was full."
+            full_disk = finished.exit_code and disks.full_disk_behind_failure(
+                output, job.workdir, disks.temp_folder()
+            )
+        if full_disk:  # the failure says nothing about the code, so it must not count as a test result
+            message = f"`{attestation.command}` failed while the disk of {full_disk} was full."
             raise OperationalError("disk-error", message, disks.FREE_SPACE)
         return CommandRun(
             command=job.command,
@@ -124,13 +126,15 @@ class CommandExecutor:
             raw_stdout=finished.output if job.parse_stdout or job.keep_output else b"",
         )
 
-    def _admit(
+    def _require_allowed(
         self, job: Job, line: CommandLine, tools: Toolchain, search_path: str, sandbox_policy: SandboxPolicy
     ) -> None:
         ask_the_operator = f"Ask the operator, who can change that in {self._policy_path}."
-        if sandbox_policy.shortfall:
+        if sandbox_policy.unmet_requirement:
             raise _denied(
-                job, sandbox_policy.shortfall, f"Install bubblewrap, if it is missing. {ask_the_operator}"
+                job,
+                sandbox_policy.unmet_requirement,
+                f"Install bubblewrap, if it is missing. {ask_the_operator}",
             )
         if job.git_hook:
             if not self.policy.allow_git_hooks:
@@ -173,7 +177,7 @@ class CommandExecutor:
         if missing := {name: place for name, place in uses.items() if name not in variables}:
             raise question_for_operator(missing)
 
-    def _provide_scratch(
+    def _make_scratch_folders(
         self,
         variables: dict[str, str],
         policy: Policy,
@@ -201,12 +205,12 @@ class CommandExecutor:
 
     def _execute(
         self, job: Job, argv: list[str], variables: Mapping[str, str], attestation: Attestation
-    ) -> Finished:
+    ) -> ProcessResult:
         step = f"Running {one_line(attestation.command, 100)}"
         self._report(step)
 
         def show_progress(seconds: float, latest_line: str) -> None:
-            shown = as_evidence(latest_line.encode(), variables, ()).strip()
+            shown = clean_run_output(latest_line.encode(), variables, ()).strip()
             self._report(" · ".join(filter(None, [step, f"{seconds:.0f} s", shown])))
 
         try:
@@ -215,7 +219,7 @@ class CommandExecutor:
                 cwd=job.workdir,
                 env=variables,
                 timeout_ms=min(job.timeout_ms, self.policy.max_timeout_ms or job.timeout_ms),
-                most_output_bytes=self.policy.max_output_bytes,
+                max_output_bytes=self.policy.max_output_bytes,
                 stdin=job.stdin,
                 separate_errors=job.parse_stdout,
                 while_running=show_progress,
@@ -253,7 +257,7 @@ class CommandExecutor:
     ) -> Iterator[Attestation]:
         """Write the attestation to disk before the caller gets the result or the error."""
         attestation = Attestation(
-            command=publishable(job.command, tools.trees),
+            command=clean_text(job.command, tools.trees),
             purpose=job.purpose,
             backend=sandbox_policy.backend,
             capabilities=sandbox_policy.capabilities,
@@ -271,7 +275,7 @@ class CommandExecutor:
             attestation.outcome = "ran"
         except (RefusedError, PrerequisiteError) as error:
             attestation.outcome = "missing-program" if error.code == "missing-program" else "denied"
-            attestation.reason = publishable(error.message, tools.trees)
+            attestation.reason = clean_text(error.message, tools.trees)
             raise
         finally:
             attestation.finished_at = timestamp()

@@ -21,10 +21,10 @@ def checks(repo: Repository) -> list[Check]:
 
 
 def _sandbox(sandbox_policy: SandboxPolicy) -> Check:
-    if sandbox_policy.shortfall:
+    if sandbox_policy.unmet_requirement:
         return Check.problem(
             "sandbox",
-            f"The policy denies every run: {sandbox_policy.shortfall}.",
+            f"The policy denies every run: {sandbox_policy.unmet_requirement}.",
             "Install bubblewrap, or change the policy.",
         )
     if sandbox_policy.backend == "bubblewrap":

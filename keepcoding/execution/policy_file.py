@@ -82,7 +82,7 @@ def _read(repo: Repository, path: Path) -> Any:
     try:
         return parse_document(read_text(path, "policy", MAX_BYTES), "policy", ".json")
     except RefusedError as error:
-        raise RefusedError("invalid-policy", error.message, _how_to_mend(path)) from None
+        raise RefusedError("invalid-policy", error.message, _how_to_fix(path)) from None
 
 
 def _validate(document: Any, path: Path) -> Policy:
@@ -93,10 +93,10 @@ def _validate(document: Any, path: Path) -> Policy:
             f"The policy {path} has version {version}, and this Keep Coding reads version {POLICY_VERSION}.",
             "Upgrade Keep Coding.",
         )
-    return Policy.parse(document, "policy", _how_to_mend(path))
+    return Policy.parse(document, "policy", _how_to_fix(path))
 
 
-def _how_to_mend(path: Path) -> str:
+def _how_to_fix(path: Path) -> str:
     return f"Nothing runs until the operator corrects {path}."
 
 
@@ -114,16 +114,16 @@ def _require_private(path: Path) -> None:
     if sys.platform == "win32":
         return
     for place in (path.resolve(), path.resolve().parent):
-        facts = place.stat()
+        status = place.stat()
         # Many systems give each user a group of their own, and make new files writable by it.
-        shared_group = facts.st_mode & stat.S_IWGRP and facts.st_gid != os.getegid()
-        sticky_folder = place.is_dir() and facts.st_mode & stat.S_ISVTX
-        if (facts.st_mode & stat.S_IWOTH or shared_group) and not sticky_folder:
-            whose = "world-writable" if facts.st_mode & stat.S_IWOTH else "writable by another group"
+        shared_group = status.st_mode & stat.S_IWGRP and status.st_gid != os.getegid()
+        sticky_folder = place.is_dir() and status.st_mode & stat.S_ISVTX
+        if (status.st_mode & stat.S_IWOTH or shared_group) and not sticky_folder:
+            whose = "world-writable" if status.st_mode & stat.S_IWOTH else "writable by another group"
             what = "The policy's folder" if place.is_dir() else "The policy"
             raise RefusedError(
                 "unsafe-policy",
-                f"{what} {place} is {whose} (mode {stat.S_IMODE(facts.st_mode):o}), so it cannot be trusted.",
+                f"{what} {place} is {whose} (mode {stat.S_IMODE(status.st_mode):o}), so it cannot be trusted.",
                 f"The operator checks what the policy says, then runs: chmod go-w {shlex.quote(str(place))}",
             )
     if path.stat().st_uid not in (0, os.geteuid()):

@@ -27,7 +27,7 @@ def find_bubblewrap() -> Bubblewrap:
     if sys.platform != "linux":
         return Bubblewrap(None, "bubblewrap runs only on Linux")
     path = shutil.which("bwrap")
-    return _try(path) if path else Bubblewrap(None, "bubblewrap (`bwrap`) is not installed")
+    return _probe(path) if path else Bubblewrap(None, "bubblewrap (`bwrap`) is not installed")
 
 
 def sandbox_prefix(
@@ -55,7 +55,7 @@ def _without_sockets() -> list[str]:
 
 
 @cache
-def _try(path: str) -> Bubblewrap:
+def _probe(path: str) -> Bubblewrap:
     argv = [path, *_ISOLATION, "--unshare-net", "--", "/bin/sh", "-c", ":"]
     try:
         tried = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, timeout=20)

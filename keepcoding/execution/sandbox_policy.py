@@ -47,7 +47,7 @@ class SandboxPolicy:
         return capabilities
 
     @property
-    def shortfall(self) -> str | None:
+    def unmet_requirement(self) -> str | None:
         """Return why nothing may run, if the policy needs a capability that this machine lacks."""
         missing = [needed for needed in self._policy.needed_capabilities if needed not in self.capabilities]
         if not missing:
@@ -74,7 +74,7 @@ class SandboxPolicy:
         with contextlib.ExitStack() as cleanup:
             in_project = self._writable_in(workdir, scopes, cleanup)
             for folder in named:
-                _make_for_now(folder, cleanup)
+                _create_temporarily(folder, cleanup)
             yield sandbox_prefix(
                 self._bubblewrap.path,
                 cwd=workdir,
@@ -94,7 +94,7 @@ class SandboxPolicy:
         inside = [stem for stem in (*stems, *_output_folders(workdir)) if _is_inside(workdir, stem)]
         for stem in inside:
             if stem.endswith("/"):
-                _make_for_now(workdir / stem, cleanup)
+                _create_temporarily(workdir / stem, cleanup)
         return [workdir / stem for stem in inside]
 
 
@@ -128,7 +128,7 @@ def _is_inside(workdir: Path, stem: str) -> bool:
     return real.is_relative_to(workdir) and not real.is_relative_to(workdir / ".git")
 
 
-def _make_for_now(folder: Path, cleanup: contextlib.ExitStack) -> None:
+def _create_temporarily(folder: Path, cleanup: contextlib.ExitStack) -> None:
     """Create a folder so that it can be mounted, and remove it afterwards if it is still empty."""
     for missing in reversed(
         list(takewhile(lambda path: not os.path.lexists(path), (folder, *folder.parents)))

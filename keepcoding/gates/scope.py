@@ -187,7 +187,7 @@ def _own_file_edits(context: GateContext) -> Iterator[Finding]:
     if not candidate.own_changes:
         return
 
-    from keepcoding.claims.accepted import review_edits
+    from keepcoding.claims.checkpoint_records import review_edits
 
     homes = [home_in_tree(context.repo, tree) for tree in (candidate.base_tree, candidate.tree)]
     for change in candidate.own_changes:

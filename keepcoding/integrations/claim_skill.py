@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from keepcoding.claims.changes import Changes
+from keepcoding.claims.change_plan import ChangePlan
 from keepcoding.claims.findings import ClaimsError, shown
 from keepcoding.domain.errors import RefusedError
 from keepcoding.integrations.hosts import CLAIM_ADAPTERS, CLAIM_SKILL, SHARED_FOLDER, Placement, skill
@@ -33,7 +33,7 @@ def adapters_named(names: list[str]) -> list[str]:
     return names
 
 
-def plan_install(changes: Changes, adapters: list[str], refresh: bool) -> None:
+def plan_install(changes: ChangePlan, adapters: list[str], refresh: bool) -> None:
     """Add the shared skill and each adapter's files to `changes`. Only `refresh` replaces an edited skill."""
     placements = [skill(SHARED_FOLDER, CLAIM_SKILL, refresh)]
     placements += [each for name in adapters for each in _placements(changes.root, name, refresh)]
@@ -50,7 +50,7 @@ def plan_install(changes: Changes, adapters: list[str], refresh: bool) -> None:
             changes.add(action, file.name, reason, partial(installer.install, [file]))
 
 
-def plan_removal(changes: Changes, adapters: list[str]) -> None:
+def plan_removal(changes: ChangePlan, adapters: list[str]) -> None:
     every = {name: _placements(changes.root, name) for name in CLAIM_ADAPTERS}
     placements = [each for name in adapters for each in every.pop(name)]
     with _installer(changes, placements) as installer:
@@ -78,7 +78,7 @@ def _placements(root: str, adapter: str, refresh: bool = False) -> list[Placemen
 
 
 @contextmanager
-def _installer(changes: Changes, placements: list[Placement]) -> Iterator[Installer]:
+def _installer(changes: ChangePlan, placements: list[Placement]) -> Iterator[Installer]:
     for each in placements:
         changes.read(each.paths[0])  # refuses a path with a symbolic link in it
     try:

@@ -16,7 +16,7 @@ from keepcoding import __version__
 from keepcoding.domain.errors import UsageError
 from keepcoding.domain.text import one_line
 from keepcoding.mcp_server import server
-from keepcoding.mcp_server.reach import Reach
+from keepcoding.mcp_server.access_limits import AccessLimits
 from keepcoding.system.http.guard import MAX_BODY_BYTES, HttpGuard, is_loopback
 
 HEALTH_PATH = "/healthz"
@@ -24,17 +24,17 @@ _WILDCARDS = ("0.0.0.0", "::", "[::]")
 
 
 @dataclass(frozen=True)
-class Settings:
+class HttpSettings:
     host: str
     port: int
     path: str
-    reach: Reach
+    limits: AccessLimits
     allowed_hosts: tuple[str, ...]
     token: str | None
     max_body_bytes: int
 
     @classmethod
-    def read(cls, environment: Mapping[str, str], host: str | None, port: int | None) -> "Settings":
+    def read(cls, environment: Mapping[str, str], host: str | None, port: int | None) -> "HttpSettings":
         """Read the settings. `host` and `port` come from the command line, and override the environment."""
 
         def setting(name: str) -> str:
@@ -45,20 +45,24 @@ class Settings:
         allowed_hosts = [name.strip() for name in setting("ALLOWED_HOSTS").split(",") if name.strip()]
         path = setting("HTTP_PATH") or "/mcp"
         if token is None and not is_loopback(host):
-            raise _wrong("BEARER_TOKEN", f"is needed to listen on {one_line(host)}", "a long random secret")
+            raise _invalid_setting(
+                "BEARER_TOKEN", f"is needed to listen on {one_line(host)}", "a long random secret"
+            )
         if host in _WILDCARDS and not allowed_hosts:
-            raise _wrong(
+            raise _invalid_setting(
                 "ALLOWED_HOSTS", f"is needed to listen on {host}", "the names that clients use, with commas"
             )
         if not re.fullmatch(r"/[\w./~-]*", path) or path == HEALTH_PATH:
-            raise _wrong("HTTP_PATH", "is not a path that can be served", "a path such as /mcp")
+            raise _invalid_setting("HTTP_PATH", "is not a path that can be served", "a path such as /mcp")
         if port is None:
             port = _number("HTTP_PORT", setting("HTTP_PORT") or environment.get("PORT") or "8787", least=0)
         return cls(
             host=host,
             port=port,
             path=path,
-            reach=Reach(None, _roots(setting("ALLOWED_ROOTS")), _commands(setting("ALLOWED_COMMANDS_JSON"))),
+            limits=AccessLimits(
+                None, _roots(setting("ALLOWED_ROOTS")), _commands(setting("ALLOWED_COMMANDS_JSON"))
+            ),
             allowed_hosts=tuple(allowed_hosts or [f"[{host}]" if ":" in host and "[" not in host else host]),
             token=token,
             max_body_bytes=_number(
@@ -67,11 +71,11 @@ class Settings:
         )
 
 
-def build_app(settings: Settings, *, all_tools: bool = False) -> HttpGuard:
+def build_app(settings: HttpSettings, *, all_tools: bool = False) -> HttpGuard:
     async def health(_: Request) -> JSONResponse:
         return JSONResponse({"status": "ok", "version": __version__})
 
-    app = server.build(settings.reach, all_tools=all_tools).streamable_http_app(
+    app = server.build(settings.limits, all_tools=all_tools).streamable_http_app(
         streamable_http_path=settings.path,
         max_request_body_size=settings.max_body_bytes,
         # The guard checks Host and Origin, for every route and not only this one.
@@ -91,11 +95,13 @@ def _roots(listed: str) -> tuple[Path, ...]:
     example = f"the folders that hold your repositories, with `{os.pathsep}` between them"
     names = [name.strip() for name in listed.split(os.pathsep) if name.strip()]
     if not names:
-        raise _wrong("ALLOWED_ROOTS", "is not set", example)
+        raise _invalid_setting("ALLOWED_ROOTS", "is not set", example)
     roots = tuple(Path(os.path.realpath(os.path.expanduser(name))) for name in names)
     for root in roots:
         if not root.is_dir():
-            raise _wrong("ALLOWED_ROOTS", f"names {one_line(str(root))}, which is not a folder", example)
+            raise _invalid_setting(
+                "ALLOWED_ROOTS", f"names {one_line(str(root))}, which is not a folder", example
+            )
     return roots
 
 
@@ -106,15 +112,17 @@ def _commands(listed: str) -> tuple[str, ...]:
         commands = None
     if not isinstance(commands, list) or not all(isinstance(each, str) and each.strip() for each in commands):
         cause = "is not a JSON list of commands" if listed else "is not set"
-        raise _wrong("ALLOWED_COMMANDS_JSON", cause, 'the exact commands that may run, such as ["pytest -q"]')
+        raise _invalid_setting(
+            "ALLOWED_COMMANDS_JSON", cause, 'the exact commands that may run, such as ["pytest -q"]'
+        )
     return tuple(command.strip() for command in commands)
 
 
 def _number(name: str, text: str, *, least: int) -> int:
     if not (re.fullmatch(r"[0-9]{1,12}", text) and int(text) >= least):
-        raise _wrong(name, f"is `{one_line(text)}`", f"a whole number, {least} or more")
+        raise _invalid_setting(name, f"is `{one_line(text)}`", f"a whole number, {least} or more")
     return int(text)
 
 
-def _wrong(name: str, cause: str, wanted: str) -> UsageError:
+def _invalid_setting(name: str, cause: str, wanted: str) -> UsageError:
     return UsageError("invalid-setting", f"KEEP_CODING_{name} {cause}.", f"Set it to {wanted}.")

@@ -9,7 +9,7 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Contract, Count, Phase
 from keepcoding.domain.text import one_line
-from keepcoding.mcp_server.adapting import AnyOperation, adapted
+from keepcoding.mcp_server.adapter import AnyOperation, adapted
 from keepcoding.operations import (
     assumptions,
     files,

@@ -13,11 +13,14 @@ _MIN_KEYS = 40  # more than any model has, so that only a mapping of data is cut
 
 
 def result(
-    reply: dict[str, Any], *, is_error: bool = False, most: int = MAX_CHARACTERS
+    reply: dict[str, Any], *, is_error: bool = False, max_characters: int = MAX_CHARACTERS
 ) -> types.CallToolResult:
     """Return the reply both as text and as structured content, because some hosts show the model only one of them."""
-    shown, room = _cut(reply, None), most
-    while len(text := json.dumps(shown, ensure_ascii=False, separators=(",", ":"))) > most and room > 100:
+    shown, room = _cut(reply, None), max_characters
+    while (
+        len(text := json.dumps(shown, ensure_ascii=False, separators=(",", ":"))) > max_characters
+        and room > 100
+    ):
         room = room * 2 // 3
         shown = {**_cut(reply, room), "truncated": True}
     return types.CallToolResult(

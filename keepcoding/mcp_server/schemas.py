@@ -7,8 +7,16 @@ from keepcoding.domain.model import Model
 Schema = dict[str, Any]
 
 # Validation still applies these. In the default list of tools they would cost every conversation tokens.
-_FINE_PRINT = {"minLength", "maxLength", "minItems", "maxItems", "minimum", "maximum", "additionalProperties"}
-_DEEPEST = 8  # a model may contain itself
+_CONSTRAINT_KEYS = {
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "minimum",
+    "maximum",
+    "additionalProperties",
+}
+_MAX_DEPTH = 8  # a model may contain itself
 
 
 def schema_of(model: type[Model], *, brief: bool = False) -> Schema:
@@ -41,8 +49,8 @@ def _simplified(schema: Schema, definitions: Schema, brief: bool, depth: int) ->
     if schema.get("default", 0) in (None, [], {}):
         del schema["default"]
 
-    dropped = {"title", *(_FINE_PRINT if brief else ())}
-    if brief or depth > _DEEPEST:
+    dropped = {"title", *(_CONSTRAINT_KEYS if brief else ())}
+    if brief or depth > _MAX_DEPTH:
         dropped |= {"properties", "required"}
     schema = {key: value for key, value in schema.items() if key not in dropped}
     if "properties" in schema:

@@ -20,7 +20,7 @@ from keepcoding.domain.errors import UsageError
 from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.text import one_line
 from keepcoding.mcp_server import replies
-from keepcoding.mcp_server.reach import Reach
+from keepcoding.mcp_server.access_limits import AccessLimits
 from keepcoding.mcp_server.standard_input import Messages, take_standard_input
 from keepcoding.mcp_server.tools import listing, offered
 from keepcoding.operations.catalogue import Call
@@ -34,14 +34,14 @@ INSTRUCTIONS = (
 )
 
 
-def build(reach: Reach, *, all_tools: bool = False) -> Server[Any]:
-    door = _Door(reach, all_tools)
+def build(limits: AccessLimits, *, all_tools: bool = False) -> Server[Any]:
+    handler = _ToolHandler(limits, all_tools)
     return Server(
         "keep-coding",
         version=__version__,
         instructions=INSTRUCTIONS,
-        on_list_tools=door.list_tools,
-        on_call_tool=door.call_tool,
+        on_list_tools=handler.list_tools,
+        on_call_tool=handler.call_tool,
     )
 
 
@@ -61,15 +61,15 @@ def serve_standard_streams(server: Server[Any]) -> None:
     anyio.run(serve)
 
 
-class _Door:
-    def __init__(self, reach: Reach, all_tools: bool) -> None:
-        self._reach = reach
+class _ToolHandler:
+    def __init__(self, limits: AccessLimits, all_tools: bool) -> None:
+        self._limits = limits
         self._all_tools = all_tools
         self._tools = offered(all_tools=all_tools)
 
     @cached_property
     def _listed(self) -> list[types.Tool]:
-        needs_root = self._reach.working_directory is None
+        needs_root = self._limits.working_directory is None
         return [
             listing(tool, brief=not self._all_tools, needs_root=needs_root) for tool in self._tools.values()
         ]
@@ -90,7 +90,7 @@ class _Door:
 
         loop = anyio.lowlevel.current_token()
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(_relay, messages, context, cancelled)
+            tasks.start_soon(_forward_progress, messages, context, cancelled)
             with sender:
                 result = await anyio.to_thread.run_sync(self._answer, params, progress, cancelled)
         return result
@@ -108,8 +108,8 @@ class _Door:
                 raise UsageError(
                     "unknown-tool", message, "`describe_operations` lists what `run_operation` can do."
                 )
-            directory = self._reach.directory(arguments.pop("project_root", None))
-            call = Call(directory, progress, cancelled, self._reach.allowed_commands)
+            directory = self._limits.directory(arguments.pop("project_root", None))
+            call = Call(directory, progress, cancelled, self._limits.allowed_commands)
             reply = tool.perform(call, tool.input.parse(arguments, "input"))
         except Exception as error:
             return replies.result(explain(error).as_json(), is_error=True)
@@ -117,11 +117,12 @@ class _Door:
             "max_chars"
         )  # it has been validated, and the reply is only a little longer than that
         return replies.result(
-            reply.as_json(), most=max(replies.MAX_CHARACTERS, 2 * asked if isinstance(asked, int) else 0)
+            reply.as_json(),
+            max_characters=max(replies.MAX_CHARACTERS, 2 * asked if isinstance(asked, int) else 0),
         )
 
 
-async def _relay(
+async def _forward_progress(
     messages: ObjectReceiveStream[str], context: ServerRequestContext[Any], cancelled: threading.Event
 ) -> None:
     """Forward progress until the operation ends. If this task ends first, the caller has cancelled."""

@@ -43,7 +43,7 @@ class Messages(io.TextIOBase):
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         while line := self._stream.readline(MAX_MESSAGE_BYTES + 1):
-            if _goes_on(line):
+            if _is_unfinished(line):
                 cause = f"it is larger than {MAX_MESSAGE_BYTES:,} bytes"
                 if (ending := self._end_of(line)) is None:
                     message = f"A message does not end: {cause}."
@@ -63,12 +63,12 @@ class Messages(io.TextIOBase):
     def _end_of(self, part: bytes) -> bytes | None:
         for _ in range(_PARTS_DISCARDED):
             earlier, part = part[-500:], self._stream.readline(MAX_MESSAGE_BYTES + 1)
-            if not _goes_on(part):
+            if not _is_unfinished(part):
                 return earlier + part
         return None
 
 
-def _goes_on(part: bytes) -> bool:
+def _is_unfinished(part: bytes) -> bool:
     return len(part) > MAX_MESSAGE_BYTES and not part.endswith(b"\n")
 
 

@@ -11,7 +11,7 @@ from keepcoding.domain.errors import RefusedError, UsageError
 from keepcoding.domain.model import Model, did_you_mean
 from keepcoding.domain.text import one_line
 from keepcoding.mcp_server import original_tools
-from keepcoding.mcp_server.adapting import AnyOperation, adapted
+from keepcoding.mcp_server.adapter import AnyOperation, adapted
 from keepcoding.mcp_server.schemas import schema_of
 from keepcoding.operations.catalogue import Call, Caller, Reply, all_operations, operation
 
@@ -50,7 +50,7 @@ def agent_operations() -> dict[str, AnyOperation]:
 
 def offered(*, all_tools: bool) -> dict[str, AnyOperation]:
     operations = agent_operations()
-    tools = {tool.name: tool for tool in (*original_tools.TOOLS, *_gateways(operations))}
+    tools = {tool.name: tool for tool in (*original_tools.TOOLS, *_generic_tools(operations))}
     if not all_tools:
         return {name: tools[name] for name in DEFAULT_TOOLS}
     return tools | {
@@ -77,7 +77,7 @@ class DescribeInput(Model):
     operation: str | None = Field(None, description="Leave it out to list them all.")
 
 
-class Described(Reply):
+class DescribeReply(Reply):
     operations: dict[str, str]
     arguments: dict[str, Any] | None = Field(None, exclude_if=lambda schema: schema is None)
 
@@ -87,7 +87,7 @@ class RunInput(Model):
     arguments: dict[str, Any] = Field({}, description="As describe_operations gives them.")
 
 
-def _gateways(operations: Mapping[str, AnyOperation]) -> list[AnyOperation]:
+def _generic_tools(operations: Mapping[str, AnyOperation]) -> list[AnyOperation]:
     """Return two tools that reach every operation, which keeps the default list of tools short."""
 
     def find(name: str) -> AnyOperation:
@@ -103,13 +103,13 @@ def _gateways(operations: Mapping[str, AnyOperation]) -> list[AnyOperation]:
         raise UsageError("unknown-operation", message, "`describe_operations` lists them.")
 
     @operation(read_only=True)
-    def describe_operations(call: Call, request: DescribeInput) -> Described:
+    def describe_operations(call: Call, request: DescribeInput) -> DescribeReply:
         """List what run_operation can do, or give one operation's arguments."""
         if not request.operation:
             summaries = {name: each.summary.partition("\n")[0] for name, each in operations.items()}
-            return Described(operations=summaries, next_step="Name one here to see its arguments.")
+            return DescribeReply(operations=summaries, next_step="Name one here to see its arguments.")
         found = find(request.operation)
-        return Described(
+        return DescribeReply(
             operations={found.name: found.summary},
             arguments=schema_of(found.input),
             next_step="Call run_operation with these.",
@@ -123,12 +123,12 @@ def _gateways(operations: Mapping[str, AnyOperation]) -> list[AnyOperation]:
         return reply
 
     summary = (
-        f"Run any `keep-coding` command of the agent's, by its operation: {_names_in_short(operations)}."
+        f"Run any `keep-coding` command of the agent's, by its operation: {_abbreviated_names(operations)}."
     )
     return [describe_operations, adapted(run_operation, "run_operation", summary=summary)]
 
 
-def _names_in_short(operations: Mapping[str, AnyOperation]) -> str:
+def _abbreviated_names(operations: Mapping[str, AnyOperation]) -> str:
     """Abbreviate the names as a shell would, such as `plan_{amend,save}`."""
     families: dict[str, list[str]] = {}
     for name in operations:

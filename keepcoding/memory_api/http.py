@@ -30,7 +30,7 @@ _BODIES: dict[str, type[Model]] = {"/v1/episodes": NewEpisode, "/v1/search": Sea
 _SEE_THE_SCHEMA = "See /openapi.json."
 
 
-class Error(Model):
+class ErrorBody(Model):
     code: str
     message: str
     hint: str
@@ -38,8 +38,8 @@ class Error(Model):
     problems: list[Problem] | None = None
 
 
-class Failure(Model):
-    error: Error
+class ErrorReply(Model):
+    error: ErrorBody
 
 
 def guarded_app(
@@ -75,17 +75,17 @@ def _app(knowledge: KnowledgeBase) -> FastAPI:
         dependencies=[Depends(HTTPBearer(auto_error=False))] if knowledge.memory.settings.token else [],
     )
 
-    @app.post("/v1/episodes", operation_id="remember", responses=_failures(400, 500))
+    @app.post("/v1/episodes", operation_id="remember", responses=_error_responses(400, 500))
     def remember(episode: NewEpisode) -> Remembered:
         """Store an episode. After a 500 that names an `episodeId` it is stored, and may be sent again."""
         return knowledge.memory.remember(episode)
 
-    @app.post("/v1/search", operation_id="search", responses=_failures(400, 500))
+    @app.post("/v1/search", operation_id="search", responses=_error_responses(400, 500))
     def search(question: SearchQuery) -> SearchResults:
         """The best hits first."""
         return knowledge.search(question)
 
-    @app.get("/v1/state/{nodeId:path}", operation_id="state", responses=_failures(400, 404, 500))
+    @app.get("/v1/state/{nodeId:path}", operation_id="state", responses=_error_responses(400, 404, 500))
     def state(
         node: Annotated[str, Path(alias="nodeId", examples=["node-Person|Alice"])],
         at: Annotated[str | None, Query(description="Valid time, in ISO 8601.")] = None,
@@ -102,11 +102,13 @@ def _app(knowledge: KnowledgeBase) -> FastAPI:
     return app
 
 
-def _failures(*statuses: int) -> dict[int | str, dict[str, Any]]:
+def _error_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """Describe the error responses. Naming a default keeps FastAPI from listing its 422, which is never sent."""
     named: dict[int | str, str] = {status: _CODES[status] for status in statuses}
     named["default"] = "401 token, 403 Origin, 413 body size or 421 Host"
-    return {status: {"model": Failure, "description": description} for status, description in named.items()}
+    return {
+        status: {"model": ErrorReply, "description": description} for status, description in named.items()
+    }
 
 
 async def _traced_and_explained(
@@ -117,7 +119,7 @@ async def _traced_and_explained(
             response = await proceed(request)
         except Exception as raised:
             error = explain(raised)
-            response = _failure(_status_of(error), error)
+            response = _error_response(_status_of(error), error)
         # The path would give away the name of a node.
         route = getattr(request.scope.get("route"), "path", "")
         traced.attributes |= {
@@ -135,9 +137,11 @@ def _status_of(error: KeepCodingError) -> int:
     return 400 if isinstance(error, RefusedError) else 500
 
 
-def _failure(status: int, error: KeepCodingError) -> JSONResponse:
+def _error_response(status: int, error: KeepCodingError) -> JSONResponse:
     code = _CODES.get(status) or HTTPStatus(status).phrase.replace(" ", "")
-    body = Error.model_validate({**error.details, "code": code, "message": error.message, "hint": error.hint})
+    body = ErrorBody.model_validate(
+        {**error.details, "code": code, "message": error.message, "hint": error.hint}
+    )
     return JSONResponse({"error": body.model_dump(mode="json", exclude_none=True)}, status)
 
 
@@ -149,15 +153,15 @@ def _invalid_request(request: Request, raised: Exception) -> Response:
         try:
             shape.parse(raised.body, "request", _SEE_THE_SCHEMA)
         except RefusedError as error:
-            return _failure(400, error)
+            return _error_response(400, error)
     problems = [Problem(place=str(detail["loc"][-1]), message=detail["msg"]) for detail in raised.errors()]
     not_an_object = Problem(place="body", message="Send a JSON object, as Content-Type: application/json.")
-    return _failure(400, invalid("request", [not_an_object] if shape else problems, _SEE_THE_SCHEMA))
+    return _error_response(400, invalid("request", [not_an_object] if shape else problems, _SEE_THE_SCHEMA))
 
 
 def _no_such_route(request: Request, raised: Exception) -> Response:
     assert isinstance(raised, HTTPException)
     message = f"{raised.detail}: {request.method} {one_line(request.url.path)}."
-    response = _failure(raised.status_code, RefusedError("bad-request", message, _SEE_THE_SCHEMA))
+    response = _error_response(raised.status_code, RefusedError("bad-request", message, _SEE_THE_SCHEMA))
     response.headers.update(raised.headers or {})
     return response

@@ -9,7 +9,7 @@ from keepcoding.domain.model import Model
 from keepcoding.operations.catalogue import Call, Caller, NoInput, Reply, operation
 
 if TYPE_CHECKING:
-    from keepcoding.claims.changes import Changes
+    from keepcoding.claims.change_plan import ChangePlan
 
 
 class ClaimsInitInput(Model):
@@ -52,7 +52,7 @@ class SettleReply(Reply):
 @operation(caller=Caller.OPERATOR)
 def claims_init(call: Call, request: ClaimsInitInput) -> SetupReply:
     """Create whatever is missing of the claim graph, its skill, its hook and its merge driver."""
-    from keepcoding.claims.setting_up import plan_init
+    from keepcoding.claims.init import plan_init
     from keepcoding.integrations import claim_skill
 
     adapters = claim_skill.adapters_named(request.integrate)
@@ -65,7 +65,7 @@ def claims_init(call: Call, request: ClaimsInitInput) -> SetupReply:
 @operation(caller=Caller.OPERATOR)
 def claims_integrate_remove(call: Call, request: RemovalInput) -> SetupReply:
     """Take the claim graph's block and skill out of an agent host's files."""
-    from keepcoding.claims.setting_up import changes_in
+    from keepcoding.claims.init import changes_in
     from keepcoding.integrations import claim_skill
 
     changes = changes_in(str(call.directory))
@@ -91,7 +91,7 @@ def claims_settle(call: Call, request: SettleInput) -> SettleReply:
     return SettleReply(active=active, next_step=f"Run {more}." if more else "Commit, or continue the rebase.")
 
 
-def _apply(changes: "Changes", dry_run: bool, next_step: str) -> SetupReply:
+def _apply(changes: "ChangePlan", dry_run: bool, next_step: str) -> SetupReply:
     if not dry_run:
         changes.perform()
     return SetupReply(

@@ -152,7 +152,7 @@ def claims_capture(call: Call, request: CaptureInput) -> NewClaimReply:
         supersedes=request.supersedes,
         match=request.match,
     )
-    capture.rehearse(root)
+    capture.validate(root)
     commands.anchors_for(directory, request.anchor)
     run = run_outside_phase(
         repo,

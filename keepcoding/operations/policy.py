@@ -95,7 +95,7 @@ def policy_show(call: Call, request: NoInput) -> PolicyReply:
         programs=policy.programs,
         backend=sandbox_policy.backend,
         capabilities=sandbox_policy.capabilities,
-        problem=sandbox_policy.shortfall,
+        problem=sandbox_policy.unmet_requirement,
         critic=configured_command(policy),
         next_step="The operator allows another program with `keep-coding policy allow PROGRAM`.",
     )

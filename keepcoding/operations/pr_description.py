@@ -22,8 +22,8 @@ class DescriptionReply(Reply):
 @operation(read_only=True)
 def pr_description(call: Call, request: DescriptionRequest) -> DescriptionReply:
     """Write a pull request's description, in Markdown, from the evidence."""
-    from keepcoding.workflow.review.account import account_of
     from keepcoding.workflow.review.description import describe
+    from keepcoding.workflow.review.project_report import project_report
 
-    account = account_of(Repository.at(call.directory), request.project)
-    return DescriptionReply(project=account.project_id, complete=account.complete, markdown=describe(account))
+    report = project_report(Repository.at(call.directory), request.project)
+    return DescriptionReply(project=report.project_id, complete=report.complete, markdown=describe(report))

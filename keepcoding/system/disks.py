@@ -14,9 +14,9 @@ READ_ONLY = "This folder is read-only here. From an agent's sandbox, use the MCP
 PERMISSIONS = "Check the permissions. From an agent's sandbox, use the MCP tool instead."
 
 _MIN_BYTES = 1024 * 1024
-_SCARCE_BYTES = 100 * _MIN_BYTES
-_SCARCE_FILES = 100
-_HINTS_BY_WORDING = {
+_LOW_BYTES = 100 * _MIN_BYTES
+_LOW_FILES = 100
+_HINTS_BY_MESSAGE = {
     "No space left on device": FREE_SPACE,
     "Out of diskspace": FREE_SPACE,
     "quota exceeded": FREE_SPACE,
@@ -38,23 +38,23 @@ def is_full(path: Path) -> bool:
 
     It tries a real write, because the free-space counts omit root's reserve and some file systems have none.
     """
-    if not _is_short_of_room(path):
+    if not _is_low_on_space(path):
         return False
     try:
-        with tempfile.TemporaryFile(suffix=LEFTOVER_SUFFIX, dir=nearest_folder(path)) as trial:
-            trial.write(os.urandom(_MIN_BYTES))
+        with tempfile.TemporaryFile(suffix=LEFTOVER_SUFFIX, dir=nearest_folder(path)) as probe:
+            probe.write(os.urandom(_MIN_BYTES))
     except OSError as error:
         return error.errno in (errno.ENOSPC, errno.EDQUOT)
     return False
 
 
-def ran_out_of_room(output: str, *folders: Path) -> Path | None:
+def full_disk_behind_failure(output: str, *folders: Path) -> Path | None:
     """Return the folder whose full disk explains a program's failure, if there is one.
 
     The output alone is not enough, because a test could print the same words.
     """
-    is_to_blame = _is_short_of_room if hint_for(output) == FREE_SPACE else is_full
-    return next(filter(is_to_blame, folders), None)
+    is_cause = _is_low_on_space if hint_for(output) == FREE_SPACE else is_full
+    return next(filter(is_cause, folders), None)
 
 
 def is_writable(path: Path) -> bool:
@@ -71,19 +71,19 @@ def hint_for(cause: str, *written: Path) -> str | None:
 
     Git and SQLite do not always say so.
     """
-    for wording, hint in _HINTS_BY_WORDING.items():
+    for wording, hint in _HINTS_BY_MESSAGE.items():
         if wording in cause:
             return hint
     return FREE_SPACE if any(map(is_full, written)) else None
 
 
-def _is_short_of_room(path: Path) -> bool:
+def _is_low_on_space(path: Path) -> bool:
     folder = nearest_folder(path)
     try:
         if sys.platform != "win32":
             counts = os.statvfs(folder)
-            if counts.f_files and counts.f_favail < _SCARCE_FILES:
+            if counts.f_files and counts.f_favail < _LOW_FILES:
                 return True
-        return shutil.disk_usage(folder).free < _SCARCE_BYTES
+        return shutil.disk_usage(folder).free < _LOW_BYTES
     except OSError:
         return False

@@ -21,7 +21,7 @@ def explain(error: Exception) -> KeepCodingError:
     if isinstance(error, KeepCodingError):
         return error
     if isinstance(error, OSError):
-        return _of_system(error)
+        return _from_os_error(error)
     if isinstance(error, MemoryError):
         hint = "Free some memory or raise its cap, then try again."
         return OperationalError("system-error", "There is not enough memory for this.", hint)
@@ -30,7 +30,7 @@ def explain(error: Exception) -> KeepCodingError:
     )
 
 
-def _of_system(error: OSError) -> OperationalError:
+def _from_os_error(error: OSError) -> OperationalError:
     cause, place = error.strerror or str(error), error.filename2 or error.filename
     hint = _HINTS.get(error.errno or 0, "Fix that, then try again.")
     if cause.startswith("No usable temporary directory"):

@@ -52,7 +52,7 @@ def close_to_others(folder: str | os.PathLike[str], keep: int = 0) -> None:
         pass
 
 
-def remove_torn_writes(path: str | os.PathLike[str]) -> None:
+def remove_partial_writes(path: str | os.PathLike[str]) -> None:
     """Delete what a killed `write_atomically` left beside this file. Nobody else may be writing it."""
     folder, name = os.path.split(os.path.abspath(path))
     for entry in os.listdir(folder) if os.path.isdir(folder) else ():

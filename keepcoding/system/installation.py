@@ -15,7 +15,9 @@ _PROGRAM = "keep-coding.exe" if sys.platform == "win32" else "keep-coding"
 _PACKAGE = os.path.dirname(os.path.abspath(keepcoding.__file__))
 _PIP_INSTALL = (sys.executable, "-m", "pip", "install")
 _UV_PIP_INSTALL = ("uv", "pip", "install", "--python", sys.executable)
-_OF_AN_EXTRA = re.compile(r"(?P<package>[^;]+); (?:(?P<condition>.+) and )?extra == .(?P<extra>[\w-]+).")
+_EXTRA_REQUIREMENT = re.compile(
+    r"(?P<package>[^;]+); (?:(?P<condition>.+) and )?extra == .(?P<extra>[\w-]+)."
+)
 
 
 def absolute_argv() -> list[str]:
@@ -100,7 +102,7 @@ def _extras() -> dict[str, list[str]]:
     except metadata.PackageNotFoundError:
         return {}
     extras: dict[str, list[str]] = {}
-    for found in filter(None, map(_OF_AN_EXTRA.fullmatch, requirements)):
+    for found in filter(None, map(_EXTRA_REQUIREMENT.fullmatch, requirements)):
         condition = (found["condition"] or "").replace(
             "'", '"'
         )  # so that it needs one pair of quotes in a shell

@@ -27,7 +27,7 @@ Stopped = Literal["timeout", "output-limit"]
 
 
 @dataclass(frozen=True)
-class Finished:
+class ProcessResult:
     exit_code: int  # 128+n for a death by signal n
     output: bytes
     errors: bytes  # empty unless standard error was kept apart
@@ -41,12 +41,12 @@ def run_process(
     cwd: Path,
     env: Mapping[str, str],
     timeout_ms: int,
-    most_output_bytes: int,
+    max_output_bytes: int,
     stdin: bytes | None = None,
     separate_errors: bool = False,
     stop_at_limit: bool = True,
     while_running: Callable[[float, str], None] | None = None,
-) -> Finished:
+) -> ProcessResult:
     """Run to the end, then kill whatever is left of the group.
 
     The start and the end of the output are kept. `while_running` gets the seconds so far and the latest
@@ -67,8 +67,8 @@ def run_process(
                 start_new_session=True,
             )
             cleanup.callback(_kill_group, process)
-            _watch_over(process, cleanup)
-        captures = [_Capture(pipe, most_output_bytes) for pipe in (process.stdout, process.stderr) if pipe]
+            _start_watchdog(process, cleanup)
+        captures = [_Capture(pipe, max_output_bytes) for pipe in (process.stdout, process.stderr) if pipe]
         if process.stdin and stdin is not None:
             threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
         # `process.wait(timeout)` would poll, which makes every run slower.
@@ -92,16 +92,16 @@ def run_process(
     if stopped is None and stop_at_limit and any(capture.dropped for capture in captures):
         stopped = "output-limit"
     exit_code = process.returncode if process.returncode >= 0 else 128 - process.returncode
-    return Finished(exit_code, output, b"".join(errors), duration_ms, stopped)
+    return ProcessResult(exit_code, output, b"".join(errors), duration_ms, stopped)
 
 
 class _Capture:
     """Read a pipe on a thread of its own, because a grandchild process may keep the pipe open forever."""
 
-    def __init__(self, pipe: IO[bytes], most_bytes: int) -> None:
+    def __init__(self, pipe: IO[bytes], max_bytes: int) -> None:
         self.dropped = 0
         self._pipe = pipe
-        self._most_bytes = most_bytes
+        self._max_bytes = max_bytes
         self._head = bytearray()
         self._tail: deque[bytes] = deque()
         self._latest = b""
@@ -126,12 +126,12 @@ class _Capture:
         with self._pipe:
             while chunk := self._pipe.read(_CHUNK_BYTES):
                 self._latest = chunk
-                room = self._most_bytes // 2 - len(self._head)
+                room = self._max_bytes // 2 - len(self._head)
                 self._head += chunk[:room]
                 if rest := chunk[room:]:
                     self._tail.append(rest)
                     tail_bytes += len(rest)
-                while (excess := len(self._head) + tail_bytes - self._most_bytes) > 0:
+                while (excess := len(self._head) + tail_bytes - self._max_bytes) > 0:
                     oldest = self._tail.popleft()
                     if len(oldest) > excess:
                         self._tail.appendleft(oldest[excess:])
@@ -146,7 +146,7 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
             remaining = remaining[pipe.write(remaining) :]
 
 
-def _watch_over(process: subprocess.Popen[bytes], cleanup: contextlib.ExitStack) -> None:
+def _start_watchdog(process: subprocess.Popen[bytes], cleanup: contextlib.ExitStack) -> None:
     if sys.platform == "win32":
         return
     watchdog = subprocess.Popen(

@@ -31,7 +31,7 @@ def exit_after(command: "Callable[[list[str]], int]", argv: list[str]) -> None:
         exit_code = _PIPE_CLOSED
     except OSError as error:  # commands explain their own failures, so writing the reply failed
         _discard_output()
-        _complain(f"Error: The reply could not be written: {error.strerror}.\nNext: Send it elsewhere.\n")
+        _print_error(f"Error: The reply could not be written: {error.strerror}.\nNext: Send it elsewhere.\n")
         exit_code = _OPERATIONAL_FAILURE
     gc.freeze()  # skips a final garbage collection of everything that was imported
     sys.exit(exit_code)
@@ -42,7 +42,7 @@ def _discard_output(descriptor: int = 1) -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
 
-def _complain(text: str) -> None:
+def _print_error(text: str) -> None:
     try:
         os.write(2, text.encode())
     except OSError:

@@ -11,7 +11,7 @@ from unittest import mock
 from starlette.testclient import TestClient
 
 from keepcoding.dashboard import http, site
-from keepcoding.dashboard.source import Source
+from keepcoding.dashboard.data_cache import Source
 from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, all_operations
 from scripts.release.formats import archives

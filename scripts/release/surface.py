@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from keepcoding.dashboard import http as dashboard_http
-from keepcoding.dashboard.source import Source
+from keepcoding.dashboard.data_cache import Source
 from keepcoding.domain.codes import EventType, FindingCode
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.plan import Amendment, Plan

@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.claims.accepted import stale_summary
+from keepcoding.claims.checkpoint_records import stale_summary
 from keepcoding.git.repository import Repository
 from tests.claims.graphs import FIRST, flags, inference
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from keepcoding.claims import fast_path
-from keepcoding.claims.reading import Reader
+from keepcoding.claims.reading import ClaimReader
 from tests.claims.graphs import FIRST, NOON, RUN, inference, observation
 
 
@@ -40,7 +40,7 @@ def test_history_shows_what_was_corrected(graph):
     shown = graph.cli("claims", "query", "api", "--history").out
     assert "Active claims: 1\nSuperseded claims: 2\n" in shown
     assert f"  Supersedes: {FIRST}\n  Superseded by: {third}\n" in shown
-    assert [claim["id"] for claim in Reader(str(graph.root)).chain(second)] == [FIRST, second, third]
+    assert [claim["id"] for claim in ClaimReader(str(graph.root)).chain(second)] == [FIRST, second, third]
 
 
 def test_cited_lines_are_shown_and_a_long_range_is_cut_in_the_middle(graph):

@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 from starlette.testclient import TestClient
 
+from keepcoding.dashboard.data_cache import DataCache
 from keepcoding.dashboard.http import guarded_app
-from keepcoding.dashboard.source import Source
-from keepcoding.dashboard.visit import visiting
+from keepcoding.dashboard.page_context import open_page
 from keepcoding.git.repository import Repository
 from keepcoding.workflow.project.open_project import open_project
 from tests.dashboard.eventful import MARKED_FILE, MARKUP
@@ -218,7 +218,7 @@ def test_only_get_and_head_from_this_machine_are_answered(client):
 
 def test_a_reader_holds_up_no_checkpoint_and_cannot_write(shop):
     started(shop).write({"shop/cart.py": GOOD_CART})
-    with visiting(Source(Repository.at(shop.root)), {}) as visit:
+    with open_page(DataCache(Repository.at(shop.root)), {}) as visit:
         passes(shop)
         assert visit.records.phases["cart"].status == "IN_PROGRESS"
         with pytest.raises(Exception, match="readonly"):

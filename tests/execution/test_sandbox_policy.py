@@ -26,13 +26,13 @@ SANDBOXED = {"filesystem-confined", "process-isolated"}
 def test_it_claims_only_the_capabilities_that_it_has(fields, more):
     sandbox_policy = SandboxPolicy(Policy(**fields))
     always = {"shell-free", "environment-sanitized", "timeout-enforced", "output-bounded"}
-    assert (set(sandbox_policy.capabilities), sandbox_policy.shortfall) == (always | more, None)
+    assert (set(sandbox_policy.capabilities), sandbox_policy.unmet_requirement) == (always | more, None)
 
 
 @needs_sandbox
 def test_a_policy_that_contradicts_itself_is_told_so():
     sandbox_policy = SandboxPolicy(Policy(network="inherit", required_capabilities=["network-denied"]))
-    assert sandbox_policy.shortfall == "it requires network-denied, but the policy allows the network"
+    assert sandbox_policy.unmet_requirement == "it requires network-denied, but the policy allows the network"
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import httpx
 import pytest
 from mcp import Client
 
-from keepcoding.mcp_server.http import Settings
+from keepcoding.mcp_server.http import HttpSettings
 from tests.hooked import CHECK, begin, phase
 from tests.scripted_models import pinned, quiet_environment
 from tests.support import CHECKOUT, Repo
@@ -129,11 +129,11 @@ def test_a_wrong_setting_is_named_before_anything_listens(repo, monkeypatch, wro
 
 def test_the_defaults(repo):
     required = variables(repo.root, HTTP_PORT="")
-    settings = Settings.read(required, None, None)
+    settings = HttpSettings.read(required, None, None)
     assert (settings.host, settings.port, settings.path, settings.token) == ("127.0.0.1", 8787, "/mcp", None)
     assert settings.max_body_bytes == 1024 * 1024
-    assert Settings.read({**required, "PORT": "9000"}, None, None).port == 9000
-    assert Settings.read({**required, "PORT": "9000"}, "::1", 0).allowed_hosts == ("[::1]",)
+    assert HttpSettings.read({**required, "PORT": "9000"}, None, None).port == 9000
+    assert HttpSettings.read({**required, "PORT": "9000"}, "::1", 0).allowed_hosts == ("[::1]",)
 
 
 def run_checker(program, home, cwd, *arguments):

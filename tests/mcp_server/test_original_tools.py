@@ -4,7 +4,7 @@ import anyio
 from mcp import Client
 
 from keepcoding.mcp_server import original_tools, server
-from keepcoding.mcp_server.reach import Reach
+from keepcoding.mcp_server.access_limits import AccessLimits
 from tests.hooked import FILES, phase, plan
 from tests.support import Repo
 
@@ -16,7 +16,7 @@ def test_a_job_with_all_31(repo, tmp_path):
     called = set()
 
     async def job():
-        async with Client(server.build(Reach(tmp_path), all_tools=True)) as client:
+        async with Client(server.build(AccessLimits(tmp_path), all_tools=True)) as client:
             schemas = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
 
             async def call(tool, fails=False, **arguments):

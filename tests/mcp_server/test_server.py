@@ -7,7 +7,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from keepcoding.mcp_server import replies, server, tools
-from keepcoding.mcp_server.reach import Reach
+from keepcoding.mcp_server.access_limits import AccessLimits
 from keepcoding.operations import files
 from keepcoding.operations.catalogue import Call, Caller, NoInput, Reply, all_operations, operation
 from tests.hooked import FILES, begin, phase, plan
@@ -29,7 +29,7 @@ def anyio_backend():
 
 @asynccontextmanager
 async def connected(repo, **options):
-    async with Client(server.build(Reach(repo.root), **options)) as client:
+    async with Client(server.build(AccessLimits(repo.root), **options)) as client:
         yield client
 
 

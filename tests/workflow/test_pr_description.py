@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding, GateResult
 from keepcoding.workflow.review import concerns
-from keepcoding.workflow.review.markdown import Section, code, fitted, prose, row, text
+from keepcoding.workflow.review.markdown import Section, code, fit_to_size, prose, row, text
 from tests.projects import GOOD_CART, amend, checkpoint, passes, phase, started
 from tests.support import Repo
 
@@ -132,7 +132,7 @@ def test_rewritten_tests_are_graver_than_other_warnings_and_notes_are_no_concern
     found = concerns.of_checkpoint(
         "cart", [GateResult(name="test-integrity", outcome="passed", findings=findings)], []
     )
-    assert [each.kind for each in concerns.gravest_first(found)] == ["rewritten-tests", "warning"]
+    assert [each.kind for each in concerns.most_serious_first(found)] == ["rewritten-tests", "warning"]
 
 
 @given(markup)
@@ -155,7 +155,7 @@ def test_no_text_leaves_its_cell(first, second, third):
 def test_a_long_description_fits_and_says_what_was_left_out():
     lines = [f"- {number} {'é' * 300}" for number in range(2000)]
     sections = [Section("First", lines[:60], weight=4), Section("Long", lines), Section("Short", ["- kept"])]
-    document = fitted("Goal", sections, "The end", 65_536)
+    document = fit_to_size("Goal", sections, "The end", 65_536)
     assert 50_000 < len(document.encode()) <= 65_536
     assert section(document, "First").count("\n- ") == 60 and "- kept" in document
     kept = section(document, "Long").count("\n- ")

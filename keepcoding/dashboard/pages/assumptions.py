@@ -1,24 +1,24 @@
 """Show what the agent assumed, and what each wrong assumption affected."""
 
 from keepcoding.dashboard.layout import Box, picture
+from keepcoding.dashboard.page_context import Json, PageContext
 from keepcoding.dashboard.pages.impact import code_box
-from keepcoding.dashboard.visit import Json, Visit
 from keepcoding.domain.records import Assumption, Correction
 from keepcoding.store import tables
 
-_ASSUMPTIONS_A_PAGE = 15
+_ASSUMPTIONS_PER_PAGE = 15
 _MAX_DRAWN = 30
 _MAX_LISTED = 200
 _ORDER = ("open", "invalidated", "confirmed")
 
 
-def assumptions(visit: Visit) -> Json:
-    newest_first = visit.rows(tables.assumptions, "id status")[::-1]
+def assumptions(context: PageContext) -> Json:
+    newest_first = context.rows(tables.assumptions, "id status")[::-1]
     rows = sorted(newest_first, key=lambda row: _ORDER.index(row.status))
-    shown, paging = visit.page_of(rows, _ASSUMPTIONS_A_PAGE)
+    shown, paging = context.page_of(rows, _ASSUMPTIONS_PER_PAGE)
     ids = tuple(row.id for row in shown)
-    found = {each.id: each for each in visit.records.all(Assumption, id=ids)}
-    corrections = {each.assumption_id: each for each in visit.records.all(Correction, assumption_id=ids)}
+    found = {each.id: each for each in context.records.all(Assumption, id=ids)}
+    corrections = {each.assumption_id: each for each in context.records.all(Correction, assumption_id=ids)}
     return {
         "assumptions": [
             {

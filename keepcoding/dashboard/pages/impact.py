@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from keepcoding.dashboard.layout import Box, picture
-from keepcoding.dashboard.visit import Json, Visit
+from keepcoding.dashboard.page_context import Json, PageContext
 from keepcoding.domain.errors import RefusedError
 from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.operations import impact as operations
@@ -16,15 +16,15 @@ _MAX_DRAWN = 30
 _MAX_SUGGESTED = 24
 
 
-def impact(visit: Visit) -> Json:
-    target = visit.text("target")
-    changed = visit.rows(tables.phase_files, "path") if visit.standing and not target else []
+def impact(context: PageContext) -> Json:
+    target = context.text("target")
+    changed = context.rows(tables.phase_files, "path") if context.view and not target else []
     suggestions = list(dict.fromkeys(row.path for row in reversed(changed)))[:_MAX_SUGGESTED]
     page: Json = {"target": target, "suggestions": suggestions, "impact": None, "problem": None}
     if not target:
         return page
     try:
-        found = operations.impact(Call(visit.source.repo.root), target=target, limit=_MAX_EXPLAINED)
+        found = operations.impact(Call(context.source.repo.root), target=target, limit=_MAX_EXPLAINED)
     except RefusedError as error:  # after a typo, show the form again with the nearest name
         return {**page, "problem": error.as_json()["error"]}
     return {**page, "impact": found.as_json(), "picture": picture(_boxes(found.explained))}

@@ -1,25 +1,25 @@
 """Show a phase, and each run of the gates on it."""
 
 from keepcoding.dashboard.listings import diff_listing, output_listing
+from keepcoding.dashboard.page_context import Json, NotFoundError, PageContext
 from keepcoding.dashboard.pages.overview import current, meters_json, spent_json, waiting
-from keepcoding.dashboard.visit import Json, NotFoundError, Visit
 from keepcoding.domain.records import Approval, Attempt, Decision, Failure, Record, Waiver
 from keepcoding.domain.status_report import phase_line
 from keepcoding.domain.verdicts import GateResult
 from keepcoding.store import tables
 
-_ATTEMPTS_A_PAGE = 10
+_ATTEMPTS_PER_PAGE = 10
 _MAX_NOTES = 50
 _ROW = "id summary dry_run passed commit gates finished_ms"
 
 
-def phase(visit: Visit) -> Json:
-    now, records, name = current(visit), visit.records, visit.text("id")
+def phase(context: PageContext) -> Json:
+    now, records, name = current(context), context.records, context.text("id")
     state = records.phases.get(name)
     if state is None:
         raise NotFoundError("phase", name)
-    numbered = list(enumerate(visit.rows(tables.attempts, "id", phase_id=name), 1))
-    shown, paging = visit.page_of(numbered[::-1], _ATTEMPTS_A_PAGE)
+    numbered = list(enumerate(context.rows(tables.attempts, "id", phase_id=name), 1))
+    shown, paging = context.page_of(numbered[::-1], _ATTEMPTS_PER_PAGE)
     latest = records.latest(Attempt, id=numbered[-1][1].id) if numbered else None
 
     def notes(kind: type[Record]) -> list[Json]:
@@ -31,12 +31,12 @@ def phase(visit: Visit) -> Json:
     return {
         **phase_line(state).as_json(),
         "spec": state.spec.as_json(),
-        "waiting": waiting(visit, now, only=name),
+        "waiting": waiting(context, now, only=name),
         "spent": spent_json(now.spent(state)),
         "meters": meters_json(now.spent(state).against(state.spec.budget, "phase")),
-        "history": [_row(visit, number, row.id) for number, row in shown],
+        "history": [_row(context, number, row.id) for number, row in shown],
         "paging": paging,
-        "latest": _in_full(latest) if latest else None,
+        "latest": _attempt_details(latest) if latest else None,
         "approvals": [each.as_json() for each in answered[-_MAX_NOTES:]],
         "waivers": notes(Waiver),
         "decisions": notes(Decision),
@@ -44,16 +44,16 @@ def phase(visit: Visit) -> Json:
     }
 
 
-def attempt(visit: Visit) -> Json:
-    found = visit.records.latest(Attempt, id=visit.text("id"))
+def attempt(context: PageContext) -> Json:
+    found = context.records.latest(Attempt, id=context.text("id"))
     if found is None:
-        raise NotFoundError("attempt", visit.text("id"))
-    siblings = [row.id for row in visit.rows(tables.attempts, "id", phase_id=found.phase_id)]
-    return {**_row(visit, siblings.index(found.id) + 1, found.id), **_in_full(found)}
+        raise NotFoundError("attempt", context.text("id"))
+    siblings = [row.id for row in context.rows(tables.attempts, "id", phase_id=found.phase_id)]
+    return {**_row(context, siblings.index(found.id) + 1, found.id), **_attempt_details(found)}
 
 
-def _row(visit: Visit, number: int, attempt_id: str) -> Json:
-    (row,) = visit.rows(tables.attempts, _ROW, id=attempt_id)
+def _row(context: PageContext, number: int, attempt_id: str) -> Json:
+    (row,) = context.rows(tables.attempts, _ROW, id=attempt_id)
     gates = [GateResult.model_validate(gate).as_json() for gate in row.gates]
     outcomes = {gate["outcome"] for gate in gates}
     held = "waiting" in outcomes and outcomes.isdisjoint(("failed", "error"))
@@ -69,7 +69,7 @@ def _row(visit: Visit, number: int, attempt_id: str) -> Json:
     }
 
 
-def _in_full(found: Attempt) -> Json:
+def _attempt_details(found: Attempt) -> Json:
     excerpts = [each.excerpt for gate in found.gates for each in gate.findings if each.excerpt]
     claims = found.receipt["claimIds"] if found.receipt else []  # they begin with one for each command
     runs = [

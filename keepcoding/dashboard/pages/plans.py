@@ -1,27 +1,27 @@
 """Show the versions of the plan, and how each differs from the one before."""
 
-from keepcoding.dashboard.visit import Json, NotFoundError, Visit
+from keepcoding.dashboard.page_context import Json, NotFoundError, PageContext
 from keepcoding.domain.amendments import differences
 from keepcoding.domain.records import PlanVersion, Weakening
 from keepcoding.store import tables
 
-_PHASES_A_PAGE = 50
+_PHASES_PER_PAGE = 50
 _MAX_CHANGES = 500
 _MAX_VERSIONS = 30
 
 
-def plan(visit: Visit) -> Json:
-    records = visit.records
-    rows = visit.rows(tables.plan_versions, "version reason weakenings created_ms")
+def plan(context: PageContext) -> Json:
+    records = context.records
+    rows = context.rows(tables.plan_versions, "version reason weakenings created_ms")
     if not rows:
         return {"versions": []}
-    number = visit.number("version", rows[-1].version)
+    number = context.number("version", rows[-1].version)
     chosen = records.latest(PlanVersion, version=number)
     if chosen is None:
         raise NotFoundError("plan version", number)
     earlier = records.latest(PlanVersion, version=number - 1)
     changes = differences(earlier.plan, chosen.plan) if earlier else []
-    phases, paging = visit.page_of(chosen.plan.phases, _PHASES_A_PAGE)
+    phases, paging = context.page_of(chosen.plan.phases, _PHASES_PER_PAGE)
     nearest = sorted(rows, key=lambda row: abs(row.version - number))[:_MAX_VERSIONS]
     return {
         "versions": [

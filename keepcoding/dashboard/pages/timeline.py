@@ -2,14 +2,14 @@
 
 from sqlalchemy import or_
 
-from keepcoding.dashboard.visit import Json, Visit
+from keepcoding.dashboard.page_context import Json, PageContext
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.records import Event
 from keepcoding.domain.text import one_line
 from keepcoding.store import tables
 
-_EVENTS_A_PAGE = 100
+_EVENTS_PER_PAGE = 100
 # Each topic lists the first words of its event types.
 _TOPICS = {
     "checkpoints": ("checkpoint", "completion", "dry", "reverification"),
@@ -27,7 +27,7 @@ _SHAPES = {
     "required": "REVERIFY_REQUIRED",
     "started": "IN_PROGRESS",
 }
-_TELLING = (
+_DETAIL_KEYS = (
     "title",
     "statement",
     "summary",
@@ -41,32 +41,32 @@ _TELLING = (
 )
 
 
-def timeline(visit: Visit) -> Json:
-    events, topic, phase = tables.events.c, visit.text("topic"), visit.text("phase")
+def timeline(context: PageContext) -> Json:
+    events, topic, phase = tables.events.c, context.text("topic"), context.text("phase")
     if topic and topic not in _TOPICS:
         hint = f"Choose from {', '.join(_TOPICS)}."
         raise RefusedError("invalid-parameter", f"There is no topic `{one_line(topic)}`.", hint)
-    conditions = [events.sequence < visit.number("before", visit.sequence + 1)]
+    conditions = [events.sequence < context.number("before", context.sequence + 1)]
     if topic:
         conditions.append(
             or_(*(events.type.op("GLOB", is_comparison=True)(f"{word}_*") for word in _TOPICS[topic]))
         )
     if phase:
         conditions.append(events.phase_id == phase)
-    found = visit.records.all(Event, *conditions, newest_first=True, limit=_EVENTS_A_PAGE + 1)
+    found = context.records.all(Event, *conditions, newest_first=True, limit=_EVENTS_PER_PAGE + 1)
     return {
         "topic": topic,
         "topics": list(_TOPICS),
         "phase": phase,
-        "events": [event_json(event) for event in found[:_EVENTS_A_PAGE]],
-        "isNewest": not visit.text("before"),
-        "olderBefore": found[-2].sequence if found[_EVENTS_A_PAGE:] else None,
+        "events": [event_json(event) for event in found[:_EVENTS_PER_PAGE]],
+        "isNewest": not context.text("before"),
+        "olderBefore": found[-2].sequence if found[_EVENTS_PER_PAGE:] else None,
     }
 
 
 def event_json(event: Event) -> Json:
     data = event.data
-    detail = next((data[key] for key in _TELLING if isinstance(data.get(key), str) and data[key]), "")
+    detail = next((data[key] for key in _DETAIL_KEYS if isinstance(data.get(key), str) and data[key]), "")
     if event.type == EventType.USAGE_RECORDED:
         detail = f"{data.get('tokens') or 0:,} tokens, ${data.get('costUsd') or 0:,.2f}"
     return {

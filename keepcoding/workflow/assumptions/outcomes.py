@@ -1,6 +1,6 @@
 """What a passing checkpoint does to assumptions and corrections."""
 
-from keepcoding.claims.accepted import Inference
+from keepcoding.claims.checkpoint_records import Inference
 from keepcoding.domain.records import Assumption, Attempt, Correction
 from keepcoding.store.records import Records
 from keepcoding.workflow.assumptions.links import file_link, names_code

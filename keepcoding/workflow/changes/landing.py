@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from keepcoding.claims import accepted
+from keepcoding.claims import checkpoint_records
 from keepcoding.claims.home import FILES, NESTED
 from keepcoding.domain import transitions
 from keepcoding.domain.codes import EventType
@@ -24,7 +24,7 @@ from keepcoding.store.journal import Journal
 from keepcoding.store.transaction import Transaction
 from keepcoding.system import disks, locations
 from keepcoding.system.failures import explain
-from keepcoding.system.files import remove_torn_writes, write_atomically
+from keepcoding.system.files import remove_partial_writes, write_atomically
 from keepcoding.system.locks import FileLock
 from keepcoding.workflow.changes.baselines import unpin
 from keepcoding.workflow.changes.drafts import remember_draft
@@ -105,7 +105,7 @@ def sync(repo: Repository, landing: Landing) -> None:
         committed.pop(later.path, None)
     own = {path: entry.oid for path in landing.own_files if (entry := committed.get(path))}
     contents = repo.blobs(own.values())
-    accepted.sync(str(repo.root), {path: contents[oid] for path, oid in own.items()})
+    checkpoint_records.sync(str(repo.root), {path: contents[oid] for path, oid in own.items()})
     for path, oid in own.items():
         if path.startswith(OWN_FOLDER) and not NESTED.owns(path):
             write_atomically(repo.root / path, contents[oid])
@@ -206,7 +206,7 @@ def _sweep(repo: Repository, landing: Landing) -> None:
     """Delete half-written files. The claim graph's three files have other writers, which clear their own."""
     only_ours = (path for path in landing.own_files if not path.endswith(tuple(FILES.values())))
     for path in (repo.git_dir / "index", *(repo.root / path for path in only_ours)):
-        remove_torn_writes(path)
+        remove_partial_writes(path)
     remove_torn_drafts(repo)
 
 

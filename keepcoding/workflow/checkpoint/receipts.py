@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from keepcoding.claims import accepted
+from keepcoding.claims import checkpoint_records
 from keepcoding.domain import receipt as tracked
 from keepcoding.domain.receipt import CitedFile, PhaseMark, ProvenCommand, Receipt
 from keepcoding.domain.records import (
@@ -36,7 +36,7 @@ from keepcoding.workflow.checkpoint.formatter_settings import formatter_settings
 _RECEIPT_NAME = re.compile(r".*/(?P<number>\d+)-(?P<phase>.+)-(?P<id>[0-9a-f]{8})\.json")
 
 
-class Proof(NamedTuple):
+class ProofFiles(NamedTuple):
     receipt: dict[str, object]
     files: dict[str, bytes]
 
@@ -56,11 +56,13 @@ def receipts_in(repo: Repository, tree: str, project_id: str) -> list[ListedRece
 
 def write_proof(
     records: Records, context: GateContext, attempt: Attempt, marked: dict[str, PhaseMark]
-) -> Proof:
+) -> ProofFiles:
     """Return the receipt and the files to commit. Nothing is written to disk here."""
     repo, candidate = context.repo, context.candidate
     assumptions, corrections = settle_assumptions(records, attempt)
-    recorded = accepted.record(repo, candidate.tree, _knowledge(records, context, attempt, assumptions))
+    recorded = checkpoint_records.record(
+        repo, candidate.tree, _knowledge(records, context, attempt, assumptions)
+    )
     plans = dict(map(tracked.plan_file, records.all(PlanVersion)))
     files = {**recorded.files, **plans, **formatter_settings(repo, candidate.tree)}
 
@@ -110,17 +112,17 @@ def write_proof(
             if (each.answered_ms or 0) >= since_ms
         ],
         decisions=[each for each in records.all(Decision) if each.created_ms >= since_ms],
-        assumptions=[each for each in assumptions if _is_news(each, since_ms, attempt)],
-        corrections=[each for each in corrections if _is_news(each, since_ms, attempt)],
+        assumptions=[each for each in assumptions if _changed_since(each, since_ms, attempt)],
+        corrections=[each for each in corrections if _changed_since(each, since_ms, attempt)],
         usage=records.all(Usage),
         wall_clock_ms=records.project.stopwatch.read(attempt.finished_ms),
     )
     document = with_committable_prose(receipt.as_json(), repo.root)
     document["digest"] = tracked.digest_of(document)
-    return Proof(document, {**files, receipt.path: tracked.as_file(document)})
+    return ProofFiles(document, {**files, receipt.path: tracked.as_file(document)})
 
 
-def _is_news(record: Assumption | Correction, since_ms: int, attempt: Attempt) -> bool:
+def _changed_since(record: Assumption | Correction, since_ms: int, attempt: Attempt) -> bool:
     """Return whether the receipt needs the record.
 
     An open one always counts, since it may have gained links or files.
@@ -144,13 +146,13 @@ def _waivers_used(records: Records, attempt: Attempt) -> list[Waiver]:
 
 def _knowledge(
     records: Records, context: GateContext, attempt: Attempt, assumptions: list[Assumption]
-) -> accepted.Knowledge:
+) -> checkpoint_records.CheckpointFacts:
     decisions = [
-        accepted.Inference(key=each.id, predicate="decided", text=each.title, basis=_basis(each))
+        checkpoint_records.Inference(key=each.id, predicate="decided", text=each.title, basis=_basis(each))
         for each in records.all(Decision)
     ]
     owned = records.files_by_phase().get(attempt.phase_id or "", set())
-    return accepted.Knowledge(
+    return checkpoint_records.CheckpointFacts(
         project_id=records.project_id,
         project_goal=context.contract.goal,
         phase_id=attempt.phase_id,
@@ -161,7 +163,7 @@ def _knowledge(
         started=timestamp(attempt.started_ms),
         ended=timestamp(max(attempt.started_ms, attempt.finished_ms)),
         commands=[
-            accepted.PassedCommand(
+            checkpoint_records.PassedCommand(
                 run.command, run.exit_code, _summary(run, context), run.started_at, run.purpose
             )
             for run in context.evidence

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from keepcoding.claims.accepted import stale_summary
+from keepcoding.claims.checkpoint_records import stale_summary
 from keepcoding.claims.home import AT_ROOT, NESTED, SIDE
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import KeepCodingError

@@ -10,7 +10,7 @@ from typing import Any
 
 from keepcoding.briefing import reader
 from keepcoding.claims.home import FILES, SIDE, find_home
-from keepcoding.claims.reading import Reader
+from keepcoding.claims.reading import ClaimReader
 from keepcoding.claims.reserved import GATE_PREDICATE, RECHECK_PREDICATE
 from keepcoding.domain.text import counted, one_line, storable
 from keepcoding.git.repository import Repository
@@ -47,12 +47,12 @@ def graph_signature(repo: Repository) -> tuple[object, ...]:
 
 
 @functools.lru_cache(maxsize=2)
-def _read_graph(root: str, signature: object) -> tuple[Reader, list[ExternalRecord]]:
-    graph_reader = Reader(root)
+def _read_graph(root: str, signature: object) -> tuple[ClaimReader, list[ExternalRecord]]:
+    graph_reader = ClaimReader(root)
     return graph_reader, [_claim_record(graph_reader, claim) for claim in graph_reader.graph.claims]
 
 
-def _claim_record(graph_reader: Reader, claim: Claim) -> ExternalRecord:
+def _claim_record(graph_reader: ClaimReader, claim: Claim) -> ExternalRecord:
     """Convert a claim. It is known from its creation, and holds until it is superseded or its valid time ends."""
     graph = graph_reader.graph
     side = graph_reader.side_files.fields_about(claim)

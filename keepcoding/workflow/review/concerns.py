@@ -33,7 +33,7 @@ class Concern(Model):
     path: str | None = None
 
 
-def gravest_first(concerns: Iterable[Concern]) -> list[Concern]:
+def most_serious_first(concerns: Iterable[Concern]) -> list[Concern]:
     distinct = {(each.kind, each.message, each.phase, each.path): each for each in concerns}
     order = list(LABELS)
     return sorted(distinct.values(), key=lambda concern: order.index(concern.kind))

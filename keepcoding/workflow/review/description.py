@@ -6,9 +6,9 @@ from keepcoding.domain import spending
 from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.records import Assumption, PhaseStatus, Stopwatch
 from keepcoding.domain.text import counted
-from keepcoding.workflow.review.account import Account, PhaseAccount
 from keepcoding.workflow.review.concerns import LABELS, Concern
-from keepcoding.workflow.review.markdown import Section, code, fitted, prose, row, text
+from keepcoding.workflow.review.markdown import Section, code, fit_to_size, prose, row, text
+from keepcoding.workflow.review.project_report import PhaseReport, ProjectReport
 
 MAX_BYTES = 65_536  # GitHub counts characters, and none is shorter than a byte
 _UNFINISHED = {
@@ -21,12 +21,12 @@ _UNFINISHED = {
 }
 
 
-def describe(account: Account) -> str:
-    contract, assumptions = account.contract, account.assumptions.values()
-    goal = text(contract.goal if contract else account.project_id, 1000)
-    unfinished_first = sorted(account.phases.values(), key=lambda phase: phase.passed)
-    first = list(map(_concern, account.concerns))
-    if not account.receipts:
+def describe(report: ProjectReport) -> str:
+    contract, assumptions = report.contract, report.assumptions.values()
+    goal = text(contract.goal if contract else report.project_id, 1000)
+    unfinished_first = sorted(report.phases.values(), key=lambda phase: phase.passed)
+    first = list(map(_concern, report.concerns))
+    if not report.receipts:
         first.insert(0, "- **Nothing is verified**: HEAD holds no valid receipt of this project.")
     nothing = ["No waivers, rewritten tests, weakened plans or unverified changes."]
     sections = [
@@ -36,12 +36,10 @@ def describe(account: Account) -> str:
             "What the contract asks for",
             [f"- {text(each)}" for each in contract.done_when] if contract else [],
         ),
-        Section(
-            "What was run", list(_commands(account)), ("Checkpoint", "Gate", "Command", "Result", "Time")
-        ),
+        Section("What was run", list(_commands(report)), ("Checkpoint", "Gate", "Command", "Result", "Time")),
         Section(
             "Decisions",
-            [f"- {text(each.title)}: {text(each.rationale)}" for each in account.decisions.values()],
+            [f"- {text(each.title)}: {text(each.rationale)}" for each in report.decisions.values()],
         ),
         Section(
             "Open assumptions",
@@ -53,24 +51,24 @@ def describe(account: Account) -> str:
         ),
         Section(
             "Assumptions that proved wrong",
-            [_corrected(account, each) for each in assumptions if each.status == "invalidated"],
+            [_corrected(report, each) for each in assumptions if each.status == "invalidated"],
         ),
     ]
-    return fitted(f"{goal}\n\n{_standing(account)}", sections, _closing(account), MAX_BYTES)
+    return fit_to_size(f"{goal}\n\n{_status_line(report)}", sections, _closing(report), MAX_BYTES)
 
 
-def _standing(account: Account) -> str:
-    passed = sum(phase.passed for phase in account.phases.values())
-    progress = f"{passed:,} of {counted(len(account.phases), 'phase')} passed"
-    if account.complete:
+def _status_line(report: ProjectReport) -> str:
+    passed = sum(phase.passed for phase in report.phases.values())
+    progress = f"{passed:,} of {counted(len(report.phases), 'phase')} passed"
+    if report.complete:
         return f"**Complete.** {progress}, and the receipts say that the final run tested HEAD's code."
-    if account.was_completed:
+    if report.was_completed:
         return f"**Not verified.** {progress}, but HEAD is not what the receipts describe."
-    if account.abandoned:
+    if report.abandoned:
         return f"**Abandoned.** {progress}."
-    if not account.phases:
+    if not report.phases:
         return "**Unfinished.** There is no plan to report on."
-    waiting = ", but the final run has no receipt" if passed == len(account.phases) else ""
+    waiting = ", but the final run has no receipt" if passed == len(report.phases) else ""
     return f"**Unfinished.** {progress}{waiting}."
 
 
@@ -79,7 +77,7 @@ def _concern(concern: Concern) -> str:
     return f"- **{LABELS[concern.kind]}**{f' ({places})' if places else ''}: {prose(concern.message, 700)}"
 
 
-def _phase(phase: PhaseAccount) -> str:
+def _phase(phase: PhaseReport) -> str:
     name = f"{code(phase.spec.id)} {text(phase.spec.title, 100)}".rstrip()
     commit = phase.commit[:12] if phase.commit else ""
     if not (phase.passed and phase.work):
@@ -91,10 +89,10 @@ def _phase(phase: PhaseAccount) -> str:
     return row(name, result, commit, text(phase.work.summary, 200))
 
 
-def _commands(account: Account) -> Iterator[str]:
+def _commands(report: ProjectReport) -> Iterator[str]:
     """Yield a table row for each command of the final run and of each phase's latest checkpoint."""
-    latest: list[Receipt] = account.receipts[-1:] if account.was_completed else []
-    latest += [phase.receipt for phase in account.phases.values() if phase.receipt]
+    latest: list[Receipt] = report.receipts[-1:] if report.was_completed else []
+    latest += [phase.receipt for phase in report.phases.values() if phase.receipt]
     for receipt in latest:
         for run in receipt.commands:
             yield row(
@@ -106,8 +104,8 @@ def _commands(account: Account) -> Iterator[str]:
             )
 
 
-def _corrected(account: Account, assumption: Assumption) -> str:
-    correction = account.corrections.get(assumption.id)
+def _corrected(report: ProjectReport, assumption: Assumption) -> str:
+    correction = report.corrections.get(assumption.id)
     outcome = ""
     if correction:
         state = "is **still open**" if correction.status == "open" else f"was {correction.status}"
@@ -116,15 +114,15 @@ def _corrected(account: Account, assumption: Assumption) -> str:
     return f"- {text(assumption.statement.rstrip('.'))}. Cause: {cause}.{outcome}"
 
 
-def _closing(account: Account) -> str:
-    if not account.receipts:
+def _closing(report: ProjectReport) -> str:
+    if not report.receipts:
         return "Written by Keep Coding."
-    last = account.receipts[-1]
+    last = report.receipts[-1]
     spent = spending.total(last.usage, Stopwatch(counted_ms=last.wall_clock_ms), 0)
     costs = [f"{spending.duration(spent.wall_clock_ms)} of work"]
     costs += [counted(spent.tokens, "token")] if spent.tokens else []
     costs += [spending.amount("cost", spent.cost_usd)] if spent.cost_usd else []
     return (
-        f"Written by Keep Coding from {counted(len(account.receipts), 'receipt')} ({', '.join(costs)}). "
+        f"Written by Keep Coding from {counted(len(report.receipts), 'receipt')} ({', '.join(costs)}). "
         "They were not replayed for this description; to do so in any clone, run `keep-coding verify --replay`."
     )

@@ -43,20 +43,20 @@ class Section(NamedTuple):
     columns: Sequence[str] = ()
     weight: int = 1  # its share of the room, when not everything fits
 
-    def render(self, most: int) -> str:
-        shown = self.lines[: most * self.weight]
+    def render(self, max_lines: int) -> str:
+        shown = self.lines[: max_lines * self.weight]
         header = [row(*self.columns), row(*("---" for _ in self.columns))] if self.columns else []
         more = len(self.lines) - len(shown)
         rest = ["", f"And {more:,} more, left out for length."] if more else []
         return "\n".join([f"## {self.title}", "", *header, *shown, *rest])
 
 
-def fitted(opening: str, sections: Sequence[Section], closing: str, most_bytes: int) -> str:
+def fit_to_size(opening: str, sections: Sequence[Section], closing: str, max_bytes: int) -> str:
     """Join the document, dropping lines from the ends of the longest sections until it fits."""
-    most = min(max(len(section.lines) for section in sections), most_bytes // 16)
+    max_lines = min(max(len(section.lines) for section in sections), max_bytes // 16)
     while True:
-        rendered = [section.render(most) for section in sections if section.lines]
+        rendered = [section.render(max_lines) for section in sections if section.lines]
         document = "\n\n".join([opening, *rendered, closing]) + "\n"
-        if len(document.encode()) <= most_bytes or most == 0:
+        if len(document.encode()) <= max_bytes or max_lines == 0:
             return document
-        most = most * 7 // 8
+        max_lines = max_lines * 7 // 8

@@ -103,7 +103,7 @@ def adopt(repo: Repository, tracked: TrackedProject) -> tuple[Adoption, str]:
         is_known = any(each.id == tracked.id for each in journal.projects())
         new = None if is_known else _new(repo, tracked)
         with project.lease(), journal.change(tracked.id, new) as transaction:
-            adopted = _catch_up(transaction, tracked, binding(repo.location))
+            adopted = _record_missing(transaction, tracked, binding(repo.location))
         drop_unused_pins(project)
         return adopted, project.next_step()
 
@@ -135,11 +135,11 @@ def _tampered(cause: str) -> RefusedError:
 
 
 def _require_free_branch(journal: Journal, tracked: TrackedProject) -> None:
-    standing = journal.bound_project()
-    if standing and not standing.finished and standing.project_id != tracked.id:
+    view = journal.bound_project()
+    if view and not view.finished and view.project_id != tracked.id:
         raise RefusedError(
             "branch-has-project",
-            f"This branch already has the unfinished project {standing.project_id}.",
+            f"This branch already has the unfinished project {view.project_id}.",
             f"Complete or abandon it first, or adopt {tracked.id} on another branch.",
         )
 
@@ -153,7 +153,7 @@ def _new(repo: Repository, tracked: TrackedProject) -> Project:
     )
 
 
-def _catch_up(transaction: Transaction, tracked: TrackedProject, branch: str) -> Adoption:
+def _record_missing(transaction: Transaction, tracked: TrackedProject, branch: str) -> Adoption:
     """Record each missing checkpoint as the author's journal recorded it."""
     project = transaction.project
     missing = [receipt for receipt in tracked.receipts if not transaction.count(Attempt, id=receipt.id)]
@@ -167,7 +167,7 @@ def _catch_up(transaction: Transaction, tracked: TrackedProject, branch: str) ->
         return Adoption(0, [])
     project.branch = branch
     transaction.event(EventType.PROJECT_ADOPTED, head=tracked.head, branch=branch, checkpoints=len(missing))
-    replaced = _take_plans(transaction, tracked.plans)
+    replaced = _install_plans(transaction, tracked.plans)
     project.started_ms = project.started_ms or _milliseconds(tracked.receipts[0].created_at)
     for receipt in missing:
         _record(transaction, receipt, tracked)
@@ -181,7 +181,7 @@ def _catch_up(transaction: Transaction, tracked: TrackedProject, branch: str) ->
     return Adoption(len(missing), replaced)
 
 
-def _take_plans(transaction: Transaction, tracked: list[PlanVersion]) -> list[PlanVersion]:
+def _install_plans(transaction: Transaction, tracked: list[PlanVersion]) -> list[PlanVersion]:
     """Install the tracked plans, and return the local amendments that they replace. An event keeps each of those."""
     own = {version.version: version for version in transaction.all(PlanVersion)}
     new = [each for each in tracked if each.version not in own or own[each.version].plan != each.plan]
@@ -214,13 +214,13 @@ def _record(transaction: Transaction, receipt: Receipt, tracked: TrackedProject)
 
 
 def _attempt(receipt: Receipt, tracked: TrackedProject) -> Attempt:
-    proof, arrival = tracked.found.proof, tracked.found.arrived.get(receipt.path)
+    proof, addition = tracked.found.proof, tracked.found.added_by.get(receipt.path)
     runs = [
         CommandRun(
             command=proven.command,
             purpose=proven.gate,
             exit_code=proven.exit_code,
-            output=_ending_of(proof.files[proof.place_of(proven.evidence.path)]),
+            output=_tail_of(proof.files[proof.current_path(proven.evidence.path)]),
             started_at=receipt.created_at,
             duration_ms=proven.duration_ms,
             attestation=proven.attestation,
@@ -239,14 +239,14 @@ def _attempt(receipt: Receipt, tracked: TrackedProject) -> Attempt:
         diff="",
         gates=receipt.gates,
         runs=runs,
-        commit=arrival.commit if arrival else tracked.head,
+        commit=addition.commit if addition else tracked.head,
         receipt=receipt.as_json(),
         started_ms=_milliseconds(receipt.created_at),
         finished_ms=_milliseconds(receipt.created_at),
     )
 
 
-def _ending_of(evidence: bytes) -> str:
+def _tail_of(evidence: bytes) -> str:
     return evidence[-_MAX_KEPT_OUTPUT:].decode(errors="replace")
 
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.home import FILES
-from keepcoding.claims.reserved import GATE_TOOL
+from keepcoding.claims.reserved import GATE_TOOL, gate_claim_text
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.plan import Phase, Plan
 from keepcoding.domain.receipt import CitedFile, Receipt
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding, Outcome
-from keepcoding.workflow.verify.proof import MAX_FILE_BYTES, Checkpoint, Proof, UnreadableError, from_home
+from keepcoding.workflow.verify.proof import MAX_FILE_BYTES, Checkpoint, Proof, UnreadableError, within_home
 
 
 def audit(proof: Proof) -> list[Finding]:
@@ -22,7 +22,7 @@ def audit(proof: Proof) -> list[Finding]:
             _check_evidence(checkpoint, receipt, proof)
             _check_chain(checkpoint, receipt, proof, by_path)
             if plan := _cited_plan(checkpoint, receipt, proof):
-                for message in _shortfalls(receipt, plan, proof.checkpoints):
+                for message in _unmet_requirements(receipt, plan, proof.checkpoints):
                     checkpoint.refuse(FindingCode.PLAN_NOT_MET, message)
             checkpoint.findings += claim_findings(receipt, graph, proof.graph.home.prefix)
     receipts = list(filter(None, by_path.values()))
@@ -45,7 +45,7 @@ def claim_findings(receipt: Receipt, graph: Graph, home: str) -> list[Finding]:
 
 
 def _is_intact(checkpoint: Checkpoint, cited: CitedFile, kind: str, proof: Proof) -> bool:
-    path = proof.place_of(cited.path)
+    path = proof.current_path(cited.path)
     if path not in proof.entries:
         checkpoint.refuse(
             FindingCode(f"{kind}-missing"), f"The {kind} that this checkpoint cites is gone.", path
@@ -66,9 +66,11 @@ def _is_intact(checkpoint: Checkpoint, cited: CitedFile, kind: str, proof: Proof
 def _check_evidence(checkpoint: Checkpoint, receipt: Receipt, proof: Proof) -> None:
     for proven in receipt.commands:
         if _is_intact(checkpoint, proven.evidence, "evidence", proof):
-            transcript = proof.files[proof.place_of(proven.evidence.path)]
+            transcript = proof.files[proof.current_path(proven.evidence.path)]
             first, last = transcript.partition(b"\n")[0], transcript.rstrip().rpartition(b"\n")[2]
-            same_command = _letters(first.decode(errors="replace")) == _letters(f"$ {proven.command}")
+            same_command = _without_spacing(first.decode(errors="replace")) == _without_spacing(
+                f"$ {proven.command}"
+            )
             if not same_command or last != f"[exit code {proven.exit_code}]".encode():
                 message = (
                     f"The evidence does not show `{one_line(proven.command)}` exiting {proven.exit_code}."
@@ -76,7 +78,7 @@ def _check_evidence(checkpoint: Checkpoint, receipt: Receipt, proof: Proof) -> N
                 checkpoint.refuse(FindingCode.EVIDENCE_CONTRADICTS, message, proven.evidence.path)
 
 
-def _letters(text: str) -> str:
+def _without_spacing(text: str) -> str:
     return "".join(character for character in text if character.isprintable() and character != " ")
 
 
@@ -112,7 +114,7 @@ def _cited_plan(checkpoint: Checkpoint, receipt: Receipt, proof: Proof) -> Plan 
     return version.plan
 
 
-def _shortfalls(receipt: Receipt, plan: Plan, checkpoints: list[Checkpoint]) -> Iterator[str]:
+def _unmet_requirements(receipt: Receipt, plan: Plan, checkpoints: list[Checkpoint]) -> Iterator[str]:
     """Yield each requirement of the plan that the receipt does not show as met."""
     if receipt.kind == "completion":
         done = {each.phase for each in checkpoints if each.project_id == receipt.project_id}
@@ -140,15 +142,15 @@ def _required_to_complete(plan: Plan, receipt: Receipt) -> list[str]:
     commands are then required in its place.
     """
     passed = {proven.command for proven in receipt.commands}
-    red = [command for command in plan.contract.full_suite if command not in passed][
-        : len(red_suites(receipt))
+    failing = [command for command in plan.contract.full_suite if command not in passed][
+        : len(already_failing_suites(receipt))
     ]
-    green = [command for command in plan.contract.full_suite if command not in red]
+    passing = [command for command in plan.contract.full_suite if command not in failing]
     of_phases = [command for phase in plan.phases for command in phase.acceptance_commands]
-    return green if green and not red else green + of_phases
+    return passing if passing and not failing else passing + of_phases
 
 
-def red_suites(receipt: Receipt) -> list[Finding]:
+def already_failing_suites(receipt: Receipt) -> list[Finding]:
     gates = (gate for gate in receipt.gates if gate.name == "acceptance")
     return [
         finding for gate in gates for finding in gate.findings if finding.code == FindingCode.ALREADY_FAILING
@@ -177,8 +179,9 @@ def _claim_problem(receipt: Receipt, graph: Graph) -> str | None:
         claim = claims[claim_id]
         source = claim["source"] if isinstance(claim.get("source"), dict) else {}
         said = (source.get("command"), source.get("exit_code"), str(source.get("ref")).partition("#")[0])
-        proved = (proven.command, proven.exit_code, from_home(proven.evidence.path))
-        if said != proved or not str(claim.get("object")).endswith(f"on code tree {receipt.code_tree}"):
+        proved = (proven.command, proven.exit_code, within_home(proven.evidence.path))
+        text = gate_claim_text(proven.command, proven.gate, receipt.code_tree)
+        if said != proved or claim.get("object") != text:
             return f"The claim {one_line(claim_id)} and the receipt differ on what ran, or on which code."
     return None
 

@@ -12,50 +12,50 @@ from keepcoding.domain.receipt import PROJECTS_FOLDER
 from keepcoding.domain.verdicts import Finding
 from keepcoding.git.repository import Repository
 from keepcoding.workflow.verify.audit import claim_findings
-from keepcoding.workflow.verify.proof import MAX_FILE_BYTES, Checkpoint, Proof, from_home, is_receipt
+from keepcoding.workflow.verify.proof import MAX_FILE_BYTES, Checkpoint, Proof, is_receipt, within_home
 
 
 @dataclass(frozen=True)
-class Arrival:
+class AddingCommit:
     commit: str
     oid: str
     order: int  # higher for a later commit
 
 
-def arrivals(repo: Repository, commit: str) -> dict[str, Arrival]:
+def adding_commits(repo: Repository, commit: str) -> dict[str, AddingCommit]:
     """Return the commit that first added each receipt, as far as this clone has the history."""
     commits = repo.run("rev-list", "--topo-order", "--reverse", commit, "--", PROJECTS_FOLDER)
     options = ("--stdin", "--root", "-r", "-z", "--no-renames", "--diff-filter=A")
     fields = iter(repo.fields("diff-tree", *options, "--", PROJECTS_FOLDER, stdin=commits))
-    found: dict[str, Arrival] = {}
+    found: dict[str, AddingCommit] = {}
     adding, order = "", 0
     for field in fields:
         if not field.startswith(":"):
             adding, order = field, order + 1
         elif is_receipt(path := next(fields)):
-            found.setdefault(path, Arrival(adding, field.split()[3], order))
+            found.setdefault(path, AddingCommit(adding, field.split()[3], order))
     return found
 
 
-def check_history(proof: Proof, arrived: dict[str, Arrival]) -> list[Finding]:
+def check_history(proof: Proof, added_by: dict[str, AddingCommit]) -> list[Finding]:
     """Compare each receipt with its first committed version.
 
     This reveals an edit even if its hashes were recomputed.
     """
     for checkpoint in proof.checkpoints:
-        arrival = arrived.get(checkpoint.path)
-        if arrival and checkpoint.receipt and arrival.oid != proof.entries[checkpoint.path].oid:
-            message = f"The receipt was edited after the commit {arrival.commit[:12]} added it."
+        addition = added_by.get(checkpoint.path)
+        if addition and checkpoint.receipt and addition.oid != proof.entries[checkpoint.path].oid:
+            message = f"The receipt was edited after the commit {addition.commit[:12]} added it."
             checkpoint.refuse(FindingCode.RECEIPT_EDITED, message)
     # Where anything still cites it, the audit has refused. Otherwise the checkpoint was reverted whole.
     return [
         Finding(
             code=FindingCode.RECEIPT_REMOVED,
-            message=f"A receipt that the commit {arrival.commit[:12]} added has been removed.",
+            message=f"A receipt that the commit {addition.commit[:12]} added has been removed.",
             path=path,
             severity="warning",
         )
-        for path, arrival in arrived.items()
+        for path, addition in added_by.items()
         if path not in proof.entries
     ]
 
@@ -68,9 +68,9 @@ def check_work_tree(repo: Repository, proof: Proof) -> list[Finding]:
     for path, how in edits.items():
         message = f"This file of the proof was {how} in the work tree. If by mistake, restore it from Git."
         finding = Finding(code=FindingCode.UNCOMMITTED_EDIT, message=message, path=path)
-        for checkpoint in citing.get(from_home(path), ()):
+        for checkpoint in citing.get(within_home(path), ()):
             checkpoint.findings.append(finding)
-        if from_home(path) not in citing:
+        if within_home(path) not in citing:
             findings.append(finding)
     if too_large := _graph_files_too_large(repo, proof):
         return findings + too_large
@@ -128,14 +128,14 @@ def _checkpoints_citing(proof: Proof) -> dict[str, list[Checkpoint]]:
     for checkpoint in proof.checkpoints:
         receipt = checkpoint.receipt
         cited = [receipt.plan, *(proven.evidence for proven in receipt.commands)] if receipt else []
-        for path in {from_home(checkpoint.path), *(from_home(file.path) for file in cited)}:
+        for path in {within_home(checkpoint.path), *(within_home(file.path) for file in cited)}:
             citing.setdefault(path, []).append(checkpoint)
     return citing
 
 
-def _read(repo: Repository, path: str, most_bytes: int) -> bytes | None:
+def _read(repo: Repository, path: str, max_bytes: int) -> bytes | None:
     size = _size(repo, path)
-    return None if size is None or size > most_bytes else (repo.root / path).read_bytes()
+    return None if size is None or size > max_bytes else (repo.root / path).read_bytes()
 
 
 def _size(repo: Repository, path: str) -> int | None:

@@ -56,7 +56,7 @@ def is_receipt(path: str) -> bool:
     return bool(_RECEIPT_PATH.fullmatch(path))
 
 
-def from_home(path: str) -> str:
+def within_home(path: str) -> str:
     """Return a path relative to the claim graph's home, as the graph's records write it."""
     return path.removeprefix(NESTED.prefix)
 
@@ -87,9 +87,9 @@ class Proof:
     def plan_paths(self) -> list[str]:
         return list(filter(_PLAN_PATH.fullmatch, self.entries))
 
-    def place_of(self, cited: str) -> str:
+    def current_path(self, cited: str) -> str:
         """Return where a cited file is now. `claims init --at-root` moves evidence that earlier receipts cite."""
-        return self.graph.home.prefix + from_home(cited) if NESTED.owns(cited) else cited
+        return self.graph.home.prefix + within_home(cited) if NESTED.owns(cited) else cited
 
     def plan(self, path: str) -> PlanVersion:
         if path not in self._plans:
@@ -141,7 +141,7 @@ class Proof:
 
 def _is_proof(path: str) -> bool:
     """Return whether this is a receipt, a plan or a gate's evidence. Those are written once and never changed."""
-    ours = path.startswith(PROJECTS_FOLDER) or is_gate_evidence(from_home(path))
+    ours = path.startswith(PROJECTS_FOLDER) or is_gate_evidence(within_home(path))
     return ours and not path.rpartition("/")[2].startswith(".")
 
 

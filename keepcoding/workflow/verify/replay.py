@@ -31,7 +31,7 @@ _USES_CMAKE_FOLDER = re.compile(r"(?:cmake --build|ctest\b.* --test-dir)[ =](?P<
 
 
 @dataclass
-class _Due:
+class _Replay:
     """One command to run again, with the checkpoints that depend on it."""
 
     command: str
@@ -40,7 +40,7 @@ class _Due:
     is_acceptance: bool = False
     checkpoints: list[Checkpoint] = field(default_factory=list)
 
-    def tell(self, finding: Finding) -> None:
+    def add_finding(self, finding: Finding) -> None:
         for checkpoint in self.checkpoints:
             checkpoint.findings.append(finding)
 
@@ -48,23 +48,27 @@ class _Due:
 def replay(
     repo: Repository, head: str, proof: Proof, checkpoints: list[Checkpoint], executor: CommandExecutor
 ) -> list[ReplayedCommand]:
-    """Replay the commands of `checkpoints`, which have passed the audit and come oldest first, and add findings to them."""
+    """Replay `checkpoints`, which have passed the audit and come oldest first, and add findings to them."""
     files = Tree(repo, repo.tree_of(head))
-    due = [each for each in _due_commands(proof, checkpoints) if not _is_retired(each, files, checkpoints)]
-    if not due:
+    pending = [
+        each for each in _commands_to_replay(proof, checkpoints) if not _is_retired(each, files, checkpoints)
+    ]
+    if not pending:
         return []
     ignored = survey(repo.root, ignored_paths(repo), since_ms=now_ms()).needed
     edited = [change.path for change in repo.changes(files.tree, snapshot(repo))]
     with temporary_checkout(repo, files.tree, ignored=ignored, edited=edited, head=head) as place:
         checkpoints[-1].findings += place.warnings
-        return [_run_again(each, place, files, executor) for each in _with_cmake_set_up(due, files)]
+        return [_run_again(each, place, files, executor) for each in _with_cmake_set_up(pending, files)]
 
 
-def _due_commands(proof: Proof, checkpoints: list[Checkpoint]) -> list[_Due]:
-    due: dict[str, _Due] = {}
+def _commands_to_replay(proof: Proof, checkpoints: list[Checkpoint]) -> list[_Replay]:
+    pending: dict[str, _Replay] = {}
     for checkpoint, plan, phases, command in _recorded_commands(proof, checkpoints):
         selective = plan.contract.selective_tests
-        each = due.setdefault(command, _Due(command, selective.command_template if selective else None))
+        each = pending.setdefault(
+            command, _Replay(command, selective.command_template if selective else None)
+        )
         each.timeout_ms = max(each.timeout_ms, *(phase.timeout_under(plan.contract) for phase in phases))
         planned = [
             *plan.contract.full_suite,
@@ -72,7 +76,7 @@ def _due_commands(proof: Proof, checkpoints: list[Checkpoint]) -> list[_Due]:
         ]
         each.is_acceptance |= command in planned
         each.checkpoints.append(checkpoint)
-    return list(due.values())
+    return list(pending.values())
 
 
 def _recorded_commands(
@@ -81,7 +85,7 @@ def _recorded_commands(
     """Yield each phase's acceptance commands, and all the commands of each project's last checkpoint."""
     receipts = [(checkpoint, checkpoint.receipt) for checkpoint in checkpoints if checkpoint.receipt]
     of_project = {receipt.project_id: receipt for _, receipt in receipts}
-    # Use each phase's latest receipt at the position of its first, since a later phase may test what an earlier one builds.
+    # Use each phase's latest receipt at the position of its first, since a phase may need an earlier build.
     of_phase = {
         (receipt.project_id, receipt.phase): (checkpoint, receipt) for checkpoint, receipt in receipts
     }
@@ -99,20 +103,20 @@ def _recorded_commands(
             yield checkpoint, plan, phases, command
 
 
-def _is_retired(due: _Due, files: Tree, checkpoints: list[Checkpoint]) -> bool:
+def _is_retired(pending: _Replay, files: Tree, checkpoints: list[Checkpoint]) -> bool:
     """Return whether a later checkpoint removed or renamed a file that the command names, and add a warning if so."""
     try:
-        words = parse_command(due.command).argv
+        words = parse_command(pending.command).argv
     except ValueError:
         return False
     absent = [path for word in words if not files.holds(path := posixpath.normpath(word.partition("::")[0]))]
-    latest = max(map(checkpoints.index, due.checkpoints))
+    latest = max(map(checkpoints.index, pending.checkpoints))
     for receipt in filter(None, (each.receipt for each in checkpoints[latest + 1 :])):
         if removed := next((path for path in absent if _was_removed(path, receipt)), None):
             message = (
-                f"`{due.command}` was not replayed: the later phase `{receipt.phase}` removed {removed}."
+                f"`{pending.command}` was not replayed: the later phase `{receipt.phase}` removed {removed}."
             )
-            due.tell(
+            pending.add_finding(
                 Finding(code=FindingCode.COMMAND_RETIRED, message=message, path=removed, severity="warning")
             )
             return True
@@ -125,50 +129,52 @@ def _was_removed(path: str, receipt: Receipt) -> bool:
     return touched and not any(f"{entry}/".startswith(f"{path}/") for entry in receipt.outline)
 
 
-def _with_cmake_set_up(due: list[_Due], files: Tree) -> list[_Due]:
+def _with_cmake_set_up(pending: list[_Replay], files: Tree) -> list[_Replay]:
     """A plan may rely on a build folder that was configured before it began. Those cannot be moved or linked."""
-    for place, each in enumerate(due):
+    for place, each in enumerate(pending):
         if re.search(r"^cmake\b.* (-B|--preset)", each.command) or not files.holds("CMakeLists.txt"):
             break
         if used := _USES_CMAKE_FOLDER.match(each.command):
             steps = [f"cmake -S . -B {used['folder']}"]
             if each.command.startswith("ctest"):
                 steps.append(f"cmake --build {used['folder']}")
-            return [*due[:place], *(replace(each, command=step) for step in steps), *due[place:]]
-    return due
+            return [*pending[:place], *(replace(each, command=step) for step in steps), *pending[place:]]
+    return pending
 
 
-def _run_again(due: _Due, place: Repository, files: Tree, executor: CommandExecutor) -> ReplayedCommand:
+def _run_again(
+    pending: _Replay, place: Repository, files: Tree, executor: CommandExecutor
+) -> ReplayedCommand:
     def execute(**options: Any) -> CommandRun:
         job = Job(
-            due.command,
+            pending.command,
             _PURPOSE,
             place.root,
             files.tree,
-            due.timeout_ms,
+            pending.timeout_ms,
             ("**",),
-            template=due.template,
+            template=pending.template,
             **options,
         )
         return executor.run(job)
 
     try:
-        suite_run = run_with_report(due.command, files, executor.policy, execute)
+        suite_run = run_with_report(pending.command, files, executor.policy, execute)
     except (RefusedError, PrerequisiteError) as error:
-        due.tell(Finding(code=error.code, message=f"{error.message} {error.hint}"))
-        return ReplayedCommand(command=due.command, passed=False, exit_code=None, duration_ms=0)
-    findings = [*_verdict_on(suite_run, due), *_undo_edits(place, due.command)]
+        pending.add_finding(Finding(code=error.code, message=f"{error.message} {error.hint}"))
+        return ReplayedCommand(command=pending.command, passed=False, exit_code=None, duration_ms=0)
+    findings = [*_findings_of(suite_run, pending), *_undo_edits(place, pending.command)]
     for finding in findings:
-        due.tell(finding)
+        pending.add_finding(finding)
     return ReplayedCommand(
-        command=due.command,
+        command=pending.command,
         passed=all(finding.severity != "error" for finding in findings),
         exit_code=suite_run.run.exit_code,
         duration_ms=suite_run.run.duration_ms,
     )
 
 
-def _verdict_on(suite_run: SuiteRun, due: _Due) -> Iterator[Finding]:
+def _findings_of(suite_run: SuiteRun, pending: _Replay) -> Iterator[Finding]:
     run = suite_run.run
     if not run.succeeded:
         endings = {
@@ -178,18 +184,20 @@ def _verdict_on(suite_run: SuiteRun, due: _Due) -> Iterator[Finding]:
         message = f"`{run.command}` {endings.get(run.stopped or '', f'exited {run.exit_code}')} on HEAD."
         yield Finding(code=FindingCode.REPLAY_FAILED, message=message, excerpt=excerpt(run.output) or None)
     elif doubt := doubt_about(suite_run):
-        excused = _was_waived(doubt, due) or (
-            doubt.code == FindingCode.NO_TESTS_RAN and not due.is_acceptance
+        excused = _was_waived(doubt, pending) or (
+            doubt.code == FindingCode.NO_TESTS_RAN and not pending.is_acceptance
         )
         yield doubt.model_copy(update={"severity": "warning"}) if excused else doubt
 
 
-def _was_waived(doubt: Finding, due: _Due) -> bool:
+def _was_waived(doubt: Finding, pending: _Replay) -> bool:
     """Return whether a receipt records a waiver of this finding. A failing test is never excused."""
-    gates = [gate for each in due.checkpoints if each.receipt for gate in each.receipt.gates]
+    gates = [gate for each in pending.checkpoints if each.receipt for gate in each.receipt.gates]
     waived = any(
         # The findings in the first release's receipts name no command.
-        finding.severity == "waived" and finding.code == doubt.code and finding.command in (due.command, None)
+        finding.severity == "waived"
+        and finding.code == doubt.code
+        and finding.command in (pending.command, None)
         for gate in gates
         for finding in gate.findings
     )

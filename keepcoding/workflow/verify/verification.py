@@ -13,7 +13,7 @@ from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.own_files import code_tree_ids, is_own
 from keepcoding.git.repository import Repository
 from keepcoding.workflow.verify import history, unverified
-from keepcoding.workflow.verify.audit import audit, red_suites
+from keepcoding.workflow.verify.audit import already_failing_suites, audit
 from keepcoding.workflow.verify.proof import Checkpoint, Proof
 from keepcoding.workflow.verify.report import CheckpointReport, ReplayedCommand, Verification
 
@@ -25,7 +25,7 @@ class Inspection:
     proof: Proof
     checkpoints: list[Checkpoint]  # oldest first
     findings: list[Finding]
-    arrived: dict[str, history.Arrival]
+    added_by: dict[str, history.AddingCommit]
     code_tree: str
     commit_of: dict[str, str]  # by receipt id, where the commit that added it holds exactly its code tree
 
@@ -44,18 +44,18 @@ class Inspection:
 
 def inspect(repo: Repository, commit: str) -> Inspection:
     proof = Proof(repo, commit)
-    arrived = history.arrivals(repo, commit)
-    findings = [*audit(proof), *history.check_history(proof, arrived)]
-    trees = code_tree_ids(repo, list(dict.fromkeys([commit, *(each.commit for each in arrived.values())])))
-    ordered = _oldest_first(proof.checkpoints, arrived, trees[commit])
+    added_by = history.adding_commits(repo, commit)
+    findings = [*audit(proof), *history.check_history(proof, added_by)]
+    trees = code_tree_ids(repo, list(dict.fromkeys([commit, *(each.commit for each in added_by.values())])))
+    ordered = _in_order(proof.checkpoints, added_by, trees[commit])
     commit_of = {
-        each.receipt.id: arrival.commit
+        each.receipt.id: addition.commit
         for each in ordered
         if each.receipt
-        and (arrival := arrived.get(each.path))
-        and trees.get(arrival.commit) == each.receipt.code_tree
+        and (addition := added_by.get(each.path))
+        and trees.get(addition.commit) == each.receipt.code_tree
     }
-    return Inspection(proof, ordered, findings, arrived, trees[commit], commit_of)
+    return Inspection(proof, ordered, findings, added_by, trees[commit], commit_of)
 
 
 def verify(
@@ -70,7 +70,7 @@ def verify(
     if head is None:
         return Verification(passed=False, head=None, findings=[_no_receipts()])
     found = inspect(repo, head)
-    due = found.checkpoints if since is None else _new_since(repo, head, since, found)
+    selected = found.checkpoints if since is None else _new_since(repo, head, since, found)
     found.findings += history.check_work_tree(repo, found.proof)
     if not found.checkpoints:
         return Verification(passed=False, head=head, findings=[*found.findings, _no_receipts()])
@@ -81,15 +81,15 @@ def verify(
     paths = found.unverified_paths(repo, head) if differs and last.receipt else []
     replayed, removed = None, list[str]()
     if replay and not found.errors:
-        replayed, removed = _replay(repo, head, found, due, allowed_commands, report)
+        replayed, removed = _replay(repo, head, found, selected, allowed_commands, report)
     if differs:
         last.findings += unverified.as_findings(paths, "warning" if replayed and last.receipt else "error")
     between = unverified.between_checkpoints(repo, found.proof.graph.home, found.receipts, found.commit_of)
     gaps = {receipt.id: [finding] for receipt, finding in between}
-    for checkpoint in due:
+    for checkpoint in selected:
         if receipt := checkpoint.receipt:
-            checkpoint.findings += [*_exceptions_made(receipt), *gaps.get(receipt.id, [])]
-    shown = {checkpoint.path for checkpoint in due}
+            checkpoint.findings += [*_waived_and_known_failures(receipt), *gaps.get(receipt.id, [])]
+    shown = {checkpoint.path for checkpoint in selected}
     return Verification(
         passed=not found.errors,
         head=head,
@@ -103,8 +103,8 @@ def verify(
     )
 
 
-def _oldest_first(
-    checkpoints: list[Checkpoint], arrived: dict[str, history.Arrival], head_code: str
+def _in_order(
+    checkpoints: list[Checkpoint], added_by: dict[str, history.AddingCommit], head_code: str
 ) -> list[Checkpoint]:
     """Sort checkpoints by project, and projects by their last receipts.
 
@@ -112,8 +112,8 @@ def _oldest_first(
     """
 
     def place(checkpoint: Checkpoint) -> tuple[int, str, bool]:
-        arrival, receipt = arrived.get(checkpoint.path), checkpoint.receipt
-        order = arrival.order if arrival else len(arrived) + 1  # only a merge commit added it
+        addition, receipt = added_by.get(checkpoint.path), checkpoint.receipt
+        order = addition.order if addition else len(added_by) + 1  # only a merge commit added it
         return (order, receipt.created_at, receipt.code_tree == head_code) if receipt else (order, "", False)
 
     def number(checkpoint: Checkpoint) -> str:
@@ -139,12 +139,12 @@ def _new_since(repo: Repository, head: str, since: str, found: Inspection) -> li
         for checkpoint in found.checkpoints:
             if checkpoint.path in before.entries:
                 checkpoint.findings = [
-                    _as_old(each) if repr(each) in known else each for each in checkpoint.findings
+                    _as_earlier_warning(each) if repr(each) in known else each for each in checkpoint.findings
                 ]
     return [checkpoint for checkpoint in found.checkpoints if checkpoint.path not in before.entries]
 
 
-def _as_old(finding: Finding) -> Finding:
+def _as_earlier_warning(finding: Finding) -> Finding:
     return finding.model_copy(update={"severity": "warning", "message": f"From before: {finding.message}"})
 
 
@@ -152,7 +152,7 @@ def _replay(
     repo: Repository,
     head: str,
     found: Inspection,
-    due: list[Checkpoint],
+    selected: list[Checkpoint],
     allowed_commands: tuple[str, ...] | None,
     report: Callable[[str], None],
 ) -> tuple[list[ReplayedCommand], list[str]]:
@@ -163,16 +163,16 @@ def _replay(
     from keepcoding.execution.executor import CommandExecutor
     from keepcoding.workflow.verify.replay import replay
 
-    projects = {checkpoint.project_id for checkpoint in due or found.checkpoints[-1:]}
+    projects = {checkpoint.project_id for checkpoint in selected or found.checkpoints[-1:]}
     # Any finding left here dates from before `--since`, and that checkpoint's commands cannot be trusted.
-    sound = [each for each in found.checkpoints if each.project_id in projects and not each.findings]
+    valid = [each for each in found.checkpoints if each.project_id in projects and not each.findings]
     executor = CommandExecutor(repo, allowed_commands=allowed_commands, report=report)
-    replayed = replay(repo, head, found.proof, sound, executor)
+    replayed = replay(repo, head, found.proof, valid, executor)
     anything_ran = any(each.exit_code is not None for each in replayed)
     return replayed, removed_variables(os.environ, executor.policy) if anything_ran else []
 
 
-def _exceptions_made(receipt: Receipt) -> list[Finding]:
+def _waived_and_known_failures(receipt: Receipt) -> list[Finding]:
     """Return the waivers and the known failures of a checkpoint, which its reviewer should see."""
     waived = [
         Finding(
@@ -183,7 +183,7 @@ def _exceptions_made(receipt: Receipt) -> list[Finding]:
         )
         for waiver in receipt.waivers
     ]
-    return [*waived, *red_suites(receipt)]
+    return [*waived, *already_failing_suites(receipt)]
 
 
 def _uncommitted_code(repo: Repository, found: Inspection) -> list[Finding]:

@@ -13,9 +13,15 @@ from keepcoding.claims.findings import InvalidGraphError, one_per_code
 from keepcoding.claims.git_settings import SETTINGS, with_lines
 from keepcoding.claims.graph import Graph, distinct
 from keepcoding.claims.home import AT_ROOT, EVERY_FOLDER, FILES, KINDS, NESTED, SIDE, find_home
-from keepcoding.claims.reading import Reader
-from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_PREDICATE, GATE_TOOL, RECHECK_PREDICATE
-from keepcoding.claims.review import Review
+from keepcoding.claims.reading import ClaimReader
+from keepcoding.claims.reserved import (
+    GATE_EVIDENCE,
+    GATE_PREDICATE,
+    GATE_TOOL,
+    RECHECK_PREDICATE,
+    gate_claim_text,
+)
+from keepcoding.claims.review import GraphReview
 from keepcoding.claims.schema import recordable_exit_code, schema_findings, slug
 from keepcoding.claims.side_files import owner_of, parse_side_file, side_file
 from keepcoding.claims.storage import Additions, Storage, read_regular
@@ -53,7 +59,7 @@ class Inference:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Knowledge:
+class CheckpointFacts:
     """What a checkpoint records. Times are in the form that `clock.timestamp` gives."""
 
     project_id: str
@@ -71,7 +77,7 @@ class Knowledge:
 
 
 @dataclass(frozen=True)
-class Recorded:
+class CheckpointRecords:
     """The files and ids that were drafted. Paths are relative to the repository's root."""
 
     files: dict[str, bytes]
@@ -80,17 +86,17 @@ class Recorded:
     evidence_paths: list[str]
 
 
-def record(repo: Repository, tree: str, knowledge: Knowledge) -> Recorded:
+def record(repo: Repository, tree: str, knowledge: CheckpointFacts) -> CheckpointRecords:
     """Return the files to add to `tree`. Nothing is written, and the same input gives the same bytes."""
     stored = GraphInTree.at(repo, tree)
     graph = Graph(stored.files()).well_formed()
-    draft = _Draft(graph, _committable(knowledge, repo))
+    draft = _CheckpointDraft(graph, _committable(knowledge, repo))
     draft.add_commands()
     if knowledge.inferences:
         draft.add_inferences(_recorded_keys(stored, draft.project_mark))
     records = draft.records()
-    if breaches := [finding for kind in KINDS for finding in schema_findings(kind, records[kind])]:
-        raise InvalidGraphError(breaches)
+    if violations := [finding for kind in KINDS for finding in schema_findings(kind, records[kind])]:
+        raise InvalidGraphError(violations)
 
     files = {FILES[kind]: data for kind, data in graph.files_with(records).items()} | draft.evidence
     if draft.evidence and _GATE_ATTRIBUTES not in stored.entries:
@@ -104,7 +110,7 @@ def record(repo: Repository, tree: str, knowledge: Knowledge) -> Recorded:
     }
     # Where `claims init --at-root` is not committed yet, a second graph elsewhere would be hidden by it.
     prefix = (stored.home if graph.files else find_home(str(repo.root))).prefix
-    return Recorded(
+    return CheckpointRecords(
         {prefix + path: data for path, data in files.items()},
         draft.run_id,
         [claim["id"] for claim in draft.claims],
@@ -112,7 +118,7 @@ def record(repo: Repository, tree: str, knowledge: Knowledge) -> Recorded:
     )
 
 
-def _committable(knowledge: Knowledge, repo: Repository) -> Knowledge:
+def _committable(knowledge: CheckpointFacts, repo: Repository) -> CheckpointFacts:
     inferences = [
         replace(each, text=committable(each.text, repo.root), basis=committable(each.basis, repo.root))
         for each in knowledge.inferences
@@ -156,7 +162,7 @@ def review_edits(repo: Repository, base_tree: str, tree: str) -> list[tuple[str,
     old, new = GraphInTree.at(repo, base_tree), GraphInTree.at(repo, tree)
     if old.entries == new.entries:
         return []
-    review = Review(old, new)
+    review = GraphReview(old, new)
     findings = one_per_code([*review.findings(), *review.hand_edit_findings()])
     return [(finding.code, finding.detail, new.home.prefix + finding.path) for finding in findings]
 
@@ -167,15 +173,15 @@ def stale_summary(repo: Repository, limit: int) -> list[str]:
     if not os.path.isdir(find_home(root).on_disk(root, SIDE)):
         return []
     try:
-        return Reader(root).stale_summary(limit)
+        return ClaimReader(root).stale_summary(limit)
     except (KeepCodingError, OSError):
         return ["The claim graph cannot be read: run `keep-coding claims check`."][:limit]
 
 
-class _Draft:
+class _CheckpointDraft:
     """This collects the records of one checkpoint."""
 
-    def __init__(self, graph: Graph, knowledge: Knowledge) -> None:
+    def __init__(self, graph: Graph, knowledge: CheckpointFacts) -> None:
         self._graph = graph
         self._knowledge = knowledge
         self._taken = set(graph.by_id["claims"])
@@ -215,7 +221,7 @@ class _Draft:
             )
             if same:
                 earlier.remove(same)
-            text = f"`{passed.command}` passed the {passed.gate} gate on code tree {knowledge.code_tree}"
+            text = gate_claim_text(passed.command, passed.gate, knowledge.code_tree)
             self._add(GATE_PREDICATE, text, source, 1, same["id"] if same else None)
         for claim in earlier:
             text = f"Checked again on code tree {knowledge.code_tree}, without this command"
@@ -276,7 +282,7 @@ class _Draft:
         return name
 
 
-def _entity(knowledge: Knowledge) -> Record:
+def _entity(knowledge: CheckpointFacts) -> Record:
     project, phase = knowledge.project_id, knowledge.phase_id
     if phase is None:
         kind, name, aliases = "project", project, [project, one_line(knowledge.project_goal)]

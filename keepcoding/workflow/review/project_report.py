@@ -26,7 +26,7 @@ from keepcoding.workflow.verify.verification import Inspection, inspect
 
 
 @dataclass
-class PhaseAccount:
+class PhaseReport:
     spec: Phase
     status: PhaseStatus = PhaseStatus.PENDING
     reason: str | None = None
@@ -41,11 +41,11 @@ class PhaseAccount:
 
 
 @dataclass
-class Account:
+class ProjectReport:
     project_id: str
     abandoned: bool = False
     plans: dict[int, PlanVersion] = field(default_factory=dict)
-    phases: dict[str, PhaseAccount] = field(default_factory=dict)
+    phases: dict[str, PhaseReport] = field(default_factory=dict)
     receipts: list[Receipt] = field(default_factory=list)
     decisions: dict[str, Decision] = field(default_factory=dict)
     assumptions: dict[str, Assumption] = field(default_factory=dict)
@@ -62,11 +62,11 @@ class Account:
 
     @property
     def complete(self) -> bool:
-        doubted = any(concern.kind in ("proof", "unverified") for concern in self.concerns)
-        return self.was_completed and not doubted and all(phase.passed for phase in self.phases.values())
+        has_problems = any(concern.kind in ("proof", "unverified") for concern in self.concerns)
+        return self.was_completed and not has_problems and all(phase.passed for phase in self.phases.values())
 
 
-def account_of(repo: Repository, project_id: str | None = None) -> Account:
+def project_report(repo: Repository, project_id: str | None = None) -> ProjectReport:
     head = repo.head()
     found = inspect(repo, head) if head else None
     tracked = [checkpoint.project_id for checkpoint in found.checkpoints] if found else []
@@ -80,73 +80,71 @@ def account_of(repo: Repository, project_id: str | None = None) -> Account:
             "unknown-project", f"There is no project `{one_line(chosen)}`.", f"Known: {names}."
         )
 
-    account = Account(chosen)
+    report = ProjectReport(chosen)
     if head and found:
-        _take_evidence(account, found)
-        account.concerns += concerns.of_proof(repo, head, found, chosen)
+        _add_proof(report, found)
+        report.concerns += concerns.of_proof(repo, head, found, chosen)
     if chosen in known:
         with open_journal(repo.location, read_only=True) as journal, journal.read(chosen) as records:
-            _take_journal(account, records)
-    for number, version in sorted(account.plans.items()):
-        account.concerns += concerns.of_plan(number, version.weakenings)
-    account.concerns = concerns.gravest_first(account.concerns)
-    return account
+            _add_journal(report, records)
+    for number, version in sorted(report.plans.items()):
+        report.concerns += concerns.of_plan(number, version.weakenings)
+    report.concerns = concerns.most_serious_first(report.concerns)
+    return report
 
 
 def _journal_projects(repo: Repository) -> tuple[str | None, list[str]]:
     """Return this branch's project and all projects. A fresh clone has no journal, and so none."""
     try:
         with open_journal(repo.location, read_only=True) as journal:
-            standing = journal.bound_project()
-            return standing.project_id if standing else None, [project.id for project in journal.projects()]
+            view = journal.bound_project()
+            return view.project_id if view else None, [project.id for project in journal.projects()]
     except PrerequisiteError as error:
         if error.code != "no-project":
             raise
         return None, []
 
 
-def _take_evidence(account: Account, found: Inspection) -> None:
+def _add_proof(report: ProjectReport, found: Inspection) -> None:
     for path in found.proof.plan_paths:
-        if path.startswith(f"{PROJECTS_FOLDER}{account.project_id}/"):
+        if path.startswith(f"{PROJECTS_FOLDER}{report.project_id}/"):
             with suppress(UnreadableError):  # the audit reports it
                 version = found.proof.plan(path)
-                account.plans[version.version] = version
-    if account.plans:
-        account.phases = {
-            spec.id: PhaseAccount(spec) for spec in account.plans[max(account.plans)].plan.phases
-        }
+                report.plans[version.version] = version
+    if report.plans:
+        report.phases = {spec.id: PhaseReport(spec) for spec in report.plans[max(report.plans)].plan.phases}
     for checkpoint in found.checkpoints:
         receipt = checkpoint.receipt
-        if receipt and checkpoint.project_id == account.project_id:
-            account.concerns += concerns.of_checkpoint(receipt.phase, receipt.gates, receipt.waivers)
+        if receipt and checkpoint.project_id == report.project_id:
+            report.concerns += concerns.of_checkpoint(receipt.phase, receipt.gates, receipt.waivers)
             if checkpoint.passed:
-                _take_receipt(account, receipt, found.commit_of.get(receipt.id))
+                _add_receipt(report, receipt, found.commit_of.get(receipt.id))
 
 
-def _take_receipt(account: Account, receipt: Receipt, commit: str | None) -> None:
-    account.receipts.append(receipt)
-    account.decisions |= {each.id: each for each in receipt.decisions}
-    account.assumptions |= {each.id: each for each in receipt.assumptions}
-    account.corrections |= {each.assumption_id: each for each in receipt.corrections}
-    if phase := account.phases.get(receipt.phase or ""):
+def _add_receipt(report: ProjectReport, receipt: Receipt, commit: str | None) -> None:
+    report.receipts.append(receipt)
+    report.decisions |= {each.id: each for each in receipt.decisions}
+    report.assumptions |= {each.id: each for each in receipt.assumptions}
+    report.corrections |= {each.assumption_id: each for each in receipt.corrections}
+    if phase := report.phases.get(receipt.phase or ""):
         if receipt.changed_files or phase.work is None:
             phase.work, phase.commit = receipt, commit
         phase.status, phase.reason, phase.receipt = PhaseStatus.COMPLETED, None, receipt
     for name, mark in receipt.marked.items():
-        if marked := account.phases.get(name):
+        if marked := report.phases.get(name):
             marked.status, marked.reason = mark.status, mark.reason
 
 
-def _take_journal(account: Account, records: Records) -> None:
-    if account.was_completed:  # the receipts hold it all, and may have come from another clone
+def _add_journal(report: ProjectReport, records: Records) -> None:
+    if report.was_completed:  # the receipts hold it all, and may have come from another clone
         return
-    account.abandoned = records.project.status is ProjectStatus.ABANDONED
-    account.plans |= {each.version: each for each in records.all(PlanVersion)}
-    account.decisions |= {each.id: each for each in records.all(Decision)}
-    account.assumptions |= {each.id: each for each in records.all(Assumption)}
-    account.corrections |= {each.assumption_id: each for each in records.all(Correction)}
-    proven, account.phases = account.phases, {}
+    report.abandoned = records.project.status is ProjectStatus.ABANDONED
+    report.plans |= {each.version: each for each in records.all(PlanVersion)}
+    report.decisions |= {each.id: each for each in records.all(Decision)}
+    report.assumptions |= {each.id: each for each in records.all(Assumption)}
+    report.corrections |= {each.assumption_id: each for each in records.all(Correction)}
+    proven, report.phases = report.phases, {}
     for state in records.phases.values():
         if state.status is not PhaseStatus.SUPERSEDED:
-            phase = account.phases[state.id] = proven.get(state.id) or PhaseAccount(state.spec)
+            phase = report.phases[state.id] = proven.get(state.id) or PhaseReport(state.spec)
             phase.spec, phase.status, phase.reason = state.spec, state.status, state.reason

@@ -10,7 +10,7 @@ from keepcoding.system import locations
 
 
 @dataclass(frozen=True)
-class Reach:
+class AccessLimits:
     """None means no limit. Over standard streams the caller is the user's own program, so only the policy applies."""
 
     working_directory: Path | None = None

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keepcoding.dashboard import site
-from keepcoding.dashboard.source import Source
-from keepcoding.dashboard.visit import NotFoundError, Visit, visiting
+from keepcoding.dashboard.data_cache import DataCache
+from keepcoding.dashboard.page_context import NotFoundError, PageContext, open_page
 from keepcoding.domain.errors import RefusedError
 from keepcoding.git.repository import Repository
 
@@ -19,8 +19,8 @@ _PLAIN_NAME = re.compile(r"[a-z0-9_-]{1,120}")
 def export_to(repo: Repository, folder: Path) -> int:
     """Write the pages and return their number. It replaces an earlier export, and nothing else."""
     earlier = _earlier_export(folder)
-    with visiting(Source(repo), {}, is_export=True) as visit:
-        files = dict(_Crawl(visit).files())
+    with open_page(DataCache(repo), {}, is_export=True) as context:
+        files = dict(_Crawl(context).files())
     files |= {name: (site.STATIC / name).read_text(encoding="utf-8") for name in site.STATIC_TYPES}
     folder.mkdir(parents=True, exist_ok=True)
     for file in earlier:
@@ -44,8 +44,8 @@ def _earlier_export(folder: Path) -> list[Path]:
 class _Crawl:
     """Rendering a page calls `_url` for each of its links, which queues the linked pages."""
 
-    def __init__(self, visit: Visit) -> None:
-        self._visit = visit
+    def __init__(self, context: PageContext) -> None:
+        self._context = context
         self._pending: list[tuple[str, str, dict[str, str]]] = []
         self._seen: set[str] = set()
 
@@ -55,14 +55,14 @@ class _Crawl:
             name, path, query = self._pending.pop()
             section, _, identifier = path[1:].partition("/")
             page = site.PAGES[f"/{section}/{{id}}" if identifier else path]
-            self._visit.parameters = {**query, "id": identifier}
+            self._context.parameters = {**query, "id": identifier}
             try:
-                template, content = page.__name__, page(self._visit)
+                template, content = page.__name__, page(self._context)
             except NotFoundError as error:
                 template, content = "problem", error.as_json()
-            frame = site.frame_of(self._visit, self._url, f"{name}.json")
+            frame = site.frame_of(self._context, self._url, f"{name}.json")
             yield f"{name}.html", site.render(template, content, frame)
-            yield f"{name}.json", json.dumps({"sequence": self._visit.sequence, **content})
+            yield f"{name}.json", json.dumps({"sequence": self._context.sequence, **content})
 
     def _url(self, path: str, /, **query: object) -> str:
         if path.startswith("/static/"):

@@ -2,7 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from keepcoding.claims.accepted import Inference, Knowledge, PassedCommand, record, review_edits, sync
+from keepcoding.claims.checkpoint_records import (
+    CheckpointFacts,
+    Inference,
+    PassedCommand,
+    record,
+    review_edits,
+    sync,
+)
 from keepcoding.claims.findings import InvalidGraphError
 from keepcoding.claims.home import find_home, home_in_tree
 from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_PREDICATE, GATE_TOOL
@@ -20,7 +27,7 @@ from tests.claims.graphs import (
 )
 
 DECISION = Inference("d1", "Decided", "Use integers", "Floats round badly", confidence=1.0)
-KNOWLEDGE = Knowledge(
+KNOWLEDGE = CheckpointFacts(
     project_id="p1",
     project_goal="Add discounts",
     phase_id="the-discount",

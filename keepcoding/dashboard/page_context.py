@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Row, Table, literal_column, select
 
 from keepcoding.briefing.reader import ProjectView
-from keepcoding.dashboard.source import Source
+from keepcoding.dashboard.data_cache import DataCache
 from keepcoding.domain.errors import KeepCodingError, PrerequisiteError, RefusedError
 from keepcoding.domain.text import one_line
 from keepcoding.store.journal import open_journal
@@ -25,14 +25,14 @@ class NotFoundError(RefusedError):
 
 
 @dataclass
-class Visit:
-    source: Source
+class PageContext:
+    source: DataCache
     parameters: Mapping[str, str]
     project: tuple[ProjectView, Records] | KeepCodingError  # or why there is none
     is_export: bool = False
 
     @property
-    def standing(self) -> ProjectView | None:
+    def view(self) -> ProjectView | None:
         return None if isinstance(self.project, KeepCodingError) else self.project[0]
 
     @property
@@ -43,11 +43,11 @@ class Visit:
 
     @property
     def sequence(self) -> int:
-        return self.standing.sequence if self.standing else 0
+        return self.view.sequence if self.view else 0
 
-    def remember(self, name: str, compute: Callable[[], T]) -> T:
+    def cached(self, name: str, compute: Callable[[], T]) -> T:
         """Cache a value until the next event."""
-        return self.source.remember(name, (self.records.project_id, self.sequence), compute)
+        return self.source.cached(name, (self.records.project_id, self.sequence), compute)
 
     def rows(self, table: Table, columns: str, **filters: object) -> Sequence[Row[Any]]:
         """Return some columns, oldest first, so that lists never load the diffs, outputs and plans of whole records."""
@@ -73,7 +73,9 @@ class Visit:
 
 
 @contextmanager
-def visiting(source: Source, parameters: Mapping[str, str], is_export: bool = False) -> Iterator[Visit]:
+def open_page(
+    source: DataCache, parameters: Mapping[str, str], is_export: bool = False
+) -> Iterator[PageContext]:
     """Open the journal read-only.
 
     A reader blocks no writer in WAL mode. No crash is recovered here, since that would write.
@@ -89,4 +91,4 @@ def visiting(source: Source, parameters: Mapping[str, str], is_export: bool = Fa
             project = (current if current and current.project_id == found.project_id else found, records)
         except PrerequisiteError as error:
             project = error
-        yield Visit(source, parameters, project, is_export)
+        yield PageContext(source, parameters, project, is_export)

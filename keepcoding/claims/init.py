@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from keepcoding.claims import encoding, git_settings
-from keepcoding.claims.changes import Changes
+from keepcoding.claims.change_plan import ChangePlan
 from keepcoding.claims.findings import ClaimsError
 from keepcoding.claims.git_hook import plan_hook
 from keepcoding.claims.graph import Graph
@@ -17,7 +17,7 @@ from keepcoding.system import locations
 from keepcoding.system.files import remove_if_present
 
 
-def plan_init(directory: str, *, force: bool, at_root: bool) -> Changes:
+def plan_init(directory: str, *, force: bool, at_root: bool) -> ChangePlan:
     changes = changes_in(directory)
     home = AT_ROOT if at_root else find_home(changes.root)
     moving = at_root and NESTED.exists(changes.root)
@@ -36,12 +36,12 @@ def plan_init(directory: str, *, force: bool, at_root: bool) -> Changes:
     return changes
 
 
-def changes_in(directory: str) -> Changes:
+def changes_in(directory: str) -> ChangePlan:
     location = locations.find(directory) if os.path.isdir(directory) else locations.require(directory)
-    return Changes(location.root if location else os.path.realpath(directory))
+    return ChangePlan(location.root if location else os.path.realpath(directory))
 
 
-def _plan_layout(changes: Changes, home: Home, force: bool) -> None:
+def _plan_layout(changes: ChangePlan, home: Home, force: bool) -> None:
     changes.create(home.prefix + SCHEMA_PAGE, _schema_page(), force)
     for inner, lines in git_settings.SETTINGS.items():
         path = home.prefix + inner
@@ -65,7 +65,7 @@ def _schema_page() -> bytes:
     return Path(__file__).with_name("SCHEMA.md").read_bytes()
 
 
-def _plan_git(changes: Changes, repo: Repository, home: Home) -> None:
+def _plan_git(changes: ChangePlan, repo: Repository, home: Home) -> None:
     if git_settings.missing_configuration(repo):
         reason = f"the merge driver {git_settings.DRIVER}"
         changes.add(
@@ -81,7 +81,7 @@ def _plan_git(changes: Changes, repo: Repository, home: Home) -> None:
             )
 
 
-def _check_root_is_free(changes: Changes) -> None:
+def _check_root_is_free(changes: ChangePlan) -> None:
     """Refuse to turn the user's own files into the graph's, since those can never change."""
     if find_home(changes.root) is AT_ROOT:
         return
@@ -94,7 +94,7 @@ def _check_root_is_free(changes: Changes) -> None:
         changes.warnings.append(f"{EVIDENCE} already has files. Once committed, nothing in it may change.")
 
 
-def _plan_move(changes: Changes) -> None:
+def _plan_move(changes: ChangePlan) -> None:
     """Plan the move to the root. If it is interrupted it leaves two graphs, which running it again merges."""
     source, target = Storage(changes.root, NESTED), Storage(changes.root, AT_ROOT)
     source.read().well_formed()
@@ -123,11 +123,11 @@ def _move(source: Storage, target: Storage) -> None:
             os.makedirs(os.path.dirname(target.writable(inner)), exist_ok=True)
             os.replace(source.path(inner), target.path(inner))
         target.add(lambda _: Additions(None, **graph.records))
-        stock = {
+        defaults = {
             inner: git_settings.with_lines(None, lines) for inner, lines in git_settings.SETTINGS.items()
         }
-        stock[SCHEMA_PAGE] = _schema_page()
-        unedited = [inner for inner, data in stock.items() if read_regular(source.path(inner)) == data]
+        defaults[SCHEMA_PAGE] = _schema_page()
+        unedited = [inner for inner, data in defaults.items() if read_regular(source.path(inner)) == data]
         for inner in (*FILES.values(), *unedited):
             remove_if_present(source.path(inner))
     for top in NESTED.folders:

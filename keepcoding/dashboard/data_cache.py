@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from keepcoding.claims.reading import Reader
+from keepcoding.claims.reading import ClaimReader
 from keepcoding.git.repository import Repository
 from keepcoding.workflow.knowledge.search import KnowledgeBase
 from keepcoding.workflow.knowledge.sources import graph_signature
@@ -21,34 +21,34 @@ class Audit(NamedTuple):
     concerns: list[Concern]
 
 
-class Source:
+class DataCache:
     """The server's threads share one of these."""
 
     def __init__(self, repo: Repository) -> None:
         self.repo = repo
-        self._remembered: dict[str, tuple[Hashable, Any]] = {}
+        self._cached: dict[str, tuple[Hashable, Any]] = {}
         self._auditor = ThreadPoolExecutor(1)
         self._starting_audit = threading.Lock()
 
-    def remember(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
+    def cached(self, name: str, key: Hashable, compute: Callable[[], T]) -> T:
         """Return the cached value for this key, or compute it. Only the latest value of each name is kept."""
-        kept = self._remembered.get(name)
+        kept = self._cached.get(name)
         if kept is None or kept[0] != key:
-            kept = self._remembered[name] = (key, compute())
+            kept = self._cached[name] = (key, compute())
         value: T = kept[1]
         return value
 
     def graph_version(self) -> int:
         return hash(graph_signature(self.repo))
 
-    def claims(self) -> Reader:
-        return self.remember("claims", self.graph_version(), lambda: Reader(str(self.repo.root)))
+    def claims(self) -> ClaimReader:
+        return self.cached("claims", self.graph_version(), lambda: ClaimReader(str(self.repo.root)))
 
     @cached_property
     def knowledge(self) -> KnowledgeBase:
         return KnowledgeBase(self.repo, read_only=True)
 
-    def audit(self, project_id: str, patience: float | None) -> tuple[str | None, Future[Audit]]:
+    def audit(self, project_id: str, wait_seconds: float | None) -> tuple[str | None, Future[Audit]]:
         """Return HEAD and the audit of its receipts, which continues in the background after `wait_seconds`."""
         head = self.repo.head()
 
@@ -60,6 +60,6 @@ class Source:
             return Audit(receipts, list(of_proof(self.repo, head, found, project_id)))
 
         with self._starting_audit:
-            audit = self.remember("audit", (project_id, head), lambda: self._auditor.submit(run))
-        wait([audit], patience)
+            audit = self.cached("audit", (project_id, head), lambda: self._auditor.submit(run))
+        wait([audit], wait_seconds)
         return head, audit
