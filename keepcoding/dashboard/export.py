@@ -10,7 +10,9 @@ from keepcoding.dashboard import site
 from keepcoding.dashboard.data_cache import DataCache
 from keepcoding.dashboard.page_context import NotFoundError, PageContext, open_page
 from keepcoding.domain.errors import RefusedError
+from keepcoding.git.known_secrets import secrets_of
 from keepcoding.git.repository import Repository
+from keepcoding.system.secrets.evidence_text import with_committable_prose
 
 _MANIFEST = ".keep-coding-export"  # the names of the files written, one a line
 _PLAIN_NAME = re.compile(r"[a-z0-9_-]{1,120}")
@@ -19,7 +21,7 @@ _PLAIN_NAME = re.compile(r"[a-z0-9_-]{1,120}")
 def export_to(repo: Repository, folder: Path) -> int:
     """Write the pages and return their number. It replaces an earlier export, and nothing else."""
     earlier = _earlier_export(folder)
-    with open_page(DataCache(repo), {}, is_export=True) as context:
+    with open_page(DataCache(repo), {}, is_export=True) as context, secrets_of(repo.root):
         files = dict(_Crawl(context).files())
     files |= {name: (site.STATIC / name).read_text(encoding="utf-8") for name in site.STATIC_TYPES}
     folder.mkdir(parents=True, exist_ok=True)
@@ -60,6 +62,7 @@ class _Crawl:
                 template, content = page.__name__, page(self._context)
             except NotFoundError as error:
                 template, content = "problem", error.as_json()
+            content = with_committable_prose(content, self._context.source.repo.root)
             frame = site.frame_of(self._context, self._url, f"{name}.json")
             yield f"{name}.html", site.render(template, content, frame)
             yield f"{name}.json", json.dumps({"sequence": self._context.sequence, **content})

@@ -20,7 +20,7 @@ _SETTING_NAME = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"(change|replace).?(me|this|with)|your[ _-]|placeholder|example|fake|dummy|masked|xxxx|\*{3}|\$[{(]|\{\{|^<.*>$"
-    r"|^\$[A-Z_]+$|^(\.{0,2}|~)/[\w./-]*[./][a-z]+$",
+    r"|^\$[A-Z_]+$|^(\.{0,2}|~)/(?-i:[\w./-]*[./][a-z_.-]+)$",
     re.IGNORECASE,
 )
 _ONLY_COMMON_WORDS = re.compile(

@@ -1,5 +1,6 @@
 """One run: check out the start, set the arm up, let the agent work, then judge what it left."""
 
+import os
 import shlex
 import time
 from collections.abc import Sequence
@@ -19,6 +20,7 @@ from keepcoding.evaluation.tasks import Task
 from keepcoding.evaluation.verifier import verify
 from keepcoding.evaluation.workspace import RunWorkspace, WorkspaceFactory
 from keepcoding.evaluation.worktrees import overlay_files
+from keepcoding.execution.command_output import without_credentials
 from keepcoding.system import clock
 from keepcoding.system.processes import ProcessResult
 
@@ -91,7 +93,8 @@ def make_run(
         cost_usd=reply.cost_usd,
     )
     logs = {"agent.out": agent.output, "agent.err": agent.errors, "verifier.log": verdict.log}
-    return record, {**logs, "changes.patch": patch}
+    logs["changes.patch"] = patch
+    return record, {name: without_credentials(log, os.environ) for name, log in logs.items()}
 
 
 def _prepare_environment(

@@ -18,14 +18,19 @@ def clean_run_output(output: bytes, variables: Mapping[str, str], trees: Sequenc
 
     `variables` are those that the command saw. Each of `trees` becomes `.`.
     """
-    for credential in sorted(credentials_in(variables), key=len, reverse=True):
-        output = output.replace(os.fsencode(credential), MASK.encode())
+    output = without_credentials(output, variables)
     half = MAX_EVIDENCE_BYTES // 2
     if len(output) <= 2 * (half + _MARGIN):
         return clean_output(output, *trees)
     head = clean_output(output[: half + _MARGIN], *trees)[:-_MARGIN]
     tail = clean_output(output[-half - _MARGIN :], *trees)[_MARGIN:]
     return f"{head}\n[about {len(output) - 2 * half:,} bytes of output left out]\n{tail}"
+
+
+def without_credentials(output: bytes, variables: Mapping[str, str]) -> bytes:
+    for credential in sorted(credentials_in(variables), key=len, reverse=True):
+        output = output.replace(os.fsencode(credential), MASK.encode())
+    return output
 
 
 def clean_text(text: str, trees: Sequence[Path]) -> str:

@@ -14,18 +14,21 @@ from keepcoding.domain.environment import undecided_variables
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.paths import is_inert, is_lock_file
 from keepcoding.domain.policy import Policy
-from keepcoding.domain.text import one_line
+from keepcoding.domain.text import decode, one_line
 from keepcoding.ecosystems.registry import UNKNOWN, ecosystem_of
 from keepcoding.git.known_secrets import env_file_settings
 from keepcoding.git.repository import Repository
+from keepcoding.git.snapshots import ignored_paths
 from keepcoding.git.tree import Tree
 
 _NOT_RUN_HERE = re.compile(
     r"^(\.(github|gitea|forgejo|gitlab|circleci|buildkite|woodpecker|drone|travis|cirrus|devcontainer|goreleaser)\b"
     r"|azure-pipelines|bitbucket-pipelines|cloudbuild|buildspec|\.?appveyor|Jenkinsfile)"
 )
-_COMMENT = re.compile(r"(^|\s)(#(?![\[!{]|define|if)|//|/\*|<!--).*|^\s*(\*|;|--) .*", re.MULTILINE)
-_DOCSTRING = re.compile(r'^\s*r?""".*?"""', re.MULTILINE | re.DOTALL)
+_COMMENT = re.compile(
+    r"(^|\s)(#(?![\[!{]|define|if|[a-z_]\w* *[=(:])|//|/\*|<!--).*|^\s*(\*|;|--) .*", re.MULTILINE
+)
+_TRIPLE_QUOTED = re.compile(r'(?P<docstring>^[ \t]*r?)?""".*?"""', re.MULTILINE | re.DOTALL)
 # These read a variable for each field of a settings class, whatever the field's letter case.
 _SETTINGS_LIBRARIES = (
     *("BaseSettings", "env_prefix", "Dynaconf", "environ.config", "envconfig", "AutomaticEnv", "koanf"),
@@ -65,15 +68,24 @@ class RemovedVariables:
         texts = {place: _COMMENT.sub("", text) for place, text in commands.items()}
         if tree not in self._uses_by_tree:
             self._uses_by_tree[tree] = _uses_in(self._relevant_files(tree), self.names)
-        return self._overridden_settings | self._uses_by_tree[tree] | _uses_in(texts, self.names)
+        return self._uses_in_ignored_files | self._uses_by_tree[tree] | _uses_in(texts, self.names)
 
     @cached_property
-    def _overridden_settings(self) -> dict[str, str]:
-        """Without the variable, the different value in an ignored `.env` file would take effect."""
-        settings = env_file_settings(self._repo)
-        return {
-            name: path for path, name, value in settings if name in self.names and value != os.environ[name]
+    def _uses_in_ignored_files(self) -> dict[str, str]:
+        """Search local settings modules, and `.env` files whose different value would take the variable's place."""
+        paths = (path for path in ignored_paths(self._repo) if ecosystem_of(path) is not UNKNOWN)
+        files = {path: self._repo.root / path for path in paths}
+        texts = {
+            path: _without_prose(path, decode(file.read_bytes()))
+            for path, file in files.items()
+            if file.is_file()
         }
+        overridden = {
+            name: path
+            for path, name, value in env_file_settings(self._repo)
+            if name in self.names and value != os.environ[name]
+        }
+        return overridden | _uses_in(texts, self.names)
 
     def _relevant_files(self, tree: str) -> dict[str, str]:
         clues = [*_SETTINGS_LIBRARIES, "Settings)"]
@@ -104,7 +116,9 @@ def question_for_operator(uses: Mapping[str, str]) -> RefusedError:
 
 
 def _without_prose(path: str, text: str) -> str:
-    return _COMMENT.sub("", text if ecosystem_of(path) is UNKNOWN else _DOCSTRING.sub("", text))
+    if path.endswith(".py"):
+        text = _TRIPLE_QUOTED.sub(lambda match: match[0] if match["docstring"] is None else "", text)
+    return _COMMENT.sub("", text)
 
 
 def _uses_in(texts: Mapping[str, str], names: Iterable[str]) -> dict[str, str]:

@@ -25,5 +25,8 @@ def pr_description(call: Call, request: DescriptionRequest) -> DescriptionReply:
     from keepcoding.workflow.review.description import describe
     from keepcoding.workflow.review.project_report import project_report
 
-    report = project_report(Repository.at(call.directory), request.project)
-    return DescriptionReply(project=report.project_id, complete=report.complete, markdown=describe(report))
+    repo = Repository.at(call.directory)
+    report = project_report(repo, request.project)
+    return DescriptionReply(
+        project=report.project_id, complete=report.complete, markdown=describe(report, repo.root)
+    )

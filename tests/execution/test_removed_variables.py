@@ -17,7 +17,7 @@ READS_IT = (
 
 def uses(repo, monkeypatch, name, files):
     monkeypatch.setenv(name, VALUE)
-    repo.commit({".gitignore": ".env\n", **files})
+    repo.commit({".gitignore": ".env\nlocal.py\n", **files})
     return RemovedVariables(Repository.at(repo.root), Policy()).uses("HEAD", {}).get(name)
 
 
@@ -44,6 +44,9 @@ def uses(repo, monkeypatch, name, files):
         ("TEST_DB_URL", "config.py", 'os.getenv(f"{stage}_DB_URL")'),
         ("DATABASE_URL", "settings.py", "import dj_database_url"),
         ("DATABASE_URL", "api/.env", "DATABASE_URL=sqlite:///dev.db"),
+        ("DATABASE_URL", "local.py", "os.getenv('DATABASE_URL')"),
+        ("DATABASE_URL", "db.ts", "class Db {\n  #url = process.env.DATABASE_URL\n}"),
+        ("DATABASE_URL", "db.py", 'A = """\n"""\nos.getenv("DATABASE_URL")\nB = """\n"""'),
         ("PYTEST_DB", "conftest.py", "os.getenv('PYTEST_DB')"),
     ],
 )

@@ -37,7 +37,7 @@ def children(repo, monkeypatch):
 
 
 def shell(repo, script):
-    limits = {"timeout_ms": 60_000, "most_output_bytes": 1000}
+    limits = {"timeout_ms": 60_000, "max_output_bytes": 1000}
     return run_process(["sh", "-c", script], cwd=repo.root, env=os.environ, **limits)
 
 

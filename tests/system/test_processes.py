@@ -11,7 +11,7 @@ from keepcoding.system.processes import run_process
 
 
 def run(script, cwd, **options):
-    settings = {"timeout_ms": 60_000, "most_output_bytes": 10_000, **options}
+    settings = {"timeout_ms": 60_000, "max_output_bytes": 10_000, **options}
     return run_process(["sh", "-c", script], cwd=cwd, env=os.environ, **settings)
 
 
@@ -100,7 +100,7 @@ def test_killing_us_ends_the_command(tmp_path):
     program = (
         "import os; from keepcoding.system.processes import run_process;"
         "run_process(['sh', '-c', 'sleep 600 & echo $! > pid; wait'], cwd='.', env=os.environ,"
-        " timeout_ms=600000, most_output_bytes=100,"
+        " timeout_ms=600000, max_output_bytes=100,"
         " while_running=lambda *_: os.path.exists('pid') and os.kill(os.getpid(), 9))"
     )
     assert subprocess.run([sys.executable, "-c", program], cwd=tmp_path).returncode == -signal.SIGKILL

@@ -42,6 +42,7 @@ def test_env_files_are_read_as_people_write_them():
             ("DB_PASSWORD", each, [])
             for each in ("postgres", "dev", "dev-secret-key", "change-me-to-anything")
         ),
+        ("DB_PASSWORD", "/run/secrets/db_password", []),
         ("JWT_ISSUER", "shop-backend", []),
         ("JWT_EXPIRES_IN", "3600000ms", []),
         ("AUTH_URL", "http://localhost:3000/api/auth", []),
@@ -172,6 +173,11 @@ def test_a_commit_holds_derived_evidence_and_nothing_of_this_machine(
     ):
         assert text not in committed
     assert b"ann@example.com" in everything_stored(shop)
+    shop.ok("dashboard", "--export", tmp_path / "export")
+    published = shop.cli("pr-description").out + "".join(
+        each.read_text() for each in tmp_path.glob("export/*")
+    )
+    assert "patsmith" not in published and str(tmp_path) not in published
     plain = shop.cli("verify")
     assert "consistent, and were not replayed" in plain.out and "verified" not in plain.out.lower()
     assert "Verified" in shop.cli("verify", "--replay").out

@@ -136,7 +136,7 @@ class SuiteRuns:
         if command is None:
             return None
         # The time is in the key, since what is installed may differ from phase to phase.
-        key = (before.tree, self._started_ms, command, self.preparation)
+        key = (before.tree, self._started_ms, command, self.preparation, self.context.executor.policy.digest)
         cache = BaselineCache(self.context.repo.state_dir, *key)
         if cached := cache.load():
             return cached

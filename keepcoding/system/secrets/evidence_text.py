@@ -9,10 +9,11 @@ from keepcoding.system.secrets.scanner import mask_secrets
 
 _TERMINAL_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-# The keys of plans and receipts that hold sentences, and not ids, globs or commands.
+# The keys of plans, receipts and exported pages that hold sentences, and not ids, globs or commands.
 _PROSE_KEYS = re.compile(
     "alternatives|approvalPrompt|cause|constraints|deliverables|doneWhen|evidence|goal|interpretation|invariants"
     "|message|nonGoals|note|prompt|rationale|reason|resolution|statement|summary|title|whyRejected"
+    "|detail|excerpt|executablePath|request|text"
 )
 
 
@@ -34,7 +35,7 @@ def committable(text: str, root: str | os.PathLike[str]) -> str:
 
 
 def with_committable_prose(document: Any, root: str | os.PathLike[str], key: str = "") -> Any:
-    """Apply `committable` to each sentence and each absolute `path` in the JSON of a plan or a receipt."""
+    """Apply `committable` to each sentence and each absolute `path` in a JSON document."""
     if isinstance(document, dict):
         return {name: with_committable_prose(value, root, name) for name, value in document.items()}
     if isinstance(document, list):

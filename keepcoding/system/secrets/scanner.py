@@ -136,7 +136,8 @@ def _encoded_secrets(text: str) -> Iterator[Secret]:
                 decoded = decoded.partition(":")[2]
             # In a Kubernetes Secret, any value is secret unless its name says that it is a mere setting.
             is_secret = names_a_secret(f"secret_{name}" if is_kubernetes_secret else name)
-            if is_secret and "://" not in decoded and not is_trivial(decoded):
+            is_identifier = re.fullmatch(r"[A-Za-z][a-z]+([A-Z][a-z]+)*\d*", match[0])  # it decodes by chance
+            if is_secret and not is_identifier and "://" not in decoded and not is_trivial(decoded):
                 yield Secret("generic-base64", match[0], line)
 
 

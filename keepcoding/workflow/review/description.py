@@ -1,11 +1,13 @@
 """Write the description of a pull request."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from keepcoding.domain import spending
 from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.records import Assumption, PhaseStatus, Stopwatch
 from keepcoding.domain.text import counted
+from keepcoding.system.secrets.private_data import anonymize
 from keepcoding.workflow.review.concerns import LABELS, Concern
 from keepcoding.workflow.review.markdown import Section, code, fit_to_size, prose, row, text
 from keepcoding.workflow.review.project_report import PhaseReport, ProjectReport
@@ -21,7 +23,8 @@ _UNFINISHED = {
 }
 
 
-def describe(report: ProjectReport) -> str:
+def describe(report: ProjectReport, root: Path) -> str:
+    """Return the Markdown. It is published, so what it takes from the journal is anonymized like a commit."""
     contract, assumptions = report.contract, report.assumptions.values()
     goal = text(contract.goal if contract else report.project_id, 1000)
     unfinished_first = sorted(report.phases.values(), key=lambda phase: phase.passed)
@@ -54,6 +57,7 @@ def describe(report: ProjectReport) -> str:
             [_corrected(report, each) for each in assumptions if each.status == "invalidated"],
         ),
     ]
+    sections = [each._replace(lines=[anonymize(line, root) for line in each.lines]) for each in sections]
     return fit_to_size(f"{goal}\n\n{_status_line(report)}", sections, _closing(report), MAX_BYTES)
 
 
