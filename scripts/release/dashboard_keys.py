@@ -11,7 +11,7 @@ from unittest import mock
 from starlette.testclient import TestClient
 
 from keepcoding.dashboard import http, site
-from keepcoding.dashboard.data_cache import Source
+from keepcoding.dashboard.data_cache import DataCache
 from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, all_operations
 from scripts.release.formats import archives
@@ -48,7 +48,7 @@ def keys_in(value: Any, path: str = "") -> Iterator[str]:
 
 def _replies(root: Path) -> Iterator[tuple[str, Any]]:
     all_operations()["log"](Call(root))  # the dashboard only reads, so this migrates the journal
-    source = Source(Repository.at(root))
+    source = DataCache(Repository.at(root))
     with TestClient(http._app(source), headers={"Accept": "application/json"}) as client:
         project = all_operations()["status"](Call(root)).as_json()
         source.audit(project["projectId"], patience=None)

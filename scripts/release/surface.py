@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from keepcoding.dashboard import http as dashboard_http
-from keepcoding.dashboard.data_cache import Source
+from keepcoding.dashboard.data_cache import DataCache
 from keepcoding.domain.codes import EventType, FindingCode
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.plan import Amendment, Plan
@@ -148,7 +148,7 @@ def _routes() -> _Things:
         subprocess.run(["git", "init", "-q", folder], check=True)
         knowledge = KnowledgeBase(Repository.at(folder), read_only=True)
         document = memory_http._app(knowledge).openapi()
-        pages = dashboard_http._app(Source(Repository.at(folder))).routes
+        pages = dashboard_http._app(DataCache(Repository.at(folder))).routes
         yield "routes of the dashboard", {each.path for each in pages if not each.path.startswith("/static/")}
         settings = {"KEEP_CODING_ALLOWED_ROOTS": folder, "KEEP_CODING_ALLOWED_COMMANDS_JSON": "[]"}
         yield "routes of mcp-http", {http.Settings.read(settings, None, None).path, http.HEALTH_PATH}
