@@ -1,6 +1,6 @@
 """The interface that each ecosystem implements."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -8,6 +8,7 @@ from keepcoding.ecosystems.scripts import Script
 from keepcoding.git.tree import Tree
 
 if TYPE_CHECKING:
+    from keepcoding.ecosystems.commands import SuiteCommand
     from keepcoding.ecosystems.runner import TestRunner
 
 
@@ -102,6 +103,20 @@ class Ecosystem:
     def suite_command(self, files: Tree, tests: list[str]) -> str | None:
         """Guess the command that runs all tests. `tests` are some of this ecosystem's test files."""
         return None
+
+    def build_command(self, files: Tree) -> str | None:
+        """Guess the command that builds the project, for when its build output is out of date."""
+        return None
+
+    def setup_commands(
+        self,
+        commands: "Sequence[SuiteCommand]",
+        files: Tree,
+        configured: Sequence[str],
+        copied: Collection[str],
+    ) -> list[str]:
+        """Return this ecosystem's part of `builds.setup_commands`."""
+        return []
 
     def locate_test(self, word: str, files: Tree) -> tuple[str, list[str]] | None:
         """Return the path, and the names within it, that an argument selects in this ecosystem's own notation."""

@@ -165,6 +165,10 @@ class TestRunner(ABC):
     def doctests(self, arguments: list[str], files: Tree) -> Doctests:
         return Doctests()
 
+    def widen_build(self, build: str) -> str | None:
+        """For a runner that `needs_build`, return this build for all targets, or None if it is that already."""
+        return None
+
     def parse(self, arguments: list[str]) -> Arguments:
         parsed = Arguments([], [])
         words = iter(arguments)

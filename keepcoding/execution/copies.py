@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from keepcoding.domain.paths import is_cache
-from keepcoding.execution.build_folders import configured_in
+from keepcoding.ecosystems.c.build_folders import configured_in
 from keepcoding.execution.ignored_files import holds_dependencies
 from keepcoding.execution.node_packages import link_packages
 from keepcoding.execution.virtual_environments import is_virtual_environment, layer_environment

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from keepcoding.domain.paths import is_build_output, is_cache, is_dependency, is_host_settings, is_prose
-from keepcoding.execution.build_folders import CMAKE_MARK, MESON_MARK, configured_in
+from keepcoding.ecosystems.c.build_folders import configured_in
 
 _MAX_FILES_IN_A_FOLDER = 5000  # a larger one is taken for installed packages or data
 _PROGRAM_MARKS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"MZ")  # Linux, macOS, Windows
@@ -32,8 +32,7 @@ class IgnoredFiles:
     programs: list[str] = field(default_factory=list)  # those of `written` that are compiled
     dependencies: list[str] = field(default_factory=list)
     data: list[str] = field(default_factory=list)  # what neither an installer nor a build would make again
-    cmake_folders: list[str] = field(default_factory=list)  # tied to their place, so they must be made anew
-    meson_folders: list[str] = field(default_factory=list)  # likewise
+    configured: list[str] = field(default_factory=list)  # build folders, which a checkout must configure anew
     caches: list[str] = field(default_factory=list)
     products: list[str] = field(default_factory=list)  # where a build of the project may have written
 
@@ -62,10 +61,9 @@ def survey(root: Path, ignored: list[str], since_ms: int) -> IgnoredFiles:
     for path in dict.fromkeys(ignored):
         place = root / path
         if not _is_cargo_output(place) and (configured := configured_in(place)):
-            for folder in configured:
-                name = folder.relative_to(root).as_posix()
-                (found.cmake_folders if (folder / CMAKE_MARK).is_file() else found.products).append(name)
-                found.meson_folders += [name] if (folder / MESON_MARK).is_dir() else []
+            names = [folder.relative_to(root).as_posix() for folder in configured]
+            found.configured += names
+            found.products += names
         elif holds_dependencies(place):
             found.needed.append(path)
             found.dependencies.append(path)

@@ -1,4 +1,4 @@
-"""The phase's own commands must pass. Whether their passing is to be believed is the next gate's question."""
+"""The phase's own commands must pass. The test-integrity gate then checks that the pass is real."""
 
 import re
 
@@ -20,27 +20,25 @@ def check(context: GateContext) -> Verdict:
     commands = list(context.phase.acceptance_commands)
     findings: list[Finding] = []
     for command in commands:
-        is_lenient = context.history.completing and command not in context.history.phase_commands
-        suite_run = runs.on_candidate(command, _GATE, thorough=is_lenient)
+        allows_old_failures = context.history.completing and command not in context.history.phase_commands
+        suite_run = runs.on_candidate(command, _GATE, thorough=allows_old_failures)
         if suite_run.run.succeeded:
             continue
-        if not (is_lenient and _failed_before_the_project(suite_run, runs)):
+        if not (allows_old_failures and _failed_before_the_project(suite_run, runs)):
             return judge([*findings, failure_of(suite_run.run, context)])
         message = (
             f"`{command}` has failures from before the project's first phase: {named(suite_run.failed)}."
         )
         findings.append(Finding(code=FindingCode.ALREADY_FAILING, message=message, severity="warning"))
-        # A test that some phase was about failed back then too, and must pass now.
+        # The tests that the phases had to fix also failed back then, but they must pass now.
         commands += [each for each in context.history.phase_commands if each not in commands]
     return judge(findings)
 
 
 def failure_of(run: CommandRun, context: GateContext) -> Finding:
     if run.stopped == "timeout":
-        code, what = (
-            FindingCode.COMMAND_TIMEOUT,
-            f"timed out after {duration(run.duration_ms)} and was stopped",
-        )
+        code = FindingCode.COMMAND_TIMEOUT
+        what = f"timed out after {duration(run.duration_ms)} and was stopped"
     elif run.stopped == "output-limit":
         code, what = FindingCode.COMMAND_OUTPUT_LIMIT, "printed more than the output limit and was stopped"
     else:
@@ -50,7 +48,7 @@ def failure_of(run: CommandRun, context: GateContext) -> Finding:
     )
     earlier = next((past.output for past in failed_before), None)
     message = f"`{run.command}` {what}."
-    if _PROOF_FILE.search(run.output):  # a formatter or a linter was given the whole work tree
+    if _PROOF_FILE.search(run.output):  # A formatter or a linter was given the whole work tree.
         message += (
             f" It names files under {OWN_FOLDER}, which are hashed and must never be reformatted:"
             " add that folder to what the tool ignores."

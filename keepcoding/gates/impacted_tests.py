@@ -28,7 +28,7 @@ def check(context: GateContext) -> Verdict:
     commands, findings = _select(runs, selection)
     builds = (runs.on_candidate(text, "acceptance") for text in runs.preparation)
     if commands and not all(build.run.succeeded for build in builds):
-        return SKIPPED  # the acceptance gate reports the build that failed
+        return SKIPPED  # The acceptance gate reports the build that failed.
     for command in commands:
         findings += _outcome_of(command, runs)
     verdict = judge(findings)
@@ -44,16 +44,16 @@ def _select(runs: SuiteRuns, selection: Selection) -> tuple[list[str], list[Find
     commands, unrunnable = selection.for_tests(impact.tests)
     if impact.complete:
         code = FindingCode(f"impact-{impact.method}")
-        told = f"The change reaches {counted(len(impact.tests), 'test file')}. {impact.method_note}"
+        message = f"The change reaches {counted(len(impact.tests), 'test file')}. {impact.method_note}"
     else:
         code, reasons = FindingCode.IMPACT_UNKNOWN, one_line(" ".join(impact.reasons), 400)
-        told = f"The graph cannot tell what the change reaches, so the wider suite counts. {reasons}"
+        message = f"The graph cannot tell what the change reaches, so the whole suite is selected. {reasons}"
         commands = selection.for_everything() or commands
     reached = {*impact.changed_files, *impact.files} if impact.complete else None
     commands += selection.for_doctests(reached, besides=commands)
     if not commands and not unrunnable and (impact.tests or not impact.complete):
-        told += " The acceptance commands leave nothing more to run."
-    findings = [_note(code, told)]
+        message += " The acceptance commands leave nothing more to run."
+    findings = [_note(code, message)]
     if unrunnable:
         files = one_line(", ".join(unrunnable))
         findings.append(
@@ -65,7 +65,7 @@ def _select(runs: SuiteRuns, selection: Selection) -> tuple[list[str], list[Find
 
 
 def _outcome_of(command: str, runs: SuiteRuns) -> list[Finding]:
-    """A command of our own making must not hold a phase up just because it cannot be run here."""
+    """Run one command. If we only guessed it, a missing program or a denial is no reason to refuse."""
     is_planned = runs.is_planned(command)
     try:
         suite_run = runs.on_candidate(command, GATE, thorough=True)
@@ -79,9 +79,9 @@ def _outcome_of(command: str, runs: SuiteRuns) -> list[Finding]:
         return [failure_of(run, runs.context)]
     if suite_run.failed:
         findings = findings_about_failures(suite_run, runs, failure_of(run, runs.context).excerpt)
-    elif run.succeeded and suite_run.problem:  # the test-integrity gate refuses this
+    elif run.succeeded and suite_run.problem:  # The test-integrity gate refuses this.
         findings = [_note(FindingCode.TESTS_NOT_RUN, f"`{command}` exited 0, but {suite_run.problem}.")]
-    elif run.succeeded or (suite_run.report and not is_planned):  # as when a part misses a floor on coverage
+    elif run.succeeded or (suite_run.report and not is_planned):  # A subset may miss a coverage limit.
         findings = []
     else:
         findings = [_failure_of_command(suite_run, runs)]
@@ -89,7 +89,7 @@ def _outcome_of(command: str, runs: SuiteRuns) -> list[Finding]:
 
 
 def _failure_of_command(suite_run: SuiteRun, runs: SuiteRuns) -> Finding:
-    """The command failed, and no report says which test."""
+    """Judge a command that failed without a report that names a failing test."""
     run = suite_run.run
     not_installed = suite_run.command.runner and suite_run.command.runner.not_installed
     if not_installed and not runs.is_planned(run.command) and re.search(not_installed, run.output):

@@ -1,4 +1,4 @@
-"""At completion: what was done outside any phase neither hides a failure nor causes one."""
+"""At completion, check that changes made outside any phase neither hide a failure nor cause one."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -64,7 +64,7 @@ def _uncommitted(context: GateContext) -> Iterator[Finding]:
 
 
 def _failures(context: GateContext, tree: str, code: FindingCode, when: str) -> Iterator[Finding]:
-    """Run what passed on the final tree on this one."""
+    """Run the commands that passed on the final tree on `tree`, and report the first that fails."""
     with context.workspace.checkout(tree) as place:
         for command in dict.fromkeys(run.command for run in context.evidence):
             run = context.run_in(place, tree, command, "test-integrity")

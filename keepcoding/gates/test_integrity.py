@@ -1,4 +1,4 @@
-"""A pass must come from the code, and not from tests or a runner that gave way."""
+"""The tests must pass because of the code, and not because they or their runner were weakened."""
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.receipt import WORKTREES_FOLDER
@@ -16,7 +16,7 @@ from keepcoding.gates.integrity.edits import Edits
 
 
 def read(context: GateContext) -> Verdict:
-    """What the change shows before anything is run."""
+    """Make the checks that only read the change, before anything is run."""
     history = context.history
     if context.candidate.changes or context.candidate.mixed:
         return judge(stub_functions.check(context.test_runs))
@@ -26,13 +26,13 @@ def read(context: GateContext) -> Verdict:
     where = f" in its worktree, {context.repo.root}," if is_parallel else ""
     message = (
         f"Nothing has changed{where} since `start`, and this is a code phase. "
-        "Make the change, or `keep-coding block` with the reason why none is needed."
+        "Make the change, or run `keep-coding block` and say why none is needed."
     )
     return judge([Finding(code=FindingCode.NOTHING_CHANGED, message=message)])
 
 
 def run(context: GateContext) -> Verdict:
-    """The commands have passed: is that to be believed? An ordinary change needs no further run."""
+    """Check that the commands' pass is real. An ordinary change needs no further run for this."""
     runs = context.test_runs
     findings = reported.check(runs)
     if _can_be_waived(findings) and not context.history.completing:

@@ -47,7 +47,7 @@ def test_ignored_files_are_sorted_by_what_a_checkout_needs(repo):
         "shop/_version.py",
     ]
     assert found.fresh == ["mixed/new.py"]
-    assert found.cmake_folders == ["build"]
+    assert found.configured == ["build"]
     assert found.caches_named_in(["import maths", "run()"]) == ["maths.pyc"]
 
 
@@ -84,10 +84,10 @@ def test_a_folder_has_a_name_and_is_no_program(tmp_path):
 def test_of_leftovers_only_object_files_are_products_and_cargos_output_is_left_alone(repo):
     repo.write({"a.o": "", "a.log": "", "Cargo.toml": "", "target/CMakeCache.txt": ""})
     found = survey(repo.root, ["a.o", "a.log", "target/"], 0)
-    assert (found.products, found.cmake_folders) == (["a.o"], [])
+    assert (found.products, found.configured) == (["a.o"], [])
 
 
-def test_what_lies_beside_a_configured_folder_is_no_cmake_folder(repo):
+def test_each_configured_folder_inside_a_build_folder_is_found(repo):
     repo.write(
         {
             "out/debug/CMakeCache.txt": "",
@@ -95,4 +95,4 @@ def test_what_lies_beside_a_configured_folder_is_no_cmake_folder(repo):
             "out/ninja/build.ninja": "",
         }
     )
-    assert survey(repo.root, ["out/"], 0).cmake_folders == ["out/debug"]
+    assert survey(repo.root, ["out/"], 0).configured == ["out/debug", "out/ninja"]

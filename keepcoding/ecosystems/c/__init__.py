@@ -1,11 +1,16 @@
 """C and C++, with make, CMake, Meson and Autotools."""
 
 import re
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 from keepcoding.domain.paths import is_in_test_folder
 from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, SourceRules
 from keepcoding.ecosystems.scripts import Script
 from keepcoding.git.tree import Tree
+
+if TYPE_CHECKING:
+    from keepcoding.ecosystems.commands import SuiteCommand
 
 _TEST = r"((^|/)(tests?/[^/]*|(test|check)[_-][^/]*)|[a-z]Tests?|tests?)\.c(c|pp|xx)?$"
 _WORD_THAT_ENDS_IN_TEST = r"(^|[/_.-])(la|con|at|pro|de|fas|shor|grea|sof|ligh|tigh|smar|hot)tests?\.\w+$"
@@ -65,6 +70,17 @@ class C(Ecosystem):
             return f"ctest {build} --test-command ctest --output-on-failure"
         script = self.script_of("make", ["make", "test"], "", files)
         return "make test" if script and script.text is not None else None
+
+    def setup_commands(
+        self,
+        commands: "Sequence[SuiteCommand]",
+        files: Tree,
+        configured: Sequence[str],
+        copied: Collection[str],
+    ) -> list[str]:
+        from keepcoding.ecosystems.c.build_folders import setup_commands
+
+        return setup_commands(commands, files, configured, copied)
 
     def declared_tests(self, program: str, files: Tree) -> set[str]:
         paths = (path for path in files.entries if path.endswith("meson.build")) if program == "meson" else ()

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile, pairwise
 
+from keepcoding.domain.command_line import format_command, parse_command
+from keepcoding.domain.shell import program_name
 from keepcoding.ecosystems.reports import NOT_BUILT, Result, Status, UnreadableReportError
 from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput, TestRunner
 from keepcoding.git.tree import Tree
@@ -41,6 +44,20 @@ class CTest(TestRunner):
             for _, name, status in lines
         ]
 
+    def widen_build(self, build: str) -> str | None:
+        line = parse_command(build)
+        program, *arguments = line.argv
+        if program_name(program) in ("make", "ninja"):
+            options = dict(pairwise(arguments))
+            targets = [word for word in arguments if word[:1].isalpha() and "=" not in word]
+            if "-C" in options and set(targets) - {options["-C"]}:
+                return format_command(line.settings, [program, "-C", options["-C"]])
+        elif program_name(program) == "cmake" and "--build" in arguments:
+            kept = _without_targets(arguments)
+            if kept != arguments:
+                return format_command(line.settings, [program, *kept])
+        return None
+
     def targets_for(self, tests: Sequence[str]) -> list[str]:
         """ctest knows tests by their names, not by their files."""
         return []
@@ -49,3 +66,11 @@ class CTest(TestRunner):
         lists = files.texts(path for path in files.entries if path.endswith("CMakeLists.txt"))
         lines = [line for text in lists.values() for line in text.split("\n") if "add_test" in line]
         return {word.strip("()") for line in lines for word in line.split()}
+
+
+def _without_targets(arguments: list[str]) -> list[str]:
+    for index, word in enumerate(arguments):
+        if word.partition("=")[0] in ("--target", "-t"):
+            later = dropwhile(lambda each: not each.startswith("-"), arguments[index + 1 :])
+            return [*arguments[:index], *_without_targets(list(later))]
+    return arguments

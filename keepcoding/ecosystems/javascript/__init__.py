@@ -89,6 +89,10 @@ class JavaScript(Ecosystem):
             return "vitest run"
         return next((name for name in ("jest", "mocha") if f"'{name}'" in installed), None)
 
+    def build_command(self, files: Tree) -> str | None:
+        package = packages.parse_package(files.text("package.json"))
+        return "npm run build" if "build" in packages.scripts_in(package) else None
+
     def _is_runner_package(self, name: str) -> bool:
         runner = self.runner_for(name)
         return runner is not None and runner.name == name.lstrip("_")

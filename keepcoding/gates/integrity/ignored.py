@@ -63,7 +63,7 @@ def _products_not_rebuilt(runs: SuiteRuns) -> list[str]:
             os.access(file, os.X_OK) and changed_ms(file) > candidate.baseline.taken_ms and is_compiled(file)
         )
 
-    places = [root / path for path in (*runs.ignored.products, *runs.ignored.cmake_folders)]
+    places = [root / path for path in runs.ignored.products]
     inside = (Path(folder, name) for place in places for folder, _, names in os.walk(place) for name in names)
     return [file.relative_to(root).as_posix() for file in (*places, *inside) if is_doubtful(file)]
 

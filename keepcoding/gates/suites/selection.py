@@ -7,11 +7,11 @@ from functools import cached_property
 
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER
 from keepcoding.domain.paths import folders_above, is_dependency
+from keepcoding.ecosystems.builds import builds_before
 from keepcoding.ecosystems.commands import Launch, SuiteCommand, recognise
 from keepcoding.ecosystems.detection import likely_commands
 from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.ecosystems.runner import Doctests, TestRunner
-from keepcoding.gates.suites.builds import builds_before
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.tree import Tree
 

@@ -1,12 +1,13 @@
-"""Every run of tests that one trial makes: on the candidate, on the baseline, and on trees in between."""
+"""Run test commands for the gates: on the candidate, on the code at `start`, and on trees in between."""
 
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.paths import is_build_output
 from keepcoding.domain.verdicts import CommandRun
+from keepcoding.ecosystems.builds import builds_before, default_build, setup_commands
 from keepcoding.ecosystems.commands import SuiteCommand, recognise
 from keepcoding.ecosystems.older_trees import fitted
 from keepcoding.ecosystems.paths import is_source
@@ -15,7 +16,6 @@ from keepcoding.ecosystems.reports import Report
 from keepcoding.execution.ignored_files import IgnoredFiles, survey
 from keepcoding.gates.context import GateContext
 from keepcoding.gates.suites.baseline_cache import AtStart, BaselineCache
-from keepcoding.gates.suites.builds import builds_before, set_up_for
 from keepcoding.gates.suites.running import SuiteRun, run_with_report
 from keepcoding.git.repository import Repository
 from keepcoding.git.tree import Tree
@@ -25,26 +25,21 @@ if TYPE_CHECKING:
     from keepcoding.semantic.impact import Impact
 
 _NOT_FOUND = 127
-# These keep a project's environment under a name made from its path, so in a checkout they would find none.
-_ENVIRONMENT_QUERIES = {"poetry": "poetry env info --path", "pipenv": "pipenv --venv"}
 
 
 class SuiteRuns:
-    """Shared by the gates of a trial, so that no command runs twice on one tree."""
+    """All gates share one instance for each candidate, so that no command runs on it twice."""
 
     def __init__(self, context: GateContext) -> None:
         self.context = context
-        self.made: dict[str, SuiteRun] = {}  # on the candidate, by command
-        self.origins: dict[str, str] = {}  # the plan's command or template, by each command made from it
+        self.made: dict[str, SuiteRun] = {}  # the runs on the candidate, by command
+        self.origins: dict[str, str] = {}  # for each derived command, the plan's command or template
         self._files: dict[str, Tree] = {}
-        self._prepared: set[str] = (
-            set()
-        )  # the set-up and build commands that have run in the candidate's checkout
-        self._environments: dict[str, dict[str, str]] = {}
+        self._prepared: set[str] = set()  # the builds that have run in the candidate's checkout
         candidate = context.candidate
         self._started_ms = candidate.baseline.taken_ms
         self.new, self.old = self.files(candidate.tree), self.files(candidate.base_tree)
-        # Now, before any command has written to the work tree.
+        # Look now, before any command has written to the work tree.
         self.ignored = survey(
             context.repo.root, [*candidate.baseline.ignored, *candidate.new_ignored], self._started_ms
         )
@@ -57,14 +52,16 @@ class SuiteRuns:
 
     @cached_property
     def may_share_a_process(self) -> bool:
-        """Whether one test file could reach the tests of another, as under Mocha or a runner that we do not know."""
+        """Whether one test file could affect the tests of another. With an unknown runner, it could."""
         tests = (command for command in self.acceptance if command.may_run_tests)
         return any(command.runner is None or not command.runner.isolates_files for command in tests)
 
     @cached_property
     def preparation(self) -> list[str]:
-        """The acceptance commands that build what a later one tests."""
-        last = max((at for at, command in enumerate(self.acceptance) if command.may_run_tests), default=0)
+        """Return the acceptance commands that build what a later one tests."""
+        last = max(
+            (index for index, command in enumerate(self.acceptance) if command.may_run_tests), default=0
+        )
         return [command.text for command in self.acceptance[:last] if command.purpose is Purpose.PREPARES]
 
     @cached_property
@@ -77,7 +74,7 @@ class SuiteRuns:
         return self._files.setdefault(tree, Tree(self.context.repo, tree))
 
     def is_planned(self, text: str) -> bool:
-        """Whether the plan names this command. We make up others from what the repository shows."""
+        """Whether the plan names this command. The others are our own guesses."""
         return text in (
             *self.origins,
             *self.context.contract.full_suite,
@@ -85,7 +82,7 @@ class SuiteRuns:
         )
 
     def fitted(self, text: str, older: Tree) -> str | None:
-        """The command for a tree that lacks the phase's new tests, or None where it has nothing to run there."""
+        """Return the command for a tree that lacks the phase's new tests, or None if it has nothing to run there."""
         command = fitted(text, self.new, older)
         if command and command != text and self.is_planned(text):
             self.origins[command] = self.origins.get(text, text)
@@ -99,15 +96,15 @@ class SuiteRuns:
             run = partial(
                 run_with_report, text, self.new, self.context.executor.policy, execute, thorough=thorough
             )
-            self.made[text] = self._learning(run, place) if self._teaches(text) else run()
+            self.made[text] = self._run_and_learn(run, place) if self._can_learn_from(text) else run()
         return self.made[text]
 
     def everything_reported(self) -> Report:
-        """Of the candidate, by all commands together."""
+        """Return the results of all runs on the candidate as one report."""
         return Report(result for run in self.made.values() if run.report for result in run.report.results)
 
     def again(self, text: str, purpose: str) -> SuiteRun:
-        """A second opinion on the candidate, which is not kept as evidence."""
+        """Run a command on the candidate once more, without keeping the run as evidence."""
         place = self._place_for(text)
         run = self._run_in(place, self.new, text, purpose)
         if place is self.context.workspace.place:
@@ -117,7 +114,7 @@ class SuiteRuns:
     def elsewhere(
         self, tree: str, texts: Sequence[str], purpose: str, without: Sequence[str] = ()
     ) -> list[SuiteRun]:
-        """One run for each command, in a temporary checkout with no ignored file written since `start`."""
+        """Run each command in a temporary checkout that has no ignored file written since `start`."""
         if not texts:
             return []
         files, ignored = self.files(tree), self.context.workspace.ignored_files()
@@ -130,7 +127,7 @@ class SuiteRuns:
         return [SuiteRun(each.command, broken) if broken and _never_started(each) else each for each in runs]
 
     def at_start(self, text: str, purpose: str, tree: str | None = None) -> AtStart | None:
-        """How a command fared before the phase, or on `tree`. None where it had nothing to run then."""
+        """Return a command's result at `start`, or on `tree`. Return None if it had nothing to run there."""
         before = self.files(tree) if tree else self.old
         command = self.fitted(text, before)
         if command is None:
@@ -153,26 +150,25 @@ class SuiteRuns:
         place = workspace.place if self.is_planned(text) else workspace.safe_place
         if place is not self.context.repo:
             builds = self._builds(self.new, self.ignored, [text])
-            if place is workspace.place:  # the acceptance gate runs the phase's own builds there
-                builds = set_up_for(self.acceptance, self.new, self.ignored)
+            if place is workspace.place:  # The acceptance gate runs the phase's own builds there.
+                builds = setup_commands(
+                    self.acceptance, self.new, self.ignored.configured, self.ignored.needed
+                )
             for build in (each for each in builds if each not in self._prepared):
                 self._prepared.add(build)
                 self._run_in(place, self.new, build, "acceptance")
         return place
 
     def _run_in(self, place: Repository, files: Tree, text: str, purpose: str) -> SuiteRun:
-        def execute(**options: Any) -> CommandRun:
-            options["env"] = {**self._environment_for(recognise(text, files)), **options.get("env", {})}
-            return self.context.run_in(
-                place, files.tree, text, purpose, template=self.origins.get(text), **options
-            )
-
+        execute = partial(
+            self.context.run_in, place, files.tree, text, purpose, template=self.origins.get(text)
+        )
         try:
             return run_with_report(text, files, self.context.executor.policy, execute, thorough=True)
         except (PrerequisiteError, RefusedError) as error:
             if error.code != "missing-program" and (error.code != "policy-denied" or self.is_planned(text)):
                 raise
-            # A test program that did not compile, say, or a command of our own making that is not allowed.
+            # A test program may have failed to compile, or the policy may deny a command that we guessed.
             never_ran = CommandRun(
                 command=text,
                 purpose=purpose,
@@ -183,40 +179,29 @@ class SuiteRuns:
             )
             return SuiteRun(recognise(text, files), never_ran)
 
-    def _environment_for(self, command: SuiteCommand) -> dict[str, str]:
-        query = _ENVIRONMENT_QUERIES.get(command.launch.prefix[0]) if command.launch else None
-        if query is None:
-            return {}
-        if query not in self._environments:
-            options = {"parse_stdout": True, "template": command.text}
-            answer = self.context.run_in(self.context.repo, self.new.tree, query, "test-integrity", **options)
-            found = answer.raw_stdout.decode(errors="replace").strip() if answer.succeeded else ""
-            self._environments[query] = {"VIRTUAL_ENV": found} if found else {}
-        return self._environments[query]
-
     def _builds(self, files: Tree, ignored: IgnoredFiles, texts: Sequence[str]) -> list[str]:
-        """What must run in a bare checkout before the tests can."""
+        """Return the commands that must run in a new checkout before these can."""
         full_suite = [recognise(text, files) for text in self.context.contract.full_suite]
         wanted = list(self.preparation)
         for text in texts:
             if text not in self.context.phase.acceptance_commands:
                 wanted += builds_before(recognise(text, files), full_suite, self.preparation)
         builds = [command for text in wanted if (command := self.fitted(text, files))]
-        builds[:0] = set_up_for([recognise(text, files) for text in [*builds, *texts]], files, ignored)
-        is_output_stale = any(map(is_build_output, ignored.fresh))
-        if is_output_stale and not builds and recognise("npm run build", files).defined:
-            builds.append("npm run build")
+        commands = [recognise(text, files) for text in [*builds, *texts]]
+        builds[:0] = setup_commands(commands, files, ignored.configured, ignored.needed)
+        if not builds and any(map(is_build_output, ignored.fresh)) and (build := default_build(files)):
+            return [build]
         return list(dict.fromkeys(builds))
 
-    def _teaches(self, text: str) -> bool:
-        """A run of the whole suite shows, at little cost, which functions each test file executes."""
+    def _can_learn_from(self, text: str) -> bool:
+        """Whether this runs the whole suite, which shows at little cost which functions each test file executes."""
         launch = recognise(text, self.new).launch
         if launch is None or not launch.runner.is_traceable or launch.is_narrowed:
             return False
         is_whole = all(target.strip("./") in ("", "tests", "test") for target in launch.targets)
         return is_whole or text in self.context.contract.full_suite
 
-    def _learning(self, run: partial[SuiteRun], place: Repository) -> SuiteRun:
+    def _run_and_learn(self, run: partial[SuiteRun], place: Repository) -> SuiteRun:
         from keepcoding.semantic import api
 
         with api.learning(self.context.repo, self.new.tree, root=place.root) as lesson:

@@ -1,7 +1,6 @@
 """Run the recorded commands again on HEAD, in a temporary checkout and under the verifier's own policy."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -14,6 +13,7 @@ from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.spending import duration
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.ecosystems.c.build_folders import configures_cmake, missing_cmake_setup
 from keepcoding.execution.checkouts import temporary_checkout
 from keepcoding.execution.executor import CommandExecutor, Job
 from keepcoding.execution.ignored_files import survey
@@ -27,7 +27,6 @@ from keepcoding.workflow.verify.proof import Checkpoint, Proof
 from keepcoding.workflow.verify.report import ReplayedCommand
 
 _PURPOSE = "replay"
-_USES_CMAKE_FOLDER = re.compile(r"(?:cmake --build|ctest\b.* --test-dir)[ =](?P<folder>\w[\w/-]*)(?: |$)")
 
 
 @dataclass
@@ -131,14 +130,11 @@ def _was_removed(path: str, receipt: Receipt) -> bool:
 
 def _with_cmake_set_up(pending: list[_Replay], files: Tree) -> list[_Replay]:
     """A plan may rely on a build folder that was configured before it began. Those cannot be moved or linked."""
-    for place, each in enumerate(pending):
-        if re.search(r"^cmake\b.* (-B|--preset)", each.command) or not files.holds("CMakeLists.txt"):
+    for index, each in enumerate(pending):
+        if configures_cmake(each.command):
             break
-        if used := _USES_CMAKE_FOLDER.match(each.command):
-            steps = [f"cmake -S . -B {used['folder']}"]
-            if each.command.startswith("ctest"):
-                steps.append(f"cmake --build {used['folder']}")
-            return [*pending[:place], *(replace(each, command=step) for step in steps), *pending[place:]]
+        if steps := missing_cmake_setup(each.command, files):
+            return [*pending[:index], *(replace(each, command=step) for step in steps), *pending[index:]]
     return pending
 
 

@@ -81,17 +81,6 @@ def test_output_that_was_made_by_hand_is_built_anew(repo):
     assert builds_for({"dist/a.js": ""}, "./test") == ["npm run build"]
 
 
-def test_a_checkout_gets_the_environment_that_poetry_keeps_for_the_work_tree(repo, tmp_path, monkeypatch):
-    poetry = tmp_path / "poetry"
-    poetry.write_text('#!/bin/sh\n[ "$1" = env ] && echo /shop-env || echo "in $VIRTUAL_ENV."\n')
-    poetry.chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
-    runs = runs_of(repo, {}, {}, ["poetry run pytest"])
-    made = runs.elsewhere(runs.new.tree, ["poetry run pytest", "poetry run pytest -q"], "acceptance")
-    assert [each.run.output for each in made] == ["in /shop-env.\n"] * 2
-    assert len(runs.context.executor.commands) == 3
-
-
 def test_every_build_before_the_last_test_is_preparation(repo):
     commands = ["sh check.sh", "sh build.sh", "sh check.sh -v", "sh bundle.sh", "ruff check"]
     assert runs_of(repo, SCRIPTS, {}, commands).preparation == ["sh build.sh"]

@@ -1,8 +1,8 @@
 import pytest
 
+from keepcoding.ecosystems.builds import builds_before, setup_commands
 from keepcoding.ecosystems.commands import recognise
 from keepcoding.execution.ignored_files import survey
-from keepcoding.gates.suites.builds import builds_before, set_up_for
 
 
 def test_ctest_gets_the_phases_build_for_every_target(tree):
@@ -54,5 +54,4 @@ def test_a_bare_checkout_is_set_up_as_the_work_tree_was(repo, tree, command, tra
     files = tree({"a.c": "", **tracked})
     repo.write(CONFIGURED)
     ignored = survey(repo.root, ["ninja/", "out/"], 0)
-    ignored.needed = needed
-    assert set_up_for([recognise(command, files)], files, ignored) == steps
+    assert setup_commands([recognise(command, files)], files, ignored.configured, needed) == steps
