@@ -16,7 +16,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 # Compiled rules, models and toolchains are slow to fetch, so they outlive each test's throw-away home.
-for name, folder in {"XDG_CACHE_HOME": ".cache", "CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup"}.items():
+for name, folder in {
+    "XDG_CACHE_HOME": ".cache",
+    "CARGO_HOME": ".cargo",
+    "RUSTUP_HOME": ".rustup",
+    "npm_config_cache": ".npm",
+}.items():
     os.environ.setdefault(name, str(Path.home() / folder))
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 import subprocess
 import sys
 import textwrap
@@ -25,6 +26,19 @@ def shared(relative):
     if not path.exists():
         pytest.skip(f"needs ../shared/{relative}, which is not distributed with the project")
     return path
+
+
+def files_under(folder):
+    """Return the content and the modification time of each file in a folder, without following links."""
+    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return {
+        path.relative_to(folder).as_posix(): (
+            path.is_symlink() or path.read_bytes(),
+            path.lstat().st_mtime_ns,
+        )
+        for path in files
+        if ".git" not in path.relative_to(folder).parts
+    }
 
 
 @dataclass
