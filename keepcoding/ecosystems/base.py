@@ -1,15 +1,17 @@
 """The interface that each ecosystem implements."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from keepcoding.ecosystems.scripts import Script
-from keepcoding.git.tree import Tree
 
 if TYPE_CHECKING:
     from keepcoding.ecosystems.commands import SuiteCommand
     from keepcoding.ecosystems.runner import TestRunner
+    from keepcoding.git.tree import Tree
 
 
 class PathRules(NamedTuple):
@@ -38,10 +40,17 @@ class CommandRules(NamedTuple):
     linters: str = ""
 
 
+# For a language with braces, in which no code can assign to a part of the test runner.
+BRACE_HINTS = {"stub_functions": r"\{\s*(\}|/[/*])|(?i:implemented|todo)", "runner_patches": "(?!)"}
+
+
 class SourceRules(NamedTuple):
     """What the gates must know about a language's source files before they ask its editor."""
 
     editor: str = ""  # the `SourceEditor` class
+    # Starting a parser is slow. An editor method that is listed here finds nothing unless the text matches its pattern.
+    hints: Mapping[str, str] = {}
+    maybe_comment: str = r"//.*|/\*(?s:.*?)(?:\*/|\Z)"  # Matches every comment, and may match more.
     has_inline_tests: bool = False  # Tests lie in the same file as the code that they test.
     builds_test_programs: bool = False  # Test files are compiled into programs, which a build file lists.
     runners_may_isolate: bool = False  # Side effects matter only if the runner uses one process.
@@ -77,10 +86,10 @@ class Ecosystem:
         self._parts: dict[str, Any] = {}
 
     @property
-    def runners(self) -> "list[TestRunner]":
+    def runners(self) -> list[TestRunner]:
         return [self.load(part) for part in self.runner_table.values()]
 
-    def runner_for(self, program: str) -> "TestRunner | None":
+    def runner_for(self, program: str) -> TestRunner | None:
         parts = (part for programs, part in self.runner_table.items() if program in programs.split())
         return next(map(self.load, parts), None)
 
@@ -110,7 +119,7 @@ class Ecosystem:
 
     def setup_commands(
         self,
-        commands: "Sequence[SuiteCommand]",
+        commands: Sequence[SuiteCommand],
         files: Tree,
         configured: Sequence[str],
         copied: Collection[str],

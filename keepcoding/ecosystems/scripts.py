@@ -1,12 +1,16 @@
 """A script of the project that a command runs: a shell script, a package script or a build target."""
 
+from __future__ import annotations
+
 import posixpath
 import re
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from keepcoding.domain.paths import name_of
 from keepcoding.domain.shell import SHELLS, Command, split
-from keepcoding.git.tree import Tree
+
+if TYPE_CHECKING:
+    from keepcoding.git.tree import Tree
 
 _FOLDER_OPTIONS = ("--prefix", "-C", "--cwd", "--dir", "--directory")
 

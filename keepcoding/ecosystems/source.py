@@ -1,5 +1,6 @@
 """The interface for reading and editing source code: `editor_for(path).list_tests(text)`."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from functools import partial
@@ -157,7 +158,16 @@ class _InWorker:
     def __getattr__(self, method: str) -> partial[Any]:
         return partial(self._call, method)
 
-    def _call(self, method: str, *arguments: object) -> Any:
+    def is_same_code(self, old: str, new: str) -> bool:
+        """If the comments are the same and the words are not, the code has changed, and no parser is needed."""
+        comments = {tuple(re.findall(self._ecosystem.source.maybe_comment, text)) for text in (old, new)}
+        old_words, new_words = (Counter(re.findall(r"\w+", text.lower())) for text in (old, new))
+        return (len(comments) > 1 or old_words == new_words) and bool(self._call("is_same_code", old, new))
+
+    def _call(self, method: str, *arguments: Any) -> Any:
+        hint = self._ecosystem.source.hints.get(method)
+        if hint and not any(re.search(hint, text) for text in arguments):
+            return getattr(SourceEditor(self.path), method)(*arguments)
         from keepcoding.ecosystems.parsing.worker import WorkerError, shared_worker
 
         try:

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from keepcoding.ecosystems.reports import Result
@@ -95,3 +98,17 @@ def test_a_missing_grammar_gives_only_cautious_answers(tmp_path, monkeypatch):
     assert not editor.only_adds_tests(text, text) and not editor.is_same_code(text, text)
     with pytest.raises(UnreadableSourceError, match="the python grammar is missing"):
         editor.restore_examples('">>> 1"', '">>> 2"')
+
+
+@pytest.mark.parametrize("path", ["a.py", "a.ts", "a.go", "a.rs", "a.c"])
+def test_a_plain_change_of_code_needs_no_parser(path, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/absent")
+    editor, old, new = editor_for(path), "a = 1 // # one", "a = 2 // # one"
+    assert not (editor.stub_functions(new) or editor.runner_patches(new) or editor.is_same_code(old, new))
+    with pytest.raises(UnreadableSourceError):
+        editor.is_same_code(old, old.replace("one", "two"))
+
+
+def test_the_worker_does_not_load_the_git_modules():
+    code = "import sys, keepcoding.ecosystems.python.editor, keepcoding.semantic.parse_tasks; print(*sys.modules)"
+    assert "keepcoding.git" not in subprocess.check_output([sys.executable, "-c", code], text=True)

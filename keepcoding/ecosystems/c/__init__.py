@@ -1,16 +1,18 @@
 """C and C++, with make, CMake, Meson and Autotools."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from keepcoding.domain.paths import is_in_test_folder
-from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, SourceRules
+from keepcoding.ecosystems.base import BRACE_HINTS, CommandRules, Ecosystem, PathRules, SourceRules
 from keepcoding.ecosystems.scripts import Script
-from keepcoding.git.tree import Tree
 
 if TYPE_CHECKING:
     from keepcoding.ecosystems.commands import SuiteCommand
+    from keepcoding.git.tree import Tree
 
 _TEST = r"((^|/)(tests?/[^/]*|(test|check)[_-][^/]*)|[a-z]Tests?|tests?)\.c(c|pp|xx)?$"
 _WORD_THAT_ENDS_IN_TEST = r"(^|[/_.-])(la|con|at|pro|de|fas|shor|grea|sof|ligh|tigh|smar|hot)tests?\.\w+$"
@@ -29,6 +31,7 @@ class C(Ecosystem):
     resolver = "resolver.CResolver"
     source = SourceRules(
         editor="editor.CEditor",
+        hints=BRACE_HINTS,
         builds_test_programs=True,
         generated_folders="CMakeFiles/",
         load_errors=r"undefined (reference|symbol)|Undefined symbols|No rule to make|CMake Error"
@@ -73,7 +76,7 @@ class C(Ecosystem):
 
     def setup_commands(
         self,
-        commands: "Sequence[SuiteCommand]",
+        commands: Sequence[SuiteCommand],
         files: Tree,
         configured: Sequence[str],
         copied: Collection[str],

@@ -1,16 +1,21 @@
 """Go, with `go test`."""
 
-import posixpath
+from __future__ import annotations
 
-from keepcoding.ecosystems.base import Ecosystem, PathRules, SourceRules
-from keepcoding.git.tree import Tree
+import posixpath
+from typing import TYPE_CHECKING
+
+from keepcoding.ecosystems.base import BRACE_HINTS, Ecosystem, PathRules, SourceRules
+
+if TYPE_CHECKING:
+    from keepcoding.git.tree import Tree
 
 
 class Go(Ecosystem):
     name = "go"
     syntaxes = {"go": "syntax.GoSyntax"}
     resolver = "resolver.GoResolver"
-    source = SourceRules(editor="editor.GoEditor", runner_words="--- PASS")
+    source = SourceRules(editor="editor.GoEditor", hints=BRACE_HINTS, runner_words="--- PASS")
     paths = PathRules(
         languages={"go": "go"},
         is_test=lambda path: path.endswith("_test.go") and "testdata/" not in path,

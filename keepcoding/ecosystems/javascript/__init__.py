@@ -1,13 +1,18 @@
 """JavaScript and TypeScript, with their package managers and four test runners."""
 
+from __future__ import annotations
+
 import re
+from typing import TYPE_CHECKING
 
 from keepcoding.domain.launchers import skip_options
 from keepcoding.domain.paths import name_of
-from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, SourceRules
+from keepcoding.ecosystems.base import BRACE_HINTS, CommandRules, Ecosystem, PathRules, SourceRules
 from keepcoding.ecosystems.javascript import packages
 from keepcoding.ecosystems.scripts import Script
-from keepcoding.git.tree import Tree
+
+if TYPE_CHECKING:
+    from keepcoding.git.tree import Tree
 
 SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
@@ -30,6 +35,7 @@ class JavaScript(Ecosystem):
     resolver = "resolver.JavaScriptResolver"
     source = SourceRules(
         editor="editor.JavaScriptEditor",
+        hints={**BRACE_HINTS, "runner_patches": "assert|global"},
         runners_may_isolate=True,
         shared_settings={"package.json": "jest vitest mocha ava"},
         load_errors="Cannot find (module|package)|Failed to (resolve|load)|SyntaxError",

@@ -109,8 +109,6 @@ class JavaScriptEditor(QueryEditor):
         return super().side_effects(text) + Counter(patched)
 
     def runner_patches(self, text: str) -> Counter[str]:
-        if "assert" not in text and "global" not in text:
-            return Counter()
         file = self._parse(text)
         imports = _imports(file)
         return self._unparsed_patches(file, r"\b(assert|global|globalThis)\b") + Counter(

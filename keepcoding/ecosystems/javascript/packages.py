@@ -1,13 +1,17 @@
 """What npm, pnpm, Yarn and Bun keep in a repository."""
 
+from __future__ import annotations
+
 import json
 import shlex
 from collections.abc import Collection
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from keepcoding.domain.paths import name_of
 from keepcoding.ecosystems.scripts import Script, folder_and_operands, resolve
-from keepcoding.git.tree import Tree
+
+if TYPE_CHECKING:
+    from keepcoding.git.tree import Tree
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 LOCK_FILES = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock"

@@ -1,15 +1,20 @@
 """Python, with pytest and unittest."""
 
+from __future__ import annotations
+
 import re
 import shlex
 import sys
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from keepcoding.domain.shell import program_name
 from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, SourceRules
 from keepcoding.ecosystems.python import interpreter
 from keepcoding.ecosystems.python.pytest_settings import FILES, PytestSettings
-from keepcoding.git.tree import Tree
+
+if TYPE_CHECKING:
+    from keepcoding.git.tree import Tree
 
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
 _LAUNCHERS = {"uv.lock": "uv run", "poetry.lock": "poetry run", "pdm.lock": "pdm run"}
@@ -28,6 +33,11 @@ class Python(Ecosystem):
     tracer = "tracer.PytestTracer"
     source = SourceRules(
         editor="editor.PythonEditor",
+        hints={
+            "stub_functions": r"""\bpass\b|\.\.\.|NotImplemented|:\s*(#|r?["'])""",
+            "runner_patches": r"pytest|unittest|\.assert[A-Z]",
+        },
+        maybe_comment="#.*",
         example_marker=">>>",
         has_examples_in_pages=True,
         shared_settings={

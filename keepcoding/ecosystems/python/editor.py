@@ -42,7 +42,6 @@ _PATCHES = """
 """
 _ACCESSORS = ("attribute", "subscript")
 _RUNNER_PART = re.compile(r"^(_?pytest|unittest)\.|\.assert[A-Z]\w*$")
-_RUNNER_MARKER = r"pytest|unittest|\.assert[A-Z]"
 
 
 class PythonEditor(QueryEditor):
@@ -66,7 +65,7 @@ class PythonEditor(QueryEditor):
     """
     functions = """
     (function_definition body: (_) @body) @function
-    (block [(pass_statement) (ellipsis) (string) (none) (integer) (true) (false)] @placeholder)
+    (block [(pass_statement) (ellipsis) (string)] @placeholder)
     ((raise_statement) @placeholder (#match? @placeholder "^raise NotImplemented"))
     ((class_definition superclasses: (_) @_bases (#match? @_bases "Protocol")) @declaration)
     ((decorated_definition (decorator) @_decorator (#match? @_decorator "abstract|overload")) @declaration)
@@ -113,10 +112,8 @@ class PythonEditor(QueryEditor):
         return patched
 
     def runner_patches(self, text: str) -> Counter[str]:
-        if not re.search(_RUNNER_MARKER, text):
-            return Counter()
         patches = Counter(filter(_RUNNER_PART.search, self.patched_names(text).elements()))
-        return patches + self._unparsed_patches(self._parse(text), _RUNNER_MARKER)
+        return patches + self._unparsed_patches(self._parse(text), r"pytest|unittest|\.assert[A-Z]")
 
     def restore_examples(self, old: str, new: str) -> str | None:
         if language_of(self.path):

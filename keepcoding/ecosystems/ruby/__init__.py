@@ -1,7 +1,13 @@
 """Ruby, with Bundler."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
-from keepcoding.git.tree import Tree
+
+if TYPE_CHECKING:
+    from keepcoding.git.tree import Tree
 
 
 class Ruby(Ecosystem):

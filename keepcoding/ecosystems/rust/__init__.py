@@ -1,9 +1,14 @@
 """Rust, with Cargo."""
 
-import re
+from __future__ import annotations
 
-from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, SourceRules
-from keepcoding.git.tree import Tree
+import re
+from typing import TYPE_CHECKING
+
+from keepcoding.ecosystems.base import BRACE_HINTS, CommandRules, Ecosystem, PathRules, SourceRules
+
+if TYPE_CHECKING:
+    from keepcoding.git.tree import Tree
 
 
 class Rust(Ecosystem):
@@ -12,6 +17,7 @@ class Rust(Ecosystem):
     resolver = "resolver.RustResolver"
     source = SourceRules(
         editor="editor.RustEditor",
+        hints={**BRACE_HINTS, "restore_inline_tests": r"#\[.*test"},
         has_inline_tests=True,
         example_marker="```",
         always_runs_examples=True,

@@ -49,8 +49,6 @@ class RustEditor(QueryEditor):
         return Counter()  # Each test file is a program of its own.
 
     def restore_inline_tests(self, old: str, new: str) -> str | None:
-        if not re.search(self.test_marker, old + new):
-            return None
         before, after = self._parse(old), self._parse(new)
         self._require_unchanged(before, after, self.test_marker)
         was, now = self._test_items(before), self._test_items(after)
