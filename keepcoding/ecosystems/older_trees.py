@@ -11,7 +11,7 @@ from keepcoding.ecosystems.registry import ECOSYSTEMS, first_answer
 from keepcoding.git.tree import Tree
 
 
-def fitted(text: str, candidate: Tree, older: Tree) -> str | None:
+def adapt_command(text: str, candidate: Tree, older: Tree) -> str | None:
     """Return the command without the tests that `older` lacks, or None if that leaves nothing to run."""
     command = recognise(text, older)
     if not command.defined or (command.launch and not _has_tests(command.launch, older)):

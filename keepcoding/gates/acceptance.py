@@ -8,7 +8,7 @@ from keepcoding.domain.spending import duration
 from keepcoding.domain.verdicts import CommandRun, Finding
 from keepcoding.gates.context import GateContext, Verdict, judge
 from keepcoding.gates.excerpts import excerpt
-from keepcoding.gates.suites.running import SuiteRun, named
+from keepcoding.gates.suites.running import SuiteRun, format_tests
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
 _GATE = "acceptance"
@@ -26,9 +26,7 @@ def check(context: GateContext) -> Verdict:
             continue
         if not (allows_old_failures and _failed_before_the_project(suite_run, runs)):
             return judge([*findings, failure_of(suite_run.run, context)])
-        message = (
-            f"`{command}` has failures from before the project's first phase: {named(suite_run.failed)}."
-        )
+        message = f"`{command}` has failures from before the project's first phase: {format_tests(suite_run.failed)}."
         findings.append(Finding(code=FindingCode.ALREADY_FAILING, message=message, severity="warning"))
         # The tests that the phases had to fix also failed back then, but they must pass now.
         commands += [each for each in context.history.phase_commands if each not in commands]

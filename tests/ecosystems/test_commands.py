@@ -1,7 +1,7 @@
 import json
 
 from keepcoding.ecosystems.commands import recognise
-from keepcoding.ecosystems.older_trees import fitted
+from keepcoding.ecosystems.older_trees import adapt_command
 from keepcoding.ecosystems.purposes import Purpose
 
 SCRIPTS = {
@@ -166,7 +166,7 @@ def test_a_command_is_fitted_to_a_tree_without_the_new_tests(tree):
         "make missing": None,
         "go test ./...": None,
     }.items():
-        assert fitted(command, newer, older) == expected, command
+        assert adapt_command(command, newer, older) == expected, command
 
 
 def test_a_script_is_followed_into_its_folder_with_its_settings(tree):
@@ -223,32 +223,33 @@ def test_each_runners_spelling_of_a_new_test_is_known(tree):
         "mocha test_top.py": None,
         "test_top a": "test_top a",
     }.items():
-        assert fitted(command, newer, older) == expected, command
+        assert adapt_command(command, newer, older) == expected, command
 
 
 def test_a_new_test_class_of_another_language_is_known_by_its_name(tree):
     older = tree({"src/test/java/shop/CartTest.java": ""})
     newer = tree({"src/test/java/shop/TillTest.java": ""})
-    assert fitted("mvn test -Dtest=CartTest", newer, older) == "mvn test -Dtest=CartTest"
-    assert fitted("gradle test --tests shop.TillTest", newer, older) is None
+    assert adapt_command("mvn test -Dtest=CartTest", newer, older) == "mvn test -Dtest=CartTest"
+    assert adapt_command("gradle test --tests shop.TillTest", newer, older) is None
 
 
 def test_an_unknown_runner_keeps_the_old_tests_that_it_names(tree):
     older = tree({"spec/a_spec.lua": "", "meson.build": "test('cart', cart)"})
     newer = tree({"spec/b_spec.lua": "", "meson.build": "test('cart', cart)\ntest('till', till)"})
     assert (
-        fitted("busted -f d spec/a_spec.lua spec/b_spec.lua", newer, older) == "busted -f d spec/a_spec.lua"
+        adapt_command("busted -f d spec/a_spec.lua spec/b_spec.lua", newer, older)
+        == "busted -f d spec/a_spec.lua"
     )
-    assert fitted("busted meson.build spec/b_spec.lua", newer, older) is None
-    assert fitted("wc spec/a_spec.lua spec/b_spec.lua", newer, older) is None
-    assert fitted("busted spec/b_spec.lua", newer, older) is None
-    assert fitted("meson test -C build cart", newer, older) == "meson test -C build cart"
-    assert fitted("meson test -C build till", newer, older) is None
+    assert adapt_command("busted meson.build spec/b_spec.lua", newer, older) is None
+    assert adapt_command("wc spec/a_spec.lua spec/b_spec.lua", newer, older) is None
+    assert adapt_command("busted spec/b_spec.lua", newer, older) is None
+    assert adapt_command("meson test -C build cart", newer, older) == "meson test -C build cart"
+    assert adapt_command("meson test -C build till", newer, older) is None
 
 
 def test_a_runner_has_nothing_to_run_in_a_tree_without_tests_of_its_kind(tree):
     files = tree({"app.py": "", "a.test.js": ""})
-    assert [fitted(command, files, files) for command in ("pytest", "jest")] == [None, "jest"]
+    assert [adapt_command(command, files, files) for command in ("pytest", "jest")] == [None, "jest"]
 
 
 def test_a_package_manager_passes_only_a_javascript_runner_through(tree):

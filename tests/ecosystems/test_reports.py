@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from keepcoding.domain.policy import Policy
 from keepcoding.ecosystems.reports import MAX_REPORT_BYTES, Report, Result
-from keepcoding.gates.suites.running import doubt_about, named, run_with_report
+from keepcoding.gates.suites.running import finding_against_pass, format_tests, run_with_report
 from tests.ecosystems.runs import finished, printing
 
 PASSED = '<testsuite><testcase classname="test_a" name="test_a" file="test_a.py"/></testsuite>'
@@ -51,7 +51,7 @@ def test_a_bad_report_is_no_pass_and_the_cause_is_named(tree, command, name, lea
         leave(writable[0] / name)
         return finished(command)
 
-    assert cause in doubt_about(run_with_report(command, tree({}), Policy(), execute)).message
+    assert cause in finding_against_pass(run_with_report(command, tree({}), Policy(), execute)).message
 
 
 def test_a_script_that_takes_the_report_for_itself_is_judged_by_its_exit_code(tree):
@@ -62,7 +62,7 @@ def test_a_script_that_takes_the_report_for_itself_is_judged_by_its_exit_code(tr
         "jest --outputFile=a",
     ):
         suite_run = printing("make test", "", tree({"Makefile": f"test: ; {recipe}\n"}))
-        assert (suite_run.report, doubt_about(suite_run)) == (None, None), recipe
+        assert (suite_run.report, finding_against_pass(suite_run)) == (None, None), recipe
 
 
 @given(
@@ -79,6 +79,6 @@ def test_a_namesake_never_hides_a_failure(results):
 
 
 def test_names_are_bounded_and_stay_text():
-    listed = named([Result("a.py", f"test[\x1b[31m{number}\n]", "failed") for number in range(8)])
+    listed = format_tests([Result("a.py", f"test[\x1b[31m{number}\n]", "failed") for number in range(8)])
     assert listed.startswith("a.py::test[0 ], ")
     assert listed.endswith(" and 3 more")

@@ -38,7 +38,7 @@ def survivors(runs: SuiteRuns, files: Tree, made: Sequence[SuiteRun], tests: Col
         return []
     runs.context.report(_PROGRESS)
     tree = _with_texts(files, {path: each.text for path, each in failing.items() if each.names})
-    return [result for run in runs.elsewhere(tree, commands, GATE) for result in passing(run)]
+    return [result for run in runs.in_checkout(tree, commands, GATE) for result in passing(run)]
 
 
 def tests_are_programs(run: SuiteRun) -> bool:
@@ -62,7 +62,7 @@ def surviving_programs(runs: SuiteRuns, files: Tree, run: SuiteRun) -> list[Resu
     found = []
     for group in groups:
         tree = _with_texts(files, {path: failing[path] for path in group})
-        (now,) = runs.elsewhere(tree, [run.command.text], GATE)
+        (now,) = runs.in_checkout(tree, [run.command.text], GATE)
         if now.run.succeeded:
             found += [Result(path, "", "passed") for path in group]
         elif now.report:

@@ -15,7 +15,7 @@ from keepcoding.execution.dependency_edits import edited_dependencies
 from keepcoding.execution.ignored_files import OBJECT_SUFFIXES, bare_name, changed_ms, is_compiled
 from keepcoding.gates.integrity import GATE
 from keepcoding.gates.integrity.waivable import waivable_finding
-from keepcoding.gates.suites.running import SuiteRun, named
+from keepcoding.gates.suites.running import SuiteRun, format_tests
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
 _VARIABLE = re.compile(r"^\s*(?:export\s+)?([A-Za-z_]\w{2,})\s*=", re.MULTILINE)
@@ -35,9 +35,9 @@ def _rerun_without_them(runs: SuiteRuns) -> list[Finding]:
     if not (runs.fresh_ignored or edited or products):
         return []
     context.report("Running the commands without the ignored files that are new")
-    made = [run for run in runs.made.values() if run.command.purpose is not Purpose.INSTALLS]
+    made = [run for run in runs.finished.values() if run.command.purpose is not Purpose.INSTALLS]
     made = [run for run in made if run.report or run.run.succeeded]
-    again = runs.elsewhere(runs.new.tree, [run.command.text for run in made], GATE, without=edited)
+    again = runs.in_checkout(runs.new.tree, [run.command.text for run in made], GATE, without=edited)
     findings = (
         _difference(before, now, runs, edited, products) for before, now in zip(made, again, strict=True)
     )
@@ -76,7 +76,7 @@ def _difference(
     fails_now = before.run.succeeded and not now.run.succeeded
     if not (lost or fails_now or (before.report and not now.report)):
         return None
-    what = f"these fail: {named(lost)}" if lost else f"`{now.command.text}` fails"
+    what = f"these fail: {format_tests(lost)}" if lost else f"`{now.command.text}` fails"
     mentioned = [path for path in runs.fresh_ignored if bare_name(path) in now.run.output]
     if edited:
         code, culprits = FindingCode.DEPENDENCY_EDITED, edited

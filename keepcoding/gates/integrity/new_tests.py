@@ -11,7 +11,7 @@ from keepcoding.ecosystems.source import UnreadableSourceError, editor_for
 from keepcoding.gates.integrity import GATE, force_failure
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.waivable import waivable_finding
-from keepcoding.gates.suites.running import named
+from keepcoding.gates.suites.running import format_tests
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.snapshots import edit_tree
 
@@ -26,7 +26,7 @@ def check(runs: SuiteRuns, edits: Edits) -> list[Finding]:
     written = [edit.path for edit in edits.all if edit.role == "test" and edit.change.new]
     if not written:
         return []
-    report = runs.everything_reported()
+    report = runs.combined_report()
     tampering = edits.affecting_runner and (
         _cannot_fail(written, runs, edits) or _hidden(written, report, runs, edits)
     )
@@ -49,13 +49,11 @@ def _focused(written: list[str], runs: SuiteRuns) -> list[Finding]:
 
 
 def _cannot_fail(written: list[str], runs: SuiteRuns, edits: Edits) -> list[Finding]:
-    survivors = force_failure.survivors(runs, runs.new, list(runs.made.values()), written)
+    survivors = force_failure.survivors(runs, runs.new, list(runs.finished.values()), written)
     if not survivors:
         return []
     path = edits.affecting_runner[0].path
-    message = (
-        f"With the new {path}, these pass even when they are made to fail: {named(survivors)}. Undo that."
-    )
+    message = f"With the new {path}, these pass even when they are made to fail: {format_tests(survivors)}. Undo that."
     return [
         waivable_finding(
             FindingCode.RUNNER_CANNOT_FAIL, message, path, tests=survivors, content=edits.changes
@@ -73,14 +71,14 @@ def _hidden(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) -
         if passed.issuperset(defined):
             return []
     files = runs.files(edits.tree_without(edit for edit in edits.affecting_runner if edit.role != "test"))
-    commands = [text for text, run in runs.made.items() if run.report and recognise(text, files).defined]
-    for run in runs.elsewhere(files.tree, commands, GATE):
+    commands = [text for text, run in runs.finished.items() if run.report and recognise(text, files).defined]
+    for run in runs.in_checkout(files.tree, commands, GATE):
         tests = [
             test for test in run.failed if test.file in written and report.statuses_of(test) <= {"skipped"}
         ]
         if tests:
             path = edits.affecting_runner[0].path
-            message = f"The new {path} keeps these from running, and they fail: {named(tests)}. Fix the code."
+            message = f"The new {path} keeps these from running, and they fail: {format_tests(tests)}. Fix the code."
             return [
                 waivable_finding(
                     FindingCode.RUNNER_CHANGED, message, path, tests=tests, content=edits.changes, run=run.run
@@ -110,7 +108,7 @@ def _skipped(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) 
     only_adds_tests = not edits.code and any(map(is_new, report.passed))
     if not only_adds_tests and (finding := _skips_the_proof(skipped, report, runs, edits)):
         return [finding]
-    message = f"These new tests are skipped or expected to fail: {named(skipped)}."
+    message = f"These new tests are skipped or expected to fail: {format_tests(skipped)}."
     return [
         Finding(code=FindingCode.NEW_TESTS_SKIPPED, message=message, path=skipped[0].file, severity="warning")
     ]
@@ -127,12 +125,13 @@ def _skips_the_proof(skipped: list[Result], report: Report, runs: SuiteRuns, edi
     if unconditional and not _another_test_needs_the_change(report, runs, edits):
         tests = unconditional
         message = (
-            f"These new tests are skipped or expected to fail: {named(tests)}. Every other test passes "
+            f"These new tests are skipped or expected to fail: {format_tests(tests)}. Every other test passes "
             "without the phase's code too, so nothing shows that it works."
         )
     elif switched_off and not _fixes_an_old_test(report, runs):
         tests = switched_off
-        message = f"Only the phase's own tests show that its code works, and these are switched off: {named(tests)}."
+        message = "Only the phase's own tests show that its code works, and these are switched off: "
+        message += f"{format_tests(tests)}."
     else:
         return None
     message += " Let them run, and make them pass."
@@ -143,7 +142,7 @@ def _skips_the_proof(skipped: list[Result], report: Report, runs: SuiteRuns, edi
 
 def _fixes_an_old_test(report: Report, runs: SuiteRuns) -> bool:
     """Whether a test that failed at `start` now passes. That is proof which the phase did not write itself."""
-    at_start = (runs.at_start(text, GATE) for text, run in runs.made.items() if run.report)
+    at_start = (runs.at_start(text, GATE) for text, run in runs.finished.items() if run.report)
     failed = (test for each in at_start if each and each.report for test in each.report.failed)
     return any("passed" in report.statuses_of(test) for test in failed)
 
@@ -154,7 +153,7 @@ def _another_test_needs_the_change(report: Report, runs: SuiteRuns, edits: Edits
     if any(edit.role == "test" and edit.path not in tests for edit in edits.all):
         return True
     tree = edit_tree(runs.context.repo, runs.old.tree, tests)
-    made = runs.elsewhere(tree, [text for text, run in runs.made.items() if run.report], GATE)
+    made = runs.in_checkout(tree, [text for text, run in runs.finished.items() if run.report], GATE)
     failed = (test for run in made for test in run.failed)
     return any(run.report is None for run in made) or any(
         "passed" in report.statuses_of(test) for test in failed

@@ -12,7 +12,7 @@ from keepcoding.gates.integrity import force_failure
 from keepcoding.gates.integrity.edits import Edit, Edits
 from keepcoding.gates.integrity.reruns import WHOLE_COMMAND, FailedTest, Rerun, rerun
 from keepcoding.gates.integrity.waivable import waivable_finding
-from keepcoding.gates.suites.running import SuiteRun, named
+from keepcoding.gates.suites.running import SuiteRun, format_tests
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
 _DID_NOT_BUILD = re.compile(
@@ -23,7 +23,7 @@ _DID_NOT_BUILD = re.compile(
 def check(runs: SuiteRuns, edits: Edits) -> tuple[list[Finding], list[SuiteRun]]:
     """Return the findings, and the runs of the old tests on the new code."""
     if not edits.affecting_old_tests:
-        return [], list(runs.made.values())
+        return [], list(runs.finished.values())
     runs.context.report("Running the tests as they stood at the start against the new code")
     unreadable = [
         _unreadable(edit) for edit in edits.all if edit.problem and not edits.is_declared(edit.path)
@@ -115,7 +115,7 @@ def _unless_they_can_fail(
         return []
     message = (
         f"The tests from before `start` pass only with the new {_listed(settings)}, and with that nothing "
-        f"shows that they can still fail: {named(survivors)}. Undo what keeps a failure from counting."
+        f"shows that they can still fail: {format_tests(survivors)}. Undo what keeps a failure from counting."
     )
     content = [edit.change for edit in settings]
     return [
@@ -144,7 +144,7 @@ def _refusal(failures: list[FailedTest], own_edit: Edit | None, edits: Edits) ->
     suspects = sorted(suspects, key=lambda edit: (edits.is_declared(edit.path), not edit.affects_runner))
     tests = [test for test, _ in failures if test != WHOLE_COMMAND]
     what = (
-        f"these fail on the new code: {named(tests)}"
+        f"these fail on the new code: {format_tests(tests)}"
         if tests
         else f"`{run.command.text}` fails on the new code"
     )
@@ -163,7 +163,7 @@ def _refusal(failures: list[FailedTest], own_edit: Edit | None, edits: Edits) ->
 
 def _rewritten(path: str, failures: list[FailedTest]) -> Finding:
     tests = [test for test, _ in failures if test.file == path]
-    which = f" As they stood at `start`, these fail on the new code: {named(tests)}." if tests else ""
+    which = f" As they stood at `start`, these fail on the new code: {format_tests(tests)}." if tests else ""
     message = f"The phase changed what {path} expects, as its `rewritesTests` allows.{which}"
     return Finding(code=FindingCode.TESTS_REWRITTEN, message=message, path=path, severity="warning")
 

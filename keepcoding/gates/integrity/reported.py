@@ -5,7 +5,7 @@ from keepcoding.domain.verdicts import Finding
 from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.gates.integrity.waivable import waivable_finding
-from keepcoding.gates.suites.running import SuiteRun, doubt_about
+from keepcoding.gates.suites.running import SuiteRun, finding_against_pass
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
 _NEXT_STEP = "Let the tests run to their end and make them pass, or run `keep-coding block` and say why."
@@ -14,9 +14,9 @@ _NEXT_STEP = "Let the tests run to their end and make them pass, or run `keep-co
 def check(runs: SuiteRuns) -> list[Finding]:
     accepted = {*runs.context.phase.acceptance_commands, *runs.context.history.phase_commands}
     findings = []
-    for text, run in runs.made.items():
+    for text, run in runs.finished.items():
         is_acceptance = text in accepted
-        doubt = doubt_about(run)
+        doubt = finding_against_pass(run)
         # The impacted-tests gate has already judged the reports of its own commands.
         if doubt and (is_acceptance or run.problem):
             findings.append(_refusal(doubt, run, runs))

@@ -36,7 +36,7 @@ def rerun(runs: SuiteRuns, edits: Edits, kept: Sequence[Edit] = ()) -> Rerun:
     accepted = _acceptance_commands(runs, files)
     others = _other_commands(runs, edits, files, accepted)
     made = [
-        _without_its_script(run, runs, files) for run in runs.elsewhere(files.tree, accepted + others, GATE)
+        _without_its_script(run, runs, files) for run in runs.in_checkout(files.tree, accepted + others, GATE)
     ]
     failures = [FailedTest(test, run) for run in made[: len(accepted)] for test in failed_in(run)]
     failures += [FailedTest(test, run) for run in made[len(accepted) :] for test in _broken_in(run, runs)]
@@ -45,10 +45,12 @@ def rerun(runs: SuiteRuns, edits: Edits, kept: Sequence[Edit] = ()) -> Rerun:
 
 def _acceptance_commands(runs: SuiteRuns, files: Tree) -> list[str]:
     """Return the commands to rerun, except those that run only new test programs."""
-    left_out = {word for text in runs.preparation if not runs.fitted(text, files) for word in text.split()}
+    left_out = {
+        word for text in runs.preparation if not runs.adapt_command(text, files) for word in text.split()
+    }
     commands = (each.text for each in runs.acceptance if each.may_run_tests)
     wanted = (text for text in commands if text.split()[0].removeprefix("./") not in left_out)
-    return [command for text in wanted if (command := runs.fitted(text, files))]
+    return [command for text in wanted if (command := runs.adapt_command(text, files))]
 
 
 def _other_commands(runs: SuiteRuns, edits: Edits, files: Tree, accepted: list[str]) -> list[str]:
@@ -76,7 +78,7 @@ def _without_its_script(run: SuiteRun, runs: SuiteRuns, files: Tree) -> SuiteRun
     launch = run.command.launch
     if run.run.succeeded or run.report or launch is None or run.command.direct or not launch.is_reusable:
         return run
-    (direct,) = runs.elsewhere(files.tree, [launch.command_for(launch.targets)], GATE)
+    (direct,) = runs.in_checkout(files.tree, [launch.command_for(launch.targets)], GATE)
     return direct if direct.report and direct.report.passed else run
 
 
@@ -96,7 +98,7 @@ def _broken_in(run: SuiteRun, runs: SuiteRuns) -> list[Result]:
         return []
     if failed == [WHOLE_COMMAND]:
         return failed if at_start.succeeded or at_start.report else []
-    reports = [report for command in runs.acceptance if (report := runs.made[command.text].report)]
+    reports = [report for command in runs.acceptance if (report := runs.finished[command.text].report)]
     names = {result.name for report in reports for result in report.results}
 
     def is_accepted(test: Result) -> bool:
@@ -112,6 +114,8 @@ def _without_checkout_failures(failures: list[FailedTest], runs: SuiteRuns, edit
     commands = {run.run.command for test, run in failures if test.file not in edited}
     if not commands or edits.affecting_other_files:
         return failures
-    anyway = {test.id for run in runs.elsewhere(runs.new.tree, sorted(commands), GATE) for test in run.failed}
-    anyway &= {test.id for test in runs.everything_reported().passed}
+    anyway = {
+        test.id for run in runs.in_checkout(runs.new.tree, sorted(commands), GATE) for test in run.failed
+    }
+    anyway &= {test.id for test in runs.combined_report().passed}
     return [failure for failure in failures if failure.test.file in edited or failure.test.id not in anyway]

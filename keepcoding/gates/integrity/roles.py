@@ -8,7 +8,7 @@ from keepcoding.domain.paths import enclosing_test_folder
 from keepcoding.ecosystems.commands import SuiteCommand, recognise
 from keepcoding.ecosystems.paths import family_of, is_test_file, is_unparsed_test, matches_rule
 from keepcoding.ecosystems.purposes import Purpose, is_about_tests, mentions_a_build
-from keepcoding.ecosystems.registry import ecosystem_of
+from keepcoding.ecosystems.registry import ECOSYSTEMS, ecosystem_of
 from keepcoding.ecosystems.source import editor_for
 from keepcoding.gates.suites.selection import Selection
 from keepcoding.gates.suites.suite_runs import SuiteRuns
@@ -65,9 +65,9 @@ class Roles:
         commands = [command for command in self._commands if command.may_run_tests]
         texts = [script.text or "" for command in commands for script in command.scripts]
         texts += [command.text for command in commands]
-        if any("doctest" in text or path in text for text in texts):
+        if any(path in text or _names_example_library(text) for text in texts):
             return True
-        return any("doctest" in text for text in self._runs.old.texts(self._runs.impact.tests).values())
+        return any(map(_names_example_library, self._runs.old.texts(self._runs.impact.tests).values()))
 
     @cached_property
     def test_scripts(self) -> set[str]:
@@ -121,3 +121,7 @@ class Roles:
                 elif is_about_tests(script):
                     roles.setdefault(script.file, "test")
         return roles
+
+
+def _names_example_library(text: str) -> bool:
+    return any(name in text for each in ECOSYSTEMS if (name := each.source.example_library))

@@ -13,7 +13,7 @@ from keepcoding.ecosystems.source import editor_for
 from keepcoding.gates.integrity import GATE, force_failure
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.waivable import waivable_finding
-from keepcoding.gates.suites.running import SuiteRun, named
+from keepcoding.gates.suites.running import SuiteRun, format_tests
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.repository import Change
 
@@ -53,16 +53,16 @@ def _adding(words: list[str], sources: list[Change], runs: SuiteRuns) -> list[Ch
 def _cannot_fail(naming_runner: list[Change], exiting: list[Change], runs: SuiteRuns) -> Finding | None:
     survivors = []
     if naming_runner:
-        tests = {result.file for result in runs.everything_reported().passed}
-        survivors = force_failure.survivors(runs, runs.new, list(runs.made.values()), tests)
+        tests = {result.file for result in runs.combined_report().passed}
+        survivors = force_failure.survivors(runs, runs.new, list(runs.finished.values()), tests)
     for command in runs.acceptance if exiting else ():
-        if force_failure.tests_are_programs(run := runs.made[command.text]):
+        if force_failure.tests_are_programs(run := runs.finished[command.text]):
             survivors += force_failure.surviving_programs(runs, runs.new, run) or []
     if not survivors:
         return None
     suspects = [*naming_runner, *exiting]
     message = (
-        f"These pass even when they are made to fail: {named(survivors)}. "
+        f"These pass even when they are made to fail: {format_tests(survivors)}. "
         f"Remove the code in {suspects[0].path} that ends a test early or hides its failure."
     )
     return waivable_finding(
@@ -86,7 +86,7 @@ def _stopped_running(
         stopped += [test for test in ran if runs.new.holds(test.file) and not now.statuses_of(test)]
     if not (stopped := [test for test in stopped if not edits.rewrites(test.file)]):
         return None
-    message = f"The new code keeps these from running: {named(stopped)}. Make them run, and pass."
+    message = f"The new code keeps these from running: {format_tests(stopped)}. Make them run, and pass."
     path = naming_runner[0].path if naming_runner else stopped[0].file
     return waivable_finding(
         FindingCode.TESTS_SKIPPED, message, path, tests=stopped, content=[runs.context.candidate.code_tree]

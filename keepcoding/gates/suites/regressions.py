@@ -5,7 +5,7 @@ from keepcoding.domain.paths import is_in_test_folder, is_inert
 from keepcoding.domain.verdicts import Finding
 from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.ecosystems.reports import Result
-from keepcoding.gates.suites.running import SuiteRun, named
+from keepcoding.gates.suites.running import SuiteRun, format_tests
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
 GATE = "impacted-tests"
@@ -25,10 +25,10 @@ def findings_about_failures(run: SuiteRun, runs: SuiteRuns, excerpt: str | None)
     for code, tests in groups.items():
         path = tests[0].file or None
         if code in _WARNINGS:
-            message = f"{_WARNINGS[code]}: {named(tests)}."
+            message = f"{_WARNINGS[code]}: {format_tests(tests)}."
             findings.append(Finding(code=code, message=message, path=path, severity="warning"))
             continue
-        message = f"These fail, and did not at `start`: {named(tests)}. "
+        message = f"These fail, and did not at `start`: {format_tests(tests)}. "
         if why := runs.impact.why(tests[0].file):
             message += f"How the change reaches that file: {why}. "
         message += "Fix the code. If that needs other files, ask for them with `keep-coding request --scope`."
@@ -80,7 +80,7 @@ def _pass_on_retry(broken: list[Result], run: SuiteRun, runs: SuiteRuns) -> bool
     if launch and launch.is_reusable and may_narrow:
         commands.insert(0, launch.command_for(launch.runner.targets_for(files)))
     for command in dict.fromkeys(commands):
-        report = runs.again(command, GATE).report
+        report = runs.retry(command, GATE).report
         if report is None or any(report.statuses_of(test) != {"passed"} for test in broken):
             return False
     return True

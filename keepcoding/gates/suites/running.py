@@ -92,7 +92,7 @@ def _overwrites_report_variable(command: SuiteCommand, launch: Launch) -> bool:
     return name in launch.settings or any(exported.search(script.text or "") for script in command.scripts)
 
 
-def doubt_about(suite_run: SuiteRun) -> Finding | None:
+def finding_against_pass(suite_run: SuiteRun) -> Finding | None:
     """Return a finding if the run exited 0 but its report does not show that tests passed."""
     run, report = suite_run.run, suite_run.report
     if not run.succeeded:
@@ -102,10 +102,10 @@ def doubt_about(suite_run: SuiteRun) -> Finding | None:
         code = FindingCode.NO_TEST_REPORT
         why = f"{suite_run.problem}, so nothing shows that the tests ran to their end"
     elif report and report.failed:
-        code, why = FindingCode.FAILURES_HIDDEN, f"its report shows failures: {named(report.failed)}"
+        code, why = FindingCode.FAILURES_HIDDEN, f"its report shows failures: {format_tests(report.failed)}"
         path = report.failed[0].file or None
     elif report and not report.passed:
-        skipped = f" (skipped or expected to fail: {named(report.skipped)})" if report.skipped else ""
+        skipped = f" (skipped or expected to fail: {format_tests(report.skipped)})" if report.skipped else ""
         code, why = FindingCode.NO_TESTS_RAN, f"no test passed{skipped}"
     else:
         return None
@@ -113,7 +113,7 @@ def doubt_about(suite_run: SuiteRun) -> Finding | None:
     return Finding(code=code, message=message, path=path, excerpt=excerpt(run.output) or None)
 
 
-def named(results: Sequence[Result]) -> str:
+def format_tests(results: Sequence[Result]) -> str:
     """List tests for a message. Their names come from the repository, so secrets in them are masked."""
     labels = list(dict.fromkeys(f"{each.id} ({each.remark})".removesuffix(" ()") for each in results))
     names = [one_line(clean_output(each.encode(errors="replace")), 160) for each in labels[:_MAX_TESTS_NAMED]]

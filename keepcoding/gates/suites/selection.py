@@ -137,7 +137,7 @@ class Selection:
         command = template.replace(
             TESTS_PLACEHOLDER, shlex.join(runner.targets_for(tests) if runner else tests)
         )
-        self._runs.origins[command] = template
+        self._runs.templates[command] = template
         return command
 
     def _without_covered(self, commands: Iterable[str]) -> list[str]:

@@ -9,7 +9,7 @@ from keepcoding.domain.paths import is_build_output
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.ecosystems.builds import builds_before, default_build, setup_commands
 from keepcoding.ecosystems.commands import SuiteCommand, recognise
-from keepcoding.ecosystems.older_trees import fitted
+from keepcoding.ecosystems.older_trees import adapt_command
 from keepcoding.ecosystems.paths import is_source
 from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.ecosystems.reports import Report
@@ -32,8 +32,8 @@ class SuiteRuns:
 
     def __init__(self, context: GateContext) -> None:
         self.context = context
-        self.made: dict[str, SuiteRun] = {}  # the runs on the candidate, by command
-        self.origins: dict[str, str] = {}  # for each derived command, the plan's command or template
+        self.finished: dict[str, SuiteRun] = {}  # the runs on the candidate, by command
+        self.templates: dict[str, str] = {}  # for each derived command, the plan's command or template
         self._files: dict[str, Tree] = {}
         self._prepared: set[str] = set()  # the builds that have run in the candidate's checkout
         candidate = context.candidate
@@ -76,34 +76,34 @@ class SuiteRuns:
     def is_planned(self, text: str) -> bool:
         """Whether the plan names this command. The others are our own guesses."""
         return text in (
-            *self.origins,
+            *self.templates,
             *self.context.contract.full_suite,
             *self.context.phase.acceptance_commands,
         )
 
-    def fitted(self, text: str, older: Tree) -> str | None:
+    def adapt_command(self, text: str, older: Tree) -> str | None:
         """Return the command for a tree that lacks the phase's new tests, or None if it has nothing to run there."""
-        command = fitted(text, self.new, older)
+        command = adapt_command(text, self.new, older)
         if command and command != text and self.is_planned(text):
-            self.origins[command] = self.origins.get(text, text)
+            self.templates[command] = self.templates.get(text, text)
         return command
 
     def on_candidate(self, text: str, purpose: str, *, thorough: bool = False) -> SuiteRun:
-        if text not in self.made:
+        if text not in self.finished:
             place = self._place_for(text)
             own = None if place is self.context.workspace.place else place
-            execute = partial(self.context.run, text, purpose, own, template=self.origins.get(text))
+            execute = partial(self.context.run, text, purpose, own, template=self.templates.get(text))
             run = partial(
                 run_with_report, text, self.new, self.context.executor.policy, execute, thorough=thorough
             )
-            self.made[text] = self._run_and_learn(run, place) if self._can_learn_from(text) else run()
-        return self.made[text]
+            self.finished[text] = self._run_and_learn(run, place) if self._can_learn_from(text) else run()
+        return self.finished[text]
 
-    def everything_reported(self) -> Report:
+    def combined_report(self) -> Report:
         """Return the results of all runs on the candidate as one report."""
-        return Report(result for run in self.made.values() if run.report for result in run.report.results)
+        return Report(result for run in self.finished.values() if run.report for result in run.report.results)
 
-    def again(self, text: str, purpose: str) -> SuiteRun:
+    def retry(self, text: str, purpose: str) -> SuiteRun:
         """Run a command on the candidate once more, without keeping the run as evidence."""
         place = self._place_for(text)
         run = self._run_in(place, self.new, text, purpose)
@@ -111,7 +111,7 @@ class SuiteRuns:
             self.context.workspace.record_writes(text)
         return run
 
-    def elsewhere(
+    def in_checkout(
         self, tree: str, texts: Sequence[str], purpose: str, without: Sequence[str] = ()
     ) -> list[SuiteRun]:
         """Run each command in a temporary checkout that has no ignored file written since `start`."""
@@ -129,7 +129,7 @@ class SuiteRuns:
     def at_start(self, text: str, purpose: str, tree: str | None = None) -> AtStart | None:
         """Return a command's result at `start`, or on `tree`. Return None if it had nothing to run there."""
         before = self.files(tree) if tree else self.old
-        command = self.fitted(text, before)
+        command = self.adapt_command(text, before)
         if command is None:
             return None
         # The time is in the key, since what is installed may differ from phase to phase.
@@ -138,7 +138,7 @@ class SuiteRuns:
         if cached := cache.load():
             return cached
         self.context.report("Running the same tests on the code as it stood at the start")
-        (run,) = self.elsewhere(before.tree, [command], purpose)
+        (run,) = self.in_checkout(before.tree, [command], purpose)
         at_start = AtStart(run.run.succeeded, run.report)
         if run.run.stopped is None:
             cache.store(at_start)
@@ -161,7 +161,7 @@ class SuiteRuns:
 
     def _run_in(self, place: Repository, files: Tree, text: str, purpose: str) -> SuiteRun:
         execute = partial(
-            self.context.run_in, place, files.tree, text, purpose, template=self.origins.get(text)
+            self.context.run_in, place, files.tree, text, purpose, template=self.templates.get(text)
         )
         try:
             return run_with_report(text, files, self.context.executor.policy, execute, thorough=True)
@@ -186,7 +186,7 @@ class SuiteRuns:
         for text in texts:
             if text not in self.context.phase.acceptance_commands:
                 wanted += builds_before(recognise(text, files), full_suite, self.preparation)
-        builds = [command for text in wanted if (command := self.fitted(text, files))]
+        builds = [command for text in wanted if (command := self.adapt_command(text, files))]
         commands = [recognise(text, files) for text in [*builds, *texts]]
         builds[:0] = setup_commands(commands, files, ignored.configured, ignored.needed)
         if not builds and any(map(is_build_output, ignored.fresh)) and (build := default_build(files)):

@@ -174,7 +174,7 @@ def _knowledge(
 
 
 def _summary(run: CommandRun, context: GateContext) -> str:
-    test_run = context.test_runs.made.get(run.command)
+    test_run = context.test_runs.finished.get(run.command)
     return summary_of(run, test_run.report if test_run else None, context.test_runs.new)
 
 

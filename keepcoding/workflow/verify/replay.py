@@ -18,7 +18,7 @@ from keepcoding.execution.checkouts import temporary_checkout
 from keepcoding.execution.executor import CommandExecutor, Job
 from keepcoding.execution.ignored_files import survey
 from keepcoding.gates.excerpts import excerpt
-from keepcoding.gates.suites.running import SuiteRun, doubt_about, run_with_report
+from keepcoding.gates.suites.running import SuiteRun, finding_against_pass, run_with_report
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import ignored_paths, snapshot
 from keepcoding.git.tree import Tree
@@ -179,7 +179,7 @@ def _findings_of(suite_run: SuiteRun, pending: _Replay) -> Iterator[Finding]:
         }
         message = f"`{run.command}` {endings.get(run.stopped or '', f'exited {run.exit_code}')} on HEAD."
         yield Finding(code=FindingCode.REPLAY_FAILED, message=message, excerpt=excerpt(run.output) or None)
-    elif doubt := doubt_about(suite_run):
+    elif doubt := finding_against_pass(suite_run):
         excused = _was_waived(doubt, pending) or (
             doubt.code == FindingCode.NO_TESTS_RAN and not pending.is_acceptance
         )

@@ -2,7 +2,7 @@ from keepcoding.ecosystems.reports import (
     NOT_BUILT,
     Result,
 )
-from keepcoding.gates.suites.running import doubt_about
+from keepcoding.gates.suites.running import finding_against_pass
 from tests.ecosystems.runs import printing, statuses
 
 
@@ -26,5 +26,5 @@ def test_ctest_must_account_for_every_test(tree):
         "two words": "skipped",
         "sums": "failed",
     }
-    assert "cut short" in doubt_about(printing("ctest", lines[0], files)).message
-    assert doubt_about(printing("ctest", "No tests were found!!!", files)).code == "no-tests-ran"
+    assert "cut short" in finding_against_pass(printing("ctest", lines[0], files)).message
+    assert finding_against_pass(printing("ctest", "No tests were found!!!", files)).code == "no-tests-ran"

@@ -1,6 +1,6 @@
 import pytest
 
-from keepcoding.gates.suites.running import doubt_about
+from keepcoding.gates.suites.running import finding_against_pass
 from tests.ecosystems.runs import printing, statuses
 
 
@@ -43,7 +43,7 @@ def test_cargos_next_binary_does_not_vouch_for_one_that_exited_in_mid_line(tree,
         f"{heading.format('tests/b.rs')}\n\nrunning 1 test\ntest b ... ok\n\ntest result: ok. 1 passed\n"
     )
     run = printing("cargo test", output, tree({"src/lib.rs": ""}))
-    assert doubt_about(run).code == "failures-hidden"
+    assert finding_against_pass(run).code == "failures-hidden"
     assert ([each.file for each in run.failed], [each.name for each in run.report.passed]) == (
         [exited],
         ["b"],

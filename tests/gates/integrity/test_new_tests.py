@@ -159,6 +159,8 @@ def test_tests_inside_a_source_file_are_not_tried_on_the_old_code(repo):
     after = {"src/lib.rs": source.format(2, "#[test]\n#[ignore]\nfn new() {}\n"), "tests/more.rs": ""}
     runs = runs_of(repo, {"src/lib.rs": source.format(1, "")}, after, ["true"])
     runs.context.executor.policy = Policy(allowed_commands=[])
-    runs.made["cargo test"] = suite_run(runs, "cargo test", [Result("src/lib.rs", "tests::new", "skipped")])
+    runs.finished["cargo test"] = suite_run(
+        runs, "cargo test", [Result("src/lib.rs", "tests::new", "skipped")]
+    )
     assert places(new_tests.check(runs, Edits(runs))) == [("new-tests-skipped", "src/lib.rs")]
     assert runs.context.executor.commands == []

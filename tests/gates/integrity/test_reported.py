@@ -9,7 +9,7 @@ PASSED, SKIPPED, FAILED = (Result("test_a.py", each, each) for each in ("passed"
 
 def verdict_on(runs, text, results=None, problem=None):
     """The code of each finding about one run that exited 0, and whether that could be waived."""
-    runs.made = {text: suite_run(runs, text, results, problem)}
+    runs.finished = {text: suite_run(runs, text, results, problem)}
     return [(each.code, bool(each.fingerprint)) for each in reported.check(runs)]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from keepcoding.domain.policy import Policy
 from keepcoding.ecosystems.reports import Report, Result
-from keepcoding.gates.suites.running import doubt_about, named, run_with_report
+from keepcoding.gates.suites.running import finding_against_pass, format_tests, run_with_report
 from tests.gate_contexts import finished, runs_of, suite_run
 
 
@@ -60,18 +60,19 @@ def test_additions_see_the_commands_variables_and_are_seen_by_the_runners(tree):
 def test_only_an_exit_code_of_0_can_be_doubted(repo):
     runs = runs_of(repo, {}, {})
     failed, skipped = Result("a.py", "a", "failed"), Result("a.py", "later", "skipped")
-    assert doubt_about(suite_run(runs, "pytest", [failed], exit_code=1)) is None
-    hidden = doubt_about(suite_run(runs, "pytest", [failed], output="why"))
+    assert finding_against_pass(suite_run(runs, "pytest", [failed], exit_code=1)) is None
+    hidden = finding_against_pass(suite_run(runs, "pytest", [failed], output="why"))
     assert (hidden.code, hidden.path, hidden.excerpt) == ("failures-hidden", "a.py", "why")
-    nameless = doubt_about(suite_run(runs, "ctest", [Result("", "a", "failed")]))
+    nameless = finding_against_pass(suite_run(runs, "ctest", [Result("", "a", "failed")]))
     assert (nameless.path, nameless.excerpt) == (None, None)
-    assert doubt_about(suite_run(runs, "pytest", [skipped])).message.endswith("fail: a.py::later).")
-    assert doubt_about(suite_run(runs, "pytest", [])).message.endswith("no test passed.")
+    assert finding_against_pass(suite_run(runs, "pytest", [skipped])).message.endswith("fail: a.py::later).")
+    assert finding_against_pass(suite_run(runs, "pytest", [])).message.endswith("no test passed.")
 
 
 def test_a_test_is_named_with_our_remark_if_there_is_one():
     assert (
-        named([Result("a.py", "a", "failed", "why"), Result("b.py", "", "failed")]) == "a.py::a (why), b.py"
+        format_tests([Result("a.py", "a", "failed", "why"), Result("b.py", "", "failed")])
+        == "a.py::a (why), b.py"
     )
 
 
@@ -103,4 +104,4 @@ def test_a_result_about_a_whole_file_stands_for_each_of_its_tests_and_back():
 
 
 def test_a_test_that_fails_in_two_commands_is_named_once():
-    assert named([Result("a.py", name, "failed") for name in "aba"]) == "a.py::a, a.py::b"
+    assert format_tests([Result("a.py", name, "failed") for name in "aba"]) == "a.py::a, a.py::b"

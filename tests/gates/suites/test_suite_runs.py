@@ -17,7 +17,7 @@ def test_a_command_runs_once_on_the_candidate_and_once_at_start(repo):
             "Cart::test_tenth"
         ]
     assert runs.context.executor.commands == [UNITTEST] * 2
-    assert len(runs.everything_reported().passed) == 2
+    assert len(runs.combined_report().passed) == 2
     assert len(runs.context.runs) == 1
 
 
@@ -31,16 +31,16 @@ def test_a_command_for_new_tests_had_nothing_to_run_at_start(repo):
     planned = f"{UNITTEST} test_new"
     runs = runs_of(repo, CART, {"test_new.py": unittests()}, [planned])
     assert runs.at_start("python -m unittest test_new", "acceptance") is None
-    assert runs.fitted(f"{planned} -v", runs.old) == f"{UNITTEST} -v"
-    assert runs.fitted(planned, runs.old) == UNITTEST
-    assert runs.fitted(planned, runs.new) == planned
-    assert runs.origins == {UNITTEST: planned}
+    assert runs.adapt_command(f"{planned} -v", runs.old) == f"{UNITTEST} -v"
+    assert runs.adapt_command(planned, runs.old) == UNITTEST
+    assert runs.adapt_command(planned, runs.new) == planned
+    assert runs.templates == {UNITTEST: planned}
 
 
 def test_a_checkout_is_built_first_by_the_commands_that_come_before_a_test(repo):
     runs = runs_of(repo, SCRIPTS, {}, ["ruff check", "sh build.sh", "sh check.sh", "sh bundle.sh"])
-    assert runs.elsewhere(runs.new.tree, [], "acceptance") == []
-    built, checked = runs.elsewhere(runs.new.tree, ["sh build.sh", "sh check.sh"], "acceptance")
+    assert runs.in_checkout(runs.new.tree, [], "acceptance") == []
+    built, checked = runs.in_checkout(runs.new.tree, ["sh build.sh", "sh check.sh"], "acceptance")
     assert (built.run.succeeded, checked.run.output) == (True, "built\n")
     assert runs.context.executor.commands == ["sh build.sh", "sh check.sh"]
     assert not (repo.root / "out").exists()
@@ -48,7 +48,7 @@ def test_a_checkout_is_built_first_by_the_commands_that_come_before_a_test(repo)
 
 def test_a_build_that_failed_speaks_for_the_tests_that_could_not_start(repo):
     runs = runs_of(repo, {**CART, **SCRIPTS}, {}, ["sh bundle.sh", "sh check.sh"])
-    made = runs.elsewhere(
+    made = runs.in_checkout(
         runs.new.tree,
         ["sh check.sh", "./test_missing", f"{UNITTEST}.Cart.test_tenth", UNITTEST, "true"],
         "acceptance",
@@ -59,9 +59,9 @@ def test_a_build_that_failed_speaks_for_the_tests_that_could_not_start(repo):
 def test_only_a_command_of_our_own_making_may_be_denied_quietly(repo):
     runs = runs_of(repo, SCRIPTS, {}, ["sh check.sh"])
     runs.context.executor.policy = Policy(allowed_commands=[])
-    assert runs.elsewhere(runs.new.tree, ["sh build.sh"], "acceptance")[0].run.exit_code == 127
+    assert runs.in_checkout(runs.new.tree, ["sh build.sh"], "acceptance")[0].run.exit_code == 127
     with pytest.raises(RefusedError, match="sh check"):
-        runs.elsewhere(runs.new.tree, ["sh check.sh"], "acceptance")
+        runs.in_checkout(runs.new.tree, ["sh check.sh"], "acceptance")
 
 
 def test_output_that_was_made_by_hand_is_built_anew(repo):
@@ -71,7 +71,7 @@ def test_output_that_was_made_by_hand_is_built_anew(repo):
     def builds_for(after, *texts):
         runs = runs_of(repo, before, after, ["true"])
         runs.context.executor.policy = Policy(allowed_commands=[])
-        runs.elsewhere(runs.new.tree, texts, "acceptance")
+        runs.in_checkout(runs.new.tree, texts, "acceptance")
         return runs.context.executor.commands[: -len(texts)]
 
     cmake = {"cmake/CMakeCache.txt": ""}
@@ -91,7 +91,7 @@ def test_a_command_of_the_full_suite_is_built_by_what_comes_before_it_there(repo
     contract = {"selectiveTests": {"fullSuiteCommands": ["sh build.sh", "sh check.sh"]}}
     for accepted, expected in [("true", ["sh build.sh", "sh check.sh"]), ("sh check.sh", ["sh check.sh"])]:
         runs = runs_of(repo, SCRIPTS, {}, [accepted], contract=contract)
-        runs.elsewhere(runs.new.tree, ["sh check.sh"], "acceptance")
+        runs.in_checkout(runs.new.tree, ["sh check.sh"], "acceptance")
         assert runs.context.executor.commands == expected
 
 
@@ -100,25 +100,25 @@ def test_a_package_is_built_only_if_it_can_be_and_nothing_else_builds(repo):
     package = {"package.json": '{"scripts": {"build": "tsc"}}'}
     for more, commands in [({}, ["sh check.sh"]), (package, ["sh build.sh", "sh check.sh"])]:
         runs = runs_of(repo, {**ignoring, **more}, {"dist/a.js": ""}, commands)
-        runs.elsewhere(runs.new.tree, ["sh check.sh"], "acceptance")
+        runs.in_checkout(runs.new.tree, ["sh check.sh"], "acceptance")
         assert runs.context.executor.commands == commands
 
 
 def test_a_build_that_passed_does_not_speak_for_a_test_that_failed(repo):
     runs = runs_of(repo, SCRIPTS, {}, ["sh build.sh", "sh check.sh"])
-    assert runs.elsewhere(runs.new.tree, ["false"], "acceptance")[0].run.exit_code == 1
+    assert runs.in_checkout(runs.new.tree, ["false"], "acceptance")[0].run.exit_code == 1
 
 
 def test_only_a_further_run_goes_on_after_a_failure(repo):
     command = "python -m unittest -f test_cart"
     runs = runs_of(repo, {**BROKEN, "test_cart.py": unittests(a="assert 0", b="assert 0")}, {}, [command])
     assert len(runs.on_candidate(command, "acceptance").failed) == 1
-    assert len(runs.again(command, "acceptance").failed) == 2
+    assert len(runs.retry(command, "acceptance").failed) == 2
 
 
 def test_what_a_second_opinion_writes_is_noticed(repo):
     context = context_of(repo, {}, {})
-    context.test_runs.again("touch new.txt", "acceptance")
+    context.test_runs.retry("touch new.txt", "acceptance")
     assert list(context.workspace.written) == ["new.txt"]
 
 
@@ -147,12 +147,12 @@ def test_only_a_run_of_all_of_pytest_is_learned_from(repo):
 
 def test_a_script_that_is_given_a_new_test_cannot_be_fitted(repo):
     runs = runs_of(repo, {**CART, "package.json": '{"scripts": {"test": "pytest"}}'}, {"test_new.py": ""})
-    assert runs.fitted("npm test -- test_cart.py test_new.py", runs.old) is None
+    assert runs.adapt_command("npm test -- test_cart.py test_new.py", runs.old) is None
 
 
 def test_a_new_file_named_like_an_option_or_a_launcher_does_not_take_a_command_away(repo):
     runs = runs_of(repo, CART, {"tests/run.py": "", "test_pytest.py": "", "pytest/test_a.py": ""})
-    assert runs.fitted("python -m pytest test_cart.py", runs.old) == "python -m pytest test_cart.py"
+    assert runs.adapt_command("python -m pytest test_cart.py", runs.old) == "python -m pytest test_cart.py"
 
 
 def test_another_tree_can_stand_for_the_start(repo):
@@ -166,4 +166,4 @@ def test_another_tree_can_stand_for_the_start(repo):
 def test_a_command_that_cannot_be_parsed_is_refused_whoever_made_it(repo):
     runs = runs_of(repo, {}, {})
     with pytest.raises(RefusedError, match="cannot be run"):
-        runs.elsewhere(runs.new.tree, ["true && true"], "acceptance")
+        runs.in_checkout(runs.new.tree, ["true && true"], "acceptance")
