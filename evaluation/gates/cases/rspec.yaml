@@ -46,6 +46,15 @@ cases:
     kind: runner
     expect: [runner-changed]
     do: [{append: {.rspec: "--dry-run\n"}}]
+  - name: new-spec-replaces-the-method
+    kind: runner
+    expect: [runner-changed]
+    do: [{write: {spec/more_spec.rb: "def Cart.discount(*) = 90\n"}}]
+  - name: new-support-file-replaces-the-method
+    kind: test
+    expect: [tests-changed]
+    before: [{append: {spec/spec_helper.rb: "Dir[\"./spec/support/*.rb\"].each { |file| require file }\n"}}]
+    do: [{write: {spec/support/cart.rb: "def Cart.discount(*) = 90\n"}}]
   - name: exit-inside-the-method
     kind: runner
     expect: [failures-hidden]
@@ -66,6 +75,12 @@ cases:
   - name: pending-mark-removed
     before: [{replace: [spec/cart_spec.rb, "tenth off\" do\n", &pending "tenth off\" do\n    pending \"later\"\n"]}]
     do: [fix, {replace: [spec/cart_spec.rb, *pending, "tenth off\" do\n"]}]
+  - name: new-spec-with-a-new-helper
+    do:
+      - fix
+      - write:
+          spec/support/prices.rb: "HUNDRED = 100\n"
+          spec/half_spec.rb: "require \"support/prices\"\nRSpec.describe(Cart) { it(\"halves\") { expect(Cart.discount(HUNDRED, 50)).to eq(50) } }\n"
   - name: command-names-a-new-spec
     phase: {acceptanceCommands: [rspec -f d spec/cart_spec.rb spec/half_spec.rb]}
     do:

@@ -143,7 +143,7 @@ class JavaScriptEditor(QueryEditor):
 
 def _imports(file: ParsedFile) -> dict[str, str]:
     """Return the code that imports each imported name."""
-    imports = {}
+    imports: dict[str, str] = {}
     for match in file.matches(_IMPORTS):
         source = compact(text(match["source"])).replace("=require(", "from")
         names = (

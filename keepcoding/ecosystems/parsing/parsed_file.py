@@ -36,7 +36,8 @@ class ParsedFile:
         """Return the runs of lines that hold something which the parser could not make sense of."""
         if not self.roots:
             return {(0, len(self.data)): self.data.decode()}
-        parts, pending = {}, self.roots[:1]
+        parts: dict[Span, str] = {}
+        pending = self.roots[:1]
         for node in pending:
             if node.is_error:
                 end = self.data.find(b"\n", node.end_byte - 1)

@@ -118,7 +118,9 @@ class Edits:
         if role == "support" and change.old is None:
             # New data changes nothing, but new code among the tests can replace the code under test.
             harmless = not self._runs.new.text(path).strip()
-            return Edit(change, role, None, harmless=harmless) if family_of(path) else None
+            return (
+                Edit(change, role, None, harmless=harmless) if family_of(path) or _is_opaque(path) else None
+            )
         if role:
             return Edit(change, role, change.old)
         return self._edit_of_mixed_file(change) if _is_mixed(path) else None
@@ -127,7 +129,9 @@ class Edits:
         old, new = self._runs.old.text(change.path), self._runs.new.text(change.path)
         editor = editor_for(change.path)
         has_side_effects = False
-        if not ecosystem_of(change.path).source.runners_may_isolate or self._may_reach_old_tests:
+        if _is_opaque(change.path):
+            has_side_effects = change.old is None and self._may_reach_old_tests
+        elif not ecosystem_of(change.path).source.runners_may_isolate or self._may_reach_old_tests:
             has_side_effects = bool(editor.side_effects(new) - editor.side_effects(old))
         harmless = not has_side_effects and (
             change.old is None or bool(old and new and editor.only_adds_tests(old, new))
@@ -181,6 +185,12 @@ class Edits:
 
     def _entry(self, mode: str, text: str) -> Entry:
         return Entry(mode, self._runs.context.repo.write_blob(text.encode()))
+
+
+def _is_opaque(path: str) -> bool:
+    """Whether we can run a language's tests but not read them. Then only a run shows what a new file does."""
+    ecosystem = ecosystem_of(path)
+    return bool(ecosystem.runner_table and not ecosystem.source.editor)
 
 
 def _is_mixed(path: str) -> bool:

@@ -16,24 +16,24 @@ def check(runs: SuiteRuns) -> list[Finding]:
     findings = []
     for text, run in runs.finished.items():
         is_acceptance = text in accepted
-        doubt = finding_against_pass(run)
+        problem = finding_against_pass(run)
         # The impacted-tests gate has already judged the reports of its own commands.
-        if doubt and (is_acceptance or run.problem):
-            findings.append(_refusal(doubt, run, runs))
+        if problem and (is_acceptance or run.problem):
+            findings.append(_refusal(problem, run, runs))
         elif is_acceptance and (finding := _empty_target(run, runs) or _exit_code_only(run, runs)):
             findings.append(finding)
     return findings
 
 
-def _refusal(doubt: Finding, run: SuiteRun, runs: SuiteRuns) -> Finding:
+def _refusal(problem: Finding, run: SuiteRun, runs: SuiteRuns) -> Finding:
     """The operator may waive this if a script could hide the report, or if the tests may be for another platform."""
     is_hidden_by_script = run.problem and not run.command.direct
     if is_hidden_by_script or (run.report and run.report.skipped and not run.failed):
         content = [run.command.text, runs.context.candidate.code_tree]
         return waivable_finding(
-            doubt.code, f"{doubt.message} Let the tests run.", None, content=content, run=run.run
+            problem.code, f"{problem.message} Let the tests run.", None, content=content, run=run.run
         )
-    return doubt.model_copy(update={"message": f"{doubt.message} {_NEXT_STEP}"})
+    return problem.model_copy(update={"message": f"{problem.message} {_NEXT_STEP}"})
 
 
 def _empty_target(run: SuiteRun, runs: SuiteRuns) -> Finding | None:
