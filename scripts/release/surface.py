@@ -151,7 +151,7 @@ def _routes() -> _Things:
         pages = dashboard_http._app(DataCache(Repository.at(folder))).routes
         yield "routes of the dashboard", {each.path for each in pages if not each.path.startswith("/static/")}
         settings = {"KEEP_CODING_ALLOWED_ROOTS": folder, "KEEP_CODING_ALLOWED_COMMANDS_JSON": "[]"}
-        yield "routes of mcp-http", {http.Settings.read(settings, None, None).path, http.HEALTH_PATH}
+        yield "routes of mcp-http", {http.HttpSettings.read(settings, None, None).path, http.HEALTH_PATH}
     for path, methods in document["paths"].items():
         for method, route in methods.items():
             name = f"route of memory {method.upper()} {path}"

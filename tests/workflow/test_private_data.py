@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from keepcoding.domain.credentials import parse_env_file, secret_values
+from keepcoding.memory_api.agent import Memory
 from keepcoding.system.secrets.private_data import anonymize, portable_command
 from keepcoding.system.secrets.scanner import find_secrets, mask_secrets
 from keepcoding.workflow.checkpoint.evidence import without_test_parameters
@@ -97,7 +98,8 @@ def test_values_from_ignored_env_files_and_the_environment_are_secret_everywhere
     text = f"Log in with {PASSWORD} or kq7Zp2Lx9w"
     shop.write({"shop/a.ini": "shop-db-1", "shop/b.ini": None})
     shop.ok("decide", text, "--rationale", text)
-    shop.ok("memory", "remember", text)
+    with Memory(shop.root) as memory:
+        memory.remember(text)
     shop.ok("claims", "infer", "--subject", text, "--predicate", "uses", "--object", text, "--basis", text)
     shop.ok("claims", "append", "run", "--started", "2026-01-01T00:00:00Z", "--tool", text, "--task", text)
     shop.ok("checkpoint", "-m", text)
