@@ -8,7 +8,7 @@ from keepcoding.system.files import write_atomically
 
 
 @dataclass(frozen=True)
-class FileChange:
+class PlannedChange:
     action: str  # CREATE, SKIP, REFRESH, APPEND, MOVE or REMOVE
     path: str
     reason: str
@@ -20,7 +20,7 @@ class ChangePlan:
     """Paths are relative to the root. Every refusal is raised while planning, so nothing is left half done."""
 
     root: str
-    planned: list[FileChange] = field(default_factory=list)
+    planned: list[PlannedChange] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     _contents: dict[str, bytes] = field(default_factory=dict)
 
@@ -31,7 +31,7 @@ class ChangePlan:
         )
 
     def add(self, action: str, path: str, reason: str, perform: Callable[[], object] | None = None) -> None:
-        self.planned.append(FileChange(action, path, reason, perform))
+        self.planned.append(PlannedChange(action, path, reason, perform))
 
     def write(self, action: str, path: str, reason: str, data: bytes) -> None:
         location = without_links(self.root, path)

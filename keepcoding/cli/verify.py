@@ -107,7 +107,7 @@ def _show_finding(screen: Screen, finding: Finding, indent: str, *, with_excerpt
 
 def _summary(reply: operations.VerifyReply) -> str:
     if not (reply.checkpoints or reply.replayed):
-        return "no new checkpoint." if reply.passed else "no checkpoint vouches for HEAD."
+        return "no new checkpoint." if reply.passed else "no checkpoint covers HEAD."
     failed = sum(not report.passed for report in reply.checkpoints)
     parts = [
         counted(len(reply.checkpoints), "checkpoint") + (f", of which {failed:,} failed" if failed else "")

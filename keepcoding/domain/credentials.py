@@ -19,7 +19,8 @@ _SETTING_NAME = re.compile(
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(
-    r"(change|replace).?(me|this|with)|your[ _-]|placeholder|example|fake|dummy|masked|xxxx|\*{3}|\$[{(]|\{\{|^<.*>$"
+    r"(change|replace).?(me|this|with|in.?prod|for.?prod|before)"
+    r"|your[ _-]|placeholder|example|fake|dummy|masked|xxxx|\*{3}|\$[{(]|\{\{|^<.*>$"
     r"|^\$[A-Z_]+$|^(\.{0,2}|~)/(?-i:[\w./-]*[./][a-z_.-]+)$",
     re.IGNORECASE,
 )

@@ -41,7 +41,13 @@ def test_env_files_are_read_as_people_write_them():
         ("SLACK_WEBHOOK_URL", f"https://hooks.chat.test/services/{RANDOM}", [RANDOM]),
         *(
             ("DB_PASSWORD", each, [])
-            for each in ("postgres", "dev", "dev-secret-key", "change-me-to-anything")
+            for each in (
+                "postgres",
+                "dev",
+                "dev-secret-key",
+                "dev-secret-change-in-production",
+                "change-me-now",
+            )
         ),
         ("DB_PASSWORD", "/run/secrets/db_password", []),
         ("JWT_ISSUER", "shop-backend", []),
