@@ -1,1 +1,1 @@
-"""The door that agent hosts call on their own events. On the fast path."""
+"""The entry point that agent hosts call for their events. It is on the fast path."""

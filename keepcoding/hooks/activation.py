@@ -1,8 +1,8 @@
-"""Does a prompt ask for a project, or look as if it needs one?"""
+"""Tell whether a prompt asks for a project, or is large enough to need one."""
 
 _MARKERS = ("@keep coding", "@keep-coding", "keep-coding:activate")
-_MAX_CHARACTERS_WEIGHED = 20_000
-_BIG_JOBS = (
+_MAX_CHARACTERS_READ = 20_000
+_LARGE_JOB_WORDS = (
     *("implement", "refactor", "migrat", "rewrite", "redesign", "build ", "port ", "integrat"),
     *("end-to-end", "end to end", "from scratch", "across the", "architecture", "phases"),
 )
@@ -13,8 +13,8 @@ SUGGESTION = (
 )
 
 
-def asked_request(prompt: str) -> str | None:
-    """The request, less the marker that asks for a project; None where it has no marker."""
+def marked_request(prompt: str) -> str | None:
+    """Return the prompt without its `@keep coding` marker, or None if it has no marker."""
     if "@" not in prompt and ":activate" not in prompt:
         return None
     # Unlike lower(), this keeps every character in its place.
@@ -30,10 +30,10 @@ def asked_request(prompt: str) -> str | None:
 
 
 def is_large(prompt: str) -> bool:
-    """Several signs must agree, since a pasted log is long and a question may say "implement"."""
-    prose = "".join(prompt[:_MAX_CHARACTERS_WEIGHED].lower().split("```")[::2])
+    """Require several signs, because a pasted log is long and a question may say "implement"."""
+    prose = "".join(prompt[:_MAX_CHARACTERS_READ].lower().split("```")[::2])
     items = sum(_is_list_item(line.strip()) for line in prose.splitlines())
-    jobs = sum(word in prose for word in _BIG_JOBS)
+    jobs = sum(word in prose for word in _LARGE_JOB_WORDS)
     length = (len(prose) >= 300) + (len(prose) >= 800)
     return length + (items >= 3) * 2 + (items >= 6) + min(jobs, 3) >= 4
 
@@ -45,7 +45,7 @@ def _is_list_item(line: str) -> bool:
 
 
 def initialise(directory: str, request: str) -> str | None:
-    """Begin a project. Returns what went wrong, for the agent to pass on, or None."""
+    """Begin a project. On failure, return a message for the agent to pass on."""
     from pathlib import Path
 
     from keepcoding.domain.errors import KeepCodingError

@@ -3,17 +3,17 @@
 import os
 
 from keepcoding.hooks import fence
-from keepcoding.hooks.projects import Project, Projects
+from keepcoding.hooks.projects import BoundProject, ProjectFinder
 from keepcoding.hooks.tool_calls import ToolCall
 
 # A command with none of these in it can neither call us nor name a file that we protect.
-_SIGNS = ("keep", "settings", "hooks.json", "config.toml", "policy", "state.db")
+_KEYWORDS = ("keep", "settings", "hooks.json", "config.toml", "policy", "state.db")
 _UNQUOTED = str.maketrans("", "", "'\"\\")
 
 
-class Verdict:
-    def __init__(self, call: ToolCall, projects: Projects, here: Project | None) -> None:
-        self.edited: Project | None = None  # the project in one of whose phases it edits
+class ToolVerdict:
+    def __init__(self, call: ToolCall, projects: ProjectFinder, here: BoundProject | None) -> None:
+        self.edited: BoundProject | None = None  # set if the call edits a file of a running phase
         self.started = projects.active(call.directory) if call.starts_phase else None
         self._projects = projects
         self._here = here
@@ -32,7 +32,7 @@ class Verdict:
     def _judge_command(self, call: ToolCall) -> str | None:
         unquoted = call.command.translate(_UNQUOTED).lower()
         policy = os.path.basename(os.environ.get("KEEP_CODING_EXECUTION_POLICY_PATH", "")).lower()
-        if not any(sign and sign in unquoted for sign in (*_SIGNS, policy)):
+        if not any(sign and sign in unquoted for sign in (*_KEYWORDS, policy)):
             return None
         from keepcoding.hooks.shell_commands import ScriptEffects
 
@@ -54,6 +54,6 @@ class Verdict:
         for path in script.changed_files:
             for real in fence.real_paths(call.directory, path):
                 project = self._projects.active(real) or self._here
-                if project and (reason := fence.protection(real, project)):
+                if project and (reason := fence.protection_reason(real, project)):
                     return fence.protected_refusal(real, project, reason)
         return None

@@ -1,6 +1,6 @@
-"""What the hooks remember of one conversation. Writing it never raises the sequence."""
+"""Store the hooks' state for one conversation. Saving it never raises the project's sequence."""
 
-from keepcoding.hooks.projects import Project
+from keepcoding.hooks.projects import BoundProject
 from keepcoding.system.clock import now_ms
 
 TYPE_CHECKING = False
@@ -28,27 +28,27 @@ class Conversation:
     project_id: str | None
     owns: bool
     seen_sequence: int  # 0 until it has had the whole brief, and again after a compaction
-    pushed_marker: str | None  # how things stood when it was last sent back, or that it owes a plan
+    pushed_marker: str | None  # the stop hook's state; see `stop.py`
     stop_count: int
     transcript_path: str | None
     transcript_offset: int
     transcript_state: str | None
 
-    def __init__(self, project: Project, name: str) -> None:
+    def __init__(self, project: BoundProject, name: str) -> None:
         self.project = project
         self.name = name
         self.unsaved_tokens: dict[str, int] = {}  # by phase, with "" for the project between phases
         self._stored = self._read()
-        self.is_new = self._stored[0] != project.standing.project_id  # to this project
-        self._take((project.standing.project_id, *_NEW[1:]) if self.is_new else self._stored)
+        self.is_new = self._stored[0] != project.state.project_id  # to this project
+        self._load((project.state.project_id, *_NEW[1:]) if self.is_new else self._stored)
 
-    def belongs_to_another(self, name: str) -> bool:
-        """Whether the work has owners, and the conversation of this name is not one of them."""
+    def is_owned_by_others(self, name: str) -> bool:
+        """Return whether the project has owners, and the named conversation is not one of them."""
         owners = [row[0] for row in self.project.journal.execute(_OWNERS, (self.project_id,))]
         return bool(owners) and name not in owners
 
     def save(self) -> None:
-        """Hosts run hooks side by side, so only what this one changed is laid over the row as it is now."""
+        """Write only the columns that this hook changed, because hosts run hooks concurrently."""
         ours = [getattr(self, column) for column in _COLUMNS]
         if ours == list(self._stored):
             return
@@ -67,11 +67,11 @@ class Conversation:
                     journal.execute(_CHARGE, (self.project_id, phase, tokens))
             journal.execute(_REPLACE, (self.name, now_ms(), *row))
         self._stored, self.unsaved_tokens = tuple(row), {}
-        self._take(self._stored)
+        self._load(self._stored)
 
     def _read(self) -> "tuple[Any, ...]":
         return self.project.journal.execute(_SELECT, (self.name,)).fetchone() or _NEW
 
-    def _take(self, row: "tuple[Any, ...]") -> None:
+    def _load(self, row: "tuple[Any, ...]") -> None:
         for column, value in zip(_COLUMNS, row, strict=True):
             setattr(self, column, value)

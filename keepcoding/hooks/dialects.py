@@ -1,4 +1,4 @@
-"""What each host calls its events, and the exact replies that it obeys."""
+"""The names of each host's events, and the exact format of its replies."""
 
 import sys
 
@@ -10,7 +10,7 @@ BEFORE_TOOL = "before tool"
 AFTER_TOOL = "after tool"
 COMPACTION = "compaction"
 STOP = "stop"
-OTHER = "other"  # nothing to say, though there may be tokens to count
+OTHER = "other"  # the hook only counts tokens
 
 _EVENTS = {
     "claude": {
@@ -55,61 +55,61 @@ _EVENTS = {
 }
 
 
-def moment_of(event: str) -> tuple[str, str] | None:
-    """The moment that an event's name stands for, and the host to assume where none is named."""
-    for host, moments in _EVENTS.items():
-        for moment, names in moments.items():
+def kind_of(event: str) -> tuple[str, str] | None:
+    """Return the kind of an event, and the host to assume if none is named."""
+    for host, kinds in _EVENTS.items():
+        for kind, names in kinds.items():
             if event in names.split():
-                return moment, host
+                return kind, host
     return None
 
 
 class Dialect:
-    """Claude Code's replies, which Codex shares. Codex voids a reply that has one key too many.
+    """Claude Code's replies, which Codex shares. Codex ignores a reply that has an unknown key.
 
     Each method prints a reply and returns the exit code.
     """
 
-    hears_at: tuple[str, ...] = (START, PROMPT)
-    remembers = True  # what was injected stays in the conversation
+    accepts_context_at: tuple[str, ...] = (START, PROMPT)
+    keeps_context = True  # what was injected stays in the conversation
 
     def inject(self, event: str, text: str) -> int:
-        return _say({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
+        return _print_reply({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
 
     def deny(self, reason: str) -> int:
         verdict = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        return _say({"hookSpecificOutput": {"hookEventName": "PreToolUse", **verdict}})
+        return _print_reply({"hookSpecificOutput": {"hookEventName": "PreToolUse", **verdict}})
 
     def send_back(self, reason: str) -> int:
-        return _say({"decision": "block", "reason": reason})
+        return _print_reply({"decision": "block", "reason": reason})
 
 
 class _Gemini(Dialect):
-    hears_at = (START, PROMPT, AFTER_TOOL)  # it has no event for after a compaction
+    accepts_context_at = (START, PROMPT, AFTER_TOOL)  # it has no event for after a compaction
 
     def deny(self, reason: str) -> int:
-        return _say({"decision": "deny", "reason": reason})
+        return _print_reply({"decision": "deny", "reason": reason})
 
 
 class _OpenCode(Dialect):
-    remembers = False  # our plugin puts the latest reply in the system prompt, in place of the one before
+    keeps_context = False  # our plugin puts the latest reply in the system prompt, in place of the one before
 
 
 class _Cursor(Dialect):
-    hears_at = (START, AFTER_TOOL)
+    accepts_context_at = (START, AFTER_TOOL)
 
     def inject(self, event: str, text: str) -> int:
-        return _say({"additional_context": text})
+        return _print_reply({"additional_context": text})
 
     def deny(self, reason: str) -> int:
-        return _say({"permission": "deny", "user_message": reason, "agent_message": reason})
+        return _print_reply({"permission": "deny", "user_message": reason, "agent_message": reason})
 
     def send_back(self, reason: str) -> int:
-        return _say({"followup_message": reason})
+        return _print_reply({"followup_message": reason})
 
 
 class _Windsurf(Dialect):
-    hears_at = ()
+    accepts_context_at = ()
 
     def deny(self, reason: str) -> int:
         print(reason, file=sys.stderr)
@@ -118,7 +118,9 @@ class _Windsurf(Dialect):
 
 class _VsCode(Dialect):
     def send_back(self, reason: str) -> int:
-        return _say({"hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": reason}})
+        return _print_reply(
+            {"hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": reason}}
+        )
 
 
 DIALECTS = {
@@ -133,6 +135,6 @@ DIALECTS = {
 }
 
 
-def _say(reply: object) -> int:
+def _print_reply(reply: object) -> int:
     print(dumps(reply))
     return 0

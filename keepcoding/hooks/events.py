@@ -1,4 +1,4 @@
-"""One call from a host, in the same terms whichever host it is."""
+"""Read a hook's payload into one form for all hosts."""
 
 import os
 
@@ -10,11 +10,11 @@ if TYPE_CHECKING:
 
     Fields = dict[str, Any]
 
-_LONGEST_ID = 200
+_MAX_ID_LENGTH = 200
 
 
 def text_in(fields: "Fields", *keys: str) -> str:
-    """The first of these fields that holds text. Hosts differ in names, and any field may be anything."""
+    """Return the first of these fields that holds text. Hosts use different names, and may send any type."""
     return next((value for value in map(fields.get, keys) if value and isinstance(value, str)), "")
 
 
@@ -24,8 +24,8 @@ def object_in(fields: object, *keys: str) -> "Fields":
     return next((value for value in map(fields.get, keys) if isinstance(value, dict)), {})
 
 
-def nameable(path: str) -> str:
-    """JSON can say what no file name can, and the system's calls raise on that."""
+def valid_path(path: str) -> str:
+    """Remove the characters that JSON allows but that make file system calls raise."""
     path = path.partition("\0")[0]
     try:
         os.fsencode(path)
@@ -34,10 +34,10 @@ def nameable(path: str) -> str:
     return path
 
 
-class Event:
-    def __init__(self, name: str, moment: str, host: str, payload: "Fields", directory: str) -> None:
+class HookEvent:
+    def __init__(self, name: str, kind: str, host: str, payload: "Fields", directory: str) -> None:
         self.name = name
-        self.moment = moment
+        self.kind = kind
         self.host = host
         self.payload = payload
         self._details = object_in(payload, "tool_info")  # where Windsurf puts them
@@ -49,14 +49,14 @@ class Event:
 
         session = text_in(payload, "conversation_id", "session_id", "sessionId", "trajectory_id")
         session = session or text_in(object_in(payload, "input"), "sessionID")
-        self.conversation = f"{host}:{storable(session[:_LONGEST_ID])}"
+        self.conversation = f"{host}:{storable(session[:_MAX_ID_LENGTH])}"
 
     def text(self, *keys: str) -> str:
         return text_in(self.payload, *keys) or text_in(self._details, *keys)
 
     @property
     def prompt(self) -> str:
-        """What the user wrote. Gemini puts what the hooks said in front of it."""
+        """Return what the user wrote, without the hooks' context that Gemini CLI puts in front of it."""
         pieces, ours = self.text("prompt", "user_prompt").split("</hook_context>"), 0
         while ours < len(pieces) - 1 and pieces[ours].lstrip().startswith("<hook_context>"):
             ours += 1

@@ -1,24 +1,24 @@
-"""`keep-coding hook EVENT`. Whatever goes wrong, the host carries on, and `doctor` hears of it."""
+"""Run `keep-coding hook EVENT`. After any error the host continues, and the error is logged for `doctor`."""
 
 import os
 import sys
 
 from keepcoding.domain.text import decode, one_line
 from keepcoding.hooks import dialects
-from keepcoding.hooks.events import Event
-from keepcoding.hooks.json_reading import loads
-from keepcoding.hooks.projects import Projects
-from keepcoding.hooks.responses import Response
+from keepcoding.hooks.events import HookEvent
+from keepcoding.hooks.handler import HookHandler
+from keepcoding.hooks.json_parser import loads
+from keepcoding.hooks.projects import ProjectFinder
 from keepcoding.system import hook_traces, locations
 from keepcoding.system.time_limit import TimeLimit
 
 MAX_INPUT_BYTES = 64 * 1024 * 1024
 MAX_SECONDS = 5.0
-_MEBIBYTES_DISCARDED = 512
+_MAX_DISCARDED_MEBIBYTES = 512
 
 
 def answer(argv: list[str]) -> int | None:
-    """None hands help, and any form that a host would not write, to the full command line."""
+    """Return None for help and for any form that a host would not write, so the full command line handles it."""
     event, host, auto_init = "", None, False
     words = iter(argv[1:])
     for word in words:
@@ -38,8 +38,8 @@ def answer(argv: list[str]) -> int | None:
 
 
 def respond(name: str, host: str | None, directory: str, auto_init: bool) -> int:
-    """The exit code is never 2 by accident, since hosts take that for a denial."""
-    moment, assumed_host = dialects.moment_of(name) or (None, "claude")
+    """Handle one event. An error never gives exit code 2, because hosts treat that as a denial."""
+    kind, assumed_host = dialects.kind_of(name) or (None, "claude")
     host = assumed_host if host is None else host
     if host not in dialects.DIALECTS:
         hosts = ", ".join(dialects.DIALECTS)
@@ -48,28 +48,28 @@ def respond(name: str, host: str | None, directory: str, auto_init: bool) -> int
         )
         return 1
 
-    projects, response = Projects(), None
+    projects, handler = ProjectFinder(), None
     try:
         with TimeLimit(MAX_SECONDS) as limit:
-            event = Event(name, moment or dialects.OTHER, host, _read_payload(), os.path.abspath(directory))
+            event = HookEvent(name, kind or dialects.OTHER, host, _read_payload(), os.path.abspath(directory))
             directory = event.directory
             if location := locations.find(directory):
                 hook_traces.stamp(location.state_dir, host)
-            if moment is None:
+            if kind is None:
                 raise ValueError("this event is not one that Keep Coding knows")
-            response = Response(event, projects, limit, auto_init)
-            response.give()
+            handler = HookHandler(event, projects, limit, auto_init)
+            handler.handle()
     except Exception as error:
         _log(directory, f"{host} {name}: {type(error).__name__}: {error}")
     finally:
         projects.close()
-    return response.exit_code if response else 0
+    return handler.exit_code if handler else 0
 
 
 def _read_payload() -> dict[str, object]:
     data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1) if sys.stdin else b""
     if len(data) > MAX_INPUT_BYTES:
-        for _ in range(_MEBIBYTES_DISCARDED):  # a host may fail if it cannot finish writing
+        for _ in range(_MAX_DISCARDED_MEBIBYTES):  # a host may fail if it cannot finish writing
             if not sys.stdin.buffer.read(1024 * 1024):
                 break
         raise ValueError(f"the input is larger than {MAX_INPUT_BYTES:,} bytes")

@@ -1,11 +1,11 @@
-"""May the agent write this file now?"""
+"""Decide whether the agent may write a file now."""
 
 import os
 
 from keepcoding.domain.hook_settings import HOOK_SETTINGS
 from keepcoding.domain.text import one_line
-from keepcoding.hooks.events import nameable
-from keepcoding.hooks.projects import Project, Projects
+from keepcoding.hooks.events import valid_path
+from keepcoding.hooks.projects import BoundProject, ProjectFinder
 
 _GRAPH = (".keep-coding/graph/", ".keep-coding/evidence/")
 _DRAFT = (
@@ -14,12 +14,12 @@ _DRAFT = (
 
 
 def real_paths(directory: str, path: str, *, follow_link: bool = True) -> list[str]:
-    """Where a write may land. Some hosts fold `link/..` away as text, and others leave it to the system."""
+    """Return the paths that a write may reach. Some hosts simplify `link/..` as text, and others follow the link."""
     if path.startswith("file://"):
         from urllib.parse import unquote
 
         path = unquote(path.removeprefix("file://"))
-    joined = os.path.join(nameable(directory), os.path.expanduser(nameable(path)))
+    joined = os.path.join(valid_path(directory), os.path.expanduser(valid_path(path)))
     found = []
     for spelling in dict.fromkeys((joined, os.path.normpath(joined))):
         folder, name = (spelling, "") if follow_link else os.path.split(spelling)
@@ -27,8 +27,8 @@ def real_paths(directory: str, path: str, *, follow_link: bool = True) -> list[s
     return list(dict.fromkeys(found))
 
 
-def protection(path: str, project: Project) -> str | None:
-    """Why a real path is never the agent's to change, in any phase; None for an ordinary one."""
+def protection_reason(path: str, project: BoundProject) -> str | None:
+    """Return why the agent may never change a resolved path, or None for an ordinary path."""
     location = project.location
     inner = _inside(path, location.root)
     folded = "" if inner is None else inner.lower()  # for file systems that ignore case
@@ -47,7 +47,7 @@ def protection(path: str, project: Project) -> str | None:
 
 
 def _is_hook_setting(path: str, root: str) -> bool:
-    """Also in the home, and wherever a link leads."""
+    """Check the repository and the home folder, and follow links."""
     settings = [
         os.path.join(folder, name) for folder in (root, os.path.expanduser("~")) for name in HOOK_SETTINGS
     ]
@@ -57,7 +57,7 @@ def _is_hook_setting(path: str, root: str) -> bool:
     )
 
 
-def protected_refusal(path: str, project: Project, reason: str) -> str:
+def protected_refusal(path: str, project: BoundProject, reason: str) -> str:
     shown = one_line(_inside(path, project.location.root) or path)
     return (
         f"Keep Coding: `{shown}` {reason}, which an agent does not edit. Use the `keep-coding` commands or "
@@ -65,38 +65,40 @@ def protected_refusal(path: str, project: Project, reason: str) -> str:
     )
 
 
-def judge(path: str, projects: Projects, here: Project | None) -> tuple[str | None, Project | None]:
-    """For a real path: the refusal, or else the project within one of whose phases the edit falls."""
+def judge(
+    path: str, projects: ProjectFinder, here: BoundProject | None
+) -> tuple[str | None, BoundProject | None]:
+    """Return the refusal for a resolved path, or else the project if the edit belongs to its running phase."""
     project = projects.active(os.path.dirname(path))
-    guardian = project or here
-    if guardian and (reason := protection(path, guardian)):
-        return protected_refusal(path, guardian, reason), None
+    protector = project or here
+    if protector and (reason := protection_reason(path, protector)):
+        return protected_refusal(path, protector, reason), None
     inner = project and _inside(path, project.location.root)
     if not project or not inner:
         return None, None
 
     import re
 
-    standing = project.standing
+    state = project.state
     if ".git" in inner.lower().split("/"):
         return protected_refusal(path, project, "is Git's own"), None
-    if re.match(standing.pattern, inner):
-        return None, project if standing.phase_id else None
+    if re.match(state.pattern, inner):
+        return None, project if state.phase_id else None
     if inner.startswith(_GRAPH[1]) and not os.path.lexists(path):
         return None, None  # new evidence for a claim; the checkpoint validates the graph
     is_named_as_a_draft = _may_be_a_draft(inner, project) and re.match(_DRAFT, os.path.basename(inner))
     if is_named_as_a_draft and _untracked(inner, project):
         return None, None
-    return f"Keep Coding: `{one_line(inner)}` may not be edited now. {standing.refusal}", None
+    return f"Keep Coding: `{one_line(inner)}` may not be edited now. {state.refusal}", None
 
 
-def _may_be_a_draft(inner: str, project: Project) -> bool:
-    """A cheap test, which spares most refusals the pattern. During a phase, drafts are kept at the root."""
+def _may_be_a_draft(inner: str, project: BoundProject) -> bool:
+    """Rule out most paths without a regular expression. During a phase, drafts must be at the root."""
     name = os.path.basename(inner).lower()
-    return ("plan" in name or "amend" in name) and not (project.standing.phase_id and "/" in inner)
+    return ("plan" in name or "amend" in name) and not (project.state.phase_id and "/" in inner)
 
 
-def _untracked(inner: str, project: Project) -> bool:
+def _untracked(inner: str, project: BoundProject) -> bool:
     if not os.path.lexists(os.path.join(project.location.root, inner)):
         return True
     from keepcoding.git.repository import Repository
@@ -105,7 +107,7 @@ def _untracked(inner: str, project: Project) -> bool:
 
 
 def _inside(path: str, folder: str) -> str | None:
-    """The path from a folder, with `/`; empty for the folder itself, and None outside it."""
+    """Return the path relative to a folder, with `/` separators, or None if it is outside the folder."""
     prefix = os.path.join(folder, "")
     if os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(prefix)):
         return path[len(prefix) :].replace(os.sep, "/")

@@ -1,4 +1,4 @@
-"""Find the project that holds in a folder, opening each journal once."""
+"""Find the project that applies to a folder, opening each journal once."""
 
 import os
 
@@ -11,34 +11,34 @@ if TYPE_CHECKING:
 
     from keepcoding.briefing.reader import ProjectView
 
-_SECONDS_TO_WAIT_FOR_A_LOCK = 0.5
-_LONGEST_LOG_LEFT = 256 * 1024  # every open reads it
+_LOCK_WAIT_SECONDS = 0.5
+_MAX_UNMERGED_LOG_BYTES = 256 * 1024  # every open reads it
 
 
-class Project:
-    def __init__(self, location: locations.Location, journal: "Connection", standing: "ProjectView") -> None:
+class BoundProject:
+    def __init__(self, location: locations.Location, journal: "Connection", state: "ProjectView") -> None:
         self.location = location
         self.journal = journal
-        self.standing = standing
+        self.state = state
 
 
-class Projects:
+class ProjectFinder:
     def __init__(self) -> None:
         self._journals: dict[str, Connection] = {}
-        self._by_root: dict[str, Project | None] = {}
+        self._by_root: dict[str, BoundProject | None] = {}
 
     def close(self) -> None:
         for path, journal in self._journals.items():
-            _close_leaving_the_log(journal, path)
+            _close_without_merging(journal, path)
 
-    def forget(self) -> None:
-        """Look again, after a project was initialised."""
+    def clear_cache(self) -> None:
+        """Forget the projects that were read, after a command changed one."""
         self._by_root.clear()
 
-    def holding(self, path: str) -> Project | None:
-        """The unfinished project of the work tree that `path` is in, or would be in. It may be paused.
+    def find(self, path: str) -> BoundProject | None:
+        """Return the unfinished project, paused or not, of the work tree that contains `path`.
 
-        A submodule, or any repository inside another, that has none belongs to the one around it.
+        A submodule or nested repository with no project of its own uses that of the outer repository.
         """
         while not os.path.isdir(path) and path != os.path.dirname(path):
             path = os.path.dirname(path)
@@ -50,17 +50,17 @@ class Projects:
                 return project
         return None
 
-    def active(self, path: str) -> Project | None:
-        project = self.holding(path)
-        return None if project is None or project.standing.paused else project
+    def active(self, path: str) -> BoundProject | None:
+        project = self.find(path)
+        return None if project is None or project.state.paused else project
 
-    def _read(self, location: locations.Location) -> Project | None:
+    def _read(self, location: locations.Location) -> BoundProject | None:
         if not os.path.exists(location.journal_path):
             return None
         from keepcoding.briefing import reader
 
         journal = self._journals.get(location.journal_path)
-        journal = journal or reader.connect(location, wait_seconds=_SECONDS_TO_WAIT_FOR_A_LOCK)
+        journal = journal or reader.connect(location, wait_seconds=_LOCK_WAIT_SECONDS)
         if journal is None:
             return None
         self._journals[location.journal_path] = journal
@@ -70,19 +70,20 @@ class Projects:
                 f"The journal has schema {revision}, and this Keep Coding reads {reader.SCHEMA_REVISION}."
             )
             raise OperationalError("other-schema", message, "Run `keep-coding status`.")
-        standing = reader.current_project(journal, location) if revision else None
-        return Project(location, journal, standing) if standing and not standing.finished else None
+        state = reader.current_project(journal, location) if revision else None
+        return BoundProject(location, journal, state) if state and not state.finished else None
 
 
-def _close_leaving_the_log(journal: "Connection", path: str) -> None:
-    """SQLite's last connection merges the write-ahead log, and the next write begins another: four disk
-    syncs, which take longer than all the rest of a hook. A read-only connection that closes last cannot.
+def _close_without_merging(journal: "Connection", path: str) -> None:
+    """Close a read-only connection last, so that SQLite does not merge the write-ahead log.
+
+    A merge costs four disk syncs, which take longer than the rest of a hook.
     """
     import sqlite3
 
     last = None
     try:
-        if 0 < os.path.getsize(path + "-wal") < _LONGEST_LOG_LEFT:
+        if 0 < os.path.getsize(path + "-wal") < _MAX_UNMERGED_LOG_BYTES:
             escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
             last = sqlite3.connect(f"file:{escaped}?mode=ro", uri=True, timeout=0)
             last.execute("PRAGMA schema_version")

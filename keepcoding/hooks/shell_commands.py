@@ -8,7 +8,7 @@ import re
 
 from keepcoding.domain.launchers import LAUNCHERS
 from keepcoding.domain.shell import SHELLS, Command, is_assignment, program_name, split
-from keepcoding.hooks.events import nameable
+from keepcoding.hooks.events import valid_path
 
 OPERATOR_COMMANDS = frozenset(
     (
@@ -36,8 +36,8 @@ _LAUNCHER_SUBCOMMANDS = ("run", "tool", "exec", "x")
 _CHANGES_EVERY_ARGUMENT = {"rm", "mv", "tee", "truncate", "chmod", "unlink", "shred", "touch"}
 _CHANGES_LAST_ARGUMENT = {"cp", "ln", "install", "rsync"}
 _SQL_WRITES = ("update ", "insert ", "delete ", "drop ", "replace ", "alter ")
-_DEEPEST = 6
-_LONGEST_PATH = 4096
+_MAX_DEPTH = 6
+_MAX_PATH_LENGTH = 4096
 # A few lines can double a variable until no memory is left, so a script may expand only this far.
 _BASE_BUDGET, _BUDGET_PER_CHARACTER = 20_000, 20
 
@@ -95,13 +95,13 @@ class ScriptEffects:
             self._run(self._without_prefixes(command.words), command)
 
     def _read_inner(self, text: str) -> None:
-        if self._depth < _DEEPEST and self._spend(len(text)):
+        if self._depth < _MAX_DEPTH and self._spend(len(text)):
             self._depth += 1
             self._read_commands(text)
             self._depth -= 1
 
     def _run_inner(self, words: list[str], command: Command) -> None:
-        if self._depth < _DEEPEST and self._spend(len(words)):
+        if self._depth < _MAX_DEPTH and self._spend(len(words)):
             self._depth += 1
             self._run(words, command)
             self._depth -= 1
@@ -151,7 +151,7 @@ class ScriptEffects:
         elif program in LAUNCHERS:
             self._run_launcher(arguments, command)
         elif program in ("cd", "pushd") and arguments:
-            self._directory = self._path_of(arguments[-1])[:_LONGEST_PATH]
+            self._directory = self._path_of(arguments[-1])[:_MAX_PATH_LENGTH]
         elif program == "find" and "-exec" in arguments:
             self._run_inner(arguments[arguments.index("-exec") + 1 :], command)
         else:
@@ -196,7 +196,7 @@ class ScriptEffects:
         self.changed_files += map(self._path_of, paths)
 
     def _path_of(self, word: str) -> str:
-        return os.path.join(self._directory, os.path.expanduser(nameable(word)))
+        return os.path.join(self._directory, os.path.expanduser(valid_path(word)))
 
 
 def _program_name(word: str) -> str:

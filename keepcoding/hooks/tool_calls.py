@@ -1,8 +1,8 @@
-"""What a tool call would do: which files it writes, which command it runs, whether it starts a phase."""
+"""Read which files a tool call writes, which command it runs, and whether it starts a phase."""
 
 import os
 
-from keepcoding.hooks.events import Event, object_in, text_in
+from keepcoding.hooks.events import HookEvent, object_in, text_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** 
 
 
 class ToolCall:
-    def __init__(self, event: Event) -> None:
+    def __init__(self, event: HookEvent) -> None:
         payload = event.payload
         opencode = object_in(payload, "input")
         name = event.text("tool_name", "toolName", "mcp_tool_name") or text_in(opencode, "tool") or event.name

@@ -5,15 +5,15 @@ A stop opens an interval, the next prompt closes it, and a tool call in between 
 
 import os
 
-from keepcoding.hooks.projects import Project
+from keepcoding.hooks.projects import BoundProject
 from keepcoding.system import idle_intervals
 
 _STATUS = ("git", "--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--no-renames")
 
 
-def agent_stopped(project: Project) -> None:
+def agent_stopped(project: BoundProject) -> None:
     """List the files that are changed now, since the phase's part in one of those cannot be told apart later."""
-    if not (project.standing.phase_id and hasattr(os, "posix_spawnp")):
+    if not (project.state.phase_id and hasattr(os, "posix_spawnp")):
         return
     location = project.location
     path = idle_intervals.open_path(location)
@@ -34,7 +34,7 @@ def agent_stopped(project: Project) -> None:
         os.replace(f"{path}.new", path)
 
 
-def user_prompted(project: Project) -> None:
+def user_prompted(project: BoundProject) -> None:
     path = idle_intervals.open_path(project.location)
     try:
         os.utime(path)  # the file system's clock, which also dates the user's edits
@@ -43,7 +43,7 @@ def user_prompted(project: Project) -> None:
         pass
 
 
-def agent_acted(project: Project) -> None:
+def agent_acted(project: BoundProject) -> None:
     try:
         os.unlink(idle_intervals.open_path(project.location))
     except FileNotFoundError:

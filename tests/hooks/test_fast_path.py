@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from keepcoding.briefing.json_text import dumps
 from keepcoding.hooks import fast_path
-from keepcoding.hooks.json_reading import loads
+from keepcoding.hooks.json_parser import loads
 from tests.hooked import Session, begin, journal, logged_errors
 
 OUT_OF_SCOPE = {"session_id": "one", "tool_name": "Write", "tool_input": {"file_path": "check.py"}}

@@ -7,7 +7,7 @@ import pytest
 
 from keepcoding.hooks import transcripts
 from keepcoding.hooks.conversations import Conversation
-from keepcoding.hooks.projects import Projects
+from keepcoding.hooks.projects import ProjectFinder
 from tests.hooked import Session, begin, charged, phase
 from tests.support import shared
 
@@ -170,7 +170,7 @@ def test_bystanders_and_pauses_are_not_charged_but_subagents_are(repo, transcrip
 
 
 def test_odd_transcripts_are_passed_over(repo, transcript, tmp_path, monkeypatch):
-    monkeypatch.setattr(transcripts, "_LONGEST_LINE", 500)
+    monkeypatch.setattr(transcripts, "_MAX_LINE_BYTES", 500)
     session = Session(begin(repo), transcript_path=transcript)
     odd = ['"input_tokens"\n', '{"input_tokens": \n', "x" * 2000 + "\n", claude("a", -5), claude("b", "7")]
     say(
@@ -187,7 +187,7 @@ def test_odd_transcripts_are_passed_over(repo, transcript, tmp_path, monkeypatch
 
 
 def test_hooks_side_by_side_charge_once_and_lose_nothing(repo):
-    projects = Projects()
+    projects = ProjectFinder()
     project = projects.active(str(begin(repo).root))
     first, second = Conversation(project, "one"), Conversation(project, "one")
     first.owns, second.seen_sequence = True, 3

@@ -7,11 +7,11 @@ from keepcoding.briefing.json_text import dumps
 from keepcoding.domain.shell import split
 from keepcoding.evaluation.reply import read_reply
 from keepcoding.hooks import activation, dialects, fence
-from keepcoding.hooks.events import Event
-from keepcoding.hooks.json_reading import loads
+from keepcoding.hooks.events import HookEvent
+from keepcoding.hooks.json_parser import loads
 from keepcoding.hooks.shell_commands import ScriptEffects
 from keepcoding.hooks.tool_calls import ToolCall
-from keepcoding.hooks.transcripts import Tally
+from keepcoding.hooks.transcripts import TokenCounter
 from scripts.fuzzing.target import target
 
 _PATCH = "*** Begin Patch\n*** Update File: a.py\n*** Move to: ~/b.py\n*** Delete File: c\n*** End Patch"
@@ -66,9 +66,9 @@ def hook_payloads(data: bytes) -> None:
     payload = loads(text)
     assert repr(payload) == repr(expected)
     if isinstance(payload, dict):
-        event = Event("PreToolUse", dialects.BEFORE_TOOL, "claude", payload, "/repo")
+        event = HookEvent("PreToolUse", dialects.BEFORE_TOOL, "claude", payload, "/repo")
         event.conversation.encode()
-        activation.asked_request(event.prompt)
+        activation.marked_request(event.prompt)
         activation.is_large(event.prompt)
         call = ToolCall(event)
         for path in (
@@ -83,11 +83,11 @@ def hook_payloads(data: bytes) -> None:
 @target("\n".join(map(json.dumps, _LINES)))
 def transcripts(data: bytes) -> None:
     """A transcript costs the same whether it is read at once or a line for each hook."""
-    at_once, state, tokens = Tally(None, "build"), None, 0
+    at_once, state, tokens = TokenCounter(None, "build"), None, 0
     for line in data.split(b"\n")[:30]:
         at_once.read_line(line, after_a_gap=False)
-        tally = Tally(state, "build")
-        tally.read_line(line, after_a_gap=False)
-        state, tokens = tally.state, tokens + sum(tally.tokens.values())
+        counter = TokenCounter(state, "build")
+        counter.read_line(line, after_a_gap=False)
+        state, tokens = counter.state, tokens + sum(counter.tokens.values())
     assert 0 <= tokens == sum(at_once.tokens.values()) < 2**63
     assert (read_reply(data.decode(errors="replace")).tokens or 0) >= 0

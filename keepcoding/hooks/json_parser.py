@@ -11,13 +11,13 @@ class _Settings:
 
 
 def loads(text: str) -> object:
-    """Raises ValueError. Anything but one clean value is left to `json`, which can word the error."""
+    """Parse JSON or raise ValueError. Invalid text goes to `json`, which gives a useful message."""
     text = text.strip()
     try:
         value, end = _json.make_scanner(_Settings)(text, 0)  # type: ignore[arg-type]
         if end == len(text):
             return value
-    except Exception:  # bad text, or a Python whose private scanner has changed: `json` copes with both
+    except Exception:  # bad text, or a Python whose private scanner has changed: `json` handles both
         pass
     import json
 

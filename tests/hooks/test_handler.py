@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from keepcoding.hooks.activation import SUGGESTION, asked_request, is_large
-from keepcoding.hooks.responses import MAX_INJECTED
+from keepcoding.hooks.activation import SUGGESTION, is_large, marked_request
+from keepcoding.hooks.handler import MAX_INJECTED
 from tests.hooked import FILES, Session, begin, journal
 from tests.support import shared
 
@@ -86,7 +86,7 @@ def test_a_large_request_gets_a_suggestion_unless_the_user_opted_in(repo, monkey
     ],
 )
 def test_the_marker_stands_by_itself(prompt, request_):
-    assert asked_request(prompt) == request_
+    assert marked_request(prompt) == request_
 
 
 def test_length_alone_is_not_a_large_request():

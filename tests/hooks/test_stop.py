@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from keepcoding.hooks.stopping import MAX_PUSHES
+from keepcoding.hooks.stop import MAX_REMINDERS
 from tests.hooked import FILES, Session, begin, phase, plan
 
 
@@ -126,15 +126,15 @@ def test_pushes_are_capped_until_the_user_speaks_or_a_phase_passes(repo):
 
     def pushes():
         reasons = []
-        for number in range(MAX_PUSHES + 2):
+        for number in range(MAX_REMINDERS + 2):
             repo.ok("decide", f"Choice {number}", "--rationale", "To look busy")
             reasons.append(session.stop(stop_hook_active=True))
             session.prompt(reasons[0])  # as Gemini CLI and Cursor do with a push
         return len(list(filter(None, reasons)))
 
-    assert pushes() == MAX_PUSHES
+    assert pushes() == MAX_REMINDERS
     session.prompt("Please go on")
-    assert pushes() == MAX_PUSHES
+    assert pushes() == MAX_REMINDERS
     repo.write({"src/app.py": "STATE = 'ready'\n"})
     repo.ok("checkpoint", "-m", "Ready")
     assert session.stop()
