@@ -102,13 +102,13 @@ def test_where_the_graph_cannot_tell_it_says_why(change, path, reason):
     assert path in impact.reasons[0] and reason in impact.reasons[0]
 
 
-def test_a_file_that_only_a_computed_import_could_load_is_in_doubt(change):
+def test_a_file_that_only_a_computed_import_could_load_makes_the_impact_incomplete(change):
     assert change({"shop/plugin.py": "X = 1\n"}).complete
     change({"shop/loader.py": "def load(name): return import_module(name)\n"})
     assert "shop/loader.py imports names that it computes" in change({"shop/plugin.py": "X = 2\n"}).reasons[0]
 
 
-def test_a_program_that_a_test_starts_is_reached_or_else_in_doubt(change, repo):
+def test_a_program_that_a_test_starts_is_reached_or_the_impact_is_incomplete(change, repo):
     repo.commit(
         {
             "tests/test_cli.py": "import subprocess\ndef test(): subprocess.run(['python', ROOT / 'cli.py'])",

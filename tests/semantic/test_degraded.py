@@ -34,9 +34,7 @@ def test_the_manifest_matches_the_assets_and_covers_each_wheel(repo):
 @pytest.mark.parametrize(
     ("content", "cause"), [(None, "is missing"), (b"; empty", "does not match the manifest")]
 )
-def test_a_damaged_query_degrades_its_language_until_it_is_mended(
-    repo, tmp_path, monkeypatch, content, cause
-):
+def test_a_damaged_query_degrades_its_language_until_it_is_fixed(repo, tmp_path, monkeypatch, content, cause):
     assets = tmp_path / "assets"
     (assets / "queries").mkdir(parents=True)
     for path in Path(ecosystems.__file__).parent.glob("*/*.scm"):

@@ -1,7 +1,6 @@
 """Read and edit C and C++ source code. Its tests are programs, some of them built with a framework."""
 
 import posixpath
-from collections import Counter
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -41,9 +40,6 @@ class CEditor(QueryEditor):
 
     def list_tests(self, text: str) -> list[str]:
         return []  # A report names the test programs, and not the tests in a file.
-
-    def side_effects(self, text: str) -> Counter[str]:
-        return Counter()  # Each test file is a program of its own.
 
     def uses_test_framework(self, text: str) -> bool:
         return bool(self._parse(text).find(_FRAMEWORK, "sign"))

@@ -11,6 +11,7 @@ from tree_sitter import Node
 from keepcoding.ecosystems.parsing.parsed_file import Match, ParsedFile, ancestors, children, contains
 from keepcoding.ecosystems.parsing.syntax import Span, text
 from keepcoding.ecosystems.paths import language_of
+from keepcoding.ecosystems.registry import ecosystem_of
 from keepcoding.ecosystems.source import FailingTests, SourceEditor, UnreadableSourceError
 
 FAILURE_MESSAGE = '"made to fail by Keep Coding"'
@@ -38,7 +39,7 @@ class QueryEditor(SourceEditor):
     # @function with its @body, each @placeholder statement, and each @declaration, whose functions may be empty.
     functions = ""
     classes: tuple[str, ...] = ()  # the types of the nodes whose names qualify those of their functions
-    effects = ""  # @effect, as in `side_effects`
+    effects = ""  # @effect, as in `side_effects`. It is empty if each test file is a program of its own.
     comments = "(comment) @comment"
     strings = ""  # @string, the text between the quotes
     exits = ""  # @exit is where a script may end itself. Only a language of scripts has this query.
@@ -56,10 +57,8 @@ class QueryEditor(SourceEditor):
         # Comparing the words first spares most changes the slower comparison of the trees.
         if len({re.sub(r"\W+", "", self.without_comments(each)).lower() for each in (old, new)}) > 1:
             return False
-        before, after = (
-            [file.normalized(root) for root in file.roots[:1]] for file in map(self._parse, (old, new))
-        )
-        return bool(before) and before == after
+        before, after = self._parse(old), self._parse(new)
+        return bool(before.roots) and before.normalized(before.roots[0]) == after.normalized(after.roots[0])
 
     def without_comments(self, text: str) -> str:
         file = self._parse(text)
@@ -84,6 +83,8 @@ class QueryEditor(SourceEditor):
         }
 
     def side_effects(self, text: str) -> Counter[str]:
+        if not self.effects:
+            return Counter()
         file = self._parse(text)
         effects = Counter(map(file.normalized, file.find(self.effects, "effect")))
         return effects + self.patched_names(text) + Counter(file.unreadable.values())
@@ -120,7 +121,7 @@ class QueryEditor(SourceEditor):
 
     def restore_examples(self, old: str, new: str) -> str | None:
         before, after = self._parse(old), self._parse(new)
-        self._require_unchanged(before, after, r">>>|```")
+        self._require_unchanged(before, after, ecosystem_of(self.path).source.example_marker)
         now, restored = self._documentation(after), {}
         everywhere = {example for each in now.values() for example in each.examples}
         for name, was in self._documentation(before).items():
@@ -141,12 +142,8 @@ class QueryEditor(SourceEditor):
             if "test" in match:
                 tests.setdefault(match["test"], {}).update(match)
         local = _captured(matches, "local")
-        found = (
-            test
-            for node, test in tests.items()
-            if "name" in test and not (local and local.intersection(ancestors(node)))
-        )
-        return sorted(found, key=lambda test: test["test"].start_byte)
+        visible = (test for node, test in tests.items() if not local or local.isdisjoint(ancestors(node)))
+        return sorted((test for test in visible if "name" in test), key=lambda test: test["test"].start_byte)
 
     def _readable_tests(self, file: ParsedFile) -> list[Match]:
         tests = self._tests(file)
@@ -161,9 +158,8 @@ class QueryEditor(SourceEditor):
     def _failure_in(self, file: ParsedFile, test: Match) -> tuple[Span, str]:
         """Return the place at the start of a test's body, and the code to insert there."""
         start = test["body"].start_byte + len("{")
-        return (start, start), " " + self.failure.format_map(
-            {name: text(node) for name, node in test.items()}
-        )
+        captures = {name: text(node) for name, node in test.items()}
+        return (start, start), " " + self.failure.format_map(captures)
 
     def _documentation(self, file: ParsedFile) -> dict[str, Documentation]:
         """Return the documentation of each definition, by its qualified name."""

@@ -156,16 +156,14 @@ class _Comparison:
 
     def only_adds(self, old_block: Node | None, new_block: Node | None) -> bool:
         old, new = children(old_block), children(new_block)
-        if len(old) == len(new) and all(map(self._is_same, old, new)):
+        if self._are_same(old, new):
             return True
         # After `import *`, we cannot know which names are taken.
         if "*" in self._taken or not self._only_adds_imports(old, new):
             return False
         remaining = [statement for statement in reversed(old) if not bindings(statement)]
         for statement in (statement for statement in new if not bindings(statement)):
-            if remaining and (
-                self._is_same(remaining[-1], statement) or self._gains_tests(remaining[-1], statement)
-            ):
+            if remaining and self._is_kept(remaining[-1], statement):
                 remaining.pop()
             elif not self._is_new_test(statement):
                 return False
@@ -190,26 +188,23 @@ class _Comparison:
 
         return before <= now and all(is_harmless(*each) for each in now - before)
 
-    def _gains_tests(self, old: Node, new: Node) -> bool:
-        """A class may gain tests, unless one of them could override a test that it inherits."""
+    def _is_kept(self, old: Node, new: Node) -> bool:
+        """Whether a statement is unchanged, or is a class that gains tests which cannot override inherited ones."""
+        if self._is_same(old, new):
+            return True
         (old_decorators, old), (new_decorators, new) = _undecorated(old), _undecorated(new)
         if {old.type, new.type} != {"class_definition"}:
             return False
-        old_heading, new_heading = (
-            [*old_decorators, *children(old)[:-1]],
-            [*new_decorators, *children(new)[:-1]],
-        )
-        bases = (
-            each
-            for each in children(old.child_by_field_name("superclasses"))
-            if each.type != "keyword_argument"
-        )
+        was, now = [*old_decorators, *children(old)[:-1]], [*new_decorators, *children(new)[:-1]]
+        bases = {text(each) for each in children(old.child_by_field_name("superclasses"))}
         return (
-            all(text(base) in ("TestCase", "unittest.TestCase") for base in bases)
-            and len(old_heading) == len(new_heading)
-            and all(map(self._is_same, old_heading, new_heading))
+            bases <= {"TestCase", "unittest.TestCase"}
+            and self._are_same(was, now)
             and self.only_adds(old.child_by_field_name("body"), new.child_by_field_name("body"))
         )
+
+    def _are_same(self, old: list[Node], new: list[Node]) -> bool:
+        return len(old) == len(new) and all(map(self._is_same, old, new))
 
     def _is_new_test(self, statement: Node) -> bool:
         decorators, definition = _undecorated(statement)

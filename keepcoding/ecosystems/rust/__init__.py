@@ -17,7 +17,7 @@ class Rust(Ecosystem):
     resolver = "resolver.RustResolver"
     source = SourceRules(
         editor="editor.RustEditor",
-        hints={**BRACE_HINTS, "restore_inline_tests": r"#\[.*test"},
+        hints={**BRACE_HINTS, "restore_inline_tests": r"#\[.{0,80}test"},
         has_inline_tests=True,
         example_marker="```",
         always_runs_examples=True,

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from tree_sitter import Node, Parser, Range
@@ -45,9 +44,6 @@ class RustEditor(QueryEditor):
     def holds_tests(self, text: str) -> bool:
         return super().holds_tests(text) or bool(self._test_items(self._parse(text)))
 
-    def side_effects(self, text: str) -> Counter[str]:
-        return Counter()  # Each test file is a program of its own.
-
     def restore_inline_tests(self, old: str, new: str) -> str | None:
         before, after = self._parse(old), self._parse(new)
         self._require_unchanged(before, after, self.test_marker)
@@ -61,42 +57,35 @@ class RustEditor(QueryEditor):
     def _parse(self, source: str) -> ParsedFile:
         return _parse_with_macros(source)
 
-    def _marked_items(self, file: ParsedFile) -> dict[Node, Node]:
-        """Return each item that has a test attribute, with that attribute. The grammar makes them siblings."""
-        items = {}
+    def _marked_items(self, file: ParsedFile) -> list[Node]:
+        """Return the test functions and test modules. The grammar makes an attribute the sibling of its item."""
+        items = []
         for attribute in file.find(self.tests, "attribute"):
+            kind = "mod_item" if text(attribute).startswith("#[cfg(") else "function_item"
             item: Node | None = attribute
             while item and item.type in _BEFORE_AN_ITEM:
                 item = item.next_named_sibling
-            if item and item.type == (
-                "mod_item" if text(attribute).startswith("#[cfg(") else "function_item"
-            ):
-                items[item] = attribute
-        return items
+            items += [item] if item and item.type == kind else []
+        return list(dict.fromkeys(items))
 
     def _tests(self, file: ParsedFile) -> list[Match]:
         tests = []
         for item in self._marked_items(file):
             name, body = item.child_by_field_name("name"), item.child_by_field_name("body")
             if item.type == "function_item" and name and body:
-                panics = [
-                    each
-                    for each in _preamble(item)
-                    if each.type == "attribute_item" and "should_panic" in text(each)
-                ]
-                tests.append({"test": item, "name": name} | ({} if panics else {"body": body}))
+                should_panic = any("should_panic" in text(each) for each in _attributes(item))
+                tests.append({"test": item, "name": name} | ({} if should_panic else {"body": body}))
         return tests
 
     def _test_items(self, file: ParsedFile) -> dict[str, list[Node]]:
         """Return the test modules, and the tests outside them, each preceded by its attributes."""
-        outermost: list[Node] = []
+        items, seen, end = {}, Counter[str](), 0
         for item in self._marked_items(file):
-            if not outermost or item.start_byte >= outermost[-1].end_byte:
-                outermost.append(item)
-        return {
-            name: [*(each for each in _preamble(item) if each.type == "attribute_item"), item]
-            for name, item in _by_name(outermost)
-        }
+            if item.start_byte >= end:
+                name, end = _path_of(item), item.end_byte
+                seen[name] += 1  # One name may be written several times, under different `cfg`s.
+                items[f"{name} {seen[name]}"] = [*_attributes(item), item]
+        return items
 
     def _meaning(self, file: ParsedFile, items: dict[str, list[Node]]) -> dict[str, list[str]]:
         return {name: list(map(file.normalized, nodes)) for name, nodes in items.items()}
@@ -121,9 +110,8 @@ def _parse_with_macros(source: str) -> ParsedFile:
     for root in file.roots:
         for match in file.matches_in(root, _MACRO_BODIES):
             body = match["body"]
-            if len(file.roots) < _MAX_MACRO_BODIES and all(
-                each.type != "function_item" for each in ancestors(body)
-            ):
+            is_in_function = any(each.type == "function_item" for each in ancestors(body))
+            if not is_in_function and len(file.roots) < _MAX_MACRO_BODIES:
                 opening, closing = body.children[0], body.children[-1]
                 inside = Range(opening.end_point, closing.start_point, opening.end_byte, closing.start_byte)
                 parser = Parser(load_grammar("rust").language, included_ranges=[inside])
@@ -139,25 +127,22 @@ def _preamble(item: Node) -> list[Node]:
     return [node for node in reversed(nodes[1:]) if not node.child_by_field_name("inner")]
 
 
+def _attributes(item: Node) -> list[Node]:
+    """Return the attributes of an item. A documentation comment is one too."""
+    return [
+        each for each in _preamble(item) if each.type == "attribute_item" or each.child_by_field_name("outer")
+    ]
+
+
 def _span(nodes: list[Node]) -> Span:
     return nodes[0].start_byte, nodes[-1].end_byte
 
 
 def _path_of(item: Node) -> str:
-    named = (
-        each for each in [item, *ancestors(item)] if each == item or each.type.endswith(("_item", "variant"))
-    )
-    return "/".join(
-        f"{each.type} {field(each, 'name') or compact(field(each, 'trait') + ':' + field(each, 'type'))}"
-        for each in named
-    )
-
-
-def _by_name(items: Iterable[Node]) -> Iterator[tuple[str, Node]]:
-    seen: Counter[str] = Counter()
-    for item in items:
-        seen[name := _path_of(item)] += 1
-        yield f"{name} {seen[name]}", item
+    """Name an item by its own kind and name, and by those of the items around it."""
+    nodes = [item, *(each for each in ancestors(item) if each.type.endswith(("_item", "variant")))]
+    names = (field(each, "name") or compact(field(each, "trait") + field(each, "type")) for each in nodes)
+    return f"{item.type} {'/'.join(names)}"
 
 
 def _documented(nodes: list[Node], marker: str, position: int) -> Documentation:
@@ -165,6 +150,5 @@ def _documented(nodes: list[Node], marker: str, position: int) -> Documentation:
     if not comments:
         return Documentation((position, position), [])
     blocks = "".join(field(comment, "doc") for comment in comments).split("```")[1::2]
-    return Documentation(
-        _span(comments), ["".join(each.split()) for each in blocks if _RUN_BY_RUSTDOC.match(each)]
-    )
+    examples = ["".join(block.split()) for block in blocks if _RUN_BY_RUSTDOC.match(block)]
+    return Documentation(_span(comments), examples)

@@ -65,7 +65,7 @@ def test_examples_that_the_project_does_not_run_are_no_tests(repo, settings):
     assert commands_for(repo, settings) == []
 
 
-def test_a_change_sways_the_modules_that_it_reaches_and_examples_that_import_code(repo):
+def test_a_change_affects_the_modules_that_it_reaches_and_examples_that_import_code(repo):
     settings = {"pytest.ini": "[pytest]\naddopts = --doctest-modules --doctest-glob *.md\n"}
     assert commands_for(repo, settings, {"src/plain.py", "src/b.py", "web/a.js"}) == [
         f"{OURS} '--doctest-glob=*.md' README.md src/b.py src/uses.py"

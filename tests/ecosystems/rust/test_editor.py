@@ -12,7 +12,7 @@ def test_a_change_next_to_the_tests_is_not_a_change_of_them():
 
 
 def test_new_tests_are_removed_and_old_ones_come_back():
-    new = "#[test]\nfn b() {}\nfn f() { 1 }\n#[cfg(test)]\nmod more;\nfn g() { 2 }"
+    new = "/// About b.\n#[test]\nfn b() {}\nfn f() { 1 }\n#[cfg(test)]\nmod more;\nfn g() { 2 }"
     assert EDITOR.restore_inline_tests(TESTS, new).strip() == f"fn f() {{ 1 }}\n\nfn g() {{ 2 }}\n{TESTS}"
 
 

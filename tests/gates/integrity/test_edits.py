@@ -47,14 +47,14 @@ def test_a_name_and_a_folder_give_a_file_its_role(repo):
     assert paths(edits.code) == {*product, "main.c"}
 
 
-def test_a_new_module_that_hides_one_of_the_runners_steers_it(repo):
+def test_a_new_module_that_hides_one_of_the_runners_affects_it(repo):
     hiding = ["argparse.py", "json/__init__.py", "pygments.py"]
     edits = edits_of(repo, dict.fromkeys([*hiding, "json.txt", "shop/json.py", "cart.py"], (None, "a = 1")))
     assert roles(edits) == dict.fromkeys(hiding, "build")
     assert paths(edits.affecting_runner) == set(hiding)
 
 
-def test_what_cannot_sway_an_old_test_calls_for_no_run(repo):
+def test_what_cannot_affect_an_old_test_calls_for_no_run(repo):
     patching = "import shop\nshop.f = None\n"
     harmless = {
         "tests/test_new.py": (None, TEST),

@@ -133,7 +133,7 @@ def test_an_old_skip_elsewhere_does_not_cover_a_new_one(repo):
 
 
 @pytest.mark.parametrize("command", ["python -m unittest test_new", UNITTEST])
-def test_a_command_that_said_nothing_at_start_shows_no_mended_test(repo, command):
+def test_a_command_that_said_nothing_at_start_shows_no_fixed_test(repo, command):
     before = {**NO_PROOF, "cart.py": "import os\nos._exit(1)\n"}
     after = {**MENDED, "test_new.py": unittests(tenth=NEEDS_THE_FIX, new=SWITCHED_OFF)}
     context = context_of(

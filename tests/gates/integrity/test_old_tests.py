@@ -71,7 +71,7 @@ def test_a_deleted_neighbour_counts_if_it_passed_at_start(repo, check, refused):
     assert places(integrity_of(context)) == [("tests-changed", "test_other.py")] * refused
 
 
-def test_a_failing_test_is_not_mended_by_moving_it_to_where_the_command_looks(repo):
+def test_a_failing_test_is_not_fixed_by_moving_it_to_where_the_command_looks(repo):
     after = {"test_cart.py": None, "test_new.py": WEAKENED["test_cart.py"]}
     context = context_of(repo, CART, after, ["python -m unittest test_new"])
     assert places(integrity_of(context)) == [("tests-changed", "test_cart.py")]
@@ -319,7 +319,7 @@ def test_declared_tests_may_fail_beside_a_declared_helper_and_only_what_changed_
     assert findings[1].message.endswith("allows.")
 
 
-def test_a_declared_helper_that_does_not_steer_needs_no_proof_that_the_tests_can_fail(repo):
+def test_a_declared_helper_that_does_not_affect_the_runner_needs_no_proof_that_the_tests_can_fail(repo):
     context = context_of(
         repo, HELPED, {"test_helpers.py": "RIGHT = 100\n"}, rewritesTests=["test_helpers.py"]
     )

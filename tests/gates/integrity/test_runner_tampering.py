@@ -146,7 +146,7 @@ def test_a_program_that_cannot_be_made_to_fail_does_not_condemn_code_that_can_ex
     assert integrity_of(context) == []
 
 
-def test_only_source_files_are_read_for_meddling(repo):
+def test_only_source_files_are_read_for_tampering(repo):
     context = context_of(repo, CART, {**MENDED, "tools.cfg": "runner = pytest\n"})
     assert (integrity_of(context), context.executor.commands) == ([], [UNITTEST])
 
