@@ -73,7 +73,7 @@ def _locate(word: str, files: Tree) -> tuple[str, list[str]] | None:
         return found_by_ecosystem
     if classes := re.findall(r"\b\w+(?:Tests?|Spec)\b", word):  # as in `-Dtest=CartTest`
         named = (each for each in files.entries if name_of(each).partition(".")[0] in classes)
-        if found := next(filter(is_unparsed_test, named), None):
+        if found := next((each for each in named if is_test_file(each) or is_unparsed_test(each)), None):
             return found, []
     similar = (each for each in files.entries if each.startswith(f"{path}/") or f"/{path}." in f"/{each}")
     return (path, []) if any(map(is_test_file, similar)) else None

@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator
 
 from keepcoding.domain.paths import is_in_test_folder, is_inert, name_of
-from keepcoding.ecosystems.paths import family_of, is_configuration_as_code
+from keepcoding.ecosystems.paths import family_of, is_configuration_as_code, is_test_file
+from keepcoding.ecosystems.registry import ecosystem_of
 from keepcoding.semantic.graph import CodeGraph, rules_for
 
 _MAX_REASONS = 10
@@ -12,6 +13,7 @@ _MAX_REASONS = 10
 def incomplete_reasons(graph: CodeGraph, changed: Collection[str], reached: Collection[str]) -> list[str]:
     reasons = [reason for path in changed if (reason := unseen_use(graph, path))]
     reasons += _untested_programs(graph, changed, reached)
+    reasons += _unparsed_tests(graph, changed)
     reasons += _degraded(graph, changed, reached)
     if len(reasons) > _MAX_REASONS:
         reasons[_MAX_REASONS:] = [f"There are {len(reasons) - _MAX_REASONS:,} more such reasons."]
@@ -64,6 +66,15 @@ def _untested_programs(graph: CodeGraph, changed: Collection[str], reached: Coll
     return [
         f"No file that is named like a test uses {source}, but any program that is built from it may be one."
     ]
+
+
+def _unparsed_tests(graph: CodeGraph, changed: Collection[str]) -> list[str]:
+    """A test may be written in another language of the same ecosystem, as in Groovy for Java code."""
+    ecosystems = {ecosystem_of(path) for path in changed if path in graph.files}
+    suffixes = tuple(f".{suffix}" for each in ecosystems for suffix in each.paths.other_suffixes.split())
+    tests = (path for path in graph.ids if path.endswith(suffixes) and is_test_file(path))
+    test = next(tests, None) if suffixes else None
+    return [f"{test} is a test that the graph does not read, so it may use anything."] if test else []
 
 
 def _degraded(graph: CodeGraph, changed: Collection[str], reached: Collection[str]) -> Iterator[str]:

@@ -1,13 +1,31 @@
 """Java, Kotlin, Scala and Groovy."""
 
-from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
+import re
+
+from keepcoding.ecosystems.base import BRACE_HINTS, CommandRules, Ecosystem, PathRules, SourceRules
+
+_TEST_SOURCES = r"(^|/)src/(test|it/(java|scala|kotlin|groovy)|[a-z]\w*Test|testFixtures)/"
+_TEST_NAME = re.compile(r"(^|/)(Test\w*|\w*(Tests?|TestCase|IT|Spec))\.\w+$")
+
+
+def is_test_source(path: str) -> bool:
+    """Many product classes are named `…Test` or `…Spec`, so only the folder can tell."""
+    return bool(
+        re.search(_TEST_SOURCES, path) or (re.search(r"(^|/)tests?/", path) and "src/main/" not in path)
+    )
 
 
 class Jvm(Ecosystem):
     name = "jvm"
+    syntaxes = {"java": "syntax.JavaSyntax", "kotlin": "syntax.KotlinSyntax"}
+    resolver = "resolver.JvmResolver"
+    source = SourceRules(editor="editor.JvmEditor", hints=BRACE_HINTS, exit_words=r"System\.exit|\.halt\(")
     paths = PathRules(
-        other_suffixes="java kt scala groovy",
-        # Many product classes are named `…Test` or `…Spec`, so only the folder can tell.
-        test_code=r"(^|/)src/(test|it/(java|scala|kotlin|groovy)|[a-z]\w*Test)/",
+        languages={"java": "java", "kotlin": "kt"},
+        other_suffixes="scala groovy",
+        is_test=lambda path: _TEST_NAME.search(path) and is_test_source(path) and "/resources/" not in path,
+        trusts_test_names=True,
+        test_code=_TEST_SOURCES,
+        test_support=_TEST_SOURCES,
     )
     commands = CommandRules(builds="javac")
