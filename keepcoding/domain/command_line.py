@@ -4,11 +4,13 @@ import re
 import shlex
 from typing import NamedTuple
 
+from keepcoding.domain.paths import resolve
 from keepcoding.domain.shell import is_assignment
 
 TESTS_PLACEHOLDER = "{tests}"
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
+_CD = re.compile(rf"cd[ \t]+(?:--[ \t]+)?((?:{_QUOTED.pattern}|[^\s'\"\\;&|<>`$])+)\s*&&\s*", re.DOTALL)
 _SPLIT_IT = "List each command by itself; they run in order and each must pass."
 _SHELL_SYNTAX = (
     (r"&&|;|\n", _SPLIT_IT),
@@ -17,7 +19,7 @@ _SHELL_SYNTAX = (
     (r"`|\$[({A-Za-z_]", "Write the value out, or put the command in a script and name that."),
 )
 _SHELL_BUILTINS = {
-    "cd": "Commands run at the root; use the tool's own option, such as `make -C` or `npm --prefix`.",
+    "cd": "Write `cd DIR && COMMAND` as one command; the next one starts at the root again.",
     "source": "The project's .venv and node_modules/.bin are on PATH already.",
     ".": "The project's .venv and node_modules/.bin are on PATH already.",
     "export": "Put NAME=value in front of the command instead.",
@@ -28,13 +30,20 @@ _SHELL_BUILTINS = {
 class CommandLine(NamedTuple):
     settings: dict[str, str]  # from leading NAME=value words
     argv: list[str]
+    folder: str = ""  # from a leading `cd DIR &&`, as a path from the root
+
+    @property
+    def paths(self) -> list[str]:
+        """Return each word as the path from the root that it would name."""
+        return [resolve(self.folder, word.partition("::")[0]) for word in self.argv]
 
 
 def parse_command(command: str) -> CommandLine:
     """Raise ValueError, with advice for the plan's author, if the command needs a shell."""
     if "\0" in command:
         raise ValueError("A command cannot contain a NUL character.")
-    unquoted = _QUOTED.sub("_", command.strip())
+    folder, command = split_folder(command)
+    unquoted = _QUOTED.sub("_", command)
     for syntax, advice in _SHELL_SYNTAX:
         if found := re.search(syntax, unquoted):
             shown = "A line break" if found[0] == "\n" else f"`{found[0]}`"
@@ -51,10 +60,31 @@ def parse_command(command: str) -> CommandLine:
         raise ValueError("It names no program.")
     if advice_for_builtin := _SHELL_BUILTINS.get(words[0]):
         raise ValueError(f"`{words[0]}` needs a shell, and commands run without one. {advice_for_builtin}")
-    return CommandLine(settings, words)
+    return CommandLine(settings, words, folder)
 
 
-def format_command(settings: dict[str, str], words: list[str]) -> str:
-    """Return the text that `parse_command` reads as these variables and words."""
-    assignments = [f"{name}={shlex.quote(value)}" for name, value in settings.items()]
-    return " ".join([*assignments, shlex.join(words)])
+def split_folder(command: str) -> tuple[str, str]:
+    """Return the folder of `cd DIR && COMMAND`, with or without brackets, and the rest as it is written."""
+    folder, command = "", command.strip()
+    if command.startswith("(") and command.endswith(")"):
+        command = command[1:-1].strip()
+    position = 0
+    while found := _CD.match(command, position):
+        folder, position = resolve(folder, shlex.split(found[1])[0]), found.end()
+    if re.match(r"/|~|[A-Za-z]:|\.\.(/|$)", folder):
+        raise ValueError(f"The folder `{folder}` leaves the repository. Write a path from its root.")
+    return folder, command[position:]
+
+
+def in_folder(folder: str, command: str) -> str:
+    """Return the command that runs in a folder of the repository."""
+    return f"cd {shlex.quote(folder)} && {command}" if folder else command
+
+
+def format_settings(settings: dict[str, str]) -> list[str]:
+    return [f"{name}={shlex.quote(value)}" for name, value in settings.items()]
+
+
+def format_command(settings: dict[str, str], words: list[str], folder: str = "") -> str:
+    """Return the text that `parse_command` reads as these variables, words and folder."""
+    return in_folder(folder, " ".join([*format_settings(settings), shlex.join(words)]))

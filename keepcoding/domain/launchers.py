@@ -7,42 +7,65 @@ import re
 
 from keepcoding.domain.shell import is_assignment, program_name
 
-_PYTHON_OPTIONS = "--with --with-requirements --group --extra --package --python --project"
-_RUN = r"(-\S+ )*run"
-_MAX_SUBCOMMAND_WORDS = 4
-
-# Each row has the programs, a pattern for their subcommand, and those of their options that take a value.
-# The pattern is None where the command may run with other arguments or variables than it shows.
-_TABLE = (
-    ("exec time nohup setsid unbuffer cross-env xvfb-run", "", ""),
-    ("command", "", "-v -V"),
-    ("env", "", "-u --unset"),
-    ("nice ionice", "", "-n -c"),
-    ("timeout", r"\S+", ""),
-    ("uv poetry pdm pipenv hatch rye pixi pipx", _RUN, _PYTHON_OPTIONS),
-    ("uvx", "", _PYTHON_OPTIONS),
-    ("coverage", _RUN, "--source --rcfile --include --omit"),
-    ("npm pnpm yarn", "exec|dlx", "--package"),
-    ("npx pnpx bunx", "", "--package"),
-    ("c8 nyc", "", "--reporter --include --require"),
-    ("bundle", "exec", ""),
-    ("sudo doas builtin stdbuf xargs watch busybox conda mamba micromamba mise", None, ""),
+_UV_OPTIONS = (
+    "--with --with-editable --with-requirements --group --only-group --no-group --extra --no-extra --package"
+    " --python -p --project --env-file --index --index-url --from --config-file --cache-dir --resolution"
 )
-LAUNCHERS = {
-    program: (subcommand, options) for programs, subcommand, options in _TABLE for program in programs.split()
-}
+
+# Each row has the programs, a pattern for the operand that precedes the command, those of their options that
+# take a value, and those that name the folder to run in. The pattern is None where the command may run with
+# other arguments or variables than it shows.
+_TABLE = (
+    ("exec time nohup setsid unbuffer cross-env", "", "", ""),
+    ("xvfb-run", "", "-s --server-args -n --server-num -e --error-file", ""),
+    ("command", "", "-v -V", ""),
+    ("env", "", "-u --unset", "-C --chdir"),
+    ("nice ionice", "", "-n -c", ""),
+    ("timeout", r"\S+", "-s --signal -k --kill-after", ""),
+    ("uv rye pipx", "run", f"{_UV_OPTIONS} --spec", "--directory"),
+    ("uvx", "", _UV_OPTIONS, "--directory"),
+    ("poetry", "run", "-P --project", "-C --directory"),
+    ("pdm pipenv hatch pixi", "run", "-p --project --venv -e --env --environment --manifest-path", ""),
+    ("conda mamba micromamba", "run", "-n --name -p --prefix -r --root-prefix", "--cwd"),
+    ("mise", "exec|x", "-E --env -j --jobs", "-C --cd"),
+    ("coverage", "run", "--source --rcfile --include --omit --data-file --concurrency --context", ""),
+    ("npm pnpm yarn", "exec|dlx", "--package", "-C --dir --cwd"),
+    ("npx pnpx bunx", "", "--package -p", ""),
+    ("c8 nyc", "", "--reporter -r --include --exclude --require", ""),
+    ("bundle", "exec", "--gemfile", ""),
+    ("sudo doas builtin stdbuf xargs watch busybox", None, "", ""),
+)
+LAUNCHERS = {program: row[1:] for row in _TABLE for program in row[0].split()}
 
 
 def launched_by(words: list[str]) -> list[str]:
     """Return the command behind a leading launcher or NAME=value, or an empty list if there is none."""
     if is_assignment(words[0]):
         return words[1:]
-    subcommand, options_with_values = LAUNCHERS.get(program_name(words[0]), (None, ""))
-    if subcommand is not None:
-        for end in range(1, _MAX_SUBCOMMAND_WORDS + 2):
-            if re.fullmatch(subcommand, " ".join(words[1:end])):
-                return skip_options(words[end:], options_with_values)
-    return []
+    program = program_name(words[0])
+    operand, options, folder_options = LAUNCHERS.get(program, (None, "", ""))
+    if operand is None:
+        return []
+    options = f"{options} {folder_options}"
+    rest = skip_options(words[1:], options)
+    if operand:
+        rest = skip_options(rest[1:], options) if rest and re.fullmatch(operand, rest[0]) else []
+    if program == "mise" and rest and "--" in words:  # The tools to load come first.
+        return words[words.index("--") + 1 :]
+    return rest
+
+
+def folder_chosen_by(words: list[str]) -> str:
+    """Return the folder that a leading launcher runs its command in, as in `uv run --directory backend`."""
+    folder_options = LAUNCHERS.get(program_name(words[0]), (None, "", ""))[2]
+    own = words[: len(words) - len(launched_by(words))]
+    return next(iter(option_values(own, folder_options)), "")
+
+
+def option_values(words: list[str], options: str) -> list[str]:
+    """Return the values of these options, which are written as `--name value` or `--name=value`."""
+    pairs = ((*word.partition("="), after) for word, after in zip(words, [*words[1:], ""], strict=False))
+    return [value if equals else after for name, equals, value, after in pairs if name in options.split()]
 
 
 def skip_options(words: list[str], options_with_values: str) -> list[str]:

@@ -3,6 +3,7 @@
 Paths are relative to the repository's root, and the path of a folder ends in a slash.
 """
 
+import posixpath
 import re
 
 from keepcoding.domain.hook_settings import HOST_FILES, HOST_FOLDERS
@@ -125,6 +126,22 @@ def name_of(path: str) -> str:
 
 def join(folder: str, name: str) -> str:
     return f"{folder}/{name}" if folder and name else folder or name
+
+
+def resolve(folder: str, path: str) -> str:
+    """Return the path from the root of a path that is relative to `folder`."""
+    normal = posixpath.normpath(posixpath.join(folder, path))
+    return "" if normal == "." else normal
+
+
+def relative_to(folder: str, path: str) -> str:
+    """Return a path from the root as it is written in `folder`."""
+    return posixpath.relpath(f"/{path}", f"/{folder}")
+
+
+def is_inside(path: str, folder: str) -> bool:
+    """Whether a path is this folder or lies below it. The root is the empty string."""
+    return not folder or f"{path}/".startswith(f"{folder}/")
 
 
 def folders_above(path: str) -> list[str]:

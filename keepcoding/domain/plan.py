@@ -2,9 +2,10 @@
 
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError
 
-from keepcoding.domain.model import Model, in_words
+from keepcoding.domain.command_line import format_settings, in_folder, split_folder
+from keepcoding.domain.model import Model, in_words, problems_in
 
 MAX_PHASES = 2000
 DEFAULT_TIMEOUT_MS = 600_000
@@ -41,6 +42,42 @@ Count = Annotated[int, Field(ge=0, le=_MAX_AMOUNT), BeforeValidator(_reject_bool
 Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_reject_bool)]
 
 
+_EnvName = Annotated[
+    str,
+    StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$"),
+    in_words("A variable's name has only letters, digits and underscores."),
+]
+
+
+def _scalar_as_text(value: object) -> object:
+    """YAML and TOML read `PORT: 8000` and `CI: true` as a number and a boolean."""
+    return str(value).lower() if isinstance(value, int | float) else value
+
+
+class CommandObject(Model):
+    """A command with a folder and variables. It means the same as `cd DIR && NAME=value COMMAND`."""
+
+    run: Text
+    cwd: str = Field("", description="The folder that it runs in, as a path from the root.")
+    env: dict[_EnvName, Annotated[str, BeforeValidator(_scalar_as_text)]] = {}
+
+    def as_text(self) -> str:
+        folder, rest = split_folder(in_folder(self.cwd.strip().replace("\\", "/"), self.run))
+        return in_folder(folder, " ".join([*format_settings(self.env), rest]))
+
+
+def command_text(value: object) -> object:
+    """Return the text of a command that is given as an object. Any other value is returned as it is."""
+    try:
+        return CommandObject.model_validate(value).as_text() if isinstance(value, dict) else value
+    except ValidationError as error:
+        raise ValueError(" ".join(map(str, problems_in(error, CommandObject)))) from None
+
+
+# Both forms are read, and the rest of the program sees only text.
+Command = Annotated[Text, BeforeValidator(command_text, json_schema_input_type=Text | CommandObject)]
+
+
 class Budget(Model):
     max_tokens: Amount | None = None
     max_cost_usd: Annotated[float, Field(gt=0), BeforeValidator(_reject_bool)] | None = None
@@ -53,10 +90,12 @@ class Critic(Model):
 
 
 class SelectiveTests(Model):
-    command_template: Text | None = Field(
+    command_template: Command | None = Field(
         None, description="Runs some test files; `{tests}` stands for them."
     )
-    full_suite_commands: list[Text] = Field([], description="Run by `complete`, and when impact is unknown.")
+    full_suite_commands: list[Command] = Field(
+        [], description="Run by `complete`, and when impact is unknown."
+    )
 
 
 class Contract(Model):
@@ -87,7 +126,9 @@ class Phase(Model):
         min_length=1, description="Globs from the root that the phase may change."
     )
     rewrites_tests: list[Text] = Field([], description="Test files whose expectations this phase changes.")
-    acceptance_commands: list[Text] = Field(min_length=1, description="Run with no shell; each must exit 0.")
+    acceptance_commands: list[Command] = Field(
+        min_length=1, description="Run with no shell; each must exit 0."
+    )
     max_attempts: Annotated[int, Field(ge=1, le=10), BeforeValidator(_reject_bool)] = 3
     verification_kind: Annotated[Literal["code", "non-code"], AnyCase] = "code"
     budget: Budget | None = None

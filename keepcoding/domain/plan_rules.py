@@ -14,7 +14,7 @@ from keepcoding.domain.ambiguity import ambiguity_of
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER, parse_command
 from keepcoding.domain.command_rules import checks_nothing, is_a_real_check, why_it_cannot_fail
 from keepcoding.domain.model import PROBLEMS_COUNTED, Problem, did_you_mean, invalid, problems_in
-from keepcoding.domain.plan import MAX_PHASES, Plan
+from keepcoding.domain.plan import MAX_PHASES, Plan, command_text
 from keepcoding.domain.text import one_line
 
 _MAX_SUGGESTIONS = 20
@@ -88,7 +88,8 @@ def _rule_violations(document: object) -> Iterator[Problem]:
     selective = _value(_value(document, "contract", dict), "selectiveTests", dict)
     for place, command in _texts(selective, "fullSuiteCommands", "contract.selectiveTests"):
         yield from _command_problems(place, command)
-    if template := _value(selective, "commandTemplate", str):
+    template = _value(selective, "commandTemplate", str) or _value(selective, "commandTemplate", dict)
+    if template := _as_text(template):
         place = "contract.selectiveTests.commandTemplate"
         yield from _command_problems(place, template)
         if TESTS_PLACEHOLDER not in template:
@@ -164,5 +165,14 @@ def _value(mapping: object, key: str, kind: type) -> Any:
 
 def _texts(mapping: object, key: str, place: str) -> Iterator[tuple[str, str]]:
     for number, item in enumerate(_value(mapping, key, list)):
-        if isinstance(item, str) and item.strip():
-            yield f"{place}.{key}[{number}]", item.strip()
+        if text := _as_text(item):
+            yield f"{place}.{key}[{number}]", text
+
+
+def _as_text(item: object) -> str:
+    """Return an empty string for a malformed item, which the model reports."""
+    try:
+        text = command_text(item) if item else ""
+    except ValueError:
+        return ""
+    return text.strip() if isinstance(text, str) else ""

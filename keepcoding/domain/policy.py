@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, StringConstraints
 
 from keepcoding.domain.command_line import TESTS_PLACEHOLDER, parse_command
 from keepcoding.domain.model import Model, in_words
-from keepcoding.domain.plan import Amount, AnyCase, Text
+from keepcoding.domain.plan import Amount, AnyCase, Command
 from keepcoding.domain.programs import WELL_KNOWN_PROGRAMS
 from keepcoding.domain.receipt import sha256
 from keepcoding.domain.shell import program_name
@@ -42,7 +42,7 @@ def _runnable(command: str) -> str:
     return command
 
 
-Command = Annotated[Text, BeforeValidator(_joined), AfterValidator(_runnable)]
+RunnableCommand = Annotated[Command, BeforeValidator(_joined), AfterValidator(_runnable)]
 Word = Annotated[
     str,
     StringConstraints(strip_whitespace=True, max_length=4096, pattern=r"^[^\x00]+$"),
@@ -62,7 +62,7 @@ class Policy(Model):
     version: Literal[1] = 1
     allowed_executables: list[Word] | None = None
     extra_executables: list[Word] = []
-    allowed_commands: list[Command] | None = None
+    allowed_commands: list[RunnableCommand] | None = None
     allow_project_executables: bool | None = None
     allow_git_hooks: bool = True
     allowed_environment: list[VariableName] | None = None
@@ -77,7 +77,7 @@ class Policy(Model):
     required_capabilities: list[Annotated[Capability, AnyCase]] = []
     max_timeout_ms: Amount | None = None
     max_output_bytes: Amount = 16 * 1024 * 1024
-    critic_command: Command | None = None
+    critic_command: RunnableCommand | None = None
     critic_timeout_ms: Amount = 120_000
     critic_environment: list[VariableName] = []
     critic_network: Annotated[Network | None, AnyCase] = None

@@ -1,13 +1,14 @@
 """Follow a command through its launchers and scripts to the test runner that it starts."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import dropwhile
 from typing import NamedTuple
 
 from keepcoding.domain import launchers
 from keepcoding.domain.command_line import format_command, parse_command
-from keepcoding.domain.paths import name_of
+from keepcoding.domain.paths import is_inside, name_of, relative_to, resolve
 from keepcoding.domain.shell import is_assignment, program_name
 from keepcoding.ecosystems.paths import is_source
 from keepcoding.ecosystems.purposes import (
@@ -19,7 +20,7 @@ from keepcoding.ecosystems.purposes import (
 )
 from keepcoding.ecosystems.registry import ECOSYSTEMS, first_answer
 from keepcoding.ecosystems.runner import Arguments, Doctests, TestRunner
-from keepcoding.ecosystems.scripts import Script, resolve, shell_script
+from keepcoding.ecosystems.scripts import Script, shell_script
 from keepcoding.git.tree import Tree
 
 _MAX_SCRIPTS = 20
@@ -32,8 +33,9 @@ class Launch(NamedTuple):
     settings: dict[str, str]  # the NAME=value words in front of the runner
     prefix: list[str]  # the words up to the runner's own arguments, such as `uv run pytest`
     arguments: list[str]
-    folder: str = ""
+    folder: str = ""  # where the runner starts, as a path from the root
     inherited: tuple[tuple[str, str], ...] = ()  # the NAME=value words in front of the whole command
+    prefix_folder: str = ""  # where `prefix` starts; a launcher in it may move on to `folder`
 
     @property
     def parsed(self) -> Arguments:
@@ -53,8 +55,8 @@ class Launch(NamedTuple):
 
     @property
     def is_reusable(self) -> bool:
-        """Whether these words would run other targets too: at the root, without a shell, and with no build."""
-        if self.folder or self.parsed.has(self.runner.build_options):
+        """Whether these words would run other targets too: without a shell, and with no build."""
+        if self.parsed.has(self.runner.build_options) or re.match(r"/|\.\.", self.folder):
             return False
         return not re.search(r"[$`<>]", " ".join([*self.prefix, *self.settings.values()]))
 
@@ -62,17 +64,26 @@ class Launch(NamedTuple):
         return Doctests() if self.folder else self.runner.doctests(self.arguments, files)
 
     def command_for(self, targets: list[str]) -> str:
-        """Return a command that starts the runner in the same way, on other targets."""
+        """Return a command that starts the runner in the same way, on targets that are relative to its folder."""
         setup = [word for words in self.parsed.words_of(self.runner.setup_options) for word in words]
         words = [*self.prefix, *self.runner.default_arguments, *setup, *targets]
-        return format_command(dict(self.inherited) | self.settings, words)
+        return format_command(dict(self.inherited) | self.settings, words, self.prefix_folder)
+
+    def command_for_tests(self, tests: Sequence[str]) -> str | None:
+        """Return the command for test files that are given from the root, or None if it cannot be made."""
+        if not (tests and self.is_reusable and all(map(self.can_run, tests))):
+            return None
+        return self.command_for(self.runner.targets_for([relative_to(self.folder, test) for test in tests]))
+
+    def can_run(self, test: str) -> bool:
+        """Whether a test file is of this runner's kind, and lies in its folder."""
+        return is_inside(test, self.folder) and test.endswith(self.runner.suffixes)
 
     def covers(self, test: str) -> bool:
         """Whether this is sure to run every test in a file."""
-        folder = f"{self.folder}/".lstrip("/")
-        if self.is_narrowed or not test.startswith(folder) or not test.endswith(self.runner.suffixes):
+        if self.is_narrowed or not self.can_run(test):
             return False
-        return self.runner.covers(self.parsed, test.removeprefix(folder))
+        return self.runner.covers(self.parsed, relative_to(self.folder, test))
 
 
 @dataclass(frozen=True)
@@ -116,7 +127,7 @@ def recognise(text: str, files: Tree) -> SuiteCommand:
     except ValueError:
         return SuiteCommand(text, Purpose.INSPECTS)  # The executor will refuse it, and give the reason.
     walk = _Walk(files)
-    walk.follow(line.argv, "")
+    walk.follow(line.argv, line.folder)
     if walk.launches:
         launch = walk.launches[0]._replace(inherited=tuple(line.settings.items()))
         return SuiteCommand(
@@ -145,12 +156,12 @@ class _Walk:
         self._files = files
 
     def follow(self, words: list[str], folder: str) -> None:
-        own = words
+        own, prefix_folder = words, folder
         while not (script := self._script_of(own, folder)) and (launched := _launched_by(own)):
-            own = launched
+            own, folder = launched, resolve(folder, launchers.folder_chosen_by(own))
         if script:
             self._enter(script)
-        elif launch := _launch_of(words, own, folder):
+        elif launch := _launch_of(words, own, folder, prefix_folder):
             self.launches += [] if launch.parsed.has(launch.runner.no_run_options) else [launch]
         elif name := _interpreted_file(own):
             self._interpret(name, words, own, folder)
@@ -194,14 +205,15 @@ def _launched_by(words: list[str]) -> list[str] | None:
     )
 
 
-def _launch_of(words: list[str], own: list[str], folder: str) -> Launch | None:
+def _launch_of(words: list[str], own: list[str], folder: str, prefix_folder: str) -> Launch | None:
     """`own` is `words` without the launchers."""
     runner = first_answer(each.runner_for(program_name(own[0])) for each in ECOSYSTEMS)
     if runner is None or (arguments := runner.arguments_in(own[1:])) is None:
         return None
     prefix = words[: len(words) - len(arguments)]
     settings = dict(word.split("=", 1) for word in prefix if is_assignment(word))
-    return Launch(runner, settings, list(dropwhile(is_assignment, prefix)), arguments, folder)
+    prefix = list(dropwhile(is_assignment, prefix))
+    return Launch(runner, settings, prefix, arguments, folder, prefix_folder=prefix_folder)
 
 
 def _interpreted_file(words: list[str]) -> str | None:

@@ -14,9 +14,13 @@ from keepcoding.git.tree import Tree
 def adapt_command(text: str, candidate: Tree, older: Tree) -> str | None:
     """Return the command without the tests that `older` lacks, or None if that leaves nothing to run."""
     command = recognise(text, older)
+    line = parse_command(text)
+    folder = command.launch.folder if command.launch and command.direct else line.folder
     if not command.defined or (command.launch and not _has_tests(command.launch, older)):
         return None
-    line = parse_command(text)
+    if candidate.holds(folder) and not older.holds(folder):
+        return None
+    candidate, older = candidate.under(folder), older.under(folder)
     operands = _operands(command, line.argv)
     new = [word for word in operands if _is_new(word, candidate, older)]
     for each in ECOSYSTEMS:
@@ -26,7 +30,7 @@ def adapt_command(text: str, candidate: Tree, older: Tree) -> str | None:
         return text
     if not command.direct or not set(new) < _targets(command, operands, candidate):
         return None
-    return format_command(line.settings, [word for word in line.argv if word not in new])
+    return format_command(line.settings, [word for word in line.argv if word not in new], line.folder)
 
 
 def _targets(command: SuiteCommand, operands: list[str], files: Tree) -> set[str]:
@@ -39,7 +43,8 @@ def _targets(command: SuiteCommand, operands: list[str], files: Tree) -> set[str
 
 def _has_tests(launch: Launch, files: Tree) -> bool:
     """Whether the tree has anything that this runner might run. In doubt, it has."""
-    paths = (path for path in files.entries if path.endswith(launch.runner.suffixes))
+    inside = files.under(launch.folder) if files.holds(launch.folder) else files
+    paths = (path for path in inside.entries if path.endswith(launch.runner.suffixes))
     if any(launch.runner.has_tests_in_sources or re.search(r"(?i)test|spec|check", path) for path in paths):
         return True
     doctests = launch.doctests(files)

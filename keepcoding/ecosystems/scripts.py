@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from keepcoding.domain.paths import name_of
+from keepcoding.domain.paths import name_of, resolve
 from keepcoding.domain.shell import SHELLS, Command, split
 
 if TYPE_CHECKING:
@@ -49,9 +48,3 @@ def folder_and_operands(words: list[str], folder: str) -> tuple[str, list[str]]:
         elif not word.startswith("-"):
             operands.append(word)
     return folder, operands
-
-
-def resolve(folder: str, path: str) -> str:
-    """Return the path from the root of a path that is relative to `folder`."""
-    normal = posixpath.normpath(posixpath.join(folder, path))
-    return "" if normal == "." else normal

@@ -15,6 +15,8 @@ from keepcoding.domain.attestation import Attestation
 from keepcoding.domain.command_line import CommandLine, parse_command
 from keepcoding.domain.environment import visible_variables
 from keepcoding.domain.errors import OperationalError, PrerequisiteError, RefusedError
+from keepcoding.domain.launchers import folder_chosen_by
+from keepcoding.domain.paths import resolve
 from keepcoding.domain.policy import Policy, fits, is_among, is_path
 from keepcoding.domain.programs import names_of
 from keepcoding.domain.receipt import sha256
@@ -83,13 +85,14 @@ class CommandExecutor:
         """Run the job. A denial or a missing program raises, but a command that fails is returned as a result."""
         policy = self.policy.for_critic() if job.purpose == "critic" else self.policy
         sandbox_policy = SandboxPolicy(policy)
-        tools = Toolchain(self._repo, job.workdir)
+        tools = Toolchain(self._repo, job.workdir, _folder_of(job))
         with self._attested(job, policy, sandbox_policy, tools) as attestation, ExitStack() as cleanup:
             line = _parse(job)
+            _require_folder(line, tools)
             variables = _variables(job, line, policy, tools)
             self._require_allowed(job, line, tools, variables["PATH"], sandbox_policy)
             self._require_variables_decided(job, variables)
-            argv = expand_arguments(job.argv or line.argv, job.command, tools.workdir)
+            argv = expand_arguments(job.argv or line.argv, job.command, tools.cwd)
             executable = tools.find(argv[0], variables["PATH"])
             if executable is None:
                 raise _missing(argv[0], tools, variables["PATH"])
@@ -99,10 +102,11 @@ class CommandExecutor:
             attestation.environment_keys = sorted(map(storable, variables))
 
             sandbox = sandbox_policy.prefix(
-                self._repo, tools.workdir, job.write_scopes, [*job.writable, *scratch]
+                self._repo, tools.workdir, job.write_scopes, [*job.writable, *scratch], tools.cwd
             )
             with self._audited(job, sandbox_policy, attestation), sandbox as prefix:
-                finished = self._execute(job, [*prefix, str(executable), *argv[1:]], variables, attestation)
+                words = [*prefix, str(executable), *argv[1:]]
+                finished = self._execute(job, words, tools.cwd, variables, attestation)
                 output = clean_run_output(finished.output + finished.errors, variables, tools.trees)
                 attestation.exit_code = finished.exit_code
                 attestation.timed_out = finished.stopped == "timeout"
@@ -204,7 +208,7 @@ class CommandExecutor:
         return [bytecode, scratch]
 
     def _execute(
-        self, job: Job, argv: list[str], variables: Mapping[str, str], attestation: Attestation
+        self, job: Job, argv: list[str], cwd: Path, variables: Mapping[str, str], attestation: Attestation
     ) -> ProcessResult:
         step = f"Running {one_line(attestation.command, 100)}"
         self._report(step)
@@ -216,7 +220,7 @@ class CommandExecutor:
         try:
             return run_process(
                 argv,
-                cwd=job.workdir,
+                cwd=cwd,
                 env=variables,
                 timeout_ms=min(job.timeout_ms, self.policy.max_timeout_ms or job.timeout_ms),
                 max_output_bytes=self.policy.max_output_bytes,
@@ -274,7 +278,7 @@ class CommandExecutor:
             yield attestation
             attestation.outcome = "ran"
         except (RefusedError, PrerequisiteError) as error:
-            attestation.outcome = "missing-program" if error.code == "missing-program" else "denied"
+            attestation.outcome = "missing-program" if error.code.startswith("missing-") else "denied"
             attestation.reason = clean_text(error.message, tools.trees)
             raise
         finally:
@@ -303,6 +307,27 @@ def _parse(job: Job) -> CommandLine:
         raise RefusedError(
             "invalid-command", f"`{one_line(job.command)}` cannot be run. {error}", "Correct the command."
         ) from None
+
+
+def _folder_of(job: Job) -> str:
+    try:
+        return _parse(job).folder
+    except RefusedError:  # It is raised again once the refusal can be attested.
+        return ""
+
+
+def _require_folder(line: CommandLine, tools: Toolchain) -> None:
+    """Check the command's own folder, and the one that a launcher moves on to."""
+    for name in filter(None, (line.folder, resolve(line.folder, folder_chosen_by(line.argv)))):
+        folder = Path(os.path.realpath(tools.workdir / name))
+        is_outside = name == line.folder and not folder.is_relative_to(tools.workdir)
+        if is_outside or not folder.is_dir():
+            problem = "is a link that leaves the repository" if is_outside else "does not exist"
+            raise PrerequisiteError(
+                "missing-folder",
+                f"A command runs in the folder `{one_line(name)}`, which {problem}.",
+                "Create the folder, or correct the command with `keep-coding plan amend`.",
+            )
 
 
 def _variables(job: Job, line: CommandLine, policy: Policy, tools: Toolchain) -> dict[str, str]:

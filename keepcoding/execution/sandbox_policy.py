@@ -64,7 +64,7 @@ class SandboxPolicy:
 
     @contextlib.contextmanager
     def prefix(
-        self, repo: Repository, workdir: Path, scopes: Sequence[str], scratch: Sequence[Path]
+        self, repo: Repository, workdir: Path, scopes: Sequence[str], scratch: Sequence[Path], cwd: Path
     ) -> Iterator[list[str]]:
         """Yield the arguments that put a command in the sandbox. There are none for the process back end."""
         if not self._bubblewrap.path:
@@ -77,7 +77,7 @@ class SandboxPolicy:
                 _create_temporarily(folder, cleanup)
             yield sandbox_prefix(
                 self._bubblewrap.path,
-                cwd=workdir,
+                cwd=cwd,
                 writable=[*in_project, *named, *scratch],
                 read_only=[repo.common_dir, repo.state_dir, workdir / ".git"],
                 network=self._policy.network_rule == "inherit",

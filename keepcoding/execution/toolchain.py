@@ -4,8 +4,10 @@ import os
 import re
 import shutil
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 
+from keepcoding.domain.paths import folders_above
 from keepcoding.domain.policy import is_path
 from keepcoding.domain.receipt import sha256
 from keepcoding.execution.virtual_environments import (
@@ -25,19 +27,24 @@ _IMPORT_REDIRECT = Path(__file__).with_name("import_redirect")
 
 
 class Toolchain:
-    """The tools for one folder that commands run in: a work tree, a phase's worktree or a temporary checkout."""
+    """The tools for one folder that commands run in: a work tree, a phase's worktree or a temporary checkout.
 
-    def __init__(self, repo: Repository, workdir: Path) -> None:
+    A command in a `folder` of it gets that folder's tools, and then those of each folder above.
+    """
+
+    def __init__(self, repo: Repository, workdir: Path, folder: str = "") -> None:
         self.workdir = workdir.resolve()
+        self.cwd = self.workdir / folder
         main = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
         # The trees that installed tools may live in or point at, nearest first.
         self.trees = list(dict.fromkeys([self.workdir, repo.root, main]))
         self._is_checkout = self.workdir != repo.root
-        environment = project_environment(self.trees)
+        places = [tree / each for each in (folder, *folders_above(folder)) for tree in self.trees]
+        environment = project_environment(places)
         if environment and len(self.trees) > 1 and not environment.is_relative_to(self.workdir):
             environment = self._layer_over(environment / PROGRAMS_FOLDER / "python")
         self.virtual_environment = environment
-        folders = [tree / folder for tree in self.trees for folder in _PACKAGE_PROGRAMS]
+        folders = [place / name for place in places for name in _PACKAGE_PROGRAMS]
         if environment:
             folders.insert(0, environment / PROGRAMS_FOLDER)
         self.tool_folders = [folder for folder in folders if folder.is_dir()]
@@ -56,14 +63,16 @@ class Toolchain:
                 variables["VIRTUAL_ENV"] = str(layer)
         variables |= {
             "PATH": os.pathsep.join([*map(str, self.tool_folders), *search_path]),
-            "PWD": str(self.workdir),
+            "PWD": str(self.cwd),
         }
         if environment:
             variables["VIRTUAL_ENV"] = str(environment)
-            if is_layer(
-                environment
-            ):  # uv does not see the packages below the layer, and would install them all
-                variables |= {"UV_PROJECT_ENVIRONMENT": str(environment), "UV_NO_SYNC": "1"}
+            is_found_by_uv = environment.name == ".venv" and environment.is_relative_to(self.workdir)
+            if is_layer(environment) and (not is_found_by_uv or "UV_PROJECT_ENVIRONMENT" in inherited):
+                variables["UV_PROJECT_ENVIRONMENT"] = str(environment)
+        nested = (found for depth in ("*/", "*/*/") for found in self.workdir.glob(f"{depth}.venv"))
+        if len(self.trees) > 1 and any(map(is_layer, chain(filter(None, [environment]), nested))):
+            variables["UV_NO_SYNC"] = "1"  # uv does not see the packages below a layer, and would install all
         return variables
 
     def _moved_paths(self, inherited: Mapping[str, str]) -> dict[str, str]:
@@ -80,7 +89,8 @@ class Toolchain:
 
     def _layer_over_search_path(self, search_path: list[str]) -> Path | None:
         """In a checkout, `pip install -e .` must not point the user's Python at a folder that is about to go."""
-        manifests = (self.workdir.glob(folder + name) for name in _PYTHON_MANIFESTS for folder in ("", "*/"))
+        places = ((self.workdir, ""), (self.workdir, "*/"), (self.cwd, ""))
+        manifests = (place.glob(depth + name) for name in _PYTHON_MANIFESTS for place, depth in places)
         if not (self._is_checkout and any(map(any, manifests))):
             return None
         found = (shutil.which(name, path=os.pathsep.join(search_path)) for name in ("python", "python3"))
@@ -114,10 +124,10 @@ class Toolchain:
     def find(self, program: str, search_path: str) -> Path | None:
         """Return a program's path. One that is named by its path is found even if it cannot be executed."""
         if not is_path(program):
-            folders = [str(self.workdir / folder) for folder in search_path.split(os.pathsep)]
+            folders = [str(self.cwd / folder) for folder in search_path.split(os.pathsep)]
             found = shutil.which(program, path=os.pathsep.join(folders))
             return Path(found) if found else None
-        path = Path(os.path.abspath(self.workdir / os.path.expanduser(program)))
+        path = Path(os.path.abspath(self.cwd / os.path.expanduser(program)))
         if os.path.isfile(path.parent.parent / "pyvenv.cfg"):
             path = path.parent.resolve() / path.name
         return path if os.path.isfile(path) else None

@@ -1,12 +1,13 @@
 """The files of one Git tree, read on demand."""
 
+import copy
 import hashlib
 import os
 import stat
 from collections.abc import Iterable
 from functools import cached_property
 
-from keepcoding.domain.paths import name_of
+from keepcoding.domain.paths import folders_above, is_inside, name_of, resolve
 from keepcoding.domain.text import decode
 from keepcoding.git.repository import FILE_MODE, FOLDER_MODE, Entry, Repository
 from keepcoding.git.stored_files import StoredFiles
@@ -21,7 +22,10 @@ class Tree:
     def __init__(self, repo: Repository, tree: str) -> None:
         self.repo = repo
         self.tree = tree
+        self.folder = ""  # where this tree lies in the repository
         self._texts: dict[str, str] = {}
+        self._reported_from = ""
+        self._subtrees: dict[str, Tree] = {}
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -54,13 +58,28 @@ class Tree:
         self._texts |= {path: decode(stored.get(path, b"")) for path in unread}
         return {path: self._texts.get(path, "") for path in wanted}
 
+    def under(self, folder: str) -> "Tree":
+        """Return the files in a folder, with their paths relative to it."""
+        if folder and folder not in self._subtrees:
+            part = self._subtrees[folder] = Tree(self.repo, f"{self.tree}:{folder}")
+            part.folder, prefix = resolve(self.folder, folder), f"{folder}/"
+            inside = (path for path in self.entries if path.startswith(prefix))
+            part.entries = {path.removeprefix(prefix): self.entries[path] for path in inside}
+        return self._subtrees.get(folder, self)
+
+    def seen_from(self, folder: str) -> "Tree":
+        """Return the same tree, in which `ending_in` looks first where a runner in `folder` would."""
+        view = copy.copy(self)
+        view._reported_from = folder
+        return view
+
     def ending_in(self, tail: str) -> str | None:
         """Find the file whose path ends in `tail`. Test runners report paths relative to varying folders."""
-        if tail in self.entries:
-            return tail
-        return next(
-            (path for path in self._by_name.get(name_of(tail), ()) if path.endswith(f"/{tail}")), None
-        )
+        folder = self._reported_from
+        exact = [resolve(base, tail) for base in (folder, *folders_above(folder))]
+        similar = [path for path in self._by_name.get(name_of(tail), ()) if path.endswith(f"/{tail}")]
+        found = [path for path in (*exact, *similar) if path in self.entries]
+        return min(found, key=lambda path: not is_inside(path, folder), default=None)
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

@@ -14,8 +14,8 @@ from keepcoding.domain.model import Model, did_you_mean
 from keepcoding.domain.policy import (
     Backend,
     Capability,
-    Command,
     Policy,
+    RunnableCommand,
     VariableName,
     Word,
     is_among,
@@ -52,7 +52,7 @@ class ChangeReply(Reply):
 
 class Allowance(Model):
     programs: list[Word] = Field([], description="Names, or paths.")
-    commands: list[Command] = Field([], description="For a policy that lists exact commands.")
+    commands: list[RunnableCommand] = Field([], description="For a policy that lists exact commands.")
     variables: list[VariableName] = Field([], description="Environment variables to pass; `*` is a wildcard.")
     writable_paths: list[Word] = Field([], description="Folders that a sandboxed command may write to.")
 
@@ -66,7 +66,7 @@ class PolicyEntry(Model):
 
 
 class CriticChoice(Model):
-    command: Command | None = Field(None, description="None removes the critic.")
+    command: RunnableCommand | None = Field(None, description="None removes the critic.")
     variables: list[VariableName] = Field([], description="Environment variables that only the critic gets.")
 
 

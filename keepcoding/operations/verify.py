@@ -12,7 +12,7 @@ from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Caller, Reply, operation
 from keepcoding.workflow.verify.report import Verification
 
-_NOT_RUN = {"missing-program", "policy-denied", "variable-removed"}
+_NOT_RUN = {"missing-program", "missing-folder", "policy-denied", "variable-removed"}
 _REPLAY_FAILED = {
     FindingCode.REPLAY_FAILED,
     FindingCode.NO_TEST_REPORT,

@@ -15,6 +15,9 @@ from keepcoding.domain.shell import program_name
         ("a\nb", "^A line break needs a shell"),
         ("a && b", "^`&&` needs a shell"),
         ("cd shop", "^`cd` needs a shell"),
+        ("cd ../shop && a", "`../shop` leaves the repository"),
+        ("cd /srv && a", "leaves the repository"),
+        ("cd shop && a && b", "^`&&` needs a shell"),
         ("a 'b", "Check the quotes"),
         ("'' a", "names no program"),
         ("A=1", "names no program"),
@@ -25,13 +28,21 @@ def test_a_refusal_says_what_is_wrong(command, words):
         parse_command(command)
 
 
+@pytest.mark.parametrize(
+    "command",
+    ["cd 'a b/c' && X=1 run", '(cd "./a b/c/"&&X=1 run)', "cd a\\ b && cd c && X=1 run"],
+)
+def test_a_command_may_begin_with_its_folder(command):
+    assert parse_command(command) == ({"X": "1"}, ["run"], "a b/c")
+
+
 def test_a_closing_line_break_is_no_second_command():
     assert parse_command("pytest -q\n").argv == ["pytest", "-q"]
 
 
 @given(st.lists(st.text("a '\"\\$;|&\n`=", max_size=5), max_size=4))
 def test_any_quoted_word_arrives_as_it_is(words):
-    assert parse_command(shlex.join(["run", *words])) == ({}, ["run", *words])
+    assert parse_command(shlex.join(["run", *words])) == ({}, ["run", *words], "")
 
 
 @pytest.mark.parametrize(

@@ -95,7 +95,7 @@ def test_a_command_that_cannot_fail_or_needs_a_shell_is_refused(command):
 )
 def test_quoted_shell_syntax_is_only_text(command, settings, argv):
     assert parse_plan(plan(phase(acceptanceCommands=[command])))
-    assert parse_command(command) == (settings, argv)
+    assert parse_command(command) == (settings, argv, "")
 
 
 @pytest.mark.parametrize(

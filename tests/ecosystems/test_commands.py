@@ -172,17 +172,22 @@ def test_a_command_is_fitted_to_a_tree_without_the_new_tests(tree):
 def test_a_script_is_followed_into_its_folder_with_its_settings(tree):
     files = tree({".ci/test_a.py": "unittest.main()", "app.py": ""})
     for command, folder, again in [
-        ("sh -c 'cd; cd $HERE; echo web; cd .ci; A=1 B=c=d pytest'", ".ci", "A=1 B=c=d pytest -q a"),
+        (
+            "sh -c 'cd; cd $HERE; echo web; cd .ci; A=1 B=c=d pytest'",
+            ".ci",
+            "cd .ci && A=1 B=c=d pytest -q a",
+        ),
         ("A=1 B=1 sh -c 'cd web; cd ..; B=2 pytest'", "", "A=1 B=2 pytest -q a"),
-        ("sh -c 'cd .ci; A=b=c python3 test_a.py'", ".ci", "A=b=c python3 -m unittest a"),
+        ("sh -c 'cd .ci; A=b=c python3 test_a.py'", ".ci", "cd .ci && A=b=c python3 -m unittest a"),
         ("sh -c '(cd web && ls); pytest > log'", "", "pytest -q a"),
-        ("sh -c '(cd web && pytest)'", "web", "pytest -q a"),
+        ("sh -c '(cd web && pytest)'", "web", "cd web && pytest -q a"),
         ("A=1 ./.ci/test_a.py", "", "A=1 python -m unittest a"),
+        ("cd web && env -C api A=1 pytest", "web/api", "cd web && A=1 env -C api A=1 pytest -q a"),
+        ("uv --directory=web run --group a pytest", "web", "uv --directory=web run --group a pytest -q a"),
         ("yarn vitest run", "", "yarn vitest run a"),
     ]:
         launch = recognise(command, files).launch
         assert (launch.folder, launch.command_for(["a"])) == (folder, again), command
-        assert launch.is_reusable == (not folder)
     assert recognise("vitest run a", files).launch.targets == ["a"]
     assert recognise("sh -c 'jest; pytest'", files).runner.name == "jest"
     assert recognise("echo jest", files).launch is None

@@ -45,7 +45,7 @@ def test_which_writes_the_audit_refuses(fields, forbidden):
 
 def opened(repo, scopes, scratch=(), **fields):
     sandbox_policy = SandboxPolicy(Policy(sandbox="bubblewrap", **fields))
-    with sandbox_policy.prefix(Repository.at(repo.root), repo.root, scopes, scratch) as words:
+    with sandbox_policy.prefix(Repository.at(repo.root), repo.root, scopes, scratch, repo.root) as words:
         return [
             os.path.relpath(words[at + 1], repo.root) for at, word in enumerate(words) if word == "--bind"
         ]
@@ -87,5 +87,5 @@ def test_build_output_is_writable_but_installed_dependencies_are_not(repo):
 @pytest.mark.parametrize(("network", "is_cut"), [("deny", True), ("inherit", False)])
 def test_the_network_is_cut_where_the_policy_says(repo, network, is_cut):
     sandbox_policy = SandboxPolicy(Policy(sandbox="bubblewrap", network=network))
-    with sandbox_policy.prefix(Repository.at(repo.root), repo.root, [], []) as words:
+    with sandbox_policy.prefix(Repository.at(repo.root), repo.root, [], [], repo.root) as words:
         assert ("--unshare-net" in words) is is_cut

@@ -93,8 +93,8 @@ def test_the_environments_own_sitecustomize_still_runs(repo, packages):
 
 
 def test_uv_is_told_not_to_sync_a_borrowed_environment(repo, packages):
-    command = "sh -c 'echo $UV_NO_SYNC $UV_PROJECT_ENVIRONMENT'"
-    assert run(repo, command).output == "\n"
+    command = "sh -c 'echo $UV_NO_SYNC $VIRTUAL_ENV'"
+    assert run(repo, command).output == "./.venv\n"
     assert run_on_head(repo, command).output == "1 ./.venv\n"
 
 

@@ -98,7 +98,11 @@ def _fails(commands: list[str], root: Path) -> bool:
         for line in map(parse_command, commands):
             variables = {**os.environ, **line.settings, "PYTHONDONTWRITEBYTECODE": "1"}
             finished = subprocess.run(
-                line.argv, cwd=root, env=variables, stdin=subprocess.DEVNULL, capture_output=True
+                line.argv,
+                cwd=root / line.folder,
+                env=variables,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
             )
             if finished.returncode != 0:
                 return True

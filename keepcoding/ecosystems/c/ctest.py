@@ -51,11 +51,11 @@ class CTest(TestRunner):
             options = dict(pairwise(arguments))
             targets = [word for word in arguments if word[:1].isalpha() and "=" not in word]
             if "-C" in options and set(targets) - {options["-C"]}:
-                return format_command(line.settings, [program, "-C", options["-C"]])
+                return format_command(line.settings, [program, "-C", options["-C"]], line.folder)
         elif program_name(program) == "cmake" and "--build" in arguments:
             kept = _without_targets(arguments)
             if kept != arguments:
-                return format_command(line.settings, [program, *kept])
+                return format_command(line.settings, [program, *kept], line.folder)
         return None
 
     def targets_for(self, tests: Sequence[str]) -> list[str]:

@@ -2,7 +2,8 @@
 
 import re
 
-from keepcoding.ecosystems.scripts import Script, folder_and_operands, resolve
+from keepcoding.domain.paths import resolve
+from keepcoding.ecosystems.scripts import Script, folder_and_operands
 from keepcoding.git.tree import Tree
 
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")

@@ -7,8 +7,8 @@ import shlex
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
-from keepcoding.domain.paths import name_of
-from keepcoding.ecosystems.scripts import Script, folder_and_operands, resolve
+from keepcoding.domain.paths import name_of, resolve
+from keepcoding.ecosystems.scripts import Script, folder_and_operands
 
 if TYPE_CHECKING:
     from keepcoding.git.tree import Tree

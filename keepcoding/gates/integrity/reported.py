@@ -1,6 +1,7 @@
 """An exit code of 0 counts only with a fresh report in which tests ran, and none failed."""
 
 from keepcoding.domain.codes import FindingCode
+from keepcoding.domain.paths import resolve
 from keepcoding.domain.verdicts import Finding
 from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.ecosystems.purposes import Purpose
@@ -42,7 +43,8 @@ def _empty_target(run: SuiteRun, runs: SuiteRuns) -> Finding | None:
     if launch is None or report is None or launch.is_narrowed:
         return None
     changed = runs.context.candidate.changed_files
-    for path in (target for target in launch.targets if target in changed and is_test_file(target)):
+    targets = (resolve(launch.folder, target) for target in launch.targets)
+    for path in (target for target in targets if target in changed and is_test_file(target)):
         if not report.in_file(path):
             message = f"`{run.command.text}` names {path}, but no test in it ran. Let its tests run."
             return waivable_finding(

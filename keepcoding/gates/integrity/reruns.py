@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from keepcoding.domain.command_line import parse_command
 from keepcoding.ecosystems.registry import ECOSYSTEMS, ecosystem_of
 from keepcoding.ecosystems.reports import UNEXPECTED_PASS, Result
 from keepcoding.gates.integrity import GATE
@@ -45,11 +46,10 @@ def rerun(runs: SuiteRuns, edits: Edits, kept: Sequence[Edit] = ()) -> Rerun:
 
 def _acceptance_commands(runs: SuiteRuns, files: Tree) -> list[str]:
     """Return the commands to rerun, except those that run only new test programs."""
-    left_out = {
-        word for text in runs.preparation if not runs.adapt_command(text, files) for word in text.split()
-    }
+    unbuilt = (parse_command(text) for text in runs.preparation if not runs.adapt_command(text, files))
+    left_out = {path for line in unbuilt for path in line.paths}
     commands = (each.text for each in runs.acceptance if each.may_run_tests)
-    wanted = (text for text in commands if text.split()[0].removeprefix("./") not in left_out)
+    wanted = (text for text in commands if parse_command(text).paths[0] not in left_out)
     return [command for text in wanted if (command := runs.adapt_command(text, files))]
 
 

@@ -59,13 +59,12 @@ def _group_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[FindingCode, list[Re
 def _failed_in_removed_files(run: SuiteRun, runs: SuiteRuns) -> set[str]:
     """Return the names of the tests that failed at `start` in files that the phase may have renamed or merged."""
     launch = run.command.launch
-    if launch is None or not launch.is_reusable:
+    if launch is None:
         return set()
     gone = (change.path for change in runs.context.candidate.changes if change.new is None)
-    removed = [path for path in gone if is_test_file(path) and path.endswith(launch.runner.suffixes)]
-    at_start = (
-        runs.at_start(launch.command_for(launch.runner.targets_for(removed)), GATE) if removed else None
-    )
+    removed = [path for path in gone if is_test_file(path) and launch.can_run(path)]
+    command = launch.command_for_tests(removed)
+    at_start = runs.at_start(command, GATE) if command else None
     failed = at_start.report.failed if at_start and at_start.report else []
     return {test.name for test in failed if test.file in removed}
 
@@ -77,8 +76,8 @@ def _pass_on_retry(broken: list[Result], run: SuiteRun, runs: SuiteRuns) -> bool
     may_narrow = (
         runs.context.executor.policy.allowed_commands is None and set(files) <= runs.new.entries.keys()
     )
-    if launch and launch.is_reusable and may_narrow:
-        commands.insert(0, launch.command_for(launch.runner.targets_for(files)))
+    if launch and may_narrow and (narrow := launch.command_for_tests(files)):
+        commands.insert(0, narrow)
     for command in dict.fromkeys(commands):
         report = runs.retry(command, GATE).report
         if report is None or any(report.statuses_of(test) != {"passed"} for test in broken):

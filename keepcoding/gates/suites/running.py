@@ -75,7 +75,9 @@ def run_with_report(
             options["argv"] = [*launch.prefix, *wanted.arguments]
         run = execute(**options, keep_output=True, parse_stdout=launch.runner.reads_stdout_only)
         try:
-            results = launch.runner.read_report(RunOutput(folder, run.raw_stdout, files))
+            results = launch.runner.read_report(
+                RunOutput(folder, run.raw_stdout, files.seen_from(launch.folder))
+            )
         except UnreadableReportError as error:
             return SuiteRun(command, run, problem=f"its report {error}")
     if results is None:

@@ -127,7 +127,7 @@ class Selection:
         launches = (
             each.launch for each in [*self._acceptance, *self._runs.acceptance, *self._full_suite, *guessed]
         )
-        return [launch for launch in launches if launch and launch.is_reusable]
+        return [launch for launch in launches if launch and launch.is_reusable and not launch.folder]
 
     def _is_left_to_the_full_suite(self, runner: TestRunner) -> bool:
         """A runner that needs a build is best started by the full suite, which has the build commands."""

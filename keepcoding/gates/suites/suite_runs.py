@@ -166,7 +166,8 @@ class SuiteRuns:
         try:
             return run_with_report(text, files, self.context.executor.policy, execute, thorough=True)
         except (PrerequisiteError, RefusedError) as error:
-            if error.code != "missing-program" and (error.code != "policy-denied" or self.is_planned(text)):
+            is_missing = error.code in ("missing-program", "missing-folder")
+            if not is_missing and (error.code != "policy-denied" or self.is_planned(text)):
                 raise
             # A test program may have failed to compile, or the policy may deny a command that we guessed.
             never_ran = CommandRun(

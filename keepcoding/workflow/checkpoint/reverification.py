@@ -1,7 +1,5 @@
 """Which completed phases can no longer be taken on trust."""
 
-import posixpath
-
 from keepcoding.domain.command_line import parse_command
 from keepcoding.domain.paths import is_prose
 from keepcoding.domain.receipt import PhaseMark
@@ -38,5 +36,4 @@ def phases_made_stale(project: OpenProject, context: GateContext) -> dict[str, P
 
 
 def _named_by_commands(phase: PhaseState) -> set[str]:
-    words = (word for command in phase.spec.acceptance_commands for word in parse_command(command).argv)
-    return {posixpath.normpath(word.partition("::")[0]) for word in words}
+    return {path for command in phase.spec.acceptance_commands for path in parse_command(command).paths}

@@ -1,6 +1,5 @@
 """Run the recorded commands again on HEAD, in a temporary checkout and under the verifier's own policy."""
 
-import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -105,10 +104,10 @@ def _recorded_commands(
 def _is_retired(pending: _Replay, files: Tree, checkpoints: list[Checkpoint]) -> bool:
     """Return whether a later checkpoint removed or renamed a file that the command names, and add a warning if so."""
     try:
-        words = parse_command(pending.command).argv
+        line = parse_command(pending.command)
     except ValueError:
         return False
-    absent = [path for word in words if not files.holds(path := posixpath.normpath(word.partition("::")[0]))]
+    absent = [path for path in (line.folder, *line.paths) if not files.holds(path)]
     latest = max(map(checkpoints.index, pending.checkpoints))
     for receipt in filter(None, (each.receipt for each in checkpoints[latest + 1 :])):
         if removed := next((path for path in absent if _was_removed(path, receipt)), None):

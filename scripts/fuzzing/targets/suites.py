@@ -63,7 +63,7 @@ def command_lines(data: bytes) -> None:
         line = parse_command(text)
     except ValueError:
         return
-    assert shlex.split(format_command(line.settings, line.argv)) == shlex.split(text) or line.settings
+    assert parse_command(format_command(*line)) == line
     why_it_cannot_fail(line.argv)
     checks_nothing(text)
     _follow(text, _PROJECT)
