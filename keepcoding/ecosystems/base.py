@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from keepcoding.ecosystems.scripts import Script
 
 if TYPE_CHECKING:
-    from keepcoding.ecosystems.commands import SuiteCommand
     from keepcoding.ecosystems.runner import TestRunner
     from keepcoding.git.tree import Tree
 
@@ -66,6 +65,15 @@ class SourceRules(NamedTuple):
     exit_words: str = ""  # ways to end a program with success, or to switch off its assertions
 
 
+class CheckoutNeeds(NamedTuple):
+    """What will run in a new checkout, and what the work tree has that the checkout may lack."""
+
+    commands: str  # the commands, joined by spaces
+    scripts: str  # the same, followed by the text of their scripts
+    configured: Sequence[str]  # the work tree's build folders
+    copied: Collection[str]  # the ignored files that the checkout gets
+
+
 class Ecosystem:
     """One language with its tools. This base class knows nothing, so a subclass can start small.
 
@@ -117,14 +125,8 @@ class Ecosystem:
         """Guess the command that builds the project, for when its build output is out of date."""
         return None
 
-    def setup_commands(
-        self,
-        commands: Sequence[SuiteCommand],
-        files: Tree,
-        configured: Sequence[str],
-        copied: Collection[str],
-    ) -> list[str]:
-        """Return this ecosystem's part of `builds.setup_commands`."""
+    def setup_commands(self, files: Tree, needs: CheckoutNeeds) -> list[str]:
+        """Return the commands that configure a new checkout as the work tree was configured."""
         return []
 
     def locate_test(self, word: str, files: Tree) -> tuple[str, list[str]] | None:

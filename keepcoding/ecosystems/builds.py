@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from keepcoding.ecosystems.base import CheckoutNeeds
 from keepcoding.ecosystems.commands import SuiteCommand
 from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.ecosystems.registry import ECOSYSTEMS, first_answer
@@ -23,11 +24,11 @@ def builds_before(
 def setup_commands(
     commands: Sequence[SuiteCommand], files: Tree, configured: Sequence[str], copied: Collection[str]
 ) -> list[str]:
-    """Return the commands that configure a new checkout as the work tree was configured.
-
-    `configured` are the work tree's build folders, and `copied` the ignored files that the checkout gets.
-    """
-    return [step for each in ECOSYSTEMS for step in each.setup_commands(commands, files, configured, copied)]
+    """Ask every ecosystem how to configure a new checkout for these commands."""
+    planned = " ".join(command.text for command in commands)
+    scripts = (script.text or "" for command in commands for script in command.scripts)
+    needs = CheckoutNeeds(planned, " ".join([planned, *scripts]), configured, copied)
+    return [step for each in ECOSYSTEMS for step in each.setup_commands(files, needs)]
 
 
 def default_build(files: Tree) -> str | None:

@@ -3,8 +3,7 @@
 import json
 import re
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -90,19 +89,9 @@ def read_report_file(path: Path) -> bytes | None:
     return path.read_bytes()
 
 
-@contextmanager
-def reporting_malformed() -> Iterator[None]:
-    """Turn the errors of reading JSON that has the wrong shape into an UnreadableReportError."""
-    try:
-        yield
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-        raise UnreadableReportError("is cut short or malformed") from None
-
-
 def results_from_json(data: bytes) -> list[Result]:
     """Parse what our own reporters write: a list of [file, name, status], each with an optional remark."""
-    with reporting_malformed():
-        results = [Result(*row) for row in json.loads(data)]
+    results = [Result(*row) for row in json.loads(data)]
     for result in results:
         if result.status not in _BEST_FIRST or not all(isinstance(field, str) for field in result):
             raise UnreadableReportError("is malformed")

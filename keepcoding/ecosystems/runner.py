@@ -6,12 +6,12 @@ import re
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from keepcoding.ecosystems.reports import Result
+from keepcoding.ecosystems.reports import Result, UnreadableReportError, read_report_file
 from keepcoding.git.tree import Tree
 from keepcoding.system.resources import bundled
 from keepcoding.system.secrets.evidence_text import without_terminal_codes
@@ -57,12 +57,12 @@ class RunOutput:
     """What a run left behind."""
 
     folder: Path  # the folder of the `ReportRequest`
-    printed: bytes
+    data: bytes  # the runner's `report_file`, or what it printed if it has none
     files: Tree
 
     @cached_property
     def text(self) -> str:
-        return without_terminal_codes(self.printed)
+        return without_terminal_codes(self.data)
 
     def path_of(self, absolute: str) -> str:
         """Return a reported path relative to the root, wherever the tree was checked out."""
@@ -119,6 +119,7 @@ class TestRunner(ABC):
 
     default_arguments: tuple[str, ...] = ()  # Our own commands begin with them.
     subcommands: tuple[str, ...] = ()  # They stand where a target would, but name no tests.
+    report_file = ""  # the name of its report in the request's folder; empty if we read what it prints
     report_variable: str | None = None  # A script that overwrites this variable gives no report.
     reads_stdout_only = False  # `RunOutput` then leaves out standard error.
     not_installed = ""  # This pattern matches what a launcher prints if the runner is missing.
@@ -140,7 +141,7 @@ class TestRunner(ABC):
 
     @abstractmethod
     def read_report(self, output: RunOutput) -> list[Result] | None:
-        """Return the results, or None if there is no report. Raise UnreadableReportError for a damaged one."""
+        """Return the results, or None if there is no report. The errors of parsing mean that it is damaged."""
 
     def targets_for(self, tests: Sequence[str]) -> list[str]:
         """Return the arguments that run these test files."""
@@ -168,6 +169,14 @@ class TestRunner(ABC):
     def widen_build(self, build: str) -> str | None:
         """For a runner that `needs_build`, return this build for all targets, or None if it is that already."""
         return None
+
+    def results_of(self, output: RunOutput) -> list[Result] | None:
+        """Find the report of a run and read it. Raise UnreadableReportError for a damaged one."""
+        data = read_report_file(output.folder / self.report_file) if self.report_file else output.data
+        try:
+            return None if data is None else self.read_report(replace(output, data=data))
+        except (ValueError, TypeError, LookupError, AttributeError, SyntaxError, RecursionError):
+            raise UnreadableReportError("is cut short or malformed") from None
 
     def parse(self, arguments: list[str]) -> Arguments:
         parsed = Arguments([], [])

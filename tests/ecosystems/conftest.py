@@ -28,6 +28,6 @@ def read(tmp_path, tree):
         for stem, content in reports.items():
             text = content if isinstance(content, str) else json.dumps(content)
             (tmp_path / stem.replace("_", ".")).write_text(text)
-        return RUNNERS[name].read_report(RunOutput(tmp_path, output.encode(), tree(files)))
+        return RUNNERS[name].results_of(RunOutput(tmp_path, output.encode(), tree(files)))
 
     return reading

@@ -2,7 +2,6 @@ import pytest
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.gates import impacted_tests
-from keepcoding.gates.context import PhaseHistory
 from tests import gate_contexts
 from tests.gate_contexts import BROKEN, MENDED, UNITTEST, context_of
 from tests.projects import checkpoint, gate, passes, phase, receipts, refusals, started
@@ -156,9 +155,8 @@ class TestTheVerdict:
 
         return check
 
-    def test_prose_and_completion_need_no_run(self, repo):
+    def test_prose_needs_no_run(self, repo):
         assert self.of(repo, {"README.md": ""}) == ("skipped",)
-        assert self.of(repo, history=PhaseHistory(completing=True)) == ("skipped",)
 
     def test_a_command_of_the_plans_with_no_report_passes_by_its_exit_code(self, repo):
         assert self.of(repo, commandTemplate="ls {tests}") == ("passed", "impact-static")

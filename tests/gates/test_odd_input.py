@@ -20,7 +20,7 @@ def results(runner, repo, output):
     repo.commit({"src/lib.rs": "", "src/cart.rs": ""})
     files = Tree(Repository.at(repo.root), repo.git("rev-parse", "HEAD^{tree}"))
     return [
-        (each.file, each.status) for each in runner.read_report(RunOutput(repo.root, output.encode(), files))
+        (each.file, each.status) for each in runner.results_of(RunOutput(repo.root, output.encode(), files))
     ]
 
 

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from keepcoding.domain.paths import is_in_test_folder
-from keepcoding.ecosystems.base import BRACE_HINTS, CommandRules, Ecosystem, PathRules, SourceRules
+from keepcoding.ecosystems.base import (
+    BRACE_HINTS,
+    CheckoutNeeds,
+    CommandRules,
+    Ecosystem,
+    PathRules,
+    SourceRules,
+)
 from keepcoding.ecosystems.scripts import Script
 
 if TYPE_CHECKING:
-    from keepcoding.ecosystems.commands import SuiteCommand
     from keepcoding.git.tree import Tree
 
 _TEST = r"((^|/)(tests?/[^/]*|(test|check)[_-][^/]*)|[a-z]Tests?|tests?)\.c(c|pp|xx)?$"
@@ -74,16 +79,10 @@ class C(Ecosystem):
         script = self.script_of("make", ["make", "test"], "", files)
         return "make test" if script and script.text is not None else None
 
-    def setup_commands(
-        self,
-        commands: Sequence[SuiteCommand],
-        files: Tree,
-        configured: Sequence[str],
-        copied: Collection[str],
-    ) -> list[str]:
+    def setup_commands(self, files: Tree, needs: CheckoutNeeds) -> list[str]:
         from keepcoding.ecosystems.c.build_folders import setup_commands
 
-        return setup_commands(commands, files, configured, copied)
+        return setup_commands(files, needs)
 
     def declared_tests(self, program: str, files: Tree) -> set[str]:
         paths = (path for path in files.entries if path.endswith("meson.build")) if program == "meson" else ()

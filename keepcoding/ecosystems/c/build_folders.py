@@ -5,14 +5,11 @@ They record where their sources are, so a copy in another work tree would build 
 
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from keepcoding.ecosystems.base import CheckoutNeeds
 from keepcoding.git.tree import Tree
-
-if TYPE_CHECKING:
-    from keepcoding.ecosystems.commands import SuiteCommand
 
 _CMAKE_MARK = "CMakeCache.txt"
 _MESON_MARK = "meson-private"
@@ -31,13 +28,9 @@ def configured_in(folder: Path) -> list[Path]:
     return []
 
 
-def setup_commands(
-    commands: "Sequence[SuiteCommand]", files: Tree, configured: Sequence[str], copied: Collection[str]
-) -> list[str]:
-    root = files.repo.root
-    planned = " ".join(command.text for command in commands)
-    scripted = " ".join([planned, *(script.text or "" for command in commands for script in command.scripts)])
-    steps = []
+def setup_commands(files: Tree, needs: CheckoutNeeds) -> list[str]:
+    root, steps = files.repo.root, []
+    planned, scripted, configured, copied = needs
     for folder in configured:
         if (root / folder / _CMAKE_MARK).is_file() and folder in planned and not configures_cmake(planned):
             steps += cmake_commands(folder, _cmake_options(root / folder))
@@ -57,10 +50,8 @@ def configures_cmake(text: str) -> bool:
 
 def cmake_commands(folder: str, options: Sequence[str] = ()) -> list[str]:
     """Return the command that configures a CMake build folder, and the one that builds it."""
-    return [
-        shlex.join(["cmake", "-S", ".", "-B", folder, *options]),
-        shlex.join(["cmake", "--build", folder]),
-    ]
+    configure = shlex.join(["cmake", "-S", ".", "-B", folder, *options])
+    return [configure, shlex.join(["cmake", "--build", folder])]
 
 
 def missing_cmake_setup(command: str, files: Tree) -> list[str]:

@@ -3,20 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from keepcoding.ecosystems.javascript import SUFFIXES
-from keepcoding.ecosystems.reports import (
-    UNEXPECTED_PASS,
-    Result,
-    Status,
-    read_report_file,
-    reporting_malformed,
-)
+from keepcoding.ecosystems.reports import UNEXPECTED_PASS, Result, Status
 from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput, TestRunner
 
 NOT_INSTALLED = "not determine executable"  # from npx
-_REPORT = "report.json"
 _MEANT_TO_FAIL = re.compile(r"^\[.Error: (Failing test passed even though|Expect test to fail)")
 _STATUSES: dict[str, Status] = {"passed": "passed", "failed": "failed"}
 
@@ -25,6 +19,7 @@ class Jest(TestRunner):
     name = "jest"
     suffixes = SUFFIXES
     isolates_files = True
+    report_file = "report.json"
     report_variable = "NODE_OPTIONS"
     filter_options = (
         "-t= --testNamePattern= --testPathPattern= --testPathPatterns= --testPathIgnorePatterns="
@@ -35,33 +30,28 @@ class Jest(TestRunner):
     other_options = "-w= --maxWorkers= --testTimeout="
     not_installed = NOT_INSTALLED
 
-    def reporter_arguments(self, report: str, thorough: bool) -> list[str]:
-        return ["--json", f"--outputFile={report}", *(["--bail=0"] if thorough else [])]
+    def reporter_arguments(self, report: Path) -> list[str]:
+        return ["--json", f"--outputFile={report}"]
 
     def report_options(self, request: ReportRequest) -> ReportOptions | None:
         parsed = self.parse(request.arguments)
         if any(name.startswith("--outputFile") for name, _ in parsed.options):
             return None
-        options = self.reporter_arguments(
-            str(request.folder / _REPORT), request.thorough and not parsed.has("--bail")
-        )
-        variables = preload(request, "add_options.cjs")
-        return ReportOptions(
-            request.arguments, {**variables, "KEEP_CODING_REPORT": json.dumps([self.name, options])}
-        )
+        go_on = request.thorough and not parsed.has("--bail")
+        options = self.reporter_arguments(request.folder / self.report_file) + (["--bail=0"] if go_on else [])
+        return preload(request, "add_options.cjs", [self.name, options])
 
     def read_report(self, output: RunOutput) -> list[Result] | None:
-        data = read_report_file(output.folder / _REPORT)
-        if data is None:
-            return None
-        with reporting_malformed():
-            return [result for suite in json.loads(data)["testResults"] for result in _results(suite, output)]
+        return [
+            result for suite in json.loads(output.data)["testResults"] for result in _results(suite, output)
+        ]
 
 
-def preload(request: ReportRequest, script: str) -> dict[str, str]:
-    """Return the variable that makes every Node.js process of the command load one of our scripts first."""
+def preload(request: ReportRequest, script: str, settings: list[object]) -> ReportOptions:
+    """Make every Node.js process of the command first load one of our scripts, and pass it these settings."""
     path = json.dumps(str(request.copy_reporter(script)), ensure_ascii=False)
-    return request.prepended("NODE_OPTIONS", f"--require {path}")
+    variables = request.prepended("NODE_OPTIONS", f"--require {path}")
+    return ReportOptions(request.arguments, {**variables, "KEEP_CODING_REPORT": json.dumps(settings)})
 
 
 def _results(suite: dict[str, Any], output: RunOutput) -> Iterator[Result]:

@@ -1,6 +1,5 @@
 """A preloaded script listens to Mocha's runner, so the project keeps its own reporter."""
 
-import json
 import posixpath
 import re
 
@@ -37,10 +36,8 @@ class Mocha(TestRunner):
         return words if words[:1] != ["init"] else None
 
     def report_options(self, request: ReportRequest) -> ReportOptions:
-        settings = json.dumps([self.name, str(request.folder / _REPORT), request.thorough])
-        return ReportOptions(
-            request.arguments, {**preload(request, "mocha_listener.cjs"), "KEEP_CODING_REPORT": settings}
-        )
+        settings = [self.name, str(request.folder / _REPORT), request.thorough]
+        return preload(request, "mocha_listener.cjs", settings)
 
     def read_report(self, output: RunOutput) -> list[Result] | None:
         """There is a report for each time that a script started Mocha."""
@@ -58,6 +55,5 @@ class Mocha(TestRunner):
 def _settings_of(files: Tree) -> str:
     """Return Mocha's settings as text, since they may be JSON, YAML, options or a program."""
     names = [path for path in files.entries if path.startswith(".mocharc") or path == "test/mocha.opts"]
-    return "\n".join(
-        [*files.texts(names).values(), str(parse_package(files.text("package.json")).get("mocha"))]
-    )
+    in_package = parse_package(files.text("package.json")).get("mocha")
+    return "\n".join([*files.texts(names).values(), str(in_package)])

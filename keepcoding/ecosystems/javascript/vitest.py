@@ -1,5 +1,7 @@
 """vitest writes its JSON report in jest's form."""
 
+from pathlib import Path
+
 from keepcoding.ecosystems.javascript.jest import Jest
 
 
@@ -14,6 +16,5 @@ class Vitest(Jest):
     def arguments_in(self, words: list[str]) -> list[str] | None:
         return words if words[:1] not in (["list"], ["bench"], ["init"]) else None
 
-    def reporter_arguments(self, report: str, thorough: bool) -> list[str]:
-        reporters = ["--reporter=default", "--reporter=json", f"--outputFile.json={report}"]
-        return [*reporters, *(["--bail=0"] if thorough else [])]
+    def reporter_arguments(self, report: Path) -> list[str]:
+        return ["--reporter=default", "--reporter=json", f"--outputFile.json={report}"]

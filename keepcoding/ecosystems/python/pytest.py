@@ -4,17 +4,10 @@ import shlex
 from xml.etree import ElementTree
 
 from keepcoding.ecosystems.python.doctests import PytestDoctests
-from keepcoding.ecosystems.reports import (
-    UNEXPECTED_PASS,
-    Result,
-    Status,
-    UnreadableReportError,
-    read_report_file,
-)
+from keepcoding.ecosystems.reports import UNEXPECTED_PASS, Result, Status, UnreadableReportError
 from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput, TestRunner
 from keepcoding.git.tree import Tree
 
-_REPORT = "junit.xml"
 _MAX_MODULE_DEPTH = 50
 _OWN_REPORT = "--junitxml= --junit-xml="
 _STATUSES: dict[str, Status] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
@@ -24,6 +17,7 @@ class Pytest(TestRunner):
     name = "pytest"
     suffixes = (".py",)
     default_arguments = ("-q",)
+    report_file = "junit.xml"
     report_variable = "PYTEST_ADDOPTS"
     filter_options = "-k= -m= --deselect= --ignore= --ignore-glob= --lf --last-failed --sw"
     setup_options = "-c= -o= -p= --rootdir= --import-mode= --ds= --asyncio-mode="
@@ -36,7 +30,7 @@ class Pytest(TestRunner):
         if "no:junitxml" in self.parse(request.arguments).values("-p"):
             return None
         # Only the xunit1 family says which file a test is in.
-        ours = [f"--junitxml={request.folder / _REPORT}", "--override-ini=junit_family=xunit1"]
+        ours = [f"--junitxml={request.folder / self.report_file}", "--override-ini=junit_family=xunit1"]
         if request.thorough:
             ours += ["--continue-on-collection-errors", "--maxfail=0"]
         arguments = request.arguments
@@ -51,16 +45,9 @@ class Pytest(TestRunner):
         return PytestDoctests(self, arguments, files)
 
     def read_report(self, output: RunOutput) -> list[Result] | None:
-        data = read_report_file(output.folder / _REPORT)
-        if data is None:
-            return None
-        if b"<!DOCTYPE" in data:
+        if b"<!DOCTYPE" in output.data:
             raise UnreadableReportError("declares XML entities, which pytest never does")
-        try:
-            cases = ElementTree.fromstring(data).iter("testcase")
-        except (ElementTree.ParseError, LookupError, ValueError) as error:  # the last two for its encoding
-            raise UnreadableReportError(f"is cut short or malformed ({error})") from None
-        return [_result(case, output.files) for case in cases]
+        return [_result(case, output.files) for case in ElementTree.fromstring(output.data).iter("testcase")]
 
 
 def _result(case: ElementTree.Element, files: Tree) -> Result:

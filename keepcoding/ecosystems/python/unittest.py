@@ -4,16 +4,15 @@ import os
 import posixpath
 
 from keepcoding.ecosystems.python.interpreter import is_isolated
-from keepcoding.ecosystems.reports import Result, read_report_file, results_from_json
+from keepcoding.ecosystems.reports import Result, results_from_json
 from keepcoding.ecosystems.runner import Arguments, ReportOptions, ReportRequest, RunOutput, TestRunner
 from keepcoding.git.tree import Tree
-
-_REPORT = "unittest.json"
 
 
 class Unittest(TestRunner):
     name = "unittest"
     suffixes = (".py",)
+    report_file = "unittest.json"
     report_variable = "PYTHONPATH"
     subcommands = ("discover",)
     filter_options = "-k= -p= --pattern="
@@ -25,23 +24,18 @@ class Unittest(TestRunner):
             return None
         request.copy_reporter("unittest_reporter.py", "sitecustomize.py")
         variables = request.prepended("PYTHONPATH", str(request.folder), os.pathsep)
-        arguments = [
-            word for word in request.arguments if not request.thorough or word not in ("-f", "--failfast")
-        ]
-        return ReportOptions(arguments, {**variables, "KEEP_CODING_REPORT": str(request.folder / _REPORT)})
+        dropped = ("-f", "--failfast") if request.thorough else ()
+        arguments = [word for word in request.arguments if word not in dropped]
+        variables["KEEP_CODING_REPORT"] = str(request.folder / self.report_file)
+        return ReportOptions(arguments, variables)
 
     def read_report(self, output: RunOutput) -> list[Result] | None:
-        data = read_report_file(output.folder / _REPORT)
-        if data is None:
-            return None
-        return [result._replace(file=_file(result.file, output)) for result in results_from_json(data)]
+        return [result._replace(file=_file(result.file, output)) for result in results_from_json(output.data)]
 
     def whole_suite(self, files: Tree) -> list[str]:
         """Discovery enters only packages, so a plain folder of tests must be named."""
-        plain = (
-            name for name in ("tests", "test") if files.holds(name) and not files.holds(f"{name}/__init__.py")
-        )
-        return next((["discover", "-s", name] for name in plain), [])
+        plain = filter(lambda name: not files.holds(f"{name}/__init__.py"), ("tests", "test"))
+        return next((["discover", "-s", name] for name in plain if files.holds(name)), [])
 
     def covers(self, arguments: Arguments, test: str) -> bool:
         if arguments.targets and arguments.targets[0] != "discover":

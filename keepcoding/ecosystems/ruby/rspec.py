@@ -6,13 +6,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from keepcoding.ecosystems.reports import (
-    UNEXPECTED_PASS,
-    Result,
-    Status,
-    read_report_file,
-    reporting_malformed,
-)
+from keepcoding.ecosystems.reports import UNEXPECTED_PASS, Result, Status
 from keepcoding.ecosystems.runner import (
     Arguments,
     ReportOptions,
@@ -23,7 +17,6 @@ from keepcoding.ecosystems.runner import (
 )
 from keepcoding.git.tree import Tree
 
-_REPORT = "rspec.json"
 # After `exit 0` in a hook, RSpec reports the examples so far as if they were all. This records that exit.
 _EXIT_WATCHER = (
     'RSpec.configure { |c| c.after(:suite) { File.write("#{__dir__}/exited", "") if SystemExit === $! } }'
@@ -36,6 +29,7 @@ _LOAD_ERROR = re.compile(r"An error occurred while loading (\S+\.rb)")
 class RSpec(TestRunner):
     name = "rspec"
     suffixes = ("_spec.rb",)
+    report_file = "rspec.json"
     report_variable = "SPEC_OPTS"
     filter_options = (
         "-e= --example= -E= --example-matches= -t= --tag= -P= --pattern= --exclude-pattern="
@@ -52,7 +46,7 @@ class RSpec(TestRunner):
         parsed = self.parse(request.arguments)
         watcher = request.folder / "exit_watcher.rb"
         watcher.write_text(_EXIT_WATCHER, encoding="utf-8")
-        ours = [f"--require={watcher}", "--format=json", f"--out={request.folder / _REPORT}"]
+        ours = [f"--require={watcher}", "--format=json", f"--out={request.folder / self.report_file}"]
         ours += [] if parsed.has(_FORMAT) else ["--format=progress"]
         ours += ["--no-fail-fast"] if request.thorough else []
         if request.direct and "SPEC_OPTS" not in request.variables:
@@ -65,11 +59,7 @@ class RSpec(TestRunner):
         return ReportOptions(request.arguments, request.prepended("SPEC_OPTS", shlex.join(ours)))
 
     def read_report(self, output: RunOutput) -> list[Result] | None:
-        data = read_report_file(output.folder / _REPORT)
-        if data is None:
-            return None
-        with reporting_malformed():
-            results = list(_results(json.loads(data), output.files))
+        results = list(_results(json.loads(output.data), output.files))
         if (output.folder / "exited").exists():
             results.append(Result("", "the suite", "failed", "it exited before its examples had all run"))
         return results

@@ -75,7 +75,7 @@ def run_with_report(
             options["argv"] = [*launch.prefix, *wanted.arguments]
         run = execute(**options, keep_output=True, parse_stdout=launch.runner.reads_stdout_only)
         try:
-            results = launch.runner.read_report(
+            results = launch.runner.results_of(
                 RunOutput(folder, run.raw_stdout, files.seen_from(launch.folder))
             )
         except UnreadableReportError as error:

@@ -119,7 +119,7 @@ def runner_reports(data: bytes) -> None:
             Path(folder, name).write_bytes(data)
         for runner in (runner for ecosystem in ECOSYSTEMS for runner in ecosystem.runners):
             with suppress(UnreadableReportError):
-                report = Report(runner.read_report(RunOutput(Path(folder), data, _PROJECT)) or [])
+                report = Report(runner.results_of(RunOutput(Path(folder), data, _PROJECT)) or [])
                 for result in report.results:
                     assert report.statuses_of(result) == {result.status}
                     assert result.own_name in result.id
