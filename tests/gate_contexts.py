@@ -80,7 +80,14 @@ def context_of(repo, before, after, commands=(UNITTEST,), *, history=None, contr
     )
     request = CheckpointRequest(
         contract=Contract.parse(plan(**contract or {})["contract"], "contract"),
-        phase=Phase.parse(phase(allowedScope=["**"], acceptanceCommands=list(commands), **fields), "phase"),
+        phase=Phase.parse(
+            phase(
+                allowedScope=["**"],
+                acceptanceCommands=list(commands),
+                **{"verificationKind": "code", **fields},
+            ),
+            "phase",
+        ),
         summary="Do the work",
         history=history or PhaseHistory(),
         baseline=candidate.baseline,

@@ -9,7 +9,7 @@ FILES = {
     "shop/cart.py": "def total(prices):\n    return sum(prices)\n",
     "check.py": "from shop.cart import total\n\nassert total([1, 2]) == 3, 'the total is wrong'\nprint('fine')\n",
 }
-GOOD_CART = FILES["shop/cart.py"] + "\n\ndef count(prices):\n    return len(prices)\n"
+GOOD_CART = FILES["shop/cart.py"] + "\n\ncount = len\n"
 BROKEN_CART = "def total(prices):\n    return 0\n"
 
 
@@ -19,6 +19,7 @@ def phase(id="cart", **fields):
         "goal": f"Write shop/{id}.py",
         "allowedScope": ["shop/**"],
         "acceptanceCommands": [CHECK],
+        "verificationKind": "maintenance",
         **fields,
     }
 

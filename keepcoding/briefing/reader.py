@@ -8,7 +8,7 @@ from keepcoding.domain.errors import KeepCodingError, PrerequisiteError
 from keepcoding.domain.text import storable
 from keepcoding.system.locations import DETACHED, Location
 
-SCHEMA_REVISION = "0001"
+SCHEMA_REVISION = "0002"
 
 
 class ProjectView:

@@ -61,6 +61,9 @@ def _show_start(screen: Screen, reply: operations.StartReply) -> None:
     phase=argument("[PHASE]"),
     summary=option("--message", "-m", metavar="SUMMARY"),
     dry_run=option(),
+    untested=option(metavar="PATH[::SYMBOL]=REASON"),
+    prove=option(metavar="N=TEST"),
+    prove_command=option(metavar="N=COMMAND"),
     stale=option(),
 )
 def _show_checkpoint(screen: Screen, reply: operations.CheckpointReply) -> None:

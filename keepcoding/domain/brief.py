@@ -130,7 +130,10 @@ def _contract(overview: Overview) -> list[str]:
         *_labelled("Invariants", contract.invariants),
         *_labelled("Not goals", contract.non_goals),
         *_labelled("Deliverables", contract.deliverables),
-        *_labelled("Done when", contract.done_when),
+        *_labelled(
+            "Done when",
+            [f"({number}, {each.state}) {each.text}" for number, each in enumerate(overview.requirements, 1)],
+        ),
     ]
 
 

@@ -72,4 +72,15 @@ def _between_phases(overview: Overview) -> str:
         which = stale[0].id if len(stale) == 1 else "--stale"
         names = one_line(", ".join(phase.id for phase in stale), 200)
         return f"Re-verify {names}, which needs no edit: `keep-coding checkpoint {which}`."
+    unlinked = (
+        number
+        for number, each in enumerate(overview.requirements, 1)
+        if each.state == "open" and not each.is_linked
+    )
+    if numbers := list(unlinked):
+        return (
+            f"Link each open requirement ({one_line(', '.join(map(str, numbers)))}) to its own test: "
+            f"`keep-coding prove {numbers[0]} --test ID`, or `--command COMMAND`. If no test can judge one, "
+            "ask the operator to confirm it. Then run `keep-coding complete`."
+        )
     return "Every phase has passed. Run `keep-coding complete`."

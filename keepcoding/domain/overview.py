@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from keepcoding.domain import spending, transitions
+from keepcoding.domain.proof import Requirement, requirements_of
 from keepcoding.domain.records import (
     Approval,
     Assumption,
@@ -42,6 +43,11 @@ class Overview:
     @property
     def all_settled(self) -> bool:
         return all(phase.settled for phase in self.phases)
+
+    @property
+    def requirements(self) -> list[Requirement]:
+        done_when = self.project.contract.done_when if self.project.contract else []
+        return requirements_of(done_when, self.project.requirements, self.all_settled)
 
     @property
     def agent_can_work(self) -> bool:

@@ -130,7 +130,10 @@ class Phase(Model):
         min_length=1, description="Run with no shell; each must exit 0."
     )
     max_attempts: Annotated[int, Field(ge=1, le=10), BeforeValidator(_reject_bool)] = 3
-    verification_kind: Annotated[Literal["code", "non-code"], AnyCase] = "code"
+    verification_kind: Annotated[Literal["code", "maintenance", "tests", "non-code"], AnyCase] = Field(
+        "code",
+        description="`code` needs a test that goes from red to green; `maintenance` only breaks nothing.",
+    )
     budget: Budget | None = None
     timeout_ms: Amount | None = Field(None, description=f"For each command; by default {DEFAULT_TIMEOUT_MS}.")
     requires_approval: bool = False

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Contract, Phase, Plan
+from keepcoding.domain.proof import Requirement
 from keepcoding.domain.verdicts import CommandRun, GateResult
 
 
@@ -72,6 +73,13 @@ class Project(Model):
     draft_files: list[str] = []
     # Lines for the brief that come from outside the journal, by section: knowledge, stale, graph, playbook.
     hints: dict[str, list[str]] = {}
+    requirements: list[Requirement] = []  # those of the `doneWhen` items that are linked or confirmed
+
+    def set_requirement(self, requirement: Requirement) -> None:
+        self.requirements = [
+            *(each for each in self.requirements if each.text != requirement.text),
+            requirement,
+        ]
 
     @property
     def finished(self) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 
 from keepcoding.domain.model import Model
 from keepcoding.domain.overview import Overview
+from keepcoding.domain.proof import Requirement, RequirementState
 from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
 
@@ -27,6 +28,30 @@ class PhaseLine(Model):
     worktree: str | None
 
 
+class RequirementLine(Model):
+    number: int
+    text: str
+    state: RequirementState
+    tests: list[str]
+    note: str | None
+
+    @classmethod
+    def of(cls, number: int, requirement: Requirement) -> "RequirementLine":
+        return cls(
+            number=number,
+            **requirement.model_dump(include={"text", "state"}),
+            tests=requirement.tests,
+            note=requirement.note,
+        )
+
+    @property
+    def line(self) -> str:
+        how = self.note or ", ".join(self.tests[:2])
+        return f"{self.number}. {self.state}: {one_line(self.text)}" + (
+            f" ({one_line(how, 300)})" if how else ""
+        )
+
+
 class PendingApproval(Model):
     id: str
     phase: str | None
@@ -45,6 +70,7 @@ class StatusReport(Model):
     sequence: int
     active_phase: str | None = None
     phases: list[PhaseLine] = []
+    requirements: list[RequirementLine] = []
     project_id: str | None = None
     branch: str | None = None
     goal: str = ""
@@ -65,6 +91,7 @@ def status_report(overview: Overview, sequence: int, next_step: str) -> StatusRe
         sequence=sequence,
         active_phase=active.id if active and not project.finished else None,
         phases=[phase_line(phase) for phase in overview.phases],
+        requirements=[RequirementLine.of(*each) for each in enumerate(overview.requirements, 1)],
         project_id=project.id,
         branch=project.branch.removeprefix("refs/heads/"),
         goal=one_line(project.contract.goal if project.contract else project.prompt),
@@ -102,6 +129,8 @@ def status_text(report: StatusReport) -> str:
         facts.append(f"{counts[PhaseStatus.COMPLETED]} of {total} phases passed")
     facts += [f"branch {one_line(report.branch or '')}", f"sequence {report.sequence}"]
     lines = [report.goal, " · ".join(facts), *_phase_rows(report.phases)]
+    if report.requirements:
+        lines += ["", "Requirements:", *(f"  {each.line}" for each in report.requirements[:_MAX_ROWS])]
     for question in report.approvals[:10]:
         lines += ["", f"Waiting for the operator ({question.id}):"]
         lines += [f"  {one_line(line, 400)}" for line in question.prompt.splitlines()[:20]]

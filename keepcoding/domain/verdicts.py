@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from keepcoding.domain.model import Model
+from keepcoding.domain.proof import PhaseProof, Requirement
 
 GateName = Literal[
     "scope",
@@ -14,6 +15,7 @@ GateName = Literal[
     "budget",
     "impacted-tests",
     "acceptance",
+    "proof",
     "approvals",
     "correction",
     "critic",
@@ -55,6 +57,8 @@ class GateResult(Model):
     outcome: Outcome
     findings: list[Finding] = []
     duration_ms: int = 0
+    proof: PhaseProof | None = Field(None, exclude_if=_absent)  # of a phase
+    requirements: list[Requirement] | None = Field(None, exclude_if=_absent)  # at completion
 
     @property
     def refuses(self) -> bool:

@@ -23,6 +23,7 @@ WEAKENING_KINDS = (
 _PLAIN_TEMPLATE = re.compile(
     r"((\S*python[\d.]* -m|uv run|poetry run|npx) )?(pytest|vitest run|jest|mocha|node --test)( -[qxv]+)* \{tests\}"
 )
+_KIND_STRENGTH = {"code": 2, "tests": 1, "maintenance": 0, "non-code": 0}
 _REQUIREMENT_FIELDS = ("deliverables", "done_when", "constraints", "invariants", "non_goals")
 
 
@@ -93,11 +94,9 @@ def _check_weakenings(old: Phase, successors: Sequence[Phase]) -> Iterator[Weake
                 "attempts",
                 f"`{successor.id}` gets {successor.max_attempts} attempts, where `{old.id}` had {old.max_attempts}.",
             )
-        if old.verification_kind == "code" and successor.verification_kind != "code":
-            yield _weakening(
-                "command",
-                f"`{successor.id}` could pass without changing any code, which `{old.id}` could not.",
-            )
+        if _KIND_STRENGTH[successor.verification_kind] < _KIND_STRENGTH[old.verification_kind]:
+            kinds = f"a `{successor.verification_kind}` phase, which proves less than the `{old.verification_kind}`"
+            yield _weakening("command", f"`{successor.id}` is {kinds} phase `{old.id}` had to.")
         yield from _budget_weakenings(f"`{old.id}`", old.budget, successor.budget)
     # Any successor that could commit the same files needs the same approval and critic.
     affected = [

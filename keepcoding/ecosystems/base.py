@@ -87,6 +87,8 @@ class Ecosystem:
     runner_table: Mapping[str, str] = {}  # each runner's class, by the names of the programs that start it
     syntaxes: Mapping[str, str] = {}  # the `Syntax` class of each language in `paths.languages`
     resolver: str = ""  # the `Resolver` class of those languages
+    functions: str = ""  # the `FunctionReader` class, which writes knock-outs
+    without_functions: tuple[str, ...] = ()  # the languages that this reader cannot read
     tracer: str = ""  # the class that records which functions each test file executes
     source = SourceRules()
 

@@ -36,6 +36,10 @@ class Result(NamedTuple):
         return re.sub(r"\[.*\]$", "", self.name, flags=re.DOTALL)
 
     @property
+    def family_id(self) -> str:
+        return "::".join(filter(None, (self.file, self.family)))
+
+    @property
     def own_name(self) -> str:
         """Return the name under which the test was defined, without its classes or groups."""
         return re.split("::| > ", self.family)[-1]

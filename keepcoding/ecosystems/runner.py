@@ -117,6 +117,7 @@ class TestRunner(ABC):
     build_options = ""  # With one of them, a runner that `needs_build` builds by itself.
     other_options = ""  # Only those that take a value matter, so that the value is not read as a target.
 
+    stop_early_options: tuple[str, ...] = ()  # With them, it stops at the first failure.
     default_arguments: tuple[str, ...] = ()  # Our own commands begin with them.
     subcommands: tuple[str, ...] = ()  # They stand where a target would, but name no tests.
     report_file = ""  # the name of its report in the request's folder; empty if we read what it prints

@@ -81,6 +81,10 @@ class CommandExecutor:
         self._report = report
         self._removed = RemovedVariables(repo, self.policy)
 
+    @property
+    def allows_only_listed_commands(self) -> bool:
+        return self._allowed_commands is not None or self.policy.allowed_commands is not None
+
     def run(self, job: Job) -> CommandRun:
         """Run the job. A denial or a missing program raises, but a command that fails is returned as a result."""
         policy = self.policy.for_critic() if job.purpose == "critic" else self.policy

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from keepcoding.domain import globs
 from keepcoding.domain.plan import Contract, Phase
+from keepcoding.domain.proof import PhaseProof, Requirement
 from keepcoding.domain.receipt import sha256
 from keepcoding.domain.records import Approval, Assumption, Baseline, Correction
 from keepcoding.domain.spending import Meter
@@ -31,6 +32,7 @@ class PhaseHistory:
     approved_scopes: Sequence[str] = ()  # when completing: those of the phases that need approval
     late_edits: frozenset[str] = frozenset()  # when completing: the phases' files edited since, uncommitted
     tree_before_project: str | None = None  # when completing: the code before the first phase
+    requirements: Sequence[Requirement] = ()  # when completing
     meters: Sequence[Meter] = ()
     approvals: Sequence[Approval] = ()
     waived: frozenset[str] = frozenset()
@@ -53,6 +55,7 @@ class CheckpointRequest:
     commit_message: str = ""
     draft_files: Sequence[str] = ()
     dry_run: bool = False
+    untested: Mapping[str, str] = field(default_factory=dict)  # the reason, by PATH or PATH::SYMBOL
 
     @property
     def phase_id(self) -> str | None:
@@ -142,6 +145,8 @@ class Verdict:
     outcome: Outcome
     findings: Sequence[Finding] = ()
     costs_attempt: bool = True  # matters only where the outcome is `failed`
+    proof: PhaseProof | None = None
+    requirements: Sequence[Requirement] | None = None
 
 
 Gate = Callable[[GateContext], Verdict]

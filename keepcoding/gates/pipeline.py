@@ -22,6 +22,8 @@ from keepcoding.gates import (
     test_integrity,
 )
 from keepcoding.gates.context import Gate, GateContext, Verdict, judge
+from keepcoding.gates.proof import gate as proof_gate
+from keepcoding.gates.proof import requirements
 from keepcoding.gates.workspace import Write
 
 Stage = Sequence[tuple[GateName, Gate]]
@@ -39,6 +41,7 @@ CHECKPOINT: Sequence[Stage] = (
     (("impacted-tests", impacted_tests.check),),
     (("acceptance", acceptance.check),),
     (("test-integrity", test_integrity.run),),
+    (("proof", proof_gate.check),),
     (("critic", critic.check),),
     (("git", git_hooks.check),),
     (("approvals", approvals.check),),  # last, so that the operator is asked only about work that passes
@@ -48,6 +51,7 @@ COMPLETION: Sequence[Stage] = (
     (("acceptance", acceptance.check),),
     (("test-integrity", test_integrity.run),),
     (("test-integrity", late_edits.check),),
+    (("proof", requirements.check),),
     (("git", git_hooks.check),),
 )
 
@@ -84,6 +88,8 @@ class GateResults:
         result.outcome = max(result.outcome, verdict.outcome, key=_BY_SEVERITY.index)
         result.findings += _bounded(verdict.findings)
         result.duration_ms += duration_ms
+        result.proof = verdict.proof
+        result.requirements = None if verdict.requirements is None else list(verdict.requirements)
         self.costs_attempt |= verdict.outcome is Outcome.FAILED and verdict.costs_attempt
 
     def add_error(self, name: GateName, error: KeepCodingError) -> None:

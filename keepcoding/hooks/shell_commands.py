@@ -20,6 +20,7 @@ OPERATOR_COMMANDS = frozenset(
         "unpause",
         "abandon",
         "leave-out",
+        "confirm",
         "adopt",
         "uninstall",
     )

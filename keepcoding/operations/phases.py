@@ -1,13 +1,13 @@
 """Start a phase, checkpoint it, or stop it honestly."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import UsageError
-from keepcoding.domain.model import Model
+from keepcoding.domain.model import Model, in_words
 from keepcoding.domain.paths import is_host_settings, is_lock_file
 from keepcoding.domain.plan import Text
 from keepcoding.domain.records import PhaseState, PhaseStatus
@@ -16,9 +16,21 @@ from keepcoding.ecosystems.javascript.packages import lists_node_packages
 from keepcoding.operations.catalogue import Call, Reply, operation
 from keepcoding.operations.project_access import OptionalPhase, project_of
 from keepcoding.system.secrets import rules
+from keepcoding.system.secrets.evidence_text import committable
 
 if TYPE_CHECKING:
     from keepcoding.workflow.checkpoint.attempts import CheckpointResult
+    from keepcoding.workflow.project.open_project import OpenProject
+
+
+Assignment = Annotated[
+    str,
+    StringConstraints(pattern=r"^[^=]+=\s*\S", max_length=2000),
+    in_words("It should be PATH[::SYMBOL]=REASON."),
+]
+Numbered = Annotated[
+    str, StringConstraints(pattern=r"^[0-9]{1,6}=\s*\S", max_length=20_000), in_words("It should be N=VALUE.")
+]
 
 
 class StartInput(Model):
@@ -49,6 +61,11 @@ class CheckpointInput(Model):
         None, max_length=20_000, description="What the phase did; the commit's message."
     )
     dry_run: bool = Field(False, description="Run the gates, commit nothing, and cost no attempt.")
+    untested: list[Assignment] = Field(
+        [], description="PATH[::SYMBOL]=REASON, for new code that no test can reach."
+    )
+    prove: list[Numbered] = Field([], description="N=TEST_ID: link doneWhen item N to its test.")
+    prove_command: list[Numbered] = Field([], description="N=COMMAND: link it to a command.")
     stale: bool = Field(False, description="Re-verify every stale phase, up to the first that is refused.")
 
 
@@ -164,6 +181,15 @@ def _what_was_kept(result: "CheckpointResult") -> Iterator[str]:
         yield f"Tell the operator: edits of theirs are gone, and saved as {result.rescued}"
 
 
+def _link_requirements(project: "OpenProject", request: CheckpointInput) -> None:
+    from keepcoding.workflow.checkpoint.requirements import prove
+
+    for number, _, test in (each.partition("=") for each in request.prove):
+        prove(project, int(number), test.strip(), None)
+    for number, _, command in (each.partition("=") for each in request.prove_command):
+        prove(project, int(number), None, command.strip())
+
+
 @operation()
 def start(call: Call, request: StartInput) -> StartReply:
     """Start a phase. From now on, changes must stay inside its scope."""
@@ -201,10 +227,18 @@ def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
     with project_of(call) as project:
         if request.stale and (request.phase or request.dry_run):
             raise UsageError("usage", "--stale takes no phase, and no --dry-run.", "Leave one of them out.")
+        _link_requirements(project, request)
+        pairs = (each.partition("=") for each in request.untested)
+        untested = {
+            target.strip().removeprefix("./"): committable(why.strip(), project.repo.root)
+            for target, _, why in pairs
+        }
         *earlier, result = (
             checkpointing.reverify_stale(project)
             if request.stale
-            else [checkpointing.checkpoint(project, request.phase, request.summary, request.dry_run)]
+            else [
+                checkpointing.checkpoint(project, request.phase, request.summary, request.dry_run, untested)
+            ]
         )
         learn_from(project)
         with project.read() as records:

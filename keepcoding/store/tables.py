@@ -75,7 +75,7 @@ projects = _table(
     text="id* branch prompt status commit?",
     integer="created_ms plan_version started_ms? finished_ms?",
     flag="paused",
-    json="contract? stopwatch draft_files hints",
+    json="contract? stopwatch draft_files hints requirements",
 )
 plan_versions = _table("plan_versions", text="reason", integer="version* created_ms", json="plan weakenings")
 phases = _table(

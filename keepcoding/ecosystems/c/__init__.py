@@ -32,6 +32,7 @@ def _is_test(path: str) -> bool:
 
 class C(Ecosystem):
     name = "c"
+    functions = "functions.CFunctions"
     syntaxes = {"c": "syntax.CSyntax", "cpp": "cpp.CppSyntax"}
     resolver = "resolver.CResolver"
     source = SourceRules(

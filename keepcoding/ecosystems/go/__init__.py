@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 class Go(Ecosystem):
     name = "go"
+    functions = "functions.GoFunctions"
     syntaxes = {"go": "syntax.GoSyntax"}
     resolver = "resolver.GoResolver"
     source = SourceRules(editor="editor.GoEditor", hints=BRACE_HINTS, runner_words="--- PASS")

@@ -24,6 +24,7 @@ _PACKAGE = re.compile(r"(ok  |FAIL|\?   )\t(\S+)")
 
 class GoTest(TestRunner):
     name = "go test"
+    stop_early_options = ("-failfast",)
     suffixes = ("_test.go",)
     report_variable = "GOFLAGS"
     reads_stdout_only = True

@@ -27,6 +27,7 @@ def _is_test(path: str) -> bool:
 
 class JavaScript(Ecosystem):
     name = "javascript"
+    functions = "functions.JavaScriptFunctions"
     syntaxes = {
         "javascript": "syntax.JavaScriptSyntax",
         "typescript": "typescript.TypeScriptSyntax",

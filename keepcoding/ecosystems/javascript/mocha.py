@@ -17,6 +17,7 @@ _FINDS_TESTS = re.compile(r"""\bspec["']?:|recursive""")  # `spec` alone is also
 
 class Mocha(TestRunner):
     name = "mocha"
+    stop_early_options = ("--bail",)
     suffixes = SUFFIXES
     runs_any_file = False  # It loads whatever it is given, and its files may depend on one another.
     default_arguments = ("--exit",)  # A test that the plan does not name may leave a server listening.

@@ -7,6 +7,7 @@ from keepcoding.ecosystems.javascript.jest import Jest
 
 class Vitest(Jest):
     name = "vitest"
+    stop_early_options = ("--bail=1",)
     default_arguments = ("run",)
     filter_options = "-t= --testNamePattern= --project= --exclude= --dir= --shard= --changed"
     setup_options = "-c= --config= -r= --root= --environment= --globals"

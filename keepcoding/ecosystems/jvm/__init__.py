@@ -17,6 +17,8 @@ def is_test_source(path: str) -> bool:
 
 class Jvm(Ecosystem):
     name = "jvm"
+    functions = "functions.JavaFunctions"
+    without_functions = ("kotlin",)
     syntaxes = {"java": "syntax.JavaSyntax", "kotlin": "syntax.KotlinSyntax"}
     resolver = "resolver.JvmResolver"
     source = SourceRules(editor="editor.JvmEditor", hints=BRACE_HINTS, exit_words=r"System\.exit|\.halt\(")

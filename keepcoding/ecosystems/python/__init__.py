@@ -28,6 +28,7 @@ def _pytest_settings(files: Tree) -> PytestSettings:
 
 class Python(Ecosystem):
     name = "python"
+    functions = "functions.PythonFunctions"
     syntaxes = {"python": "syntax.PythonSyntax"}
     resolver = "resolver.PythonResolver"
     tracer = "tracer.PytestTracer"

@@ -15,6 +15,7 @@ _STATUSES: dict[str, Status] = {"failure": "failed", "error": "failed", "skipped
 
 class Pytest(TestRunner):
     name = "pytest"
+    stop_early_options = ("-x",)
     suffixes = (".py",)
     default_arguments = ("-q",)
     report_file = "junit.xml"

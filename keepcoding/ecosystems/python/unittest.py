@@ -11,6 +11,7 @@ from keepcoding.git.tree import Tree
 
 class Unittest(TestRunner):
     name = "unittest"
+    stop_early_options = ("-f",)
     suffixes = (".py",)
     report_file = "unittest.json"
     report_variable = "PYTHONPATH"

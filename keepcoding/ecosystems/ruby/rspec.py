@@ -28,6 +28,7 @@ _LOAD_ERROR = re.compile(r"An error occurred while loading (\S+\.rb)")
 
 class RSpec(TestRunner):
     name = "rspec"
+    stop_early_options = ("--fail-fast",)
     suffixes = ("_spec.rb",)
     report_file = "rspec.json"
     report_variable = "SPEC_OPTS"

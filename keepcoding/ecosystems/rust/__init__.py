@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 class Rust(Ecosystem):
     name = "rust"
+    functions = "functions.RustFunctions"
     syntaxes = {"rust": "syntax.RustSyntax"}
     resolver = "resolver.RustResolver"
     source = SourceRules(

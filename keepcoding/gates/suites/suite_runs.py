@@ -106,7 +106,7 @@ class SuiteRuns:
     def retry(self, text: str, purpose: str) -> SuiteRun:
         """Run a command on the candidate once more, without keeping the run as evidence."""
         place = self._place_for(text)
-        run = self._run_in(place, self.new, text, purpose)
+        run = self.run_in(place, self.new, text, purpose)
         if place is self.context.workspace.place:
             self.context.workspace.record_writes(text)
         return run
@@ -119,8 +119,8 @@ class SuiteRuns:
             return []
         files, ignored = self.files(tree), self.context.workspace.ignored_files()
         with self.context.workspace.clean_checkout(tree, without) as place:
-            run = partial(self._run_in, place, files, purpose=purpose)
-            built = {text: run(text) for text in self._builds(files, ignored, texts)}
+            run = partial(self.run_in, place, files, purpose=purpose)
+            built = {text: run(text) for text in self.builds_for(files, ignored, texts)}
             runs = [built.get(text) or run(text) for text in texts]
         broken = next((build.run for build in built.values() if not build.run.succeeded), None)
         # A build that failed explains more than the tests that then could not start.
@@ -149,22 +149,24 @@ class SuiteRuns:
         workspace = self.context.workspace
         place = workspace.place if self.is_planned(text) else workspace.safe_place
         if place is not self.context.repo:
-            builds = self._builds(self.new, self.ignored, [text])
+            builds = self.builds_for(self.new, self.ignored, [text])
             if place is workspace.place:  # The acceptance gate runs the phase's own builds there.
                 builds = setup_commands(
                     self.acceptance, self.new, self.ignored.configured, self.ignored.needed
                 )
             for build in (each for each in builds if each not in self._prepared):
                 self._prepared.add(build)
-                self._run_in(place, self.new, build, "acceptance")
+                self.run_in(place, self.new, build, "acceptance")
         return place
 
-    def _run_in(self, place: Repository, files: Tree, text: str, purpose: str) -> SuiteRun:
+    def run_in(
+        self, place: Repository, files: Tree, text: str, purpose: str, *, thorough: bool = True, **job: int
+    ) -> SuiteRun:
         execute = partial(
-            self.context.run_in, place, files.tree, text, purpose, template=self.templates.get(text)
+            self.context.run_in, place, files.tree, text, purpose, template=self.templates.get(text), **job
         )
         try:
-            return run_with_report(text, files, self.context.executor.policy, execute, thorough=True)
+            return run_with_report(text, files, self.context.executor.policy, execute, thorough=thorough)
         except (PrerequisiteError, RefusedError) as error:
             is_missing = error.code in ("missing-program", "missing-folder")
             if not is_missing and (error.code != "policy-denied" or self.is_planned(text)):
@@ -180,7 +182,7 @@ class SuiteRuns:
             )
             return SuiteRun(recognise(text, files), never_ran)
 
-    def _builds(self, files: Tree, ignored: IgnoredFiles, texts: Sequence[str]) -> list[str]:
+    def builds_for(self, files: Tree, ignored: IgnoredFiles, texts: Sequence[str]) -> list[str]:
         """Return the commands that must run in a new checkout before these can."""
         full_suite = [recognise(text, files) for text in self.context.contract.full_suite]
         wanted = list(self.preparation)

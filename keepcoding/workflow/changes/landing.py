@@ -141,6 +141,7 @@ def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) 
                 assumption=each.assumption_id,
                 outcome=each.status,
             )
+    _record_requirements(transaction, attempt)
     facts = {
         "attempt": attempt.id,
         "commit": attempt.commit,
@@ -165,6 +166,19 @@ def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) 
         if stale.status is PhaseStatus.COMPLETED:
             transitions.require_reverification(stale, mark.reason)
             transaction.event(EventType.REVERIFICATION_REQUIRED, phase_id, reason=mark.reason)
+
+
+def _record_requirements(transaction: Transaction, attempt: Attempt) -> None:
+    """Keep what completion found. A contract's only item needs no link, since any phase's proof proves it."""
+    project, items = transaction.project, transaction.overview().requirements
+    for gate in attempt.gates:
+        for requirement in gate.requirements or ():
+            project.set_requirement(requirement)
+        is_unlinked = len(items) == 1 and not items[0].is_linked and items[0].state != "confirmed"
+        if is_unlinked and gate.proof and gate.proof.outcome == "proved":
+            project.set_requirement(
+                items[0].judged("proved", gate.proof.red_to_green or [gate.proof.command or ""])
+            )
 
 
 def roll_back(journal: Journal, intent: Intent) -> None:

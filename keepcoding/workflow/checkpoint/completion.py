@@ -23,6 +23,7 @@ from keepcoding.workflow.changes.outside_phases import committed_outside_phases,
 from keepcoding.workflow.checkpoint.attempts import CheckpointResult
 from keepcoding.workflow.checkpoint.main import run_checkpoint
 from keepcoding.workflow.checkpoint.request import commit_message
+from keepcoding.workflow.checkpoint.requirements import requirements_to_complete, tree_before_project
 from keepcoding.workflow.project.lost_checkpoints import mark_lost_checkpoints
 from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.select_phase import require_running
@@ -43,13 +44,14 @@ def _load_request(project: OpenProject) -> CheckpointRequest:
         _require_every_phase_passed(records)
         _require_no_phase_proposed(records)
         spec, history, passed = _stand_in(records), _history(records), passed_work(records)
+        requirements, before = requirements_to_complete(records, repo), tree_before_project(records, repo)
         contract, drafts = records.contract, records.project.draft_files
     history = replace(
         history,
         late_commits=committed_outside_phases(repo, baseline, passed),
         late_edits=edited_since(repo, baseline, passed) - set(drafts),
-        # The first checkpoint's parent would not do, since it may hold commits made during that phase.
-        tree_before_project=repo.resolve(f"{(passed.first.receipt or {}).get('baseCodeTree')}^{{tree}}"),
+        tree_before_project=before,
+        requirements=requirements,
     )
     summary = printable(committable(contract.goal, repo.root))
     message = commit_message(project.id, spec.id, summary)

@@ -1,8 +1,9 @@
 """The checkpoint from top to bottom: take the lease, run the gates, then record a refusal or commit."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 
 from keepcoding.domain import transitions
 from keepcoding.domain.codes import EventType
@@ -26,14 +27,19 @@ _PARALLEL_WAIT_SECONDS = 3600
 
 
 def checkpoint(
-    project: OpenProject, phase_id: str | None, summary: str | None, dry_run: bool
+    project: OpenProject,
+    phase_id: str | None,
+    summary: str | None,
+    dry_run: bool,
+    untested: Mapping[str, str] = {},
 ) -> CheckpointResult:
     with project.read() as records:
         phase = phase_to_checkpoint(records, project.repo, phase_id)
         is_parallel = bool(records.overview().parallel)
     # Parallel phases land one at a time. Any other second checkpoint is a mistake, and is told so at once.
     with project.lease(_PARALLEL_WAIT_SECONDS if is_parallel else 1) as lease:
-        return run_checkpoint(project, lease, load_request(project, phase, summary, dry_run))
+        request = load_request(project, phase, summary, dry_run)
+        return run_checkpoint(project, lease, replace(request, untested=untested))
 
 
 def run_checkpoint(project: OpenProject, lease: FileLock, request: CheckpointRequest) -> CheckpointResult:

@@ -89,6 +89,7 @@ def amend_plan(project: OpenProject, document: object, file: Path | None) -> Pro
                 "Read `keep-coding plan show`, and write the amendment against that.",
             )
         plan = amended(current.plan, amendment, transaction.phases)
+        weakened = weakenings(current.plan, plan)
         unblocked = [
             Weakening(
                 kind="attempts", message=f"Replaces `{phase.id}`, which is {phase.status}, without `unblock`."
@@ -98,7 +99,11 @@ def amend_plan(project: OpenProject, document: object, file: Path | None) -> Pro
         ]
         remember_draft(transaction, draft_path(project.repo, file))
         proposal = _propose(
-            transaction, plan, amendment.reason, weakenings(current.plan, plan) + unblocked, allowed
+            transaction,
+            plan,
+            amendment.reason,
+            weakened + unblocked + _stranded(transaction, current.plan, plan, weakened),
+            allowed,
         )
     drop_unused_pins(project)
     return proposal
@@ -201,6 +206,22 @@ def install(transaction: Transaction, version: PlanVersion) -> None:
         changes=changes[:200] if before else [],
         weakenings=[weakening.as_json() for weakening in version.weakenings],
     )
+
+
+def _stranded(records: Records, old: Plan, new: Plan, weakened: list[Weakening]) -> list[Weakening]:
+    """Name each open requirement, if the amendment drops work or a check that may have been meant to meet it."""
+    drops_a_phase = {phase.id for phase in new.phases} < {phase.id for phase in old.phases}
+    if not (drops_a_phase or any(each.kind == "command" for each in weakened)):
+        return []
+    items = records.overview().requirements
+    still_open = [each for each in items if each.state == "open" and each.text in new.contract.done_when]
+    return [
+        Weakening(
+            kind="command",
+            message=f"May leave this requirement with nothing to meet it: {one_line(each.text)}",
+        )
+        for each in (still_open if len(items) > 1 else ())
+    ]
 
 
 def drop_unused_pins(project: OpenProject) -> None:

@@ -35,10 +35,8 @@ def describe(report: ProjectReport, root: Path) -> str:
     sections = [
         Section("Look at this first", first or nothing, weight=4),
         Section("Phases", list(map(_phase, unfinished_first)), ("Phase", "Result", "Commit", "Summary"), 2),
-        Section(
-            "What the contract asks for",
-            [f"- {text(each)}" for each in contract.done_when] if contract else [],
-        ),
+        Section("What the contract asks for", list(_requirements(report))),
+        Section("What was proved", list(_proofs(report))),
         Section("What was run", list(_commands(report)), ("Checkpoint", "Gate", "Command", "Result", "Time")),
         Section(
             "Decisions",
@@ -91,6 +89,33 @@ def _phase(phase: PhaseReport) -> str:
     result = f"passed after {counted(refused, 'refusal')}" if refused else "passed"
     result += "" if phase.receipt is phase.work else ", and re-verified"
     return row(name, result, commit, text(phase.work.summary, 200))
+
+
+def _requirements(report: ProjectReport) -> Iterator[str]:
+    known = (
+        each
+        for gate in (report.receipts[-1].gates if report.receipts else ())
+        for each in gate.requirements or ()
+    )
+    judged = {each.text: each for each in known}
+    for item in report.contract.done_when if report.contract else ():
+        if (each := judged.get(item)) is None:
+            yield f"- {text(item)}"
+        elif each.state == "confirmed":
+            yield f"- {text(item)} **Confirmed by the operator**: {text(each.note or '')}"
+        else:
+            state = "**Proved** by" if each.state == "proved" else "**Holds**, and is not proved"
+            yield f"- {text(item)} {state} {', '.join(map(code, each.tests[:3]))}".rstrip()
+
+
+def _proofs(report: ProjectReport) -> Iterator[str]:
+    for phase in (each for each in report.phases.values() if each.work):
+        for proof in (gate.proof for gate in (phase.work.gates if phase.work else ()) if gate.proof):
+            gaps = {"No test notices": proof.unnoticed, "No knock-out was tried for": proof.not_tried}
+            more = "".join(
+                f" {label} {', '.join(map(code, names[:10]))}." for label, names in gaps.items() if names
+            )
+            yield f"- {code(phase.spec.id)} ({phase.spec.verification_kind}): {prose(proof.summary, 500)}{more}"
 
 
 def _commands(report: ProjectReport) -> Iterator[str]:

@@ -1,0 +1,159 @@
+"""Knock functions out one at a time, and see whether the tests notice."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from keepcoding.ecosystems.functions import Insertions, Knockout, with_insertions
+from keepcoding.ecosystems.reports import Result
+from keepcoding.gates.proof.bench import Bench
+from keepcoding.gates.proof.change import ChangedFunction
+from keepcoding.gates.suites.running import SuiteRun
+
+# Each limit is at least this long, and grows with the suite: to all of its time, and to half of it.
+MIN_SECONDS_FOR_NEW_FUNCTIONS = 60
+MIN_SECONDS_FOR_OLD_FUNCTIONS = 10
+_MIN_HANG_MS = 10_000
+_HANG_FACTOR = 5
+
+Seen = Literal["noticed", "unnoticed", "not-tried"]
+
+
+class KnockoutResult(NamedTuple):
+    seen: Seen
+    effect: str = ""  # that of the knock-out which no test noticed
+
+
+class Knocker:
+    """`narrow` are quick commands that are likely to notice, and `wide` are all that can."""
+
+    def __init__(
+        self,
+        bench: Bench,
+        narrow: Sequence[str],
+        wide: Sequence[str],
+        counts: Callable[[Result], bool] | None = None,
+    ) -> None:
+        self._bench = bench
+        self._commands = list(dict.fromkeys([*narrow, *wide]))
+        self._counts = counts  # if given, only the failure of such a test counts
+        self._compiles: dict[tuple[str, str, Insertions], bool] = {}
+        self._known: list[ChangedFunction] = []
+
+    def try_all(
+        self, functions: Sequence[ChangedFunction], suite_seconds: float
+    ) -> dict[str, KnockoutResult]:
+        """Try the new functions first. The time limits apply once one function is noticed."""
+        self._known = list(functions)
+        results: dict[str, KnockoutResult] = {}
+        limits = {
+            True: max(MIN_SECONDS_FOR_NEW_FUNCTIONS, suite_seconds),
+            False: max(MIN_SECONDS_FOR_OLD_FUNCTIONS, suite_seconds / 2),
+        }
+        ordered = sorted(functions, key=lambda each: not each.is_new)
+        if len(ordered) > 2 and self._notices_none_of(ordered):
+            return {
+                each.id: KnockoutResult("unnoticed", each.function.knockouts[0].effect) for each in ordered
+            }
+        started = time.monotonic()
+        for each in ordered:
+            is_noticed = any(result.seen == "noticed" for result in results.values())
+            is_late = time.monotonic() - started > limits[each.is_new] * (1 if is_noticed else 10)
+            result = KnockoutResult("not-tried") if is_late else self.try_one(each)
+            if (
+                results.get(each.id, result).seen != "unnoticed" or each.id not in results
+            ):  # overloads share an id
+                results[each.id] = result
+        return results
+
+    def try_one(self, changed: ChangedFunction) -> KnockoutResult:
+        function, result = changed.function, KnockoutResult("not-tried")
+        for knockout in function.knockouts:
+            seen = self._try(changed, knockout)
+            if seen == "unnoticed":
+                return KnockoutResult(seen, knockout.effect)
+            result = KnockoutResult(seen) if seen == "noticed" else result
+        if result.seen == "not-tried" and function.crash:
+            return KnockoutResult(self._try(changed, function.crash), function.crash.effect)
+        return result
+
+    def _try(self, changed: ChangedFunction, knockout: Knockout) -> Seen:
+        seen: Seen = "not-tried" if self._commands else "unnoticed"
+        for text in filter(self._is_usable, self._commands):
+            run = self._run([(changed.path, knockout.active)], text)
+            if self._names_a_failure(run, text):
+                return "noticed"
+            if not self._is_broken(run, text):
+                seen = "unnoticed"
+            elif self._does_compile(changed.path, knockout, text):
+                return "noticed"
+            else:
+                return "not-tried"
+        return seen
+
+    def _notices_none_of(self, functions: Sequence[ChangedFunction]) -> bool:
+        """Where no test reaches the change at all, one run shows that for every function."""
+        edits = [(each.path, each.function.knockouts[0].active) for each in functions]
+        fails = (self._fails(edits, text) if self._is_usable(text) else True for text in self._commands)
+        return not any(fails)
+
+    def _fails(self, edits: Sequence[tuple[str, Insertions]], text: str) -> bool:
+        run = self._run(edits, text)
+        return self._names_a_failure(run, text) or self._is_broken(run, text)
+
+    def _does_compile(self, path: str, knockout: Knockout, text: str) -> bool:
+        """Run the same edit under a false condition. All such edits are tried together first, as most compile."""
+        everything = [(each.path, one.inert) for each in self._known for one in each.function.knockouts]
+        for key, edits in (
+            ((text, "", ()), everything),
+            ((text, path, knockout.inert), [(path, knockout.inert)]),
+        ):
+            if (path, knockout.inert) not in edits:
+                continue
+            if key not in self._compiles:
+                self._compiles[key] = not self._fails(edits, text)
+            if self._compiles[key]:
+                return True
+        return False
+
+    def _is_usable(self, text: str) -> bool:
+        control = self._bench.control(text)
+        return bool(control.report.passed) if control.report else control.run.succeeded
+
+    def _names_a_failure(self, run: SuiteRun, text: str) -> bool:
+        """Return whether a test failed by name that passes without the knock-out."""
+        passed = self._bench.control(text).report
+        return passed is not None and any(
+            test.name and not test.remark and passed.statuses_of(test) == {"passed"}
+            for test in run.failed
+            if self._counts is None or self._counts(test)
+        )
+
+    def _is_broken(self, run: SuiteRun, text: str) -> bool:
+        """Return whether a run hung, crashed or failed without naming a test. A missed coverage floor is not that."""
+        control = self._bench.control(text)
+        if run.run.stopped:
+            return True
+        if control.report is None or run.report is None or not run.report.results:
+            return not run.run.succeeded or (control.report is not None and run.report is None)
+        unnamed = (test for test in run.failed if not test.name or test.remark)
+        broke_a_file = self._counts is None and any(
+            "passed" in control.report.statuses_of(test) for test in unnamed
+        )
+        return broke_a_file or (
+            run.command.has_unreported_tests and control.run.succeeded and not run.run.succeeded
+        )
+
+    def _run(self, edits: Sequence[tuple[str, Insertions]], text: str) -> SuiteRun:
+        by_path: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        for path, insertions in edits:
+            by_path[path] += insertions
+        files = {
+            path: with_insertions(self._bench.runs.new.text(path), each) for path, each in by_path.items()
+        }
+        control = self._bench.control(text)
+        # Stopping at the first failure would hide the rest behind one that was there before, or that does not count.
+        stops_early = control.run.succeeded and self._counts is None
+        timeout_ms = max(_MIN_HANG_MS, _HANG_FACTOR * control.run.duration_ms)
+        return self._bench.run_with_files(files, text, timeout_ms, stops_early)
