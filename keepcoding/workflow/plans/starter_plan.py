@@ -18,7 +18,7 @@ def starter_plan(repo: Repository, prompt: str) -> dict[str, Any]:
     contract: dict[str, Any] = {
         "goal": goal,
         "deliverables": ["What will exist afterwards"],
-        "doneWhen": ["What anyone can observe once it is done"],
+        "doneWhen": ["A result that one test or command can check"],
     }
     if suite:
         contract["selectiveTests"] = {
@@ -29,6 +29,7 @@ def starter_plan(repo: Repository, prompt: str) -> dict[str, Any]:
     phase = {
         "id": "first-step",
         "goal": goal,
+        "verificationKind": "code",
         "allowedScope": [*_code_folders(files), *_source_lists(files)],
         "acceptanceCommands": [suite] if suite else [],
     }
