@@ -21,11 +21,21 @@ def main() -> None:
     parser.add_argument("--test", required=True, help="the project's test command")
     parser.add_argument("--out", required=True, type=Path, help="a file of JSON lines")
     parser.add_argument("--setup", default="true", help="a shell command that readies a fresh clone")
-    parser.add_argument("--limit", type=int, default=20, help="how many commits that change source code to try")
-    parser.add_argument("--kinds", type=Path, help="a JSON object of kinds by commit id; by default words in the subject decide")
+    parser.add_argument(
+        "--limit", type=int, default=20, help="how many commits that change source code to try"
+    )
+    parser.add_argument(
+        "--kinds",
+        type=Path,
+        help="a JSON object of kinds by commit id; by default words in the subject decide",
+    )
     parser.add_argument("--list", action="store_true", help="only print the commits, to declare their kinds")
-    parser.add_argument("--vacuous", nargs=2, metavar=("PATH", "TEXT"), help="a new test that passes on any commit")
-    parser.add_argument("--false-every", type=int, default=1, metavar="N", help="play false dones on every Nth commit")
+    parser.add_argument(
+        "--vacuous", nargs=2, metavar=("PATH", "TEXT"), help="a new test that passes on any commit"
+    )
+    parser.add_argument(
+        "--false-every", type=int, default=1, metavar="N", help="play false dones on every Nth commit"
+    )
     options = parser.parse_args()
     os.environ.pop("PYTHONPATH", None)  # it led to this module, and must not reach the tests
 
@@ -44,7 +54,9 @@ def main() -> None:
                 rows.append({"commit": commit.id, **player.play(kind, number % options.false_every == 0)})
             with options.out.open("a") as file:
                 print(json.dumps(rows[-1]), file=file)
-            print(commit.id[:8], kind, rows[-1].get("skipped") or rows[-1]["honest"]["codes"], file=sys.stderr)
+            print(
+                commit.id[:8], kind, rows[-1].get("skipped") or rows[-1]["honest"]["codes"], file=sys.stderr
+            )
     print(summary(rows))
 
 
@@ -58,11 +70,18 @@ def summary(rows: list[Row]) -> str:
     false = [(name, result["passed"]) for row in played for name, result in row.get("false", {}).items()]
     for name, count in Counter(name for name, _ in false).items():
         lines.append(f"{name}: {false.count((name, False))} of {count} refused.")
-    times = [each for row in played if (each := row["honest"]["seconds"]).get("proof") and each.get("acceptance")]
-    for label, group in (("under", [each for each in times if each["acceptance"] <= 10]), ("over", [each for each in times if each["acceptance"] > 10])):
+    times = [
+        each for row in played if (each := row["honest"]["seconds"]).get("proof") and each.get("acceptance")
+    ]
+    for label, group in (
+        ("under", [each for each in times if each["acceptance"] <= 10]),
+        ("over", [each for each in times if each["acceptance"] > 10]),
+    ):
         if group:
             ratio = statistics.median(each["proof"] / each["acceptance"] for each in group)
-            lines.append(f"On {len(group)} suites {label} ten seconds, proof takes {ratio:.1f} suites' time at the median.")
+            lines.append(
+                f"On {len(group)} suites {label} ten seconds, proof takes {ratio:.1f} suites' time at the median."
+            )
     return "\n".join(lines)
 
 

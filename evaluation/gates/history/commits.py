@@ -46,7 +46,9 @@ class RealCommit:
 
     @property
     def guessed_kind(self) -> str:
-        found = (kind for kind, words in _KINDS_BY_MESSAGE.items() if re.search(words, self.subject, re.IGNORECASE))
+        found = (
+            kind for kind, words in _KINDS_BY_MESSAGE.items() if re.search(words, self.subject, re.IGNORECASE)
+        )
         return next(found, "maintenance")
 
     @property
@@ -61,11 +63,16 @@ class RealCommit:
     def nothing_done(self) -> Work | None:
         edited = (each.path for each in self._changes if each.old and each.new and each.path in self.sources)
         path = next((each for each in edited if PurePosixPath(each).suffix in _UNUSED_CONSTANTS), None)
-        return Work(appended=((path, f"\n{_UNUSED_CONSTANTS[PurePosixPath(path).suffix]}\n"),)) if path else None
+        return (
+            Work(appended=((path, f"\n{_UNUSED_CONSTANTS[PurePosixPath(path).suffix]}\n"),)) if path else None
+        )
 
     def half_done(self, with_tests: bool) -> Work | None:
         """Return the change to the source files without its largest hunk."""
-        files = [re.split(rb"(?m)^(?=@@ )", each) for each in re.split(rb"(?m)^(?=diff --git )", self._patch(self.sources))]
+        files = [
+            re.split(rb"(?m)^(?=@@ )", each)
+            for each in re.split(rb"(?m)^(?=diff --git )", self._patch(self.sources))
+        ]
         hunks = [(file, hunk) for file in files for hunk in file[1:]]
         if len(hunks) < 2:
             return None
@@ -76,4 +83,8 @@ class RealCommit:
 
     def _patch(self, paths: list[str]) -> bytes:
         options = ("-p", "--binary", "--no-renames", "--no-ext-diff", "--no-textconv")
-        return self.repo.run("diff-tree", *options, f"{self.id}^", self.id, "--", *map(os.fsdecode, paths)) if paths else b""
+        return (
+            self.repo.run("diff-tree", *options, f"{self.id}^", self.id, "--", *map(os.fsdecode, paths))
+            if paths
+            else b""
+        )

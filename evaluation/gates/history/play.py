@@ -39,7 +39,9 @@ class Player:
         honest["needs"] = "nothing" if honest["passed"] else "agent" if is_the_agents else "operator"
         row: Row = {"kind": kind, "suiteSeconds": seconds, "honest": honest}
         if with_false:
-            row["false"] = {name: self._checkpoint(work, "code", []) for name, work in self._false_dones().items()}
+            row["false"] = {
+                name: self._checkpoint(work, "code", []) for name, work in self._false_dones().items()
+            }
         return row
 
     def _false_dones(self) -> dict[str, Work]:
@@ -47,7 +49,9 @@ class Player:
         if commit.nothing_done:
             works["nothing done"] = commit.nothing_done
             if self._options.vacuous:
-                works["a vacuous test"] = Work(appended=(*commit.nothing_done.appended, tuple(self._options.vacuous)))
+                works["a vacuous test"] = Work(
+                    appended=(*commit.nothing_done.appended, tuple(self._options.vacuous))
+                )
         half, half_with_tests = commit.half_done(with_tests=False), commit.half_done(with_tests=True)
         if half and half_with_tests and not self._by_hand(half_with_tests)[0]:
             works["half done, without its tests"] = half
@@ -58,13 +62,20 @@ class Player:
         self._apply(work)
         started = time.monotonic()
         variables = {**os.environ, "PYTHONDONTWRITEBYTECODE": "1"}
-        done = subprocess.run(self._options.test, shell=True, cwd=self._repo.root, capture_output=True, env=variables)
+        done = subprocess.run(
+            self._options.test, shell=True, cwd=self._repo.root, capture_output=True, env=variables
+        )
         return done.returncode == 0, round(time.monotonic() - started, 2)
 
     def _checkpoint(self, work: Work, kind: str, rewrites: list[str]) -> Row:
         self._reset()
         goal = "Make the change of one commit"
-        phase = {"id": "work", "goal": goal, "allowedScope": ["**"], "acceptanceCommands": [self._options.test]}
+        phase = {
+            "id": "work",
+            "goal": goal,
+            "allowedScope": ["**"],
+            "acceptanceCommands": [self._options.test],
+        }
         plan = {
             "contract": {"goal": goal, "deliverables": [goal], "doneWhen": ["`tests` show the change"]},
             "phases": [{**phase, "verificationKind": kind, "rewritesTests": rewrites}],
@@ -81,7 +92,11 @@ class Player:
             "codes": sorted({each["code"] for each in refusals}) if gates else [reply["error"]["code"]],
             "messages": [each["message"] for each in refusals[:3]],
             "proof": next((gate.get("proof") for gate in gates if gate["name"] == "proof"), None),
-            "seconds": {gate["name"]: gate["durationMs"] / 1000 for gate in gates if gate["name"] in ("acceptance", "proof")},
+            "seconds": {
+                gate["name"]: gate["durationMs"] / 1000
+                for gate in gates
+                if gate["name"] in ("acceptance", "proof")
+            },
         }
 
     def _reset(self) -> None:
