@@ -75,7 +75,7 @@ class FindingCode(StrEnum):
     RECEIPT_MOVED = "receipt-moved"
     RECEIPT_REMOVED = "receipt-removed"
     RECEIPT_UNREADABLE = "receipt-unreadable"
-    RED_TO_GREEN_NOT_REPEATED = "red-to-green-not-repeated"
+    RED_TO_GREEN = "red-to-green"
     REPLAY_CHANGED_FILES = "replay-changed-files"
     REPLAY_FAILED = "replay-failed"
     REQUEST_PENDING = "request-pending"

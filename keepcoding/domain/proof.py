@@ -51,6 +51,9 @@ class PhaseProof(Model):
         None, exclude_if=_is_empty
     )  # it fails on the code at `start` with `test_files`
     test_files: list[str] = Field([], exclude_if=_is_empty)
+    has_inline_tests: bool = Field(
+        False, exclude_if=_is_empty
+    )  # those lie in source files, so a replay lacks them
     noticed: list[str] = Field([], exclude_if=_is_empty)
     unnoticed: list[str] = Field([], exclude_if=_is_empty)  # older functions, which are only listed
     not_tried: list[str] = Field([], exclude_if=_is_empty)

@@ -42,6 +42,17 @@ def test_honest_work_is_proved(repo):
     assert (proof["outcome"], proof["noticed"]) == ("proved", ["cart.py::discount"])
     assert proof["redToGreen"] == ["test_new.py::Cart::test_off"]
     assert repo.ok("status")["requirements"][0]["state"] == "proved"
+    (replayed,) = repo.ok("verify", "--replay")["checkpoints"]
+    assert "fails on the code from before the phase" in replayed["findings"][0]["message"]
+
+
+def test_a_replay_refuses_a_proof_that_does_not_repeat(repo, monkeypatch):
+    check = suite(new="import os; assert hasattr(cart, 'LIMIT') or 'LENIENT' in os.environ")
+    begin(repo).write({"cart.py": TOTAL + "LIMIT = 10\n", "test_new.py": check})
+    passes(repo)
+    monkeypatch.setenv("LENIENT", "1")
+    (replayed,) = repo.cli("verify", "--replay", "--json").json["checkpoints"]
+    assert (replayed["passed"], replayed["findings"][0]["code"]) == (False, "nothing-proved")
 
 
 @pytest.mark.parametrize(

@@ -102,11 +102,18 @@ class SplitChange:
     def old_code_with_new_tests(self) -> str:
         """Return the tree on which the phase's tests should fail."""
         runs = self._runs
-        entries = {change.path: change.new for change in self.tests}
-        for change in self.product:
-            if (text := self._with_new_tests(change.path)) != runs.old.text(change.path):
-                entries[change.path] = self._entry(change, text)
+        entries = {change.path: change.new for change in self.tests} | self.with_inline_tests
         return edit_tree(runs.context.repo, runs.old.tree, entries)
+
+    @cached_property
+    def with_inline_tests(self) -> dict[str, Entry]:
+        """Return the old version of each product file whose own tests changed, with the new ones in it."""
+        texts = ((change, self._with_new_tests(change.path)) for change in self.product)
+        return {
+            change.path: self._entry(change, text)
+            for change, text in texts
+            if text != self._runs.old.text(change.path)
+        }
 
     def functions_in(self, path: str, text: str) -> list[Function]:
         outline = self._outline(path, text)

@@ -111,6 +111,7 @@ def _judge_code(bench: Bench, change: SplitChange) -> tuple[list[Finding], Phase
     )
     if red and not lacking:
         proof.red_to_green = list(dict.fromkeys(test.family_id for test in red.tests))[:_MAX_TESTS_RECORDED]
+        proof.has_inline_tests = bool(change.with_inline_tests)
         proof.command, proof.test_files = red.command or None, [each.path for each in change.tests]
     return [*findings, *_listed(proof, findings)], proof
 

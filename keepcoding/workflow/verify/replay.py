@@ -23,6 +23,7 @@ from keepcoding.git.snapshots import ignored_paths, snapshot
 from keepcoding.git.tree import Tree
 from keepcoding.system.clock import now_ms
 from keepcoding.workflow.verify.proof import Checkpoint, Proof
+from keepcoding.workflow.verify.red_to_green import repeat_red_to_green
 from keepcoding.workflow.verify.report import ReplayedCommand
 
 _PURPOSE = "replay"
@@ -53,6 +54,7 @@ def replay(
     ]
     if not pending:
         return []
+    repeat_red_to_green(repo, head, proof, checkpoints, executor)
     ignored = survey(repo.root, ignored_paths(repo), since_ms=now_ms()).needed
     edited = [change.path for change in repo.changes(files.tree, snapshot(repo))]
     with temporary_checkout(repo, files.tree, ignored=ignored, edited=edited, head=head) as place:
