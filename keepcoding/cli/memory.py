@@ -14,7 +14,7 @@ from keepcoding.cli.screen import Cell, Screen, show_json
 from keepcoding.domain.errors import UsageError
 from keepcoding.domain.text import counted, one_line
 from keepcoding.memory.results import Fact
-from keepcoding.memory.times import brief
+from keepcoding.memory.times import brief, period
 from keepcoding.operations import memory as operations
 from keepcoding.operations.catalogue import Call
 from keepcoding.system.documents.reader import parse_document, read_document, read_text
@@ -114,7 +114,7 @@ def _show_remembered(screen: Screen, reply: operations.RememberReply) -> None:
         ("Already remembered" if reply.duplicate else "Remembered", "good"), f" as {reply.episode_id}."
     )
     screen.table(
-        [[("new", "good"), *_fact_cells(fact)] for fact in reply.created]
+        [[("new", "good"), *_fact_cells(fact)] for fact in reply.created if fact not in reply.invalidated]
         + [[("ended", "warning"), *_fact_cells(fact)] for fact in reply.invalidated]
     )
     if reply.entities_extracted and not (reply.duplicate or reply.created or reply.invalidated):
@@ -123,12 +123,7 @@ def _show_remembered(screen: Screen, reply: operations.RememberReply) -> None:
 
 
 def _fact_cells(fact: Fact) -> list[Cell]:
-    when = (
-        f"{brief(fact.valid_from)} to {brief(fact.valid_to)}"
-        if fact.valid_to
-        else f"since {brief(fact.valid_from)}"
-    )
-    return [one_line(fact.sentence, 120), when, (fact.id, "faint")]
+    return [one_line(fact.sentence, 120), period(fact.valid_from, fact.valid_to), (fact.id, "faint")]
 
 
 def _show_notes(screen: Screen, notes: Sequence[str]) -> None:
@@ -165,7 +160,7 @@ def search(
 def _show_hits(screen: Screen, reply: operations.MemorySearchReply) -> None:
     for number, hit in enumerate(reply.hits, 1):
         screen.line(f"{number:>2}. ", ("STALE " if hit.stale else "", "warning"), one_line(hit.text, 300))
-        when = brief(hit.valid_from) + (f" to {brief(hit.valid_to)}" if hit.valid_to else "")
+        when = period(hit.valid_from, hit.valid_to) if hit.valid_to else brief(hit.valid_from)
         name = hit.id if hit.id.startswith(hit.kind) else f"{hit.kind} {hit.id}"
         origin = f"from {hit.episode_id}" if hit.kind == "fact" else hit.source
         screen.line((f"    {name} · {when} · {origin} · score {hit.score:.3f}", "faint"))

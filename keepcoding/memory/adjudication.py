@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from keepcoding.memory.backend import Backend, MemoryTransaction
-from keepcoding.memory.facts import FactRow, describe, fact_rows
+from keepcoding.memory.backend import Backend, Bound, MemoryTransaction
+from keepcoding.memory.facts import describe
 from keepcoding.memory.ledger import exclusive_relations
 from keepcoding.memory.results import Episode
+from keepcoding.memory.rows import FactRow, StatementRow
 from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import FOREVER, to_micros
 
@@ -26,27 +27,25 @@ def endings(backend: Backend, episode: Episode, judge: Judge) -> Iterator[Statem
 
 
 def _facts_stated(db: MemoryTransaction, episode: Episode) -> list[FactRow]:
-    rows = fact_rows(
-        db,
-        "triple IN (SELECT triple FROM statements WHERE episode_id = :id) AND episode_id = :id"
-        f" AND known_to = {FOREVER} ORDER BY id",
-        id=episode.id,
-    )
+    triples = [statement.triple for statement in db.find(StatementRow, episode_id=episode.id)]
+    rows = db.find(FactRow, triple=triples, episode_id=episode.id, known_to=FOREVER, order="id")
     exclusive = exclusive_relations(db)
     return [row for row in rows if row.predicate not in exclusive]
 
 
 def _overlapping_facts(db: MemoryTransaction, new: FactRow) -> list[tuple[FactRow, str]]:
     """Return the subject's facts that overlap the new one in time, most likely conflicts first."""
-    rows = fact_rows(
-        db,
-        f"subject = :subject AND known_to = {FOREVER} AND triple != :triple AND NOT (predicate IN :exclusive)"
-        " AND valid_from != :start AND valid_from < :end AND valid_to > :start"
-        f" ORDER BY object = :object DESC, predicate = :predicate DESC, valid_from DESC LIMIT {_MAX_OVERLAPPING_FACTS}",
-        **new._asdict(),
-        exclusive=sorted(exclusive_relations(db)),
+    exclusive = exclusive_relations(db)
+    overlapping = db.find(
+        FactRow, subject=new.subject, known_to=FOREVER, start=Bound("<", new.end), end=Bound(">", new.start)
     )
-    return [(row, _sentence(db, row)) for row in rows]
+    rows = [
+        row
+        for row in overlapping
+        if row.triple != new.triple and row.start != new.start and row.predicate not in exclusive
+    ]
+    rows.sort(key=lambda row: (row.object != new.object, row.predicate != new.predicate, -row.start, row.id))
+    return [(row, _sentence(db, row)) for row in rows[:_MAX_OVERLAPPING_FACTS]]
 
 
 def _sentence(db: MemoryTransaction, row: FactRow) -> str:

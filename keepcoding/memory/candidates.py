@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from keepcoding.memory.backend import MemoryTransaction
-from keepcoding.memory.facts import HOLDS
+from keepcoding.memory.backend import Bound, MemoryTransaction
+from keepcoding.memory.facts import holding
 from keepcoding.memory.inputs import Kind
 from keepcoding.memory.records import ExternalRecord
+from keepcoding.memory.rows import DocumentRow, EpisodeHeader, FactRow
 from keepcoding.memory.times import FOREVER, Scope
 
 
@@ -19,6 +20,7 @@ class SearchCandidate(NamedTuple):
     end: int = FOREVER
     episode_id: str | None = None
     turn: int | None = None
+    nodes: tuple[str, ...] = ()  # of a fact
 
 
 class Candidates:
@@ -36,9 +38,9 @@ class Candidates:
         """Return the keys that may be results, in the same order."""
         new = [key for key in keys if key not in self._requested]
         self._requested.update(new)
-        if documents := [key for key in new if key > 0]:
-            self._load_episodes("documents.id IN :ids", ids=documents)
-            self._load_facts("documents.id IN :ids", ids=documents)
+        documents = self._db.find(DocumentRow, id=[key for key in new if key > 0])
+        self._load_episodes(documents)
+        self._load_facts(documents)
         for key in new:
             if key < 0 and (record := self._records[~key]).holds(self._scope) and record.kind in self._kinds:
                 end = record.end(self._scope)
@@ -48,34 +50,40 @@ class Candidates:
         return [key for key in keys if key in self.by_key]
 
     def turns(self, numbers: Iterable[int]) -> list[int]:
-        wanted = list(numbers)
-        return self._load_episodes("turn IS NOT NULL AND turn IN :turns", turns=wanted) if wanted else []
+        return self._load_episodes(self._db.find(DocumentRow, turn=list(numbers)))
 
     def facts(self, triples: Iterable[str]) -> list[int]:
-        return self._load_facts("ref IN :triples", triples=list(triples))
+        return self._load_facts(self._db.find(DocumentRow, ref=list(triples)))
 
-    def _load_episodes(self, condition: str, **values: object) -> list[int]:
-        if "episode" not in self._kinds:
-            return []
-        return self._load(
-            f"SELECT documents.id, kind, ref, text, said_at, {FOREVER}, ref, turn"
-            f" FROM documents CROSS JOIN episodes WHERE {condition} AND kind = 'episode'"
-            " AND episodes.id = ref AND documents.known_from <= :known AND said_at <= :latest",
-            values,
+    def _wanted(self, documents: Iterable[DocumentRow], kind: Kind) -> list[DocumentRow]:
+        known = (each for each in documents if each.known_from <= self._scope.known)
+        return [each for each in known if each.kind == kind and kind in self._kinds]
+
+    def _load_episodes(self, documents: Iterable[DocumentRow]) -> list[int]:
+        passages = self._wanted(documents, "episode")
+        ids = list({each.ref for each in passages})
+        episodes = self._db.find(EpisodeHeader, id=ids, said_at=Bound("<=", self._scope.latest))
+        said_at = {episode.id: episode.said_at for episode in episodes}
+        return self._keep(
+            SearchCandidate(
+                each.id, "episode", each.ref, each.text, said_at[each.ref], FOREVER, each.ref, each.turn
+            )
+            for each in passages
+            if each.ref in said_at
         )
 
-    def _load_facts(self, condition: str, **values: object) -> list[int]:
-        if "fact" not in self._kinds:
-            return []
-        return self._load(
-            "SELECT documents.id, kind, facts.id, text, valid_from, valid_to, episode_id, NULL"
-            f" FROM documents CROSS JOIN facts WHERE {condition} AND kind = 'fact'"
-            f" AND triple = ref AND {HOLDS}",
-            values,
+    def _load_facts(self, documents: Iterable[DocumentRow]) -> list[int]:
+        by_triple = {each.ref: each for each in self._wanted(documents, "fact")}
+        return self._keep(
+            SearchCandidate(
+                *(by_triple[fact.triple].id, "fact", fact.id, by_triple[fact.triple].text),
+                *(fact.start, fact.end, fact.episode_id),
+                nodes=(fact.subject, fact.object),
+            )
+            for fact in self._db.find(FactRow, triple=list(by_triple), **holding(self._scope))
         )
 
-    def _load(self, query: str, values: dict[str, object]) -> list[int]:
-        """Run a query and store its rows. Its CROSS JOIN makes SQLite start from the documents, which are fewer."""
-        rows = self._db.rows(query, **values, **self._scope._asdict())
-        self.by_key.update({row[0]: SearchCandidate._make(row) for row in rows})
-        return [row[0] for row in rows]
+    def _keep(self, candidates: Iterable[SearchCandidate]) -> list[int]:
+        loaded = {each.key: each for each in candidates}
+        self.by_key.update(loaded)
+        return list(loaded)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from keepcoding.domain.text import one_line
 from keepcoding.memory.results import Hit
 from keepcoding.memory.terms import fold
-from keepcoding.memory.times import brief
+from keepcoding.memory.times import brief, period
 
 MAX_CHARACTERS = 2000
 
@@ -15,7 +15,7 @@ _MAX_LINE_LENGTH = 400
 
 
 def line(hit: Hit) -> str:
-    when = f"since {brief(hit.valid_from)}" if hit.kind == "fact" else brief(hit.valid_from)
+    when = period(hit.valid_from, hit.valid_to) if hit.kind == "fact" else brief(hit.valid_from)
     # A kind is part of most ids already.
     name = hit.id if hit.id.startswith(hit.kind) else f"{hit.kind} {hit.id}"
     return f"{'STALE: ' if hit.stale else ''}{one_line(hit.text, _MAX_LINE_LENGTH)} ({name}, {when})"

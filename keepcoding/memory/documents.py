@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from keepcoding.memory.backend import MemoryTransaction
+from keepcoding.memory.backend import Bound, MemoryTransaction
 from keepcoding.memory.results import Episode
+from keepcoding.memory.rows import DocumentRow, EpisodeHeader
 from keepcoding.memory.terms import index_terms
 from keepcoding.memory.times import FOREVER, to_micros
 
@@ -26,12 +27,8 @@ class IndexSize(NamedTuple):
 
 
 def index_size(db: MemoryTransaction, known: int = FOREVER) -> IndexSize:
-    rows = db.rows(
-        "SELECT id, length_so_far FROM documents WHERE known_from <= :known"
-        " ORDER BY known_from DESC, id DESC LIMIT 1",
-        known=known,
-    )
-    return IndexSize(*rows[0]) if rows else IndexSize(0, 0)
+    rows = db.find(DocumentRow, known_from=Bound("<=", known), order="-known_from -id", limit=1)
+    return IndexSize(rows[0].id, rows[0].length_so_far) if rows else IndexSize(0, 0)
 
 
 def passages(text: str, max_length: int = PASSAGE_CHARACTERS) -> Iterator[str]:
@@ -57,7 +54,7 @@ def add_episode(db: MemoryTransaction, episode: Episode, stamp: int) -> None:
 
 
 def has_triple(db: MemoryTransaction, triple: str) -> bool:
-    return bool(db.rows("SELECT 1 FROM documents WHERE ref = :triple", triple=triple))
+    return bool(db.find(DocumentRow, ref=triple))
 
 
 def add_triple(db: MemoryTransaction, triple: str, sentence: str, stamp: int) -> None:
@@ -66,13 +63,10 @@ def add_triple(db: MemoryTransaction, triple: str, sentence: str, stamp: int) ->
 
 
 def _next_turn(db: MemoryTransaction, thread: str, said_at: int) -> int:
-    previous = db.rows(
-        "SELECT turn, said_at FROM documents JOIN episodes ON episodes.id = ref"
-        " WHERE documents.thread = :thread ORDER BY documents.id DESC LIMIT 1",
-        thread=thread,
-    )
-    if previous and abs(said_at - previous[0][1]) <= _MAX_PAUSE_MICROS:
-        return int(previous[0][0]) + 1
+    for previous in db.find(DocumentRow, thread=thread, order="-id", limit=1):
+        [episode] = db.find(EpisodeHeader, id=previous.ref)
+        if previous.turn is not None and abs(said_at - episode.said_at) <= _MAX_PAUSE_MICROS:
+            return previous.turn + 1
     return (index_size(db).last + 1) * _TURNS_PER_CONVERSATION
 
 
@@ -86,15 +80,5 @@ def _add(
     turn: int | None = None,
 ) -> None:
     before = index_size(db)
-    db.rows(
-        "INSERT INTO documents VALUES (:id, :kind, :ref, :text, :thread, :turn, :length, :stamp)",
-        id=before.last + 1,
-        kind=kind,
-        ref=ref,
-        text=text,
-        thread=thread,
-        turn=turn,
-        length=before.total_length + len(text),
-        stamp=stamp,
-    )
-    db.add_terms(before.last + 1, index_terms(text))
+    row = DocumentRow(before.last + 1, kind, ref, text, thread, turn, before.total_length + len(text), stamp)
+    db.add_document(row, index_terms(text))

@@ -88,17 +88,31 @@ class _Endpoint:
     def __init__(self, settings: MemorySettings) -> None:
         self._settings = settings
         self._client = endpoints.client(settings.embedding_url, settings.embedding_key, settings)
+        self._batch_size = _BATCH
 
     def __call__(self, texts: Sequence[str]) -> list[list[float]]:
-        try:
-            reply = self._client.embeddings.create(
-                model=self._settings.embedding_model or "",
-                input=[text.encode()[:_MAX_BYTES_SENT].decode(errors="ignore") for text in texts],
-                encoding_format="float",
-            )
-            return [item.embedding for item in sorted(reply.data, key=lambda item: item.index or 0)]
-        except Exception as error:  # a server can answer anything at all
-            raise endpoints.failure(error, "embedding", self._settings) from None
+        """Embed the texts. Endpoints do not publish their batch limits, so a refused batch is halved."""
+        vectors: list[list[float]] = []
+        size = self._batch_size
+        while batch := texts[len(vectors) : len(vectors) + size]:
+            try:
+                vectors += self._request(batch)
+                self._batch_size = size
+            except Exception as error:  # a server can answer anything at all
+                if len(batch) == 1 or not endpoints.may_be_too_large(error):
+                    raise endpoints.failure(error, "embedding", self._settings) from None
+                size = (len(batch) + 1) // 2
+        return vectors
+
+    def _request(self, texts: Sequence[str]) -> list[list[float]]:
+        reply = self._client.embeddings.create(
+            model=self._settings.embedding_model or "",
+            input=[text.encode()[:_MAX_BYTES_SENT].decode(errors="ignore") for text in texts],
+            encoding_format="float",
+        )
+        if len(reply.data) != len(texts):
+            raise ValueError("not one vector for each text")
+        return [item.embedding for item in sorted(reply.data, key=lambda item: item.index or 0)]
 
 
 class _OnnxModel:

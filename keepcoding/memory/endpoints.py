@@ -25,6 +25,15 @@ def client(url: SecretStr | None, key: SecretStr | None, settings: MemorySetting
     )
 
 
+def may_be_too_large(error: Exception) -> bool:
+    """Return whether a smaller batch might succeed. Some servers drop the texts over their limit with no error."""
+    import openai
+
+    if isinstance(error, openai.APIStatusError):
+        return error.status_code in (400, 413, 422) or "batch" in error.message.lower()
+    return isinstance(error, ValueError)
+
+
 def failure(error: BaseException, role: str, settings: MemorySettings) -> OperationalError:
     """Describe an error. `role` is `model` or `embedding`, as in the names of the environment variables."""
     import openai

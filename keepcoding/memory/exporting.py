@@ -9,12 +9,12 @@ from datetime import datetime
 
 from keepcoding.memory import export_format as lines
 from keepcoding.memory.backend import MemoryTransaction
-from keepcoding.memory.episodes import read_episodes
-from keepcoding.memory.facts import STATEMENT_COLUMNS, describe, fact_rows
+from keepcoding.memory.episodes import as_episode
+from keepcoding.memory.facts import describe
 from keepcoding.memory.inputs import Entity
 from keepcoding.memory.nodes import Spelling, spellings
 from keepcoding.memory.results import Fact
-from keepcoding.memory.timeline import Statement
+from keepcoding.memory.rows import AliasRow, EpisodeRow, FactRow, NodeRow, RulesRow, StatementRow
 from keepcoding.memory.times import FOREVER, to_end, to_instant
 
 NEO4J_IMPORT = (
@@ -55,7 +55,7 @@ def neo4j_files(db: MemoryTransaction) -> dict[str, str]:
             "id:ID,content,sourceType,timestamp:datetime,:LABEL",
             (
                 [episode.id, episode.content, episode.source_type, episode.timestamp, "Episode"]
-                for episode in read_episodes(db, "TRUE ORDER BY known_from")
+                for episode in map(as_episode, db.find(EpisodeRow, order="known_from"))
             ),
         ),
         "facts.csv": _csv(
@@ -85,45 +85,39 @@ def _entity(type_: str, name: str) -> Entity:
 
 
 def _nodes(db: MemoryTransaction) -> dict[str, Spelling]:
-    return spellings(db, [key for (key,) in db.rows("SELECT DISTINCT key FROM nodes")])
+    return spellings(db, {row.key for row in db.find(NodeRow)})
 
 
 def _facts(db: MemoryTransaction) -> list[Fact]:
-    return describe(db, fact_rows(db, f"known_to = {FOREVER}"))
+    return describe(db, db.find(FactRow, known_to=FOREVER))
 
 
 def _rules(db: MemoryTransaction) -> Iterator[lines.LogLine]:
-    for exclusive, known in db.rows("SELECT exclusive, known_from FROM rules ORDER BY known_from"):
+    for exclusive, known in db.find(RulesRow, order="known_from"):
         yield lines.RulesLine(recorded_at=to_instant(known), exclusive=exclusive.split())
 
 
 def _episodes(db: MemoryTransaction) -> Iterator[lines.LogLine]:
-    fingerprints = dict(db.rows("SELECT id, fingerprint FROM episodes"))
-    for episode in read_episodes(db, "TRUE ORDER BY known_from"):
-        yield lines.EpisodeLine.model_construct(**dict(episode), fingerprint=fingerprints[episode.id])
+    for row in db.find(EpisodeRow, order="known_from"):
+        yield lines.EpisodeLine.model_construct(**dict(as_episode(row)), fingerprint=row.fingerprint)
 
 
 def _aliases(db: MemoryTransaction, entities: dict[str, Entity]) -> Iterator[lines.LogLine]:
-    for known, _, type_, name, node in sorted(
-        db.rows("SELECT known_from, key, type, name, node FROM aliases")
-    ):
-        yield lines.AliasLine(recorded_at=to_instant(known), alias=_entity(type_, name), node=entities[node])
+    for row in sorted(db.find(AliasRow), key=lambda row: (row.known_from, row.key)):
+        alias = _entity(row.type, row.name)
+        yield lines.AliasLine(recorded_at=to_instant(row.known_from), alias=alias, node=entities[row.node])
 
 
 def _spellings(db: MemoryTransaction) -> Iterator[lines.LogLine]:
-    for known, type_, name, since in db.rows(
-        "SELECT known_from, type, name, valid_from FROM nodes ORDER BY id"
-    ):
-        yield lines.NodeLine(
-            recorded_at=to_instant(known), node=_entity(type_, name), since=to_instant(since)
-        )
+    for row in db.find(NodeRow, order="id"):
+        node = _entity(row.type, row.name)
+        yield lines.NodeLine(recorded_at=to_instant(row.known_from), node=node, since=to_instant(row.since))
 
 
 def _statements(db: MemoryTransaction, entities: dict[str, Entity]) -> Iterator[lines.LogLine]:
-    for known, *columns in sorted(db.rows(f"SELECT known_from, {STATEMENT_COLUMNS} FROM statements")):
-        statement = Statement(*columns)
+    for statement in sorted(db.find(StatementRow), key=lambda row: (row.known_from, row)):
         yield lines.StatementLine(
-            recorded_at=to_instant(known),
+            recorded_at=to_instant(statement.known_from),
             episode_id=statement.episode_id,
             subject=entities[statement.subject],
             predicate=statement.predicate,

@@ -1,19 +1,16 @@
 """Read facts, by valid time and by transaction time."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import one_line
-from keepcoding.memory.backend import MemoryTransaction
+from keepcoding.memory.backend import Bound, MemoryTransaction
 from keepcoding.memory.inputs import NodeQuery
 from keepcoding.memory.nodes import keys_named, spellings
 from keepcoding.memory.results import Fact, NodeState
+from keepcoding.memory.rows import FactRow, StatementRow
 from keepcoding.memory.times import ALL_KNOWN, FOREVER, Scope, brief, to_end, to_instant
-
-STATEMENT_COLUMNS = "subject, predicate, object, valid_from, valid_to, episode_id, said_at"
-KNOWN = "facts.known_from <= :known AND facts.known_to > :known"
-HOLDS = f"{KNOWN} AND facts.valid_from <= :at AND facts.valid_to > :at"
 
 _MAX_INCOMING = 100
 
@@ -22,21 +19,14 @@ class MemoryNotFoundError(RefusedError):
     """No such node, fact or episode."""
 
 
-class FactRow(NamedTuple):
-    id: str
-    subject: str
-    predicate: str
-    object: str
-    start: int
-    end: int
-    episode_id: str
-    triple: str
-    known_from: int
+def known_at(known: int) -> dict[str, Any]:
+    """Return the conditions for a fact that was believed at that transaction time."""
+    return {"known_from": Bound("<=", known), "known_to": Bound(">", known)}
 
 
-def fact_rows(db: MemoryTransaction, condition: str, /, **values: object) -> list[FactRow]:
-    columns = "id, subject, predicate, object, valid_from, valid_to, episode_id, triple, known_from"
-    return list(map(FactRow._make, db.rows(f"SELECT {columns} FROM facts WHERE {condition}", **values)))
+def holding(scope: Scope) -> dict[str, Any]:
+    """Return the conditions for a fact that holds at both times of the scope."""
+    return {**known_at(scope.known), "start": Bound("<=", scope.at), "end": Bound(">", scope.at)}
 
 
 def describe(db: MemoryTransaction, rows: Sequence[FactRow], known: int = FOREVER) -> list[Fact]:
@@ -59,7 +49,7 @@ def describe(db: MemoryTransaction, rows: Sequence[FactRow], known: int = FOREVE
 
 
 def find_fact(db: MemoryTransaction, fact_id: str) -> Fact:
-    rows = fact_rows(db, f"id = :id AND known_to = {FOREVER}", id=fact_id.lower())
+    rows = db.find(FactRow, id=fact_id.lower(), known_to=FOREVER)
     if not rows:
         raise MemoryNotFoundError(
             "unknown-fact",
@@ -71,34 +61,34 @@ def find_fact(db: MemoryTransaction, fact_id: str) -> Fact:
 
 def ended_facts(db: MemoryTransaction, fact_ids: Iterable[str], at: int) -> set[str]:
     """Return the ids of the facts that no longer hold. Unknown ids are left out."""
-    rows = db.rows(
-        "SELECT id FROM facts AS asked WHERE id IN :ids"
-        f" AND NOT EXISTS (SELECT 1 FROM facts WHERE facts.triple = asked.triple AND {HOLDS})",
-        ids=list(fact_ids),
-        at=at,
-        known=ALL_KNOWN,
-    )
-    return {fact_id for (fact_id,) in rows}
+    asked = db.find(FactRow, id=list(fact_ids))
+    held = _held_triples(db, (fact.triple for fact in asked), Scope(at, ALL_KNOWN, FOREVER))
+    return {fact.id for fact in asked if fact.triple not in held}
 
 
 def state(db: MemoryTransaction, question: NodeQuery) -> NodeState:
     scope = Scope.of(question.at, question.known_at)
     key = _resolve(db, question, scope)
-    values = {"key": key, "at": scope.at, "known": scope.known}
-    wanted = KNOWN if question.history else HOLDS
-    incoming = f"object = :key AND {wanted}"
-    latest = fact_rows(db, f"{incoming} ORDER BY valid_from DESC, id LIMIT {_MAX_INCOMING}", **values)
+    wanted = known_at(scope.known) if question.history else holding(scope)
+    latest = db.find(FactRow, object=key, **wanted, order="-start id", limit=_MAX_INCOMING)
     return NodeState(
         node=spellings(db, [key], scope.known)[key].node,
-        edges=describe(db, fact_rows(db, f"subject = :key AND {wanted}", **values), scope.known),
+        edges=describe(db, db.find(FactRow, subject=key, **wanted), scope.known),
         incoming=describe(db, latest, scope.known),
-        more_incoming=db.rows(f"SELECT count(*) FROM facts WHERE {incoming}", **values)[0][0] - len(latest),
+        more_incoming=db.count(FactRow, object=key, **wanted) - len(latest),
     )
 
 
 def _resolve(db: MemoryTransaction, question: NodeQuery, scope: Scope) -> str:
     named = spellings(db, keys_named(db, question.node, scope.known), scope.known)
-    existing = {key: each.node.id for key, each in named.items() if each.since <= scope.latest}
+    existing = {
+        key: each.node.id
+        for key, each in named.items()
+        # A fact that was stated by its end alone holds before its nodes were first mentioned.
+        if each.since <= scope.latest
+        or db.count(FactRow, subject=key, **holding(scope))
+        or db.count(FactRow, object=key, **holding(scope))
+    }
     if len(existing) > 1:
         raise RefusedError(
             "ambiguous-node",
@@ -121,12 +111,16 @@ def _resolve(db: MemoryTransaction, question: NodeQuery, scope: Scope) -> str:
 
 def outdated_episodes(db: MemoryTransaction, episode_ids: Iterable[str], scope: Scope) -> set[str]:
     """Return the episodes that stated an open-ended fact which no longer holds."""
-    rows = db.rows(
-        "SELECT DISTINCT episode_id FROM statements WHERE episode_id IN :ids"
-        f" AND known_from <= :known AND valid_from <= :at AND valid_to = {FOREVER}"
-        f" AND NOT EXISTS (SELECT 1 FROM facts WHERE facts.triple = statements.triple AND {HOLDS})",
-        ids=list(episode_ids),
-        at=scope.at,
-        known=scope.known,
+    stated = db.find(
+        StatementRow,
+        episode_id=list(episode_ids),
+        known_from=Bound("<=", scope.known),
+        start=Bound("<=", scope.at),
+        end=FOREVER,
     )
-    return {episode_id for (episode_id,) in rows}
+    held = _held_triples(db, (statement.triple for statement in stated), scope)
+    return {statement.episode_id for statement in stated if statement.triple not in held}
+
+
+def _held_triples(db: MemoryTransaction, triples: Iterable[str], scope: Scope) -> set[str]:
+    return {fact.triple for fact in db.find(FactRow, triple=list(set(triples)), **holding(scope))}

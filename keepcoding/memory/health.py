@@ -8,6 +8,8 @@ from keepcoding.domain.health import Check
 from keepcoding.domain.text import counted
 from keepcoding.git.repository import Repository
 from keepcoding.memory.backend import MemoryTransaction
+from keepcoding.memory.episodes import PENDING
+from keepcoding.memory.rows import EpisodeRow, FactRow
 from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.sqlite_backend import SqliteBackend
 from keepcoding.memory.store import MemoryStore
@@ -31,8 +33,7 @@ def checks(repo: Repository) -> list[Check]:
 
 
 def _summary(db: MemoryTransaction, settings: MemorySettings) -> Check:
-    [(episodes,)] = db.rows("SELECT count(*) FROM episodes")
-    [(facts,)] = db.rows(f"SELECT count(*) FROM facts WHERE known_to = {FOREVER}")
+    episodes, facts = db.count(EpisodeRow), db.count(FactRow, known_to=FOREVER)
     search = (
         "by keyword" if settings.chosen_embedder == "none" else f"by keyword and {settings.embedder_name}"
     )
@@ -53,7 +54,7 @@ def _missing_extras(settings: MemorySettings) -> list[Check]:
 
 
 def _unfinished_work(db: MemoryTransaction, settings: MemorySettings) -> Iterator[Check]:
-    [(pending,)] = db.rows("SELECT count(*) FROM episodes WHERE pending IS NOT NULL")
+    pending = db.count(EpisodeRow, pending=PENDING)
     if settings.model and pending:
         yield Check.warning("memory", f"The model has yet to finish {counted(pending, 'episode')}.", _RETRY)
     if settings.chosen_embedder == "none":

@@ -12,6 +12,7 @@ from keepcoding.memory.backend import Backend, MemoryTransaction
 from keepcoding.memory.inputs import Entity
 from keepcoding.memory.ledger import Ledger, last_stamp
 from keepcoding.memory.results import Episode
+from keepcoding.memory.rows import EpisodeHeader
 from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import FOREVER, to_micros
 from keepcoding.system.secrets.scanner import mask_secrets
@@ -74,7 +75,7 @@ def _statement(ledger: Ledger, line: lines.StatementLine) -> Statement:
 
 
 def _said_at(db: MemoryTransaction, line: lines.StatementLine) -> int:
-    return int(db.rows("SELECT said_at FROM episodes WHERE id = :id", id=line.episode_id)[0][0])
+    return db.find(EpisodeHeader, id=line.episode_id)[0].said_at
 
 
 def _in_order(export: Iterable[str]) -> list[str]:
@@ -127,11 +128,15 @@ def _object(number: int, line: str) -> dict[str, Any]:
 
 def _checked(log: Iterable[str]) -> Iterator[lines.LogLine]:
     """Parse the lines, checking that each refers only to things that were recorded before it."""
-    episodes, nodes = set(), set()
+    episodes, nodes, rule_times = set(), set(), set()
     for fields in map(json.loads, log):
         line = lines.LOG_LINES[fields["kind"]].model_validate(fields)
         if isinstance(line, lines.EpisodeLine):
             episodes.add(line.id)
+        elif isinstance(line, lines.RulesLine):
+            if line.recorded_at in rule_times:
+                raise _refusal("The export has two sets of rules that were recorded at the same time.")
+            rule_times.add(line.recorded_at)
         elif isinstance(line, lines.NodeLine):
             nodes.add(line.node.key)
         elif isinstance(line, lines.AliasLine) and line.node.key not in nodes:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.memory import adjudication, resolution
 from keepcoding.memory.backend import Backend, MemoryTransaction
-from keepcoding.memory.episodes import find_episode, read_episodes
+from keepcoding.memory.episodes import find_episode
 from keepcoding.memory.facts import describe, outdated_episodes
 from keepcoding.memory.inputs import Entity, NewEpisode, NewFact, digest
 from keepcoding.memory.ledger import FactChanges, Ledger, exclusive_relations
 from keepcoding.memory.masking import mask
 from keepcoding.memory.results import Episode, Remembered
+from keepcoding.memory.rows import EpisodeHeader
 from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.timeline import Statement
 from keepcoding.memory.times import ALL_KNOWN, FOREVER, Scope, to_instant, to_micros
@@ -106,7 +107,7 @@ class Ingest:
         endings = list(adjudication.endings(self._backend, episode, self._model.contradicted))
         with self._ledger() as ledger:
             _report(ledger.db, ledger.add_statements(endings), reply)
-            ledger.set_pending(episode.id, None)
+            ledger.db.set_pending(episode.id, None)
 
     @contextmanager
     def _ledger(self) -> Iterator[Ledger]:
@@ -140,17 +141,17 @@ class Ingest:
         change = ledger.add_statements(statements)
         pending = find_episode(ledger.db, episode.id).pending
         if self._settings.adjudicate and change.created:
-            ledger.set_pending(episode.id, "adjudication")
+            ledger.db.set_pending(episode.id, "adjudication")
         elif pending == "extraction":
-            ledger.set_pending(episode.id, None)
+            ledger.db.set_pending(episode.id, None)
         reply.entities_extracted = len({key for said in statements for key in (said.subject, said.object)})
         _report(ledger.db, change, reply)
 
 
 def _time_of_duplicate(db: MemoryTransaction, fingerprint: str) -> int | None:
     """Return the time of an earlier episode with the same text, unless later facts have contradicted it."""
-    for earlier in read_episodes(db, "fingerprint = :it ORDER BY said_at DESC LIMIT 1", it=fingerprint):
-        said_at, now = to_micros(earlier.timestamp), db.now()
+    for earlier in db.find(EpisodeHeader, fingerprint=fingerprint, order="-said_at", limit=1):
+        said_at, now = earlier.said_at, db.now()
         if said_at <= now and not outdated_episodes(db, [earlier.id], Scope(now, ALL_KNOWN, FOREVER)):
             return said_at
     return None

@@ -122,7 +122,7 @@ class NewFact(BuiltModel):
         return self
 
     def start(self, timestamp: datetime) -> datetime:
-        """Return when the fact began. A past end with no start gives an empty interval, which only ends the fact."""
+        """Return when the fact began. A past end with no start gives an empty interval, which states only the end."""
         return self.valid_from or min(timestamp, self.valid_to or timestamp)
 
 

@@ -1,11 +1,12 @@
 """Read nodes. A node has a row for each spelling that, when it arrived, was the earliest one known."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from keepcoding.memory.backend import MemoryTransaction
+from keepcoding.memory.backend import Bound, MemoryTransaction
 from keepcoding.memory.inputs import digest, name_key
 from keepcoding.memory.results import MemoryNode
+from keepcoding.memory.rows import AliasRow, NodeRow
 from keepcoding.memory.times import FOREVER
 
 
@@ -29,23 +30,21 @@ def _one_case(word: str) -> bool:
 
 
 def spellings(db: MemoryTransaction, keys: Iterable[str], known: int = FOREVER) -> dict[str, Spelling]:
-    rows = db.rows(
-        "SELECT key, type, name, valid_from FROM nodes"
-        " WHERE key IN :keys AND known_from <= :known ORDER BY id",
-        keys=list(keys),
-        known=known,
-    )
-    return {key: Spelling(*spelling) for key, *spelling in rows}
+    rows = db.find(NodeRow, key=list(keys), known_from=Bound("<=", known), order="id")
+    return {row.key: Spelling(row.type, row.name, row.since) for row in rows}
 
 
-def keys_named(db: MemoryTransaction, reference: str, known: int) -> list[str]:
+def keys_named(db: MemoryTransaction, reference: str, known: int) -> set[str]:
     """Return the nodes that `node-Type|Name`, `Type|Name` or a bare name can mean, including aliases."""
 
-    def having(column: str, value: str) -> list[str]:
-        condition = f"WHERE {column} = :value AND known_from <= :known"
-        query = f"SELECT key FROM nodes {condition} UNION SELECT node FROM aliases {condition}"
-        return [key for (key,) in db.rows(query, value=value, known=known)]
+    def having(**where: Any) -> set[str]:
+        where["known_from"] = Bound("<=", known)
+        aliased = {row.node for row in db.find(AliasRow, **where)}
+        return aliased | {row.key for row in db.find(NodeRow, **where)}
 
     type_, _, name = name_key(reference).removeprefix("node-").partition("|")
-    by_type_and_name = having("key", digest(type_.strip(), name.strip()))
-    return by_type_and_name or having("name_key", digest(name_key(reference)))
+    return having(key=digest(type_.strip(), name.strip())) or having(name_key=digest(name_key(reference)))
+
+
+def last_node_id(db: MemoryTransaction) -> int:
+    return max((row.id for row in db.find(NodeRow, id=Bound(">", 0), order="-id", limit=1)), default=0)

@@ -15,15 +15,9 @@ from psycopg.conninfo import conninfo_to_dict
 
 from keepcoding.domain.errors import KeepCodingError, OperationalError, PrerequisiteError
 from keepcoding.domain.text import one_line
-from keepcoding.memory.backend import (
-    SHARED_TABLES,
-    ConnectionPool,
-    MemoryTransaction,
-    Vectors,
-    VectorTable,
-    require_known_version,
-)
+from keepcoding.memory.backend import MemoryTransaction, Vectors, VectorTable, require_known_version
 from keepcoding.memory.settings import variable
+from keepcoding.memory.sql import SHARED_TABLES, ConnectionPool, SqlTransaction
 
 _CONNECT_SECONDS = 5
 _MAX_CONNECTIONS = 8
@@ -138,7 +132,7 @@ def _create_extension(connection: _Connection) -> None:
         ) from None
 
 
-class _PostgresTransaction:
+class _PostgresTransaction(SqlTransaction):
     def __init__(self, connection: _Connection) -> None:
         self._connection = connection
 
@@ -151,7 +145,7 @@ class _PostgresTransaction:
     def now(self) -> int:
         return int(self.rows("SELECT extract(epoch FROM clock_timestamp()) * 1000000")[0][0])
 
-    def add_terms(self, document: int, terms: Sequence[str]) -> None:
+    def _add_terms(self, document: int, terms: Sequence[str]) -> None:
         counts = Counter(terms)
         self.rows(
             "INSERT INTO postings SELECT unnest(:terms::text[]), :document, unnest(:times::integer[])",
@@ -160,9 +154,9 @@ class _PostgresTransaction:
             times=list(counts.values()),
         )
 
-    def postings(self, term: str, last: int) -> dict[int, int]:
+    def postings(self, terms: Sequence[str], last: int) -> list[dict[int, int]]:
         query = "SELECT document, times FROM postings WHERE term = :term AND document <= :last"
-        return dict(self.rows(query, term=term, last=last))
+        return [dict(self.rows(query, term=term, last=last)) for term in terms]
 
     def add_vectors(self, shelf: VectorTable, first: int, vectors: Vectors) -> None:
         self.rows(
@@ -173,7 +167,9 @@ class _PostgresTransaction:
             vectors=[str(vector) for vector in vectors.tolist()],
         )
 
-    def nearest(self, shelf: VectorTable, vector: Vectors, limit: int, last: int) -> dict[int, float]:
+    def nearest(
+        self, shelf: VectorTable, vector: Vectors, limit: int, last: int, *, repeatable: bool = False
+    ) -> dict[int, float]:
         """Scan exactly. An approximate index would change its answers about the past as it grows."""
         rows = self.rows(
             "SELECT id, vector <#> :vector::vector AS distance FROM vectors"

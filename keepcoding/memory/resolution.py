@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from keepcoding.memory.backend import Backend, MemoryTransaction, Vectors
 from keepcoding.memory.inputs import Entity, name_key
 from keepcoding.memory.nodes import spellings
-from keepcoding.memory.vector_index import VectorIndex, embedded_through
+from keepcoding.memory.rows import AliasRow, NodeRow
+from keepcoding.memory.vector_index import VectorIndex
 
 _CANDIDATES = 20
 # Embeddings barely tell `worker-1` from `worker-2`, `C` from `C++`, or `a/b.py` from `a/c.py`.
@@ -19,7 +20,7 @@ def find_aliases(
     """Pair each new entity with the key of a similar node of the same type, if there is one."""
     by_key = {entity.key: entity for entity in entities}
     with backend.reading() as db:
-        aliased = {key for (key,) in db.rows("SELECT key FROM aliases WHERE key IN :keys", keys=list(by_key))}
+        aliased = {alias.key for alias in db.find(AliasRow, key=list(by_key))}
         known = aliased | spellings(db, by_key).keys()
     unknown = [entity for key, entity in by_key.items() if key not in known]
     if not unknown:
@@ -32,12 +33,13 @@ def find_aliases(
 
 
 def _match(db: MemoryTransaction, entity: Entity, vector: Vectors, similarity: float) -> str | None:
-    cosines = db.nearest("nodes", vector, _CANDIDATES, embedded_through(db, "nodes"))
+    cosines = db.nearest("nodes", vector, _CANDIDATES, db.embedded_through("nodes"))
     close = [row for row, cosine in cosines.items() if cosine >= similarity]
-    rows = db.rows("SELECT id, key, type, name FROM nodes WHERE id IN :ids", ids=close)
-    for _, key, type_, name in sorted(rows, key=lambda row: close.index(row[0])):
-        if name_key(type_) == name_key(entity.type) and _exact_parts(name) == _exact_parts(entity.name):
-            return str(key)
+    for node in sorted(db.find(NodeRow, id=close), key=lambda node: close.index(node.id)):
+        if name_key(node.type) == name_key(entity.type) and _exact_parts(node.name) == _exact_parts(
+            entity.name
+        ):
+            return node.key
     return None
 
 

@@ -14,9 +14,9 @@ from keepcoding.memory.inputs import Kind, SearchQuery
 from keepcoding.memory.proximity import triples_near
 from keepcoding.memory.records import ExternalRecord, postings
 from keepcoding.memory.results import Hit
+from keepcoding.memory.rows import EpisodeHeader, EpisodeRow
 from keepcoding.memory.terms import query_terms
 from keepcoding.memory.times import Scope, to_end, to_instant
-from keepcoding.memory.vector_index import embedded_through
 
 _DEPTH = 60
 _RANK_OFFSET = 10
@@ -76,7 +76,7 @@ class Search:
         return self._describe(scores)
 
     def _bm25(self) -> Bm25:
-        found = [self._db.postings(term, self._size.last) for term in self._terms]
+        found = self._db.postings(self._terms, self._size.last)
         for term, in_documents in zip(self._terms, found, strict=True):
             in_documents.update({~index: times for index, times in postings(self._records, term).items()})
         length = self._size.total_length + sum(len(record.text) for record in self._records)
@@ -93,11 +93,15 @@ class Search:
             count *= 4
 
     def _similar(self, embedding: QueryEmbedding) -> Scores:
-        last = min(self._size.last, embedded_through(self._db, "documents"))
+        last = min(self._size.last, self._db.embedded_through("documents"))
+        is_past = self._question.known_at is not None
         cosines = {~index: cosine for index, cosine in embedding.record_cosines.items()}
 
         def nearest(count: int) -> list[int]:
-            cosines.update(self._db.nearest("documents", embedding.vector, count, last) if last else {})
+            if last:
+                cosines.update(
+                    self._db.nearest("documents", embedding.vector, count, last, repeatable=is_past)
+                )
             close = [(cosine, key) for key, cosine in cosines.items() if cosine > _MIN_COSINE]
             return [key for _, key in sorted(close, reverse=True)[:count]]
 
@@ -178,14 +182,10 @@ class Search:
             each.key: scores[each.key] * (_OUTDATED_PENALTY if each.id in outdated else 1) for each in leading
         }
         best = list(islice(self._in_order(final), self._question.k))
-        rows = self._db.rows(
-            "SELECT id, source_type, CASE WHEN length(content) <= :most THEN content END"
-            " FROM episodes WHERE id IN :ids",
-            ids=[each.episode_id for each in best if each.episode_id],
-            most=_MAX_TEXT_LENGTH,
-        )
-        sources = {episode_id: source_type.lower().replace("_", " ") for episode_id, source_type, _ in rows}
-        whole = {episode_id: content for episode_id, _, content in rows}
+        headers = self._db.find(EpisodeHeader, id=[each.episode_id for each in best if each.episode_id])
+        sources = {each.id: each.source_type.lower().replace("_", " ") for each in headers}
+        shown = self._db.find(EpisodeRow, id=[each.id for each in best if each.kind == "episode"])
+        whole = {each.id: each.content for each in shown if len(each.content) <= _MAX_TEXT_LENGTH}
         return [
             Hit(
                 kind=each.kind,

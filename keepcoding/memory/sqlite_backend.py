@@ -14,14 +14,8 @@ from typing import Any
 
 from keepcoding.domain.errors import OperationalError
 from keepcoding.memory import times
-from keepcoding.memory.backend import (
-    SHARED_TABLES,
-    ConnectionPool,
-    MemoryTransaction,
-    Vectors,
-    VectorTable,
-    require_known_version,
-)
+from keepcoding.memory.backend import MemoryTransaction, Vectors, VectorTable, require_known_version
+from keepcoding.memory.sql import SHARED_TABLES, ConnectionPool, SqlTransaction
 from keepcoding.memory.terms import JOINERS
 from keepcoding.system import disks
 from keepcoding.system.locks import FileLock
@@ -48,7 +42,7 @@ class SqliteBackend:
         self._writer = threading.Lock()
 
     @contextmanager
-    def reading(self) -> Iterator[MemoryTransaction]:
+    def reading(self) -> Iterator["_SqliteTransaction"]:
         if self.path.exists():
             with self._transaction("BEGIN") as db:
                 yield db
@@ -77,7 +71,7 @@ class SqliteBackend:
         self._connections.close()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[MemoryTransaction]:
+    def _transaction(self, begin: str) -> Iterator["_SqliteTransaction"]:
         try:
             with self._connections.using(self._connections.take()) as connection:
                 connection.execute(begin)
@@ -140,7 +134,7 @@ class SqliteBackend:
         return OperationalError("memory-database", f"Cannot use the memory in {self.path}: {error}.", hint)
 
 
-class _SqliteTransaction:
+class _SqliteTransaction(SqlTransaction):
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
@@ -153,19 +147,15 @@ class _SqliteTransaction:
     def now(self) -> int:
         return times.now()
 
-    def add_terms(self, document: int, terms: Sequence[str]) -> None:
+    def _add_terms(self, document: int, terms: Sequence[str]) -> None:
         self._connection.execute(
             "INSERT INTO terms (rowid, words) VALUES (?, ?)", (document, " ".join(terms))
         )
 
-    def postings(self, term: str, last: int) -> dict[int, int]:
+    def postings(self, terms: Sequence[str], last: int) -> list[dict[int, int]]:
         # One array crosses into Python several times faster than a row for each occurrence.
-        [(documents,)] = self.rows(
-            "SELECT json_group_array(doc) FROM occurrences WHERE term = :term AND doc <= :last",
-            term=term,
-            last=last,
-        )
-        return Counter(json.loads(documents))
+        query = "SELECT json_group_array(doc) FROM occurrences WHERE term = :term AND doc <= :last"
+        return [Counter(json.loads(self.rows(query, term=term, last=last)[0][0])) for term in terms]
 
     def add_vectors(self, shelf: VectorTable, first: int, vectors: Vectors) -> None:
         from keepcoding.memory.sqlite_vectors import encode
@@ -175,7 +165,9 @@ class _SqliteTransaction:
             [(shelf, row, *encode(vector)) for row, vector in enumerate(vectors, first)],
         )
 
-    def nearest(self, shelf: VectorTable, vector: Vectors, limit: int, last: int) -> dict[int, float]:
+    def nearest(
+        self, shelf: VectorTable, vector: Vectors, limit: int, last: int, *, repeatable: bool = False
+    ) -> dict[int, float]:
         from keepcoding.memory.sqlite_vectors import nearest
 
         return nearest(self, shelf, vector, limit, last)

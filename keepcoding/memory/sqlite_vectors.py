@@ -9,7 +9,8 @@ import threading
 import numpy
 from numpy.typing import NDArray
 
-from keepcoding.memory.backend import MemoryTransaction, Vectors, VectorTable, read_meta
+from keepcoding.memory.backend import Vectors, VectorTable
+from keepcoding.memory.sql import SqlTransaction
 
 _SHORTLIST_FACTOR = 5
 _MIN_SHORTLIST = 300
@@ -22,10 +23,10 @@ def encode(vector: Vectors) -> tuple[bytes, bytes]:
 
 
 def nearest(
-    db: MemoryTransaction, shelf: VectorTable, vector: Vectors, limit: int, last: int
+    db: SqlTransaction, shelf: VectorTable, vector: Vectors, limit: int, last: int
 ) -> dict[int, float]:
     wanted = numpy.frombuffer(encode(vector)[0], numpy.uint64)
-    words = _signs_of(read_meta(db, "embedder"), shelf, len(wanted)).up_to(db, last)
+    words = _signs_of(db.meta("embedder"), shelf, len(wanted)).up_to(db, last)
     differing = numpy.zeros(words.shape[1], numpy.uint16)
     for column, word in zip(words, wanted, strict=True):
         differing += numpy.bitwise_count(column ^ word)
@@ -54,7 +55,7 @@ class _Signs:
         self._words: NDArray[numpy.uint64] = numpy.empty((words, 0), numpy.uint64)
         self._lock = threading.Lock()
 
-    def up_to(self, db: MemoryTransaction, last: int) -> NDArray[numpy.uint64]:
+    def up_to(self, db: SqlTransaction, last: int) -> NDArray[numpy.uint64]:
         with self._lock:
             height, loaded = self._words.shape
             if rows := db.rows(

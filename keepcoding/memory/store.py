@@ -12,13 +12,14 @@ from keepcoding.domain.text import counted
 from keepcoding.git.known_secrets import secrets_of
 from keepcoding.memory import facts, times
 from keepcoding.memory.backend import Backend, MemoryTransaction
-from keepcoding.memory.episodes import find_episode
+from keepcoding.memory.episodes import PENDING, find_episode
 from keepcoding.memory.ingest import Ingest
 from keepcoding.memory.inputs import NewEpisode, NodeQuery, SearchQuery
 from keepcoding.memory.ledger import last_stamp
 from keepcoding.memory.record_vectors import RecordVectors
 from keepcoding.memory.records import ExternalRecord
 from keepcoding.memory.results import BacklogResult, Episode, NodeState, Remembered, SearchResults
+from keepcoding.memory.rows import EpisodeHeader
 from keepcoding.memory.search import QueryEmbedding, Search
 from keepcoding.memory.settings import MemorySettings, variable
 from keepcoding.memory.sqlite_backend import SqliteBackend
@@ -148,10 +149,8 @@ class MemoryStore:
         if not self.settings.model:
             return done
         with self.backend.reading() as db:
-            rows = db.rows(
-                "SELECT id, thread FROM episodes WHERE pending IS NOT NULL ORDER BY known_from DESC"
-            )
-        episode_ids = [episode_id for episode_id, its_thread in rows if thread in (None, its_thread)][:limit]
+            rows = db.find(EpisodeHeader, pending=PENDING, order="-known_from")
+        episode_ids = [row.id for row in rows if thread in (None, row.thread)][:limit]
         for number, episode_id in enumerate(episode_ids):
             self._report(f"Extracting · {len(episode_ids) - number:,} left")
             try:

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from keepcoding.memory.inputs import digest
-from keepcoding.memory.times import FOREVER
+from keepcoding.memory.times import FOREVER, UNKNOWN_START, to_micros
 
 
 class Statement(NamedTuple):
@@ -33,7 +33,9 @@ class FactInterval(NamedTuple):
     episode_id: str
 
     def overlaps(self, other: "FactInterval") -> bool:
-        return self.object == other.object and self.start < other.end and other.start < self.end
+        """Return whether both are the same fact. One that was stated by its end alone may be empty."""
+        shares_time = self.start < other.end and other.start < self.end
+        return self.object == other.object and (shares_time or self.end == other.end)
 
 
 def derive(statements: Iterable[Statement]) -> list[FactInterval]:
@@ -42,17 +44,28 @@ def derive(statements: Iterable[Statement]) -> list[FactInterval]:
     These are all the statements that share a subject and an exclusive relation, or else all those of one triple.
     """
     timeline: list[FactInterval] = []
+    empty: dict[tuple[str, int], FactInterval] = {}
     for instant, group in groupby(sorted(statements, key=_precedence), lambda statement: statement.start):
         together = list(group)
         for ending in (statement for statement in together if statement.end == instant):
             if timeline and timeline[-1].object == ending.object:
                 _close(timeline, instant)
+                continue
+            # Nobody said when it began, so it fills the time since the fact before it, if there is any.
+            start = min(timeline[-1].end, instant) if timeline else to_micros(UNKNOWN_START)
+            interval = FactInterval(ending.object, start, instant, ending.episode_id)
+            if start < instant:
+                timeline.append(interval)
+            else:
+                empty.setdefault((ending.object, instant), interval)
         beginning = [statement for statement in together if statement.end > instant]
         for statement in beginning:
             # If conflicting statements start together, the one that was said last wins.
             if statement.object == beginning[-1].object:
                 _extend(timeline, statement)
-    return timeline
+    bounds = {(each.object, bound) for each in timeline for bound in (each.start, each.end)}
+    timeline += [interval for place, interval in empty.items() if place not in bounds]
+    return sorted(timeline, key=lambda interval: interval.start)
 
 
 def _precedence(statement: Statement) -> tuple[int, int, str, int, str]:

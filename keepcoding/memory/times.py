@@ -14,6 +14,8 @@ ALL_KNOWN = FOREVER - 1
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+# The start of a fact whose start nobody has stated.
+UNKNOWN_START = datetime.min.replace(tzinfo=UTC)
 # In a query string, the `+` of an offset arrives as a space.
 _LOST_PLUS = re.compile(r"(?<=:\d\d)(\.\d+)? (\d\d:?\d\d)$")
 
@@ -53,6 +55,13 @@ def to_end(micros: int) -> datetime | None:
 def brief(moment: datetime) -> str:
     """Format a time for the user: to the minute, or only the date at midnight."""
     return moment.isoformat(" ", "minutes")[:16].removesuffix(" 00:00")
+
+
+def period(start: datetime, end: datetime | None) -> str:
+    """Format a fact's valid time for the user."""
+    if end is None:
+        return f"since {brief(start)}"
+    return f"until {brief(end)}" if start in (UNKNOWN_START, end) else f"{brief(start)} to {brief(end)}"
 
 
 class Scope(NamedTuple):

@@ -8,7 +8,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from keepcoding.domain.errors import OperationalError, PrerequisiteError
-from keepcoding.memory.backend import Backend, MemoryTransaction, Vectors, VectorTable, read_meta, write_meta
+from keepcoding.memory.backend import Backend, Bound, MemoryTransaction, Vectors, VectorTable
+from keepcoding.memory.documents import index_size
+from keepcoding.memory.nodes import last_node_id
+from keepcoding.memory.rows import DocumentRow, NodeRow
 from keepcoding.memory.settings import MemorySettings, variable
 from keepcoding.system.installation import missing_extra
 
@@ -16,7 +19,6 @@ if TYPE_CHECKING:
     from keepcoding.memory.embedders import Embedder
 
 _BATCH = 64
-_TEXT_COLUMN = {"documents": "text", "nodes": "name"}
 # A server may change its model and keep the name. The vector of this sentence reveals that.
 PROBE = "The quick checkpoint passed every gate on Tuesday."
 _SAME_MODEL_COSINE = 0.98
@@ -31,19 +33,20 @@ def no_progress(message: str) -> None:
     """Ignore a progress message."""
 
 
-def embedded_through(db: MemoryTransaction, shelf: VectorTable) -> int:
-    """Return the id of the last row that has a vector. Rows are embedded in order."""
-    rows = db.rows("SELECT id FROM vectors WHERE shelf = :shelf ORDER BY id DESC LIMIT 1", shelf=shelf)
-    return rows[0][0] if rows else 0
-
-
 def unembedded_count(db: MemoryTransaction, shelf: VectorTable = "documents") -> int:
-    return int(db.rows(f"SELECT coalesce(max(id), 0) FROM {shelf}")[0][0]) - embedded_through(db, shelf)
+    last = index_size(db).last if shelf == "documents" else last_node_id(db)
+    return max(last - db.embedded_through(shelf), 0)
+
+
+def _texts_from(db: MemoryTransaction, shelf: VectorTable, first: int) -> list[str]:
+    if shelf == "documents":
+        return [row.text for row in db.find(DocumentRow, id=Bound(">=", first), order="id", limit=_BATCH)]
+    return [row.name for row in db.find(NodeRow, id=Bound(">=", first), order="id", limit=_BATCH)]
 
 
 def indexed_with(db: MemoryTransaction) -> str | None:
     """Return the name of the model that produced the stored vectors."""
-    stored = read_meta(db, "embedder")
+    stored = db.meta("embedder")
     return json.loads(stored)["name"] if stored else None
 
 
@@ -88,7 +91,7 @@ class VectorIndex:
         """Embed texts, and check that the vectors are comparable with the stored ones."""
         vectors = self.embedder.embed(texts)
         with self._backend.reading() as db:
-            self._require_same_model(read_meta(db, "embedder"), vectors)
+            self._require_same_model(db.meta("embedder"), vectors)
         return vectors
 
     def catch_up(self, shelf: VectorTable, limit: int | None = None) -> int:
@@ -97,9 +100,8 @@ class VectorIndex:
         with self._catching_up:
             while limit is None or done < limit:
                 with self._backend.reading() as db:
-                    first, left = embedded_through(db, shelf) + 1, unembedded_count(db, shelf)
-                    query = f"SELECT {_TEXT_COLUMN[shelf]} FROM {shelf} WHERE id >= :first ORDER BY id"
-                    texts = [text for (text,) in db.rows(f"{query} LIMIT {_BATCH}", first=first)]
+                    first, left = db.embedded_through(shelf) + 1, unembedded_count(db, shelf)
+                    texts = _texts_from(db, shelf, first)
                 if not texts:
                     break
                 if left > _BATCH:
@@ -114,15 +116,15 @@ class VectorIndex:
         self.embedder.forget()
         self._probe()  # the old vectors go only once the new model is seen to work
         with self._backend.writing() as db:
-            db.rows("DELETE FROM vectors")
+            db.clear_vectors()
             self._describe_model(db)
 
     def _store(self, shelf: VectorTable, first: int, vectors: Vectors) -> None:
         self._probe()  # computed before the lock is taken
         with self._backend.writing() as db:
-            self._require_same_model(read_meta(db, "embedder") or self._describe_model(db), vectors)
+            self._require_same_model(db.meta("embedder") or self._describe_model(db), vectors)
             # Another process may have done some of them meanwhile, or begun a re-index.
-            done = embedded_through(db, shelf) + 1 - first
+            done = db.embedded_through(shelf) + 1 - first
             if 0 <= done < len(vectors):
                 db.add_vectors(shelf, first + done, vectors[done:])
 
@@ -134,7 +136,7 @@ class VectorIndex:
         described = json.dumps(
             {"name": self._settings.embedder_name, "id": uuid.uuid4().hex, "probe": self._probe().tolist()}
         )
-        write_meta(db, "embedder", described)
+        db.set_meta("embedder", described)
         return described
 
     def _require_same_model(self, described: str | None, vectors: Vectors) -> None:

@@ -13,11 +13,12 @@ from pathlib import Path
 import numpy
 
 from benchmarks.timing import KEEP_CODING, Figure, commit_everything, peak_megabytes, times_startup
+from keepcoding.memory.backend import Bound
 from keepcoding.memory.embedders import embedder_for
 from keepcoding.memory.inputs import NewEpisode, SearchQuery
+from keepcoding.memory.rows import DocumentRow
 from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.store import MemoryStore
-from keepcoding.memory.vector_index import embedded_through
 
 LOCOMO = Path(__file__).resolve().parents[3] / "shared/data/locomo/conversations.json"
 FACTS = 100_000
@@ -119,9 +120,9 @@ def _add_vectors(state_dir: Path) -> None:
     with MemoryStore(state_dir, HYBRID) as memory:
         memory.search(SearchQuery(query="billing"))  # embeds the first few, and so records the model
         with memory.backend.writing() as db:
-            first = embedded_through(db, "documents") + 1
-            rows = db.rows("SELECT text FROM documents WHERE id >= :first ORDER BY id", first=first)
-            texts = [[word for word in text.split() if word.isalpha()] for (text,) in rows]
+            first = db.embedded_through("documents") + 1
+            rows = db.find(DocumentRow, id=Bound(">=", first), order="id")
+            texts = [[word for word in row.text.split() if word.isalpha()] for row in rows]
             words = list({word for text in texts for word in text})
             vector_of = dict(zip(words, embedder_for(HYBRID, True).embed(words), strict=True))
             sums = numpy.array([sum(vector_of[word] for word in text) for text in texts])

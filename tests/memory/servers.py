@@ -97,6 +97,7 @@ class Endpoint(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.answers = [{"facts": []}]
         self.dimensions, self.salt, self.embedding_fault = 256, "", None
+        self.max_batch, self.over_limit = None, 413  # an HTTP status, or None to drop the rest
         self.chats, self.embeddings, self.keys = [], [], set()
         self.released = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -123,7 +124,9 @@ class Endpoint(ThreadingHTTPServer):
         data = [
             {"index": index, "embedding": self._vector(text)} for index, text in enumerate(request["input"])
         ]
-        return self.embedding_fault or {"data": data[::-1]}
+        if self.max_batch and len(data) > self.max_batch and self.over_limit:
+            return self.over_limit
+        return self.embedding_fault or {"data": data[: self.max_batch][::-1]}
 
     def _vector(self, text):
         vector = [0.0] * self.dimensions

@@ -17,14 +17,14 @@ WRITERS, EPISODES = 16, 5
 # It loads everything once and then forks, which spares fifteen starts of Python.
 SIXTEEN_PROCESSES = f"""
 import multiprocessing, pathlib, sys
-from keepcoding.memory.settings import Settings
+from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.store import MemoryStore
 from keepcoding.system.secrets.scanner import mask_secrets
 from tests.memory.sayings import tell
 
 def write(writer):
     start.wait()
-    with MemoryStore(pathlib.Path(sys.argv[1]), Settings.from_environment()) as memory:
+    with MemoryStore(pathlib.Path(sys.argv[1]), MemorySettings.from_environment()) as memory:
         for number in range({EPISODES}):
             tell(memory, "Alice", "works_at", f"Firm {{writer}} {{number}}", 1900 + number * {WRITERS} + writer)
             tell(memory, "build", "has_status", f"state {{writer}} {{number}}")
@@ -69,11 +69,11 @@ def test_sixteen_threads_that_write_the_same_and_search_leave_one_of_each(memori
 
 
 def test_a_write_that_fails_leaves_nothing(memory):
-    note(memory, "kept")
+    episode_id = note(memory, "kept").episode_id
     with pytest.raises(KeyError), memory.backend.writing() as db:
-        db.rows("UPDATE episodes SET content = 'lost'")
+        db.set_pending(episode_id, None)
         raise KeyError
-    assert texts(memory, "kept") == ["kept"]
+    assert memory.episode(episode_id).pending == "extraction"
 
 
 def test_reading_creates_no_file_and_a_damaged_one_is_reported(embedded, tmp_path):

@@ -37,8 +37,22 @@ def test_texts_are_sent_in_batches_once_and_without_secrets(embedded, with_embed
     assert "shelf [masked]" in sent
 
 
+@pytest.mark.parametrize(("limit", "status"), [(32, 413), (10, 400), (1, 422), (10, None)])
+def test_an_endpoint_with_a_batch_limit_works_and_its_limit_is_learned_once(
+    embedded, with_embedder, endpoint, limit, status
+):
+    endpoint.max_batch, endpoint.over_limit = limit, status
+    memory = embedded(**with_embedder)
+    stock = [fact("Shelf", "holds", f"item {number}") for number in range(70)]
+    assert note(memory, "Stock", facts=[*stock, fact("car", "is", "car")]).notes == []
+    assert texts(memory, "automobile", k=1) == ["car is car"]
+    too_large = [len(batch) for batch in endpoint.embeddings if len(batch) > limit]
+    assert len(too_large) == len(set(too_large))
+
+
 @pytest.mark.parametrize(
-    "fault", [500, {"data": []}, {"data": [{"index": 0, "embedding": ["x"]}]}, {"data": [{"embedding": []}]}]
+    "fault",
+    [400, 500, {"data": []}, {"data": [{"index": 0, "embedding": ["x"]}]}, {"data": [{"embedding": []}]}],
 )
 def test_a_failing_embedder_loses_nothing_and_the_work_can_be_retried(
     memories, with_embedder, endpoint, fault

@@ -7,7 +7,6 @@ import pytest
 
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.memory import times
-from keepcoding.memory.backend import write_meta
 from keepcoding.memory.facts import MemoryNotFoundError
 from keepcoding.memory.inputs import NodeQuery
 from keepcoding.memory.ledger import Ledger
@@ -92,8 +91,24 @@ def test_news_of_an_end_closes_that_fact_and_no_other(memory):
     tell(memory, "Alice", "likes", "Tea", 2018)
     tell(memory, "Alice", "works_at", "Acme", 2019)
     assert counts(tell(memory, "Alice", "likes", "Tea", at=2023, end=2021)) == (2, 0, 1)
-    assert counts(tell(memory, "Alice", "works_at", "Beta", at=2023, end=2021)) == (2, 0, 0)
-    assert history(memory) == [("Tea", 2018, 2021), ("Acme", 2019, None)]
+    assert counts(tell(memory, "Alice", "works_at", "Beta", at=2023, end=2021)) == (2, 1, 1)
+    assert history(memory) == [("Tea", 2018, 2021), ("Acme", 2019, None), ("Beta", 2021, 2021)]
+    assert [held(memory, at=at) for at in (2020, 2021)] == [["Tea", "Acme"], ["Acme"]]
+
+
+@pytest.mark.parametrize("end", [2022, 2024])
+def test_a_fact_with_only_an_end_is_kept_and_holds_until_then(memory, end):
+    facts = [fact("Alice", "works_at", "Acme"), fact("Alice", "works_at", "Beta", end=end)]
+    reply = note(
+        memory, "Alice works at Acme. She previously worked at Beta", timestamp="2024-01-01", facts=facts
+    )
+    assert counts(reply) == (3, 2, 1)
+    assert history(memory) == [("Beta", 1, end), ("Acme", 2024, None)]
+    assert (held(memory), held(memory, at=2021)) == (["Acme"], ["Beta"])
+    assert texts(memory, "Alice works", at="2021-01-01") == ["Alice works at Beta"]
+
+    assert counts(tell(memory, "Alice", "works_at", "Beta", 2019)) == (2, 0, 0)
+    assert history(memory) == [("Beta", 2019, end), ("Acme", 2024, None)]
 
 
 def test_a_correction_of_the_same_start_wins_by_being_said_later(memory):
@@ -148,7 +163,7 @@ def test_secrets_are_masked_in_the_text_and_in_the_facts(memory):
 
 def test_a_newer_format_is_refused(memory):
     with memory.backend.writing() as db:
-        write_meta(db, "version", "2")
+        db.set_meta("version", "2")
     with pytest.raises(PrerequisiteError, match="format 2"):
         note(memory, "anything")
 

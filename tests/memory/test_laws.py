@@ -90,7 +90,9 @@ def test_state_does_not_depend_on_the_order_of_arrival(memories, orders):
         told(memory, story)
         edges = state(memory, history=True)["edges"]
         outcomes.append([{**edge, "recordedAt": None} for edge in edges])
-        jobs = [edge for edge in edges if edge["predicate"] == "works_at"]
+        jobs = [
+            each for each in edges if each["predicate"] == "works_at" and each["validFrom"] != each["validTo"]
+        ]
         assert all(earlier["validTo"] <= later["validFrom"] for earlier, later in itertools.pairwise(jobs))
     memories.close()
     assert outcomes[0] == outcomes[1]
@@ -110,7 +112,9 @@ def test_revising_a_timeline_bit_by_bit_equals_deriving_it_whole(embedded):
             key = Entity(type="Thing", name=name).key
             statements.append(Statement(subject, "works_at", key, start, end or times.FOREVER, name, 0))
         stored = [(name, start, end or times.FOREVER) for name, start, end in history(memory, subject)]
-        assert stored == [(each.episode_id, each.start, each.end) for each in derive(statements)]
+        whole = [(each.episode_id, max(each.start, 1), each.end) for each in derive(statements)]
+        assert sorted(stored) == sorted(whole)
+        assert {name for name, _, length in said if length == 0} <= {name for name, *_ in stored}
 
     check()
 

@@ -15,7 +15,7 @@ from keepcoding.memory.facts import ended_facts, find_fact
 from keepcoding.memory.ledger import exclusive_relations
 from keepcoding.memory.results import Episode, Fact
 from keepcoding.memory.store import MemoryStore
-from keepcoding.memory.times import brief, now, to_instant, to_micros
+from keepcoding.memory.times import now, period, to_instant, to_micros
 from keepcoding.system.clock import timestamp
 from keepcoding.system.secrets.evidence_text import clean_output
 from keepcoding.system.secrets.private_data import anonymize
@@ -38,10 +38,9 @@ def promote(repo: Repository, memory: MemoryStore, fact_id: str) -> Promotion:
         episode = find_episode(db, fact.episode_id)
         is_exclusive = fact.predicate in exclusive_relations(db)
     if not fact.holds_at(to_instant(now())):
-        span = f"from {brief(fact.valid_from)}" + (f" until {brief(fact.valid_to)}" if fact.valid_to else "")
         raise RefusedError(
             "fact-not-current",
-            f"{fact.id} holds {span}, and a claim says what is true now.",
+            f"{fact.id} holds {period(fact.valid_from, fact.valid_to)}, and a claim says what is true now.",
             "`keep-coding memory state NODE` shows the current facts.",
         )
     evidence = f"{EVIDENCE}memory/{episode.id}.log"
