@@ -20,8 +20,6 @@ from keepcoding.operations.catalogue import Call
 from keepcoding.system.documents.reader import parse_document, read_document, read_text
 from keepcoding.system.failures import explain
 
-DEFAULT_PORT = 8080
-
 commands = typer.Typer()
 memory = group(
     commands,
@@ -234,10 +232,13 @@ def _show_backlog_result(screen: Screen, reply: operations.RetryReply) -> None:
 @command(memory, "serve", example="memory serve --port 8080")
 def serve(
     invocation: Invocation,
-    port: Annotated[int, typer.Option(metavar="N", help="0 takes any free port.")] = DEFAULT_PORT,
+    port: Annotated[
+        int | None, typer.Option(metavar="N", help="By default 8080; 0 takes any free port.")
+    ] = None,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs KEEP_CODING_MEMORY_TOKEN.")
-    ] = "127.0.0.1",
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Any but loopback needs KEEP_CODING_MEMORY_TOKEN."),
+    ] = None,
     allow_host: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="Answer only to this Host, and loopback."),
@@ -248,6 +249,8 @@ def serve(
     from keepcoding.system.http import serving
 
     with operations.open_knowledge(Call(invocation.directory)) as knowledge:
+        settings = knowledge.memory.settings
+        host, port = host or settings.host, settings.port if port is None else port
         app = guarded_app(knowledge, host, allow_host or ())
         with knowledge.memory.backend.reading():
             pass  # a database that cannot be used is reported now, and not to the first caller

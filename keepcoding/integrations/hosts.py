@@ -133,10 +133,11 @@ def gemini_hooks(setup: Setup) -> JsonHooks:
 
 
 def codex_server(setup: Setup) -> dict[str, Any]:
-    from keepcoding.memory import settings
+    from keepcoding.memory import graphstore, settings
 
     forwarded = [f"KEEP_CODING_{name}" for name in _FORWARDED]
     forwarded += map(settings.variable, settings.MemorySettings.model_fields)
+    forwarded += graphstore.SETTING_OF
     return setup.server(startup_timeout_sec=60, tool_timeout_sec=_TOOL_SECONDS, env_vars=forwarded)
 
 

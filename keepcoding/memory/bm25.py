@@ -27,7 +27,6 @@ class Bm25:
             rough.update(shared)
         # A first ranking, before lengths are known: the rarest terms first, and then the newest documents.
         self.ranked_by_idf = sorted(sorted(rough, reverse=True), key=rough.__getitem__, reverse=True)
-        self.matching = rough.keys()
 
     def term_scores(self, key: int, length: int) -> list[float]:
         damping = _K1 * (1 - _B + _B * length / self._mean_length)

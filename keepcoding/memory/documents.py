@@ -15,7 +15,7 @@ PASSAGE_CHARACTERS = 1000
 
 _MAX_PAUSE_MICROS = 3600 * 1_000_000
 # Turns are numbered so that those of different conversations are never adjacent.
-_TURNS_PER_CONVERSATION = 2**24
+TURNS_PER_CONVERSATION = 2**24
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"\n|[.!?]\s|[\u3002\uff01\uff1f]", r"\s", r"\W")]
 
 
@@ -67,7 +67,7 @@ def _next_turn(db: MemoryTransaction, thread: str, said_at: int) -> int:
         [episode] = db.find(EpisodeHeader, id=previous.ref)
         if previous.turn is not None and abs(said_at - episode.said_at) <= _MAX_PAUSE_MICROS:
             return previous.turn + 1
-    return (index_size(db).last + 1) * _TURNS_PER_CONVERSATION
+    return (index_size(db).last + 1) * TURNS_PER_CONVERSATION
 
 
 def _add(

@@ -29,7 +29,8 @@ _DOWNLOAD_RETRY_SECONDS = 300
 class Embedder:
     """Batches, normalises and caches what a model computes. Every failure is an OperationalError."""
 
-    def __init__(self, compute: Callable[[Sequence[str]], Any]) -> None:
+    def __init__(self, compute: Callable[[Sequence[str]], Any], settings: MemorySettings) -> None:
+        self._settings = settings
         self._compute = compute
         self._cache: OrderedDict[str, Vectors] = OrderedDict()
         self._lock = threading.Lock()
@@ -40,7 +41,9 @@ class Embedder:
         missing = [text for text in dict.fromkeys(texts) if text not in known]
         for start in range(0, len(missing), _BATCH):
             batch = missing[start : start + _BATCH]
-            known.update(zip(batch, _unit_rows(self._compute(batch), len(batch)), strict=True))
+            vectors = _unit_rows(self._compute(batch), len(batch))
+            self._require_size(vectors.shape[1])
+            known.update(zip(batch, vectors, strict=True))
         with self._lock:
             if len({len(vector) for vector in known.values()}) > 1:
                 self._cache.clear()
@@ -56,13 +59,22 @@ class Embedder:
         with self._lock:
             self._cache.clear()
 
+    def _require_size(self, size: int) -> None:
+        if (wanted := self._settings.embedding_dimension) not in (None, size):
+            name = self._settings.variable_of("embedding_dimension")
+            raise OperationalError(
+                "embedding-dimension",
+                f"{self._settings.embedder_name} gives vectors of {size} dimensions, but {name} is {wanted}.",
+                f"Correct or unset {name}.",
+            )
+
 
 @functools.lru_cache(maxsize=4)
 def embedder_for(settings: MemorySettings, may_download: bool) -> Embedder:
     """Return the process's shared embedder, because a model takes far longer to load than to use."""
     if settings.chosen_embedder == "openai":
-        return Embedder(_Endpoint(settings))
-    return Embedder(_OnnxModel(settings.embedding_model or LOCAL_MODEL, may_download))
+        return Embedder(_Endpoint(settings), settings)
+    return Embedder(_OnnxModel(settings.embedding_model or LOCAL_MODEL, may_download), settings)
 
 
 def _unit_rows(computed: Any, count: int) -> Vectors:
@@ -89,6 +101,7 @@ class _Endpoint:
         self._settings = settings
         self._client = endpoints.client(settings.embedding_url, settings.embedding_key, settings)
         self._batch_size = _BATCH
+        self._options: dict[str, Any] = {}
 
     def __call__(self, texts: Sequence[str]) -> list[list[float]]:
         """Embed the texts. Endpoints do not publish their batch limits, so a refused batch is halved."""
@@ -109,9 +122,18 @@ class _Endpoint:
             model=self._settings.embedding_model or "",
             input=[text.encode()[:_MAX_BYTES_SENT].decode(errors="ignore") for text in texts],
             encoding_format="float",
+            **self._options,
         )
         if len(reply.data) != len(texts):
             raise ValueError("not one vector for each text")
+        wanted = self._settings.embedding_dimension
+        if wanted and len(reply.data[0].embedding) != wanted and not self._options:
+            # Only some models can shorten their vectors, and the others refuse the option.
+            self._options = {"dimensions": wanted}
+            try:
+                return self._request(texts)
+            except Exception:
+                self._options = {}  # the caller reports the size that differs
         return [item.embedding for item in sorted(reply.data, key=lambda item: item.index or 0)]
 
 

@@ -6,7 +6,7 @@ from pydantic import SecretStr
 
 from keepcoding.domain.errors import OperationalError
 from keepcoding.domain.text import one_line
-from keepcoding.memory.settings import MemorySettings, variable
+from keepcoding.memory.settings import MemorySettings
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -51,4 +51,6 @@ def failure(error: BaseException, role: str, settings: MemorySettings) -> Operat
     else:
         cause = "gave an answer that could not be used"
         check = "model_format" if role == "model" else "embedding_url"
-    return OperationalError(f"{role}-failed", f"The {role} endpoint {cause}.", f"Check {variable(check)}.")
+    return OperationalError(
+        f"{role}-failed", f"The {role} endpoint {cause}.", f"Check {settings.variable_of(check)}."
+    )

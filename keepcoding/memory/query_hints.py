@@ -1,8 +1,8 @@
-"""Find the speaker and the dates that a query mentions, which search uses to boost hits."""
+"""Find the speakers and the times that a query is about, which search uses to boost hits."""
 
 import functools
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -29,6 +29,12 @@ _DATE_FORMS = [
     )
 ]
 _SPEAKER = re.compile(r"([^\W\d][\w.' -]{0,39})[:\uff1a]")
+_ASKS_WHEN = re.compile(r"\s*(?:when|how long)\b", re.IGNORECASE)
+_TIME_WORDS = re.compile(
+    r"\b(?:yesterday|today|tomorrow|tonight|ago|last|next|recently|week|weekend|month|year"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:19|20)\d\d)s?\b",
+    re.IGNORECASE,
+)
 # People mention an event when it happens or in the days after, and sometimes just before.
 _DAYS_BEFORE, _DAYS_AFTER = 1, 7
 _DAY_MICROS = 86_400_000_000
@@ -41,10 +47,26 @@ class Period(NamedTuple):
     end: int
 
 
-def is_spoken_by(turn: str, terms: Collection[str]) -> bool:
-    """Return whether the query's terms name the speaker of a turn that has the form `Name: words`."""
-    label = _SPEAKER.match(turn)
-    return label is not None and any(term in terms for term in _terms_of_name(label[1]))
+def named_speakers(turns: Iterable[str], terms: Collection[str]) -> set[str]:
+    """Return the speakers that the query's terms name, among turns that have the form `Name: words`."""
+    speakers = {label[1] for turn in turns if (label := _SPEAKER.match(turn))}
+    return {name for name in speakers if any(term in terms for term in _terms_of_name(name))}
+
+
+def is_about(turn: str, speakers: Iterable[str]) -> bool:
+    """Return whether one of them speaks the turn or is spoken of in it. To be greeted by name does not count."""
+    return any(
+        re.search(rf"^{name}[:\uff1a]|\b{name}(?:['\u2019]s)? [a-z]", turn)
+        for name in map(re.escape, speakers)
+    )
+
+
+def asks_when(question: str) -> bool:
+    return bool(_ASKS_WHEN.match(question))
+
+
+def tells_when(text: str) -> bool:
+    return bool(_TIME_WORDS.search(text))
 
 
 _terms_of_name = functools.lru_cache(maxsize=1024)(index_terms)

@@ -1,4 +1,4 @@
-"""Configuration, from the KEEP_CODING_MEMORY_* variables. A message never repeats a value."""
+"""Configuration, from the KEEP_CODING_MEMORY_* variables and GraphStore's. A message never repeats a value."""
 
 import os
 import re
@@ -7,9 +7,19 @@ from importlib.util import find_spec
 from typing import Annotated, Any, Literal
 from urllib.parse import unquote, urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    SecretStr,
+    ValidationError,
+)
 
 from keepcoding.domain.model import Problem, did_you_mean, invalid
+from keepcoding.memory import graphstore
 from keepcoding.memory.inputs import relation_name
 from keepcoding.system.secrets.scanner import MASK
 
@@ -17,20 +27,33 @@ PREFIX = "KEEP_CODING_MEMORY_"
 LOCAL_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
+_NEO4J_SCHEME = re.compile(r"(?:bolt|neo4j)(?:\+s|\+ssc)?://", re.IGNORECASE)
+_LOGIN = re.compile(r"://(?P<neo4j_username>[^:/]*)(?::(?P<neo4j_password>.*))?@")
+
+
 def _database_url(url: SecretStr) -> SecretStr:
-    if not re.match(r"postgres(ql)?://|sqlite:///.", url.get_secret_value()):
-        raise ValueError("Use postgresql://USER@HOST/DATABASE, or sqlite:///PATH.")
+    text = url.get_secret_value()
+    if _NEO4J_SCHEME.match(text):
+        # An `@` after the host means that a password has a character which must be percent-encoded.
+        if not _has_a_host(text) or re.search(r"://.*[/?#].*@", text):
+            raise ValueError("Use bolt://HOST:PORT, and percent-encode a password that is in the URL.")
+    elif not re.match(r"postgres(ql)?://|sqlite:///.", text):
+        raise ValueError("Use bolt://HOST, neo4j://HOST, postgresql://USER@HOST/DATABASE, or sqlite:///PATH.")
     return url
 
 
 def _endpoint(url: SecretStr) -> SecretStr:
-    try:
-        parts = urlsplit(url.get_secret_value())
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return url
-    except ValueError:
-        pass
+    if re.match(r"(?i)https?://", url.get_secret_value()) and _has_a_host(url.get_secret_value()):
+        return url
     raise ValueError("Use the endpoint's base URL, such as http://localhost:11434/v1.")
+
+
+def _has_a_host(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
 
 
 def _header_value(secret: SecretStr) -> SecretStr:
@@ -60,6 +83,8 @@ class MemorySettings(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False, protected_namespaces=())
 
     url: Annotated[SecretStr, AfterValidator(_database_url)] | None = None
+    neo4j_username: str | None = None
+    neo4j_password: SecretStr | None = None
     namespace: Annotated[str, _Lower, AfterValidator(_namespace)] = "default"
     exclusive: Annotated[frozenset[str], BeforeValidator(_relations)] | None = None
     resolution: Annotated[Literal["lexical", "vector"], _Lower] = "lexical"
@@ -68,6 +93,7 @@ class MemorySettings(BaseModel):
     embedding_model: str | None = None
     embedding_url: _Endpoint | None = None
     embedding_key: _Key | None = None
+    embedding_dimension: int | None = Field(None, gt=0)
     model: str | None = None
     model_url: _Endpoint | None = None
     model_key: _Key | None = None
@@ -76,16 +102,28 @@ class MemorySettings(BaseModel):
     timeout: float = Field(60, gt=0, le=3600)
     retries: int = Field(2, ge=0, le=10)
     token: _Key | None = None
+    host: str = "127.0.0.1"
+    port: int = Field(8080, ge=0, le=65535)
+    # For each setting that came from one of GraphStore's variables, that variable.
+    _sources: dict[str, str] = PrivateAttr({})
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "MemorySettings":
         """Read the settings, reporting every problem at once. An empty variable counts as unset."""
+        environment = {name: value.strip() for name, value in environment.items() if value.strip()}
         given = {
-            name.removeprefix(PREFIX).lower(): value.strip()
+            name.removeprefix(PREFIX).lower(): value
             for name, value in environment.items()
-            if name.startswith(PREFIX) and value.strip()
+            if name.startswith(PREFIX)
         }
-        problems = list(_inconsistencies(given))
+        sources = {setting: name for name, setting in graphstore.SETTING_OF.items() if name in environment}
+        problems = [
+            (setting, f"It conflicts with {variable(setting)}. Set only one, or give both the same value.")
+            for setting, name in sources.items()
+            if not _agree(setting, given.setdefault(setting, environment[name]), environment[name])
+        ]
+        given = graphstore.implied_settings(environment, given) | given
+        problems += _inconsistencies(given)
         try:
             settings = cls.model_validate(given)
         except ValidationError as error:
@@ -93,13 +131,22 @@ class MemorySettings(BaseModel):
                 (str(detail["loc"][0]), detail["msg"].removeprefix("Value error, "))
                 for detail in error.errors()
             ]
-        if problems:
-            raise invalid(
-                "memory configuration",
-                [Problem(place=variable(name), message=message) for name, message in sorted(problems)],
-                "Correct or unset these environment variables.",
-            )
+        listed = [
+            Problem(place=sources.get(name) or variable(name), message=why) for name, why in sorted(problems)
+        ]
+        if listed := [*listed, *graphstore.unknown_variables(environment)]:
+            raise invalid("memory configuration", listed, "Correct or unset these environment variables.")
+        settings._sources = sources
         return settings
+
+    def variable_of(self, setting: str) -> str:
+        """Return the name of the variable that the user set, or would set, for a setting."""
+        return self._sources.get(setting) or variable(setting)
+
+    @property
+    def database(self) -> Literal["sqlite", "postgres", "neo4j"]:
+        url = self.url.get_secret_value() if self.url else "sqlite:"
+        return "neo4j" if _NEO4J_SCHEME.match(url) else "sqlite" if url.startswith("sqlite:") else "postgres"
 
     @property
     def chosen_embedder(self) -> Literal["none", "local", "openai"]:
@@ -118,7 +165,8 @@ class MemorySettings(BaseModel):
 
     def without_secrets(self, text: str) -> str:
         """Mask our credentials in a message from a library or a server, which may quote what we sent."""
-        secrets = [key.get_secret_value() for key in (self.embedding_key, self.model_key, self.token) if key]
+        keys = (self.embedding_key, self.model_key, self.token, self.neo4j_password)
+        secrets = [key.get_secret_value() for key in keys if key]
         for url in filter(None, (self.url, self.embedding_url, self.model_url)):
             for secret in _credentials_in(url.get_secret_value()):
                 secrets += [secret, unquote(secret), *secret.split("@")]
@@ -129,6 +177,10 @@ class MemorySettings(BaseModel):
 
 def variable(setting: str) -> str:
     return PREFIX + setting.upper()
+
+
+def _agree(setting: str, ours: str, theirs: str) -> bool:
+    return ours.lower() == theirs.lower() if setting in ("resolution", "host") else ours == theirs
 
 
 def _credentials_in(url: str) -> list[str]:
@@ -153,5 +205,11 @@ def _inconsistencies(given: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     ):
         if when and needed not in given:
             yield needed, f"It is not set. {why}"
+    url = given.get("url", "")
+    for name in given.keys() & {"neo4j_username", "neo4j_password"}:
+        if not _NEO4J_SCHEME.match(url):
+            yield name, f"It is for Neo4j, but {variable('url')} is not a bolt:// or neo4j:// URL."
+        elif (login := _LOGIN.search(url)) and unquote(login[name] or given[name]) != given[name]:
+            yield name, "It conflicts with the one in the URL. Give only one."
     if embedder == "none" and given.get("resolution", "").lower() == "vector":
         yield "resolution", f"Vector resolution needs an embedder, but {variable('embedder')} is none."

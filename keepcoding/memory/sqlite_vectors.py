@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from keepcoding.memory.backend import Vectors, VectorTable
 from keepcoding.memory.sql import SqlTransaction
 
-_SHORTLIST_FACTOR = 5
+_SHORTLIST_FACTOR = 3
 _MIN_SHORTLIST = 300
 
 

@@ -15,6 +15,7 @@ from keepcoding.memory.backend import Backend, MemoryTransaction
 from keepcoding.memory.episodes import PENDING, find_episode
 from keepcoding.memory.ingest import Ingest
 from keepcoding.memory.inputs import NewEpisode, NodeQuery, SearchQuery
+from keepcoding.memory.keywords import KeywordMatches
 from keepcoding.memory.ledger import last_stamp
 from keepcoding.memory.record_vectors import RecordVectors
 from keepcoding.memory.records import ExternalRecord
@@ -44,24 +45,23 @@ _NOTHING_EXTRACTED = (
 )
 
 
-def sqlite_path(state_dir: Path, settings: MemorySettings) -> Path | None:
-    """Return the database's path, or None if memory is in PostgreSQL."""
-    url = settings.url.get_secret_value() if settings.url else None
-    if url and not url.startswith("sqlite:"):
-        return None
-    path = Path("/", url.removeprefix("sqlite:///")) if url else state_dir / "memory.db"
-    return path if settings.namespace == "default" else path.with_stem(f"{path.stem}-{settings.namespace}")
-
-
 def open_backend(state_dir: Path, settings: MemorySettings) -> Backend:
-    if path := sqlite_path(state_dir, settings):
-        return SqliteBackend(path)
+    url = settings.url.get_secret_value() if settings.url else ""
+    if settings.database == "sqlite":
+        path = Path("/", url.removeprefix("sqlite:///")) if url else state_dir / "memory.db"
+        is_default = settings.namespace == "default"
+        return SqliteBackend(path if is_default else path.with_stem(f"{path.stem}-{settings.namespace}"))
     try:
+        if settings.database == "neo4j":
+            from keepcoding.memory.neo4j_backend import Neo4jBackend
+
+            return Neo4jBackend(url, settings)
         from keepcoding.memory.postgres_backend import PostgresBackend
+
+        return PostgresBackend(url, settings.namespace, settings.without_secrets)
     except ImportError:
-        raise missing_extra("postgres", "Memory in PostgreSQL") from None
-    assert settings.url
-    return PostgresBackend(settings.url.get_secret_value(), settings.namespace, settings.without_secrets)
+        product = "Neo4j" if settings.database == "neo4j" else "PostgreSQL"
+        raise missing_extra(settings.database, f"Memory in {product}") from None
 
 
 class MemoryStore:
@@ -119,9 +119,11 @@ class MemoryStore:
         with span("memory.search", k=question.k) as traced:
             scope = times.Scope.of(question.at, question.known_at)
             known = [record for record in records if record.known_from <= scope.known]
-            embedding, notes = self._embed_query(question.query, known)
             with self._view(question.known_at) as db:
-                hits = Search(db, question, scope, known).hits(embedding)
+                keywords = KeywordMatches(db, question, scope, known)
+            embedding, notes = self._embed_query(question.query, keywords, known)
+            with self.backend.reading() as db:
+                hits = Search(db, question, scope, known, keywords).hits(embedding)
             found = SearchResults(hits=hits, mode="hybrid" if embedding else "keyword", notes=notes)
             traced.set(hits=len(hits), mode=found.mode)
             return found
@@ -191,7 +193,7 @@ class MemoryStore:
         return f"Install the `memory` extra{endpoint} to search by meaning too."
 
     def _embed_query(
-        self, query: str, records: Sequence[ExternalRecord]
+        self, query: str, keywords: KeywordMatches, records: Sequence[ExternalRecord]
     ) -> tuple[QueryEmbedding | None, list[str]]:
         if not self._embeds:
             return None, [f"Searched by keyword only, as there is no embedder. {self._how_to_embed}"]
@@ -200,7 +202,8 @@ class MemoryStore:
         try:
             is_remote = self.settings.chosen_embedder == "openai"
             with secrets_of(self._work_tree):
-                vector = self._index.embed([mask_secrets(query) if is_remote else query])[0]
+                query = mask_secrets(query) if is_remote else query
+            vector = self._index.embed([keywords.without_common_words(query)])[0]
             if left and not self._read_only:
                 left -= self._index.catch_up("documents", _MAX_EMBEDDED_PER_CALL)
             left += self._record_vectors.fill(records, 0 if self._read_only else _MAX_EMBEDDED_PER_CALL)[1]

@@ -34,6 +34,18 @@ _STOP_WORDS = frozenset(
     should so some such than that the their them then there these they this those through to too up us very
     was wasn we were what when where which while who whom whose why will with would you your""".split()  # noqa: SIM905
 )
+# English words whose forms the stemmer cannot join. A question says "buy" where its answer says "bought".
+_IRREGULAR_WORDS = """
+    become/became begin/began/begun blow/blew/blown break/broke/broken bring/brought build/built buy/bought
+    catch/caught child/children choose/chose/chosen come/came deal/dealt dig/dug draw/drew/drawn
+    drink/drank/drunk drive/drove/driven eat/ate/eaten fall/fell/fallen feed/fed feel/felt fight/fought
+    find/found fly/flew/flown foot/feet forget/forgot/forgotten freeze/froze/frozen get/got/gotten
+    give/gave/given go/goes/went/gone grow/grew/grown hang/hung hear/heard hide/hid/hidden hold/held keep/kept
+    lead/led leave/left lend/lent lose/lost make/made man/men mean/meant meet/met mouse/mice pay/paid
+    person/people ride/rode/ridden run/ran say/said see/saw/seen seek/sought sell/sold send/sent shoot/shot
+    show/shown sing/sang/sung sit/sat sleep/slept speak/spoke/spoken spend/spent stand/stood steal/stole/stolen
+    stick/stuck swim/swam/swum take/took/taken teach/taught tell/told think/thought throw/threw/thrown
+    understand/understood wake/woke/woken wear/wore/worn win/won woman/women write/wrote/written"""
 
 
 def index_terms(text: str) -> list[str]:
@@ -46,6 +58,17 @@ def query_terms(query: str) -> list[str]:
     words = _words(query)
     significant = [word for word in words if word not in _STOP_WORDS] or words
     return list(dict.fromkeys(map(_stem, significant)))[:MAX_QUERY_TERMS]
+
+
+def forms_of(term: str) -> list[str]:
+    """Return the terms that are forms of the same word, including this one."""
+    return _irregular_forms().get(term, [term])
+
+
+@functools.cache
+def _irregular_forms() -> dict[str, list[str]]:
+    words = [list(dict.fromkeys(map(_stem, word.split("/")))) for word in _IRREGULAR_WORDS.split()]
+    return {form: forms for forms in words for form in forms}
 
 
 def visible_part(term: str) -> str:

@@ -55,7 +55,7 @@ def guarded_app(
         raise UsageError(
             "token-required",
             "A bearer token is required to serve memory beyond this machine.",
-            f"Set {variable('token')} to a long random secret, or leave out --host and --allow-host.",
+            f"Set {variable('token')} to a long random secret, or serve on loopback with no --allow-host.",
         )
     return HttpGuard(
         _app(knowledge),

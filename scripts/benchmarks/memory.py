@@ -2,12 +2,14 @@
 
 import itertools
 import json
+import os
 import random
 import sqlite3
 import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import Path
 
 import numpy
@@ -20,7 +22,11 @@ from keepcoding.memory.rows import DocumentRow
 from keepcoding.memory.settings import MemorySettings
 from keepcoding.memory.store import MemoryStore
 
-LOCOMO = Path(__file__).resolve().parents[3] / "shared/data/locomo/conversations.json"
+# The authors' data/locomo10.json, from github.com/snap-research/LoCoMo. Its licence keeps it out of this repository.
+LOCOMO = Path(os.environ.get("LOCOMO", "locomo10.json"))
+# The ranking's weights were chosen on these conversations alone.
+TUNED_ON = {"conv-26", "conv-41", "conv-43", "conv-47", "conv-49"}
+ADVERSARIAL = 5  # the category of questions that have no answer
 FACTS = 100_000
 FACTS_PER_EPISODE = 50
 QUERIES = 100
@@ -34,37 +40,48 @@ SYLLABLES = "ka lo mi ren tor va zu pel dan si bor ne".split()  # noqa: SIM905
 
 def measure(scratch: Path) -> Iterator[Figure]:
     if LOCOMO.exists():
-        yield from _recall(scratch, json.loads(LOCOMO.read_text()))
+        samples = json.loads(LOCOMO.read_text())
+        yield from _recall(
+            scratch, "the tuned half", [each for each in samples if each["sample_id"] in TUNED_ON]
+        )
+        yield from _recall(
+            scratch, "the other half", [each for each in samples if each["sample_id"] not in TUNED_ON]
+        )
     else:
-        print(f"  Recall is not measured: {LOCOMO} is missing.", file=sys.stderr)
+        print("  Recall is not measured: set LOCOMO to the path of locomo10.json.", file=sys.stderr)
     yield from _at_scale(scratch / "large")
 
 
-def _recall(scratch: Path, conversations: list[dict]) -> Iterator[Figure]:
+def _recall(scratch: Path, half: str, samples: list[dict]) -> Iterator[Figure]:
     """One memory for each conversation and one episode for each turn. No facts are given or extracted."""
     shares: dict[MemorySettings, list[float]] = {HYBRID: [], KEYWORD: []}
-    for conversation in conversations:
-        with MemoryStore(scratch / conversation["id"], KEYWORD) as memory:
+    for sample in samples:
+        with MemoryStore(scratch / sample["sample_id"], KEYWORD) as memory:
             episode_of = {
-                turn["id"]: memory.remember(
-                    NewEpisode(
-                        content=f"{turn['speaker']}: {turn['text']}",
-                        source_type="CONVERSATION",
-                        timestamp=turn["at"],
-                    )
-                ).episode_id
-                for turn in conversation["turns"]
+                name: memory.remember(turn).episode_id for name, turn in _turns(sample["conversation"])
             }
         for settings, found in shares.items():
-            with MemoryStore(scratch / conversation["id"], settings) as memory:
+            with MemoryStore(scratch / sample["sample_id"], settings) as memory:
                 if problems := memory.retry().problems:
                     raise RuntimeError(problems[0])
-                for asked in conversation["questions"]:
-                    hits = {hit.id for hit in memory.search(SearchQuery(query=asked["question"], k=10)).hits}
+                for asked in sample["qa"]:
                     evidence = {turn for turn in asked["evidence"] if turn in episode_of}
-                    found.append(sum(episode_of[turn] in hits for turn in evidence) / len(evidence))
-    yield Figure("LoCoMo recall@10, hybrid", 100 * statistics.mean(shares[HYBRID]), "%", at_least=72)
-    yield Figure("LoCoMo recall@10, keyword only", 100 * statistics.mean(shares[KEYWORD]), "%")
+                    if evidence and asked["category"] != ADVERSARIAL:
+                        hits = {
+                            hit.id for hit in memory.search(SearchQuery(query=asked["question"], k=10)).hits
+                        }
+                        found.append(sum(episode_of[turn] in hits for turn in evidence) / len(evidence))
+    yield Figure(f"LoCoMo recall@10, {half}", 100 * statistics.mean(shares[HYBRID]), "%", at_least=80)
+    yield Figure("  keyword only", 100 * statistics.mean(shares[KEYWORD]), "%")
+
+
+def _turns(conversation: dict) -> Iterator[tuple[str, NewEpisode]]:
+    for session, turns in conversation.items():
+        if isinstance(turns, list):
+            at = datetime.strptime(conversation[f"{session}_date_time"], "%I:%M %p on %d %B, %Y")
+            for turn in turns:
+                content = f"{turn['speaker']}: {turn['text']}"
+                yield turn["dia_id"], NewEpisode(content=content, source_type="CONVERSATION", timestamp=at)
 
 
 def _at_scale(root: Path) -> Iterator[Figure]:

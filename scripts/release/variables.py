@@ -1,5 +1,6 @@
 """The environment variables, described. A test fails when the source names one that is missing here."""
 
+from keepcoding.memory import graphstore
 from keepcoding.memory.settings import MemorySettings, variable
 
 _OF_MCP_HTTP = (
@@ -19,6 +20,10 @@ VARIABLES = {
     "NO_COLOR": "When set, output has no colour.",
     **{f"KEEP_CODING_{name}": "A setting of [`mcp-http`](mcp.md#http)." for name in _OF_MCP_HTTP},
     **{variable(name): "A setting of [memory](memory.md)." for name in MemorySettings.model_fields},
+    **{
+        name: f"GraphStore's name for `{variable(setting)}`."
+        for name, setting in graphstore.SETTING_OF.items()
+    },
     "KEEP_CODING_EXECUTION": "Set to `1` for every [command that is run](policy.md#how-a-command-runs).",
     **{
         f"KEEP_CODING_EVAL{name}": "Set for the commands of an [evaluation](evaluation.md)."

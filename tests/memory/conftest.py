@@ -4,7 +4,7 @@ import pytest
 
 from keepcoding.memory.settings import PREFIX, MemorySettings
 from keepcoding.memory.store import MemoryStore
-from tests.memory.servers import Endpoint, postgres_server
+from tests.memory.servers import Endpoint, Neo4jServer, postgres_server
 
 
 @pytest.fixture(scope="session")
@@ -13,9 +13,18 @@ def postgres_url():
         yield url
 
 
-@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
+@pytest.fixture(scope="session")
+def neo4j_url():
+    with Neo4jServer() as server:
+        server.start()
+        yield server.url
+
+
+@pytest.fixture(
+    params=["sqlite", *(pytest.param(name, marks=pytest.mark.slow) for name in ("postgres", "neo4j"))]
+)
 def backend_settings(request):
-    return {"url": request.getfixturevalue("postgres_url")} if request.param == "postgres" else {}
+    return {} if request.param == "sqlite" else {"url": request.getfixturevalue(f"{request.param}_url")}
 
 
 class Memories:

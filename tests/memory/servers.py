@@ -1,10 +1,11 @@
-"""A real PostgreSQL server, and a scripted OpenAI-compatible endpoint."""
+"""Real PostgreSQL and Neo4j servers, and a scripted OpenAI-compatible endpoint."""
 
 import json
 import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import threading
@@ -19,6 +20,7 @@ import pytest
 from tests.support import CHECKOUT
 
 POSTGRES = CHECKOUT / ".tools/bin/postgres"
+NEO4J_JARS = CHECKOUT / ".tools/neo4j/lib"
 
 
 @contextmanager
@@ -82,6 +84,72 @@ def _answers(psycopg, url):
     return True
 
 
+class Neo4jServer:
+    """A server on loopback that reports nothing to anyone. `start` works again after `kill`."""
+
+    PASSWORD = "tr0ub4dor-horse"
+
+    def __enter__(self):
+        pytest.importorskip("neo4j")
+        if not (NEO4J_JARS.exists() and shutil.which("java")):
+            pytest.skip("needs Neo4j: install Java 17 and Maven, and run scripts/tools/neo4j")
+        self.home = Path(tempfile.mkdtemp(prefix="kc-neo4j-"))
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port = probe.getsockname()[1]
+        self.address = f"bolt://127.0.0.1:{port}"
+        self.url = self.address.replace("//", f"//neo4j:{self.PASSWORD}@")
+        settings = {
+            "server.default_listen_address": "127.0.0.1",
+            "server.bolt.enabled": "true",
+            "server.bolt.listen_address": f"127.0.0.1:{port}",
+            "server.bolt.telemetry.enabled": "false",
+            "dbms.usage_report.enabled": "false",
+            "server.http.enabled": "false",
+            "dbms.security.auth_enabled": "true",
+            "server.memory.pagecache.size": "32m",
+            "db.tx_log.preallocate": "false",
+        }
+        (self.home / "conf").mkdir()
+        (self.home / "conf/neo4j.conf").write_text(
+            "".join(f"{key}={value}\n" for key, value in settings.items())
+        )
+        self._process = None
+        self.admin("dbms", "set-initial-password", self.PASSWORD)
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        shutil.rmtree(self.home)
+
+    def admin(self, *arguments, cwd=None):
+        environment = {**os.environ, "NEO4J_HOME": str(self.home), "NEO4J_CONF": str(self.home / "conf")}
+        command = self._java("org.neo4j.cli.AdminTool", *arguments)
+        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+    def start(self):
+        folders = f"--home-dir={self.home}", f"--config-dir={self.home}/conf"
+        command = self._java("org.neo4j.server.CommunityEntryPoint", "--console-mode", *folders)
+        self._process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        log = []
+        for line in self._process.stdout:
+            log.append(line)
+            if "Started." in line:
+                threading.Thread(target=self._process.communicate, daemon=True).start()
+                return
+        pytest.fail(f"Neo4j did not start:\n{''.join(log)}")
+
+    def kill(self):
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    @staticmethod
+    def _java(*arguments):
+        lean = ["-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData"]
+        return ["java", *lean, "-cp", f"{NEO4J_JARS}/*", *arguments]
+
+
 class Endpoint(ThreadingHTTPServer):
     """Chat gives `answers` in turn and repeats the last: text, JSON, an HTTP status, or HANG.
 
@@ -121,19 +189,21 @@ class Endpoint(ThreadingHTTPServer):
 
     def embed(self, request):
         self.embeddings.append(request["input"])
+        size = request.get("dimensions", self.dimensions)
+        if size > self.dimensions:
+            return 400
         data = [
-            {"index": index, "embedding": self._vector(text)} for index, text in enumerate(request["input"])
+            {"index": index, "embedding": self._vector(text, size)}
+            for index, text in enumerate(request["input"])
         ]
         if self.max_batch and len(data) > self.max_batch and self.over_limit:
             return self.over_limit
         return self.embedding_fault or {"data": data[: self.max_batch][::-1]}
 
-    def _vector(self, text):
-        vector = [0.0] * self.dimensions
+    def _vector(self, text, size):
+        vector = [0.0] * size
         for word in re.findall(r"\w+", text.lower()):
-            vector[
-                zlib.crc32((self.salt + dict(self.SYNONYMS).get(word, word)).encode()) % self.dimensions
-            ] += 1
+            vector[zlib.crc32((self.salt + dict(self.SYNONYMS).get(word, word)).encode()) % size] += 1
         return vector
 
 

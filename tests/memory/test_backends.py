@@ -68,6 +68,17 @@ def test_sixteen_threads_that_write_the_same_and_search_leave_one_of_each(memori
     assert (len(history(memory)), memory.retry().embedded) == (4, 0)
 
 
+def test_every_back_end_gives_the_same_answers(embedded, memories, with_embedder):
+    answers = []
+    for memory in (embedded(**with_embedder), memories(**with_embedder)):
+        for at, company in enumerate(["Acme", "Beta car", "Acme car wash"], 2020):
+            tell(memory, "Alice", "works_at", company, at)
+        edges = memory.state(NodeQuery(node="Alice", history=True)).edges
+        hits = search(memory, "Alice automobile acme").hits
+        answers.append(([hit.id for hit in hits], [edge.id for edge in edges], [hit.score for hit in hits]))
+    assert answers[0] == (*answers[1][:2], pytest.approx(answers[1][2], abs=0.01))
+
+
 def test_a_write_that_fails_leaves_nothing(memory):
     episode_id = note(memory, "kept").episode_id
     with pytest.raises(KeyError), memory.backend.writing() as db:
@@ -108,15 +119,6 @@ class TestPostgres:
 
         with psycopg.connect(postgres_url, autocommit=True) as connection:
             yield connection
-
-    def test_both_back_ends_give_the_same_answers(self, embedded, postgres_url, with_embedder):
-        answers = []
-        for memory in (embedded(**with_embedder), embedded(**with_embedder, url=postgres_url)):
-            for at, company in enumerate(["Acme", "Beta car", "Acme car wash"], 2020):
-                tell(memory, "Alice", "works_at", company, at)
-            edges = memory.state(NodeQuery(node="Alice", history=True)).edges
-            answers.append((search(memory, "Alice automobile acme").hits, [edge.id for edge in edges]))
-        assert answers[0] == answers[1]
 
     def test_a_connection_that_the_server_dropped_is_replaced(self, embedded, postgres_url, administrator):
         memory = embedded(url=f"{postgres_url}&application_name=dropped")

@@ -98,6 +98,18 @@ def test_a_dimension_that_changes_under_a_running_server_is_detected(embedded, w
     assert "256 dimensions" in search(memory, "automobile").notes[0]
 
 
+def test_a_configured_dimension_is_asked_for_and_one_that_differs_is_named(embedded, with_embedder):
+    shortened = embedded(**with_embedder, embedding_dimension=64)
+    note(shortened, "red car")
+    assert texts(shortened, "automobile") == ["red car"]
+    memory = embedded(**with_embedder, embedding_dimension=1536)
+    assert (
+        "256 dimensions, but KEEP_CODING_MEMORY_EMBEDDING_DIMENSION is 1536"
+        in note(memory, "tea", facts=[]).notes[0]
+    )
+    assert texts(memory, "tea") == ["tea"]
+
+
 def test_a_reindex_keeps_the_old_vectors_until_the_new_model_works(embedded, with_embedder, endpoint):
     memory = embedded(**with_embedder)
     note(memory, "red car")

@@ -119,6 +119,32 @@ def test_a_named_speaker_and_a_named_date_count(embedded):
     assert texts(memory, "who broke the build")[0].startswith("Lee")
 
 
+def test_what_others_say_of_a_speaker_is_not_buried_under_the_speakers_own_turns(embedded):
+    memory = embedded()
+    for day in range(1, 16):
+        turn(memory, f"Dana: Work went well today, at {day} sharp", timestamp=f"2024-03-{day:02}")
+    turn(memory, "Lee: Dana works at Acme, I hear", timestamp="2024-04-01")
+    assert texts(memory, "does Dana work at Acme", k=1) == ["Lee: Dana works at Acme, I hear"]
+
+
+def test_irregular_forms_are_found_and_a_question_about_time_prefers_a_turn_that_tells_it(embedded):
+    memory = embedded()
+    turn(memory, "We bought a server yesterday", timestamp="2024-03-05")
+    turn(memory, "We bought a server for tests", timestamp="2024-06-05")
+    assert texts(memory, "what did we buy")[0].endswith("tests")
+    assert texts(memory, "when did we buy it")[0].endswith("yesterday")
+
+
+def test_a_word_that_is_all_over_the_memory_is_left_out_of_the_querys_vector(
+    embedded, with_embedder, endpoint
+):
+    memory = embedded(**with_embedder)
+    note(memory, "Stock", facts=[fact("Dana", "owns", f"item{number}") for number in range(30)])
+    for query in ("Dana's automobile", "Dana"):
+        search(memory, query)
+    assert endpoint.embeddings[-2:] == [["automobile"], ["Dana"]]
+
+
 @pytest.mark.parametrize(
     "question",
     ["on 2024-03-05", "5th of March", "March 5, 2024", "Mar 2024", "in March", "during 2024", "2024年3月5日"],

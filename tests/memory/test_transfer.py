@@ -28,6 +28,7 @@ def source(embedded, with_embedder):
     tell(memory, "Alice", "works_at", "Acme", 2020)
     tell(memory, "Alice", "likes", "PostgreSQL Inc", 2021)
     tell(memory, "Alice", "likes", "PostgreSQL Inc", 2024, end=2023)
+    tell(memory, "Alice", "lives_in", "Oslo", 2024, end=2019)
     note(memory, 'Bob: "Alice",\r\n\u2028she said', source_type="CONVERSATION", thread="t")
     note(embedded.again(memory, exclusive="likes"), "New rules")
     return memory
@@ -36,12 +37,12 @@ def source(embedded, with_embedder):
 def test_an_export_imports_whole_with_its_transaction_times(source, memories, embedded):
     target = memories()
     done = imported(target, exported(source))
-    assert (done.episodes, done.kept_transaction_times) == (6, True)
+    assert (done.episodes, done.kept_transaction_times) == (7, True)
     assert exported(target) == exported(source)
     assert history(target, known_at=source.midway) == [("Postgres Inc", 2022, None)]
     assert search(target, "alice").hits == search(embedded.again(source), "alice").hits
 
-    assert imported(target, exported(source)).already_there == 6
+    assert imported(target, exported(source)).already_there == 7
     assert exported(target) == exported(source)
 
 
@@ -100,6 +101,7 @@ def test_the_neo4j_files_have_its_headers_and_every_edge_has_its_nodes(source):
     assert nodes["node-Person|Alice"] == "Entity;Person"
     assert 'Bob: "Alice",\r\n\u2028she said' in episodes.values()
     assert [(row[":TYPE"], row["validTo:datetime"]) for row in tables["facts.csv"]] == [
+        ("LIVES_IN", "2019-01-01T00:00:00+00:00"),
         ("WORKS_AT", ""),
         ("LIKES", "2023-01-01T00:00:00+00:00"),
         ("WORKS_AT", ""),

@@ -35,5 +35,6 @@ def relevant_facts(repo: Repository, query: str, limit: int = 5) -> list[str]:
 
 
 def _may_know_anything(repo: Repository) -> bool:
-    has_memory = os.environ.get("KEEP_CODING_MEMORY_URL") or any(repo.state_dir.glob("memory*.db"))
-    return bool(has_memory) or find_home(str(repo.root)).exists(str(repo.root))
+    has_server = any(name.startswith(("KEEP_CODING_MEMORY_URL", "GRAPHSTORE_NEO4J_")) for name in os.environ)
+    has_memory = has_server or any(repo.state_dir.glob("memory*.db"))
+    return has_memory or find_home(str(repo.root)).exists(str(repo.root))
