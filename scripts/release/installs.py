@@ -34,7 +34,7 @@ _NEEDS = {
         "doctor",
         {"KEEP_CODING_MEMORY_MODEL": "none", "KEEP_CODING_MEMORY_MODEL_URL": "http://localhost/v1"},
     ),
-    "neo4j": ("memory search cart", {"KEEP_CODING_MEMORY_URL": "bolt://127.0.0.1:1"}),
+    "neo4j": ("memory search cart", {"KEEP_CODING_MEMORY_URL": "bolt://localhost?no=routing"}),
     "postgres": ("memory search cart", {"KEEP_CODING_MEMORY_URL": "postgresql:///shop?host=/nonexistent"}),
     "telemetry": ("memory search cart", {"OTEL_TRACES_EXPORTER": "console"}),
 }

@@ -31,10 +31,10 @@ def test_texts_are_sent_in_batches_once_and_without_secrets(embedded, with_embed
     memory = embedded(**with_embedder)
     note(memory, "Stock", facts=[fact("Shelf", "holds", f"item {number}") for number in range(100)])
     for _ in range(2):
-        search(memory, f"shelf {SECRET}")
+        search(memory, f"stock {SECRET}")
     sent = [text for batch in endpoint.embeddings for text in batch]
     assert len(sent) == len(set(sent)) and len(endpoint.embeddings) == 4
-    assert "shelf [masked]" in sent
+    assert "stock [masked]" in sent
 
 
 @pytest.mark.parametrize(("limit", "status"), [(32, 413), (10, 400), (1, 422), (10, None)])

@@ -51,11 +51,12 @@ def test_search_uses_the_full_text_and_vector_indexes(
     endpoint.dimensions = 96
     memory, queries, run = embedded(url=neo4j_url, **with_embedder), [], neo4j.Transaction.run
     note(memory, "red car")
-    monkeypatch.setattr(
-        neo4j.Transaction,
-        "run",
-        lambda self, query, *rest, **named: queries.append(query) or run(self, query, *rest, **named),
-    )
+
+    def recording(transaction, query, *values, **named):
+        queries.append(query)
+        return run(transaction, query, *values, **named)
+
+    monkeypatch.setattr(neo4j.Transaction, "run", recording)
     assert texts(memory, "automobile") == ["red car"]
     assert any("db.index.fulltext.queryNodes" in query for query in queries)
     assert ["db.index.vector.queryNodes" in query for query in queries if "cosine" in query] == [True]
