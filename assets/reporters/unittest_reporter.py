@@ -31,8 +31,9 @@ def file_of(module):
 def rows_of(result, started):
     cut_short = result.shouldStop and result.wasSuccessful()
     rows = [[*test, "passed"] for test in started]
+    skipped = [(test, why) for test, why in result.skipped if not hasattr(test, "test_case")]  # no subtests
     for status, found in (
-        ("skipped", result.skipped + result.expectedFailures),
+        ("skipped", skipped + result.expectedFailures),
         ("failed", result.failures + result.errors),
     ):
         rows += [[*identify(test), status] for test, _ in found]
@@ -76,7 +77,10 @@ def load_next_sitecustomize():
 
 load_next_sitecustomize()
 if (
-    any(word.endswith(("unittest", ".py")) for word in getattr(sys, "orig_argv", ["unittest"]))
+    any(
+        word.endswith(("unittest", ".py", "django", "django-admin"))
+        for word in getattr(sys, "orig_argv", ["unittest"])
+    )
     and "KEEP_CODING_REPORT" in os.environ
 ):
     listen(os.environ.pop("KEEP_CODING_REPORT"))

@@ -8,9 +8,11 @@ from keepcoding.domain.paths import resolve
 from keepcoding.domain.shell import is_assignment
 
 TESTS_PLACEHOLDER = "{tests}"
+JUNIT_VARIABLE = "KEEP_CODING_JUNIT"
 
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", re.DOTALL)
 _CD = re.compile(rf"cd[ \t]+(?:--[ \t]+)?((?:{_QUOTED.pattern}|[^\s'\"\\;&|<>`$])+)\s*&&\s*", re.DOTALL)
+_OUTSIDE = r"/|~|[A-Za-z]:|\.\.(/|$)"
 _SPLIT_IT = "List each command by itself; they run in order and each must pass."
 _SHELL_SYNTAX = (
     (r"&&|;|\n", _SPLIT_IT),
@@ -31,6 +33,12 @@ class CommandLine(NamedTuple):
     settings: dict[str, str]  # from leading NAME=value words
     argv: list[str]
     folder: str = ""  # from a leading `cd DIR &&`, as a path from the root
+
+    @property
+    def junit(self) -> str:
+        """Return the file, folder or glob, from the root, where the command writes JUnit XML, or ""."""
+        path = self.settings.get(JUNIT_VARIABLE, "").strip().replace("\\", "/")
+        return path and (resolve(self.folder, path) or "*.xml")
 
     @property
     def paths(self) -> list[str]:
@@ -60,7 +68,10 @@ def parse_command(command: str) -> CommandLine:
         raise ValueError("It names no program.")
     if advice_for_builtin := _SHELL_BUILTINS.get(words[0]):
         raise ValueError(f"`{words[0]}` needs a shell, and commands run without one. {advice_for_builtin}")
-    return CommandLine(settings, words, folder)
+    line = CommandLine(settings, words, folder)
+    if re.match(_OUTSIDE, line.junit):
+        raise ValueError(f"The report `{line.junit}` lies outside the repository. Write a path inside it.")
+    return line
 
 
 def split_folder(command: str) -> tuple[str, str]:
@@ -71,7 +82,7 @@ def split_folder(command: str) -> tuple[str, str]:
     position = 0
     while found := _CD.match(command, position):
         folder, position = resolve(folder, shlex.split(found[1])[0]), found.end()
-    if re.match(r"/|~|[A-Za-z]:|\.\.(/|$)", folder):
+    if re.match(_OUTSIDE, folder):
         raise ValueError(f"The folder `{folder}` leaves the repository. Write a path from its root.")
     return folder, command[position:]
 

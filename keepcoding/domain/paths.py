@@ -14,6 +14,7 @@ OWN_FOLDER = ".keep-coding/"
 _COMMON_CACHES = (
     *("__pycache__/", "*.py[co]", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/"),
     *(".tox/", ".nox/", ".coverage", ".coverage.*", ".nyc_output/", ".eslintcache", "*.tsbuildinfo"),
+    *(".gradle/", ".phpunit.cache/", ".phpunit.result.cache"),
     *("*.o", ".DS_Store", "Thumbs.db", ".*.sw[op]", "*.keep-coding-tmp"),
 )
 _OTHER_CACHES = (".cache/", ".parcel-cache/", ".turbo/", ".vite/", ".vite-temp/", "autom4te.cache/", "*.gcda")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError
 
-from keepcoding.domain.command_line import format_settings, in_folder, split_folder
+from keepcoding.domain.command_line import JUNIT_VARIABLE, format_settings, in_folder, split_folder
 from keepcoding.domain.model import Model, in_words, problems_in
 
 MAX_PHASES = 2000
@@ -60,10 +60,12 @@ class CommandObject(Model):
     run: Text
     cwd: str = Field("", description="The folder that it runs in, as a path from the root.")
     env: dict[_EnvName, Annotated[str, BeforeValidator(_scalar_as_text)]] = {}
+    junit: str = Field("", description="The file, folder or glob, from `cwd`, where it writes JUnit XML.")
 
     def as_text(self) -> str:
         folder, rest = split_folder(in_folder(self.cwd.strip().replace("\\", "/"), self.run))
-        return in_folder(folder, " ".join([*format_settings(self.env), rest]))
+        settings = self.env | ({JUNIT_VARIABLE: self.junit} if self.junit else {})
+        return in_folder(folder, " ".join([*format_settings(settings), rest]))
 
 
 def command_text(value: object) -> object:

@@ -13,10 +13,10 @@ _BY_ECOSYSTEM = (
     " pyrefly bandit lint-imports django-admin flask alembic invoke maturin sphinx-build mkdocs",
     "node nodejs npm npx pnpm pnpx yarn corepack bun bunx deno tsc tsx ts-node vite vitest jest mocha ava tap"
     " tape uvu jasmine ts-mocha c8 nyc playwright cypress eslint prettier biome oxlint stylelint turbo nx ng",
-    "cargo rustc rustfmt rustup go gofmt gotestsum golangci-lint staticcheck zig swift xcodebuild",
+    "cargo cargo-nextest rustc rustfmt rustup go gofmt gotestsum golangci-lint staticcheck zig swift xcodebuild",
     "make gmake autoreconf cmake ctest ninja meson bazel bazelisk buck2 scons just task mise nix",
     "cc c++ gcc g++ clang clang++ clang-format clang-tidy cppcheck valgrind gcov gcovr",
-    "java javac mvn gradle ant sbt scala kotlin kotlinc lein clojure dotnet msbuild dart flutter",
+    "java javac mvn mvnd gradle ant sbt scala kotlin kotlinc lein clojure dotnet msbuild dart flutter",
     "ruby bundle rake rspec rails rubocop php composer phpunit pest phpstan perl prove lua busted",
     "mix elixir rebar3 cabal stack dune julia rscript",
     "markdownlint markdownlint-cli2 vale codespell typos yamllint actionlint hadolint buf protoc",

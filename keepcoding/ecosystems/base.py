@@ -37,6 +37,7 @@ class CommandRules(NamedTuple):
     tests: str = ""  # test runners whose reports we cannot read
     builds: str = ""
     linters: str = ""
+    wrappers: str = ""  # shell scripts that a project keeps in place of a runner, and that we need not read
 
 
 # For a language with braces, in which no code can assign to a part of the test runner.
@@ -105,6 +106,10 @@ class Ecosystem:
 
     def is_test_in(self, files: Tree, path: str) -> bool:
         """Whether a project's settings or the file's content mark it as a test, though `paths.is_test` does not."""
+        return False
+
+    def is_only_dependency_change(self, path: str, old: str, new: str) -> bool:
+        """Whether an edit to one of `paths.build_settings` only changes the libraries that the code uses."""
         return False
 
     def launched_by(self, program: str, words: list[str]) -> list[str] | None:

@@ -95,6 +95,7 @@ class SuiteCommand:
     launch: Launch | None = None  # of the first runner that it starts
     scripts: list[Script] = field(default_factory=list)  # those that it runs, outermost first
     has_unreported_tests: bool = False  # as in `pytest && ./smoke.sh`
+    junit: str = ""  # where the plan says that it writes JUnit XML, from the root
 
     @property
     def runner(self) -> TestRunner | None:
@@ -128,6 +129,8 @@ def recognise(text: str, files: Tree) -> SuiteCommand:
         return SuiteCommand(text, Purpose.INSPECTS)  # The executor will refuse it, and give the reason.
     walk = _Walk(files)
     walk.follow(line.argv, line.folder)
+    if line.junit:  # The report is the command's own, whatever runner it starts.
+        return SuiteCommand(text, Purpose.TESTS, None, walk.scripts, junit=line.junit)
     if walk.launches:
         launch = walk.launches[0]._replace(inherited=tuple(line.settings.items()))
         return SuiteCommand(
@@ -169,7 +172,7 @@ class _Walk:
             self.other_tests += purpose_of_program(own) is Purpose.TESTS
 
     def _script_of(self, words: list[str], folder: str) -> Script | None:
-        if is_assignment(words[0]):
+        if is_assignment(words[0]) or is_one_of("wrappers", _launched_by(words) or words):
             return None
         command = (program_name(words[0]), words, folder, self._files)
         return first_answer(each.script_of(*command) for each in ECOSYSTEMS) or shell_script(*command)

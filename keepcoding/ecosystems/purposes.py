@@ -70,7 +70,9 @@ def purpose_of_program(words: list[str]) -> Purpose:
     return Purpose.EXERCISES if imports_tests else Purpose.INSPECTS
 
 
-def is_one_of(kind: Literal["interpreters", "tests", "builds", "linters"], words: list[str]) -> bool:
+def is_one_of(
+    kind: Literal["interpreters", "tests", "builds", "linters", "wrappers"], words: list[str]
+) -> bool:
     """Whether some ecosystem's `CommandRules` list this command under `kind`."""
     line = " ".join([program_name(words[0]), *words[1:]])
     patterns = filter(None, (getattr(ecosystem.commands, kind) for ecosystem in ECOSYSTEMS))

@@ -9,11 +9,12 @@ from keepcoding.ecosystems.go import Go
 from keepcoding.ecosystems.javascript import JavaScript
 from keepcoding.ecosystems.jvm import Jvm
 from keepcoding.ecosystems.other import Other
+from keepcoding.ecosystems.php import Php
 from keepcoding.ecosystems.python import Python
 from keepcoding.ecosystems.ruby import Ruby
 from keepcoding.ecosystems.rust import Rust
 
-ECOSYSTEMS: tuple[Ecosystem, ...] = (Python(), JavaScript(), Go(), Rust(), C(), Jvm(), Ruby(), Other())
+ECOSYSTEMS: tuple[Ecosystem, ...] = (Python(), JavaScript(), Go(), Rust(), C(), Jvm(), Ruby(), Php(), Other())
 UNKNOWN = Ecosystem()
 
 _T = TypeVar("_T")

@@ -3,7 +3,8 @@
 import json
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -91,6 +92,15 @@ def read_report_file(path: Path) -> bytes | None:
     if info.st_size > MAX_REPORT_BYTES:
         raise UnreadableReportError(f"is larger than the limit of {MAX_REPORT_BYTES >> 20} MiB")
     return path.read_bytes()
+
+
+@contextmanager
+def reporting_malformed() -> Iterator[None]:
+    """Turn the errors of parsing a report into an UnreadableReportError."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, AttributeError, SyntaxError, RecursionError):
+        raise UnreadableReportError("is cut short or malformed") from None
 
 
 def results_from_json(data: bytes) -> list[Result]:

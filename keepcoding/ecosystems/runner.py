@@ -6,12 +6,12 @@ import re
 import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from keepcoding.ecosystems.reports import Result, UnreadableReportError, read_report_file
+from keepcoding.ecosystems.reports import Result, read_report_file, reporting_malformed
 from keepcoding.git.tree import Tree
 from keepcoding.system.resources import bundled
 from keepcoding.system.secrets.evidence_text import without_terminal_codes
@@ -29,6 +29,7 @@ class ReportRequest:
     folder: Path  # an empty folder for the report
     thorough: bool  # whether to go on after a failure
     prefix: Sequence[str] = ()  # the words in front of `arguments`
+    is_temporary: bool = False  # It runs in a checkout of ours, whose code we may have changed.
 
     def can_pass(self, arguments: list[str]) -> bool:
         """Whether the runner can be given these arguments. We cannot change those of a script."""
@@ -50,6 +51,7 @@ class ReportOptions(NamedTuple):
 
     arguments: list[str]  # ignored unless the request is direct
     variables: dict[str, str]
+    hides_failures: bool = False  # With these options, it exits 0 even if tests fail.
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,16 @@ class RunOutput:
     folder: Path  # the folder of the `ReportRequest`
     data: bytes  # the runner's `report_file`, or what it printed if it has none
     files: Tree
+    exit_code: int = 0
+    arguments: list[str] = field(default_factory=list)  # the runner's own
+    direct: bool = True
+    written: Sequence[Path] = ()  # those of the runner's `report_files` that this run wrote
+
+    def with_exit_code(self, results: list[Result]) -> list[Result]:
+        """Add a failure if the run failed though none of its tests did, since some of them may not have run."""
+        if self.exit_code == 0 or any(result.status == "failed" for result in results):
+            return results
+        return [*results, Result("", "", "failed", f"it exited {self.exit_code}")]
 
     @cached_property
     def text(self) -> str:
@@ -144,6 +156,14 @@ class TestRunner(ABC):
     def read_report(self, output: RunOutput) -> list[Result] | None:
         """Return the results, or None if there is no report. The errors of parsing mean that it is damaged."""
 
+    def report_files(self, files: Tree) -> list[str]:
+        """Return globs from the root, if the runner writes its reports among the project's files."""
+        return []
+
+    def may_leave_no_report(self, output: RunOutput) -> bool:
+        """Whether a run without a report is normal here, and is judged by its exit code."""
+        return False
+
     def targets_for(self, tests: Sequence[str]) -> list[str]:
         """Return the arguments that run these test files."""
         return [f"./{path}" if path.startswith("-") else path for path in tests]
@@ -174,10 +194,8 @@ class TestRunner(ABC):
     def results_of(self, output: RunOutput) -> list[Result] | None:
         """Find the report of a run and read it. Raise UnreadableReportError for a damaged one."""
         data = read_report_file(output.folder / self.report_file) if self.report_file else output.data
-        try:
+        with reporting_malformed():
             return None if data is None else self.read_report(replace(output, data=data))
-        except (ValueError, TypeError, LookupError, AttributeError, SyntaxError, RecursionError):
-            raise UnreadableReportError("is cut short or malformed") from None
 
     def parse(self, arguments: list[str]) -> Arguments:
         parsed = Arguments([], [])

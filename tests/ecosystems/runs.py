@@ -14,7 +14,9 @@ def finished(command, output=""):
 
 
 def printing(command, output, files):
-    return run_with_report(command, files, Policy(), lambda **_: finished(command, output))
+    return run_with_report(
+        command, files, Policy(), lambda **_: finished(command, output), root=files.repo.root
+    )
 
 
 def statuses(suite_run):

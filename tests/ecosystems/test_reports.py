@@ -1,6 +1,7 @@
 """Reading what runners leave behind, damaged or not. The real runners are driven in test_benchmark.py."""
 
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -51,7 +52,10 @@ def test_a_bad_report_is_no_pass_and_the_cause_is_named(tree, command, name, lea
         leave(writable[0] / name)
         return finished(command)
 
-    assert cause in finding_against_pass(run_with_report(command, tree({}), Policy(), execute)).message
+    assert (
+        cause
+        in finding_against_pass(run_with_report(command, tree({}), Policy(), execute, root=Path())).message
+    )
 
 
 def test_a_script_that_takes_the_report_for_itself_is_judged_by_its_exit_code(tree):

@@ -1,4 +1,4 @@
-"""JavaScript and TypeScript, with their package managers and four test runners."""
+"""JavaScript and TypeScript, with their package managers and test runners."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ class JavaScript(Ecosystem):
     commands = CommandRules(
         interpreters="node|tsx|ts-node",
         interpreter_options="--import --require",
-        tests="ts-mocha|ava|tape?|uvu|lab|qunit|jasmine|karma|cypress",
+        tests="ts-mocha|ava|tap|uvu|lab|qunit|jasmine|karma|cypress",
         builds="tsc",
         linters="eslint|prettier|tsc (.* )?--noEmit|node --check",
     )
@@ -67,6 +67,7 @@ class JavaScript(Ecosystem):
         "jest": "jest.Jest",
         "mocha _mocha": "mocha.Mocha",
         "node nodejs tsx": "node.NodeTest",
+        "tape": "tape.Tape",
     }
 
     def launched_by(self, program: str, words: list[str]) -> list[str] | None:

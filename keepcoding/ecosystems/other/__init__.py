@@ -7,11 +7,10 @@ class Other(Ecosystem):
     name = "other"
     paths = PathRules(
         # The last four are not source code, but a program can load and run them all the same.
-        other_suffixes="cs fs php swift lua exs dart pl sh bash bats pyc pyo pth so",
+        other_suffixes="cs fs swift lua exs dart pl sh bash bats pyc pyo pth so",
         test_code=(
-            r"(^|/)(Tests|[^/]*\.\w*Tests?)/.*\.(swift|cs|fs|php)$"
+            r"(^|/)(Tests|[^/]*\.\w*Tests?)/.*\.(swift|cs|fs)$"
             r"|(^|/)spec/.*\.lua$|_(spec|test)\.(exs|dart|lua)$|\.bats$"
         ),
-        runner_settings=r"(^|/)phpunit[^/]*\.xml(\.dist)?$",
     )
-    commands = CommandRules(interpreters="perl|php|lua", tests="bats|phpunit|pest|prove|busted")
+    commands = CommandRules(interpreters="perl|lua", tests="bats|prove|busted")

@@ -8,6 +8,7 @@ import sys
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from keepcoding.domain.launchers import skip_options
 from keepcoding.domain.shell import program_name
 from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, SourceRules
 from keepcoding.ecosystems.python import interpreter
@@ -48,14 +49,15 @@ class Python(Ecosystem):
         generated_folders="site-packages/",
         load_errors="ModuleNotFoundError|ImportError|SyntaxError",
         example_library="doctest",
-        runner_words=r"\b_?pytest\b|\bunittest\b(?!\.mock| import mock)|SkipTest|PYTEST_|junit",
+        runner_words=r"\b_?pytest\b|\bunittest\b(?!\.mock| import mock)|SkipTest|PYTEST_|junit"
+        "|TEST_RUNNER|DiscoverRunner",
         exit_words="SystemExit|atexit|excepthook",
     )
     paths = PathRules(
         languages={"python": "py pyi pyw"},
         is_test=re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests|unittest_[^/]*)\.py$").search,
         runner_settings=(
-            r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|(site|user)customize\.py|[^/]*\.pth)$"
+            r"(^|/)(conftest\.py|\.?pytest\.(ini|toml)|tox\.(ini|toml)|noxfile\.py|manage\.py|(site|user)customize\.py|[^/]*\.pth)$"
             r"|\.dist-info/|^(src/)?(pytest|_pytest|pluggy|unittest)(\.py$|/)"
         ),
         # `python -m pytest` imports from the current folder first, whatever it is looking for.
@@ -66,12 +68,15 @@ class Python(Ecosystem):
     commands = CommandRules(
         interpreters="python",
         interpreter_options=interpreter.OPTIONS_WITH_VALUES,
-        tests="tox|nox|nose2|nosetests|trial|behave|doctest",
+        tests="nose2|nosetests|trial|behave|doctest",
         linters="ruff|black|mypy",
     )
     runner_table = {
         "pytest py.test": "pytest.Pytest",
         "unittest": "unittest.Unittest",
+        "manage.py django django-admin": "django.Django",
+        "tox": "sessions.Tox",
+        "nox": "sessions.Nox",
     }
 
     def is_test_in(self, files: Tree, path: str) -> bool:
@@ -79,6 +84,9 @@ class Python(Ecosystem):
 
     def launched_by(self, program: str, words: list[str]) -> list[str] | None:
         is_python = re.fullmatch(r"python|\$[({]?py(thon)?[)}]?", program)  # or a script's variable for it
+        script = skip_options(words[1:], interpreter.OPTIONS_WITH_VALUES) if is_python else []
+        if script[1:2] == ["test"] and program_name(script[0]) == "manage.py":
+            return script
         return interpreter.module_command(words) if is_python else None
 
     def runner_in_script(self, words: list[str], path: str, text: str) -> list[str] | None:

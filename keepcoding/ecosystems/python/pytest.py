@@ -3,14 +3,15 @@
 import shlex
 from xml.etree import ElementTree
 
+from keepcoding.ecosystems.junit import parse_junit, status_of
 from keepcoding.ecosystems.python.doctests import PytestDoctests
-from keepcoding.ecosystems.reports import UNEXPECTED_PASS, Result, Status, UnreadableReportError
+from keepcoding.ecosystems.python.subtests import is_skip_of_subtest
+from keepcoding.ecosystems.reports import UNEXPECTED_PASS, Result
 from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput, TestRunner
 from keepcoding.git.tree import Tree
 
 _MAX_MODULE_DEPTH = 50
 _OWN_REPORT = "--junitxml= --junit-xml="
-_STATUSES: dict[str, Status] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
 
 
 class Pytest(TestRunner):
@@ -46,9 +47,7 @@ class Pytest(TestRunner):
         return PytestDoctests(self, arguments, files)
 
     def read_report(self, output: RunOutput) -> list[Result] | None:
-        if b"<!DOCTYPE" in output.data:
-            raise UnreadableReportError("declares XML entities, which pytest never does")
-        return [_result(case, output.files) for case in ElementTree.fromstring(output.data).iter("testcase")]
+        return [_result(case, output.files) for case in parse_junit(output.data).iter("testcase")]
 
 
 def _result(case: ElementTree.Element, files: Tree) -> Result:
@@ -62,8 +61,10 @@ def _result(case: ElementTree.Element, files: Tree) -> Result:
         file, name = _locate(name, case.get("file", ""), files)[0], ""
     if (failure := case.find("failure")) is not None and failure.get("message", "").startswith("[XPASS"):
         return Result(file, name, "failed", UNEXPECTED_PASS)
-    statuses = (status for tag, status in _STATUSES.items() if case.find(tag) is not None)
-    return Result(file, name, next(statuses, "passed"))
+    skips = case.findall("skipped") if status_of(case) == "skipped" else []
+    if skips and all(is_skip_of_subtest(each, file, files.text(file)) for each in skips):
+        return Result(file, name, "passed")
+    return Result(file, name, status_of(case))
 
 
 def _locate(dotted: str, defined_in: str, files: Tree) -> tuple[str, list[str]]:

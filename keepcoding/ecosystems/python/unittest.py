@@ -15,7 +15,7 @@ class Unittest(TestRunner):
     suffixes = (".py",)
     report_file = "unittest.json"
     report_variable = "PYTHONPATH"
-    subcommands = ("discover",)
+    subcommands: tuple[str, ...] = ("discover",)
     filter_options = "-k= -p= --pattern="
     no_run_options = "-h --help"
     other_options = "-s= --start-directory= -t= --top-level-directory= --durations="
@@ -23,12 +23,13 @@ class Unittest(TestRunner):
     def report_options(self, request: ReportRequest) -> ReportOptions | None:
         if is_isolated(request.prefix):
             return None
-        request.copy_reporter("unittest_reporter.py", "sitecustomize.py")
-        variables = request.prepended("PYTHONPATH", str(request.folder), os.pathsep)
-        dropped = ("-f", "--failfast") if request.thorough else ()
-        arguments = [word for word in request.arguments if word not in dropped]
-        variables["KEEP_CODING_REPORT"] = str(request.folder / self.report_file)
-        return ReportOptions(arguments, variables)
+        variables = start_up_variables(request)
+        arguments = [
+            word for word in request.arguments if not request.thorough or word not in ("-f", "--failfast")
+        ]
+        return ReportOptions(
+            arguments, {**variables, "KEEP_CODING_REPORT": str(request.folder / self.report_file)}
+        )
 
     def read_report(self, output: RunOutput) -> list[Result] | None:
         return [result._replace(file=_file(result.file, output)) for result in results_from_json(output.data)]
@@ -49,6 +50,17 @@ class Unittest(TestRunner):
             return []
         below = (each for each in files.folders if each and each.startswith(_start_of_discovery(arguments)))
         return [folder for folder in below if not files.holds(f"{folder}/__init__.py")]
+
+
+def start_up_variables(request: ReportRequest, *more_reporters: str) -> dict[str, str]:
+    """Write a `sitecustomize` that runs our reporters, and return the variable with which Python finds it."""
+    sources = (
+        request.copy_reporter(name).read_text("utf-8") for name in ("unittest_reporter.py", *more_reporters)
+    )
+    # Code without a file is not measured by coverage.py, whose report would fail once our folder is gone.
+    lines = (f"exec(compile({source!r}, '<keep-coding>', 'exec'))\n" for source in sources)
+    (request.folder / "sitecustomize.py").write_text("".join(lines), "utf-8")
+    return request.prepended("PYTHONPATH", str(request.folder), os.pathsep)
 
 
 def _start_of_discovery(arguments: Arguments) -> str:

@@ -30,12 +30,17 @@ class Rust(Ecosystem):
     paths = PathRules(
         languages={"rust": "rs"},
         is_test=re.compile(r"(^|/)tests/([^/]*|[^/]*/main)\.rs$").search,
-        runner_settings=r"(^|/)\.cargo/config(\.toml)?$",
+        runner_settings=r"(^|/)(\.cargo/config(\.toml)?|\.config/nextest\.toml)$",
         configuration=r"(^|/)build\.rs$",
         lock_files={"Cargo.toml": "Cargo.lock"},
     )
     commands = CommandRules(builds="rustc")
-    runner_table = {"cargo": "cargo.CargoTest"}
+    runner_table = {"cargo": "cargo.CargoTest", "cargo-nextest": "nextest.Nextest"}
+
+    def launched_by(self, program: str, words: list[str]) -> list[str] | None:
+        """Cargo starts `cargo-nextest nextest run` for `cargo nextest run`."""
+        rest = [word for word in words[1:2] if not word.startswith("+")] + words[2:]
+        return ["cargo-nextest", *rest] if program == "cargo" and rest[:1] == ["nextest"] else None
 
     def suite_command(self, files: Tree, tests: list[str]) -> str | None:
         if not files.holds("Cargo.toml"):

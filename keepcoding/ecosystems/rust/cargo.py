@@ -79,13 +79,13 @@ def _results(root: str | None, text: str, files: Tree) -> list[Result]:
     results = []
     for name, ignored in _TEST.findall(text):
         status: Status = "failed" if name in failed else "skipped" if ignored else "passed"
-        results.append(Result(_module_file(file, name, files), re.sub(r" \(line \d+\)", "", name), status))
+        results.append(Result(module_file(file, name, files), re.sub(r" \(line \d+\)", "", name), status))
     if re.search(r"^running \d+ test", text, re.MULTILINE) and not _SUMMARY.search(text):
         return [Result(file, "", "failed", "it exited before its tests had all run")]
     return results
 
 
-def _module_file(root: str, name: str, files: Tree) -> str:
+def module_file(root: str, name: str, files: Tree) -> str:
     """Return a test's file: `cart::tests::adds` of src/lib.rs is in src/cart.rs, if that exists."""
     folder, modules = root.rpartition("/")[0], name.split("::", _MAX_MODULE_DEPTH)[:-1]
     stems = ("/".join([folder, *modules[:count]]) for count in range(len(modules), 0, -1))

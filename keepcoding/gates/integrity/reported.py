@@ -27,12 +27,19 @@ def check(runs: SuiteRuns) -> list[Finding]:
 
 
 def _refusal(problem: Finding, run: SuiteRun, runs: SuiteRuns) -> Finding:
-    """The operator may waive this if a script could hide the report, or if the tests may be for another platform."""
-    is_hidden_by_script = run.problem and not run.command.direct
-    if is_hidden_by_script or (run.report and run.report.skipped and not run.failed):
+    """The operator may waive this if the report may have gone elsewhere, or the tests are for another platform."""
+    is_elsewhere = run.command.junit or (run.command.runner and run.command.runner.report_files(runs.new))
+    if (run.problem and (is_elsewhere or not run.command.direct)) or (
+        run.report and run.report.skipped and not run.failed
+    ):
         content = [run.command.text, runs.context.candidate.code_tree]
+        advice = (
+            " If they do, give the path of their report as the command's `junit`."
+            if run.problem and is_elsewhere
+            else ""
+        )
         return waivable_finding(
-            problem.code, f"{problem.message} Let the tests run.", None, content=content, run=run.run
+            problem.code, f"{problem.message} Let the tests run.{advice}", None, content=content, run=run.run
         )
     return problem.model_copy(update={"message": f"{problem.message} {_NEXT_STEP}"})
 

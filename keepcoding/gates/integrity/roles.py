@@ -38,7 +38,12 @@ class Roles:
         path, ecosystem = change.path, ecosystem_of(change.path)
         if matches_rule("runner_settings", path):
             return "runner"
-        if matches_rule("build_settings", path) or (change.old is None and matches_rule("shadowing", path)):
+        if matches_rule("build_settings", path):
+            texts = (self._runs.old.text(path), self._runs.new.text(path))
+            return (
+                None if any(each.is_only_dependency_change(path, *texts) for each in ECOSYSTEMS) else "build"
+            )
+        if change.old is None and matches_rule("shadowing", path):
             return "build"
         if role := self._script_roles.get(path):
             return role

@@ -1,9 +1,10 @@
 """Run a command and, if its runner is known, get a fresh report. `verify --replay` uses this too."""
 
+import glob
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,12 @@ from keepcoding.domain.policy import Policy
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import CommandRun, Finding
 from keepcoding.ecosystems.commands import Launch, SuiteCommand, recognise
-from keepcoding.ecosystems.reports import Report, Result, UnreadableReportError
+from keepcoding.ecosystems.junit import read_junit
+from keepcoding.ecosystems.reports import Report, Result, UnreadableReportError, reporting_malformed
 from keepcoding.ecosystems.runner import ReportRequest, RunOutput
+from keepcoding.ecosystems.tap import read_tap
 from keepcoding.gates.excerpts import excerpt
+from keepcoding.gates.suites.report_files import ReportFiles
 from keepcoding.git.tree import Tree
 from keepcoding.system.scratch import scratch_folder
 from keepcoding.system.secrets.evidence_text import clean_output
@@ -49,13 +53,18 @@ def run_with_report(
     policy: Policy,
     execute: Execute,
     *,
+    root: Path,
     thorough: bool = False,
     additions: Additions | None = None,
     writable: Sequence[Path] = (),
 ) -> SuiteRun:
-    """Run a command in a checkout of `files`. With `thorough`, its runner goes on after a failure."""
+    """Run a command in `root`, a checkout of `files`. With `thorough`, its runner goes on after a failure."""
     command = recognise(text, files)
     launch = command.launch
+    if command.junit:
+        return _run_with_named_report(command, files, execute, root)
+    if launch is None and command.may_run_tests:
+        return _run_with_tap(command, files, execute, root)
     if launch is None or _overwrites_report_variable(command, launch):
         return SuiteRun(command, execute())
     line = parse_command(text)
@@ -63,9 +72,16 @@ def run_with_report(
     added = dict(additions(variables)) if additions else {}
     with scratch_folder("report") as scratch:
         folder = scratch.resolve()
+        is_temporary = root != files.repo.root
         wanted = launch.runner.report_options(
             ReportRequest(
-                launch.arguments, command.direct, variables | added, folder, thorough, launch.prefix
+                launch.arguments,
+                command.direct,
+                variables | added,
+                folder,
+                thorough,
+                launch.prefix,
+                is_temporary,
             )
         )
         if wanted is None:
@@ -73,16 +89,45 @@ def run_with_report(
         options: dict[str, Any] = {"env": added | wanted.variables, "writable": (folder, *writable)}
         if command.direct:
             options["argv"] = [*launch.prefix, *wanted.arguments]
-        run = execute(**options, keep_output=True, parse_stdout=launch.runner.reads_stdout_only)
-        try:
-            results = launch.runner.results_of(
-                RunOutput(folder, run.raw_stdout, files.seen_from(launch.folder))
-            )
-        except UnreadableReportError as error:
-            return SuiteRun(command, run, problem=f"its report {error}")
-    if results is None:
-        return SuiteRun(command, run, problem=f"{launch.runner.name} left no report")
-    return SuiteRun(command, run, Report(results))
+        runner, seen = launch.runner, files.seen_from(launch.folder)
+        reports = ReportFiles(root, runner.report_files(files))
+        run = execute(**options, keep_output=True, parse_stdout=runner.reads_stdout_only)
+        output = RunOutput(
+            folder, run.raw_stdout, seen, run.exit_code, launch.arguments, command.direct, reports.written()
+        )
+        suite_run = _read(command, run, lambda: runner.results_of(output))
+        if not (suite_run.report or suite_run.problem or runner.may_leave_no_report(output)):
+            stale = " (the reports of earlier runs are stale, and do not count)" if reports.before else ""
+            return SuiteRun(command, run, problem=f"{runner.name} left no report{stale}")
+    if wanted.hides_failures and suite_run.failed:
+        return replace(suite_run, run=run.model_copy(update={"exit_code": run.exit_code or 1}))
+    return suite_run
+
+
+def _run_with_named_report(command: SuiteCommand, files: Tree, execute: Execute, root: Path) -> SuiteRun:
+    reports = ReportFiles(root, [command.junit, glob.escape(command.junit), f"{command.junit}/**/*.xml"])
+    run = execute()
+    if not (written := reports.written()):
+        state = "is stale, as this run did not write it" if reports.before else "is missing"
+        return SuiteRun(command, run, problem=f"its report {command.junit} {state}")
+    output = RunOutput(root, b"", files.seen_from(parse_command(command.text).folder), run.exit_code)
+    return _read(command, run, lambda: output.with_exit_code(read_junit(written, output) or []))
+
+
+def _run_with_tap(command: SuiteCommand, files: Tree, execute: Execute, root: Path) -> SuiteRun:
+    """A program that we do not know may still print TAP."""
+    run = execute(keep_output=True)
+    output = RunOutput(root, run.raw_stdout, files, run.exit_code)
+    return _read(command, run, lambda: (results := read_tap(output)) and output.with_exit_code(results))
+
+
+def _read(command: SuiteCommand, run: CommandRun, read: Callable[[], list[Result] | None]) -> SuiteRun:
+    try:
+        with reporting_malformed():
+            results = read()
+    except UnreadableReportError as error:
+        return SuiteRun(command, run, problem=f"its report {error}")
+    return SuiteRun(command, run, None if results is None else Report(results))
 
 
 def _overwrites_report_variable(command: SuiteCommand, launch: Launch) -> bool:

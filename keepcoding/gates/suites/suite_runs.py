@@ -94,7 +94,13 @@ class SuiteRuns:
             own = None if place is self.context.workspace.place else place
             execute = partial(self.context.run, text, purpose, own, template=self.templates.get(text))
             run = partial(
-                run_with_report, text, self.new, self.context.executor.policy, execute, thorough=thorough
+                run_with_report,
+                text,
+                self.new,
+                self.context.executor.policy,
+                execute,
+                root=place.root,
+                thorough=thorough,
             )
             self.finished[text] = self._run_and_learn(run, place) if self._can_learn_from(text) else run()
         return self.finished[text]
@@ -166,7 +172,9 @@ class SuiteRuns:
             self.context.run_in, place, files.tree, text, purpose, template=self.templates.get(text), **job
         )
         try:
-            return run_with_report(text, files, self.context.executor.policy, execute, thorough=thorough)
+            return run_with_report(
+                text, files, self.context.executor.policy, execute, root=place.root, thorough=thorough
+            )
         except (PrerequisiteError, RefusedError) as error:
             is_missing = error.code in ("missing-program", "missing-folder")
             if not is_missing and (error.code != "policy-denied" or self.is_planned(text)):

@@ -156,7 +156,7 @@ def _run_again(
         return executor.run(job)
 
     try:
-        suite_run = run_with_report(pending.command, files, executor.policy, execute)
+        suite_run = run_with_report(pending.command, files, executor.policy, execute, root=place.root)
     except (RefusedError, PrerequisiteError) as error:
         pending.add_finding(Finding(code=error.code, message=f"{error.message} {error.hint}"))
         return ReplayedCommand(command=pending.command, passed=False, exit_code=None, duration_ms=0)

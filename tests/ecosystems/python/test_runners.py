@@ -80,7 +80,9 @@ def test_pytest_results_are_named_by_their_file_from_the_root(repo, tree):
         subprocess.run([sys.executable, "-m", *argv], cwd=repo.root, capture_output=True)
         return finished("pytest")
 
-    assert statuses(run_with_report("pytest api -x", files, Policy(), execute, thorough=True)) == {
+    assert statuses(
+        run_with_report("pytest api -x", files, Policy(), execute, root=files.repo.root, thorough=True)
+    ) == {
         "api/test_a.py::TestA::test_inherited": "passed",
         "api/test_a.py::test_mended": "failed",
         "api/test_a.py::test_cases[a.b]": "skipped",

@@ -15,7 +15,7 @@ def options_for(text, files, policy=None, **how):
         given.update(options)
         return finished(text)
 
-    run_with_report(text, files, policy or Policy(), execute, **how)
+    run_with_report(text, files, policy or Policy(), execute, root=files.repo.root, **how)
     return given
 
 
