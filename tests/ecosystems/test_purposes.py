@@ -7,7 +7,7 @@ from keepcoding.ecosystems.scripts import Script
 
 def test_a_program_is_judged_by_its_name_and_first_words():
     for purpose, commands in {
-        Purpose.TESTS: ["tox", "dotnet test a", "cmake --build b --target check", "out/smoke"],
+        Purpose.TESTS: ["nose2", "dotnet test a", "cmake --build b --target check", "out/smoke"],
         Purpose.EXERCISES: ["out/app", "node -e require('./test/a')"],
         Purpose.PREPARES: ["tsc", "mkdir install", "gcc a.c b.c install.c"],
         Purpose.INSTALLS: ["uv pip install a"],
