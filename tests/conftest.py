@@ -46,6 +46,7 @@ def isolated_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("KEEP_CODING_DEBUG", "1")
+    monkeypatch.setenv("KEEP_CODING_DESKTOP_NOTIFICATIONS", "0")
     monkeypatch.setenv("KEEP_CODING_MEMORY_EMBEDDER", "none")
     monkeypatch.setenv("PATH", f"{Repo.PROGRAM.parent}{os.pathsep}{os.environ['PATH']}")
     return home

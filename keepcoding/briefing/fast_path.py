@@ -5,12 +5,14 @@ import os
 
 from keepcoding.briefing import reader
 from keepcoding.briefing.json_text import dumps
-from keepcoding.briefing.status import status
+from keepcoding.briefing.status import status, status_line
 from keepcoding.system import locations
 
 
 def answer(argv: list[str]) -> int | None:
     command, *arguments = [word for word in argv if word not in ("--json", "--yes")]
+    if wants_line := command == "status" and "--line" in arguments and "--json" not in argv:
+        arguments.remove("--line")
     since = None
     if command == "poll":
         sequence = arguments.pop() if arguments else ""
@@ -24,7 +26,8 @@ def answer(argv: list[str]) -> int | None:
         return None
     try:
         location = locations.find(os.path.join(directory, *arguments))
-        output = _read(location, command, since, "--json" in argv) if location else None
+        output = _read(location, command, since, "--json" in argv) if location and not wants_line else None
+        output = status_line(location) if wants_line else output
     except (sqlite3.Error, OSError):
         return None
     if output is None:

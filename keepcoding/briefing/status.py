@@ -4,8 +4,14 @@ import _sqlite3 as sqlite3
 
 from keepcoding.briefing import reader
 from keepcoding.briefing.json_text import dumps
-from keepcoding.domain.text import printable
+from keepcoding.domain.text import counted, one_line, printable
 from keepcoding.system.locations import Location
+
+_COUNTS = """
+SELECT count(CASE WHEN status = 'COMPLETED' THEN 1 END), count(*),
+       (SELECT count(*) FROM approvals WHERE project_id = :project AND status = 'pending')
+FROM phases WHERE project_id = :project AND status != 'SUPERSEDED'
+"""
 
 
 def unfinished_projects(connection: sqlite3.Connection) -> list[tuple[str, str, str]]:
@@ -47,3 +53,24 @@ def status(
             printable("\n  {branch}  {status}  {id}".format(**each)) for each in listed
         )
     return f'{document[:-1]},"otherProjects":{dumps(listed)}}}', text
+
+
+def status_line(location: Location | None) -> str:
+    """Return one line for a host's status line. It is empty where there is no project, or no readable journal."""
+    try:
+        connection = location and reader.connect(location, wait_seconds=0.2)
+        if not (location and connection):
+            return ""
+        try:
+            project = reader.current_project(connection, location)
+            if project is None or project.status == "ABANDONED":
+                return ""
+            passed, total, requests = connection.execute(_COUNTS, {"project": project.project_id}).fetchone()
+        finally:
+            connection.close()
+    except sqlite3.Error:
+        return ""
+    state = "paused" if project.paused else project.status.lower().replace("_", " ")
+    parts = [state, total and f"{passed}/{total} phases", project.active_phase]
+    parts.append(requests and f"{counted(requests, 'request')} for you")
+    return one_line("Keep Coding: " + " · ".join(filter(None, parts)))

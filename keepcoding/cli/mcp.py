@@ -18,12 +18,22 @@ Tools = Annotated[
 
 
 @command(commands, "mcp", example="mcp --tools all", panel="Hosts")
-def mcp(invocation: Invocation, tools: Tools = "default") -> None:
+def mcp(
+    invocation: Invocation,
+    tools: Tools = "default",
+    host: Annotated[
+        Literal["codex", "geminicli", "windsurf"] | None,
+        typer.Option(help="Adapt to the host that starts the server. `install` sets this."),
+    ] = None,
+) -> None:
     """Serve MCP on standard input and output. An agent host runs this."""
-    from keepcoding.mcp_server import server
+    from keepcoding.mcp_server import host_environment, server
     from keepcoding.mcp_server.access_limits import AccessLimits
 
-    server.serve_standard_streams(server.build(AccessLimits(invocation.directory), all_tools=tools == "all"))
+    host_environment.restore_variables(host)
+    # Windsurf starts one server for all its projects, so there each call must name its repository.
+    directory = None if host == "windsurf" else invocation.directory
+    server.serve_standard_streams(server.build(AccessLimits(directory), all_tools=tools == "all"))
 
 
 @command(commands, "mcp-http", example="mcp-http --port 8787", panel="Hosts")

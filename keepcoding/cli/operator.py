@@ -14,29 +14,37 @@ from keepcoding.operations.catalogue import Call
 
 commands = typer.Typer()
 
-Target = Annotated[str, typer.Argument(metavar="PHASE|ID", help="A phase, or the id that `status` shows.")]
+Target = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[PHASE|ID]", help="A phase, or the id that `status` shows. Not needed if one thing waits."
+    ),
+]
 Note = Annotated[
     str | None, typer.Option("--note", "--reason", "-m", metavar="TEXT", help="Shown to the agent.")
 ]
-Phase = Annotated[str, typer.Argument(metavar="PHASE")]
+Phase = Annotated[str | None, typer.Argument(metavar="[PHASE]", help="By default the one that was refused.")]
 
 
 def _confirm(
-    invocation: Invocation, question: str, describe: Callable[[Call, str], list[str]], target: str
+    invocation: Invocation,
+    question: str,
+    describe: Callable[[Call, str | None], list[str]],
+    target: str | None,
 ) -> None:
     lines = describe(Call(invocation.directory), target) if invocation.will_ask else []
     invocation.confirm("\n".join([*lines, question]))
 
 
 @command(commands, "approve", example="approve discount", panel="Operator")
-def approve(invocation: Invocation, target: Target, note: Note = None) -> None:
+def approve(invocation: Invocation, target: Target = None, note: Note = None) -> None:
     """Approve a change, a request or a held amendment."""
     _confirm(invocation, "Approve?", operations.pending_prompts, target)
     invocation.run(operations.approve, _show_answers, target=target, note=note)
 
 
 @command(commands, "reject", example='reject discount --note "Keep the old name"', panel="Operator")
-def reject(invocation: Invocation, target: Target, note: Note = None) -> None:
+def reject(invocation: Invocation, target: Target = None, note: Note = None) -> None:
     """Reject a change, a request or a held amendment."""
     _confirm(invocation, "Reject?", operations.pending_prompts, target)
     invocation.run(operations.reject, _show_answers, target=target, note=note)
@@ -50,7 +58,8 @@ def _show_answers(screen: Screen, reply: operations.AnswerReply) -> None:
 @command(commands, "waive", example='waive discount --reason "The old rounding was wrong"', panel="Operator")
 def waive(
     invocation: Invocation,
-    phase: Phase,
+    phase: Phase = None,
+    *,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Recorded in the receipt.")],
     finding: Annotated[
         list[str] | None, typer.Option(metavar="FINGERPRINT", help="Only this finding.")
@@ -72,7 +81,7 @@ operation_command(
     operations.unblock,
     example="unblock discount",
     panel="Operator",
-    phase=argument("PHASE"),
+    phase=argument("[PHASE]"),
 )(show_phase)
 
 

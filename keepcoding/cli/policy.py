@@ -121,6 +121,18 @@ def critic(
     invocation.run(operations.policy_critic, _render_change, command=reviewer, variables=variables)
 
 
+@command(_policy, "notify", example="policy notify ~/bin/tell-me")
+def notify(
+    invocation: Invocation,
+    notifier: Annotated[str | None, typer.Argument(metavar="[COMMAND]")] = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Run no command.")] = False,
+) -> None:
+    """Set the command that runs when the job waits for you, is blocked or is complete. (Operator)"""
+    if remove == (notifier is not None):
+        raise UsageError("usage", "Give a command, or --remove.", "See `keep-coding policy notify --help`.")
+    invocation.run(operations.policy_notify, _render_change, command=notifier)
+
+
 def _render_change(screen: Screen, reply: operations.ChangeReply) -> None:
     screen.line(reply.message, (f" Saved in {reply.path}" if reply.changed else " Nothing changed.", "faint"))
 
@@ -136,6 +148,7 @@ def _render_policy(screen: Screen, reply: operations.PolicyReply) -> None:
         "Writes": _writes(policy),
         "Limits": f"time: {time_limit}; output: {policy.max_output_bytes:,} bytes",
         "Critic": reply.critic or "none",
+        **({"Notifies with": policy.notify_command} if policy.notify_command else {}),
         "Allowed secrets": ", ".join(policy.allowed_secrets),
         "Allowed weakenings": ", ".join(policy.allowed_weakenings),
     }

@@ -5,19 +5,28 @@ from typing import Annotated
 import typer
 
 from keepcoding.briefing.fast_path import brief_text
+from keepcoding.briefing.status import status_line
 from keepcoding.cli.derived import operation_command, option
 from keepcoding.cli.invocation import Invocation, Repo, command
 from keepcoding.cli.screen import Screen
 from keepcoding.domain.errors import UsageError
 from keepcoding.domain.text import one_line
 from keepcoding.operations import reading as operations
+from keepcoding.system import locations
 
 commands = typer.Typer()
 
 
 @command(commands, "status", example="status --json", panel="Read")
-def status(invocation: Invocation, repo: Repo = None) -> None:
+def status(
+    invocation: Invocation,
+    repo: Repo = None,
+    line: Annotated[bool, typer.Option("--line", help="Print one line, for a host's status line.")] = False,
+) -> None:
     """Show each phase's status, and what waits for the operator."""
+    if line and not invocation.as_json:
+        print(status_line(locations.find(str(invocation.within(repo).directory))))
+        return
     invocation.within(repo).run(operations.status, lambda screen, reply: screen.line(reply.text, "\n"))
 
 

@@ -1,9 +1,7 @@
 """The programs that only start another program, such as `env`, `uv run` and `npx`.
 
-The hooks use this table too, so it lies below the ecosystems and imports nothing but `re`.
+The hooks use this table too, so it lies below the ecosystems and does not import `re`.
 """
-
-import re
 
 from keepcoding.domain.shell import is_assignment, program_name
 
@@ -12,8 +10,8 @@ _UV_OPTIONS = (
     " --python -p --project --env-file --index --index-url --from --config-file --cache-dir --resolution"
 )
 
-# Each row has the programs, a pattern for the operand that precedes the command, those of their options that
-# take a value, and those that name the folder to run in. The pattern is None where the command may run with
+# Each row has the programs, the operands that may precede the command (`*` is any), their options that
+# take a value, and those that name the folder to run in. The operands are None where the command may run with
 # other arguments or variables than it shows.
 _TABLE = (
     ("exec time nohup setsid unbuffer cross-env", "", "", ""),
@@ -21,15 +19,15 @@ _TABLE = (
     ("command", "", "-v -V", ""),
     ("env", "", "-u --unset", "-C --chdir"),
     ("nice ionice", "", "-n -c", ""),
-    ("timeout", r"\S+", "-s --signal -k --kill-after", ""),
+    ("timeout", "*", "-s --signal -k --kill-after", ""),
     ("uv rye pipx", "run", f"{_UV_OPTIONS} --spec", "--directory"),
     ("uvx", "", _UV_OPTIONS, "--directory"),
     ("poetry", "run", "-P --project", "-C --directory"),
     ("pdm pipenv hatch pixi", "run", "-p --project --venv -e --env --environment --manifest-path", ""),
     ("conda mamba micromamba", "run", "-n --name -p --prefix -r --root-prefix", "--cwd"),
-    ("mise", "exec|x", "-E --env -j --jobs", "-C --cd"),
+    ("mise", "exec x", "-E --env -j --jobs", "-C --cd"),
     ("coverage", "run", "--source --rcfile --include --omit --data-file --concurrency --context", ""),
-    ("npm pnpm yarn", "exec|dlx", "--package", "-C --dir --cwd"),
+    ("npm pnpm yarn", "exec dlx", "--package", "-C --dir --cwd"),
     ("npx pnpx bunx", "", "--package -p", ""),
     ("c8 nyc", "", "--reporter -r --include --exclude --require", ""),
     ("bundle", "exec", "--gemfile", ""),
@@ -49,7 +47,9 @@ def launched_by(words: list[str]) -> list[str]:
     options = f"{options} {folder_options}"
     rest = skip_options(words[1:], options)
     if operand:
-        rest = skip_options(rest[1:], options) if rest and re.fullmatch(operand, rest[0]) else []
+        rest = (
+            skip_options(rest[1:], options) if rest and (operand == "*" or rest[0] in operand.split()) else []
+        )
     if program == "mise" and rest and "--" in words:  # The tools to load come first.
         return words[words.index("--") + 1 :]
     return rest

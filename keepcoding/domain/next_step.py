@@ -47,7 +47,10 @@ def _while_waiting(overview: Overview) -> str | None:
         return _when_blocked(blocked[0])
     if overview.pending:
         name = overview.pending[0].id
-        return f"Wait for the operator, who answers with `keep-coding approve {name}` or `keep-coding reject {name}`."
+        return (
+            f"Wait for the operator, who answers with `keep-coding approve {name}` or `keep-coding reject {name}`, "
+            "or in the chat with `@keep coding approve` or `@keep coding reject`."
+        )
     return None
 
 
@@ -58,7 +61,10 @@ def _when_blocked(phase: PhaseState) -> str:
             f"Stop and tell the operator that `{phase.id}` is over budget. They can approve an amendment "
             f"that raises the budget, or waive it, and then run {unblock}."
         )
-    return f"Stop and tell the operator why `{phase.id}` is blocked. They resume it with {unblock}."
+    return (
+        f"Stop and tell the operator why `{phase.id}` is blocked. They resume it with {unblock}, "
+        "or in the chat with `@keep coding unblock`."
+    )
 
 
 def _between_phases(overview: Overview) -> str:

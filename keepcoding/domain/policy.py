@@ -81,6 +81,7 @@ class Policy(Model):
     critic_timeout_ms: Amount = 120_000
     critic_environment: list[VariableName] = []
     critic_network: Annotated[Network | None, AnyCase] = None
+    notify_command: RunnableCommand | None = None
     allowed_secrets: list[Word] = []
     allowed_weakenings: list[Word] = []
 

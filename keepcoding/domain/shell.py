@@ -1,19 +1,12 @@
 """Split a shell script into simple commands, well enough to tell what is run from what is only text.
 
-The hooks use this module, so it imports nothing but `re`.
+The hooks use this module, so it imports nothing, not even `re`.
 """
 
-import re
-
-_TOKEN = re.compile(
-    r"""[ \t\r]+|\\\n|(?P<comment>\#[^\n]*)
-    |(?P<redirect>\d*(?:<<<|<<-?|>>|>\||[<>]&?)(?!\()|&>>?)
-    |(?P<separator>&&|\|\||\|&?|[\n;&()])""",
-    re.VERBOSE,
-)
-_PLAIN = re.compile(r"""[^ \t\r\n;&|()<>'"`\\$=]+|=(?!\()""")
-_QUOTED_PLAIN = re.compile(r"""[^"`\\$]+""")
-_SINGLE_QUOTED = re.compile(r"'([^']*)'?|\$'((?:[^'\\]|\\.)*+)'?", re.DOTALL)
+_REDIRECTS = ("<<<", "<<-", "<<", ">>", ">|", "<&", ">&", "<", ">")
+_SEPARATORS = ("&&", "||", "|&", "|", "\n", ";", "&", "(", ")")
+_ENDS_PLAIN_TEXT = frozenset(" \t\r\n;&|()<>'\"`\\$=")
+_ENDS_QUOTED_TEXT = frozenset('"`\\$')
 _MAX_DEPTH = 20
 
 
@@ -68,8 +61,11 @@ class _Reader:
             if text[self._position] == closer and not (closer == ")" and brackets[-1]):
                 self._position += 1
                 return
-            token = _TOKEN.match(text, self._position)
-            if token is None:
+            if self._skip_blank():
+                continue
+            operator = self._read_redirect()
+            separator = "" if operator else self._take(_SEPARATORS)
+            if not (operator or separator):
                 start, word = self._position, self._read_word(closer)
                 if redirect in ("<<", "<<-"):
                     documents.append((command, word, text[start : self._position] == word))
@@ -77,10 +73,9 @@ class _Reader:
                     _add_word(command, redirect, word)
                 redirect = ""
                 continue
-            self._position = token.end()
-            if token["redirect"]:
-                redirect = token[0].lstrip("0123456789")
-            elif separator := token["separator"]:
+            if operator:
+                redirect = operator
+            else:
                 if separator == "(":
                     brackets.append(self._position)
                 elif separator == ")" and brackets[-1]:
@@ -88,6 +83,45 @@ class _Reader:
                 while separator == "\n" and documents:
                     self._read_document(*documents.pop(0))
                 command, redirect = self._begin_after(command, separator, brackets[-1]), ""
+
+    def _take(self, choices: tuple[str, ...]) -> str:
+        """Move past the first of these that comes next, and return it."""
+        found = next((each for each in choices if self._text.startswith(each, self._position)), "")
+        self._position += len(found)
+        return found
+
+    def _take_until(self, ends: frozenset[str]) -> str:
+        text, start, end = self._text, self._position, self._position
+        while end < len(text) and text[end] not in ends:
+            end += 1
+        self._position = end
+        return text[start:end]
+
+    def _skip_blank(self) -> bool:
+        if self._text[self._position] == "#":
+            return bool(self._take_until(frozenset("\n")))
+        return bool(self._take((" ", "\t", "\r", "\\\n")))
+
+    def _read_redirect(self) -> str:
+        """Read an operator such as `2>>`, and return it without its number. `<(` begins a word instead."""
+        text, start = self._text, self._position
+        while text[self._position : self._position + 1].isdecimal():
+            self._position += 1
+        operator = self._take(_REDIRECTS if self._position > start else ("&>>", "&>", *_REDIRECTS))
+        if operator and not (len(operator) == 1 and text.startswith("(", self._position)):
+            return operator
+        self._position = start
+        return ""
+
+    def _read_single_quoted(self) -> str:
+        """Read `'…'`, or `$'…'`, in which a backslash escapes a quote."""
+        ends = frozenset("'\\" if self._take(("$'", "'")) == "$'" else "'")
+        pieces = [self._take_until(ends)]
+        while self._text.startswith("\\", self._position):
+            self._position += 2
+            pieces += [self._text[self._position - 2 : self._position], self._take_until(ends)]
+        self._position += 1
+        return "".join(pieces)
 
     def _begin(self, subshell: int) -> Command:
         self.commands.append(Command(subshell, is_substituted=self._depth > 0))
@@ -104,16 +138,14 @@ class _Reader:
     def _read_word(self, closer: str) -> str:
         text, pieces = self._text, []
         while self._position < len(text) and (character := text[self._position]) != closer:
-            if plain := _PLAIN.match(text, self._position):
-                pieces.append(plain[0])
-                self._position = plain.end()
-            elif quoted := _SINGLE_QUOTED.match(text, self._position):
-                pieces.append(quoted[1] or quoted[2] or "")
-                self._position = quoted.end()
+            if plain := self._take_until(_ENDS_PLAIN_TEXT):
+                pieces.append(plain)
+            elif text.startswith(("'", "$'"), self._position):
+                pieces.append(self._read_single_quoted())
             elif character == '"':
                 self._position += 1
                 pieces.append(self._read_quoted('"'))
-            elif character in "\\$`" or text.startswith(("<(", ">(", "=("), self._position):
+            elif character in "\\$`=" or text.startswith(("<(", ">("), self._position):
                 pieces.append(self._read_special(quoted=False))
             else:
                 break
@@ -122,11 +154,7 @@ class _Reader:
     def _read_quoted(self, closer: str) -> str:
         text, pieces = self._text, []
         while self._position < len(text) and text[self._position] != closer:
-            if plain := _QUOTED_PLAIN.match(text, self._position):
-                pieces.append(plain[0])
-                self._position = plain.end()
-            else:
-                pieces.append(self._read_special(quoted=True))
+            pieces.append(self._take_until(_ENDS_QUOTED_TEXT) or self._read_special(quoted=True))
         self._position += 1
         return "".join(pieces)
 
@@ -149,11 +177,13 @@ class _Reader:
         return self._text[start : self._position]
 
     def _read_document(self, command: Command, delimiter: str, expands: bool) -> None:
-        ending = re.compile(rf"^\t*{re.escape(delimiter)}\r?$", re.MULTILINE).search(
-            self._text, self._position
-        )
-        end, after = ending.span() if ending else (len(self._text), len(self._text))
-        command.input, self._position = self._text[self._position : end], after
+        text, start, end = self._text, self._position, self._position
+        while end < len(text):
+            self._position = text.find("\n", end) % (len(text) + 1)  # the end, if there is no line break
+            if text[end : self._position].lstrip("\t").removesuffix("\r") == delimiter:
+                break
+            end = self._position + 1
+        command.input = text[start:end]
         if expands:
             _Reader(command.input, self.commands, self._depth + 1)._read_quoted("")
 

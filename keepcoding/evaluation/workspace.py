@@ -118,6 +118,7 @@ class WorkspaceFactory:
                 "PWD": str(worktree.root),
                 "TMPDIR": str(folder / "tmp"),
                 "KEEP_CODING_PLAYBOOK_PATH": str(folder / "playbook.db"),
+                "KEEP_CODING_DESKTOP_NOTIFICATIONS": "0",
                 "KEEP_CODING_EVAL": "1",
                 "KEEP_CODING_EVAL_TASK_ID": task.id,
                 "KEEP_CODING_EVAL_REPO": str(worktree.root),

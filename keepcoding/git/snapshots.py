@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from keepcoding.domain.errors import OperationalError
+from keepcoding.domain.hook_settings import HOST_WORKTREES
 from keepcoding.domain.paths import ALWAYS_IGNORED, OWN_FOLDER, looks_generated
 from keepcoding.git.repository import SUBMODULE_MODE, Entry, Repository
 from keepcoding.system.scratch import scratch_folder
@@ -136,7 +137,11 @@ def ignored_paths(repo: Repository) -> list[str]:
             "--ignore-submodules=all",
         )
         records = index.git("status", *options).split("\0")
-    return [each[3:] for each in records if each.startswith("!! ") and not each[3:].startswith(OWN_FOLDER)]
+    return [
+        each[3:]
+        for each in records
+        if each.startswith("!! ") and not each[3:].startswith((OWN_FOLDER, *HOST_WORKTREES))
+    ]
 
 
 def ignore_rules(repo: Repository, paths: Iterable[str]) -> dict[str, tuple[str, str]]:
@@ -183,6 +188,7 @@ def _default_ignore_rules(repo: Repository) -> list[str]:
             generated.append(f"/{folder}/")
     # The original Keep Coding's state, and the locks of the claim graph's writers.
     ours = ["/.keep-coding/state.db*", "/.keep-coding/worktrees/", "**/graph/*.json.lock"]
+    ours += [f"/{folder}" for folder in HOST_WORKTREES]
     return [*_lines(repo.root / os.path.expanduser(personal)), *ALWAYS_IGNORED, *generated, *ours]
 
 

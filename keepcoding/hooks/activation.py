@@ -1,6 +1,6 @@
 """Tell whether a prompt asks for a project, or is large enough to need one."""
 
-_MARKERS = ("@keep coding", "@keep-coding", "keep-coding:activate")
+MARKERS = ("@keep coding", "@keep-coding", "keep-coding:activate")
 _MAX_CHARACTERS_READ = 20_000
 _LARGE_JOB_WORDS = (
     *("implement", "refactor", "migrat", "rewrite", "redesign", "build ", "port ", "integrat"),
@@ -19,7 +19,7 @@ def marked_request(prompt: str) -> str | None:
         return None
     # Unlike lower(), this keeps every character in its place.
     folded = prompt.encode("ascii", "replace").lower().decode()
-    for marker in _MARKERS:
+    for marker in MARKERS:
         end = 0
         while (start := folded.find(marker, end)) >= 0:
             end = start + len(marker)

@@ -5,10 +5,20 @@ import os
 from keepcoding.hooks import fence
 from keepcoding.hooks.projects import BoundProject, ProjectFinder
 from keepcoding.hooks.tool_calls import ToolCall
+from keepcoding.system import locations
 
-# A command with none of these in it can neither call us nor name a file that we protect.
-_KEYWORDS = ("keep", "settings", "hooks.json", "config.toml", "policy", "state.db")
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from keepcoding.hooks.removals import Removal
+
+_MAX_PATHS_CHECKED = 20
+# Outside a project, only a command with one of these in it can call us, name a protected file or discard work.
+_KEYWORDS = ("keep", "settings", "hooks.json", "config.", "policy", "state.db", "git", "rm ")
 _UNQUOTED = str.maketrans("", "", "'\"\\")
+_ONLY_THE_USER_ANSWERS = (
+    "Keep Coding: only the user gives the operator's answers, and only a host calls the hooks. Tell the user "
+    "what you need and why, and wait for their reply."
+)
 
 
 class ToolVerdict:
@@ -30,9 +40,11 @@ class ToolVerdict:
         return None
 
     def _judge_command(self, call: ToolCall) -> str | None:
+        if call.sends_chat_command and self._here:
+            return _ONLY_THE_USER_ANSWERS
         unquoted = call.command.translate(_UNQUOTED).lower()
         policy = os.path.basename(os.environ.get("KEEP_CODING_EXECUTION_POLICY_PATH", "")).lower()
-        if not any(sign and sign in unquoted for sign in (*_KEYWORDS, policy)):
+        if not (unquoted and (self._here or any(word and word in unquoted for word in (*_KEYWORDS, policy)))):
             return None
         from keepcoding.hooks.shell_commands import ScriptEffects
 
@@ -42,11 +54,16 @@ class ToolVerdict:
             if ours.operator_command and (project or self._here):
                 return (
                     f"Keep Coding: `keep-coding {ours.operator_command[:60]}` is the operator's command, "
-                    "and an agent does not run it. Tell the user what you need and why; they run it in a "
-                    'terminal. If you cannot go on, say so with `keep-coding block --reason "…"`.'
+                    "and an agent does not run it. Tell the user what you need and why; they write "
+                    "`@keep coding COMMAND` in the chat, or run it in a terminal. If you "
+                    'cannot go on, say so with `keep-coding block --reason "…"`.'
                 )
+            if ours.acts_as_a_host and (project or self._here):
+                return _ONLY_THE_USER_ANSWERS
             if ours.starts_phase:
                 self.started = project
+        if script.sends_chat_command and self._here:
+            return _ONLY_THE_USER_ANSWERS
         if script.changed_setting and self._here:
             return (
                 f"Keep Coding: only the operator sets {script.changed_setting}. Run the command without it."
@@ -56,4 +73,16 @@ class ToolVerdict:
                 project = self._projects.active(real) or self._here
                 if project and (reason := fence.protection_reason(real, project)):
                     return fence.protected_refusal(real, project, reason)
+        return next(filter(None, map(self._judge_removal, script.removals)), None)
+
+    def _judge_removal(self, removal: "Removal") -> str | None:
+        from keepcoding.hooks import destructive
+
+        found = map(self._projects.active, (removal.directory, *removal.named[:_MAX_PATHS_CHECKED]))
+        for project in dict.fromkeys(filter(None, found)):
+            # Git commands in a host's worktree or a nested repository do not reach the project's files.
+            own = locations.find(removal.directory)
+            reaches_it = removal.deleted is not None or (own and own.root == project.location.root)
+            if reaches_it and (refusal := destructive.refusal(removal, project)):
+                return refusal
         return None

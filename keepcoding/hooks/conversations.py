@@ -21,7 +21,6 @@ INSERT INTO usage (project_id, phase_id, source, tokens, wall_clock_ms, cost_usd
 VALUES (?, ?, 'transcript', ?, 0, 0)
 ON CONFLICT (project_id, phase_id, source) DO UPDATE SET tokens = tokens + excluded.tokens
 """
-_OWNERS = "SELECT id FROM conversations WHERE project_id = ? AND owns"
 
 
 class Conversation:
@@ -41,11 +40,6 @@ class Conversation:
         self._stored = self._read()
         self.is_new = self._stored[0] != project.state.project_id  # to this project
         self._load((project.state.project_id, *_NEW[1:]) if self.is_new else self._stored)
-
-    def is_owned_by_others(self, name: str) -> bool:
-        """Return whether the project has owners, and the named conversation is not one of them."""
-        owners = [row[0] for row in self.project.journal.execute(_OWNERS, (self.project_id,))]
-        return bool(owners) and name not in owners
 
     def save(self) -> None:
         """Write only the columns that this hook changed, because hosts run hooks concurrently."""

@@ -10,6 +10,7 @@ BEFORE_TOOL = "before tool"
 AFTER_TOOL = "after tool"
 COMPACTION = "compaction"
 STOP = "stop"
+SUBAGENT_START = "subagent start"
 OTHER = "other"  # the hook only counts tokens
 
 _EVENTS = {
@@ -20,6 +21,7 @@ _EVENTS = {
         AFTER_TOOL: "PostToolUse",
         COMPACTION: "PreCompact",
         STOP: "Stop",
+        SUBAGENT_START: "SubagentStart",
         OTHER: "SessionEnd SubagentStop PostToolUseFailure",
     },
     "geminicli": {
@@ -35,7 +37,7 @@ _EVENTS = {
         BEFORE_TOOL: "tool.execute.before",
         AFTER_TOOL: "tool.execute.after",
         COMPACTION: "experimental.session.compacting",
-        OTHER: "session.idle",
+        STOP: "session.idle",
     },
     "cursor": {
         START: "sessionStart",
@@ -50,8 +52,10 @@ _EVENTS = {
         PROMPT: "pre_user_prompt",
         BEFORE_TOOL: "pre_write_code pre_run_command pre_mcp_tool_use",
         AFTER_TOOL: "post_write_code post_run_command post_mcp_tool_use",
-        OTHER: "pre_read_code post_read_code post_cascade_response",
+        STOP: "post_cascade_response",
+        OTHER: "pre_read_code post_read_code",
     },
+    "copilot": {PROMPT: "userPromptSubmitted", STOP: "agentStop", SUBAGENT_START: "subagentStart"},
 }
 
 
@@ -70,11 +74,15 @@ class Dialect:
     Each method prints a reply and returns the exit code.
     """
 
-    accepts_context_at: tuple[str, ...] = (START, PROMPT)
+    accepts_context_at: tuple[str, ...] = (START, PROMPT, SUBAGENT_START)
     keeps_context = True  # what was injected stays in the conversation
+    can_send_back = True
 
     def inject(self, event: str, text: str) -> int:
         return _print_reply({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}})
+
+    def allow(self, kind: str) -> None:
+        """Reply where there is nothing else to say. Most hosts need no output."""
 
     def deny(self, reason: str) -> int:
         verdict = {"permissionDecision": "deny", "permissionDecisionReason": reason}
@@ -92,7 +100,8 @@ class _Gemini(Dialect):
 
 
 class _OpenCode(Dialect):
-    keeps_context = False  # our plugin puts the latest reply in the system prompt, in place of the one before
+    keeps_context = False  # our plugin replaces the previous brief in the system prompt
+    can_send_back = False
 
 
 class _Cursor(Dialect):
@@ -100,6 +109,10 @@ class _Cursor(Dialect):
 
     def inject(self, event: str, text: str) -> int:
         return _print_reply({"additional_context": text})
+
+    def allow(self, kind: str) -> None:
+        if kind == BEFORE_TOOL:  # some versions block a call when its hook prints nothing
+            _print_reply({"permission": "allow"})
 
     def deny(self, reason: str) -> int:
         return _print_reply({"permission": "deny", "user_message": reason, "agent_message": reason})
@@ -110,27 +123,45 @@ class _Cursor(Dialect):
 
 class _Windsurf(Dialect):
     accepts_context_at = ()
+    can_send_back = False
 
     def deny(self, reason: str) -> int:
         print(reason, file=sys.stderr)
         return 2
 
 
-class _VsCode(Dialect):
+class _Copilot(Dialect):
+    """Copilot CLI reads a reply's top level, and VS Code its `hookSpecificOutput`. Each runs the other's hooks."""
+
+    # No event follows a compaction, so the brief returns before the next tool.
+    accepts_context_at: tuple[str, ...] = (START, PROMPT, SUBAGENT_START, BEFORE_TOOL)
+
+    def inject(self, event: str, text: str) -> int:
+        return self._in_both_places(event, additionalContext=text)
+
+    def deny(self, reason: str) -> int:
+        return self._in_both_places("PreToolUse", permissionDecision="deny", permissionDecisionReason=reason)
+
     def send_back(self, reason: str) -> int:
-        return _print_reply(
-            {"hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": reason}}
-        )
+        return self._in_both_places("Stop", decision="block", reason=reason)
+
+    def _in_both_places(self, event: str, **fields: str) -> int:
+        return _print_reply({**fields, "hookSpecificOutput": {"hookEventName": event, **fields}})
+
+
+class _VsCode(_Copilot):
+    accepts_context_at = Dialect.accepts_context_at
 
 
 DIALECTS = {
     "claude": Dialect(),
     "codex": Dialect(),
+    "copilot": _Copilot(),
     "geminicli": _Gemini(),
     "opencode": _OpenCode(),
     "cursor": _Cursor(),
     "windsurf": _Windsurf(),
-    "kilo": _OpenCode(),  # it has no hooks today, and is built on OpenCode
+    "kilo": _OpenCode(),
     "vscode": _VsCode(),
 }
 

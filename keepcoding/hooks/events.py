@@ -10,7 +10,10 @@ if TYPE_CHECKING:
 
     Fields = dict[str, Any]
 
+NOT_FINISHED = "Keep Coding: the work is not finished."  # how each reminder at a stop begins
 _MAX_ID_LENGTH = 200
+# Each pair loads both hosts' files, so one event may arrive twice, and must count once.
+_SHARES_HOOKS_WITH = {"vscode": "copilot", "kilo": "opencode"}
 
 
 def text_in(fields: "Fields", *keys: str) -> str:
@@ -47,9 +50,13 @@ class HookEvent:
         cwd = text_in(payload, "cwd") or text_in(self._details, "cwd") or workspace
         self.directory = os.path.join(directory, cwd)
 
-        session = text_in(payload, "conversation_id", "session_id", "sessionId", "trajectory_id")
+        # Copilot CLI gives a subagent a session of its own. The other hosts use the parent's.
+        parent = text_in(payload, "parent_agent_id") if host == "copilot" else ""
+        session = parent or text_in(payload, "conversation_id", "session_id", "sessionId", "trajectory_id")
         session = session or text_in(object_in(payload, "input"), "sessionID")
-        self.conversation = f"{host}:{storable(session[:_MAX_ID_LENGTH])}"
+        self.session = storable(session[:_MAX_ID_LENGTH])
+        self.conversation = f"{_SHARES_HOOKS_WITH.get(host, host)}:{self.session}"
+        self.subagent = text_in(payload, "agent_id")[:100]
 
     def text(self, *keys: str) -> str:
         return text_in(self.payload, *keys) or text_in(self._details, *keys)

@@ -3,6 +3,7 @@
 import os
 import sys
 
+from keepcoding.domain.hook_settings import COPILOT_HOOKS
 from keepcoding.domain.text import decode, one_line
 from keepcoding.hooks import dialects
 from keepcoding.hooks.events import HookEvent
@@ -48,11 +49,17 @@ def respond(name: str, host: str | None, directory: str, auto_init: bool) -> int
         )
         return 1
 
+    if host in ("claude", "vscode") and (root := os.environ.get("COPILOT_PROJECT_DIR")):
+        # Copilot CLI also runs these hosts' hooks, but needs replies in its own format.
+        if os.path.exists(os.path.join(root, COPILOT_HOOKS)):
+            return 0
+        host = "copilot"
+
     projects, handler = ProjectFinder(), None
     try:
         with TimeLimit(MAX_SECONDS) as limit:
             event = HookEvent(name, kind or dialects.OTHER, host, _read_payload(), os.path.abspath(directory))
-            directory = event.directory
+            directory, projects.conversation = event.directory, event.conversation
             if location := locations.find(directory):
                 hook_traces.stamp(location.state_dir, host)
             if kind is None:
@@ -63,6 +70,8 @@ def respond(name: str, host: str | None, directory: str, auto_init: bool) -> int
         _log(directory, f"{host} {name}: {type(error).__name__}: {error}")
     finally:
         projects.close()
+    if not (handler and handler.has_denied):
+        dialects.DIALECTS[host].allow(kind or dialects.OTHER)
     return handler.exit_code if handler else 0
 
 

@@ -4,6 +4,7 @@ import os
 
 from keepcoding.domain.hook_settings import HOOK_SETTINGS
 from keepcoding.domain.text import one_line
+from keepcoding.hooks import patterns
 from keepcoding.hooks.events import valid_path
 from keepcoding.hooks.projects import BoundProject, ProjectFinder
 
@@ -30,14 +31,14 @@ def real_paths(directory: str, path: str, *, follow_link: bool = True) -> list[s
 def protection_reason(path: str, project: BoundProject) -> str | None:
     """Return why the agent may never change a resolved path, or None for an ordinary path."""
     location = project.location
-    inner = _inside(path, location.root)
+    inner = inside(path, project.root)
     folded = "" if inner is None else inner.lower()  # for file systems that ignore case
     policy = os.environ.get("KEEP_CODING_EXECUTION_POLICY_PATH")
     if policy and path == os.path.realpath(policy):
         return "is the execution policy"
     state_dir = os.path.realpath(location.state_dir)
-    is_phase_worktree = inner is not None and _inside(location.root, state_dir) is not None
-    if _inside(path, state_dir) is not None and not is_phase_worktree:
+    is_phase_worktree = inner is not None and inside(location.root, state_dir) is not None
+    if inside(path, state_dir) is not None and not is_phase_worktree:
         return "is Keep Coding's state"
     if (folded + "/").startswith(".keep-coding/") and not (folded + "/").startswith(_GRAPH):
         return "is Keep Coding's record"
@@ -58,7 +59,7 @@ def _is_hook_setting(path: str, root: str) -> bool:
 
 
 def protected_refusal(path: str, project: BoundProject, reason: str) -> str:
-    shown = one_line(_inside(path, project.location.root) or path)
+    shown = one_line(inside(path, project.root) or path)
     return (
         f"Keep Coding: `{shown}` {reason}, which an agent does not edit. Use the `keep-coding` commands or "
         'MCP tools; if it must change, ask the operator with `keep-coding request --question "…"`.'
@@ -73,20 +74,20 @@ def judge(
     protector = project or here
     if protector and (reason := protection_reason(path, protector)):
         return protected_refusal(path, protector, reason), None
-    inner = project and _inside(path, project.location.root)
+    inner = project and inside(path, project.root)
     if not project or not inner:
         return None, None
 
-    import re
-
-    state = project.state
+    state, state_dir = project.state, project.location.state_dir
     if ".git" in inner.lower().split("/"):
         return protected_refusal(path, project, "is Git's own"), None
-    if re.match(state.pattern, inner):
+    if patterns.matches(state.pattern, inner, state_dir):
         return None, project if state.phase_id else None
     if inner.startswith(_GRAPH[1]) and not os.path.lexists(path):
         return None, None  # new evidence for a claim; the checkpoint validates the graph
-    is_named_as_a_draft = _may_be_a_draft(inner, project) and re.match(_DRAFT, os.path.basename(inner))
+    is_named_as_a_draft = _may_be_a_draft(inner, project) and patterns.matches(
+        _DRAFT, os.path.basename(inner), state_dir
+    )
     if is_named_as_a_draft and _untracked(inner, project):
         return None, None
     return f"Keep Coding: `{one_line(inner)}` may not be edited now. {state.refusal}", None
@@ -99,14 +100,14 @@ def _may_be_a_draft(inner: str, project: BoundProject) -> bool:
 
 
 def _untracked(inner: str, project: BoundProject) -> bool:
-    if not os.path.lexists(os.path.join(project.location.root, inner)):
+    if not os.path.lexists(os.path.join(project.root, inner)):
         return True
-    from keepcoding.git.repository import Repository
+    from keepcoding.system.quick_git import git_output
 
-    return not Repository(project.location).run("ls-files", "-z", "--", inner)
+    return git_output(project.root, "--literal-pathspecs", "ls-files", "-z", "--", inner) == ""
 
 
-def _inside(path: str, folder: str) -> str | None:
+def inside(path: str, folder: str) -> str | None:
     """Return the path relative to a folder, with `/` separators, or None if it is outside the folder."""
     prefix = os.path.join(folder, "")
     if os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(prefix)):

@@ -3,6 +3,7 @@
 import os
 
 from keepcoding.domain.errors import OperationalError
+from keepcoding.domain.hook_settings import HOST_WORKTREES
 from keepcoding.system import locations
 
 TYPE_CHECKING = False
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 
 _LOCK_WAIT_SECONDS = 0.5
 _MAX_UNMERGED_LOG_BYTES = 256 * 1024  # every open reads it
+_OWNERS = "SELECT id FROM conversations WHERE project_id = ? AND owns"
 
 
 class BoundProject:
@@ -20,10 +22,17 @@ class BoundProject:
         self.location = location
         self.journal = journal
         self.state = state
+        self.root = location.root  # where the fence applies; it differs in a worktree that a host made
+
+    def is_owned_by_others(self, conversation: str) -> bool:
+        """Return whether the project has owners, and the named conversation is not one of them."""
+        owners = [row[0] for row in self.journal.execute(_OWNERS, (self.state.project_id,))]
+        return bool(owners) and conversation not in owners
 
 
 class ProjectFinder:
     def __init__(self) -> None:
+        self.conversation = ""  # the one that the hook was called for
         self._journals: dict[str, Connection] = {}
         self._by_root: dict[str, BoundProject | None] = {}
 
@@ -44,7 +53,7 @@ class ProjectFinder:
             path = os.path.dirname(path)
         while location := locations.find(path):
             if location.root not in self._by_root:
-                self._by_root[location.root] = self._read(location)
+                self._by_root[location.root] = self._read(location) or self._around_host_worktree(location)
             project, path = self._by_root[location.root], os.path.dirname(location.root)
             if project or location.git_dir != location.common_dir or path == location.root:
                 return project
@@ -53,6 +62,17 @@ class ProjectFinder:
     def active(self, path: str) -> BoundProject | None:
         project = self.find(path)
         return None if project is None or project.state.paused else project
+
+    def _around_host_worktree(self, location: locations.Location) -> BoundProject | None:
+        """Apply a project's fence in a worktree that a host made inside it, unless another conversation owns it."""
+        path = location.root.replace(os.sep, "/")
+        outer = next((path.partition(f"/{each}")[0] for each in HOST_WORKTREES if f"/{each}" in path), None)
+        project = self.find(outer) if outer and location.git_dir != location.common_dir else None
+        if project is None or project.is_owned_by_others(self.conversation):
+            return None
+        borrowed = BoundProject(project.location, project.journal, project.state)
+        borrowed.root = location.root
+        return borrowed
 
     def _read(self, location: locations.Location) -> BoundProject | None:
         if not os.path.exists(location.journal_path):

@@ -1,30 +1,17 @@
-"""Find the calls of Keep Coding in a shell script, and the files that the script visibly writes.
+"""Find the calls of Keep Coding in a shell script, and what the script visibly writes or discards.
 
 This stops an agent that takes a shortcut. It does not stop one that hides a command in a file.
 """
 
 import os
-import re
 
 from keepcoding.domain.launchers import LAUNCHERS
 from keepcoding.domain.shell import SHELLS, Command, is_assignment, program_name, split
 from keepcoding.hooks.events import valid_path
+from keepcoding.hooks.prompts import CHAT_COMMANDS, chat_command
+from keepcoding.hooks.removals import Removal, removal_of
 
-OPERATOR_COMMANDS = frozenset(
-    (
-        "approve",
-        "reject",
-        "waive",
-        "unblock",
-        "pause",
-        "unpause",
-        "abandon",
-        "leave-out",
-        "confirm",
-        "adopt",
-        "uninstall",
-    )
-)
+OPERATOR_COMMANDS = frozenset((*CHAT_COMMANDS, "adopt", "uninstall"))
 _OPERATOR_SETTINGS = (
     "KEEP_CODING_EXECUTION_POLICY_PATH",
     "KEEP_CODING_CRITIC_COMMAND",
@@ -36,6 +23,7 @@ _KEYWORDS = {"!", "{", "if", "then", "elif", "else", "while", "until", "do", "ex
 _LAUNCHER_SUBCOMMANDS = ("run", "tool", "exec", "x")
 _CHANGES_EVERY_ARGUMENT = {"rm", "mv", "tee", "truncate", "chmod", "unlink", "shred", "touch"}
 _CHANGES_LAST_ARGUMENT = {"cp", "ln", "install", "rsync"}
+_ONLY_HANDLE_TEXT = {*_OUR_NAMES, "echo", "printf", "cat", "tee", "grep", "rg", "git", "sed"}
 _SQL_WRITES = ("update ", "insert ", "delete ", "drop ", "replace ", "alter ")
 _MAX_DEPTH = 6
 _MAX_PATH_LENGTH = 4096
@@ -69,6 +57,11 @@ class KeepCodingCall:
         return name if name in OPERATOR_COMMANDS else None
 
     @property
+    def acts_as_a_host(self) -> bool:
+        """Return whether it calls an entry point that takes the user's answers from a host."""
+        return self.words[:1] in (["hook"], ["mcp"]) and not self._asks_for_help
+
+    @property
     def starts_phase(self) -> bool:
         return self.words[:1] in (["start"], ["parallel"]) and not self._asks_for_help
 
@@ -77,6 +70,9 @@ class ScriptEffects:
     def __init__(self, text: str, directory: str) -> None:
         self.calls: list[KeepCodingCall] = []
         self.changed_files: list[str] = []
+        self.removals: list[Removal] = []
+        self.sends_chat_command = False  # it passes a prompt such as `@keep coding approve` to a program
+        self._has_stashed = False
         self._directory = directory
         self._variables: dict[str, str] = {}
         self._depth = 0
@@ -129,20 +125,31 @@ class ScriptEffects:
         return True
 
     def _expanded(self, word: str) -> str:
-        if "$" not in word:
-            return word
-        return re.sub(r"\$\{?(\w+)\}?", self._value_of, word)
+        first, *pieces = word.split("$")
+        return first + "".join(map(self._with_value, pieces))
 
-    def _value_of(self, variable: re.Match[str]) -> str:
-        name = variable[1]
+    def _with_value(self, piece: str) -> str:
+        """Expand the variable whose name begins a piece of text that followed a `$`."""
+        text = piece.removeprefix("{")
+        end = next(
+            (index for index, each in enumerate(text) if not (each.isalnum() or each == "_")), len(text)
+        )
         built_in = {"HOME": os.path.expanduser("~"), "PWD": self._directory}
-        value = self._variables.get(name, built_in.get(name))
-        return value if value is not None and self._spend(len(value)) else variable[0]
+        value = self._variables.get(text[:end], built_in.get(text[:end]))
+        return (
+            value + text[end:].removeprefix("}")
+            if value is not None and self._spend(len(value))
+            else f"${piece}"
+        )
 
     def _run(self, words: list[str], command: Command) -> None:
         if not words:
             return
         program, arguments = _program_name(words[0]), words[1:]
+        if program not in _ONLY_HANDLE_TEXT:
+            source = command.piped_from or Command()
+            texts = (*arguments, *source.words, command.input, source.input)
+            self.sends_chat_command |= any(chat_command(text) for text in texts if "@" in text)
         if program in _OUR_NAMES:
             self.calls.append(KeepCodingCall(arguments, self._directory))
         elif program == "python":
@@ -157,6 +164,7 @@ class ScriptEffects:
             self._run_inner(arguments[arguments.index("-exec") + 1 :], command)
         else:
             self._note_changes(_files_changed_by(program, arguments, command))
+            self._note_removal(program, arguments)
 
     def _run_python(self, arguments: list[str]) -> None:
         for index, word in enumerate(arguments):
@@ -193,6 +201,12 @@ class ScriptEffects:
             if not previous.startswith("-") or previous == "--":
                 return
 
+    def _note_removal(self, program: str, arguments: list[str]) -> None:
+        if removal := removal_of(program, arguments, self._directory, after_a_stash=self._has_stashed):
+            self.removals.append(removal)
+        elif program == "git" and "stash" in arguments:
+            self._has_stashed |= not {"list", "show", "pop", "apply"} & set(arguments)
+
     def _note_changes(self, paths: list[str]) -> None:
         self.changed_files += map(self._path_of, paths)
 
@@ -212,7 +226,7 @@ def _files_changed_by(program: str, arguments: list[str], command: Command) -> l
         return files
     if program in _CHANGES_LAST_ARGUMENT:
         return files[-1:]
-    if program in ("sed", "perl") and any(word.startswith(("-i", "-pi", "--in-index")) for word in arguments):
+    if program in ("sed", "perl") and any(word.startswith(("-i", "-pi", "--in-place")) for word in arguments):
         return files
     if program == "sqlite3":
         statements = " ".join([*files[1:], command.input]).lower()

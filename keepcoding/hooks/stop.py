@@ -1,13 +1,21 @@
 """Decide whether an agent may stop, or must be sent back to unfinished work."""
 
+from keepcoding.briefing import reader
 from keepcoding.hooks.conversations import Conversation
-from keepcoding.hooks.events import HookEvent
+from keepcoding.hooks.events import NOT_FINISHED, HookEvent, text_in
+from keepcoding.hooks.projects import BoundProject
+from keepcoding.hooks.transcripts import shows_plan_mode
 from keepcoding.system.clock import now_ms
 
 MAX_REMINDERS = 5  # with no phase completed, and no prompt from the user, in between
-NOT_FINISHED = "Keep Coding: the work is not finished."
 
 _PLAN_EXPECTED = "unplanned"
+_WANTS_NO_WORK = "idle"  # with the sequence; it lasts until the agent does some work
+_TURN_IS_LIMITED = "limited"  # it lasts until the user's next prompt
+# A background command with one of these words never ends, so an agent cannot be waiting for it.
+_ENDLESS = frozenset(
+    ("dev", "serve", "server", "runserver", "http.server", "start", "watch", "--watch", "up")
+)
 _APOLOGIES = ("i apologize", "i apologise", "my mistake", "i was wrong", "i misunderstood", "sorry")
 _SPENT = """
 SELECT total(tokens), total(cost_usd), total(wall_clock_ms) FROM usage
@@ -24,8 +32,11 @@ _COMPLETED = "SELECT count(*) FROM phases WHERE project_id = ? AND status = 'COM
 def reminder(conversation: Conversation, event: HookEvent) -> str | None:
     """Return the message for an agent that may not stop yet, and count it in the conversation."""
     state = conversation.project.state
-    is_interrupted = event.text("status") in ("aborted", "error") or event.text("permission_mode") == "plan"
-    if is_interrupted or not state.agent_can_work:
+    if event.text("status") in ("aborted", "error") or not state.agent_can_work:
+        return None
+    if conversation.pushed_marker in (f"{_WANTS_NO_WORK} {state.sequence}", _TURN_IS_LIMITED):
+        return None
+    if event.text("permission_mode") == "plan" or shows_plan_mode(event):
         return None
     last_message = event.text("last_assistant_message", "prompt_response")[-4000:].lower()
     if state.status == "PLANNING":
@@ -45,10 +56,50 @@ def reminder(conversation: Conversation, event: HookEvent) -> str | None:
     conversation.stop_count += 1
 
     lines = [f"{NOT_FINISHED} Next: {state.next_step}"]
+    if (project := conversation.project).root != project.location.root:
+        lines.append(
+            f"A checkpoint sees only {project.location.root}. Leave this worktree, and bring your edits."
+        )
     if any(apology in last_message for apology in _APOLOGIES):
         lines.append('If an assumption proved wrong: `keep-coding assume invalidate ID --cause "…"`.')
     lines.append('If you cannot go on, say so with `keep-coding block --reason "…"`, and then you may stop.')
+    lines.append("If the user asked you to stop, or only to plan, say so and stop.")
     return "\n".join(lines)
+
+
+def is_waiting(project: BoundProject, event: HookEvent) -> bool:
+    """Return whether the agent ends its turn to wait for background work, such as its own checkpoint."""
+    if project.state.checkpointing and reader.checkpoint_is_live(project.location, project.state):
+        return True
+    return any(_ENDLESS.isdisjoint(command.split()) for command in _background_commands(event))
+
+
+def _background_commands(event: HookEvent) -> list[str]:
+    """Return the command of each task that Claude Code is still running. A subagent's is empty."""
+    tasks = event.payload.get("background_tasks")
+    listed = [task for task in tasks if isinstance(task, dict)] if isinstance(tasks, list) else []
+    commands = (text_in(task, "command") for task in listed if task.get("status") in ("running", "pending"))
+    return ["" if "keep-coding" in command else command for command in commands]
+
+
+def note_prompt(conversation: Conversation, prompt: str) -> None:
+    """Start counting reminders again, and remember whether the user wants the agent to stop."""
+    from keepcoding.hooks import prompts
+
+    conversation.stop_count = 0
+    if conversation.pushed_marker == _PLAN_EXPECTED and prompt.endswith("?"):
+        return
+    if prompts.limits_the_turn(prompt):
+        conversation.pushed_marker = _TURN_IS_LIMITED
+    elif prompts.wants_no_work(prompt):
+        expect_no_work(conversation)
+    elif (conversation.pushed_marker or "").startswith((_WANTS_NO_WORK, _TURN_IS_LIMITED)):
+        conversation.pushed_marker = None
+
+
+def expect_no_work(conversation: Conversation) -> None:
+    """Let the agent stop, unless it edits a file or changes the project first."""
+    conversation.pushed_marker = f"{_WANTS_NO_WORK} {conversation.project.state.sequence}"
 
 
 def _plan_reminder(conversation: Conversation, last_message: str) -> str | None:
@@ -70,7 +121,7 @@ def expect_plan(conversation: Conversation) -> None:
 def note_edit(conversation: Conversation) -> None:
     """Count an edit as progress, although it does not raise the sequence."""
     conversation.owns = True
-    if conversation.pushed_marker:
+    if conversation.pushed_marker and conversation.pushed_marker != _TURN_IS_LIMITED:
         conversation.pushed_marker = conversation.pushed_marker.partition(" ")[0] + " edited"
 
 

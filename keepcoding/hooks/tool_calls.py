@@ -3,6 +3,7 @@
 import os
 
 from keepcoding.hooks.events import HookEvent, object_in, text_in
+from keepcoding.hooks.json_parser import loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,15 +14,25 @@ _WRITERS = {
     *("write", "edit", "multiedit", "notebookedit", "write_file", "replace", "strreplace", "editnotebook"),
     *("create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file"),
     *("edit_notebook_file", "editfiles", "createfile", "pre_write_code", "post_write_code", "afterfileedit"),
+    *("create", "str_replace_editor"),
 }
 _DELETERS = {"delete", "delete_file", "deletefile"}
 _PATCHERS = {"apply_patch", "patch"}
 _SHELLS = {
     *("bash", "shell", "powershell", "run_shell_command", "run_in_terminal", "exec_command", "local_shell"),
-    *("beforeshellexecution", "pre_run_command", "post_run_command"),
+    *(
+        "beforeshellexecution",
+        "pre_run_command",
+        "post_run_command",
+        "monitor",
+        "write_bash",
+        "write_powershell",
+    ),
 }
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "path", "target_file", "target_notebook")
 _STARTERS = ("start_phase", "prepare_parallel_phases", "start", "parallel")
+_OUR_TOOLS_IN_CURSOR = ("mcp:start_phase", "mcp:prepare_parallel_phases", "mcp:run_operation")
+_PROMPT_KEYS = ("prompt", "message", "text", "input")
 _PATCH_HEADERS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
 
 
@@ -30,29 +41,42 @@ class ToolCall:
         payload = event.payload
         opencode = object_in(payload, "input")
         name = event.text("tool_name", "toolName", "mcp_tool_name") or text_in(opencode, "tool") or event.name
-        name = name.lower()
+        self.name = name = name.lower()
         arguments = (
-            object_in(payload, "tool_input", "toolInput", "tool_info")
+            object_in(object_in(payload, "tool_info"), "mcp_tool_arguments")
+            or object_in(payload, "tool_input", "toolInput", "tool_info", "toolArgs")
+            or _parsed(text_in(payload, "toolArgs", "tool_input"))
             or object_in(object_in(payload, "output"), "args")
             or object_in(opencode, "args")
             or payload
         )
-        self.directory = os.path.join(event.directory, text_in(arguments, "workdir", "dir_path"))
+        self.directory = os.path.join(
+            event.directory, text_in(arguments, "workdir", "dir_path", "working_directory")
+        )
         self.written: list[str] = []  # through a link, if the path is one
         self.removed: list[str] = []  # the link itself
         self.command = ""
         self.starts_phase = False
+        self.sends_chat_command = (
+            False  # as a subagent's task or a scheduled prompt, which look like the user's
+        )
 
-        if name in _WRITERS:
+        patch = text_in(arguments, "command", "input", "patch", "patchText", "tool_input", "toolArgs")
+        if name in _PATCHERS or (name in _WRITERS and patch.lstrip().startswith("*** Begin Patch")):
+            self._read_patch(patch)  # Copilot CLI reports a patch as an `Edit`
+        elif name in _WRITERS and arguments.get("command") != "view":
             self.written = _paths_in(arguments)
         elif name in _DELETERS:
             self.removed = _paths_in(arguments)
-        elif name in _PATCHERS:
-            self._read_patch(text_in(arguments, "command", "input", "patch", "patchText", "tool_input"))
         elif name in _SHELLS:
             self.command = _command_in(arguments)
-        elif "keep_coding" in (name + event.text("mcp_server_name")).replace("-", "_"):
+        elif (
+            "keep_coding" in (name + event.text("mcp_server_name")).replace("-", "_")
+            or name in _OUR_TOOLS_IN_CURSOR
+        ):
             self._read_our_tool(name, arguments)
+        else:
+            self.sends_chat_command = _has_chat_command(arguments)
 
     def _read_patch(self, patch: str) -> None:
         for line in patch.split("\n"):
@@ -70,6 +94,20 @@ class ToolCall:
         self.directory = os.path.join(self.directory, text_in(arguments, "project_root"))
 
 
+def _parsed(text: str) -> "Fields":
+    """Parse arguments that a host sent as JSON text."""
+    try:
+        return object_in({"value": loads(text)}, "value") if text.startswith("{") else {}
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _has_chat_command(arguments: "Fields") -> bool:
+    from keepcoding.hooks.prompts import chat_command
+
+    return any(chat_command(text_in(arguments, key)) for key in _PROMPT_KEYS)
+
+
 def _paths_in(arguments: "Fields") -> list[str]:
     paths = [text_in(arguments, key) for key in _PATH_KEYS]
     for key in ("replacements", "edits", "files"):
@@ -83,4 +121,4 @@ def _command_in(arguments: "Fields") -> str:
     words = arguments.get("command")
     if isinstance(words, list):
         return " ".join("'" + str(word).replace("'", "'\\''") + "'" for word in words)
-    return text_in(arguments, "command", "cmd", "command_line")
+    return text_in(arguments, "command", "cmd", "command_line", "input")

@@ -22,6 +22,13 @@ _MAX_MESSAGES = 32
 _MAX_COUNT = 10**12
 _CLAUDE_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _CODEX_TOTAL = "codex total"
+_MAX_BYTES_SEARCHED = 4 * 1024 * 1024
+# What a transcript holds where plan mode begins, and then what it holds where another mode does.
+_MODE_MARKS = {
+    "codex": (b'"collaboration_mode_kind":"plan"', b'"collaboration_mode_kind":"'),
+    "copilot": (b'"newMode":"plan"', b'"newMode":"'),
+    "geminicli": (b'"name":"enter_plan_mode"', b"Plan approved.", b"User has manually exited Plan Mode."),
+}
 
 
 class TokenCounter:
@@ -61,6 +68,10 @@ class TokenCounter:
             self.add(text_in(message, "id")[:100], tokens, time_made)
         elif record.get("type") == "gemini":
             self._read_gemini(text_in(record, "id")[:100], object_in(record, "tokens"), time_made)
+        elif record.get("type") == "session.usage_record":  # Copilot CLI; its input includes cached tokens
+            usage = object_in(object_in(record, "data"), "usage")
+            tokens = count(usage.get("inputTokens")) + count(usage.get("outputTokens"))
+            self.add((text_in(record, "id") or text_in(usage, "apiCallId"))[:100], tokens, time_made)
         elif object_in(record, "payload").get("type") == "token_count":
             self._read_codex(object_in(record["payload"], "info"), time_made, after_a_gap)
 
@@ -84,11 +95,54 @@ def count(value: object) -> int:
     return value if type(value) is int and 0 < value < _MAX_COUNT else 0
 
 
-def count_new_tokens(conversation: Conversation, event: HookEvent, path: str) -> TokenCounter:
-    """Read the new part of the transcript, and store the new offset in the conversation."""
+def transcript_of(event: HookEvent) -> str:
+    """Return the path of the main conversation's transcript, or "" if the event does not give it."""
+    path = event.text("transcript_path", "transcriptPath")
+    if event.host == "copilot" and not path:  # only its stop event names the file
+        home = os.environ.get("COPILOT_HOME") or os.path.join("~", ".copilot")
+        return os.path.join(home, "session-state", event.session, "events.jsonl")
+    return "" if _is_subagents(path, event) else path
+
+
+def subagent_transcripts(event: HookEvent) -> dict[str, str]:
+    """Return the paths of the subagents' transcripts that may have grown, by subagent."""
+    path = event.text("transcript_path")
+    if own := event.text("agent_transcript_path") or (path if _is_subagents(path, event) else ""):
+        return {event.subagent: own}
+    folder = valid_path(os.path.join(os.path.dirname(path), event.session))
+    if event.name in ("AfterTool", "AfterAgent") and path and event.session and os.path.isdir(folder):
+        return {name: os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(".jsonl")}
+    return {}
+
+
+def _is_subagents(path: str, event: HookEvent) -> bool:
+    return bool(event.subagent) and event.subagent in os.path.basename(path)
+
+
+def shows_plan_mode(event: HookEvent) -> bool:
+    """Return whether the last change of mode in the transcript was to plan mode. Few payloads report it."""
+    path = os.path.join(event.directory, os.path.expanduser(valid_path(transcript_of(event))))
+    if event.host not in _MODE_MARKS or not (os.path.isfile(path) and os.path.getsize(path)):
+        return False
+    import mmap
+
+    entering, *others = _MODE_MARKS[event.host]
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        start = max(len(text) - _MAX_BYTES_SEARCHED, 0)
+        entered = text.rfind(entering, start)
+        return entered >= 0 and all(text.find(other, entered + len(entering)) < 0 for other in others)
+
+
+def count_new_tokens(
+    conversation: Conversation, event: HookEvent, path: str, *, is_fresh: bool = False
+) -> TokenCounter:
+    """Read the new part of the transcript, and store the new offset in the conversation.
+
+    `is_fresh` says that the transcript began during the project, so none of it is history.
+    """
     state = conversation.project.state
     counter = TokenCounter(conversation.transcript_state, None if state.paused else state.phase_id or "")
-    reported = object_in(event.payload, "usage") if event.host == "opencode" else {}
+    reported = object_in(event.payload, "usage") if event.host in ("opencode", "kilo") else {}
     for message, tokens in reported.items():
         counter.add(message[:100], count(tokens))
     if path:
@@ -97,7 +151,7 @@ def count_new_tokens(conversation: Conversation, event: HookEvent, path: str) ->
         if conversation.transcript_path != storable(path):
             # What was said before there was a phase to work on, or before a resume, is not this project's.
             is_resumed = event.text("source") in ("resume", "fork")
-            is_history = is_resumed or not state.phase_id
+            is_history = not is_fresh and (is_resumed or not state.phase_id)
             conversation.transcript_path = storable(path)
             conversation.transcript_offset = (size or 0) if is_history else 0
         if size is not None and size > conversation.transcript_offset:
@@ -114,7 +168,7 @@ def _read(path: str, offset: int, counter: TokenCounter) -> int:
     with open(path, "rb", buffering=256 * 1024) as file:
         file.seek(offset)
         while time.monotonic() < deadline and (line := file.readline(_MAX_LINE_BYTES)):
-            if b'_tokens"' in line or b'"tokens"' in line:
+            if b'okens"' in line:
                 counter.read_line(line, after_a_gap=after_a_gap)
             if not line.endswith(b"\n") and len(line) < _MAX_LINE_BYTES:
                 break  # the host may still be writing it, so it is read again next time

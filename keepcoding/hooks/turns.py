@@ -8,29 +8,21 @@ import os
 from keepcoding.hooks.projects import BoundProject
 from keepcoding.system import idle_intervals
 
-_STATUS = ("git", "--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--no-renames")
-
 
 def agent_stopped(project: BoundProject) -> None:
     """List the files that are changed now, since the phase's part in one of those cannot be told apart later."""
-    if not (project.state.phase_id and hasattr(os, "posix_spawnp")):
+    if not project.state.phase_id:
         return
+    from keepcoding.system.quick_git import git_output
+
     location = project.location
     path = idle_intervals.open_path(location)
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    with open(f"{path}.new", "wb", buffering=0) as file:
-        file.write(f"{os.fstat(file.fileno()).st_mtime_ns} {idle_intervals.reflog_size(location)}\0".encode())
-        # `subprocess` takes longer to import than Git takes to answer.
-        git = os.posix_spawnp(
-            "git",
-            [_STATUS[0], "-C", location.root, *_STATUS[1:]],
-            os.environ,
-            file_actions=[
-                (os.POSIX_SPAWN_DUP2, file.fileno(), 1),
-                (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
-            ],
-        )
-    if os.waitpid(git, 0)[1] == 0:
+    with open(f"{path}.new", "wb") as file:
+        header = f"{os.fstat(file.fileno()).st_mtime_ns} {idle_intervals.reflog_size(location)}"
+        changed = git_output(location.root, "status", "--porcelain", "-z", "-uall", "--no-renames")
+        file.write(os.fsencode(f"{header}\0{changed}"))
+    if changed is not None:
         os.replace(f"{path}.new", path)
 
 

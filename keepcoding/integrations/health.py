@@ -10,6 +10,7 @@ from keepcoding.domain.health import Check
 from keepcoding.domain.spending import duration
 from keepcoding.domain.text import counted, decode
 from keepcoding.git.repository import Repository
+from keepcoding.integrations import launcher
 from keepcoding.integrations.hosts import HOSTS, Host, Setup, resolve
 from keepcoding.integrations.installer import Installer
 from keepcoding.integrations.parts import JsonHooks, WholeFile, hook_commands
@@ -41,8 +42,6 @@ def _host_check(host: Host, problem: str | None, fired: float | None) -> Check:
     if problem:
         hint = f"Run `keep-coding install {host.name}` again."
         return Check.warning(name, f"{host.title}: {problem}", hint)
-    if not host.has_hooks:
-        return Check.ok(name, f"{host.title} has no hooks; its agent is told to poll.")
     if fired is None:
         message = f"{host.title}: the hooks are installed, but have never fired here."
         return Check.warning(name, message, host.user_steps[0])
@@ -62,8 +61,11 @@ def _problem(repo: Repository, installer: Installer, host: Host) -> str | None:
             return error.message.removesuffix(" No file was changed.")
         if isinstance(placement.part, JsonHooks):
             for command in hook_commands(decode(path.read_bytes())):
-                program = _program_of(command)
-                if program and not shutil.which(program):
+                if "; " not in command and _program_of(command) == launcher.PROGRAM:
+                    return f"{name} has older hooks, which can lock out a teammate without Keep Coding."
+                program = _program_of(command.removeprefix(f"{launcher.EXTEND_PATH}; "))
+                has_launcher = command.startswith(launcher.EXTEND_PATH) and launcher.path().exists()
+                if program and not (shutil.which(program) or has_launcher):
                     return f"{name} runs `{program}`, which cannot be found from here."
     return None
 

@@ -1,7 +1,6 @@
 """The table of agent hosts: how to detect each one, which files to install, and what the user must do by hand."""
 
 import json
-import shlex
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,19 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from keepcoding.domain.errors import UsageError
+from keepcoding.domain.hook_settings import COPILOT_HOOKS
 from keepcoding.domain.model import did_you_mean
+from keepcoding.integrations import launcher
+from keepcoding.integrations.launcher import PROGRAM
 from keepcoding.integrations.parts import JsonHooks, JsonServer, MarkdownBlock, Part, TomlServer, WholeFile
-from keepcoding.system.installation import absolute_argv
+from keepcoding.system import machine
 from keepcoding.system.resources import bundled
 
-PROGRAM = "keep-coding"
 CLAIM_SKILL = "keep-coding-claims"
 SHARED_FOLDER = ".agents"  # several hosts read skills from it
 _HOOK_SECONDS = 10
-_PROMPT_HOOK_SECONDS = 60  # it may have to initialise a project, or to search the memory
+_MEMORY_HOOK_SECONDS = 60
+_PROMPT_HOOK_SECONDS = 600  # it may have to begin a project, or to apply the user's answer
 _TOOL_SECONDS = 3600  # a checkpoint runs the project's tests
 
-# Codex gives an MCP server only the variables that are named to it.
+# Codex gives an MCP server only the variables that are named to it. On Windows we cannot restore the rest.
 _FORWARDED = ("STATE_DIR", "EXECUTION_POLICY_PATH", "CRITIC_COMMAND", "PLAYBOOK_PATH")
 
 INSTRUCTIONS = """\
@@ -36,25 +38,38 @@ phase allows, and finish with a checkpoint that passes or with `keep-coding bloc
 
 @dataclass(frozen=True)
 class Setup:
-    """The command that a host starts us with, and the features that the user turned on."""
+    """How a host finds our program, and the features that the user turned on.
 
-    argv: tuple[str, ...] = (PROGRAM,)
+    The files always name plain `keep-coding`, so that a team can commit them.
+    """
+
+    is_on_path: bool = True  # if not, the commands also search the folder of `launcher.py`
     memory: bool = False
     auto_init: bool = False
 
     @classmethod
     def here(cls, *, memory: bool = False, auto_init: bool = False) -> "Setup":
-        """Use the bare program name, which a team can share, if PATH finds this copy. Otherwise use the full path."""
-        argv, on_path = absolute_argv(), shutil.which(PROGRAM)
-        is_this_copy = on_path is not None and Path(on_path).resolve() == Path(argv[0]).resolve()
-        return cls((PROGRAM,) if is_this_copy else tuple(argv), memory, auto_init)
+        return cls(launcher.is_on_path() or not machine.STARTS_SCRIPTS, memory, auto_init)
 
     def hook(self, event: str, host: str, *, is_prompt: bool = False) -> str:
-        options = ["--auto-init"] if is_prompt and self.auto_init else []
-        return shlex.join([*self.argv, "hook", event, "--host", host, *options])
+        return self.shell_command(self.plain_hook(event, host, is_prompt=is_prompt))
 
-    def server(self, **settings: Any) -> dict[str, Any]:
-        return {"command": self.argv[0], "args": [*self.argv[1:], "mcp"], **settings}
+    def plain_hook(self, event: str, host: str, *, is_prompt: bool = False) -> str:
+        return f"{PROGRAM} hook {event} --host {host}{' --auto-init' if is_prompt and self.auto_init else ''}"
+
+    def shell_command(self, command: str, ending: str = "exit 0") -> str:
+        """Return a line that sh and PowerShell both run, and that succeeds where our program is missing.
+
+        Some hosts deny a tool when its hook fails, which would lock out a teammate without Keep Coding.
+        """
+        return f"{'' if self.is_on_path else f'{launcher.EXTEND_PATH}; '}{command}; {ending}"
+
+    def server(self, host: str | None = None, **settings: Any) -> dict[str, Any]:
+        """Name the `host` if the server must adapt to it."""
+        words = [PROGRAM, "mcp", *(["--host", host] if host else [])]
+        if not self.is_on_path:
+            words = ["sh", "-c", f"{launcher.EXTEND_PATH} exec {' '.join(words)}"]
+        return {"command": words[0], "args": words[1:], **settings}
 
 
 @dataclass(frozen=True)
@@ -77,10 +92,8 @@ class Host:
     marker_paths: tuple[str, ...]  # if one exists, the user has this host
     placements: Callable[[Setup], list[Placement]]  # the first shows whether we are installed
     user_steps: tuple[str, ...]
-    claims: tuple[str, str] | None = (
-        None  # for `claims init --integrate`: its skill folder and its guidance file
-    )
-    has_hooks: bool = True
+    # For `claims init --integrate`: its skill folder and its guidance file.
+    claims: tuple[str, str] | None = None
     has_memory_hook: bool = False
 
 
@@ -100,32 +113,44 @@ def _grouped_hooks(
     setup: Setup, host: str, matchers: dict[str, str], *, prompt: str, stop: str, per_second: int = 1
 ) -> JsonHooks:
     def handler(command: str, seconds: int) -> dict[str, Any]:
-        return {"type": "command", "command": command, "timeout": seconds * per_second}
+        # Codex may use cmd.exe, which reads `;` as text. It ignores a hook that fails.
+        windows = {"commandWindows": command} if host == "codex" else {}
+        return {
+            "type": "command",
+            "command": setup.shell_command(command),
+            **windows,
+            "timeout": seconds * per_second,
+        }
 
     entries = {}
     for event, matcher in matchers.items():
         seconds = _PROMPT_HOOK_SECONDS if event == prompt else _HOOK_SECONDS
-        handlers = [handler(setup.hook(event, host, is_prompt=event == prompt), seconds)]
+        handlers = [handler(setup.plain_hook(event, host, is_prompt=event == prompt), seconds)]
         if setup.memory and event in (prompt, stop):
-            handlers.append(handler(shlex.join([*setup.argv, "memory", "hook"]), _PROMPT_HOOK_SECONDS))
+            handlers.append(handler(f"{PROGRAM} memory hook", _MEMORY_HOOK_SECONDS))
         entries[event] = [{**({"matcher": matcher} if matcher else {}), "hooks": handlers}]
     return JsonHooks(entries)
 
 
+def _claude_events(tools: str) -> dict[str, str]:
+    """Return the events that Claude Code and Codex share, each with its matcher."""
+    events = ("SessionStart", "UserPromptSubmit", "PreToolUse", "SubagentStart", "SubagentStop", "Stop")
+    return dict.fromkeys(events, "") | {"PreToolUse": f"{tools}|mcp__.*keep_coding__.*"}
+
+
 def claude_hooks(setup: Setup) -> JsonHooks:
-    tools = "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__.*keep_coding__.*"
-    events = {"SessionStart": "", "UserPromptSubmit": "", "PreToolUse": tools, "SubagentStop": "", "Stop": ""}
-    return _grouped_hooks(setup, "claude", events, prompt="UserPromptSubmit", stop="Stop")
+    # The last three send a prompt later, which could pass for the user's answer.
+    tools = "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|CronCreate|ScheduleWakeup|SendMessage"
+    return _grouped_hooks(setup, "claude", _claude_events(tools), prompt="UserPromptSubmit", stop="Stop")
 
 
 def codex_hooks(setup: Setup) -> JsonHooks:
-    tools = "apply_patch|Bash|mcp__.*keep_coding__.*"
-    events = {"SessionStart": "", "UserPromptSubmit": "", "PreToolUse": tools, "Stop": ""}
+    events = _claude_events("apply_patch|Bash|send_input")
     return _grouped_hooks(setup, "codex", events, prompt="UserPromptSubmit", stop="Stop")
 
 
 def gemini_hooks(setup: Setup) -> JsonHooks:
-    tools = "write_file|replace|run_shell_command|mcp_keep_coding_.*"
+    tools = "write_file|replace|run_shell_command|invoke_agent|mcp_keep_coding_.*"
     events = {"SessionStart": "", "BeforeAgent": "", "BeforeTool": tools, "AfterTool": "", "AfterAgent": ""}
     return _grouped_hooks(
         setup, "geminicli", events, prompt="BeforeAgent", stop="AfterAgent", per_second=1000
@@ -138,11 +163,11 @@ def codex_server(setup: Setup) -> dict[str, Any]:
     forwarded = [f"KEEP_CODING_{name}" for name in _FORWARDED]
     forwarded += map(settings.variable, settings.MemorySettings.model_fields)
     forwarded += graphstore.SETTING_OF
-    return setup.server(startup_timeout_sec=60, tool_timeout_sec=_TOOL_SECONDS, env_vars=forwarded)
+    return setup.server("codex", startup_timeout_sec=60, tool_timeout_sec=_TOOL_SECONDS, env_vars=forwarded)
 
 
 def gemini_server(setup: Setup) -> dict[str, Any]:
-    return setup.server(timeout=_TOOL_SECONDS * 1000)
+    return setup.server("geminicli", timeout=_TOOL_SECONDS * 1000)
 
 
 def _plain_hooks(setup: Setup, host: str, prompt: str, others: str, **keys: str) -> dict[str, Any]:
@@ -153,7 +178,12 @@ def _plain_hooks(setup: Setup, host: str, prompt: str, others: str, **keys: str)
 
 
 def _local_server(setup: Setup, heading: dict[str, str]) -> JsonServer:
-    entry = {"type": "local", "command": [*setup.argv, "mcp"], "timeout": _TOOL_SECONDS * 1000}
+    server = setup.server()
+    entry = {
+        "type": "local",
+        "command": [server["command"], *server["args"]],
+        "timeout": _TOOL_SECONDS * 1000,
+    }
     return JsonServer("mcp", entry, heading)
 
 
@@ -182,37 +212,60 @@ def _gemini(setup: Setup) -> list[Placement]:
     ]
 
 
-def _opencode(setup: Setup) -> list[Placement]:
+def _plugin(setup: Setup, host: str) -> Placement:
+    """Return the plugin that runs our hooks in OpenCode, and in Kilo, which is built on it."""
     script = (bundled("plugins") / "opencode" / "keep-coding.js").read_text(encoding="utf-8")
-    options = {"argv": setup.argv, "memory": setup.memory, "autoInit": setup.auto_init}
+    options = {"host": host, "memory": setup.memory, "autoInit": setup.auto_init}
     heading, _, rest = script.split("\n", 2)
     plugin = WholeFile("hooks", f"{heading}\nconst setup = {json.dumps(options)};\n{rest}", mark=heading)
+    return _place(f".{host}/plugins/keep-coding.js", plugin)
+
+
+def _opencode(setup: Setup) -> list[Placement]:
+    # OpenCode would add `$schema` itself, and so change the file in the middle of a phase.
+    server = _local_server(setup, {"$schema": "https://opencode.ai/config.json"})
+    return [_plugin(setup, "opencode"), _place("opencode.json opencode.jsonc", server), skill(".opencode")]
+
+
+def _copilot(setup: Setup) -> list[Placement]:
+    events = "SessionStart PreToolUse SubagentStart PreCompact Stop"
+    hooks = _plain_hooks(setup, "copilot", "UserPromptSubmit", events, type="command")
+    hooks["UserPromptSubmit"][0]["timeoutSec"] = _PROMPT_HOOK_SECONDS
     return [
-        _place(".opencode/plugins/keep-coding.js", plugin),
-        # OpenCode would add this key itself, and so change the file in the middle of a phase.
-        _place(
-            "opencode.json opencode.jsonc",
-            _local_server(setup, {"$schema": "https://opencode.ai/config.json"}),
-        ),
-        skill(".opencode"),
+        _place(COPILOT_HOOKS, JsonHooks(hooks, {"version": 1})),
+        _place(".github/mcp.json", JsonServer("mcpServers", setup.server(timeout=_TOOL_SECONDS * 1000))),
+        skill(".github"),
     ]
 
 
 def _cursor(setup: Setup) -> list[Placement]:
     events = "sessionStart preToolUse beforeShellExecution postToolUse preCompact stop"
-    hooks = JsonHooks(_plain_hooks(setup, "cursor", "beforeSubmitPrompt", events), {"version": 1})
+    hooks = _plain_hooks(setup, "cursor", "beforeSubmitPrompt", events)
+    hooks["beforeSubmitPrompt"][0]["timeout"] = _PROMPT_HOOK_SECONDS
+    hooks["stop"][0]["loop_limit"] = None  # by default it ends after 5 reminders, even where phases pass
     return [
-        _place(".cursor/hooks.json", hooks),
+        _place(".cursor/hooks.json", JsonHooks(hooks, {"version": 1})),
         _place(".cursor/mcp.json", JsonServer("mcpServers", setup.server())),
         skill(".cursor"),
     ]
 
 
 def _windsurf(setup: Setup) -> list[Placement]:
-    hooks = _plain_hooks(setup, "windsurf", "pre_user_prompt", "pre_write_code pre_run_command")
+    hooks = {}
+    for event in [
+        "pre_user_prompt",
+        "pre_write_code",
+        "pre_run_command",
+        "pre_mcp_tool_use",
+        "post_cascade_response",
+    ]:
+        command = setup.plain_hook(event, "windsurf", is_prompt=event == "pre_user_prompt")
+        # Only exit code 2 denies a tool there, so that one is passed on.
+        posix = setup.shell_command(command, "test $? != 2 || exit 2")
+        hooks[event] = [{"command": posix, "powershell": f"{command}; exit $LASTEXITCODE"}]
     return [
         _place(".windsurf/hooks.json", JsonHooks(hooks)),
-        _place("~/.codeium/windsurf/mcp_config.json", JsonServer("mcpServers", setup.server())),
+        _place("~/.codeium/windsurf/mcp_config.json", JsonServer("mcpServers", setup.server("windsurf"))),
         skill(".windsurf"),
         _AGENTS,
     ]
@@ -220,13 +273,13 @@ def _windsurf(setup: Setup) -> list[Placement]:
 
 def _kilo(setup: Setup) -> list[Placement]:
     settings = ".kilo/kilo.jsonc .kilo/kilo.json kilo.jsonc kilo.json"
-    return [_place(settings, _local_server(setup, {})), skill(".kilo"), _AGENTS]
+    return [_place(settings, _local_server(setup, {})), _plugin(setup, "kilo"), skill(".kilo"), _AGENTS]
 
 
 def _vscode(setup: Setup) -> list[Placement]:
-    hooks = _plain_hooks(
-        setup, "vscode", "UserPromptSubmit", "SessionStart PreToolUse PreCompact Stop", type="command"
-    )
+    events = "SessionStart PreToolUse SubagentStart PreCompact Stop"
+    hooks = _plain_hooks(setup, "vscode", "UserPromptSubmit", events, type="command")
+    hooks["UserPromptSubmit"][0]["timeout"] = _PROMPT_HOOK_SECONDS
     return [
         _place(".github/hooks/keep-coding.json", JsonHooks(hooks)),
         _place(".vscode/mcp.json", JsonServer("servers", {"type": "stdio", **setup.server()})),
@@ -234,7 +287,7 @@ def _vscode(setup: Setup) -> list[Placement]:
     ]
 
 
-_POLLS = "AGENTS.md tells the agent to `keep-coding poll`"
+_NO_STOP_HOOK = "Restart it in this folder. It has no stop hook, so an agent can stop early there."
 HOSTS = {
     host.name: host
     for host in (
@@ -262,6 +315,17 @@ HOSTS = {
             has_memory_hook=True,
         ),
         Host(
+            "copilot",
+            "Copilot CLI",
+            programs=("copilot",),
+            marker_paths=(".github/copilot", "~/.copilot"),
+            placements=_copilot,
+            user_steps=(
+                "Restart it in this folder, and trust the folder when it asks.",
+                "For `copilot -p`, set GITHUB_COPILOT_PROMPT_MODE_WORKSPACE_MCP=true to load the MCP server.",
+            ),
+        ),
+        Host(
             "geminicli",
             "Gemini CLI",
             programs=("gemini",),
@@ -278,7 +342,7 @@ HOSTS = {
             marker_paths=(".opencode", "opencode.json", "opencode.jsonc", "~/.config/opencode"),
             placements=_opencode,
             claims=(".opencode", "AGENTS.md"),
-            user_steps=("Restart it in this folder. It has no stop hook, so an agent can stop early there.",),
+            user_steps=(_NO_STOP_HOOK,),
             has_memory_hook=True,
         ),
         Host(
@@ -297,7 +361,9 @@ HOSTS = {
             marker_paths=(".windsurf", "~/.codeium/windsurf"),
             placements=_windsurf,
             claims=(".windsurf", f".windsurf/rules/{CLAIM_SKILL}.md"),
-            user_steps=(f"Refresh its MCP servers. Its hooks cannot brief an agent, so {_POLLS}.",),
+            user_steps=(
+                "Refresh its MCP servers. Its hooks cannot brief an agent, so AGENTS.md tells it to poll.",
+            ),
         ),
         Host(
             "kilo",
@@ -306,8 +372,8 @@ HOSTS = {
             marker_paths=(".kilo", ".kilocode", "kilo.json", "kilo.jsonc", "~/.config/kilo"),
             placements=_kilo,
             claims=(".kilo", f".kilo/rules/{CLAIM_SKILL}.md"),
-            user_steps=(f"Reload it. It has no hooks, so {_POLLS}; the gates hold at each checkpoint.",),
-            has_hooks=False,
+            user_steps=(_NO_STOP_HOOK,),
+            has_memory_hook=True,
         ),
         Host(
             "vscode",
@@ -325,7 +391,7 @@ CLAIM_ADAPTERS = {
     "kiro": (".kiro", f".kiro/steering/{CLAIM_SKILL}.md"),
     "antigravity": (SHARED_FOLDER, f".agents/rules/{CLAIM_SKILL}.md"),
 }
-_ALIASES = {"claudecode": "claude", "gemini": "geminicli", "kilocode": "kilo", "copilot": "vscode"}
+_ALIASES = {"claudecode": "claude", "gemini": "geminicli", "kilocode": "kilo", "copilotcli": "copilot"}
 
 
 def named(names: list[str]) -> list[Host]:

@@ -14,7 +14,9 @@ from keepcoding.system.documents.reader import parse_document
 
 SERVER = "keep_coding"
 _OUR_HOOK = re.compile(r"""(?:^|[\s/\\'"])keep-?coding(?:\.exe)?['"]?\s+(?:memory\s+)?hook\b""")
-_OUR_LAUNCH = re.compile(r"(?:.*[/\\])?(?:keep-coding(?:\.exe)?|python[\w.]* -P -m keepcoding) mcp")
+_OUR_LAUNCH = re.compile(
+    r"(?:.*[/\\]|sh -c PATH=\S+ exec )?(?:keep-coding(?:\.exe)?|python[\w.]* -P -m keepcoding) mcp(?: --host \w+)?"
+)
 
 
 class Part(Protocol):

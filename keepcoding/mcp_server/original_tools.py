@@ -112,7 +112,7 @@ def resolve_approval(call: Call, request: AnswerInput) -> Reply:
     raise RefusedError(
         "operator-only",
         "An agent cannot answer a request for approval. Nothing was changed.",
-        f"Ask the operator to decide; they run `{command}` in their own terminal.",
+        f"Ask the operator to decide; they run `{command}` in a terminal, or write it in the chat after an `@`.",
     )
 
 

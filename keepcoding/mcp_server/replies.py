@@ -8,7 +8,7 @@ from mcp import types
 
 from keepcoding.domain.text import storable
 
-MAX_CHARACTERS = 60_000
+MAX_CHARACTERS = 38_000  # Gemini CLI cuts a reply at 40,000
 _MIN_KEYS = 40  # more than any model has, so that only a mapping of data is cut
 
 

@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from itertools import count
 from typing import Any, TextIO, cast
@@ -21,6 +22,7 @@ from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.text import one_line
 from keepcoding.mcp_server import replies
 from keepcoding.mcp_server.access_limits import AccessLimits
+from keepcoding.mcp_server.questions import Questions
 from keepcoding.mcp_server.standard_input import Messages, take_standard_input
 from keepcoding.mcp_server.tools import listing, offered
 from keepcoding.operations.catalogue import Call
@@ -66,6 +68,7 @@ class _ToolHandler:
         self._limits = limits
         self._all_tools = all_tools
         self._tools = offered(all_tools=all_tools)
+        self._questions = Questions()
 
     @cached_property
     def _listed(self) -> list[types.Tool]:
@@ -78,6 +81,25 @@ class _ToolHandler:
         return types.ListToolsResult(tools=self._listed)
 
     async def call_tool(
+        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        """Run a tool, and then ask the user about any request that it raised."""
+        if resumed := await self._questions.resume(params):
+            return resumed
+        directory = None
+        # Over HTTP, the client could be the agent itself.
+        if self._limits.allowed_roots is None and Questions.can_ask(context):
+            with suppress(UsageError):
+                directory = self._limits.directory((params.arguments or {}).get("project_root"))
+        if directory is None:
+            return await self._run_tool(context, params)
+        earlier = await anyio.to_thread.run_sync(Questions.waiting, directory)
+        result = await self._run_tool(context, params)
+        waiting = await anyio.to_thread.run_sync(Questions.waiting, directory)
+        raised = {name: prompt for name, prompt in waiting.items() if name not in earlier}
+        return await self._questions.ask(context, directory, raised, result) if raised else result
+
+    async def _run_tool(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         """Run a tool. On cancellation, signal the operation and wait for it to stop its commands and clean up."""
@@ -113,9 +135,8 @@ class _ToolHandler:
             reply = tool.perform(call, tool.input.parse(arguments, "input"))
         except Exception as error:
             return replies.result(explain(error).as_json(), is_error=True)
-        asked = arguments.get(
-            "max_chars"
-        )  # it has been validated, and the reply is only a little longer than that
+        # It has been validated, and the reply is only a little longer than that.
+        asked = arguments.get("max_chars")
         return replies.result(
             reply.as_json(),
             max_characters=max(replies.MAX_CHARACTERS, 2 * asked if isinstance(asked, int) else 0),

@@ -16,7 +16,7 @@ from keepcoding.git.known_secrets import secrets_of
 
 class Caller(StrEnum):
     AGENT = "agent"  # anyone, through any entry point
-    OPERATOR = "operator"  # the user, on the command line only
+    OPERATOR = "operator"  # the user, on the command line or in the chat
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Install Keep Coding into the agent hosts, and uninstall it."""
 
+import os
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field
@@ -10,6 +11,7 @@ from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Caller, Reply, operation
 from keepcoding.system import hook_traces
 from keepcoding.system.files import remove_if_present
+from keepcoding.system.installation import absolute_argv
 
 if TYPE_CHECKING:
     from keepcoding.integrations.installer import FileChange
@@ -45,7 +47,7 @@ class HostsReply(Reply):
 @operation()
 def install(call: Call, request: InstallInput) -> HostsReply:
     """Add the hooks, the MCP server and the skill to agent hosts, for this repository."""
-    from keepcoding.integrations import hosts
+    from keepcoding.integrations import hosts, launcher
     from keepcoding.integrations.installer import Installer
 
     chosen = hosts.named(request.hosts)
@@ -68,15 +70,18 @@ def install(call: Call, request: InstallInput) -> HostsReply:
     changes = installer.plan_install(hosts.placements_of(chosen, setup))
     if not request.dry_run:
         installer.install(changes)
+        if not setup.is_on_path:
+            launcher.write()
     steps = [f"{host.title}: {step}" for host in chosen for step in host.user_steps]
     if request.memory:
         steps += [f"{host.title}: has no memory hook." for host in chosen if not host.has_memory_hook]
-    if setup.argv == (hosts.PROGRAM,):
-        steps.append("Start the host where `keep-coding` is on PATH. Commit these files to share them.")
-    else:
-        steps.append(
-            f"This copy is not on PATH, so the files name {setup.argv[0]}; others cannot share them."
-        )
+    if not setup.is_on_path:
+        steps.append(f"`keep-coding` is not on PATH, so hosts start it through {launcher.path()}.")
+    elif not launcher.is_on_path():
+        steps.append(f"Add {os.path.dirname(absolute_argv()[0])} to PATH. Until then, the hooks do nothing.")
+    steps.append(
+        "Commit these files to share them. For a teammate without Keep Coding, the hooks do nothing."
+    )
     return HostsReply(
         hosts=[host.name for host in chosen],
         dry_run=request.dry_run,

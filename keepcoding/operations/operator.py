@@ -1,12 +1,13 @@
-"""The operator's decisions, which only the command line offers."""
+"""The operator's decisions, which the user gives on the command line or in the chat."""
 
 from typing import Annotated
 
 from pydantic import Field
 
+from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Text
-from keepcoding.domain.records import Approval, Project, ProjectStatus, Waiver
+from keepcoding.domain.records import COMPLETION, Approval, Project, ProjectStatus, Waiver
 from keepcoding.operations.catalogue import Call, Caller, NoInput, Reply, operation
 from keepcoding.operations.phases import PhaseReply
 from keepcoding.operations.project_access import project_of
@@ -15,7 +16,9 @@ Note = Annotated[str, Field(max_length=20_000)]
 
 
 class ApprovalInput(Model):
-    target: Text = Field(description="A phase id, or the id of a request.")
+    target: Text | None = Field(
+        None, description="A phase id or a request's id; by default the one that waits."
+    )
     note: Note = ""
 
 
@@ -32,7 +35,7 @@ class AnswerReply(Reply):
 
 
 class WaiveInput(Model):
-    phase: Text
+    phase: Text | None = None
     reason: Text
     findings: list[Text] = Field([], description="Fingerprints; by default every finding that can be waived.")
 
@@ -42,7 +45,7 @@ class WaiveReply(Reply):
 
 
 class UnblockInput(Model):
-    phase: Text
+    phase: Text | None = Field(None, description="By default the one that is blocked.")
 
 
 class LeaveOutInput(Model):
@@ -172,7 +175,27 @@ def abandon(call: Call, request: AbandonInput) -> ProjectStateReply:
         return _state_reply(abandoned, project.next_step() + saved)
 
 
-def pending_prompts(call: Call, target: str) -> list[str]:
+def require_a_person(call: Call) -> None:
+    """Refuse an answer that comes through a hook or a server that an agent started itself."""
+    with project_of(call) as project:
+        if project.journal.is_used_from_an_agents_shell():
+            message = "The answer came from an agent's own shell, and only the user may give it."
+            raise RefusedError("operator-only", message, "Ask the user.")
+
+
+def pending_requests(call: Call) -> dict[str, str]:
+    """Return the question of each request that waits for an answer, by its id."""
+    with project_of(call) as project, project.read() as records:
+        return {approval.id: approval.prompt for approval in records.all(Approval, status="pending")}
+
+
+def could_be_a_target(call: Call, word: str) -> bool:
+    """Return whether a word names a phase or looks like a request's id, and so does not begin a note."""
+    with project_of(call) as project, project.read() as records:
+        return word.lower() in (*records.phases, COMPLETION) or word.lower().startswith("ask-")
+
+
+def pending_prompts(call: Call, target: str | None) -> list[str]:
     """Return the questions that an answer would apply to, to show before asking for confirmation."""
     from keepcoding.workflow.phases import operator_actions
 
@@ -180,11 +203,13 @@ def pending_prompts(call: Call, target: str) -> list[str]:
         return [approval.prompt for approval in operator_actions.pending_for(records, target)]
 
 
-def waivable_findings(call: Call, phase: str) -> list[str]:
+def waivable_findings(call: Call, phase: str | None) -> list[str]:
     from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project, project.read() as records:
         return [
             f"{each.fingerprint}  {each.message}"
-            for each in operator_actions.waivable(records, phase.strip().lower())
+            for each in operator_actions.waivable(
+                records, (phase or operator_actions.only_refused_phase(records)).strip().lower()
+            )
         ]

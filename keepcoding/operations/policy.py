@@ -65,6 +65,10 @@ class PolicyEntry(Model):
     entry: Word
 
 
+class NotifyChoice(Model):
+    command: RunnableCommand | None = Field(None, description="None removes the command.")
+
+
 class CriticChoice(Model):
     command: RunnableCommand | None = Field(None, description="None removes the critic.")
     variables: list[VariableName] = Field([], description="Environment variables that only the critic gets.")
@@ -226,6 +230,16 @@ def policy_critic(call: Call, request: CriticChoice) -> ChangeReply:
         return _change(call, lambda _: changes, "No critic is set.", "A blocking critic now fails its gate.")
     next_step = 'Ask for it in a plan\'s contract: "critic": {"enabled": true, "blocking": true}'
     return _change(call, lambda _: changes, f"The critic is `{request.command}`.", next_step)
+
+
+@operation(caller=Caller.OPERATOR)
+def policy_notify(call: Call, request: NotifyChoice) -> ChangeReply:
+    """Set the command that runs when the job waits for you, is blocked or is complete."""
+    message = f"`{request.command}` runs for each notification." if request.command else "No command is set."
+    next_step = "It gets KEEP_CODING_EVENT and KEEP_CODING_MESSAGE, and both as JSON on standard input."
+    return _change(
+        call, lambda _: {"notify_command": request.command}, message, next_step if request.command else ""
+    )
 
 
 def _change(

@@ -26,6 +26,7 @@ _BUSY_SECONDS = 30
 class Journal:
     def __init__(self, location: Location, connection: sqlite3.Connection) -> None:
         self.location = location
+        self.alerts: list[tuple[str, str]] = []  # from the changes that were made through this object
         self._sqlite = connection
         self._engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
         event.listen(self._engine, "handle_error", _keep_connection)
@@ -39,6 +40,12 @@ class Journal:
         if standing is None:
             raise reader.no_project(self.location, unfinished_projects(self._sqlite))
         return standing
+
+    def is_used_from_an_agents_shell(self) -> bool:
+        from keepcoding.briefing.agent_shells import started_by_an_agent
+
+        project = self.bound_project()
+        return started_by_an_agent(self._sqlite, gates_are_running=bool(project and project.checkpointing))
 
     def status(self) -> tuple[str, str]:
         """Return the status as JSON and as text."""
@@ -84,6 +91,7 @@ class Journal:
             transaction = Transaction(connection, project_id, new)
             yield transaction
             transaction.save()
+        self.alerts += transaction.alerts()
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, insert, update
 
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.model import Model
-from keepcoding.domain.records import Approval, PhaseState, Project, Record
+from keepcoding.domain.records import Approval, PhaseState, Project, ProjectStatus, Record
 from keepcoding.store import tables
 from keepcoding.store.projections import rewrite
 from keepcoding.store.records import TABLES, Records
@@ -20,12 +20,17 @@ class Transaction(Records):
         if new is not None:
             self._write(new)
         self._sequence: int | None = None
+        self._new_requests: list[Approval] = []
+        self._was_finished = self.project.finished
+        self._were_blocked = {phase.id for phase in self.phases.values() if phase.blocked}
         self._stored = {phase.id: _row(phase) for phase in self.phases.values()}
 
     def put(self, *new_records: Record) -> None:
         for record in new_records:
             record.project_id = self.project_id
             self._write(record)
+            if isinstance(record, Approval) and record.status == "pending":
+                self._new_requests.append(record)
 
     def remove(self, kind: type[Record], /, **filters: object) -> None:
         self.connection.execute(delete(TABLES[kind]).where(*self._matching(kind, filters)))
@@ -71,6 +76,20 @@ class Transaction(Records):
         for dropped in self._stored.keys() - self.phases.keys():
             self.remove(PhaseState, id=dropped)
         rewrite(self, overview, self._sequence)
+
+    def alerts(self) -> list[tuple[str, str]]:
+        """Return what the operator should be told about this change, as pairs of an event and a message."""
+        if self._sequence is None:
+            return []
+        if self.project.status is ProjectStatus.COMPLETED and not self._was_finished:
+            return [("complete", self.project.contract.goal if self.project.contract else "")]
+        blocked = [
+            each for each in self.phases.values() if each.blocked and each.id not in self._were_blocked
+        ]
+        return [
+            *(("waiting", approval.prompt) for approval in self._new_requests),
+            *(("blocked", f"{phase.id}: {phase.reason or phase.status}") for phase in blocked),
+        ]
 
     def _write(self, record: Model) -> None:
         table, row = TABLES[type(record)], _row(record)

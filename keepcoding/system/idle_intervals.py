@@ -31,9 +31,33 @@ def closed_intervals(location: Location) -> list[IdleInterval]:
     return sorted((IdleInterval(os.path.join(folder, name)) for name in names), key=lambda each: each.end_ns)
 
 
-def reflog_path(location: Location) -> str:
+def reflog_size(location: Location) -> int:
+    """Return a position in HEAD's reflog: the file's size, or the number of entries in a reftable repository."""
+    if _uses_reftable(location):
+        return len(_reftable_commits(location))
+    return os.path.getsize(_reflog_path(location)) if os.path.exists(_reflog_path(location)) else 0
+
+
+def commits_during(location: Location, interval: IdleInterval) -> set[str]:
+    """Return the commits that HEAD moved to during an interval."""
+    during = slice(interval.reflog_start, interval.reflog_end)
+    if _uses_reftable(location):
+        return set(_reftable_commits(location)[during])
+    if not os.path.exists(_reflog_path(location)):
+        return set()
+    with open(_reflog_path(location), "rb") as file:
+        return {os.fsdecode(line.split(b" ")[1]) for line in file.read()[during].splitlines() if b" " in line}
+
+
+def _reflog_path(location: Location) -> str:
     return os.path.join(location.git_dir, "logs", "HEAD")
 
 
-def reflog_size(location: Location) -> int:
-    return os.path.getsize(reflog_path(location)) if os.path.exists(reflog_path(location)) else 0
+def _uses_reftable(location: Location) -> bool:
+    return os.path.isdir(os.path.join(location.common_dir, "reftable"))
+
+
+def _reftable_commits(location: Location) -> list[str]:
+    from keepcoding.system.quick_git import git_output
+
+    return (git_output(location.root, "rev-list", "--walk-reflogs", "HEAD", "--") or "").split()[::-1]

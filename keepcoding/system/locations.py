@@ -32,10 +32,10 @@ class Location:
         """Return the full name of the checked-out branch (`refs/heads/main`), or DETACHED."""
         head = _first_line(os.path.join(self.git_dir, "HEAD"))
         if head == "ref: refs/heads/.invalid":  # the reftable format keeps HEAD where only Git reads it
-            import subprocess
+            from keepcoding.system.quick_git import git_output
 
-            asked = ["git", "--git-dir", self.git_dir, "symbolic-ref", "-q", "HEAD"]
-            return os.fsdecode(subprocess.run(asked, capture_output=True).stdout).strip() or DETACHED
+            asked = git_output(self.root, "--git-dir", self.git_dir, "symbolic-ref", "-q", "HEAD")
+            return (asked or "").strip() or DETACHED
         if head.startswith("ref: "):
             return head[5:]
         for rebase in ("rebase-merge", "rebase-apply"):

@@ -1,13 +1,19 @@
 // Keep Coding for OpenCode. `keep-coding install` rewrites this file while it starts with this line.
-const setup = { argv: ["keep-coding"], memory: false, autoInit: false };
+const setup = { host: "opencode", memory: false, autoInit: false };
 
 import { execFile } from "node:child_process";
+import { homedir } from "node:os";
+import { delimiter, join } from "node:path";
+
+// `keep-coding install` puts a launcher here when the program is not on PATH.
+const LAUNCHERS = join(homedir(), ".local/share/keep-coding/bin");
+const WATCHED_TOOLS = /^(write|edit|multiedit|patch|apply_patch|bash|task|keep_coding_.*)$/;
 
 // Resolves to the reply, or to {} on any failure: a broken hook must not stop the agent.
 function run(args, payload, cwd, seconds) {
   return new Promise((resolve) => {
-    const [program, ...first] = setup.argv;
-    const child = execFile(program, [...first, ...args], { cwd, timeout: seconds * 1000 }, (_error, stdout) => {
+    const env = { ...process.env, PATH: `${process.env.PATH}${delimiter}${LAUNCHERS}` };
+    const child = execFile("keep-coding", args, { cwd, env, timeout: seconds * 1000 }, (_error, stdout) => {
       try {
         resolve(JSON.parse(stdout).hookSpecificOutput ?? {});
       } catch {
@@ -19,7 +25,7 @@ function run(args, payload, cwd, seconds) {
   });
 }
 
-export const KeepCoding = async ({ directory }) => {
+async function server({ directory }) {
   const sessions = new Map();
 
   function session(id) {
@@ -27,12 +33,18 @@ export const KeepCoding = async ({ directory }) => {
     return sessions.get(id);
   }
 
+  // A subagent has a session of its own, but belongs to the conversation that started it.
+  function identity(id) {
+    const { parent } = session(id);
+    return parent ? { session_id: identity(parent).session_id, agent_id: id } : { session_id: id };
+  }
+
   // Token counts travel with whichever hook comes next.
   function hook(event, id, payload = {}, options = [], seconds = 10) {
     const { usage } = session(id);
-    const body = { session_id: id, cwd: directory, usage: Object.fromEntries(usage), ...payload };
+    const body = { ...identity(id), cwd: directory, usage: Object.fromEntries(usage), ...payload };
     usage.clear();
-    return run(["hook", event, "--host", "opencode", ...options], body, directory, seconds);
+    return run(["hook", event, "--host", setup.host, ...options], body, directory, seconds);
   }
 
   function memory(event, id, payload) {
@@ -42,10 +54,10 @@ export const KeepCoding = async ({ directory }) => {
 
   return {
     "chat.message": async ({ sessionID }, { parts }) => {
-      const prompt = parts.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+      const prompt = parts.flatMap((part) => (part.type === "text" && !part.synthetic ? [part.text] : [])).join("\n");
       const options = setup.autoInit ? ["--auto-init"] : [];
       const [reply, recalled] = await Promise.all([
-        hook("chat.message", sessionID, { prompt }, options, 60),
+        hook("chat.message", sessionID, { prompt }, options, 600),
         memory("UserPromptSubmit", sessionID, { prompt }),
       ]);
       Object.assign(session(sessionID), { brief: reply.additionalContext ?? "", notes: [recalled.additionalContext] });
@@ -64,13 +76,25 @@ export const KeepCoding = async ({ directory }) => {
     },
 
     "tool.execute.before": async (input, output) => {
-      if (!/^(write|edit|multiedit|patch|apply_patch|bash|keep_coding_.*)$/.test(input.tool)) return;
+      if (!WATCHED_TOOLS.test(input.tool)) return;
       const reply = await hook("tool.execute.before", input.sessionID, { input, output });
       if (reply.permissionDecision === "deny") throw new Error(reply.permissionDecisionReason);
     },
 
+    // A command may have moved the project on, so the next request fetches the brief again.
+    "tool.execute.after": async ({ tool, sessionID }) => {
+      if (/^(bash|task|keep_coding_.*)$/.test(tool)) session(sessionID).brief = undefined;
+    },
+
+    // This lets a hook tell that the agent's shell called it.
+    "shell.env": async ({ sessionID }, { env }) => {
+      if (sessionID) env.KEEP_CODING_AGENT_SESSION = identity(sessionID).session_id;
+    },
+
     event: async ({ event: { type, properties } }) => {
-      if (type === "message.updated" && properties.info.tokens) {
+      if (type === "session.created" || type === "session.updated") {
+        session(properties.info.id).parent = properties.info.parentID;
+      } else if (type === "message.updated" && properties.info.tokens) {
         const { id, sessionID, tokens } = properties.info;
         const counts = [tokens.input, tokens.output, tokens.reasoning, tokens.cache?.read, tokens.cache?.write];
         session(sessionID).usage.set(id, tokens.total ?? counts.reduce((sum, count) => sum + (count ?? 0), 0));
@@ -83,4 +107,6 @@ export const KeepCoding = async ({ directory }) => {
       }
     },
   };
-};
+}
+
+export default { id: `keep-coding-${setup.host}`, server };

@@ -14,6 +14,7 @@ VARIABLES = {
     "KEEP_CODING_CRITIC_COMMAND": "The [critic](policy.md#the-critic), where the policy names none.",
     "KEEP_CODING_PLAYBOOK_PATH": "The [playbook's file](playbook.md#the-file).",
     "KEEP_CODING_AUTO_INIT": "With `1`, a large request begins a project [unasked](hosts.md).",
+    "KEEP_CODING_DESKTOP_NOTIFICATIONS": "With `0`, no desktop [notification](hosts.md#be-told) is shown.",
     "KEEP_CODING_TREE_SITTER_ASSET_DIR": "Another folder of [queries](impact.md).",
     "KEEP_CODING_DASHBOARD_PORT": "The port of [`dashboard`](#dashboard), where `--port` names none.",
     "KEEP_CODING_DEBUG": "When set, a bug of ours shows its traceback.",
@@ -26,9 +27,15 @@ VARIABLES = {
     },
     "KEEP_CODING_EXECUTION": "Set to `1` for every [command that is run](policy.md#how-a-command-runs).",
     **{
+        f"KEEP_CODING_{name}": "Set for the operator's [notification command](hosts.md#be-told)."
+        for name in ("EVENT", "MESSAGE", "ROOT")
+    },
+    **{
         f"KEEP_CODING_EVAL{name}": "Set for the commands of an [evaluation](evaluation.md)."
         for name in ("", "_TASK_ID", "_REPO", "_ARM", "_REPETITION")
     },
 }
 # These pass between our own processes, and may change in any release.
-INTERNAL = {"KEEP_CODING_HOOK", "KEEP_CODING_REPORT", "KEEP_CODING_TRACE_ROOT", "KEEP_CODING_TREES"}
+INTERNAL = {
+    f"KEEP_CODING_{name}" for name in ("AGENT_SESSION", "HOOK", "REPORT", "TITLE", "TRACE_ROOT", "TREES")
+}

@@ -14,6 +14,7 @@ from tests.hooked import Session, begin, journal, logged_errors
 
 OUT_OF_SCOPE = {"session_id": "one", "tool_name": "Write", "tool_input": {"file_path": "check.py"}}
 HEAVY = {"typer", "pydantic", "sqlalchemy", "subprocess", "typing", "dataclasses", "pathlib", "json"}
+OPERATOR_COMMAND = {"tool_name": "Bash", "tool_input": {"command": "cd $HOME/.. && uvx keep-coding pause"}}
 
 # Runs one hook, then prints the modules that it added.
 PROBE = """
@@ -40,16 +41,17 @@ def test_the_usual_paths_import_nothing_heavy_and_run_no_git(repo, tmp_path):
     begin(repo)
     transcript = tmp_path / "transcript"
     transcript.write_text('{"type": "assistant", "message": {"id": "a", "usage": {"input_tokens": 5}}}\n')
+    Session(repo).write("check.py")  # the first edit compiles the fence
     for event, payload in [
         ("SessionStart", {}),
         ("UserPromptSubmit", {"prompt": "Go on"}),
         ("PreToolUse", OUT_OF_SCOPE),
         ("PreToolUse", {"tool_name": "Edit", "tool_input": {"file_path": "src/app.py"}}),
-        ("PreToolUse", {"tool_name": "Bash", "tool_input": {"command": "keep-coding pause"}}),
+        ("PreToolUse", OPERATOR_COMMAND),
         ("Stop", {}),
     ]:
         modules = imported(repo, event, transcript_path=str(transcript), **payload)
-        assert ("_sqlite3" in modules, modules & HEAVY) == (True, set()), event
+        assert ("_sqlite3" in modules, modules & {*HEAVY, "re"}) == (True, set()), event
 
 
 @pytest.mark.parametrize("data", [b"", b"{", b"[]", b'{"a": 1} x', b"\xff\xfe\x00", b"[" * 100_000], ids=len)

@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 
@@ -126,15 +127,15 @@ def test_each_host_is_answered_in_its_own_dialect(repo):
         == refusal
     )
     assert cursor.send("beforeShellExecution", command="keep-coding pause")["permission"] == "deny"
+    assert cursor.send("beforeShellExecution", command="ls") == {"permission": "allow"}
     assert cursor.send("afterFileEdit", file_path="src/app.py") is None
     assert cursor.send("stop", status="completed") == {"followup_message": push}
 
     vscode = Session(repo, host="vscode", session_id=None, sessionId="v")
     assert vscode.tool("create_file", filePath="check.py") == refusal
     assert vscode.tool("replace_string_in_file", filePath="src/app.py") is None
-    assert vscode.send("Stop") == {
-        "hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": push}
-    }
+    block = {"decision": "block", "reason": push}
+    assert vscode.send("Stop") == {**block, "hookSpecificOutput": {"hookEventName": "Stop", **block}}
 
     opencode = Session(repo, host="opencode")
     assert [opencode.hears("chat.message"), opencode.hears("chat.message")] == [brief, brief]
@@ -169,3 +170,79 @@ def test_captured_payloads(repo, host, folder):
         assert ('"deny"' in json.dumps(reply)) == edits, sample.name
         if event == "SessionStart":
             assert "Make the app ready" in reply["hookSpecificOutput"]["additionalContext"]
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "copilot"])
+def test_a_subagent_gets_the_whole_brief_and_is_never_sent_back(repo, host):
+    parent, child = Session(begin(repo), host=host), Session(repo, host=host, agent_id="a1")
+    parent.start()
+    assert child.hears("SubagentStart").endswith(repo.ok("context")["context"])
+    assert child.write("src/app.py") is child.stop() is parent.prompt() is None
+    assert "the work is not finished" in parent.stop()
+
+
+def test_a_worktree_that_claude_code_makes_keeps_the_fence_and_stays_out_of_the_checkpoint(repo):
+    session, worktree = Session(begin(repo)), repo.root / ".claude/worktrees/w"
+    session.write("src/app.py")
+    repo.git("worktree", "add", "-q", "-b", "worktree-w", worktree)
+    session.common["cwd"] = str(worktree)
+    assert "`docs/stray.md` may not be edited" in session.write("docs/stray.md")
+    assert "operator's command" in session.shell("keep-coding pause")
+    assert session.write("src/app.py") is None
+    assert f"A checkpoint sees only {repo.root}" in session.stop()
+    assert Session(repo, "another job", cwd=worktree).write("docs/stray.md") is None
+
+    repo.write({"src/app.py": "STATE = 'ready'\n"})
+    repo.ok("checkpoint", "-m", "Ready")
+    assert ".claude" not in repo.git("ls-files")
+
+
+def test_copilot_is_answered_once_whichever_hosts_files_it_runs(repo, monkeypatch):
+    patch = "*** Begin Patch\n*** Add File: docs/stray.md\n+x\n*** End Patch\n"
+    monkeypatch.setenv("COPILOT_PROJECT_DIR", str(begin(repo).root))
+
+    def decisions():
+        replies = [
+            Session(repo, host=host).send("PreToolUse", tool_name="Edit", tool_input=patch)
+            for host in ("claude", "copilot")
+        ]
+        return [reply and reply["permissionDecision"] for reply in replies]
+
+    assert decisions() == ["deny", "deny"]
+    repo.ok("install", "copilot")
+    assert decisions() == [None, "deny"]
+    arguments = json.dumps({"path": "docs/stray.md"})
+    reply = Session(repo, host="copilot").send("preToolUse", toolName="create", toolArgs=arguments)
+    assert "may not be edited" in reply["permissionDecisionReason"]
+
+
+def test_cursor_names_its_tools_and_folders_in_its_own_way(repo):
+    cursor = Session(begin(repo, start=False), host="cursor")
+    cursor.send("preToolUse", tool_name="MCP:start_phase", tool_input={})
+    repo.ok("start")
+    assert "the work is not finished" in cursor.send("stop")["followup_message"]
+    shell = {"command": "rm state.db", "working_directory": ".git/keep-coding"}
+    assert cursor.send("preToolUse", tool_name="Shell", tool_input=shell)["permission"] == "deny"
+
+
+@pytest.mark.parametrize(
+    ("host", "stop", "prompt"),
+    [
+        ("opencode", "session.idle", "chat.message"),
+        ("windsurf", "post_cascade_response", "pre_user_prompt"),
+        ("cursor", "stop", "beforeSubmitPrompt"),
+    ],
+)
+def test_an_edit_between_turns_is_the_users_in_every_host(repo, monkeypatch, host, stop, prompt):
+    session = Session(begin(repo), host=host)
+    if host == "cursor":  # as on Windows
+        monkeypatch.delattr("os.posix_spawnp")
+    assert session.send(stop) is None
+    time.sleep(0.02)  # file times are coarse
+    repo.write({"docs/guide.md": "Mine\n"})
+    time.sleep(0.02)
+    session.send(prompt, prompt="Go on")
+    assert "docs/guide.md" in Session(repo).shell("git checkout -- docs/guide.md")
+    repo.write({"src/app.py": "STATE = 'ready'\n"})
+    repo.ok("checkpoint", "-m", "Ready")
+    assert repo.git("status", "--porcelain") == " M docs/guide.md"

@@ -119,10 +119,10 @@ def test_the_denied_commands_are_the_catalogues_operator_commands():
     operations = all_operations()
     for name, operation in operations.items():
         is_operators = operation.caller is Caller.OPERATOR and not name.startswith(outside_a_project)
-        command = name.replace("_", " ", 1).replace("_", "-")
+        command = "leave-out" if name == "leave_out" else name.replace("_", " ", 1).replace("_", "-")
         if name not in previews:
             assert bool(operator_commands(f"keep-coding {command}")) == is_operators, name
-    assert {name.partition("_")[0] for name in operations} >= OPERATOR_COMMANDS
+    assert {name.replace("_", "-") for name in operations} >= OPERATOR_COMMANDS
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\0")), min_size=1, max_size=5))

@@ -138,3 +138,83 @@ def test_pushes_are_capped_until_the_user_speaks_or_a_phase_passes(repo):
     repo.write({"src/app.py": "STATE = 'ready'\n"})
     repo.ok("checkpoint", "-m", "Ready")
     assert session.stop()
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_sent_back"),
+    [
+        ("Stop. Do not change anything else. Just tell me where you are.", False),
+        ("ok, let's pause here for today", False),
+        ("Hold on", False),
+        ("Don't touch any more files", False),
+        ("Which files have you changed?", False),
+        ("Don't stop until it passes", True),
+        ("Can you continue?", True),
+        ("Wait, use tabs, and carry on", True),
+        ("Fix the stop button too", True),
+    ],
+)
+def test_a_prompt_that_wants_no_work_lets_the_agent_stop_until_it_works_again(repo, prompt, is_sent_back):
+    session = owner(begin(repo))
+    session.prompt(prompt)
+    session.shell("git status")
+    assert bool(session.stop()) == is_sent_back
+    session.write("src/app.py")
+    assert "the work is not finished" in session.stop()
+
+
+def test_the_user_may_limit_one_turn(repo):
+    session = owner(begin(repo))
+    session.prompt("Rename the constant, then stop.")
+    session.write("src/app.py")
+    session.prompt("<task-notification>done</task-notification>")
+    assert session.stop() is None
+    session.prompt("Go on")
+    assert session.stop()
+
+
+def test_an_agent_that_waits_for_background_work_is_not_sent_back(repo):
+    session = owner(begin(repo))
+
+    def stop_with(**task):
+        return session.stop(background_tasks=[{"status": "running", **task}])
+
+    assert stop_with(command="keep-coding start && keep-coding checkpoint -m Ready") is None
+    assert stop_with(command="pytest -q") is stop_with(type="subagent") is None
+    assert not (repo.root / ".git/keep-coding/idle").exists(), "what changes meanwhile is not the user's"
+    assert "the work is not finished" in stop_with(command="npm run dev")
+
+
+def test_a_stop_during_a_checkpoint_is_allowed(repo, tmp_path):
+    reply = tmp_path / "reply"
+    stop = f'echo \'{{"session_id": "one"}}\' | keep-coding hook Stop > {reply}'
+    repo.commit({"stop.sh": stop})
+    session = owner(begin(repo, phase(acceptanceCommands=["sh stop.sh", "python check.py"])))
+    repo.write({"src/app.py": "STATE = 'not yet'\n"})
+    assert repo.cli("checkpoint", "-m", "Too early").code == 1
+    assert (reply.read_text(), "attempts left" in session.stop()) == ("", True)
+
+
+@pytest.mark.parametrize(
+    ("host", "event", "planning", "working"),
+    [
+        ("codex", "Stop", '{"collaboration_mode_kind":"plan"}', '{"collaboration_mode_kind":"default"}'),
+        ("copilot", "Stop", '{"newMode":"plan"}', '{"newMode":"interactive"}'),
+        ("geminicli", "AfterAgent", '{"name":"enter_plan_mode"}', '{"output":"Plan approved. Switching"}'),
+    ],
+)
+def test_plan_mode_is_read_from_the_transcript(repo, tmp_path, host, event, planning, working):
+    transcript = tmp_path / "transcript.jsonl"
+    session = Session(begin(repo), host=host, transcript_path=transcript)
+    session.send("PreToolUse", tool_name="Write", tool_input={"file_path": "src/app.py"})
+    transcript.write_text(f"{working}\n{planning}\n")
+    assert session.send(event) is None
+    transcript.write_text(f"{planning}\n{working}\n")
+    assert session.send(event)["decision"] == "block"
+
+
+def test_gemini_is_planning_when_it_writes_to_its_plans_folder(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("GEMINI_PLANS_DIR", str(tmp_path / "plans"))
+    session = owner(begin(repo), host="geminicli")
+    session.write(tmp_path / "plans/next.md")
+    assert session.send("AfterAgent") is None

@@ -218,3 +218,26 @@ def test_opencode_reports_its_counts_in_the_payload(repo):
     session.send("session.idle", usage={"a": 100})
     session.send("session.idle", usage={"a": 150, "b": 5, "c": None})
     assert charged(repo) == {"build": 155}
+
+
+def test_a_codex_subagent_is_charged_from_its_own_transcript(repo, transcript, tmp_path):
+    session = Session(begin(repo), host="codex", transcript_path=transcript)
+    child = Session(
+        repo, host="codex", agent_id="child-1", transcript_path=tmp_path / "rollout-child-1.jsonl"
+    )
+    say(session, codex(100, 100))
+    say(child, codex(7, 7))
+    say(session, codex(300, 200))
+    say(child, codex(20, 13))
+    session.send("SubagentStop", agent_id="child-1", agent_transcript_path=child.common["transcript_path"])
+    assert charged(repo) == {"build": 320}
+
+
+def test_gemini_subagents_are_charged_from_the_folder_of_their_session(repo, transcript, tmp_path):
+    session = Session(begin(repo), host="geminicli", transcript_path=transcript)
+    say(session, gemini("a", 9))
+    (tmp_path / "one").mkdir()
+    (tmp_path / "one/child.jsonl").write_text(gemini("b", 99))
+    for _ in range(2):
+        session.send("AfterTool", tool_name="invoke_agent")
+    assert charged(repo) == {"build": 110}

@@ -12,12 +12,11 @@ def report(repo):
 
 def test_hooks_are_ok_only_once_they_have_fired(repo):
     assert report(repo) == {"hosts": ("warning", "No agent host is set up.")}
-    repo.ok("install", "codex", "kilo")
+    repo.ok("install", "codex")
     assert report(repo)["host:codex"] == (
         "warning",
         "Codex: the hooks are installed, but have never fired here.",
     )
-    assert report(repo)["host:kilo"][0] == "ok"
 
     for host in ("codex", "claude"):  # the second as its plugin would
         repo.cli("hook", "SessionStart", "--host", host, stdin="{}")
@@ -34,6 +33,8 @@ def test_a_broken_installation_is_named(repo):
     settings = repo.read(".claude/settings.json")
     repo.write({".claude/settings.json": settings.replace('"keep-coding ', '"/gone/keep-coding ')})
     assert "runs `/gone/keep-coding`, which cannot be found" in report(repo)["host:claude"][1]
+    repo.write({".claude/settings.json": settings.replace("; exit 0", "")})
+    assert "older hooks" in report(repo)["host:claude"][1]
     repo.write({".claude/settings.json": settings, ".mcp.json": json.dumps({})})
     assert report(repo)["host:claude"] == ("warning", "Claude Code: .mcp.json lacks our MCP server.")
     repo.write({".mcp.json": "{"})

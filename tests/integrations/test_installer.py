@@ -10,7 +10,7 @@ import pytest
 from keepcoding.domain.hook_settings import HOOK_SETTINGS
 from keepcoding.domain.paths import is_host_settings
 from keepcoding.domain.text import decode
-from keepcoding.hooks.dialects import DIALECTS, moment_of
+from keepcoding.hooks.dialects import DIALECTS, kind_of
 from keepcoding.integrations.hosts import HOSTS, Setup
 from keepcoding.integrations.parts import JsonHooks
 from keepcoding.system.documents.reader import parse_document
@@ -74,7 +74,9 @@ def test_a_file_keeps_its_encoding_and_line_endings(repo, encoding, newline):
     assert text.count("\n") == text.count(newline)
     settings = json.loads(text)
     assert (settings["model"], settings["hooks"]["PreToolUse"][0]) == ("é", THEIR_HOOK)
-    assert settings["hooks"]["Stop"][0]["hooks"][0]["command"] == "keep-coding hook Stop --host claude"
+    assert (
+        settings["hooks"]["Stop"][0]["hooks"][0]["command"] == "keep-coding hook Stop --host claude; exit 0"
+    )
     repo.ok("uninstall", "claude", "--yes")
     assert (repo.root / ".claude/settings.json").read_bytes() == original
 
@@ -127,7 +129,10 @@ def test_every_way_to_write_a_toml_table_is_merged(repo, toml):
     repo.write({".codex/config.toml": toml})
     repo.ok("install", "codex")
     servers = tomllib.loads(repo.read(".codex/config.toml"))["mcp_servers"]
-    assert (servers["other"], servers["keep_coding"]["args"]) == ({"command": "other"}, ["mcp"])
+    assert (servers["other"], servers["keep_coding"]["args"]) == (
+        {"command": "other"},
+        ["mcp", "--host", "codex"],
+    )
     repo.ok("uninstall", "codex", "--yes")
     assert repo.read(".codex/config.toml") == toml
 
@@ -159,8 +164,8 @@ def test_options_and_a_moved_program_replace_the_old_entries(repo, monkeypatch):
     assert "Cursor: has no memory hook." in reply["userSteps"]
     prompt_hooks = json.loads(repo.read(".claude/settings.json"))["hooks"]["UserPromptSubmit"][0]["hooks"]
     assert [hook["command"] for hook in prompt_hooks] == [
-        "keep-coding hook UserPromptSubmit --host claude --auto-init",
-        "keep-coding memory hook",
+        "keep-coding hook UserPromptSubmit --host claude --auto-init; exit 0",
+        "keep-coding memory hook; exit 0",
     ]
     assert '"memory": true' in repo.read(".opencode/plugins/keep-coding.js")
 
@@ -168,9 +173,8 @@ def test_options_and_a_moved_program_replace_the_old_entries(repo, monkeypatch):
     repo.ok("install", "claude", "opencode")
     settings = repo.read(".claude/settings.json")
     assert "memory" not in settings
-    assert settings.count("hook Stop") == settings.count(f"{Repo.PROGRAM} hook Stop") == 1
-    assert json.loads(repo.read(".mcp.json"))["mcpServers"]["keep_coding"]["command"] == str(Repo.PROGRAM)
-    assert str(Repo.PROGRAM) in repo.read(".opencode/plugins/keep-coding.js")
+    assert settings.count("hook Stop") == settings.count("/bin; keep-coding hook Stop") == 1
+    assert json.loads(repo.read(".mcp.json"))["mcpServers"]["keep_coding"]["command"] == "sh"
     repo.ok("uninstall", "--yes")
     assert repo.read(".claude/settings.json") == SETTINGS
     assert [path.name for path in repo.root.iterdir() if path.name != ".git"] == [".claude"]
@@ -281,4 +285,4 @@ def test_the_hooks_know_every_host_event_and_file_that_install_writes():
             if placement.part.what == "hooks":
                 assert placement.paths[0] in HOOK_SETTINGS
             if isinstance(placement.part, JsonHooks):
-                assert all(map(moment_of, placement.part.entries))
+                assert all(map(kind_of, placement.part.entries))

@@ -65,7 +65,7 @@ def test_a_server_that_is_there_is_completed_and_not_declared_again(repo):
     repo.write({".codex/config.toml": tables})
     repo.ok("install", "codex")
     ours = tomllib.loads(repo.read(".codex/config.toml"))["mcp_servers"]["keep_coding"]
-    assert (ours["enabled"], ours["args"]) == (True, ["mcp"])
+    assert (ours["enabled"], ours["args"]) == (True, ["mcp", "--host", "codex"])
 
 
 def test_no_key_moves_to_another_table(repo):

@@ -9,6 +9,7 @@ from keepcoding.claims.home import AT_ROOT, Home, home_in_tree
 from keepcoding.claims.storage import Storage
 from keepcoding.domain import globs
 from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.hook_settings import HOST_WORKTREES
 from keepcoding.domain.paths import is_host_settings, is_prose
 from keepcoding.domain.receipt import WORKTREES_FOLDER
 from keepcoding.domain.records import Baseline
@@ -225,4 +226,5 @@ def _could_affect_a_command(path: str) -> bool:
 
 def _holds_worktrees(repo: Repository) -> bool:
     """Some runners and linters look into hidden folders, where they would find other phases' unfinished work."""
-    return any((repo.root / WORKTREES_FOLDER).glob("*/.git"))
+    of_hosts = (any((repo.root / folder).glob("*")) for folder in HOST_WORKTREES)
+    return any((repo.root / WORKTREES_FOLDER).glob("*/.git")) or any(of_hosts)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Collection
-from pathlib import Path
 
 from keepcoding.domain import globs
 from keepcoding.domain.records import Baseline
@@ -67,12 +66,8 @@ def _assign_interval(repo: Repository, baseline: Baseline, interval: IdleInterva
         nearest = next(each for each in (file, *file.parents) if os.path.lexists(each))
         return path not in phases and interval.start_ns <= changed_ns(nearest) < interval.end_ns
 
-    reflog = Path(idle_intervals.reflog_path(repo.location))
-    entries = reflog.read_bytes()[interval.reflog_start : interval.reflog_end] if reflog.exists() else b""
-    words = set(
-        os.fsdecode(b" ".join(line.split(b" ")[1] for line in entries.splitlines() if b" " in line)).split()
-    )
-    commits = [each for each in commits_between(repo, repo.head(), baseline.head) if each.id in words]
+    moved_to = idle_intervals.commits_during(repo.location, interval)
+    commits = [each for each in commits_between(repo, repo.head(), baseline.head) if each.id in moved_to]
     baseline.ignored += [
         path for path in snapshots.ignored_paths(repo) if path not in baseline.ignored and changed_then(path)
     ]

@@ -28,9 +28,48 @@ from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.select_phase import wrong_status
 
 
-def pending_for(records: Records, target: str) -> list[Approval]:
+def only_request(records: Records) -> str:
+    """Return the id of the one request that waits for an answer."""
+    pending = [approval.id for approval in records.all(Approval, status="pending")]
+    return _only(pending, "request", "waiting for an answer", records)
+
+
+def only_blocked_phase(records: Records) -> str:
+    return _only(
+        [phase.id for phase in records.phases.values() if phase.blocked], "phase", "blocked", records
+    )
+
+
+def only_refused_phase(records: Records) -> str:
+    """Return the one phase whose latest attempt was refused, or `complete` if every phase has passed."""
+    if records.overview().all_settled:
+        return COMPLETION
+    attempts = {
+        phase.id: records.latest(Attempt, phase_id=phase.id)
+        for phase in records.phases.values()
+        if not phase.settled
+    }
+    return _only(
+        [name for name, last in attempts.items() if last and not last.passed], "phase", "refused", records
+    )
+
+
+def _only(names: list[str], noun: str, state: str, records: Records) -> str:
+    if not names:
+        raise RefusedError("nothing-to-answer", f"No {noun} is {state}.", records.next_step())
+    if names[1:]:
+        raise RefusedError(
+            "ambiguous-target", f"Several {noun}s are {state}: {', '.join(names)}.", "Name one."
+        )
+    return names[0]
+
+
+def pending_for(records: Records, target: str | None) -> list[Approval]:
     """Return the approval with this id, or all that this phase waits on, or a held plan that changes it."""
-    pending, target = records.all(Approval, status="pending"), target.strip().lower()
+    pending, target = (
+        records.all(Approval, status="pending"),
+        (target or only_request(records)).strip().lower(),
+    )
     if chosen := [approval for approval in pending if target in (approval.id, approval.phase_id)]:
         return chosen
     for approval in (each for each in pending if each.kind == "plan"):
@@ -51,7 +90,7 @@ def pending_for(records: Records, target: str) -> list[Approval]:
     )
 
 
-def answer(project: OpenProject, target: str, approved: bool, note: str) -> list[Approval]:
+def answer(project: OpenProject, target: str | None, approved: bool, note: str) -> list[Approval]:
     """An answer never revives a blocked phase; only `unblock` does."""
     note = mask_secrets(note)
     with project.change() as transaction:
@@ -106,10 +145,11 @@ def waivable(records: Records, phase_id: str) -> list[Finding]:
     return findings
 
 
-def waive(project: OpenProject, phase_id: str, reason: str, only: list[str]) -> list[Waiver]:
+def waive(project: OpenProject, phase_id: str | None, reason: str, only: list[str]) -> list[Waiver]:
     """Each waiver holds for that finding and that content only, and goes into the receipt."""
-    reason, phase_id = mask_secrets(reason), phase_id.strip().lower()
+    reason = mask_secrets(reason)
     with project.change() as transaction:
+        phase_id = (phase_id or only_refused_phase(transaction)).strip().lower()
         findings = [each for each in waivable(transaction, phase_id) if not only or each.fingerprint in only]
         if unknown := set(only) - {finding.fingerprint for finding in findings}:
             message = f"The latest attempt has no waivable finding {one_line(', '.join(sorted(unknown)))}."
@@ -141,10 +181,10 @@ def waive(project: OpenProject, phase_id: str, reason: str, only: list[str]) -> 
     return waivers
 
 
-def unblock(project: OpenProject, phase_id: str) -> PhaseState:
+def unblock(project: OpenProject, phase_id: str | None) -> PhaseState:
     """The attempts start again; the baseline and the budgets stay."""
     with project.change() as transaction:
-        phase = transaction.phase(phase_id)
+        phase = transaction.phase(phase_id or only_blocked_phase(transaction))
         if not phase.blocked:
             raise wrong_status(phase, transaction)
         transitions.unblock(phase, transaction.overview().active)

@@ -85,7 +85,13 @@ def open_project(
         # A moved worktree passed for a plain folder of its repository until now.
         project = replace(project, repo=Repository.at(directory))
         recover_if_dead(project)
-        yield project
+        try:
+            yield project
+        finally:
+            for event, message in journal.alerts:
+                from keepcoding.workflow.project.notifications import notify
+
+                notify(project.repo, event, message)
 
 
 def recover_if_dead(project: OpenProject) -> None:
