@@ -14,6 +14,7 @@ def incomplete_reasons(graph: CodeGraph, changed: Collection[str], reached: Coll
     reasons = [reason for path in changed if (reason := unseen_use(graph, path))]
     reasons += _untested_programs(graph, changed, reached)
     reasons += _unparsed_tests(graph, changed)
+    reasons += _unparsed_importers(graph, reached)
     reasons += _degraded(graph, changed, reached)
     if len(reasons) > _MAX_REASONS:
         reasons[_MAX_REASONS:] = [f"There are {len(reasons) - _MAX_REASONS:,} more such reasons."]
@@ -75,6 +76,18 @@ def _unparsed_tests(graph: CodeGraph, changed: Collection[str]) -> list[str]:
     tests = (path for path in graph.ids if path.endswith(suffixes) and is_test_file(path))
     test = next(tests, None) if suffixes else None
     return [f"{test} is a test that the graph does not read, so it may use anything."] if test else []
+
+
+def _unparsed_importers(graph: CodeGraph, reached: Collection[str]) -> list[str]:
+    """A component that a bundler compiles may pass a change on to the tests that render it."""
+    used = [path for path in reached if rules_for(path).unparsed_importers and not graph.is_test(path)]
+    suffixes = tuple({suffix for path in used for suffix in rules_for(path).unparsed_importers})
+    importers = [path for path in graph.paths if path.endswith(suffixes)] if used else []
+    names = {f"/{name_of(path.rpartition('.')[0].removesuffix('/index'))}": path for path in used}
+    for importer, text in graph.index.sources.texts(importers).items():
+        if path := next((path for name, path in names.items() if name in text or ".glob" in text), None):
+            return [f"{importer} may import {path}, and is not source code that the graph reads."]
+    return []
 
 
 def _degraded(graph: CodeGraph, changed: Collection[str], reached: Collection[str]) -> Iterator[str]:

@@ -24,7 +24,7 @@ NPM_INIT = '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"
         (
             {"manage.py": "", "shop/tests.py": "from django.test import TestCase"},
             "python manage.py test",
-            None,
+            "python manage.py test {tests}",
         ),
         (
             {"package.json": '{"scripts": {"test": "vitest"}}', "yarn.lock": ""},

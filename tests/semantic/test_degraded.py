@@ -172,3 +172,19 @@ def test_a_parser_that_cannot_start_is_not_trusted_or_remembered(repo, monkeypat
         patch.setattr(sys, "executable", str(repo.root / "absent"))
         assert not repo.ok("impact", "cart.py")["complete"]
     assert repo.ok("impact", "cart.py")["tests"] == ["test_cart.py"]
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "def f():\n    return b'''\\N{\\u''' + tax()\n",
+        "def f():\n    if (tax().\n  real):\n        return 1\n",
+        "def f[T = list[int]](): return tax()\n",
+    ],
+)
+def test_valid_python_that_the_grammar_cannot_read_is_not_degraded(repo, change, definition):
+    uses = {f"test_{name}.py": f"from cart import {name}\ndef test(): {name}()\n" for name in "fg"}
+    cart = f"from tax import tax\n{definition}def g(): return 2\n"
+    repo.commit({"tax.py": "def tax(): return 1\n", "cart.py": cart, **uses})
+    impact = change({"tax.py": "def tax(): return 2\n"})
+    assert (impact.degraded, impact.tests, impact.complete) == ({}, ["test_f.py"], True)

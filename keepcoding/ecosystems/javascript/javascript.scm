@@ -21,6 +21,12 @@
   arguments: (arguments) @import
   (#any-of? @_owner "jest" "vi" "require")
   (#any-of? @_member "mock" "doMock" "requireActual" "importActual" "resolve"))
+(call_expression
+  function: (member_expression) @_pattern
+  (#match? @_pattern "^(require\\s*[.]context|\\(?import[.]meta( as any\\))?\\s*[.](glob\\w*|webpackContext))$")) @import
+(new_expression
+  constructor: (identifier) @_url arguments: (arguments) @import
+  (#eq? @_url "URL") (#match? @import "[.][cm]?[jt]sx?.,\\s*import[.]meta[.]url"))
 (variable_declarator
   value: (call_expression function: (identifier) @_required)
   (#eq? @_required "require")) @unread

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from keepcoding.domain.paths import folder_of, folders_above, join, name_of
-from keepcoding.ecosystems.parsing.facts import EVERYTHING, PROGRAM, Import
+from keepcoding.domain.paths import folder_of, folders_above, is_inside, join, name_of
+from keepcoding.ecosystems.parsing.facts import PATTERN, PROGRAM, Import
 from keepcoding.ecosystems.parsing.resolver import Layout, Link, Resolver, within
 from keepcoding.ecosystems.paths import family_of
 from keepcoding.ecosystems.settings import parse_settings, strings_in, table
@@ -15,12 +15,14 @@ _SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mts", ".cts", ".mjs", ".cjs", ".d.t
 _COMPILED = re.compile(r"(\.d\.[cm]?ts|\.[cm]?jsx?)$")
 _BUILT = re.compile(r"^(dist|build|lib|out|esm|cjs)(/(esm?|cjs|commonjs|types|src))?/")
 _ENTRY_KEYS = ("source", "main", "module", "browser", "types")
+_DEPENDENCY_KEYS = ("dependencies", "devDependencies", "peerDependencies")
 _MAX_EXTENDS = 20
 
 
 class JavaScriptResolver(Resolver):
     settings_files = (".json",)  # A tsconfig may extend a file of any name.
     process_modules = ("child_process", "execa")
+    unparsed_importers = (".vue", ".svelte", ".astro")
     reflection = ("eval", "exec")
     is_compiled = False
 
@@ -32,18 +34,42 @@ class JavaScriptResolver(Resolver):
     def links(self, path: str, imports: Sequence[Import]) -> Iterator[Link]:
         folder = folder_of(path)
         yield from (link for each in imports if each.name == PROGRAM for link in self.programs(each))
-        for module, name, alias, reexported in (each for each in imports if each.name != PROGRAM):
+        for start in (each.module for each in imports if each.name == PATTERN):
+            yield from map(Link, self._starting_with(folder, start))
+        for module, name, alias, reexported in (
+            each for each in imports if each.name not in (PROGRAM, PATTERN)
+        ):
             if (folder, module) not in self._found:
                 self._found[folder, module] = self._resolve(folder, module.partition("?")[0])
             yield from (
                 Link(file, "imports", name, alias, reexported) for file in self._found[folder, module]
             )
 
-    def _resolve(self, folder: str, module: str) -> list[str]:
-        if module.endswith("/" + EVERYTHING):
-            return [
-                path for path in self.layout.by_folder.get(within(folder, module[:-1]), ()) if family_of(path)
+    def _starting_with(self, folder: str, start: str) -> list[str]:
+        """Return the sources that a pattern may match. Behind an unknown alias, that is its whole package."""
+        above = folders_above(join(folder, "_"))
+        package = next((each for each in above if each in self._packages), "")
+        marked = f"{start}_"  # Normalising a path would drop a slash at its end.
+        name = "/".join(start.split("/")[: 2 if start.startswith("@") else 1])
+        manifest = self._packages.get(package, {})
+        if start.startswith("."):
+            starts = [within(folder, marked)]
+        elif name in self._named:
+            starts = [join(each, "_") for each in self._named[name]]
+        elif any(name in table(manifest.get(key)) for key in _DEPENDENCY_KEYS):
+            return []
+        else:
+            starts = [
+                within("", target) for each in above for target in _mapped(self._aliases_in(each), marked)
             ]
+            starts += [within(package, f".{marked}")] if start.startswith("/") else []
+        prefixes = tuple(each.removesuffix("_") for each in starts)
+        found = [path for path in self.layout.paths if path.startswith(prefixes) and family_of(path)]
+        if found or start.startswith("."):
+            return found
+        return [path for path in self.layout.paths if is_inside(path, package) and family_of(path)]
+
+    def _resolve(self, folder: str, module: str) -> list[str]:
         if module.startswith("."):
             base = within(folder, module)
             return self._files_at(base) or self._entry(base, "") or self._built_from(base)

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from keepcoding.ecosystems.parsing.facts import EVERYTHING, PROGRAM, Import
+from keepcoding.ecosystems.parsing.facts import EVERYTHING, PATTERN, PROGRAM, Import
+from keepcoding.ecosystems.parsing.parsed_file import children
 from keepcoding.ecosystems.parsing.syntax import COMPUTED, Syntax, field, text
 
 _SCANNED = re.compile(r"""\b(?:from|import|require|mock)\s{0,20}+\(?\s{0,20}+["'`]([^"'`\n]{1,300}+)["'`]""")
-_FOLDER_THEN_VARIABLE = re.compile(r"""["'`](\.[^"'`$]*/)[^/"'`$]*(\$\{|["']\s*\+)""")
+_FIXED_START = re.compile(r"""["'`]([^"'`$]*+)(\$\{|["']\s*\+)""")
+_STRING = re.compile(r"""(["'`])((?:(?!\1)[^$\\]){0,300}+)\1""")
 _FILE_NAME = re.compile(r"""["'`/ ]([\w.-]{1,100}\.[cm]?[jt]s)["'` ]""")
 
 
@@ -23,6 +25,9 @@ class JavaScriptSyntax(Syntax):
     directive = rb"@(jest|vitest)-environment|@jsx|@ts-|<reference "
 
     def imports(self, node: Node) -> Iterator[Import]:
+        if node.type == "call_expression":
+            yield from _imported_by_pattern(node)
+            return
         if node.type == "arguments":
             yield from _imported_by_call(node)
             return
@@ -37,7 +42,9 @@ class JavaScriptSyntax(Syntax):
             yield from (Import(name, PROGRAM) for name in _FILE_NAME.findall(outside_imports))
 
     def scan(self, source: str) -> Iterator[Import]:
-        return (Import(module) for module in _SCANNED.findall(source))
+        yield from (Import(module) for module in _SCANNED.findall(source))
+        if re.search(r"import\.meta\.(glob|webpackContext)|require\.context", source):
+            yield Import("/", PATTERN)
 
     def name_node(self, definition: Node) -> Node | None:
         holder = definition.child_by_field_name("left") or definition
@@ -77,12 +84,26 @@ def _bindings(node: Node) -> Iterator[tuple[str, str]]:
             yield from _bindings(child)
 
 
+def _imported_by_pattern(call: Node) -> Iterator[Import]:
+    """Read `import.meta.glob`, `require.context` and `import.meta.webpackContext`, up to their first wildcard."""
+    first, *options = children(call.child_by_field_name("arguments")) or [None]
+    base = re.search(r"""\bbase\s*:\s*["'`]([^"'`]*)""", "".join(map(text, options)))
+    for each in children(first) if first and first.type == "array" else [first]:
+        if (literal := _STRING.fullmatch(text(each))) is None:
+            yield Import("/", PATTERN)
+        elif "context" in field(call, "function").lower():
+            yield Import(literal[2].rstrip("/") + "/", PATTERN)
+        elif not literal[2].startswith("!"):
+            start = re.split(r"[*?[{(]|[!+@]\(", literal[2])[0] or "/"
+            yield Import(f"{base[1].rstrip('/')}/{start}" if base and start[0] == "." else start, PATTERN)
+
+
 def _imported_by_call(arguments: Node) -> Iterator[Import]:
     first = next((each for each in arguments.named_children if not each.is_extra), None)
     spelled = text(first)
     if first is None or first.type not in ("string", "template_string") or "${" in spelled:
-        folder = _FOLDER_THEN_VARIABLE.match(spelled)
-        yield Import(folder[1] + EVERYTHING) if folder else COMPUTED
+        start = _FIXED_START.match(spelled)
+        yield Import(start[1], PATTERN) if start and "/" in start[1] else COMPUTED
         return
     module = spelled[1:-1]
     declarator = arguments.parent and arguments.parent.parent

@@ -6,6 +6,7 @@ EVERYTHING = "*"
 PROGRAM = (
     "<program>"  # as an import's name: its module is the name of a file that may be started as a process
 )
+PATTERN = "<pattern>"  # as an import's name: its module is the fixed start of any number of paths
 FUNCTION_KINDS = ("function", "method")
 
 

@@ -57,6 +57,7 @@ class Resolver:
     settings_files: tuple[str, ...] = ()  # The endings of the files that decide where imports lead.
     fixture_files: tuple[str, ...] = ()  # The names of the files that a runner loads for the tests near them.
     process_modules: tuple[str, ...] = ()  # A file that imports one of these can start programs.
+    unparsed_importers: tuple[str, ...] = ()  # The endings of other files that can import this language.
     reflection: tuple[str, ...] = ()  # Code that calls one of these can reach any name of its file.
     is_compiled = True  # A mistake in any function stops the whole file from building.
     has_linker = False  # Files share symbols by name, without importing one another.

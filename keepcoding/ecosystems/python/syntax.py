@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from keepcoding.ecosystems.parsing.facts import EVERYTHING, PROGRAM, Import
-from keepcoding.ecosystems.parsing.syntax import COMPUTED, Syntax, field, text
+from keepcoding.ecosystems.parsing.syntax import COMPUTED, Parses, RepairedSource, Syntax, field, text
+from keepcoding.ecosystems.python.repair import repair
 
 # These decorators do not register the definition anywhere.
 _PLAIN_DECORATOR = re.compile(
@@ -35,6 +36,11 @@ class PythonSyntax(Syntax):
     synonyms = (("expression_list", "tuple"), ("pattern_list", "tuple_pattern"))
     optional_when_empty = (("argument_list", "class_definition"),)
     atoms = frozenset({"string_content", "format_specifier"})
+
+    def repair(self, source: bytes, parses: Parses) -> RepairedSource | None:
+        repaired = repair(source, parses)
+        hidden = (source[slice(*span)].decode() for span in (repaired.hidden if repaired else ()))
+        return repaired and repaired._replace(imports=[each for text in hidden for each in self.scan(text)])
 
     def imports(self, node: Node) -> Iterator[Import]:
         if node.type == "import_statement":
