@@ -60,7 +60,8 @@ def proof_file(repo, pattern):
 
 
 def evidence_of(repo, phase_id):
-    return proof_file(repo, f"*-{phase_id}-*/1-*.txt")
+    """Return the part of the graph that holds a checkpoint's claims and their evidence."""
+    return proof_file(repo, f"parts/*-{phase_id}-*.json")
 
 
 def receipt_of(repo, phase_id):

@@ -2,6 +2,10 @@
 
 import json
 
+from keepcoding.claims.reading import ClaimReader
+from keepcoding.domain.receipt import Receipt
+from keepcoding.workflow.checkpoint.receipt_file import expand
+
 CHECK = "python -S check.py"
 FILES = {
     "README.md": "# Shop\n",
@@ -86,8 +90,14 @@ def committed(repo, commit="HEAD"):
     return sorted(name for name in names if name and not name.startswith(".keep-coding/"))
 
 
+def claims(repo):
+    """Return the claims of the work tree's graph, oldest first."""
+    return sorted(ClaimReader(str(repo.root)).graph.claims, key=lambda claim: claim["created"])
+
+
 def receipts(repo):
+    """Return the receipts in the work tree, with all that their files leave out."""
     return [
-        json.loads(path.read_text())
+        Receipt.model_validate(expand(json.loads(path.read_text()))).as_json()
         for path in sorted(repo.root.glob(".keep-coding/projects/*/receipts/*.json"))
     ]

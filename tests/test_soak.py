@@ -4,7 +4,6 @@ Seeded; KEEP_CODING_SOAK_KILLS sets the length, and `scripts/soak` runs the long
 """
 
 import itertools
-import json
 import os
 import random
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.crashing import begin, copy_of, outcome
-from tests.projects import phase, planned, receipts
+from tests.projects import claims, phase, planned, receipts
 from tests.support import Repo
 
 KILLS = int(os.environ.get("KEEP_CODING_SOAK_KILLS", "20"))
@@ -65,7 +64,7 @@ def one_project(template, folder, rng):
     assert [repo.git("show", f"HEAD:{name}/work.txt") for name in PHASES] == PHASES
     assert (repo.git("rev-list", "--count", "HEAD"), len(receipts(repo))) == ("5", 4)
     assert repo.git("status", "--porcelain") == ""
-    stored = {each["object"] for each in json.loads(repo.git("show", "HEAD:.keep-coding/graph/claims.json"))}
+    stored = {each["object"] for each in claims(repo)}
     assert acknowledged <= stored
     assert (repo.cli("claims", "doctor").code, repo.ok("verify")["passed"]) == (0, True)
     assert [

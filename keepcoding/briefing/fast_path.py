@@ -5,7 +5,7 @@ import os
 
 from keepcoding.briefing import reader
 from keepcoding.briefing.json_text import dumps
-from keepcoding.briefing.status import status, status_line
+from keepcoding.briefing.status import may_be_out_of_date, status, status_line
 from keepcoding.system import locations
 
 
@@ -49,6 +49,8 @@ def _read(location: locations.Location, command: str, since: int | None, as_json
             return None
         if command == "status":
             document, text = status(connection, location, project)
+            if may_be_out_of_date(location, project.project_id, document):
+                return None
             return document if as_json else f"{text}\n\nNext: {project.next_step}"
         reply = reader.brief(connection, project, since)
         return dumps(reply) if as_json else brief_text(reply)

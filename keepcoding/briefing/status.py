@@ -1,6 +1,7 @@
 """Read the stored status, and add the repository's other projects to it. Imported on the fast path."""
 
 import _sqlite3 as sqlite3
+import os
 
 from keepcoding.briefing import reader
 from keepcoding.briefing.json_text import dumps
@@ -19,6 +20,31 @@ def unfinished_projects(connection: sqlite3.Connection) -> list[tuple[str, str, 
     return connection.execute(
         "SELECT project_id, branch, status FROM standings WHERE NOT finished"
     ).fetchall()
+
+
+def history_mark(location: Location) -> bytes:
+    """Return a value that changes whenever HEAD moves, without running Git."""
+    files = (
+        os.path.join(location.git_dir, "logs", "HEAD"),
+        os.path.join(location.common_dir, "reftable"),
+        os.path.join(location.common_dir, location.branch()),
+    )
+    return repr([os.stat(path).st_mtime_ns for path in files if os.path.exists(path)]).encode()
+
+
+def history_mark_path(location: Location, project_id: str) -> str:
+    return os.path.join(location.state_dir, "history-seen", project_id)
+
+
+def may_be_out_of_date(location: Location, project_id: str, document: str) -> bool:
+    """Return whether a status names commits, and HEAD has moved since they were last looked for."""
+    if '"commit":"' not in document:
+        return False
+    try:
+        with open(history_mark_path(location, project_id), "rb") as file:
+            return file.read() != history_mark(location)
+    except FileNotFoundError:
+        return True
 
 
 def status(

@@ -81,7 +81,7 @@ class AnchorWatch:
         path, blob = anchor["path"], self._blobs.get(anchor["path"])
         if blob is None:
             return None
-        if blob == anchor["blob"] or "symbol" not in anchor:
+        if _is_anchored_blob(anchor, blob) or "symbol" not in anchor:
             return {**anchor, "blob": blob}
         body = (self._hashes[path, blob] or {}).get(anchor["symbol"])
         return None if body is None else {**anchor, "blob": blob, "hash": body}
@@ -125,10 +125,12 @@ class AnchorWatch:
         return later[-1] if later else None
 
     def _edits_since(self, anchor: Record) -> list[Edit]:
-        return list(takewhile(lambda edit: edit[3] != anchor["blob"], self._edits[anchor["path"]]))
+        return list(
+            takewhile(lambda edit: not _is_anchored_blob(anchor, edit[3]), self._edits[anchor["path"]])
+        )
 
     def _still_matches(self, anchor: Record, blob: str) -> bool:
-        if blob == anchor["blob"]:
+        if _is_anchored_blob(anchor, blob):
             return True
         hashes = self._hashes.get((anchor["path"], blob)) or {}
         return "symbol" in anchor and hashes.get(anchor["symbol"]) == anchor["hash"]
@@ -152,6 +154,10 @@ class AnchorWatch:
             elif field:
                 commit, seconds = field.split()
                 time = timestamp(int(seconds) * 1000)
+
+
+def _is_anchored_blob(anchor: Record, blob: str) -> bool:
+    return blob.startswith(anchor["blob"])  # a checkpoint shortens the ids
 
 
 def _within(repo: Repository, directory: str, given: str) -> str:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from keepcoding.claims.evidence import UnusableEvidenceError, citation_findings, citations
 from keepcoding.claims.findings import InvalidGraphError, refusal, shown
 from keepcoding.claims.graph import distinct, merge_record
+from keepcoding.claims.home import AT_ROOT
 from keepcoding.claims.reserved import reserved_name_problems
 from keepcoding.claims.review import missing_files
 from keepcoding.claims.schema import SHAPES, record_problems, slug
@@ -38,7 +39,7 @@ class Draft:
     def __init__(self, storage: Storage, graph: Graph) -> None:
         self.graph = graph
         self.additions = Additions()
-        self._evidence = storage.evidence()
+        self._evidence = storage.evidence(graph)
         self._root = storage.root
 
     def add_entity(self, fields: Record) -> Record:
@@ -230,7 +231,7 @@ def write(root: str, compose: Callable[[Draft], Record], create: bool = False) -
             raise InvalidGraphError(missing)
         draft = Draft(storage, graph)
         composed.append(compose(draft))
-        if not graph.files:
+        if not graph.files and storage.home is AT_ROOT:
             from keepcoding.claims.git_settings import missing_settings
 
             draft.additions.files |= missing_settings(storage)

@@ -10,9 +10,10 @@ from keepcoding.claims.evidence import citation_findings, citations
 from keepcoding.claims.findings import ClaimsError, GraphFinding, InvalidGraphError, one_per_code, shown
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.history import history_findings, rewritten_evidence, rewritten_files
-from keepcoding.claims.home import EVERY_FOLDER, EVIDENCE, FILES, KINDS, Home
+from keepcoding.claims.home import EVERY_FOLDER, EVIDENCE, FILES, PARTS, Home
 from keepcoding.claims.links import BROKEN_LINK, link_findings
-from keepcoding.claims.review import GraphReview, findings_within, rewritten_evidence_between
+from keepcoding.claims.parts import is_part
+from keepcoding.claims.review import GraphReview, findings_within, missing_files, rewritten_evidence_between
 from keepcoding.claims.storage import Storage, UnreadableFileError
 from keepcoding.claims.trees import GraphInTree, blob_ids, hook_index
 
@@ -42,14 +43,14 @@ class WorkTreeCheck:
     def encoding_warnings(self) -> list[GraphFinding]:
         message = "has a byte-order mark or is not UTF-8; we read it, but GraphKeeper does not"
         return [
-            GraphFinding("encoding", self.storage.home.prefix + FILES[kind], message)
-            for kind, data in self.graph.files.items()
+            GraphFinding("encoding", self.storage.home.prefix + FILES.get(key, key), message)
+            for key, data in self.graph.files.items()
             if not encoding.is_plain(data)
         ]
 
     def evidence_findings(self) -> list[GraphFinding]:
         cited = citations(self.graph.entities, self.graph.claims)
-        return list(citation_findings(cited, self.storage.evidence().read))
+        return list(citation_findings(cited, self.storage.evidence(self.graph).read))
 
     def diagnose(self) -> tuple[list[GraphFinding], list[GraphFinding]]:
         """Return the errors and the warnings that `doctor` reports."""
@@ -58,7 +59,7 @@ class WorkTreeCheck:
         if graph.unparsed:
             return errors, []
         errors += _repeated_keys(graph)
-        if graph.findings or len(graph.files) < len(KINDS):
+        if graph.findings or missing_files(graph, self.storage.home):
             return errors, []
         errors += self.evidence_findings()
         if any(finding.code == BROKEN_LINK for finding in self.findings):
@@ -78,9 +79,10 @@ class WorkTreeCheck:
         Git's index says which files may have changed, and their content says whether they did.
         """
         repo, home = self._repo, self.storage.home
-        suspects = [path for path in committed.entries if path.startswith(EVIDENCE)]
+        final = (EVIDENCE, PARTS) if committed.home is home else EVIDENCE
+        suspects = [path for path in committed.entries if path.startswith(final)]
         if suspects and committed.home is home:
-            differing = set(repo.fields("diff-index", "--name-only", "-z", "HEAD", "--", home.folders[1]))
+            differing = set(repo.fields("diff-index", "--name-only", "-z", "HEAD", "--", *home.folders))
             suspects = [path for path in suspects if home.prefix + path in differing]
         now = blob_ids(repo, [home.prefix + path for path in suspects])
         for path in suspects:
@@ -154,7 +156,8 @@ def _rewrites_in(repo: Repository, commit: str, parents: list[str]) -> Iterator[
     for old in olds:
         yield from rewritten_evidence_between(old, new)
         if suspect := rewritten_files(old.files(), files):
-            graph = Graph({kind: files[kind] for kind in suspect if kind in files})
+            needed = files if any(map(is_part, [*suspect, *files])) else suspect
+            graph = Graph({key: files[key] for key in needed if key in files})
             merged = [Graph(other.files()) for other in olds if other is not old]
             if not graph.unparsed:  # the next commit reports that, as GK150
                 yield from history_findings(suspect, graph, merged)
@@ -180,7 +183,7 @@ def _repeated_keys(graph: Graph) -> list[GraphFinding]:
                     findings.append(GraphFinding("GK301", str(record.get("id", path)), message, path))
                 seen.add(key)
 
-    for kind, data in graph.files.items():
-        path = FILES[kind]
+    for key, data in graph.files.items():
+        path = FILES.get(key, key)
         encoding.parse(data, note_repeats)
     return findings

@@ -8,25 +8,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from keepcoding.claims import evidence, side_files
+from keepcoding.claims import side_files
 from keepcoding.claims.findings import InvalidGraphError, one_per_code
 from keepcoding.claims.git_settings import SETTINGS, with_lines
 from keepcoding.claims.graph import Graph, distinct
-from keepcoding.claims.home import AT_ROOT, EVERY_FOLDER, FILES, KINDS, NESTED, SIDE, find_home
+from keepcoding.claims.home import AT_ROOT, EVERY_FOLDER, FILES, KINDS, NESTED, PARTS, SIDE, find_home
+from keepcoding.claims.parts import Part, checkpoint_part_file, files_kept_in_parts
 from keepcoding.claims.reading import ClaimReader
 from keepcoding.claims.reserved import (
-    GATE_EVIDENCE,
     GATE_PREDICATE,
-    GATE_TOOL,
     RECHECK_PREDICATE,
-    gate_claim_text,
 )
 from keepcoding.claims.review import GraphReview
-from keepcoding.claims.schema import recordable_exit_code, schema_findings, slug
-from keepcoding.claims.side_files import owner_of, parse_side_file, side_file
+from keepcoding.claims.schema import schema_findings, slug
+from keepcoding.claims.side_files import owner_of, parse_side_file
 from keepcoding.claims.storage import Additions, Storage, read_regular
 from keepcoding.claims.trees import GraphInTree
 from keepcoding.domain.errors import KeepCodingError
+from keepcoding.domain.receipt import SHORT_ID_LENGTH
 from keepcoding.domain.text import one_line
 from keepcoding.git.repository import SUBMODULE_MODE, Repository
 from keepcoding.system.secrets.evidence_text import committable
@@ -36,16 +35,14 @@ if TYPE_CHECKING:
 
 _MAX_CONFIDENCE = 0.99  # the format reserves 1 for tool output
 _MAX_ANCHORS = 500
-_GATE_ATTRIBUTES = GATE_EVIDENCE + ".gitattributes"
 
 
 @dataclass(frozen=True)
 class PassedCommand:
     command: str
-    exit_code: int
     summary: str  # derived from the run, and never its raw output
-    captured: str
     gate: str
+    duration_ms: int = 0
 
 
 @dataclass(frozen=True)
@@ -78,12 +75,12 @@ class CheckpointFacts:
 
 @dataclass(frozen=True)
 class CheckpointRecords:
-    """The files and ids that were drafted. Paths are relative to the repository's root."""
+    """The files and ids that were drafted."""
 
-    files: dict[str, bytes]
+    files: dict[str, bytes]  # by their paths from the repository's root
     run_id: str
     claim_ids: list[str]  # the commands' claims first, in order
-    evidence_paths: list[str]
+    evidence: dict[str, bytes]  # for each command; the paths are within the graph's home
 
 
 def record(repo: Repository, tree: str, knowledge: CheckpointFacts) -> CheckpointRecords:
@@ -93,28 +90,26 @@ def record(repo: Repository, tree: str, knowledge: CheckpointFacts) -> Checkpoin
     draft = _CheckpointDraft(graph, _committable(knowledge, repo))
     draft.add_commands()
     if knowledge.inferences:
-        draft.add_inferences(_recorded_keys(stored, draft.project_mark))
-    records = draft.records()
-    if violations := [finding for kind in KINDS for finding in schema_findings(kind, records[kind])]:
+        draft.add_inferences(_recorded_keys(stored, graph, draft.project_mark))
+    document = draft.document(_anchors(repo, tree, knowledge.anchor_paths))
+    part = Part(document)
+    if violations := [finding for kind in KINDS for finding in schema_findings(kind, part.records[kind])]:
         raise InvalidGraphError(violations)
 
-    files = {FILES[kind]: data for kind, data in graph.files_with(records).items()} | draft.evidence
-    if draft.evidence and _GATE_ATTRIBUTES not in stored.entries:
-        files[_GATE_ATTRIBUTES] = b"* -text\n"
-    side = {"anchors": _anchors(repo, tree, knowledge.anchor_paths), "keys": draft.keys}
-    if draft.claims and any(side.values()):
-        files.update([side_file(draft.run_id, side)])
-    settings = stored.read(SETTINGS)
-    files |= {
-        path: data for path, lines in SETTINGS.items() if (data := with_lines(settings.get(path), lines))
-    }
     # Where `claims init --at-root` is not committed yet, a second graph elsewhere would be hidden by it.
-    prefix = (stored.home if graph.files else find_home(str(repo.root))).prefix
+    home = stored.home if graph.files else find_home(str(repo.root))
+    if home is NESTED:
+        files = dict([checkpoint_part_file(document)])
+    else:
+        files = {FILES[kind]: data for kind, data in graph.files_with(part.records).items()}
+        files |= files_kept_in_parts(part.evidence, part.sides)
+        settings = stored.read(SETTINGS)
+        files |= {
+            path: data for path, lines in SETTINGS.items() if (data := with_lines(settings.get(path), lines))
+        }
+    claim_ids = [claim["id"] for claim in part.records["claims"]]
     return CheckpointRecords(
-        {prefix + path: data for path, data in files.items()},
-        draft.run_id,
-        [claim["id"] for claim in draft.claims],
-        [prefix + path for path in draft.evidence],
+        {home.prefix + path: data for path, data in files.items()}, draft.run_id, claim_ids, part.evidence
     )
 
 
@@ -145,6 +140,10 @@ def sync(root: str, files: Mapping[str, bytes]) -> None:
             wanted = with_lines(present, SETTINGS[path]) if present and path in SETTINGS else data
             if wanted is not None and wanted != present:
                 missing[path] = wanted
+        if home is NESTED:  # only a checkpoint that the first release began has changed the shared files
+            shared = Graph({kind: graph.files[kind] for kind in KINDS if kind in graph.files})
+            changed = shared.files_with(committed.records) if committed.files else {}
+            return Additions(missing | {FILES[kind]: data for kind, data in changed.items()})
         news = {
             kind: [each for each in records if each != graph.by_id[kind].get(each["id"])]
             for kind, records in committed.records.items()
@@ -167,13 +166,16 @@ def review_edits(repo: Repository, base_tree: str, tree: str) -> list[tuple[str,
     return [(finding.code, finding.detail, new.home.prefix + finding.path) for finding in findings]
 
 
-def stale_summary(repo: Repository, limit: int) -> list[str]:
-    """Return at most `limit` lines about stale claims for the brief. A damaged graph must not raise here."""
+def stale_summary(repo: Repository, limit: int, project_id: str = "") -> list[str]:
+    """Return at most `limit` lines about stale claims for the brief. A damaged graph must not raise here.
+
+    The commands of the project's own phases are left out, since its checkpoints run those again.
+    """
     root = str(repo.root)
-    if not os.path.isdir(find_home(root).on_disk(root, SIDE)):
+    if not any(os.path.isdir(find_home(root).on_disk(root, folder)) for folder in (SIDE, PARTS)):
         return []
     try:
-        return ClaimReader(root).stale_summary(limit)
+        return ClaimReader(root).stale_summary(limit, f"-{_project_mark(project_id)}-")
     except (KeepCodingError, OSError):
         return ["The claim graph cannot be read: run `keep-coding claims check`."][:limit]
 
@@ -186,14 +188,13 @@ class _CheckpointDraft:
         self._knowledge = knowledge
         self._taken = set(graph.by_id["claims"])
         self._superseded = set(graph.successors)
-        self.project_mark = _digest(knowledge.project_id)[:6]
+        self.project_mark = _project_mark(knowledge.project_id)
         self.entity = _entity(knowledge)
         label = "complete" if knowledge.phase_id is None else slug(knowledge.phase_id, 32) or "phase"
         unique = _digest(knowledge.checkpoint_id, knowledge.code_tree)[:8]
         self.run_id = f"run_{knowledge.started[:10]}-{label}-{self.project_mark}-{unique}"
-        self.claims: list[Record] = []
-        self.evidence: dict[str, bytes] = {}
-        self.keys: dict[str, str] = {}
+        self._passed: list[Record] = []
+        self._inferred: list[Record] = []
 
     def add_commands(self) -> None:
         """Add a claim for each command.
@@ -206,80 +207,65 @@ class _CheckpointDraft:
             for claim in self._graph.active_claims()
             if claim["subject"] == self.entity["id"] and claim["predicate"] == GATE_PREDICATE
         ]
-        for number, passed in enumerate(knowledge.commands, 1):
-            path = f"{GATE_EVIDENCE}{self.run_id.removeprefix('run_')}/{number}-{slug(passed.gate)}.txt"
-            self.evidence[path] = evidence.transcript(passed.command, passed.summary, passed.exit_code)
-            source = {
-                "kind": "tool_output",
-                "command": passed.command,
-                "exit_code": recordable_exit_code(passed.exit_code),
-                "ref": f"{path}#L1-L{evidence.count_lines(self.evidence[path])}",
-                "captured": passed.captured,
-            }
+        for passed in knowledge.commands:
             same = next(
                 (claim for claim in earlier if claim["source"].get("command") == passed.command), None
             )
             if same:
                 earlier.remove(same)
-            text = gate_claim_text(passed.command, passed.gate, knowledge.code_tree)
-            self._add(GATE_PREDICATE, text, source, 1, same["id"] if same else None)
+            fields = {"command": passed.command, "gate": passed.gate, "evidence": passed.summary}
+            self._passed.append(self._claim(fields, same["id"] if same else None))
         for claim in earlier:
-            text = f"Checked again on code tree {knowledge.code_tree}, without this command"
-            source = {"kind": "inference", "basis": f"The checkpoint {self.run_id} replaces the earlier one."}
-            self._add(RECHECK_PREDICATE, text, source, None, claim["id"])
+            fields = {
+                "predicate": RECHECK_PREDICATE,
+                "object": f"Checked again on code tree {knowledge.code_tree}, without this command",
+                "basis": f"The checkpoint {self.run_id} replaces the earlier one.",
+            }
+            self._inferred.append(self._claim(fields, claim["id"]))
 
     def add_inferences(self, recorded: dict[str, str]) -> None:
+        """`recorded` maps the keys of the inferences that the graph has to their claims, and gains the new ones."""
         for inference in self._knowledge.inferences:
-            if inference.key in recorded or inference.key in self.keys:
+            if inference.key in recorded:
                 continue
-            earlier_key = inference.replaces_key or ""
-            replaced = self.keys.get(earlier_key) or recorded.get(earlier_key, "")
-            self.keys[inference.key] = self._add(
-                slug(inference.predicate) or "noted",
-                inference.text or inference.key,
-                {"kind": "inference", "basis": inference.basis or "No reason was given."},
-                None if inference.confidence is None else min(inference.confidence, _MAX_CONFIDENCE),
-                self._graph.latest(replaced) if replaced in self._taken else None,
-            )
+            replaced = recorded.get(inference.replaces_key or "", "")
+            fields: Record = {
+                "predicate": slug(inference.predicate) or "noted",
+                "object": inference.text or inference.key,
+                "basis": inference.basis or "No reason was given.",
+                "key": inference.key,
+            }
+            if inference.confidence is not None:
+                fields["confidence"] = min(inference.confidence, _MAX_CONFIDENCE)
+            claim = self._claim(fields, self._graph.latest(replaced) if replaced in self._taken else None)
+            self._inferred.append(claim)
+            recorded[inference.key] = claim["id"]
 
-    def records(self) -> dict[str, list[Record]]:
+    def document(self, anchors: dict[str, str]) -> Record:
+        """Return the checkpoint in the short form that `parts.Part` expands."""
         knowledge = self._knowledge
-        title = knowledge.phase_title or knowledge.phase_id or knowledge.project_goal
-        run = {
-            "id": self.run_id,
+        return {
+            "checkpoint": self.run_id,
+            "task": one_line(knowledge.summary, 200) or "Checkpoint",
+            "subject": self.entity,
             "started": knowledge.started,
-            "tool": GATE_TOOL,
-            "evidence": list(self.evidence),
-            "claims_written": [claim["id"] for claim in self.claims],
-            "task": one_line(": ".join(filter(None, (title, knowledge.summary))), 500) or "Checkpoint",
             "ended": max(knowledge.ended, knowledge.started),
-            "verdict": "passed",
+            "codeTree": knowledge.code_tree,
+            "passed": self._passed,
+            "inferred": self._inferred,
+            "anchors": anchors,
         }
-        return {"entities": [self.entity], "claims": self.claims, "runs": [run]}
 
-    def _add(
-        self, predicate: str, text: str, source: Record, confidence: float | None, supersedes: str | None
-    ) -> str:
-        name = f"claim_{_digest(self.run_id, str(len(self.claims)))[:8]}"
+    def _claim(self, fields: Record, supersedes: str | None) -> Record:
+        name = f"claim_{_digest(self.run_id, str(len(self._passed) + len(self._inferred)))[:8]}"
         while name in self._taken:
             name = f"claim_{_digest(name, self.run_id)[:8]}"
-        claim: Record = {
-            "id": name,
-            "subject": self.entity["id"],
-            "predicate": predicate,
-            "object": text,
-            "source": source,
-            "produced_by": self.run_id,
-            "created": self._knowledge.ended,
-        }
-        if confidence is not None:
-            claim["confidence"] = confidence
+        self._taken.add(name)
+        claim = {"id": name, **fields}
         if supersedes and supersedes not in self._superseded:
             claim["supersedes"] = supersedes
             self._superseded.add(supersedes)
-        self._taken.add(name)
-        self.claims.append(claim)
-        return name
+        return claim
 
 
 def _entity(knowledge: CheckpointFacts) -> Record:
@@ -292,16 +278,18 @@ def _entity(knowledge: CheckpointFacts) -> Record:
         "id": slug(f"{kind} {slug(name, 32)} {_digest(project, phase or '')[:6]}"),
         "type": kind,
         "aliases": distinct(filter(None, aliases)),
-        "first_seen": knowledge.started,
     }
 
 
-def _recorded_keys(stored: GraphInTree, project_mark: str) -> dict[str, str]:
-    """Map inference keys to claim ids, from the side files of this project's earlier checkpoints."""
+def _recorded_keys(stored: GraphInTree, graph: Graph, project_mark: str) -> dict[str, str]:
+    """Map inference keys to claim ids, for this project's earlier checkpoints."""
     paths = [
         path for path in stored.entries if path.startswith(SIDE) and f"-{project_mark}-" in owner_of(path)
     ]
     keys: dict[str, str] = {}
+    for run_id, side in graph.sides.items():
+        if f"-{project_mark}-" in run_id:
+            keys |= side["keys"]
     for data in stored.read(paths, side_files.MAX_BYTES).values():
         try:
             keys |= parse_side_file(data).get("keys", {})
@@ -310,14 +298,19 @@ def _recorded_keys(stored: GraphInTree, project_mark: str) -> dict[str, str]:
     return keys
 
 
-def _anchors(repo: Repository, tree: str, paths: Sequence[str]) -> list[Record]:
+def _anchors(repo: Repository, tree: str, paths: Sequence[str]) -> dict[str, str]:
     wanted = sorted(set(paths))[:_MAX_ANCHORS]
     entries = repo.entries(tree, *wanted) if wanted else {}
-    return [
-        {"path": path, "blob": entries[path].oid}
+    return {
+        path: entries[path].oid[:SHORT_ID_LENGTH]
         for path in wanted
         if path in entries and entries[path].mode != SUBMODULE_MODE
-    ]
+    }
+
+
+def _project_mark(project_id: str) -> str:
+    """Return the part of a run's id that stands for its project."""
+    return _digest(project_id)[:6]
 
 
 def _digest(*parts: str) -> str:

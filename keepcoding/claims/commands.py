@@ -54,7 +54,7 @@ def query(directory: str, subject: str, *, history: bool = False, lines: bool = 
     entity = reader.entity(subject)["id"]
     found = reader.about(entity, history)
     claims = reader.describe(found, lines)
-    unusable = list(citation_findings(citations((), found), checked.storage.evidence().read))
+    unusable = list(citation_findings(citations((), found), checked.storage.evidence(checked.graph).read))
     warnings = [*checked.encoding_warnings(), *_as_warnings(unusable), *_notes(reader, entity)]
     return {
         "nextStep": STALE_ADVICE if any(claim["stale"] and claim["active"] for claim in claims) else "",

@@ -11,7 +11,7 @@ from keepcoding.claims.home import EVIDENCE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator, Mapping
 
     from keepcoding.claims.encoding import Record
 
@@ -32,13 +32,16 @@ class UnusableEvidenceError(Exception):
 class EvidenceFolder:
     """The `evidence/` folder in the work tree. Nothing outside it is ever opened."""
 
-    def __init__(self, root: str, prefix: str) -> None:
+    def __init__(self, root: str, prefix: str, in_parts: Mapping[str, bytes]) -> None:
+        self._in_parts = in_parts
         self._home = os.path.normpath(os.path.join(os.path.realpath(root), prefix))
         self._absent = f"does not exist in {prefix}" if prefix else "does not exist"
         self._inside = os.path.join(self._home, EVIDENCE.rstrip("/"), "")
         self._real_folders: dict[str, str] = {}
 
     def read(self, path: str) -> bytes:
+        if path in self._in_parts:
+            return self._in_parts[path]
         try:
             location, status = self._locate(path)
             if not stat.S_ISREG(status.st_mode):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 
-from keepcoding.claims.home import ATTRIBUTES, IGNORE, KINDS, NESTED, find_home
+from keepcoding.claims.home import ATTRIBUTES, FILES, IGNORE, KINDS, NESTED, find_home
 from keepcoding.claims.storage import Storage, read_regular
 from keepcoding.domain.text import decode
 from keepcoding.system import installation
@@ -71,7 +72,8 @@ def set_up_gaps(repo: Repository) -> list[tuple[str, str]]:
     if find_home(root) is not NESTED and NESTED.exists(root):
         why = f"A second graph, under {NESTED.prefix}, is hidden by the one at the root."
         gaps.append((why, "Merge them with `keep-coding claims init --at-root`."))
-    if not repo.config(f"merge.{DRIVER}.driver"):
+    has_shared_files = os.path.exists(find_home(root).on_disk(root, FILES["claims"]))
+    if has_shared_files and not repo.config(f"merge.{DRIVER}.driver"):
         why = "This clone has no merge driver for claims, so two branches that add claims will conflict."
         gaps.append((why, "Run `keep-coding claims init`."))
     return gaps

@@ -1,4 +1,4 @@
-"""Parse the three files of a graph. The fast path imports this."""
+"""Parse the files of a graph: GraphKeeper's three, and any parts. The fast path imports this."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from functools import cached_property
 from keepcoding.claims import encoding
 from keepcoding.claims.findings import GraphFinding, InvalidGraphError
 from keepcoding.claims.home import FILES, KINDS
-from keepcoding.claims.schema import schema_findings
+from keepcoding.claims.parts import parse_part, part_file
+from keepcoding.claims.schema import CODES, schema_findings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,11 +28,48 @@ class Graph:
     """A read-only graph. `findings` holds its parse errors and schema violations."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
-        """`files` maps a kind, such as "claims", to its bytes. One that is missing counts as empty."""
+        """`files` maps a kind, such as "claims", or a part's path to its bytes. A missing kind counts as empty."""
         self.files = files
         self.findings: list[GraphFinding] = []
         self.records: dict[str, list[Record]] = {kind: self._parse(kind) for kind in KINDS}
+        self.evidence: dict[str, bytes] = {}  # this and `sides` are what checkpoints keep in their parts
+        self.sides: dict[str, Record] = {}
+        if parts := sorted(files.keys() - KINDS):
+            self._merge_parts(parts)
         self.entities, self.claims, self.runs = self.records.values()
+
+    def _merge_parts(self, paths: list[str]) -> None:
+        added: dict[str, list[tuple[str, Record]]] = {kind: [] for kind in KINDS}
+        follows: dict[str, str] = {}
+        for path in paths:
+            try:
+                part = parse_part(self.files[path])
+            except ValueError as error:
+                self.findings.append(GraphFinding("GK102", path, str(error), path))
+                continue
+            self.evidence |= part.evidence
+            self.sides |= part.sides
+            follows |= part.follows
+            for kind, records in part.records.items():
+                violations = schema_findings(kind, records)
+                self.findings += [GraphFinding(each.code, path, each.detail, path) for each in violations]
+                added[kind] += [] if violations else [(path, record) for record in records]
+        added["entities"].sort(key=lambda each: each[1]["first_seen"])  # the earliest one gives the type
+        if not self.findings:
+            self.records = {kind: self._merged(kind, added[kind]) for kind in KINDS}
+            for claim in self.records["claims"]:
+                if claim["id"] in follows and "supersedes" in claim:
+                    claim["supersedes"] = follows[claim["id"]]
+
+    def _merged(self, kind: str, added: list[tuple[str, Record]]) -> list[Record]:
+        merged = {record["id"]: record for record in self.records[kind]}
+        for path, record in added:
+            known = merged.get(record["id"], record)
+            if not is_same_record(kind, known, record):
+                message = f"id is used by a different record in {path} too"
+                self.findings.append(GraphFinding(CODES[kind], record["id"], message, path))
+            merged[record["id"]] = merge_record(kind, known, record)
+        return list(merged.values())
 
     def _parse(self, kind: str) -> list[Record]:
         try:
@@ -109,10 +147,32 @@ class Graph:
                 changed[kind] = quick or self.serialised(kind, [*{**known, **grown}.values(), *new])
         return changed
 
+    def part_with(self, additions: Mapping[str, list[Record]]) -> dict[str, bytes]:
+        """Return a new part that holds what these records add to the graph, or nothing if they add nothing."""
+        news: dict[str, list[Record]] = {kind: [] for kind in KINDS}
+        for kind in KINDS:
+            for record in additions.get(kind, ()):
+                known = self.by_id[kind].get(record["id"])
+                if known is None:
+                    news[kind].append(record)
+                elif merge_record(kind, known, record) != known:
+                    # An open run lists only what it gains, or its parts would grow with every claim.
+                    gaining = GROWING_FIELDS[kind] if kind == "runs" and "ended" not in record else ()
+                    gained = {name: sorted(set(record[name]) - set(known[name])) for name in gaining}
+                    news[kind].append(record | gained)
+        owners = [*news["runs"], *news["claims"], *news["entities"]]
+        return dict([part_file(owners[0]["id"], news)]) if owners else {}
+
     def serialised(self, kind: str, records: list[Record]) -> bytes:
         """Serialise the records with the line endings that their file has now."""
         data = encoding.serialise(records)
         return data.replace(b"\n", b"\r\n") if self.files.get(kind, b"").endswith(b"\r\n") else data
+
+
+def is_same_record(kind: str, ours: Record, theirs: Record) -> bool:
+    """Return whether two records with one id are versions of the same record, and so can be merged."""
+    identity = {"entities": (), "claims": (*ours, *theirs), "runs": ("started", "tool")}[kind]
+    return all(ours.get(field) == theirs.get(field) for field in identity)
 
 
 def merge_record(kind: str, ours: Record, theirs: Record) -> Record:

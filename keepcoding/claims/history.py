@@ -5,7 +5,7 @@ from __future__ import annotations
 from keepcoding.claims import encoding
 from keepcoding.claims.findings import GraphFinding
 from keepcoding.claims.graph import GROWING_FIELDS, Graph, conflict_sides
-from keepcoding.claims.home import FILES
+from keepcoding.claims.home import FILES, KINDS
 from keepcoding.claims.links import members
 
 TYPE_CHECKING = False
@@ -47,7 +47,7 @@ def history_findings(
         GraphFinding("GK150", each.context, f"as committed, it {each.message}", each.path)
         for each in old.unparsed
     ]
-    for kind in suspect:
+    for kind in KINDS:
         for name, before in old.by_id[kind].items():
             after = new.by_id[kind].get(name)
             if after == before:

@@ -14,6 +14,7 @@ KINDS = ("entities", "claims", "runs")
 FILES = {kind: f"graph/{kind}.json" for kind in KINDS}
 EVIDENCE = "evidence/"
 SIDE = "graph/side/"
+PARTS = "graph/parts/"  # only under `.keep-coding/`
 SCHEMA_PAGE = "graph/SCHEMA.md"
 ATTRIBUTES = "graph/.gitattributes"
 IGNORE = "graph/.gitignore"
@@ -34,7 +35,8 @@ class Home:
     def owns(self, path: str) -> bool:
         """Return whether a path belongs to the graph. Source code beside the graph's files does not."""
         inner = path[len(self.prefix) :]
-        return path.startswith(self.prefix) and (inner in _OWN_FILES or inner.startswith((EVIDENCE, SIDE)))
+        folders = (EVIDENCE, SIDE, PARTS) if self.prefix else (EVIDENCE, SIDE)
+        return path.startswith(self.prefix) and (inner in _OWN_FILES or inner.startswith(folders))
 
     @property
     def folders(self) -> tuple[str, str]:
@@ -44,7 +46,8 @@ class Home:
         return os.path.join(root, self.prefix + inner)
 
     def exists(self, root: str) -> bool:
-        return any(os.path.lexists(self.on_disk(root, name)) for name in FILES.values())
+        names = (*FILES.values(), PARTS) if self.prefix else FILES.values()
+        return any(os.path.lexists(self.on_disk(root, name)) for name in names)
 
 
 AT_ROOT = Home("")

@@ -11,6 +11,7 @@ from keepcoding.claims.findings import ClaimsError
 from keepcoding.claims.git_hook import plan_hook
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.home import AT_ROOT, EVIDENCE, FILES, NESTED, SCHEMA_PAGE, SIDE, Home, find_home
+from keepcoding.claims.parts import files_kept_in_parts, is_part
 from keepcoding.claims.storage import Additions, Storage, read_regular, without_links
 from keepcoding.git.repository import Repository
 from keepcoding.system import locations
@@ -122,13 +123,13 @@ def _move(source: Storage, target: Storage) -> None:
         for inner in _movable(source):
             os.makedirs(os.path.dirname(target.writable(inner)), exist_ok=True)
             os.replace(source.path(inner), target.path(inner))
-        target.add(lambda _: Additions(None, **graph.records))
+        target.add(lambda _: Additions(files_kept_in_parts(graph.evidence, graph.sides), **graph.records))
         defaults = {
             inner: git_settings.with_lines(None, lines) for inner, lines in git_settings.SETTINGS.items()
         }
         defaults[SCHEMA_PAGE] = _schema_page()
         unedited = [inner for inner, data in defaults.items() if read_regular(source.path(inner)) == data]
-        for inner in (*FILES.values(), *unedited):
+        for inner in (*FILES.values(), *filter(is_part, graph.files), *unedited):
             remove_if_present(source.path(inner))
     for top in NESTED.folders:
         for folder, _, _ in os.walk(os.path.join(source.root, top), topdown=False):

@@ -8,9 +8,10 @@ from itertools import pairwise
 from keepcoding.claims import encoding
 from keepcoding.claims.append import Draft, add_in_own_run
 from keepcoding.claims.findings import ClaimsError, InvalidGraphError, refusal, shown
-from keepcoding.claims.graph import Graph, conflict_sides, merge_record
-from keepcoding.claims.home import FILES, KINDS
+from keepcoding.claims.graph import Graph, conflict_sides, is_same_record, merge_record
+from keepcoding.claims.home import FILES, KINDS, NESTED
 from keepcoding.claims.links import as_check_reports, link_findings, settle_commands
+from keepcoding.claims.parts import is_part, part_file
 from keepcoding.claims.reserved import reserved_name_problems
 from keepcoding.claims.side_files import SideFiles
 from keepcoding.claims.storage import Storage, read_regular
@@ -43,8 +44,7 @@ def merge_records(kind: str, base: Graph, ours: Graph, theirs: Graph) -> list[Re
 
 
 def _both(kind: str, mine: Record, other: Record) -> Record:
-    identity = {"entities": (), "claims": (*mine, *other), "runs": ("started", "tool")}[kind]
-    if any(mine.get(field) != other.get(field) for field in identity):
+    if not is_same_record(kind, mine, other):
         raise ClaimsError(
             "GK004",
             f"The two branches have different records with the id {mine['id']} in {FILES[kind]}.",
@@ -123,17 +123,22 @@ def settle(repo: Repository, keep: str) -> tuple[str, str]:
             raise refusal([f"{shown(keep)} is not one of two successors of a claim"], hint)
         order = sorted(competing, key=lambda competitor: (competitor not in committed, competitor in lineage))
         follows = {later: graph.latest(earlier) for earlier, later in pairwise(order)}
-        claims = [
-            {**claim, "supersedes": follows[claim["id"]]} if claim["id"] in follows else claim
-            for claim in graph.claims
-        ]
-        chained = Graph({**graph.files, "claims": graph.serialised("claims", claims)})
+        if storage.home is NESTED:
+            changed = dict([part_file(keep, {"follows": follows})])
+        else:
+            claims = [
+                {**claim, "supersedes": follows[claim["id"]]} if claim["id"] in follows else claim
+                for claim in graph.claims
+            ]
+            changed = {"claims": graph.serialised("claims", claims)}
+        chained = Graph({**graph.files, **changed})
         draft = Draft(storage, chained)
         active = keep if order[-1] in lineage else _repeat_claim(storage, draft, keep)
-        storage.write(FILES["claims"], chained.files["claims"])
-        storage.store(draft.additions, chained.files_with(draft.additions.records))
+        storage.write_files(changed)
+        added = storage.files_with(chained, draft.additions)
+        storage.store(draft.additions, added)
     if not chained.forks and "claims" in _unmerged(repo, storage):
-        _stage(repo, storage, list(KINDS), *draft.additions.files)
+        _stage(repo, storage, list(KINDS), *draft.additions.files, *filter(is_part, changed | added))
     return active, next((settle_commands(chained, competing) for competing in chained.forks.values()), "")
 
 
@@ -144,7 +149,7 @@ def _repeat_claim(storage: Storage, draft: Draft, name: str) -> str:
         raise refusal([f"{name} is a checkpoint's own claim, and only a checkpoint can make it again"], hint)
     again = {**claim, "id": None, "created": None, "supersedes": draft.graph.latest(name)}
     run = {"tool": _SETTLING_TOOL, "task": f"Keep {name} after a merge"}
-    fields = SideFiles(storage.root, storage.home).fields_about(claim)
+    fields = SideFiles(storage.root, storage.home, draft.graph.sides).fields_about(claim)
     side = {field: value for field, value in fields.items() if field not in ("version", "keys")}
     return str(add_in_own_run(draft, run, again, side)["id"])
 

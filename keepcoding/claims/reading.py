@@ -10,7 +10,8 @@ from itertools import islice
 
 from keepcoding.claims.evidence import UnusableEvidenceError, citation_findings, split_ref
 from keepcoding.claims.findings import ClaimsError, shown
-from keepcoding.claims.reserved import GATE_TOOL
+from keepcoding.claims.parts import checkpoint_part_path
+from keepcoding.claims.reserved import GATE_PREDICATE, GATE_TOOL
 from keepcoding.claims.side_files import SideFiles
 from keepcoding.claims.storage import Storage
 from keepcoding.domain.text import counted, one_line
@@ -35,7 +36,7 @@ class ClaimReader:
     def __init__(self, root: str, graph: Graph | None = None) -> None:
         self._storage = Storage(root)
         self.graph = graph or self._storage.read().well_formed()
-        self.side_files = SideFiles(root, self._storage.home)
+        self.side_files = SideFiles(root, self._storage.home, self.graph.sides)
 
     def entity(self, subject: str) -> Record:
         """Find an entity by its exact id, or else by an exact alias."""
@@ -80,6 +81,9 @@ class ClaimReader:
         names = dict.fromkeys([*reversed(self.graph.predecessors(latest)), latest])
         return [claims[name] for name in names if name in claims]
 
+    def evidence(self, path: str) -> bytes:
+        return self._storage.evidence(self.graph).read(path)
+
     def anchors(self, claim: Record) -> list[Record]:
         return [anchor for side in self.side_files.about(claim) for anchor in side.get("anchors", ())]
 
@@ -89,9 +93,14 @@ class ClaimReader:
         watch = self._watch(anchored)
         return [claim for claim in anchored if watch and any(map(watch.change, self.anchors(claim)))]
 
-    def stale_summary(self, limit: int) -> list[str]:
+    def stale_summary(self, limit: int, rechecked_runs: str) -> list[str]:
         """Describe stale claims, newest first. Those from users and agents come before those from checkpoints."""
-        stale = sorted(self.stale(), key=lambda claim: not self._is_from_checkpoint(claim))[::-1]
+        wanted = (
+            each
+            for each in self.stale()
+            if each["predicate"] != GATE_PREDICATE or rechecked_runs not in each["produced_by"]
+        )
+        stale = sorted(wanted, key=lambda claim: not self._is_from_checkpoint(claim))[::-1]
         listed = stale if len(stale) <= limit else stale[: max(limit - 1, 1)]
         lines = [
             f"Stale {claim['id']} ({one_line(claim['object'], 60)}): {one_line(why_stale(claim, 1))}"
@@ -135,7 +144,11 @@ class ClaimReader:
         evidence_file = None
         if "ref" in source:
             source["exitCode"] = int(source["exitCode"])
-            evidence_file = self._storage.home.prefix + split_ref(source["ref"])[0]
+            path = split_ref(source["ref"])[0]
+            in_part = path in self.graph.evidence
+            evidence_file = self._storage.home.prefix + (
+                checkpoint_part_path(claim["produced_by"]) if in_part else path
+            )
         return {
             **{name: claim[name] for name in ("id", "subject", "predicate", "object")},
             "source": source,
@@ -194,7 +207,7 @@ class ClaimReader:
         """Return the cited lines. A long range keeps its start and its end, where a command gives its verdict."""
         path, first, last = split_ref(ref)
         try:
-            data = self._storage.evidence().read(path)
+            data = self.evidence(path)
         except UnusableEvidenceError as error:
             return {"linesProblem": f"{path} {error}"}
         if problem := next(citation_findings([("", ref)], lambda _: data), None):

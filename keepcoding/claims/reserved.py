@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from keepcoding.claims.links import members
+from keepcoding.claims.schema import slug
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +20,11 @@ GATE_EVIDENCE = "evidence/keep-coding/"
 def gate_claim_text(command: str, gate: str, code_tree: str) -> str:
     """Return the text of a checkpoint's claim. `verify` compares committed claims with it, so it cannot change."""
     return f"`{command}` passed the {gate} gate on code tree {code_tree}"
+
+
+def gate_evidence_path(run_id: str, number: int, gate: str) -> str:
+    """Return the path of the evidence for a checkpoint's command. `number` counts from 1."""
+    return f"{GATE_EVIDENCE}{run_id.removeprefix('run_')}/{number}-{slug(gate)}.txt"
 
 
 def is_gate_evidence(path: str) -> bool:

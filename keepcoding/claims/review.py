@@ -7,8 +7,9 @@ from keepcoding.claims.evidence import citation_findings, citations, split_ref
 from keepcoding.claims.findings import GraphFinding
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.history import history_findings, rewritten_evidence
-from keepcoding.claims.home import EVIDENCE, FILES, SIDE
+from keepcoding.claims.home import EVIDENCE, FILES, PARTS, SIDE
 from keepcoding.claims.links import as_check_reports, link_findings, members
+from keepcoding.claims.parts import is_part
 from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_TOOL, is_gate_evidence, reserved_name_problems
 from keepcoding.claims.side_files import owner_of, parse_side_file
 
@@ -24,6 +25,8 @@ FORGED = "forged-proof"
 
 
 def missing_files(graph: Graph, home: Home) -> list[GraphFinding]:
+    if graph.files and all(map(is_part, graph.files)):
+        return []
     advice = "restore it from Git" if graph.files else "run `keep-coding claims init`"
     return [
         GraphFinding("GK101", home.prefix + path, f"is missing; {advice}", path)
@@ -46,10 +49,11 @@ def findings_within(
 
 
 def rewritten_evidence_between(old: GraphInTree, new: GraphInTree) -> list[GraphFinding]:
+    final = (EVIDENCE, PARTS) if old.home is new.home else EVIDENCE  # a move to the root merges the parts
     return [
         rewritten_evidence(path, "changed" if path in new.entries else "removed")
         for path, entry in old.entries.items()
-        if path.startswith(EVIDENCE) and new.entries.get(path) != entry
+        if path.startswith(final) and new.entries.get(path) != entry
     ]
 
 
@@ -72,7 +76,10 @@ class GraphReview:
             known = set() if parent.findings else set(citations(parent.entities, parent.claims))
             cited = [citation for citation in cited if citation not in known]
         read = self._new.evidence_reader(split_ref(ref)[0] for _, ref in cited)
-        return [*findings, *citation_findings(cited, read)]
+        return [
+            *findings,
+            *citation_findings(cited, lambda path: self._graph.evidence.get(path) or read(path)),
+        ]
 
     def _rewrites(self) -> list[GraphFinding]:
         committed, *merged = self._parents
@@ -89,6 +96,12 @@ class GraphReview:
                     for problem in reserved_name_problems(kind, record):
                         yield GraphFinding(FORGED, record["id"], problem, FILES[kind])
         added = [path for path in self._new.entries if path not in self._old.entries]
+        if self._old.home is not self._new.home:  # a move to the root makes files of what the parts held
+            old = self._parents[0]
+            added = [path for path in added if path not in old.evidence and owner_of(path) not in old.sides]
+        for path in added:
+            if path.startswith(PARTS) and not is_part(path):
+                yield GraphFinding("side-file", path, "is not a part of the graph; delete it", path)
         yield from self._added_evidence([path for path in added if path.startswith(EVIDENCE)])
         yield from self._added_side_files([path for path in added if path.startswith(SIDE)])
         for path, entry in self._old.entries.items():

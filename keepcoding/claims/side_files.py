@@ -13,6 +13,8 @@ from keepcoding.claims.home import SIDE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     from keepcoding.claims.encoding import Record
     from keepcoding.claims.home import Home
 
@@ -40,6 +42,10 @@ def parse_side_file(data: bytes) -> Record:
         raise ValueError("is not a side file: it has no version")
     if content["version"] > VERSION:
         raise ValueError(f"has version {content['version']}; upgrade Keep Coding to read it")
+    return check_side_content(content)
+
+
+def check_side_content(content: Record) -> Record:
     anchors, keys = content.get("anchors", []), content.get("keys", {})
     if not isinstance(anchors, list) or not all(map(_is_anchor, anchors)):
         raise ValueError("has anchors that are not objects with a path in the repository and a blob")
@@ -62,7 +68,8 @@ def _is_anchor(anchor: object) -> bool:
 class SideFiles:
     """The side files in the work tree, read on demand. `unreadable` maps each bad file's path to the cause."""
 
-    def __init__(self, root: str, home: Home) -> None:
+    def __init__(self, root: str, home: Home, in_parts: Mapping[str, Record]) -> None:
+        self._in_parts = in_parts
         self.unreadable: dict[str, str] = {}
         self._folder = home.on_disk(root, SIDE)
         self._names: dict[str, list[str]] = {}
@@ -74,7 +81,7 @@ class SideFiles:
                         self._names.setdefault(owner_of(entry.name), []).append(entry.name)
 
     def about(self, claim: Record) -> list[Record]:
-        if not self._names:
+        if not (self._names or self._in_parts):
             return []
         return self._owned_by(claim["produced_by"]) + self._owned_by(claim["id"])
 
@@ -84,7 +91,7 @@ class SideFiles:
 
     def _owned_by(self, owner: str) -> list[Record]:
         if owner not in self._contents:
-            self._contents[owner] = []
+            self._contents[owner] = [self._in_parts[owner]] if owner in self._in_parts else []
             for name in sorted(self._names.get(owner, ())):
                 try:
                     self._contents[owner].append(_read(os.path.join(self._folder, name)))

@@ -12,7 +12,8 @@ from keepcoding.claims import encoding
 from keepcoding.claims.evidence import EvidenceFolder
 from keepcoding.claims.findings import ClaimsError, refusal
 from keepcoding.claims.graph import Graph
-from keepcoding.claims.home import FILES, KINDS, find_home
+from keepcoding.claims.home import FILES, KINDS, NESTED, PARTS, find_home
+from keepcoding.claims.parts import is_part
 from keepcoding.claims.schema import schema_findings
 from keepcoding.system.files import LEFTOVER_SUFFIX, remove_if_present, write_atomically
 
@@ -50,8 +51,8 @@ class Storage:
     def path(self, inner: str) -> str:
         return self.home.on_disk(self.root, inner)
 
-    def evidence(self) -> EvidenceFolder:
-        return EvidenceFolder(self.root, self.home.prefix)
+    def evidence(self, graph: Graph) -> EvidenceFolder:
+        return EvidenceFolder(self.root, self.home.prefix, graph.evidence)
 
     def read(self) -> Graph:
         """Return a consistent graph. The locks are taken only if a write is under way or was interrupted."""
@@ -73,11 +74,15 @@ class Storage:
                 before = self._versions()
                 graph = Graph(self.read_files()).well_formed()
                 additions = plan(graph)
-                changed = graph.files_with(additions.records)
+                changed = self.files_with(graph, additions)
                 if self._versions() == before:  # an editor takes no lock
                     self.store(additions, changed)
                     return additions
         raise ClaimsError("GK400", "The graph keeps changing under us.", "Nothing was written. Try again.")
+
+    def files_with(self, graph: Graph, additions: Additions) -> dict[str, bytes]:
+        """Return the files to write for these additions, keyed as in `Graph.files`."""
+        return (graph.part_with if self.home is NESTED else graph.files_with)(additions.records)
 
     def require_graph(self) -> None:
         if not self.home.exists(self.root):
@@ -98,7 +103,8 @@ class Storage:
         write_atomically(self.writable(inner), data)
 
     def read_files(self) -> dict[str, bytes]:
-        files = {kind: read_regular(self.path(name)) for kind, name in FILES.items()}
+        paths = FILES | {path: path for path in self._listed(PARTS) if self.home is NESTED and is_part(path)}
+        files = {key: read_regular(self.path(path)) for key, path in paths.items()}
         return {kind: data for kind, data in files.items() if data is not None}
 
     def repair(self) -> None:
@@ -108,18 +114,17 @@ class Storage:
             changed = Graph(self.read_files()).well_formed().files_with(records)
             # If no file was written, the caller never saw success, and the branch may have changed since.
             if not kinds <= changed.keys():
-                self._write_files(changed)
-        folder = self.path("graph")
-        for name in os.listdir(folder):
-            if name.endswith(LEFTOVER_SUFFIX):
-                remove_if_present(os.path.join(folder, name))
+                self.write_files(changed)
+        for path in (*self._listed("graph/"), *self._listed(PARTS)):
+            if path.endswith(LEFTOVER_SUFFIX):
+                remove_if_present(self.path(path))
 
     def store(self, additions: Additions, changed: dict[str, bytes]) -> None:
         """Write the new files and then `changed`, the graph's files with the additions.
 
         The caller holds the locks.
         """
-        for inner in (*additions.files, *(FILES[kind] for kind in changed)):
+        for inner in (*additions.files, *(FILES.get(key, key) for key in changed)):
             self.writable(inner)
         if any(len(data) > MAX_BYTES for data in changed.values()):
             raise refusal([f"a file of the graph would grow past the limit of {MAX_BYTES:,} bytes"])
@@ -128,12 +133,16 @@ class Storage:
         if len(changed) > 1:
             pending = {"version": _PENDING_VERSION, "files": list(changed), **additions.records}
             self.write(_PENDING, encoding.serialise(pending))
-        self._write_files(changed)
+        self.write_files(changed)
         remove_if_present(self.path(_PENDING))
 
-    def _write_files(self, changed: dict[str, bytes]) -> None:
-        for kind, data in changed.items():
-            self.write(FILES[kind], data)
+    def write_files(self, changed: dict[str, bytes]) -> None:
+        for key, data in changed.items():
+            self.write(FILES.get(key, key), data)
+
+    def _listed(self, folder: str) -> list[str]:
+        location = self.path(folder)
+        return [folder + name for name in os.listdir(location)] if os.path.isdir(location) else []
 
     def _pending(self, data: bytes) -> tuple[set[str], dict[str, list[Record]]]:
         try:
@@ -151,7 +160,7 @@ class Storage:
         )
 
     def _versions(self) -> list[tuple[int, int, int] | None]:
-        return [_version(self.path(name)) for name in FILES.values()]
+        return [_version(self.path(name)) for name in (*FILES.values(), PARTS)]
 
 
 def without_links(root: str, path: str) -> str:

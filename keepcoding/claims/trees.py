@@ -7,7 +7,8 @@ import os
 from keepcoding.claims import evidence, storage
 from keepcoding.claims.evidence import UnusableEvidenceError
 from keepcoding.claims.findings import ClaimsError
-from keepcoding.claims.home import EVERY_FOLDER, FILES, home_among
+from keepcoding.claims.home import EVERY_FOLDER, FILES, PARTS, home_among
+from keepcoding.claims.parts import is_part
 from keepcoding.git.repository import Entry
 from keepcoding.git.stored_files import StoredFiles
 
@@ -58,12 +59,14 @@ class GraphInTree:
         return found
 
     def files(self) -> dict[str, bytes]:
-        found = self.read(FILES.values())
-        if found.too_large:
-            path = self.home.prefix + found.too_large[0]
+        paths = FILES | {path: path for path in self.entries if is_part(path)}
+        found = self.read(paths.values())
+        in_parts = sum(size for path, size in found.sizes.items() if is_part(path))
+        if found.too_large or in_parts > storage.MAX_BYTES:
+            path = self.home.prefix + next(iter(found.too_large), PARTS)
             message = f"Git's copy of {path} is larger than the limit of {storage.MAX_BYTES:,} bytes."
             raise ClaimsError("GK004", message, "Restore an earlier version of it from Git.")
-        return {kind: found[path] for kind, path in FILES.items() if path in found}
+        return {key: found[path] for key, path in paths.items() if path in found}
 
     def evidence_reader(self, paths: Iterable[str]) -> Callable[[str], bytes]:
         """Return a function that reads any of `paths`."""

@@ -21,7 +21,10 @@ Target = Annotated[
     ),
 ]
 Note = Annotated[
-    str | None, typer.Option("--note", "--reason", "-m", metavar="TEXT", help="Shown to the agent.")
+    str | None,
+    typer.Option(
+        "--note", "--reason", "-m", metavar="TEXT", help="Shown to the agent; the answer to a question."
+    ),
 ]
 Phase = Annotated[str | None, typer.Argument(metavar="[PHASE]", help="By default the one that was refused.")]
 
@@ -38,7 +41,7 @@ def _confirm(
 
 @command(commands, "approve", example="approve discount", panel="Operator")
 def approve(invocation: Invocation, target: Target = None, note: Note = None) -> None:
-    """Approve a change, a request or a held amendment."""
+    """Approve a change, which commits it; or a request or a held plan."""
     _confirm(invocation, "Approve?", operations.pending_prompts, target)
     invocation.run(operations.approve, _show_answers, target=target, note=note)
 
@@ -53,6 +56,8 @@ def reject(invocation: Invocation, target: Target = None, note: Note = None) -> 
 def _show_answers(screen: Screen, reply: operations.AnswerReply) -> None:
     for each in reply.answered:
         screen.line((f"{each.status.capitalize()} {each.id}: ", "strong"), each.prompt.partition("\n")[0])
+    if reply.commit:
+        screen.line(("Committed ", "good"), f"as {reply.commit[:7]}.")
 
 
 @command(commands, "waive", example='waive discount --reason "The old rounding was wrong"', panel="Operator")

@@ -80,14 +80,14 @@ def _show_checkpoint(screen: Screen, reply: operations.CheckpointReply) -> None:
             f"Dry run of {reply.phase}: ",
             ("would pass.", "good") if reply.passed else ("would not pass.", "bad"),
         )
+    elif reply.passed:
+        screen.line((f"{reply.phase} has passed. ", "good"), "There was nothing to commit.")
     elif reply.status is PhaseStatus.AWAITING_APPROVAL:
         screen.line((f"{reply.phase} waits for the operator. ", "warning"), "Nothing was committed yet.")
     else:
         screen.line(
             (f"Refused {reply.phase}. ", "bad"), f"Nothing was committed; the phase is {reply.status}."
         )
-    for name, reason in reply.reverification_required.items():
-        screen.line((f"{name} must be re-verified: ", "warning"), reason or "")
 
 
 @command(

@@ -49,6 +49,8 @@ def _show_change(screen: Screen, reply: operations.PlanChangeReply) -> None:
     else:
         screen.line(("Held for the operator", "warning"), f" as {reply.id}. The plan has not changed.")
     _show_differences(screen, reply.changes, reply.weakenings)
+    for grant in reply.grants:
+        screen.line(f"  {grant}")
     for warning in reply.warnings:
         screen.line(("Warning: ", "warning"), warning)
 

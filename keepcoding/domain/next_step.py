@@ -1,14 +1,16 @@
 """Choose the next step, which ends every reply."""
 
 from keepcoding.domain.overview import WORKING, Overview
-from keepcoding.domain.records import APPROVED, PhaseState, PhaseStatus, ProjectStatus
+from keepcoding.domain.records import ANSWERED, APPROVED, SENT_BACK, PhaseState, PhaseStatus, ProjectStatus
 from keepcoding.domain.text import counted, one_line
+
+DONE = "Done. `keep-coding pr-description` sums it up; `keep-coding verify` checks the proof."
 
 
 def next_step(overview: Overview) -> str:
     project = overview.project
     if project.status is ProjectStatus.COMPLETED:
-        return "Done. `keep-coding pr-description` sums it up; `keep-coding verify` checks the proof."
+        return DONE
     if project.status is ProjectStatus.ABANDONED:
         return "The project was abandoned. `keep-coding init` begins another."
     if project.paused:
@@ -30,6 +32,8 @@ def _while_working(overview: Overview) -> str | None:
         checkpoint += f" in {one_line(phase.worktree)}"
     if phase.reason == APPROVED:
         return f"Change nothing, since the approval holds for this code tree only, and run {checkpoint}."
+    if phase.reason and phase.reason.startswith((SENT_BACK, ANSWERED)):
+        return f"{one_line(phase.reason, 1000)} Act on that, then run {checkpoint}."
     if over := [meter for meter in overview.meters(phase) if meter.exceeded]:
         return f"Tell the operator: over budget ({over[0].allowance}). Unless raised or waived, {checkpoint} blocks."
     if phase.status is PhaseStatus.FAILED:
@@ -74,10 +78,6 @@ def _between_phases(overview: Overview) -> str:
         several = sum(phase.spec.parallel_safe for phase in ready) > 1
         other_way = ", or `keep-coding parallel` for the parallelSafe phases together" if several else ""
         return f"Run `keep-coding start {ready[0].id}`{other_way}."
-    if stale := overview.having(PhaseStatus.REVERIFY_REQUIRED):
-        which = stale[0].id if len(stale) == 1 else "--stale"
-        names = one_line(", ".join(phase.id for phase in stale), 200)
-        return f"Re-verify {names}, which needs no edit: `keep-coding checkpoint {which}`."
     unlinked = (
         number
         for number, each in enumerate(overview.requirements, 1)

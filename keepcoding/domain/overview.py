@@ -42,7 +42,7 @@ class Overview:
 
     @property
     def all_settled(self) -> bool:
-        return all(phase.settled for phase in self.phases)
+        return all(phase.has_passed for phase in self.phases) and not self.to_correct
 
     @property
     def requirements(self) -> list[Requirement]:

@@ -37,7 +37,10 @@ class PhaseStatus(StrEnum):
 
 
 COMPLETION = "complete"  # stands for a phase's id in the last run of the gates
-APPROVED = "The operator approved this code tree."  # a phase's `reason` until its next checkpoint
+# A phase's `reason` begins with one of these from the operator's answer until its next checkpoint.
+APPROVED = "The operator approved this code tree."
+SENT_BACK = "The operator rejected the change."
+ANSWERED = "The operator answered"
 
 
 class Stopwatch(Model):
@@ -140,6 +143,11 @@ class PhaseState(Record):
         return self.status in (PhaseStatus.COMPLETED, PhaseStatus.SUPERSEDED)
 
     @property
+    def has_passed(self) -> bool:
+        """Return whether it needs no more work. `complete` re-verifies a phase that is only in doubt."""
+        return self.settled or (self.status is PhaseStatus.REVERIFY_REQUIRED and self.baseline is None)
+
+    @property
     def open_for_edits(self) -> bool:
         editable = (
             PhaseStatus.IN_PROGRESS,
@@ -211,7 +219,8 @@ class Approval(Record):
     kind: Literal["tree", "scope", "question", "plan"]
     status: Literal["pending", "approved", "rejected", "withdrawn"] = "pending"
     prompt: str
-    detail: dict[str, Any] = {}  # tree: codeTree; scope: scope; plan: the held version
+    # tree: codeTree, and how to land it; scope: scope; plan: the held version
+    detail: dict[str, Any] = {}
     note: str = ""
     created_ms: int
     answered_ms: int | None = None

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, StrictBool
 
 from keepcoding.domain import globs
 from keepcoding.domain.model import Model
-from keepcoding.domain.plan import Text
+from keepcoding.domain.plan import Command, Text
 from keepcoding.domain.plan_rules import scope_problem
 
 RULES_FILE = "keep-coding.toml"
@@ -20,7 +20,7 @@ def _valid_glob(pattern: str) -> str:
 
 class TeamRules(Model):
     protected: list[Annotated[Text, AfterValidator(_valid_glob)]] = []
-    checks: list[Text] = []
+    checks: list[Command] = []
     approve_plan: StrictBool = False
 
     def protects(self, path: str) -> bool:

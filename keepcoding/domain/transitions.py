@@ -45,6 +45,11 @@ def complete(phase: PhaseState, attempt: Attempt) -> None:
     phase.summary, phase.commit, phase.code_tree = attempt.summary, attempt.commit, attempt.code_tree
 
 
+def reverify(phase: PhaseState) -> None:
+    """Mark a phase as passed again, on the commit that it has."""
+    phase.status, phase.baseline, phase.reason = PhaseStatus.COMPLETED, None, None
+
+
 def require_reverification(phase: PhaseState, reason: str | None) -> None:
     if phase.status is PhaseStatus.COMPLETED:
         phase.attempts = 0

@@ -11,6 +11,7 @@ from keepcoding.domain.proof import PhaseProof, Requirement
 from keepcoding.domain.receipt import sha256
 from keepcoding.domain.records import Approval, Assumption, Baseline, Correction
 from keepcoding.domain.spending import Meter
+from keepcoding.domain.team_rules import TeamRules
 from keepcoding.domain.verdicts import CommandRun, Finding, Outcome
 from keepcoding.execution.executor import CommandExecutor, Job
 from keepcoding.gates.candidate import Candidate
@@ -29,10 +30,15 @@ class PhaseHistory:
     completing: bool = False  # the last run, of `complete`: the phase is a stand-in for the whole project
     phase_commands: Sequence[str] = ()  # when completing: the acceptance commands of every phase
     late_commits: Sequence[Change] = ()  # when completing: what was committed here outside any phase
-    approved_scopes: Sequence[str] = ()  # when completing: those of the phases that need approval
+    # When completing: the short id that each file had in its last checkpoint, or None if that deleted it.
+    checkpointed_blobs: Mapping[str, str | None] = field(default_factory=dict)
     late_edits: frozenset[str] = frozenset()  # when completing: the phases' files edited since, uncommitted
     tree_before_project: str | None = None  # when completing: the code before the first phase
     requirements: Sequence[Requirement] = ()  # when completing
+    passed_phases: Sequence[Phase] = ()  # those that a change may reach; when completing, those in doubt
+    files_by_phase: Mapping[str, set[str]] = field(default_factory=dict)
+    approved_files: frozenset[str] = frozenset()  # those of the phases that needed approval
+    rules: TeamRules = field(default_factory=TeamRules)
     meters: Sequence[Meter] = ()
     approvals: Sequence[Approval] = ()
     waived: frozenset[str] = frozenset()
@@ -56,6 +62,7 @@ class CheckpointRequest:
     draft_files: Sequence[str] = ()
     dry_run: bool = False
     untested: Mapping[str, str] = field(default_factory=dict)  # the reason, by PATH or PATH::SYMBOL
+    fallback_message: str | None = None  # for a commit-msg hook that refuses the first
 
     @property
     def phase_id(self) -> str | None:
@@ -77,6 +84,7 @@ class GateContext:
     report: Callable[[str], None]
     commit_message: str  # the repository's commit-msg hook may rewrite it
     runs: list[CommandRun] = field(default_factory=list)
+    reverified: Sequence[Phase] = ()  # the earlier phases whose commands have passed again
 
     @classmethod
     def create(
@@ -133,8 +141,9 @@ class GateContext:
 
     def run_in(self, place: Repository, tree: str, command: str, purpose: str, **options: Any) -> CommandRun:
         """Run a command on any tree, without keeping it as evidence."""
+        earlier = (each for each in self.history.passed_phases if command in each.acceptance_commands)
         defaults: Mapping[str, Any] = {
-            "timeout_ms": self.phase.timeout_under(self.contract),
+            "timeout_ms": max(each.timeout_under(self.contract) for each in (self.phase, *earlier)),
             "write_scopes": tuple(self.phase.allowed_scope),
         }
         return self.executor.run(Job(command, purpose, place.root, tree, **{**defaults, **options}))

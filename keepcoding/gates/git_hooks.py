@@ -46,9 +46,8 @@ def check(context: GateContext) -> Verdict:
 
 
 def _run_commit_msg(context: GateContext, place: Repository, hook: Path) -> CommandRun:
-    """A convention may forbid our prefix, so the summary alone gets a second chance."""
     message_file = place.git_dir / "COMMIT_EDITMSG"
-    for message in (context.commit_message, context.commit_message.partition(": ")[2]):
+    for message in (context.commit_message, *filter(None, [context.request.fallback_message])):
         message_file.write_bytes(message.encode())
         run = _run(context, place, hook, str(message_file))
         if run.succeeded:

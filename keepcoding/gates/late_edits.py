@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from keepcoding.domain import globs
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
@@ -24,13 +23,6 @@ def _committed(context: GateContext) -> Iterator[Finding]:
     if not changes:
         return
     yield from added_secrets(context, changes)
-    for change in changes:
-        if globs.matches(change.path, context.history.approved_scopes):
-            message = f"{change.path} needs the operator's approval, and was committed outside any phase."
-            mark = fingerprint("unapproved", change.path, change.new)
-            yield Finding(
-                code=FindingCode.LATE_UNAPPROVED_CHANGE, message=message, path=change.path, fingerprint=mark
-            )
     listed = one_line(", ".join(change.path for change in changes), 300)
     yield Finding(
         code=FindingCode.NOT_CHECKPOINTED,

@@ -17,6 +17,7 @@ from keepcoding.gates import (
     git_hooks,
     impacted_tests,
     late_edits,
+    reverification,
     scope,
     secrets,
     test_integrity,
@@ -37,9 +38,11 @@ CHECKPOINT: Sequence[Stage] = (
         ("budget", budget.check),
         ("correction", correction.check),
         ("approvals", approvals.check_requests),
+        ("approvals", approvals.check_rules_file),
     ),
     (("impacted-tests", impacted_tests.check),),
     (("acceptance", acceptance.check),),
+    (("acceptance", reverification.check),),
     (("test-integrity", test_integrity.run),),
     (("proof", proof_gate.check),),
     (("critic", critic.check),),
@@ -53,6 +56,7 @@ COMPLETION: Sequence[Stage] = (
     (("test-integrity", late_edits.check),),
     (("proof", requirements.check),),
     (("git", git_hooks.check),),
+    (("approvals", approvals.check),),
 )
 
 _MAX_FINDINGS = 50

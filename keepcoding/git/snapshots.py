@@ -10,6 +10,7 @@ from pathlib import Path
 from keepcoding.domain.errors import OperationalError
 from keepcoding.domain.hook_settings import HOST_WORKTREES
 from keepcoding.domain.paths import ALWAYS_IGNORED, OWN_FOLDER, looks_generated
+from keepcoding.git.drafts import excluded_drafts
 from keepcoding.git.repository import SUBMODULE_MODE, Entry, Repository
 from keepcoding.system.scratch import scratch_folder
 
@@ -137,10 +138,9 @@ def ignored_paths(repo: Repository) -> list[str]:
             "--ignore-submodules=all",
         )
         records = index.git("status", *options).split("\0")
+    paths, drafts = (each[3:] for each in records if each.startswith("!! ")), excluded_drafts(repo)
     return [
-        each[3:]
-        for each in records
-        if each.startswith("!! ") and not each[3:].startswith((OWN_FOLDER, *HOST_WORKTREES))
+        path for path in paths if not path.startswith((OWN_FOLDER, *HOST_WORKTREES)) and path not in drafts
     ]
 
 
@@ -188,7 +188,7 @@ def _default_ignore_rules(repo: Repository) -> list[str]:
             generated.append(f"/{folder}/")
     # The original Keep Coding's state, and the locks of the claim graph's writers.
     ours = ["/.keep-coding/state.db*", "/.keep-coding/worktrees/", "**/graph/*.json.lock"]
-    ours += [f"/{folder}" for folder in HOST_WORKTREES]
+    ours += ["*.keep-coding-tmp", *(f"/{folder}" for folder in HOST_WORKTREES)]
     return [*_lines(repo.root / os.path.expanduser(personal)), *ALWAYS_IGNORED, *generated, *ours]
 
 

@@ -1,38 +1,27 @@
-"""Summarise a tree in a few entries, so that we can say later where another tree differs from it.
+"""Compare a tree with the short ids that a receipt has for its files.
 
 After a rebase or a squash, and in a shallow clone, the tree that a receipt cites is no longer there to diff.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
+from keepcoding.domain.receipt import SHORT_ID_LENGTH
 from keepcoding.domain.text import storable
 from keepcoding.git.repository import FILE_MODE, FOLDER_MODE, Repository
 
-MAX_ENTRIES = 100
-_MAX_AT_ROOT = 1000
-_ID_LENGTH = 12
 
-
-def outline(repo: Repository, tree: str, changed_files: Iterable[str] = ()) -> dict[str, str]:
-    """Map paths to short object ids. A folder that does not fit is one entry, ending in a slash.
-
-    The folders of `changed_files` are expanded first, because the others are likely to survive in the history.
-    """
-    folders = _folders(repo, tree)
-    entries = dict(folders[""])
-    if len(entries) > _MAX_AT_ROOT:
-        return {}
-    ancestors = {path[: at + 1] for path in changed_files for at, letter in enumerate(path) if letter == "/"}
-    by_priority = [*sorted(ancestors), *sorted(folders, key=lambda folder: folder.count("/"))]
-    for folder in by_priority:
-        if folder in entries and len(entries) + len(folders[folder]) - 1 <= MAX_ENTRIES:
-            del entries[folder]
-            entries.update(folders[folder])
-    return dict(sorted(entries.items()))
+def short_blob_ids(repo: Repository, tree: str, paths: Collection[str]) -> dict[str, str]:
+    """Return the short id of each of these files that the tree has."""
+    entries = repo.entries(tree) if paths else {}
+    found = {storable(path): entry for path, entry in entries.items()}
+    return {path: _short_id(*found[path]) for path in map(storable, paths) if path in found}
 
 
 def differences(repo: Repository, outlined: Mapping[str, str], tree: str) -> list[str]:
-    """List the paths where `tree` differs from the outline. A folder is listed if its old content is gone."""
+    """List the paths where `tree` differs from the outline in a receipt of format 1.
+
+    An outline maps files, and folders with a final slash, to short ids. A folder is listed if its old content is gone.
+    """
     folders = _folders(repo, tree)
     expanded = {path[: at + 1] for path in outlined for at, letter in enumerate(path[:-1]) if letter == "/"}
     now = {path: short for folder in {"", *expanded} for path, short in folders.get(folder, {}).items()}
@@ -57,6 +46,10 @@ def _folders(repo: Repository, tree: str) -> dict[str, dict[str, str]]:
         parent = path[: path.rfind("/", 0, -1) + 1]
         if mode == FOLDER_MODE:
             folders[path] = {}
-        short = oid[:_ID_LENGTH]
-        folders[parent][path] = short if mode in (FILE_MODE, FOLDER_MODE) else f"{short} {mode}"
+        folders[parent][path] = _short_id(mode, oid)
     return folders
+
+
+def _short_id(mode: str, oid: str) -> str:
+    short = oid[:SHORT_ID_LENGTH]
+    return short if mode in (FILE_MODE, FOLDER_MODE) else f"{short} {mode}"

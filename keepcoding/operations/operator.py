@@ -28,10 +28,12 @@ class AnsweredApproval(Model):
     kind: str
     status: str
     prompt: str
+    note: str
 
 
 class AnswerReply(Reply):
     answered: list[AnsweredApproval]
+    commit: str | None = Field(None, description="The commit of a change that was approved.")
 
 
 class WaiveInput(Model):
@@ -67,11 +69,16 @@ class ProjectStateReply(Reply):
 
 
 def _answer(call: Call, request: ApprovalInput, approved: bool) -> AnswerReply:
+    from keepcoding.workflow.checkpoint.approved_work import land_approved
     from keepcoding.workflow.phases import operator_actions
 
     with project_of(call) as project:
         approvals = operator_actions.answer(project, request.target, approved, request.note)
-        return AnswerReply(answered=[_answered(each) for each in approvals], next_step=project.next_step())
+        tree = next((each for each in approvals if approved and each.kind == "tree"), None)
+        commit = land_approved(project, tree) if tree else None
+        return AnswerReply(
+            answered=list(map(_answered, approvals)), commit=commit, next_step=project.next_step()
+        )
 
 
 def _answered(approval: Approval) -> AnsweredApproval:
@@ -81,6 +88,7 @@ def _answered(approval: Approval) -> AnsweredApproval:
         kind=approval.kind,
         status=approval.status,
         prompt=approval.prompt,
+        note=approval.note,
     )
 
 
@@ -92,13 +100,13 @@ def _state_reply(project: Project, next_step: str) -> ProjectStateReply:
 
 @operation(caller=Caller.OPERATOR)
 def approve(call: Call, request: ApprovalInput) -> AnswerReply:
-    """Approve a change, a request or a held amendment."""
+    """Approve a change, which commits it; or a request or a held plan. The note answers a question."""
     return _answer(call, request, approved=True)
 
 
 @operation(caller=Caller.OPERATOR)
 def reject(call: Call, request: ApprovalInput) -> AnswerReply:
-    """Reject a change, which blocks its phase; or a request or a held amendment, which does not."""
+    """Reject a change, a request or a held plan. A note sends the agent back; without one, a change blocks."""
     return _answer(call, request, approved=False)
 
 

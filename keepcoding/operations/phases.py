@@ -36,7 +36,7 @@ Numbered = Annotated[
 class StartInput(Model):
     phase: str | None = Field(None, description="A phase id; by default the next ready one.")
     include: list[Text] = Field([], description="Files with uncommitted edits to make part of the phase.")
-    reopen: bool = Field(False, description="Work on a completed phase again.")
+    reopen: bool = Field(False, description="Work on a completed phase again, even after `complete`.")
 
 
 class PhaseReply(Reply):
@@ -97,9 +97,9 @@ class CheckpointReply(GatesReply):
     attempts: int
     max_attempts: int
     changed_files: list[str]
-    reverified: list[str] = Field([], description="With `stale`: the phases that passed before this one.")
+    reverified: list[str] = Field([], description="The other phases whose commands passed again.")
     reverification_required: dict[str, str | None] = Field(
-        description="Completed phases made stale, and why."
+        {}, description="Always empty, since a checkpoint re-verifies the phases that it reaches."
     )
 
 
@@ -251,11 +251,10 @@ def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
         phase=phase.id,
         status=phase.status,
         dry_run=request.dry_run,
-        reverified=[each.phase_id for each in earlier],
+        reverified=[*(each.phase_id for each in earlier), *result.reverified],
         attempts=phase.attempts,
         max_attempts=phase.spec.max_attempts,
         changed_files=result.attempt.changed_files[:_MAX_PATHS] if result.attempt else [],
-        reverification_required={name: mark.reason for name, mark in result.marked.items()},
     )
 
 

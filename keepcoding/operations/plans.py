@@ -7,6 +7,7 @@ from pydantic import Field
 
 from keepcoding.domain.amendments import differences
 from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.grants import grants
 from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Amendment, Amount, Contract, Phase, Plan
 from keepcoding.domain.plan_rules import plan_warnings
@@ -44,6 +45,7 @@ class PlanChangeReply(Reply):
     phases: list[str]
     changes: list[str]
     weakenings: list[Weakening]
+    grants: list[str] = Field([], description="What a newly saved plan lets the agent do.")
     warnings: list[str]
 
     @property
@@ -75,9 +77,14 @@ class PlanSchemaReply(Reply):
 
 def _change_reply(project: "OpenProject", proposal: "Proposal") -> PlanChangeReply:
     from keepcoding.workflow.plans.planning import path_warnings, variables_question
+    from keepcoding.workflow.project.team_rules import rules_warnings
 
     version = proposal.version
-    warnings = [*plan_warnings(version.plan), *path_warnings(project, version.plan)]
+    warnings = [
+        *rules_warnings(project.repo),
+        *plan_warnings(version.plan),
+        *path_warnings(project, version.plan),
+    ]
     with project.read() as records:
         settled = {phase.id for phase in records.phases.values() if phase.settled}
     if phases := [each for each in version.plan.phases if each.id not in settled and manifests_of(each)]:
@@ -102,9 +109,13 @@ def _change_reply(project: "OpenProject", proposal: "Proposal") -> PlanChangeRep
 def plan_save(call: Call, request: PlanSaveInput) -> PlanChangeReply:
     """Validate and store the plan: a contract, and small phases that each have a scope and real checks."""
     from keepcoding.workflow.plans.planning import save_plan
+    from keepcoding.workflow.project.team_rules import recorded_rules
 
     with project_of(call) as project:
-        return _change_reply(project, save_plan(project, request.plan, request.file))
+        proposal = save_plan(project, request.plan, request.file)
+        with project.read() as records:
+            granted = grants(proposal.version.plan, recorded_rules(records))
+        return _change_reply(project, proposal).model_copy(update={"grants": granted})
 
 
 @operation()

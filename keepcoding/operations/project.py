@@ -46,11 +46,12 @@ def init(call: Call, request: InitInput) -> InitReply:
     """Begin a project on this branch from a request. With one under way, it changes nothing."""
     from keepcoding.workflow.plans.starter_plan import starter_plan
     from keepcoding.workflow.project.init import initialise
+    from keepcoding.workflow.project.team_rules import rules_warnings
 
     repo = Repository.at(call.directory)
     project, created = initialise(repo, request.prompt, request.prompt_file)
     with project_of(call) as opened:
-        next_step = opened.next_step()
+        next_step = " ".join([*rules_warnings(repo), opened.next_step()])
     return InitReply(
         project_id=project.id,
         branch=project.branch.removeprefix("refs/heads/"),
@@ -73,14 +74,14 @@ def follow(call: Call, request: FollowInput) -> ProjectReply:
 
 @operation()
 def complete(call: Call, request: NoInput) -> CompleteReply:
-    """Run the full suite on the final tree, commit that evidence, and finish the project."""
+    """Run the full suite on the final tree and commit that evidence. Run it again after a rebase."""
     from keepcoding.workflow.checkpoint import completion
 
     with project_of(call) as project:
         result = completion.complete(project)
         with project.read() as records:
             status, next_step = records.project.status, records.next_step()
-    if not result.gates.passed:
+    if not result.gates.passed and status is not ProjectStatus.AWAITING_APPROVAL:
         next_step = (
             "Fix it inside a phase: `keep-coding start PHASE --reopen`, or add one with `keep-coding plan amend`. "
             'If it cannot be done, say so: `keep-coding block --reason "WHY"`.'

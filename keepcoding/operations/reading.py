@@ -64,15 +64,10 @@ class EventLogReply(Reply):
 @operation(read_only=True)
 def status(call: Call, request: NoInput) -> StatusReply:
     """Show the status of the project and of each phase, and what waits for the operator."""
-    from keepcoding.store.journal import open_journal
-    from keepcoding.workflow.project.open_project import OpenProject, recover_if_dead
+    from keepcoding.workflow.project.status import project_status
 
-    repo = Repository.at(call.directory)
-    with open_journal(repo.location) as journal:
-        if standing := journal.bound_project():
-            recover_if_dead(OpenProject(repo, journal, standing.project_id))
-        document, text = journal.status()
-    return StatusReply.model_validate_json(document).model_copy(update={"text": text})
+    report, text = project_status(Repository.at(call.directory))
+    return StatusReply(**dict(report), text=text)
 
 
 @operation(read_only=True)

@@ -115,6 +115,8 @@ def _next_step(found: Verification, repo: Repository) -> str:
     problems = codes - {FindingCode.UNVERIFIED_CHANGE}
     if not problems:
         return "Run the recorded commands on this code with `keep-coding verify --replay`."
+    if problems == {FindingCode.RULES_NOT_MET}:
+        return "Run `keep-coding complete`, which applies the team's rules, or have the operator review these changes."
     if "variable-removed" in problems:
         return "Pass or deny the variables that are named above, then replay again."
     if problems <= _NOT_RUN | _REPLAY_FAILED and (install := missing_node_install(os.listdir(repo.root))):

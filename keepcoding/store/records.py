@@ -148,7 +148,12 @@ class Records:
     def require_unfinished(self) -> None:
         if self.project.finished:
             message = f"The project is {self.project.status.lower()}."
-            raise RefusedError("project-finished", message, "Begin another with `keep-coding init`.")
+            hint = "Begin another with `keep-coding init`."
+            if self.project.status is records.ProjectStatus.COMPLETED:
+                hint += (
+                    " To change this one, run `keep-coding start PHASE --reopen` or `keep-coding plan amend`."
+                )
+            raise RefusedError("project-finished", message, hint)
 
     def require_idle(self, phase_id: str | None = None) -> None:
         """Raise if a checkpoint of this phase is running, or of any phase if `phase_id` is None."""

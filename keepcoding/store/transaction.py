@@ -43,6 +43,16 @@ class Transaction(Records):
         """Reorder `phases` after their positions have changed."""
         self.phases = dict(sorted(self.phases.items(), key=lambda item: item[1].position))
 
+    def reopen(self) -> None:
+        """Let work continue on a completed project, as after a review or a rebase."""
+        if self.project.status is ProjectStatus.COMPLETED:
+            self.project.status, self.project.finished_ms, self.project.commit = (
+                ProjectStatus.ACTIVE,
+                None,
+                None,
+            )
+            self.event(EventType.PROJECT_REOPENED)
+
     def own_files(self, phase_id: str, paths: list[str]) -> None:
         if rows := [{"project_id": self.project_id, "phase_id": phase_id, "path": path} for path in paths]:
             self.connection.execute(insert(tables.phase_files).prefix_with("OR IGNORE"), rows)

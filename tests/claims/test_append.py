@@ -4,8 +4,9 @@ import sys
 import pytest
 
 from keepcoding.claims.append import append_inference
+from keepcoding.claims.reading import ClaimReader
 from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_PREDICATE, GATE_TOOL
-from tests.claims.graphs import FIRST, HOME, NOON, RUN, everything_in, flags, inference, load, observation
+from tests.claims.graphs import FIRST, NOON, RUN, everything_in, flags, inference, load, observation
 
 TOKEN = "ghp_" + "q7Zk2Lw9Xv4Rt8Yb1Nc6Md3Hf5Gj0PsAeUiO"
 
@@ -120,8 +121,8 @@ def test_capture_needs_nothing_first_and_stores_clean_evidence(repo):
     reply = repo.cli(*capture(f"print('\\x1b[31mred\\x1b[0m {TOKEN}'); exit(3)")).json
     assert reply["claim"]["object"] == "failed with exit code 3"
     assert [line["text"] for line in reply["claim"]["lines"][1:]] == ["red [masked]", "[exit code 3]"]
-    assert load(repo, "runs", HOME)[0]["verdict"] == "failed"
-    assert load(repo, "entities", HOME)[0]["type"] == "command"
+    assert ClaimReader(str(repo.root)).graph.runs[0]["verdict"] == "failed"
+    assert ClaimReader(str(repo.root)).graph.entities[0]["type"] == "command"
     assert not any(TOKEN.encode() in data for data in everything_in(repo).values() if data)
     assert repo.ok("claims", "doctor")["healthy"]
 

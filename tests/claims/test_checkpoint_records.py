@@ -37,7 +37,7 @@ KNOWLEDGE = CheckpointFacts(
     checkpoint_id="c1",
     started=NOON,
     ended=NOON,
-    commands=[PassedCommand(command, 0, "", NOON, "acceptance") for command in ("pytest", "ruff check")],
+    commands=[PassedCommand(command, "", "acceptance") for command in ("pytest", "ruff check")],
     inferences=[DECISION],
     anchor_paths=["cart.py", "deleted.py"],
 )
@@ -70,7 +70,8 @@ def test_a_first_checkpoint_creates_a_valid_graph_and_recording_writes_nothing(r
     assert {path: (repo.root / path).read_bytes() for path in planned.files} == planned.files
     tests, _, decision = (active(repo)[name] for name in planned.claim_ids)
     assert tests["object"] == f"`pytest` passed the acceptance gate on code tree {'1' * 40}"
-    assert HOME + tests["source"]["ref"] == planned.evidence_paths[0] + "#L1-L2"
+    assert tests["source"]["ref"] == next(iter(planned.evidence)) + "#L1-L2"
+    assert [tests["evidenceFile"]] == list(planned.files)
     assert (decision["predicate"], decision["confidence"], decision["anchors"]) == (
         "decided",
         0.99,
@@ -95,7 +96,7 @@ def test_checking_a_phase_again_supersedes_its_claims_and_repeats_no_inference(r
 def test_evidence_survives_autocrlf(graph):
     graph.git("config", "core.autocrlf", "true")
     recorded = checkpoint(graph)
-    path = recorded.evidence_paths[0]
+    path = next(iter(recorded.evidence))
     assert path.startswith(GATE_EVIDENCE)
     graph.write({path: None})
     graph.git("checkout", "--", path)
@@ -133,7 +134,7 @@ def test_a_graph_at_the_root_that_is_not_committed_yet_is_still_the_home(repo):
 
 
 def test_rival_checkpoints_of_one_phase_can_be_settled(repo):
-    repo.ok("claims", "init")
+    repo.ok("claims", "init", "--at-root")
     one = {"commands": KNOWLEDGE.commands[:1], "inferences": []}
     checkpoint(repo, **one)
     repo.git("switch", "-qc", "other")
@@ -192,7 +193,7 @@ def drop_anchors(repo, recorded):
         ("forged-proof", forge_run),
         ("forged-proof", lambda repo, _: repo.write({f"{GATE_EVIDENCE}x/1-acceptance.txt": "9 passed\n"})),
         ("forged-proof", lambda repo, it: repo.write({f"graph/side/{it.run_id}.0.json": '{"version": 1}'})),
-        ("GK154", lambda repo, it: repo.write({it.evidence_paths[0]: "$ pytest\n9 passed\n"})),
+        ("GK154", lambda repo, it: repo.write({next(iter(it.evidence)): "$ pytest\n9 passed\n"})),
         ("GK151", lambda repo, _: edit(repo, "claims", lambda claims: claims[1].update(object="all passed"))),
         ("GK102", lambda repo, _: repo.write({"graph/runs.json": "["})),
         ("GK313", link_evidence),

@@ -29,11 +29,7 @@ STEPS = [
     (overview(STALE, READY), "Run `keep-coding start tax`."),
     (overview(SAFE, READY), "Run `keep-coding start safe`."),
     (overview(SAFE, SAFE), "`keep-coding parallel`"),
-    (overview(STALE), "`keep-coding checkpoint old`"),
-    (
-        overview(STALE, ALSO_STALE),
-        "Re-verify old, older, which needs no edit: `keep-coding checkpoint --stale`",
-    ),
+    (overview(STALE, ALSO_STALE), "keep-coding complete"),
     (overview(state("cart", "COMPLETED")), "keep-coding complete"),
 ]
 

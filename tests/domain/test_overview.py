@@ -65,7 +65,7 @@ def test_an_unblocked_phase_takes_the_work_tree_if_that_is_free():
     [
         ([], "PLANNING"),
         (["PENDING", "COMPLETED"], "ACTIVE"),
-        (["REVERIFY_REQUIRED"], "ACTIVE"),
+        (["REVERIFY_REQUIRED"], "READY_TO_COMPLETE"),
         (["COMPLETED", "SUPERSEDED"], "READY_TO_COMPLETE"),
         (["BLOCKED", "READY"], "BLOCKED"),
         (["BLOCKED", "BLOCKED_BUDGET"], "BLOCKED_BUDGET"),

@@ -57,6 +57,7 @@ def test_commit_msg_may_demand_its_own_convention_and_add_to_the_message(shop):
 def checked(repo, message="cart: Count"):
     context = context_of(repo, BROKEN, MENDED)
     context.commit_message = message
+    context.request = replace(context.request, fallback_message="Count")
     return git_hooks.check(context), context
 
 
@@ -93,7 +94,7 @@ def test_a_tracked_hook_finds_the_checkout_from_its_own_path(repo):
 
 
 @pytest.mark.parametrize(("pattern", "message"), [("Count", "cart: Count"), ("^Count", "Count")])
-def test_the_prefix_is_dropped_only_where_the_hook_refuses_it(repo, pattern, message):
+def test_the_fallback_message_is_used_only_where_the_hook_refuses_the_first(repo, pattern, message):
     install(repo, ".git/hooks/commit-msg", f'grep -q {pattern} "$1"')
     verdict, context = checked(repo)
     assert (verdict.outcome, context.commit_message) == ("passed", message)

@@ -77,10 +77,13 @@ def test_a_secret_or_unapproved_code_committed_after_the_last_checkpoint_stops_c
     shop.ok("approve", "cart", "--yes")
     passes(shop)
     shop.commit({"key.py": "K = 'AKIA" + "Q7ZL2MXV4RT6KP3W'\n", "shop/cart.py": GOOD_CART + "X = 1\n"})
-    assert refusals(shop.cli("complete", "--json"), "test-integrity") == [
-        ("secret", "key.py"),
-        ("late-unapproved-change", "shop/cart.py"),
+    assert refusals(shop.cli("complete", "--json"), "test-integrity") == [("secret", "key.py")]
+    shop.commit({"key.py": None})
+    assert refusals(shop.cli("complete", "--json"), "approvals") == [
+        ("late-unapproved-change", "shop/cart.py")
     ]
+    shop.ok("waive", "complete", "--reason", "It is mine", "--yes")
+    shop.ok("complete")
 
 
 def test_a_test_that_the_first_phases_own_commit_broke_was_not_failing_before(shop):
@@ -121,13 +124,10 @@ def test_a_late_change_to_a_test_is_undone_to_see_what_it_hides(repo):
     ]
 
 
-def test_a_late_commit_is_named_and_refused_only_where_approval_was_needed(repo):
+def test_a_late_commit_is_named(repo):
     context = context_of(repo, BROKEN, {**MENDED, "tax.py": ""})
-    set_history(context, PhaseHistory(late_commits=context.candidate.changes, approved_scopes=["tax.py"]))
+    set_history(context, PhaseHistory(late_commits=context.candidate.changes))
     context.runs = [
         context.run_in(context.repo, "tree", "test -f absent", "acceptance")
     ]  # no test changed, so no rerun
-    assert places(late_edits.check(context).findings) == [
-        ("late-unapproved-change", "tax.py"),
-        ("not-checkpointed", None),
-    ]
+    assert places(late_edits.check(context).findings) == [("not-checkpointed", None)]

@@ -23,7 +23,7 @@ def test_a_proof_too_large_to_keep_in_memory_is_checked_all_the_same(tmp_path_fa
     clone = clones.clone_of(clones.origin(tmp_path_factory), tmp_path / "clone")
     monkeypatch.setattr(stored_files, "_MAX_CACHED_BYTES", 0)
     assert clone.ok("verify")["passed"]
-    clones.replace_in(clones.evidence_of(clone, "cart"), "fine", "good")
+    clones.replace_in(clones.evidence_of(clone, "cart"), "sha256", "sha512")
     clones.amend_commit(clone)
     assert "does not match its hash" in clone.cli("verify").text
 

@@ -18,7 +18,7 @@ from keepcoding.memory.inputs import MAX_CONTENT_CHARACTERS
 from keepcoding.operations.project import MAX_PROMPT_CHARACTERS
 from keepcoding.system.documents.limits import MAX_VALUES
 from keepcoding.workflow.plans.importing.markdown import MAX_LINES
-from tests.clones import amend_commit, clone_of, proof_file, receipt_of
+from tests.clones import amend_commit, clone_of, evidence_of, receipt_of
 from tests.limits.capped import Call, hook_call, mcp_call, saving
 from tests.projects import GOOD_CART, passes, phase, plan, planned, started
 
@@ -147,29 +147,23 @@ def with_receipts(stage, count):
     repo.write({"shop/cart.py": GOOD_CART})
     passes(repo)
     path = receipt_of(repo, "p0")
-    first = path.read_text()
-    receipt, files = (
-        json.loads(first),
-        {kind: proof_file(repo, f"{kind}.json") for kind in ("claims", "runs")},
-    )
-    graph = {kind: json.loads(file.read_text()) for kind, file in files.items()}
-    evidence = (repo.root / receipt["commands"][0]["evidence"]["path"]).read_bytes()
-    originals = json.dumps([receipt, graph["claims"][0], graph["runs"][0]])
+    receipt, part = json.loads(path.read_text()), evidence_of(repo, "p0")
+    originals = json.dumps([receipt, part.read_text()])
     for number in range(1, count):
         renamed = originals.replace("-p0-", f"-p{number}-").replace(
             receipt["claimIds"][0], f"claim_{number:08x}"
         )
-        later, claim, run = json.loads(renamed)
-        previous = {"path": path.relative_to(repo.root).as_posix(), "sha256": sha256(path.read_bytes())}
+        later, claims = json.loads(renamed)
+        part.with_name(f"{later['runId']}.json").write_text(claims)
+        previous = {"path": f"receipts/{path.name}", "sha256": sha256(path.read_bytes())}
         later |= {"id": f"{number:012x}", "number": number + 1, "phase": f"p{number}", "previous": previous}
-        later |= {"baseCodeTree": receipt["codeTree"], "changedFiles": []}
+        later |= {
+            "baseCodeTree": receipt["codeTree"],
+            "changedFiles": {},
+            "claimsHash": sha256(claims.encode()),
+        }
         path = path.with_name(f"{number + 1:04}-p{number}-{later['id']}.json")
         path.write_bytes(as_file({**later, "digest": digest_of(later)}))
-        repo.write({later["commands"][0]["evidence"]["path"]: evidence})
-        graph["claims"].append(claim)
-        graph["runs"].append(run)
-    for kind, file in files.items():
-        file.write_text(json.dumps(graph[kind]))
     amend_commit(repo)
     return repo
 

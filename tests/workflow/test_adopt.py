@@ -6,7 +6,7 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.operations import verify as operations
 from keepcoding.operations.catalogue import Call
 from tests.clones import TAX_CHECK, clone_of, do_phase, evidence_of, new_project, origin, replace_in
-from tests.projects import CHECK, FILES, GOOD_CART, amend, passes, phase, receipts, started, state
+from tests.projects import CHECK, FILES, GOOD_CART, amend, claims, passes, phase, receipts, started, state
 
 
 @pytest.fixture
@@ -64,14 +64,13 @@ def test_a_clone_stands_where_the_author_stood_and_carries_on(clone, tmp_path_fa
     *_, last = receipts(clone)
     assert (last["number"], sum(usage["tokens"] for usage in last["usage"])) == (4, 700)
     assert len(list(clone.root.glob(".keep-coding/projects/*/plan-*"))) == 1
-    assert clone.read(".keep-coding/graph/claims.json").count("Count with len") == 1
+    assert [each["object"] for each in claims(clone)].count("Count with len") == 1
     clone.ok("claims", "check")
 
 
-def test_a_later_phase_still_makes_an_adopted_one_stale(clone, tmp_path):
+def test_a_later_phase_still_re_verifies_an_adopted_one(clone, tmp_path):
     clone.ok("adopt", "--yes")
-    do_phase(clone, {"shop/tax.py": "RATE = 20\nOTHER = 5\n"})
-    assert state(clone, "tax")[0] == "REVERIFY_REQUIRED"
+    assert do_phase(clone, {"shop/tax.py": "RATE = 20\nOTHER = 5\n"})["reverified"] == ["tax"]
     other = clone_of(clone, tmp_path / "other")
     other.ok("adopt", "--yes")
     assert phases(other) == phases(clone)

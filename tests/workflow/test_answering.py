@@ -36,6 +36,7 @@ def test_approval_is_asked_for_only_after_the_other_gates_pass(shop):
 def test_an_approval_holds_for_one_code_tree(shop):
     checkpoint(awaiting(shop))
     assert len(shop.ok("status")["approvals"]) == 1
+    shop.git("commit", "-q", "--allow-empty", "-m", "The branch moves, so approving cannot commit")
     assert shop.ok("approve", "cart", "--yes")["nextStep"].startswith("Change nothing")
     shop.write({"shop/cart.py": GOOD_CART + "# afterwards\n"})
     assert gate(checkpoint(shop), "approvals")["outcome"] == "waiting"
@@ -45,11 +46,14 @@ def test_an_approval_holds_for_one_code_tree(shop):
     assert shop.ok("status")["approvals"] == []
 
 
-def test_a_rejected_change_blocks_the_phase_and_the_note_reaches_the_brief(shop):
+def test_a_rejection_blocks_the_phase_only_if_it_has_no_note(shop):
     (answer,) = awaiting(shop).ok("reject", "cart", "--note", "Call it size", "--yes")["answered"]
-    assert state(shop) == ("BLOCKED", 0)
+    assert state(shop) == ("IN_PROGRESS", 0)
     assert "Call it size" in shop.ok("context")["context"]
     assert shop.cli("approve", answer["id"], "--yes", "--json").json["error"]["code"] == "already-answered"
+    checkpoint(shop)
+    shop.ok("reject", "cart", "--yes")
+    assert state(shop) == ("BLOCKED", 0)
 
 
 def test_approving_never_revives_a_blocked_phase(shop):

@@ -1,7 +1,8 @@
-import json
-
 import pytest
 
+from keepcoding.claims.graph import Graph
+from keepcoding.claims.trees import GraphInTree
+from keepcoding.git.repository import Repository
 from tests.projects import (
     GOOD_CART,
     amend,
@@ -28,7 +29,7 @@ def ledger(repo):
 
 
 def claims(repo, *predicates):
-    stored = json.loads(repo.git("show", "HEAD:.keep-coding/graph/claims.json"))
+    stored = Graph(GraphInTree.committed(Repository.at(repo.root)).files()).claims
     return [claim for claim in stored if claim["predicate"] in predicates]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.crashing import copy_of, run_until
-from tests.projects import FILES, GOOD_CART, passes, phase, planned, receipts, started, state
+from tests.projects import FILES, GOOD_CART, claims, passes, phase, planned, receipts, started, state
 from tests.support import Repo
 
 CHECKPOINT = ["checkpoint", "cart", "-m", "Do the work"]
@@ -119,7 +119,7 @@ def test_a_second_checkpoint_is_refused_while_reading_and_deciding_go_on(shop, r
     )
     release.touch()
     assert process.wait() == 0
-    assert '"busy"' in shop.read(".keep-coding/graph/claims.json")
+    assert "busy" in [each["object"] for each in claims(shop)]
     shop.ok("complete")
     assert (len(receipts(shop)), shop.git("status", "--porcelain")) == (2, "")
 

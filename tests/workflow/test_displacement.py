@@ -133,9 +133,9 @@ def test_phases_whose_work_was_reset_away_cannot_pass_without_it(shop):
     shop.ok("start")
     shop.write({"shop/cart.py": GOOD_CART + "RATE = 20\n"})
     passes(shop)
-    assert state(shop) == ("REVERIFY_REQUIRED", 0)
     shop.git("reset", "--hard", "HEAD~2")
     assert checkpoint(shop, "cart").json["error"]["code"] == "wrong-phase-status"
+    assert shop.cli("complete", "--json").json["error"]["code"] == "phases-open"
     assert (state(shop), state(shop, "tax")) == (("READY", 0), ("PENDING", 0))
     shop.ok("start")
     shop.write({"shop/cart.py": GOOD_CART})
@@ -153,9 +153,9 @@ def test_work_that_was_committed_again_without_its_receipt_is_only_verified_agai
     )
     shutil.rmtree(shop.root / ".keep-coding")
     shop.commit()
-    assert (shop.cli("complete").code, state(shop)) == (1, ("REVERIFY_REQUIRED", 0))
-    passes(shop, "cart")
     shop.ok("complete")
+    assert (receipts(shop)[-1]["reverified"], state(shop)) == (["cart"], ("COMPLETED", 0))
+    assert shop.ok("verify")["passed"]
 
 
 def test_a_checkpoint_may_come_back_after_its_phase_was_taken_for_undone(shop):
@@ -164,9 +164,9 @@ def test_a_checkpoint_may_come_back_after_its_phase_was_taken_for_undone(shop):
     shop.git("reset", "--hard", "HEAD~")
     assert (shop.cli("complete").code, state(shop)) == (1, ("READY", 0))
     shop.git("reset", "--hard", commit)
-    assert (shop.cli("complete").code, state(shop)) == (1, ("REVERIFY_REQUIRED", 0))
-    passes(shop, "cart")
     shop.ok("complete")
+    assert (receipts(shop)[-1]["reverified"], state(shop)) == (["cart"], ("COMPLETED", 0))
+    assert shop.ok("verify")["passed"]
 
 
 def test_half_way_through_a_rebase_no_checkpoint_counts_as_lost(shop):

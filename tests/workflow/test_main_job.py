@@ -10,6 +10,7 @@ from tests.projects import (
     CHECK,
     GOOD_CART,
     checkpoint,
+    claims,
     committed,
     gate,
     passes,
@@ -21,10 +22,6 @@ from tests.projects import (
     started,
     state,
 )
-
-
-def claims(repo):
-    return json.loads(repo.read(".keep-coding/graph/claims.json"))
 
 
 def test_a_request_goes_through_a_refusal_and_two_phases_to_completion(shop):
@@ -41,7 +38,7 @@ def test_a_request_goes_through_a_refusal_and_two_phases_to_completion(shop):
     first = passes(shop)
     assert first["commit"] == shop.git("rev-parse", "HEAD")
     assert committed(shop) == ["shop/cart.py"]
-    assert shop.git("log", "-1", "--format=%s") == "keep-coding(cart): Do the work"
+    assert shop.git("log", "-1", "--format=%s") == "Do the work"
     assert shop.cli("complete", "--json").json["error"]["code"] == "phases-open"
 
     assert shop.ok("start")["phase"] == "tax"
@@ -67,8 +64,8 @@ def test_the_commit_holds_the_claims_the_evidence_and_the_plan(shop):
     assert reply["codeTree"] in command["object"]
     assert decision["source"] == {"kind": "inference", "basis": "It is constant time Rejected: a loop."}
     (receipt,) = receipts(shop)
-    evidence = shop.git("show", f"HEAD:{receipt['commands'][0]['evidence']['path']}")
-    assert sha256(b"fine\n").hexdigest() in evidence and "fine" not in evidence
+    evidence = shop.git("show", f"HEAD:.keep-coding/graph/parts/{receipt['runId']}.json")
+    assert sha256(b"fine\n").hexdigest()[:12] in evidence and "fine" not in evidence
     assert (
         json.loads(shop.git("show", f"HEAD:{receipt['plan']['path']}"))["plan"]["phases"][0]["id"] == "cart"
     )

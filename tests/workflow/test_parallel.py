@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.projects import checkpoint, passes, phase, planned, refusals, state
+from tests.projects import checkpoint, claims, passes, phase, planned, refusals, state
 from tests.support import Repo
 
 
@@ -47,7 +47,7 @@ def test_both_land_on_the_branch_and_their_worktrees_go(shop, pair):
     passes(shop, "bb")
     assert (shop.read("aa/new.py"), shop.read("bb/new.py")) == ("A = 1\n", "B = 1\n")
     assert (shop.git("status", "--porcelain"), shop.git("worktree", "list").count("\n")) == ("", 0)
-    assert shop.read(".keep-coding/graph/claims.json").count('"fine"') == 2
+    assert [each["object"] for each in claims(shop)].count("fine") == 2
     assert shop.cli("claims", "doctor").code == 0
     assert shop.ok("complete")["passed"]
 

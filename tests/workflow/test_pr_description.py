@@ -99,14 +99,12 @@ def test_exceptions_come_first_and_unfinished_work_is_called_so(shop, tmp_path):
     assert "**Abandoned.** 2 of 3" in shop.cli("pr-description").out
 
 
-def test_a_phase_awaiting_reverification_has_not_passed_and_afterwards_keeps_its_own_summary(shop):
+def test_a_phase_that_was_re_verified_keeps_its_own_summary(shop):
     started(shop, phase("receipt"), phase()).write({"shop/receipt.py": "from shop.cart import total\n"})
     commit = passes(shop)["commit"][:12]
     shop.ok("start")
     shop.write({"shop/cart.py": "def total(prices):\n    return sum(prices, 0)\n"})
     passes(shop)
-    assert "| `receipt` | **to be re-verified** |" in shop.cli("pr-description").out
-    shop.ok("checkpoint", "receipt")
     assert f"| passed, and re-verified | {commit} | Do the work |" in shop.cli("pr-description").out
 
 

@@ -1,8 +1,6 @@
-import json
-
 import pytest
 
-from tests.projects import checkpoint, passes, phase, receipts, refusals, started, state
+from tests.projects import GOOD_CART, checkpoint, passes, phase, receipts, refusals, started, state
 
 RECEIPT = "from shop.cart import total\n\n\ndef line(prices):\n    return f'Total: {total(prices)}'\n"
 CHECK_RECEIPT = "from shop.receipt import line\n\nassert line([1, 2]) == 'Total: 3'\n"
@@ -18,65 +16,43 @@ def after_receipt(shop):
     return shop
 
 
-def test_an_unrelated_change_marks_nothing(after_receipt):
+def test_an_unrelated_change_re_verifies_nothing(after_receipt):
     after_receipt.write({"shop/other.py": "X = 1\n"})
-    assert passes(after_receipt)["reverificationRequired"] == {}
+    assert passes(after_receipt)["reverified"] == []
 
 
-def test_a_change_to_a_dependency_is_reverified_with_one_command_and_no_edit(after_receipt):
-    shop = after_receipt
-    shop.write({"shop/cart.py": "def total(prices):\n    return sum(prices, 0)\n"})
-    reason = passes(shop)["reverificationRequired"]["receipt"]
-    assert "shop/receipt.py" in reason
-    assert "shop/cart.py" in reason
-    assert state(shop, "receipt") == ("REVERIFY_REQUIRED", 0)
-
-    shop.ok("start")
-    shop.write({"shop/last.py": "unfinished("})
-    assert shop.ok("checkpoint", "receipt")["reverificationRequired"] == {}
-    assert [state(shop, name)[0] for name in ("receipt", "cart", "last")] == [
-        "COMPLETED",
-        "COMPLETED",
-        "IN_PROGRESS",
-    ]
-    assert receipts(shop)[-1]["kind"] == "reverification"
-    first, *_, last = json.loads(shop.read(".keep-coding/graph/claims.json"))
-    assert last["supersedes"] == first["id"]
-    shop.write({"shop/last.py": "X = 1\n"})
-    assert passes(shop)["changedFiles"] == ["shop/last.py"]
-
-
-def test_the_brief_says_which_claim_a_checkpoint_made_stale_until_it_is_superseded(after_receipt):
-    shop = after_receipt
-    shop.write({"shop/receipt.py": RECEIPT.replace("(prices)}", "(prices):d}")})
-    commit = passes(shop)["commit"]
-    (line,) = [each for each in shop.ok("context")["context"].splitlines() if each.startswith("- Stale")]
-    assert commit[:7] in line
-    shop.ok("checkpoint", "receipt")
-    assert line not in shop.ok("context")["context"]
-
-
-def test_one_command_reverifies_every_stale_phase(after_receipt):
-    shop = after_receipt
-    assert shop.cli("checkpoint", "--stale", "--json").json["error"]["code"] == "nothing-stale"
-    for start in ("0", "0 + 0"):
-        assert [fact for fact in shop.ok("start")["knownFacts"] if not fact.startswith("Stale")] == []
-        shop.write({"shop/cart.py": f"def total(prices):\n    return sum(prices, {start})\n"})
-        next_step = passes(shop)["nextStep"]
-    assert "checkpoint --stale" in next_step
-    reply = shop.ok("checkpoint", "--stale")
-    assert (reply["reverified"], reply["phase"], shop.ok("status")["status"]) == (
-        ["receipt"],
-        "cart",
-        "READY_TO_COMPLETE",
-    )
-
-
-def test_an_earlier_phase_broken_by_a_later_one_must_be_mended(after_receipt):
+def test_an_earlier_phase_that_a_change_breaks_must_be_fixed_in_that_checkpoint(after_receipt):
     shop = after_receipt
     shop.write({"shop/cart.py": "def total(prices):\n    return float(sum(prices))\n"})
-    passes(shop)
-    assert refusals(checkpoint(shop), "acceptance") == [("command-failed", None)]
-    assert (state(shop, "receipt"), shop.ok("status")["activePhase"]) == (("FAILED", 1), "receipt")
+    refused = checkpoint(shop)
+    assert refusals(refused, "acceptance") == [("command-failed", None)]
+    assert all(each in refused.out for each in ("phase `receipt`", "shop/receipt.py", "shop/cart.py"))
     shop.write({"shop/receipt.py": RECEIPT.replace("(prices)}", "(prices):g}")})
-    assert passes(shop)["reverificationRequired"] == {}
+    assert passes(shop)["reverified"] == receipts(shop)[-1]["reverified"] == ["receipt"]
+    assert [state(shop, name)[0] for name in ("receipt", "cart")] == ["COMPLETED", "COMPLETED"]
+
+
+def test_the_brief_names_a_decision_that_a_checkpoint_made_stale_but_no_command_that_it_ran_again(
+    after_receipt,
+):
+    shop = after_receipt
+    shop.ok("decide", "Use an f-string", "--rationale", "It is short")
+    shop.write({"shop/receipt.py": RECEIPT.replace("(prices)}", "(prices):d}")})
+    passes(shop)
+    shop.ok("start")
+    shop.write({"shop/receipt.py": RECEIPT})
+    commit = passes(shop)["commit"]
+    (line,) = [each for each in shop.ok("context")["context"].splitlines() if each.startswith("- Stale")]
+    assert commit[:7] in line and "Use an f-string" in line
+
+
+@pytest.mark.parametrize("arguments", [("checkpoint", "--stale"), ("checkpoint", "cart"), ("complete",)])
+def test_a_phase_that_is_only_in_doubt_is_re_verified_with_no_commit_of_its_own(shop, arguments):
+    started(shop).write({"shop/cart.py": GOOD_CART})
+    commit = passes(shop)["commit"]
+    shop.ok("block", "--reason", "The suite needs a database")
+    assert "keep-coding complete" in shop.ok("unblock", "cart", "--yes")["nextStep"]
+    assert shop.ok(*arguments)["passed"]
+    assert state(shop) == ("COMPLETED", 0)
+    shop.ok("complete")
+    assert shop.git("rev-parse", "HEAD^") == commit

@@ -167,7 +167,7 @@ class Project(RuleBasedStateMachine):
         )
         assert receipt["commands"]
         for command in receipt["commands"]:
-            assert command["exitCode"] == 0
+            assert command.get("exitCode", 0) == 0
             if command["command"].startswith("grep"):
                 assert "good" in self.repo.git("show", f"{commit}:{command['command'].split()[-1]}")
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from keepcoding.claims.evidence import split_ref
 from keepcoding.claims.reading import ClaimReader
-from keepcoding.claims.storage import Storage
 from keepcoding.dashboard.listings import listing
 from keepcoding.dashboard.page_context import Json, NotFoundError, PageContext
 from keepcoding.domain.errors import KeepCodingError, RefusedError
@@ -62,7 +61,7 @@ def claim(context: PageContext) -> Json:
     (described,) = _described(reader, [stored], lines=True)
     if described["lines"] is not None:  # so the file is inside the evidence, and is text
         path, first, last = split_ref(stored["source"]["ref"])
-        text = Storage(str(context.source.repo.root)).evidence().read(path).decode("utf-8-sig", "replace")
+        text = reader.evidence(path).decode("utf-8-sig", "replace")
         described["lines"] = listing(text.removesuffix("\n").split("\n"), range(first, last + 1))
     chain = [
         {key: each[key] for key in ("id", "object", "created")}

@@ -14,6 +14,7 @@ _NEXT_STEP = "Let the tests run to their end and make them pass, or run `keep-co
 
 def check(runs: SuiteRuns) -> list[Finding]:
     accepted = {*runs.context.phase.acceptance_commands, *runs.context.history.phase_commands}
+    accepted.update(text for phase in runs.context.reverified for text in phase.acceptance_commands)
     findings = []
     for text, run in runs.finished.items():
         is_acceptance = text in accepted

@@ -15,7 +15,7 @@ from keepcoding.domain.errors import KeepCodingError, OperationalError
 from keepcoding.domain.model import Model
 from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.receipt import Receipt
-from keepcoding.domain.records import Attempt, Intent, PhaseStatus, ProjectStatus
+from keepcoding.domain.records import Assumption, Attempt, Correction, Intent, PhaseStatus, ProjectStatus
 from keepcoding.git import commits
 from keepcoding.git.repository import Entry, Repository
 from keepcoding.git.snapshots import snapshot
@@ -33,11 +33,19 @@ from keepcoding.workflow.changes.worktrees import remove_if_saved
 
 
 class Landing(Model):
+    """All that is needed to commit a tree that passed. It is stored while the operator decides, and for recovery."""
+
     root: str  # the work tree that has the branch checked out
     branch: str | None
     parent: str | None
-    commit: str
-    own_files: list[str]
+    tree: str = ""  # without the proof
+    message: str = ""
+    base_commit: str | None = None
+    base_code_tree: str = ""
+    commands: list[checkpoint_records.PassedCommand] = []
+    reverified: list[str] = []
+    commit: str = ""  # this and `own_files` are set once the proof is written
+    own_files: list[str] = []
     incoming: list[str] = []  # code that this work tree does not have yet, from a parallel phase
     worktree: str | None = None  # that phase's, which goes if it holds nothing but the tree `worktree_saved`
     worktree_saved: str | None = None
@@ -131,17 +139,14 @@ def finish(repo: Repository, journal: Journal, intent: Intent, landing: Landing)
 
 
 def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) -> None:
-    transaction.put(attempt, *receipt.assumptions, *receipt.corrections)
-    for each in receipt.corrections:
-        if each.closed_ms == attempt.finished_ms:
-            transaction.event(
-                EventType.CORRECTION_CLOSED,
-                each.phase_id,
-                id=each.id,
-                assumption=each.assumption_id,
-                outcome=each.status,
-            )
+    transaction.reopen()  # an adopted project may go on after a completion
+    transaction.put(attempt)
+    record_outcomes(transaction, attempt, receipt.assumptions, receipt.corrections)
     _record_requirements(transaction, attempt)
+    for phase in filter(None, map(transaction.phases.get, receipt.reverified)):
+        if phase.status is PhaseStatus.REVERIFY_REQUIRED:
+            transitions.reverify(phase)
+        transaction.event(EventType.REVERIFICATION_PASSED, phase.id, attempt=attempt.id)
     facts = {
         "attempt": attempt.id,
         "commit": attempt.commit,
@@ -178,6 +183,21 @@ def _record_requirements(transaction: Transaction, attempt: Attempt) -> None:
         if is_unlinked and gate.proof and gate.proof.outcome == "proved":
             project.set_requirement(
                 items[0].judged("proved", gate.proof.red_to_green or [gate.proof.command or ""])
+            )
+
+
+def record_outcomes(
+    transaction: Transaction, attempt: Attempt, assumptions: list[Assumption], corrections: list[Correction]
+) -> None:
+    transaction.put(*assumptions, *corrections)
+    for each in corrections:
+        if each.closed_ms == attempt.finished_ms:
+            transaction.event(
+                EventType.CORRECTION_CLOSED,
+                each.phase_id,
+                id=each.id,
+                assumption=each.assumption_id,
+                outcome=each.status,
             )
 
 

@@ -4,7 +4,6 @@ import os
 from typing import NamedTuple
 
 from keepcoding.domain import globs
-from keepcoding.domain.paths import is_prose
 from keepcoding.domain.records import Attempt, Baseline
 from keepcoding.git.repository import Change, Repository
 from keepcoding.store.records import Records
@@ -29,8 +28,8 @@ def passed_work(records: Records) -> PassedWork:
     return PassedWork(first, last, set().union(*records.files_by_phase().values()), scopes)
 
 
-def edited_since(repo: Repository, now: Baseline, passed: PassedWork) -> frozenset[str]:
-    """Uncommitted edits. Older ones, and those outside every scope, are the person's own business."""
+def edited_since(repo: Repository, now: Baseline, scopes: list[str], since_ms: int) -> frozenset[str]:
+    """Return the uncommitted edits. Older ones, and those outside the scopes, are the user's own business."""
 
     def changed_ms(path: str) -> int:
         there = next(
@@ -38,8 +37,8 @@ def edited_since(repo: Repository, now: Baseline, passed: PassedWork) -> frozens
         )
         return there.lstat().st_ctime_ns // 1_000_000
 
-    ours = (path for path in now.left_out if globs.matches(path, passed.scopes) and not is_prose(path))
-    return frozenset(path for path in ours if changed_ms(path) > passed.last.finished_ms)
+    ours = (path for path in now.left_out if globs.matches(path, scopes))
+    return frozenset(path for path in ours if changed_ms(path) > since_ms)
 
 
 def committed_outside_phases(repo: Repository, now: Baseline, passed: PassedWork) -> list[Change]:

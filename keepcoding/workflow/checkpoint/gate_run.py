@@ -87,7 +87,7 @@ def _drafts_named_by_failures(run: GateRun) -> list[str]:
     candidate = run.context.candidate
     if candidate.isolated or run.results.bad_write or run.results.passed:
         return []
-    drafts = [change.path for change in candidate.left_out if change.path in candidate.draft_files]
+    drafts = [path for path in dict.fromkeys(candidate.draft_files) if (candidate.repo.root / path).exists()]
     outputs = [each.output for each in run.context.runs if not each.succeeded]
     return [path for path in drafts if any(path in output for output in outputs)]
 

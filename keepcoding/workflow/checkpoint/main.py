@@ -8,17 +8,25 @@ from dataclasses import replace
 from keepcoding.domain import transitions
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import KeepCodingError, RefusedError
-from keepcoding.domain.records import Intent, PhaseStatus
+from keepcoding.domain.records import Attempt, Intent, PhaseStatus
 from keepcoding.execution.executor import CommandExecutor
 from keepcoding.gates.context import CheckpointRequest
 from keepcoding.gates.pipeline import GateResults
 from keepcoding.git import commits
+from keepcoding.git.repository import Repository
 from keepcoding.system.locks import FileLock
 from keepcoding.system.telemetry import span
 from keepcoding.workflow.changes import landing
-from keepcoding.workflow.checkpoint.attempts import CheckpointResult, record_refusal
+from keepcoding.workflow.checkpoint.already_passed import already_passed
+from keepcoding.workflow.checkpoint.attempts import (
+    CheckpointResult,
+    describe_landing,
+    record_refusal,
+    record_reverification,
+    rescue_user_edits,
+)
 from keepcoding.workflow.checkpoint.commit import commit
-from keepcoding.workflow.checkpoint.gate_run import run_gates_until_stable
+from keepcoding.workflow.checkpoint.gate_run import GateRun, run_gates_until_stable
 from keepcoding.workflow.checkpoint.request import load_request
 from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.select_phase import phase_to_checkpoint
@@ -33,6 +41,8 @@ def checkpoint(
     dry_run: bool,
     untested: Mapping[str, str] = {},
 ) -> CheckpointResult:
+    if done := already_passed(project, phase_id):
+        return done
     with project.read() as records:
         phase = phase_to_checkpoint(records, project.repo, phase_id)
         is_parallel = bool(records.overview().parallel)
@@ -51,7 +61,7 @@ def run_checkpoint(project: OpenProject, lease: FileLock, request: CheckpointReq
     try:
         with (
             span("checkpoint", phase=request.phase_id or "") as traced,
-            _recorded_intent(project, request) as intent,
+            recorded_intent(project, request.home, request.phase_id) as intent,
         ):
             executor = CommandExecutor(
                 project.repo, allowed_commands=project.allowed_commands, report=project.report
@@ -60,7 +70,10 @@ def run_checkpoint(project: OpenProject, lease: FileLock, request: CheckpointReq
             traced.set(outcome="passed" if run.results.passed else "failed")
             if request.dry_run or not run.results.passed:
                 return record_refusal(project, intent, run)
-            return commit(project, lease, intent, run)
+            candidate = run.context.candidate
+            if request.history.reverifying and not (candidate.changes or request.is_parallel):
+                return record_reverification(project, intent, run)
+            return _commit(project, lease, intent, run)
     except RefusedError as error:  # no candidate could be made, as in a merge conflict
         return _could_not_check(request, error)
 
@@ -69,7 +82,10 @@ def reverify_stale(project: OpenProject) -> list[CheckpointResult]:
     """Checkpoint each stale phase in turn, up to the first that is refused."""
     with project.read() as records:
         stale = records.overview().having(PhaseStatus.REVERIFY_REQUIRED)
-        if not stale:
+        if not stale:  # a checkpoint re-verifies the phases that it reaches, which leaves nothing to do here
+            latest = next(reversed(records.latest_passed_attempts().values()), None)
+            if attempt := records.latest(Attempt, id=latest):
+                return [CheckpointResult.of_earlier(attempt, attempt.phase_id, None)]
             raise RefusedError("nothing-stale", "No phase needs re-verifying.", records.next_step())
     results = []
     for phase in stale:
@@ -79,14 +95,24 @@ def reverify_stale(project: OpenProject) -> list[CheckpointResult]:
     return results
 
 
+def _commit(project: OpenProject, lease: FileLock, intent: Intent, run: GateRun) -> CheckpointResult:
+    rescued, passed = rescue_user_edits(project, run), describe_landing(intent, run)
+    commit(project, lease, intent, passed)
+    kept = passed.worktree if passed.worktree and os.path.exists(passed.worktree) else None
+    landed_in = passed.root if passed.worktree else None
+    return CheckpointResult(
+        run.results, intent.phase_id, passed.attempt, passed.reverified, rescued, kept, landed_in
+    )
+
+
 @contextmanager
-def _recorded_intent(project: OpenProject, request: CheckpointRequest) -> Iterator[Intent]:
+def recorded_intent(project: OpenProject, home: Repository, phase_id: str | None) -> Iterator[Intent]:
     """Tell the journal that a checkpoint is running. An error or Ctrl-C is recovered from like a crash."""
     with project.change() as transaction:
-        phase = transaction.phases[request.phase_id] if request.phase_id else None
+        phase = transaction.phases[phase_id] if phase_id else None
         intent = Intent(
             id=os.urandom(4).hex(),
-            phase_id=request.phase_id,
+            phase_id=phase_id,
             process_id=os.getpid(),
             started_ms=transaction.now_ms,
             status_before=phase.status if phase else None,
@@ -94,14 +120,14 @@ def _recorded_intent(project: OpenProject, request: CheckpointRequest) -> Iterat
         if phase:
             transitions.begin_checkpoint(phase)
         transaction.put(intent)
-        transaction.event(EventType.CHECKPOINT_STARTED, request.phase_id, attempt=intent.id)
+        transaction.event(EventType.CHECKPOINT_STARTED, phase_id, attempt=intent.id)
     try:
         yield intent
     except BaseException:
         with project.read() as records:
             unfinished = records.latest(Intent, id=intent.id)
         if unfinished:
-            landing.recover(request.home, project.journal, unfinished)
+            landing.recover(home, project.journal, unfinished)
         raise
 
 

@@ -1,11 +1,17 @@
-"""Build the files that a checkpoint adds to its commit: evidence, claims, the plan and the receipt."""
+"""Build the files that a checkpoint adds to its commit: the claims, the plan and the receipt."""
 
+import json
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from keepcoding.claims import checkpoint_records
+from keepcoding.claims.home import NESTED
+from keepcoding.claims.parts import checkpoint_part_path
 from keepcoding.domain import receipt as tracked
-from keepcoding.domain.receipt import CitedFile, PhaseMark, ProvenCommand, Receipt
+from keepcoding.domain.plan import Plan
+from keepcoding.domain.receipt import CitedFile, ProvenCommand, Receipt
 from keepcoding.domain.records import (
     Approval,
     Assumption,
@@ -16,24 +22,22 @@ from keepcoding.domain.records import (
     Usage,
     Waiver,
 )
-from keepcoding.domain.verdicts import CommandRun
-from keepcoding.gates.context import GateContext
-from keepcoding.gates.own_files import code_tree
 from keepcoding.git.repository import Repository
-from keepcoding.git.tree_outline import outline
+from keepcoding.git.tree_outline import short_blob_ids
 from keepcoding.store.records import Records
 from keepcoding.system.clock import timestamp
 from keepcoding.system.secrets.evidence_text import with_committable_prose
 from keepcoding.workflow.assumptions.outcomes import assumption_inferences, settle_assumptions
-from keepcoding.workflow.checkpoint.evidence import (
-    committed_attestation,
-    committed_gates,
-    summary_of,
-    without_test_parameters,
-)
+from keepcoding.workflow.changes.landing import Landing
+from keepcoding.workflow.checkpoint import receipt_file
+from keepcoding.workflow.checkpoint.evidence import committed_gates, without_test_parameters
 from keepcoding.workflow.checkpoint.formatter_settings import formatter_settings
 
 _RECEIPT_NAME = re.compile(r".*/(?P<number>\d+)-(?P<phase>.+)-(?P<id>[0-9a-f]{8})\.json")
+# Forges fold such files in a pull request.
+_MARK_GENERATED = {
+    f"{tracked.PROJECTS_FOLDER}.gitattributes": b"*/receipts/* linguist-generated gitlab-generated\n"
+}
 
 
 class ProofFiles(NamedTuple):
@@ -54,72 +58,102 @@ def receipts_in(repo: Repository, tree: str, project_id: str) -> list[ListedRece
     return sorted(ListedReceipt(int(name["number"]), name["id"], name[0]) for name in names if name)
 
 
-def write_proof(
-    records: Records, context: GateContext, attempt: Attempt, marked: dict[str, PhaseMark]
-) -> ProofFiles:
+def write_proof(records: Records, repo: Repository, landing: Landing) -> ProofFiles:
     """Return the receipt and the files to commit. Nothing is written to disk here."""
-    repo, candidate = context.repo, context.candidate
+    attempt, tree = landing.attempt, landing.tree
     assumptions, corrections = settle_assumptions(records, attempt)
-    recorded = checkpoint_records.record(
-        repo, candidate.tree, _knowledge(records, context, attempt, assumptions)
-    )
-    plans = dict(map(tracked.plan_file, records.all(PlanVersion)))
-    files = {**recorded.files, **plans, **formatter_settings(repo, candidate.tree)}
+    recorded = checkpoint_records.record(repo, tree, _knowledge(records, landing, assumptions))
+    plans = _plan_files(records, repo, tree)
+    files = {**recorded.files, **plans, **_MARK_GENERATED, **formatter_settings(repo, tree)}
+    part = files.get(NESTED.prefix + checkpoint_part_path(recorded.run_id))
 
-    previous = next(reversed(receipts_in(repo, candidate.tree, records.project_id)), None)
+    previous = next(reversed(receipts_in(repo, tree, records.project_id)), None)
     earlier = records.latest(Attempt, id=previous.id) if previous else None
-    since_ms = earlier.started_ms if earlier else 0
+    since_ms = earlier.finished_ms if earlier else 0
     phase = records.phases.get(attempt.phase_id or "")
-
-    def cited(path: str) -> CitedFile:
-        content = files.get(path) or repo.read(candidate.tree, path) or b""
-        return CitedFile(path=path, sha256=tracked.sha256(content))
-
     receipt = Receipt(
         id=attempt.id,
         project_id=records.project_id,
         number=previous.number + 1 if previous else 1,
-        previous=cited(previous.path) if previous else None,
-        kind="completion" if phase is None else "reverification" if phase.commit else "checkpoint",
+        previous=CitedFile.of(previous.path, repo.read(tree, previous.path) or b"") if previous else None,
+        kind="checkpoint" if phase else "completion",
         phase=attempt.phase_id,
         summary=attempt.summary,
         created_at=timestamp(attempt.finished_ms),
-        plan=cited(list(plans)[-1]),
-        base_code_tree=code_tree(repo, candidate.base_tree),
-        code_tree=candidate.code_tree,
+        plan=CitedFile.of(*list(plans.items())[-1]),
+        base_commit=None
+        if previous or not landing.base_commit
+        else landing.base_commit[: tracked.SHORT_ID_LENGTH],
+        base_code_tree=landing.base_code_tree,
+        code_tree=attempt.code_tree,
         changed_files=attempt.changed_files,
-        outline=outline(repo, candidate.code_tree, attempt.changed_files),
+        blobs=short_blob_ids(repo, tree, attempt.changed_files),
         refused_attempts=phase.attempts if phase else 0,
         gates=committed_gates(attempt.gates),
         commands=[
             ProvenCommand(
-                command=run.command,
-                gate=run.purpose,
-                exit_code=run.exit_code,
-                duration_ms=run.duration_ms,
-                evidence=cited(path),
-                attestation=committed_attestation(run, repo.root),
+                command=each.command,
+                gate=each.gate,
+                duration_ms=each.duration_ms,
+                evidence=CitedFile.of(*evidence),
             )
-            for run, path in zip(context.evidence, recorded.evidence_paths, strict=True)
+            for each, evidence in zip(landing.commands, recorded.evidence.items(), strict=True)
         ],
         run_id=recorded.run_id,
-        claim_ids=list(recorded.claim_ids),
-        marked=marked,
+        claim_ids=recorded.claim_ids,
+        claims_hash=tracked.sha256(part)[: tracked.SHORT_ID_LENGTH] if part else None,
+        reverified=landing.reverified,
         waivers=_waivers_used(records, attempt),
-        approvals=[
-            each
-            for each in records.all(Approval, status=("approved", "rejected"))
-            if (each.answered_ms or 0) >= since_ms
-        ],
+        approvals=_answers_since(records, since_ms),
         decisions=[each for each in records.all(Decision) if each.created_ms >= since_ms],
         assumptions=[each for each in assumptions if _changed_since(each, since_ms, attempt)],
         corrections=[each for each in corrections if _changed_since(each, since_ms, attempt)],
         usage=records.all(Usage),
         wall_clock_ms=records.project.stopwatch.read(attempt.finished_ms),
     )
-    document = with_committable_prose(receipt.as_json(), repo.root)
+    document = with_committable_prose(receipt_file.shorten(receipt), repo.root)
     document["digest"] = tracked.digest_of(document)
-    return ProofFiles(document, {**files, receipt.path: tracked.as_file(document)})
+    as_read = Receipt.model_validate(receipt_file.expand(document))
+    return ProofFiles(as_read.as_json(), {**files, receipt.path: tracked.as_file(document)})
+
+
+def _plan_files(records: Records, repo: Repository, tree: str) -> dict[str, bytes]:
+    """Return the current plan, after the earlier versions that a reviewer or another clone still needs."""
+    *earlier, current = records.all(PlanVersion)
+    suite = current.plan.contract.full_suite
+    needed = [each for each in earlier if each.weakenings or each.plan.contract.full_suite != suite]
+    folder = f"{tracked.PROJECTS_FOLDER}{records.project_id}/"
+    oids = {path: each.oid for path, each in repo.entries(tree, folder).items() if "/plan-v" in path}
+    blobs = repo.blobs(oids.values())
+    committed = {path: blobs[oid] for path, oid in oids.items()}
+    return dict(_file_of(version, committed) for version in (*needed, current))
+
+
+def _file_of(version: PlanVersion, committed: Mapping[str, bytes]) -> tuple[str, bytes]:
+    """Return the file that has this version already, in whichever format, or else a new one."""
+    for path, content in committed.items():
+        with suppress(ValueError, KeyError, TypeError):  # `verify` reports a damaged plan
+            if (
+                f"/plan-v{version.version}-" in path
+                and Plan.model_validate(json.loads(content)["plan"]) == version.plan
+            ):
+                return path, content
+    return tracked.plan_file(version)
+
+
+def _answers_since(records: Records, since_ms: int) -> list[Approval]:
+    """Return the operator's answers, without the held plans and trees that they were about."""
+    answers = records.all(Approval, status=("approved", "rejected"))
+    return [
+        each.model_copy(
+            update={
+                "prompt": each.prompt.partition("\n")[0] if each.kind in ("tree", "plan") else each.prompt,
+                "detail": {key: each.detail[key] for key in ("scope", "files") if each.detail.get(key)},
+            }
+        )
+        for each in answers
+        if (each.answered_ms or 0) >= since_ms
+    ]
 
 
 def _changed_since(record: Assumption | Correction, since_ms: int, attempt: Attempt) -> bool:
@@ -145,8 +179,9 @@ def _waivers_used(records: Records, attempt: Attempt) -> list[Waiver]:
 
 
 def _knowledge(
-    records: Records, context: GateContext, attempt: Attempt, assumptions: list[Assumption]
+    records: Records, landing: Landing, assumptions: list[Assumption]
 ) -> checkpoint_records.CheckpointFacts:
+    attempt, phase = landing.attempt, records.phases.get(landing.attempt.phase_id or "")
     decisions = [
         checkpoint_records.Inference(key=each.id, predicate="decided", text=each.title, basis=_basis(each))
         for each in records.all(Decision)
@@ -154,28 +189,18 @@ def _knowledge(
     owned = records.files_by_phase().get(attempt.phase_id or "", set())
     return checkpoint_records.CheckpointFacts(
         project_id=records.project_id,
-        project_goal=context.contract.goal,
+        project_goal=records.contract.goal,
         phase_id=attempt.phase_id,
-        phase_title=context.phase.title,
+        phase_title=phase.spec.title if phase else "",
         summary=attempt.summary,
         code_tree=attempt.code_tree,
         checkpoint_id=attempt.id,
         started=timestamp(attempt.started_ms),
         ended=timestamp(max(attempt.started_ms, attempt.finished_ms)),
-        commands=[
-            checkpoint_records.PassedCommand(
-                run.command, run.exit_code, _summary(run, context), run.started_at, run.purpose
-            )
-            for run in context.evidence
-        ],
+        commands=landing.commands,
         inferences=[*decisions, *assumption_inferences(assumptions)],
         anchor_paths=sorted(owned.union(attempt.changed_files)),
     )
-
-
-def _summary(run: CommandRun, context: GateContext) -> str:
-    test_run = context.test_runs.finished.get(run.command)
-    return summary_of(run, test_run.report if test_run else None, context.test_runs.new)
 
 
 def _basis(decision: Decision) -> str:

@@ -1,5 +1,7 @@
 """Gather from the journal all that the gates need to know about a phase."""
 
+import re
+
 from keepcoding.briefing.reader import binding
 from keepcoding.domain.errors import RefusedError, UsageError
 from keepcoding.domain.plan import Phase
@@ -17,7 +19,10 @@ from keepcoding.workflow.changes.baselines import take_baseline
 from keepcoding.workflow.project.lost_checkpoints import mark_lost_checkpoints
 from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.select_phase import current_phase, phase_to_checkpoint
+from keepcoding.workflow.project.team_rules import recorded_rules
 from keepcoding.workflow.project.user_work import take_in_idle_work
+
+_ENDS_WITH_TRAILERS = re.compile(r"\n(\n[\w-]+: .+)+\Z")
 
 
 def load_request(
@@ -49,9 +54,17 @@ def load_request(
 
 
 def commit_message(project_id: str, phase_id: str, summary: str) -> str:
+    """Return the summary as the message, with the phase and the project added to its trailers."""
     first_line, _, body = summary.partition("\n")
-    subject = f"keep-coding({phase_id}): {one_line(first_line, 300)}"
-    return "\n\n".join(filter(None, [subject, body.strip(), f"Keep-Coding-Project: {project_id}\n"]))
+    text = "\n\n".join(filter(None, [one_line(first_line, 300), body.strip()]))
+    gap = "\n" if _ENDS_WITH_TRAILERS.search(text) else "\n\n"
+    return f"{text}{gap}Keep-Coding-Phase: {phase_id}\nKeep-Coding-Project: {project_id}\n"
+
+
+def approved_files(records: Records) -> frozenset[str]:
+    owned = records.files_by_phase().items()
+    needed = {phase.id for phase in records.phases.values() if phase.spec.requires_approval}
+    return frozenset(path for phase_id, paths in owned if phase_id in needed for path in paths)
 
 
 def _work_trees(records: Records, repo: Repository, phase: PhaseState) -> tuple[Repository, Repository]:
@@ -83,7 +96,7 @@ def _summary(phase: PhaseState, summary: str | None, dry_run: bool) -> str:
     if summary and summary.strip():
         return summary.strip()
     if phase.commit:
-        return f"Re-verify {phase.id}"
+        return f"Revise {phase.id}"
     if dry_run:
         return "Dry run"
     raise UsageError("no-summary", "A checkpoint needs a summary of what the phase did.", 'Add -m "SUMMARY".')
@@ -111,6 +124,10 @@ def _history(records: Records, phase: PhaseState) -> PhaseHistory:
     previous = records.latest(Attempt, phase_id=phase.id, dry_run=False)
     return PhaseHistory(
         reverifying=phase.commit is not None,
+        passed_phases=[each.spec for each in overview.having(PhaseStatus.COMPLETED)],
+        files_by_phase=records.files_by_phase(),
+        approved_files=approved_files(records),
+        rules=recorded_rules(records),
         meters=overview.meters(phase),
         approvals=records.all(Approval, phase_id=phase.id),
         waived=frozenset(waiver.fingerprint for waiver in records.all(Waiver, phase_id=phase.id)),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from keepcoding.claims.checkpoint_records import stale_summary
-from keepcoding.claims.home import AT_ROOT, NESTED, SIDE
+from keepcoding.claims.home import AT_ROOT, NESTED, PARTS, SIDE
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.domain.plan import Contract, Phase
@@ -18,7 +18,7 @@ _MAX_STALE = 2
 def gather_hints(project: OpenProject, contract: Contract, phase: Phase) -> dict[str, list[str]]:
     sources: dict[str, Callable[[], list[str]]] = {
         "knowledge": lambda: _knowledge(project, f"{phase.title} {phase.goal}"),
-        "stale": lambda: stale_summary(project.repo, _MAX_STALE),
+        "stale": lambda: stale_summary(project.repo, _MAX_STALE, project.id),
         "graph": lambda: _graph(project),
         "playbook": lambda: (
             _playbook(project, f"{phase.title} {phase.goal}") if contract.playbook_opt_in else []
@@ -36,7 +36,7 @@ def refresh_stale_claims(project: OpenProject, repo: Repository, base_tree: str,
     with project.read() as records:
         before = records.project.hints.get("stale", [])
     if before or _is_anchored_to(repo, base_tree, changed):
-        lines = stale_summary(repo, _MAX_STALE)
+        lines = stale_summary(repo, _MAX_STALE, project.id)
         if lines != before:
             with project.journal.change(project.id) as transaction:
                 transaction.project.hints["stale"] = lines
@@ -44,9 +44,9 @@ def refresh_stale_claims(project: OpenProject, repo: Repository, base_tree: str,
 
 
 def _is_anchored_to(repo: Repository, tree: str, paths: list[str]) -> bool:
-    """Search the side files for these paths. This is fast, and lets most checkpoints skip the full check."""
+    """Search the anchors for these paths. This is fast, and lets most checkpoints skip the full check."""
     names = "".join(f"{path}\n" for path in paths)
-    sides = [home.prefix + SIDE for home in (NESTED, AT_ROOT)]
+    sides = [NESTED.prefix + PARTS, *(home.prefix + SIDE for home in (NESTED, AT_ROOT))]
     return (
         bool(paths)
         and repo.attempt("grep", "-qF", "-f-", tree, "--", *sides, stdin=os.fsencode(names)).returncode == 0

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from keepcoding.briefing import reader
-from keepcoding.claims.home import FILES, SIDE, find_home
+from keepcoding.claims.home import FILES, PARTS, SIDE, find_home
 from keepcoding.claims.reading import ClaimReader
 from keepcoding.claims.reserved import GATE_PREDICATE, RECHECK_PREDICATE
 from keepcoding.domain.text import counted, one_line, storable
@@ -41,7 +41,7 @@ def checkpoint_claim_ids(repo: Repository) -> set[str]:
 
 def graph_signature(repo: Repository) -> tuple[object, ...]:
     home = find_home(str(repo.root))
-    paths = [home.on_disk(str(repo.root), name) for name in (*FILES.values(), SIDE)]
+    paths = [home.on_disk(str(repo.root), name) for name in (*FILES.values(), SIDE, PARTS)]
     stats = map(os.stat, filter(os.path.exists, paths))
     return tuple((stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats)
 

@@ -7,8 +7,10 @@ from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import did_you_mean
 from keepcoding.domain.records import (
+    ANSWERED,
     APPROVED,
     COMPLETION,
+    SENT_BACK,
     Approval,
     Attempt,
     PhaseState,
@@ -70,7 +72,7 @@ def pending_for(records: Records, target: str | None) -> list[Approval]:
         records.all(Approval, status="pending"),
         (target or only_request(records)).strip().lower(),
     )
-    if chosen := [approval for approval in pending if target in (approval.id, approval.phase_id)]:
+    if chosen := [approval for approval in pending if target in (approval.id, _name_of(approval))]:
         return chosen
     for approval in (each for each in pending if each.kind == "plan"):
         held = {phase["id"]: phase for phase in approval.detail["plan"]["phases"]}
@@ -88,6 +90,10 @@ def pending_for(records: Records, target: str | None) -> list[Approval]:
         f"`{one_line(target)}` is not waiting for an answer.{nearest} Waiting: {waiting}.",
         records.next_step(),
     )
+
+
+def _name_of(approval: Approval) -> str:
+    return approval.phase_id or ("plan" if approval.kind == "plan" else COMPLETION)
 
 
 def answer(project: OpenProject, target: str | None, approved: bool, note: str) -> list[Approval]:
@@ -113,16 +119,20 @@ def answer(project: OpenProject, target: str | None, approved: bool, note: str) 
 
 
 def _act_on(transaction: Transaction, approval: Approval) -> None:
-    if approval.status == "rejected":
-        if approval.kind == "tree" and approval.phase_id:
-            reason = f"The operator rejected the change. {approval.note}".strip()
-            transitions.block(transaction.phases[approval.phase_id], reason)
-    elif approval.kind == "tree" and approval.phase_id:
-        transaction.phases[approval.phase_id].reason = APPROVED
-    elif approval.kind == "scope" and approval.phase_id:
-        planning.grant_scope(transaction, transaction.phases[approval.phase_id], approval)
-    elif approval.kind == "plan":
-        planning.apply_held(transaction, approval)
+    phase, note = transaction.phases.get(approval.phase_id or ""), approval.note.strip()
+    is_approved = approval.status == "approved"
+    if phase is None:
+        if is_approved and approval.kind == "plan":
+            planning.apply_held(transaction, approval)
+    elif approval.kind == "tree" and not (is_approved or note):
+        transitions.block(phase, SENT_BACK)  # with no note, the agent has nothing to act on
+    elif approval.kind == "tree":
+        phase.reason = APPROVED if is_approved else f"{SENT_BACK} {note}"
+    else:
+        if is_approved and approval.kind == "scope":
+            planning.grant_scope(transaction, phase, approval)
+        if note and not phase.blocked:
+            phase.reason = f"{ANSWERED} ({approval.status}): {note}"
 
 
 def waivable(records: Records, phase_id: str) -> list[Finding]:
@@ -186,6 +196,8 @@ def unblock(project: OpenProject, phase_id: str | None) -> PhaseState:
     with project.change() as transaction:
         phase = transaction.phase(phase_id or only_blocked_phase(transaction))
         if not phase.blocked:
+            if (phase.reason or "").startswith(SENT_BACK):  # the rejection has sent the agent back already
+                return phase
             raise wrong_status(phase, transaction)
         transitions.unblock(phase, transaction.overview().active)
         transaction.event(EventType.PHASE_UNBLOCKED, phase.id)

@@ -9,7 +9,7 @@ from keepcoding.domain.text import one_line
 from keepcoding.git.commits import require_no_merge
 from keepcoding.store.records import Records
 from keepcoding.workflow.changes import baselines, worktrees
-from keepcoding.workflow.phases.start import begin_phase
+from keepcoding.workflow.phases.start import begin_phase, require_approved_plan
 from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.relocation import relocate
 from keepcoding.workflow.project.select_phase import current_phase, require_running, wrong_status
@@ -27,6 +27,7 @@ def prepare(project: OpenProject, phase_ids: Sequence[str]) -> tuple[list[PhaseS
             chosen = _named(records, phase_ids) if phase_ids else _every_safe_one(records)
         home = worktrees.main_work_tree(project.repo, here)
         require_no_merge(home)
+        require_approved_plan(project)
         head = home.head()
         if head is None:
             raise PrerequisiteError(

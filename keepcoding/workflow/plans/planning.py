@@ -1,5 +1,6 @@
 """Save and amend the plan. Every version is kept, and a weaker version waits for the operator's approval."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from keepcoding.domain import globs, transitions
 from keepcoding.domain.amendments import amended, differences
 from keepcoding.domain.codes import EventType
 from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.grants import grants
 from keepcoding.domain.plan import Amendment, Phase, Plan
 from keepcoding.domain.plan_rules import parse_plan
 from keepcoding.domain.records import (
@@ -31,8 +33,9 @@ from keepcoding.system.secrets.evidence_text import with_committable_prose
 from keepcoding.system.secrets.private_data import anonymize, portable_command
 from keepcoding.system.secrets.scanner import find_secrets, mask_secrets
 from keepcoding.workflow.changes import baselines
-from keepcoding.workflow.changes.drafts import draft_path, remember_draft
+from keepcoding.workflow.changes.drafts import draft_path, hide_draft, remember_draft
 from keepcoding.workflow.project.open_project import OpenProject
+from keepcoding.workflow.project.team_rules import lacks_plan_approval, record_rules
 
 _SAVED = "The plan was saved."
 
@@ -55,9 +58,10 @@ def save_plan(project: OpenProject, document: object, file: Path | None) -> Prop
     plan = parse_plan(document)
     allowed = _check_against_policy(project, plan)
     plan = Plan.parse(_portable(plan, project), "plan")
+    hide_draft(project.repo, file)
     with project.change() as transaction:
-        previous = transaction.latest(PlanVersion)
-        if previous and previous.plan == plan:
+        previous, rules = transaction.latest(PlanVersion), record_rules(transaction, project.repo)
+        if previous and previous.plan == plan and not lacks_plan_approval(transaction, rules):
             _note_draft(transaction, project, file)
             return Proposal(previous, [])
         if transaction.project.started_ms is not None:
@@ -70,7 +74,8 @@ def save_plan(project: OpenProject, document: object, file: Path | None) -> Prop
         if previous and any(phase.blocked for phase in transaction.phases.values()):
             weakened += weakenings(previous.plan, plan)
         remember_draft(transaction, draft_path(project.repo, file))
-        return _propose(transaction, plan, _SAVED, weakened, allowed)
+        question = [f"Approve the plan? {one_line(plan.contract.goal)}", *grants(plan, rules)]
+        return _propose(transaction, plan, _SAVED, weakened, allowed, question if rules.approve_plan else [])
 
 
 def amend_plan(project: OpenProject, document: object, file: Path | None) -> Proposal:
@@ -79,7 +84,8 @@ def amend_plan(project: OpenProject, document: object, file: Path | None) -> Pro
     )
     allowed = _check_against_policy(project, amendment)
     amendment = Amendment.parse(_portable(amendment, project), "amendment")
-    with project.change() as transaction:
+    hide_draft(project.repo, file)
+    with project.change(reopen=True) as transaction:
         transaction.require_idle()
         current = current_plan(transaction)
         if amendment.base_version not in (None, current.version):
@@ -269,18 +275,26 @@ def _transfer_records(transaction: Transaction, phase: PhaseState, replacement: 
 
 
 def _propose(
-    transaction: Transaction, plan: Plan, reason: str, weakened: list[Weakening], allowed_kinds: list[str]
+    transaction: Transaction,
+    plan: Plan,
+    reason: str,
+    weakened: list[Weakening],
+    allowed_kinds: list[str],
+    question: Sequence[str] = (),
 ) -> Proposal:
+    """Install the plan, or hold it for the operator if it is weaker or there is a `question` to ask them."""
     before = transaction.latest(PlanVersion)
     changes = differences(before.plan, plan) if before else []
     for weakening in weakened:
         weakening.allowed_by = "policy" if weakening.kind in allowed_kinds else None
     version = _next_version(transaction, plan, reason, weakened)
-    if all(weakening.allowed_by for weakening in weakened):
+    if not question and all(weakening.allowed_by for weakening in weakened):
         install(transaction, version)
         return Proposal(version, changes)
 
-    prompt = "\n".join([f"Change the plan? {reason}", *(f"Gives up: {each.message}" for each in weakened)])
+    prompt = "\n".join(
+        [*(question or [f"Change the plan? {reason}"]), *(f"Gives up: {each.message}" for each in weakened)]
+    )
     held = Approval(
         id=new_id("ask"),
         phase_id=None,

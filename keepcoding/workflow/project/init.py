@@ -20,8 +20,9 @@ from keepcoding.system.clock import now_ms, timestamp
 from keepcoding.system.locks import FileLock
 from keepcoding.system.secrets.private_data import anonymize
 from keepcoding.system.secrets.scanner import mask_secrets
-from keepcoding.workflow.changes.drafts import draft_path, remember_draft
+from keepcoding.workflow.changes.drafts import draft_path, hide_draft, remember_draft
 from keepcoding.workflow.project.open_project import OpenProject, recover_if_dead
+from keepcoding.workflow.project.team_rules import record_rules
 
 
 def initialise(repo: Repository, prompt: str, prompt_file: Path | None) -> tuple[Project, bool]:
@@ -51,6 +52,8 @@ def initialise(repo: Repository, prompt: str, prompt_file: Path | None) -> tuple
         with journal.change(project.id, new=project) as transaction:
             remember_draft(transaction, draft)
             transaction.event(EventType.PROJECT_INITIALISED, request=one_line(prompt), branch=project.branch)
+            record_rules(transaction, repo)
+        hide_draft(repo, prompt_file)
         return project, True
 
 

@@ -27,9 +27,11 @@ class OpenProject:
         return self.journal.read(self.id)
 
     @contextmanager
-    def change(self) -> Iterator[Transaction]:
-        """A transaction on a project that is not finished."""
+    def change(self, *, reopen: bool = False) -> Iterator[Transaction]:
+        """Open a transaction on a project that is not finished, or reopen one that is complete."""
         with self.journal.change(self.id) as transaction:
+            if reopen:
+                transaction.reopen()
             transaction.require_unfinished()
             yield transaction
 

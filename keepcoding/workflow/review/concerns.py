@@ -71,5 +71,5 @@ def of_proof(repo: Repository, head: str, found: Inspection, project_id: str) ->
         for finding in unverified.as_findings(found.unverified_paths(repo, head), "error"):
             yield Concern(kind="unverified", message=finding.message)
     receipts = [receipt for receipt in found.receipts if receipt.project_id == project_id]
-    for _, finding in unverified.between_checkpoints(repo, found.proof.graph.home, receipts, found.commit_of):
+    for _, finding in unverified.between_checkpoints(repo, found.proof.graph.home, receipts, found.added_by):
         yield Concern(kind="between", message=finding.message)

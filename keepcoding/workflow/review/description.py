@@ -87,7 +87,7 @@ def _phase(phase: PhaseReport) -> str:
         return row(name, f"**{result}**", commit, prose(phase.reason or "", 200))
     refused = phase.work.refused_attempts
     result = f"passed after {counted(refused, 'refusal')}" if refused else "passed"
-    result += "" if phase.receipt is phase.work else ", and re-verified"
+    result += ", and re-verified" if phase.is_reverified or phase.receipt is not phase.work else ""
     return row(name, result, commit, text(phase.work.summary, 200))
 
 

@@ -33,6 +33,7 @@ class PhaseReport:
     receipt: Receipt | None = None  # the latest one that passed the audit
     work: Receipt | None = None  # the latest that changed something, which a re-verification need not
     commit: str | None = None  # of the work
+    is_reverified: bool = False  # by another phase's checkpoint, or by `complete`
 
     @property
     def passed(self) -> bool:
@@ -118,7 +119,11 @@ def _add_proof(report: ProjectReport, found: Inspection) -> None:
         if receipt and checkpoint.project_id == report.project_id:
             report.concerns += concerns.of_checkpoint(receipt.phase, receipt.gates, receipt.waivers)
             if checkpoint.passed:
-                _add_receipt(report, receipt, found.commit_of.get(receipt.id))
+                _add_receipt(
+                    report,
+                    receipt,
+                    addition.commit if (addition := found.added_by.get(checkpoint.path)) else None,
+                )
 
 
 def _add_receipt(report: ProjectReport, receipt: Receipt, commit: str | None) -> None:
@@ -130,6 +135,9 @@ def _add_receipt(report: ProjectReport, receipt: Receipt, commit: str | None) ->
         if receipt.changed_files or phase.work is None:
             phase.work, phase.commit = receipt, commit
         phase.status, phase.reason, phase.receipt = PhaseStatus.COMPLETED, None, receipt
+    for again in filter(None, map(report.phases.get, receipt.reverified)):
+        again.status, again.reason, again.is_reverified = PhaseStatus.COMPLETED, None, True
+        again.receipt, again.work = again.receipt or receipt, again.work or receipt
     for name, mark in receipt.marked.items():
         if marked := report.phases.get(name):
             marked.status, marked.reason = mark.status, mark.reason

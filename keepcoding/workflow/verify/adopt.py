@@ -31,6 +31,7 @@ from keepcoding.workflow.changes.landing import record_passed
 from keepcoding.workflow.plans.planning import current_plan, drop_unused_pins, install
 from keepcoding.workflow.project.init import journal_to_add_to
 from keepcoding.workflow.project.open_project import OpenProject
+from keepcoding.workflow.project.team_rules import record_rules
 from keepcoding.workflow.verify.proof import UnreadableError
 from keepcoding.workflow.verify.verification import Inspection, inspect
 
@@ -104,6 +105,7 @@ def adopt(repo: Repository, tracked: TrackedProject) -> tuple[Adoption, str]:
         new = None if is_known else _new(repo, tracked)
         with project.lease(), journal.change(tracked.id, new) as transaction:
             adopted = _record_missing(transaction, tracked, binding(repo.location))
+            record_rules(transaction, repo)
         drop_unused_pins(project)
         return adopted, project.next_step()
 
@@ -220,7 +222,7 @@ def _attempt(receipt: Receipt, tracked: TrackedProject) -> Attempt:
             command=proven.command,
             purpose=proven.gate,
             exit_code=proven.exit_code,
-            output=_tail_of(proof.files[proof.current_path(proven.evidence.path)]),
+            output=_tail_of(proof.content(proof.current_path(proven.evidence.path)) or b""),
             started_at=receipt.created_at,
             duration_ms=proven.duration_ms,
             attestation=proven.attestation,

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from keepcoding.claims.graph import Graph
-from keepcoding.claims.home import FILES
+from keepcoding.claims.home import FILES, NESTED
+from keepcoding.claims.parts import checkpoint_part_path
 from keepcoding.claims.reserved import GATE_TOOL, gate_claim_text
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.plan import Phase, Plan
@@ -15,7 +16,7 @@ from keepcoding.workflow.verify.proof import MAX_FILE_BYTES, Checkpoint, Proof, 
 
 def audit(proof: Proof) -> list[Finding]:
     """Add findings to each checkpoint, and return the findings that belong to none."""
-    graph = Graph(proof.graph.files())
+    graph = proof.claims
     by_path = {checkpoint.path: checkpoint.receipt for checkpoint in proof.checkpoints}
     for checkpoint in proof.checkpoints:
         if receipt := checkpoint.receipt:
@@ -24,7 +25,8 @@ def audit(proof: Proof) -> list[Finding]:
             if plan := _cited_plan(checkpoint, receipt, proof):
                 for message in _unmet_requirements(receipt, plan, proof.checkpoints):
                     checkpoint.refuse(FindingCode.PLAN_NOT_MET, message)
-            checkpoint.findings += claim_findings(receipt, graph, proof.graph.home.prefix)
+            edits = _part_findings(receipt, proof) or claim_findings(receipt, graph, proof.graph.home.prefix)
+            checkpoint.findings += edits
     receipts = list(filter(None, by_path.values()))
     if len(receipts) < len(by_path):  # what a damaged receipt cites is unknown, and it has been refused
         return []
@@ -44,9 +46,19 @@ def claim_findings(receipt: Receipt, graph: Graph, home: str) -> list[Finding]:
     )
 
 
+def _part_findings(receipt: Receipt, proof: Proof) -> list[Finding]:
+    """Check the checkpoint's part of the graph against its hash, unless the graph has moved to the root."""
+    path = NESTED.prefix + checkpoint_part_path(receipt.run_id)
+    if proof.graph.home is not NESTED or (proof.sha256(path) or "").startswith(receipt.claims_hash or ""):
+        return []
+    message = f"The checkpoint's claims {'were edited' if path in proof.entries else 'are gone'}."
+    return [Finding(code=FindingCode.CLAIMS_EDITED, message=message, path=path)]
+
+
 def _is_intact(checkpoint: Checkpoint, cited: CitedFile, kind: str, proof: Proof) -> bool:
     path = proof.current_path(cited.path)
-    if path not in proof.entries:
+    digest = proof.sha256(path)
+    if digest is None and path not in proof.entries:
         checkpoint.refuse(
             FindingCode(f"{kind}-missing"), f"The {kind} that this checkpoint cites is gone.", path
         )
@@ -55,7 +67,7 @@ def _is_intact(checkpoint: Checkpoint, cited: CitedFile, kind: str, proof: Proof
             f"The {kind} that this checkpoint cites is larger than the limit of {MAX_FILE_BYTES:,} bytes."
         )
         checkpoint.refuse(FindingCode(f"{kind}-edited"), message, path)
-    elif proof.files.sha256(path) != cited.sha256:
+    elif not (digest or "").startswith(cited.sha256):
         message = f"The {kind} that this checkpoint cites does not match its hash: it was edited."
         checkpoint.refuse(FindingCode(f"{kind}-edited"), message, path)
     else:
@@ -66,7 +78,7 @@ def _is_intact(checkpoint: Checkpoint, cited: CitedFile, kind: str, proof: Proof
 def _check_evidence(checkpoint: Checkpoint, receipt: Receipt, proof: Proof) -> None:
     for proven in receipt.commands:
         if _is_intact(checkpoint, proven.evidence, "evidence", proof):
-            transcript = proof.files[proof.current_path(proven.evidence.path)]
+            transcript = proof.content(proof.current_path(proven.evidence.path)) or b""
             first, last = transcript.partition(b"\n")[0], transcript.rstrip().rpartition(b"\n")[2]
             same_command = _without_spacing(first.decode(errors="replace")) == _without_spacing(
                 f"$ {proven.command}"
@@ -118,6 +130,7 @@ def _unmet_requirements(receipt: Receipt, plan: Plan, checkpoints: list[Checkpoi
     """Yield each requirement of the plan that the receipt does not show as met."""
     if receipt.kind == "completion":
         done = {each.phase for each in checkpoints if each.project_id == receipt.project_id}
+        done.update(receipt.reverified)
         yield from (f"The phase `{each.id}` has no receipt." for each in plan.phases if each.id not in done)
         required, needed = _required_to_complete(plan, receipt), ["acceptance"]
     elif phase := next((phase for phase in plan.phases if phase.id == receipt.phase), None):
@@ -129,8 +142,14 @@ def _unmet_requirements(receipt: Receipt, plan: Plan, checkpoints: list[Checkpoi
     refusing = [gate.name for gate in receipt.gates if gate.refuses]
     for name in dict.fromkeys([*refusing, *(name for name in needed if name not in passed)]):
         yield f"The receipt does not show the {name} gate as passed."
+    again = [
+        command
+        for each in plan.phases
+        if each.id in receipt.reverified
+        for command in each.acceptance_commands
+    ]
     shown = {proven.command for proven in receipt.commands if proven.exit_code == 0}
-    for command in dict.fromkeys(required):
+    for command in dict.fromkeys([*required, *again]):
         if command not in shown:
             yield f"The plan requires `{one_line(command)}`, and the receipt shows no pass of it."
 

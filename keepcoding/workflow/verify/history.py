@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from keepcoding.claims import storage
 from keepcoding.claims.graph import Graph
 from keepcoding.claims.home import FILES
+from keepcoding.claims.parts import checkpoint_part_path, is_part
 from keepcoding.claims.trees import blob_ids
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.receipt import PROJECTS_FOLDER
@@ -111,7 +112,11 @@ def _check_uncommitted_claims(repo: Repository, proof: Proof) -> None:
     home = proof.graph.home.prefix
     found = {kind: _read(repo, home + path, storage.MAX_BYTES) for kind, path in FILES.items()}
     on_disk = {kind: content for kind, content in found.items() if content}
-    if on_disk == proof.graph.files() or (not on_disk and repo.enabled("core.sparsecheckout")):
+    if not on_disk and repo.enabled("core.sparsecheckout"):
+        return
+    # An edited part has been reported already.
+    on_disk |= {path: content for path, content in proof.claims.files.items() if is_part(path)}
+    if on_disk == proof.claims.files:
         return
     graph = Graph(on_disk)
     for checkpoint in proof.checkpoints:
@@ -128,7 +133,8 @@ def _checkpoints_citing(proof: Proof) -> dict[str, list[Checkpoint]]:
     for checkpoint in proof.checkpoints:
         receipt = checkpoint.receipt
         cited = [receipt.plan, *(proven.evidence for proven in receipt.commands)] if receipt else []
-        for path in {within_home(checkpoint.path), *(within_home(file.path) for file in cited)}:
+        part = [checkpoint_part_path(receipt.run_id)] if receipt else []
+        for path in {within_home(checkpoint.path), *part, *(within_home(file.path) for file in cited)}:
             citing.setdefault(path, []).append(checkpoint)
     return citing
 

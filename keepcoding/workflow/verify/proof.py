@@ -6,19 +6,22 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
+from keepcoding.claims.graph import Graph
 from keepcoding.claims.home import EVERY_FOLDER, NESTED
+from keepcoding.claims.parts import is_part
 from keepcoding.claims.reserved import is_gate_evidence
 from keepcoding.claims.trees import GraphInTree
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.model import Model
-from keepcoding.domain.receipt import FORMAT_VERSION, PROJECTS_FOLDER, Receipt, digest_of
+from keepcoding.domain.receipt import FORMAT_VERSION, PROJECTS_FOLDER, Receipt, digest_of, sha256
 from keepcoding.domain.records import PlanVersion
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.git.repository import Repository
 from keepcoding.git.stored_files import StoredFiles
 from keepcoding.system.documents import limits
+from keepcoding.workflow.checkpoint.receipt_file import expand
 
 MAX_FILE_BYTES = 32 * 1024 * 1024
 MAX_VALUES = 500_000
@@ -79,6 +82,18 @@ class Proof:
         return StoredFiles(self._repo, regular, MAX_FILE_BYTES)
 
     @cached_property
+    def claims(self) -> Graph:
+        return Graph(self.graph.files())
+
+    def content(self, path: str) -> bytes | None:
+        """Return a file of the proof. A checkpoint's evidence may be in its part of the graph instead."""
+        return self.claims.evidence.get(within_home(path)) or self.files.get(path)
+
+    def sha256(self, path: str) -> str | None:
+        in_part = self.claims.evidence.get(within_home(path))
+        return sha256(in_part) if in_part else self.files.sha256(path)
+
+    @cached_property
     def checkpoints(self) -> list[Checkpoint]:
         """Return the checkpoints, sorted by project and then by number."""
         return [self._checkpoint(found) for found in map(_RECEIPT_PATH.fullmatch, self.entries) if found]
@@ -103,7 +118,7 @@ class Proof:
         checkpoint = Checkpoint(path, named["project"], in_name["phase"] if in_name else None)
         try:
             document = self._document(path)
-            receipt = _parse(Receipt, document)
+            receipt = _parse_receipt(document)
         except UnreadableError as error:
             checkpoint.refuse(FindingCode.RECEIPT_UNREADABLE, f"The receipt {error}.")
             return checkpoint
@@ -140,8 +155,9 @@ class Proof:
 
 
 def _is_proof(path: str) -> bool:
-    """Return whether this is a receipt, a plan or a gate's evidence. Those are written once and never changed."""
-    ours = path.startswith(PROJECTS_FOLDER) or is_gate_evidence(within_home(path))
+    """Return whether this is a receipt, a plan, a part of the graph or a gate's evidence. Those never change."""
+    inner = within_home(path)
+    ours = path.startswith(PROJECTS_FOLDER) or is_gate_evidence(inner) or (inner != path and is_part(inner))
     return ours and not path.rpartition("/")[2].startswith(".")
 
 
@@ -154,6 +170,14 @@ def _json_within_limits(data: bytes) -> object:
         raise limits.LimitExceededError(limits.TOO_DEEP) from None
     limits.check_parsed(document, MAX_VALUES)
     return document
+
+
+def _parse_receipt(document: dict[str, Any]) -> Receipt:
+    try:
+        expanded = expand(document)
+    except (KeyError, TypeError, AttributeError):
+        raise UnreadableError("is malformed (a field is missing or has the wrong type)") from None
+    return _parse(Receipt, expanded)
 
 
 def _parse(model: type[M], document: dict[str, Any]) -> M:

@@ -7,7 +7,7 @@ from typing import Any
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.command_line import parse_command
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
-from keepcoding.domain.plan import Phase, Plan
+from keepcoding.domain.plan import DEFAULT_TIMEOUT_MS, Phase, Plan
 from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.spending import duration
 from keepcoding.domain.text import one_line
@@ -45,13 +45,20 @@ class _Replay:
 
 
 def replay(
-    repo: Repository, head: str, proof: Proof, checkpoints: list[Checkpoint], executor: CommandExecutor
+    repo: Repository,
+    head: str,
+    proof: Proof,
+    checkpoints: list[Checkpoint],
+    executor: CommandExecutor,
+    checks: list[str],
 ) -> list[ReplayedCommand]:
-    """Replay `checkpoints`, which have passed the audit and come oldest first, and add findings to them."""
+    """Replay `checkpoints`, which have passed the audit and come oldest first, and then the team's `checks`."""
     files = Tree(repo, repo.tree_of(head))
     pending = [
         each for each in _commands_to_replay(proof, checkpoints) if not _is_retired(each, files, checkpoints)
     ]
+    due = [command for command in checks if checkpoints and all(each.command != command for each in pending)]
+    pending += [_Replay(command, None, DEFAULT_TIMEOUT_MS, True, checkpoints[-1:]) for command in due]
     if not pending:
         return []
     repeat_red_to_green(repo, head, proof, checkpoints, executor)
@@ -126,7 +133,9 @@ def _is_retired(pending: _Replay, files: Tree, checkpoints: list[Checkpoint]) ->
 def _was_removed(path: str, receipt: Receipt) -> bool:
     """Return whether this checkpoint removed the path, as opposed to editing a file that someone removed later."""
     touched = any(changed == path or changed.startswith(f"{path}/") for changed in receipt.changed_files)
-    return touched and not any(f"{entry}/".startswith(f"{path}/") for entry in receipt.outline)
+    return touched and not any(
+        f"{entry}/".startswith(f"{path}/") for entry in receipt.outline or receipt.blobs
+    )
 
 
 def _with_cmake_set_up(pending: list[_Replay], files: Tree) -> list[_Replay]:

@@ -10,7 +10,8 @@ from keepcoding.domain.text import counted, storable
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.own_files import is_own
 from keepcoding.git.repository import Repository
-from keepcoding.git.tree_outline import differences
+from keepcoding.git.tree_outline import differences, short_blob_ids
+from keepcoding.workflow.verify.history import AddingCommit
 
 MAX_FINDINGS = 50
 
@@ -26,8 +27,11 @@ def unverified_paths(
     def differing_from(receipt: Receipt) -> list[str]:
         if commit := commit_of.get(receipt.id):
             paths = [storable(change.path) for change in repo.changes(commit, head)]
+        elif receipt.outline:
+            paths = differences(repo, receipt.outline, head)
         else:
-            paths = differences(repo, receipt.outline, head) if receipt.outline else []
+            own = [each for each in receipts if each.project_id == receipt.project_id]
+            paths = _differences_from_job(repo, head, own)
         return [path for path in paths if not is_own(path, home)]
 
     last = receipts[-1]
@@ -44,8 +48,18 @@ def unverified_paths(
     return paths
 
 
+def _differences_from_job(repo: Repository, head: str, receipts: list[Receipt]) -> list[str]:
+    """Name the differences after a rebase or a squash, from where the job began and the files that it changed."""
+    tested = {path: receipt.blobs.get(path) for receipt in receipts for path in receipt.changed_files}
+    now = short_blob_ids(repo, head, tested)
+    paths = {path for path, blob in tested.items() if now.get(path) != blob}
+    if start := receipts[0].base_commit and repo.resolve(f"{receipts[0].base_commit}^{{commit}}"):
+        paths |= {storable(change.path) for change in repo.changes(start, head)} - tested.keys()
+    return sorted(paths)
+
+
 def between_checkpoints(
-    repo: Repository, home: Home, receipts: list[Receipt], commit_of: dict[str, str]
+    repo: Repository, home: Home, receipts: list[Receipt], added_by: dict[str, AddingCommit]
 ) -> Iterator[tuple[Receipt, Finding]]:
     """Yield a warning for code that changed between two checkpoints. Later commands ran on it, but no gate saw it."""
     latest: dict[str, Receipt] = {}
@@ -53,10 +67,12 @@ def between_checkpoints(
         earlier, latest[later.project_id] = latest.get(later.project_id), later
         if earlier is None or later.base_code_tree == earlier.code_tree:
             continue
-        old, new = commit_of.get(earlier.id), commit_of.get(later.id)
+        old, new = added_by.get(earlier.path), added_by.get(later.path)
         what = "The code"
-        if old and new:
-            changed = {change.path for change in repo.changes(old, new)}.difference(later.changed_files)
+        if old and new and old.commit != new.commit:  # after a rebase, what came from upstream is in both
+            changed = {change.path for change in repo.changes(old.commit, new.commit)}.difference(
+                later.changed_files
+            )
             paths = sorted(storable(path) for path in changed if not is_own(path, home))
             what = ", ".join(paths[:5]) + (f" and {len(paths) - 5:,} more" if paths[5:] else "")
         if what:

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.environment import removed_variables
-from keepcoding.domain.errors import UsageError
+from keepcoding.domain.errors import RefusedError, UsageError
 from keepcoding.domain.receipt import Receipt
+from keepcoding.domain.team_rules import RULES_FILE, TeamRules
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.own_files import code_tree_ids, is_own
+from keepcoding.gates.team_rules import read_rules
 from keepcoding.git.repository import Repository
-from keepcoding.workflow.verify import history, unverified
+from keepcoding.workflow.verify import history, team_rules, unverified
 from keepcoding.workflow.verify.audit import already_failing_suites, audit
 from keepcoding.workflow.verify.proof import Checkpoint, Proof
 from keepcoding.workflow.verify.report import CheckpointReport, ReplayedCommand, Verification
@@ -79,12 +81,13 @@ def verify(
     # A damaged last receipt that `--since` has excused still says nothing about the code.
     differs = last.receipt.code_tree != found.code_tree if last.receipt else last.passed
     paths = found.unverified_paths(repo, head) if differs and last.receipt else []
+    checks = _apply_rules(repo, head, found, selected, since, replay)
     replayed, removed = None, list[str]()
     if replay and not found.errors:
-        replayed, removed = _replay(repo, head, found, selected, allowed_commands, report)
+        replayed, removed = _replay(repo, head, found, selected, checks, allowed_commands, report)
     if differs:
         last.findings += unverified.as_findings(paths, "warning" if replayed and last.receipt else "error")
-    between = unverified.between_checkpoints(repo, found.proof.graph.home, found.receipts, found.commit_of)
+    between = unverified.between_checkpoints(repo, found.proof.graph.home, found.receipts, found.added_by)
     gaps = {receipt.id: [finding] for receipt, finding in between}
     for checkpoint in selected:
         if receipt := checkpoint.receipt:
@@ -130,7 +133,7 @@ def _new_since(repo: Repository, head: str, since: str, found: Inspection) -> li
     if revision is None:
         hint = "Name a commit, branch or tag that this clone has; a shallow one may need `git fetch --unshallow`."
         raise UsageError("unknown-revision", f"`{one_line(since)}` is not a commit.", hint)
-    base = repo.attempt("merge-base", revision, head).stdout.decode().strip() or revision
+    base = _fork_point(repo, revision, head)
     before = Proof(repo, base)
     if found.errors or found.findings:
         earlier = inspect(repo, base)
@@ -144,6 +147,50 @@ def _new_since(repo: Repository, head: str, since: str, found: Inspection) -> li
     return [checkpoint for checkpoint in found.checkpoints if checkpoint.path not in before.entries]
 
 
+def _apply_rules(
+    repo: Repository,
+    head: str,
+    found: Inspection,
+    selected: list[Checkpoint],
+    since: str | None,
+    replay: bool,
+) -> list[str]:
+    """Hold the latest job, or all that are new, to the team's rules. Return the checks that HEAD must pass."""
+    jobs: dict[str, list[Checkpoint]] = {}
+    for checkpoint in (each for each in found.checkpoints if each.receipt):
+        jobs.setdefault(checkpoint.project_id, []).append(checkpoint)
+    names = list(jobs)[-1:] if since is None else jobs.keys() & {each.project_id for each in selected}
+    try:
+        rules, changed = TeamRules(), set[str]()
+        if since and repo.resolve(f"{since}:{RULES_FILE}"):
+            rules = read_rules(repo, since)
+            changed = {change.path for change in repo.changes(_fork_point(repo, since, head), head)}
+        # A plan cannot be approved afterwards, so only the rules at the job's start can ask for that.
+        of_target = rules.model_copy(update={"approve_plan": False})
+        for first, *later in (jobs[name] for name in names):
+            start = first.receipt and first.receipt.base_commit
+            # A shallow clone lacks that commit, so HEAD's rules stand in for it.
+            start = start and (repo.resolve(f"{start}^{{commit}}") or head)
+            if start and repo.resolve(f"{start}:{RULES_FILE}"):
+                rules |= (at_start := read_rules(repo, start))
+                team_rules.check_job([first, *later], at_start | of_target, replay)
+                if since is None:
+                    changed = team_rules.changed_on_this_branch(repo, head, first.path)
+            elif changed:
+                team_rules.check_job([first, *later], of_target, replay)
+        reported = {finding.path for finding in found.errors}
+        unapproved = team_rules.unapproved_changes(repo, head, found.proof, found.receipts, rules, changed)
+        found.findings += [finding for finding in unapproved if finding.path not in reported]
+        return (rules | read_rules(repo, head)).checks
+    except RefusedError as error:
+        found.findings.append(Finding(code=error.code, message=error.message, path=RULES_FILE))
+        return []
+
+
+def _fork_point(repo: Repository, revision: str, head: str) -> str:
+    return repo.attempt("merge-base", "--end-of-options", revision, head).stdout.decode().strip() or revision
+
+
 def _as_earlier_warning(finding: Finding) -> Finding:
     return finding.model_copy(update={"severity": "warning", "message": f"From before: {finding.message}"})
 
@@ -153,6 +200,7 @@ def _replay(
     head: str,
     found: Inspection,
     selected: list[Checkpoint],
+    checks: list[str],
     allowed_commands: tuple[str, ...] | None,
     report: Callable[[str], None],
 ) -> tuple[list[ReplayedCommand], list[str]]:
@@ -167,7 +215,7 @@ def _replay(
     # Any finding left here dates from before `--since`, and that checkpoint's commands cannot be trusted.
     valid = [each for each in found.checkpoints if each.project_id in projects and not each.findings]
     executor = CommandExecutor(repo, allowed_commands=allowed_commands, report=report)
-    replayed = replay(repo, head, found.proof, valid, executor)
+    replayed = replay(repo, head, found.proof, valid, executor, checks)
     anything_ran = any(each.exit_code is not None for each in replayed)
     return replayed, removed_variables(os.environ, executor.policy) if anything_ran else []
 

@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from keepcoding.domain.receipt import sha256
 from keepcoding.execution.sandbox import find_bubblewrap
 from keepcoding.gates.own_files import code_tree
 from keepcoding.git.repository import Repository
@@ -14,7 +15,6 @@ from tests.clones import (
     evidence_of,
     forge,
     new_project,
-    proof_file,
     replace_in,
 )
 from tests.projects import CHECK, FILES, GOOD_CART, checkpoint, passes, phase, started
@@ -44,7 +44,8 @@ def test_only_a_replay_shows_a_forger_who_recomputes_every_hash(clone, refused):
     clone.git("reset", "-q", "--soft", "HEAD~")
 
     def cite_the_false_tree(receipt):
-        replace_in(proof_file(clone, "claims.json"), receipt["codeTree"], false_tree)
+        replace_in(part := evidence_of(clone, "tax"), receipt["codeTree"], false_tree)
+        receipt["claimsHash"] = sha256(part.read_bytes())
         receipt["codeTree"] = false_tree
 
     forge(clone, "tax", cite_the_false_tree)
@@ -64,7 +65,7 @@ def test_head_is_replayed_and_not_the_work_tree(clone, refused):
 def test_a_tampered_proof_runs_nothing(clone, refused):
     replace_in(evidence_of(clone, "cart"), "sha256", "sha512")
     clone.commit()
-    assert refused(clone, "--replay") == {"cart": {"evidence-edited"}}
+    assert refused(clone, "--replay") == {"cart": {"evidence-edited", "claims-edited"}}
     assert not (clone.root / ".git/keep-coding").exists()
 
 

@@ -18,7 +18,7 @@ from tests.clones import (
     receipt_of,
     replace_in,
 )
-from tests.projects import FILES, GOOD_CART, passes, started
+from tests.projects import CHECK, FILES, GOOD_CART, passes, started
 
 
 def phases(reply):
@@ -71,9 +71,7 @@ class TestHonestWork:
         assert [bool(each["commit"]) for each in clone.ok("verify")["checkpoints"]] == [False, True]
 
     def test_claims_may_be_appended(self, clone):
-        claims = clone.root / ".keep-coding/graph/runs.json"
-        run = {"id": "run_2026-01-01-look", "started": "2026-01-01T00:00:00Z", "tool": "editor"}
-        claims.write_text(json.dumps([*json.loads(claims.read_text()), run]))
+        clone.ok("claims", "append", "run", "--started", "2026-01-01T00:00:00Z", "--tool", "editor")
         assert clone.ok("verify")["passed"]
         clone.commit()
         assert clone.ok("verify")["passed"]
@@ -135,10 +133,11 @@ def link_evidence(repo):
     path.symlink_to("real")
 
 
+EDITED, GONE = {"evidence-edited", "claims-edited"}, {"evidence-missing", "claims-edited"}
 TAMPERING = {
-    "evidence edited": (edit_evidence, {"cart": {"evidence-edited"}}),
-    "evidence deleted": (lambda repo: evidence_of(repo, "tax").unlink(), {"tax": {"evidence-missing"}}),
-    "evidence made a link": (link_evidence, {"cart": {"evidence-edited"}}),
+    "evidence edited": (edit_evidence, {"cart": EDITED}),
+    "evidence deleted": (lambda repo: evidence_of(repo, "tax").unlink(), {"tax": GONE}),
+    "evidence made a link": (link_evidence, {"cart": GONE}),
     "plan edited": (
         lambda repo: replace_in(proof_file(repo, "plan-v1-*"), "check_tax", "check"),
         {"cart": {"plan-edited"}, "tax": {"plan-edited"}},
@@ -168,16 +167,12 @@ TAMPERING = {
         {"ship": {"receipt-moved"}},
     ),
     "claim reworded": (
-        lambda repo: replace_in(proof_file(repo, "claims.json"), "check_tax.py", "everything.py"),
+        lambda repo: replace_in(evidence_of(repo, "tax"), "Do the work", "Do it all"),
         {"tax": {"claims-edited"}},
     ),
-    "claims emptied": (
-        lambda repo: proof_file(repo, "claims.json").write_text("[]"),
-        {"cart": {"claims-edited"}, "tax": {"claims-edited"}},
-    ),
-    "runs cut short": (
-        lambda repo: proof_file(repo, "runs.json").write_text("[{"),
-        {"cart": {"claims-edited"}, "tax": {"claims-edited"}},
+    "claims cut short": (
+        lambda repo: evidence_of(repo, "tax").write_text("{"),
+        {"cart": {"claims-edited"}, "tax": GONE},
     ),
 }
 
@@ -216,7 +211,7 @@ class TestTampering:
         assert refused(clone) == {"cart": {"receipt-unreadable"}, "tax": {"receipt-unreadable"}}
 
     def test_a_newer_format_asks_for_an_upgrade(self, clone):
-        forge(clone, "tax", lambda receipt: receipt.update(formatVersion=2))
+        forge(clone, "tax", lambda receipt: receipt.update(formatVersion=3))
         amend_commit(clone)
         result = clone.cli("verify")
         assert (result.code, "Upgrade" in result.err) == (3, True)
@@ -232,11 +227,14 @@ class TestTampering:
         [
             (lambda receipt: receipt.update(commands=[]), "plan-not-met"),
             (lambda receipt: receipt.update(gates=[]), "plan-not-met"),
-            (lambda receipt: receipt["gates"][2].update(outcome="failed"), "plan-not-met"),
+            (
+                lambda receipt: receipt["gates"].append({"name": "critic", "outcome": "failed"}),
+                "plan-not-met",
+            ),
             (lambda receipt: receipt.update(kind="completion"), "plan-not-met"),
             (lambda receipt: receipt["commands"][0].update(exitCode=1), "evidence-contradicts"),
             (lambda receipt: receipt["commands"][0].update(command="pytest"), "evidence-contradicts"),
-            (lambda receipt: receipt.update(previous=None), "receipt-missing"),
+            (lambda receipt: receipt.pop("previous"), "receipt-missing"),
             (lambda receipt: receipt.update(codeTree="0" * 40), "claims-edited"),
             (lambda receipt: receipt.update(plan=receipt["previous"]), "plan-unreadable"),
         ],
@@ -247,9 +245,11 @@ class TestTampering:
         assert code in refused(clone)["tax"]
 
     def test_evidence_of_a_failure_is_no_pass_whatever_its_hash(self, clone, refused):
-        replace_in(evidence := evidence_of(clone, "tax"), "exit code 0", "exit code 1")
+        clone.ok("claims", "init", "--at-root")
+        (evidence,) = clone.root.glob("evidence/keep-coding/*-tax-*/*.txt")
+        replace_in(evidence, "exit code 0", "exit code 1")
         digest = sha256(evidence.read_bytes())
-        forge(clone, "tax", lambda receipt: receipt["commands"][0]["evidence"].update(sha256=digest))
+        forge(clone, "tax", lambda receipt: receipt["commands"][0].update(evidence=digest))
         amend_commit(clone)
         assert refused(clone) == {"tax": {"evidence-contradicts"}}
 
@@ -277,13 +277,15 @@ class TestUnverifiedCode:
         clone.git("rebase", "-q", "upstream")
         assert self.unverified(clone) == ["README.md", "shop/other.py"]
 
-    def test_a_shallow_clone_of_a_squash(self, clone, tmp_path):
+    def test_a_squash_of_which_a_shallow_clone_can_name_only_the_jobs_files(self, clone, tmp_path):
         main_moves_on(clone)
         squash(clone, onto="upstream")
-        assert self.unverified(clone_of(clone, tmp_path / "ci", "--depth", "1")) == [
+        assert self.unverified(clone_of(clone, tmp_path / "full", "--single-branch")) == [
             "README.md",
             "shop/other.py",
         ]
+        clone.commit({"shop/tax.py": "RATE = 20\nOTHER = 5\n"})
+        assert self.unverified(clone_of(clone, tmp_path / "ci", "--depth", "1")) == ["shop/tax.py"]
 
     def test_going_back_to_an_earlier_checkpoints_code(self, clone, refused):
         clone.commit({"shop/tax.py": None})
@@ -326,14 +328,14 @@ class TestSince:
     def test_new_tampering_with_an_old_checkpoint_is_refused(self, clone, refused):
         edit_evidence(clone)
         clone.commit()
-        assert refused(clone, "--since", "HEAD~") == {"cart": {"evidence-edited"}}
+        assert refused(clone, "--since", "HEAD~") == {"cart": EDITED}
 
     def test_old_tampering_is_only_a_warning(self, clone):
         edit_evidence(clone)
         clone.commit()
         new_project(clone, "abc", {"shop/abc.py": ""})
         old, new = clone.ok("verify", "--since", "HEAD~", "--replay")["checkpoints"]
-        assert ([each["severity"] for each in old["findings"]], new["phase"]) == (["warning"], "abc")
+        assert ([each["severity"] for each in old["findings"]], new["phase"]) == (["warning"] * 2, "abc")
 
     def test_a_last_receipt_that_was_damaged_before_vouches_for_no_code(self, clone, refused):
         receipt_of(clone, "tax").write_text("{")
@@ -355,7 +357,10 @@ class TestSince:
 def test_an_edit_of_a_plan_that_no_receipt_cites_is_seen(repo, refused):
     repo.commit(FILES)
     started(repo).write({"shop/cart.py": GOOD_CART})
-    amendment = {"reason": "One more deliverable", "contractPatch": {"deliverables": ["count()", "more"]}}
+    amendment = {
+        "reason": "Run a suite at the end",
+        "contractPatch": {"selectiveTests": {"fullSuiteCommands": [CHECK]}},
+    }
     repo.ok("plan", "amend", "-", stdin=json.dumps(amendment))
     passes(repo)
     replace_in(proof_file(repo, "plan-v1-*"), "count()", "nothing")
