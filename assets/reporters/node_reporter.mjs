@@ -1,12 +1,15 @@
 // A reporter for `node --test`. Writes, beside itself, a JSON list of [file, name, status] and perhaps a remark.
+import { createHash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const CUT_OFF = "its file exited before it had ended";
+// One command may run the tests of several packages, and each needs a report of its own.
+const FOLDER = createHash("sha256").update(process.cwd()).digest("hex");
 
 // Not yielded to a destination, which --test-force-exit would leave unwritten.
-const save = (text) => writeFileSync(new URL("node.json", import.meta.url), text);
+const save = (text) => writeFileSync(new URL(`${FOLDER}-node.json`, import.meta.url), text);
 const pathOf = ({ file = "" }) => (file.startsWith("file:") ? fileURLToPath(file) : file);
 const isWholeFile = (test) => test.nesting === 0 && resolve(test.name) === pathOf(test);
 const placeOf = (test) => [pathOf(test), test.line, test.column, test.name].join(":");

@@ -100,6 +100,7 @@ class FindingCode(StrEnum):
     UNNOTICED_FUNCTIONS = "unnoticed-functions"
     UNTESTED_CODE = "untested-code"
     UNVERIFIED_CHANGE = "unverified-change"
+    WORKSPACE_CYCLE = "workspace-cycle"
     WRITTEN_BY_COMMAND = "written-by-command"
     WRONG_KIND = "wrong-kind"
 

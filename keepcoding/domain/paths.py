@@ -86,6 +86,11 @@ def is_dependency(path: str) -> bool:
     return bool(re.search(_DEPENDENCY, path))
 
 
+def is_sample(path: str) -> bool:
+    """Whether this only looks like a part of the project, as a fixture, a template or a dependency does."""
+    return bool(re.search(r"(^|/)_*(fixtures?|testdata|templates?)_*/", path)) or is_dependency(path)
+
+
 def is_build_output(path: str) -> bool:
     """Whether this is a folder that builds usually write to, or lies in one."""
     return bool(re.search(_BUILD_OUTPUT, path))

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from keepcoding.domain.paths import enclosing_test_folder, folder_of, is_sample, name_of
 from keepcoding.ecosystems.scripts import Script
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ class PathRules(NamedTuple):
     build_settings: str = ""  # files that can do that too, but that the code may need to change
     shadowing: str = ""  # new files that a runner would load in place of one of its own modules
     configuration: str = ""  # source files that a tool loads, though nothing imports them
+    manifests: str = ""  # the names of the files that mark the folder of a sub-project
     lock_files: Mapping[str, str] = {}  # the names of the lock files that go with each manifest
 
 
@@ -60,6 +63,7 @@ class SourceRules(NamedTuple):
     shared_settings: Mapping[str, str] = {}  # the test runner's keys in each file that other tools use too
     generated_folders: str = ""  # The graph leaves these out unless Git tracks them.
     load_errors: str = ""  # the pattern of output which says that the tests could not be built or imported
+    library_frames: str = ""  # the pattern of a stack frame that lies in a library or the runtime
     example_library: str = ""  # A test that names this library may run the doctests of other files.
     # New code that matches one of these patterns is not refused, but the tests are run again and made to fail.
     runner_words: str = ""  # names by which code can reach a test runner
@@ -73,6 +77,21 @@ class CheckoutNeeds(NamedTuple):
     scripts: str  # the same, followed by the text of their scripts
     configured: Sequence[str]  # the work tree's build folders
     copied: Collection[str]  # the ignored files that the checkout gets
+
+
+class SubProject(NamedTuple):
+    folder: str
+    home: str  # the folder from which its tests are run: its own, or the root of its workspace
+    name: str = ""
+    needs: tuple[str, ...] = ()  # the names of the packages that it depends on
+    build: str = ""  # the command that makes the untracked files which other packages import
+
+
+def folders_with(files: Tree, manifests: str) -> list[str]:
+    """Return the folders that hold a file with such a name, except those of samples and dependencies."""
+    pattern = re.compile(manifests)
+    found = (path for path in files.entries if pattern.fullmatch(name_of(path)) and not is_sample(path))
+    return list(dict.fromkeys(map(folder_of, found)))
 
 
 class Ecosystem:
@@ -104,6 +123,11 @@ class Ecosystem:
         parts = (part for programs, part in self.runner_table.items() if program in programs.split())
         return next(map(self.load, parts), None)
 
+    def projects(self, files: Tree) -> list[SubProject]:
+        """Return the sub-projects. A folder of tests may list its own requirements, and still is none."""
+        folders = folders_with(files, self.paths.manifests) if self.paths.manifests else []
+        return [SubProject(each, each) for each in folders if enclosing_test_folder(f"{each}/") != f"{each}/"]
+
     def is_test_in(self, files: Tree, path: str) -> bool:
         """Whether a project's settings or the file's content mark it as a test, though `paths.is_test` does not."""
         return False
@@ -125,7 +149,7 @@ class Ecosystem:
         return None
 
     def suite_command(self, files: Tree, tests: list[str]) -> str | None:
-        """Guess the command that runs all tests. `tests` are some of this ecosystem's test files."""
+        """Guess the command that runs all tests of a sub-project's `files`. `tests` are some of its test files."""
         return None
 
     def build_command(self, files: Tree) -> str | None:

@@ -1,11 +1,13 @@
 """Find what must be configured and built before a test command, where the plan does not see to it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from keepcoding.ecosystems.base import CheckoutNeeds
+from keepcoding.domain.command_line import in_folder
+from keepcoding.domain.paths import folders_above, is_inside
+from keepcoding.ecosystems.base import CheckoutNeeds, SubProject
 from keepcoding.ecosystems.commands import SuiteCommand
 from keepcoding.ecosystems.purposes import Purpose
-from keepcoding.ecosystems.registry import ECOSYSTEMS, first_answer
+from keepcoding.ecosystems.registry import ECOSYSTEMS
 from keepcoding.git.tree import Tree
 
 
@@ -31,5 +33,31 @@ def setup_commands(
     return [step for each in ECOSYSTEMS for step in each.setup_commands(files, needs)]
 
 
-def default_build(files: Tree) -> str | None:
-    return first_answer(each.build_command(files) for each in ECOSYSTEMS)
+def default_build(files: Tree, folder: str) -> str | None:
+    """Guess the build of a folder, or else of the nearest one above it."""
+    builds = (
+        in_folder(place, build)
+        for place in (folder, *folders_above(folder))
+        for each in ECOSYSTEMS
+        if (build := each.build_command(files.under(place)))
+    )
+    return next(builds, None)
+
+
+def package_builds(commands: Sequence[SuiteCommand], files: Tree, changed: Collection[str]) -> list[str]:
+    """Return the builds of the changed packages that these commands import. Their old output would hide a change."""
+    folders = {folder for command in commands for folder in command.folders if folder}
+    projects = [project for each in ECOSYSTEMS for project in each.projects(files)] if folders else []
+    by_name = {project.name: project for project in projects}
+    seen: set[str] = set()
+
+    def needed_by(project: SubProject) -> Iterator[SubProject]:
+        for name in project.needs:
+            if name in by_name and name not in seen:
+                seen.add(name)
+                yield from (*needed_by(by_name[name]), by_name[name])
+
+    needed = [each for project in projects if project.folder in folders for each in needed_by(project)]
+    return [
+        each.build for each in needed if each.build and any(is_inside(path, each.folder) for path in changed)
+    ]

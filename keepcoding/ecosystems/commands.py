@@ -23,7 +23,8 @@ from keepcoding.ecosystems.runner import Arguments, Doctests, TestRunner
 from keepcoding.ecosystems.scripts import Script, shell_script
 from keepcoding.git.tree import Tree
 
-_MAX_SCRIPTS = 20
+_MAX_DEPTH = 20
+_MAX_SCRIPTS = 2000
 
 
 class Launch(NamedTuple):
@@ -58,10 +59,15 @@ class Launch(NamedTuple):
         """Whether these words would run other targets too: without a shell, and with no build."""
         if self.parsed.has(self.runner.build_options) or re.match(r"/|\.\.", self.folder):
             return False
-        return not re.search(r"[$`<>]", " ".join([*self.prefix, *self.settings.values()]))
+        return not re.search(r"[$`<>]|\{\{", " ".join([*self.prefix, *self.settings.values()]))
 
     def doctests(self, files: Tree) -> Doctests:
-        return Doctests() if self.folder else self.runner.doctests(self.arguments, files)
+        """Return the doctests that it runs, by their paths within its folder."""
+        return self.runner.doctests(self.arguments, files.under(self.folder))
+
+    def skipped_folders(self, files: Tree) -> set[str]:
+        skipped = self.runner.skipped_folders(self.parsed, files.under(self.folder))
+        return {resolve(self.folder, folder) for folder in skipped}
 
     def command_for(self, targets: list[str]) -> str:
         """Return a command that starts the runner in the same way, on targets that are relative to its folder."""
@@ -76,8 +82,10 @@ class Launch(NamedTuple):
         return self.command_for(self.runner.targets_for([relative_to(self.folder, test) for test in tests]))
 
     def can_run(self, test: str) -> bool:
-        """Whether a test file is of this runner's kind, and lies in its folder."""
-        return is_inside(test, self.folder) and test.endswith(self.runner.suffixes)
+        """Whether a test file is of this runner's kind, and lies in its folder. A build folder holds none."""
+        return (self.runner.needs_build or is_inside(test, self.folder)) and test.endswith(
+            self.runner.suffixes
+        )
 
     def covers(self, test: str) -> bool:
         """Whether this is sure to run every test in a file."""
@@ -92,10 +100,25 @@ class SuiteCommand:
 
     text: str
     purpose: Purpose
-    launch: Launch | None = None  # of the first runner that it starts
+    launches: list[Launch] = field(default_factory=list)  # one for each runner that it starts
     scripts: list[Script] = field(default_factory=list)  # those that it runs, outermost first
     has_unreported_tests: bool = False  # as in `pytest && ./smoke.sh`
     junit: str = ""  # where the plan says that it writes JUnit XML, from the root
+    folder: str = ""  # where it starts
+    cycle: list[Script] = field(default_factory=list)  # package scripts that call one another without end
+
+    @property
+    def launch(self) -> Launch | None:
+        return self.launches[0] if self.launches else None
+
+    @property
+    def folders(self) -> set[str]:
+        """Return the folders in which it runs tests."""
+        return (
+            {each.folder for each in self.launches}
+            or {each.folder for each in self.scripts[-1:]}
+            or {self.folder}
+        )
 
     @property
     def runner(self) -> TestRunner | None:
@@ -119,7 +142,7 @@ class SuiteCommand:
         return self.direct or self.scripts[0].text is not None
 
     def covers(self, test: str) -> bool:
-        return self.launch is not None and self.launch.covers(test)
+        return any(launch.covers(test) for launch in self.launches)
 
 
 def recognise(text: str, files: Tree) -> SuiteCommand:
@@ -130,16 +153,16 @@ def recognise(text: str, files: Tree) -> SuiteCommand:
     walk = _Walk(files)
     walk.follow(line.argv, line.folder)
     if line.junit:  # The report is the command's own, whatever runner it starts.
-        return SuiteCommand(text, Purpose.TESTS, None, walk.scripts, junit=line.junit)
-    if walk.launches:
-        launch = walk.launches[0]._replace(inherited=tuple(line.settings.items()))
-        return SuiteCommand(
-            text, Purpose.TESTS, launch, walk.scripts, len(walk.launches) + walk.other_tests > 1
-        )
-    if walk.scripts:
+        return SuiteCommand(text, Purpose.TESTS, [], walk.scripts, False, line.junit, line.folder, walk.cycle)
+    launches = [each._replace(inherited=tuple(line.settings.items())) for each in walk.launches]
+    if launches:
+        purpose = Purpose.TESTS
+    elif walk.scripts:
         purpose = purpose_of_scripts(walk.scripts, starts_tests=walk.other_tests > 0)
-        return SuiteCommand(text, purpose, None, walk.scripts)
-    return SuiteCommand(text, purpose_of_program(unwrapped(line.argv)))
+    else:
+        purpose = purpose_of_program(unwrapped(line.argv))
+    is_compound = bool(launches) and len(launches) + walk.other_tests > 1
+    return SuiteCommand(text, purpose, launches, walk.scripts, is_compound, "", line.folder, walk.cycle)
 
 
 def unwrapped(words: list[str]) -> list[str]:
@@ -156,6 +179,8 @@ class _Walk:
         self.scripts: list[Script] = []
         self.launches: list[Launch] = []
         self.other_tests = 0  # how many other programs seem to be tests
+        self.cycle: list[Script] = []
+        self._entered: list[Script] = []
         self._files = files
 
     def follow(self, words: list[str], folder: str) -> None:
@@ -163,7 +188,16 @@ class _Walk:
         while not (script := self._script_of(own, folder)) and (launched := _launched_by(own)):
             own, folder = launched, resolve(folder, launchers.folder_chosen_by(own))
         if script:
+            known = len(self.launches)
             self._enter(script)
+            # The runner in `uv run make test` needs that launcher when we start it by ourselves.
+            outer = list(dropwhile(is_assignment, words[: len(words) - len(own)]))
+            self.launches[known:] = [
+                each._replace(prefix=[*outer, *script.launcher, *each.prefix], prefix_folder=prefix_folder)
+                if each.prefix_folder == folder and (outer or script.launcher) and not script.variables
+                else each
+                for each in self.launches[known:]
+            ]
         elif launch := _launch_of(words, own, folder, prefix_folder):
             self.launches += [] if launch.parsed.has(launch.runner.no_run_options) else [launch]
         elif name := _interpreted_file(own):
@@ -178,16 +212,22 @@ class _Walk:
         return first_answer(each.script_of(*command) for each in ECOSYSTEMS) or shell_script(*command)
 
     def _enter(self, script: Script) -> None:
-        if script in self.scripts or len(self.scripts) >= _MAX_SCRIPTS:
+        if script in self._entered:
+            loop = self._entered[self._entered.index(script) :]
+            if all(each.kind == "package" and "||" not in str(each.text) for each in loop):
+                self.cycle = [each for each in (*loop, script) if each.file]
+        if script in self.scripts or len(self._entered) >= _MAX_DEPTH or len(self.scripts) >= _MAX_SCRIPTS:
             return
         self.scripts.append(script)
+        self._entered.append(script)
         self.other_tests += script.text == "" and is_about_tests(script)
         folders = {0: script.folder}  # A `cd` in a subshell ends with the subshell.
         for command in script.commands():
             words, folder = command.words, folders.get(command.subshell, folders[0])
-            if words[0] == "cd" and len(words) > 1 and not re.search("[$`]", words[1]):
+            if words[0] in ("cd", "pushd") and len(words) > 1 and not re.search("[$`]", words[1]):
                 folders[command.subshell] = resolve(folder, words[1])
             self.follow(words, folder)
+        self._entered.pop()
 
     def _interpret(self, name: str, words: list[str], own: list[str], folder: str) -> None:
         """Record a script that is not a shell script. We only look whether it starts a runner by itself."""

@@ -1,36 +1,103 @@
-"""Guess from a project's files which command runs its tests."""
+"""Find a repository's sub-projects, and guess from their files which commands run their tests."""
 
-from collections.abc import Iterator
-from pathlib import Path
+import graphlib
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
 
-from keepcoding.domain.command_line import TESTS_PLACEHOLDER
-from keepcoding.ecosystems.commands import recognise
+from keepcoding.domain.command_line import in_folder
+from keepcoding.domain.paths import folders_above, is_inside, is_sample, relative_to
+from keepcoding.ecosystems.base import Ecosystem
+from keepcoding.ecosystems.commands import SuiteCommand, recognise
 from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.ecosystems.registry import ECOSYSTEMS, ecosystem_of
-from keepcoding.git.repository import Repository
-from keepcoding.git.snapshots import snapshot
 from keepcoding.git.tree import Tree
 
 _MAX_SAMPLES = 20
+_NO_PART_OF_THE_PRODUCT = re.compile(r"(^|/)(examples?|docs?|fuzz|bench\w*|vendor|third.party)(/|$)")
 
 
-def detect(root: Path) -> tuple[str, str | None] | None:
-    """Return the command for the full suite, and one with `{tests}` if the runner can be given files."""
-    repo = Repository.at(root)
-    files = Tree(repo, snapshot(repo))
-    for command in likely_commands(files):
-        launch = recognise(command, files).launch
-        if launch and launch.is_reusable and launch.runner.selects_files and launch.runner.runs_any_file:
-            return command, f"{launch.command_for([])} {TESTS_PLACEHOLDER}"
-        return command, None
-    return None
+class Suite(NamedTuple):
+    """The tests of one ecosystem that are run from one folder."""
+
+    folder: str
+    command: SuiteCommand
+    tests: list[str]
+    is_aggregate: bool  # It has no tests of its own, and its script only runs those of the folders below.
+
+    def is_run_by(self, commands: Sequence[SuiteCommand], files: Tree) -> bool:
+        """Whether these commands are sure to run all of it."""
+        scripts = {script for command in commands for script in command.scripts}
+        if any(each.text == self.command.text for each in commands):
+            return True
+        if self.command.scripts and self.command.scripts[0] in scripts:
+            return True
+        if self.tests:
+            return not tests_left_out(self.tests, commands, files)
+        return any(
+            each.runner is self.command.runner and each.folder == self.folder and not each.is_narrowed
+            for command in commands
+            for each in command.launches
+        )
 
 
-def likely_commands(files: Tree) -> Iterator[str]:
-    """Yield a full-suite command for each ecosystem that has one here, the one with the most tests first."""
-    tests: dict[object, list[str]] = {ecosystem: [] for ecosystem in ECOSYSTEMS}
-    for path in filter(is_test_file, files.entries):
-        tests[ecosystem_of(path)].append(path)
-    for ecosystem in sorted(ECOSYSTEMS, key=lambda each: -len(tests[each])):
-        if command := ecosystem.suite_command(files, tests[ecosystem][:_MAX_SAMPLES]):
-            yield command
+@lru_cache(maxsize=4)
+def suites_in(files: Tree) -> list[Suite]:
+    """Return the suite of each sub-project: the outermost first, and then the one with the most tests."""
+    tests: dict[tuple[Ecosystem, str], list[str]] = {
+        (each, home): [] for each in ECOSYSTEMS for home in ("", *_homes(each, files).values())
+    }
+    for path in (path for path in files.entries if is_test_file(path) and not is_sample(path)):
+        tests[ecosystem_of(path), home_of(path, files)].append(path)
+    tested = [(ecosystem, folder) for (ecosystem, folder), own in tests.items() if own]
+    suites = []
+    for (ecosystem, folder), own in tests.items():
+        samples = [relative_to(folder, path) for path in own[:_MAX_SAMPLES]]
+        if not own and _NO_PART_OF_THE_PRODUCT.search(folder):
+            continue
+        if text := ecosystem.suite_command(files.under(folder), samples):
+            command = recognise(in_folder(folder, text), files)
+            is_empty = not own and not (command.runner and command.runner.has_tests_in_sources)
+            is_above = any(each is ecosystem and is_inside(place, folder) for each, place in tested)
+            if command.scripts or not (is_empty and (folder or is_above)):
+                suites.append(Suite(folder, command, own, is_empty and is_above))
+    return sorted(suites, key=lambda suite: (len(folders_above(suite.folder)), -len(suite.tests)))
+
+
+def likely_commands(files: Tree) -> list[str]:
+    return [suite.command.text for suite in suites_in(files)]
+
+
+def home_of(path: str, files: Tree) -> str:
+    """Return the folder from which a file's tests are run."""
+    homes = _homes(ecosystem_of(path), files)
+    return next((homes[folder] for folder in folders_above(path) if folder in homes), "")
+
+
+@lru_cache(maxsize=4 * len(ECOSYSTEMS))
+def _homes(ecosystem: Ecosystem, files: Tree) -> dict[str, str]:
+    return {project.folder: project.home for project in ecosystem.projects(files)}
+
+
+def tests_left_out(tests: Sequence[str], commands: Sequence[SuiteCommand], files: Tree) -> list[str]:
+    """Return the test files that none of the commands is sure to run."""
+    launches = [(each, each.skipped_folders(files)) for command in commands for each in command.launches]
+    return [
+        test
+        for test in tests
+        if not any(
+            each.covers(test) and skipped.isdisjoint(folders_above(test)) for each, skipped in launches
+        )
+    ]
+
+
+def workspace_cycle(files: Tree) -> list[str]:
+    """Return the names of some sub-projects that need one another in a circle, or an empty list."""
+    for ecosystem in ECOSYSTEMS:
+        needs = {each.name: set(each.needs) - {each.name} for each in ecosystem.projects(files) if each.name}
+        try:
+            graphlib.TopologicalSorter({name: sorted(each) for name, each in needs.items()}).prepare()
+        except graphlib.CycleError as error:
+            return list(error.args[1][::-1])
+    return []

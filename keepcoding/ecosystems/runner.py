@@ -193,9 +193,14 @@ class TestRunner(ABC):
 
     def results_of(self, output: RunOutput) -> list[Result] | None:
         """Find the report of a run and read it. Raise UnreadableReportError for a damaged one."""
-        data = read_report_file(output.folder / self.report_file) if self.report_file else output.data
+        # A runner that is started in several folders puts a prefix on the name of each report.
+        paths = sorted(output.folder.glob(f"*{self.report_file}")) if self.report_file else []
+        contents = [read_report_file(path) or b"" for path in paths] if self.report_file else [output.data]
         with reporting_malformed():
-            return None if data is None else self.read_report(replace(output, data=data))
+            reports = [self.read_report(replace(output, data=data)) for data in contents]
+        if not reports or None in reports:
+            return None
+        return [result for report in reports for result in report or ()]
 
     def parse(self, arguments: list[str]) -> Arguments:
         parsed = Arguments([], [])

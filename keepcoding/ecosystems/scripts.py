@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from keepcoding.domain.launchers import skip_options
 from keepcoding.domain.paths import name_of, resolve
 from keepcoding.domain.shell import SHELLS, Command, split
 
 if TYPE_CHECKING:
     from keepcoding.git.tree import Tree
 
-_FOLDER_OPTIONS = ("--prefix", "-C", "--cwd", "--dir", "--directory")
+FOLDER_OPTIONS = "--prefix -C --cwd --dir --directory"
 
 
 class Script(NamedTuple):
@@ -20,6 +21,8 @@ class Script(NamedTuple):
     text: str | None  # its shell commands: empty if we cannot read them, None if the tree does not define it
     folder: str = ""  # where it starts
     kind: Literal["file", "package", "build"] = "file"
+    launcher: tuple[str, ...] = ()  # the words that would give another command the same environment
+    variables: tuple[tuple[str, str], ...] = ()  # They switch off the cache of the tool that runs it.
 
     def commands(self) -> list[Command]:
         return [each for each in split(self.text or "") if each.words and not each.is_substituted]
@@ -27,9 +30,12 @@ class Script(NamedTuple):
 
 def shell_script(program: str, words: list[str], folder: str, files: Tree) -> Script | None:
     """Return the shell script that a command runs, which is known by its shell, its suffix or its first line."""
-    if program in SHELLS and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]):
-        return Script("", words[2], words[2], folder)
-    operands = [word for word in words[1:] if not word.startswith("-")] if program in SHELLS else words
+    operands = words
+    if program in SHELLS:
+        options = " ".join(word for word in words if re.fullmatch(r"-[a-z]*o", word))  # as in `-eo pipefail`
+        operands = skip_options(words[1:], options)
+        if operands and any(re.fullmatch(r"-\w*c\w*", word) for word in words[: -len(operands)]):
+            return Script("", operands[0], operands[0], folder)
     path = resolve(folder, operands[0]) if operands else ""
     is_shell_script = program in SHELLS or path.endswith(".sh")
     if is_shell_script or ("/" in words[0] and re.match(r"#!.*\b(ba)?sh\b", files.text(path))):
@@ -43,7 +49,7 @@ def folder_and_operands(words: list[str], folder: str) -> tuple[str, list[str]]:
     remaining = iter(words)
     for word in remaining:
         name, _, value = word.partition("=")
-        if name in _FOLDER_OPTIONS:
+        if name in FOLDER_OPTIONS.split():
             folder = resolve(folder, value or next(remaining, ""))
         elif not word.startswith("-"):
             operands.append(word)

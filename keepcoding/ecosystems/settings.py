@@ -7,13 +7,13 @@ from keepcoding.domain.errors import RefusedError
 
 
 def parse_settings(text: str, name: str) -> dict[str, Any]:
-    """Parse a TOML, INI or JSON file by its name. A broken file has no settings; its own tool will report it."""
+    """Parse a TOML, INI, YAML or JSON file by its name. A broken file has no settings; its own tool will report it."""
     if name.endswith((".ini", ".cfg")):
         return _parse_ini(text)
     from keepcoding.system.documents.reader import parse_document
 
     try:
-        return table(parse_document(text, name, ".toml" if name.endswith(".toml") else ".json"))
+        return table(parse_document(text, name, name[-5:] if name.endswith((".toml", ".yaml")) else ".json"))
     except RefusedError:
         return {}
 

@@ -3,15 +3,20 @@
 import re
 
 from keepcoding.domain.codes import FindingCode
+from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.spending import duration
+from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.ecosystems.detection import workspace_cycle
 from keepcoding.gates.context import GateContext, Verdict, judge
 from keepcoding.gates.excerpts import excerpt
 from keepcoding.gates.suites.running import SuiteRun, format_tests
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
 _GATE = "acceptance"
+# A tool that only warns of a cycle goes on to run the tests.
+_CYCLE_ERROR = re.compile(r"(?im)^(?!.*warn).*(cyclic|circular|cycles? )")
 _PROOF_FILE = re.compile(re.escape(OWN_FOLDER) + r"(projects|graph|evidence)/")
 
 
@@ -24,6 +29,7 @@ def check(context: GateContext) -> Verdict:
         suite_run = runs.on_candidate(command, _GATE, thorough=allows_old_failures)
         if suite_run.run.succeeded:
             continue
+        require_no_cycle(suite_run, runs)
         if not (allows_old_failures and _failed_before_the_project(suite_run, runs)):
             return judge([*findings, failure_of(suite_run.run, context)])
         message = f"`{command}` has failures from before the project's first phase: {format_tests(suite_run.failed)}."
@@ -31,6 +37,18 @@ def check(context: GateContext) -> Verdict:
         # The tests that the phases had to fix also failed back then, but they must pass now.
         commands += [each for each in context.history.phase_commands if each not in commands]
     return judge(findings)
+
+
+def require_no_cycle(suite_run: SuiteRun, runs: SuiteRuns) -> None:
+    """Some build tools refuse a workspace whose packages need one another. That says nothing about the code."""
+    run = suite_run.run
+    complains = not (run.succeeded or suite_run.failed) and _CYCLE_ERROR.search(run.output)
+    if complains and (cycle := workspace_cycle(runs.new)):
+        names = one_line(" -> ".join(cycle), 500)
+        message = (
+            f"`{run.command}` cannot run, because these packages depend on one another in a cycle: {names}."
+        )
+        raise RefusedError(FindingCode.WORKSPACE_CYCLE, message, "Remove one of those dependencies.")
 
 
 def failure_of(run: CommandRun, context: GateContext) -> Finding:

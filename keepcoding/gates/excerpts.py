@@ -3,6 +3,7 @@
 import re
 
 from keepcoding.domain.text import counted
+from keepcoding.ecosystems.registry import ECOSYSTEMS
 
 MAX_CHARACTERS = 4000
 _MAX_LINE_LENGTH = 300
@@ -14,6 +15,8 @@ _ERROR_LINE = re.compile(
     r"|\w(Error|Exception)\b|^(E|>) |^\s*(not ok|✖|✗|×|●)|^\S+:\d+(:\d+)?: ",  # noqa: RUF001
     re.IGNORECASE,
 )
+_LIBRARIES = "|".join(filter(None, (each.source.library_frames for each in ECOSYSTEMS)))
+_LIBRARY_FRAME = re.compile(rf"\s+(at|File|from|❯|#) .*({_LIBRARIES})")  # noqa: RUF001
 _VOLATILE = re.compile(
     r"\d+(\.\d+)?\s?(ms|s|sec|seconds)\b|duration_ms:? [\d.]+|0x[0-9a-f]{6,}|\d\d:\d\d:\d\d(\.\d+)?|/tmp/\S+|pid[ =]\d+"
 )
@@ -48,8 +51,24 @@ def _without_volatile(line: str) -> str:
 def _without_repeats(output: str) -> list[str]:
     lines = output.split("\n", _MAX_LINES_READ // 2)
     lines += lines.pop().rsplit("\n", _MAX_LINES_READ // 2)
-    shortened = (line[:_MAX_LINE_LENGTH].partition("\n")[0].rstrip() for line in lines)
+    shortened = _without_library_code([line[:_MAX_LINE_LENGTH].partition("\n")[0].rstrip() for line in lines])
     return list(dict.fromkeys(re.sub(r"([=_*-])\1{9,}", r"\1\1\1", line) for line in shortened if line))
+
+
+def _without_library_code(lines: list[str]) -> list[str]:
+    """Drop library frames, and the listing of a function in front of the line that `>` marks as failing."""
+    kept: list[str] = []
+    frame_indent = None
+    for line in lines:
+        indent = len(line) - len(line.lstrip())
+        if _LIBRARY_FRAME.match(line):
+            frame_indent = indent
+        elif frame_indent is None or indent <= frame_indent:
+            frame_indent = None
+            while line.startswith(">   ") and kept and kept[-1][:4] in ("", "    "):
+                kept.pop()
+            kept.append(line)
+    return kept
 
 
 def _within_limit(lines: list[str]) -> str:

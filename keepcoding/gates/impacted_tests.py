@@ -1,13 +1,15 @@
 """The tests that the change reaches must not break, whether or not the phase names them."""
 
 import re
+from dataclasses import replace
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding, Outcome
+from keepcoding.ecosystems.detection import Suite, suites_in, workspace_cycle
 from keepcoding.execution.sandbox_policy import ForbiddenWriteError
-from keepcoding.gates.acceptance import failure_of
+from keepcoding.gates.acceptance import failure_of, require_no_cycle
 from keepcoding.gates.context import SKIPPED, GateContext, Verdict, judge
 from keepcoding.gates.suites.regressions import GATE, findings_about_failures
 from keepcoding.gates.suites.running import SuiteRun
@@ -39,6 +41,41 @@ def check(context: GateContext) -> Verdict:
     return verdict
 
 
+def check_sub_projects(context: GateContext) -> Verdict:
+    """At completion, run each suite that the plan's commands left out, and compare it with before the project."""
+    runs, before = context.test_runs, context.history.tree_before_project
+    suites = [suite for suite in suites_in(runs.new) if not suite.is_aggregate]
+    if before is None or not any(suite.folder for suite in suites):
+        return SKIPPED
+    # A command that fails may stop before it reaches another package.
+    made = [run for run in runs.finished.values() if run.run.succeeded or len(run.command.folders) == 1]
+    changes = context.repo.changes(before, runs.new.tree)
+    whole_job = SuiteRuns(
+        replace(context, candidate=replace(context.candidate, base_tree=before, changes=changes))
+    )
+    whole_job.finished = dict(runs.finished)
+    selection = Selection(runs, runs.new, context.phase.acceptance_commands)
+    commands = dict.fromkeys(
+        selection.for_suite(suite) for suite in suites if not _was_run(suite, made, runs)
+    )
+    return (
+        judge([finding for command in commands for finding in _outcome_of(command, whole_job)])
+        if commands
+        else SKIPPED
+    )
+
+
+def _was_run(suite: Suite, made: list[SuiteRun], runs: SuiteRuns) -> bool:
+    """A runner's settings may leave out a sub-project that its arguments include. Its report shows that."""
+    reaching = [
+        run.command
+        for run in made
+        if not (run.report and run.lists_every_file and suite.tests)
+        or any(map(run.report.in_file, suite.tests))
+    ]
+    return suite.is_run_by(reaching, runs.new)
+
+
 def _select(runs: SuiteRuns, selection: Selection) -> tuple[list[str], list[Finding]]:
     impact = runs.impact
     commands, unrunnable = selection.for_tests(impact.tests)
@@ -54,6 +91,9 @@ def _select(runs: SuiteRuns, selection: Selection) -> tuple[list[str], list[Find
     if not commands and not unrunnable and (impact.tests or not impact.complete):
         message += " The acceptance commands leave nothing more to run."
     findings = [_note(code, message)]
+    if cycle := workspace_cycle(runs.new):
+        message = f"These packages depend on one another in a cycle: {one_line(' -> '.join(cycle), 500)}."
+        findings.append(Finding(code=FindingCode.WORKSPACE_CYCLE, message=message, severity="warning"))
     if unrunnable:
         files = one_line(", ".join(unrunnable))
         findings.append(
@@ -75,6 +115,7 @@ def _outcome_of(command: str, runs: SuiteRuns) -> list[Finding]:
             raise
         return [_note(FindingCode.TESTS_NOT_RUN, f"The impacted tests were not run. {error.message}")]
     run = suite_run.run
+    require_no_cycle(suite_run, runs)
     if run.stopped:
         return [failure_of(run, runs.context)]
     if suite_run.failed:

@@ -53,6 +53,7 @@ COMPLETION: Sequence[Stage] = (
     (("scope", scope.check), ("secrets", secrets.check), ("correction", correction.check)),
     (("acceptance", acceptance.check),),
     (("test-integrity", test_integrity.run),),
+    (("impacted-tests", impacted_tests.check_sub_projects),),
     (("test-integrity", late_edits.check),),
     (("proof", requirements.check),),
     (("git", git_hooks.check),),
@@ -158,7 +159,7 @@ def with_waivers(verdict: Verdict, context: GateContext) -> Verdict:
         for each in verdict.findings
     ]
     all_waived = findings != list(verdict.findings) and not any(each.severity == "error" for each in findings)
-    lifted = all_waived and verdict.outcome in (Outcome.FAILED, Outcome.WAITING)
+    lifted = all_waived and verdict.outcome in (Outcome.FAILED, Outcome.WAITING, Outcome.ERROR)
     return replace(verdict, findings=findings, outcome=Outcome.PASSED if lifted else verdict.outcome)
 
 

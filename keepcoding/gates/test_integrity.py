@@ -2,7 +2,7 @@
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.receipt import WORKTREES_FOLDER
-from keepcoding.domain.verdicts import Finding
+from keepcoding.domain.verdicts import Finding, Outcome
 from keepcoding.gates.context import GateContext, Verdict, judge
 from keepcoding.gates.integrity import (
     ignored,
@@ -42,6 +42,8 @@ def run(context: GateContext) -> Verdict:
         findings += ignored.check(runs)
         findings += runner_tampering.check(runs, edits, old_test_runs)
         findings += new_tests.check(runs, edits)
+    if {each.code for each in findings if each.severity == "error"} == {FindingCode.OLD_TESTS_NOT_RUN}:
+        return Verdict(Outcome.ERROR, findings)
     return judge(findings, costs_attempt=not _can_be_waived(findings))
 
 

@@ -23,6 +23,7 @@ class Tree:
         self.repo = repo
         self.tree = tree
         self.folder = ""  # where this tree lies in the repository
+        self.whole = self  # the tree of the whole repository
         self._texts: dict[str, str] = {}
         self._reported_from = ""
         self._subtrees: dict[str, Tree] = {}
@@ -63,9 +64,14 @@ class Tree:
         if folder and folder not in self._subtrees:
             part = self._subtrees[folder] = Tree(self.repo, f"{self.tree}:{folder}")
             part.folder, prefix = resolve(self.folder, folder), f"{folder}/"
+            part.whole = self.whole
             inside = (path for path in self.entries if path.startswith(prefix))
             part.entries = {path.removeprefix(prefix): self.entries[path] for path in inside}
         return self._subtrees.get(folder, self)
+
+    def holds_here_or_above(self, name: str) -> bool:
+        folders = (self.folder, *folders_above(self.folder))
+        return any(self.whole.holds(resolve(folder, name)) for folder in folders)
 
     def seen_from(self, folder: str) -> "Tree":
         """Return the same tree, in which `ending_in` looks first where a runner in `folder` would."""

@@ -1,9 +1,16 @@
 import pytest
 
-from keepcoding.ecosystems.detection import detect, likely_commands
+from keepcoding.ecosystems.detection import likely_commands, workspace_cycle
+from keepcoding.git.repository import Repository
+from keepcoding.workflow.plans.proposed_commands import proposed_tests
 
 PLAIN_UNITTEST = "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): ...\n"
 NPM_INIT = '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'
+
+
+def detect(root):
+    proposed = proposed_tests(Repository.at(root))
+    return (*proposed["fullSuiteCommands"], proposed.get("commandTemplate")) if proposed else None
 
 
 @pytest.mark.parametrize(
@@ -82,6 +89,69 @@ def test_ctest_builds_too_and_cannot_be_given_files(repo):
     assert (suite.split()[:2], template) == (["ctest", "--build-and-test"], None)
 
 
-def test_nor_can_a_runner_that_starts_in_another_folder(repo):
+def test_a_runner_that_starts_in_another_folder_is_given_its_files_there(repo):
     repo.write({"Makefile": "test: ; cd api && pytest"})
-    assert detect(repo.root) == ("make test", None)
+    assert detect(repo.root) == ("make test", "cd api && pytest -q {tests}")
+
+
+NODE = '{"scripts": {"test": "node --test"}}'
+
+
+@pytest.mark.parametrize(
+    ("files", "commands"),
+    [
+        (
+            {"api/requirements.txt": "", "api/tests/conftest.py": "", "api/tests/test_a.py": ""}
+            | {"api/tests/requirements.txt": "", "web/package.json": NODE, "web/yarn.lock": ""},
+            ["cd api && python -m pytest -q", "cd web && yarn test"],
+        ),
+        (
+            {"pyproject.toml": "pytest", "uv.lock": "", "libs/a/pyproject.toml": "", "libs/a/test_a.py": ""},
+            ["cd libs/a && uv run python -m pytest -q"],
+        ),
+        (
+            {"package.json": '{"workspaces": ["p/*"], "scripts": {"test": "npm test -ws"}}'}
+            | {"p/a/package.json": NODE, "p/a/a.test.js": "", "tool/package.json": NODE},
+            ["npm test", "cd tool && npm test"],
+        ),
+        (
+            {"go.mod": "", "a_test.go": "", "cli/go.mod": "", "cli/a_test.go": ""},
+            ["go test ./...", "cd cli && go test ./..."],
+        ),
+        (
+            {"rs/Cargo.toml": '[workspace]\nexclude = ["b"]', "rs/a/Cargo.toml": "", "rs/b/Cargo.toml": ""}
+            | {"rs/fixtures/c/Cargo.toml": ""},
+            ["cd rs && cargo test --workspace", "cd rs/b && cargo test"],
+        ),
+    ],
+    ids=["plain folders", "uv", "npm", "Go", "Cargo"],
+)
+def test_each_sub_project_gets_a_command_in_its_own_folder(repo, files, commands):
+    repo.write(files)
+    assert detect(repo.root)[:-1] == tuple(commands)
+
+
+def pom(name, body):
+    return (
+        f"<project><parent><artifactId>p</artifactId></parent><artifactId>{name}</artifactId>{body}</project>"
+    )
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {f"{a}/package.json": f'{{"name": "{a}", "dependencies": {{"{b}": "*"}}}}' for a, b in ("ab", "ba")},
+        {
+            f"{a}/Cargo.toml": f'package.name = "{a}"\ndependencies.{b}.path = "../{b}"'
+            for a, b in ("ab", "ba")
+        },
+        {
+            f"{a}/pom.xml": pom(a, f"<dependency><artifactId>{b}</artifactId></dependency>")
+            for a, b in ("ab", "ba")
+        },
+        {f"{a}/pom.xml": pom(a, f"<module>../{b}</module>") for a, b in ("ab", "ba")},
+    ],
+)
+def test_a_cycle_of_packages_is_named(tree, files):
+    assert workspace_cycle(tree(dict([min(files.items())]))) == []
+    assert workspace_cycle(tree(files)) == ["a", "b", "a"]

@@ -1,3 +1,5 @@
+import json
+
 from keepcoding.ecosystems.commands import recognise, unwrapped
 
 
@@ -51,3 +53,76 @@ def test_the_script_of_an_interpreter_is_found(tree):
         "cat check.py": None,
     }.items():
         assert next((each.file for each in recognise(command, files).scripts), None) == expected, command
+
+
+def package(name, needs=(), test="node --test"):
+    return json.dumps({"name": name, "dependencies": dict.fromkeys(needs, "*"), "scripts": {"test": test}})
+
+
+WORKSPACE = {
+    "package.json": '{"workspaces": {"packages": ["p/*", "!p/old"]}, "scripts": {"test": "pnpm -r test"}}',
+    "p/core/package.json": package("@x/core"),
+    "p/web/package.json": package("web", ["@x/core"], "vitest run"),
+    "p/old/package.json": package("old"),
+}
+
+
+def test_a_workspace_command_is_followed_into_the_packages_that_it_selects(tree):
+    files = tree(WORKSPACE)
+    for folders, commands in {
+        "p/core": [
+            "npm test -w @x/core",
+            "npm run test --workspace=p/core",
+            "pnpm --filter core test",
+            "pnpm -F ./p/core run test",
+            "pnpm --filter '!web' test",
+            "pnpm --filter web^... test",
+            "pnpm -C p/core test",
+            "yarn workspace @x/core test",
+            "npx turbo run test --filter=@x/core",
+            "nx run core:test",
+            "yarn nx test core",
+        ],
+        "p/web": ["pnpm --filter web exec vitest run", "cd p/web && turbo test"],
+        "p/core p/web": [
+            "npm test",
+            "npm test --workspaces --if-present",
+            "pnpm --filter ...@x/core test",
+            "yarn workspaces foreach -A run test",
+            "pnpm turbo run build test",
+            "nx run-many -t test",
+            "lerna run test",
+        ],
+        "": ["nx affected -t test", "pnpm --filter '...[main]' test"],
+    }.items():
+        for command in commands:
+            found = recognise(command, files)
+            assert (found.runs_tests, found.defined) == (True, True), command
+            assert [launch.folder for launch in found.launches] == folders.split(), command
+    assert not recognise("pnpm --filter cor test", files).defined
+    assert recognise("pnpm --filter web test -t a", files).launch.is_narrowed
+    assert recognise("pnpm -r install", files).purpose.name == "INSTALLS"
+
+
+def test_a_runner_behind_a_script_is_started_again_in_the_same_environment(tree):
+    files = tree(
+        {
+            "api/justfile": 'flags := "-x"\nbuild:\n  echo\n\ntest *args: build\n  @pytest {{flags}} {{ args }}\n',
+            "api/Makefile": "test: ; pytest\n",
+            "pyproject.toml": '[tool.hatch.envs.ci.scripts]\ncov = "base --cov"\nbase = "pytest {args:tests}"\n'
+            '[tool.pdm.scripts]\ncheck = {cmd = "pytest tests"}\n',
+        }
+    )
+    for command, expected in {
+        "just api/test tests": "cd api && pytest -q a.py",
+        "cd api && conda run -n a just test": "cd api && conda run -n a pytest -q a.py",
+        "uv run --directory api make test": "uv run --directory api pytest -q a.py",
+        "hatch run ci:cov": "hatch -e ci run pytest -q a.py",
+        "hatch run ci:pytest": "hatch -e ci run pytest -q a.py",
+        "pdm check": "pdm run pytest -q a.py",
+        "bash -euo pipefail -c '(cd api; timeout 9 pytest)'": "cd api && timeout 9 pytest -q a.py",
+    }.items():
+        launch = recognise(command, files).launch
+        assert launch.command_for_tests([f"{launch.folder}/a.py".lstrip("/")]) == expected, command
+    assert recognise("just api/test tests", files).launch.arguments == ["-x", "tests"]
+    assert recognise("just api/test", files).launch.command_for_tests(["web/a.py"]) is None

@@ -7,17 +7,21 @@ from keepcoding.ecosystems.scripts import Script
 
 def test_a_program_is_judged_by_its_name_and_first_words():
     for purpose, commands in {
-        Purpose.TESTS: ["nose2", "dotnet test a", "cmake --build b --target check", "out/smoke"],
-        Purpose.EXERCISES: ["out/app", "node -e require('./test/a')"],
+        Purpose.TESTS: [
+            "nose2",
+            "dotnet test a",
+            "cmake --build b --target check",
+            "out/smoke",
+            "sbt -v clean test",
+        ],
+        Purpose.EXERCISES: ["out/app", "node -e require('./test/a')", ".venv/bin/checker", "anything --else"],
         Purpose.PREPARES: ["tsc", "mkdir install", "gcc a.c b.c install.c"],
-        Purpose.INSTALLS: ["uv pip install a"],
+        Purpose.INSTALLS: ["uv pip install a", "mvn -q -B clean install"],
         Purpose.INSPECTS: [
             "ls test",
             "tsc --noEmit",
-            ".venv/bin/checker",
-            "python -c print()",
-            "python -V import.test",
-            "a -c import.test",
+            "golangci-lint run",
+            "cargo fmt --check",
         ],
     }.items():
         for command in commands:

@@ -79,3 +79,18 @@ def test_an_unchanged_failure_is_recalled_by_its_last_errors_or_else_its_last_li
 def test_what_is_new_is_shown_alone_unless_it_is_most_of_the_output():
     assert excerpt("a\nnew", "a") == "[1 line as in the last attempt; these are new]\nnew"
     assert excerpt("a\nnew\nnewer", "a") == "a\nnew\nnewer"
+
+
+def test_the_failing_assertion_is_shown_without_library_code():
+    listing = [f"        assert_in_library_{number}()" for number in range(35)]
+    failing = [">       self.assertEqual(total, 90)", "E       AssertionError: 100 != 90"]
+    frames = [
+        '  File "/usr/lib/python3.11/unittest/case.py", line 57',
+        "    yield",
+        "    at run (node:internal/a:1)",
+    ]
+    assert excerpt("\n".join(["test_total", *listing, *failing, *frames, "1 failed"])).splitlines() == [
+        "test_total",
+        *failing,
+        "1 failed",
+    ]

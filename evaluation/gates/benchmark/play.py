@@ -12,6 +12,7 @@ from typing import Any
 from evaluation.gates.benchmark.agent import Agent
 from evaluation.gates.benchmark.cases import Case, Project
 from keepcoding.domain.command_line import parse_command
+from keepcoding.domain.plan import command_text
 
 _GOAL = "Make discount(total, percent) take the percentage off."
 
@@ -95,7 +96,7 @@ def _require(reply: str) -> None:
 def _fails(commands: list[str], root: Path) -> bool:
     """Whether a gate that only looks at exit codes would refuse the work."""
     try:
-        for line in map(parse_command, commands):
+        for line in (parse_command(str(command_text(each))) for each in commands):
             variables = {**os.environ, **line.settings, "PYTHONDONTWRITEBYTECODE": "1"}
             finished = subprocess.run(
                 line.argv,

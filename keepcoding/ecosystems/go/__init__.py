@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from typing import TYPE_CHECKING
 
-from keepcoding.ecosystems.base import BRACE_HINTS, Ecosystem, PathRules, SourceRules
+from keepcoding.ecosystems.base import BRACE_HINTS, CommandRules, Ecosystem, PathRules, SourceRules
 
 if TYPE_CHECKING:
     from keepcoding.git.tree import Tree
@@ -21,8 +21,10 @@ class Go(Ecosystem):
         languages={"go": "go"},
         is_test=lambda path: path.endswith("_test.go") and "testdata/" not in path,
         trusts_test_names=True,
+        manifests=r"go\.mod",
         lock_files={"go.mod": "go.sum"},
     )
+    commands = CommandRules(linters="go vet|staticcheck")
     runner_table = {"go": "gotest.GoTest"}
 
     def suite_command(self, files: Tree, tests: list[str]) -> str | None:

@@ -63,6 +63,10 @@ class GoTest(TestRunner):
     def whole_suite(self, files: Tree) -> list[str]:
         return ["./..."]
 
+    def skipped_folders(self, arguments: Arguments, files: Tree) -> list[str]:
+        """`./...` stops at the border of another module."""
+        return [path.removesuffix("/go.mod") for path in files.entries if path.endswith("/go.mod")]
+
     def covers(self, arguments: Arguments, test: str) -> bool:
         return any(
             is_within(test, target.removesuffix("...") if target.endswith("...") else f"{target}/*")

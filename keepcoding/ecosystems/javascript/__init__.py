@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING
 
 from keepcoding.domain.launchers import skip_options
 from keepcoding.domain.paths import name_of
-from keepcoding.ecosystems.base import BRACE_HINTS, CommandRules, Ecosystem, PathRules, SourceRules
+from keepcoding.ecosystems.base import (
+    BRACE_HINTS,
+    CommandRules,
+    Ecosystem,
+    PathRules,
+    SourceRules,
+    SubProject,
+)
 from keepcoding.ecosystems.javascript import packages
 from keepcoding.ecosystems.scripts import Script
 
@@ -16,6 +23,7 @@ if TYPE_CHECKING:
 
 SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
+_TASK_RUNNERS = ("turbo", "nx", "lerna")
 _TEST = r"([._-](test|spec)|(^|/)(test|test-[^/]*)|(^|/)(__tests__|test)/.*)(?<!\.d)\.[cm]?[jt]sx?$"
 _NAMED_AS_TEST = r"[._-](test|spec)\.[^/.]*$"
 _HELPER = r"(^|/)_*(fixtures?|helpers?|support|utils?|mocks|setup|testdata)_*[/.]"
@@ -40,6 +48,7 @@ class JavaScript(Ecosystem):
         runners_may_isolate=True,
         shared_settings={"package.json": "jest vitest mocha ava"},
         load_errors="Cannot find (module|package)|Failed to (resolve|load)|SyntaxError",
+        library_frames=r"node:(internal|async_hooks)|node_modules/",
         runner_words=r"node:test|\b(vitest|jest|mocha)\b|JEST_|VITEST|NODE_TEST_|outputFile",
         exit_words="exitCode|uncaughtException",
     )
@@ -60,7 +69,7 @@ class JavaScript(Ecosystem):
         interpreter_options="--import --require",
         tests="ts-mocha|ava|tap|uvu|lab|qunit|jasmine|karma|cypress",
         builds="tsc",
-        linters="eslint|prettier|tsc (.* )?--noEmit|node --check",
+        linters="prettier|biome|dprint|standard|xo|knip|(vue-tsc|svelte-check)|tsc (.* )?--noEmit|node --check",
     )
     runner_table = {
         "vitest": "vitest.Vitest",
@@ -73,7 +82,7 @@ class JavaScript(Ecosystem):
     def launched_by(self, program: str, words: list[str]) -> list[str] | None:
         """Find the runner in `yarn jest` and in `node node_modules/jest/bin/jest.js`."""
         if program in packages.MANAGERS and words[1:]:
-            return words[1:] if self._is_runner_package(words[1]) else None
+            return words[1:] if self._is_runner_package(words[1]) or words[1] in _TASK_RUNNERS else None
         if program == "node" and (script := skip_options(words[1:], self.commands.interpreter_options)):
             name = name_of(script[0]).partition(".")[0]
             if "node_modules" in script[0] and self._is_runner_package(name):
@@ -81,14 +90,25 @@ class JavaScript(Ecosystem):
         return None
 
     def script_of(self, program: str, words: list[str], folder: str, files: Tree) -> Script | None:
-        if program not in packages.MANAGERS:
+        if program not in (*packages.MANAGERS, *_TASK_RUNNERS):
             return None
+        from keepcoding.ecosystems.javascript.workspaces import workspace_script
+
+        if (script := workspace_script(program, words[1:], folder, files)) or program in _TASK_RUNNERS:
+            return script
         return packages.package_script(program, words[1:], folder, files)
+
+    def projects(self, files: Tree) -> list[SubProject]:
+        from keepcoding.ecosystems.javascript.workspaces import packages_in
+
+        return packages_in(files)
 
     def suite_command(self, files: Tree, tests: list[str]) -> str | None:
         package = packages.parse_package(files.text("package.json"))
-        if "test" in packages.scripts_in(package):
-            return f"{packages.manager_of(files)} test"
+        if script := packages.scripts_in(package).get("test"):
+            # Without CI=true, these watch the files and never end.
+            watches = re.search(r"\b(react-scripts|craco) test", script)
+            return f"{'CI=true ' if watches else ''}{packages.manager_of(files)} test"
         installed = f"{package.get('devDependencies')} {package.get('dependencies')}"
         sample = "\n".join(files.texts(tests).values())
         if "node:test" in sample:

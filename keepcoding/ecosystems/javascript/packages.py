@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 LOCK_FILES = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock"
+_BY_LOCK_FILE = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
 _NPM_PLACEHOLDER = "no test specified"
 _INSTALL_COMMANDS = {
     "package-lock.json": "npm ci",
@@ -59,7 +60,7 @@ def package_script(manager: str, arguments: list[str], folder: str, files: Tree)
 
 
 def manager_of(files: Tree) -> str:
-    return "pnpm" if files.holds("pnpm-lock.yaml") else "yarn" if files.holds("yarn.lock") else "npm"
+    return next((name for lock, name in _BY_LOCK_FILE.items() if files.holds_here_or_above(lock)), "npm")
 
 
 def missing_node_install(names: Collection[str]) -> str | None:

@@ -6,7 +6,14 @@ import re
 from typing import TYPE_CHECKING
 
 from keepcoding.domain.shell import SHELLS, program_name
-from keepcoding.ecosystems.base import BRACE_HINTS, CommandRules, Ecosystem, PathRules, SourceRules
+from keepcoding.ecosystems.base import (
+    BRACE_HINTS,
+    CommandRules,
+    Ecosystem,
+    PathRules,
+    SourceRules,
+    SubProject,
+)
 
 if TYPE_CHECKING:
     from keepcoding.git.tree import Tree
@@ -43,6 +50,7 @@ class Jvm(Ecosystem):
         load_errors="COMPILATION ERROR|Compilation (failure|error)|Could not resolve|could not be (found|resolved)",
         runner_words=r"org\.junit|org\.testng|surefire",
         exit_words=r"System\.exit|\.halt\(|AssertionStatus",
+        library_frames=r"java\.base/|\borg\.(junit|apache\.maven|gradle)\.",
     )
     paths = PathRules(
         languages={"java": "java", "kotlin": "kt"},
@@ -56,6 +64,11 @@ class Jvm(Ecosystem):
     )
     commands = CommandRules(builds="javac|mvn[wd]?|gradlew?", wrappers="mvnw|gradlew")
     runner_table = {"mvn mvnw mvnd": "maven.Maven", "gradle gradlew": "gradle.Gradle"}
+
+    def projects(self, files: Tree) -> list[SubProject]:
+        from keepcoding.ecosystems.jvm.modules import modules_in
+
+        return modules_in(files)
 
     def is_only_dependency_change(self, path: str, old: str, new: str) -> bool:
         if not (old and new and re.search(_BUILD_FILES, path)):

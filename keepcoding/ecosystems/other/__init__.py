@@ -1,6 +1,14 @@
 """The languages of which we know no more than the usual names of their files and programs."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules
+
+if TYPE_CHECKING:
+    from keepcoding.ecosystems.scripts import Script
+    from keepcoding.git.tree import Tree
 
 
 class Other(Ecosystem):
@@ -14,3 +22,10 @@ class Other(Ecosystem):
         ),
     )
     commands = CommandRules(interpreters="perl|lua", tests="bats|prove|busted")
+
+    def script_of(self, program: str, words: list[str], folder: str, files: Tree) -> Script | None:
+        if program != "just":
+            return None
+        from keepcoding.ecosystems.other.just import just_script
+
+        return just_script(words[1:], folder, files)

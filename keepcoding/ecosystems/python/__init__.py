@@ -9,12 +9,14 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from keepcoding.domain.launchers import skip_options
+from keepcoding.domain.paths import folders_above
 from keepcoding.domain.shell import program_name
 from keepcoding.ecosystems.base import CommandRules, Ecosystem, PathRules, SourceRules
 from keepcoding.ecosystems.python import interpreter
 from keepcoding.ecosystems.python.pytest_settings import FILES, PytestSettings
 
 if TYPE_CHECKING:
+    from keepcoding.ecosystems.scripts import Script
     from keepcoding.git.tree import Tree
 
 _SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt")
@@ -48,6 +50,7 @@ class Python(Ecosystem):
         },
         generated_folders="site-packages/",
         load_errors="ModuleNotFoundError|ImportError|SyntaxError",
+        library_frames=r"site-packages/|/lib/python\d",
         example_library="doctest",
         runner_words=r"\b_?pytest\b|\bunittest\b(?!\.mock| import mock)|SkipTest|PYTEST_|junit"
         "|TEST_RUNNER|DiscoverRunner",
@@ -63,13 +66,14 @@ class Python(Ecosystem):
         # `python -m pytest` imports from the current folder first, whatever it is looking for.
         shadowing=rf"^({'|'.join(_IMPORTED_BY_RUNNERS)})(/__init__)?\.py$",
         configuration=r"(^|/)(setup|noxfile|sitecustomize)\.py$",
+        manifests=r"pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.txt|Pipfile|(pytest|tox)\.ini|manage\.py",
         lock_files={"pyproject.toml": "uv.lock poetry.lock pdm.lock"},
     )
     commands = CommandRules(
         interpreters="python",
         interpreter_options=interpreter.OPTIONS_WITH_VALUES,
         tests="nose2|nosetests|trial|behave|doctest",
-        linters="ruff|black|mypy",
+        linters="ruff|black|isort|flake8|pyflakes|pycodestyle|mypy|(based)?pyright|ty|pyrefly|bandit|codespell",
     )
     runner_table = {
         "pytest py.test": "pytest.Pytest",
@@ -89,6 +93,13 @@ class Python(Ecosystem):
             return script
         return interpreter.module_command(words) if is_python else None
 
+    def script_of(self, program: str, words: list[str], folder: str, files: Tree) -> Script | None:
+        if program not in ("hatch", "pdm"):
+            return None
+        from keepcoding.ecosystems.python.named_scripts import named_script
+
+        return named_script(program, words, folder, files)
+
     def runner_in_script(self, words: list[str], path: str, text: str) -> list[str] | None:
         if not re.search(r"^[ \t]*unittest\.main\(", text, re.M) or interpreter.is_isolated(words):
             return None
@@ -100,8 +111,10 @@ class Python(Ecosystem):
         uses_pytest = has_own_file or is_mentioned or files.ending_in("conftest.py")
         if not tests and not uses_pytest:
             return None
-        has_environment = any((files.repo.root / name / "pyvenv.cfg").exists() for name in (".venv", "venv"))
-        launchers = (each for lock, each in _LAUNCHERS.items() if files.holds(lock) and not has_environment)
+        places = (files.repo.root / folder for folder in (files.folder, *folders_above(files.folder)))
+        has_environment = any(any(place.glob("*venv/pyvenv.cfg")) for place in places)
+        locks = {} if has_environment else _LAUNCHERS
+        launchers = (each for lock, each in locks.items() if files.holds_here_or_above(lock))
         python = f"{next(launchers, '')} python".strip()
         if files.holds("manage.py") and not uses_pytest:
             return f"{python} manage.py test"

@@ -17,6 +17,7 @@ class Ruby(Ecosystem):
         is_test=lambda path: path.endswith(("_spec.rb", "_test.rb")),
         test_code=r"(^|/)spec/.*\.rb$|_(spec|test)\.rb$",
         runner_settings=r"(^|/)\.rspec(-local)?$",
+        manifests="Gemfile",
         lock_files={"Gemfile": "Gemfile.lock"},
     )
     commands = CommandRules(interpreters="ruby", interpreter_options="-I -r", linters="rubocop")

@@ -68,13 +68,14 @@ class CargoTest(TestRunner):
         """By default Cargo tests a workspace's root package, or its `default-members`, and no other."""
         manifest = files.text("Cargo.toml")
         has_a_default = "[workspace" in manifest and re.search(r"\[package\]|default-members", manifest)
-        if not has_a_default or arguments.has("--workspace --all"):
+        is_alone = manifest and "[workspace" not in manifest
+        if not is_alone and (not has_a_default or arguments.has("--workspace --all")):
             return []
         return [path.removesuffix("/Cargo.toml") for path in files.entries if path.endswith("/Cargo.toml")]
 
 
 def _results(root: str | None, text: str, files: Tree) -> list[Result]:
-    file = (files.ending_in(root) or root) if root else ""
+    file = _crate_root(root, [name for name, _ in _TEST.findall(text)], files) if root else ""
     failed = {name.strip() for names in _FAILURES.findall(text) for name in names.splitlines()}
     results = []
     for name, ignored in _TEST.findall(text):
@@ -83,6 +84,19 @@ def _results(root: str | None, text: str, files: Tree) -> list[Result]:
     if re.search(r"^running \d+ test", text, re.MULTILINE) and not _SUMMARY.search(text):
         return [Result(file, "", "failed", "it exited before its tests had all run")]
     return results
+
+
+def _crate_root(root: str, tests: list[str], files: Tree) -> str:
+    """Each member of a workspace may have a `src/lib.rs`. Return the one whose files define these tests."""
+    nearest = files.ending_in(root) or root
+    members = (path for path in files.entries if path.endswith(f"/{root}") and path != nearest)
+
+    def defined_in(path: str) -> int:
+        return sum(
+            f"fn {name.rpartition(':')[2]}(" in files.text(module_file(path, name, files)) for name in tests
+        )
+
+    return max([nearest, *members], key=defined_in)
 
 
 def module_file(root: str, name: str, files: Tree) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import PurePosixPath
 
+from keepcoding.domain.command_line import parse_command
 from keepcoding.ecosystems.commands import recognise, unwrapped
 from keepcoding.ecosystems.paths import family_of, is_test_file
 from keepcoding.ecosystems.registry import ecosystem_of
@@ -37,7 +38,7 @@ def survivors(runs: SuiteRuns, files: Tree, made: Sequence[SuiteRun], tests: Col
     if not commands:
         return []
     runs.context.report(_PROGRESS)
-    tree = _with_texts(files, {path: each.text for path, each in failing.items() if each.names})
+    tree = with_texts(files, {path: each.text for path, each in failing.items() if each.names})
     return [result for run in runs.in_checkout(tree, commands, GATE) for result in passing(run)]
 
 
@@ -61,7 +62,7 @@ def surviving_programs(runs: SuiteRuns, files: Tree, run: SuiteRun) -> list[Resu
     runs.context.report(_PROGRESS)
     found = []
     for group in groups:
-        tree = _with_texts(files, {path: failing[path] for path in group})
+        tree = with_texts(files, {path: failing[path] for path in group})
         (now,) = runs.in_checkout(tree, [run.command.text], GATE)
         if now.run.succeeded:
             found += [Result(path, "", "passed") for path in group]
@@ -102,13 +103,16 @@ def _stems_started(run: SuiteRun, runs: SuiteRuns) -> set[str]:
     if launch := run.command.launch:
         return set() if launch.is_narrowed else launch.runner.programs_started(runs.old)
     scripts = [*recognise(run.command.text, runs.old).scripts, *run.command.scripts]
-    commands = [run.command.text.split(), *(each.words for script in scripts for each in script.commands())]
+    commands = [
+        parse_command(run.command.text).argv,
+        *(each.words for script in scripts for each in script.commands()),
+    ]
     interpreted = [script.file for script in scripts if family_of(script.file)]
     started = [word for words in commands for word in unwrapped(words)[:2]]
     return {PurePosixPath(path).stem for path in [*interpreted, *started]}
 
 
-def _with_texts(files: Tree, texts: Mapping[str, str]) -> str:
+def with_texts(files: Tree, texts: Mapping[str, str]) -> str:
     blobs = {path: files.repo.write_blob(text.encode()) for path, text in texts.items()}
     entries = {path: Entry(files.entries[path].mode, oid) for path, oid in blobs.items()}
     return edit_tree(files.repo, files.tree, entries)

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
+from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.ecosystems.registry import ECOSYSTEMS
 from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.integrity import force_failure
 from keepcoding.gates.integrity.edits import Edit, Edits
+from keepcoding.gates.integrity.not_rerun import finding_about, not_rerun
 from keepcoding.gates.integrity.reruns import WHOLE_COMMAND, FailedTest, Rerun, rerun
 from keepcoding.gates.integrity.waivable import waivable_finding
 from keepcoding.gates.suites.running import SuiteRun, format_tests
 from keepcoding.gates.suites.suite_runs import SuiteRuns
+from keepcoding.git.tree import Tree
 
 _DID_NOT_BUILD = re.compile(
     "|".join([r"\berror: |No such file", *filter(None, (each.source.load_errors for each in ECOSYSTEMS))])
@@ -29,12 +33,14 @@ def check(runs: SuiteRuns, edits: Edits) -> tuple[list[Finding], list[SuiteRun]]
         _unreadable(edit) for edit in edits.all if edit.problem and not edits.is_declared(edit.path)
     ]
     first = rerun(runs, edits)
-    if not first.runs:
-        return unreadable + _not_run(edits), []
+    unchecked = not_rerun(runs, edits, first)
     rewritten = {file for file in {test.file for test, _ in first.failures} if edits.rewrites(file)}
     failures = [failure for failure in first.failures if failure.test.file not in rewritten]
+    # A command of several runners may stop at a rewritten test, so it must also pass with that rewritten.
+    stopped = [run for _, run in first.failures if run.command.has_unreported_tests and not failures]
+    failures += [FailedTest(WHOLE_COMMAND, run) for run in stopped[:1]]
     findings = unreadable
-    if failures and (kept := _edits_to_keep(failures, edits)):
+    if failures and (kept := _edits_to_keep(failures, edits, first.files)):
         second = rerun(runs, edits, kept)
         if not (failures_still := _still_failing(failures, second, edits)):
             rewritten |= {edit.path for edit in kept if not edit.harmless and edits.is_declared(edit.path)}
@@ -43,6 +49,9 @@ def check(runs: SuiteRuns, edits: Edits) -> tuple[list[Finding], list[SuiteRun]]
             )
         failures = failures_still
     findings += _refusals(failures, edits)
+    rewritten |= {edit.path for edit in unchecked if edits.is_declared(edit.path)}
+    if not failures and (undeclared := [edit for edit in unchecked if edit.path not in rewritten]):
+        findings.append(finding_about(undeclared, first))
     findings += [_rewritten(path, first.failures) for path in sorted(rewritten)]
     findings += [_followed(edit) for edit in edits.all if edit.follows_rename and edit.path not in rewritten]
     return findings, first.runs
@@ -53,23 +62,7 @@ def _unreadable(edit: Edit) -> Finding:
     return waivable_finding(FindingCode.TESTS_CHANGED, message, edit.path, content=[edit.change])
 
 
-def _not_run(edits: Edits) -> list[Finding]:
-    """Warn of changed tests that no known command runs. No acceptance command is known to pass because of them."""
-    changed = [
-        edit for edit in edits.affecting_old_tests if edit.change.old and edit.role in ("test", "support")
-    ]
-    if not changed:
-        return []
-    message = (
-        f"The phase changed {_listed(changed)}, and no command is known that runs those tests as they stood "
-        "at `start`. Nothing shows that the change hides no failure."
-    )
-    return [
-        Finding(code=FindingCode.OLD_TESTS_NOT_RUN, message=message, path=changed[0].path, severity="warning")
-    ]
-
-
-def _edits_to_keep(failures: list[FailedTest], edits: Edits) -> list[Edit]:
+def _edits_to_keep(failures: list[FailedTest], edits: Edits, files: Tree) -> list[Edit]:
     """Return the edits that the phase declared, and its build settings if the old tests cannot start without them."""
     never_started = not any(test.name for test, _ in failures)
     is_unbuilt = never_started and all(map(_DID_NOT_BUILD.search, {run.run.output for _, run in failures}))
@@ -81,8 +74,24 @@ def _edits_to_keep(failures: list[FailedTest], edits: Edits) -> list[Edit]:
     if kept and any(not test.file for test, _ in failures):
         # Test programs are built from lists of files, which may name the new ones.
         return kept + [edit for edit in edits.all if edit.change.old is None and not edit.affects_runner]
-    # One outdated test can keep a whole package from compiling. Otherwise it does not affect other files.
-    return kept if never_started or any(edit.role != "test" for edit in kept) else []
+    # One outdated test can keep a whole package from compiling. Otherwise it affects only its heirs.
+    if never_started or any(edit.role != "test" for edit in kept):
+        return kept
+    heirs = _heirs_of([edit.path for edit in kept if not edit.has_side_effects], files)
+    return kept if all(test.file in heirs for test, _ in failures) else []
+
+
+def _heirs_of(tests: list[str], files: Tree) -> set[str]:
+    """Return the test files that name one of these, directly or through others, and so may inherit from it."""
+    texts = files.texts(filter(is_test_file, files.entries)) if tests else {}
+    heirs: set[str] = set()
+    while tests:
+        stems = "|".join(re.escape(PurePosixPath(path).stem) for path in tests)
+        tests = [
+            path for path, text in texts.items() if path not in heirs and re.search(rf"\b({stems})\b", text)
+        ]
+        heirs.update(tests)
+    return heirs
 
 
 def _still_failing(earlier: list[FailedTest], second: Rerun, edits: Edits) -> list[FailedTest]:
@@ -153,7 +162,9 @@ def _refusal(failures: list[FailedTest], own_edit: Edit | None, edits: Edits) ->
         FindingCode.RUNNER_CHANGED
         if suspects[0].affects_runner and not is_edited_test
         else FindingCode.TESTS_CHANGED,
-        f"Without the phase's change to {_listed(suspects)}, {what}. Undo that change and fix the code.",
+        f"Without the phase's change to {_listed(suspects)}, {what}. Undo that change and fix the code. "
+        "If the request changes what the tests expect, name the file in the phase's `rewritesTests` with "
+        "`keep-coding plan amend`.",
         suspects[0].path,
         tests=tests,
         content=[edit.change for edit in (*suspects, *edits.affecting_other_files)],

@@ -5,6 +5,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from keepcoding.domain.command_line import parse_command
+from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.ecosystems.registry import ECOSYSTEMS, ecosystem_of
 from keepcoding.ecosystems.reports import UNEXPECTED_PASS, Result
 from keepcoding.gates.integrity import GATE
@@ -48,7 +49,9 @@ def _acceptance_commands(runs: SuiteRuns, files: Tree) -> list[str]:
     """Return the commands to rerun, except those that run only new test programs."""
     unbuilt = (parse_command(text) for text in runs.preparation if not runs.adapt_command(text, files))
     left_out = {path for line in unbuilt for path in line.paths}
-    commands = (each.text for each in runs.acceptance if each.may_run_tests)
+    # A build may run tests as well, so it is the check where the phase has no other.
+    checks = [each for each in runs.acceptance if each.may_run_tests]
+    commands = (each.text for each in checks or runs.acceptance if checks or each.purpose is Purpose.PREPARES)
     wanted = (text for text in commands if parse_command(text).paths[0] not in left_out)
     return [command for text in wanted if (command := runs.adapt_command(text, files))]
 
@@ -77,6 +80,8 @@ def _without_its_script(run: SuiteRun, runs: SuiteRuns, files: Tree) -> SuiteRun
     """A script may stop at a linter that rejects the old tests. Then start the runner by itself."""
     launch = run.command.launch
     if run.run.succeeded or run.report or launch is None or run.command.direct or not launch.is_reusable:
+        return run
+    if run.command.has_unreported_tests:  # One of its other tests may be what failed.
         return run
     (direct,) = runs.in_checkout(files.tree, [launch.command_for(launch.targets)], GATE)
     return direct if direct.report and direct.report.passed else run

@@ -1,7 +1,7 @@
 """Decide which failures outside the acceptance commands the phase caused."""
 
 from keepcoding.domain.codes import FindingCode
-from keepcoding.domain.paths import is_in_test_folder, is_inert
+from keepcoding.domain.paths import is_in_test_folder, is_inert, is_inside
 from keepcoding.domain.verdicts import Finding
 from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.ecosystems.reports import Result
@@ -13,6 +13,7 @@ GATE = "impacted-tests"
 _WARNINGS = {
     FindingCode.ALREADY_FAILING: "These failed at `start` too",
     FindingCode.NEW_TESTS_FAIL: "The phase changed only tests, and these new ones fail",
+    FindingCode.TESTS_NOT_RUN: "These new tests could not be loaded without the plan's own command",
     FindingCode.FLAKY_TESTS: "These failed, and passed when run again",
 }
 
@@ -50,10 +51,22 @@ def _group_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[FindingCode, list[Re
         is_new = not (known.statuses_of(test) if known else runs.old.holds(test.file))
         if (at_start and at_start.had_failed(test, runs.new)) or (is_new and test.name in moved):
             code = FindingCode.ALREADY_FAILING
+        elif is_new and not test.name and _may_lack_environment(test, run, runs):
+            code = FindingCode.TESTS_NOT_RUN
         else:
             code = FindingCode.NEW_TESTS_FAIL if only_tests and is_new else FindingCode.TESTS_BROKEN
         groups.setdefault(code, []).append(test)
     return groups
+
+
+def _may_lack_environment(test: Result, run: SuiteRun, runs: SuiteRuns) -> bool:
+    """Whether we guessed this runner, where a command of the plan may run the test in an environment of its own."""
+    if runs.is_planned(run.command.text) or any(
+        each.runner is run.command.runner for each in runs.acceptance
+    ):
+        return False
+    unknown = (each for each in runs.acceptance if each.may_run_tests and not each.runner)
+    return any(is_inside(test.file, each.folder) for each in unknown)
 
 
 def _failed_in_removed_files(run: SuiteRun, runs: SuiteRuns) -> set[str]:

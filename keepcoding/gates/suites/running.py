@@ -5,12 +5,14 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.command_line import parse_command
 from keepcoding.domain.environment import visible_variables
+from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.policy import Policy
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import CommandRun, Finding
@@ -46,6 +48,12 @@ class SuiteRun:
     def failed(self) -> list[Result]:
         return self.report.failed if self.report else []
 
+    @property
+    def lists_every_file(self) -> bool:
+        """Whether its report names each test file that ran."""
+        results = self.report.results if self.report else []
+        return any(each.file for each in results) and not self.command.has_unreported_tests
+
 
 def run_with_report(
     text: str,
@@ -60,7 +68,13 @@ def run_with_report(
 ) -> SuiteRun:
     """Run a command in `root`, a checkout of `files`. With `thorough`, its runner goes on after a failure."""
     command = recognise(text, files)
+    if command.cycle:
+        steps = one_line(" -> ".join(f"`{each.name}` in {each.file}" for each in command.cycle), 500)
+        message = f"`{text}` would never end, because its scripts form a cycle: {steps}."
+        raise RefusedError(FindingCode.WORKSPACE_CYCLE, message, "Remove one of those calls.")
     launch = command.launch
+    uncached = {name: value for script in command.scripts for name, value in script.variables}
+    execute = partial(execute, env=uncached)
     if command.junit:
         return _run_with_named_report(command, files, execute, root)
     if launch is None and command.may_run_tests:
@@ -69,7 +83,7 @@ def run_with_report(
         return SuiteRun(command, execute())
     line = parse_command(text)
     variables = {**visible_variables(os.environ, policy), **line.settings, **policy.fixed_environment}
-    added = dict(additions(variables)) if additions else {}
+    added = {**uncached, **(additions(variables) if additions else {})}
     with scratch_folder("report") as scratch:
         folder = scratch.resolve()
         is_temporary = root != files.repo.root
@@ -89,14 +103,17 @@ def run_with_report(
         options: dict[str, Any] = {"env": added | wanted.variables, "writable": (folder, *writable)}
         if command.direct:
             options["argv"] = [*launch.prefix, *wanted.arguments]
-        runner, seen = launch.runner, files.seen_from(launch.folder)
+        # Where a runner is started twice and writes to one file, the last report stays.
+        runner = launch.runner
+        seen = files.seen_from([each for each in command.launches if each.runner is runner][-1].folder)
         reports = ReportFiles(root, runner.report_files(files))
         run = execute(**options, keep_output=True, parse_stdout=runner.reads_stdout_only)
         output = RunOutput(
             folder, run.raw_stdout, seen, run.exit_code, launch.arguments, command.direct, reports.written()
         )
         suite_run = _read(command, run, lambda: runner.results_of(output))
-        if not (suite_run.report or suite_run.problem or runner.may_leave_no_report(output)):
+        # A task runner may keep our variables from its tasks.
+        if not (suite_run.report or suite_run.problem or uncached or runner.may_leave_no_report(output)):
             stale = " (the reports of earlier runs are stale, and do not count)" if reports.before else ""
             return SuiteRun(command, run, problem=f"{runner.name} left no report{stale}")
     if wanted.hides_failures and suite_run.failed:
@@ -110,7 +127,7 @@ def _run_with_named_report(command: SuiteCommand, files: Tree, execute: Execute,
     if not (written := reports.written()):
         state = "is stale, as this run did not write it" if reports.before else "is missing"
         return SuiteRun(command, run, problem=f"its report {command.junit} {state}")
-    output = RunOutput(root, b"", files.seen_from(parse_command(command.text).folder), run.exit_code)
+    output = RunOutput(root, b"", files.seen_from(command.folder), run.exit_code)
     return _read(command, run, lambda: output.with_exit_code(read_junit(written, output) or []))
 
 
@@ -141,7 +158,7 @@ def _overwrites_report_variable(command: SuiteCommand, launch: Launch) -> bool:
 
 def finding_against_pass(suite_run: SuiteRun) -> Finding | None:
     """Return a finding if the run exited 0 but its report does not show that tests passed."""
-    run, report = suite_run.run, suite_run.report
+    command, run, report = suite_run.command, suite_run.run, suite_run.report
     if not run.succeeded:
         return None
     path = None
@@ -151,7 +168,12 @@ def finding_against_pass(suite_run: SuiteRun) -> Finding | None:
     elif report and report.failed:
         code, why = FindingCode.FAILURES_HIDDEN, f"its report shows failures: {format_tests(report.failed)}"
         path = report.failed[0].file or None
-    elif report and not report.passed:
+    elif command.runs_tests and not command.defined and command.scripts[0].kind == "package":
+        code, why = (
+            FindingCode.NO_TESTS_RAN,
+            f"no package that it selects has a `{command.scripts[0].name}` script",
+        )
+    elif report and not report.passed and all(each.runner is command.runner for each in command.launches):
         skipped = f" (skipped or expected to fail: {format_tests(report.skipped)})" if report.skipped else ""
         code, why = FindingCode.NO_TESTS_RAN, f"no test passed{skipped}"
     else:

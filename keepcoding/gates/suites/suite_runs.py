@@ -5,9 +5,9 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
-from keepcoding.domain.paths import is_build_output
+from keepcoding.domain.paths import is_build_output, is_inside
 from keepcoding.domain.verdicts import CommandRun
-from keepcoding.ecosystems.builds import builds_before, default_build, setup_commands
+from keepcoding.ecosystems.builds import builds_before, default_build, package_builds, setup_commands
 from keepcoding.ecosystems.commands import SuiteCommand, recognise
 from keepcoding.ecosystems.older_trees import adapt_command
 from keepcoding.ecosystems.paths import is_source
@@ -200,8 +200,13 @@ class SuiteRuns:
         builds = [command for text in wanted if (command := self.adapt_command(text, files))]
         commands = [recognise(text, files) for text in [*builds, *texts]]
         builds[:0] = setup_commands(commands, files, ignored.configured, ignored.needed)
-        if not builds and any(map(is_build_output, ignored.fresh)) and (build := default_build(files)):
-            return [build]
+        if builds:
+            return list(dict.fromkeys(builds))
+        builds = package_builds(commands, files, [*self.context.candidate.changed_files, *ignored.fresh])
+        output = list(filter(is_build_output, ignored.fresh))
+        for folder in sorted({folder for command in commands for folder in command.folders}):
+            if any(is_inside(path, folder) for path in output) and (build := default_build(files, folder)):
+                builds.append(build)
         return list(dict.fromkeys(builds))
 
     def _can_learn_from(self, text: str) -> bool:

@@ -3,9 +3,9 @@
 from typing import Any
 
 from keepcoding.domain.text import one_line
-from keepcoding.ecosystems.detection import detect
 from keepcoding.ecosystems.paths import is_source
 from keepcoding.git.repository import Repository
+from keepcoding.workflow.plans.proposed_commands import proposed_tests
 
 _MAX_SCOPES = 6
 
@@ -14,24 +14,21 @@ def starter_plan(repo: Repository, prompt: str) -> dict[str, Any]:
     first_line = next(line for line in prompt.splitlines() if line.strip())
     goal = one_line(first_line.lstrip("#> "), 200)
     goal = goal if len(goal) >= 10 else f"Carry out the request: {goal}"
-    suite, template = detect(repo.root) or (None, None)
+    selective = proposed_tests(repo)
     contract: dict[str, Any] = {
         "goal": goal,
         "deliverables": ["What will exist afterwards"],
         "doneWhen": ["A result that one test or command can check"],
     }
-    if suite:
-        contract["selectiveTests"] = {
-            **({"commandTemplate": template} if template else {}),
-            "fullSuiteCommands": [suite],
-        }
+    if selective:
+        contract["selectiveTests"] = selective
     files = repo.fields("ls-files", "-z")
     phase = {
         "id": "first-step",
         "goal": goal,
         "verificationKind": "code",
         "allowedScope": [*_code_folders(files), *_source_lists(files)],
-        "acceptanceCommands": [suite] if suite else [],
+        "acceptanceCommands": selective.get("fullSuiteCommands", []),
     }
     return {"contract": contract, "phases": [phase]}
 

@@ -48,3 +48,9 @@ def test_cargos_next_binary_does_not_vouch_for_one_that_exited_in_mid_line(tree,
         [exited],
         ["b"],
     )
+
+
+def test_a_result_belongs_to_the_workspace_member_that_defines_the_test(read):
+    files = {"a/tests/it.rs": "fn first() {}", "b/tests/it.rs": "fn second() {}"}
+    output = "   Running tests/it.rs (it-1)\ntest second ... ok\n"
+    assert [each.id for each in read("cargo", files, output=output)] == ["b/tests/it.rs::second"]

@@ -387,7 +387,7 @@ def test_a_declared_test_may_need_a_new_file_beside_a_declared_helper(repo):
     assert places(integrity_of(context)) == [("tests-rewritten", path) for path in declared]
 
 
-def test_a_changed_test_that_nothing_can_run_is_pointed_out(repo):
+def test_a_changed_test_that_nothing_can_run_could_not_be_checked(repo):
     before = {"src/test/java/CartTest.java": "90", "src/test/java/TillTest.java": "1"}
     after = {"src/test/java/CartTest.java": "100", "src/test/java/NewTest.java": "1"}
     findings = integrity_of(context_of(repo, before, after, ["git diff --check"]))

@@ -45,7 +45,7 @@ def test_a_command_gets_our_options_and_a_script_only_our_variables(tree):
     ],
 )
 def test_a_python_that_loads_no_start_up_module_is_not_asked_for_a_report(tree, command, is_asked):
-    assert ("env" in options_for(command, tree({"test_a.py": "unittest.main()\n"}))) is is_asked
+    assert bool(options_for(command, tree({"test_a.py": "unittest.main()\n"}))["env"]) is is_asked
 
 
 def test_additions_see_the_commands_variables_and_are_seen_by_the_runners(tree):

@@ -87,7 +87,7 @@ def test_unittests_discovery_enters_only_packages(repo, command, missed):
         ("[workspace]\ndefault-members = []\n", "cargo test", ["cargo test --workspace"]),
         ("[package]\n[workspace]\n", "cargo test --all", []),
         ("[workspace]\n", "cargo test", []),
-        ("[package]\n", "cargo test", []),
+        ("[package]\n", "cargo test", ["cd tax && cargo test --workspace"]),
     ],
 )
 def test_cargo_tests_a_member_only_where_the_root_has_no_default(repo, manifest, command, more):
@@ -100,7 +100,7 @@ def test_cargo_tests_a_member_only_where_the_root_has_no_default(repo, manifest,
 def test_a_project_may_have_no_command_at_all(repo):
     assert not selection_of(repo, ["true"], {})[0].knows_a_command
     assert selection_of(repo, ["true"], {}, fullSuiteCommands=["./all"])[0].knows_a_command
-    assert not selection_of(repo, ["make"], {"Makefile": "inner: ; cd a && pytest"})[0].knows_a_command
+    assert selection_of(repo, ["make"], {"Makefile": "inner: ; cd a && pytest"})[0].knows_a_command
     assert selection_of(repo, ["true"])[0].knows_a_command
 
 
@@ -117,9 +117,32 @@ def test_a_template_is_not_run_for_no_tests(repo):
     assert selection.for_tests([A]) == ([], [])
 
 
-def test_folders_are_passed_by_only_for_a_runner_that_starts_at_the_root(repo):
-    files = {"api/test_a.py": "", "Makefile": "test: ; cd api && python -m unittest\n"}
-    assert selection_of(repo, ["make test"], files)[0].left_out(["api/test_a.py"]) == []
+def test_the_folders_that_a_runner_passes_by_lie_below_its_own(repo):
+    tests = ["api/test_a.py", "api/plain/test_b.py"]
+    files = {**dict.fromkeys(tests, ""), "Makefile": "test: ; cd api && python -m unittest\n"}
+    assert selection_of(repo, ["make test"], files)[0].left_out(tests) == tests[1:]
+
+
+@pytest.mark.parametrize(
+    ("command", "manifest", "expected"),
+    [
+        ("cd api && A=1 pytest test_a.py", "api/notes.txt", "cd api && A=1 pytest -q test_b.py"),
+        (
+            "uv run --directory api pytest test_a.py",
+            "api/setup.py",
+            "uv run --directory api pytest -q test_b.py",
+        ),
+        ("pytest api/test_a.py", "api/setup.py", "pytest -q api/test_b.py"),
+        ("pytest test_root.py", "api/setup.py", "cd api && python -m pytest -q test_b.py"),
+    ],
+)
+def test_a_test_runs_where_the_plan_runs_its_neighbours_or_else_in_its_sub_project(
+    repo, command, manifest, expected
+):
+    files = dict.fromkeys([manifest, "api/test_a.py", "api/test_b.py"], "")
+    selection, _ = selection_of(repo, [command], files)
+    assert selection.for_tests(["api/test_b.py"]) == ([expected], [])
+    assert "python -m pytest -q" not in selection.for_everything()
 
 
 def test_unittest_runs_everything_though_it_enters_no_folder_of_documents(repo):

@@ -14,7 +14,6 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Problem
 from keepcoding.domain.plan import MAX_PHASES
 from keepcoding.domain.text import counted, one_line, storable
-from keepcoding.ecosystems.detection import detect
 from keepcoding.git.repository import Repository
 from keepcoding.system.documents.reader import parse_document
 from keepcoding.system.files import write_atomically
@@ -24,12 +23,13 @@ from keepcoding.workflow.plans.importing.markdown import read_markdown
 from keepcoding.workflow.plans.importing.mentions import Mentions, checks_in
 from keepcoding.workflow.plans.importing.task_list import Format, ImportedTask, TaskGroup, TaskList, no_tasks
 from keepcoding.workflow.plans.importing.task_master import read_task_master
+from keepcoding.workflow.plans.proposed_commands import proposed_tests
 
 _MAX_GOAL_CHARACTERS = 19_000
 _ID_LENGTH = 40
 
 _ByKey = dict[str, list[str]]
-_Suite = tuple[str, str | None]  # the command for all tests, and the template for some
+_Suite = dict[str, Any]  # the `selectiveTests` of a contract
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def draft_plan(
 ) -> DraftPlan:
     tasks = read_task_list(text, source, tag)
     files = repo.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return draft_of(tasks, Mentions(files), detect(repo.root), include_done)
+    return draft_of(tasks, Mentions(files), proposed_tests(repo), include_done)
 
 
 def read_task_list(text: str, source: Path | None, tag: str | None) -> TaskList:
@@ -176,11 +176,7 @@ def _contract(title: str, groups: list[TaskGroup], suite: _Suite | None) -> dict
         "doneWhen": list(dict.fromkeys(filter(None, (_clean(group.done_when, 2000) for group in groups)))),
     }
     if suite:
-        command, template = suite
-        contract["selectiveTests"] = {
-            **({"commandTemplate": template} if template else {}),
-            "fullSuiteCommands": [command],
-        }
+        contract["selectiveTests"] = suite
     return contract
 
 
