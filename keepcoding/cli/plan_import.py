@@ -19,6 +19,7 @@ _FORMATS = {
     "checklist": "checklist",
 }
 _MAX_SHOWN = 60
+_MAX_NOTES_SHOWN = 15
 
 
 def add_to(plan: typer.Typer) -> None:
@@ -34,7 +35,7 @@ def import_tasks(
     include_done: Annotated[bool, typer.Option("--include-done", help="Keep ticked tasks.")] = False,
     to_stdout: Annotated[bool, typer.Option("--stdout", help="Print the draft; write no file.")] = False,
 ) -> None:
-    """Draft a plan from Spec Kit, OpenSpec, Task Master or a Markdown checklist."""
+    """Draft a plan from Spec Kit, OpenSpec, Kiro, Task Master or any Markdown plan."""
     source = invocation.file(file)
     reply = invocation.call(
         operations.plan_import,
@@ -55,16 +56,22 @@ def _show_draft(screen: Screen, reply: operations.PlanImportReply) -> None:
     phases = reply.plan["phases"]
     where = f" in {reply.draft_file}" if reply.draft_file else ""
     screen.line(f"Drafted {counted(len(phases), 'phase')} from the {_FORMATS[reply.format]} tasks{where}:")
-    screen.table([[(each["id"], "strong"), one_line(each["title"], 80)] for each in phases[:_MAX_SHOWN]])
+    screen.table(
+        [
+            [(each["id"], "strong"), each["verificationKind"], one_line(each["title"], 80)]
+            for each in phases[:_MAX_SHOWN]
+        ]
+    )
     _show_rest(screen, len(phases))
-    for note in reply.left_out[:_MAX_SHOWN]:
+    for note in reply.left_out[:_MAX_NOTES_SHOWN]:
         screen.line(("Left out: ", "faint"), note)
+    _show_rest(screen, len(reply.left_out), _MAX_NOTES_SHOWN)
     if reply.to_fill_in:
         screen.line(("Still to fill in:", "warning"))
         screen.table([[each.place, each.message] for each in reply.to_fill_in[:_MAX_SHOWN]])
         _show_rest(screen, len(reply.to_fill_in))
 
 
-def _show_rest(screen: Screen, total: int) -> None:
-    if total > _MAX_SHOWN:
-        screen.line((f"  and {total - _MAX_SHOWN:,} more; --json has them all", "faint"))
+def _show_rest(screen: Screen, total: int, shown: int = _MAX_SHOWN) -> None:
+    if total > shown:
+        screen.line((f"  and {total - shown:,} more; --json has them all", "faint"))

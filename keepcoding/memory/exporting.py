@@ -18,8 +18,8 @@ from keepcoding.memory.rows import AliasRow, EpisodeRow, FactRow, NodeRow, Rules
 from keepcoding.memory.times import FOREVER, to_end, to_instant
 
 NEO4J_IMPORT = (
-    "neo4j-admin database import full --multiline-fields=true"
-    " --nodes=nodes.csv --nodes=episodes.csv --relationships=facts.csv neo4j"
+    "neo4j-admin database import full neo4j --multiline-fields=true"
+    " --nodes=nodes.csv --nodes=episodes.csv --relationships=facts.csv"
 )
 
 

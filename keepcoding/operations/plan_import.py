@@ -54,8 +54,8 @@ def plan_import(call: Call, request: PlanImportInput) -> PlanImportReply:
     return PlanImportReply(
         **vars(draft),
         draft_file=storable(str(written)) if written else None,
-        next_step=f"{'Fill those in, check' if draft.to_fill_in else 'Check'} that each scope covers the phase's "
-        f"files and tests, then run `keep-coding plan save {name}` (after `keep-coding init`, in a new project).",
+        next_step=f"{'Fill those in, check' if draft.to_fill_in else 'Check'} each phase's scope, "
+        f"commands and kind, then run `keep-coding plan save {name}` (after `keep-coding init`, in a new project).",
     )
 
 

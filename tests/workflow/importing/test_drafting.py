@@ -133,22 +133,33 @@ def test_spec_kit_phases_keep_their_order_paths_and_checks(shop):
         "polish": ["redeem-a-coupon", "expiry"],
     }
     assert list(column(reply, "allowedScope").values()) == [
-        ["shop/coupon.py"],
+        ["shop/coupon.py", "tests/**"],
         ["tests/test_redeem.py", "shop/cart.py", "shop/audit/**"],
-        ["shop/expiry.py"],
-        [],
+        ["shop/expiry.py", "tests/**"],
+        ["*.py", "shop/**", "tests/**"],
     ]
     assert column(reply, "acceptanceCommands")["redeem-a-coupon"] == ["python -m pytest tests/test_redeem.py"]
     assert column(reply, "goal")["redeem-a-coupon"].splitlines() == [
-        "A shopper pays less",
+        "Phase 3: User Story 1 - Redeem a coupon (Priority: P1) 🎯 MVP",
+        "**Goal**: A shopper pays less",
+        "**Independent Test**: A coupon of 10 takes 100 to 90; run `python -m pytest tests/test_redeem.py`",
+        "Tests for User Story 1:",
         "- T004 [P] [US1] Cover valid/invalid codes in `tests/test_redeem.py`",
+        "Implementation for User Story 1:",
         "- **T005** [US1] Apply the coupon in cart.py",
         "  and round down",
         "  Never below zero",
         "  - Log it under shop/audit/",
     ]
     assert "T000" not in str(reply) and "T099" not in str(reply)
-    assert [note.split(" ", 2)[:2] for note in reply["leftOut"]] == [["2", "finished"], ["1", "checklist"]]
+    assert reply["leftOut"] == [
+        "2 finished tasks: add --include-done to keep them",
+        "Code under `Format: `[ID] [P?] [Story] Description``",
+        "Under `Validation checklist`, which has no numbered task: Every task names a file",
+        "No phase for `Setup (Shared Infrastructure)`: it has no open task",
+        "Finished: T001 Create the package",
+        "Finished: T002 [P] Sketch the table in docs/table.md",
+    ]
     assert "setup" in column(imported(shop, SPEC_KIT, "--include-done"), "goal")
 
 
@@ -161,7 +172,6 @@ def test_what_is_listed_is_just_what_plan_save_refuses(shop):
     assert sorted(each["place"] for each in refused.json["error"]["problems"]) == sorted(gaps(reply))
     assert shop.ok("status")["status"] == "PLANNING"
     for phase in reply["plan"]["phases"]:
-        phase["allowedScope"] += ["shop/**"]
         phase["acceptanceCommands"] += [CHECK]
     assert shop.ok("plan", "save", "-", stdin=json.dumps(reply["plan"]))["applied"]
 
@@ -173,9 +183,10 @@ def test_an_openspec_change_is_named_by_its_folder(shop):
 
     assert (reply["format"], reply["plan"]["contract"]["goal"]) == ("openspec", "Add exchange rates")
     assert column(reply, "dependencies") == {"rates": [], "checks": ["rates"]}
-    assert column(reply, "acceptanceCommands") == {"rates": [], "checks": ["npm test"]}
-    assert "pytest" in reply["plan"]["contract"]["selectiveTests"]["fullSuiteCommands"][0]
-    assert gaps(reply) == ["contract.doneWhen", "phases[0].acceptanceCommands", "phases[1].allowedScope"]
+    [suite] = reply["plan"]["contract"]["selectiveTests"]["fullSuiteCommands"]
+    assert "pytest" in suite
+    assert column(reply, "acceptanceCommands") == {"rates": [suite], "checks": ["npm test"]}
+    assert gaps(reply) == []
 
 
 @pytest.mark.parametrize(
@@ -185,9 +196,10 @@ def test_task_master_dependencies_pass_through_what_is_left_out(shop, document):
     reply = imported(shop, json.dumps(document), name="tasks.json")
 
     assert column(reply, "dependencies") == {"model": [], "api": ["model"]}
-    assert column(reply, "goal")["api"] == "API\nServe it\n  - Routes\n  - Errors"
+    assert column(reply, "goal")["api"] == "API\nServe it\n  - 3.1 Routes\n  - Errors"
     assert reply["plan"]["contract"]["doneWhen"] == ["It imports"]
-    assert "Cancelled: Fax" in reply["leftOut"]
+    notes = {"Cancelled: Fax", "Cancelled: 3.3 SOAP", "`api` depends on `Fax`, which is left out"}
+    assert notes <= set(reply["leftOut"])
 
 
 def test_another_tag_can_be_chosen_and_its_broken_dependencies_are_listed(shop):
@@ -232,7 +244,7 @@ def test_a_draft_never_overwrites_an_edited_one_and_holds_no_secret(shop):
         "plan", "import", "-", stdin="".join(f"- [ ] Rotate {secret} {n}\n" for n in range(40))
     ).out
 
-    assert "plan save plan.draft-2.json" in said and "contract.doneWhen" in said and "22 more" in said
+    assert "plan save plan.draft-2.json" in said and "phases[39].acceptanceCommands" in said
     assert shop.read("plan.draft.json") == "mine"
     assert secret[4:].lower() not in (said + shop.read("plan.draft-2.json")).lower()
     assert shop.cli("plan", "import", "-", "--stdout", stdin=OPENSPEC).json["phases"][0]["id"] == "rates"
@@ -279,7 +291,16 @@ def test_only_likely_paths_and_real_checks_are_taken_from_text():
     files = ["README.md", "src/deep/util.py", "src/util.py"]
 
     assert Mentions(files).scope(text) == [
-        *("src/a.ts", "src/b.ts", "src/c.ts", "app/[id].tsx", "src/**", "src/deep/**", "README.md"),
+        *(
+            "**/util.py",
+            "src/a.ts",
+            "src/b.ts",
+            "src/c.ts",
+            "app/[id].tsx",
+            "src/**",
+            "src/deep/**",
+            "README.md",
+        ),
     ]
     assert checks_in("`go test ./...` `test_cart` `npm test && rm x` `pytest --version` ` `") == [
         "go test ./..."

@@ -8,7 +8,9 @@ from keepcoding.workflow.plans.importing.markdown import read_markdown
 
 
 def tasks_in(text):
-    return [(task.text, task.done) for group in read_markdown(text).groups for task in group.tasks]
+    return [
+        (task.text, task.status == "done") for group in read_markdown(text).groups for task in group.tasks
+    ]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +50,7 @@ def test_a_task_that_mentions_a_comment_hides_no_other():
 
 def test_boxes_in_tables_and_quotations_are_said_to_be_left_out():
     read = read_markdown("- [ ] First\n\n| [ ] | Second |\n\n> - [ ] Third\n")
-    assert read.left_out == ["2 lines with `[ ]` in a table or a quotation"]
+    assert [note.partition(": ")[2] for note in read.left_out] == ["| [ ] | Second |", "> - [ ] Third"]
 
 
 def dependencies(repo, *tasks):

@@ -1,34 +1,53 @@
-"""Turn a task list into a draft plan. Missing values are left empty, so that `plan save` refuses the draft."""
+"""Turn a task list into a draft plan. Everything in the list is either in the draft or reported as left out."""
 
 import json
 import os
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Problem
+from keepcoding.domain.paths import is_prose
 from keepcoding.domain.plan import MAX_PHASES
 from keepcoding.domain.text import counted, one_line, storable
+from keepcoding.ecosystems.paths import is_source
 from keepcoding.git.repository import Repository
 from keepcoding.system.documents.reader import parse_document
 from keepcoding.system.files import write_atomically
-from keepcoding.system.secrets.scanner import mask_secrets
+from keepcoding.system.secrets.scanner import MASK, mask_secrets
+from keepcoding.workflow.plans.importing.dependencies import resolve_dependencies
 from keepcoding.workflow.plans.importing.gaps import gaps_in
+from keepcoding.workflow.plans.importing.kinds import Kind, kind_of
 from keepcoding.workflow.plans.importing.markdown import read_markdown
-from keepcoding.workflow.plans.importing.mentions import Mentions, checks_in
-from keepcoding.workflow.plans.importing.task_list import Format, ImportedTask, TaskGroup, TaskList, no_tasks
+from keepcoding.workflow.plans.importing.mentions import Mentions, checks_in, is_test_path
+from keepcoding.workflow.plans.importing.task_list import (
+    Format,
+    ImportedTask,
+    TaskGroup,
+    TaskList,
+    flattened,
+    no_tasks,
+)
 from keepcoding.workflow.plans.importing.task_master import read_task_master
 from keepcoding.workflow.plans.proposed_commands import proposed_tests
 
 _MAX_GOAL_CHARACTERS = 19_000
 _ID_LENGTH = 40
+_MIN_GOAL_CHARACTERS = 10
+_RUNS_TESTS = re.compile(r"test|spec|jest|mocha|tox|nox|check")
 
-_ByKey = dict[str, list[str]]
+_OMISSIONS = {
+    "done": "Finished",
+    "cancelled": "Cancelled",
+    "open": "Part of a cancelled task",
+    "note": "Text beside a task that is left out",
+}
+
 _Suite = dict[str, Any]  # the `selectiveTests` of a contract
 
 
@@ -57,15 +76,18 @@ def read_task_list(text: str, source: Path | None, tag: str | None) -> TaskList:
         raise RefusedError("unknown-tag", "Only a Task Master file has tags.", "Leave out --tag.")
     else:
         tasks = read_markdown(text)
-    if not tasks.title and source and source.parent.parent.name == "changes":  # as OpenSpec names a change
+    if (
+        not tasks.title and source and source.parent.parent.name in ("changes", "specs")
+    ):  # the folder names the work
         tasks.title = source.parent.name.replace("-", " ").capitalize()
     return tasks
 
 
 def draft_of(tasks: TaskList, mentions: Mentions, suite: _Suite | None, include_done: bool) -> DraftPlan:
-    finished = [task.finished for group in tasks.groups for task in group.tasks]
-    lines = {group.key: list(_lines(group.tasks, include_done or all(finished))) for group in tasks.groups}
-    groups = [group for group in tasks.groups if lines[group.key]]
+    all_finished = not any(task.has_open_work for group in tasks.groups for task in group.tasks)
+    omitted: list[ImportedTask] = []
+    kept = {group.key: _kept(group.tasks, include_done or all_finished, omitted) for group in tasks.groups}
+    groups = [replace(group, tasks=kept[group.key]) for group in tasks.groups if kept[group.key]]
     if not groups:
         raise no_tasks("all of them are cancelled")
     if len(groups) > MAX_PHASES:
@@ -73,24 +95,39 @@ def draft_of(tasks: TaskList, mentions: Mentions, suite: _Suite | None, include_
         raise RefusedError("too-large", message, "Group the tasks under headings, or import a part.")
 
     ids = _phase_ids(groups)
-    needs, unknown = _dependencies(tasks.groups, ids)
-    phases = [_phase(ids[each.key], each, lines[each.key], needs[each.key], mentions) for each in groups]
-    plan = {"contract": _contract(tasks.title, groups, suite), "phases": phases}
+    dependencies = resolve_dependencies(tasks.groups, ids)
+    drafter = _PhaseDrafter(tasks, mentions, suite)
+    phases = [drafter.phase(ids[each.key], each, dependencies.needs[each.key]) for each in groups]
+    plan = {"contract": _contract(tasks, groups, suite), "phases": phases}
 
-    to_fill_in, left_out = list(gaps_in(plan)), list(map(mask_secrets, tasks.left_out))
+    to_fill_in = list(gaps_in(plan))
     for number, (group, phase) in enumerate(zip(groups, phases, strict=True)):
-        for name in unknown[group.key]:
-            message = f"Task {one_line(name)} is not in the list."
+        for name in dependencies.unknown[group.key]:
+            message = f"Task {name} is not in the list."
             to_fill_in.append(Problem(place=f"phases[{number}].dependencies", message=message))
         if len(phase["goal"]) > _MAX_GOAL_CHARACTERS:
             message = "It was too long and is cut short. Split the phase."
             to_fill_in.append(Problem(place=f"phases[{number}].goal", message=message))
-    if all(finished) and not include_done:
+    if all_finished and not include_done:
         message = "Every task is ticked already. Keep only what is still to do."
         to_fill_in.append(Problem(place="phases", message=message))
-    elif any(finished) and not include_done:
-        left_out.insert(0, f"{counted(sum(finished), 'finished task')}: add --include-done to keep them")
-    return DraftPlan(tasks.format, plan, to_fill_in, left_out)
+
+    finished = sum(task.status == "done" for task in omitted)
+    blocks = sum(len(task.code_blocks) for group in groups for task in flattened(group.tasks))
+    notes = [
+        *([f"{counted(finished, 'finished task')}: add --include-done to keep them"] if finished else []),
+        *([f"{counted(blocks, 'code block')}: read them in the task list"] if blocks else []),
+        *dependencies.left_out,
+        *drafter.cut_off,
+        *tasks.left_out,
+        *(
+            f"No phase for `{one_line(each.title)}`: it has no open task"
+            for each in tasks.groups
+            if each.key not in ids
+        ),
+        *(f"{_OMISSIONS[task.status]}: {one_line(task.headline, 500)}" for task in omitted if task.text),
+    ]
+    return DraftPlan(tasks.format, plan, to_fill_in, mask_secrets("\n".join(notes)).splitlines())
 
 
 def as_text(plan: dict[str, Any]) -> str:
@@ -109,12 +146,29 @@ def write_draft(repo: Repository, plan: dict[str, Any]) -> Path:
     return path
 
 
-def _lines(tasks: list[ImportedTask], include_done: bool, indent: str = "") -> Iterator[str]:
+def _kept(tasks: list[ImportedTask], include_done: bool, omitted: list[ImportedTask]) -> list[ImportedTask]:
+    """Return the tasks that go into the draft, and add the others to `omitted`. Notes alone make no phase."""
+
+    def pruned(tasks: list[ImportedTask]) -> Iterator[ImportedTask]:
+        for task in tasks:
+            if task.has_open_work or task.status == "note" or (include_done and task.status == "done"):
+                yield replace(task, subtasks=list(pruned(task.subtasks)))
+            else:
+                omitted.extend(flattened([task]))
+
+    kept = list(pruned(tasks))
+    if any(task.status != "note" for task in kept):
+        return kept
+    omitted += flattened(kept)
+    return []
+
+
+def _lines(tasks: list[ImportedTask], indent: str = "") -> Iterator[str]:
     for task in tasks:
-        if include_done or not task.finished:
-            own = filter(str.strip, task.text.splitlines())
-            yield f"{indent}- " + f"\n{indent}  ".join(own)
-            yield from _lines(task.subtasks, include_done, indent + "  ")
+        bullet = {"note": "", "done": "- (done) "}.get(task.status, "- ")
+        if own := list(filter(str.strip, task.text.splitlines())):
+            yield indent + bullet + f"\n{indent}{'  ' if bullet else ''}".join(own)
+        yield from _lines(task.subtasks, indent + "  ")
 
 
 def _phase_ids(groups: list[TaskGroup]) -> dict[str, str]:
@@ -133,47 +187,79 @@ def _phase_ids(groups: list[TaskGroup]) -> dict[str, str]:
     return {key: name for name, key in keys.items()}
 
 
-def _dependencies(groups: list[TaskGroup], names: dict[str, str]) -> tuple[_ByKey, _ByKey]:
-    """Return each group's dependencies and unknown keys. An omitted group passes on its own dependencies."""
-    waits_for = {group.key: group.needs for group in groups}
-    needs: _ByKey = {key: [] for key in names}
-    unknown: _ByKey = {key: [] for key in names}
-    for key in names:
-        pending, seen = waits_for[key][::-1], {key}
-        while pending:
-            if (needed := pending.pop()) in seen:
-                continue
-            seen.add(needed)
-            if needed in names:
-                needs[key].append(names[needed])
-            elif needed in waits_for:
-                pending += waits_for[needed][::-1]
-            else:
-                unknown[key].append(needed)
-    return needs, unknown
+class _PhaseDrafter:
+    """Fills in each phase from its own text, and else from the rest of the plan and from the repository."""
+
+    def __init__(self, tasks: TaskList, mentions: Mentions, suite: _Suite | None) -> None:
+        self._mentions = mentions
+        self._plan_scope = mentions.scope(mask_secrets(tasks.files))
+        self._plan_checks = _checks("\n".join(_lines(tasks.verification)), tasks.verification)
+        if suite and not any(map(_RUNS_TESTS.search, self._plan_checks)):
+            self._plan_checks += suite["fullSuiteCommands"]
+        self.cut_off: list[str] = []
+
+    def phase(self, name: str, group: TaskGroup, needs: list[str]) -> dict[str, Any]:
+        lines = list(_lines(group.tasks))
+        if len(group.tasks) == 1 and lines:
+            lines[0] = lines[0].removeprefix("- ").replace("\n  ", "\n")
+        goal = storable(mask_secrets("\n".join(lines)))
+        listed, mentioned = (
+            self._mentions.listed(goal),
+            self._mentions.scope(f"{goal}\n{_clean(group.title, 200)}"),
+        )
+        headlines = [task.headline for task in flattened(group.tasks) if task.status != "note"]
+        kind = kind_of(group.title, headlines, listed, mentioned)
+        commands = _checks(f"{goal}\n{group.done_when}", group.tasks)
+        if not commands or (kind in ("code", "tests") and not any(map(_RUNS_TESTS.search, commands))):
+            commands = list(dict.fromkeys(commands + self._plan_checks))
+        paths = [*listed, *(path for path in mentioned if path.removeprefix("**/") not in listed)]
+        if len(goal) > _MAX_GOAL_CHARACTERS:
+            rest = goal[goal.rfind("\n", 0, _MAX_GOAL_CHARACTERS) + 1 :].splitlines()
+            self.cut_off += [f"Cut from the goal of `{name}`: {one_line(line)}" for line in rest]
+            goal = goal[:_MAX_GOAL_CHARACTERS] + "…"
+        return {
+            "id": name,
+            "title": _clean(group.title, 200),
+            "goal": goal,
+            "dependencies": needs,
+            "allowedScope": list(dict.fromkeys(self._scope(kind, paths, is_listed=bool(listed)))),
+            "acceptanceCommands": commands,
+            "verificationKind": kind,
+        }
+
+    def _scope(self, kind: Kind, paths: list[str], *, is_listed: bool) -> list[str]:
+        """Add what the phase needs but does not name: a place for its code, and one for its tests."""
+        if kind == "non-code":
+            return paths if any(map(is_prose, paths)) else [*paths, "**/*.md", "docs/**"]
+        code = [path for path in paths if (is_source(path) or path.endswith("*")) and not is_test_path(path)]
+        if kind != "tests" and not (code or is_listed):
+            paths = paths + (self._plan_scope or self._mentions.source_scope or ["**"])
+        needs_tests = (kind != "maintenance" or not is_listed) and "**" not in paths
+        return (
+            paths + self._mentions.test_scope if needs_tests and not any(map(is_test_path, paths)) else paths
+        )
 
 
-def _phase(
-    name: str, group: TaskGroup, lines: list[str], needs: list[str], mentions: Mentions
-) -> dict[str, Any]:
-    if len(group.tasks) == 1:
-        lines = [lines[0].removeprefix("- ").replace("\n  ", "\n"), *lines[1:]]
-    goal = storable(mask_secrets("\n".join(filter(None, [group.purpose, *lines]))))
-    return {
-        "id": name,
-        "title": _clean(group.title, 200),
-        "goal": goal if len(goal) <= _MAX_GOAL_CHARACTERS else goal[:_MAX_GOAL_CHARACTERS] + "…",
-        "dependencies": needs,
-        "allowedScope": mentions.scope(goal),
-        "acceptanceCommands": checks_in(f"{goal}\n{_clean(group.done_when, 2000)}"),
-    }
+def _checks(text: str, tasks: list[ImportedTask]) -> list[str]:
+    """Return the check commands in the text and in the tasks' code blocks, except those that hold a secret."""
+    found = checks_in(text, (block for task in flattened(tasks) for block in task.code_blocks))
+    return [command for command in found if MASK not in mask_secrets(command)]
 
 
-def _contract(title: str, groups: list[TaskGroup], suite: _Suite | None) -> dict[str, Any]:
+def _contract(tasks: TaskList, groups: list[TaskGroup], suite: _Suite | None) -> dict[str, Any]:
+    titles = list(dict.fromkeys(filter(None, (_clean(group.title, 200) for group in groups))))
+    goal = _clean(tasks.title, 500)
+    if len(goal) < _MIN_GOAL_CHARACTERS:
+        goal = one_line(f"{goal or 'Finish the tasks'}: {'; '.join(titles)}", 500)
+    stated = [group.done_when for group in groups]
+    stated += [
+        entry.headline.removeprefix("- ") for entry in tasks.verification if entry.text.startswith("- ")
+    ]
+    done_when = list(dict.fromkeys(filter(None, (_clean(each, 2000) for each in stated))))
     contract: dict[str, Any] = {
-        "goal": _clean(title, 500),
-        "deliverables": list(dict.fromkeys(filter(None, (_clean(group.title, 200) for group in groups)))),
-        "doneWhen": list(dict.fromkeys(filter(None, (_clean(group.done_when, 2000) for group in groups)))),
+        "goal": goal,
+        "deliverables": titles,
+        "doneWhen": done_when or [f"Every task is done, and its checks pass: {goal}"],
     }
     if suite:
         contract["selectiveTests"] = suite

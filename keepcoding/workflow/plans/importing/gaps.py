@@ -9,30 +9,23 @@ from keepcoding.domain.plan_rules import parse_plan
 
 
 def gaps_in(plan: dict[str, Any]) -> Iterator[Problem]:
-    contract = plan["contract"]
-    if len(contract["goal"]) < 10:
-        yield Problem(place="contract.goal", message="Say in a sentence what the whole project is for.")
-    if not contract["doneWhen"]:
-        yield Problem(place="contract.doneWhen", message="Say what anyone can observe once it is done.")
     for number, phase in enumerate(plan["phases"]):
-        if not phase["allowedScope"]:
-            yield Problem(
-                place=f"phases[{number}].allowedScope", message=f"The paths that `{phase['id']}` may change."
-            )
         if not phase["acceptanceCommands"]:
-            message = f"A command that fails until `{phase['id']}` is done."
+            message = (
+                f"A command that tests `{phase['id']}`. The list names none, and no test runner was detected."
+            )
             yield Problem(place=f"phases[{number}].acceptanceCommands", message=message)
     yield from _other_problems(plan)
 
 
 def _other_problems(plan: dict[str, Any]) -> list[Problem]:
     """Return the problems that would remain once the gaps are filled, such as a cycle."""
-    contract = {**plan["contract"], "goal": "To be filled in", "doneWhen": ["To be filled in"]}
     phases = [
-        {**phase, "allowedScope": ["**"], "acceptanceCommands": ["make test"]} for phase in plan["phases"]
+        {**phase, "acceptanceCommands": phase["acceptanceCommands"] or ["make test"]}
+        for phase in plan["phases"]
     ]
     try:
-        parse_plan({"contract": contract, "phases": phases})
+        parse_plan({**plan, "phases": phases})
     except RefusedError as error:
         problems = error.details["problems"]
         return [Problem.model_validate(each) for each in problems] if isinstance(problems, list) else []

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 from typing import Annotated
 
 from pydantic import AfterValidator, ConfigDict
@@ -28,6 +29,7 @@ class _Entry(Model):
     details: str | None = None
     test_strategy: str | None = None
     status: str | None = None
+    priority: str | None = None
     dependencies: list[_Id] | None = None
     subtasks: list["_Entry | str"] | None = None
 
@@ -52,7 +54,8 @@ def read_task_master(document: object, tag: str | None) -> TaskList:
         for name, tasks in tags.items()
         if name != chosen
     ]
-    left_out += [f"Cancelled: {one_line(entry.title)}" for entry in entries if entry.is_in(_CANCELLED)]
+    if notes := len(_PROGRESS_NOTE.findall(str(tags[chosen]))):
+        left_out.append(f"{counted(notes, 'progress note')} in the tasks' details")
     return TaskList("task-master", "", groups, left_out)
 
 
@@ -76,21 +79,52 @@ def _groups(entries: list[_Entry]) -> list[TaskGroup]:
     for name, key in zip(ids, keys, strict=True):
         keys_by_id.setdefault(name, []).append(key)
 
-    groups = []
-    for entry, own_id, key in zip(entries, ids, keys, strict=True):
+    def keys_of(names: Iterable[str], own_id: str) -> list[str]:
         # `3.2` is a subtask of 3, unless a task has that very id.
-        needed = (name if name in keys_by_id else name.partition(".")[0] for name in entry.dependencies or ())
-        needs = [each for name in needed if name != own_id for each in keys_by_id.get(name, [name])]
-        tasks = [] if entry.is_in(_CANCELLED) else [_task(entry, False)]
-        groups.append(TaskGroup(key, entry.title, tasks, done_when=entry.test_strategy or "", needs=needs))
-    return groups
+        needed = (name if name in keys_by_id else name.partition(".")[0] for name in names)
+        return [each for name in needed if name != own_id for each in keys_by_id.get(name, [name])]
+
+    return [
+        TaskGroup(
+            key,
+            entry.title,
+            [_task(entry, "", False)],
+            done_when=entry.test_strategy or "",
+            needs=keys_of(entry.dependencies or (), own_id),
+            follows=keys_of(_needed_by_subtasks(entry), own_id),
+        )
+        for entry, own_id, key in zip(entries, ids, keys, strict=True)
+    ]
 
 
-def _task(entry: _Entry | str, parent_done: bool) -> ImportedTask:
+def _needed_by_subtasks(entry: _Entry) -> Iterator[str]:
+    """Yield what the subtasks need of other tasks. An id with no dot that a sibling has means that sibling."""
+    subtasks = [each for each in entry.subtasks or () if isinstance(each, _Entry)]
+    siblings = {each.id for each in subtasks}
+    for subtask in subtasks:
+        yield from (name for name in subtask.dependencies or () if name not in siblings)
+
+
+def _task(entry: _Entry | str, parent_id: str, parent_done: bool) -> ImportedTask:
+    """Convert an entry. A subtask with no status of its own has its parent's."""
     if isinstance(entry, str):
-        return ImportedTask(entry, parent_done)
-    parts = (entry.title, entry.description, _PROGRESS_NOTE.sub("", entry.details or ""))
-    done = parent_done or entry.is_in(_DONE)
-    live = [each for each in entry.subtasks or () if isinstance(each, str) or not each.is_in(_CANCELLED)]
+        return ImportedTask(entry, "done" if parent_done else "open")
+    number = f"{parent_id}.{entry.id}" if parent_id and entry.id and "." not in entry.id else entry.id or ""
+    marks = {
+        "Test": entry.test_strategy if parent_id else "",
+        "Depends on": ", ".join(entry.dependencies or ()) if parent_id else "",
+        "Status": "" if entry.is_in((*_DONE, "pending")) else entry.status,
+        "Priority": entry.priority,
+    }
+    parts = (
+        f"{number} {entry.title}" if parent_id else entry.title,
+        entry.description,
+        _PROGRESS_NOTE.sub("", entry.details or ""),
+        *(f"{name}: {value}" for name, value in marks.items() if value),
+    )
     text = "\n".join(dict.fromkeys(part.strip() for part in parts if part and part.strip()))
-    return ImportedTask(text, done, [_task(each, done) for each in live])
+    done = entry.is_in(_DONE) if entry.status else parent_done
+    subtasks = [_task(each, number or "0", done) for each in entry.subtasks or ()]
+    return ImportedTask(
+        text, "cancelled" if entry.is_in(_CANCELLED) else "done" if done else "open", subtasks
+    )
