@@ -35,7 +35,7 @@ class EvidenceFolder:
     def __init__(self, root: str, prefix: str, in_parts: Mapping[str, bytes]) -> None:
         self._in_parts = in_parts
         self._home = os.path.normpath(os.path.join(os.path.realpath(root), prefix))
-        self._absent = f"does not exist in {prefix}" if prefix else "does not exist"
+        self._root, self._prefix = root, prefix
         self._inside = os.path.join(self._home, EVIDENCE.rstrip("/"), "")
         self._real_folders: dict[str, str] = {}
 
@@ -51,9 +51,19 @@ class EvidenceFolder:
             with open(location, "rb", buffering=0) as file:
                 return file.read()
         except (FileNotFoundError, NotADirectoryError, ValueError):
-            raise UnusableEvidenceError("GK311", self._absent) from None
+            raise UnusableEvidenceError("GK311", self._why_absent(path)) from None
         except OSError as error:
             raise UnusableEvidenceError("GK312", f"cannot be read: {error.strerror}") from None
+
+    def _why_absent(self, path: str) -> str:
+        if not self._prefix:
+            return "does not exist"
+        where = f"{self._prefix}{path}"
+        if os.path.isfile(os.path.join(self._root, path)):
+            return (
+                f"is at the root, but this graph reads it from {where}; move it there, and cite it as before"
+            )
+        return f"does not exist in {self._prefix}; save it as {where}"
 
     def _locate(self, path: str) -> tuple[str, os.stat_result]:
         folder, _, name = path.rpartition("/")

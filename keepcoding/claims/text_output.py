@@ -1,4 +1,4 @@
-"""Format replies as GraphKeeper prints them, so that scripts written for it keep working."""
+"""Format replies in GraphKeeper's layouts, under our own name."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _LINES_ECHOED = 20
 
 
 def check(reply: Record) -> Lines:
-    return ["GraphKeeper: validation passed"], warnings(reply)
+    return ["Keep Coding: validation passed"], warnings(reply)
 
 
 def query(reply: Record) -> Lines:
@@ -84,13 +84,13 @@ def claim(described: Record, history: bool = False, subject: bool = False) -> It
 
 def doctor(reply: Record) -> Lines:
     lines = [
-        "GraphKeeper doctor",
+        "Keep Coding doctor",
         *_listed("Warnings", [_coded(finding) for finding in reply["warnings"]]),
         *_listed("Notes", [_detail(finding) for finding in reply["notes"]]),
         f"Installed: {reply['installation']}",
         f"To upgrade: {reply['upgrade']}",
         f"Summary: {len(reply['errors'])} error(s), {len(reply['warnings'])} warning(s)",
-        "GraphKeeper: doctor healthy" if reply["healthy"] else "GraphKeeper: doctor found integrity errors",
+        "Keep Coding: doctor healthy" if reply["healthy"] else "Keep Coding: doctor found integrity errors",
     ]
     return lines, _listed("Errors", [_coded(finding) for finding in reply["errors"]])
 
@@ -136,7 +136,7 @@ def entities(reply: Record) -> Lines:
 
 def set_up(reply: Record) -> Lines:
     actions = [f"{each['action']} {each['path']}: {each['reason']}" for each in reply["actions"]]
-    planned = ["GraphKeeper will:", *(f"  {action}" for action in actions)]
+    planned = ["Keep Coding will:", *(f"  {action}" for action in actions)]
     return planned if reply["dryRun"] else [*actions, *_next(reply)], [
         f"Warning: {each}" for each in reply["warnings"]
     ]
@@ -153,7 +153,7 @@ def settled(reply: Record) -> Lines:
 
 def failure(error: KeepCodingError) -> list[str]:
     if isinstance(error, InvalidGraphError):
-        return [*map(str, error.findings), f"GraphKeeper: {len(error.findings)} violation(s)"]
+        return [*map(str, error.findings), f"Keep Coding: {len(error.findings)} violation(s)"]
     return [
         f"{error.code if error.code.startswith('GK') else 'Error:'} {error.message}",
         f"Next: {error.hint}",

@@ -63,7 +63,7 @@ def _root(
     directories_: Directories = None,
     json_: AsJson = False,
     version: Annotated[
-        bool, typer.Option("--version", callback=show_version, help="Show the version.")
+        bool, typer.Option("--version", "-v", callback=show_version, help="Show the version.")
     ] = False,
 ) -> None:
     """Make coding agents finish what they start: a plan of phases, each ended only by gates that pass."""

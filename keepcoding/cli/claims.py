@@ -20,8 +20,10 @@ commands = typer.Typer()
 claims = group(
     commands,
     "claims",
-    "Keep what was learned as claims with evidence, in Git. Needs no project.",
-    example="claims capture -- python -m pytest -q",
+    "Keep what was learned as claims with evidence, in Git. Needs no project.\n\n"
+    "A claim either cites a command's output (`capture`), or is an inference with its basis (`infer`).",
+    example="claims capture -- python -m pytest -q\n\n"
+    "Example: keep-coding claims infer --subject cart --predicate cause --object rounding --basis claim_0a1b2c3d",
     panel="Knowledge",
 )
 

@@ -17,6 +17,8 @@ commands = typer.Typer()
 _NAME = option(metavar="NAME")
 _SLUG = option(metavar="SLUG")
 _TIME = option(metavar="TIME")
+_FROM_OUTPUT = "A claim that cites a command's output (--kind tool_output) needs"
+_INFERRED = "An inference (--kind inference) needs"
 _CLAIM_OPTIONS: dict[str, Any] = {
     "anchor": option(metavar="PATH[::SYMBOL]"),
     "supersedes": option(metavar="CLAIM"),
@@ -131,18 +133,21 @@ claims_operation(
     "claim",
     writing.claims_append_claim,
     text_output.written,
-    example="claims append claim --subject cart --predicate has_owner --object billing"
+    example="claims append claim --subject cart --predicate has_result --object passed"
+    ' --produced-by run_2026-01-31-a --command "pytest -q" --exit-code 0 --ref evidence/cart.log#L1-L3'
+    " --captured 2026-01-31T09:30:00Z\n\n"
+    "Example: keep-coding claims append claim --subject cart --predicate has_owner --object billing"
     ' --produced-by run_2026-01-31-a --kind inference --basis "CODEOWNERS says so"',
     subject=option(metavar="ENTITY"),
     predicate=_SLUG,
     object=option(),
     produced_by=option(metavar="RUN"),
     kind=option(),
-    command=option(),
-    exit_code=option(),
-    ref=option(),
-    captured=_TIME,
-    basis=option(),
+    command=option(rich_help_panel=_FROM_OUTPUT),
+    exit_code=option(rich_help_panel=_FROM_OUTPUT),
+    ref=option(rich_help_panel=_FROM_OUTPUT),
+    captured=option(metavar="TIME", rich_help_panel=_FROM_OUTPUT),
+    basis=option(rich_help_panel=_INFERRED),
     **_CLAIM_OPTIONS,
     id=option(),
     created=_TIME,

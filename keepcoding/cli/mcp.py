@@ -45,7 +45,7 @@ def mcp_http(
         int | None, typer.Option(help="By default KEEP_CODING_HTTP_PORT, or 8787; 0 is any.")
     ] = None,
 ) -> None:
-    """Serve MCP over HTTP, within KEEP_CODING_ALLOWED_ROOTS and KEEP_CODING_ALLOWED_COMMANDS_JSON."""
+    """Serve MCP over HTTP, for the repositories in KEEP_CODING_ALLOWED_ROOTS."""
     from keepcoding.mcp_server.http import HttpSettings, build_app
     from keepcoding.system.http.serving import serve
 

@@ -17,6 +17,11 @@ from keepcoding.domain.shell import program_name
 
 POLICY_VERSION = 1
 
+
+class ApprovedCommands(tuple[str, ...]):
+    """A server's allowed commands, where it has no fixed list and takes those of the plans that were approved."""
+
+
 Backend = Literal["process", "bubblewrap"]
 Network = Literal["inherit", "deny"]
 Capability = Literal[

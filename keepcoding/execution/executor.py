@@ -17,7 +17,7 @@ from keepcoding.domain.environment import visible_variables
 from keepcoding.domain.errors import OperationalError, PrerequisiteError, RefusedError
 from keepcoding.domain.launchers import folder_chosen_by
 from keepcoding.domain.paths import resolve
-from keepcoding.domain.policy import Policy, fits, is_among, is_path
+from keepcoding.domain.policy import ApprovedCommands, Policy, fits, is_among, is_path
 from keepcoding.domain.programs import names_of
 from keepcoding.domain.receipt import sha256
 from keepcoding.domain.text import decode, one_line, storable
@@ -159,6 +159,11 @@ class CommandExecutor:
 
         if self._allowed_commands is not None and not is_listed(self._allowed_commands):
             hint = "Ask the operator to add it to KEEP_CODING_ALLOWED_COMMANDS_JSON and restart the server."
+            if isinstance(self._allowed_commands, ApprovedCommands):
+                hint = "Save or amend the plan with it through this server, and ask the operator to approve that."
+                raise _denied(
+                    job, "this server runs only the commands of a plan that the operator approved", hint
+                )
             raise _denied(job, "it is not among the exact commands that this server may run", hint)
         if self.policy.allowed_commands is not None:
             if not is_listed(self.policy.allowed_commands):

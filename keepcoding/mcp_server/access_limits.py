@@ -17,6 +17,14 @@ class AccessLimits:
     allowed_roots: tuple[Path, ...] | None = None  # with links resolved
     allowed_commands: tuple[str, ...] | None = None
 
+    def commands(self, directory: Path) -> tuple[str, ...] | None:
+        """Return the commands that may run there. Over HTTP with no list, they are those of the approved plans."""
+        if self.allowed_roots is None or self.allowed_commands is not None:
+            return self.allowed_commands
+        from keepcoding.workflow.plans.approved_commands import approved_commands
+
+        return approved_commands(directory)
+
     def directory(self, project_root: object) -> Path:
         if project_root in (None, "") and self.working_directory:
             return self.working_directory

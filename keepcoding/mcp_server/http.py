@@ -105,13 +105,15 @@ def _roots(listed: str) -> tuple[Path, ...]:
     return roots
 
 
-def _commands(listed: str) -> tuple[str, ...]:
+def _commands(listed: str) -> tuple[str, ...] | None:
+    if not listed:
+        return None
     try:
         commands = json.loads(listed)
     except (ValueError, RecursionError):
         commands = None
     if not isinstance(commands, list) or not all(isinstance(each, str) and each.strip() for each in commands):
-        cause = "is not a JSON list of commands" if listed else "is not set"
+        cause = "is not a JSON list of commands"
         raise _invalid_setting(
             "ALLOWED_COMMANDS_JSON", cause, 'the exact commands that may run, such as ["pytest -q"]'
         )

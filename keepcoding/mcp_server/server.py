@@ -131,7 +131,7 @@ class _ToolHandler:
                     "unknown-tool", message, "`describe_operations` lists what `run_operation` can do."
                 )
             directory = self._limits.directory(arguments.pop("project_root", None))
-            call = Call(directory, progress, cancelled, self._limits.allowed_commands)
+            call = Call(directory, progress, cancelled, self._limits.commands(directory))
             reply = tool.perform(call, tool.input.parse(arguments, "input"))
         except Exception as error:
             return replies.result(explain(error).as_json(), is_error=True)

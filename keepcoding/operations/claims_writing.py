@@ -32,7 +32,10 @@ class AppendClaimInput(_ClaimOptions):
     created: str | None = Field(None, description=_TIME)
     command: str | None = Field(None, description="For tool_output: what was run. It is never run again.")
     exit_code: int | None = Field(None, description="For tool_output.")
-    ref: str | None = Field(None, description="For tool_output: evidence/FILE#L1-L3.")
+    ref: str | None = Field(
+        None,
+        description="For tool_output: evidence/FILE#L1-L3, in .keep-coding/ unless the graph is at the root.",
+    )
     captured: str | None = Field(None, description=f"For tool_output. {_TIME}")
     basis: str | None = Field(None, description="For an inference: why you believe it.")
 

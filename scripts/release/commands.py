@@ -32,7 +32,8 @@ def flags_of(option: Any) -> list[str]:
 
 
 def example_of(command: Any) -> str:
-    return str(command.epilog or "").removeprefix("Example: ")
+    """Return the command's first example."""
+    return str(command.epilog or "").removeprefix("Example: ").partition("\n")[0]
 
 
 def _walk(command: Any, name: str) -> Iterator[tuple[str, Any]]:

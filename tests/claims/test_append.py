@@ -23,6 +23,24 @@ def capture(code, **values):
     return ["claims", "capture", *flags(**values), "--json", "--", sys.executable, "-c", code]
 
 
+def test_evidence_that_was_saved_at_the_root_is_told_where_it_belongs(repo):
+    repo.ok("claims", "init")
+    repo.write({"evidence/a.log": "seen\n"})
+    refused = repo.cli(*new_run(evidence="evidence/a.log"))
+    assert refused.code == 1 and "reads it from .keep-coding/evidence/a.log; move it there" in refused.err
+    repo.write({".keep-coding/evidence/a.log": "seen\n"})
+    assert repo.cli(*new_run(evidence="evidence/a.log")).code == 0
+
+
+def test_the_help_has_an_example_of_each_kind_of_claim(repo):
+    for words, examples in [
+        ((), ("claims capture", "claims infer")),
+        (("append", "claim"), ("--ref", "--basis")),
+    ]:
+        _, *shown = " ".join(repo.cli("claims", *words, "--help").out.split()).split("Example: ")
+        assert [example in text for example, text in zip(examples, shown, strict=True)] == [True, True]
+
+
 def test_the_whole_sequence(graph):
     graph.write({"evidence/sub/b.log": "seen"})
     assert (

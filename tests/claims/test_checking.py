@@ -36,11 +36,11 @@ def cite(repo, ref):
 
 
 def test_success_and_failure_are_laid_out_as_graphkeeper_does(graph):
-    assert vars(check(graph)) == {"code": 0, "out": "GraphKeeper: validation passed\n", "err": ""}
+    assert vars(check(graph)) == {"code": 0, "out": "Keep Coding: validation passed\n", "err": ""}
     edit(graph, "claims", lambda claims: claims[0].update(subject="the api", predicate="Bad"))
     result = check(graph)
     assert (result.code, result.out, codes(result)) == (1, "", ["GK120", "GK140", "GK151"])
-    assert result.err.endswith("GraphKeeper: 3 violation(s)\n")
+    assert result.err.endswith("Keep Coding: 3 violation(s)\n")
     assert [each["code"] for each in check(graph, "--json").json["error"]["findings"]] == codes(result)
 
 
@@ -228,15 +228,15 @@ def test_a_pipe_is_never_opened(repo):
 def test_doctor_reports_repeated_keys_unused_entities_and_how_to_upgrade(graph):
     graph.ok("claims", "append", "entity", "--id", "unused")
     lines = graph.cli("claims", "doctor").out.splitlines()
-    assert lines[:3] == ["GraphKeeper doctor", "Warnings (1):", "- GK390 [unused] has no claims"]
-    assert lines[-2:] == ["Summary: 0 error(s), 1 warning(s)", "GraphKeeper: doctor healthy"]
+    assert lines[:3] == ["Keep Coding doctor", "Warnings (1):", "- GK390 [unused] has no claims"]
+    assert lines[-2:] == ["Summary: 0 error(s), 1 warning(s)", "Keep Coding: doctor healthy"]
     assert re.fullmatch(r"To upgrade: .*install.*", lines[-3])
 
     graph.write({"graph/runs.json": dumped([run()]).replace(b'"tool"', b'"tool": "x", "tool"')})
     result = graph.cli("claims", "doctor")
     assert result.code == 1
     assert result.err.startswith(f'Errors (1):\n- GK301 [{RUN}] the key "tool"')
-    assert result.out.endswith("GraphKeeper: doctor found integrity errors\n")
+    assert result.out.endswith("Keep Coding: doctor found integrity errors\n")
 
 
 def test_since_finds_a_rewrite_of_what_was_added_after_the_revision(graph):

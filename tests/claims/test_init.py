@@ -36,7 +36,7 @@ def off_path(monkeypatch):
 
 
 def test_init_creates_what_is_missing_and_again_is_harmless(repo):
-    assert init(repo, "--dry-run").out.startswith("GraphKeeper will:\n")
+    assert init(repo, "--dry-run").out.startswith("Keep Coding will:\n")
     assert everything_in(repo) == {}
     assert f"CREATE {HOME}graph/runs.json: missing\n" in init(repo).out
     assert sorted(os.listdir(repo.root)) == [".agents", ".git", ".keep-coding"]
@@ -180,7 +180,7 @@ def test_every_adapter_gets_the_one_skill_and_a_block_and_removal_restores_the_f
         "CLAUDE.md": "# Größe\n".encode("cp1252"),
     }
     repo.write(theirs)
-    assert init(repo, "--integrate", "all", "--yes").out.startswith("GraphKeeper will:")
+    assert init(repo, "--integrate", "all", "--yes").out.startswith("Keep Coding will:")
     for name, (folder, guidance) in CLAIM_ADAPTERS.items():
         assert repo.read(f"{folder}/{SKILL}") == (CHECKOUT / SKILL).read_text()
         text = (repo.root / guidance).read_bytes().replace(b"\0", b"")

@@ -105,12 +105,34 @@ def test_only_the_allowed_roots_and_commands_are_reached(tmp_path):
     assert not ran.exists()
 
 
+def test_with_no_list_of_commands_only_those_of_an_approved_plan_run(repo):
+    begin(repo, phase())
+    repo.write({"src/app.py": "STATE = 'ready'\n"})
+    plan = repo.ok("plan", "show")["plan"]
+    with serving(repo.root, "--tools", "all", ALLOWED_COMMANDS_JSON="") as url:
+        refused = call(url, "checkpoint_phase", repo.root, summary="Ready")["error"]
+        assert refused["code"] == "policy-denied" and "operator approved" in refused["message"]
+
+        held = call(url, "plan_save", repo.root, plan=plan)
+        assert not held["applied"] and CHECK in repo.cli("log").out + repo.cli("status", "--json").out
+        assert call(url, "checkpoint_phase", repo.root, summary="Ready")["error"]["code"] == "policy-denied"
+        repo.ok("approve", held["id"], "--yes")
+
+        patch = {"build": {"acceptanceCommands": [CHECK, "python other.py"]}}
+        amendment = {"reason": "Check some more", "phasePatches": patch}
+        assert not call(url, "plan_amend", repo.root, amendment=amendment)["applied"]
+        assert (
+            call(url, "claims_capture", repo.root, command="python other.py")["error"]["code"]
+            == "policy-denied"
+        )
+        assert call(url, "checkpoint_phase", repo.root, summary="Ready")["passed"]
+
+
 @pytest.mark.parametrize(
     ("wrong", "named"),
     [
         ({"ALLOWED_ROOTS": ""}, "ALLOWED_ROOTS"),
         ({"ALLOWED_ROOTS": "missing"}, "ALLOWED_ROOTS"),
-        ({"ALLOWED_COMMANDS_JSON": ""}, "ALLOWED_COMMANDS_JSON"),
         ({"ALLOWED_COMMANDS_JSON": '"pytest"'}, "ALLOWED_COMMANDS_JSON"),
         ({"HTTP_HOST": "0.0.0.0", "ALLOWED_HOSTS": "a.test"}, "BEARER_TOKEN"),
         ({"HTTP_HOST": "0.0.0.0", "BEARER_TOKEN": "dummy"}, "ALLOWED_HOSTS"),

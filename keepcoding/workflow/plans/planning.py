@@ -34,6 +34,7 @@ from keepcoding.system.secrets.private_data import anonymize, portable_command
 from keepcoding.system.secrets.scanner import find_secrets, mask_secrets
 from keepcoding.workflow.changes import baselines
 from keepcoding.workflow.changes.drafts import draft_path, hide_draft, remember_draft
+from keepcoding.workflow.plans.approved_commands import commands_question
 from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.team_rules import lacks_plan_approval, record_rules
 
@@ -61,10 +62,16 @@ def save_plan(project: OpenProject, document: object, file: Path | None) -> Prop
     hide_draft(project.repo, file)
     with project.change() as transaction:
         previous, rules = transaction.latest(PlanVersion), record_rules(transaction, project.repo)
-        if previous and previous.plan == plan and not lacks_plan_approval(transaction, rules):
+        new_commands = commands_question(project, plan)
+        if (
+            previous
+            and previous.plan == plan
+            and not (new_commands or lacks_plan_approval(transaction, rules))
+        ):
             _note_draft(transaction, project, file)
             return Proposal(previous, [])
-        if transaction.project.started_ms is not None:
+        # After work has begun, saving the same plan can only ask for approval.
+        if transaction.project.started_ms is not None and not (previous and previous.plan == plan):
             raise RefusedError(
                 "work-has-begun",
                 "Work has begun, so the plan cannot be replaced.",
@@ -75,7 +82,14 @@ def save_plan(project: OpenProject, document: object, file: Path | None) -> Prop
             weakened += weakenings(previous.plan, plan)
         remember_draft(transaction, draft_path(project.repo, file))
         question = [f"Approve the plan? {one_line(plan.contract.goal)}", *grants(plan, rules)]
-        return _propose(transaction, plan, _SAVED, weakened, allowed, question if rules.approve_plan else [])
+        return _propose(
+            transaction,
+            plan,
+            _SAVED,
+            weakened,
+            allowed,
+            [*(question if rules.approve_plan else []), *new_commands],
+        )
 
 
 def amend_plan(project: OpenProject, document: object, file: Path | None) -> Proposal:
@@ -110,6 +124,7 @@ def amend_plan(project: OpenProject, document: object, file: Path | None) -> Pro
             amendment.reason,
             weakened + unblocked + _stranded(transaction, current.plan, plan, weakened),
             allowed,
+            commands_question(project, plan),
         )
     drop_unused_pins(project)
     return proposal

@@ -81,7 +81,9 @@ KIRO = """\
 
 
 def draft(text, include_done=False):
-    return draft_of(read_task_list(text, None, None), MENTIONS, {"fullSuiteCommands": ["make test"]}, include_done)
+    return draft_of(
+        read_task_list(text, None, None), MENTIONS, {"fullSuiteCommands": ["make test"]}, include_done
+    )
 
 
 def column(drafted, key):
