@@ -108,19 +108,19 @@ def test_only_the_allowed_roots_and_commands_are_reached(tmp_path):
 def test_with_no_list_of_commands_only_those_of_an_approved_plan_run(repo):
     begin(repo, phase())
     repo.write({"src/app.py": "STATE = 'ready'\n"})
-    plan = repo.ok("plan", "show")["plan"]
+    plan = {key: value for key, value in repo.ok("plan", "show").items() if key in ("contract", "phases")}
     with serving(repo.root, "--tools", "all", ALLOWED_COMMANDS_JSON="") as url:
         refused = call(url, "checkpoint_phase", repo.root, summary="Ready")["error"]
         assert refused["code"] == "policy-denied" and "operator approved" in refused["message"]
 
-        held = call(url, "plan_save", repo.root, plan=plan)
+        held = call(url, "save_plan", repo.root, **plan)
         assert not held["applied"] and CHECK in repo.cli("log").out + repo.cli("status", "--json").out
         assert call(url, "checkpoint_phase", repo.root, summary="Ready")["error"]["code"] == "policy-denied"
         repo.ok("approve", held["id"], "--yes")
 
         patch = {"build": {"acceptanceCommands": [CHECK, "python other.py"]}}
         amendment = {"reason": "Check some more", "phasePatches": patch}
-        assert not call(url, "plan_amend", repo.root, amendment=amendment)["applied"]
+        assert not call(url, "amend_plan", repo.root, **amendment)["applied"]
         assert (
             call(url, "claims_capture", repo.root, command="python other.py")["error"]["code"]
             == "policy-denied"
