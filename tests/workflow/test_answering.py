@@ -64,8 +64,9 @@ def test_approving_never_revives_a_blocked_phase(shop):
 
 
 def test_granted_scope_keeps_the_baseline_and_the_attempts(shop):
-    started(shop).write({"shop/cart.py": GOOD_CART, "README.md": "count\n"})
+    started(shop).write({"shop/cart.py": BROKEN_CART})
     checkpoint(shop)
+    shop.write({"shop/cart.py": GOOD_CART, "README.md": "count\n"})
     asking = ("request", "--scope", "./README.md", "--reason", "It lists the functions")
     assert shop.ok(*asking)["id"] == shop.ok(*asking)["id"]
     assert gate(checkpoint(shop), "approvals")["outcome"] == "waiting"
