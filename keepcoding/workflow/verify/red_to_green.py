@@ -77,7 +77,9 @@ def _run(
         for text in phase.acceptance_commands:
             if text != command and recognise(text, files).purpose is Purpose.PREPARES:
                 execute(text)
-        return run_with_report(command, files, executor.policy, partial(execute, command), thorough=True)
+        return run_with_report(
+            command, files, executor.policy, partial(execute, command), root=place.root, thorough=True
+        )
 
 
 def _finding(run: SuiteRun, proof: PhaseProof, has_own_tests: bool) -> Finding:

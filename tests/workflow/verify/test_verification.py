@@ -251,7 +251,7 @@ class TestTampering:
         digest = sha256(evidence.read_bytes())
         forge(clone, "tax", lambda receipt: receipt["commands"][0].update(evidence=digest))
         amend_commit(clone)
-        assert refused(clone) == {"tax": {"evidence-contradicts"}}
+        assert refused(clone) == {"tax": {"evidence-contradicts", "unverified-change"}}  # `init` adds a skill
 
 
 class TestUnverifiedCode:
