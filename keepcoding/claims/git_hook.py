@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+from functools import partial
 
 from keepcoding.claims.change_plan import ChangePlan
 from keepcoding.claims.git_settings import FIND_PROGRAM, PROGRAM_KEY
@@ -13,6 +14,7 @@ from keepcoding.system.files import write_atomically
 
 _TAG = "# Keep Coding claims hook."
 _CHAINED = ".before-keep-coding"
+_HUSKY_FILE = "keep-coding-claims"
 _ENTRY = "claims pre-commit"
 _WATCHED = " ".join([*FILES.values(), AT_ROOT.folders[1], *NESTED.folders])
 _PLAIN_SH = re.compile(rb"#!.*[/ ]sh\r?\n")
@@ -49,6 +51,8 @@ def hook_path(repo: Repository) -> str:
 
 def is_installed(repo: Repository) -> bool:
     hook = hook_path(repo)
+    if script := _husky_script(hook):
+        return _ENTRY.encode() in (read_regular(script) or b"")
     return os.access(hook, os.X_OK) and _ENTRY.encode() in (read_regular(hook) or b"")
 
 
@@ -58,6 +62,10 @@ def plan_hook(changes: ChangePlan, repo: Repository) -> None:
     folder = os.path.dirname(hook)
     if os.path.exists(folder) and not os.path.isdir(folder):
         changes.warnings.append(f"Hooks are switched off (core.hooksPath is {folder}); none was installed.")
+        return
+
+    if script := _husky_script(hook):
+        _plan_for_husky(changes, repo, script)
         return
 
     def write() -> None:
@@ -79,6 +87,28 @@ def plan_hook(changes: ChangePlan, repo: Repository) -> None:
         reason = f"kept as {os.path.basename(kept)}, and runs first"
         changes.add("MOVE", name, reason, lambda: os.replace(hook, kept))
         changes.add("CREATE", name, "checks the staged graph", write)
+
+
+def _husky_script(hook: str) -> str | None:
+    """Return the script that husky's generated hook runs. husky rewrites its folder `_` at each install."""
+    folder = os.path.dirname(hook)
+    is_generated = os.path.basename(folder) == "_" and os.path.isfile(os.path.join(folder, "h"))
+    return os.path.join(os.path.dirname(folder), "pre-commit") if is_generated else None
+
+
+def _plan_for_husky(changes: ChangePlan, repo: Repository, script: str) -> None:
+    """Keep our check in a file of its own, and call it first from the user's script."""
+    ours, present = os.path.join(os.path.dirname(script), _HUSKY_FILE), read_regular(script) or b""
+    call = f'sh "$(dirname "$0")/{_HUSKY_FILE}" # keep-coding {_ENTRY}\n'.encode()
+    end = present.find(b"\n") + 1 if present.startswith(b"#!") else 0
+    with_call = present if _ENTRY.encode() in present else present[:end] + call + present[end:]
+    for path, content in ((ours, SCRIPT), (script, with_call)):
+        name, before = os.path.relpath(path, repo.root), read_regular(path)
+        if before == content:
+            changes.add("SKIP", name, "exists")
+        else:
+            action = "CREATE" if before is None else "REFRESH"
+            changes.add(action, name, "checks the staged graph", partial(write_atomically, path, content))
 
 
 def _name_to_keep(hook: str, content: bytes) -> str:

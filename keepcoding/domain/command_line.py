@@ -57,7 +57,7 @@ def parse_command(command: str) -> CommandLine:
             shown = "A line break" if found[0] == "\n" else f"`{found[0]}`"
             raise ValueError(f"{shown} needs a shell, and commands run without one. {advice}")
     try:
-        words = shlex.split(command)
+        words = _split_words(command)
     except ValueError as error:
         raise ValueError(f"{error}. Check the quotes and backslashes.") from None
     settings = {}
@@ -74,6 +74,15 @@ def parse_command(command: str) -> CommandLine:
     return line
 
 
+def _split_words(text: str) -> list[str]:
+    """Split as a shell does, but keep a backslash that escapes nothing, as in `tests\\test_a.py`."""
+
+    def doubled(found: re.Match[str]) -> str:
+        return f"\\{found[0]}" if re.fullmatch(r"\\[\w.]", found[0]) else found[0]
+
+    return shlex.split(_QUOTED.sub(doubled, text))
+
+
 def split_folder(command: str) -> tuple[str, str]:
     """Return the folder of `cd DIR && COMMAND`, with or without brackets, and the rest as it is written."""
     folder, command = "", command.strip()
@@ -81,7 +90,7 @@ def split_folder(command: str) -> tuple[str, str]:
         command = command[1:-1].strip()
     position = 0
     while found := _CD.match(command, position):
-        folder, position = resolve(folder, shlex.split(found[1])[0]), found.end()
+        folder, position = resolve(folder, _split_words(found[1])[0].replace("\\", "/")), found.end()
     if re.match(_OUTSIDE, folder):
         raise ValueError(f"The folder `{folder}` leaves the repository. Write a path from its root.")
     return folder, command[position:]

@@ -89,6 +89,15 @@ class Project(Model):
         return self.status in (ProjectStatus.COMPLETED, ProjectStatus.ABANDONED)
 
 
+class GitHooks(Model):
+    """The hooks that Git runs for a commit. With no hooks, every field is empty."""
+
+    folder: str | None = None  # core.hooksPath
+    scripts: dict[str, str] = {}  # blob ids, by event
+    settings: list[tuple[str, str]] = []  # the `hook.*` entries of Git's configuration
+    variables: dict[str, str] = {}  # those that tell a hook manager to skip hooks
+
+
 class Baseline(Model):
     """The work tree as `start` found it, with the edits that the user is known to have made since."""
 
@@ -113,6 +122,7 @@ class Baseline(Model):
     ignore_rules: list[str] = []
     dirty_submodules: list[str] = []
     hook_counts: dict[str, int] = {}  # how many of our hooks each host's settings file held
+    git_hooks: GitHooks = GitHooks()
     paused: Pause | None = None  # the work tree when the project was paused
 
     def was_ignored(self, path: str) -> bool:

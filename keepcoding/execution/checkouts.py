@@ -1,10 +1,12 @@
 """A temporary work tree of any Git tree, where commands cannot change the user's files."""
 
 import os
+import shutil
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
@@ -19,11 +21,31 @@ _NO_SIDE_EFFECTS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "cor
 _OPTIONS = [word for setting in _NO_SIDE_EFFECTS for word in ("-c", setting)]
 
 
+class PrivateHead(NamedTuple):
+    """Asks for a checkout with refs of its own, in which `branch` is checked out and points to `commit`."""
+
+    branch: str | None
+    commit: str | None
+
+
 class Checkout(Repository):
     """A work tree of ours, with what it takes from the user's."""
 
     adjusted: Collection[str] = ()  # the paths that differ from its tree from the beginning
     warnings: Collection[Finding] = ()
+
+    def configure(self, settings: Iterable[tuple[str, str]]) -> None:
+        """Add to the configuration of a checkout that has a `PrivateHead`."""
+        with (self.git_dir / "config").open("ab") as file:
+            file.writelines(_setting_line(key, value) for key, value in settings)
+        vars(self).pop("settings", None)
+
+    def share(self, repo: Repository, tree: str, known_tree: str) -> None:
+        """Give `repo` the objects of a tree that was made here, if they are stored apart."""
+        if tree != known_tree and self.common_dir != repo.common_dir:
+            wanted = f"{tree}\n^{known_tree}\n".encode()
+            pack = self.run("pack-objects", "--revs", "--local", "--stdout", "-q", stdin=wanted)
+            repo.run("unpack-objects", "-q", stdin=pack)
 
     def fill(
         self, source: Path, ignored: Iterable[str], edited: Iterable[str], without: Collection[str] = ()
@@ -46,11 +68,11 @@ def temporary_checkout(
     ignored: Iterable[str] = (),
     edited: Iterable[str] = (),
     without: Collection[str] = (),
-    head: str | None = None,
+    head: str | PrivateHead | None = None,
 ) -> Iterator[Checkout]:
     """Check out `tree`, and fill it from the work tree of `repo` as `Checkout.fill` describes.
 
-    HEAD is a commit of `tree`, unless `head` names a commit or a ref: then the difference is staged.
+    HEAD is a commit of `tree`, unless `head` names another: then the difference is staged.
     Git is never told of this work tree, so a crash leaves nothing behind in the repository.
     """
     with scratch_folder("checkout") as folder:
@@ -65,15 +87,21 @@ def temporary_checkout(
 
 
 def _check_out(
-    repo: Repository, tree: str, entries: dict[str, Entry], root: Path, git_dir: Path, head: str | None
+    repo: Repository,
+    tree: str,
+    entries: dict[str, Entry],
+    root: Path,
+    git_dir: Path,
+    head: str | PrivateHead | None,
 ) -> Checkout:
-    head = head or wrap_in_commit(repo, tree, repo.head(), "Snapshot")
     root.mkdir(parents=True, exist_ok=True)
     git_dir.mkdir()
-    (git_dir / "commondir").write_bytes(os.fsencode(repo.common_dir) + b"\n")
-    (git_dir / "HEAD").write_bytes(os.fsencode(f"ref: {head}\n" if head.startswith("refs/") else f"{head}\n"))
-    (root / ".git").write_bytes(b"gitdir: " + os.fsencode(git_dir) + b"\n")
-    checkout = Checkout(Repository.at(root).location)
+    if isinstance(head, PrivateHead):
+        checkout = _private_repository(repo, root, head)
+    else:
+        checkout = _linked_work_tree(
+            repo, root, git_dir, head or wrap_in_commit(repo, tree, repo.head(), "Snapshot")
+        )
     checkout.run(
         *_OPTIONS, "read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", tree
     )
@@ -85,6 +113,61 @@ def _check_out(
                 module, commit, module.entries(commit), root / path, git_dir / f"module-{number}", commit
             )
     return checkout
+
+
+def _linked_work_tree(repo: Repository, root: Path, git_dir: Path, commit: str) -> Checkout:
+    uses_reftable = repo.config("extensions.refstorage") == "reftable"
+    (git_dir / "commondir").write_bytes(os.fsencode(repo.common_dir) + b"\n")
+    (git_dir / "HEAD").write_bytes(b"ref: refs/heads/.invalid\n" if uses_reftable else f"{commit}\n".encode())
+    (root / ".git").write_bytes(b"gitdir: " + os.fsencode(git_dir) + b"\n")
+    checkout = Checkout(Repository.at(root).location)
+    if uses_reftable:
+        (git_dir / "reftable").mkdir()
+        checkout.run(*_OPTIONS, "update-ref", "--no-deref", "HEAD", commit)
+    return checkout
+
+
+def _private_repository(repo: Repository, root: Path, head: PrivateHead) -> Checkout:
+    """Make a repository that borrows the objects and settings of `repo`, and starts with a copy of its refs."""
+    git_dir = root / ".git"
+    for folder in ("refs", "objects/info", "info"):
+        (git_dir / folder).mkdir(parents=True)
+    for name in ("shallow", "info/attributes", "info/exclude"):
+        if (repo.common_dir / name).is_file():
+            shutil.copyfile(repo.common_dir / name, git_dir / name)
+    listed = repo.text(
+        "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/tags", "refs/remotes"
+    )
+    refs = dict(line.split(" ") for line in listed.split("\n") if line) | {head.branch: head.commit}
+    texts = {
+        "HEAD": f"ref: {head.branch}\n" if head.branch else f"{head.commit or 'ref: refs/heads/main'}\n",
+        "packed-refs": "".join(f"{commit} {name}\n" for name, commit in refs.items() if name and commit),
+        "objects/info/alternates": f"{(repo.common_dir / 'objects').as_posix()}\n",
+    }
+    for name, text in texts.items():
+        (git_dir / name).write_bytes(os.fsencode(text))
+    checkout = Checkout(Repository.at(root).location)
+    checkout.configure(
+        [
+            ("core.repositoryFormatVersion", "1"),
+            ("extensions.objectFormat", repo.hash_name),
+            ("lfs.storage", str(repo.common_dir / "lfs")),
+            ("include.path", str(repo.common_dir / "config")),
+            *(("core.bare", "false"), ("core.sparseCheckout", "false"), ("core.fsmonitor", "false")),
+        ]
+    )
+    return checkout
+
+
+def _setting_line(key: str, value: str) -> bytes:
+    def quoted(text: str) -> str:
+        return '"{}"'.format(text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n"))
+
+    section, _, rest = key.partition(".")
+    subsection, _, name = rest.rpartition(".")
+    return os.fsencode(
+        f"[{section}{f' {quoted(subsection)}' if subsection else ''}]\n{name} = {quoted(value)}\n"
+    )
 
 
 def _remove_outward_links(source: Path, root: Path, entries: dict[str, Entry]) -> list[str]:

@@ -12,6 +12,7 @@ from keepcoding.execution.ignored_files import holds_dependencies
 from keepcoding.execution.node_packages import link_packages
 from keepcoding.execution.virtual_environments import is_virtual_environment, layer_environment
 from keepcoding.system.files import LEFTOVER_SUFFIX
+from keepcoding.system.links import make_link
 
 MAX_DATA_BYTES = 500_000_000  # for one work tree; copy-on-write files do not count
 MAX_DATA_FILES = 20_000  # for one folder
@@ -76,9 +77,9 @@ class Copier:
         """A write would follow a link to the user's data, so the copy holds that data instead."""
         real = Path(os.path.realpath(link))
         if real.is_relative_to(self._source):
-            copy.symlink_to(os.path.relpath(self._target / real.relative_to(self._source), copy.parent))
+            make_link(copy, os.path.relpath(self._target / real.relative_to(self._source), copy.parent), link)
         elif real.is_file() and os.access(real, os.X_OK):
-            copy.symlink_to(real)  # a program finds its libraries from its own place
+            make_link(copy, real)  # a program finds its libraries from its own place
         elif real in self._followed or self._source.is_relative_to(real):
             self._leave_out(copy)
         elif real.exists():
@@ -92,16 +93,19 @@ class Copier:
             link_packages(original, copy, self._source, self._target)
             return
         copy.mkdir(exist_ok=True)
+        links = []
         for folder, subfolders, names in os.walk(original):
             place = copy / os.path.relpath(folder, original)
             for name in (*subfolders, *names):
                 entry = Path(folder, name)
                 if entry.is_symlink():
-                    (place / name).symlink_to(self._moved_link(entry), entry.is_dir())
+                    links.append((place / name, entry))
                 elif entry.is_dir():
                     (place / name).mkdir(exist_ok=True)
                 elif entry.is_file() and entry not in self._without:
                     shutil.copy2(entry, place / name)
+        for path, link in links:  # last, because a junction needs its target
+            make_link(path, self._moved_link(link), link)
 
     def _moved_link(self, link: Path) -> Path:
         """Return where the copy of a package's link points. A workspace package is the target tree's own."""

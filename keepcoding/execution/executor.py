@@ -20,7 +20,7 @@ from keepcoding.domain.paths import resolve
 from keepcoding.domain.policy import ApprovedCommands, Policy, fits, is_among, is_path
 from keepcoding.domain.programs import names_of
 from keepcoding.domain.receipt import sha256
-from keepcoding.domain.text import decode, one_line, storable
+from keepcoding.domain.text import one_line, storable
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.execution import attestations
 from keepcoding.execution.arguments import expand_arguments
@@ -58,6 +58,7 @@ class Job:
     keep_output: bool = (
         False  # Fill `CommandRun.raw_stdout`, with standard error mixed in unless it is kept apart.
     )
+    script: str = ""  # the text of what a Git hook runs
     git_hook: bool = False  # the repository's own hook, given by `argv`
 
 
@@ -182,10 +183,7 @@ class CommandExecutor:
     def _require_variables_decided(self, job: Job, variables: Mapping[str, str]) -> None:
         if job.purpose == "critic":  # it is the operator's program, and the operator names its variables
             return
-        texts = {f"`{job.command}`": job.command}
-        if job.git_hook and self._removed.names:
-            scripts = (Path(word) for word in job.argv or () if Path(word).name == job.command.split()[0])
-            texts = {f"the {job.command}": decode(script.read_bytes()) for script in scripts}
+        texts = {f"the {job.command}": job.script} if job.git_hook else {f"`{job.command}`": job.command}
         uses = self._removed.uses(job.tree, texts)
         if missing := {name: place for name, place in uses.items() if name not in variables}:
             raise question_for_operator(missing)

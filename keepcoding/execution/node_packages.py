@@ -4,6 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+from keepcoding.system.links import make_link
+
 # With its own record present, npm would take the links for folders, and write through them.
 _NOT_SHARED = (".cache", ".vite", ".vite-temp", ".package-lock.json")
 _GROUPS = (".bin", ".pnpm", "node_modules")  # an install adds to these, so each work tree needs its own
@@ -20,10 +22,12 @@ def link_packages(original: Path, folder: Path, source: Path, target: Path) -> N
         elif os.path.lexists(link) or entry.name in _NOT_SHARED:
             continue
         elif folder.name == ".bin" and entry.is_symlink():
-            link.symlink_to(os.readlink(entry))  # relative, so it follows a package that is installed anew
+            make_link(
+                link, os.readlink(entry), entry
+            )  # relative, so it follows a package that is installed anew
         elif real.is_relative_to(source) and "node_modules" not in real.relative_to(source).parts:
-            link.symlink_to(target / real.relative_to(source), True)  # a package of the workspace
+            make_link(link, target / real.relative_to(source), entry)  # a package of the workspace
         elif entry.is_file():
             shutil.copy2(entry, link)  # the package manager's own records, which it rewrites in place
         else:
-            link.symlink_to(entry, entry.is_dir())
+            make_link(link, entry)

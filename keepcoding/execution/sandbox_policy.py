@@ -79,7 +79,7 @@ class SandboxPolicy:
                 self._bubblewrap.path,
                 cwd=cwd,
                 writable=[*in_project, *named, *scratch],
-                read_only=[repo.common_dir, repo.state_dir, workdir / ".git"],
+                read_only=[*({repo.common_dir, repo.state_dir, workdir / ".git"} - set(scratch))],
                 network=self._policy.network_rule == "inherit",
             )
 

@@ -20,6 +20,7 @@ from keepcoding.execution.virtual_environments import (
     project_environment,
 )
 from keepcoding.git.repository import Repository
+from keepcoding.system import machine
 
 _PACKAGE_PROGRAMS = ("node_modules/.bin", "vendor/bin")
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "requirements*.txt")
@@ -130,7 +131,8 @@ class Toolchain:
         path = Path(os.path.abspath(self.cwd / os.path.expanduser(program)))
         if os.path.isfile(path.parent.parent / "pyvenv.cfg"):
             path = path.parent.resolve() / path.name
-        return path if os.path.isfile(path) else None
+        spellings = [path.with_name(path.name + ending) for ending in machine.program_endings() if path.name]
+        return next(filter(os.path.isfile, [*spellings, path]), None)
 
     def is_installed_tool(self, executable: Path) -> bool:
         return executable.parent in self.tool_folders

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from keepcoding.system.links import copy_folder, make_link
+
 PROGRAMS_FOLDER = "Scripts" if sys.platform == "win32" else "bin"
 LAYER_FILE = "zz-keep-coding.pth"  # it sorts last, so that what is installed in the layer comes first
 _MAX_SCRIPT_BYTES = 1_000_000
@@ -51,7 +53,7 @@ def layer_environment(base: Path, layer: Path, without: Collection[Path] = ()) -
             and os.name == "posix"
             and "python" not in Path(original).name
         ):
-            os.symlink(original, target)  # an installer replaces the link, and does not write through it
+            make_link(Path(target), original)  # an installer replaces the link, and does not write through it
         else:
             content = Path(original).read_bytes()
             Path(target).write_bytes(
@@ -59,7 +61,7 @@ def layer_environment(base: Path, layer: Path, without: Collection[Path] = ()) -
             )
             shutil.copymode(original, target)
 
-    shutil.copytree(base, layer, symlinks=True, ignore=skipped, copy_function=copy)
+    copy_folder(base, layer, skipped, copy)
     for site in [] if is_whole else site_folders(base):
         (layer / site.relative_to(base) / LAYER_FILE).write_text(
             f"import site; site.addsitedir({str(site)!a})\n"

@@ -11,7 +11,7 @@ from keepcoding.claims.reserved import is_gate_evidence
 from keepcoding.domain import globs
 from keepcoding.domain.paths import is_host_settings
 from keepcoding.domain.verdicts import Finding
-from keepcoding.execution.checkouts import Checkout, temporary_checkout
+from keepcoding.execution.checkouts import Checkout, PrivateHead, temporary_checkout
 from keepcoding.execution.ignored_files import IgnoredFiles, survey
 from keepcoding.gates.candidate import Candidate, is_draft, is_private
 from keepcoding.git.repository import Change, Repository
@@ -62,7 +62,7 @@ class Workspace:
         )
         return survey(repo.root, list(paths), baseline.taken_ms)
 
-    def checkout(self, tree: str, head: str | None = None) -> AbstractContextManager[Checkout]:
+    def checkout(self, tree: str, head: PrivateHead | None = None) -> AbstractContextManager[Checkout]:
         """Check out a tree, with copies of the ignored files."""
         ignored = self.ignored_files()
         return self._checkout(tree, ignored=[*ignored.needed, *ignored.written], head=head)
@@ -86,7 +86,10 @@ class Workspace:
         in_work_tree = not isinstance(place, Checkout)
         adjusted = place.adjusted if isinstance(place, Checkout) else ()
         before = candidate.snapshot if in_work_tree else candidate.tree
-        for change in candidate.repo.changes(before, snapshot(place)):
+        after = snapshot(place)
+        if isinstance(place, Checkout):
+            place.share(candidate.repo, after, before)
+        for change in candidate.repo.changes(before, after):
             may_be_committed = change.old or (in_work_tree and self._scope) or change.path in self._watched
             is_adjusted = any(f"{change.path}/".startswith(f"{path}/") for path in adjusted)
             if may_be_committed and not is_adjusted and not self._is_ignorable(change):

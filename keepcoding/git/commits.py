@@ -23,7 +23,8 @@ _UNFINISHED = {
 
 def require_no_merge(repo: Repository) -> None:
     for marker, verb in _UNFINISHED.items():
-        if (repo.git_dir / marker).exists():
+        is_in_reftable = marker.endswith("_HEAD") and repo.config("extensions.refstorage") == "reftable"
+        if (repo.git_dir / marker).exists() or (is_in_reftable and repo.resolve(marker)):
             raise RefusedError(
                 "git-busy",
                 f"A {verb} is in progress.",

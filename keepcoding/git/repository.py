@@ -167,13 +167,18 @@ class Repository:
         return self.text("hash-object", "-t", "tree", "--stdin")
 
     @cached_property
-    def _config(self) -> dict[str, str]:
+    def settings(self) -> list[tuple[str, str]]:
+        """Return every entry of the configuration in order, with lower-case keys."""
         pairs = (field.partition("\n") for field in self.fields("config", "--list", "-z"))
-        return {key: value if separator else "true" for key, separator, value in pairs}
+        return [(key, value if separator else "true") for key, separator, value in pairs]
+
+    @cached_property
+    def git_version(self) -> tuple[int, ...]:
+        return tuple(map(int, self.text("version").split()[2].split(".")[:2]))
 
     def config(self, key: str) -> str | None:
         """Return the value of a lower-case key. The configuration is read only once."""
-        return self._config.get(key)
+        return dict(self.settings).get(key)
 
     @property
     def hash_name(self) -> str:

@@ -18,6 +18,7 @@ from keepcoding.memory.backend import MemoryTransaction, Vectors, VectorTable, r
 from keepcoding.memory.sql import SHARED_TABLES, ConnectionPool, SqlTransaction
 from keepcoding.memory.terms import JOINERS
 from keepcoding.system import disks
+from keepcoding.system.disks import sqlite_journal_mode
 from keepcoding.system.locks import FileLock
 
 _BUSY_SECONDS = 120
@@ -114,7 +115,8 @@ class SqliteBackend:
                     Path(leftover).unlink(missing_ok=True)
                 draft.touch(mode=0o600)  # the user may have put the database outside the state folder
                 with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
-                    connection.executescript(f"BEGIN; {_TABLES} COMMIT; PRAGMA journal_mode = WAL")
+                    mode = sqlite_journal_mode(draft)
+                    connection.executescript(f"BEGIN; {_TABLES} COMMIT; PRAGMA journal_mode = {mode}")
                 draft.replace(self.path)
         finally:
             lock.release()

@@ -12,6 +12,7 @@ from sqlalchemy.pool import StaticPool
 
 from keepcoding.briefing import reader
 from keepcoding.domain.errors import OperationalError, PrerequisiteError
+from keepcoding.system import disks
 from keepcoding.system.locks import FileLock
 from keepcoding.system.resources import bundled
 
@@ -39,7 +40,7 @@ def upgrade(path: Path) -> None:
                 _require_known(stored, config, path)
                 with closing(sqlite3.connect(f"{path}.before-{reader.SCHEMA_REVISION}")) as backup:
                     connection.backup(backup)
-            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute(f"PRAGMA journal_mode = {disks.sqlite_journal_mode(path)}")
             engine = create_engine("sqlite://", creator=lambda: connection, poolclass=StaticPool)
             with engine.begin() as migrating:
                 migrating.exec_driver_sql("BEGIN IMMEDIATE")

@@ -2,7 +2,9 @@
 
 import errno
 import os
+import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -16,6 +18,20 @@ PERMISSIONS = "Check the permissions. From an agent's sandbox, use the MCP tool 
 _MIN_BYTES = 1024 * 1024
 _LOW_BYTES = 100 * _MIN_BYTES
 _LOW_FILES = 100
+_MOUNTS = Path("/proc/self/mounts")
+_NETWORK_KINDS = [
+    "nfs",
+    "nfs4",
+    "cifs",
+    "smb3",
+    "smbfs",
+    "afpfs",
+    "webdav",
+    "9p",
+    "fuse.sshfs",
+    "vboxsf",
+    "lustre",
+]
 _HINTS_BY_MESSAGE = {
     "No space left on device": FREE_SPACE,
     "Out of diskspace": FREE_SPACE,
@@ -60,6 +76,32 @@ def full_disk_behind_failure(output: str, *folders: Path) -> Path | None:
 def is_writable(path: Path) -> bool:
     """Return whether a file could be created in this folder, or beside this file."""
     return os.access(nearest_folder(path), os.W_OK)
+
+
+def sqlite_journal_mode(database: Path) -> str:
+    """SQLite's write-ahead log needs shared memory, which a network file system does not give."""
+    return "DELETE" if is_on_network(database.parent) else "WAL"
+
+
+def is_on_network(path: Path) -> bool:
+    """Return whether a folder is on a network file system."""
+    real = Path(os.path.realpath(path))
+    if sys.platform == "win32":
+        return real.drive.startswith("\\\\")  # a mapped drive resolves to its share
+    holding = [(len(folder), kind) for folder, kind in _mounts() if real.is_relative_to(folder)]
+    return max(reversed(holding), key=lambda mount: mount[0], default=(0, ""))[1] in _NETWORK_KINDS
+
+
+def _mounts() -> list[tuple[str, str]]:
+    """Return the folder and the kind of each mounted file system."""
+    try:
+        if sys.platform == "darwin":
+            listing = subprocess.run(["/sbin/mount"], capture_output=True).stdout
+            return re.findall(r" on (/.*) \((\w+)", os.fsdecode(listing))
+        rows = (line.split(" ") for line in os.fsdecode(_MOUNTS.read_bytes()).split("\n") if line)
+        return [(row[1].replace("\\040", " "), row[2]) for row in rows]
+    except OSError:
+        return []
 
 
 def nearest_folder(path: Path) -> Path:

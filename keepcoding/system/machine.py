@@ -12,3 +12,8 @@ def user_id() -> int | None:
     if sys.platform == "win32":
         return None
     return os.geteuid()
+
+
+def program_endings() -> list[str]:
+    """Return the endings that Windows tries on a program's name, so that `./gradlew` runs `gradlew.bat`."""
+    return [] if STARTS_SCRIPTS else os.environ.get("PATHEXT", ".COM;.EXE;.BAT;.CMD").lower().split(";")

@@ -246,3 +246,26 @@ def test_health(repo):
     assert outcomes() == ["problem"]
     repo.write({"graph/.pending.keep-coding-tmp": "{"})
     assert outcomes() == ["problem"]
+
+
+def test_under_husky_the_check_survives_an_install(graph):
+    def install_husky():
+        graph.write(
+            {
+                ".husky/_/h": 'sh -e "$(dirname "$(dirname "$0")")/$(basename "$0")"\n',
+                ".husky/_/.gitignore": "*",
+            }
+        )
+        graph.write({".husky/_/pre-commit": '#!/bin/sh\n. "$(dirname "$0")/h"\n'})
+        (graph.root / ".husky/_/pre-commit").chmod(0o755)
+
+    install_husky()
+    graph.write({".husky/pre-commit": "echo linted >&2\nexit 0\n"})
+    graph.git("config", "core.hooksPath", ".husky/_")
+    init(graph)
+    init(graph)
+    install_husky()
+    graph.git("add", "-A")
+    assert commit(graph).stderr == "linted\n"
+    graph.write({"graph/claims.json": graph.read("graph/claims.json").replace("passing", "failing")})
+    assert commit(graph, "-a").stderr.count("GK151") == 1

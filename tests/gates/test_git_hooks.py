@@ -1,12 +1,14 @@
 import shutil
+import subprocess
 import sys
 from dataclasses import replace
 
 import pytest
 
 from keepcoding.gates import git_hooks
+from keepcoding.git.repository import Repository
 from tests.gate_contexts import BROKEN, MENDED, context_of
-from tests.projects import GOOD_CART, checkpoint, gate, passes, refusals, started
+from tests.projects import CHECK, GOOD_CART, checkpoint, gate, passes, phase, refusals, started
 
 
 def install(repo, path, script):
@@ -98,3 +100,99 @@ def test_the_fallback_message_is_used_only_where_the_hook_refuses_the_first(repo
     install(repo, ".git/hooks/commit-msg", f'grep -q {pattern} "$1"')
     verdict, context = checked(repo)
     assert (verdict.outcome, context.commit_message) == ("passed", message)
+
+
+NO_BREAKPOINTS = """#!/bin/sh
+test "$HUSKY" = 0 && exit 0
+! git diff --cached --no-ext-diff --no-color | grep "^+.*breakpoint"
+"""
+DEBUG_CART = GOOD_CART + "# breakpoint()\n"
+
+
+def needs_git(repo, *version):
+    if Repository.at(repo.root).git_version < version:
+        pytest.skip(f"needs Git {version[0]}.{version[1]}")
+
+
+def test_hooks_see_what_the_agent_committed_during_the_phase_on_the_same_branch(shop):
+    install(
+        shop, ".git/hooks/pre-commit", NO_BREAKPOINTS.replace("! git", "git branch --show-current; ! git")
+    )
+    started(shop).write({"shop/cart.py": DEBUG_CART})
+    shop.git("commit", "-qam", "Work in progress", "--no-verify")
+    head = shop.git("rev-parse", "HEAD")
+    assert gate(checkpoint(shop), "git")["findings"][0]["excerpt"] == "main\n+# breakpoint()"
+    assert shop.git("rev-parse", "main") == head
+
+
+@pytest.mark.parametrize(
+    ("folder", "switch_off"),
+    [
+        (".git/hooks", "git config core.hooksPath /dev/null"),
+        (".git/hooks", "chmod -x .git/hooks/pre-commit"),
+        (".git/hooks", "rm -r .git/hooks"),
+        (".git/hooks", None),
+        ("shop/hooks", "echo true > shop/hooks/pre-commit"),
+    ],
+)
+def test_a_hook_that_was_switched_off_during_the_phase_still_runs(shop, monkeypatch, folder, switch_off):
+    install(shop, f"{folder}/pre-commit", NO_BREAKPOINTS)
+    shop.commit()
+    if folder != ".git/hooks":
+        shop.git("config", "core.hooksPath", folder)
+    started(shop).write({"shop/cart.py": DEBUG_CART})
+    if switch_off:
+        subprocess.run(switch_off, shell=True, cwd=shop.root, check=True)
+    else:
+        monkeypatch.setenv("HUSKY", "0")
+    (finding,) = gate(checkpoint(shop), "git")["findings"]
+    assert ("as it was at `start`" in finding["message"], finding["excerpt"]) == (True, "+# breakpoint()")
+    if switch_off:
+        shop.write({"shop/cart.py": GOOD_CART})
+    else:
+        shop.ok("waive", "--reason", "The hook is wrong", "--yes")
+    passes(shop)
+
+
+def test_prepare_commit_msg_runs_before_commit_msg_and_post_commit_after_the_landing(shop, tmp_path):
+    install(shop, ".git/hooks/prepare-commit-msg", 'echo "Refs: $2" >> "$1"')
+    install(shop, ".git/hooks/commit-msg", 'grep -q "Refs: message" "$1"')
+    install(shop, ".git/hooks/post-commit", f"git rev-parse HEAD >> {tmp_path}/landed; exit 1")
+    started(shop).write({"shop/cart.py": GOOD_CART})
+    assert passes(shop)["commit"] + "\n" == (tmp_path / "landed").read_text()
+    assert shop.git("log", "-1", "--format=%B").count("Refs: message") == 1
+
+
+def test_git_before_hook_run_gets_the_scripts_run_directly(repo, monkeypatch):
+    monkeypatch.setattr(Repository, "git_version", (2, 34))
+    install(repo, ".git/hooks/pre-commit", "echo No; exit 1")
+    verdict, context = checked(repo)
+    assert (verdict.findings[0].excerpt, context.executor.jobs[0].argv[0]) == ("No", "sh")
+
+
+def test_a_hook_in_gits_configuration_runs_even_once_it_is_disabled(shop):
+    needs_git(shop, 2, 54)
+    shop.git("config", "hook.lint.event", "pre-commit")
+    shop.git("config", "hook.lint.command", "echo Not linted; false")
+    started(shop).write({"shop/cart.py": GOOD_CART})
+    assert [each["excerpt"] for each in gate(checkpoint(shop), "git")["findings"]] == ["Not linted"]
+    shop.git("config", "hook.lint.enabled", "false")
+    assert [each["excerpt"] for each in gate(checkpoint(shop), "git")["findings"]] == ["Not linted"]
+
+
+def test_a_reftable_repository_works(shop):
+    needs_git(shop, 2, 46)
+    shop.git("refs", "migrate", "--ref-format=reftable")
+    install(
+        shop,
+        ".git/hooks/pre-commit",
+        'test "$(git branch --show-current) $(git diff --cached --name-only)" = "main shop/cart.py"',
+    )
+    shop.write({"shop/mine.py": ""})  # so that the commands run in a checkout
+    started(shop, phase(acceptanceCommands=[CHECK, "git rev-parse --verify HEAD"])).write(
+        {"shop/cart.py": GOOD_CART}
+    )
+    shop.git("update-ref", "CHERRY_PICK_HEAD", "HEAD")
+    assert "A cherry-pick is in progress" in checkpoint(shop).text
+    shop.git("update-ref", "-d", "CHERRY_PICK_HEAD")
+    passes(shop)

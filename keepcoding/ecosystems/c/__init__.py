@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 from typing import TYPE_CHECKING
 
 from keepcoding.domain.paths import is_in_test_folder
@@ -15,6 +16,7 @@ from keepcoding.ecosystems.base import (
     SourceRules,
 )
 from keepcoding.ecosystems.scripts import Script
+from keepcoding.system import machine
 
 if TYPE_CHECKING:
     from keepcoding.git.tree import Tree
@@ -75,7 +77,9 @@ class C(Ecosystem):
     def suite_command(self, files: Tree, tests: list[str]) -> str | None:
         if re.search(r"enable_testing|include\(CTest\)", files.text("CMakeLists.txt")):
             # This configures, builds and tests in one command, because a command cannot contain `&&`.
-            build = '--build-and-test . build --build-generator "Unix Makefiles" --build-noclean'
+            on_windows = "Ninja" if shutil.which("ninja") else "NMake Makefiles"
+            generator = "Unix Makefiles" if machine.STARTS_SCRIPTS else on_windows
+            build = f'--build-and-test . build --build-generator "{generator}" --build-noclean'
             return f"ctest {build} --test-command ctest --output-on-failure"
         script = self.script_of("make", ["make", "test"], "", files)
         return "make test" if script and script.text is not None else None

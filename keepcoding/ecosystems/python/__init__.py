@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+import shutil
 import sys
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -116,6 +117,8 @@ class Python(Ecosystem):
         locks = {} if has_environment else _LAUNCHERS
         launchers = (each for lock, each in locks.items() if files.holds_here_or_above(lock))
         python = f"{next(launchers, '')} python".strip()
+        if python == "python" and not (has_environment or shutil.which("python")) and shutil.which("python3"):
+            python = "python3"  # as on macOS and Debian
         if files.holds("manage.py") and not uses_pytest:
             return f"{python} manage.py test"
         sample = "\n".join(files.texts(tests).values())

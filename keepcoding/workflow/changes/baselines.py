@@ -11,6 +11,7 @@ from keepcoding.domain.records import Baseline
 from keepcoding.domain.text import one_line
 from keepcoding.ecosystems.paths import is_source
 from keepcoding.execution.ignored_files import files_in, holds_dependencies
+from keepcoding.gates.git_hooks import find_hooks
 from keepcoding.gates.hook_settings import count_hooks
 from keepcoding.git import saved, snapshots
 from keepcoding.git.raw_files import hidden_by_filters
@@ -42,6 +43,7 @@ def take_baseline(repo: Repository) -> Baseline:
         ignore_rules=snapshots.untracked_ignore_rules(repo),
         dirty_submodules=snapshots.dirty_submodules(repo),
         hook_counts=count_hooks(repo.root),
+        git_hooks=find_hooks(repo),
     )
 
 
@@ -92,6 +94,7 @@ def pin_name(project_id: str, phase_id: str) -> str:
 def pin(repo: Repository, project_id: str, phase_id: str, baseline: Baseline) -> None:
     """The ref holds none of the user's uncommitted work, so that no push can send that."""
     more = [*baseline.unfiltered.values(), *([baseline.paused.snapshot] if baseline.paused else [])]
+    more += baseline.git_hooks.scripts.values()
     message = f"The work tree at the start of {phase_id}"
     ref, public = pin_name(project_id, phase_id), repo.tree_of(baseline.head)
     saved.set_ref(repo, ref, baseline.head, public, baseline.snapshot, message, more)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from keepcoding.domain import globs
 from keepcoding.domain.records import Attempt, Baseline
+from keepcoding.execution import ignored_files
 from keepcoding.git.repository import Change, Repository
 from keepcoding.store.records import Records
 from keepcoding.workflow.changes.candidates import split_own
@@ -35,7 +36,7 @@ def edited_since(repo: Repository, now: Baseline, scopes: list[str], since_ms: i
         there = next(
             each for each in (repo.root / path, *(repo.root / path).parents) if os.path.lexists(each)
         )
-        return there.lstat().st_ctime_ns // 1_000_000
+        return ignored_files.changed_ms(there)
 
     ours = (path for path in now.left_out if globs.matches(path, scopes))
     return frozenset(path for path in ours if changed_ms(path) > since_ms)

@@ -1,6 +1,7 @@
 """Commit the tree that passed, together with its proof."""
 
 from keepcoding.domain.records import Intent
+from keepcoding.gates.git_hooks import run_post_commit
 from keepcoding.git import commits
 from keepcoding.git.repository import FILE_MODE, Entry, Repository
 from keepcoding.git.snapshots import edit_tree
@@ -28,3 +29,4 @@ def commit(project: OpenProject, lease: FileLock, intent: Intent, landing: Landi
     refresh_stale_claims(project, home, home.tree_of(landing.parent), attempt.changed_files)
     follow_rewritten_commits(project, home)
     note_history_seen(project, home)
+    run_post_commit(home, tree, project.report)

@@ -1,6 +1,5 @@
 """The checks that `doctor` runs on the disks, Git, the journal and its projects."""
 
-import re
 from collections.abc import Iterator
 
 from keepcoding.domain.errors import KeepCodingError
@@ -32,6 +31,11 @@ def _disks(repo: Repository) -> Iterator[Check]:
     if full := [str(folder) for folder in folders if disks.is_full(folder)]:
         message = f"The disk is full at {', '.join(full)}."
         yield Check.problem("disk", message, disks.FREE_SPACE)
+    if disks.is_on_network(repo.state_dir):
+        message = f"{repo.state_dir} is on a network file system, where SQLite's locks may not work."
+        yield Check.warning(
+            "disk", message, "Move that folder to a local disk, and name it in KEEP_CODING_STATE_DIR."
+        )
     # Only a warning: an agent's sandbox keeps Git's folder read-only on purpose.
     if read_only := [str(folder) for folder in folders if not disks.is_writable(folder)]:
         yield Check.warning(
@@ -41,7 +45,7 @@ def _disks(repo: Repository) -> Iterator[Check]:
 
 def _git(repo: Repository) -> Iterator[Check]:
     version = repo.text("version").removeprefix("git version ")
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < MIN_GIT_VERSION:
+    if repo.git_version < MIN_GIT_VERSION:
         hint = "Install Git {}.{} or later.".format(*MIN_GIT_VERSION)
         yield Check.problem("git", f"Git {version} is too old.", hint)
     try:
