@@ -1,7 +1,7 @@
 """Find how a new version of a plan is weaker than the old one. Only the operator may approve a weaker plan."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from keepcoding.domain import globs
 from keepcoding.domain.plan import Budget, Contract, Phase, Plan
@@ -27,11 +27,13 @@ _KIND_STRENGTH = {"code": 2, "tests": 1, "maintenance": 0, "non-code": 0}
 _REQUIREMENT_FIELDS = ("deliverables", "done_when", "constraints", "invariants", "non_goals")
 
 
-def wildcard_rewrites(phases: Sequence[Phase]) -> Iterator[Weakening]:
+def wildcard_rewrites(
+    phases: Sequence[Phase], is_file: Callable[[str], bool] = lambda path: False
+) -> Iterator[Weakening]:
     """Yield a weakening for each `rewritesTests` pattern that is a wildcard or a folder."""
     for phase in phases:
         for pattern in phase.rewrites_tests:
-            if globs.has_wildcard(pattern) or "." not in pattern.rpartition("/")[2]:
+            if globs.has_wildcard(pattern) or not ("." in pattern.rpartition("/")[2] or is_file(pattern)):
                 yield _weakening("rewrites-tests", f"`{phase.id}` may rewrite any test in `{pattern}`.")
 
 

@@ -110,6 +110,7 @@ class Ecosystem:
     functions: str = ""  # the `FunctionReader` class, which writes knock-outs
     without_functions: tuple[str, ...] = ()  # the languages that this reader cannot read
     tracer: str = ""  # the class that records which functions each test file executes
+    checks: str = ""  # the `CheckRules` of its linters, type checkers and coverage tools
     source = SourceRules()
 
     def __init__(self) -> None:

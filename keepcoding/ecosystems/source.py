@@ -67,6 +67,10 @@ class SourceEditor:
     def without_comments(self, text: str) -> str:
         return text
 
+    def comment_spans(self, text: str) -> list[tuple[int, int]]:
+        """Return where each comment starts and ends, counted in characters. A docstring is no comment here."""
+        return []
+
     def string_literals(self, text: str) -> list[str]:
         return []
 

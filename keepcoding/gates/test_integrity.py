@@ -1,4 +1,4 @@
-"""The tests must pass because of the code, and not because they or their runner were weakened."""
+"""The commands must pass because of the code, and not because a test, a runner or a check was weakened."""
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.receipt import WORKTREES_FOLDER
@@ -6,6 +6,7 @@ from keepcoding.domain.verdicts import Finding, Outcome
 from keepcoding.gates.context import GateContext, Verdict, judge
 from keepcoding.gates.integrity import (
     ignored,
+    loosened_checks,
     new_tests,
     old_tests,
     reported,
@@ -42,6 +43,7 @@ def run(context: GateContext) -> Verdict:
         findings += ignored.check(runs)
         findings += runner_tampering.check(runs, edits, old_test_runs)
         findings += new_tests.check(runs, edits)
+        findings += loosened_checks.check(runs, {each.path for each in findings if each.severity == "error"})
     if {each.code for each in findings if each.severity == "error"} == {FindingCode.OLD_TESTS_NOT_RUN}:
         return Verdict(Outcome.ERROR, findings)
     return judge(findings, costs_attempt=not _can_be_waived(findings))

@@ -34,6 +34,7 @@ def _is_test(path: str) -> bool:
 
 class C(Ecosystem):
     name = "c"
+    checks = "checks.RULES"
     functions = "functions.CFunctions"
     syntaxes = {"c": "syntax.CSyntax", "cpp": "cpp.CppSyntax"}
     resolver = "resolver.CResolver"

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 class Go(Ecosystem):
     name = "go"
+    checks = "checks.RULES"
     functions = "functions.GoFunctions"
     syntaxes = {"go": "syntax.GoSyntax"}
     resolver = "resolver.GoResolver"

@@ -35,6 +35,7 @@ def _is_test(path: str) -> bool:
 
 class JavaScript(Ecosystem):
     name = "javascript"
+    checks = "checks.RULES"
     functions = "functions.JavaScriptFunctions"
     syntaxes = {
         "javascript": "syntax.JavaScriptSyntax",

@@ -40,6 +40,7 @@ def is_test_source(path: str) -> bool:
 
 class Jvm(Ecosystem):
     name = "jvm"
+    checks = "checks.RULES"
     functions = "functions.JavaFunctions"
     without_functions = ("kotlin",)
     syntaxes = {"java": "syntax.JavaSyntax", "kotlin": "syntax.KotlinSyntax"}

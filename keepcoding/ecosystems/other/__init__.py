@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 class Other(Ecosystem):
     name = "other"
+    checks = "checks.RULES"
     paths = PathRules(
         # The last four are not source code, but a program can load and run them all the same.
         other_suffixes="cs fs swift lua exs dart pl sh bash bats pyc pyo pth so",

@@ -65,6 +65,16 @@ class QueryEditor(SourceEditor):
         spans = (node.byte_range for node in file.find(self.comments, "comment"))
         return file.replaced({span: "\n" * file.at(span).count("\n") or " " for span in spans})
 
+    def comment_spans(self, text: str) -> list[Span]:
+        file = self._parse(text)
+        spans, characters, done = [], 0, 0
+        for node in file.find(self.comments, "comment"):
+            if node.type.endswith("comment") and node.start_byte >= done:
+                start = characters + len(file.at((done, node.start_byte)))
+                characters, done = start + len(file.at(node.byte_range)), node.end_byte
+                spans.append((start, characters))
+        return spans
+
     def string_literals(self, text: str) -> list[str]:
         file = self._parse(text)
         return [file.at(node.byte_range) for node in file.find(self.strings, "string")]

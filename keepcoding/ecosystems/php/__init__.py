@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 class Php(Ecosystem):
     name = "php"
+    checks = "checks.RULES"
     paths = PathRules(
         other_suffixes="php",
         is_test=lambda path: path.endswith("Test.php") and "test" in path.rpartition("/")[0].lower(),

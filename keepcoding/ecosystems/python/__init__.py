@@ -32,6 +32,7 @@ def _pytest_settings(files: Tree) -> PytestSettings:
 
 class Python(Ecosystem):
     name = "python"
+    checks = "checks.RULES"
     functions = "functions.PythonFunctions"
     syntaxes = {"python": "syntax.PythonSyntax"}
     resolver = "resolver.PythonResolver"

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 class Ruby(Ecosystem):
     name = "ruby"
+    checks = "checks.RULES"
     paths = PathRules(
         other_suffixes="rb",
         is_test=lambda path: path.endswith(("_spec.rb", "_test.rb")),

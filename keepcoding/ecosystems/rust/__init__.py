@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 class Rust(Ecosystem):
     name = "rust"
+    checks = "checks.RULES"
     functions = "functions.RustFunctions"
     syntaxes = {"rust": "syntax.RustSyntax"}
     resolver = "resolver.RustResolver"

@@ -77,7 +77,7 @@ def save_plan(project: OpenProject, document: object, file: Path | None) -> Prop
                 "Work has begun, so the plan cannot be replaced.",
                 "Change it with `keep-coding plan amend FILE`; `keep-coding plan schema --amendment` lists the keys.",
             )
-        weakened = list(wildcard_rewrites(plan.phases))
+        weakened = list(wildcard_rewrites(plan.phases, lambda path: (project.repo.root / path).is_file()))
         if previous and any(phase.blocked for phase in transaction.phases.values()):
             weakened += weakenings(previous.plan, plan)
         remember_draft(transaction, draft_path(project.repo, file))

@@ -11,7 +11,16 @@ from keepcoding.git.repository import Repository
 from keepcoding.workflow.verify import unverified
 from keepcoding.workflow.verify.verification import Inspection
 
-Kind = Literal["proof", "unverified", "waiver", "rewritten-tests", "weakened-plan", "between", "warning"]
+Kind = Literal[
+    "proof",
+    "unverified",
+    "waiver",
+    "rewritten-tests",
+    "loosened-check",
+    "weakened-plan",
+    "between",
+    "warning",
+]
 
 # The most serious kind comes first.
 LABELS: dict[Kind, str] = {
@@ -19,9 +28,16 @@ LABELS: dict[Kind, str] = {
     "unverified": "Unverified change",
     "waiver": "Waiver",
     "rewritten-tests": "Rewritten tests",
+    "loosened-check": "Loosened check",
     "weakened-plan": "Weakened plan",
     "between": "Change outside any phase",
     "warning": "Warning",
+}
+_KINDS_OF_WARNINGS: dict[str, Kind] = {
+    FindingCode.TESTS_REWRITTEN: "rewritten-tests",
+    FindingCode.CHECK_REWRITTEN: "loosened-check",
+    FindingCode.CHECK_SUPPRESSED: "loosened-check",
+    FindingCode.CI_WEAKENED: "loosened-check",
 }
 _ALLOWED_BY = {"approval": " The operator approved it.", "policy": " The policy allows it.", None: ""}
 
@@ -50,7 +66,7 @@ def of_checkpoint(
             message = f"Reason: {reason.rstrip('.')}. Waived: {finding.message}"
             yield Concern(kind="waiver", message=message, phase=phase, path=finding.path)
         elif finding.severity == "warning":
-            kind: Kind = "rewritten-tests" if finding.code == FindingCode.TESTS_REWRITTEN else "warning"
+            kind = _KINDS_OF_WARNINGS.get(finding.code, "warning")
             yield Concern(kind=kind, message=finding.message, phase=phase, path=finding.path)
 
 

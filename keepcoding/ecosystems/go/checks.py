@@ -1,0 +1,13 @@
+"""Go's linters."""
+
+from keepcoding.ecosystems.checks import CheckRules
+
+RULES = CheckRules(
+    tools="go vet|golangci-lint|staticcheck|revive|gosec|errcheck|gofmt|gofumpt",
+    settings=r"\.golangci\.\w+|staticcheck\.conf|\.?revive\.toml|\.testcoverage\.ya?ml",
+    manifests=r"go\.mod",
+    suppression=r"//\s*nolint|//lint:(file-)?ignore|#nosec|revive:disable|coverage-ignore",
+    narrow=r"nolint:(?!all\b)[\w,-]+|lint:ignore [A-Z]+\d+|#nosec G\d+|revive:disable(-next)?-line:[\w-]+",
+    wide_targets=r"^package\b",
+    comment="//",
+)
