@@ -34,7 +34,7 @@ def memory_questions(data: bytes) -> None:
     assert set(query_terms(text)) <= set(index_terms(text))
     assert "".join("".join(passages(text, 40)).split()) == "".join(text.split())
     assert all(period.start < period.end for period in query_hints.periods_in(text, range(2024, 2026)))
-    query_hints.is_spoken_by(text, ["zoe"])
+    query_hints.is_about(text, query_hints.named_speakers([text], ["zoe"]))
     with suppress(ValueError):
         moment = times.parse_time(text)
         assert times.parse_time(times.to_instant(times.to_micros(moment)).isoformat()) == moment

@@ -303,7 +303,8 @@ def test_only_likely_paths_and_real_checks_are_taken_from_text():
         ),
     ]
     assert checks_in("`go test ./...` `test_cart` `npm test && rm x` `pytest --version` ` `") == [
-        "go test ./..."
+        "go test ./...",
+        "npm test",
     ]
 
 

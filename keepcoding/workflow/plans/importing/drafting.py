@@ -259,7 +259,7 @@ def _contract(tasks: TaskList, groups: list[TaskGroup], suite: _Suite | None) ->
     contract: dict[str, Any] = {
         "goal": goal,
         "deliverables": titles,
-        "doneWhen": done_when or [f"Every task is done, and its checks pass: {goal}"],
+        "doneWhen": done_when or ["Every task of the list is done, and its checks pass"],
     }
     if suite:
         contract["selectiveTests"] = suite

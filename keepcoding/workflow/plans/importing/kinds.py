@@ -13,16 +13,19 @@ _PREFIX = re.compile(r"(?:[\s*:.)-]|\[\w{1,5}\]|T\d+|(?:step|task|phase) (?=\d)|
 _QUALIFIERS = r"(?:(?!(?:and|with|to|for|in)\b)[\w/-]+ ){0,4}?"
 _WORDINGS = {
     "check": r"(?:final )?checkpoint(?:\s*$|\s*[-:(\d\u2013\u2014])|commit(?: (?:the |your )?(?:changes|work|it))?\W*$"
-    r"|(?:final )?(?:verification|validation|checks?)\W*$"
+    r"|(?:verification|validation|checks?)\W*$|final (?:verification|validation|checks?|test run)\b"
+    r"|(?:verify|check) (?:all |the )*(?:tests|build)\W*$"
+    r"|(?:make sure|ensure|verify) (?:that )?(?:nothing|everything)\b"
     r"|(?:re-?run|run|execute)\b.*\b(?:tests?|suite|lint\w*|type.?check|build|pytest|checks?|verification|pass\w*|fails?)\b"
     r"|(?:verify|confirm|ensure|make sure|check)\b.*\b(?:tests?|suite|lint|build|ci)\b.*\b(?:pass|green|succe|fail)",
     "tests": rf"(?:write|add|create|implement|extend|update) {_QUALIFIERS}tests?"
     r"(?:\W*$|:| \(| (?:for|of|in|that|to|cases|\w+ing)\b)"
+    r"|test (?:the|that|all)\b"
     r"|(?:(?:unit|integration|contract|e2e|end-to-end|property) tests?|tests|testing)(?:\W*$|:| for\b)",
     "docs": rf"document (?:the|how|all|new|`)|(?:update|write|add|create) {_QUALIFIERS}`?"
     r"(?:readme|docs|documentation|changelog|guide|[\w/.-]+\.md)\b(?!\s+(?:page|viewer|endpoint|generator|pars))"
     r"|(?:docs|documentation)\W*$|(?:research|investigate|decide)\b",
-    "maintenance": r"(?:refactor(?:ing)?|reformat|upgrade|bump|clean ?up|tidy|polish)\b|rename `"
+    "maintenance": r"(?:refactor(?:ing)?|reformat|upgrade|bump|clean ?up|tidy|polish)\b|(?:rename|run) `"
     r"|(?:remove|delete) (?:the )?(?:dead|unused|deprecated)\b|install\b.*\b(?:dependenc|packages)"
     r"|(?:set ?up|create|initiali[sz]e|scaffold) (?:[\w.]+ ){0,2}(?:project|repository)(?:\W*$| (?:structure|with)\b)"
     r"|(?:configure|set ?up) (?:lint|format|ci\b|eslint|prettier|ruff)",

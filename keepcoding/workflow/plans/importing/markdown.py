@@ -34,8 +34,9 @@ _LABEL = r"(?im)^\*\*(?:{})(?:\*\*:|:\*\*)(.+(?:\n(?!\*\*).+)*)"
 # Headings of sections that describe the work, and are no part of it unless they have checkboxes.
 _FILES = re.compile(r"(?i)(?:\w+ )?files?(?: to \w+.*| structure| changed| affected| map)?\W*")
 _VERIFICATION = re.compile(
-    r"(?i)(?:verification|validation|(?:acceptance|success) criteria|done when|test plan)\W*"
+    r"(?i)(?:verification(?: \w+)?|validation|(?:acceptance|success) criteria|done when|test plan)\W*"
 )
+_TESTING = re.compile(r"(?i)(?:how to )?(?:test(?:s|ing)?|verify|verification)(?: \w+)?\W*")
 _BACKGROUND = re.compile(
     r"(?i)(?:\w+ )?(?:overview|purpose|context|background|summary|goals?|non-goals|motivation|problem|notes?"
     r"|risks?|scope|questions|references|assumptions|constraints|dependencies|decisions|architecture|considerations"
@@ -75,7 +76,8 @@ def read_markdown(text: str) -> TaskList:
     left_out += link_groups(groups, labels, [entry.text for entries in rest.values() for entry in entries])
     left_out += _unused(rest, sections, in_draft | {title})
     files = "\n".join(entry.text for each in rest if _is_under(each, _FILES) for entry in rest[each])
-    verification = [entry for each in rest if _is_under(each, _VERIFICATION) for entry in rest[each]]
+    checks = (each for each in rest if _is_under(each, _VERIFICATION) or _is_under(each, _TESTING))
+    verification = [entry for each in checks for entry in rest[each]]
     return TaskList(kind, _goal(title), groups, left_out, files, verification)
 
 

@@ -100,19 +100,24 @@ def _test_pattern(path: str) -> str:
 
 def checks_in(text: str, code_blocks: Iterable[str] = ()) -> list[str]:
     """Return the commands that run a test, lint, type or build check, from `Run:` lines, code spans and code blocks."""
-    found = [command for command in _RUN_LINE.findall(text) if _is_a_check(command, any_program=True)]
-    found += filter(_is_a_check, [*_CODE_SPAN.findall(text), *_lines_of(code_blocks)])
-    return list(dict.fromkeys(map(str.strip, found)))
+    found = [
+        command for command in _commands_in(_RUN_LINE.findall(text)) if _is_a_check(command, any_program=True)
+    ]
+    short_blocks = (block for block in code_blocks if block.count("\n") <= _MAX_BLOCK_LINES)
+    found += filter(_is_a_check, _commands_in([*_CODE_SPAN.findall(text), *short_blocks]))
+    return list(dict.fromkeys(found))
 
 
-def _lines_of(code_blocks: Iterable[str]) -> Iterator[str]:
-    """Yield the lines of the blocks that are short lists of commands, each in the folder that it would run in."""
-    for lines in (block.splitlines() for block in code_blocks if block.count("\n") <= _MAX_BLOCK_LINES):
+def _commands_in(scripts: Iterable[str]) -> Iterator[str]:
+    """Yield the scripts' commands one by one, each with the `cd` that comes before it."""
+    for script in scripts:
         prefix = ""
-        for line in (each.strip().removeprefix("$ ").partition(" #")[0] for each in lines):
-            yield prefix + line
-            if moved := re.match(r"cd \S+", line):
-                prefix = f"{moved[0]} && "
+        for line in re.split(r"\n| && ", script):
+            command = line.strip().removeprefix("$ ").partition(" #")[0].strip()
+            if command.startswith("cd "):
+                prefix = f"{command} && "
+            else:
+                yield prefix + command
 
 
 def _is_a_check(command: str, *, any_program: bool = False) -> bool:
