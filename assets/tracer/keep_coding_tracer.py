@@ -7,6 +7,8 @@ Each process appends tab-separated lines to its own file beside this one:
     expect  TEST    COUNT                   how many tests the file has
     ran     TEST                            one of them finished
     blind   BUCKET                          something ran that could not be seen
+
+The bucket `<import>PATH` holds what ran while a test imported that module.
 """
 
 import os
@@ -15,7 +17,14 @@ import sys
 # Tests replace members of `os`, so the real ones are taken now.
 from os import close, getpid, write
 from os import open as open_descriptor
-from os.path import abspath, realpath
+from os.path import abspath
+from types import SimpleNamespace
+
+# `os.path` looks its helpers up at each call, and tests fake them or forbid them in an event loop. So we load our own.
+_own_path = {"__name__": os.path.__name__}
+exec(os.path.__spec__.loader.get_code(os.path.__spec__.name), _own_path)
+_own_path["os"] = SimpleNamespace(**vars(os))
+realpath = _own_path["realpath"]
 
 IMPORT = "<import>"
 FOLDER = os.path.dirname(abspath(__file__))
@@ -120,16 +129,20 @@ def _first_call(frame):
         code = frame.f_code
         if not code.co_flags & _IS_FUNCTION or not path_of(code.co_filename):
             return
-        counted_for, places = bucket, {}
+        module, places = None, {}
         while frame:
             code = frame.f_code
             path = path_of(code.co_filename)
             if path and code.co_flags & _IS_FUNCTION:
                 places[f"{path}:{code.co_firstlineno}"] = None
             elif path and path != bucket and frame.f_globals.get("__name__") != "__main__":
-                counted_for = IMPORT  # a module runs once, but for every test that imports it
+                module = module or path
             frame = frame.f_back
-        note("call", counted_for, *places)
+        if module and bucket != IMPORT:  # A module runs once, but for every test that imports it.
+            note("serves", IMPORT + module, bucket)
+            note("call", IMPORT + module, *places)
+        else:
+            note("call", bucket, *places)
     except Exception:  # whatever a test has broken, its outcome must stay its own
         note("blind", bucket)
 

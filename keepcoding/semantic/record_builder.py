@@ -1,10 +1,15 @@
 """Turn the lines of a trace into the learned record."""
 
 import re
+from functools import reduce
 from itertools import pairwise
+from operator import or_
 
+from keepcoding.domain.paths import is_in_test_folder
 from keepcoding.ecosystems.parsing.facts import FUNCTION_KINDS, Definition
 from keepcoding.semantic.graph import CodeGraph
+from keepcoding.semantic.nodes import CodeNode
+from keepcoding.semantic.reach import reach
 from keepcoding.semantic.record import LearnedRecord
 from keepcoding.semantic.traces import IMPORT, Place, Traces
 
@@ -28,11 +33,17 @@ class RecordBuilder:
     def record(self) -> LearnedRecord:
         tests = sorted(filter(self._graph.is_test, self._traces.finished_tests()))
         masks = self._traces.masks(tests)
+        helpers = {
+            bucket: self._tests_importing(bucket, masks)
+            for bucket in self._traces.serves
+            if bucket.startswith(IMPORT) and is_in_test_folder(bucket.removeprefix(IMPORT))
+        }
+        masks |= helpers
         on_import: dict[str, set[str]] = {}
         fills: dict[Function, set[tuple[Function, Function]]] = {}
         for bucket, places in self._traces.calls:
             function = self._function_at(places[0])
-            if function and bucket == IMPORT:
+            if function and bucket.startswith(IMPORT) and not helpers.get(bucket):
                 on_import.setdefault(function[0], set()).add(function[1])
             elif function and masks.get(bucket):
                 self._executed[function] = self._executed.get(function, 0) | masks[bucket]
@@ -47,6 +58,15 @@ class RecordBuilder:
             _by_path(self._behind_caches(fills)),
             {path: sorted(names) for path, names in on_import.items()},
         )
+
+    def _tests_importing(self, bucket: str, masks: dict[str, int]) -> int:
+        """Return the tests that loaded a module among the tests, import it, or ran any of its functions."""
+        module = bucket.removeprefix(IMPORT)
+        users = self._traces.serves[bucket] | {
+            step.node.path for step in reach(self._graph, [CodeNode(module)])
+        }
+        users |= {each for each, places in self._traces.calls if places[0][0] == module}
+        return reduce(or_, (masks.get(user, 0) for user in users))
 
     def _behind_caches(self, fills: dict[Function, set[tuple[Function, Function]]]) -> Masks:
         """The suite runs in one process, so only the first test to ask a cache runs the code that fills it.

@@ -196,3 +196,30 @@ def test_a_run_that_does_not_show_this_code_is_not_recorded(repo, body, problem)
     repo.write({"lib.py": LIBRARY, "test_a.py": f"def test(): {body}"})
     lesson, _ = learn(repo)
     assert lesson.tests_recorded == 0 and problem in lesson.problem
+
+
+def test_faked_file_functions_and_imported_helpers_leave_the_record_exact(repo):
+    repo.commit(
+        {
+            ".gitignore": "__pycache__\n.pytest_cache",
+            "lib.py": "def build(): return 1\ndef serve(): return 2\n",
+            "tests/app.py": "import lib\nAPP = lib.build()\n",
+            "tests/test_a.py": """\
+                import os, lib
+                def test(monkeypatch):
+                    with monkeypatch.context() as patch:
+                        patch.setattr(os, "lstat", None)
+                        lib.serve()
+                """,
+            "tests/test_b.py": "def test(): __import__('ap' + 'p')",
+            "tests/test_c.py": "def test(): import app",
+            "tests/test_d.py": "import lib\ndef test(): assert lib.build",
+        }
+    )
+    repo.ok("index", "--learn", "python -m pytest")
+    for name, tests in [("serve", "a"), ("build", "bc")]:
+        reply = repo.ok("impact", f"lib.py::{name}")
+        assert (reply["method"], sorted(reply["tests"])) == (
+            "learned",
+            [f"tests/test_{each}.py" for each in tests],
+        )
