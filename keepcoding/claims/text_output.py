@@ -6,6 +6,7 @@ import json
 import re
 
 from keepcoding.claims.findings import InvalidGraphError
+from keepcoding.claims.home import PARTS
 from keepcoding.domain.text import counted, one_line
 
 TYPE_CHECKING = False
@@ -56,7 +57,7 @@ def claim(described: Record, history: bool = False, subject: bool = False) -> It
         "Command": quoted(source["command"]) if "command" in source else None,
         "Exit code": source.get("exitCode"),
         "Evidence": source.get("ref"),
-        "File": described["evidenceFile"] if subject else None,
+        "File": described["evidenceFile"] if subject or PARTS in (described["evidenceFile"] or "") else None,
         "Captured": source.get("captured"),
         "Producer": described["producedBy"],
         "Created": described["created"],

@@ -64,7 +64,7 @@ class Receipt(Model):
     summary: str
     created_at: str
     plan: CitedFile
-    base_commit: str | None = None  # in the first receipt, where the job began
+    base_commit: str | None = None  # where the job began, or what it was since rebased on or merged with
     base_code_tree: str  # what the change was measured against
     code_tree: str
     changed_files: list[str] = []

@@ -79,7 +79,7 @@ def test_a_plan_with_a_secret_is_refused_without_showing_it(shop):
     assert (result.json["error"]["code"], token in result.text) == ("secret-in-plan", False)
 
 
-def test_a_stronger_amendment_applies_at_once_and_every_version_is_kept(shop):
+def test_a_stronger_amendment_applies_at_once_and_the_journal_keeps_every_version(shop):
     started(shop)
     reply = amend(
         shop,
@@ -97,7 +97,7 @@ def test_a_stronger_amendment_applies_at_once_and_every_version_is_kept(shop):
     assert amend(shop, baseVersion=1, addPhases=[phase("late")]).json["error"]["code"] == "stale-amendment"
     shop.write({"shop/cart.py": GOOD_CART})
     passes(shop)
-    assert len(list(shop.root.glob(".keep-coding/projects/*/plan-v*.json"))) == 2
+    assert [path.name[:7] for path in shop.root.glob(".keep-coding/projects/*/plan-*")] == ["plan-v2"]
 
 
 def test_a_weaker_amendment_waits_and_the_operator_sees_what_it_gives_up(shop):

@@ -170,7 +170,7 @@ def test_a_commit_holds_derived_evidence_and_nothing_of_this_machine(
     shop.ok("checkpoint", "-m", private)
 
     committed = everything_committed(shop)
-    assert "tests: 1 passed, 0 skipped, 0 failed\n+passed tests/test_rows.py::test_import\n" in committed
+    assert '"evidence":"1 passed, output sha256 ' in committed
     for text in (
         "ann@example.com",
         "patsmith",

@@ -87,13 +87,16 @@ def test_two_jobs_are_rebased_reviewed_and_squashed_in_a_plain_clone(shop, tmp_p
         do_phase(shop, {f"shop/{name}.py": "VALUE = 2\n"}, "--reopen")
         assert shop.ok("status")["status"] == "READY_TO_COMPLETE"
         shop.ok("complete")
-        assert "**Complete.**" in shop.cli("pr-description").out
+        description = shop.cli("pr-description").out
+        assert "**Complete.**" in description and "| Do the work; Do the work |" in description
 
     forge = clone_of(shop, tmp_path / "forge", "--branch", "main")
     for name in ("tax", "ship"):
         forge.git("merge", "--squash", f"origin/{name}")
         forge.commit(message=name)
-    assert forge.ok("verify", "--replay")["passed"]
+    verified = forge.ok("verify", "--replay")
+    (warning,) = [each["message"] for report in verified["checkpoints"] for each in report["findings"]]
+    assert (verified["unverified"], "taken as a whole" in warning) == ([], True)
     assert forge.ok("claims", "doctor")["healthy"]
     assert [len(forge.ok("claims", "query", name)["claims"]) for name in ("tax", "ship", "shop")] == [1, 1, 2]
     shop.git("switch", "-q", "main")

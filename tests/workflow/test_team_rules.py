@@ -129,6 +129,7 @@ def test_verify_refuses_a_job_that_removed_the_rules_before_it_began(shop):
     passes(shop)
     shop.ok("complete")
     found = errors_of(shop, "--since", "main")
+    assert errors_of(shop) == found
     assert [code for code, _ in found] == ["rules-not-met"] * 3
     assert {RULES, "shop/api.py"} < {path for _, path in found}
 

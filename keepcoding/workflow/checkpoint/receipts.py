@@ -67,10 +67,12 @@ def write_proof(records: Records, repo: Repository, landing: Landing) -> ProofFi
     files = {**recorded.files, **plans, **_MARK_GENERATED, **formatter_settings(repo, tree)}
     part = files.get(NESTED.prefix + checkpoint_part_path(recorded.run_id))
 
-    previous = next(reversed(receipts_in(repo, tree, records.project_id)), None)
+    listed = receipts_in(repo, tree, records.project_id)
+    previous = listed[-1] if listed else None
     earlier = records.latest(Attempt, id=previous.id) if previous else None
     since_ms = earlier.finished_ms if earlier else 0
     phase = records.phases.get(attempt.phase_id or "")
+    base = _new_upstream(repo, landing, listed[0], earlier) if listed else landing.base_commit
     receipt = Receipt(
         id=attempt.id,
         project_id=records.project_id,
@@ -81,9 +83,7 @@ def write_proof(records: Records, repo: Repository, landing: Landing) -> ProofFi
         summary=attempt.summary,
         created_at=timestamp(attempt.finished_ms),
         plan=CitedFile.of(*list(plans.items())[-1]),
-        base_commit=None
-        if previous or not landing.base_commit
-        else landing.base_commit[: tracked.SHORT_ID_LENGTH],
+        base_commit=base and base[: tracked.SHORT_ID_LENGTH],
         base_code_tree=landing.base_code_tree,
         code_tree=attempt.code_tree,
         changed_files=attempt.changed_files,
@@ -115,6 +115,20 @@ def write_proof(records: Records, repo: Repository, landing: Landing) -> ProofFi
     document["digest"] = tracked.digest_of(document)
     as_read = Receipt.model_validate(receipt_file.expand(document))
     return ProofFiles(as_read.as_json(), {**files, receipt.path: tracked.as_file(document)})
+
+
+def _new_upstream(
+    repo: Repository, landing: Landing, first: ListedReceipt, earlier: Attempt | None
+) -> str | None:
+    """Return the commit that the job was rebased on or merged with since the earlier checkpoint, if any."""
+    if not (earlier and earlier.commit and landing.parent) or earlier.code_tree == landing.base_code_tree:
+        return None
+    adding = repo.text("rev-list", "--first-parent", landing.parent, "--", first.path).split()
+    if not adding:
+        return None
+    merge = repo.text("rev-list", "-1", "--first-parent", "--merges", f"{adding[-1]}..{landing.parent}")
+    upstream = repo.resolve(f"{merge}^2" if merge else f"{adding[-1]}^")
+    return None if upstream is None or repo.is_ancestor(upstream, earlier.commit) else upstream
 
 
 def _plan_files(records: Records, repo: Repository, tree: str) -> dict[str, bytes]:

@@ -85,10 +85,10 @@ def _phase(phase: PhaseReport) -> str:
     if not (phase.passed and phase.work):
         result = _UNFINISHED.get(phase.status, phase.status.lower().replace("_", " "))
         return row(name, f"**{result}**", commit, prose(phase.reason or "", 200))
-    refused = phase.work.refused_attempts
+    refused = sum(each.refused_attempts for each in phase.work)
     result = f"passed after {counted(refused, 'refusal')}" if refused else "passed"
-    result += ", and re-verified" if phase.is_reverified or phase.receipt is not phase.work else ""
-    return row(name, result, commit, text(phase.work.summary, 200))
+    result += ", and re-verified" if phase.is_reverified or phase.receipt is not phase.work[-1] else ""
+    return row(name, result, commit, text("; ".join(each.summary for each in phase.work), 200))
 
 
 def _requirements(report: ProjectReport) -> Iterator[str]:
@@ -109,13 +109,14 @@ def _requirements(report: ProjectReport) -> Iterator[str]:
 
 
 def _proofs(report: ProjectReport) -> Iterator[str]:
-    for phase in (each for each in report.phases.values() if each.work):
-        for proof in (gate.proof for gate in (phase.work.gates if phase.work else ()) if gate.proof):
+    for phase, receipt in ((each, work) for each in report.phases.values() for work in each.work):
+        which = phase.spec.verification_kind if receipt is phase.work[0] else "a later change"
+        for proof in (gate.proof for gate in receipt.gates if gate.proof):
             gaps = {"No test notices": proof.unnoticed, "No knock-out was tried for": proof.not_tried}
             more = "".join(
                 f" {label} {', '.join(map(code, names[:10]))}." for label, names in gaps.items() if names
             )
-            yield f"- {code(phase.spec.id)} ({phase.spec.verification_kind}): {prose(proof.summary, 500)}{more}"
+            yield f"- {code(phase.spec.id)} ({which}): {prose(proof.summary, 500)}{more}"
 
 
 def _commands(report: ProjectReport) -> Iterator[str]:

@@ -31,8 +31,9 @@ class PhaseReport:
     status: PhaseStatus = PhaseStatus.PENDING
     reason: str | None = None
     receipt: Receipt | None = None  # the latest one that passed the audit
-    work: Receipt | None = None  # the latest that changed something, which a re-verification need not
-    commit: str | None = None  # of the work
+    # Its first receipt, and each later one that changed something, as after a review.
+    work: list[Receipt] = field(default_factory=list)
+    commit: str | None = None  # of the latest work
     is_reverified: bool = False  # by another phase's checkpoint, or by `complete`
 
     @property
@@ -132,12 +133,12 @@ def _add_receipt(report: ProjectReport, receipt: Receipt, commit: str | None) ->
     report.assumptions |= {each.id: each for each in receipt.assumptions}
     report.corrections |= {each.assumption_id: each for each in receipt.corrections}
     if phase := report.phases.get(receipt.phase or ""):
-        if receipt.changed_files or phase.work is None:
-            phase.work, phase.commit = receipt, commit
+        if receipt.changed_files or not phase.work:
+            phase.work, phase.commit = [*phase.work, receipt], commit
         phase.status, phase.reason, phase.receipt = PhaseStatus.COMPLETED, None, receipt
     for again in filter(None, map(report.phases.get, receipt.reverified)):
         again.status, again.reason, again.is_reverified = PhaseStatus.COMPLETED, None, True
-        again.receipt, again.work = again.receipt or receipt, again.work or receipt
+        again.receipt, again.work = again.receipt or receipt, again.work or [receipt]
     for name, mark in receipt.marked.items():
         if marked := report.phases.get(name):
             marked.status, marked.reason = mark.status, mark.reason

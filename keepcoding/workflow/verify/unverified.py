@@ -53,7 +53,8 @@ def _differences_from_job(repo: Repository, head: str, receipts: list[Receipt]) 
     tested = {path: receipt.blobs.get(path) for receipt in receipts for path in receipt.changed_files}
     now = short_blob_ids(repo, head, tested)
     paths = {path for path, blob in tested.items() if now.get(path) != blob}
-    if start := receipts[0].base_commit and repo.resolve(f"{receipts[0].base_commit}^{{commit}}"):
+    bases = (f"{each.base_commit}^{{commit}}" for each in reversed(receipts) if each.base_commit)
+    if start := next(filter(None, map(repo.resolve, bases)), None):
         paths |= {storable(change.path) for change in repo.changes(start, head)} - tested.keys()
     return sorted(paths)
 
@@ -68,7 +69,7 @@ def between_checkpoints(
         if earlier is None or later.base_code_tree == earlier.code_tree:
             continue
         old, new = added_by.get(earlier.path), added_by.get(later.path)
-        what = "The code"
+        what = "" if later.base_commit else "The code"  # a rebase or a merge explains the change
         if old and new and old.commit != new.commit:  # after a rebase, what came from upstream is in both
             changed = {change.path for change in repo.changes(old.commit, new.commit)}.difference(
                 later.changed_files

@@ -162,9 +162,10 @@ def _apply_rules(
     names = list(jobs)[-1:] if since is None else jobs.keys() & {each.project_id for each in selected}
     try:
         rules, changed = TeamRules(), set[str]()
-        if since and repo.resolve(f"{since}:{RULES_FILE}"):
-            rules = read_rules(repo, since)
-            changed = {change.path for change in repo.changes(_fork_point(repo, since, head), head)}
+        target = since or _where_the_branch_began(repo, head)
+        if target and repo.resolve(f"{target}:{RULES_FILE}"):
+            rules = read_rules(repo, target)
+            changed = {change.path for change in repo.changes(_fork_point(repo, target, head), head)}
         # A plan cannot be approved afterwards, so only the rules at the job's start can ask for that.
         of_target = rules.model_copy(update={"approve_plan": False})
         for first, *later in (jobs[name] for name in names):
@@ -174,7 +175,7 @@ def _apply_rules(
             if start and repo.resolve(f"{start}:{RULES_FILE}"):
                 rules |= (at_start := read_rules(repo, start))
                 team_rules.check_job([first, *later], at_start | of_target, replay)
-                if since is None:
+                if target is None:
                     changed = team_rules.changed_on_this_branch(repo, head, first.path)
             elif changed:
                 team_rules.check_job([first, *later], of_target, replay)
@@ -185,6 +186,13 @@ def _apply_rules(
     except RefusedError as error:
         found.findings.append(Finding(code=error.code, message=error.message, path=RULES_FILE))
         return []
+
+
+def _where_the_branch_began(repo: Repository, head: str) -> str | None:
+    """Return the commit at which HEAD left the default branch, or None if it has not."""
+    default = next(filter(None, map(repo.resolve, ("origin/HEAD", "origin/main", "main", "master"))), None)
+    fork_point = default and _fork_point(repo, default, head)
+    return None if fork_point == head else fork_point
 
 
 def _fork_point(repo: Repository, revision: str, head: str) -> str:
