@@ -51,7 +51,7 @@ class Jvm(Ecosystem):
         load_errors="COMPILATION ERROR|Compilation (failure|error)|Could not resolve|could not be (found|resolved)",
         runner_words=r"org\.junit|org\.testng|surefire",
         exit_words=r"System\.exit|\.halt\(|AssertionStatus",
-        library_frames=r"java\.base/|\borg\.(junit|apache\.maven|gradle)\.",
+        library_frames=r"java\.base/|\bjunit\.|\borg\.(apache\.maven|gradle)\.",
     )
     paths = PathRules(
         languages={"java": "java", "kotlin": "kt"},

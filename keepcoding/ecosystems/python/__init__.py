@@ -75,7 +75,8 @@ class Python(Ecosystem):
         interpreters="python",
         interpreter_options=interpreter.OPTIONS_WITH_VALUES,
         tests="nose2|nosetests|trial|behave|doctest",
-        linters="ruff|black|isort|flake8|pyflakes|pycodestyle|mypy|(based)?pyright|ty|pyrefly|bandit|codespell",
+        linters="ruff|black|isort|flake8|pyflakes|pycodestyle|mypy|(based)?pyright|ty|pyrefly|bandit"
+        "|codespell|py_compile|compileall",
     )
     runner_table = {
         "pytest py.test": "pytest.Pytest",

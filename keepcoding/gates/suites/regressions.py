@@ -51,7 +51,7 @@ def _group_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[FindingCode, list[Re
         is_new = not (known.statuses_of(test) if known else runs.old.holds(test.file))
         if (at_start and at_start.had_failed(test, runs.new)) or (is_new and test.name in moved):
             code = FindingCode.ALREADY_FAILING
-        elif is_new and not test.name and _may_lack_environment(test, run, runs):
+        elif is_new and not (only_tests or test.name) and _may_lack_environment(test, run, runs):
             code = FindingCode.TESTS_NOT_RUN
         else:
             code = FindingCode.NEW_TESTS_FAIL if only_tests and is_new else FindingCode.TESTS_BROKEN
