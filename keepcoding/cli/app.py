@@ -19,6 +19,7 @@ MODULES = {
     "project": ("init", "complete", "follow"),
     "plans": ("plan",),
     "phases": ("start", "checkpoint", "request", "block"),
+    "check": ("check",),
     "requirements": ("prove", "confirm"),
     "recovery": ("parallel", "restore"),
     "reading": ("status", "context", "poll", "log"),

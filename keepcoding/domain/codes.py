@@ -14,6 +14,7 @@ class FindingCode(StrEnum):
     APPROVAL_NEEDED = "approval-needed"
     CHANGED_BETWEEN_CHECKPOINTS = "changed-between-checkpoints"
     CHECK_LOOSENED = "check-loosened"
+    CHECK_NOT_RUN = "check-not-run"
     CHECK_REWRITTEN = "check-rewritten"
     CHECK_SUPPRESSED = "check-suppressed"
     CI_WEAKENED = "ci-weakened"

@@ -1,7 +1,7 @@
 """What the ecosystems know about linters, type checkers and coverage tools."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
@@ -22,6 +22,8 @@ class CheckRules(NamedTuple):
     task_files: str = NOTHING  # files that define commands by name, for a tool to run
     shared_keys: Mapping[str, str] = {}  # the checks' keys in each TOML or JSON file that other tools use too
     shared_blocks: Mapping[str, str] = {}  # the checks' lines in each other kind of shared file
+    # Each row has a command, the files that show that a folder uses it, and a pattern for their text.
+    usual_commands: Sequence[tuple[str, str, str]] = ()
     neutral_keys: str = NOTHING  # keys that describe the code or its layout, and let no fault through
     manifests: str = NOTHING  # files that make their folder a project of its own
     suppression: str = NOTHING  # found in every comment that switches a check off

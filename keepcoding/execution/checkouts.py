@@ -97,7 +97,7 @@ def _check_out(
     root.mkdir(parents=True, exist_ok=True)
     git_dir.mkdir()
     if isinstance(head, PrivateHead):
-        checkout = _private_repository(repo, root, head)
+        checkout = private_repository(repo, root, head)
     else:
         checkout = _linked_work_tree(
             repo, root, git_dir, head or wrap_in_commit(repo, tree, repo.head(), "Snapshot")
@@ -127,7 +127,7 @@ def _linked_work_tree(repo: Repository, root: Path, git_dir: Path, commit: str) 
     return checkout
 
 
-def _private_repository(repo: Repository, root: Path, head: PrivateHead) -> Checkout:
+def private_repository(repo: Repository, root: Path, head: PrivateHead) -> Checkout:
     """Make a repository that borrows the objects and settings of `repo`, and starts with a copy of its refs."""
     git_dir = root / ".git"
     for folder in ("refs", "objects/info", "info"):

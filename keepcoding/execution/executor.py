@@ -75,8 +75,9 @@ class CommandExecutor:
         *,
         allowed_commands: tuple[str, ...] | None = None,
         report: Callable[[str], None] = lambda message: None,
+        policy_of: Repository | None = None,
     ) -> None:
-        self.policy, self._policy_source, self._policy_path = load_policy(repo)
+        self.policy, self._policy_source, self._policy_path = load_policy(policy_of or repo)
         self._repo = repo
         self._allowed_commands = allowed_commands
         self._report = report

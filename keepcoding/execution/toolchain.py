@@ -36,7 +36,8 @@ class Toolchain:
     def __init__(self, repo: Repository, workdir: Path, folder: str = "") -> None:
         self.workdir = workdir.resolve()
         self.cwd = self.workdir / folder
-        main = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.root
+        shared = Path(repo.location.common_dir)  # A read-only repository has a `common_dir` of ours.
+        main = shared.parent if shared.name == ".git" else repo.root
         # The trees that installed tools may live in or point at, nearest first.
         self.trees = list(dict.fromkeys([self.workdir, repo.root, main]))
         self._is_checkout = self.workdir != repo.root

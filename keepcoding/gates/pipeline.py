@@ -107,7 +107,7 @@ def run_gates(context: GateContext) -> GateResults:
     for stage in COMPLETION if context.history.completing else CHECKPOINT:
         already_written = set(context.workspace.written)
         for name, gate in stage:
-            _run_gate(name, gate, context, results)
+            run_gate(name, gate, context, results)
         if writes := [
             each for path, each in context.workspace.written.items() if path not in already_written
         ]:
@@ -121,7 +121,7 @@ def run_gates(context: GateContext) -> GateResults:
     return results
 
 
-def _run_gate(name: GateName, gate: Gate, context: GateContext, results: GateResults) -> None:
+def run_gate(name: GateName, gate: Gate, context: GateContext, results: GateResults) -> None:
     started = time.monotonic()
     try:
         verdict = with_waivers(gate(context), context)

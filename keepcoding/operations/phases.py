@@ -13,6 +13,7 @@ from keepcoding.domain.plan import Text
 from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.verdicts import GateResult
 from keepcoding.ecosystems.javascript.packages import lists_node_packages
+from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Reply, operation
 from keepcoding.operations.project_access import OptionalPhase, project_of
 from keepcoding.system.secrets import rules
@@ -181,6 +182,13 @@ def _what_was_kept(result: "CheckpointResult") -> Iterator[str]:
         yield f"Tell the operator: edits of theirs are gone, and saved as {result.rescued}"
 
 
+def reasons_by_target(untested: list[str], repo: Repository) -> dict[str, str]:
+    pairs = (each.partition("=") for each in untested)
+    return {
+        target.strip().removeprefix("./"): committable(why.strip(), repo.root) for target, _, why in pairs
+    }
+
+
 def _link_requirements(project: "OpenProject", request: CheckpointInput) -> None:
     from keepcoding.workflow.checkpoint.requirements import prove
 
@@ -228,11 +236,7 @@ def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
         if request.stale and (request.phase or request.dry_run):
             raise UsageError("usage", "--stale takes no phase, and no --dry-run.", "Leave one of them out.")
         _link_requirements(project, request)
-        pairs = (each.partition("=") for each in request.untested)
-        untested = {
-            target.strip().removeprefix("./"): committable(why.strip(), project.repo.root)
-            for target, _, why in pairs
-        }
+        untested = reasons_by_target(request.untested, project.repo)
         *earlier, result = (
             checkpointing.reverify_stale(project)
             if request.stale

@@ -8,6 +8,7 @@ _FLAGS = (
 
 RULES = CheckRules(
     tools="clang-(tidy|format)|cppcheck|cpplint|gcovr|lcov|-Werror|-fsyntax-only",
+    usual_commands=(("make lint", "Makefile", r"(?m)^lint:"),),
     settings=r"\.clang-(tidy|format-ignore)|CPPLINT\.cfg|\.?gcovr\.cfg|\.lcovrc|\.?cppcheck.*\.(txt|xml)",
     task_files=r"(GNU)?[Mm]akefile|.*\.mk",
     shared_blocks={

@@ -4,6 +4,7 @@ from keepcoding.ecosystems.checks import CheckRules
 
 RULES = CheckRules(
     tools="go vet|golangci-lint|staticcheck|revive|gosec|errcheck|gofmt|gofumpt",
+    usual_commands=(("golangci-lint run", ".golangci.yml .golangci.yaml .golangci.toml", ""),),
     settings=r"\.golangci\.\w+|staticcheck\.conf|\.?revive\.toml|\.testcoverage\.ya?ml",
     manifests=r"go\.mod",
     suppression=r"//\s*nolint|//lint:(file-)?ignore|#nosec|revive:disable|coverage-ignore",

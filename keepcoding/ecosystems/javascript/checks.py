@@ -5,8 +5,15 @@ from keepcoding.ecosystems.checks import CheckRules
 _RULES = r"[\w@][\w@/-]*(\s*,\s*[\w@/-]+)*"
 
 RULES = CheckRules(
-    tools="eslint|prettier|biome|oxlint|stylelint|jshint|xo|standard|knip|tsc|tsd|svelte-check|node (--check|-c)"
-    "|c8|nyc|coverageThreshold",
+    tools="eslint|prettier|biome|oxlint|stylelint|jshint|xo|(?<!-)standard|knip|tsc|tsgo|tsd|svelte-check"
+    "|node (--check|-c)|c8|nyc|coverageThreshold",
+    usual_commands=(
+        *(
+            (f"npm run {name}", "package.json", rf'"{name}"\s*:')
+            for name in ("lint", "typecheck", "type-check")
+        ),
+        ("tsc --noEmit", "tsconfig.json", ""),
+    ),
     settings=r"\.(eslint|prettier|stylelint|jshint)ignore|(biome|\.?knip|\.oxlintrc)\.jsonc?|eslint-suppressions\.json"
     r"|\.(c8|nyc|jshint)rc(\.\w+)?|(nyc|c8|xo|knip)\.config\.\w+|turbo\.json",
     required_settings=r"\.(eslint|stylelint)rc(\.\w+)?|(eslint|stylelint)\.config\.\w+|[tj]sconfig.*\.json",

@@ -11,6 +11,21 @@ _RULES = r"[\w-]+(\s*,\s*[\w-]+)*"
 
 RULES = CheckRules(
     tools=f"{_TOOLS}|dmypy|lint-imports|cov",
+    usual_commands=(
+        ("ruff check .", "ruff.toml .ruff.toml", ""),
+        ("ruff check .", "pyproject.toml", r"\[tool\.ruff"),
+        ("flake8", ".flake8 setup.cfg tox.ini", r"\[flake8\]"),
+        (
+            "mypy",
+            "mypy.ini .mypy.ini setup.cfg pyproject.toml",
+            r"\[(tool\.)?mypy\][^\[]*\n(files|packages) *=",
+        ),
+        (
+            "mypy .",
+            "mypy.ini .mypy.ini setup.cfg pyproject.toml",
+            r"\[(tool\.)?mypy\](?![^\[]*\n(files|packages) *=)",
+        ),
+    ),
     settings=r"\.?(ruff|ty|pyrefly)\.toml|\.?mypy\.ini|\.?pylintrc(\.toml)?|pyrightconfig\.json"
     r"|\.(flake8|pycodestyle|pydocstyle|bandit|isort\.cfg|importlinter|coveragerc(\.toml)?)",
     task_files=r"noxfile\.py",

@@ -6,6 +6,7 @@ _GROUPS = "warnings|unused|clippy::(all|pedantic|style|complexity|correctness|su
 
 RULES = CheckRules(
     tools="clippy|cargo (fmt|check|deny)|rustfmt|tarpaulin|-D ?warnings|rustflags",
+    usual_commands=(("cargo clippy -- -D warnings", "Cargo.toml", ""),),
     settings=r"\.?(clippy|tarpaulin|deny)\.toml",
     shared_keys={"Cargo.toml": "lints workspace.lints"},
     neutral_keys="msrv",

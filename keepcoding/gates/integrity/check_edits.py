@@ -56,7 +56,7 @@ class CheckEdits:
         self._runs, self._old, self._new = runs, runs.old, runs.new
         self._commands = [*commands, *(recognise(each.text, runs.old) for each in commands)]
         self._scripts = [script for command in self._commands for script in command.scripts]
-        self._is_new_check = not any(each.defined for each in self._commands[len(commands) :])
+        self._is_new_check = {each.defined for each in self._commands[len(commands) :]} == {False}
         self._changes = [
             change
             for change in runs.context.candidate.changes

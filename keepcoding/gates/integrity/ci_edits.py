@@ -100,7 +100,9 @@ def _is_lost(line: str, inserted: list[str], added: Counter[str]) -> bool:
             other.startswith(found[1]) and other.count(",") >= line.count(",") for other in inserted
         )
     command = _command(line)
-    names_a_tool = mentions_a_check(command) or (mentions_a_runner(command) and "install" not in command)
+    names_a_tool = mentions_a_check(command) or mentions_a_runner(command)
+    if re.fullmatch(r"[^&;]* install\b[^&;]*", command) and not re.search(r"-D|verify|test$", command):
+        return False
     if not (names_a_tool or _CHECKS.search(command) or re.search("scripts?/", command)):
         return False
     extensions = (other.partition(command)[2] for other in added if command in other)

@@ -36,6 +36,11 @@ def check(runs: SuiteRuns, refused: Collection[str | None] = ()) -> list[Finding
     return [*findings, *ci_edits.check(runs, [path for path in files if path not in named])]
 
 
+def needed_edits(runs: SuiteRuns, commands: list[SuiteCommand]) -> list[Finding]:
+    """Judge only these commands, which pass on the candidate."""
+    return _Question(runs, commands, ()).findings()
+
+
 class _Question:
     """Asks which edits these commands need in order to pass."""
 

@@ -77,7 +77,7 @@ def build_candidate(
         new_ignored=sorted(set(snapshots.ignored_paths(repo)) - set(baseline.ignored)),
         dirty_submodules=dirty_submodules,
         draft_files=[*draft_files, *(change.path for change in drafts)],
-        overwritten=_overwritten(repo, base.own_commits, base.tree, changes),
+        overwritten=overwritten_versions(repo, base.own_commits, base.tree, changes),
         isolated=bool(dirty_submodules)
         or any(_could_affect_a_command(change.path) for change in theirs)
         or _holds_worktrees(repo),
@@ -199,7 +199,9 @@ def split_own(repo: Repository, base_tree: str, tree: str) -> tuple[list[Change]
     return code, [each for each in everything if each.path in own]
 
 
-def _overwritten(repo: Repository, commits: list[str], base_tree: str, final: list[Change]) -> list[Change]:
+def overwritten_versions(
+    repo: Repository, commits: list[str], base_tree: str, final: list[Change]
+) -> list[Change]:
     versions = (
         change
         for commit in commits
