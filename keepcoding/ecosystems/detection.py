@@ -33,10 +33,12 @@ class Suite(NamedTuple):
             return True
         if self.command.scripts and self.command.scripts[0] in scripts:
             return True
-        if self.tests:
+        runner = self.command.runner
+        if self.tests and not (runner and runner.has_tests_in_sources):
             return not tests_left_out(self.tests, commands, files)
         return any(
-            each.runner is self.command.runner and each.folder == self.folder and not each.is_narrowed
+            (each.runner, each.folder) == (runner, self.folder)
+            and not (each.is_narrowed or each.skipped_folders(files))
             for command in commands
             for each in command.launches
         )
@@ -63,6 +65,12 @@ def suites_in(files: Tree) -> list[Suite]:
             if command.scripts or not (is_empty and (folder or is_above)):
                 suites.append(Suite(folder, command, own, is_empty and is_above))
     return sorted(suites, key=lambda suite: (len(folders_above(suite.folder)), -len(suite.tests)))
+
+
+def has_sub_projects(files: Tree) -> bool:
+    """Whether a folder below the root has a suite of its own, or is a member of a workspace."""
+    has_members = (folder != home for each in ECOSYSTEMS for folder, home in _homes(each, files).items())
+    return any(suite.folder for suite in suites_in(files)) or any(has_members)
 
 
 def likely_commands(files: Tree) -> list[str]:

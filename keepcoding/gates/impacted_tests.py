@@ -7,7 +7,8 @@ from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding, Outcome
-from keepcoding.ecosystems.detection import Suite, suites_in, workspace_cycle
+from keepcoding.ecosystems.builds import package_builds
+from keepcoding.ecosystems.detection import Suite, has_sub_projects, suites_in, workspace_cycle
 from keepcoding.execution.sandbox_policy import ForbiddenWriteError
 from keepcoding.gates.acceptance import failure_of, require_no_cycle
 from keepcoding.gates.context import SKIPPED, GateContext, Verdict, judge
@@ -45,7 +46,7 @@ def check_sub_projects(context: GateContext) -> Verdict:
     """At completion, run each suite that the plan's commands left out, and compare it with before the project."""
     runs, before = context.test_runs, context.history.tree_before_project
     suites = [suite for suite in suites_in(runs.new) if not suite.is_aggregate]
-    if before is None or not any(suite.folder for suite in suites):
+    if before is None or not has_sub_projects(runs.new):
         return SKIPPED
     # A command that fails may stop before it reaches another package.
     made = [run for run in runs.finished.values() if run.run.succeeded or len(run.command.folders) == 1]
@@ -56,7 +57,7 @@ def check_sub_projects(context: GateContext) -> Verdict:
     whole_job.finished = dict(runs.finished)
     selection = Selection(runs, runs.new, context.phase.acceptance_commands)
     commands = dict.fromkeys(
-        selection.for_suite(suite) for suite in suites if not _was_run(suite, made, runs)
+        selection.for_suite(suite) for suite in suites if not _was_run(suite, made, whole_job)
     )
     return (
         judge([finding for command in commands for finding in _outcome_of(command, whole_job)])
@@ -67,6 +68,8 @@ def check_sub_projects(context: GateContext) -> Verdict:
 
 def _was_run(suite: Suite, made: list[SuiteRun], runs: SuiteRuns) -> bool:
     """A runner's settings may leave out a sub-project that its arguments include. Its report shows that."""
+    if package_builds([suite.command], runs.new, runs.context.candidate.changed_files):
+        return False  # In the work tree, it may have imported an old build of a package that changed.
     reaching = [
         run.command
         for run in made
@@ -116,6 +119,14 @@ def _outcome_of(command: str, runs: SuiteRuns) -> list[Finding]:
         return [_note(FindingCode.TESTS_NOT_RUN, f"The impacted tests were not run. {error.message}")]
     run = suite_run.run
     require_no_cycle(suite_run, runs)
+    if run.stopped and not (is_planned or suite_run.command.runner):
+        at_start = runs.at_start(command, GATE)
+        if (
+            at_start and not at_start.succeeded
+        ):  # A script that we guessed may watch files or wait for a server.
+            return [
+                _note(FindingCode.TESTS_NOT_RUN, f"`{command}` was stopped, and did not pass at `start`.")
+            ]
     if run.stopped:
         return [failure_of(run, runs.context)]
     if suite_run.failed:

@@ -9,6 +9,7 @@ import pytest
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.gates import acceptance, impacted_tests, test_integrity
+from keepcoding.gates.context import PhaseHistory
 from tests.gate_contexts import (
     BROKEN,
     CART,
@@ -222,6 +223,37 @@ class TestCompletion:
         assert refusals(finished.cli("complete", "--json"), "impacted-tests") == [
             ("tests-broken", "api/test_own.py")
         ]
+
+
+def completion_of(repo, before, after, command, **fields):
+    tree = repo.git("rev-parse", f"{repo.commit(before)}^{{tree}}")
+    history = PhaseHistory(completing=True, tree_before_project=tree)
+    context = context_of(repo, after, {}, [command], history=history, **fields)
+    assert not acceptance.check(context).findings
+    return places(impacted_tests.check_sub_projects(context).findings)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("cargo"), reason="needs cargo")
+def test_completion_tests_every_member_of_a_workspace(repo):
+    before = {
+        ".gitignore": "target\nCargo.lock\n",
+        "Cargo.toml": '[workspace]\nmembers = ["a", "b"]\n',
+        "a/Cargo.toml": '[package]\nname = "a"\nversion = "0.1.0"\n',
+        "a/src/lib.rs": "pub const RATE: u8 = 1;\n",
+        "a/tests/it.rs": "#[test]\nfn loads() {}\n",
+        "b/Cargo.toml": '[package]\nname = "b"\nversion = "0.1.0"\n[dependencies]\na.path = "../a"\n',
+        "b/src/lib.rs": "#[test]\nfn rate() { assert_eq!(a::RATE, 1); }\n",
+    }
+    after = {"a/src/lib.rs": "pub const RATE: u8 = 2;\n"}
+    assert completion_of(repo, before, after, "cd a && cargo test") == [("tests-broken", "b/src/lib.rs")]
+
+
+@needs_npm
+def test_a_sub_projects_script_that_never_ended_is_not_blamed_on_the_job(repo):
+    before = {"web/package.json": package("web", "sleep 600")}
+    found = completion_of(repo, before, {"a.txt": ""}, "test -d web", timeoutMs=2000)
+    assert found == [("tests-not-run", None)]
 
 
 def test_init_prefers_the_commands_of_the_last_job(shop):
