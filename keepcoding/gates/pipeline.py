@@ -159,7 +159,7 @@ def with_waivers(verdict: Verdict, context: GateContext) -> Verdict:
         for each in verdict.findings
     ]
     all_waived = findings != list(verdict.findings) and not any(each.severity == "error" for each in findings)
-    lifted = all_waived and verdict.outcome in (Outcome.FAILED, Outcome.WAITING, Outcome.ERROR)
+    lifted = all_waived and verdict.outcome in (Outcome.FAILED, Outcome.WAITING)
     return replace(verdict, findings=findings, outcome=Outcome.PASSED if lifted else verdict.outcome)
 
 
