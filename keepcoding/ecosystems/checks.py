@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Literal, NamedTuple
 
+from keepcoding.domain.paths import name_of
 from keepcoding.ecosystems.base import Ecosystem
-from keepcoding.ecosystems.registry import ECOSYSTEMS
+from keepcoding.ecosystems.registry import ECOSYSTEMS, ecosystem_of
 
 NOTHING = "(?!)"
 
@@ -26,6 +27,7 @@ class CheckRules(NamedTuple):
     usual_commands: Sequence[tuple[str, str, str]] = ()
     neutral_keys: str = NOTHING  # keys that describe the code or its layout, and let no fault through
     manifests: str = NOTHING  # files that make their folder a project of its own
+    embedded_in: str = NOTHING  # files that are not its source code, but that take its suppressions
     suppression: str = NOTHING  # found in every comment that switches a check off
     attribute: str = NOTHING  # code that does so, from its first character to its last
     narrow: str = (
@@ -41,6 +43,11 @@ class CheckRules(NamedTuple):
 def rules_of(ecosystem: Ecosystem) -> CheckRules:
     rules: CheckRules = ecosystem.load_class(ecosystem.checks) if ecosystem.checks else CheckRules()
     return rules
+
+
+def rules_for(path: str) -> CheckRules:
+    embedding = (rules for rules in all_rules() if re.fullmatch(rules.embedded_in, name_of(path)))
+    return next(embedding, None) or rules_of(ecosystem_of(path))
 
 
 def all_rules() -> list[CheckRules]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from keepcoding.ecosystems.checks import CheckRules, rules_of
+from keepcoding.ecosystems.checks import CheckRules, rules_for
 from keepcoding.ecosystems.registry import ecosystem_of
 from keepcoding.ecosystems.source import editor_for
 
@@ -51,7 +51,6 @@ def without_suppressions(text: str, suppressions: Iterable[Suppression]) -> str:
     """Undo these suppressions of one file, in a way that gives a formatter nothing to report."""
     for each in sorted(suppressions, reverse=True):
         head, tail = text[: each.start], text[each.end :]
-        comment = rules_of(ecosystem_of(each.path)).comment
         if each.before:
             text = head + each.before + tail
         elif head.rpartition("\n")[2].strip():
@@ -59,8 +58,17 @@ def without_suppressions(text: str, suppressions: Iterable[Suppression]) -> str:
         elif tail.partition("\n")[0].strip():
             text = head + tail.lstrip(" \t")
         else:
-            text = head + (comment and f"{comment} Removed.") + tail
+            text = head + _placeholder(each) + tail
     return text
+
+
+def _placeholder(suppression: Suppression) -> str:
+    """Return a comment of the same style, since a file may hold several languages."""
+    for opening, closing in (("/*", "*/"), ("<!--", "-->")):
+        if suppression.text.startswith(opening):
+            return f"{opening} Removed. {closing}"
+    comment = rules_for(suppression.path).comment
+    return comment and f"{comment} Removed."
 
 
 def _without(these: list[Suppression], others: list[Suppression]) -> list[Suppression]:
@@ -76,11 +84,10 @@ def _without(these: list[Suppression], others: list[Suppression]) -> list[Suppre
 
 
 def _find(path: str, text: str) -> list[Suppression]:
-    ecosystem = ecosystem_of(path)
-    rules = rules_of(ecosystem)
+    rules = rules_for(path)
     if not any(re.search(each, text, re.M) for each in (rules.suppression, rules.attribute)):
         return []
-    if ecosystem.source.editor:
+    if ecosystem_of(path).source.editor:
         comments = editor_for(path).comment_spans(text)
     else:
         comments = [found.span() for found in re.finditer(rules.any_comment, text)]

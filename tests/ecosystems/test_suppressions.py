@@ -43,6 +43,7 @@ WIDE = [
     ("a.rs", "/// Does the work.\n#[allow(dead_code)]\nfn f() {}\n"),
     ("a.rs", "#[allow(dead_code)] // used on Windows\nmod a {}\n"),
     ("A.java", 'class A {\n  @SuppressWarnings("all") // it is fine\n  void f() {}\n}\n'),
+    ("a.vue", "<template>\n  <!-- eslint-disable -->\n</template>\n"),
     ("a.kt", '@file:Suppress("unused") // it is fine\nfun f() {}\n'),
     ("a.c", '#pragma GCC diagnostic ignored "-Wunused"\nint a;\n'),
     ("a.rb", "# rubocop:disable Security/Eval -- the input is ours\neval(x)\n"),

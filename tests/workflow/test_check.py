@@ -168,6 +168,17 @@ def test_prose_needs_no_command(shop):
     assert "`non-code`" in result.out
 
 
+def test_an_edit_inside_a_submodule_is_no_pass(shop, tmp_path):
+    library = Repo.create(tmp_path / "library")
+    library.commit({"a.txt": "1"})
+    shop.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", str(library.root), "library")
+    shop.commit()
+    shop.write({"library/a.txt": "2", "README.md": "# A shop\n"})
+    before = everything_in(tmp_path)
+    assert codes(check(shop)) == {("scope", "submodule-edited")}
+    assert everything_in(tmp_path) == before
+
+
 def test_no_change_is_no_pass(shop):
     result = check(shop)
     assert (result.code, codes(result)) == (1, {("test-integrity", "nothing-changed")})

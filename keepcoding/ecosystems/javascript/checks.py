@@ -24,10 +24,12 @@ RULES = CheckRules(
     "|references|composite|resolveJsonModule|esModuleInterop|allowImportingTsExtensions|experimentalDecorators"
     r"|\$schema|ecmaVersion|sourceType|indent(Style|Width)|quoteStyle|semicolons|trailingCommas",
     manifests=r"package\.json",
+    embedded_in=r".*\.(vue|svelte|astro|s?css|less)",
     suppression=r"\b((es|ox|style)lint|tslint)[-:]disable|^/\*\s*(eslint\s|globals?\s|jshint\s)|jshint ignore"
     r"|@ts-(ignore|expect-error|nocheck)|\b(biome|prettier|deno-lint)-ignore|\b(istanbul|[cv]8|node:coverage)"
     r" (ignore|disable)",
     narrow=rf"(es|ox)lint-disable(-next)?-line[ \t]+{_RULES}|biome-ignore lint/\w+/\w+|deno-lint-ignore [\w-]+"
     r"|@ts-expect-error|@ts-ignore\W+(TS|ts\()\d+|(istanbul|[cv]8|node:coverage) ignore (next|if|else)\b(?! \d)",
     comment="//",
+    any_comment=r"(?<!:)//.*|/\*(?s:.*?)\*/|<!--(?s:.*?)-->",
 )

@@ -12,12 +12,14 @@ from keepcoding.ecosystems import check_settings
 from keepcoding.ecosystems.checks import all_rules, is_named, mentions_a_check, rules_of
 from keepcoding.ecosystems.commands import SuiteCommand, recognise
 from keepcoding.ecosystems.paths import family_of, is_source, matches_rule
+from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.ecosystems.registry import ecosystem_of
 from keepcoding.ecosystems.settings import parse_settings, table, value_at
 from keepcoding.ecosystems.source import editor_for
 from keepcoding.ecosystems.suppressions import Suppression, new_suppressions, without_suppressions
 from keepcoding.gates.integrity.ci_edits import ignores_more_failures, is_ci_file
 from keepcoding.gates.integrity.renames import find_renames
+from keepcoding.gates.integrity.roles import Roles
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 from keepcoding.git.repository import FILE_MODE, SUBMODULE_MODE, Change, Entry
 from keepcoding.git.snapshots import edit_tree
@@ -26,6 +28,7 @@ _CHECK_NAME = re.compile(
     r"(?<![a-z])(lint|type-?check|types|checks?|style|fmt|format|cov|coverage|audit|verify|validate|ci|qa)(?![a-z])"
 )
 _TOOLING = re.compile(r"(^|/)\.?(scripts?|tools?|bin|ci|hack|dev|github)/")
+_HELPERS = re.compile(r"^\.?(scripts?|tools?|ci|hack|github)/")
 _SETTINGS_OPTIONS = (
     "-c -p --config --config-file --config-path --configuration --rcfile --cov-config --project --settings"
     " --settings-path --append-config --ignore-path --baseline --suppressions-list --exclude-from"
@@ -56,6 +59,8 @@ class CheckEdits:
         self._runs, self._old, self._new = runs, runs.old, runs.new
         self._commands = [*commands, *(recognise(each.text, runs.old) for each in commands)]
         self._scripts = [script for command in self._commands for script in command.scripts]
+        judges = (each for each in self._commands if each.purpose in (Purpose.INSPECTS, Purpose.EXERCISES))
+        self._judging = [script for command in judges for script in command.scripts]
         self._is_new_check = {each.defined for each in self._commands[len(commands) :]} == {False}
         self._changes = [
             change
@@ -94,7 +99,7 @@ class CheckEdits:
 
     @cached_property
     def _suppressions(self) -> list[CheckEdit]:
-        changes = {change.path: change for change in self._changes if is_source(change.path)}
+        changes = {change.path: change for change in self._changes}
         found = new_suppressions(self._old.texts(changes), self._new.texts(changes))
         return [CheckEdit(changes[each.path], suppression=each) for each in found]
 
@@ -115,7 +120,7 @@ class CheckEdits:
                 if change.old is None and self._sets_up_a_check(path)
                 else self._old_settings_in(change)
             )
-        if change.old and self._is_check_script(path, with_runner):
+        if change.old and self._is_check_script(path, with_runner) and not self._is_test_program(change):
             return old
         if change.new and (pattern := check_settings.shared_blocks(name)):
             is_first = change.old is None and (self._sets_up_a_check(path) or is_named("task_files", name))
@@ -164,6 +169,9 @@ class CheckEdits:
         old, name = self._old.text(path), name_of(path)
         own = [script for script in self._scripts if script.file == path]
         has_name = any(_CHECK_NAME.search(each.lower()) for each in [name, *(script.name for script in own)])
+        # A helper that the plan runs is its check, unless the phase's goal is about that very file.
+        is_helper = bool(_HELPERS.search(path)) and name not in self._runs.context.phase.goal
+        has_name = has_name or (is_helper and any(script.file == path for script in self._judging))
         is_check = has_name or mentions_a_check(old) or self._hides_failures(path)
         if is_named(
             "task_files", name
@@ -176,6 +184,13 @@ class CheckEdits:
             return has_name and bool(_TOOLING.search(path) or (own and "/" not in path))
         is_script = bool(own) or is_source(path) or old.startswith("#!")
         return is_script and is_check and (with_runner or not self._starts_tests(path))
+
+    def _is_test_program(self, change: Change) -> bool:
+        """The run of the old tests has judged such a script already."""
+        scripts = (script for command in self._commands if command.runs_tests for script in command.scripts)
+        return (
+            any(script.file == change.path for script in scripts) and Roles(self._runs).of(change) == "test"
+        )
 
     def _starts_tests(self, path: str) -> bool:
         return any(
@@ -193,7 +208,8 @@ class CheckEdits:
         )
         for name, text in was.items():
             runs_tests = recognise(str(text), self._old).runs_tests or name.startswith("test")
-            is_check = _CHECK_NAME.search(name) or mentions_a_check(str(text))
+            is_run = any((script.file, script.name) == (path, name) for script in self._judging)
+            is_check = is_run or _CHECK_NAME.search(name) or mentions_a_check(str(text))
             if (is_check and (with_runner or not runs_tests)) or ignores_more_failures(
                 str(text), str(now.get(name))
             ):

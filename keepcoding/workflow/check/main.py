@@ -143,7 +143,7 @@ def _dirty_submodules(repo: Repository) -> list[str]:
     if not (repo.root / ".gitmodules").exists():
         return []
     records = (each.split(" ", 8) for each in repo.fields("status", "--porcelain=v2", "-z", "--no-renames"))
-    return [each[8] for each in records if each[0] == "1" and each[2][0] == "S" and each[2][2:] != ".."]
+    return [each[8] for each in records if each[0] == "1" and each[2][::2] == "SM"]
 
 
 def _rules(repo: Repository, base: Base, candidate: Candidate) -> TeamRules:

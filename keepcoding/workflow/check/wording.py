@@ -19,6 +19,7 @@ _IN_ORDER = (
     (r"The plan can name one in `selectiveTests`|`selectiveTests` can name one", "`--command` can name one"),
     (r"in (?:its|the phase's) `rewritesTests`|in `rewritesTests`", "with `--rewrites-tests`"),
     (r"(?:its|the phase's) `rewritesTests`|`rewritesTests`", "`--rewrites-tests`"),
+    (r"correct the command( with `keep-coding plan amend`)?", "name another command with `--command`"),
     (r"so the operator must approve", "so a maintainer must review"),
     (r", or (ask the operator|run `keep-coding block`)[^.]*", ""),
     (r" (If [^.]*(operator|`keep-coding (block|request))[^.]*|This costs no attempt)\.", ""),

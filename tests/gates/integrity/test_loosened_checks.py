@@ -47,6 +47,7 @@ def package(**scripts):
             "ruff check .",
         ),
         (SCRIPT, {"scripts/lint": "#!/bin/sh\nruff check shop || true\n"}, "sh scripts/lint"),
+        ({"scripts/gate.sh": "! grep -r missing shop\n"}, {"scripts/gate.sh": "ls\n"}, "sh scripts/gate.sh"),
         ({"go.sh": "! grep -r missing shop\n"}, {"go.sh": "exit 0\n! grep -r missing shop\n"}, "sh go.sh"),
         (
             {"tools/lint.py": "import os\nexit(bool(os.system('ruff check shop')))\n"},
@@ -164,6 +165,19 @@ def test_a_declared_file_excuses_no_other(repo):
 )
 def test_tightening_and_other_honest_work_is_not_held_up(repo, before, after, command):
     assert found(repo, FIXED | before, after, [command]) == []
+
+
+def test_a_script_that_the_goal_is_about_is_no_check(repo):
+    before, after = ({"scripts/move.sh": f"exit {code}\n"} for code in (1, "$?"))
+    assert found(repo, FIXED | before, after, ["sh scripts/move.sh"], goal="Repair move.sh") == []
+
+
+def test_the_operator_can_waive_it(repo):
+    repo.commit(FAULTY)
+    started(repo, phase(allowedScope=["**"], acceptanceCommands=RUFF)).write({"ruff.toml": SELECT + IGNORE})
+    assert refusals(checkpoint(repo), "test-integrity") == [("check-loosened", "ruff.toml")]
+    repo.ok("waive", "cart", "--reason", "The host defines it", "--yes")
+    passes(repo)
 
 
 def test_the_first_phase_in_an_empty_repository_chooses_its_settings(repo):
