@@ -8,6 +8,7 @@ import subprocess
 import threading
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import pytest
 
 INPUT_TOKENS, OUTPUT_TOKENS = 1200, 40
 PROGRAMS = {"claude": "claude", "codex": "codex", "geminicli": "gemini", "opencode": "opencode"}
+PROGRAMS |= {"copilot": "copilot", "kilo": "kilo"}
 _TOOLS = Path(__file__).resolve().parent.parent / ".tools" / "bin"
 
 
@@ -124,7 +126,7 @@ def _was_unsupported(request, call_id):
 
 def _our_tool(name, request):
     """Its name in this host, which may announce it in a message and not in the list of tools."""
-    found = re.search(rf"(mcp__[\w-]*)?keep_coding__?{name}", json.dumps(request))
+    found = re.search(rf"(mcp__[\w-]*)?keep_coding(__?|-){name}", json.dumps(request))
     return found and found[0]
 
 
@@ -133,6 +135,8 @@ def _anthropic(step, request, number, tokens):
     match step:
         case Write(path, content) if "write" in offered:
             call = "write", {"filePath": str(path), "content": content}
+        case Write(path, content) if "create" in offered:
+            call = "create", {"path": str(path), "file_text": content}
         case Write(path, content):
             call = "Write", {"file_path": str(path), "content": content}
         case Shell(command):
@@ -152,7 +156,7 @@ def _anthropic(step, request, number, tokens):
         "role": "assistant",
         "model": request.get("model"),
         "content": [],
-        "usage": {"input_tokens": tokens, "output_tokens": 1},
+        "usage": {"input_tokens": tokens, "output_tokens": min(tokens, 1)},
     }
     return [
         {"type": "message_start", "message": message},
@@ -162,7 +166,7 @@ def _anthropic(step, request, number, tokens):
         {
             "type": "message_delta",
             "delta": {"stop_reason": "tool_use" if call else "end_turn"},
-            "usage": {"output_tokens": OUTPUT_TOKENS},
+            "usage": {"output_tokens": tokens and OUTPUT_TOKENS},
         },
         {"type": "message_stop"},
     ]
@@ -182,7 +186,8 @@ def _openai(step, request, number, tokens):
         case _:
             text = {"type": "output_text", "text": step.text}
             item = {"type": "message", "role": "assistant", "content": [text]}
-    usage = {"input_tokens": tokens, "output_tokens": OUTPUT_TOKENS, "total_tokens": tokens + OUTPUT_TOKENS}
+    output = tokens and OUTPUT_TOKENS  # a call that is repeated while the server starts costs nothing
+    usage = {"input_tokens": tokens, "output_tokens": output, "total_tokens": tokens + output}
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
         {"type": "response.output_item.done", "item": item},
@@ -210,7 +215,10 @@ def _gemini(step, request, number, tokens):
     return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
-_DIALECTS = {"claude": _anthropic, "opencode": _anthropic, "codex": _openai, "geminicli": _gemini}
+_DIALECTS = dict.fromkeys(("claude", "opencode", "kilo", "copilot"), _anthropic) | {
+    "codex": _openai,
+    "geminicli": _gemini,
+}
 
 
 def pinned(program):
@@ -224,7 +232,8 @@ def pinned(program):
 def quiet_environment(home):
     """Nothing inherited but PATH: no real key, no real home, no telemetry, no update check."""
     switches = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_AUTOUPDATER", "DISABLE_TELEMETRY"]
-    switches += [f"OPENCODE_DISABLE_{name}" for name in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS")]
+    features = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    switches += [f"{host}_DISABLE_{name}" for host in ("OPENCODE", "KILO") for name in features]
     (home / "tmp").mkdir(exist_ok=True)
     return {
         "HOME": str(home),
@@ -232,8 +241,10 @@ def quiet_environment(home):
         "PATH": os.environ["PATH"],
         "XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME", str(home / ".cache")),
         "KEEP_CODING_MEMORY_EMBEDDER": "none",
+        "KEEP_CODING_DESKTOP_NOTIFICATIONS": "0",
+        "KILO_TELEMETRY_LEVEL": "off",
         "npm_config_offline": "true",
-        **dict.fromkeys([*switches, "OPENCODE_DISABLE_LSP_DOWNLOAD"], "1"),
+        **dict.fromkeys(switches, "1"),
     }
 
 
@@ -243,14 +254,14 @@ def headless(host, url, home, root):
     return [pinned(PROGRAMS[host]), *arguments], {**quiet_environment(home), **variables}
 
 
-def run_host(host, model, home, root, prompt, *options):
+def run_host(host, model, home, root, prompt, *options, **variables):
     (program, *arguments), environment = headless(host, model.url, home, root)
-    place = 1 if host in ("codex", "opencode") else 0  # options follow the subcommand
+    place = 1 if host in ("codex", "opencode", "kilo") else 0  # options follow the subcommand
     arguments[place:place] = map(str, options)
     finished = subprocess.run(
         [program, *arguments, prompt],
         cwd=root,
-        env=environment,
+        env=environment | variables,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -320,15 +331,29 @@ def _gemini_cli(url, home, root):
     return ["-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-o", "json", "-p"], variables
 
 
-def _opencode(url, home, root):
+def _copilot(url, home, root):
+    _write_once(home / ".copilot/config.json", json.dumps({"trustedFolders": [str(root)]}))
+    variables = {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_PROVIDER_TYPE": "anthropic",
+        "COPILOT_PROVIDER_BASE_URL": url,
+        "COPILOT_PROVIDER_API_KEY": "dummy",
+        "COPILOT_MODEL": "claude-sonnet-4.5",
+        "GITHUB_COPILOT_PROMPT_MODE_WORKSPACE_MCP": "true",
+    }
+    return ["--allow-all", "--no-auto-update", "-p"], variables
+
+
+def _opencode(url, home, root, name="opencode"):
     settings = {
         "model": "anthropic/claude-sonnet-4-5",
         "autoupdate": False,
         "share": "disabled",
         "provider": {"anthropic": {"options": {"baseURL": f"{url}/v1", "apiKey": "dummy"}}},
     }
-    _write_once(home / ".config/opencode/opencode.json", json.dumps(settings))
+    _write_once(home / f".config/{name}/{name}.json", json.dumps(settings))
     return ["run", "--format", "json"], {}
 
 
 _SET_UP = {"claude": _claude, "codex": _codex, "geminicli": _gemini_cli, "opencode": _opencode}
+_SET_UP |= {"copilot": _copilot, "kilo": partial(_opencode, name="kilo")}

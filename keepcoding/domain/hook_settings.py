@@ -14,5 +14,5 @@ HOOK_SETTINGS = (
     *(".gemini/settings.json", ".cursor/hooks.json", ".windsurf/hooks.json"),
     *(".github/hooks/keep-coding.json", ".opencode/plugins/keep-coding.js", ".kilo/plugins/keep-coding.js"),
     *(COPILOT_HOOKS, ".github/copilot/settings.json", ".github/copilot/settings.local.json"),
-    ".copilot/settings.json",
+    *(".copilot/settings.json", ".claude/scheduled_tasks.json"),  # a scheduled prompt passes for the user's
 )

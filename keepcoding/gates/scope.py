@@ -146,7 +146,7 @@ def _hidden_by_new_rules(context: GateContext) -> Iterator[Finding]:
         path
         for path in candidate.new_ignored
         if not (globs.matches(path, context.phase.allowed_scope) or looks_generated(path))
-        and not holds_dependencies(context.repo.root / path)
+        and not (is_host_settings(path) or holds_dependencies(context.repo.root / path))
     ]
     rules = ignore_rules(context.repo, suspects) if suspects else {}
     for path, (source, rule) in rules.items():

@@ -53,6 +53,7 @@ class _UserWork:
             *self._files(removal),
             *self._stashes(removal.stashes),
             *self._commits(removal),
+            *self._in_worktree(removal.worktree),
         ]
 
     def _files(self, removal: Removal) -> list[str]:
@@ -108,6 +109,17 @@ class _UserWork:
         changed = _changed_ns(os.path.join(self._root, path))
         intervals = idle_intervals.closed_intervals(self._project.location)
         return any(each.start_ns <= changed < each.end_ns for each in intervals)
+
+    def _in_worktree(self, folder: str) -> list[str]:
+        """Return the uncommitted files of another worktree, unless that was made during the phase."""
+        link = os.path.join(folder, ".git")
+        if not (folder and os.path.isfile(link)):
+            return []
+        if self._baseline and _changed_ns(link) // 1_000_000 > self._baseline["taken_ms"]:
+            return []
+        return [
+            os.path.join(folder, each[3:]) for each in (git_output(folder, *_STATUS) or "").split("\0")[:-1]
+        ]
 
     def _stashes(self, wanted: list[str]) -> list[str]:
         """Return the named stashes that are older than the phase, or that hold the user's edits."""

@@ -67,4 +67,8 @@ class HookEvent:
         pieces, ours = self.text("prompt", "user_prompt").split("</hook_context>"), 0
         while ours < len(pieces) - 1 and pieces[ours].lstrip().startswith("<hook_context>"):
             ours += 1
-        return "</hook_context>".join(pieces[ours:]).strip()
+        prompt = "</hook_context>".join(pieces[ours:]).strip()
+        is_quoted = (
+            self.host in ("opencode", "kilo") and prompt[:1] == prompt[-1:] == '"'
+        )  # as `run` sends it
+        return prompt[1:-1].replace('\\"', '"') if is_quoted else prompt

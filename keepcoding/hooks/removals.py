@@ -26,6 +26,7 @@ class Removal:
         self.stashes: list[str] = []  # `*` is all of them
         self.branches: list[str] = []
         self.reset_to = ""
+        self.worktree = ""
 
     def limited_to(self, pathspecs: list[str]) -> "Removal":
         self.pathspecs, self.named = pathspecs, [_absolute(self.directory, each) for each in pathspecs]
@@ -128,6 +129,9 @@ def _git_removal(verb: str, arguments: _Arguments, directory: str) -> Removal | 
     if verb == "switch" and (is_forced or arguments.has("--discard-changes")):
         return removal
     if verb == "read-tree" and arguments.has("--reset") and arguments.has("-u"):
+        return removal
+    if verb == "worktree" and operands[:1] == ["remove"] and operands[1:] and is_forced:
+        removal.kinds, removal.worktree = (), _absolute(directory, operands[1])
         return removal
     if verb == "branch" and (arguments.has("-D") or (is_forced and arguments.has("-d", "--delete"))):
         removal.kinds, removal.branches = (), operands

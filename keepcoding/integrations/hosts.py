@@ -228,7 +228,8 @@ def _opencode(setup: Setup) -> list[Placement]:
 
 
 def _copilot(setup: Setup) -> list[Placement]:
-    events = "SessionStart PreToolUse SubagentStart PreCompact Stop"
+    # It writes a turn's last reply to the transcript after the stop hook, so `SessionEnd` counts that.
+    events = "SessionStart PreToolUse SubagentStart PreCompact Stop SessionEnd"
     hooks = _plain_hooks(setup, "copilot", "UserPromptSubmit", events, type="command")
     hooks["UserPromptSubmit"][0]["timeoutSec"] = _PROMPT_HOOK_SECONDS
     return [
@@ -273,7 +274,8 @@ def _windsurf(setup: Setup) -> list[Placement]:
 
 def _kilo(setup: Setup) -> list[Placement]:
     settings = ".kilo/kilo.jsonc .kilo/kilo.json kilo.jsonc kilo.json"
-    return [_place(settings, _local_server(setup, {})), _plugin(setup, "kilo"), skill(".kilo"), _AGENTS]
+    server = _local_server(setup, {"$schema": "https://app.kilo.ai/config.json"})
+    return [_place(settings, server), _plugin(setup, "kilo"), skill(".kilo"), _AGENTS]
 
 
 def _vscode(setup: Setup) -> list[Placement]:

@@ -68,8 +68,12 @@ def measure(scratch: Path) -> Iterator[Figure]:
     yield figure("edit, denied", "PreToolUse", write("docs/guide.md"), "deny")
     yield figure("shell command, allowed", "PreToolUse", shell("python -m pytest -q | tail"), "")
     yield figure("operator command, denied", "PreToolUse", shell("cd . && keep-coding pause --yes"), "deny")
+    yield figure("shell command that deletes, allowed", "PreToolUse", shell("rm check.py"), "")
     yield figure("after a tool", "PostToolUse", write("src/app.py"), "")
     yield figure("stop, sent back", "Stop", payload(), "block")
+    yield figure("stop, allowed", "Stop", payload(status="aborted"), "")
+    line = times_startup([KEEP_CODING, "status", "--line"], root, runs=RUNS)
+    yield Figure("status --line", line, at_most=3)
     if (log := root / ".git/keep-coding/hook-errors.log").exists():
         raise RuntimeError(log.read_text())
 

@@ -121,3 +121,9 @@ def test_a_requirement_is_confirmed_by_its_number(repo):
         "@keep coding confirm 1 I tried it by hand"
     )
     assert repo.ok("status")["requirements"][0]["state"] == "confirmed"
+
+
+def test_opencode_run_quotes_its_prompt(repo):
+    asks(begin(repo))
+    Session(repo, host="opencode").send("chat.message", prompt=f'"{APPROVE}: say \\"yes\\" now"')
+    assert answers(repo) == [("approved", 'say "yes" now')]

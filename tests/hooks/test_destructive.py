@@ -76,4 +76,8 @@ def test_between_phases_all_uncommitted_work_is_the_users(repo):
     repo.write({"src/app.py": "Mine\n", "plan.json": "{}"})
     assert "would destroy src/app.py" in session.shell("git checkout -- src/app.py")
     assert "1 commit" in session.shell("git branch -D idea")
+    repo.git("worktree", "add", "-q", "../other", "idea")
+    assert session.shell("git worktree remove --force ../other") is None
+    repo.write({"../other/mine.txt": ""})
+    assert "other/mine.txt" in session.shell("git worktree remove --force ../other")
     assert session.shell("rm plan.json") is None

@@ -246,3 +246,10 @@ def test_an_edit_between_turns_is_the_users_in_every_host(repo, monkeypatch, hos
     repo.write({"src/app.py": "STATE = 'ready'\n"})
     repo.ok("checkpoint", "-m", "Ready")
     assert repo.git("status", "--porcelain") == " M docs/guide.md"
+
+
+def test_the_files_that_opencode_writes_at_its_first_start_are_not_the_phases(repo):
+    repo.ok("install", "opencode")
+    begin(repo).write({".opencode/.gitignore": "package.json\n.gitignore", ".opencode/package.json": "{}"})
+    repo.write({"src/app.py": "STATE = 'ready'\n"})
+    assert repo.ok("checkpoint", "-m", "Ready")["passed"]
