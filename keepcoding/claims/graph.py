@@ -161,7 +161,11 @@ class Graph:
                     gained = {name: sorted(set(record[name]) - set(known[name])) for name in gaining}
                     news[kind].append(record | gained)
         owners = [*news["runs"], *news["claims"], *news["entities"]]
-        return dict([part_file(owners[0]["id"], news)]) if owners else {}
+        if not owners:
+            return {}
+        # With this count in their names, the parts of one run are read in the order that they were written.
+        count = sum(len(run["claims_written"]) for run in additions.get("runs", ()))
+        return dict([part_file(f"{owners[0]['id'][:80]}.{count:04}", news)])
 
     def serialised(self, kind: str, records: list[Record]) -> bytes:
         """Serialise the records with the line endings that their file has now."""

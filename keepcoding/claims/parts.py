@@ -96,7 +96,7 @@ def part_file(owner: str, content: Record) -> tuple[str, bytes]:
     import hashlib
 
     data = _serialise(content)
-    return f"{PARTS}{owner[:80]}.{hashlib.sha256(data).hexdigest()[:8]}.json", data
+    return f"{PARTS}{owner}.{hashlib.sha256(data).hexdigest()[:8]}.json", data
 
 
 def checkpoint_part_file(content: Record) -> tuple[str, bytes]:

@@ -70,6 +70,11 @@ def test_a_bad_part_is_named(released, content, code):
     assert (result.code, code in result.err, "parts/bad.json" in result.err) == (1, True, True)
 
 
+def test_the_claims_of_a_run_keep_their_order(released):
+    ids = [released.ok(*inference(object=str(number)))["id"] for number in range(5)]
+    assert ClaimReader(str(released.root)).graph.runs[0]["claims_written"] == [FIRST, *ids]
+
+
 def test_a_committed_part_never_changes(released):
     released.ok(*inference())
     released.commit()
