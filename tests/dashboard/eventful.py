@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from unittest import mock
 
-from tests.projects import FILES, GOOD_CART, amend, passes, phase, plan
+from tests.projects import FILES, amend, passes, phase, plan
 from tests.support import Repo
 
 MARKUP = "<img src=x onerror=alert(1) class=injected>\"'{{7*7}}"
 MARKED_FILE = "shop/<img src=x class=injected>.py"
+GOOD_CART = FILES["shop/cart.py"] + "\n\ndef count(prices):\n    return len(prices)\n"
+CHECK_COUNT = "from shop.cart import count\nassert count([1, 2]) == 2\n"
 NOISY = f"for n in range(900):\n    print('step', n)\nprint({MARKUP!r})\nraise SystemExit('error: no tax')\n"
 
 
@@ -40,7 +42,7 @@ def own_settings(folder):
 
 def build(root):
     repo = Repo.create(root)
-    repo.commit({**FILES, "noisy.py": NOISY})
+    repo.commit({**FILES, "noisy.py": NOISY, "check.py": FILES["check.py"] + CHECK_COUNT})
     phases = [
         phase(title=MARKUP, goal=f"Count {MARKUP}", budget={"maxTokens": 10}),
         phase("tax", dependencies=["cart"], acceptanceCommands=["python -S noisy.py"], maxAttempts=1),

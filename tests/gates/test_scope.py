@@ -108,13 +108,13 @@ def test_claims_written_by_hand_are_validated_and_cannot_pose_as_a_gates(shop):
     started(shop, phase(), phase("tax")).write({"shop/cart.py": GOOD_CART})
     passes(shop)
     shop.ok("start")
-    path = ".keep-coding/graph/claims.json"
-    claims = json.loads(shop.read(path))
-    shop.write(
-        {"shop/tax.py": "RATE = 20\n", path: json.dumps([*claims, {**claims[0], "id": "claim_00000000"}])}
-    )
-    assert refusals(checkpoint(shop), "scope")
-    shop.git("restore", path)
+    (part,) = shop.root.glob(".keep-coding/graph/parts/*")
+    path = ".keep-coding/graph/parts/forged.json"
+    forged = json.loads(part.read_text()) | {"checkpoint": "run_2026-01-01-forged"}
+    forged["passed"][0]["id"] = "claim_00000000"
+    shop.write({"shop/tax.py": "RATE = 20\n", path: json.dumps(forged)})
+    assert [code for code, _ in refusals(checkpoint(shop), "scope")] == ["forged-proof"]
+    shop.write({path: None})
     assert (
         shop.cli(
             "claims",
@@ -132,7 +132,7 @@ def test_claims_written_by_hand_are_validated_and_cannot_pose_as_a_gates(shop):
         == 0
     )
     passes(shop)
-    assert '"here"' in shop.git("show", f"HEAD:{path}")
+    assert '"here"' in shop.git("show", "HEAD", "--", ".keep-coding/graph")
     assert shop.git("status", "--porcelain") == ""
 
 

@@ -135,7 +135,8 @@ def test_a_confirmed_assumption_is_a_claim_until_invalidating_supersedes_it(shop
 
     for each in (name, never_confirmed):
         shop.ok("assume", "invalidate", each, "--cause", "The feed sends euros")
-    passes(shop)
+    assert passes(shop)["commit"] is None
+    shop.ok("complete")
 
     (successor,) = claims(shop, "invalidated")
     assert (successor["supersedes"], successor["source"]["basis"]) == (claim["id"], "The feed sends euros")
