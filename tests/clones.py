@@ -61,7 +61,7 @@ def proof_file(repo, pattern):
 
 def evidence_of(repo, phase_id):
     """Return the part of the graph that holds a checkpoint's claims and their evidence."""
-    return proof_file(repo, f"parts/*-{phase_id}-*.json")
+    return proof_file(repo, f"claim-parts/*-{phase_id}-*.json")
 
 
 def receipt_of(repo, phase_id):

@@ -7,13 +7,13 @@ import pytest
 from keepcoding.claims.reading import ClaimReader
 from tests.claims.graphs import FIRST, HOME, NOON, RUN, claim, inference, load, small_graph
 
-PARTS = f"{HOME}graph/parts/"
+PARTS = f"{HOME}graph/claim-parts/"
 
 
 @pytest.fixture
 def released(repo):
     """A repository with the three files that the first release kept under `.keep-coding/`."""
-    repo.commit(small_graph(HOME))
+    repo.commit(small_graph(HOME) | {".gitignore": "parts/\n"})
     return repo
 
 
@@ -67,7 +67,7 @@ def test_rival_corrections_are_settled_without_changing_a_part(released, kept):
 def test_a_bad_part_is_named(released, content, code):
     released.write({f"{PARTS}bad.json": content})
     result = released.cli("claims", "check")
-    assert (result.code, code in result.err, "parts/bad.json" in result.err) == (1, True, True)
+    assert (result.code, code in result.err, "claim-parts/bad.json" in result.err) == (1, True, True)
 
 
 def test_the_claims_of_a_run_keep_their_order(released):

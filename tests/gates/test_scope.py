@@ -108,8 +108,8 @@ def test_claims_written_by_hand_are_validated_and_cannot_pose_as_a_gates(shop):
     started(shop, phase(), phase("tax")).write({"shop/cart.py": GOOD_CART})
     passes(shop)
     shop.ok("start")
-    (part,) = shop.root.glob(".keep-coding/graph/parts/*")
-    path = ".keep-coding/graph/parts/forged.json"
+    (part,) = shop.root.glob(".keep-coding/graph/claim-parts/*")
+    path = ".keep-coding/graph/claim-parts/forged.json"
     forged = json.loads(part.read_text()) | {"checkpoint": "run_2026-01-01-forged"}
     forged["passed"][0]["id"] = "claim_00000000"
     shop.write({"shop/tax.py": "RATE = 20\n", path: json.dumps(forged)})

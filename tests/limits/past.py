@@ -217,7 +217,7 @@ CASES = {
     "claims: huge staged evidence": Case(staged_evidence, "limit of 67,108,864 bytes"),
     "verify: a huge receipt": Case(huge_in_head("receipts/*.json", "verify"), "33,554,432 bytes"),
     "verify: a huge plan": Case(huge_in_head("plan-v*.json", "verify"), "33,554,432 bytes"),
-    "verify: a huge graph": Case(huge_in_head("parts/*.json", "verify"), "536,870,912 bytes", 4),
+    "verify: a huge graph": Case(huge_in_head("claim-parts/*.json", "verify"), "536,870,912 bytes", 4),
     "verify: a deep receipt": Case(committed_receipt(lambda: "[" * 100_000), TOO_DEEP),
     "verify: a receipt of many values": Case(
         committed_receipt(lambda: json.dumps([[]] * 7_000_000)), "more than 500,000 values"
@@ -228,5 +228,7 @@ CASES = {
     "verify: an 8 GiB graph in the work tree": Case(
         sparse_in_work_tree(claims_file, "verify"), "536,870,912 bytes"
     ),
-    "adopt: huge evidence": Case(huge_in_head("parts/*.json", "adopt", "--yes"), "536,870,912 bytes", 4),
+    "adopt: huge evidence": Case(
+        huge_in_head("claim-parts/*.json", "adopt", "--yes"), "536,870,912 bytes", 4
+    ),
 }

@@ -236,7 +236,7 @@ def test_with_autocrlf_and_ignored_evidence(shop):
     started(shop, phase(), phase("tax")).write({"shop/cart.py": GOOD_CART.replace("\n", "\r\n").encode()})
     passes(shop)
     assert b"\r" not in subprocess.check_output(["git", "show", "HEAD:shop/cart.py"], cwd=shop.root)
-    assert "evidence" in shop.git("ls-tree", "-r", "--name-only", "HEAD")
+    assert "claim-parts/" in shop.git("ls-tree", "-r", "--name-only", "HEAD")
     shop.ok("start")
     shop.write({"shop/tax.py": "RATE = 20\n"})
     passes(shop)

@@ -64,7 +64,7 @@ def test_the_commit_holds_the_claims_the_evidence_and_the_plan(shop):
     assert reply["codeTree"] in command["object"]
     assert decision["source"] == {"kind": "inference", "basis": "It is constant time Rejected: a loop."}
     (receipt,) = receipts(shop)
-    evidence = shop.git("show", f"HEAD:.keep-coding/graph/parts/{receipt['runId']}.json")
+    evidence = shop.git("show", f"HEAD:.keep-coding/graph/claim-parts/{receipt['runId']}.json")
     assert sha256(b"fine\n").hexdigest()[:12] in evidence and "fine" not in evidence
     assert (
         json.loads(shop.git("show", f"HEAD:{receipt['plan']['path']}"))["plan"]["phases"][0]["id"] == "cart"
