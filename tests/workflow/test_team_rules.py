@@ -1,6 +1,7 @@
 """An approval lasts, and `keep-coding.toml` holds every job to the team's rules."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -13,10 +14,12 @@ from tests.projects import (
     passes,
     phase,
     plan,
+    planned,
     refusals,
     started,
     state,
 )
+from tests.support import Repo
 
 RULES = "keep-coding.toml"
 LINT = "python -S lint.py"
@@ -153,3 +156,17 @@ def test_a_bad_rules_file_is_named_and_nothing_passes(shop):
     assert (gate(refused, "approvals")["outcome"], refused.json["commit"]) == ("error", None)
     assert "protcted: Unknown key" in refused.json["error"]["message"]
     assert state(shop) == ("IN_PROGRESS", 0)
+
+
+def test_approving_lands_a_parallel_phase(shop):
+    specs = (
+        phase(name, allowedScope=[f"{name}/**"], parallelSafe=True, requiresApproval=True)
+        for name in ("aa", "bb")
+    )
+    for each in planned(shop, *specs).ok("parallel")["worktrees"]:
+        worktree = Repo(Path(each["path"]))
+        worktree.write({f"{each['phase']}/new.py": "A = 1\n"})
+        assert waits_for(checkpoint(worktree)) == [None]
+    assert shop.ok("approve", "aa", "--yes")["commit"]
+    assert (shop.read("aa/new.py"), shop.git("status", "--porcelain")) == ("A = 1\n", "")
+    assert shop.ok("approve", "bb", "--yes")["commit"] is None  # the two were never tested together
