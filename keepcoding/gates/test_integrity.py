@@ -21,12 +21,12 @@ def read(context: GateContext) -> Verdict:
     history = context.history
     if context.candidate.changes or context.candidate.mixed:
         return judge(stub_functions.check(context.test_runs))
-    if history.reverifying or context.phase.verification_kind != "code":
+    if history.reverifying or context.phase.verification_kind == "non-code":
         return judge([])
     is_parallel = context.repo.root.parent.match(WORKTREES_FOLDER)
     where = f" in its worktree, {context.repo.root}," if is_parallel else ""
     message = (
-        f"Nothing has changed{where} since `start`, and this is a code phase. "
+        f"Nothing has changed{where} since `start`, and this is a {context.phase.verification_kind} phase. "
         "Make the change, or run `keep-coding block` and say why none is needed."
     )
     return judge([Finding(code=FindingCode.NOTHING_CHANGED, message=message)])

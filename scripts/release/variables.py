@@ -18,6 +18,7 @@ VARIABLES = {
     "KEEP_CODING_TREE_SITTER_ASSET_DIR": "Another folder of [queries](impact.md).",
     "KEEP_CODING_DASHBOARD_PORT": "The port of [`dashboard`](#dashboard), where `--port` names none.",
     "KEEP_CODING_DEBUG": "When set, a bug of ours shows its traceback.",
+    "KEEP_CODING_JUNIT": "In front of a command, the path of its [JUnit report](test-integrity.md).",
     "NO_COLOR": "When set, output has no colour.",
     **{f"KEEP_CODING_{name}": "A setting of [`mcp-http`](mcp.md#http)." for name in _OF_MCP_HTTP},
     **{variable(name): "A setting of [memory](memory.md)." for name in MemorySettings.model_fields},
@@ -37,5 +38,6 @@ VARIABLES = {
 }
 # These pass between our own processes, and may change in any release.
 INTERNAL = {
-    f"KEEP_CODING_{name}" for name in ("AGENT_SESSION", "HOOK", "REPORT", "TITLE", "TRACE_ROOT", "TREES")
+    f"KEEP_CODING_{name}"
+    for name in ("AGENT_SESSION", "HOOK", "REPORT", "SESSIONS", "THOROUGH", "TITLE", "TRACE_ROOT", "TREES")
 }

@@ -62,7 +62,7 @@ def test_it_holds_all_that_an_agent_needs_to_resume():
             "Invariants: Sums hold",
             "Not goals: Tax",
             "Deliverables: count()",
-            "Done when: count([1, 2]) returns 2",
+            "Done when: (1, open) count([1, 2]) returns 2",
         ],
         "active_phase": [
             "`cart` (FAILED, 1 of 3 attempts used): Write shop/cart.py",

@@ -130,7 +130,14 @@ def test_weak_checks_get_a_warning():
         "dd": ["npm test"],
     }
     warnings = plan_warnings(
-        parse_plan(plan(*(phase(name, acceptanceCommands=each) for name, each in commands.items())))
+        parse_plan(
+            plan(
+                *(
+                    phase(name, acceptanceCommands=each, verificationKind="code")
+                    for name, each in commands.items()
+                )
+            )
+        )
     )
     assert [warning.split(":")[0] for warning in warnings] == ["aa", "bb", "cc"]
 

@@ -34,6 +34,9 @@ def test_a_project_under_way():
         "      ../side",
         "  · tax   PENDING",
         "",
+        "Requirements:",
+        f"  {under_way.requirements[0].line}",
+        "",
         "Waiting for the operator (q1):",
         "  May I?",
         "  Please.",
@@ -52,9 +55,11 @@ def test_a_parallel_phase_is_the_active_one_where_there_is_no_other(status, acti
 def test_a_long_plan_shows_what_is_urgent_and_what_is_next_in_the_plans_order():
     passed = [state(f"done{number}", "COMPLETED", commit="abc") for number in range(10)]
     later = [state(f"later{number}") for number in range(30)]
-    rows = status_text(
-        report(*passed, *later, state("next", "READY"), state("stuck", "BLOCKED"))
-    ).splitlines()
+    rows = (
+        status_text(report(*passed, *later, state("next", "READY"), state("stuck", "BLOCKED")))
+        .partition("\n\nRequirements:")[0]
+        .splitlines()
+    )
     assert [row.split()[1] for row in rows[3:-1]] == [*(each.id for each in later[:28]), "next", "stuck"]
     assert rows[-1].startswith("  and 12 more;")
 

@@ -8,4 +8,6 @@ def test_no_other_module_sets_the_status_of_a_phase():
     setters = {
         path.name for path in CHECKOUT.glob("keepcoding/**/*.py") if assignment.search(path.read_text())
     }
-    assert setters - {"account.py"} == {"transitions.py"}  # the former only describes phases to a reviewer
+    assert setters - {"project_report.py"} == {
+        "transitions.py"
+    }  # the former only describes phases to a reviewer

@@ -8,6 +8,7 @@ from keepcoding.domain.weakening import WEAKENING_KINDS, weakenings, wildcard_re
 from tests.projects import CHECK, phase, plan
 
 STRICT = {
+    "verificationKind": "code",
     "requiresApproval": True,
     "criticBlocking": True,
     "budget": {"maxTokens": 100},

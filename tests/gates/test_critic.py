@@ -45,7 +45,7 @@ def test_it_is_shown_the_whole_change_and_its_answer_is_evidence(reviewed, tmp_p
     seen = json.loads((tmp_path / "seen").read_text())
     assert seen["changedFiles"] == ["shop/__init__.py", "shop/cart.py", "shop/new.py"]
     assert (seen["phase"]["id"], seen["contract"]["doneWhen"]) == ("cart", ["count([1, 2]) returns 2"])
-    assert all(line in seen["diff"] for line in ("+def count", "+line_19999 = 19999", "deleted file"))
+    assert all(line in seen["diff"] for line in ("+count = len", "+line_19999 = 19999", "deleted file"))
     assert receipts(shop)[0]["commands"][-1]["command"] == "~/critic"
     assert str(isolated_home) not in shop.git("show", "HEAD")
     assert shop.ok("verify", "--replay")["passed"]

@@ -15,9 +15,14 @@ def test_a_code_phase_must_change_something_the_first_time_round(repo):
     (found,) = test_integrity.read(idle).findings
     assert (found.code, "worktree" in found.message) == ("nothing-changed", False)
     excused = [
-        replace(idle, history=PhaseHistory(reverifying=True)),
-        replace(idle, history=PhaseHistory(completing=True)),
-        replace(idle, phase=idle.phase.model_copy(update={"verification_kind": "non-code"})),
+        replace(idle, request=replace(idle.request, history=PhaseHistory(reverifying=True))),
+        replace(idle, request=replace(idle.request, history=PhaseHistory(completing=True))),
+        replace(
+            idle,
+            request=replace(
+                idle.request, phase=idle.phase.model_copy(update={"verification_kind": "non-code"})
+            ),
+        ),
         replace(idle, candidate=replace(idle.candidate, mixed=["cart.py"])),
     ]
     assert [test_integrity.read(each).outcome for each in excused] == ["passed"] * 4

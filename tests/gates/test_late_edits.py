@@ -66,9 +66,11 @@ def test_a_check_gutted_between_two_phases_hides_nothing_and_verify_names_it(sho
     assert "check.py changed between checkpoints 1 and 2" in shop.cli("verify").out
 
 
-def test_a_comment_alone_passes_with_a_warning(shop):
-    started(shop).write({"shop/cart.py": FILES["shop/cart.py"] + "# TODO: count\n"})
-    assert "no-code-changed" in [each["code"] for each in gate(passes(shop), "test-integrity")["findings"]]
+def test_a_comment_alone_is_refused_in_a_code_phase(shop):
+    started(shop, phase(verificationKind="code")).write(
+        {"shop/cart.py": FILES["shop/cart.py"] + "# TODO: count\n"}
+    )
+    assert refusals(shop.cli("checkpoint", "-m", "Count", "--json"), "proof") == [("nothing-proved", None)]
 
 
 def test_a_secret_or_unapproved_code_committed_after_the_last_checkpoint_stops_completion(shop):

@@ -23,6 +23,8 @@ class CartTest(unittest.TestCase):
 NEW_TEST = "\n    def test_nothing_off(self):\n        self.assertEqual(discount(5, 0), 5)\n"
 SKIPPED_TEST = "\n    @unittest.skip('later')\n    def test_coupons(self):\n        self.fail()\n"
 
+PROOF_RUNS = 5  # the proof gate shows red to green, repeats it, and knocks out the function
+
 
 class Shop:
     """Its test notes each time that it is loaded."""
@@ -62,14 +64,14 @@ def test_a_fix_with_a_new_test_costs_one_run(shop):
     repo = shop.start()
     repo.write({"shop/cart.py": MENDED, "tests/test_cart.py": shop.test + NEW_TEST, "debug.log": "noise"})
     assert gate(passes(repo), "test-integrity")["findings"] == []
-    assert shop.runs == 1
+    assert shop.runs == 1 + PROOF_RUNS
 
 
 def test_a_harmless_edit_of_a_test_costs_one_more_run_and_no_word(shop):
     repo = shop.start()
     repo.write({"shop/cart.py": MENDED, "tests/test_cart.py": shop.test.replace("CartTest", "BasketTest")})
     assert gate(passes(repo), "test-integrity")["findings"] == []
-    assert shop.runs == 2
+    assert shop.runs == 2 + PROOF_RUNS
 
 
 def test_the_baseline_is_run_once_for_a_phase_and_again_if_its_cache_is_damaged(shop):
@@ -77,11 +79,11 @@ def test_the_baseline_is_run_once_for_a_phase_and_again_if_its_cache_is_damaged(
     repo.write({"shop/cart.py": MENDED})
     checkpoint(repo, "--dry-run")
     checkpoint(repo, "--dry-run")
-    assert shop.runs == 3
+    assert shop.runs == 3 + 2 * (PROOF_RUNS + 1)
     (entry,) = repo.root.glob(".git/keep-coding/cache/baselines/*")
     entry.write_text("[true, [[")
     passes(repo)
-    assert shop.runs == 5
+    assert shop.runs == 5 + 3 * (PROOF_RUNS + 1)
 
 
 def test_a_waiver_holds_for_that_content_only_and_goes_into_the_receipt(shop):
@@ -164,7 +166,7 @@ def test_an_unknown_runner_and_hollow_functions_are_remarked_on(repo):
             "pay.rs": "fn charge() -> u32 { todo!() }\nfn real() -> u32 { 1 }\n",
         }
     )
-    findings = gate(passes(repo), "test-integrity")["findings"]
+    findings = gate(passes(repo, "--untested", "*.*=They are placeholders"), "test-integrity")["findings"]
     hollow = {each["path"]: each["message"].rpartition(": ")[2] for each in findings if "path" in each}
     assert hollow == {"pay.py": "Card.charge.", "pay.js": "charge.", "pay.rs": "charge."}
     assert [each["code"] for each in findings if "path" not in each] == ["exit-code-only"]

@@ -28,11 +28,13 @@ id = "cart"
 goal = "Write shop/cart.py"
 allowedScope = ["shop/**"]
 acceptanceCommands = ["python -S check.py"]
+verificationKind = "maintenance"
 """
 YAML = """
 contract: {goal: Extend the shop's cart, deliverables: [count()], doneWhen: ["count([1, 2]) returns 2"]}
 phases:
-  - {id: cart, goal: Write shop/cart.py, allowedScope: [shop/], acceptanceCommands: [python -S check.py]}
+  - {id: cart, goal: Write shop/cart.py, allowedScope: [shop/], acceptanceCommands: [python -S check.py],
+     verificationKind: maintenance}
 """
 
 

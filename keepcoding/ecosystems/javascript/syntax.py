@@ -86,9 +86,12 @@ def _bindings(node: Node) -> Iterator[tuple[str, str]]:
 
 def _imported_by_pattern(call: Node) -> Iterator[Import]:
     """Read `import.meta.glob`, `require.context` and `import.meta.webpackContext`, up to their first wildcard."""
-    first, *options = children(call.child_by_field_name("arguments")) or [None]
+    arguments = children(call.child_by_field_name("arguments"))
+    if not arguments:
+        return
+    first, *options = arguments
     base = re.search(r"""\bbase\s*:\s*["'`]([^"'`]*)""", "".join(map(text, options)))
-    for each in children(first) if first and first.type == "array" else [first]:
+    for each in children(first) if first.type == "array" else [first]:
         if (literal := _STRING.fullmatch(text(each))) is None:
             yield Import("/", PATTERN)
         elif "context" in field(call, "function").lower():

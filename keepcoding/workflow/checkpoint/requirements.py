@@ -152,7 +152,11 @@ def _whole_project(records: Records, repo: Repository) -> CheckpointRequest:
     commands = list(dict.fromkeys(command for each in specs for command in each.acceptance_commands))
     timeout_ms = max(each.spec.timeout_under(contract) for each in records.phases.values())
     stand_in = Phase.model_construct(
-        id=COMPLETION, allowed_scope=["**"], acceptance_commands=commands, timeout_ms=timeout_ms
+        id=COMPLETION,
+        goal=contract.goal,
+        allowed_scope=["**"],
+        acceptance_commands=commands,
+        timeout_ms=timeout_ms,
     )
     history = PhaseHistory(completing=True, phase_commands=commands)
     history = replace(history, tree_before_project=tree_before_project(records, repo))
