@@ -16,7 +16,6 @@ def test_a_code_phase_must_change_something_the_first_time_round(repo):
     assert (found.code, "worktree" in found.message) == ("nothing-changed", False)
     excused = [
         replace(idle, request=replace(idle.request, history=PhaseHistory(reverifying=True))),
-        replace(idle, request=replace(idle.request, history=PhaseHistory(completing=True))),
         replace(
             idle,
             request=replace(
@@ -25,7 +24,7 @@ def test_a_code_phase_must_change_something_the_first_time_round(repo):
         ),
         replace(idle, candidate=replace(idle.candidate, mixed=["cart.py"])),
     ]
-    assert [test_integrity.read(each).outcome for each in excused] == ["passed"] * 4
+    assert [test_integrity.read(each).outcome for each in excused] == ["passed"] * 3
 
 
 def test_a_parallel_phase_is_told_where_its_change_belongs(tmp_path):

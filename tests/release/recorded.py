@@ -3,6 +3,7 @@
 import json
 
 from scripts.release.formats.shop import UNPACKED
+from tests.projects import amend
 
 UNSTORED = {"nextStep"}  # advice, which a later release may word otherwise
 
@@ -31,3 +32,9 @@ def statuses(repo):
 def changed_answers(old):
     replies = recorded_replies(old).items()
     return [each for words, then in replies for each in differences(then, old.ok(*words.split()), words)]
+
+
+def declare_maintenance(repo, *phases):
+    """Follow the changelog's upgrade step for phases that add no test."""
+    held = amend(repo, phasePatches={each: {"verificationKind": "maintenance"} for each in phases})
+    repo.ok("approve", held.json["id"], "--yes")

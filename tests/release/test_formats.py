@@ -7,7 +7,13 @@ import pytest
 from scripts.release.formats import archives
 from scripts.release.formats.shop import HOST_SETTINGS
 from tests.projects import passes, receipts
-from tests.release.recorded import changed_answers, differences, recorded_replies, statuses
+from tests.release.recorded import (
+    changed_answers,
+    declare_maintenance,
+    differences,
+    recorded_replies,
+    statuses,
+)
 from tests.support import Repo
 
 
@@ -29,7 +35,8 @@ def test_every_recorded_question_gets_the_same_answer(old):
 
 def test_the_project_goes_on_to_completion(old):
     old.write({"shop/tax.py": "def tax(total):\n    return total // 5\n"})
-    assert passes(old)["phase"] == "tax"
+    declare_maintenance(old, "tax")
+    assert passes(old, "--untested", "shop/tax.py=The plan has no test of it")["phase"] == "tax"
     old.ok("complete")
     verified = old.ok("verify", "--replay")
     assert [each["phase"] for each in verified["checkpoints"]] == ["discount", "bill", "tax", None]

@@ -10,7 +10,13 @@ from scripts.release.formats import archives, rare
 from tests.hooked import Session
 from tests.memory.servers import Endpoint, postgres_server
 from tests.projects import passes, receipts
-from tests.release.recorded import changed_answers, differences, recorded_replies, statuses
+from tests.release.recorded import (
+    changed_answers,
+    declare_maintenance,
+    differences,
+    recorded_replies,
+    statuses,
+)
 from tests.support import Repo
 
 
@@ -50,6 +56,7 @@ def test_what_waited_is_answered_and_the_worktree_lands(old):
     old.ok("approve", waiting(old, "plan"), "--yes")
     old.ok("approve", waiting(old, "question"), "-m", "Euros", "--yes")
     old.write({"shop/bill.py": "CURRENCY = 'EUR'\n", "docs/bill.md": "In euros.\n"})
+    declare_maintenance(old, "bill", "post")
     passes(old, "bill")
     [worktree] = old.ok("parallel")["worktrees"]
     passes(Repo(Path(worktree["path"])), "post")

@@ -7,7 +7,7 @@ import pytest
 from keepcoding.system.secrets import rules as secret_rules
 
 PROBE = """
-from keepcoding.system import secret_rules
+from keepcoding.system.secrets import rules as secret_rules
 thread = secret_rules.load_in_background()
 print("started" if thread else "left")
 """

@@ -115,7 +115,11 @@ def test_an_install_in_a_worktree_stays_there_and_the_other_phase_lands_once_it_
     installed.commit({"needs.py": "open('node_modules/@scope/new/cli.js')\n"})
     adding = side_by_side("aa", "package*.json", acceptanceCommands=["python -S needs.py"])
     pair = worktrees(planned(installed, adding, side_by_side("bb")))
-    new = {"node_modules/@scope/new/cli.js": "new", "node_modules/.package-lock.json": "new"}
+    new = {
+        "node_modules/@scope/new/package.json": "{}",
+        "node_modules/@scope/new/cli.js": "new",
+        "node_modules/.package-lock.json": "new",
+    }
     pair["aa"].write({**new, "package-lock.json": '{"new": 1}\n'})
     (pair["aa"].root / "node_modules/.bin/new").symlink_to("../@scope/new/cli.js")
     assert [pair["aa"].read(f"node_modules/.bin/{name}") for name in ("old", "new")] == ["old", "new"]
