@@ -85,7 +85,8 @@ def test_the_file_of_the_plan_fails_no_command_but_the_phases_own_files_do(shop)
     assert gate(result, "acceptance")["findings"][0]["excerpt"] == "Bad files: shop/data.json"
     shop.write({"shop/data.json": None})
     passes(shop)
-    assert shop.git("status", "--porcelain") == "?? plan.json"
+    assert shop.git("status", "--porcelain", "--ignored", "plan.json") == "!! plan.json"
+    assert shop.git("status", "--porcelain") == ""
 
 
 def test_unfinished_work_in_a_worktree_does_not_fail_a_phase_of_the_main_tree(shop):
