@@ -32,7 +32,7 @@ def offered(repo, line):
     [
         ("unp", ["unpause"]),
         ("re", ["request", "restore", "reject", "region"]),
-        ("install claude c", ["claude", "codex", "cursor"]),
+        ("install claude c", ["claude", "codex", "copilot", "cursor"]),
         ("start ", ["cart", "bill"]),
         ("-C .. start ", []),
         ("log --phase b", ["bill"]),

@@ -150,7 +150,7 @@ def test_only_successors_that_run_its_commands_or_reach_its_files_are_held_to_a_
         "critic",
         "scope",
     ]
-    elsewhere = {"allowedScope": ["docs/**"]}
+    elsewhere = {"allowedScope": ["docs/**"], "verificationKind": "code"}
     assert split(STRICT, elsewhere | {"budget": STRICT["budget"]}) == ["approval", "critic", "scope"]
 
 

@@ -32,7 +32,7 @@ def warnings(repo):
 
 def test_every_phases_commands_run_again_and_leave_nothing_behind(clone):
     assert replayed(clone) == [CHECK, TAX_CHECK]
-    assert [each["purpose"] for each in attested(clone)] == ["replay", "replay"]
+    assert [each["purpose"] for each in attested(clone)] == ["replay"] * 3  # the third repeats red to green
     assert clone.git("status", "--porcelain", "--ignored") == ""
     assert len(clone.git("worktree", "list").splitlines()) == 1
     assert not (clone.root / ".git/keep-coding/state.db").exists()
@@ -117,7 +117,7 @@ def test_a_command_retires_only_when_a_checkpoint_removes_its_file(clone, refuse
     clone.git("reset", "-q", "--hard", "HEAD~")
     clone.ok("abandon", "--yes")
     new_project(clone, "drop", {"check_tax.py": None})
-    assert (replayed(clone), warnings(clone)) == ([CHECK], {"command-retired"})
+    assert (replayed(clone), warnings(clone)) == ([CHECK], {"command-retired", "red-to-green"})
 
 
 def test_since_replays_whole_projects_but_only_those_with_something_new(clone):
