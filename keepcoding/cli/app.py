@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from keepcoding.cli.help import HelpGroup
+from keepcoding.cli.help import RootGroup
 from keepcoding.cli.invocation import AsJson, Directories, show_version
 from keepcoding.cli.screen import show_error
 from keepcoding.domain.errors import UsageError
@@ -48,11 +48,11 @@ def build(command: str | None = None) -> typer.Typer:
 def _build_app(modules: Iterable[str]) -> typer.Typer:
     app = typer.Typer(
         name="keep-coding",
-        cls=HelpGroup,
+        cls=RootGroup,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
-        epilog="Example: keep-coding init --prompt request.md",
+        epilog="Example: keep-coding check --base main",
     )
     app.callback()(_root)
     for module in modules:

@@ -1,7 +1,6 @@
 """Print the results of the gates."""
 
 from keepcoding.cli.screen import Screen, Style
-from keepcoding.domain.spending import duration
 from keepcoding.domain.verdicts import Finding, GateResult, Outcome
 
 _MAX_FINDINGS = 12
@@ -19,17 +18,27 @@ SEVERITY_LABELS: dict[str, tuple[str, Style]] = {
 
 
 def show_gates(screen: Screen, gates: list[GateResult]) -> None:
+    """Print each gate that has something to say. A refusal also names the gates that passed, on one line."""
+    silent = []
     for gate in gates:
-        if gate.outcome is Outcome.SKIPPED and not gate.findings:
+        findings = [each for each in gate.findings if not _is_routine(each)]
+        if not findings and not gate.refuses:
+            silent += [gate.name] if gate.outcome is Outcome.PASSED else []
             continue
         mark, style = _MARKS[gate.outcome]
-        elapsed = f"  {duration(gate.duration_ms)}" if gate.duration_ms >= 100 else ""
-        screen.line((f"  {mark} {gate.name:<15}{gate.outcome}", style), (elapsed, "faint"))
-        findings = sorted(gate.findings, key=lambda finding: finding.severity != "error")
+        screen.line((f"  {mark} {gate.name:<15}{gate.outcome}", style))
+        findings.sort(key=lambda finding: finding.severity != "error")
         for number, finding in enumerate(findings[:_MAX_FINDINGS]):
             _show_finding(screen, finding, show_recover=number == 0)
         if len(findings) > _MAX_FINDINGS:
             screen.line((f"      and {len(findings) - _MAX_FINDINGS} more; --json lists them", "faint"))
+    if silent and any(gate.refuses for gate in gates):
+        screen.line((f"  ✓ {', '.join(silent)}", "good"))
+
+
+def _is_routine(finding: Finding) -> bool:
+    """Tell whether the finding only says how the impacted tests were chosen, which `--json` still shows."""
+    return finding.severity == "note" and finding.code.startswith("impact-")
 
 
 def _show_finding(screen: Screen, finding: Finding, show_recover: bool) -> None:

@@ -1,8 +1,21 @@
-"""Show parameters in `--help` as the user types them. Typer would print their Python types."""
+"""Print `--help`: a short first page, and parameters as the user types them, not as Python types."""
 
+import textwrap
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
+
+from keepcoding.cli.screen import Screen
+
+FIRST_COMMANDS = {
+    "check": "Judge this branch: do its tests really prove the change?",
+    "run": "Drive an agent from a request to proved commits.",
+    "install": "Set up your agent host, for jobs that you start in its chat.",
+    "init": "Begin a job that you take step by step.",
+    "status": "Show where the job stands, and what waits for you.",
+    "dashboard": "See the work and its evidence in a browser.",
+    "verify": "Check the proof, in any clone.",
+}
 
 
 def argument_metavar(argument: Any) -> str:
@@ -43,3 +56,32 @@ class HelpGroup(TyperGroup):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         _set_metavars(self.get_params(ctx))
         super().format_help(ctx, formatter)
+
+
+class RootGroup(TyperGroup):
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        """Describe the commands that a new user needs, and only name the others."""
+        first = [(name, text) for name, text in FIRST_COMMANDS.items() if name in self.commands]
+        areas: dict[str, list[str]] = {}
+        for name, command in self.commands.items():
+            if name not in FIRST_COMMANDS and not command.hidden:
+                areas.setdefault(getattr(command, "rich_help_panel", None) or "Other", []).append(name)
+        others = [
+            ("" if number else area, line)
+            for area, names in areas.items()
+            for number, line in enumerate(textwrap.wrap(", ".join(names), 64, break_on_hyphens=False))
+        ]
+        options: list[Any] = self.get_params(ctx)
+        flags = [(f"{', '.join(each.opts)} {option_metavar(each)}", each.help) for each in options]
+
+        screen = Screen()
+        screen.line("Usage: keep-coding [OPTIONS] COMMAND [ARGS]...\n")
+        screen.line(textwrap.fill(self.help or "", 78))
+        for heading, rows in (
+            ("Start here", first),
+            ("More commands; `keep-coding COMMAND --help` explains each", others),
+            ("Options", flags),
+        ):
+            screen.line("\n", (heading, "strong"))
+            screen.table(rows)
+        screen.line("\n", self.epilog or "")

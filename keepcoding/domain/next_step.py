@@ -16,7 +16,7 @@ def next_step(overview: Overview) -> str:
     if project.paused:
         return "The project is paused. The operator resumes it with `keep-coding unpause`."
     if project.status is ProjectStatus.PLANNING:
-        return "Write plan.json (see `keep-coding plan schema`), then run `keep-coding plan save plan.json`."
+        return "Write the plan (see `keep-coding plan schema`), then run `keep-coding plan save plan.json`."
     return _while_working(overview) or _while_waiting(overview) or _between_phases(overview)
 
 

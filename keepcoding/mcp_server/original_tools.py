@@ -10,6 +10,7 @@ from keepcoding.domain.model import Model
 from keepcoding.domain.plan import Contract, Count, Phase
 from keepcoding.domain.text import one_line
 from keepcoding.mcp_server.adapter import AnyOperation, adapted
+from keepcoding.mcp_server.command_calls import as_tool_calls
 from keepcoding.operations import (
     assumptions,
     files,
@@ -78,6 +79,7 @@ def get_context(call: Call, request: ContextInput) -> ContextReply:
         notes.usage(call, tokens=request.usage_tokens)
     since = request.since_sequence
     brief = reading.context(call) if since is None else reading.poll(call, sequence=since)
+    brief.context = brief.context and as_tool_calls(brief.context)
     if brief.context and len(brief.context) > request.max_chars:
         ending = "\n…\n\n" + brief.context.rpartition("\n\n")[2][:700]  # the next step comes last
         brief.context = brief.context[: request.max_chars - len(ending)] + ending

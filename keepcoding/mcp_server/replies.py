@@ -7,6 +7,7 @@ from typing import Any
 from mcp import types
 
 from keepcoding.domain.text import storable
+from keepcoding.mcp_server.command_calls import with_tool_calls
 
 MAX_CHARACTERS = 38_000  # Gemini CLI cuts a reply at 40,000
 _MIN_KEYS = 40  # more than any model has, so that only a mapping of data is cut
@@ -16,6 +17,7 @@ def result(
     reply: dict[str, Any], *, is_error: bool = False, max_characters: int = MAX_CHARACTERS
 ) -> types.CallToolResult:
     """Return the reply both as text and as structured content, because some hosts show the model only one of them."""
+    reply = with_tool_calls(reply)
     shown, room = _cut(reply, None), max_characters
     while (
         len(text := json.dumps(shown, ensure_ascii=False, separators=(",", ":"))) > max_characters

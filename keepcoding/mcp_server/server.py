@@ -30,8 +30,8 @@ from keepcoding.system.failures import explain
 
 INSTRUCTIONS = (
     "Keep Coding carries a long job through a plan of phases, each ended by a checkpoint whose gates pass. "
-    "Call get_context to see where things stand, and follow each reply's nextStep. Where that names a "
-    "`keep-coding` command, use the matching tool, or run_operation. If you cannot go on, run the operation "
+    "Call get_context to see where things stand, and follow each reply's nextStep. A `keep-coding` "
+    "command in a reply is for the user to run. If you cannot go on, call run_operation with "
     "`block`; never say that work is done which has not passed."
 )
 

@@ -63,7 +63,7 @@ async def planning(call, repo):
 async def reading(call, repo):
     brief = await call("get_context", max_chars=1000, include_snapshot=True, usage_tokens=5)
     assert (len(brief["context"]), brief["snapshot"]["status"]) == (1000, "ACTIVE")
-    assert "keep-coding start build" in brief["context"]
+    assert 'start_phase {"phase_id": "build"}' in brief["context"]
     assert await call("get_context", since_sequence=brief["sequence"]) == {
         "unchanged": True,
         "sequence": brief["sequence"],

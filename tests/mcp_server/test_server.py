@@ -104,8 +104,9 @@ async def test_a_job_over_standard_streams(repo):
     async with Client(program) as client:
         assert (await answer(client, "get_context"))["error"]["code"] == "no-project"
         await answer(client, "initialize_project", prompt="Make the app ready")
-        await answer(client, "save_plan", **plan())
+        assert "`start_phase {" in (await answer(client, "save_plan", **plan()))["nextStep"]
         await answer(client, "start_phase", project_root=str(repo.root / "src"))
+        assert "`checkpoint_phase {" in (await answer(client, "get_context"))["context"]
         repo.write({"src/app.py": "STATE = 'almost'\n"})
         assert (await answer(client, "checkpoint_phase", summary="Too early"))["passed"] is False
         repo.write({"src/app.py": "STATE = 'ready'\n"})
