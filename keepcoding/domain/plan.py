@@ -25,12 +25,20 @@ def _require_min_length(text: str) -> str:
     return text
 
 
+def not_a_placeholder(text: str) -> str:
+    """Refuse the words that stand for the user's own in the commands that we print."""
+    if text.strip() in ("WHY", "ANSWER", "HOW", "WHAT", "REASON", "TEXT"):
+        raise ValueError(f"`{text.strip()}` is only a placeholder. Write your own words in its place.")
+    return text
+
+
 def _lower_case(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
 AnyCase = BeforeValidator(_lower_case)
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
+Explanation = Annotated[Text, AfterValidator(not_a_placeholder)]
 Sentence = Annotated[Text, AfterValidator(_require_min_length)]
 PhaseId = Annotated[
     str,

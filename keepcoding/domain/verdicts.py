@@ -21,6 +21,8 @@ GateName = Literal[
     "critic",
     "git",
 ]
+# These are the purposes of the two runs that show a command going from red to green.
+BEFORE, AFTER = "proof-before", "proof-after"
 
 
 def _absent(value: object) -> bool:

@@ -7,7 +7,7 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.spending import duration
 from keepcoding.domain.text import one_line
-from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.domain.verdicts import BEFORE, CommandRun, Finding
 from keepcoding.ecosystems.detection import workspace_cycle
 from keepcoding.gates.context import GateContext, Verdict, judge
 from keepcoding.gates.excerpts import excerpt
@@ -59,9 +59,8 @@ def failure_of(run: CommandRun, context: GateContext) -> Finding:
         code, what = FindingCode.COMMAND_OUTPUT_LIMIT, "printed more than the output limit and was stopped"
     else:
         code, what = FindingCode.COMMAND_FAILED, f"exited {run.exit_code}"
-    failed_before = (
-        past for past in context.history.earlier_runs if past.command == run.command and not past.succeeded
-    )
+    same = (past for past in context.history.earlier_runs if past.command == run.command)
+    failed_before = (past for past in same if not past.succeeded and past.purpose != BEFORE)
     earlier = next((past.output for past in failed_before), None)
     message = f"`{run.command}` {what}."
     if _PROOF_FILE.search(run.output):  # A formatter or a linter was given the whole work tree.

@@ -2,7 +2,7 @@
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.verdicts import Finding
-from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge
+from keepcoding.gates.context import SKIPPED, GateContext, Verdict, fingerprint, judge
 
 
 def check(context: GateContext) -> Verdict:
@@ -15,4 +15,4 @@ def check(context: GateContext) -> Verdict:
         for meter in context.history.meters
         if meter.exceeded
     ]
-    return judge(findings, costs_attempt=False)
+    return judge(findings, costs_attempt=False) if context.history.meters else SKIPPED

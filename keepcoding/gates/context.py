@@ -12,7 +12,7 @@ from keepcoding.domain.receipt import sha256
 from keepcoding.domain.records import Approval, Assumption, Baseline, Correction
 from keepcoding.domain.spending import Meter
 from keepcoding.domain.team_rules import TeamRules
-from keepcoding.domain.verdicts import CommandRun, Finding, Outcome
+from keepcoding.domain.verdicts import AFTER, BEFORE, CommandRun, Finding, Outcome
 from keepcoding.execution.executor import CommandExecutor, Job
 from keepcoding.gates.candidate import Candidate
 from keepcoding.gates.workspace import Workspace
@@ -84,6 +84,7 @@ class GateContext:
     report: Callable[[str], None]
     commit_message: str  # the repository's commit-msg hook may rewrite it
     runs: list[CommandRun] = field(default_factory=list)
+    red_to_green_runs: list[CommandRun] = field(default_factory=list)  # for the reader; no receipt cites them
     reverified: Sequence[Phase] = ()  # the earlier phases whose commands have passed again
 
     @classmethod
@@ -138,6 +139,11 @@ class GateContext:
         if place is None:
             self.workspace.record_writes(command)
         return run
+
+    def keep_red_to_green(self, before: CommandRun, after: CommandRun) -> None:
+        """Keep a command's failure on the old code and its pass on the new, so that the dashboard can show both."""
+        for purpose, run in ((BEFORE, before), (AFTER, after)):
+            self.red_to_green_runs.append(run.model_copy(update={"purpose": purpose}))
 
     def run_in(self, place: Repository, tree: str, command: str, purpose: str, **options: Any) -> CommandRun:
         """Run a command on any tree, without keeping it as evidence."""

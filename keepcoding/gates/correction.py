@@ -7,15 +7,15 @@ from keepcoding.domain.ambiguity import ambiguity_of
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding
-from keepcoding.gates.context import GateContext, Verdict, judge
+from keepcoding.gates.context import SKIPPED, GateContext, Verdict, judge
 
 
 def check(context: GateContext) -> Verdict:
-    if context.history.completing:
-        return judge(list(_doubtful(context)), costs_attempt=False)
-    strays = list(_outside_radius(context))
-    findings = [*_doubtful(context), *_ambiguous(context), *(strays or _outcomes(context))]
-    return judge(findings, costs_attempt=bool(strays))
+    history, findings, strays = context.history, list(_doubtful(context)), []
+    if not history.completing:
+        strays = list(_outside_radius(context))
+        findings += [*_ambiguous(context), *(strays or _outcomes(context))]
+    return judge(findings, costs_attempt=bool(strays)) if findings or history.assumptions else SKIPPED
 
 
 def _doubtful(context: GateContext) -> Iterator[Finding]:

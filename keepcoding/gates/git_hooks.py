@@ -19,7 +19,7 @@ from keepcoding.domain.verdicts import CommandRun, Finding
 from keepcoding.execution.checkouts import Checkout, PrivateHead
 from keepcoding.execution.executor import CommandExecutor, Job
 from keepcoding.gates.acceptance import failure_of
-from keepcoding.gates.context import GateContext, Verdict, fingerprint, judge
+from keepcoding.gates.context import SKIPPED, GateContext, Verdict, fingerprint, judge
 from keepcoding.git.repository import Entry, Repository
 from keepcoding.git.snapshots import edit_tree, wrap_in_commit
 from keepcoding.system import machine
@@ -60,7 +60,8 @@ def check(context: GateContext) -> Verdict:
         with _checkout(context, now, context.candidate.tree) as place:
             failed, context.commit_message = _run_all(context, place, now, keeps_writes=True)
         findings += [failure_of(failed, context)] if failed else []
-    return judge(findings)
+    had_hooks = now != GitHooks() or context.candidate.baseline.git_hooks != GitHooks()
+    return judge(findings) if had_hooks else SKIPPED
 
 
 def run_post_commit(home: Repository, tree: str, report: Callable[[str], None]) -> None:

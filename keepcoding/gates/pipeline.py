@@ -104,7 +104,8 @@ class GateResults:
 
 def run_gates(context: GateContext) -> GateResults:
     results = GateResults()
-    for stage in COMPLETION if context.history.completing else CHECKPOINT:
+    stages = COMPLETION if context.history.completing else CHECKPOINT
+    for number, stage in enumerate(stages, 1):
         already_written = set(context.workspace.written)
         for name, gate in stage:
             run_gate(name, gate, context, results)
@@ -113,12 +114,20 @@ def run_gates(context: GateContext) -> GateResults:
         ]:
             _judge_writes(writes, context, results)
         if not results.passed:
+            _skip_unfinished_integrity(stages[number:], results)
             break
     if context.workspace.warnings:
         results.add("scope", judge(context.workspace.warnings))
     if results.results["approvals"].outcome is Outcome.WAITING:
         results.costs_attempt = False  # the answer may well change what the gates found
     return results
+
+
+def _skip_unfinished_integrity(stages_not_run: Sequence[Stage], results: GateResults) -> None:
+    """This gate runs in several stages, and has not passed until all of them have."""
+    gate = results.results["test-integrity"]
+    if gate.outcome is Outcome.PASSED and any(gate.name in dict(stage) for stage in stages_not_run):
+        gate.outcome = Outcome.SKIPPED
 
 
 def run_gate(name: GateName, gate: Gate, context: GateContext, results: GateResults) -> None:

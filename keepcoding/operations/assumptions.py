@@ -6,7 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from keepcoding.domain import globs
 from keepcoding.domain.model import Model
-from keepcoding.domain.plan import Contract, Share, Text
+from keepcoding.domain.plan import Contract, Explanation, Share, Text
 from keepcoding.domain.records import Alternative, Assumption, Correction, Expansion, RadiusMember
 from keepcoding.operations.catalogue import Call, NoInput, Reply, operation
 from keepcoding.operations.project_access import OptionalPhase, project_of
@@ -64,14 +64,14 @@ class ConfirmInput(Model):
 
 class InvalidateInput(Model):
     id: AssumptionId
-    cause: Text = Field(description="What showed it to be wrong.")
+    cause: Explanation = Field(description="What showed it to be wrong.")
     max_hops: int = Field(3, ge=0, le=12, description="How far to follow dependants, 0 to 12.")
 
 
 class ExpandInput(Model):
     id: Name = Field(description="The id of the wrong assumption, or of its correction.")
     links: Links = Field(min_length=1, description="Paths or `PATH::Qualified.name`. A file may be new.")
-    reason: Text = Field(description="Why the correction needs them.")
+    reason: Explanation = Field(description="Why the correction needs them.")
 
 
 class LedgerEntry(Model):

@@ -2,17 +2,17 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Model
-from keepcoding.domain.plan import Text
+from keepcoding.domain.plan import Explanation, Text, not_a_placeholder
 from keepcoding.domain.records import COMPLETION, Approval, Project, ProjectStatus, Waiver
 from keepcoding.operations.catalogue import Call, Caller, NoInput, Reply, operation
 from keepcoding.operations.phases import PhaseReply
 from keepcoding.operations.project_access import project_of
 
-Note = Annotated[str, Field(max_length=20_000)]
+Note = Annotated[str, Field(max_length=20_000), AfterValidator(not_a_placeholder)]
 
 
 class ApprovalInput(Model):
@@ -38,7 +38,7 @@ class AnswerReply(Reply):
 
 class WaiveInput(Model):
     phase: Text | None = None
-    reason: Text
+    reason: Explanation
     findings: list[Text] = Field([], description="Fingerprints; by default every finding that can be waived.")
 
 

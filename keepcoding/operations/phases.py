@@ -9,7 +9,7 @@ from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import UsageError
 from keepcoding.domain.model import Model, in_words
 from keepcoding.domain.paths import is_host_settings, is_lock_file
-from keepcoding.domain.plan import Text
+from keepcoding.domain.plan import Explanation, Text
 from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.verdicts import GateResult
 from keepcoding.ecosystems.javascript.packages import lists_node_packages
@@ -127,7 +127,7 @@ class RequestReply(Reply):
 
 class BlockInput(Model):
     phase: OptionalPhase = None
-    reason: Text
+    reason: Explanation
 
 
 _Reply = TypeVar("_Reply", bound=GatesReply)

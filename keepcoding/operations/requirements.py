@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from keepcoding.domain.model import Model
-from keepcoding.domain.plan import Text
+from keepcoding.domain.plan import Explanation, Text
 from keepcoding.domain.proof import Requirement
 from keepcoding.domain.status_report import RequirementLine
 from keepcoding.operations.catalogue import Call, Caller, Reply, operation
@@ -26,7 +26,7 @@ class ProveInput(Model):
 
 class ConfirmInput(Model):
     number: int = Field(description="Counts the doneWhen items from 1.")
-    note: Text = Field(description="How you know. It goes into the receipt.")
+    note: Explanation = Field(description="How you know. It goes into the receipt.")
 
 
 class RequirementReply(Reply, RequirementLine):

@@ -28,12 +28,12 @@ def test_an_open_assumption_under_the_threshold_refuses_at_no_cost(context, comp
 
 
 def test_a_vague_goal_needs_an_assumption_of_the_phases_own(context):
-    assert under(context).outcome == "passed"
+    assert under(context).outcome == "skipped"
     context.phase.goal = "Make it better"
     general, own = assumption("a1", 0.9), assumption("a2", 0.9, "cart")
     assert places(under(context, assumptions=[general]).findings) == [("ambiguous-without-assumption", None)]
     for history in ({"assumptions": [general, own]}, {"reverifying": True}, {"completing": True}):
-        assert under(context, **history).outcome == "passed"
+        assert under(context, **history).outcome == ("passed" if "assumptions" in history else "skipped")
 
 
 def test_a_change_outside_the_radius_costs_an_attempt_and_the_advice_comes_once(context):

@@ -66,7 +66,7 @@ def checked(repo, message="cart: Count"):
 def test_a_hook_that_git_would_not_run_is_not_run(repo):
     repo.write({".git/hooks/pre-commit": "exit 1", ".git/hooks/commit-msg/folder": ""})
     verdict, context = checked(repo)
-    assert (verdict.outcome, context.executor.commands) == ("passed", [])
+    assert (verdict.outcome, context.executor.commands) == ("skipped", [])
 
 
 def test_a_hook_is_run_by_its_own_interpreter_wherever_it_is_kept(repo, isolated_home):

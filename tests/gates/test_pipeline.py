@@ -86,7 +86,7 @@ class TestRunning:
         judgement = run_gates(refused)
         assert outcomes(judgement) == {
             **dict.fromkeys(["scope", "budget"], "failed"),
-            **dict.fromkeys(["secrets", "test-integrity", "correction"], "passed"),
+            "secrets": "passed",  # test-integrity ran only its first half, and correction had nothing to check
         }
         assert [each.message for each in judgement.results["budget"].findings] == [
             "Over budget on phase tokens: 2 of 1."

@@ -44,6 +44,8 @@ class Search:
         )
         if not (found := _difference(text, olds, news)):
             self.flaky.append(text)
+        else:
+            self._bench.runs.context.keep_red_to_green(old.run, news[0].run)
         return found
 
 

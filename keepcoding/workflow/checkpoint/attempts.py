@@ -18,17 +18,15 @@ from keepcoding.git.tree_outline import short_blob_ids
 from keepcoding.store.records import new_id
 from keepcoding.store.transaction import Transaction
 from keepcoding.system.clock import now_ms
-from keepcoding.system.secrets.scanner import mask_secrets
 from keepcoding.workflow.assumptions.outcomes import settle_assumptions
 from keepcoding.workflow.changes import baselines
 from keepcoding.workflow.changes.landing import Landing, record_outcomes
 from keepcoding.workflow.checkpoint.evidence import summary_of
 from keepcoding.workflow.checkpoint.gate_run import GateRun
+from keepcoding.workflow.checkpoint.kept_diff import kept_diff
 from keepcoding.workflow.checkpoint.recoverable import save_refused_edits
 from keepcoding.workflow.project.open_project import OpenProject
 
-_MAX_DIFF_CHARACTERS = 200_000
-_MAX_DIFF_FILES = 300
 _MAX_KEPT_OUTPUT = 200_000
 _MAX_FILES_IN_PROMPT = 10
 
@@ -63,9 +61,9 @@ def describe_attempt(intent: Intent, run: GateRun) -> Attempt:
         counted=results.costs_attempt and not dry_run and intent.phase_id is not None,
         code_tree=candidate.code_tree,
         changed_files=candidate.changed_files,
-        diff=_diff(candidate),
+        diff=kept_diff(candidate),
         gates=results.gates,
-        runs=list(map(_shortened, run.context.runs)),
+        runs=list(map(_shortened, [*run.context.runs, *run.context.red_to_green_runs])),
         started_ms=intent.started_ms,
         finished_ms=now_ms(),
     )
@@ -242,23 +240,6 @@ def _reason(results: GateResults) -> str | None:
     ]
     more = f" (and {len(errors) - 2} more)" if len(errors) > 2 else ""
     return " ".join(one_line(error, 260) for error in errors[:2]) + more or None
-
-
-def _diff(candidate: Candidate) -> str:
-    if not candidate.changes:
-        return ""
-    shown = candidate.changes[:_MAX_DIFF_FILES]
-    sizes = candidate.repo.sizes(
-        each.new.oid for each in shown if each.new and each.new.mode.startswith("10")
-    )
-    paths = [
-        each.path for each in shown if not each.new or sizes.get(each.new.oid, 0) <= _MAX_DIFF_CHARACTERS
-    ]
-    diff = candidate.repo.patch(candidate.base_tree, candidate.tree, *paths) if paths else ""
-    whole = len(paths) == len(candidate.changes) and len(diff) <= _MAX_DIFF_CHARACTERS
-    if not whole:
-        diff = diff[:_MAX_DIFF_CHARACTERS].rpartition("\n")[0] + "\n[the rest is too long to keep]\n"
-    return mask_secrets(diff)
 
 
 def _shortened(run: CommandRun) -> CommandRun:

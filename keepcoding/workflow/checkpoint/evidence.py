@@ -31,8 +31,12 @@ def committed_gates(gates: list[GateResult]) -> list[GateResult]:
             }
         )
         for gate in gates
-        if gate.outcome is not Outcome.SKIPPED
+        if gate.outcome is not Outcome.SKIPPED or gate.requirements or _has_warning(gate)
     ]
+
+
+def _has_warning(gate: GateResult) -> bool:
+    return any(each.severity == "warning" for each in gate.findings)
 
 
 def without_test_parameters(message: str) -> str:
