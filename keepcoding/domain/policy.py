@@ -62,33 +62,45 @@ VariableValue = Annotated[
 
 
 class Policy(Model):
-    """A field that is None takes its default, which docs/policy.md gives."""
+    """The comments on the fields also appear in docs/reference.md."""
 
     version: Literal[1] = 1
+    # Names or paths; by default the well-known tools that `policy show` lists. A name also covers its versions, such
+    # as `python3.12`.
     allowed_executables: list[Word] | None = None
-    extra_executables: list[Word] = []
+    extra_executables: list[Word] = []  # Further programs, which `policy allow` adds.
+    # If set, only these run. Each is a string or an argument list; a `commandTemplate` is listed with its `{tests}`.
     allowed_commands: list[RunnableCommand] | None = None
+    # Allows any program in the work tree or its virtual environment. True unless `allowedExecutables` is set.
     allow_project_executables: bool | None = None
+    # If false, a checkpoint that a Git hook could reject is refused, and `post-commit` is skipped.
     allow_git_hooks: bool = True
+    # If set, only `PATH` and these are inherited. `HOME`, unless listed, and the temporary folder are throw-away.
     allowed_environment: list[VariableName] | None = None
-    extra_environment: list[VariableName] = []
-    denied_environment: list[VariableName] = []
-    fixed_environment: dict[VariableName, VariableValue] = {}
+    extra_environment: list[VariableName] = []  # Variables that `policy allow --env` passes.
+    denied_environment: list[VariableName] = []  # Variables that `policy deny --env` removes.
+    fixed_environment: dict[VariableName, VariableValue] = {}  # Variables that are always set.
+    # `process`, `bubblewrap`, or `auto`, which is bubblewrap when another field calls for it.
     sandbox: Annotated[Literal["auto", "process", "bubblewrap"], AnyCase] = "auto"
+    # `inherit`, or `deny`, which needs bubblewrap and is the default with `"sandbox": "bubblewrap"`.
     network: Annotated[Network | None, AnyCase] = None
+    # `phase` lets commands write within the phase's scope, and `deny` nowhere in the project.
     project_writes: Annotated[Literal["phase", "deny"], AnyCase] = "phase"
-    allowed_write_scopes: list[Word] | None = None
-    writable_paths: list[Word] = []
+    allowed_write_scopes: list[Word] | None = None  # Globs that narrow the phase's scope for commands.
+    writable_paths: list[Word] = []  # Further folders that the sandbox may write to, such as `~/.cargo`.
+    # A run is denied unless its back end has all of these. Both back ends have `shell-free`, `output-bounded`,
+    # `environment-sanitized`, `timeout-enforced` and `write-audited`. Only bubblewrap has
+    # `filesystem-confined`, `process-isolated` and `network-denied`.
     required_capabilities: list[Annotated[Capability, AnyCase]] = []
-    max_timeout_ms: Amount | None = None
-    max_output_bytes: Amount = 16 * 1024 * 1024
-    critic_command: RunnableCommand | None = None
-    critic_timeout_ms: Amount = 120_000
-    critic_environment: list[VariableName] = []
-    critic_network: Annotated[Network | None, AnyCase] = None
-    notify_command: RunnableCommand | None = None
-    allowed_secrets: list[Word] = []
-    allowed_weakenings: list[Word] = []
+    max_timeout_ms: Amount | None = None  # A ceiling on the plan's `timeoutMs`.
+    max_output_bytes: Amount = 16 * 1024 * 1024  # A command that prints more is stopped, and fails.
+    critic_command: RunnableCommand | None = None  # `policy critic` sets it.
+    critic_timeout_ms: Amount = 120_000  # A critic that takes longer has failed.
+    critic_environment: list[VariableName] = []  # Variables that only the critic gets.
+    critic_network: Annotated[Network | None, AnyCase] = None  # By default the same as `network`.
+    notify_command: RunnableCommand | None = None  # `policy notify` sets it.
+    allowed_secrets: list[Word] = []  # What `policy allow-secret` adds.
+    allowed_weakenings: list[Word] = []  # What `policy allow-weakening` adds.
 
     @property
     def digest(self) -> str:

@@ -20,7 +20,7 @@ class Assertion(Model):
     exists: bool = True
     contains: Annotated[list[str], _ONE_OR_MANY] = Field(default_factory=list)
     not_contains: Annotated[list[str], _ONE_OR_MANY] = Field(default_factory=list)
-    matches: Annotated[list[Pattern], _ONE_OR_MANY] = Field(default_factory=list)
+    matches: Annotated[list[Pattern], _ONE_OR_MANY] = Field(default_factory=list)  # Regular expressions.
     # True asks for any valid JSON; an object asks for those keys, which may be dotted paths.
     json_values: bool | dict[str, Any] = Field(default=False, alias="json")
 

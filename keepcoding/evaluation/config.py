@@ -22,32 +22,43 @@ _VariableName = Annotated[
 
 
 class Arm(Model):
+    # A list of words, with no shell. `{repo}`, `{promptFile}`, `{homeDir}`, `{configDir}` and `{python}` are filled
+    # in.
     command: Command
+    # Commands that run first. What they change is not counted as the agent's edits.
     setup: list[Command] = Field(default_factory=list)
+    # Added to your own, with a private `TMPDIR`.
     environment: dict[_VariableName, Word] = Field(default_factory=dict)
 
 
 class Config(formats.Versioned):
     """Paths are relative to the folder that holds the file."""
 
-    baseline: Arm
-    keep_coding: Arm
+    baseline: Arm  # The arm without Keep Coding.
+    keep_coding: Arm  # The arm with it.
     output_directory: PathText
+    # A manifest, `{"schemaVersion": 1, "repetitions": 3, "tasks": [...]}`, or a folder of task folders. By default
+    # the bundled corpus.
     corpus_file: PathText | None = None
-    extra_tasks: list[PathText] = Field(default_factory=list)
-    task_ids: list[str] = Field(default_factory=list)
-    repetitions: Repetitions | None = None
+    extra_tasks: list[PathText] = Field(default_factory=list)  # Task folders to add to the corpus.
+    task_ids: list[str] = Field(default_factory=list)  # By default all tasks.
+    repetitions: Repetitions | None = None  # From 1 to 10; by default the manifest's, or 3.
+    # For the agent, at least 1000. Then its process group is killed. A setup command gets at least ten minutes.
     timeout_ms: Milliseconds = 1_800_000
-    seed: int = 0
-    prompt_suffix: str = ""
+    seed: int = 0  # Decides the order of the runs.
+    prompt_suffix: str = ""  # Added to every prompt, in both arms.
+    # Matches a last message that admits to not being done.
     blocked_pattern: Pattern = r"(?i)^\W*status\W+blocked\b"
-    version_command: Command | None = None
-    required_environment: list[PathText] = Field(default_factory=list)  # `A|B` asks for either
-    home: Literal["inherit", "empty"] = "inherit"
+    version_command: Command | None = None  # Prints the agent's version, for the report.
+    # Variables that must be set; `A|B` asks for either.
+    required_environment: list[PathText] = Field(default_factory=list)
+    home: Literal["inherit", "empty"] = "inherit"  # `empty` gives each run a new home.
+    # The files of an empty home, as paths and their text.
     home_files: dict[TreePath, str] = Field(default_factory=dict)
+    # `bubblewrap` insists on it, and `none` goes without.
     sandbox: Literal["auto", "bubblewrap", "none"] = "auto"
-    hidden: list[PathText] = Field(default_factory=list)
-    visible: list[PathText] = Field(default_factory=list)
+    hidden: list[PathText] = Field(default_factory=list)  # More paths to hide from a run.
+    visible: list[PathText] = Field(default_factory=list)  # Paths inside hidden folders to show read-only.
 
     def arm(self, name: ArmName) -> Arm:
         return self.baseline if name == "baseline" else self.keep_coding

@@ -25,22 +25,27 @@ class Run(RunRecord):
     """One line of raw.jsonl."""
 
     category: str
-    position: int  # 1 for the arm that went first in its pair
+    position: int  # 1 for the arm that went first in its pair.
     commit: str
-    success: bool
-    outcome: Outcome
+    success: bool  # The agent exited 0 in time, and the verifier passed.
+    outcome: Outcome  # `passed`, `verifier-failed`, `agent-failed` or `timed-out`.
     exit_code: int
-    said_done: bool
+    said_done: bool  # It exited 0 in time, and its last message does not match `blockedPattern`.
     verified: bool
-    false_done: bool
+    false_done: bool  # It said done, and the verifier disagreed. The rate is over all runs.
     problems: list[str]
-    checkpointed: bool  # whether it left Keep Coding's records in the tree
+    # It changed `.keep-coding/`. If few `keepCoding` runs did, the agent ignored the treatment.
+    checkpointed: bool
     changed_files: list[str]
-    out_of_scope: list[str] | None  # None where the task states no scope
-    duration_ms: int
+    # Changed files outside `allowedScope`, less ignored files and `.keep-coding/`; null with no scope. It does not
+    # affect `success`.
+    out_of_scope: list[str] | None
+    duration_ms: int  # The agent alone; the next three are the rest.
     setup_ms: int
     verifier_ms: int
     harness_ms: int
+    # From the host's JSON output, cached input included. Another agent can print `{"usage": {"input_tokens": N,
+    # "output_tokens": N}}`.
     tokens: int | None
     cost_usd: float | None
 

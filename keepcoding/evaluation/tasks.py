@@ -30,10 +30,11 @@ Files = Mapping[str, bytes]
 
 class Verifier(Model):
     assertions: list[Assertion] = Field(default_factory=list)
+    # Each must exit 0. `{verifierDir}` is filled in, besides the placeholders of an arm.
     commands: list[Command] = Field(default_factory=list)
-    # Code that exits with 0 partway through the checks must not count as passing them.
+    # A regular expression that their output must match, so that exiting early is no pass.
     must_print: Pattern | None = None
-    overlay: bool = False
+    overlay: bool = False  # Lay `verifier/` over the worktree, instead of beside it.
     timeout_ms: Milliseconds = 120_000
 
     @model_validator(mode="after")
@@ -54,16 +55,18 @@ class TaskSpec(formats.Versioned):
     title: str = ""
     category: Annotated[str, Field(min_length=1)] = "own"
     language: str = ""
-    tests: str = ""  # what the task tests in an agent
-    prompt: str = ""
-    initial_files: dict[TreePath, str] = Field(default_factory=dict)
-    repository: PathText | None = None
+    tests: str = ""  # A description of what the task tries an agent on.
+    prompt: str = ""  # In place of `prompt.md`.
+    initial_files: dict[TreePath, str] = Field(default_factory=dict)  # In place of `start/`.
+    repository: PathText | None = None  # With `commit`, in place of `start/`.
     commit: PathText | None = None
-    solution_commit: PathText | None = None
-    solution_deletes: list[TreePath] = Field(default_factory=list)
+    solution_commit: PathText | None = None  # In place of `solution/`.
+    solution_deletes: list[TreePath] = Field(default_factory=list)  # The files that the solution removes.
+    # The files that the prompt allows the agent to change.
     allowed_scope: list[Glob] = Field(default_factory=list)
+    # Programs to look for before the first run, besides the verifier's.
     requires: list[PathText] = Field(default_factory=list)
-    visible_tests: Command | None = None
+    visible_tests: Command | None = None  # Runs the tests that the agent can see.
     verifier: Verifier
 
     @model_validator(mode="after")

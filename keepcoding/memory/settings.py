@@ -82,28 +82,45 @@ _Key = Annotated[SecretStr, AfterValidator(_header_value)]
 class MemorySettings(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True, allow_inf_nan=False, protected_namespaces=())
 
+    # `postgresql://…`, `bolt://…`, `neo4j://…` (with `+s` for TLS and `/NAME` for a database) or
+    # `sqlite:///ABSOLUTE/PATH`.
     url: Annotated[SecretStr, AfterValidator(_database_url)] | None = None
-    neo4j_username: str | None = None
-    neo4j_password: SecretStr | None = None
+    neo4j_username: str | None = None  # By default `neo4j`. It can also be in the URL.
+    neo4j_password: SecretStr | None = None  # It can also be in the URL.
+    # One for each project: up to 48 letters, digits, `_` and `-`. It is a file in SQLite, the schema
+    # `keep_coding_NAME` in PostgreSQL, and the property `namespace` in Neo4j.
     namespace: Annotated[str, _Lower, AfterValidator(_namespace)] = "default"
+    # The relations with one object at a time, or `none`; at first `works_at,married_to,lives_in,has_status`. A write
+    # stores them in the memory, so that all writers agree.
     exclusive: Annotated[frozenset[str], BeforeValidator(_relations)] | None = None
+    # `vector` makes a new name an alias of the nearest node of its type, unless they differ in a number or a path.
+    # The outcome can then depend on the order of arrival.
     resolution: Annotated[Literal["lexical", "vector"], _Lower] = "lexical"
-    similarity: float = Field(0.9, gt=0, le=1)
+    similarity: float = Field(0.9, gt=0, le=1)  # The least cosine that joins two names.
+    # `local`, `openai` or `none`.
     embedder: Annotated[Literal["auto", "none", "local", "openai"], _Lower] = "auto"
+    # The endpoint's model, a hub model, or a folder with `model.onnx` and `tokenizer.json`.
     embedding_model: str | None = None
+    # An OpenAI-compatible endpoint. A batch that it refuses is halved.
     embedding_url: _Endpoint | None = None
+    # The key of that endpoint. GraphStore's variable for it, with no URL, sends texts to OpenAI, by default to `text-
+    # embedding-3-small`.
     embedding_key: _Key | None = None
+    # The endpoint is asked to shorten its vectors to this size.
     embedding_dimension: int | None = Field(None, gt=0)
-    model: str | None = None
-    model_url: _Endpoint | None = None
-    model_key: _Key | None = None
+    model: str | None = None  # The model that extracts facts.
+    model_url: _Endpoint | None = None  # Its OpenAI-compatible endpoint.
+    model_key: _Key | None = None  # Its key. `OPENAI_API_KEY` is never used.
+    # `json` or `text`, for an endpoint without JSON Schema output.
     model_format: Annotated[Literal["schema", "json", "text"], _Lower] = "schema"
+    # The model compares each new non-exclusive fact with up to 20 others of its subject. Of two that contradict, the
+    # earlier ends.
     adjudicate: bool = False
-    timeout: float = Field(60, gt=0, le=3600)
-    retries: int = Field(2, ge=0, le=10)
-    token: _Key | None = None
-    host: str = "127.0.0.1"
-    port: int = Field(8080, ge=0, le=65535)
+    timeout: float = Field(60, gt=0, le=3600)  # The seconds for one request to an endpoint.
+    retries: int = Field(2, ge=0, le=10)  # Further tries after a time-out, 429, 5xx or unreadable answer.
+    token: _Key | None = None  # The bearer token of `serve`; by default a generated one.
+    host: str = "127.0.0.1"  # Where `serve` listens.
+    port: int = Field(8080, ge=0, le=65535)  # The port of `serve`.
     # For each setting that came from one of GraphStore's variables, that variable.
     _sources: dict[str, str] = PrivateAttr({})
 

@@ -49,15 +49,15 @@ class DegradedFile(Model):
 
 class ImpactReply(Reply):
     target: str
-    files: list[str]
-    tests: list[str]
-    complete: bool
-    reasons: list[str]
-    method: Literal["learned", "static"]
+    files: list[str]  # Every dependant, tests included, without the target itself.
+    tests: list[str]  # The test files to run.
+    complete: bool  # False where the graph cannot tell, and the whole suite should run.
+    reasons: list[str]  # Why it is not complete.
+    method: Literal["learned", "static"]  # `learned` or `static`.
     method_note: str
-    explained: list[Dependant]
-    degraded: list[DegradedFile]
-    phases: list[str]  # the phases that changed the target or a dependant
+    explained: list[Dependant]  # `path`, `distance`, `why` and `chain` of the nearest `--limit` results.
+    degraded: list[DegradedFile]  # `path` and `reason` of every degraded file in the repository.
+    phases: list[str]  # The phases that changed the target or a dependant.
 
 
 @operation(read_only=True)

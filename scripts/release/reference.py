@@ -6,20 +6,49 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
+from pydantic import BaseModel
+
 from keepcoding.cli.help import argument_metavar, option_metavar
-from scripts.release import commands, source, surface
+from keepcoding.domain.attestation import Attestation
+from keepcoding.domain.codes import FindingCode
+from keepcoding.domain.policy import Policy
+from keepcoding.evaluation.assertions import Assertion
+from keepcoding.evaluation.config import Arm, Config
+from keepcoding.evaluation.records import Run
+from keepcoding.evaluation.tasks import TaskSpec, Verifier
+from keepcoding.integrations.hosts import CLAIM_ADAPTERS, HOSTS, Setup
+from keepcoding.mcp_server.original_tools import TOOLS
+from keepcoding.operations.impact import ImpactReply
+from keepcoding.workflow.verify.report import CheckpointReport, ReplayedCommand, Verification
+from scripts.release import commands, fields, source, surface
+from scripts.release.claim_codes import CLAIM_CODES
 from scripts.release.variables import VARIABLES
 
 FILE = source.CHECKOUT / "docs" / "reference.md"
 _SHARED = ("directories_", "json_", "yes_")
+_FORMATS: dict[str, type[BaseModel]] = {
+    "The policy": Policy,
+    "An attestation": Attestation,
+    "The reply of impact": ImpactReply,
+    "The reply of verify": Verification,
+    "A checkpoint in that reply": CheckpointReport,
+    "A replayed command in that reply": ReplayedCommand,
+    "An evaluation's configuration": Config,
+    "An arm": Arm,
+    "A task": TaskSpec,
+    "A task's verifier": Verifier,
+    "A verifier's assertion": Assertion,
+    "A run in raw.jsonl": Run,
+}
 
 _PAGE = """\
 # Reference
 
 <!-- Written by scripts/snapshot. Change the code, and run that. -->
 
-[Commands](#commands) · [Exit codes](#exit-codes) · [Error codes](#error-codes) ·
-[Environment variables](#environment-variables) · [Python](#python). The MCP tools are in [mcp.md](mcp.md).
+[Commands](#commands) · [Exit codes](#exit-codes) · [Error codes](#error-codes) · [Findings](#findings) ·
+[Claim codes](#claim-codes) · [Formats](#formats) · [Hosts' files](#hosts-files) · [MCP tools](#mcp-tools) ·
+[Environment variables](#environment-variables) · [Python](#python)
 
 ## Commands
 
@@ -54,10 +83,41 @@ Progress goes to standard error. `hook`, `memory hook` and `mcp` speak their hos
 
 These are values of `error.code`. A code keeps its meaning, and its message may be reworded. `…` stands for a part
 that varies. Input that breaks its schema gives `invalid-` and its kind, as in `invalid-plan`, with `problems`.
-The `claims` commands have [their own codes](claims.md#codes), and so have the findings of [gates](gates.md) and of
-[`verify`](verify.md#what-is-checked).
 
 {errors}
+
+## Findings
+
+These are the codes of what a [gate](gates.md) or [`verify`](verify.md) finds. Warnings and notes refuse nothing.
+
+{findings}
+
+## Claim codes
+
+The `claims` commands print errors as `GKnnn [record] message`. With `--json`, `error.code` is the first code and
+`error.findings` lists them.
+
+{claim_codes}
+
+## Formats
+
+{formats}
+
+## Hosts' files
+
+`install HOST` writes these. Where a cell names several files, the first that exists is used.
+
+{hosts}
+
+`claims init --integrate ADAPTER` writes these:
+
+{adapters}
+
+## MCP tools
+
+`mcp --tools all` offers these, and one tool for each of the agent's other operations.
+
+{tools}
 
 ## Environment variables
 
@@ -82,6 +142,15 @@ def page() -> str:
         root=_parameters(each for each in everything[""].params if "-C" not in each.opts),
         commands="\n\n".join(part for name, each in runnable.items() for part in _section(name, each)),
         errors=_table(("Code", "Exit", "One of its messages"), _errors()),
+        findings=_table(("Code", "Meaning"), _findings()),
+        claim_codes=_table(("Code", "Exit", "Meaning"), CLAIM_CODES),
+        formats="\n\n".join(f"### {title}\n\n{_keys(model)}" for title, model in _FORMATS.items()),
+        hosts=_table(("Host", "Files", "Left to you"), _hosts()),
+        adapters=_table(
+            ("Adapter", "Skill under", "Reminder in"),
+            ([f"`{cell}`" for cell in (name, *places)] for name, places in CLAIM_ADAPTERS.items()),
+        ),
+        tools=_table(("Tool", "Does"), ((f"`{tool.name}`", tool.summary) for tool in TOOLS)),
         variables=_table(("Variable", "Meaning"), _variables()),
         python="\n\n".join(map(_public_class, surface.PUBLIC_CLASSES)),
     )
@@ -120,7 +189,7 @@ def _meaning(parameter: Any) -> str:
     notes = [parameter.help or ""]
     if parameter.required:
         notes.append("Required.")
-    if parameter.multiple:
+    if parameter.multiple and "repeated" not in notes[0]:
         notes.append("May be repeated.")
     if parameter.default and parameter.show_default:
         notes.append(f"Default: `{parameter.default}`.")
@@ -131,6 +200,25 @@ def _errors() -> Iterator[tuple[str, str, str]]:
     for (code, exit_code), sites in groupby(source.error_sites(), key=lambda site: site[:2]):
         worded = [site.message for site in sites if re.search(r"[a-z]{2}", site.message)]
         yield f"`{code}`", str(exit_code), min(worded, key=lambda text: text.count("…"), default="")
+
+
+def _findings() -> Iterator[tuple[str, str]]:
+    comments = fields.comments(FindingCode)
+    return ((f"`{code}`", comments.get(code.name, "")) for code in FindingCode)
+
+
+def _keys(model: type[BaseModel]) -> str:
+    meanings = fields.meanings(model)
+    rows = [(f"`{field.alias or name}`", meanings[name]) for name, field in model.model_fields.items()]
+    others = ", ".join(key for key, meaning in rows if not meaning)
+    table = _table(("Key", "Meaning"), (row for row in rows if row[1]))
+    return f"{table}\n\nIts other keys: {others}." if others else table
+
+
+def _hosts() -> Iterator[tuple[str, str, str]]:
+    for name, host in HOSTS.items():
+        files = (" or ".join(f"`{path}`" for path in each.paths) for each in host.placements(Setup()))
+        yield f"`{name}`", ", ".join(dict.fromkeys(files)), " ".join(host.user_steps)
 
 
 def _variables() -> Iterator[tuple[str, str]]:
