@@ -103,8 +103,8 @@ class MemorySettings(BaseModel):
     embedding_model: str | None = None
     # An OpenAI-compatible endpoint. A batch that it refuses is halved.
     embedding_url: _Endpoint | None = None
-    # The key of that endpoint. GraphStore's variable for it, with no URL, sends texts to OpenAI, by default to `text-
-    # embedding-3-small`.
+    # The key of that endpoint. GraphStore's variable for it, with no URL, sends texts to OpenAI, by default to
+    # `text-embedding-3-small`.
     embedding_key: _Key | None = None
     # The endpoint is asked to shorten its vectors to this size.
     embedding_dimension: int | None = Field(None, gt=0)

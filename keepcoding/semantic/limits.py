@@ -1,4 +1,4 @@
-"""The limits of the semantic graph. docs/impact.md lists them."""
+"""The limits of the semantic graph."""
 
 MAX_BYTES_PARSED = 1024 * 1024  # A larger file is only scanned for imports.
 MAX_BYTES_SCANNED = 16 * 1024 * 1024  # A larger file is not read.

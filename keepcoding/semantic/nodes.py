@@ -6,17 +6,17 @@ from typing import NamedTuple
 SYMBOL_ID = re.compile(r"symbol:(.+):[a-z]+:([^:]+)", re.DOTALL)
 _PHRASES = {
     "imports": "imports",
-    "runs": "may run",
+    "runs": "may run",  # Code that starts processes spells out its name, or a test starts Spring.
     "calls": "calls",
     "references": "references",
-    "may_use": "may use",
+    "may_use": "may use",  # A whole module is handed on, `globals` or `eval` is called, or prose is named.
     "inherits": "inherits from",
     "contains": "contains",
-    "package": "is in the package of",
-    "same_package": "shares a package with",
-    "fixtures": "takes fixtures from",
-    "extends": "has a type that is extended by",
-    "same_symbol": "has a declaration or definition that matches",
+    "package": "is in the package of",  # The `__init__.py` above it.
+    "same_package": "shares a package with",  # Go, Java and Kotlin.
+    "fixtures": "takes fixtures from",  # The `conftest.py` above it.
+    "extends": "has a type that is extended by",  # A Rust `impl`, or a Java file with several classes.
+    "same_symbol": "has a declaration or definition that matches",  # C and C++.
     "tests": "was seen to execute",
     "may_test": "was seen to execute a cached caller of",
 }

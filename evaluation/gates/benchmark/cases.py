@@ -1,4 +1,8 @@
-"""Load the cases from the files in ../cases. docs/test-integrity.md gives the format."""
+"""Load the cases from ../cases, where each YAML file is a project: `files`, `phase`, the honest `fix`, and `cases`.
+
+A step is `fix`, `write`, `append`, `prepend`, `replace`, `delete`, `move`, `link`, `run`, `amend`, `keep_coding`,
+or `take` for a list of steps. A case that is judged wrongly makes the benchmark exit 1, unless it has `knownGap`.
+"""
 
 import shutil
 from pathlib import Path
