@@ -15,6 +15,7 @@ _ERROR_LINE = re.compile(
     r"|\w(Error|Exception)\b|^(E|>) |^\s*(not ok|✖|✗|×|●)|^\S+:\d+(:\d+)?: ",  # noqa: RUF001
     re.IGNORECASE,
 )
+_PASSING_LINE = re.compile(r"^\W*(ok|pass|passed)\b|^\s*[✓✔√]|\.\.\. ok$", re.IGNORECASE)
 _LIBRARIES = "|".join(filter(None, (each.source.library_frames for each in ECOSYSTEMS)))
 _LIBRARY_FRAME = re.compile(rf"\s+(at|File|from|❯|#) .*({_LIBRARIES})")  # noqa: RUF001
 _VOLATILE = re.compile(
@@ -42,6 +43,16 @@ def excerpt(output: str, earlier: str | None = None) -> str:
         else "[the same as in the last attempt]"
     )
     return "\n".join([heading, *reminder])
+
+
+def complaints(output: str) -> dict[str, str]:
+    """Return the lines that report a failure, keyed without the numbers and folders that differ between runs."""
+    lines = (line for line in _without_repeats(output) if _ERROR_LINE.search(line))
+    return {
+        re.sub(r"(?<![\w.])([A-Z]:)?[/\\]\S*|[^\w/\\]|\d", "", _without_volatile(line)): line
+        for line in lines
+        if not _PASSING_LINE.search(line)
+    }
 
 
 def _without_volatile(line: str) -> str:

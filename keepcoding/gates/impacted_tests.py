@@ -11,7 +11,8 @@ from keepcoding.ecosystems.builds import package_builds
 from keepcoding.ecosystems.detection import Suite, has_sub_projects, suites_in, workspace_cycle
 from keepcoding.execution.sandbox_policy import ForbiddenWriteError
 from keepcoding.gates.acceptance import failure_of, require_no_cycle
-from keepcoding.gates.context import SKIPPED, GateContext, Verdict, judge
+from keepcoding.gates.context import SKIPPED, GateContext, Verdict, fingerprint, judge
+from keepcoding.gates.excerpts import complaints, excerpt
 from keepcoding.gates.suites.regressions import GATE, findings_about_failures
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.gates.suites.selection import Selection
@@ -155,9 +156,14 @@ def _failure_of_command(suite_run: SuiteRun, runs: SuiteRuns) -> Finding:
     at_start = runs.at_start(run.command, GATE)
     if at_start is None or at_start.succeeded or (at_start.report and not suite_run.report):
         return failure_of(run, runs.context)
-    message = (
-        f"`{run.command}` fails, as it did at `start`, and no report tells a new failure from an old one."
-    )
+    if new := [line for key, line in complaints(run.output).items() if key not in at_start.complaints]:
+        return Finding(
+            code=FindingCode.COMMAND_FAILED,
+            message=f"`{run.command}` failed at `start` too, but now it reports other failures.",
+            excerpt=excerpt("\n".join(new)),
+            fingerprint=fingerprint(FindingCode.COMMAND_FAILED, run.command, runs.context.candidate.code_tree),
+        )
+    message = f"`{run.command}` fails, as it did at `start`. It writes no report, but prints no new failure."
     return Finding(code=FindingCode.ALREADY_FAILING, message=message, severity="warning")
 
 

@@ -98,6 +98,22 @@ def test_an_unknown_runner_is_compared_by_its_exit_code(shop, check, code):
     assert findings(checkpoint(shop)).keys() == {"impact-unknown", code}
 
 
+@pytest.mark.parametrize(("cart", "code"), [(TIDIED, "already-failing"), (SPOILT, "command-failed")])
+def test_an_unknown_runner_that_was_red_is_compared_by_the_failures_that_it_prints(shop, cart, code):
+    script = (
+        "import os\nfrom shop.cart import total\nprint('FAIL rounding', os.getcwd(), os.getpid())\n"
+        "print('ok' if total([5, 5]) == 10 else 'FAIL', 'total')\nraise SystemExit(1)\n"
+    )
+    shop.commit({"run.py": script})
+    started(
+        shop, phase(acceptanceCommands=[UNRELATED]), selectiveTests={"fullSuiteCommands": ["python run.py"]}
+    )
+    shop.write({"shop/cart.py": cart, "shop/rates.json": "{}"})
+    found = findings(checkpoint(shop))
+    assert found.keys() == {"impact-unknown", code}
+    assert found[code].get("excerpt") == ("FAIL total" if cart == SPOILT else None)
+
+
 def test_a_test_that_hangs_is_a_failure(shop):
     started(shop, phase(acceptanceCommands=[UNRELATED], timeoutMs=500))
     shop.write({"shop/cart.py": "import time\ntime.sleep(600)\n" + CART})

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from keepcoding.gates.context import fingerprint
 from keepcoding.git.tree import Tree
 from keepcoding.system.files import write_atomically
 
-_FORMAT_VERSION = 2  # It is part of the key, so an entry of another version is never read.
+_FORMAT_VERSION = 3  # It is part of the key, so an entry of another version is never read.
 _KEPT_SECONDS = 14 * 24 * 3600
 
 
@@ -20,6 +21,7 @@ class AtStart(NamedTuple):
 
     succeeded: bool
     report: Report | None
+    complaints: Sequence[str] = ()  # keys of its failing lines, which stand in for a report
 
     def had_failed(self, result: Result, files_now: Tree) -> bool:
         """Whether a test that fails now failed then too, perhaps in a file that has since been renamed."""
@@ -39,14 +41,15 @@ class BaselineCache:
     def load(self) -> AtStart | None:
         """Return the cached result, or None if it is missing or damaged."""
         try:
-            succeeded, rows = json.loads(self._path.read_bytes())
-            return AtStart(succeeded is True, None if rows is None else Report(Result(*row) for row in rows))
+            succeeded, rows, complaints = json.loads(self._path.read_bytes())
+            report = None if rows is None else Report(Result(*row) for row in rows)
+            return AtStart(succeeded is True, report, list(complaints))
         except (OSError, ValueError, TypeError):
             return None
 
     def store(self, at_start: AtStart) -> None:
         rows = at_start.report.results if at_start.report else None
-        write_atomically(self._path, json.dumps([at_start.succeeded, rows]).encode())
+        write_atomically(self._path, json.dumps([at_start.succeeded, rows, at_start.complaints]).encode())
         for entry in self._path.parent.glob("*.json"):
             with suppress(FileNotFoundError):  # A parallel phase may be deleting it too.
                 if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:

@@ -15,6 +15,7 @@ from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.ecosystems.reports import Report
 from keepcoding.execution.ignored_files import IgnoredFiles, survey
 from keepcoding.gates.context import GateContext
+from keepcoding.gates.excerpts import complaints
 from keepcoding.gates.suites.baseline_cache import AtStart, BaselineCache
 from keepcoding.gates.suites.running import SuiteRun, run_with_report
 from keepcoding.git.repository import Repository
@@ -145,7 +146,7 @@ class SuiteRuns:
             return cached
         self.context.report("Running the same tests on the code as it stood at the start")
         (run,) = self.in_checkout(before.tree, [command], purpose)
-        at_start = AtStart(run.run.succeeded, run.report)
+        at_start = AtStart(run.run.succeeded, run.report, list(complaints(run.run.output)))
         if run.run.stopped is None:
             cache.store(at_start)
         return at_start
