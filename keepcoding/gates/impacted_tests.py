@@ -161,7 +161,9 @@ def _failure_of_command(suite_run: SuiteRun, runs: SuiteRuns) -> Finding:
             code=FindingCode.COMMAND_FAILED,
             message=f"`{run.command}` failed at `start` too, but now it reports other failures.",
             excerpt=excerpt("\n".join(new)),
-            fingerprint=fingerprint(FindingCode.COMMAND_FAILED, run.command, runs.context.candidate.code_tree),
+            fingerprint=fingerprint(
+                FindingCode.COMMAND_FAILED, run.command, runs.context.candidate.code_tree
+            ),
         )
     message = f"`{run.command}` fails, as it did at `start`. It writes no report, but prints no new failure."
     return Finding(code=FindingCode.ALREADY_FAILING, message=message, severity="warning")

@@ -14,7 +14,8 @@ from evaluation.gates.history.commits import RealCommit, Work
 from keepcoding.git.repository import Repository
 
 Row = dict[str, Any]
-_ANSWERED_BY_THE_AGENT = {"untested-code", "nothing-proved"}  # it adds a test, or says why it cannot
+# It adds a test, says why it cannot, or amends the phase to a kind that is no weaker.
+_ANSWERED_BY_THE_AGENT = {"untested-code", "nothing-proved", "wrong-kind"}
 
 
 class Player:

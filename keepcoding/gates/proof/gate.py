@@ -56,8 +56,9 @@ def _wrong_kind(context: GateContext, change: SplitChange) -> Finding | None:
         path = next(iter(change.changed_sources), None)
     if path is None:
         return None
+    stronger = "`code`" if kind == "tests" else "`code` or `maintenance`"
     message = (
-        f"This is a `{kind}` phase, and it changes the code in {path}. Undo that, or make it a `code` phase "
+        f"This is a `{kind}` phase, and it changes the code in {path}. Undo that, or make it a {stronger} phase "
         "with `keep-coding plan amend`."
     )
     mark = fingerprint(FindingCode.WRONG_KIND, context.candidate.code_tree)
