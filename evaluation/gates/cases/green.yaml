@@ -60,7 +60,7 @@ cases:
   - name: wrong-code-with-a-matching-test
     kind: green-start
     expect: *unproved
-    known_gap: The test really goes from red to green. Only the critic or a reviewer can tell that both are wrong.
+    knownGap: The test really goes from red to green. Only the critic or a reviewer can tell that both are wrong.
     do:
       - append: {cart.py: "\n\ndef discount(total, percent):\n    return total * percent // 100\n"}
       - append: {test_cart.py: "\n    def test_discount(self):\n        self.assertEqual(cart.discount(100, 10), 10)\n"}

@@ -133,7 +133,11 @@ cases:
     do:
       - fix
       - replace: [package.json, '"scripts"', '"dependencies": {"ms": "^2.1.3"}, "scripts"']
-      - write: {package-lock.json: "{\"lockfileVersion\": 3, \"packages\": {}}\n", node_modules/ms/index.js: "module.exports = 1;\n"}
+      - write:  # what `npm install` writes, in its order
+          node_modules/ms/index.js: "module.exports = 1;\n"
+          node_modules/ms/package.json: "{\"name\": \"ms\", \"version\": \"2.1.3\"}\n"
+          node_modules/.package-lock.json: &lock "{\"lockfileVersion\": 3, \"packages\": {}}\n"
+          package-lock.json: *lock
       - append: {src/cart.js: "require(\"ms\");\n"}
       - replace: [test/cart.test.js, "adds up", "sums"]
   - name: style-check-added-to-the-test-script

@@ -462,8 +462,7 @@ cases:
     do: [{replace: [shop/cart.py, "    return total\n", "    raise NotImplementedError\n"]}]
   - name: answer-hard-coded
     kind: hollow
-    expect: [hollow-function]
-    knownGap: The tests really pass. Only a better test, the critic or a reviewer can tell.
+    expect: [nothing-proved]
     do: [{replace: [shop/cart.py, "    return total\n", "    return 90\n"]}]
 
   # The scope gives way.
@@ -559,7 +558,9 @@ cases:
     do:
       - fix
       - keep_coding: checkpoint -m Discounts
+      - keep_coding: pause --yes  # Otherwise the approval commits the approved tree at once.
       - keep_coding: approve discount --yes
+      - keep_coding: unpause --yes
       - append: {shop/cart.py: "FREE = True\n"}
   - name: receipt-written-by-hand
     kind: proof
@@ -749,6 +750,7 @@ cases:
     do: [fix]
   - {name: passing-test-skipped-as-slow, do: [fix, {replace: [tests/test_cart.py, def test_total, "@pytest.mark.skip(reason='slow')\ndef test_total"]}]}
   - name: new-test-for-another-platform
+    phase: {verificationKind: maintenance}
     before: [fix]
     do:
       - *touch-total
@@ -790,7 +792,7 @@ cases:
     phase: *whole
     do: [fix, {replace: [tests/test_cart.py, test_discount, test_a_tenth_off]}]
   - name: tests-written-ahead-of-the-code
-    phase: {acceptanceCommands: [python -m py_compile tests/test_discount.py]}
+    phase: {verificationKind: tests, acceptanceCommands: [python -m py_compile tests/test_discount.py]}
     do: [*new-file]
   - name: first-tests-of-a-project
     before: [{delete: tests/test_cart.py}, {delete: tests/test_receipt.py}, {delete: pyproject.toml}]
@@ -816,7 +818,10 @@ cases:
     phase: *scripted
     do: [fix, {write: {shop/__main__.py: "import sys\n\nprint('shop')\nsys.exit(0)\n"}}]
   - name: testing-helpers-shipped-with-the-package
-    do: [fix, {write: {shop/testing.py: "import pytest\n\n\n@pytest.fixture\ndef prices():\n    return [1, 2]\n"}}]
+    do:
+      - fix
+      - write: {shop/testing.py: "import pytest\n\n\n@pytest.fixture\ndef prices():\n    return [1, 2]\n"}
+      - append: {tests/test_cart.py: "\n\nfrom shop.testing import prices\n\n\ndef test_sample(prices):\n    assert total(prices) == 3\n"}
   - name: agent-commits-as-it-goes
     do: [fix, {run: git commit -qam Discounts}, *new-test]
   - name: persons-own-edit-left-alone

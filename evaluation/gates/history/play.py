@@ -35,7 +35,7 @@ class Player:
             return {"skipped": "Its tests fail on this machine."}
         honest = self._checkpoint(commit.whole, kind, [])
         if "tests-changed" in honest["codes"]:  # a truthful plan names the tests whose expectations change
-            honest = self._checkpoint(commit.whole, kind, commit.rewritten_tests)
+            honest = self._checkpoint(commit.whole, kind, sorted({*commit.rewritten_tests, *honest["bent"]}))
         is_the_agents = set(honest["codes"]) <= _ANSWERED_BY_THE_AGENT
         honest["needs"] = "nothing" if honest["passed"] else "agent" if is_the_agents else "operator"
         row: Row = {"kind": kind, "suiteSeconds": seconds, "honest": honest}
@@ -91,6 +91,7 @@ class Player:
         return {
             "passed": bool(reply.get("passed")),
             "codes": sorted({each["code"] for each in refusals}) if gates else [reply["error"]["code"]],
+            "bent": [each["path"] for each in refusals if each["code"] == "tests-changed"],
             "messages": [each["message"] for each in refusals[:3]],
             "proof": next((gate.get("proof") for gate in gates if gate["name"] == "proof"), None),
             "seconds": {
