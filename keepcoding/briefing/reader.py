@@ -4,8 +4,8 @@ import _sqlite3 as sqlite3  # the same module, less its imports of datetime and 
 import os
 
 from keepcoding.domain import budget_text
-from keepcoding.domain.errors import KeepCodingError, PrerequisiteError
-from keepcoding.domain.text import storable
+from keepcoding.domain.errors import KeepCodingError, PrerequisiteError, RefusedError
+from keepcoding.domain.text import one_line, storable
 from keepcoding.system.locations import DETACHED, Location
 
 SCHEMA_REVISION = "0002"
@@ -44,6 +44,8 @@ SELECT s.project_id, status, active_phase, next_step, first_sequence, sequence, 
        agent_can_work, checkpointing, s.token_limit, s.deadline_ms,
        phase_id, pattern, scope_pattern, refusal, f.token_limit, f.deadline_ms
 FROM standings s JOIN fences f USING (project_id)
+"""
+_OF_WORK_TREE = """
 WHERE f.worktree = :root OR (f.worktree = '' AND s.branch = :branch)
 ORDER BY f.worktree DESC, finished, first_sequence DESC LIMIT 1
 """
@@ -82,8 +84,14 @@ def revision(connection: sqlite3.Connection) -> str | None:
 
 def current_project(connection: sqlite3.Connection, location: Location) -> ProjectView | None:
     row = connection.execute(
-        _QUERY, {"root": storable(location.root), "branch": binding(location)}
+        _QUERY + _OF_WORK_TREE, {"root": storable(location.root), "branch": binding(location)}
     ).fetchone()
+    return ProjectView(row) if row else None
+
+
+def project_named(connection: sqlite3.Connection, project_id: str) -> ProjectView | None:
+    query = _QUERY + "WHERE f.worktree = '' AND s.project_id = ?"
+    row = connection.execute(query, (storable(project_id),)).fetchone()
     return ProjectView(row) if row else None
 
 
@@ -166,6 +174,11 @@ def phases_by_file(location: Location) -> dict[str, list[str]]:
     except sqlite3.Error:
         return {}
     return owners
+
+
+def unknown_project(name: str, known: list[str]) -> KeepCodingError:
+    hint = f"Known: {', '.join(known) or 'none'}."
+    return RefusedError("unknown-project", f"There is no project `{one_line(name)}`.", hint)
 
 
 def no_project(location: Location, others: list[tuple[str, str, str]]) -> KeepCodingError:

@@ -13,6 +13,8 @@ from keepcoding.operations.pr_description import pr_description
 
 commands = typer.Typer()
 
+ProjectId = Annotated[str | None, typer.Option(metavar="ID", help="By default, this branch's.")]
+
 
 @command(commands, "dashboard", example="dashboard --port 0", panel="Read")
 def dashboard(
@@ -24,6 +26,7 @@ def dashboard(
     export: Annotated[
         str | None, typer.Option(metavar="DIR", help="Write a static copy there, and serve nothing.")
     ] = None,
+    project: ProjectId = None,
 ) -> None:
     """See in a browser what the agent did, and whether to trust it. Read-only, on 127.0.0.1."""
     repository = Repository.at(invocation.within(repo).directory)
@@ -31,7 +34,7 @@ def dashboard(
         from keepcoding.dashboard.export import export_to
 
         folder = (invocation.directory / export).resolve()
-        pages, index = export_to(repository, folder), str(folder / "index.html")
+        pages, index = export_to(repository, folder, project), str(folder / "index.html")
         if invocation.as_json:
             show_json({"index": index, "pages": pages})
         else:
@@ -41,7 +44,7 @@ def dashboard(
     from keepcoding.dashboard.http import guarded_app
     from keepcoding.system.http.serving import serve
 
-    app = guarded_app(repository)
+    app = guarded_app(repository, project)
     serve(app, "127.0.0.1", port, invocation.announcer("The dashboard is at", app.generated_token))
 
 
@@ -49,7 +52,7 @@ def dashboard(
 def describe(
     invocation: Invocation,
     repo: Repo = None,
-    project: Annotated[str | None, typer.Option(metavar="ID", help="By default, this branch's.")] = None,
+    project: ProjectId = None,
 ) -> None:
     """Print a pull request's description, in Markdown, from the evidence."""
     reply = invocation.within(repo).call(pr_description, project=project)

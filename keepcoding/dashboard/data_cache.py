@@ -1,7 +1,8 @@
 """Cache what the pages read for as long as it cannot have changed."""
 
+import os
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
@@ -17,15 +18,18 @@ T = TypeVar("T")
 
 
 class Audit(NamedTuple):
-    receipts: int
-    concerns: list[Concern]
+    concerns: Sequence[Concern] = ()
+    receipts: int = 0
+    is_tested: bool = False  # the audited commit holds the code of the project's last checkpoint
+    commits: Mapping[str, str] = {}  # the commit that adds each receipt, by its id
 
 
 class DataCache:
     """The server's threads share one of these."""
 
-    def __init__(self, repo: Repository) -> None:
+    def __init__(self, repo: Repository, project_id: str | None = None) -> None:
         self.repo = repo
+        self.project_id = project_id  # the one to show where an address names none, in place of the branch's
         self._cached: dict[str, tuple[Hashable, Any]] = {}
         self._auditor = ThreadPoolExecutor(1)
         self._starting_audit = threading.Lock()
@@ -44,22 +48,45 @@ class DataCache:
     def claims(self) -> ClaimReader:
         return self.cached("claims", self.graph_version(), lambda: ClaimReader(str(self.repo.root)))
 
+    def anchored_code_version(self) -> int:
+        """Return a value that changes with any file that a claim is anchored to, since the claim may go stale."""
+        reader = self.claims()
+
+        def anchored() -> set[str]:
+            paths = {anchor["path"] for claim in reader.graph.claims for anchor in reader.anchors(claim)}
+            return {os.path.join(self.repo.root, path) for path in paths}
+
+        return hash(tuple(map(_stamp, self.cached("anchored files", reader, anchored))))
+
     @cached_property
     def knowledge(self) -> KnowledgeBase:
         return KnowledgeBase(self.repo, read_only=True)
 
-    def audit(self, project_id: str, wait_seconds: float | None) -> tuple[str | None, Future[Audit]]:
-        """Return HEAD and the audit of its receipts, which continues in the background after `wait_seconds`."""
-        head = self.repo.head()
+    def audit(self, project_id: str, commit: str | None, wait_seconds: float | None) -> Future[Audit]:
+        """Return the audit of a project's receipts at a commit. It continues in the background after `wait_seconds`."""
 
         def run() -> Audit:
-            if head is None:
-                return Audit(0, [])
-            found = inspect(self.repo, head)
-            receipts = sum(each.project_id == project_id for each in found.checkpoints)
-            return Audit(receipts, list(of_proof(self.repo, head, found, project_id)))
+            if commit is None:
+                return Audit()
+            found = inspect(self.repo, commit)
+            own = [each for each in found.checkpoints if each.project_id == project_id]
+            added = {each.receipt.id: found.added_by.get(each.path) for each in own if each.receipt}
+            return Audit(
+                list(of_proof(self.repo, commit, found, project_id)),
+                len(own),
+                found.has_tested(project_id),
+                {name: each.commit for name, each in added.items() if each},
+            )
 
         with self._starting_audit:
-            audit = self.cached("audit", (project_id, head), lambda: self._auditor.submit(run))
+            audit = self.cached(f"audit of {project_id}", commit, lambda: self._auditor.submit(run))
         wait([audit], wait_seconds)
-        return head, audit
+        return audit
+
+
+def _stamp(path: str) -> tuple[int, ...]:
+    try:
+        info = os.lstat(path)
+    except (OSError, ValueError):
+        return ()
+    return info.st_size, info.st_mtime_ns

@@ -10,18 +10,20 @@ from keepcoding.dashboard import site
 from keepcoding.dashboard.data_cache import DataCache
 from keepcoding.dashboard.page_context import NotFoundError, PageContext, open_page
 from keepcoding.domain.errors import RefusedError
+from keepcoding.domain.text import one_line
 from keepcoding.git.known_secrets import secrets_of
 from keepcoding.git.repository import Repository
 from keepcoding.system.secrets.evidence_text import with_committable_prose
 
 _MANIFEST = ".keep-coding-export"  # the names of the files written, one a line
 _PLAIN_NAME = re.compile(r"[a-z0-9_-]{1,120}")
+_FILE_MANAGERS_OWN = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini|\.directory")
 
 
-def export_to(repo: Repository, folder: Path) -> int:
+def export_to(repo: Repository, folder: Path, project_id: str | None = None) -> int:
     """Write the pages and return their number. It replaces an earlier export, and nothing else."""
     earlier = _earlier_export(folder)
-    with open_page(DataCache(repo), {}, is_export=True) as context, secrets_of(repo.root):
+    with open_page(DataCache(repo, project_id), {}, is_export=True) as context, secrets_of(repo.root):
         files = dict(_Crawl(context).files())
     files |= {name: (site.STATIC / name).read_text(encoding="utf-8") for name in site.STATIC_TYPES}
     folder.mkdir(parents=True, exist_ok=True)
@@ -37,10 +39,14 @@ def _earlier_export(folder: Path) -> list[Path]:
         return []
     manifest = folder / _MANIFEST
     ours = {_MANIFEST, *manifest.read_text(errors="replace").split()} if manifest.is_file() else set()
-    if not folder.is_dir() or any(file.name not in ours for file in folder.iterdir()):
-        message = f"{folder} holds something other than an earlier export."
-        raise RefusedError("folder-not-empty", message, "Name a new or an empty folder.")
-    return list(folder.iterdir())
+    hint = "Name a new or an empty folder."
+    if not folder.is_dir():
+        raise RefusedError("folder-not-empty", f"{folder} is a file.", hint)
+    names = sorted(file.name for file in folder.iterdir() if not _FILE_MANAGERS_OWN.fullmatch(file.name))
+    if others := [name for name in names if name not in ours]:
+        message = f"{folder} holds something other than an earlier export: {one_line(', '.join(others))}."
+        raise RefusedError("folder-not-empty", message, hint)
+    return [folder / name for name in names]
 
 
 class _Crawl:

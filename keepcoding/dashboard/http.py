@@ -27,8 +27,12 @@ _HEADERS = {
 _STATUS_OF_EXIT_CODE = {1: 400, 2: 400, 3: 409, 4: 503, 5: 500}
 
 
-def guarded_app(repo: Repository) -> HttpGuard:
-    return HttpGuard(_app(DataCache(repo)), response_headers=_HEADERS)
+def guarded_app(repo: Repository, project_id: str | None = None) -> HttpGuard:
+    source = DataCache(repo, project_id)
+    if project_id:
+        with open_page(source, {}) as context:
+            context.require_project()
+    return HttpGuard(_app(source), response_headers=_HEADERS)
 
 
 def _app(source: DataCache) -> FastAPI:
@@ -61,7 +65,7 @@ def _endpoint(source: DataCache, page: site.Page) -> Callable[[Request], Respons
                 if _wants_json(request):
                     return _json({"sequence": context.sequence, **page(context)})
                 # The version is taken first: one that is too old costs a reload, and one too new loses an update.
-                frame = site.frame_of(context, _url, _json_url_of(request))
+                frame = site.frame_of(context, _linker(request), _json_url_of(request))
                 try:
                     template, content = page.__name__, page(context)
                 except PrerequisiteError as error:  # the page fills in by itself once there is a project
@@ -78,10 +82,15 @@ def _file(content: bytes, media_type: str) -> Callable[[Request], Response]:
 
 
 def _failure(source: DataCache, request: Request, error: KeepCodingError) -> Response:
-    status = 404 if isinstance(error, NotFoundError) else _STATUS_OF_EXIT_CODE[error.exit_code]
+    is_unknown_project = error.code == "unknown-project"
+    status = (
+        404
+        if isinstance(error, NotFoundError) or is_unknown_project
+        else _STATUS_OF_EXIT_CODE[error.exit_code]
+    )
     if _wants_json(request):
         return _json(error.as_json(), status)
-    frame = site.Frame(_url, "", "", source.repo.root.name)
+    frame = site.Frame(_url if is_unknown_project else _linker(request), "", "", source.repo.root.name)
     return Response(site.render("problem", error.as_json(), frame), status, media_type="text/html")
 
 
@@ -92,6 +101,16 @@ def _json(content: Json, status: int = 200, headers: dict[str, str] | None = Non
 def _wants_json(request: Request) -> bool:
     accepted = request.headers.get("accept", "")
     return bool(request.scope["path"].endswith(".json") or accepted.startswith("application/json"))
+
+
+def _linker(request: Request) -> site.Linker:
+    """Return a function that makes links which stay within the project that the request names."""
+    project = request.query_params.get("project")
+
+    def url(path: str, /, **query: object) -> str:
+        return _url(path, **(query if path.startswith("/static/") else {"project": project, **query}))
+
+    return url
 
 
 def _url(path: str, /, **query: object) -> str:

@@ -96,7 +96,8 @@ def _place(layers: list[dict[Slot, list[Slot]]]) -> tuple[dict[Slot, tuple[int, 
 
 
 def _drawn(box: Box, left: int, middle: int) -> dict[str, Any]:
-    short = {"label": one_line(box.label, 19), "caption": one_line(box.caption, 24), "full": box.label}
+    """The style sheet cuts the label to the box, since only a browser knows how wide a text is."""
+    short = {"label": one_line(box.label, 80), "caption": one_line(box.caption, 80), "full": box.label}
     return {**box._asdict(), **short, "x": left, "y": middle - HEIGHT // 2}
 
 

@@ -3,16 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
-from sqlalchemy import Row, Table, literal_column, select
+from sqlalchemy import Connection, Row, Table, literal_column, select
 
 from keepcoding.briefing.reader import ProjectView
 from keepcoding.dashboard.data_cache import DataCache
 from keepcoding.domain.errors import KeepCodingError, PrerequisiteError, RefusedError
+from keepcoding.domain.overview import Overview
 from keepcoding.domain.text import one_line
 from keepcoding.store.journal import open_journal
 from keepcoding.store.records import Records
+from keepcoding.workflow.review.tip import Tip, tip_of
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -30,6 +33,8 @@ class PageContext:
     parameters: Mapping[str, str]
     project: tuple[ProjectView, Records] | KeepCodingError  # or why there is none
     is_export: bool = False
+    connection: Connection | None = None  # None where there is no journal
+    bound_project: str | None = None  # this branch's
 
     @property
     def view(self) -> ProjectView | None:
@@ -37,13 +42,25 @@ class PageContext:
 
     @property
     def records(self) -> Records:
+        return self.require_project()[1]
+
+    def require_project(self) -> tuple[ProjectView, Records]:
         if isinstance(self.project, KeepCodingError):
             raise self.project
-        return self.project[1]
+        return self.project
 
     @property
     def sequence(self) -> int:
         return self.view.sequence if self.view else 0
+
+    @cached_property
+    def tip(self) -> Tip:
+        return tip_of(self.source.repo, self.records)
+
+    def overview(self) -> Overview:
+        """Phases are cached until the next event, but token use and the clock change without one."""
+        self.records.phases = self.cached("phases", lambda: self.records.phases)
+        return self.records.overview()
 
     def cached(self, name: str, compute: Callable[[], T]) -> T:
         """Cache a value until the next event."""
@@ -80,15 +97,19 @@ def open_page(
 
     A reader blocks no writer in WAL mode. No crash is recovered here, since that would write.
     """
+    name = parameters.get("project", "").strip() or source.project_id
     with ExitStack() as stack:
         project: tuple[ProjectView, Records] | KeepCodingError
+        connection, bound = None, None
         try:
             journal = stack.enter_context(open_journal(source.repo.location, read_only=True))
-            found = journal.require_project()
-            records = stack.enter_context(journal.read(found.project_id))
-            # Read again within the transaction, so that the sequence is that of the records.
-            current = journal.bound_project()
-            project = (current if current and current.project_id == found.project_id else found, records)
+            # The project is looked up within the transaction, so that its sequence is that of the records.
+            connection = stack.enter_context(journal.read("")).connection
+            bound = journal.bound_project()
+            view = journal.project_named(name) if name else bound or journal.require_project()
+            project = (view, Records(connection, view.project_id))
         except PrerequisiteError as error:
             project = error
-        yield PageContext(source, parameters, project, is_export)
+        yield PageContext(
+            source, parameters, project, is_export, connection, bound.project_id if bound else None
+        )

@@ -7,13 +7,27 @@ from typing import NamedTuple, Protocol
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
+from sqlalchemy import func, select
 
+from keepcoding.briefing.run_state import read_agents
+from keepcoding.dashboard.colouring import coloured
 from keepcoding.dashboard.page_context import Json, PageContext
-from keepcoding.dashboard.pages import assumptions, impact, knowledge, overview, phases, plans, timeline
+from keepcoding.dashboard.pages import (
+    assumptions,
+    impact,
+    knowledge,
+    overview,
+    phases,
+    plans,
+    projects,
+    requirements,
+    timeline,
+)
 from keepcoding.domain import spending
 from keepcoding.domain.records import Usage
 from keepcoding.domain.text import counted, one_line, printable
 from keepcoding.semantic.nodes import as_typed
+from keepcoding.store import tables
 from keepcoding.system.clock import timestamp
 
 STATIC = Path(__file__).with_name("static")
@@ -23,6 +37,8 @@ Page = Callable[[PageContext], Json]
 # Each page is rendered by the template that is named after its function.
 PAGES: dict[str, Page] = {
     "/": overview.overview,
+    "/projects": projects.projects,
+    "/requirements/{id}": requirements.requirement,
     "/phases/{id}": phases.phase,
     "/attempts/{id}": phases.attempt,
     "/plan": plans.plan,
@@ -48,27 +64,40 @@ class Frame(NamedTuple):
     repository: str
     branch: str = ""
     waiting: bool = False
+    project: str = ""  # as the address names it
+    is_elsewhere: bool = False  # the project is not this branch's
 
 
 def frame_of(context: PageContext, url: Linker, json_url: str) -> Frame:
-    frame = Frame(
-        url, json_url, None if context.is_export else version(context), context.source.repo.root.name
-    )
+    current = None if context.is_export else version(context)
+    frame = Frame(url, json_url, current, context.source.repo.root.name, project=context.text("project"))
     if context.view is None:
         return frame
-    waiting = not (context.view.agent_can_work or context.view.finished)
-    return frame._replace(branch=context.records.project.branch.removeprefix("refs/heads/"), waiting=waiting)
+    query = select(func.json_array_length(tables.standings.c.status_json, "$.waiting"))
+    waiting = context.records.connection.scalar(query.filter_by(project_id=context.view.project_id))
+    return frame._replace(
+        branch=context.records.project.branch.removeprefix("refs/heads/"),
+        waiting=bool(waiting),
+        is_elsewhere=context.view.project_id != context.bound_project,
+    )
 
 
 def version(context: PageContext) -> str:
     """Return a value that changes whenever a page would.
 
-    It covers the events, claims, token use, HEAD and its audit.
+    It covers the events of every project, claims and their code, running agents, token use, HEAD and its audit.
     """
-    parts: list[object] = [context.sequence, context.source.graph_version()]
+    source, connection = context.source, context.connection
+    parts: list[object] = [
+        connection.scalar(select(func.max(tables.standings.c.sequence))) if connection else 0,
+        context.bound_project,
+        source.graph_version(),
+        source.anchored_code_version(),
+        hash(tuple(read_agents(source.repo.state_dir))),
+    ]
     if context.view:
-        head, audit = context.source.audit(context.view.project_id, wait_seconds=0)
-        parts += [sum(each.tokens for each in context.records.all(Usage)), head, audit.done()]
+        audit = source.audit(context.view.project_id, context.tip.commit, wait_seconds=0)
+        parts += [sum(each.tokens for each in context.records.all(Usage)), context.tip.commit, audit.done()]
     return ":".join(map(str, parts))
 
 
@@ -107,6 +136,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals["amount"] = spending.amount
 _TEMPLATES.filters.update(
     as_typed=as_typed,
+    coloured=coloured,
     prose=_prose,
     when=_when,
     counted=counted,

@@ -9,6 +9,7 @@ from keepcoding.domain.overview import Overview
 from keepcoding.domain.paths import is_host_settings
 from keepcoding.domain.records import Approval, Decision, Failure, PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
+from keepcoding.domain.waiting import Waiting
 
 MAX_CHARACTERS = 8500  # hosts truncate injected text at about 10,000 characters
 RECENT = 12
@@ -22,6 +23,7 @@ class RecentRecords:
     decision_count: int
     failures: Sequence[Failure]
     answers: Sequence[Approval]
+    waiting: Sequence[Waiting] = ()
 
 
 class BriefSection(NamedTuple):
@@ -175,6 +177,11 @@ def _remaining(overview: Overview) -> list[str]:
 
 def _approvals(overview: Overview, recent: RecentRecords) -> list[str]:
     waiting = [f"Waiting ({approval.id}): {approval.prompt}" for approval in overview.pending]
+    waiting += [
+        f"{each.title}{f' (`{each.phase}`)' if each.phase else ''}: {' '.join(each.findings)} {each.text}"
+        for each in recent.waiting
+        if each.kind in ("waiver", "completion")  # the other sections have the rest
+    ]
     answered = [
         f"{answer.status.capitalize()}{f' ({answer.note})' if answer.note else ''}: {answer.prompt}"
         for answer in recent.answers

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self
 
 from pydantic import Field
@@ -10,6 +10,7 @@ from pydantic import Field
 from keepcoding.domain.json_layout import compact_json
 from keepcoding.domain.model import Model
 from keepcoding.domain.paths import OWN_FOLDER
+from keepcoding.domain.phase_work import Passed, PhaseWork
 from keepcoding.domain.records import (
     Approval,
     Assumption,
@@ -71,7 +72,8 @@ class Receipt(Model):
     # The short id of each changed file that exists, to name what differs when a clone no longer has the code tree.
     blobs: dict[str, str] = {}
     outline: dict[str, str] = {}  # format 1 summarised the whole code tree for that purpose
-    refused_attempts: int = 0
+    refused_attempts: int = 0  # those that count towards maxAttempts
+    other_refusals: int = 0  # those that cost no attempt, or came before an `unblock`
     gates: list[GateResult]
     commands: list[ProvenCommand]
     run_id: str
@@ -98,6 +100,17 @@ class Receipt(Model):
     def path(self) -> str:
         """Return the receipt's path. It includes the id, so that two branches never write the same file."""
         return f"{PROJECTS_FOLDER}{self.project_id}/receipts/{self.number:04}-{self.phase or 'complete'}-{self.id}.json"
+
+
+def work_by_phase(receipts: Iterable[Receipt], commit_of: Mapping[str, str]) -> dict[str, PhaseWork]:
+    """`receipts` are one project's, oldest first, and `commit_of` maps their paths to the commits that added them."""
+    work: dict[str, PhaseWork] = {}
+    for each in (each for each in receipts if each.phase):
+        passed = Passed(each.id, commit_of.get(each.path), each.summary, bool(each.changed_files))
+        work.setdefault(each.phase or "", PhaseWork()).add_checkpoint(
+            passed, each.refused_attempts + each.other_refusals
+        )
+    return work
 
 
 def approved_versions(receipts: Iterable[Receipt]) -> set[tuple[str, str | None]]:

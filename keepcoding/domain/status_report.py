@@ -1,12 +1,15 @@
 """The output of `status`, as a model and as text."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from keepcoding.domain.model import Model
 from keepcoding.domain.overview import Overview
+from keepcoding.domain.phase_work import PhaseWork
 from keepcoding.domain.proof import Requirement, RequirementState
 from keepcoding.domain.records import PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
+from keepcoding.domain.waiting import Waiting
 
 _MAX_ROWS = 30
 _MARKS = {
@@ -21,8 +24,9 @@ class PhaseLine(Model):
     id: str
     title: str
     status: PhaseStatus
-    attempts: int
+    attempts: int  # the refusals that count towards `max_attempts` now
     max_attempts: int
+    refusals: int = 0  # all that there have been
     commit: str | None
     reason: str | None
     worktree: str | None
@@ -77,20 +81,27 @@ class StatusReport(Model):
     paused: bool = False
     plan_version: int = 0
     approvals: list[PendingApproval] = []
+    waiting: list[Waiting] = []
     tokens: int = 0
     cost_usd: float = 0
     next_step: str = ""
     other_projects: list[OtherProject] = []
 
 
-def status_report(overview: Overview, sequence: int, next_step: str) -> StatusReport:
+def status_report(
+    overview: Overview,
+    sequence: int,
+    next_step: str,
+    waiting: Sequence[Waiting],
+    work: Mapping[str, PhaseWork],
+) -> StatusReport:
     project, spent = overview.project, overview.spent()
     active = overview.active or next(iter(overview.parallel), None)
     return StatusReport(
         status=project.status,
         sequence=sequence,
         active_phase=active.id if active and not project.finished else None,
-        phases=[phase_line(phase) for phase in overview.phases],
+        phases=[phase_line(phase, work) for phase in overview.phases],
         requirements=[RequirementLine.of(*each) for each in enumerate(overview.requirements, 1)],
         project_id=project.id,
         branch=project.branch.removeprefix("refs/heads/"),
@@ -101,20 +112,23 @@ def status_report(overview: Overview, sequence: int, next_step: str) -> StatusRe
             PendingApproval(id=each.id, phase=each.phase_id, kind=each.kind, prompt=each.prompt)
             for each in overview.pending
         ],
+        waiting=list(waiting),
         tokens=spent.tokens,
         cost_usd=spent.cost_usd,
         next_step=next_step,
     )
 
 
-def phase_line(phase: PhaseState) -> PhaseLine:
+def phase_line(phase: PhaseState, work: Mapping[str, PhaseWork]) -> PhaseLine:
+    own = work.get(phase.id) or PhaseWork()
     return PhaseLine(
         id=phase.id,
         title=phase.spec.title,
         status=phase.status,
         attempts=phase.attempts,
         max_attempts=phase.spec.max_attempts,
-        commit=phase.commit,
+        refusals=own.refusals,
+        commit=own.commit or phase.commit,
         reason=phase.reason,
         worktree=phase.worktree,
     )
@@ -131,9 +145,11 @@ def status_text(report: StatusReport) -> str:
     lines = [report.goal, " · ".join(facts), *_phase_rows(report.phases)]
     if report.requirements:
         lines += ["", "Requirements:", *(f"  {each.line}" for each in report.requirements[:_MAX_ROWS])]
-    for question in report.approvals[:10]:
-        lines += ["", f"Waiting for the operator ({question.id}):"]
-        lines += [f"  {one_line(line, 400)}" for line in question.prompt.splitlines()[:20]]
+    # The rows and the next step show the other kinds already.
+    for each in [each for each in report.waiting if each.id or each.kind in ("waiver", "completion")][:10]:
+        heading = f"Waiting for the operator ({each.id})" if each.id else each.title
+        details = each.text.splitlines() if each.id else [*each.findings, f"{each.text} `{each.commands[0]}`"]
+        lines += ["", f"{heading}:", *(f"  {one_line(line, 400)}" for line in details[:20])]
     return "\n".join(lines)
 
 

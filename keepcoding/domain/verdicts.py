@@ -1,5 +1,7 @@
 """The results of gates, and of the commands that they run."""
 
+import re
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -23,6 +25,14 @@ GateName = Literal[
 ]
 # These are the purposes of the two runs that show a command going from red to green.
 BEFORE, AFTER = "proof-before", "proof-after"
+_ORDER = re.compile(
+    r"(?<=\.) (If (it|you|the phase)|Add|Amend|Fix|Have|Implement|Let|Make|Put|Read|Remove|Run|Take|Undo|Write)\b"
+)
+
+
+def without_orders(message: str) -> str:
+    """Return what a finding found, without the closing sentences that tell the agent what to do."""
+    return _ORDER.split(message, maxsplit=1)[0]
 
 
 def _absent(value: object) -> bool:
@@ -65,6 +75,22 @@ class GateResult(Model):
     @property
     def refuses(self) -> bool:
         return self.outcome not in (Outcome.PASSED, Outcome.SKIPPED)
+
+
+def with_results_of(
+    gates: Sequence[GateResult], done_when: Sequence[str], known: Sequence[Requirement]
+) -> list[Requirement]:
+    """Add what a passed checkpoint found to the known requirements. Any phase's proof proves a contract's only item."""
+    by_text = {each.text: each for each in known}
+    for gate in gates:
+        by_text |= {each.text: each for each in gate.requirements or ()}
+        if len(done_when) == 1 and gate.proof and gate.proof.outcome == "proved":
+            only = by_text.get(done_when[0]) or Requirement(text=done_when[0])
+            if not only.is_linked and only.state != "confirmed":
+                by_text[only.text] = only.judged(
+                    "proved", gate.proof.red_to_green or [gate.proof.command or ""]
+                )
+    return list(by_text.values())
 
 
 class CommandRun(Model):

@@ -41,6 +41,13 @@ class Journal:
             raise reader.no_project(self.location, unfinished_projects(self._sqlite))
         return standing
 
+    def project_named(self, project_id: str) -> reader.ProjectView:
+        """Return any project of the repository, whichever branch it is on."""
+        if found := reader.project_named(self._sqlite, project_id):
+            return found
+        known = self._sqlite.execute("SELECT project_id FROM standings ORDER BY first_sequence")
+        raise reader.unknown_project(project_id, [name for (name,) in known])
+
     def is_used_from_an_agents_shell(self) -> bool:
         from keepcoding.briefing.agent_shells import started_by_an_agent
 

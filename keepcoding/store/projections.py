@@ -10,15 +10,16 @@ from keepcoding.domain.next_step import next_step
 from keepcoding.domain.overview import Overview
 from keepcoding.domain.plan import Budget
 from keepcoding.domain.records import Approval, Decision, Failure, Intent, PhaseState, Stopwatch
-from keepcoding.domain.status_report import status_report, status_text
+from keepcoding.domain.status_report import StatusReport, status_report, status_text
 from keepcoding.store import tables
 from keepcoding.store.records import Records
 
 
 def rewrite(records: Records, overview: Overview, sequence: int) -> None:
-    step = next_step(overview)
-    _rewrite_standing(records, overview, sequence, step)
-    _rewrite_sections(records, overview, sequence, step)
+    step, waiting = next_step(overview), records.waiting(overview)
+    report = status_report(overview, sequence, step, waiting, records.work_by_phase())
+    _rewrite_standing(records, overview, report)
+    _rewrite_sections(records, overview, report)
     rows = [
         {
             "worktree": fence.worktree,
@@ -33,22 +34,21 @@ def rewrite(records: Records, overview: Overview, sequence: int) -> None:
     _replace(records, tables.fences, rows)
 
 
-def _rewrite_standing(records: Records, overview: Overview, sequence: int, step: str) -> None:
+def _rewrite_standing(records: Records, overview: Overview, report: StatusReport) -> None:
     project, standings = overview.project, tables.standings
     first = records.connection.scalar(
         select(standings.c.first_sequence).where(standings.c.project_id == project.id)
     )
-    report = status_report(overview, sequence, step)
     row = {
         "branch": project.branch,
         "status": project.status,
         "goal": report.goal,
         "active_phase": report.active_phase,
-        "next_step": step,
+        "next_step": report.next_step,
         "status_json": json.dumps(report.model_dump(exclude={"other_projects"}), separators=(",", ":")),
         "status_text": status_text(report),
-        "first_sequence": first or sequence,
-        "sequence": sequence,
+        "first_sequence": first or report.sequence,
+        "sequence": report.sequence,
         "paused": project.paused,
         "finished": project.finished,
         "agent_can_work": overview.agent_can_work,
@@ -58,12 +58,13 @@ def _rewrite_standing(records: Records, overview: Overview, sequence: int, step:
     _replace(records, standings, [row])
 
 
-def _rewrite_sections(records: Records, overview: Overview, sequence: int, step: str) -> None:
+def _rewrite_sections(records: Records, overview: Overview, report: StatusReport) -> None:
     recent = brief.RecentRecords(
         records.all(Decision, newest_first=True, limit=brief.RECENT),
         records.count(Decision),
         sorted(records.all(Failure, newest_first=True, limit=500), key=lambda failure: -failure.last_ms)[:5],
         records.all(Approval, status=("approved", "rejected"), newest_first=True, limit=3),
+        report.waiting,
     )
     stored = records.connection.execute(
         select(tables.sections).where(tables.sections.c.project_id == records.project_id)
@@ -75,10 +76,10 @@ def _rewrite_sections(records: Records, overview: Overview, sequence: int, step:
             "position": position,
             # A section that has always been empty does not count as changed.
             "sequence": last_changed.get(
-                (section.name, section.text), sequence if last_changed or section.text else 0
+                (section.name, section.text), report.sequence if last_changed or section.text else 0
             ),
         }
-        for position, section in enumerate(brief.compose(overview, recent, step))
+        for position, section in enumerate(brief.compose(overview, recent, report.next_step))
     ]
     _replace(records, tables.sections, rows)
 

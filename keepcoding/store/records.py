@@ -1,6 +1,7 @@
 """Read one project's records within one transaction."""
 
 import os
+from collections import defaultdict
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -11,9 +12,12 @@ from keepcoding.domain.errors import OperationalError, RefusedError
 from keepcoding.domain.model import Model, did_you_mean
 from keepcoding.domain.next_step import next_step
 from keepcoding.domain.overview import Overview
+from keepcoding.domain.phase_work import Passed, PhaseWork, is_refusal
 from keepcoding.domain.plan import Contract
-from keepcoding.domain.records import PhaseState, Project, Record
+from keepcoding.domain.records import COMPLETION, PhaseState, Project, Record
 from keepcoding.domain.text import one_line
+from keepcoding.domain.verdicts import GateResult
+from keepcoding.domain.waiting import Refusal, Waiting, waiting_for_operator
 from keepcoding.store import tables
 from keepcoding.store.failures import parsing
 from keepcoding.system.clock import now_ms
@@ -37,6 +41,15 @@ TABLES: dict[type[Model], Table] = {
     records.Intent: tables.intents,
 }
 _STORED_ORDER: ColumnElement[int] = literal_column("rowid")
+# This reads what it needs inside SQLite, because it runs with every event.
+_ATTEMPT_OUTLINES = """
+SELECT id, phase_id, passed, "commit" AS commit_id, summary, changed_files != '[]' AS changed_code,
+       coalesce(json_extract(receipt, '$.refusedAttempts'), 0)
+           + coalesce(json_extract(receipt, '$.otherRefusals'), 0) AS refusals,
+       iif(passed, '', (SELECT coalesce(group_concat(json_extract(value, '$.outcome')), '') FROM json_each(gates)))
+           AS outcomes
+FROM attempts WHERE project_id = ? AND phase_id NOT NULL AND NOT dry_run ORDER BY rowid
+"""
 
 
 def new_id(prefix: str) -> str:
@@ -128,6 +141,51 @@ class Records:
         query = select(attempts.phase_id, attempts.id).where(attempts.project_id == self.project_id)
         query = query.where(attempts.passed, ~attempts.dry_run, attempts.phase_id.is_not(None))
         return {row.phase_id: row.id for row in self.connection.execute(query.order_by(_STORED_ORDER))}
+
+    def work_by_phase(self) -> defaultdict[str, PhaseWork]:
+        work: defaultdict[str, PhaseWork] = defaultdict(PhaseWork)
+        for row in self.connection.exec_driver_sql(_ATTEMPT_OUTLINES, (self.project_id,)):
+            if row.passed:
+                passed = Passed(row.id, row.commit_id, row.summary, row.changed_code)
+                work[row.phase_id].add_checkpoint(passed, row.refusals)
+            elif is_refusal(row.outcomes.split(",")):
+                work[row.phase_id].add_refusal()
+        for name, each in work.items():
+            # The phase's own commit follows a rebase, and is cleared when its work is taken off the branch.
+            commit = self.phases[name].commit if name in self.phases else None
+            each.checkpoints[-1:] = [last._replace(commit=commit) for last in each.checkpoints[-1:]]
+            each.checkpoints = each.checkpoints if commit else []
+        return work
+
+    def waiting(self, overview: Overview) -> list[Waiting]:
+        names = [
+            each.id
+            for each in overview.phases
+            if each.blocked or (each.open_for_edits and each.status is not records.PhaseStatus.VERIFYING)
+        ]
+        names += [COMPLETION] if overview.project.status is records.ProjectStatus.READY_TO_COMPLETE else []
+        return waiting_for_operator(overview, {name: each for name in names if (each := self.refusal(name))})
+
+    def refusal(self, name: str, with_dry_runs: bool = False) -> Refusal | None:
+        """Return what the latest attempt of a phase, or of `complete`, was refused for."""
+        completing, columns = name == COMPLETION and name not in self.phases, tables.attempts.c
+        query = select(columns.id, columns.phase_id, columns.dry_run, columns.passed, columns.gates)
+        query = query.where(columns.project_id == self.project_id).order_by(_STORED_ORDER.desc()).limit(1)
+        # Any later attempt of a phase makes a refused completion out of date.
+        is_any_phase = completing and not with_dry_runs
+        query = query if is_any_phase else query.where(columns.phase_id == (None if completing else name))
+        latest = self.connection.execute(query).first()
+        if latest is None or latest.passed or (completing and latest.phase_id):
+            return None
+        if latest.dry_run and not with_dry_runs:  # the agent was only trying, unless it has been refused too
+            real = self.connection.execute(query.where(~columns.dry_run)).first()
+            if real is None or real.passed:
+                return None
+        waived = {each.fingerprint for each in self.all(records.Waiver, phase_id=name)}
+        with parsing(tables.attempts):
+            findings = [each for gate in latest.gates for each in GateResult.model_validate(gate).findings]
+        errors = [each for each in findings if each.severity == "error" and each.fingerprint not in waived]
+        return Refusal(latest.id, errors)
 
     def passed_since(self, since_ms: int) -> set[str]:
         """Return the phases that have passed a checkpoint since `since_ms`."""

@@ -51,10 +51,11 @@ def _replies(root: Path) -> Iterator[tuple[str, Any]]:
     source = DataCache(Repository.at(root))
     with TestClient(http._app(source), headers={"Accept": "application/json"}) as client:
         project = all_operations()["status"](Call(root)).as_json()
-        source.audit(project["projectId"], wait_seconds=None)
+        source.audit(project["projectId"], source.repo.head(), wait_seconds=None)
         events, claims = client.get("/timeline").json()["events"], client.get("/knowledge").json()["claims"]
         endings = {
             "/phases/{id}": [each["id"] for each in project["phases"]],
+            "/requirements/{id}": ["1"],
             "/attempts/{id}": [each["attempt"] for each in events if each["attempt"]],
             "/claims/{id}": [each["id"] for each in claims],
             "/runs/{id}": [each["producedBy"] for each in claims],

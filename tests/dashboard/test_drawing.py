@@ -1,10 +1,14 @@
+import html
 import itertools
+import re
 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from keepcoding.dashboard.colouring import coloured
+from keepcoding.dashboard.diff_listing import MAX_LINES, diff_listing
 from keepcoding.dashboard.layout import HEIGHT, WIDTH, Box, picture
-from keepcoding.dashboard.listings import MAX_DIFF_LINES, diff_listing
+from keepcoding.domain.diffs import by_file, shortened
 
 
 @given(st.lists(st.lists(st.integers(0, 30), max_size=3), max_size=30))
@@ -40,7 +44,7 @@ def test_a_changed_line_that_looks_like_a_header_is_still_a_change():
 
 
 def test_a_long_diff_says_how_much_is_left_out():
-    assert diff_listing("diff --git a/a b/a\n@@ -0,0 +1 @@\n" + "+x\n" * MAX_DIFF_LINES)["linesLeftOut"] == 2
+    assert diff_listing("diff --git a/a b/a\n@@ -0,0 +1 @@\n" + "+x\n" * MAX_LINES)["linesLeftOut"] == 1
 
 
 def test_a_long_lock_file_does_not_hide_the_code_after_it():
@@ -53,3 +57,33 @@ def test_a_long_lock_file_does_not_hide_the_code_after_it():
         ("package-lock.json", True),
     ]
     assert shown[0]["added"] == 2
+
+
+@given(st.lists(st.integers(1, 60), min_size=1, max_size=8), st.integers(0, 600))
+def test_a_shortened_diff_keeps_each_files_name_and_counts(sizes, room):
+    parts = (f"diff --git a/{n} b/{n}\n@@ -1 +1 @@\n-old\n" + "+new\n" * size for n, size in enumerate(sizes))
+    files = by_file(shortened(by_file("".join(parts)), room))
+    assert [(each.path, each.added, each.removed) for each in files] == [
+        (str(n), size, 1) for n, size in enumerate(sizes)
+    ]
+    assert sum(len(each.hunks) for each in files) <= room
+
+
+def test_a_quoted_name_is_unquoted_and_a_file_without_a_diff_is_still_named():
+    shown = diff_listing('diff --git "a/é\\"x" "b/é\\"x"\n@@ -0,0 +1 @@\n+x\n', ['é"x', "late.py"])
+    assert (shown["files"][0]["path"], shown["otherFiles"], shown["fileCount"]) == ('é"x', ["late.py"], 2)
+
+
+PIECES = ["<b>", "&", '"', "/*", "#", " ", "\t", "def f", "`", "</script>", "é", "\r", "\\"]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=5).map("".join)
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["added", "removed", "same", "note"]), TEXTS), max_size=6),
+    st.sampled_from(["a.py", "a.js", "a.html", "a.md", "a.nonesuch"]),
+)
+def test_colouring_changes_no_text_and_adds_only_spans(lines, path):
+    shown = coloured([{"kind": kind, "text": text} for kind, text in lines], path)
+    plain = [re.sub(r'<span class="[\w -]+">|</span>', "", each) for each in shown]
+    assert "<" not in "".join(plain)
+    assert [html.unescape(str(each)) for each in plain] == [text.replace("\r", "\\x0d") for _, text in lines]

@@ -19,8 +19,10 @@ def test_an_export_replaces_an_earlier_one_and_nothing_else(shop, tmp_path):
     folder = tmp_path / "review"
     assert shop.cli("dashboard", "--export", folder).code == 3 and not folder.exists()
     planned(shop).ok("dashboard", "--export", folder)
+    (folder / ".DS_Store").write_text("")
     assert "index.html" in shop.cli("dashboard", "--export", folder).out.replace("\n", "")
     (folder / "notes.txt").write_text("mine")
     for target in (folder, folder / "notes.txt"):
-        assert shop.cli("dashboard", "--export", target, "--json").json["error"]["code"] == "folder-not-empty"
+        error = shop.cli("dashboard", "--export", target, "--json").json["error"]
+        assert error["code"] == "folder-not-empty" and "notes.txt" in error["message"]
     assert (folder / "notes.txt").read_text() == "mine" and (folder / "index.html").exists()

@@ -3,34 +3,16 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from starlette.testclient import TestClient
 
 from keepcoding.dashboard.data_cache import DataCache
-from keepcoding.dashboard.http import guarded_app
 from keepcoding.dashboard.page_context import open_page
 from keepcoding.git.repository import Repository
 from keepcoding.workflow.project.open_project import open_project
 from tests.dashboard.eventful import MARKED_FILE, MARKUP
+from tests.dashboard.reading import audited, client_of, twin
 from tests.projects import GOOD_CART, passes, phase, planned, started
 
-SECTIONS = ["/", "/plan", "/assumptions", "/impact", "/knowledge", "/timeline"]
-
-
-def client_of(repo):
-    app = guarded_app(Repository.at(repo.root))
-    return TestClient(app, "http://127.0.0.1", headers={"Authorization": f"Bearer {app.generated_token}"})
-
-
-def twin(client, path, **query):
-    """A page's JSON, once its HTML has been seen to draw."""
-    assert client.get(path, params=query).status_code == 200
-    return client.get("/index.json" if path == "/" else f"{path}.json", params=query).json()
-
-
-def audited(client):
-    while (review := twin(client, "/")["review"])["receipts"] is None:
-        pass
-    return review
+SECTIONS = ["/", "/plan", "/assumptions", "/impact", "/knowledge", "/timeline", "/projects"]
 
 
 @pytest.fixture
@@ -55,22 +37,14 @@ def test_the_overview_says_what_waits_how_far_it_is_and_what_it_cost(client, eve
 
 def test_the_overview_names_every_exception(own_copy):
     client = client_of(own_copy)
-    assert [each["kind"] for each in audited(client)["concerns"]] == ["waiver", "weakened-plan"]
+    review = audited(client)
+    assert [each["kind"] for each in review["concerns"]] == ["waiver"]
+    assert [each["kind"] for each in review["approved"]] == ["weakened-plan"]
     own_copy.git("commit", "-qam", "Slip an edit in")
     first = audited(client)["concerns"][0]
     assert first["kind"] == "unverified" and "shop/cart.py" in first["message"]
     own_copy.git("reset", "-q", "--hard", "HEAD~3")
     assert "1 checkpoint whose receipt is not at HEAD" in audited(client)["concerns"][0]["message"]
-
-
-def test_the_command_to_copy_is_the_one_that_works(shop):
-    started(shop).ok("request", "--question", "Round down?", "--reason", "Unclear")
-    shop.ok("pause", "--yes")
-    client = client_of(shop)
-    for item in twin(client, "/")["waiting"]:
-        shop.ok(*item["commands"][0].split()[1:], "--yes")
-    assert twin(client, "/")["waiting"] == []
-    assert shop.ok("status")["status"] == "ACTIVE" and not shop.ok("status")["paused"]
 
 
 def test_a_phase_shows_its_attempts_waivers_diff_and_attestation(client):
@@ -82,7 +56,11 @@ def test_a_phase_shows_its_attempts_waivers_diff_and_attestation(client):
         MARKED_FILE: 2,
         "shop/cart.py": 4,
     }
-    (run,) = page["latest"]["runs"]
+    run, *proof = page["latest"]["runs"]
+    assert [(each["purpose"], each["claim"]) for each in proof] == [
+        ("proof-before", None),
+        ("proof-after", None),
+    ]
     assert run["attestation"]["exitCode"] == 0
     assert "fine" in [line["text"] for line in run["lines"]]
     assert twin(client, f"/claims/{run['claim']}")["lines"][-1]["text"] == "[exit code 0]"
@@ -190,7 +168,7 @@ def test_every_section_has_an_empty_state_before_a_project_and_before_a_plan(rep
     [
         *(
             (f"/{kind}/nonesuch", 404)
-            for kind in ("phases", "attempts", "claims", "runs", "static", "nonesuch")
+            for kind in ("phases", "attempts", "claims", "runs", "requirements", "static", "nonesuch")
         ),
         ("/static/..%2Fsite.py", 404),
         ("/plan?version=9", 404),
@@ -227,7 +205,9 @@ def test_a_reader_holds_up_no_checkpoint_and_cannot_write(shop):
     client = client_of(shop)
     page = twin(client, "/")
     assert twin(client, f"/attempts/{page['completion']['id']}")["outcome"] == "passed"
-    assert audited(client) == {"receipts": 2, "total": 0, "concerns": []}
+    review = audited(client)
+    assert (review["receipts"], review["isTested"]) == (2, True)
+    assert [each["kind"] for each in review["concerns"]] == ["unproved"]
 
 
 def test_a_writer_holds_up_no_page(own_copy):

@@ -1,13 +1,15 @@
 import pytest
 
 from keepcoding.domain.status_report import StatusReport, status_report, status_text
+from keepcoding.domain.waiting import waiting_for_operator
 from tests.domain.overviews import overview, question, state, used
 
 SIDE = state("side", "IN_PROGRESS", worktree="../side")
 
 
 def report(*phases, **fields):
-    return status_report(overview(*phases, **fields), 7, "Go on.")
+    now = overview(*phases, **fields)
+    return status_report(now, 7, "Go on.", waiting_for_operator(now, {}), {})
 
 
 def test_a_project_under_way():

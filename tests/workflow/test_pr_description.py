@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from keepcoding.domain.proof import PhaseProof
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding, GateResult
 from keepcoding.workflow.review import concerns
@@ -35,7 +36,7 @@ def test_finished_work_reads_the_same_in_a_clone_until_something_is_slipped_in(s
     shop.ok("complete")
     reply = shop.ok("pr-description")
     markdown = reply["markdown"]
-    assert reply["complete"] and "**Complete.**" in markdown and "No waivers" in markdown
+    assert reply["complete"] and "**Complete.**" in markdown and "**Unproved phase** (`cart`)" in markdown
     assert f"| `cart` | passed | {commit[:12]} | Do the work |" in markdown
     assert "| `python -S check.py` | exit 0 |" in section(markdown, "What was run")
     assert "- Count with len: Prices are a list" in markdown
@@ -79,13 +80,15 @@ def test_exceptions_come_first_and_unfinished_work_is_called_so(shop, tmp_path):
 
     markdown = shop.cli("pr-description").out
     assert "**Unfinished.** 2 of 3 phases passed." in markdown and "| `ship` | **blocked** |" in markdown
-    assert re.findall("^## (.*)", markdown, re.MULTILINE)[0] == "Look at this first"
+    assert re.findall("^## (.*)", markdown, re.MULTILINE)[:2] == ["Requirements", "Look at this first"]
     first = section(markdown, "Look at this first")
     assert re.findall(r"^- \*\*(.*?)\*\*", first, re.MULTILINE) == [
         "Waiver",
-        "Weakened plan",
+        "Unproved phase",
+        "Unproved phase",
         "Change outside any phase",
     ]
+    assert "Weakened plan" in section(markdown, "Approved by the operator")
     assert "Nearly there" in first and "README.md changed between checkpoints 1 and 2" in first
     assert "Shipping is flat (confidence 80%)" in section(markdown, "Open assumptions")
     assert "They are cents" in section(markdown, "Assumptions that proved wrong")
@@ -118,19 +121,28 @@ def test_with_nothing_to_describe_it_says_what_to_do(repo):
     )
 
 
-def test_rewritten_tests_are_graver_than_other_warnings_and_notes_are_no_concern():
-    findings = [
-        Finding(code=name, message=name, severity=severity)
-        for name, severity in (
-            ("tests-skipped", "warning"),
-            ("tests-rewritten", "warning"),
-            ("impact", "note"),
-        )
+def test_the_first_list_names_each_thing_once_and_leaves_out_what_needs_no_judgement():
+    def checkpoint_of(phase, *codes, **proof):
+        findings = [Finding(code=each, message=each, severity="warning") for each in codes]
+        findings.append(Finding(code="impact", message="impact", severity="note"))
+        gate = GateResult(name="proof", outcome="passed", findings=findings, proof=PhaseProof(**proof))
+        return concerns.PassedGates(phase, [gate])
+
+    checkpoints = [
+        checkpoint_of(
+            "a", "flaky-tests", "tests-rewritten", outcome="proved", unnoticed=["a.py::f", "a.py::g"]
+        ),
+        checkpoint_of("b", "tests-rewritten", "ci-weakened", outcome="proved", noticed=["a.py::f"]),
+        checkpoint_of("b", outcome="unbroken"),
+        checkpoint_of("c", "untested-code", outcome="approved", unnoticed=["c.py::h"]),
     ]
-    found = concerns.of_checkpoint(
-        "cart", [GateResult(name="test-integrity", outcome="passed", findings=findings)], []
-    )
-    assert [each.kind for each in concerns.most_serious_first(found)] == ["rewritten-tests", "warning"]
+    review = concerns.review_of(concerns.of_checkpoints(checkpoints, []))
+    assert [[each.kind for each in part] for part in review] == [
+        ["rewritten-tests", "loosened-ci", "untested"],
+        ["approved"],
+        ["warning"],
+    ]
+    assert review.first[-1].message.startswith("`g` was changed")
 
 
 @given(markup)

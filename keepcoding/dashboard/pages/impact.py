@@ -8,6 +8,7 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.operations import impact as operations
 from keepcoding.operations.catalogue import Call
+from keepcoding.semantic.nodes import as_typed
 from keepcoding.semantic.targets import split
 from keepcoding.store import tables
 
@@ -18,8 +19,10 @@ _MAX_SUGGESTED = 24
 
 def impact(context: PageContext) -> Json:
     target = context.text("target")
-    changed = context.rows(tables.phase_files, "path") if context.view and not target else []
-    suggestions = list(dict.fromkeys(row.path for row in reversed(changed)))[:_MAX_SUGGESTED]
+    changed = context.rows(tables.phase_files, "path phase_id") if context.view else []
+    suggestions = (
+        [] if target else list(dict.fromkeys(row.path for row in reversed(changed)))[:_MAX_SUGGESTED]
+    )
     page: Json = {"target": target, "suggestions": suggestions, "impact": None, "problem": None}
     if not target:
         return page
@@ -27,7 +30,18 @@ def impact(context: PageContext) -> Json:
         found = operations.impact(Call(context.source.repo.root), target=target, limit=_MAX_EXPLAINED)
     except RefusedError as error:  # after a typo, show the form again with the nearest name
         return {**page, "problem": error.as_json()["error"]}
-    return {**page, "impact": found.as_json(), "picture": picture(_boxes(found.explained))}
+    is_node_id = found.target.startswith(("file:", "symbol:"))
+    path = (as_typed(found.target) if is_node_id else found.target).partition("::")[0].rstrip("/")
+    own = [row for row in changed if path in ("", ".", row.path) or row.path.startswith(f"{path}/")]
+    changed_by, dependants = dict.fromkeys(row.phase_id for row in own), {*found.files, *found.tests}
+    others = dict.fromkeys(row.phase_id for row in changed if row.path in dependants)
+    return {
+        **page,
+        "impact": found.as_json(),
+        "changedBy": list(changed_by),
+        "dependantsChangedBy": [name for name in others if name not in changed_by],
+        "picture": picture(_boxes(found.explained)),
+    }
 
 
 def code_box(node_id: str, after: Sequence[str]) -> Box:

@@ -1,8 +1,9 @@
-"""Show the versions of the plan, and how each differs from the one before."""
+"""Show the versions of the plan, also one that is held for approval, and how each differs from the one before."""
 
 from keepcoding.dashboard.page_context import Json, NotFoundError, PageContext
+from keepcoding.dashboard.pages.waiting import waiting_json
 from keepcoding.domain.amendments import differences
-from keepcoding.domain.records import PlanVersion, Weakening
+from keepcoding.domain.records import Approval, PlanVersion, Weakening
 from keepcoding.store import tables
 
 _PHASES_PER_PAGE = 50
@@ -13,10 +14,13 @@ _MAX_VERSIONS = 30
 def plan(context: PageContext) -> Json:
     records = context.records
     rows = context.rows(tables.plan_versions, "version reason weakenings created_ms")
-    if not rows:
-        return {"versions": []}
-    number = context.number("version", rows[-1].version)
-    chosen = records.latest(PlanVersion, version=number)
+    held = records.latest(Approval, kind="plan", status="pending")
+    proposed = PlanVersion.model_validate(held.detail) if held else None
+    if not (rows or proposed):
+        return {"versions": [], "version": None}
+    number = context.number("version", rows[-1].version if rows else 1)
+    is_held = proposed is not None and number == proposed.version
+    chosen = proposed if is_held else records.latest(PlanVersion, version=number)
     if chosen is None:
         raise NotFoundError("plan version", number)
     earlier = records.latest(PlanVersion, version=number - 1)
@@ -34,6 +38,10 @@ def plan(context: PageContext) -> Json:
             for row in sorted(nearest, key=lambda row: -row.version)
         ],
         "version": number,
+        "heldVersion": proposed.version if proposed else None,
+        "waiting": [each for each in waiting_json(context, context.overview()) if each["kind"] == "plan"]
+        if is_held
+        else [],
         "reason": chosen.reason,
         "weakenings": list(map(Weakening.as_json, chosen.weakenings)),
         "changes": changes[:_MAX_CHANGES],

@@ -22,7 +22,7 @@ _TOPICS = {
 _SHAPES = {
     **dict.fromkeys(("passed", "completed", "approved", "confirmed", "closed"), "passed"),
     **dict.fromkeys(("refused", "rejected", "invalidated", "interrupted"), "failed"),
-    **dict.fromkeys(("requested", "waived", "paused"), "waiting"),
+    **dict.fromkeys(("requested", "held", "waived", "paused"), "waiting"),
     **dict.fromkeys(("blocked", "abandoned"), "BLOCKED"),
     "required": "REVERIFY_REQUIRED",
     "started": "IN_PROGRESS",
@@ -69,12 +69,17 @@ def event_json(event: Event) -> Json:
     detail = next((data[key] for key in _DETAIL_KEYS if isinstance(data.get(key), str) and data[key]), "")
     if event.type == EventType.USAGE_RECORDED:
         detail = f"{data.get('tokens') or 0:,} tokens, ${data.get('costUsd') or 0:,.2f}"
+    is_held = (
+        event.type.endswith("refused") and data.get("refusedBy") == ["approvals"] and not data.get("reason")
+    )
+    words = event.type.replace("refused", "held") if is_held else event.type
     return {
         "sequence": event.sequence,
         "type": event.type,
+        "label": words.replace("_", " ").capitalize(),
         "phase": event.phase_id,
         "atMs": event.at_ms,
-        "shape": _SHAPES.get(event.type.rpartition("_")[2], "note"),
+        "shape": _SHAPES.get(words.rpartition("_")[2], "note"),
         "detail": one_line(detail, 300),
         # An attempt is stored once its gates have ended.
         "attempt": None if event.type.endswith(("started", "interrupted")) else data.get("attempt"),

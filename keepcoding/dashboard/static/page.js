@@ -1,8 +1,8 @@
-// Every page works without this. It adds live updates, copying, the theme switch and relative times.
+// Every page works without this. It adds live updates, copying, folding all files at once, the theme switch and relative times.
 "use strict";
 
 const POLL_MS = 1000;
-const STATES = { live: "Live", held: "Held while text is selected", offline: "Offline" };
+const STATES = { live: "Live", offline: "Offline" };
 const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60]];
 const relative = new Intl.RelativeTimeFormat("en");
 const root = document.documentElement;
@@ -32,13 +32,20 @@ async function copy(button) {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 }
 
-function showTimes() {
-  for (const time of document.querySelectorAll("time")) {
+function foldAll(section) {
+  const folds = [...section.querySelectorAll("details.fold")];
+  const open = !folds.some((each) => each.open);
+  for (const each of folds) each.open = open;
+}
+
+function showTimes(within = document) {
+  for (const time of within.querySelectorAll("time")) {
     const moment = new Date(time.dateTime);
     const seconds = (Date.now() - moment) / 1000;
     if (!(seconds > -60)) continue;
     const [unit, size] = UNITS.find(([, size]) => seconds >= size) ?? [];
-    time.textContent = unit ? relative.format(-Math.floor(seconds / size), unit) : "just now";
+    const words = unit ? relative.format(-Math.floor(seconds / size), unit) : "just now";
+    if (time.textContent !== words) time.textContent = words;
     time.title = moment.toLocaleString();
   }
 }
@@ -54,45 +61,48 @@ function showWhatMatters(within) {
   }
 }
 
-// Put the new content in place of the old, keeping what the reader has opened, typed, focused and scrolled to.
-function replace(main, fresh) {
-  const focused = main.contains(document.activeElement) ? document.activeElement : null;
-  const inView = (each) => each.getBoundingClientRect().top >= 0 && fresh.querySelector(`#${CSS.escape(each.id)}`);
-  const anchor = scrollY > 0 && [...main.querySelectorAll("li[id], article[id], section[id]")].find(inView);
-  const [top, anchorTop] = [scrollY, anchor && anchor.getBoundingClientRect().top];
-  const kept = [...main.querySelectorAll("details[id], .picture, .listing")].map((each) => ({
-    id: each.id, open: each.open, left: each.scrollLeft, top: each.scrollTop,
-  }));
-  const form = main.querySelector("form");
-  if (form) fresh.querySelector("form")?.replaceWith(form);
-  main.replaceChildren(...fresh.childNodes);
-  main.dataset.version = fresh.dataset.version;
-  showTimes();
-  showWhatMatters(main);
-  for (const { id, open, left, top } of kept) {
-    const element = document.getElementById(id);
-    if (element && open !== undefined) element.open = open;
-    element?.scrollTo(left, top);
+// Change only what differs. What stays keeps the reader's selection, focus, scroll position, folds and typing.
+function patch(old, fresh) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.data !== fresh.data) old.data = fresh.data;
+    return;
   }
-  if (focused) counterpart(main, focused)?.focus({ preventScroll: true });
-  scrollTo(scrollX, top);
-  if (anchor) scrollBy(0, document.getElementById(anchor.id).getBoundingClientRect().top - anchorTop);
+  if (old.matches("form") || old.isEqualNode(fresh)) return;
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    if (name === "open" || old.getAttribute(name) === fresh.getAttribute(name)) continue;
+    if (fresh.hasAttribute(name)) old.setAttribute(name, fresh.getAttribute(name));
+    else old.removeAttribute(name);
+  }
+  let next = old.firstChild;
+  for (const child of [...fresh.childNodes]) {
+    let match = next;
+    while (child.id && match && match.id !== child.id) match = match.nextSibling;
+    if (match?.nodeName === child.nodeName && match.id === child.id) {
+      while (next !== match) next = removed(next);
+      patch(match, child);
+      next = match.nextSibling;
+    } else {
+      old.insertBefore(child, next);
+      if (child.nodeType === Node.ELEMENT_NODE) showWhatMatters(child);
+    }
+  }
+  while (next) next = removed(next);
 }
 
-function counterpart(main, old) {
-  if (old.isConnected) return old;
-  const key = (each) => each.id || each.getAttribute("href") || each.dataset.copy || each.parentElement?.id;
-  return [...main.querySelectorAll(old.localName)].find((each) => key(each) === key(old));
+// Remove a node, and return the one that followed it.
+function removed(node) {
+  const following = node.nextSibling;
+  node.remove();
+  return following;
 }
 
 async function update(main) {
-  const { version } = await (await fetch("/live.json")).json();
+  const { version } = await (await fetch(main.dataset.live)).json();
   if (version === main.dataset.version) return "live";
-  if (!getSelection().isCollapsed) return "held";
   const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
   document.title = page.title;
-  document.getElementById("place").replaceWith(page.getElementById("place"));
-  replace(main, page.getElementById("main"));
+  showTimes(page);
+  for (const id of ["place", "main"]) patch(document.getElementById(id), page.getElementById(id));
   return "live";
 }
 
@@ -106,11 +116,13 @@ async function follow(main) {
   setTimeout(follow, state === "offline" || document.hidden ? 5 * POLL_MS : POLL_MS, main);
 }
 
+root.dataset.scripted = "";
 withStorage((storage) => storage.theme && (root.dataset.theme = storage.theme));
 
 addEventListener("click", ({ target }) => {
   if (target.closest("#theme")) switchTheme();
   if (target.matches("[data-copy]")) copy(target);
+  if (target.matches("[data-fold]")) foldAll(document.getElementById(target.dataset.fold));
 });
 
 addEventListener("DOMContentLoaded", () => {

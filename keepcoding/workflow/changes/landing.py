@@ -16,6 +16,7 @@ from keepcoding.domain.model import Model
 from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.records import Assumption, Attempt, Correction, Intent, PhaseStatus, ProjectStatus
+from keepcoding.domain.verdicts import with_results_of
 from keepcoding.git import commits
 from keepcoding.git.repository import Entry, Repository
 from keepcoding.git.snapshots import snapshot
@@ -142,7 +143,10 @@ def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) 
     transaction.reopen()  # an adopted project may go on after a completion
     transaction.put(attempt)
     record_outcomes(transaction, attempt, receipt.assumptions, receipt.corrections)
-    _record_requirements(transaction, attempt)
+    project = transaction.project
+    project.requirements = with_results_of(
+        attempt.gates, transaction.contract.done_when, project.requirements
+    )
     for phase in filter(None, map(transaction.phases.get, receipt.reverified)):
         if phase.status is PhaseStatus.REVERIFY_REQUIRED:
             transitions.reverify(phase)
@@ -154,7 +158,6 @@ def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) 
         "summary": attempt.summary,
     }
     if attempt.phase_id is None:
-        project = transaction.project
         project.status = ProjectStatus.COMPLETED
         project.commit, project.finished_ms = attempt.commit, attempt.finished_ms
         transaction.withdraw_approvals()
@@ -171,19 +174,6 @@ def record_passed(transaction: Transaction, attempt: Attempt, receipt: Receipt) 
         if stale.status is PhaseStatus.COMPLETED:
             transitions.require_reverification(stale, mark.reason)
             transaction.event(EventType.REVERIFICATION_REQUIRED, phase_id, reason=mark.reason)
-
-
-def _record_requirements(transaction: Transaction, attempt: Attempt) -> None:
-    """Keep what completion found. A contract's only item needs no link, since any phase's proof proves it."""
-    project, items = transaction.project, transaction.overview().requirements
-    for gate in attempt.gates:
-        for requirement in gate.requirements or ():
-            project.set_requirement(requirement)
-        is_unlinked = len(items) == 1 and not items[0].is_linked and items[0].state != "confirmed"
-        if is_unlinked and gate.proof and gate.proof.outcome == "proved":
-            project.set_requirement(
-                items[0].judged("proved", gate.proof.red_to_green or [gate.proof.command or ""])
-            )
 
 
 def record_outcomes(

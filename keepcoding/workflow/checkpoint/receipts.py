@@ -73,6 +73,8 @@ def write_proof(records: Records, repo: Repository, landing: Landing) -> ProofFi
     since_ms = earlier.finished_ms if earlier else 0
     phase = records.phases.get(attempt.phase_id or "")
     base = _new_upstream(repo, landing, listed[0], earlier) if listed else landing.base_commit
+    counted = phase.attempts if phase else 0
+    refusals = records.work_by_phase()[phase.id].refusals_since_checkpoint if phase else 0
     receipt = Receipt(
         id=attempt.id,
         project_id=records.project_id,
@@ -88,7 +90,8 @@ def write_proof(records: Records, repo: Repository, landing: Landing) -> ProofFi
         code_tree=attempt.code_tree,
         changed_files=attempt.changed_files,
         blobs=short_blob_ids(repo, tree, attempt.changed_files),
-        refused_attempts=phase.attempts if phase else 0,
+        refused_attempts=counted,
+        other_refusals=max(refusals - counted, 0),
         gates=committed_gates(attempt.gates),
         commands=[
             ProvenCommand(

@@ -138,14 +138,8 @@ def _act_on(transaction: Transaction, approval: Approval) -> None:
 def waivable(records: Records, phase_id: str) -> list[Finding]:
     """Return the findings of the phase's latest attempt that may be waived. `complete` counts as a phase."""
     completing = phase_id == COMPLETION and phase_id not in records.phases
-    attempt = records.latest(Attempt, phase_id=None if completing else records.phase(phase_id).id)
-    waived = {waiver.fingerprint for waiver in records.all(Waiver, phase_id=phase_id)}
-    findings = [
-        finding
-        for gate in (attempt.gates if attempt else [])
-        for finding in gate.findings
-        if finding.severity == "error" and finding.fingerprint and finding.fingerprint not in waived
-    ]
+    refusal = records.refusal(phase_id if completing else records.phase(phase_id).id, with_dry_runs=True)
+    findings = refusal.waivable if refusal else []
     if not findings:
         raise RefusedError(
             "nothing-to-waive",

@@ -64,13 +64,14 @@ def _finished_job(repo: Repository, after_project: str | None) -> StatusReport |
     version = found.proof.plan(last.plan.path)
     requirements = [each for gate in last.gates for each in gate.requirements or ()]
     phases = [
-        PhaseState(id=spec.id, position=0, spec=spec, status=PhaseStatus.COMPLETED, commit=added.get(spec.id))
+        PhaseState(id=spec.id, position=0, spec=spec, status=PhaseStatus.COMPLETED)
         for spec in version.plan.phases
     ]
+    work = found.work_by_phase(last.project_id)
     return StatusReport(
         status=ProjectStatus.COMPLETED,
         sequence=0,
-        phases=list(map(phase_line, phases)),
+        phases=[phase_line(each, work) for each in phases],
         requirements=[RequirementLine.of(*each) for each in enumerate(requirements, 1)],
         project_id=last.project_id,
         branch=repo.location.branch().removeprefix("refs/heads/"),

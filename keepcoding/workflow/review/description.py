@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keepcoding.domain import spending
+from keepcoding.domain.proof import Requirement
 from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.records import Assumption, PhaseStatus, Stopwatch
 from keepcoding.domain.text import counted
+from keepcoding.domain.verdicts import without_orders
+from keepcoding.domain.waiting import Waiting
 from keepcoding.system.secrets.private_data import anonymize
 from keepcoding.workflow.review.concerns import LABELS, Concern
 from keepcoding.workflow.review.markdown import Section, code, fit_to_size, prose, row, text
@@ -19,7 +22,13 @@ _UNFINISHED = {
     PhaseStatus.FAILED: "refused by a gate",
     PhaseStatus.BLOCKED_BUDGET: "over budget",
     PhaseStatus.REVERIFY_REQUIRED: "to be re-verified",
-    PhaseStatus.COMPLETED: "no valid receipt at HEAD",
+    PhaseStatus.COMPLETED: "no valid receipt",
+}
+_STATES = {
+    "proved": "Proved",
+    "holds": "Holds, and is not proved",
+    "confirmed": "Confirmed by the operator",
+    "open": "**Open**",
 }
 
 
@@ -28,14 +37,18 @@ def describe(report: ProjectReport, root: Path) -> str:
     contract, assumptions = report.contract, report.assumptions.values()
     goal = text(contract.goal if contract else report.project_id, 1000)
     unfinished_first = sorted(report.phases.values(), key=lambda phase: phase.passed)
-    first = list(map(_concern, report.concerns))
+    first = list(map(_concern, report.review.first))
     if not report.receipts:
-        first.insert(0, "- **Nothing is verified**: HEAD holds no valid receipt of this project.")
-    nothing = ["No waivers, rewritten tests, weakened plans or unverified changes."]
+        first.insert(0, f"- **Nothing is verified**: {_tip(report)} holds no valid receipt of this project.")
+    nothing = ["No untested code, unproved phases, rewritten tests, loosened checks or waivers."]
+    requirements = [_requirement(*each) for each in enumerate(report.requirements, 1)]
     sections = [
+        Section("Requirements", requirements, ("Done when", "State", "Test"), 4),
         Section("Look at this first", first or nothing, weight=4),
+        Section("Waiting for the operator", list(map(_waiting, report.waiting))),
         Section("Phases", list(map(_phase, unfinished_first)), ("Phase", "Result", "Commit", "Summary"), 2),
-        Section("What the contract asks for", list(_requirements(report))),
+        Section("Approved by the operator", list(map(_concern, report.review.approved))),
+        Section("Other warnings", list(map(_concern, report.review.warnings))),
         Section("What was proved", list(_proofs(report))),
         Section("What was run", list(_commands(report)), ("Checkpoint", "Gate", "Command", "Result", "Time")),
         Section(
@@ -62,10 +75,14 @@ def describe(report: ProjectReport, root: Path) -> str:
 def _status_line(report: ProjectReport) -> str:
     passed = sum(phase.passed for phase in report.phases.values())
     progress = f"{passed:,} of {counted(len(report.phases), 'phase')} passed"
+    tip, commit = _tip(report), (report.last_commit or "")[:12]
     if report.complete:
-        return f"**Complete.** {progress}, and the receipts say that the final run tested HEAD's code."
+        return f"**Complete.** {progress}, and the receipts say that the final run tested the code at {tip}."
+    if report.has_intact_completion:
+        when = f" at {commit}" if commit else ""
+        return f"**Completed earlier{when}.** {progress}. Later work has changed {tip}, which this does not cover."
     if report.was_completed:
-        return f"**Not verified.** {progress}, but HEAD is not what the receipts describe."
+        return f"**Not verified.** {progress}, but {tip} is not what the receipts describe."
     if report.abandoned:
         return f"**Abandoned.** {progress}."
     if not report.phases:
@@ -74,48 +91,48 @@ def _status_line(report: ProjectReport) -> str:
     return f"**Unfinished.** {progress}{waiting}."
 
 
+def _tip(report: ProjectReport) -> str:
+    return "HEAD" if report.tip.name == "HEAD" else code(report.tip.name)
+
+
 def _concern(concern: Concern) -> str:
     places = ", ".join(code(place) for place in (concern.phase, concern.path) if place)
     return f"- **{LABELS[concern.kind]}**{f' ({places})' if places else ''}: {prose(concern.message, 700)}"
 
 
+def _waiting(item: Waiting) -> str:
+    phase = f" ({code(item.phase)})" if item.phase else ""
+    return f"- **{item.title}**{phase}: " + prose(" ".join([item.text.partition("\n")[0], *item.findings]))
+
+
 def _phase(phase: PhaseReport) -> str:
-    name = f"{code(phase.spec.id)} {text(phase.spec.title, 100)}".rstrip()
-    commit = phase.commit[:12] if phase.commit else ""
-    if not (phase.passed and phase.work):
+    name, work = f"{code(phase.spec.id)} {text(phase.spec.title, 100)}".rstrip(), phase.work
+    commits = ", ".join(dict.fromkeys(each.commit[:12] for each in work.holding if each.commit))
+    refusals = f" after {counted(work.refusals, 'refusal')}" if work.refusals else ""
+    if not phase.passed:
         result = _UNFINISHED.get(phase.status, phase.status.lower().replace("_", " "))
-        return row(name, f"**{result}**", commit, prose(phase.reason or "", 200))
-    refused = sum(each.refused_attempts for each in phase.work)
-    result = f"passed after {counted(refused, 'refusal')}" if refused else "passed"
-    result += ", and re-verified" if phase.is_reverified or phase.receipt is not phase.work[-1] else ""
-    return row(name, result, commit, text("; ".join(each.summary for each in phase.work), 200))
+        return row(name, f"**{result}**{refusals}", commits, prose(without_orders(phase.reason or ""), 200))
+    result = f"passed{refusals}{', and re-verified' if phase.is_reverified else ''}"
+    return row(name, result, commits, text("; ".join(each.summary for each in work.holding), 200))
 
 
-def _requirements(report: ProjectReport) -> Iterator[str]:
-    known = (
-        each
-        for gate in (report.receipts[-1].gates if report.receipts else ())
-        for each in gate.requirements or ()
-    )
-    judged = {each.text: each for each in known}
-    for item in report.contract.done_when if report.contract else ():
-        if (each := judged.get(item)) is None:
-            yield f"- {text(item)}"
-        elif each.state == "confirmed":
-            yield f"- {text(item)} **Confirmed by the operator**: {text(each.note or '')}"
-        else:
-            state = "**Proved** by" if each.state == "proved" else "**Holds**, and is not proved"
-            yield f"- {text(item)} {state} {', '.join(map(code, each.tests[:3]))}".rstrip()
+def _requirement(number: int, each: Requirement) -> str:
+    how = text(each.note) if each.note else ", ".join(map(code, each.tests[:3]))
+    how += f" and {len(each.tests) - 3} more" if each.tests[3:] and not each.note else ""
+    return row(f"{number}. {text(each.text)}", _STATES[each.state], how or "none")
 
 
 def _proofs(report: ProjectReport) -> Iterator[str]:
-    for phase, receipt in ((each, work) for each in report.phases.values() for work in each.work):
-        which = phase.spec.verification_kind if receipt is phase.work[0] else "a later change"
-        for proof in (gate.proof for gate in receipt.gates if gate.proof):
-            gaps = {"No test notices": proof.unnoticed, "No knock-out was tried for": proof.not_tried}
-            more = "".join(
-                f" {label} {', '.join(map(code, names[:10]))}." for label, names in gaps.items() if names
-            )
+    receipts = {each.id: each for each in report.receipts}
+    for phase, passed in ((each, passed) for each in report.phases.values() for passed in each.work.holding):
+        which = phase.spec.verification_kind if passed is phase.work.holding[0] else "a later change"
+        # A checkpoint that proved nothing is named in the first list.
+        proofs = (gate.proof for gate in receipts[passed.id].gates if gate.proof)
+        for proof in (
+            each for each in proofs if each.outcome != "unbroken" or passed is not phase.work.holding[0]
+        ):
+            names = ", ".join(map(code, proof.not_tried[:10]))
+            more = f" No knock-out was tried for {names}." if names else ""
             yield f"- {code(phase.spec.id)} ({which}): {prose(proof.summary, 500)}{more}"
 
 

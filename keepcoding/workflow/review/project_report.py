@@ -1,13 +1,16 @@
 """Gather a report on one project: what passed, from the receipts at HEAD, and what is unfinished, from the journal."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 
 from keepcoding.briefing import reader
-from keepcoding.domain.errors import PrerequisiteError, RefusedError
+from keepcoding.domain.errors import PrerequisiteError
+from keepcoding.domain.phase_work import PhaseWork
 from keepcoding.domain.plan import Contract, Phase
+from keepcoding.domain.proof import Requirement, requirements_of
 from keepcoding.domain.receipt import PROJECTS_FOLDER, Receipt
 from keepcoding.domain.records import (
+    Approval,
     Assumption,
     Correction,
     Decision,
@@ -15,12 +18,14 @@ from keepcoding.domain.records import (
     PlanVersion,
     ProjectStatus,
 )
-from keepcoding.domain.text import one_line
+from keepcoding.domain.verdicts import with_results_of
+from keepcoding.domain.waiting import Waiting
 from keepcoding.git.repository import Repository
 from keepcoding.store.journal import open_journal
 from keepcoding.store.records import Records
 from keepcoding.workflow.review import concerns
-from keepcoding.workflow.review.concerns import Concern
+from keepcoding.workflow.review.concerns import Concern, Review
+from keepcoding.workflow.review.tip import Tip, tip_of
 from keepcoding.workflow.verify.proof import UnreadableError
 from keepcoding.workflow.verify.verification import Inspection, inspect
 
@@ -31,9 +36,7 @@ class PhaseReport:
     status: PhaseStatus = PhaseStatus.PENDING
     reason: str | None = None
     receipt: Receipt | None = None  # the latest one that passed the audit
-    # Its first receipt, and each later one that changed something, as after a review.
-    work: list[Receipt] = field(default_factory=list)
-    commit: str | None = None  # of the latest work
+    work: PhaseWork = field(default_factory=PhaseWork)
     is_reverified: bool = False  # by another phase's checkpoint, or by `complete`
 
     @property
@@ -45,6 +48,7 @@ class PhaseReport:
 @dataclass
 class ProjectReport:
     project_id: str
+    tip: Tip
     abandoned: bool = False
     plans: dict[int, PlanVersion] = field(default_factory=dict)
     phases: dict[str, PhaseReport] = field(default_factory=dict)
@@ -52,7 +56,12 @@ class ProjectReport:
     decisions: dict[str, Decision] = field(default_factory=dict)
     assumptions: dict[str, Assumption] = field(default_factory=dict)
     corrections: dict[str, Correction] = field(default_factory=dict)  # by assumption
-    concerns: list[Concern] = field(default_factory=list)
+    approvals: dict[str, Approval] = field(default_factory=dict)
+    linked: list[Requirement] = field(default_factory=list)  # the requirements that something is known about
+    waiting: list[Waiting] = field(default_factory=list)
+    review: Review = field(default_factory=lambda: Review([], [], []))
+    is_tip_tested: bool = False  # the tip holds the code of the project's last checkpoint
+    last_commit: str | None = None
 
     @property
     def contract(self) -> Contract | None:
@@ -63,35 +72,48 @@ class ProjectReport:
         return bool(self.receipts) and self.receipts[-1].kind == "completion"
 
     @property
-    def complete(self) -> bool:
-        has_problems = any(concern.kind in ("proof", "unverified") for concern in self.concerns)
+    def requirements(self) -> list[Requirement]:
+        all_passed = all(phase.passed for phase in self.phases.values())
+        return requirements_of(self.contract.done_when if self.contract else [], self.linked, all_passed)
+
+    @property
+    def has_intact_completion(self) -> bool:
+        has_problems = any(concern.kind in ("proof", "unverified") for concern in self.review.first)
         return self.was_completed and not has_problems and all(phase.passed for phase in self.phases.values())
+
+    @property
+    def complete(self) -> bool:
+        return self.has_intact_completion and self.is_tip_tested
 
 
 def project_report(repo: Repository, project_id: str | None = None) -> ProjectReport:
-    head = repo.head()
-    found = inspect(repo, head) if head else None
-    tracked = [checkpoint.project_id for checkpoint in found.checkpoints] if found else []
     bound, known = _journal_projects(repo)
-    chosen = project_id or bound or next(reversed(tracked), None)
-    if chosen is None:
-        raise reader.no_project(repo.location, [])
-    if chosen not in (*known, *tracked):
-        names = ", ".join(dict.fromkeys([*known, *tracked])) or "none"
-        raise RefusedError(
-            "unknown-project", f"There is no project `{one_line(chosen)}`.", f"Known: {names}."
-        )
-
-    report = ProjectReport(chosen)
-    if head and found:
-        _add_proof(report, found)
-        report.concerns += concerns.of_proof(repo, head, found, chosen)
-    if chosen in known:
-        with open_journal(repo.location, read_only=True) as journal, journal.read(chosen) as records:
+    chosen, tip = project_id or bound, Tip(repo.head())
+    with ExitStack() as stack:
+        records = None
+        if chosen and chosen in known:
+            journal = stack.enter_context(open_journal(repo.location, read_only=True))
+            records = stack.enter_context(journal.read(chosen))
+            tip = tip_of(repo, records)
+        found = inspect(repo, tip.commit) if tip.commit else None
+        tracked = [checkpoint.project_id for checkpoint in found.checkpoints] if found else []
+        chosen = chosen or next(reversed(tracked), None)
+        if chosen is None:
+            raise reader.no_project(repo.location, [])
+        if chosen not in (*known, *tracked):
+            raise reader.unknown_project(chosen, list(dict.fromkeys([*known, *tracked])))
+        report, listed = ProjectReport(chosen, tip), list[Concern]()
+        if tip.commit and found:
+            _add_proof(report, found)
+            own = [each for each in found.receipts if each.project_id == chosen]
+            gates = [concerns.PassedGates(each.phase, each.gates) for each in own]
+            listed += concerns.of_checkpoints(gates, (waiver for each in own for waiver in each.waivers))
+            listed += concerns.of_proof(repo, tip.commit, found, chosen)
+        if records:
             _add_journal(report, records)
     for number, version in sorted(report.plans.items()):
-        report.concerns += concerns.of_plan(number, version.weakenings)
-    report.concerns = concerns.most_serious_first(report.concerns)
+        listed += concerns.of_plan(number, version.weakenings)
+    report.review = concerns.review_of([*listed, *concerns.of_answers(report.approvals.values())])
     return report
 
 
@@ -116,29 +138,31 @@ def _add_proof(report: ProjectReport, found: Inspection) -> None:
     if report.plans:
         report.phases = {spec.id: PhaseReport(spec) for spec in report.plans[max(report.plans)].plan.phases}
     for checkpoint in found.checkpoints:
-        receipt = checkpoint.receipt
-        if receipt and checkpoint.project_id == report.project_id:
-            report.concerns += concerns.of_checkpoint(receipt.phase, receipt.gates, receipt.waivers)
-            if checkpoint.passed:
-                _add_receipt(
-                    report,
-                    receipt,
-                    addition.commit if (addition := found.added_by.get(checkpoint.path)) else None,
-                )
+        if checkpoint.receipt and checkpoint.project_id == report.project_id and checkpoint.passed:
+            _add_receipt(report, checkpoint.receipt)
+            addition = found.added_by.get(checkpoint.path)
+            report.last_commit = addition.commit if addition else None
+    for name, work in found.work_by_phase(report.project_id).items():
+        if name in report.phases:
+            report.phases[name].work = work
+    report.is_tip_tested = found.has_tested(report.project_id)
 
 
-def _add_receipt(report: ProjectReport, receipt: Receipt, commit: str | None) -> None:
+def _add_receipt(report: ProjectReport, receipt: Receipt) -> None:
     report.receipts.append(receipt)
     report.decisions |= {each.id: each for each in receipt.decisions}
     report.assumptions |= {each.id: each for each in receipt.assumptions}
     report.corrections |= {each.assumption_id: each for each in receipt.corrections}
+    report.approvals |= {each.id: each for each in receipt.approvals}
+    report.linked = with_results_of(
+        receipt.gates, report.contract.done_when if report.contract else [], report.linked
+    )
     if phase := report.phases.get(receipt.phase or ""):
-        if receipt.changed_files or not phase.work:
-            phase.work, phase.commit = [*phase.work, receipt], commit
+        phase.is_reverified |= bool(phase.receipt and not receipt.changed_files)
         phase.status, phase.reason, phase.receipt = PhaseStatus.COMPLETED, None, receipt
     for again in filter(None, map(report.phases.get, receipt.reverified)):
         again.status, again.reason, again.is_reverified = PhaseStatus.COMPLETED, None, True
-        again.receipt, again.work = again.receipt or receipt, again.work or [receipt]
+        again.receipt = again.receipt or receipt
     for name, mark in receipt.marked.items():
         if marked := report.phases.get(name):
             marked.status, marked.reason = mark.status, mark.reason
@@ -152,8 +176,11 @@ def _add_journal(report: ProjectReport, records: Records) -> None:
     report.decisions |= {each.id: each for each in records.all(Decision)}
     report.assumptions |= {each.id: each for each in records.all(Assumption)}
     report.corrections |= {each.assumption_id: each for each in records.all(Correction)}
-    proven, report.phases = report.phases, {}
+    report.approvals |= {each.id: each for each in records.all(Approval)}
+    report.linked, report.waiting = records.project.requirements, records.waiting(records.overview())
+    proven, report.phases, work = report.phases, {}, records.work_by_phase()
     for state in records.phases.values():
         if state.status is not PhaseStatus.SUPERSEDED:
             phase = report.phases[state.id] = proven.get(state.id) or PhaseReport(state.spec)
             phase.spec, phase.status, phase.reason = state.spec, state.status, state.reason
+            phase.work.refusals = work[state.id].refusals

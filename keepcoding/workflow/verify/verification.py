@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.environment import removed_variables
 from keepcoding.domain.errors import RefusedError, UsageError
-from keepcoding.domain.receipt import Receipt
+from keepcoding.domain.phase_work import PhaseWork
+from keepcoding.domain.receipt import Receipt, work_by_phase
 from keepcoding.domain.team_rules import RULES_FILE, TeamRules
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding
@@ -39,6 +40,17 @@ class Inspection:
     def errors(self) -> list[Finding]:
         of_checkpoints = (finding for checkpoint in self.checkpoints for finding in checkpoint.findings)
         return [finding for finding in (*self.findings, *of_checkpoints) if finding.severity == "error"]
+
+    def has_tested(self, project_id: str) -> bool:
+        """Return whether the commit holds the very code that the project's last checkpoint tested."""
+        own = [receipt for receipt in self.receipts if receipt.project_id == project_id]
+        return bool(own) and own[-1].code_tree == self.code_tree
+
+    def work_by_phase(self, project_id: str) -> dict[str, PhaseWork]:
+        """Return what the project's valid receipts say about each phase."""
+        own = (each for each in self.checkpoints if each.project_id == project_id and each.passed)
+        commits = {path: each.commit for path, each in self.added_by.items()}
+        return work_by_phase((each.receipt for each in own if each.receipt), commits)
 
     def unverified_paths(self, repo: Repository, head: str) -> list[str]:
         return unverified.unverified_paths(repo, head, self.proof.graph.home, self.receipts, self.commit_of)
