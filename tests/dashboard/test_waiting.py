@@ -4,6 +4,7 @@ import shlex
 
 from tests.dashboard.reading import audited, client_of, twin
 from tests.dashboard.two_jobs import TEST_TOTAL, UNITTEST, WITH_TESTS
+from tests.gates.test_secrets import TOKEN
 from tests.projects import BROKEN_CART, GOOD_CART, amend, checkpoint, passes, phase, started
 
 
@@ -46,11 +47,10 @@ def test_a_changed_expectation_waits_for_a_waiver_with_a_real_reason(repo):
 
 
 def test_a_secret_waits_for_a_waiver_and_the_card_changes_after_it(shop):
-    token = "ghp_" + "sbUsUmRNn8X74dFU0DJ9Fm1mvdCgtH474T38"
-    started(shop, phase(maxAttempts=1)).write({"shop/keys.py": f'TOKEN = "{token}"\n'})
+    started(shop, phase(maxAttempts=1)).write({"shop/keys.py": f'TOKEN = "{TOKEN}"\n'})
     checkpoint(shop)
     (item,) = waiting(shop)
-    assert token not in str(item) and "adds a secret" in item["findings"][0]
+    assert TOKEN not in str(item) and "adds a secret" in item["findings"][0]
     run(shop, item["commands"][0], "It is revoked")
     (item,) = waiting(shop)
     assert (item["commands"], item["findings"]) == (["keep-coding unblock cart"], [])
