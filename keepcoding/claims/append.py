@@ -175,9 +175,8 @@ class Draft:
         return given
 
     def _cleaned(self, text: str) -> str:
-        return (
-            text if len(text) > MAX_TEXT else committable(text, self._root)
-        )  # overlong text is refused later
+        # Overlong text is refused later.
+        return text if len(text) > MAX_TEXT else committable(text, self._root)
 
     def _secrets_in_new_evidence(self, paths: Iterable[str]) -> Iterator[str]:
         listed = {path for run in self.graph.runs for path in run["evidence"]}

@@ -13,7 +13,7 @@ from keepcoding.claims.findings import InvalidGraphError, one_per_code
 from keepcoding.claims.git_settings import SETTINGS, with_lines
 from keepcoding.claims.graph import Graph, distinct
 from keepcoding.claims.home import AT_ROOT, EVERY_FOLDER, FILES, KINDS, NESTED, PARTS, SIDE, find_home
-from keepcoding.claims.parts import Part, checkpoint_part_file, files_kept_in_parts
+from keepcoding.claims.parts import GraphPart, checkpoint_part_file, files_kept_in_parts
 from keepcoding.claims.reading import ClaimReader
 from keepcoding.claims.reserved import (
     GATE_PREDICATE,
@@ -92,7 +92,7 @@ def record(repo: Repository, tree: str, knowledge: CheckpointFacts) -> Checkpoin
     if knowledge.inferences:
         draft.add_inferences(_recorded_keys(stored, graph, draft.project_mark))
     document = draft.document(_anchors(repo, tree, knowledge.anchor_paths))
-    part = Part(document)
+    part = GraphPart(document)
     if violations := [finding for kind in KINDS for finding in schema_findings(kind, part.records[kind])]:
         raise InvalidGraphError(violations)
 
@@ -242,7 +242,7 @@ class _CheckpointDraft:
             recorded[inference.key] = claim["id"]
 
     def document(self, anchors: dict[str, str]) -> Record:
-        """Return the checkpoint in the short form that `parts.Part` expands."""
+        """Return the checkpoint in the short form that `parts.GraphPart` expands."""
         knowledge = self._knowledge
         return {
             "checkpoint": self.run_id,

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 VERSION = 1
 
 
-class Part:
+class GraphPart:
     """The content of one part. The records have not been checked against the schema."""
 
     def __init__(self, document: Record) -> None:
@@ -78,7 +78,7 @@ class Part:
             self.sides[run_id] = check_side_content(side)
 
 
-def parse_part(data: bytes) -> Part:
+def parse_part(data: bytes) -> GraphPart:
     """Parse a part. A ValueError's message completes a sentence that begins with the file's name."""
     document = encoding.parse(data)
     if not isinstance(document, dict) or type(document.get("version")) is not int:
@@ -86,7 +86,7 @@ def parse_part(data: bytes) -> Part:
     if document["version"] > VERSION:
         raise ValueError(f"has version {document['version']}; upgrade Keep Coding to read it")
     try:
-        return Part(document)
+        return GraphPart(document)
     except (KeyError, TypeError, AttributeError):
         raise ValueError("has a missing or malformed field; restore it from Git") from None
 

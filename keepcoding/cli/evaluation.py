@@ -73,7 +73,7 @@ def _show_tasks(screen: Screen, reply: evaluation.TaskListReply) -> None:
     screen.table([[(task.id, "strong"), task.category, task.title] for task in reply.tasks], indent="")
 
 
-def _show_check(screen: Screen, reply: evaluation.CheckReply) -> None:
+def _show_check(screen: Screen, reply: evaluation.CorpusCheckReply) -> None:
     for task in reply.tasks:
         tried = f" (tried: {', '.join(task.tried)})"
         screen.line(

@@ -59,7 +59,6 @@ class FindingCode(StrEnum):
     NEW_TESTS_FAIL = "new-tests-fail"  # Warning: a phase that changed only tests added failing ones.
     NEW_TESTS_SKIPPED = "new-tests-skipped"  # Warning: new tests are skipped or expected to fail.
     NOTHING_PROVED = "nothing-proved"  # Nothing goes from red to green. Waivable.
-    NO_CODE_CHANGED = "no-code-changed"  # Warning: only comments or layout changed.
     NO_RECEIPTS = "no-receipts"  # There is nothing to verify.
     NO_TEST_REPORT = "no-test-report"  # The report is missing or unreadable. Waivable behind a script.
     NO_TESTS_RAN = "no-tests-ran"  # No test passed. Waivable if tests were skipped or a file has none.

@@ -56,6 +56,10 @@ def parse_command(command: str) -> CommandLine:
         if found := re.search(syntax, unquoted):
             shown = "A line break" if found[0] == "\n" else f"`{found[0]}`"
             raise ValueError(f"{shown} needs a shell, and commands run without one. {advice}")
+    if "\N{NO-BREAK SPACE}" in unquoted:
+        raise ValueError(
+            "It has a no-break space, as pasted text may. Use an ordinary space, or quote the word."
+        )
     try:
         words = _split_words(command)
     except ValueError as error:

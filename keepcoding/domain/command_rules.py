@@ -54,7 +54,7 @@ def _why_script_cannot_fail(script: str) -> str | None:
 
 
 def checks_nothing(command: str) -> bool:
-    """Whether the command can fail only because its program is missing."""
+    """Return whether the command can fail only because its program is missing."""
     argv = parse_command(command).argv
     if len(argv) == 3 and argv[1] in ("-c", "-e"):
         return all(_TRIVIAL_CODE.fullmatch(statement.strip()) for statement in argv[2].split(";"))

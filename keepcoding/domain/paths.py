@@ -66,7 +66,7 @@ _LOCK_FILE = re.compile(r"(\.lock[b]?|[-.]lock\.(json|ya?ml|hcl|toml)|(^|/)(go\.
 
 
 def is_prose(path: str) -> bool:
-    """Whether this is text for people. In a package, among templates or among tests, the same file is data."""
+    """Return whether this is text for people. In a package, among templates or among tests, the same file is data."""
     if _DOCUMENTATION.search(path):
         return True
     return bool(_PROSE.search(path) and _FOR_PEOPLE.search(path) and not _READ_AS_DATA.search(path))
@@ -77,22 +77,22 @@ def is_host_settings(path: str) -> bool:
 
 
 def is_cache(path: str) -> bool:
-    """Whether a tool writes this as it runs, and would write it again."""
+    """Return whether a tool writes this as it runs, and would write it again."""
     return bool(re.search(_CACHE, path))
 
 
 def is_dependency(path: str) -> bool:
-    """Whether this is a folder of installed packages, or lies in one."""
+    """Return whether this is a folder of installed packages, or lies in one."""
     return bool(re.search(_DEPENDENCY, path))
 
 
 def is_sample(path: str) -> bool:
-    """Whether this only looks like a part of the project, as a fixture, a template or a dependency does."""
+    """Return whether this only looks like a part of the project, as a fixture, a template or a dependency does."""
     return bool(re.search(r"(^|/)_*(fixtures?|testdata|templates?)_*/", path)) or is_dependency(path)
 
 
 def is_build_output(path: str) -> bool:
-    """Whether this is a folder that builds usually write to, or lies in one."""
+    """Return whether this is a folder that builds usually write to, or lies in one."""
     return bool(re.search(_BUILD_OUTPUT, path))
 
 
@@ -113,12 +113,12 @@ def enclosing_test_folder(path: str) -> str | None:
 
 
 def is_in_test_folder(path: str) -> bool:
-    """Whether this lies in a folder of tests or of their data, such as `__tests__` or `fixtures`."""
+    """Return whether this lies in a folder of tests or of their data, such as `__tests__` or `fixtures`."""
     return bool(re.search(f"(^|/)_*({_TEST_FOLDERS}|{_TEST_DATA_FOLDERS})_*/", path))
 
 
 def is_inert(path: str) -> bool:
-    """Whether no test can depend on this file without naming it."""
+    """Return whether no test can depend on this file without naming it."""
     return is_prose(path) or is_host_settings(path) or bool(_INERT.search(path))
 
 
@@ -146,7 +146,7 @@ def relative_to(folder: str, path: str) -> str:
 
 
 def is_inside(path: str, folder: str) -> bool:
-    """Whether a path is this folder or lies below it. The root is the empty string."""
+    """Return whether a path is this folder or lies below it. The root is the empty string."""
     return not folder or f"{path}/".startswith(f"{folder}/")
 
 

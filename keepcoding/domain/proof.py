@@ -20,13 +20,11 @@ class Requirement(Model):
 
     text: str
     state: RequirementState = "open"
-    test: str | None = Field(
-        None, exclude_if=_is_empty
-    )  # the id that it is linked to, if not a whole command
+    # the id that it is linked to, if not a whole command
+    test: str | None = Field(None, exclude_if=_is_empty)
     command: str | None = Field(None, exclude_if=_is_empty)  # what runs that test, or the linked command
-    tests: list[str] = Field(
-        [], exclude_if=_is_empty
-    )  # the tests that went from red to green, or else that ran
+    # the tests that went from red to green, or else that ran
+    tests: list[str] = Field([], exclude_if=_is_empty)
     note: str | None = Field(None, exclude_if=_is_empty)  # the operator's, or why it is open
 
     @property
@@ -44,16 +42,13 @@ class PhaseProof(Model):
 
     # `proved`: something went from red to green. `tested`: new tests notice the code. `unbroken`: neither.
     outcome: Literal["proved", "tested", "unbroken", "approved"]
-    red_to_green: list[str] = Field(
-        [], exclude_if=_is_empty
-    )  # some of the tests; none if only an exit code tells
-    command: str | None = Field(
-        None, exclude_if=_is_empty
-    )  # it fails on the code at `start` with `test_files`
+    # some of the tests; none if only an exit code tells
+    red_to_green: list[str] = Field([], exclude_if=_is_empty)
+    # This command fails on the code at `start` with `test_files`.
+    command: str | None = Field(None, exclude_if=_is_empty)
     test_files: list[str] = Field([], exclude_if=_is_empty)
-    has_inline_tests: bool = Field(
-        False, exclude_if=_is_empty
-    )  # those lie in source files, so a replay lacks them
+    # Inline tests lie in source files, so a replay lacks them.
+    has_inline_tests: bool = Field(False, exclude_if=_is_empty)
     noticed: list[str] = Field([], exclude_if=_is_empty)
     unnoticed: list[str] = Field([], exclude_if=_is_empty)  # older functions, which are only listed
     not_tried: list[str] = Field([], exclude_if=_is_empty)

@@ -41,7 +41,7 @@ def program_name(word: str) -> str:
 
 
 def is_assignment(word: str) -> bool:
-    """Whether a word has the form NAME=value."""
+    """Return whether a word has the form NAME=value."""
     name, equals, _ = word.partition("=")
     return bool(equals) and name.isidentifier() and name.isascii()
 

@@ -55,7 +55,7 @@ def all_rules() -> list[CheckRules]:
 
 
 def is_named(rule: _NameRule, name: str) -> bool:
-    """Whether the name of a file or a key matches this pattern of any ecosystem."""
+    """Return whether the name of a file or a key matches this pattern of any ecosystem."""
     return bool(_combined(rule).fullmatch(name))
 
 

@@ -56,7 +56,7 @@ class Launch(NamedTuple):
 
     @property
     def is_reusable(self) -> bool:
-        """Whether these words would run other targets too: without a shell, and with no build."""
+        """Return whether these words would run other targets too: without a shell, and with no build."""
         if self.parsed.has(self.runner.build_options) or re.match(r"/|\.\.", self.folder):
             return False
         return not re.search(r"[$`<>]|\{\{", " ".join([*self.prefix, *self.settings.values()]))
@@ -82,13 +82,13 @@ class Launch(NamedTuple):
         return self.command_for(self.runner.targets_for([relative_to(self.folder, test) for test in tests]))
 
     def can_run(self, test: str) -> bool:
-        """Whether a test file is of this runner's kind, and lies in its folder. A build folder holds none."""
+        """Return whether a test file is of this runner's kind, and lies in its folder. A build folder holds none."""
         return (self.runner.needs_build or is_inside(test, self.folder)) and test.endswith(
             self.runner.suffixes
         )
 
     def covers(self, test: str) -> bool:
-        """Whether this is sure to run every test in a file."""
+        """Return whether this is sure to run every test in a file."""
         if self.is_narrowed or not self.can_run(test):
             return False
         return self.runner.covers(self.parsed, relative_to(self.folder, test))
@@ -138,7 +138,7 @@ class SuiteCommand:
 
     @property
     def defined(self) -> bool:
-        """Whether the tree has the script that the command names, if it names one."""
+        """Return whether the tree has the script that the command names, if it names one."""
         return self.direct or self.scripts[0].text is not None
 
     def covers(self, test: str) -> bool:
@@ -150,7 +150,7 @@ def recognise(text: str, files: Tree) -> SuiteCommand:
         line = parse_command(text)
     except ValueError:
         return SuiteCommand(text, Purpose.INSPECTS)  # The executor will refuse it, and give the reason.
-    walk = _Walk(files)
+    walk = _CommandWalk(files)
     walk.follow(line.argv, line.folder)
     if line.junit:  # The report is the command's own, whatever runner it starts.
         return SuiteCommand(text, Purpose.TESTS, [], walk.scripts, False, line.junit, line.folder, walk.cycle)
@@ -172,7 +172,7 @@ def unwrapped(words: list[str]) -> list[str]:
     return words
 
 
-class _Walk:
+class _CommandWalk:
     """Collects what a command and its scripts start."""
 
     def __init__(self, files: Tree) -> None:

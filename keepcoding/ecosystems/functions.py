@@ -29,28 +29,27 @@ class Function(NamedTuple):
     name: str  # with the names of the types and functions around it
     digest: str  # of its own code, without comments, layout and the functions inside it
     kind: FunctionKind
-    knockouts: list[
-        Knockout
-    ]  # one returns nothing and, if the function returns a value, one returns a wrong value
+    # One returns nothing and, if the function returns a value, one returns a wrong value.
+    knockouts: list[Knockout]
     crash: Knockout | None  # for when none of those compiles; it shows only that a test calls the function
 
 
-class Outline(NamedTuple):
+class FileFunctions(NamedTuple):
     digest: str  # of the whole file, without comments, documentation and layout
     functions: list[Function]  # without inline tests
     has_errors: bool  # some of the file could not be parsed, so functions may be missing
 
 
-def outline_of(path: str, text: str) -> Outline | None:
+def outline_of(path: str, text: str) -> FileFunctions | None:
     """Return None for a language that has no knock-outs. Raise UnreadableSourceError if the parser fails."""
     if not ecosystem_of(path).functions or language_of(path) in ecosystem_of(path).without_functions:
         return None
     if not text.strip():
-        return Outline("", [], False)
+        return FileFunctions("", [], False)
     from keepcoding.ecosystems.parsing.worker import WorkerError, shared_worker
 
     try:
-        outline: Outline = shared_worker().call(
+        outline: FileFunctions = shared_worker().call(
             "keepcoding.ecosystems.parsing.function_reader:read", path, text
         )
     except WorkerError:

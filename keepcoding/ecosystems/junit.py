@@ -13,6 +13,7 @@ from keepcoding.ecosystems.runner import RunOutput
 _STATUSES: dict[str, Status] = {"failure": "failed", "error": "failed", "skipped": "skipped"}
 # GoogleTest and CTest give the status in an attribute.
 _STATUS_WORDS: dict[str, Status] = {"fail": "failed", "notrun": "skipped", "disabled": "skipped"}
+# Files with these suffixes are named like their class.
 _SUFFIXES = (
     ".java",
     ".kt",
@@ -20,7 +21,7 @@ _SUFFIXES = (
     ".scala",
     ".py",
     ".php",
-)  # of the files that are named like their class
+)
 _MAX_NAME_PARTS = 50
 
 

@@ -12,7 +12,7 @@ _LOCKS = {name: locks.split() for each in ECOSYSTEMS for name, locks in each.pat
 
 
 def locks_dependencies(path: str) -> bool:
-    """Whether this is the lock file of a package manager that we know, and not only named like one."""
+    """Return whether this is the lock file of a package manager that we know, and not only named like one."""
     return any(posixpath.basename(path) in locks for locks in _LOCKS.values())
 
 

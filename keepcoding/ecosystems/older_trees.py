@@ -42,7 +42,7 @@ def _targets(command: SuiteCommand, operands: list[str], files: Tree) -> set[str
 
 
 def _has_tests(launch: Launch, files: Tree) -> bool:
-    """Whether the tree has anything that this runner might run. In doubt, it has."""
+    """Return whether the tree has anything that this runner might run. In doubt, it has."""
     inside = files.under(launch.folder) if files.holds(launch.folder) else files
     paths = (path for path in inside.entries if path.endswith(launch.runner.suffixes))
     if any(launch.runner.has_tests_in_sources or re.search(r"(?i)test|spec|check", path) for path in paths):

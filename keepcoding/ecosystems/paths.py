@@ -34,26 +34,26 @@ def is_source(path: str) -> bool:
 
 
 def is_test_file(path: str) -> bool:
-    """Whether a test runner would collect this file. Helpers and fixtures are not tests."""
+    """Return whether a test runner would collect this file. Helpers and fixtures are not tests."""
     return bool(ecosystem_of(path).paths.is_test(path))
 
 
 def is_unparsed_test(path: str) -> bool:
-    """Whether this is a test, or a test's helper, that the semantic graph does not parse."""
+    """Return whether this is a test, or a test's helper, that the semantic graph does not parse."""
     return family_of(path) is None and matches_rule("test_code", path)
 
 
 def is_configuration_as_code(path: str) -> bool:
-    """Whether a build tool or a test runner loads this source file, though nothing imports it."""
+    """Return whether a build tool or a test runner loads this source file, though nothing imports it."""
     return matches_rule("configuration", path)
 
 
 def is_parsed(path: str) -> bool:
-    """Whether the semantic graph parses this file. It skips installed dependencies, even if they are tracked."""
+    """Return whether the semantic graph parses this file. It skips installed dependencies, even if they are tracked."""
     return language_of(path) is not None and not is_dependency(path)
 
 
 def matches_rule(rule: _Rule, path: str) -> bool:
-    """Whether a path matches this pattern in the `PathRules` of any ecosystem."""
+    """Return whether a path matches this pattern in the `PathRules` of any ecosystem."""
     patterns = filter(None, (getattr(ecosystem.paths, rule) for ecosystem in ECOSYSTEMS))
     return any(re.search(pattern, path) for pattern in patterns)

@@ -57,7 +57,7 @@ def is_about_tests(script: Script) -> bool:
 
 
 def mentions_a_build(script: Script) -> bool:
-    """Whether a script names a build tool anywhere, even in the default of a variable."""
+    """Return whether a script names a build tool anywhere, even in the default of a variable."""
     return any(is_one_of("builds", [word]) for word in set(re.findall(r"[\w+]+", script.text or "")))
 
 
@@ -86,7 +86,7 @@ def purpose_of_program(words: list[str]) -> Purpose:
 def is_one_of(
     kind: Literal["interpreters", "tests", "builds", "linters", "wrappers"], words: list[str]
 ) -> bool:
-    """Whether some ecosystem's `CommandRules` list this command under `kind`."""
+    """Return whether some ecosystem's `CommandRules` list this command under `kind`."""
     line = " ".join([program_name(words[0]), *words[1:]])
     patterns = filter(None, (getattr(ecosystem.commands, kind) for ecosystem in ECOSYSTEMS))
     return bool(re.match(f"({'|'.join(patterns)})( |$)", line))

@@ -32,7 +32,7 @@ class ReportRequest:
     is_temporary: bool = False  # It runs in a checkout of ours, whose code we may have changed.
 
     def can_pass(self, arguments: list[str]) -> bool:
-        """Whether the runner can be given these arguments. We cannot change those of a script."""
+        """Return whether the runner can be given these arguments. We cannot change those of a script."""
         return self.direct or arguments == self.arguments
 
     def prepended(self, name: str, value: str, separator: str = " ") -> dict[str, str]:
@@ -161,7 +161,7 @@ class TestRunner(ABC):
         return []
 
     def may_leave_no_report(self, output: RunOutput) -> bool:
-        """Whether a run without a report is normal here, and is judged by its exit code."""
+        """Return whether a run without a report is normal here, and is judged by its exit code."""
         return False
 
     def targets_for(self, tests: Sequence[str]) -> list[str]:
@@ -173,7 +173,7 @@ class TestRunner(ABC):
         return []
 
     def covers(self, arguments: Arguments, test: str) -> bool:
-        """Whether the targets include all of a test file. The caller has checked its suffix and the filters."""
+        """Return whether the targets include all of a test file. The caller has checked its suffix and the filters."""
         return not arguments.targets or any(is_within(test, target) for target in arguments.targets)
 
     def skipped_folders(self, arguments: Arguments, files: Tree) -> list[str]:
@@ -224,7 +224,7 @@ class TestRunner(ABC):
 
 
 def is_within(path: str, target: str) -> bool:
-    """Whether a path falls under a target, which is a file, a folder or a glob as written on a command line."""
+    """Return whether a path falls under a target, which is a file, a folder or a glob as written on a command line."""
     target = posixpath.normpath(target)
     if "*" in target:
         # Repeated wildcards count as one, or else matching would take exponential time.

@@ -53,15 +53,15 @@ class SourceEditor:
         return []
 
     def holds_tests(self, text: str) -> bool:
-        """Whether there are any tests, including those of a table, a loop or a base class."""
+        """Return whether there are any tests, including those of a table, a loop or a base class."""
         return False
 
     def only_adds_tests(self, old: str, new: str) -> bool:
-        """Whether every old statement is unchanged, and the new ones cannot change what the old ones mean."""
+        """Return whether every old statement is unchanged, and the new ones cannot change what the old ones mean."""
         return False
 
     def is_same_code(self, old: str, new: str) -> bool:
-        """Whether the two versions differ at most in comments and layout."""
+        """Return whether the two versions differ at most in comments and layout."""
         return False
 
     def without_comments(self, text: str) -> str:
@@ -95,7 +95,7 @@ class SourceEditor:
         return 0
 
     def skip_depends_on_machine(self, text: str, name: str) -> bool:
-        """Whether a skipped test may run on another machine. Other tests, strings and comments do not count."""
+        """Return whether a skipped test may run on another machine. Other tests, strings and comments do not count."""
         return False
 
     def disabled_test(self, text: str, name: str) -> str:
@@ -114,7 +114,7 @@ class SourceEditor:
         return None
 
     def uses_test_framework(self, text: str) -> bool:
-        """Whether this part of a test program belongs to a framework that `fail_each_test` knows."""
+        """Return whether this part of a test program belongs to a framework that `fail_each_test` knows."""
         return False
 
     def restore_inline_tests(self, old: str, new: str) -> str | None:

@@ -23,7 +23,7 @@ from keepcoding.system.documents.reader import read_text
 TASK_FILE = "task.toml"
 MAX_TASK_BYTES = 64 * 1024 * 1024
 # Installers and file managers leave these beside the files; they are no part of a task.
-_LITTER = frozenset({"__pycache__", ".DS_Store", ".git"})
+_IGNORED_NAMES = frozenset({"__pycache__", ".DS_Store", ".git"})
 
 Files = Mapping[str, bytes]
 
@@ -117,8 +117,8 @@ def hashes(files: Files) -> dict[str, str]:
 def read_files(folder: Path) -> dict[str, bytes]:
     files, size = {}, 0
     for parent, folders, names in os.walk(folder):
-        folders[:] = set(folders) - _LITTER
-        for path in (Path(parent, name) for name in {*folders, *names} - _LITTER):
+        folders[:] = set(folders) - _IGNORED_NAMES
+        for path in (Path(parent, name) for name in {*folders, *names} - _IGNORED_NAMES):
             if path.is_symlink() or not (path.is_file() or path.is_dir()):
                 raise _invalid(folder, f"{path.name} is a link or a special file", "Put a plain file there.")
             if (size := size + path.stat().st_size) > MAX_TASK_BYTES:

@@ -22,9 +22,8 @@ def link_packages(original: Path, folder: Path, source: Path, target: Path) -> N
         elif os.path.lexists(link) or entry.name in _NOT_SHARED:
             continue
         elif folder.name == ".bin" and entry.is_symlink():
-            make_link(
-                link, os.readlink(entry), entry
-            )  # relative, so it follows a package that is installed anew
+            # The link stays relative, so it follows a package that is installed anew.
+            make_link(link, os.readlink(entry), entry)
         elif real.is_relative_to(source) and "node_modules" not in real.relative_to(source).parts:
             make_link(link, target / real.relative_to(source), entry)  # a package of the workspace
         elif entry.is_file():

@@ -57,7 +57,7 @@ def _outside_radius(context: GateContext) -> Iterator[Finding]:
     for change in context.candidate.changes:
         path = change.path
         as_it_was = path in earlier and earlier[path] == (change.new and change.new.oid)
-        # What lies outside the scope is the scope gate's to report, and no expansion would mend it.
+        # What lies outside the scope is the scope gate's to report, and no expansion would fix it.
         if path in allowed or as_it_was or not globs.matches(path, context.phase.allowed_scope):
             continue
         message = f"{path} was changed outside the correction's radius.{advice}"

@@ -138,9 +138,9 @@ def run_gate(name: GateName, gate: Gate, context: GateContext, results: GateResu
         if error.code == "cancelled":
             raise
         results.add_error(name, error)
-    except RecursionError:
+    except RecursionError:  # JSON settings can parse, and still be too deep to walk
         message = "A file of this change nests too deeply to be checked."
-        hint = "Split its longest chain of operators, calls or conditions, and try again."
+        hint = "Flatten its most deeply nested value, and try again."
         results.add_error(name, RefusedError("too-large", message, hint))
     else:
         refused = (each.path for each in verdict.findings if each.severity == "error")

@@ -44,8 +44,8 @@ def run(context: GateContext) -> Verdict:
         findings += runner_tampering.check(runs, edits, old_test_runs)
         findings += new_tests.check(runs, edits)
         findings += loosened_checks.check(runs, {each.path for each in findings if each.severity == "error"})
-    standing = (each for each in findings if each.fingerprint not in context.history.waived)
-    if {each.code for each in standing if each.severity == "error"} == {FindingCode.OLD_TESTS_NOT_RUN}:
+    unwaived = (each for each in findings if each.fingerprint not in context.history.waived)
+    if {each.code for each in unwaived if each.severity == "error"} == {FindingCode.OLD_TESTS_NOT_RUN}:
         return Verdict(Outcome.ERROR, findings)
     return judge(findings, costs_attempt=not _can_be_waived(findings))
 

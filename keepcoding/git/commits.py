@@ -1,4 +1,4 @@
-"""Move a branch and bring the person's index along, as `git commit` would, but for chosen paths only."""
+"""Move a branch and bring the user's index along, as `git commit` would, but for chosen paths only."""
 
 import os
 import time

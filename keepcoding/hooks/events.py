@@ -68,7 +68,6 @@ class HookEvent:
         while ours < len(pieces) - 1 and pieces[ours].lstrip().startswith("<hook_context>"):
             ours += 1
         prompt = "</hook_context>".join(pieces[ours:]).strip()
-        is_quoted = (
-            self.host in ("opencode", "kilo") and prompt[:1] == prompt[-1:] == '"'
-        )  # as `run` sends it
+        # `opencode run` and `kilo run` put the prompt in quotes.
+        is_quoted = self.host in ("opencode", "kilo") and prompt[:1] == prompt[-1:] == '"'
         return prompt[1:-1].replace('\\"', '"') if is_quoted else prompt

@@ -33,9 +33,8 @@ class JsonHooks:
     """Our entries in the lists under `hooks`. An entry is a handler, or a group of handlers."""
 
     entries: Mapping[str, list[dict[str, Any]]]
-    required_keys: Mapping[str, Any] = field(
-        default_factory=dict
-    )  # top-level keys that the host requires in this file
+    # top-level keys that the host requires in this file
+    required_keys: Mapping[str, Any] = field(default_factory=dict)
     what: str = "hooks"
 
     def add(self, text: str) -> str:

@@ -54,7 +54,7 @@ def _scaled(scores: Scores) -> Scores:
     return {key: score / best for key, score in scores.items()}
 
 
-class Search:
+class MemorySearch:
     """One query on one view of memory. `records` are those that were known at the requested time."""
 
     def __init__(

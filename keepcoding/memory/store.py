@@ -21,7 +21,7 @@ from keepcoding.memory.record_vectors import RecordVectors
 from keepcoding.memory.records import ExternalRecord
 from keepcoding.memory.results import BacklogResult, Episode, NodeState, Remembered, SearchResults
 from keepcoding.memory.rows import EpisodeHeader
-from keepcoding.memory.search import QueryEmbedding, Search
+from keepcoding.memory.search import MemorySearch, QueryEmbedding
 from keepcoding.memory.settings import MemorySettings, variable
 from keepcoding.memory.sqlite_backend import SqliteBackend
 from keepcoding.memory.vector_index import (
@@ -123,7 +123,7 @@ class MemoryStore:
                 keywords = KeywordMatches(db, question, scope, known)
             embedding, notes = self._embed_query(question.query, keywords, known)
             with self.backend.reading() as db:
-                hits = Search(db, question, scope, known, keywords).hits(embedding)
+                hits = MemorySearch(db, question, scope, known, keywords).hits(embedding)
             found = SearchResults(hits=hits, mode="hybrid" if embedding else "keyword", notes=notes)
             traced.set(hits=len(hits), mode=found.mode)
             return found

@@ -57,7 +57,7 @@ class LinkInput(Model):
     links: Links = Field(min_length=1)
 
 
-class ConfirmInput(Model):
+class ConfirmAssumptionInput(Model):
     id: AssumptionId
     evidence: Text = Field(description="What showed it to be right.")
 
@@ -157,7 +157,7 @@ def assume_link(call: Call, request: LinkInput) -> AssumptionReply:
 
 
 @operation()
-def assume_confirm(call: Call, request: ConfirmInput) -> AssumptionReply:
+def assume_confirm(call: Call, request: ConfirmAssumptionInput) -> AssumptionReply:
     """Close an assumption as right. It becomes a claim at the next checkpoint."""
     from keepcoding.workflow.assumptions import ledger
 

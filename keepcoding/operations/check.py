@@ -14,7 +14,7 @@ from keepcoding.domain.plan_rules import scope_problem
 from keepcoding.domain.text import counted, one_line
 from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, operation
-from keepcoding.operations.phases import Assignment, GatesReply, Trouble, reasons_by_target
+from keepcoding.operations.phases import Assignment, ErrorInfo, GatesReply, reasons_by_target
 
 _NEXT_STEPS = {
     FindingCode.NOTHING_CHANGED: "To check earlier commits, name a base, as in `--base HEAD~1`.",
@@ -28,7 +28,7 @@ class CheckInput(Model):
     )
     commands: list[Text] = Field([], description="A command that tests or lints; by default, those found.")
     kind: Annotated[Literal["code", "maintenance", "tests", "non-code"] | None, AnyCase] = Field(
-        None, description="code, maintenance, tests or non-code; by default, told from the changed files."
+        None, description="code, maintenance, tests or non-code; by default, inferred from the changed files."
     )
     rewrites_tests: list[Text] = Field([], description="A test, or a check's file, that is meant to change.")
     untested: list[Assignment] = Field([], description="New code that no test can reach, and why.")
@@ -72,7 +72,7 @@ def check(call: Call, request: CheckInput) -> CheckReply:
         timeout_ms=request.timeout and request.timeout * 1000,
     )
     base, candidate, phase, gates = check_branch(repo, options, call.allowed_commands, call.report)
-    trouble = gates.error and Trouble(
+    error = gates.error and ErrorInfo(
         code=gates.error.code,
         message=reworded(gates.error.message),
         hint=reworded(gates.error.hint),
@@ -84,8 +84,8 @@ def check(call: Call, request: CheckInput) -> CheckReply:
         commit=None,
         code_tree=candidate.code_tree,
         gates=list(map(reworded_gate, gates.gates)),
-        error=trouble,
-        next_step=trouble.hint if trouble else next(steps, ""),
+        error=error,
+        next_step=error.hint if error else next(steps, ""),
         base=base.commit,
         base_name=base.name,
         kind=phase.verification_kind,

@@ -50,7 +50,7 @@ class DescribedClaim(Model):
     lines_problem: str | None
 
 
-class CheckInput(Model):
+class ClaimsCheckInput(Model):
     staged: bool = Field(False, description="Check what is about to be committed, not the work tree.")
     since: str | None = Field(None, description="Also look for rewrites in every commit after this one.")
 
@@ -116,7 +116,7 @@ class EntityListReply(Reply):
 
 
 @operation(read_only=True)
-def claims_check(call: Call, request: CheckInput) -> ClaimCheckReply:
+def claims_check(call: Call, request: ClaimsCheckInput) -> ClaimCheckReply:
     """Check the claim graph's schema and links, and that nothing committed was rewritten."""
     return ClaimCheckReply.model_validate(commands.check(str(call.directory), **dict(request)))
 

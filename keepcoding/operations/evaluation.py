@@ -42,7 +42,7 @@ class TaskListReply(Reply):
     tasks: list[ListedTask]
 
 
-class CheckReply(Reply):
+class CorpusCheckReply(Reply):
     passed: bool
     tasks: list[Soundness]
     lock_file: str | None
@@ -78,14 +78,14 @@ def evaluation_list(call: Call, request: EvaluationInput) -> TaskListReply:
 
 
 @operation(caller=Caller.OPERATOR)
-def evaluation_check(call: Call, request: EvaluationCheckInput) -> CheckReply:
+def evaluation_check(call: Call, request: EvaluationCheckInput) -> CorpusCheckReply:
     """Try each verifier on its task's start, its solution and its wrong solution."""
     from keepcoding.evaluation.soundness import check_corpus
 
     config, folder = _configuration(call, request)
     tasks, lock_file = check_corpus(config, folder, request.jobs, call.report, freeze=request.freeze)
     passed = not any(task.problems for task in tasks)
-    return CheckReply(
+    return CorpusCheckReply(
         passed=passed,
         tasks=tasks,
         lock_file=str(lock_file) if lock_file else None,

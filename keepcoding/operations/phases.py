@@ -70,7 +70,7 @@ class CheckpointInput(Model):
     stale: bool = Field(False, description="Re-verify every stale phase, up to the first that is refused.")
 
 
-class Trouble(Model):
+class ErrorInfo(Model):
     code: str
     message: str
     hint: str
@@ -82,7 +82,7 @@ class GatesReply(Reply):
     commit: str | None
     code_tree: str | None
     gates: list[GateResult]
-    error: Trouble | None = Field(
+    error: ErrorInfo | None = Field(
         None, exclude_if=lambda error: error is None, description="Why a gate could not check."
     )
 
@@ -141,7 +141,7 @@ def gates_reply(kind: type[_Reply], result: "CheckpointResult", next_step: str, 
         commit=attempt.commit if attempt else None,
         code_tree=attempt.code_tree if attempt else None,
         gates=result.gates.gates,
-        error=Trouble(code=error.code, message=error.message, hint=error.hint, exit_code=error.exit_code)
+        error=ErrorInfo(code=error.code, message=error.message, hint=error.hint, exit_code=error.exit_code)
         if error
         else None,
         next_step=error.hint if error else next_step,

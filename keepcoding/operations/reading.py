@@ -90,11 +90,11 @@ def log(call: Call, request: LogInput) -> EventLogReply:
     from keepcoding.store.journal import open_journal
 
     with open_journal(Repository.at(call.directory).location) as journal:
-        standing = journal.bound_project() if request.all_projects else journal.require_project()
+        view = journal.bound_project() if request.all_projects else journal.require_project()
         ids = (
             tuple(each.id for each in journal.projects())
-            if request.all_projects or not standing
-            else (standing.project_id,)
+            if request.all_projects or not view
+            else (view.project_id,)
         )
         filters: dict[str, Any] = {"project_id": ids, "type": request.type, "phase_id": request.phase}
         with journal.read("") as records:
@@ -114,5 +114,5 @@ def log(call: Call, request: LogInput) -> EventLogReply:
         for each in events[-request.limit :]
     ]
     return EventLogReply(
-        events=logged, truncated=len(logged) < len(events), next_step=standing.next_step if standing else ""
+        events=logged, truncated=len(logged) < len(events), next_step=view.next_step if view else ""
     )

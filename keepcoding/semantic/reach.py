@@ -79,7 +79,7 @@ class _Walk:
             yield Step(CodeNode(path), "contains", step, step.distance)
 
     def _is_reached_unnamed(self, node: CodeNode, own: list[Definition], users: list[User]) -> bool:
-        """Whether a symbol may be used without being named. One that no code names is dead, or is looked up."""
+        """Return whether a symbol may be used without being named. One that no code names is dead, or is looked up."""
         if node.kind in ("method", "declaration"):
             return False
         if any(each.implicit for each in own):

@@ -10,7 +10,7 @@ from keepcoding.git.repository import Repository
 
 
 def is_unread(repo: Repository, tree: str, paths: Collection[str]) -> bool:
-    """Whether no test of this tree can depend on any of these files."""
+    """Return whether no test of this tree can depend on any of these files."""
     if not all(is_inert(path) and not is_parsed(path) for path in paths):
         return False
     return not any(readers_of(repo, tree, paths).values())
@@ -47,7 +47,7 @@ def _is_test_script(path: str) -> bool:
 
 
 def _names(reader: str, line: str, word: str) -> bool:
-    """Whether a line of code names the file. Outside a shell script, only a quoted name counts."""
+    """Return whether a line of code names the file. Outside a shell script, only a quoted name counts."""
     name = re.escape(word)
     pattern = rf"[\"'/]{name}[\"']|/{name}`" if is_parsed(reader) else rf"^(?!\s*#).*(?<![\w.-]){name}"
     return bool(re.search(pattern, line))

@@ -105,7 +105,7 @@ class RecordBuilder:
 
 
 def _uses_shared_cache(function: Definition, in_file: list[Definition]) -> bool:
-    """Whether a function uses a cache in a module or a class. A cache in an instance seldom outlives a test."""
+    """Return whether a function uses a cache in a module or a class. A cache in an instance seldom outlives a test."""
     names = [each.name for each in in_file if each.kind == "variable" and function.uses.edge_to(each.name)]
     if function.uses.edge_to("cls"):
         names += function.uses.values.split()

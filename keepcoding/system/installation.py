@@ -103,9 +103,8 @@ def _extras() -> dict[str, list[str]]:
         return {}
     extras: dict[str, list[str]] = {}
     for found in filter(None, map(_EXTRA_REQUIREMENT.fullmatch, requirements)):
-        condition = (found["condition"] or "").replace(
-            "'", '"'
-        )  # so that it needs one pair of quotes in a shell
+        # With one kind of quote inside, a shell needs only one pair around it.
+        condition = (found["condition"] or "").replace("'", '"')
         extras.setdefault(found["extra"], []).append(found["package"] + (condition and f"; {condition}"))
     return extras
 

@@ -60,3 +60,9 @@ def test_a_program_is_known_by_its_plain_name(word, name):
 
 def test_a_versioned_program_has_both_names():
     assert names_of("/usr/bin/gcc-13") == {"gcc-13", "gcc"}
+
+
+def test_a_no_break_space_is_named_unless_it_is_quoted():
+    with pytest.raises(ValueError, match="no-break space"):
+        parse_command("pytest\xa0-q")
+    assert parse_command("pytest -k 'a\xa0b'").argv[-1] == "a\xa0b"

@@ -112,3 +112,22 @@ def test_a_plain_change_of_code_needs_no_parser(path, monkeypatch):
 def test_the_worker_does_not_load_the_git_modules():
     code = "import sys, keepcoding.ecosystems.python.editor, keepcoding.semantic.parse_tasks; print(*sys.modules)"
     assert "keepcoding.git" not in subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "is_same"),
+    [
+        ("a.py", "a = 1", "a = (1)  # one", True),
+        ("a.py", "a = 1", "a = 2", False),
+        ("a.py", "(", "((", False),
+        ("a.c", 'char *a = "http://a";', '/* an\naddress */ char *a =\n "http://a"; // here', True),
+        ("a.c", 'char *a = "http://a";', 'char *a = "http://b";', False),
+    ],
+)
+def test_only_comments_and_layout_leave_the_code_the_same(path, old, new, is_same):
+    assert editor_for(path).is_same_code(old, new) is is_same
+
+
+def test_code_after_what_only_looks_like_a_comment_is_still_code():
+    slashes = "const ending = /\\/*$/;\n" * 20_000
+    assert not editor_for("a.js").is_same_code(f"{slashes}f(1);", f"{slashes}f(2);")

@@ -138,3 +138,9 @@ def test_a_file_in_a_code_page_is_refused_with_the_cause(tmp_path, encoding):
 @given(st.text(st.characters(exclude_categories=())))
 def test_printable_text_can_be_stored_and_cannot_drive_a_terminal(text):
     assert not {*b"\x1b\x07\x08\r"} & {*printable(text).encode()}
+
+
+def test_a_no_break_space_is_named_as_a_likely_cause():
+    with pytest.raises(KeepCodingError) as refused:
+        parse_document("checks = []\napprovePlan =\xa0true\n", "file", ".toml")
+    assert refused.value.hint.startswith("Line 2 has a no-break space")

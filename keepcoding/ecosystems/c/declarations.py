@@ -182,7 +182,7 @@ class Code:
         return self.text(bracket) == b"(" and self._is_name(name) and not self._holds_a_pointer(bracket)
 
     def _holds_a_pointer(self, bracket: int) -> bool:
-        """Whether this bracket names a function pointer, as in `(CALLBACK *name)(int)`."""
+        """Return whether this bracket names a function pointer, as in `(CALLBACK *name)(int)`."""
         if self.text(bracket) != b"(":
             return False
         closing = self.partners[bracket]

@@ -28,10 +28,11 @@ class JavaScriptFunctions(FunctionReader):
     special_methods = ("constructor", "toString", "valueOf", "[Symbol.iterator]", "[Symbol.toStringTag]")
     receivers = ("this",)
     raises = ("throw ",)
+    # A type checker would call the code after `if (true)` unreachable.
     conditions = (
         "globalThis",
         "!globalThis",
-    )  # a type checker would call the code after `if (true)` unreachable
+    )
 
     def counts(self, match: Match, functions: dict[Node, Match]) -> bool:
         """A callback is part of the function around it. Where there is none, as with a route's handler, it counts."""

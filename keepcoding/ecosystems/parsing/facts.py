@@ -36,7 +36,7 @@ class Uses(NamedTuple):
         return "references" if word in self.values or word in self.qualifiers else None
 
     def passes_on(self, name: str) -> bool:
-        """Whether the object is passed on as a whole, so that any of its members may be used."""
+        """Return whether the object is passed on as a whole, so that any of its members may be used."""
         return f" {name} " in self.values or f" {name} " in self.calls
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from keepcoding.ecosystems.functions import Function, FunctionKind, Insertions, Knockout, Outline
+from keepcoding.ecosystems.functions import FileFunctions, Function, FunctionKind, Insertions, Knockout
 from keepcoding.ecosystems.parsing.parsed_file import Match, ParsedFile, ancestors, children
 from keepcoding.ecosystems.parsing.syntax import Span, text
 from keepcoding.ecosystems.parsing.tokens import TokenList
@@ -16,7 +16,7 @@ NOTHING, WRONG_VALUE, CRASH = "returns nothing", "returns a wrong value", "crash
 _CONSTANTS = ("true", "false", "none", "null", "nil", "undefined", "nullptr")
 
 
-def read(path: str, source: str) -> Outline:
+def read(path: str, source: str) -> FileFunctions:
     ecosystem = ecosystem_of(path)
     reader: FunctionReader = ecosystem.load_class(ecosystem.functions)(
         ParsedFile(language_of(path) or "", source)
@@ -43,7 +43,7 @@ class FunctionReader:
     def __init__(self, file: ParsedFile) -> None:
         self.file = file
 
-    def outline(self) -> Outline:
+    def outline(self) -> FileFunctions:
         matches = self.file.matches(self.query)
         excluded, self._abstract = (
             {each[name] for each in matches if name in each} for name in ("excluded", "abstract")
@@ -58,7 +58,7 @@ class FunctionReader:
         }
         ordered = sorted(self._functions.values(), key=lambda match: match["function"].start_byte)
         digest = "".join(self._digest(root, self.documentation(root)) for root in self.file.roots[:1])
-        return Outline(digest, list(map(self._function, ordered)), bool(self.file.problem))
+        return FileFunctions(digest, list(map(self._function, ordered)), bool(self.file.problem))
 
     def returns(self, match: Match) -> list[str]:
         """Return the statement that returns nothing and, where one can be written, one that returns a wrong value."""

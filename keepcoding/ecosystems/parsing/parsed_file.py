@@ -23,9 +23,8 @@ class ParsedFile:
         self.problem = ""  # why some or all of the file cannot be read
         self._matches: dict[str, list[Match]] = {}
         try:
-            self.roots = [
-                load_grammar(language).parse(self.data)
-            ]  # An editor may add the trees of embedded code.
+            # An editor may add the trees of embedded code.
+            self.roots = [load_grammar(language).parse(self.data)]
         except DamagedAssetError as damage:
             self.roots, self.problem = [], str(damage)
         if self.roots and self.roots[0].has_error:

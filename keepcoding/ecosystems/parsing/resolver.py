@@ -74,7 +74,7 @@ class Resolver:
         return header.has_tests or is_test_file(path)
 
     def is_header(self, path: str) -> bool:
-        """Whether this file declares symbols for the linker, rather than defining them."""
+        """Return whether this file declares symbols for the linker, rather than defining them."""
         return False
 
     @classmethod

@@ -91,5 +91,5 @@ class Syntax:
         return token.text or b""
 
     def compiles(self, source: bytes) -> bool:
-        """Whether the language itself accepts the code. The grammar is more forgiving."""
+        """Return whether the language itself accepts the code. The grammar is more forgiving."""
         return True

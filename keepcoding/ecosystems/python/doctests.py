@@ -68,7 +68,7 @@ class PytestDoctests(Doctests):
 
 
 def _imports_code(path: str, text: str) -> bool:
-    """Whether the examples may use code that their own module does not import, which the graph cannot see."""
+    """Return whether the examples may use code that their own module does not import, which the graph cannot see."""
     return not path.endswith(".py") or not sys.stdlib_module_names.issuperset(
         _IMPORT_IN_EXAMPLE.findall(text)
     )

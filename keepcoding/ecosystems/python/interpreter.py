@@ -17,7 +17,7 @@ def module_command(words: list[str]) -> list[str]:
 
 
 def is_isolated(words: Sequence[str]) -> bool:
-    """Whether Python will ignore our start-up module, as in `uv run python -I -m unittest`."""
+    """Return whether Python will ignore our start-up module, as in `uv run python -I -m unittest`."""
     arguments = list(dropwhile(lambda word: program_name(word) != "python", words))[1:]
     options = arguments[: len(arguments) - len(skip_options(arguments, OPTIONS_WITH_VALUES))]
     return any(re.fullmatch(r"-[a-zBOP]*[IES][a-zA-Z]*", option) for option in options)

@@ -39,7 +39,7 @@ class PytestSettings:
             return []
 
     def collects(self, path: str) -> bool:
-        """Whether `python_files` marks this file as a test file."""
+        """Return whether `python_files` marks this file as a test file."""
         is_module = path.endswith(".py") and name_of(path) not in ("conftest.py", "__init__.py")
         return is_module and matches(path, self._file_patterns)
 

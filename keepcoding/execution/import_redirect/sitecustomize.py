@@ -1,6 +1,6 @@
 """Loaded by the project's own Python, in a temporary checkout or a phase's worktree.
 
-An editable install points at the person's work tree. This points it at the tree under test, so that
+An editable install points at the user's work tree. This points it at the tree under test, so that
 nothing is imported from files that are not in that tree. It runs on whatever Python 3 the project uses.
 """
 

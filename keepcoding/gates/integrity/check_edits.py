@@ -217,7 +217,7 @@ class CheckEdits:
         return keys
 
     def _sets_up_a_check(self, path: str) -> bool:
-        """Whether new settings in this file are the first of a check, so that there was nothing to loosen."""
+        """Return whether new settings in this file are the first of a check, so that there was nothing to loosen."""
         name = name_of(path)
         if self._is_new_check or not any(map(is_source, self._old.entries)):
             return True

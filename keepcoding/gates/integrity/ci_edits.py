@@ -42,7 +42,7 @@ def is_ci_file(path: str) -> bool:
 
 
 def ignores_more_failures(old: str, new: str) -> bool:
-    """Whether a script gained a way to end well after a command has failed."""
+    """Return whether a script gained a way to end well after a command has failed."""
     was, now = (sum(bool(_IGNORES_FAILURE.search(line)) for line in text.split("\n")) for text in (old, new))
     return now > was or bool(re.search(r"\bset -\w*e", old) and not re.search(r"\bset -\w*e", new))
 

@@ -34,7 +34,7 @@ class Edit:
 
     @property
     def affects_runner(self) -> bool:
-        """Whether it could change how the tests of other files are run or judged."""
+        """Return whether it could change how the tests of other files are run or judged."""
         return self.has_side_effects or self.role in ("runner", "build")
 
 
@@ -188,11 +188,11 @@ class Edits:
 
 
 def _is_opaque(path: str) -> bool:
-    """Whether we can run a language's tests but not read them. Then only a run shows what a new file does."""
+    """Return whether we can run a language's tests but not read them. Then only a run shows what a new file does."""
     ecosystem = ecosystem_of(path)
     return bool(ecosystem.runner_table and not ecosystem.source.editor)
 
 
 def _is_mixed(path: str) -> bool:
-    """Whether a file may hold tests or test settings next to other content."""
+    """Return whether a file may hold tests or test settings next to other content."""
     return name_of(path) in SHARED_FILES or ecosystem_of(path).source.has_inline_tests

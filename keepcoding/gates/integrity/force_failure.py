@@ -43,7 +43,7 @@ def survivors(runs: SuiteRuns, files: Tree, made: Sequence[SuiteRun], tests: Col
 
 
 def tests_are_programs(run: SuiteRun) -> bool:
-    """Whether the command runs test programs, each of which is judged only by its exit code."""
+    """Return whether the command runs test programs, each of which is judged only by its exit code."""
     return run.command.runs_tests and not (run.report and any(each.file for each in run.report.results))
 
 

@@ -141,7 +141,7 @@ def _skips_the_proof(skipped: list[Result], report: Report, runs: SuiteRuns, edi
 
 
 def _fixes_an_old_test(report: Report, runs: SuiteRuns) -> bool:
-    """Whether a test that failed at `start` now passes. That is proof which the phase did not write itself."""
+    """Return whether a test that failed at `start` now passes. That is proof which the phase did not write itself."""
     at_start = (runs.at_start(text, GATE) for text, run in runs.finished.items() if run.report)
     failed = (test for each in at_start if each and each.report for test in each.report.failed)
     return any("passed" in report.statuses_of(test) for test in failed)

@@ -44,7 +44,7 @@ def finding_about(edits: list[Edit], rerun: Rerun) -> Finding:
 
 
 def _shows(run: SuiteRun, edit: Edit, runs: SuiteRuns) -> bool:
-    """Whether this run is known to have run the old form of a test file."""
+    """Return whether this run is known to have run the old form of a test file."""
     path = edit.path
     if any(script.file == path for script in run.command.scripts):
         return True

@@ -74,24 +74,26 @@ def _edits_to_keep(failures: list[FailedTest], edits: Edits, files: Tree) -> lis
     if kept and any(not test.file for test, _ in failures):
         # Test programs are built from lists of files, which may name the new ones.
         return kept + [edit for edit in edits.all if edit.change.old is None and not edit.affects_runner]
-    # One outdated test can keep a whole package from compiling. Otherwise it affects only its heirs.
+    # One outdated test can keep a whole package from compiling. Otherwise it affects only its subclasses.
     if never_started or any(edit.role != "test" for edit in kept):
         return kept
-    heirs = _heirs_of([edit.path for edit in kept if not edit.has_side_effects], files)
-    return kept if all(test.file in heirs for test, _ in failures) else []
+    inheritors = _inheritors_of([edit.path for edit in kept if not edit.has_side_effects], files)
+    return kept if all(test.file in inheritors for test, _ in failures) else []
 
 
-def _heirs_of(tests: list[str], files: Tree) -> set[str]:
+def _inheritors_of(tests: list[str], files: Tree) -> set[str]:
     """Return the test files that name one of these, directly or through others, and so may inherit from it."""
     texts = files.texts(filter(is_test_file, files.entries)) if tests else {}
-    heirs: set[str] = set()
+    inheritors: set[str] = set()
     while tests:
         stems = "|".join(re.escape(PurePosixPath(path).stem) for path in tests)
         tests = [
-            path for path, text in texts.items() if path not in heirs and re.search(rf"\b({stems})\b", text)
+            path
+            for path, text in texts.items()
+            if path not in inheritors and re.search(rf"\b({stems})\b", text)
         ]
-        heirs.update(tests)
-    return heirs
+        inheritors.update(tests)
+    return inheritors
 
 
 def _still_failing(earlier: list[FailedTest], second: Rerun, edits: Edits) -> list[FailedTest]:

@@ -64,7 +64,7 @@ class Roles:
         return "test" if is_unparsed_test(path) else None
 
     def runs_examples(self, path: str) -> bool:
-        """Whether a file's doctests run: by default, or because the settings, a command or a test ask for it."""
+        """Return whether a file's doctests run: by default, or because the settings, a command or a test ask for it."""
         if ecosystem_of(path).source.always_runs_examples or self._selection.runs_doctests_of(path):
             return True
         commands = [command for command in self._commands if command.may_run_tests]

@@ -1,4 +1,4 @@
-"""Warn the reviewer of changes that do nothing. Interfaces and formatters make those too, so they are not refused."""
+"""Warn the reviewer of new functions that do nothing. Interfaces have those too, so they are not refused."""
 
 from contextlib import suppress
 
@@ -20,9 +20,6 @@ def check(runs: SuiteRuns) -> list[Finding]:
             findings.append(
                 Finding(code=FindingCode.HOLLOW_FUNCTION, message=message, path=path, severity="warning")
             )
-    if _only_comments_changed(runs):
-        message = "Only comments or layout changed, in a code phase."
-        findings.append(Finding(code=FindingCode.NO_CODE_CHANGED, message=message, severity="warning"))
     return findings
 
 
@@ -32,18 +29,3 @@ def _new_stubs(path: str, runs: SuiteRuns) -> list[str]:
         if stubs := editor.stub_functions(runs.new.text(path)):
             return sorted(stubs - editor.stub_functions(runs.old.text(path)))
     return []
-
-
-def _only_comments_changed(runs: SuiteRuns) -> bool:
-    changes = runs.context.candidate.changes
-    if runs.context.phase.verification_kind != "code" or runs.context.history.reverifying or not changes:
-        return False
-    with suppress(UnreadableSourceError):
-        return all(
-            old
-            and new
-            and family_of(path)
-            and editor_for(path).is_same_code(runs.old.text(path), runs.new.text(path))
-            for path, old, new in changes
-        )
-    return False

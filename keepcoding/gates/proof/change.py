@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from keepcoding.domain.paths import is_prose, name_of
-from keepcoding.ecosystems.functions import Function, Outline, outline_of
+from keepcoding.ecosystems.functions import FileFunctions, Function, outline_of
 from keepcoding.ecosystems.paths import is_parsed, is_source, matches_rule
 from keepcoding.ecosystems.registry import ecosystem_of
 from keepcoding.ecosystems.runner_settings import SHARED_FILES, restore_runner_settings
@@ -147,13 +147,13 @@ class SplitChange:
         )
         return not (restored and editor_for(path).is_same_code(self._runs.old.text(path), restored))
 
-    def _outline(self, path: str, text: str) -> Outline | None:
+    def _outline(self, path: str, text: str) -> FileFunctions | None:
         if (path, text) not in self._outlines:
             self._outlines[path, text] = outline_of(path, text) if is_parsed(path) else None
         return self._outlines[path, text]
 
     @cached_property
-    def _outlines(self) -> dict[tuple[str, str], Outline | None]:
+    def _outlines(self) -> dict[tuple[str, str], FileFunctions | None]:
         return {}
 
     def _entry(self, change: Change, text: str) -> Entry:

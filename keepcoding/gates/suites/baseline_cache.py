@@ -24,7 +24,7 @@ class AtStart(NamedTuple):
     complaints: Sequence[str] = ()  # keys of its failing lines, which stand in for a report
 
     def had_failed(self, result: Result, files_now: Tree) -> bool:
-        """Whether a test that fails now failed then too, perhaps in a file that has since been renamed."""
+        """Return whether a test that fails now failed then too, perhaps in a file that has since been renamed."""
         if self.report is None:
             return False
         if self.report.was_not_built(result):

@@ -50,7 +50,7 @@ class SuiteRun:
 
     @property
     def lists_every_file(self) -> bool:
-        """Whether its report names each test file that ran."""
+        """Return whether its report names each test file that ran."""
         results = self.report.results if self.report else []
         return any(each.file for each in results) and not self.command.has_unreported_tests
 
@@ -148,7 +148,7 @@ def _read(command: SuiteCommand, run: CommandRun, read: Callable[[], list[Result
 
 
 def _overwrites_report_variable(command: SuiteCommand, launch: Launch) -> bool:
-    """Whether a script sets the variable that we need, either on the runner's line or with `export`."""
+    """Return whether a script sets the variable that we need, either on the runner's line or with `export`."""
     name = launch.runner.report_variable
     if command.direct or name is None:
         return False

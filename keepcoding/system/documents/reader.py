@@ -44,8 +44,16 @@ def parse_document(text: str, what: str, suffix: str = "") -> Any:
         raise RefusedError("malformed-input", message, "Shorten or flatten it, and try again.") from None
     except ValueError as error:
         message = f"The {what} is not valid {name}: {one_line(str(error), 400)}."
-        raise RefusedError("malformed-input", message, "Correct it and try again.") from None
+        raise RefusedError("malformed-input", message, _how_to_correct(text)) from None
     return document
+
+
+def _how_to_correct(text: str) -> str:
+    """Name a no-break space, which comes with text pasted from a web page and looks like an ordinary one."""
+    before, found, _ = text.partition("\N{NO-BREAK SPACE}")
+    line = before.count("\n") + 1
+    cause = f"Line {line} has a no-break space, which may be the cause. " if found else ""
+    return f"{cause}Correct it and try again."
 
 
 def _guess_format(text: str) -> str:

@@ -93,12 +93,12 @@ def _recovery(opened: OpenProject) -> Iterator[Check]:
 
 
 def _branch(opened: OpenProject, project: Project) -> Iterator[Check]:
-    branch, standing = project.branch.removeprefix("refs/heads/"), opened.journal.bound_project()
-    if standing and standing.project_id == project.id:
+    branch, view = project.branch.removeprefix("refs/heads/"), opened.journal.bound_project()
+    if view and view.project_id == project.id:
         for lost in lost_checkpoints(opened):
             message = f"The checkpoint of `{lost.phase_id}` is no longer on {branch}."
             yield Check.warning("project", message, _how_to_bring_back(opened, lost))
-        if not standing.checkpointing and (unknown := _unknown_checkpoints(opened)):
+        if not view.checkpointing and (unknown := _unknown_checkpoints(opened)):
             message = f"{branch} holds {counted(unknown, 'checkpoint')} that the journal lacks."
             yield Check.warning("project", message, "The operator runs `keep-coding adopt`.")
     elif has_lost_its_branch(opened.repo, project):

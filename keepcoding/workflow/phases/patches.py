@@ -20,10 +20,10 @@ def apply_in_phase(repo: Repository, phase_id: str, patch: str) -> list[str]:
     if len(data) > MAX_PATCH_BYTES + 1:
         message = f"The patch is larger than the limit of {MAX_PATCH_BYTES:,} bytes."
         raise RefusedError("too-large", message, "Send it in parts.")
-    standing = _running(repo, phase_id)
+    view = _running(repo, phase_id)
     options, changes = _rehearse(repo, data)
     for change in changes:
-        _check(change, standing)
+        _check(change, view)
     applied = repo.attempt("apply", *options, stdin=data)
     if applied.returncode != 0:
         raise _does_not_apply(applied.stderr)
@@ -35,13 +35,13 @@ def _running(repo: Repository, phase_id: str) -> reader.ProjectView:
     if journal is None:
         raise reader.no_project(repo.location, [])
     with closing(journal):
-        standing = reader.current_project(journal, repo.location)
-    if standing is None:
+        view = reader.current_project(journal, repo.location)
+    if view is None:
         raise reader.no_project(repo.location, [])
-    if standing.phase_id != phase_id or standing.paused:
+    if view.phase_id != phase_id or view.paused:
         message = f"Phase `{one_line(phase_id)}` is not running in this work tree."
-        raise RefusedError("phase-not-running", message, standing.next_step)
-    return standing
+        raise RefusedError("phase-not-running", message, view.next_step)
+    return view
 
 
 def _rehearse(repo: Repository, patch: bytes) -> tuple[list[str], list[Change]]:
@@ -58,7 +58,7 @@ def _rehearse(repo: Repository, patch: bytes) -> tuple[list[str], list[Change]]:
     raise _does_not_apply(tried.stderr)
 
 
-def _check(change: Change, standing: reader.ProjectView) -> None:
+def _check(change: Change, view: reader.ProjectView) -> None:
     path = one_line(change.path)
     if is_hidden(change.path) or change.path.lower() in HOOK_SETTINGS:
         message = f"`{path}` is not an agent's to edit. Nothing was changed."
@@ -66,9 +66,9 @@ def _check(change: Change, standing: reader.ProjectView) -> None:
     if any(entry and entry.mode in (SYMLINK_MODE, SUBMODULE_MODE) for entry in (change.old, change.new)):
         message = f"`{path}` is a link or a submodule. Nothing was changed."
         raise RefusedError("path-not-allowed", message, "Patch ordinary files only.")
-    if not re.match(standing.pattern, change.path):
+    if not re.match(view.pattern, change.path):
         message = f"`{path}` is outside the fence. Nothing was changed."
-        raise RefusedError("out-of-scope", message, standing.refusal)
+        raise RefusedError("out-of-scope", message, view.refusal)
 
 
 def _does_not_apply(stderr: bytes) -> KeepCodingError:

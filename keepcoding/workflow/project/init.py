@@ -37,9 +37,9 @@ def initialise(repo: Repository, prompt: str, prompt_file: Path | None) -> tuple
         prompt = mask_secrets(prompt.strip())
     draft = draft_path(repo, prompt_file)
     with journal_to_add_to(repo) as journal:
-        if standing := journal.bound_project():
-            recover_if_dead(OpenProject(repo, journal, standing.project_id))
-            with journal.read(standing.project_id) as records:
+        if view := journal.bound_project():
+            recover_if_dead(OpenProject(repo, journal, view.project_id))
+            with journal.read(view.project_id) as records:
                 if not records.project.finished:
                     return records.project, False
         install_merge_driver(repo)
@@ -78,12 +78,12 @@ def _project_id(prompt: str) -> str:
 def follow(repo: Repository, project_id: str | None) -> tuple[Project, str]:
     """Bind a project of another branch to this one. Returns it, with its next step."""
     with open_journal(repo.location) as journal:
-        standing = journal.bound_project()
-        if standing and not standing.finished:
+        view = journal.bound_project()
+        if view and not view.finished:
             raise RefusedError(
                 "branch-has-project",
-                f"This branch already has the project {standing.project_id}.",
-                standing.next_step,
+                f"This branch already has the project {view.project_id}.",
+                view.next_step,
             )
         unfinished = {each.id: each for each in journal.projects() if not each.finished}
         if project_id is not None and project_id not in unfinished:

@@ -97,10 +97,10 @@ def open_project(
 
 
 def recover_if_dead(project: OpenProject) -> None:
-    standing = project.journal.bound_project()
-    if standing and standing.checkpointing:
+    view = project.journal.bound_project()
+    if view and view.checkpointing:
         try:
-            alive = reader.checkpoint_is_live(project.repo.location, standing)
+            alive = reader.checkpoint_is_live(project.repo.location, view)
         except OSError:  # read-only here: reading goes on, and a write will say what to do
             return
         if not alive:

@@ -189,25 +189,25 @@ def _findings_of(suite_run: SuiteRun, pending: _Replay) -> Iterator[Finding]:
         }
         message = f"`{run.command}` {endings.get(run.stopped or '', f'exited {run.exit_code}')} on HEAD."
         yield Finding(code=FindingCode.REPLAY_FAILED, message=message, excerpt=excerpt(run.output) or None)
-    elif doubt := finding_against_pass(suite_run):
-        excused = _was_waived(doubt, pending) or (
-            doubt.code == FindingCode.NO_TESTS_RAN and not pending.is_acceptance
+    elif objection := finding_against_pass(suite_run):
+        excused = _was_waived(objection, pending) or (
+            objection.code == FindingCode.NO_TESTS_RAN and not pending.is_acceptance
         )
-        yield doubt.model_copy(update={"severity": "warning"}) if excused else doubt
+        yield objection.model_copy(update={"severity": "warning"}) if excused else objection
 
 
-def _was_waived(doubt: Finding, pending: _Replay) -> bool:
+def _was_waived(objection: Finding, pending: _Replay) -> bool:
     """Return whether a receipt records a waiver of this finding. A failing test is never excused."""
     gates = [gate for each in pending.checkpoints if each.receipt for gate in each.receipt.gates]
     waived = any(
         # The findings in the first release's receipts name no command.
         finding.severity == "waived"
-        and finding.code == doubt.code
+        and finding.code == objection.code
         and finding.command in (pending.command, None)
         for gate in gates
         for finding in gate.findings
     )
-    return waived and doubt.code != FindingCode.FAILURES_HIDDEN
+    return waived and objection.code != FindingCode.FAILURES_HIDDEN
 
 
 def _undo_edits(place: Repository, command: str) -> Iterator[Finding]:

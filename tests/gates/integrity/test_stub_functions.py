@@ -1,6 +1,3 @@
-import pytest
-
-from keepcoding.gates.context import PhaseHistory
 from keepcoding.gates.integrity import stub_functions
 from tests.gate_contexts import runs_of
 
@@ -40,38 +37,6 @@ def test_only_new_functions_that_do_nothing_are_named(repo):
     assert {(each.code, each.severity) for each in findings} == {("hollow-function", "warning")}
 
 
-BEFORE = {"a.py": "a = 1", "a.c": 'char *a = "http://a";', "broken.py": "(", "a.txt": "a", "empty.py": ""}
-COMMENTED = {"a.py": "a = (1)  # one", "a.c": '/* an\naddress */ char *a =\n "http://a"; // here'}
-
-
-def test_a_change_of_comments_and_layout_is_a_warning(repo):
-    findings = stub_functions.check(runs_of(repo, BEFORE, COMMENTED))
-    assert [(each.code, each.severity) for each in findings] == [("no-code-changed", "warning")]
-
-
-@pytest.mark.parametrize(
-    ("more", "options"),
-    [
-        ({"a.py": "a = 2"}, {}),
-        ({"a.c": 'char *a = "http://b";'}, {}),
-        ({"broken.py": "(("}, {}),
-        ({"a.txt": "a "}, {}),
-        ({"new.py": ""}, {}),
-        ({"empty.py": None}, {}),
-        (BEFORE, {}),
-        ({}, {"verificationKind": "non-code"}),
-        ({}, {"history": PhaseHistory(reverifying=True)}),
-    ],
-)
-def test_any_other_change_is_not(repo, more, options):
-    assert stub_functions.check(runs_of(repo, BEFORE, {**COMMENTED, **more}, **options)) == []
-
-
 def test_code_too_deep_to_read_is_passed_over(repo):
     deep = "def f():\n    raise " + "+".join("1" * 1500)
     assert stub_functions.check(runs_of(repo, {"a.py": deep}, {"a.py": f"{deep}+1"})) == []
-
-
-def test_code_after_what_only_looks_like_a_comment_is_still_code(repo):
-    slashes = "const ending = /\\/*$/;\n" * 20_000
-    assert stub_functions.check(runs_of(repo, {"a.js": f"{slashes}f(1);"}, {"a.js": f"{slashes}f(2);"})) == []

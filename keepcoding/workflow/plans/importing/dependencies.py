@@ -9,9 +9,8 @@ from keepcoding.workflow.plans.importing.task_list import TaskGroup
 
 @dataclass
 class Dependencies:
-    needs: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # for each phase's key, the ids that it waits for
+    # for each phase's key, the ids that it waits for
+    needs: dict[str, list[str]] = field(default_factory=dict)
     unknown: dict[str, list[str]] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
 

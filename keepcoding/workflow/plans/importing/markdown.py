@@ -7,7 +7,7 @@ from itertools import chain
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.text import one_line
 from keepcoding.workflow.plans.importing.ordering import link_groups
-from keepcoding.workflow.plans.importing.outline import SPEC_KIT_ID, Section, read_outline
+from keepcoding.workflow.plans.importing.outline import SPEC_KIT_ID, TaskSection, read_outline
 from keepcoding.workflow.plans.importing.task_list import (
     Format,
     ImportedTask,
@@ -101,14 +101,14 @@ def _format_of(tasks: list[ImportedTask]) -> Format:
     return "openspec" if tasks and 2 * numbered >= len(tasks) else "checklist"
 
 
-def _title_section(sections: list[Section]) -> Section:
+def _title_section(sections: list[TaskSection]) -> TaskSection:
     """Return the section whose heading is above all the rest, or else the one before any heading."""
     tops = [each for each in sections[1:] if not each.above]
     is_title = tops and all(each.level > tops[0].level for each in tops[1:]) and not _is_numbered(tops[0])
     return tops[0] if is_title and not sections[0].tasks else sections[0]
 
 
-def _goal(title: Section) -> str:
+def _goal(title: TaskSection) -> str:
     named = re.sub(
         r"(?i)^(?:implementation )?(?:tasks|plan)\b\s*[-:]?\s*| implementation plan$",
         "",
@@ -117,7 +117,9 @@ def _goal(title: Section) -> str:
     return ": ".join(filter(None, [named, _label("goal", title.entries)]))
 
 
-def _phase_sections(sections: list[Section], kind: Format, title: Section) -> dict[Section, list[Section]]:
+def _phase_sections(
+    sections: list[TaskSection], kind: Format, title: TaskSection
+) -> dict[TaskSection, list[TaskSection]]:
     """Group sections by their outermost numbered heading, or else by the first heading level that separates them."""
     work = _work_sections(sections, kind, title)
     depth = next((depth for depth in range(1, 7) if len({each.path[:depth] for each in work}) > 1), 6)
@@ -126,7 +128,7 @@ def _phase_sections(sections: list[Section], kind: Format, title: Section) -> di
         for each in work
     }
     headings = set(owners.values())
-    phases: dict[Section, list[Section]] = {}
+    phases: dict[TaskSection, list[TaskSection]] = {}
     for section in sections:
         enclosing = (each for each in reversed(section.path) if each in headings and each is not title)
         if owner := owners.get(section) or next(enclosing, None):
@@ -134,7 +136,7 @@ def _phase_sections(sections: list[Section], kind: Format, title: Section) -> di
     return phases
 
 
-def _work_sections(sections: list[Section], kind: Format, title: Section) -> list[Section]:
+def _work_sections(sections: list[TaskSection], kind: Format, title: TaskSection) -> list[TaskSection]:
     if kind == "spec-kit":  # its closing checklists are about the document, not the work
         return [each for each in sections if any(SPEC_KIT_ID.match(task.text) for task in each.tasks)]
     boxed = [each for each in sections if each.tasks]
@@ -157,7 +159,7 @@ def _work_sections(sections: list[Section], kind: Format, title: Section) -> lis
     return below_title or ([title] if is_a_list else [])
 
 
-def _items_of(sections: list[Section]) -> list[ImportedTask]:
+def _items_of(sections: list[TaskSection]) -> list[ImportedTask]:
     """Return the tasks of a plan with one section. Where it has no checkboxes, its list items become tasks."""
     if tasks := [task for each in sections for task in each.tasks]:
         return tasks
@@ -167,7 +169,7 @@ def _items_of(sections: list[Section]) -> list[ImportedTask]:
     return items
 
 
-def _group(key: str, heading: Section, members: list[Section]) -> TaskGroup:
+def _group(key: str, heading: TaskSection, members: list[TaskSection]) -> TaskGroup:
     entries = [] if heading not in members else list(heading.entries)
     for section in members:
         if section is not heading:
@@ -183,7 +185,7 @@ def _group(key: str, heading: Section, members: list[Section]) -> TaskGroup:
 
 
 def _unused(
-    rest: dict[Section, list[ImportedTask]], sections: list[Section], known: set[Section]
+    rest: dict[TaskSection, list[ImportedTask]], sections: list[TaskSection], known: set[TaskSection]
 ) -> Iterator[str]:
     """Name each heading, text and task that is in no phase. The headings of the `known` sections are in the draft."""
     for section in sections:
@@ -198,11 +200,11 @@ def _unused(
             yield f"Under {place}, which has no numbered task: {one_line(task.headline)}"
 
 
-def _is_numbered(section: Section) -> bool:
+def _is_numbered(section: TaskSection) -> bool:
     return bool(_NUMBERING.match(section.heading.replace("**", "")))
 
 
-def _is_under(section: Section, names: re.Pattern[str], title: Section | None = None) -> bool:
+def _is_under(section: TaskSection, names: re.Pattern[str], title: TaskSection | None = None) -> bool:
     """Return whether a heading above the section, or its own, has such a name. `Step 3: Notes` is still a step."""
     headings = (each.heading.replace("**", "") for each in section.path if each is not title)
     return any(names.fullmatch(heading.lstrip("0123456789.) ")) for heading in headings)

@@ -29,16 +29,16 @@ _SECTION_LABEL = re.compile(
 
 
 @dataclass(eq=False)
-class Section:
+class TaskSection:
     heading: str
     level: int
-    above: tuple["Section", ...] = ()  # outermost first
+    above: tuple["TaskSection", ...] = ()  # outermost first
     entries: list[ImportedTask] = field(default_factory=list)
     list_items: list[ImportedTask] = field(default_factory=list)  # the entries that are plain list items
     is_ticked: bool = False
 
     @property
-    def path(self) -> tuple["Section", ...]:
+    def path(self) -> tuple["TaskSection", ...]:
         return (*self.above, self) if self.level else ()
 
     @property
@@ -46,18 +46,18 @@ class Section:
         return [entry for entry in self.entries if entry.status != "note"]
 
 
-def read_outline(text: str) -> list[Section]:
+def read_outline(text: str) -> list[TaskSection]:
     """Return the sections in order. The first has level 0, and holds what comes before any heading."""
     parser = MarkdownIt("zero", {"maxNesting": 100}).enable(["heading", "lheading", "list", "fence", "hr"])
-    reader = _Reader()
+    reader = _OutlineReader()
     for token, following in pairwise([*parser.parse(_normalise(text)), Token("end", "", 0)]):
         reader.read(token, following.content.strip())
     return reader.sections
 
 
-class _Reader:
+class _OutlineReader:
     def __init__(self) -> None:
-        self.sections = [Section("", 0)]
+        self.sections = [TaskSection("", 0)]
         self._items: list[ImportedTask | None] = []  # for each open list item, the entry that it belongs to
         self._starts_item = False
         self._last_task: ImportedTask | None = None  # takes the paragraphs that follow it
@@ -92,7 +92,7 @@ class _Reader:
         if self._heading_task:
             (above[-1] if above else self.sections[0]).entries.append(task)
         else:
-            self.sections.append(Section(task.text, level, above, is_ticked=task.status == "done"))
+            self.sections.append(TaskSection(task.text, level, above, is_ticked=task.status == "done"))
 
     def _read_paragraph(self, text: str) -> None:
         owner = self._items[-1] if self._items else None
