@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from keepcoding.domain.paths import enclosing_test_folder, folder_of, is_sample, name_of
+from keepcoding.domain.paths import enclosing_test_folder, folder_of, is_sample
 from keepcoding.ecosystems.scripts import Script
 
 if TYPE_CHECKING:
@@ -90,8 +90,8 @@ class SubProject(NamedTuple):
 def folders_with(files: Tree, manifests: str) -> list[str]:
     """Return the folders that hold a file with such a name, except those of samples and dependencies."""
     pattern = re.compile(manifests)
-    found = (path for path in files.entries if pattern.fullmatch(name_of(path)) and not is_sample(path))
-    return list(dict.fromkeys(map(folder_of, found)))
+    named = {path for name in filter(pattern.fullmatch, files.by_name) for path in files.by_name[name]}
+    return list(dict.fromkeys(folder_of(path) for path in sorted(named) if not is_sample(path)))
 
 
 class Ecosystem:

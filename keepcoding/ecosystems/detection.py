@@ -50,7 +50,7 @@ def suites_in(files: Tree) -> list[Suite]:
     tests: dict[tuple[Ecosystem, str], list[str]] = {
         (each, home): [] for each in ECOSYSTEMS for home in ("", *_homes(each, files).values())
     }
-    for path in (path for path in files.entries if is_test_file(path) and not is_sample(path)):
+    for path in (path for path in test_files_in(files) if not is_sample(path)):
         tests[ecosystem_of(path), home_of(path, files)].append(path)
     tested = [(ecosystem, folder) for (ecosystem, folder), own in tests.items() if own]
     suites = []
@@ -65,6 +65,11 @@ def suites_in(files: Tree) -> list[Suite]:
             if command.scripts or not (is_empty and (folder or is_above)):
                 suites.append(Suite(folder, command, own, is_empty and is_above))
     return sorted(suites, key=lambda suite: (len(folders_above(suite.folder)), -len(suite.tests)))
+
+
+@lru_cache(maxsize=4)
+def test_files_in(files: Tree) -> list[str]:
+    return list(filter(is_test_file, files.entries))
 
 
 def has_sub_projects(files: Tree) -> bool:

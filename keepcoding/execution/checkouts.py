@@ -1,8 +1,8 @@
 """A temporary work tree of any Git tree, where commands cannot change the user's files."""
 
+import math
 import os
 import shutil
-import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,12 +13,13 @@ from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
 from keepcoding.execution.copies import MAX_DATA_BYTES, MAX_DATA_FILES, Copier
 from keepcoding.execution.local_settings import keep_local_settings
+from keepcoding.execution.spare_checkouts import Spare
 from keepcoding.git.repository import SUBMODULE_MODE, SYMLINK_MODE, Entry, Repository
-from keepcoding.git.snapshots import wrap_in_commit
+from keepcoding.git.snapshots import SEE_EVERYTHING, wrap_in_commit
 from keepcoding.system.scratch import scratch_folder
 
-_NO_SIDE_EFFECTS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "core.splitIndex=false")
-_OPTIONS = [word for setting in _NO_SIDE_EFFECTS for word in ("-c", setting)]
+_NO_SIDE_EFFECTS = (f"core.hooksPath={os.devnull}", "core.splitIndex=false")
+_OPTIONS = [word for setting in (*_NO_SIDE_EFFECTS, *SEE_EVERYTHING) for word in ("-c", setting)]
 
 
 class PrivateHead(NamedTuple):
@@ -40,6 +41,11 @@ class Checkout(Repository):
             file.writelines(_setting_line(key, value) for key, value in settings)
         vars(self).pop("settings", None)
 
+    def switch_to(self, tree: str) -> None:
+        """Make the tracked files those of `tree`. Git writes only the ones that differ."""
+        options = ("--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules")
+        self.run(*_OPTIONS, "read-tree", *options, tree)
+
     def share(self, repo: Repository, tree: str, known_tree: str) -> None:
         """Give `repo` the objects of a tree that was made here, if they are stored apart."""
         if tree != known_tree and self.common_dir != repo.common_dir:
@@ -48,10 +54,15 @@ class Checkout(Repository):
             repo.run("unpack-objects", "-q", stdin=pack)
 
     def fill(
-        self, source: Path, ignored: Iterable[str], edited: Iterable[str], without: Collection[str] = ()
+        self,
+        source: Path,
+        ignored: Iterable[str],
+        edited: Iterable[str],
+        without: Collection[str] = (),
+        latest: float = math.inf,
     ) -> None:
         """Copy the `ignored` paths of the work tree `source`, and the local settings among its `edited` ones."""
-        copier = Copier(source, self.root, without)
+        copier = Copier(source, self.root, without, latest)
         copier.copy(ignored)
         settings = keep_local_settings(source, self.root, edited)
         self.adjusted = {*self.adjusted, *settings}
@@ -69,50 +80,50 @@ def temporary_checkout(
     edited: Iterable[str] = (),
     without: Collection[str] = (),
     head: str | PrivateHead | None = None,
+    reuse: bool = False,
 ) -> Iterator[Checkout]:
     """Check out `tree`, and fill it from the work tree of `repo` as `Checkout.fill` describes.
 
     HEAD is a commit of `tree`, unless `head` names another: then the difference is staged.
     Git is never told of this work tree, so a crash leaves nothing behind in the repository.
+    With `reuse`, the tracked files of a large tree come from an earlier checkout, and go on to the next.
     """
     with scratch_folder("checkout") as folder:
         scratch = folder.resolve()
         entries = repo.entries(tree)
-        checkout = _check_out(repo, tree, entries, scratch / "tree" / repo.root.name, scratch / "git", head)
+        checkout = _empty_checkout(repo, tree, scratch / "tree" / repo.root.name, scratch / "git", head)
+        spare = Spare(repo, entries if reuse else {}, checkout, scratch)
+        spare.take()
+        checkout.switch_to(tree)
+        spare.remember_index()
+        _add_submodules(repo, entries, checkout.root, scratch / "git")
         checkout.adjusted = outward = _remove_outward_links(repo.root, checkout.root, entries)
         ignored = [*outward, *ignored]
-        checkout.fill(repo.root, ignored, edited, without)
-        _date_before_the_sources(checkout.root / path for path in ignored if path not in entries)
+        checkout.fill(repo.root, ignored, edited, without, latest=spare.born)
+        _date_before((checkout.root / path for path in ignored if path not in entries), spare.born - 3600)
         yield checkout
+        spare.give_back(private=checkout.adjusted)
 
 
-def _check_out(
-    repo: Repository,
-    tree: str,
-    entries: dict[str, Entry],
-    root: Path,
-    git_dir: Path,
-    head: str | PrivateHead | None,
+def _empty_checkout(
+    repo: Repository, tree: str, root: Path, git_dir: Path, head: str | PrivateHead | None
 ) -> Checkout:
     root.mkdir(parents=True, exist_ok=True)
     git_dir.mkdir()
     if isinstance(head, PrivateHead):
-        checkout = private_repository(repo, root, head)
-    else:
-        checkout = _linked_work_tree(
-            repo, root, git_dir, head or wrap_in_commit(repo, tree, repo.head(), "Snapshot")
-        )
-    checkout.run(
-        *_OPTIONS, "read-tree", "--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules", tree
-    )
+        return private_repository(repo, root, head)
+    return _linked_work_tree(repo, root, git_dir, head or wrap_in_commit(repo, tree, repo.head(), "Snapshot"))
+
+
+def _add_submodules(repo: Repository, entries: dict[str, Entry], root: Path, git_dir: Path) -> None:
+    if ".gitmodules" not in entries:
+        return
     submodules = [(path, entry.oid) for path, entry in entries.items() if entry.mode == SUBMODULE_MODE]
-    for number, (path, commit) in enumerate(submodules if ".gitmodules" in entries else ()):
+    for number, (path, commit) in enumerate(submodules):
         if (repo.root / path / ".git").exists():
-            module = Repository.at(repo.root / path)
-            _check_out(
-                module, commit, module.entries(commit), root / path, git_dir / f"module-{number}", commit
-            )
-    return checkout
+            module, own_git_dir = Repository.at(repo.root / path), git_dir / f"module-{number}"
+            _empty_checkout(module, commit, root / path, own_git_dir, commit).switch_to(commit)
+            _add_submodules(module, module.entries(commit), root / path, own_git_dir)
 
 
 def _linked_work_tree(repo: Repository, root: Path, git_dir: Path, commit: str) -> Checkout:
@@ -183,9 +194,8 @@ def _remove_outward_links(source: Path, root: Path, entries: dict[str, Entry]) -
     return outward
 
 
-def _date_before_the_sources(copies: Iterable[Path]) -> None:
+def _date_before(copies: Iterable[Path], latest: float) -> None:
     """A build tool must not take a copied program for up to date, even if that is dated in the future."""
-    latest = time.time() - 3600
     for copy in copies:
         if copy.is_file() and not copy.is_symlink() and copy.stat().st_mtime > latest:
             os.utime(copy, (latest, latest))

@@ -1,5 +1,6 @@
 """Copy ignored files into another work tree, so that a command there cannot change the user's own."""
 
+import math
 import os
 import shutil
 import sys
@@ -23,9 +24,15 @@ _FICLONE = 0x40049409
 
 
 class Copier:
-    """Copies from the work tree `source` to the work tree `target`, except the files in `without`."""
+    """Copies from the work tree `source` to the work tree `target`, except the files in `without`.
 
-    def __init__(self, source: Path, target: Path, without: Collection[str] = ()) -> None:
+    No data file is dated `latest` or later, since a build tool would then take it for newer than its sources.
+    """
+
+    def __init__(
+        self, source: Path, target: Path, without: Collection[str] = (), latest: float = math.inf
+    ) -> None:
+        self._latest = latest - 1
         self.left_out: list[str] = []  # paths that are too large, or cannot be read
         self._source, self._target = source, target
         self._without = {source / path for path in without}
@@ -130,6 +137,8 @@ class Copier:
                 shutil.copyfile(original, draft)
                 self._bytes_left -= size
             shutil.copystat(original, draft)
+            if draft.stat().st_mtime > self._latest:
+                os.utime(draft, (self._latest, self._latest))
             draft.replace(copy)
         except (PermissionError, FileNotFoundError):
             self._leave_out(copy)

@@ -24,11 +24,12 @@ from keepcoding.domain.text import one_line, storable
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.execution import attestations
 from keepcoding.execution.arguments import expand_arguments
+from keepcoding.execution.bytecode import fresh_bytecode
 from keepcoding.execution.command_output import clean_run_output, clean_text
 from keepcoding.execution.policy_file import load_policy
 from keepcoding.execution.removed_variables import RemovedVariables, question_for_operator
 from keepcoding.execution.sandbox_policy import ForbiddenWriteError, SandboxPolicy
-from keepcoding.execution.toolchain import Toolchain, forget_bytecode
+from keepcoding.execution.toolchain import Toolchain
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import snapshot
 from keepcoding.system import disks
@@ -49,6 +50,7 @@ class Job:
     tree: str  # the id of the Git tree that `workdir` holds
     timeout_ms: int
     write_scopes: tuple[str, ...] = ()
+    edited: Sequence[str] | None = None  # the phase's files, if known; only the others may reuse bytecode
     argv: Sequence[str] | None = None  # what really runs, where we added options; no NAME=value words
     template: str | None = None  # the plan's commandTemplate that `command` was expanded from
     env: Mapping[str, str] = field(default_factory=dict)  # our additions, which win over all others
@@ -102,7 +104,7 @@ class CommandExecutor:
             executable = tools.find(argv[0], variables["PATH"])
             if executable is None:
                 raise _missing(argv[0], tools, variables["PATH"])
-            scratch = self._make_scratch_folders(variables, policy, sandbox_policy, tools, cleanup)
+            scratch = self._make_scratch_folders(job, variables, policy, sandbox_policy, tools, cleanup)
             attestation.executable_path = clean_text(str(executable), tools.trees)
             attestation.executable_sha256 = attestations.hash_of_program(executable, self._cache / "programs")
             attestation.environment_keys = sorted(map(storable, variables))
@@ -191,6 +193,7 @@ class CommandExecutor:
 
     def _make_scratch_folders(
         self,
+        job: Job,
         variables: dict[str, str],
         policy: Policy,
         sandbox_policy: SandboxPolicy,
@@ -201,8 +204,8 @@ class CommandExecutor:
         sandboxed = sandbox_policy.backend == "bubblewrap"
         # Bytecode that a sandboxed command wrote must never be loaded outside the sandbox.
         bytecode = self._repo.state_dir / "sandbox-bytecode" if sandboxed else self._cache / "bytecode"
-        forget_bytecode(bytecode, tools.workdir)
-        cleanup.callback(forget_bytecode, bytecode, tools.workdir)
+        owner = f"{self._repo.root} {tools.workdir == self._repo.root}"
+        cleanup.enter_context(fresh_bytecode(bytecode, tools.workdir, owner, job.edited))
         variables["PYTHONPYCACHEPREFIX"] = str(bytecode)
         variables.pop("PYTHONDONTWRITEBYTECODE", None)  # otherwise every run would compile every dependency
         if not sandboxed and policy.allowed_environment is None:

@@ -3,7 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from keepcoding.git.repository import Repository
 from keepcoding.system import machine
 
 _PACKAGE_PROGRAMS = ("node_modules/.bin", "vendor/bin")
-_PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "requirements*.txt")
+_PYTHON_MANIFEST = re.compile(r"^(pyproject\.toml|setup\.py|requirements.*\.txt)$", re.MULTILINE)
 _IMPORT_REDIRECT = Path(__file__).with_name("import_redirect")
 
 
@@ -72,10 +73,15 @@ class Toolchain:
             is_found_by_uv = environment.name == ".venv" and environment.is_relative_to(self.workdir)
             if is_layer(environment) and (not is_found_by_uv or "UV_PROJECT_ENVIRONMENT" in inherited):
                 variables["UV_PROJECT_ENVIRONMENT"] = str(environment)
-        nested = (found for depth in ("*/", "*/*/") for found in self.workdir.glob(f"{depth}.venv"))
+        nested = self._nested_environments()
         if len(self.trees) > 1 and any(map(is_layer, chain(filter(None, [environment]), nested))):
             variables["UV_NO_SYNC"] = "1"  # uv does not see the packages below a layer, and would install all
         return variables
+
+    def _nested_environments(self) -> Iterator[Path]:
+        for child in _subfolders(str(self.workdir)):
+            places = (os.path.join(folder, ".venv") for folder in (child, *_subfolders(child)))
+            yield from map(Path, filter(os.path.isdir, places))
 
     def _moved_paths(self, inherited: Mapping[str, str]) -> dict[str, str]:
         """Point each variable that names a file of the user's work tree at the checkout's copy."""
@@ -91,13 +97,15 @@ class Toolchain:
 
     def _layer_over_search_path(self, search_path: list[str]) -> Path | None:
         """In a checkout, `pip install -e .` must not point the user's Python at a folder that is about to go."""
-        places = ((self.workdir, ""), (self.workdir, "*/"), (self.cwd, ""))
-        manifests = (place.glob(depth + name) for name in _PYTHON_MANIFESTS for place, depth in places)
-        if not (self._is_checkout and any(map(any, manifests))):
+        if not (self._is_checkout and self._has_python_manifest()):
             return None
         found = (shutil.which(name, path=os.pathsep.join(search_path)) for name in ("python", "python3"))
         python = next(filter(None, found), None)
         return self._layer_over(Path(python)) if python else None
+
+    def _has_python_manifest(self) -> bool:
+        folders = chain([str(self.workdir), str(self.cwd)], _subfolders(str(self.workdir)))
+        return any(_PYTHON_MANIFEST.search(_listing(folder)[0]) for folder in folders)
 
     def _layer_over(self, python: Path) -> Path:
         """Return a private environment on top of that of this interpreter. It goes when the work tree goes."""
@@ -142,18 +150,19 @@ class Toolchain:
         return self.is_installed_tool(executable) or any(map(executable.is_relative_to, self.trees))
 
 
-def forget_bytecode(cache: Path, tree: Path) -> None:
-    """Delete the cached bytecode of a tree. Python trusts it by size and second, so a quick edit can go unseen.
+def _subfolders(folder: str) -> list[str]:
+    return _listing(folder)[1]
 
-    The bytecode of installed packages stays, since compiling them again would take longer than most test runs.
-    """
-    mirror = cache / tree.relative_to(tree.anchor)
-    for folder, subfolders, files in os.walk(mirror):
-        subfolders[:] = [name for name in subfolders if name != "site-packages"]
-        for name in files:
-            Path(folder, name).unlink(missing_ok=True)
-        if not subfolders:
-            try:
-                os.removedirs(folder)
-            except OSError:
-                pass
+
+def _listing(folder: str) -> tuple[str, list[str]]:
+    """Return a folder's names as lines, and the paths of its subfolders. `Path.glob` would take many times as long."""
+    try:
+        return _read_folder(folder, os.stat(folder).st_ctime_ns)
+    except OSError:
+        return "", []
+
+
+@lru_cache(maxsize=2000)
+def _read_folder(folder: str, changed_ns: int) -> tuple[str, list[str]]:
+    entries = list(os.scandir(folder))
+    return "\n".join(each.name for each in entries), [each.path for each in entries if each.is_dir()]

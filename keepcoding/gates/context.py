@@ -151,6 +151,7 @@ class GateContext:
         defaults: Mapping[str, Any] = {
             "timeout_ms": max(each.timeout_under(self.contract) for each in (self.phase, *earlier)),
             "write_scopes": tuple(self.phase.allowed_scope),
+            "edited": self.candidate.changed_files,
         }
         return self.executor.run(Job(command, purpose, place.root, tree, **{**defaults, **options}))
 

@@ -76,7 +76,7 @@ class Workspace:
     @contextmanager
     def _checkout(self, tree: str, dropped: Sequence[str] = (), **options: Any) -> Iterator[Checkout]:
         edited = [*(change.path for change in self._candidate.left_out), *dropped]
-        with temporary_checkout(self._candidate.repo, tree, edited=edited, **options) as checkout:
+        with temporary_checkout(self._candidate.repo, tree, edited=edited, reuse=True, **options) as checkout:
             self.warnings += [each for each in checkout.warnings if each not in self.warnings]
             yield checkout
 

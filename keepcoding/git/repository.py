@@ -1,11 +1,13 @@
 """Run `git` and parse its output. Paths are strings relative to the root, with `/` as the separator."""
 
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +34,10 @@ _REPOSITORY_VARIABLES = frozenset(
     }
 )
 _BATCH_BYTES = 8 * 1024 * 1024
+_MAX_ANSWER_BYTES = 64 * 1024
+_MAX_ANSWERS = 200
+_MAX_LISTINGS = 4
+_OBJECT_ID = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 FILE_MODE = "100644"
 FOLDER_MODE = "040000"
 SYMLINK_MODE = "120000"
@@ -60,6 +66,9 @@ class Repository:
         self.git_dir = Path(location.git_dir)
         self.common_dir = Path(location.common_dir)
         self.state_dir = Path(location.state_dir)
+        # An object never changes, so what Git said about one stays true.
+        self._answers: dict[tuple[object, ...], bytes] = {}
+        self._listings: dict[str, dict[str, Entry]] = {}
 
     @classmethod
     def at(cls, directory: str | os.PathLike[str]) -> "Repository":
@@ -140,6 +149,16 @@ class Repository:
         """Run a `-z` command and split its output at each NUL."""
         return os.fsdecode(self.run(*arguments, stdin=stdin, env=env)).split("\0")[:-1]
 
+    def _about(self, objects: Iterable[str], *arguments: str, stdin: bytes = b"") -> bytes:
+        """Run a command that only reads `objects`. It runs once, if they are named by id and the answer is short."""
+        if (answer := self._answers.get((stdin, *arguments))) is not None:
+            return answer
+        answer = self.run(*arguments, stdin=stdin)
+        is_lasting = len(answer) <= _MAX_ANSWER_BYTES and b" missing\n" not in answer
+        if is_lasting and len(self._answers) < _MAX_ANSWERS and all(map(_OBJECT_ID.match, objects)):
+            self._answers[stdin, *arguments] = answer
+        return answer
+
     def grep(self, *arguments: str, stdin: bytes = b"") -> str:
         """Search the text files. A NUL ends each path in the output, and no match is not an error."""
         plain = ("--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules", "-I", "-z")
@@ -157,7 +176,9 @@ class Repository:
         return self.resolve("HEAD^{commit}")
 
     def tree_of(self, commit: str | None) -> str:
-        return self.text("rev-parse", f"{commit}^{{tree}}") if commit else self.empty_tree
+        if not commit:
+            return self.empty_tree
+        return self._about([commit], "rev-parse", f"{commit}^{{tree}}").decode().strip()
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
         return self.attempt("merge-base", "--is-ancestor", ancestor, descendant).returncode == 0
@@ -190,9 +211,8 @@ class Repository:
     def changes(self, old_tree: str, new_tree: str) -> list[Change]:
         if old_tree == new_tree:
             return []
-        fields = self.fields(
-            "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old_tree, new_tree
-        )
+        trees, options = (old_tree, new_tree), ("-r", "-z", "--no-renames", "--ignore-submodules=none")
+        fields = os.fsdecode(self._about(trees, "diff-tree", *options, *trees)).split("\0")[:-1]
         changes = []
         for summary, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_oid, new_oid, _ = summary[1:].split()
@@ -201,6 +221,15 @@ class Repository:
 
     def entries(self, tree: str, *under: str, folders: bool = False) -> dict[str, Entry]:
         """List a tree's files, or only those under the given paths. `folders` adds each folder, ending in a slash."""
+        if under or folders or not _OBJECT_ID.fullmatch(tree):
+            return self._list(tree, *under, folders=folders)
+        listings = self._listings
+        if (listing := listings.get(tree)) is None:
+            listing = self._list_from(*next(iter(listings.items())), tree) if listings else self._list(tree)
+            self._listings = {tree: listing, **dict(islice(listings.items(), _MAX_LISTINGS - 1))}
+        return dict(listing)
+
+    def _list(self, tree: str, *under: str, folders: bool = False) -> dict[str, Entry]:
         entries = {}
         for field in self.fields("ls-tree", "-rt" if folders else "-r", "-z", tree, "--", *under):
             summary, _, path = field.partition("\t")
@@ -208,12 +237,29 @@ class Repository:
             entries[f"{path}/" if mode == FOLDER_MODE else path] = Entry(mode, oid)
         return entries
 
+    def _list_from(self, known_tree: str, known: dict[str, Entry], tree: str) -> dict[str, Entry]:
+        """The trees of one command differ in a few files, and Git finds those without reading the rest."""
+        try:
+            changes = self.changes(known_tree, tree)
+        except OperationalError:  # Git may have pruned the known one.
+            return self._list(tree)
+        entries = dict(known)
+        for path, _, new in changes:
+            if new:
+                entries[path] = new
+            else:
+                del entries[path]
+        if all(change.old for change in changes):
+            return entries
+        is_ascii = "".join(entries).isascii()
+        return {path: entries[path] for path in sorted(entries, key=None if is_ascii else os.fsencode)}
+
     def blobs(self, oids: Iterable[str]) -> dict[str, bytes]:
         """Read many objects in one process. Missing ones are left out."""
         wanted = list(dict.fromkeys(oids))
         if not wanted:
             return {}
-        output = self.run("cat-file", "--batch", stdin="".join(f"{oid}\n" for oid in wanted).encode())
+        output = self._about(wanted, "cat-file", "--batch", stdin=_lines(wanted))
         contents, position = {}, 0
         for oid in wanted:
             start = output.index(b"\n", position) + 1
@@ -226,8 +272,9 @@ class Repository:
 
     def sizes(self, oids: Iterable[str]) -> dict[str, int]:
         """Return each object's size in bytes. Missing objects are left out."""
-        asked = "".join(f"{oid}\n" for oid in oids).encode()
-        answers = self.text("cat-file", "--batch-check", stdin=asked).splitlines() if asked else []
+        wanted = list(oids)
+        output = self._about(wanted, "cat-file", "--batch-check", stdin=_lines(wanted)) if wanted else b""
+        answers = os.fsdecode(output).splitlines()
         return {oid: int(size) for oid, *_, size in map(str.split, answers) if size.isdigit()}
 
     def stream_blobs(self, sizes: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:
@@ -250,14 +297,15 @@ class Repository:
     def write_blob(self, data: bytes) -> str:
         return self.text("hash-object", "-w", "--no-filters", "--stdin", stdin=data)
 
-    def write_blobs(self, files: Mapping[str, bytes]) -> dict[str, str]:
+    def write_blobs(self, files: Mapping[str, bytes], kind: str = "blob") -> dict[str, str]:
         """Store many contents in one process, exactly as given. Returns the id for each key."""
         with scratch_folder("blobs") as folder:
             drafts = [folder / str(number) for number in range(len(files))]
             for draft, content in zip(drafts, files.values(), strict=True):
                 draft.write_bytes(content)
             listing = b"".join(os.fsencode(draft) + b"\n" for draft in drafts)
-            oids = self.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing).split()
+            options = ("-t", kind, "-w", "--literally", "--no-filters", "--stdin-paths")
+            oids = self.text("hash-object", *options, stdin=listing).split()
         return dict(zip(files, oids, strict=True))
 
     def patch(self, old_tree: str, new_tree: str, *paths: str, context: int = 3) -> str:
@@ -265,6 +313,10 @@ class Repository:
         plain = ("-p", "-r", "-M", "--no-color", "--no-ext-diff", "--no-textconv", f"-U{context}")
         output = self.run("-c", "core.quotePath=false", "diff-tree", *plain, old_tree, new_tree, "--", *paths)
         return output.decode(errors="replace")
+
+
+def _lines(names: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{name}\n" for name in names))
 
 
 def _entry(mode: str, oid: str) -> Entry | None:

@@ -12,10 +12,11 @@ from keepcoding.domain.hook_settings import HOST_WORKTREES
 from keepcoding.domain.paths import ALWAYS_IGNORED, OWN_FOLDER, looks_generated
 from keepcoding.git.drafts import excluded_drafts
 from keepcoding.git.repository import SUBMODULE_MODE, Entry, Repository
+from keepcoding.git.tree_edits import TreeEdit
 from keepcoding.system.scratch import scratch_folder
 
 # Settings that would let an edit go unseen, or write beside the person's index.
-_SEE_EVERYTHING = (
+SEE_EVERYTHING = (
     "core.ignoreStat=false",
     "core.trustctime=true",
     "core.checkStat=default",
@@ -43,7 +44,7 @@ class PrivateIndex:
         self._repo = repo
         self._excludes = excludes = folder / "excludes"
         excludes.write_bytes(os.fsencode("\n".join(_default_ignore_rules(repo)) + "\n"))
-        settings = (*_SEE_EVERYTHING, *_PRIVATE_INDEX, f"core.excludesFile={excludes}")
+        settings = (*SEE_EVERYTHING, *_PRIVATE_INDEX, f"core.excludesFile={excludes}")
         self._options = [word for setting in settings for word in ("-c", setting)]
 
     def copy_real_index(self) -> None:
@@ -111,12 +112,7 @@ def snapshot(repo: Repository) -> str:
 
 def edit_tree(repo: Repository, tree: str, entries: Mapping[str, Entry | None]) -> str:
     """`tree` with these paths replaced, or removed where the entry is None."""
-    if not entries:
-        return tree
-    with private_index(repo) as index:
-        index.git("read-tree", "--no-sparse-checkout", tree)
-        index.put(entries)
-        return index.git("write-tree")
+    return TreeEdit(repo, tree, entries).write() if entries else tree
 
 
 def wrap_in_commit(repo: Repository, tree: str, parent: str | None, message: str) -> str:

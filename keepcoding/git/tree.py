@@ -76,6 +76,7 @@ class Tree:
     def seen_from(self, folder: str) -> "Tree":
         """Return the same tree, in which `ending_in` looks first where a runner in `folder` would."""
         view = copy.copy(self)
+        view.by_name = self.by_name
         view._reported_from = folder
         return view
 
@@ -83,15 +84,15 @@ class Tree:
         """Find the file whose path ends in `tail`. Test runners report paths relative to varying folders."""
         folder = self._reported_from
         exact = [resolve(base, tail) for base in (folder, *folders_above(folder))]
-        similar = [path for path in self._by_name.get(name_of(tail), ()) if path.endswith(f"/{tail}")]
+        similar = [path for path in self.by_name.get(name_of(tail), ()) if path.endswith(f"/{tail}")]
         found = [path for path in (*exact, *similar) if path in self.entries]
         return min(found, key=lambda path: not is_inside(path, folder), default=None)
 
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
+    def by_name(self) -> dict[str, list[str]]:
         by_name: dict[str, list[str]] = {}
         for path in self.entries:
-            by_name.setdefault(name_of(path), []).append(path)
+            by_name.setdefault(path.rpartition("/")[2], []).append(path)
         return by_name
 
 
@@ -114,13 +115,17 @@ def read_folders(repo: Repository, trees: Iterable[str]) -> dict[str, Folder]:
 
 def hash_folder(repo: Repository, folder: Folder, write: bool) -> str:
     """Return the id of the tree that holds `folder`. With `write`, also store that tree."""
-    content = b"".join(
-        os.fsencode(f"{mode.lstrip('0')} {name.rstrip('/')}\0") + bytes.fromhex(oid)
-        for name, (mode, oid) in folder.items()
-    )
+    content = tree_object(folder)
     if write:
         repo.run("hash-object", "-t", "tree", "-w", "--literally", "--stdin", stdin=content)
     return hashlib.new(repo.hash_name, b"tree %d\0%s" % (len(content), content)).hexdigest()
+
+
+def tree_object(folder: Folder) -> bytes:
+    return b"".join(
+        os.fsencode(f"{mode.lstrip('0')} {name.rstrip('/')}\0") + bytes.fromhex(oid)
+        for name, (mode, oid) in folder.items()
+    )
 
 
 def _canonical_mode(mode: int) -> str:

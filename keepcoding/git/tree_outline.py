@@ -3,17 +3,22 @@
 After a rebase or a squash, and in a shallow clone, the tree that a receipt cites is no longer there to diff.
 """
 
+import re
 from collections.abc import Collection, Mapping
 
 from keepcoding.domain.receipt import SHORT_ID_LENGTH
 from keepcoding.domain.text import storable
 from keepcoding.git.repository import FILE_MODE, FOLDER_MODE, Repository
 
+_MAX_PATHS_NAMED = 100
+_PLAIN_PATH = re.compile(r"\w[\w.-]*(/\w[\w.-]*)*", re.ASCII)
+
 
 def short_blob_ids(repo: Repository, tree: str, paths: Collection[str]) -> dict[str, str]:
     """Return the short id of each of these files that the tree has."""
-    entries = repo.entries(tree) if paths else {}
-    found = {storable(path): entry for path, entry in entries.items()}
+    are_few_and_plain = len(paths) <= _MAX_PATHS_NAMED and all(map(_PLAIN_PATH.fullmatch, paths))
+    entries = repo.entries(tree, *(paths if are_few_and_plain else ())) if paths else {}
+    found = entries | {storable(path): entry for path, entry in entries.items() if not path.isascii()}
     return {path: _short_id(*found[path]) for path in map(storable, paths) if path in found}
 
 

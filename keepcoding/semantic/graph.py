@@ -23,6 +23,7 @@ from keepcoding.semantic.readers import readers_of
 from keepcoding.semantic.sources import Sources
 
 _MAX_WORDS_SOUGHT = 50
+_FILES_STORED_FOR_ONE_LINKED = 200  # Linking one file takes about as long as storing this many.
 
 
 class File(NamedTuple):
@@ -36,6 +37,7 @@ class File(NamedTuple):
     is_test: bool
     computes_imports: bool
     starts_programs: bool
+    imports: str  # the words of all its imports
 
 
 class CodeGraph:
@@ -108,23 +110,24 @@ class CodeGraph:
 
     def _link_files(self) -> None:
         """Fill `files`, reusing the stored links of each file whose imports still lead to the same places."""
-        by_ecosystem: dict[Ecosystem, list[str]] = {}
-        for path in filter(is_parsed, self.ids):
-            by_ecosystem.setdefault(ecosystem_of(path), []).append(path)
+        stored = self.index.cache.get("links", [self._links_key]).get(self._links_key)
+        stored_paths, stored_settings, known = json.loads(stored or "[null, {}, {}]")
+        new = [path for path in self.ids if path not in known and is_parsed(path)]
+        gone = [path for path in known if path not in self.ids]
+        by_ecosystem = _by_ecosystem([*(path for path in known if path in self.ids), *new])
+        added_or_gone = _by_ecosystem([*new, *gone])
         paths = _digest(self.ids)
         settings = {
             each.name: _digest(_resolver_class(each).settings_versions(self._layout)) for each in by_ecosystem
         }
-        stored = self.index.cache.get("links", [self._links_key]).get(self._links_key)
-        stored_paths, stored_settings, known = json.loads(stored or "[null, {}, {}]")
         for ecosystem, own in by_ecosystem.items():
             if stored_settings.get(ecosystem.name) == settings[ecosystem.name]:
                 unchanged = [path for path in own if path in known and known[path][0] == self.ids[path]]
+                files = {path: File._make(known[path]) for path in unchanged}
                 if stored_paths != paths:
-                    before = {path for path in known if ecosystem_of(path) is ecosystem}
-                    words = _resolver_class(ecosystem).words_leading_to(before.symmetric_difference(own))
-                    unchanged = self._importing_none_of(words, unchanged)
-                self.files |= {path: File(*known[path]) for path in unchanged}
+                    words = _resolver_class(ecosystem).words_leading_to(added_or_gone.get(ecosystem, []))
+                    files = _importing_none_of(words, files)
+                self.files |= files
         stale = {
             path: self.blob(path)
             for own in by_ecosystem.values()
@@ -134,22 +137,16 @@ class CodeGraph:
         headers = self.index.headers(list(stale.values()))
         self.files |= {path: self._linked(path, headers[blob]) for path, blob in stale.items()}
         self.files = dict(sorted(self.files.items()))  # The same tree must always give the same explanations.
-        if not stale and stored_paths == paths:
+        is_current = not stale and stored_paths == paths
+        if is_current or (
+            stored and (len(stale) + len(gone) + 1) * _FILES_STORED_FOR_ONE_LINKED < len(known)
+        ):
             return
         kept = {
             path: file for path, file in self.files.items() if stale.get(path) not in self.index.provisional
         }
         self.index.cache.put({"links": {self._links_key: json.dumps([paths, settings, kept]).encode()}})
         self.index.cache.trim(len(self.files), lambda: {self.blob(path).key for path in self.files})
-
-    def _importing_none_of(self, words: set[str] | None, paths: list[str]) -> list[str]:
-        """Return the files whose imports are known to hold none of these words."""
-        if words is None or len(words) > _MAX_WORDS_SOUGHT:
-            return []
-        keys = {path: self.blob(path).key for path in paths}
-        headers = self.index.cache.get("headers", set(keys.values()))
-        sought = re.compile(b"|".join(re.escape(json.dumps(word)[1:-1].encode()) for word in words))
-        return [path for path, key in keys.items() if key in headers and not sought.search(headers[key])]
 
     @property
     def _links_key(self) -> str:
@@ -170,7 +167,26 @@ class CodeGraph:
             self.resolver(path).is_test(path, header),
             header.computes_imports,
             any(name in modules for name in rules_for(path).process_modules),
+            " ".join(str(part) for each in header.imports for part in each),
         )
+
+
+def _by_ecosystem(paths: list[str]) -> dict[Ecosystem, list[str]]:
+    by_suffix: dict[str, list[str]] = {}
+    for path in paths:
+        by_suffix.setdefault(path.rpartition(".")[2], []).append(path)
+    groups: dict[Ecosystem, list[str]] = {}
+    for alike in by_suffix.values():
+        groups.setdefault(ecosystem_of(alike[0]), []).extend(alike)
+    return groups
+
+
+def _importing_none_of(words: set[str] | None, files: dict[str, File]) -> dict[str, File]:
+    """Return the files whose imports are known to hold none of these words."""
+    if words is None or len(words) > _MAX_WORDS_SOUGHT or not words:
+        return {}
+    sought = re.compile("|".join(map(re.escape, words)))
+    return {path: file for path, file in files.items() if not sought.search(file.imports)}
 
 
 def rules_for(path: str) -> type[Resolver]:

@@ -23,12 +23,15 @@ class GraphStatistics(NamedTuple):
     @classmethod
     def of(cls, graph: CodeGraph) -> "GraphStatistics":
         files = {path: file for path, file in graph.files.items() if path not in graph.deleted}
+        languages: Counter[str] = Counter()
+        for suffix, count in Counter(path.rpartition(".")[2] for path in files).items():
+            languages[language_of(f"file.{suffix}") or ""] += count
         return cls(
             len(files),
             sum(file.is_test for file in files.values()),
             sum(file.symbol_count for file in files.values()),
             sum(len(targets) for file in files.values() for targets in file.links.values()),
-            dict(Counter(language_of(path) or "" for path in files).most_common()),
+            dict(languages.most_common()),
             {path: file.degraded for path, file in files.items() if file.degraded},
         )
 

@@ -30,9 +30,10 @@ def run(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="moves the cache folder with XDG_CACHE_HOME")
-def test_rules_load_in_the_background_only_once_they_are_compiled(run):
+def test_rules_load_in_the_background_only_after_a_command_needed_them(run):
     assert run(PROBE) == ["left"]
     assert run(PROBE + "secret_rules.scanner()") == ["left"]
     assert run(PROBE) == ["started"]
+    assert run(PROBE + "secret_rules.scanner()") == ["left"]
     shared = "loaded = secret_rules.scanner(); thread.join(); print(loaded is secret_rules.scanner())"
     assert run(PROBE + shared) == ["started", "True"]

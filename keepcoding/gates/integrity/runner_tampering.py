@@ -10,7 +10,7 @@ from keepcoding.ecosystems.paths import family_of, is_test_file
 from keepcoding.ecosystems.registry import ECOSYSTEMS
 from keepcoding.ecosystems.reports import Report, Result
 from keepcoding.ecosystems.source import editor_for
-from keepcoding.gates.integrity import GATE, force_failure
+from keepcoding.gates.integrity import GATE, force_failure, old_skips
 from keepcoding.gates.integrity.edits import Edits
 from keepcoding.gates.integrity.waivable import waivable_finding
 from keepcoding.gates.suites.running import SuiteRun, format_tests
@@ -31,6 +31,7 @@ def check(runs: SuiteRuns, edits: Edits, old_tests: Sequence[SuiteRun]) -> list[
         *(_stopped_running(run, naming_runner, runs, edits) for run in old_tests),
         _cannot_fail(naming_runner, _adding(_EXIT_WORDS, sources, runs), runs),
     ]
+    old_skips.remember(runs)
     return [finding for finding in findings if finding]
 
 
@@ -75,7 +76,7 @@ def _stopped_running(
 ) -> Finding | None:
     """Report the tests that ran at `start`, but that the new code keeps from running."""
     now = run.report
-    if now is None or not (now.skipped or naming_runner):
+    if now is None or not (naming_runner or (now.skipped and not old_skips.are_all_old(run, runs))):
         return None
     at_start = runs.at_start(run.command.text, GATE)
     if at_start is None or (before := at_start.report) is None:

@@ -1,6 +1,5 @@
 """One temporary checkout in which the proof gate runs tests on several versions of the code."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 
@@ -87,13 +86,4 @@ class Bench:
             self._checkout = self._cleanup.enter_context(self.runs.context.workspace.clean_checkout(tree))
         elif previous != tree:
             self._built.clear()
-            options = ("--reset", "-u", "--no-sparse-checkout", "--no-recurse-submodules")
-            self._checkout.run(
-                "-c",
-                f"core.hooksPath={os.devnull}",
-                "-c",
-                "core.fsmonitor=false",
-                "read-tree",
-                *options,
-                tree,
-            )
+            self._checkout.switch_to(tree)

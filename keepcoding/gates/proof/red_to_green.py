@@ -23,10 +23,11 @@ class Search:
         self._bench, self._old_tree, self._repeats = bench, old_tree, repeats
 
     def first(self, commands: Sequence[str]) -> RedToGreen | None:
-        return next(filter(None, map(self.of, commands)), None)
+        return next(filter(None, map(self.of, dict.fromkeys(commands))), None)
 
     def of(self, text: str) -> RedToGreen | None:
-        old = self.old_runs[text] = self._bench.run(self._old_tree, text)
+        known = self._bench.runs.pass_in_checkout(self._old_tree, text)
+        old = self.old_runs[text] = known or self._bench.run(self._old_tree, text)
         if old.run.succeeded and not old.failed:
             return None
         # A file that does not load, or a build that fails, does so every time.

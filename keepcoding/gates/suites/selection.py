@@ -8,7 +8,7 @@ from keepcoding.domain.command_line import TESTS_PLACEHOLDER
 from keepcoding.domain.paths import folders_above, is_inside, is_sample, relative_to, resolve
 from keepcoding.ecosystems.builds import builds_before
 from keepcoding.ecosystems.commands import Launch, SuiteCommand, recognise
-from keepcoding.ecosystems.detection import Suite, home_of, suites_in, tests_left_out
+from keepcoding.ecosystems.detection import Suite, home_of, suites_in, test_files_in, tests_left_out
 from keepcoding.ecosystems.paths import is_test_file
 from keepcoding.ecosystems.runner import Doctests, TestRunner
 from keepcoding.gates.suites.suite_runs import SuiteRuns
@@ -209,7 +209,9 @@ class Selection:
 
     def _runs_everything(self, launch: Launch) -> bool:
         """Whether a runner runs every test of the sub-project in which it starts."""
-        own = [path for path in self._files.entries if self._serves(launch, path)]
+        # A runner with tests in its sources could skip any of them. For the others, only test files matter.
+        paths = self._files.entries if launch.runner.has_tests_in_sources else test_files_in(self._files)
+        own = [path for path in paths if self._serves(launch, path)]
         skipped = launch.skipped_folders(self._files)
         if launch.runner.has_tests_in_sources and any(
             skipped.intersection(folders_above(each)) for each in own

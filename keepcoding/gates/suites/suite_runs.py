@@ -36,6 +36,8 @@ class SuiteRuns:
         self.finished: dict[str, SuiteRun] = {}  # the runs on the candidate, by command
         self.templates: dict[str, str] = {}  # for each derived command, the plan's command or template
         self._files: dict[str, Tree] = {}
+        # The runs in clean checkouts, by tree, files left out, and the commands up to and including their own.
+        self._in_checkouts: dict[tuple[str, tuple[str, ...], tuple[str, ...]], SuiteRun] = {}
         self._prepared: set[str] = set()  # the builds that have run in the candidate's checkout
         candidate = context.candidate
         self._started_ms = candidate.baseline.taken_ms
@@ -122,8 +124,25 @@ class SuiteRuns:
         self, tree: str, texts: Sequence[str], purpose: str, without: Sequence[str] = ()
     ) -> list[SuiteRun]:
         """Run each command in a temporary checkout that has no ignored file written since `start`."""
-        if not texts:
-            return []
+        keys = [(tree, tuple(without), tuple(texts[: end + 1])) for end in range(len(texts))]
+        if all(key in self._in_checkouts for key in keys):
+            return [self._in_checkouts[key] for key in keys]
+        made = self._run_in_new_checkout(tree, texts, purpose, without)
+        for key, run in zip(keys, made, strict=True):
+            if not (run.failed or run.run.stopped):  # A test that fails may be flaky.
+                self._in_checkouts[key] = run
+            if run.run.succeeded and run.report and not run.failed:
+                self._in_checkouts[tree, tuple(without), key[2][-1:]] = run
+        return made
+
+    def pass_in_checkout(self, tree: str, text: str) -> SuiteRun | None:
+        """Return the run in which a command has already passed on this tree, if there is one."""
+        run = self._in_checkouts.get((tree, (), (text,)))
+        return run if run and run.run.succeeded else None
+
+    def _run_in_new_checkout(
+        self, tree: str, texts: Sequence[str], purpose: str, without: Sequence[str]
+    ) -> list[SuiteRun]:
         files, ignored = self.files(tree), self.context.workspace.ignored_files()
         with self.context.workspace.clean_checkout(tree, without) as place:
             run = partial(self.run_in, place, files, purpose=purpose)

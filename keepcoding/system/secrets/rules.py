@@ -16,15 +16,21 @@ _loading = threading.Lock()
 
 def scanner() -> "Scanner":
     with _loading:
-        return _load()
+        loaded = _load()
+    _note_need(loaded.rules.cache_status != "bypassed")
+    return loaded
 
 
 def load_in_background() -> threading.Thread | None:
-    """Load the rules on a thread.
+    """Load the rules on a thread, if a command has needed them since this was last done.
 
-    The process waits for it at exit, so this is done only if they are already compiled.
+    The process waits for the thread at exit, so it is never the one that compiles them.
     """
-    if _load.cache_info().currsize or not _compiled_mark().exists():
+    if _load.cache_info().currsize:
+        return None
+    try:
+        _needed_mark().unlink()
+    except OSError:
         return None
     import kingfisher_sdk  # noqa: F401  (here, so that no two threads import at once)
 
@@ -37,25 +43,26 @@ def load_in_background() -> threading.Thread | None:
 
 
 def _load_quietly() -> None:
-    with suppress(Exception):  # whoever needs the rules loads them again, and gets the error then
-        scanner()
+    with suppress(Exception), _loading:  # whoever needs the rules loads them again, and gets the error then
+        _load()
 
 
 @cache
 def _load() -> "Scanner":
     from kingfisher_sdk import Scanner
 
-    loaded, mark = Scanner(base64=False), _compiled_mark()
+    return Scanner(base64=False)
+
+
+@cache
+def _note_need(are_compiled: bool) -> None:
     with suppress(OSError):
-        if loaded.rules.cache_status == "bypassed":
-            mark.unlink(missing_ok=True)
-        else:
-            make_private_folder(mark.parent)
-            mark.touch()
-    return loaded
+        if are_compiled:
+            make_private_folder(_needed_mark().parent)
+            _needed_mark().touch()
 
 
-def _compiled_mark() -> Path:
+def _needed_mark() -> Path:
     from platformdirs import user_cache_path  # slow to import, and most commands meet no secret
 
-    return user_cache_path("keep-coding", appauthor=False) / "secret-rules-compiled"
+    return user_cache_path("keep-coding", appauthor=False) / "secret-rules-needed"
