@@ -261,23 +261,14 @@ def append_inference(
     tool: str,
     confidence: float | None = None,
     supersedes: str | None = None,
-    valid_from: str | None = None,
-    valid_to: str | None = None,
-    key: str | None = None,
     anchors: Sequence[Record] = (),
     entity_type: str | None = None,
 ) -> Record:
-    """Add an inference with its entity and its closed run, in one write. The same `key` gives the same claim."""
-    import hashlib
-
-    name = None if key is None else "claim_" + hashlib.sha256(f"{tool}\0{key}".encode()).hexdigest()[:8]
+    """Add an inference with its entity and its closed run, in one write."""
 
     def compose(draft: Draft) -> Record:
-        known = draft.graph.by_id["claims"].get(name or "")
-        if known and known["object"] == committable(text, root):
-            return known
         claim = {
-            "id": None if known else name,
+            "id": None,
             "subject": draft.entity_for(subject, entity_type),
             "predicate": slug(mask_secrets(predicate)) or "states",
             "object": text,
@@ -285,8 +276,7 @@ def append_inference(
             "confidence": confidence,
             "supersedes": supersedes,
         }
-        side = {"anchors": list(anchors), "validFrom": valid_from, "validTo": valid_to}
-        return add_in_own_run(draft, {"tool": tool}, claim, side)
+        return add_in_own_run(draft, {"tool": tool}, claim, {"anchors": list(anchors)})
 
     return write(root, compose, create=True)
 

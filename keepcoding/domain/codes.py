@@ -12,6 +12,7 @@ class FindingCode(StrEnum):
     ALREADY_FAILING = "already-failing"  # Warning: the test failed before the work too.
     AMBIGUOUS_WITHOUT_ASSUMPTION = "ambiguous-without-assumption"  # The goal is vague and unexplained.
     APPROVAL_NEEDED = "approval-needed"  # The change waits for the operator.
+    APPROVED = "approved"  # Note: the operator approved this code tree.
     CHANGED_BETWEEN_CHECKPOINTS = "changed-between-checkpoints"  # Warning: no gate saw this change.
     CHECK_LOOSENED = "check-loosened"  # A check passes only with the phase's change to it. Waivable.
     CHECK_NOT_RUN = "check-not-run"  # Warning: a check's settings changed, and no linter judged them.
@@ -24,6 +25,7 @@ class FindingCode(StrEnum):
     COMMAND_OUTPUT_LIMIT = "command-output-limit"  # A command printed too much, and was stopped.
     COMMAND_RETIRED = "command-retired"  # Not replayed, since a later checkpoint removed its file.
     COMMAND_TIMEOUT = "command-timeout"  # A command ran out of time.
+    CONTAINED = "contained"  # Note: a correction stayed inside its radius.
     CRITIC_MISSING = "critic-missing"  # The plan asks for a critic, and none is set.
     CRITIC_PASSED = "critic-passed"  # Note: the critic passed the change.
     CRITIC_REFUSED = "critic-refused"  # The critic did not pass the change.
@@ -35,6 +37,7 @@ class FindingCode(StrEnum):
     EVIDENCE_EDITED = "evidence-edited"  # Evidence does not match its hash.
     EVIDENCE_MISSING = "evidence-missing"  # Evidence that a receipt cites is gone.
     EXIT_CODE_ONLY = "exit-code-only"  # Note: the command gives no report, so its exit code decided.
+    EXPANDED = "expanded"  # Note: a correction's radius was expanded.
     FAILURES_HIDDEN = "failures-hidden"  # It exited 0, but the report shows a failure or was cut off.
     FLAKY_TESTS = "flaky-tests"  # Warning: the test passed when it ran again.
     HIDDEN_BY_IGNORE = "hidden-by-ignore"  # A new ignore rule hides a file.

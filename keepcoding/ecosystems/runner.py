@@ -39,11 +39,9 @@ class ReportRequest:
         """Return a variable with `value` in front of its present value."""
         return {name: separator.join(filter(None, (value, self.variables.get(name))))}
 
-    def copy_reporter(self, reporter: str, name: str | None = None) -> Path:
+    def copy_reporter(self, reporter: str) -> Path:
         """Copy a file of assets/reporters to where even a sandboxed command can read it."""
-        return Path(
-            shutil.copyfile(bundled("assets") / "reporters" / reporter, self.folder / (name or reporter))
-        )
+        return Path(shutil.copyfile(bundled("assets") / "reporters" / reporter, self.folder / reporter))
 
 
 class ReportOptions(NamedTuple):

@@ -40,7 +40,7 @@ def check(context: GateContext) -> Verdict:
     for approval in history.approvals:
         if approval.status == "approved" and approval.detail.get("codeTree") == candidate.code_tree:
             message = f"Approved for this code tree ({approval.id})."
-            return judge([Finding(code="approved", message=message, severity="note")])
+            return judge([Finding(code=FindingCode.APPROVED, message=message, severity="note")])
     return Verdict(Outcome.WAITING, findings)
 
 

@@ -75,7 +75,7 @@ def _outcomes(context: GateContext) -> Iterator[Finding]:
             else "contained in its radius"
         )
         yield Finding(
-            code="expanded" if each.expansions else "contained",
+            code=FindingCode.EXPANDED if each.expansions else FindingCode.CONTAINED,
             message=f"The correction of {each.assumption_id} was {how}.",
             severity="note",
         )

@@ -3,7 +3,6 @@ import sys
 
 import pytest
 
-from keepcoding.claims.append import append_inference
 from keepcoding.claims.reading import ClaimReader
 from keepcoding.claims.reserved import GATE_EVIDENCE, GATE_PREDICATE, GATE_TOOL
 from tests.claims.graphs import FIRST, NOON, RUN, everything_in, flags, inference, load, observation
@@ -186,11 +185,3 @@ def test_infer_finds_or_makes_its_entity(graph):
     graph.ok("claims", "append", "entity", "--id", "other", "--alias", "the api")
     shared = graph.cli("claims", "infer", *flags(subject="the api", predicate="a", object="b", basis="c"))
     assert "an alias of api, other" in shared.err
-
-
-def test_an_inference_with_a_key_is_stored_once_with_its_valid_time(repo):
-    fact = {"subject": "Team", "predicate": "works in", "text": "Lisbon", "basis": "said", "tool": "memory"}
-    first, again = (append_inference(str(repo.root), **fact, key="7", valid_from=NOON) for _ in range(2))
-    assert first == again
-    [claim] = repo.ok("claims", "query", "Team")["claims"]
-    assert (claim["predicate"], claim["validFrom"]) == ("works_in", NOON)

@@ -143,3 +143,11 @@ def test_the_brief_never_loads_a_model_creates_a_memory_or_fails(shop, monkeypat
     assert len(relevant_facts(repository, "cart")) == 1
     monkeypatch.setenv("KEEP_CODING_MEMORY_TIMEOUT", "soon")
     assert relevant_facts(repository, "cart") == []
+
+
+def test_a_promoted_claim_shows_its_valid_time(shop):
+    said = ("The team moved", "--fact", "Team:Core works_in City:Lisbon", "--at", "2024-03-01")
+    [fact] = shop.ok("memory", "remember", *said)["created"]
+    shop.ok("memory", "promote", fact["id"])
+    [claim] = shop.ok("claims", "search", "Lisbon")["claims"]
+    assert (claim["predicate"], claim["validFrom"][:10]) == ("works_in", "2024-03-01")
