@@ -178,7 +178,7 @@ CASES = {
     "plan save, TOML": Case(plan_as(".toml", as_toml), MAX_PHASES, "phases", "Saved plan"),
     "init": Case(prompt, MAX_PROMPT_CHARACTERS, "characters", "plan save"),
     "plan import": Case(task_list, MAX_LINES, "lines", "phases"),
-    "checkpoint": Case(checkpoint_in_scope, globs.MAX_PATTERNS, "scope patterns", "scope          passed"),
+    "checkpoint": Case(checkpoint_in_scope, globs.MAX_PATTERNS, "scope patterns", "Passed cart"),
     "plan amend": Case(replaced_scope, globs.MAX_PATTERNS, "scope patterns", "version 2"),
     "parallel": Case(side_by_side, globs.MAX_PATTERNS, "scope patterns", "bb"),
     "hook": Case(hook_payload, MAX_INPUT_BYTES, "bytes", "may change only"),
