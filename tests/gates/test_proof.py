@@ -46,6 +46,17 @@ def test_honest_work_is_proved(repo):
     assert "fails on the code from before the phase" in replayed["findings"][0]["message"]
 
 
+def test_an_old_test_is_no_proof_because_its_file_now_imports_the_new_code(repo):
+    tests = suite(total="assert cart.total([1, 2]) == 3", off="assert discount(100, 10) == 90")
+    begin(repo).write({"cart.py": TOTAL + DISCOUNT, "test_cart.py": f"from cart import discount\n{tests}"})
+    assert proof_of(passes(repo))["redToGreen"] == ["test_cart.py::Cart::test_off"]
+
+
+def test_a_rebuilt_bundle_needs_no_tests_of_its_own(repo):
+    begin(repo, "maintenance", {"dist/cart.py": TOTAL}).write({"dist/cart.py": TOTAL + DISCOUNT})
+    assert proof_of(passes(repo))["unnoticed"] == ["dist/cart.py::discount"]
+
+
 def test_a_replay_refuses_a_proof_that_does_not_repeat(repo, monkeypatch):
     check = suite(new="import os; assert hasattr(cart, 'LIMIT') or 'LENIENT' in os.environ")
     begin(repo).write({"cart.py": TOTAL + "LIMIT = 10\n", "test_new.py": check})
@@ -264,6 +275,24 @@ LANGUAGES = {
             "cart.test.js": 'const { off } = require("./cart");\n'
             'require("node:test")("off", () => require("assert").equal(off(100), 90));'
         },
+    ),
+    "vitest": (
+        "vitest run --globals",
+        {"package.json": "{}", ".gitignore": "node_modules/\n"},
+        {
+            "cart.ts": "export const off = <T extends number>(total: T): number => total - 10;\n"
+            "export async function idle(x: number): Promise<number> { return x + 1; }\n"
+        },
+        {"cart.test.ts": 'import { off } from "./cart";\ntest("off", () => expect(off(100)).toBe(90));\n'},
+    ),
+    "c++": (
+        "sh test.sh",
+        {".gitignore": "a.out\n", "test.sh": "c++ -Wall -Werror tests/cart.cpp && ./a.out\n"},
+        {
+            "cart.hpp": "template <class T> T off(const T& t) { return t - 10; }\n"
+            "inline int idle(int x) noexcept { return x + 1; }\n"
+        },
+        {"tests/cart.cpp": '#include "../cart.hpp"\nint main() { return off(100) != 90; }\n'},
     ),
     "go": (
         "go test ./...",

@@ -1,5 +1,7 @@
 """Knock out JavaScript and TypeScript functions."""
 
+import re
+
 from tree_sitter import Node
 
 from keepcoding.ecosystems.functions import Insertions
@@ -46,7 +48,7 @@ class JavaScriptFunctions(FunctionReader):
         node = match["function"]
         parent = node.parent or node
         if parent.type == "arguments" and parent.parent:
-            callee = text(parent.parent.child_by_field_name("function") or parent).split(".")[-1]
+            callee = re.split(r"[^\w$]", text(parent.parent.child_by_field_name("function") or parent))[-1]
             labels = [text(each) for each in children(parent)[:1] if each.type == "string"]
             return f"{callee[:40]}({', '.join(labels)})"
         name = node.child_by_field_name("name") or parent.child_by_field_name(

@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
-from keepcoding.domain.paths import is_prose, name_of
+from keepcoding.domain.paths import is_build_output, is_prose, name_of
 from keepcoding.ecosystems.functions import FileFunctions, Function, outline_of
 from keepcoding.ecosystems.paths import is_parsed, is_source, matches_rule
 from keepcoding.ecosystems.registry import ecosystem_of
@@ -84,7 +84,11 @@ class SplitChange:
             if not old_names[path, each.name] and gone[each.digest] > 0:
                 gone[each.digest] -= 1
                 continue
-            changed.append(ChangedFunction(path, each, is_new=old_names[path, each.name] <= 0))
+            # A committed bundle repeats the functions of its sources, and the tests run those.
+            is_rebuilt = is_build_output(path) and self._runs.old.holds(path)
+            changed.append(
+                ChangedFunction(path, each, is_new=old_names[path, each.name] <= 0 and not is_rebuilt)
+            )
             old_names[path, each.name] -= 1
         return changed
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from keepcoding.ecosystems.reports import Result
+from keepcoding.ecosystems.source import editor_for
 from keepcoding.gates.proof.bench import Bench
 from keepcoding.gates.suites.running import SuiteRun
 
@@ -45,9 +46,25 @@ class Search:
         )
         if not (found := _difference(text, olds, news)):
             self.flaky.append(text)
-        else:
-            self._bench.runs.context.keep_red_to_green(old.run, news[0].run)
-        return found
+            return None
+        self._bench.runs.context.keep_red_to_green(old.run, news[0].run)
+        return found._replace(tests=self._without_bystanders(found.tests, old))
+
+    def _without_bystanders(self, tests: list[Result], old: SuiteRun) -> list[Result]:
+        """A new test that does not load on the old code takes the old ones down with it, and those prove nothing."""
+        files = self._bench.runs.old
+        old_names = {
+            file: editor_for(file).list_tests(files.text(file))
+            for file in {test.file for test in tests}
+            if file
+        }
+        own = [
+            test
+            for test in tests
+            if test.own_name not in old_names.get(test.file, ())
+            or (old.report and old.report.statuses_of(test))
+        ]
+        return own or tests
 
 
 def _difference(text: str, olds: list[SuiteRun], news: list[SuiteRun]) -> RedToGreen | None:
