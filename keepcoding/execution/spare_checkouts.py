@@ -14,6 +14,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.git.repository import SUBMODULE_MODE, Entry, Repository
 
 MIN_FILES = 300  # A smaller tree is checked out as quickly as a spare is checked.
@@ -35,6 +36,7 @@ class Spare:
         self._owner, self._folder_mode = scratch.stat().st_uid, self._root.stat().st_mode
         # Cargo trusts the times of sources, and may keep its output outside the checkout.
         rules = [path for path in entries if path.endswith((".gitattributes", "Cargo.toml"))]
+        rules = [path for path in rules if not path.startswith(OWN_FOLDER)]  # The first checkpoint adds one.
         self._slots = []
         if len(entries) >= MIN_FILES and not any(path.endswith("Cargo.toml") for path in rules):
             key = _key(repo, [entries[path] for path in rules], rules)

@@ -87,15 +87,16 @@ class Index:
             contents = self.sources.read(
                 blob.id for blob in batch if sizes.get(blob.id, 0) <= limits.MAX_BYTES_SCANNED
             )
-            return {
-                blob: parser.facts(blob.language, contents[blob.id])
-                if blob.id in contents
-                else _unread(blob, sizes)
-                for blob in batch
-            }
+            read = [blob for blob in batch if blob.id in contents]
+            facts = parser.facts_of_each([(blob.language, contents[blob.id]) for blob in read])
+            unread = {blob: _unread(blob, sizes) for blob in batch if blob.id not in contents}
+            return unread | dict(zip(read, facts, strict=True))
 
         headers: dict[str, bytes] = {}
-        for parsed in in_parallel(self._parser, list(_batches(blobs, sizes)), parse):
+        batches = list(
+            _batches(sorted(blobs), sizes)
+        )  # SQLite adds rows much faster in the order of their keys.
+        for parsed in in_parallel(self._parser, batches, parse):
             for cacheable in {each.cacheable for each in parsed.values()}:
                 alike = {blob.key: each for blob, each in parsed.items() if each.cacheable == cacheable}
                 new_headers = {key: each.header for key, each in alike.items()}

@@ -1,4 +1,4 @@
-"""Watch a run of the test suite, and turn what the tracer wrote into the learned record."""
+"""Watch a run of some or all tests, and turn what the tracer wrote into the learned record."""
 
 import contextlib
 from collections.abc import Iterator, Mapping
@@ -8,8 +8,10 @@ from pathlib import Path
 from keepcoding.domain.errors import KeepCodingError
 from keepcoding.ecosystems.registry import ECOSYSTEMS
 from keepcoding.git.repository import Repository
+from keepcoding.semantic import record
 from keepcoding.semantic.graph import CodeGraph, open_graph
 from keepcoding.semantic.record_builder import RecordBuilder
+from keepcoding.semantic.record_lookup import RecordLookup, StaleError
 from keepcoding.semantic.sources import Sources
 from keepcoding.semantic.traces import Traces
 from keepcoding.system.scratch import scratch_folder
@@ -62,6 +64,15 @@ def _save_record(graph: CodeGraph, traces: Traces, before: dict[str, str], run: 
     # Git cannot give uncommitted content back once it is edited, so it is hashed now.
     on_disk = graph.index.sources.on_disk
     graph.index.fingerprints([graph.blob(path) for path in learned.executed if graph.ids[path] in on_disk])
-    learned.save(graph.repo)
+    _with_earlier_tests(graph, learned).save(graph.repo)
     run.tests_recorded = len(learned.tests)
     run.functions_recorded = sum(map(len, learned.executed.values()))
+
+
+def _with_earlier_tests(graph: CodeGraph, learned: record.LearnedRecord) -> record.LearnedRecord:
+    """Keep what is known of the tests that did not run this time, as far as no change since could have altered it."""
+    with contextlib.suppress(record.UnusableRecordError, StaleError):
+        older = record.load(graph.repo)
+        if older and not set(older.tests) <= set(learned.tests):
+            return learned.with_tests_of(older, RecordLookup(graph, older).current_tests)
+    return learned

@@ -15,6 +15,7 @@ from keepcoding.semantic.extraction import Captures, count_lines, definitions_in
 from keepcoding.semantic.fingerprints import fingerprint
 
 _Facts = tuple[bytes, bytes, bool]  # the fields of `parsing.Parsed`
+_ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 def facts(language: str, data: bytes) -> _Facts:
@@ -31,6 +32,10 @@ def facts(language: str, data: bytes) -> _Facts:
         cause = f"it has a syntax error near line {first_error_line(root)}"
         header = header._replace(imports=imports, degraded=cause)
     return _json(header), _json(outline), True
+
+
+def facts_of_each(files: list[tuple[str, bytes]]) -> list[_Facts]:
+    return [facts(language, data) for language, data in files]
 
 
 def scan(language: str, data: bytes, cause: str, cacheable: bool = True) -> _Facts:
@@ -72,4 +77,4 @@ def _why_unparsable(source: bytes) -> str:
 
 
 def _json(value: object) -> bytes:
-    return json.dumps(value, separators=(",", ":")).encode()
+    return _ENCODER.encode(value).encode()

@@ -35,6 +35,13 @@ class FileParser:
         self.worker = worker or shared_worker()
         self._failed_scans = 0
 
+    def facts_of_each(self, files: list[tuple[str, bytes]]) -> list[Parsed]:
+        """A call costs more than parsing a small file, so these share one, unless one of them crashes it."""
+        if len(files) > 1 and self._failed_scans < _MAX_FAILED_SCANS:
+            with suppress(WorkerError):
+                return [Parsed(*each) for each in self.worker.call(f"{_TASKS}:facts_of_each", files)]
+        return [self.facts(language, data) for language, data in files]
+
     def facts(self, language: str, data: bytes) -> Parsed:
         if self._failed_scans < _MAX_FAILED_SCANS:
             with suppress(WorkerError):

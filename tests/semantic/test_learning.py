@@ -223,3 +223,23 @@ def test_faked_file_functions_and_imported_helpers_leave_the_record_exact(repo):
             "learned",
             [f"tests/test_{each}.py" for each in tests],
         )
+
+
+def test_a_run_of_some_files_renews_them_and_keeps_the_rest_that_still_holds(taught):
+    taught.commit(
+        {
+            "lib.py": LIBRARY.replace("(lambda: a * 2)()", "add(a, a)").replace(
+                "in_child():\n", "in_child():\n    add(0, 0)\n"
+            )
+        }
+    )
+    lesson, _ = learn(taught, "tests/test_b.py")
+    assert lesson.tests_recorded == 1
+    # test_c.py ran `in_child`, which has changed since, so nothing clears it any more.
+    assert chosen(taught, "add") == ("abc", "static")
+    assert chosen(taught, "double") == ("bc", "learned")
+    learn(taught, "tests/test_c.py")
+    assert chosen(taught, "double") == ("b", "learned")
+    assert chosen(taught, "in_thread") == ("c", "learned")
+    assert chosen(taught, "add") == ("abc", "learned")
+    assert chosen(taught, "on_import") == ("abc", "static")

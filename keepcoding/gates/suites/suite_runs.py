@@ -9,6 +9,7 @@ from keepcoding.domain.paths import is_build_output, is_inside
 from keepcoding.domain.verdicts import CommandRun
 from keepcoding.ecosystems.builds import builds_before, default_build, package_builds, setup_commands
 from keepcoding.ecosystems.commands import SuiteCommand, recognise
+from keepcoding.ecosystems.detection import test_files_in
 from keepcoding.ecosystems.older_trees import adapt_command
 from keepcoding.ecosystems.paths import is_source
 from keepcoding.ecosystems.purposes import Purpose
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from keepcoding.semantic.impact import Impact
 
 _NOT_FOUND = 127
+_MIN_FILES_TO_LEARN_FROM = 5
+_TRACING_SLOWDOWN = 3  # Before Python 3.12, tests take about twice as long while we learn from them.
 
 
 class SuiteRuns:
@@ -96,6 +99,11 @@ class SuiteRuns:
             place = self._place_for(text)
             own = None if place is self.context.workspace.place else place
             execute = partial(self.context.run, text, purpose, own, template=self.templates.get(text))
+            is_selected = purpose == "impacted-tests"
+            learns = self._can_learn_from(text, is_selected)
+            if learns and is_selected:
+                usual_ms = self.context.phase.timeout_under(self.context.contract)
+                execute = partial(execute, timeout_ms=_TRACING_SLOWDOWN * usual_ms)
             run = partial(
                 run_with_report,
                 text,
@@ -105,7 +113,7 @@ class SuiteRuns:
                 root=place.root,
                 thorough=thorough,
             )
-            self.finished[text] = self._run_and_learn(run, place) if self._can_learn_from(text) else run()
+            self.finished[text] = self._run_and_learn(run, place) if learns else run()
         return self.finished[text]
 
     def combined_report(self) -> Report:
@@ -229,13 +237,20 @@ class SuiteRuns:
                 builds.append(build)
         return list(dict.fromkeys(builds))
 
-    def _can_learn_from(self, text: str) -> bool:
-        """Whether this runs the whole suite, which shows at little cost which functions each test file executes."""
+    def _can_learn_from(self, text: str, is_selected: bool) -> bool:
+        """Whether to record which functions each test file executes.
+
+        A whole suite makes the first record. The runs that we select keep it up to date, as they hold what it lacks.
+        """
+        from keepcoding.semantic import record
+
         launch = recognise(text, self.new).launch
         if launch is None or not launch.runner.is_traceable or launch.is_narrowed:
             return False
         is_whole = all(target.strip("./") in ("", "tests", "test") for target in launch.targets)
-        return is_whole or text in self.context.contract.full_suite
+        if is_whole or text in self.context.contract.full_suite:
+            return is_selected or not record.exists(self.context.repo)
+        return is_selected and sum(map(launch.covers, test_files_in(self.new))) >= _MIN_FILES_TO_LEARN_FROM
 
     def _run_and_learn(self, run: partial[SuiteRun], place: Repository) -> SuiteRun:
         from keepcoding.semantic import api

@@ -4,6 +4,7 @@ import pytest
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.policy import Policy
+from keepcoding.gates import impacted_tests
 from tests.gate_contexts import BROKEN, CART, MENDED, UNITTEST, context_of, runs_of, unittests
 
 SCRIPTS = {"build.sh": "echo built > out\n", "check.sh": "cat out\n", "bundle.sh": "exit 3\n"}
@@ -167,3 +168,29 @@ def test_a_command_that_cannot_be_parsed_is_refused_whoever_made_it(repo):
     runs = runs_of(repo, {}, {})
     with pytest.raises(RefusedError, match="cannot be run"):
         runs.in_checkout(runs.new.tree, ["true && true"], "acceptance")
+
+
+def test_the_tests_that_one_checkpoint_selects_teach_the_next(repo):
+    names = "abcdef"
+    library = "".join(f"def {name}():\n    return 1\n" for name in names) + "ALL = dict(globals())\n"
+    tests = {f"test_{name}.py": f"import lib\ndef test(): assert lib.{name}()" for name in names}
+    files = {**tests, "lib.py": library, ".gitignore": "__pycache__\n.pytest_cache\n"}
+    command = "python -m pytest -p no:hypothesispytest -p no:anyio test_a.py"
+    selected = []
+    for name in "bc":
+        library = library.replace(f"{name}():\n    return 1", f"{name}():\n    return 2")
+        context = context_of(repo, files, {"lib.py": library}, [command])
+        assert impacted_tests.check(context).outcome == "passed"
+        selected.append(sorted(test.file for test in context.test_runs.combined_report().passed))
+        files = {}
+    assert selected == [[f"test_{name}.py" for name in "bcdef"], ["test_c.py"]]
+
+
+def test_a_tree_is_not_run_again_in_a_checkout_unless_a_test_failed(repo):
+    runs = runs_of(repo, {**CART, **SCRIPTS}, MENDED)
+    for texts in (["sh bundle.sh", UNITTEST], ["sh bundle.sh"], [UNITTEST]):
+        runs.in_checkout(runs.new.tree, texts, "acceptance")
+    assert runs.context.executor.commands == ["sh bundle.sh", UNITTEST]
+    for _ in range(2):
+        assert runs.in_checkout(runs.old.tree, [UNITTEST], "acceptance")[0].failed
+    assert runs.context.executor.commands[2:] == [UNITTEST] * 2
