@@ -52,17 +52,14 @@ class Search:
 
     def _without_bystanders(self, tests: list[Result], old: SuiteRun) -> list[Result]:
         """A new test that does not load on the old code takes the old ones down with it, and those prove nothing."""
-        files = self._bench.runs.old
+        files, named = self._bench.runs.old, {test.id for test in old.failed}
         old_names = {
             file: editor_for(file).list_tests(files.text(file))
             for file in {test.file for test in tests}
             if file
         }
         own = [
-            test
-            for test in tests
-            if test.own_name not in old_names.get(test.file, ())
-            or (old.report and old.report.statuses_of(test))
+            test for test in tests if test.own_name not in old_names.get(test.file, ()) or test.id in named
         ]
         return own or tests
 
