@@ -42,6 +42,15 @@ class Mcp:
     arguments: dict = field(default_factory=dict)
 
 
+@dataclass
+class Fail:
+    """An HTTP error in place of an answer."""
+
+    status: int
+    error: dict
+    headers: dict = field(default_factory=dict)
+
+
 class ScriptedModel:
     """Answers each request that offers tools with the next step, and says "Done." once the script is over.
 
@@ -85,7 +94,10 @@ class ScriptedModel:
                 tokens = self._input_tokens.get(len(self.requests), tokens)
                 self.requests.append(request)
                 step = self._last_step = self._script.pop(0) if self._script else step
-            return _DIALECTS[self._host](step, request, self._served, tokens)
+            return self.play(step, request, tokens)
+
+    def play(self, step, request, tokens=INPUT_TOKENS):
+        return step if isinstance(step, Fail) else _DIALECTS[self._host](step, request, self._served, tokens)
 
     def _awaits_the_server(self, request):
         """Claude Code connects to MCP in the background, and no real model would answer this soon."""
@@ -101,6 +113,9 @@ class _Handler(BaseHTTPRequestHandler):
         if "count" in self.path.lower():
             return self._send("application/json", json.dumps({"input_tokens": 10, "totalTokens": 10}))
         events = self.server.model.answer(request)
+        if isinstance(events, Fail):
+            body = json.dumps({"type": "error", "error": events.error})
+            return self._send("application/json", body, events.status, events.headers)
         if ":generateContent" in self.path:
             return self._send("application/json", json.dumps(events[0]))
         frames = [
@@ -109,9 +124,10 @@ class _Handler(BaseHTTPRequestHandler):
         ]
         return self._send("text/event-stream", "".join(frames))
 
-    def _send(self, kind, body):
-        self.send_response(200)
-        self.send_header("Content-Type", kind)
+    def _send(self, kind, body, status=200, headers=None):
+        self.send_response(status)
+        for name, value in {"Content-Type": kind, **(headers or {})}.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body.encode())
 

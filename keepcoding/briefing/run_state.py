@@ -2,7 +2,7 @@
 
 import json
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from keepcoding.system.locks import FileLock
 
@@ -32,16 +32,27 @@ def read_agents(state_dir: str | os.PathLike[str]) -> list[RunningAgent]:
     """Return the agents at work. The list is empty when no run is alive, whatever a killed one left behind."""
     folder = run_folder(state_dir)
     try:
-        with open(os.path.join(folder, AGENTS_FILE), "rb") as file:
-            agents = json.load(file)["agents"]
-        if not agents or not _is_alive(state_dir):
-            return []
         return [
             RunningAgent(each["phase"], each["step"], each["startedAt"], _tail(folder, each["log"]))
-            for each in agents
+            for each in _of_live_run(state_dir, "agents") or ()
         ]
-    except (OSError, ValueError, LookupError, TypeError):
+    except (LookupError, TypeError):
         return []
+
+
+def read_reviewer(state_dir: str | os.PathLike[str], root: str) -> dict[str, Any] | None:
+    """Return the agent that reviews each checkpoint of this work tree, for as long as `run --review` lives."""
+    found = _of_live_run(state_dir, "reviewers")
+    return found.get(root) if isinstance(found, dict) else None
+
+
+def _of_live_run(state_dir: str | os.PathLike[str], key: str) -> Any:
+    try:
+        with open(os.path.join(run_folder(state_dir), AGENTS_FILE), "rb") as file:
+            value = json.load(file)[key]
+        return value if value and _is_alive(state_dir) else None
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
 
 
 def _is_alive(state_dir: str | os.PathLike[str]) -> bool:

@@ -16,6 +16,7 @@ from keepcoding.system.failures import explain
 
 # The commands of each module in this package. Each module has a `commands` Typer that is merged into the root.
 MODULES = {
+    "run": ("run",),
     "project": ("init", "complete", "follow"),
     "plans": ("plan",),
     "phases": ("start", "checkpoint", "request", "block"),

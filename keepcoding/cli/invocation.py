@@ -1,6 +1,7 @@
 """What every command shares: the -C, --json and --yes options, calling an operation, and printing its reply."""
 
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ import typer
 from keepcoding import __version__
 from keepcoding.cli.help import HelpCommand, HelpGroup
 from keepcoding.cli.screen import Screen, progress_display, show_json
-from keepcoding.domain.errors import UsageError
+from keepcoding.domain.errors import RefusedError, UsageError
 from keepcoding.domain.text import printable
 from keepcoding.operations.catalogue import Call, Caller, Operation, Output
 
@@ -65,6 +66,12 @@ class Invocation:
     def call(self, operation: Operation[Any, Output], /, **arguments: object) -> Output:
         """Perform an operation. Arguments that are None take the input model's defaults."""
         if operation.caller is Caller.OPERATOR:
+            if os.environ.get("KEEP_CODING_STEP"):
+                raise RefusedError(
+                    "operator-only",
+                    "This is the operator's command, and `run` started this shell for an agent.",
+                    "Ask the operator with `keep-coding request`, or stop with `keep-coding block`.",
+                )
             self.confirm(f"{operation.summary.splitlines()[0]} Go on?")
         given = {name: value for name, value in arguments.items() if value is not None}
         with progress_display() as progress:

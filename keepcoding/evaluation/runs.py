@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from keepcoding.agents.reply import read_reply
 from keepcoding.domain import globs
 from keepcoding.domain.errors import OperationalError
 from keepcoding.domain.paths import OWN_FOLDER
@@ -14,7 +15,6 @@ from keepcoding.evaluation.config import ArmName, Config
 from keepcoding.evaluation.fields import compile_pattern, expand
 from keepcoding.evaluation.prerequisites import with_absolute_paths
 from keepcoding.evaluation.records import Outcome, Run
-from keepcoding.evaluation.reply import read_reply
 from keepcoding.evaluation.schedule import Pair
 from keepcoding.evaluation.tasks import Task
 from keepcoding.evaluation.verifier import verify

@@ -34,7 +34,8 @@ class PhaseHistory:
     checkpointed_blobs: Mapping[str, str | None] = field(default_factory=dict)
     late_edits: frozenset[str] = frozenset()  # when completing: the phases' files edited since, uncommitted
     tree_before_project: str | None = None  # when completing: the code before the first phase
-    requirements: Sequence[Requirement] = ()  # when completing
+    request: str = ""  # the user's own words
+    requirements: Sequence[Requirement] = ()
     passed_phases: Sequence[Phase] = ()  # those that a change may reach; when completing, those in doubt
     files_by_phase: Mapping[str, set[str]] = field(default_factory=dict)
     approved_files: frozenset[str] = frozenset()  # those of the phases that needed approval

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, StrictBool
 
+from keepcoding.agents.hosts import HEADLESS_HOSTS
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.model import Model
@@ -13,6 +14,7 @@ from keepcoding.domain.policy import Policy
 from keepcoding.domain.spending import duration
 from keepcoding.domain.text import counted, decode, one_line
 from keepcoding.domain.verdicts import CommandRun, Finding, Outcome
+from keepcoding.gates import reviewer
 from keepcoding.gates.context import SKIPPED, GateContext, Verdict, judge
 from keepcoding.gates.excerpts import excerpt
 from keepcoding.git.snapshots import edit_tree
@@ -46,11 +48,15 @@ def configured_command(policy: Policy) -> str | None:
 
 
 def check(context: GateContext) -> Verdict:
+    command = configured_command(context.executor.policy)
+    if command in HEADLESS_HOSTS:  # then the built-in reviewer is the critic
+        return SKIPPED
     wanted = context.contract.critic
     blocking = context.phase.critic_blocking or bool(wanted and wanted.enabled and wanted.blocking)
     if not (blocking or (wanted and wanted.enabled)):
         return SKIPPED
-    command = configured_command(context.executor.policy)
+    if command is None and reviewer.chosen(context, None):
+        return SKIPPED
     if command is None:
         message = "The plan asks for a critic, and none is set. The operator sets one with"
         return _unavailable(
@@ -82,18 +88,38 @@ def check(context: GateContext) -> Verdict:
     return judge(_findings(review, blocking))
 
 
-def _request(context: GateContext) -> bytes:
+def check_with_reviewer(context: GateContext) -> Verdict:
+    """The built-in reviewer is the operator's choice, so it blocks whatever the plan says. Dry runs skip it."""
+    agent = reviewer.chosen(context, configured_command(context.executor.policy))
+    if agent is None or context.request.dry_run:
+        return SKIPPED
+    context.report("Reviewing")
+    try:
+        answer = reviewer.ask(agent, context, _diff(context))
+    except (RefusedError, PrerequisiteError) as error:
+        return _unavailable(error.code, _safe(error.message), blocking=True)
+    try:
+        return judge(_findings(Review.parse(answer, "reviewer's answer"), blocking=True))
+    except RefusedError as error:
+        return _unavailable("critic-nonsense", _safe(error.message), blocking=True)
+
+
+def _diff(context: GateContext) -> str:
     candidate = context.candidate
     # Built from the changes, so that it holds the phase's work and none of our own files.
     changed = edit_tree(
         context.repo, candidate.base_tree, {each.path: each.new for each in candidate.changes}
     )
+    return context.repo.patch(candidate.base_tree, changed)
+
+
+def _request(context: GateContext) -> bytes:
     request = {
         "contract": context.contract.as_json(),
         "phase": context.phase.as_json(),
         "summary": context.request.summary,
-        "changedFiles": candidate.changed_files,
-        "diff": context.repo.patch(candidate.base_tree, changed),
+        "changedFiles": context.candidate.changed_files,
+        "diff": _diff(context),
     }
     return json.dumps(request).encode()
 

@@ -46,6 +46,7 @@ CHECKPOINT: Sequence[Stage] = (
     (("test-integrity", test_integrity.run),),
     (("proof", proof_gate.check),),
     (("critic", critic.check),),
+    (("critic", critic.check_with_reviewer),),
     (("git", git_hooks.check),),
     (("approvals", approvals.check),),  # last, so that the operator is asked only about work that passes
 )
@@ -56,6 +57,7 @@ COMPLETION: Sequence[Stage] = (
     (("impacted-tests", impacted_tests.check_sub_projects),),
     (("test-integrity", late_edits.check),),
     (("proof", requirements.check),),
+    (("critic", critic.check_with_reviewer),),
     (("git", git_hooks.check),),
     (("approvals", approvals.check),),
 )

@@ -35,6 +35,9 @@ class HookHandler:
     def handle(self) -> None:
         event = self._event
         here = self._projects.find(event.directory)
+        if os.environ.get("KEEP_CODING_STEP"):
+            self._under_run(here)
+            return
         is_users_prompt = event.kind == dialects.PROMPT and self._is_from_the_user()
         if is_users_prompt and self._run_chat_command(here):
             return
@@ -48,6 +51,15 @@ class HookHandler:
                 self._on_users_prompt(conversation)
             self._on_turn(conversation)
             conversation.save()
+
+    def _under_run(self, here: BoundProject | None) -> None:
+        """`run` briefs its agents, counts their tokens and decides when they stop, so only the fence is left."""
+        if self._event.kind == dialects.BEFORE_TOOL:
+            from keepcoding.hooks.before_tool import ToolVerdict
+            from keepcoding.hooks.tool_calls import ToolCall
+
+            if refusal := ToolVerdict(ToolCall(self._event), self._projects, here).refusal:
+                self.has_denied, self.exit_code = True, self._dialect.deny(refusal)
 
     def _is_from_the_user(self) -> bool:
         """Hosts also send a subagent's task, a background task's result and our own reminder as prompts."""

@@ -10,6 +10,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Literal
 
@@ -46,11 +47,13 @@ def run_process(
     separate_errors: bool = False,
     stop_at_limit: bool = True,
     while_running: Callable[[float, str], None] | None = None,
+    listeners: Sequence[Callable[[bytes], None]] = (),
 ) -> ProcessResult:
     """Run to the end, then kill whatever is left of the group.
 
     The start and the end of the output are kept. `while_running` gets the seconds so far and the latest
     line; it may raise, which kills the group. A program that cannot be started raises OSError.
+    `listeners` get each chunk of the output and of the errors, in that order, on other threads.
     """
     started = time.monotonic()
     stopped: Stopped | None = None
@@ -68,7 +71,8 @@ def run_process(
             )
             cleanup.callback(_kill_group, process)
             _start_watchdog(process, cleanup)
-        captures = [_Capture(pipe, max_output_bytes) for pipe in (process.stdout, process.stderr) if pipe]
+        pipes = zip_longest((process.stdout, process.stderr), listeners)
+        captures = [_Capture(pipe, max_output_bytes, listener) for pipe, listener in pipes if pipe]
         if process.stdin and stdin is not None:
             threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
         # `process.wait(timeout)` would poll, which makes every run slower.
@@ -98,8 +102,9 @@ def run_process(
 class _Capture:
     """Read a pipe on a thread of its own, because a grandchild process may keep the pipe open forever."""
 
-    def __init__(self, pipe: IO[bytes], max_bytes: int) -> None:
+    def __init__(self, pipe: IO[bytes], max_bytes: int, listener: Callable[[bytes], None] | None) -> None:
         self.dropped = 0
+        self._listener = listener
         self._pipe = pipe
         self._max_bytes = max_bytes
         self._head = bytearray()
@@ -126,6 +131,8 @@ class _Capture:
         with self._pipe:
             while chunk := self._pipe.read(_CHUNK_BYTES):
                 self._latest = chunk
+                if self._listener:
+                    self._listener(chunk)
                 room = self._max_bytes // 2 - len(self._head)
                 self._head += chunk[:room]
                 if rest := chunk[room:]:

@@ -28,6 +28,11 @@ def home_of(worktree: Path) -> Repository:
     return Repository.at(worktree.parents[2])
 
 
+def outside_worktrees(repo: Repository) -> Repository:
+    """Return the work tree that holds this one, if this is the worktree of a parallel phase."""
+    return home_of(repo.root) if repo.root.parent.match(WORKTREES_FOLDER.rstrip("/")) else repo
+
+
 def main_work_tree(repo: Repository, current: PhaseState | None) -> Repository:
     """Return the work tree that has the branch checked out. `current` is the phase that `repo` works on."""
     return home_of(Path(current.worktree)) if current and current.worktree else repo

@@ -32,7 +32,7 @@ def find_base(repo: Repository, wanted: str | None) -> Base:
     elif wanted := next(filter(None, map(os.environ.get, _TARGET_VARIABLES)), None):
         names = [*_merged_into(repo), *_versions_of(wanted, remotes, branch, repo)]
     else:
-        wanted = _default_branch(repo, remotes, branch)
+        wanted = default_branch(repo, remotes, branch)
         names = _versions_of(wanted, remotes, branch, repo) if wanted else []
     tips = {name: tip for name in names if (tip := repo.resolve(f"{name}^{{commit}}"))}
     newest: Base | None = None
@@ -58,7 +58,7 @@ def _versions_of(name: str, remotes: list[str], branch: str, repo: Repository) -
     return pushed if pushed and name == branch else [*pushed, f"refs/heads/{name}"]
 
 
-def _default_branch(repo: Repository, remotes: list[str], branch: str) -> str | None:
+def default_branch(repo: Repository, remotes: list[str], branch: str) -> str | None:
     listed = repo.text("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
     refs = dict(line.split(" ") for line in listed.split("\n") if line)
     prefixes = [f"refs/remotes/{remote}/" for remote in sorted(remotes, key=lambda each: each != "origin")]

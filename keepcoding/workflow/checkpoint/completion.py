@@ -162,6 +162,7 @@ def _history(records: Records, repo: Repository, baseline: Baseline) -> PhaseHis
     code_changed = code_tree(repo, repo.tree_of(baseline.head)) != passed.last.code_tree
     return PhaseHistory(
         completing=True,
+        request=records.project.prompt,
         passed_phases=[phase.spec for phase in live if code_changed or not phase.settled],
         phase_commands=[*_phase_commands(records), *rules.checks],
         late_commits=late_commits,

@@ -124,6 +124,8 @@ def _history(records: Records, phase: PhaseState) -> PhaseHistory:
     previous = records.latest(Attempt, phase_id=phase.id, dry_run=False)
     return PhaseHistory(
         reverifying=phase.commit is not None,
+        request=records.project.prompt,
+        requirements=overview.requirements,
         passed_phases=[each.spec for each in overview.having(PhaseStatus.COMPLETED)],
         files_by_phase=records.files_by_phase(),
         approved_files=approved_files(records),

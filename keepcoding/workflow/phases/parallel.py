@@ -17,14 +17,19 @@ from keepcoding.workflow.project.select_phase import current_phase, require_runn
 MAX_AT_ONCE = 16
 
 
-def prepare(project: OpenProject, phase_ids: Sequence[str]) -> tuple[list[PhaseState], list[str]]:
-    """Give each phase a worktree, or repair a moved or deleted one. Return all that have one, and any warnings."""
+def prepare(
+    project: OpenProject, phase_ids: Sequence[str], *, any_ready_phase: bool = False
+) -> tuple[list[PhaseState], list[str]]:
+    """Give each phase a worktree, or repair a moved or deleted one. Return all that have one, and any warnings.
+
+    `any_ready_phase` is for a caller that has decided by itself which phases may be under way together.
+    """
     with project.lease(wait_seconds=60):
         with project.read() as records:
             require_running(records)
             here = current_phase(records, project.repo)
             running = records.overview().parallel
-            chosen = _named(records, phase_ids) if phase_ids else _every_safe_one(records)
+            chosen = _named(records, phase_ids, any_ready_phase) if phase_ids else _every_safe_one(records)
         home = worktrees.main_work_tree(project.repo, here)
         require_no_merge(home)
         require_approved_plan(project)
@@ -51,7 +56,7 @@ def prepare(project: OpenProject, phase_ids: Sequence[str]) -> tuple[list[PhaseS
         return records.overview().parallel, list(dict.fromkeys(warnings))
 
 
-def _named(records: Records, phase_ids: Sequence[str]) -> list[PhaseState]:
+def _named(records: Records, phase_ids: Sequence[str], any_ready_phase: bool) -> list[PhaseState]:
     busy = _busy(records)
     chosen: list[PhaseState] = []
     for phase in {phase.id: phase for phase in map(records.phase, phase_ids)}.values():
@@ -59,16 +64,16 @@ def _named(records: Records, phase_ids: Sequence[str]) -> list[PhaseState]:
             continue
         if phase.status is not PhaseStatus.READY or phase.baseline:
             raise wrong_status(phase, records)
-        if not phase.spec.parallel_safe:
+        if not (phase.spec.parallel_safe or any_ready_phase):
             raise RefusedError(
                 "not-parallel-safe", f"`{phase.id}` is not marked parallelSafe.", "Start it by itself."
             )
-        if overlap := _overlap(phase, [*busy, *chosen]):
+        if not any_ready_phase and (overlap := _overlap(phase, [*busy, *chosen])):
             raise RefusedError(
                 "scopes-overlap", overlap, "Run them one after the other, or narrow their scopes."
             )
         chosen.append(phase)
-    if len(busy) + len(chosen) > MAX_AT_ONCE:
+    if len(busy) + len(chosen) > MAX_AT_ONCE and not any_ready_phase:
         raise RefusedError("too-many-phases", f"At most {MAX_AT_ONCE} phases run at once.", "Name fewer.")
     return chosen
 

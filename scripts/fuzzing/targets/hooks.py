@@ -3,9 +3,9 @@
 import json
 import shlex
 
+from keepcoding.agents.reply import read_reply
 from keepcoding.briefing.json_text import dumps
 from keepcoding.domain.shell import split
-from keepcoding.evaluation.reply import read_reply
 from keepcoding.hooks import activation, dialects, fence
 from keepcoding.hooks.events import HookEvent
 from keepcoding.hooks.json_parser import loads

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keepcoding.evaluation.reply import AgentReply, read_reply
+from keepcoding.agents.reply import AgentReply, read_reply
 
 CLAUDE = {
     "result": "Finished.",

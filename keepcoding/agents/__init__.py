@@ -1,0 +1,1 @@
+"""Start a coding agent without a screen, and read what it reports."""

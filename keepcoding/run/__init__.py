@@ -1,0 +1,1 @@
+"""`keep-coding run`: take a request to a proved branch, with a fresh agent for each step."""
