@@ -4,6 +4,7 @@ This understands the JSON of each headless host, and that of `keep-coding run`. 
 """
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,7 @@ _READABLE = {"text", "content", "command", "aggregated_output", "output", "messa
 _READABLE |= {"file_path", "filePath", "path", "pattern"}
 _REPEATS = {"tool_use_result", "metadata", "toolRequests", "permission_denials"}
 _MAX_DEPTH = 8
+_BRACED_LINE = re.compile(r"\n(\{.*)")
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def _texts(value: Any, key: str, depth: int) -> Iterator[str]:
 
 def _events(output: str) -> list[dict[str, Any]]:
     """Parse the output as one object per line, or else as one JSON object from the first brace on."""
-    lines = [event for line in output.split("\n") if line.startswith("{") and (event := _object_in(line))]
+    lines = [event for line in _BRACED_LINE.findall(f"\n{output}") if (event := _object_in(line))]
     whole = None if lines else _object_in(output[0 if output.startswith("{") else output.find("\n{") + 1 :])
     return [whole] if whole else lines
 
