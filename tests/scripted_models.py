@@ -107,6 +107,23 @@ class ScriptedModel:
         )
 
 
+class RoutedModel(ScriptedModel):
+    """Has a script for each of several agents, keyed by words of its prompt. A step may be a function that returns one."""
+
+    def __init__(self, host, scripts):
+        super().__init__(host, [])
+        self.scripts = {words: list(steps) for words, steps in scripts.items()}
+
+    def answer(self, request):
+        heard = json.dumps(request)
+        with self._lock:
+            self._served += 1
+            self.requests.append(request)
+            script = next((steps for words, steps in self.scripts.items() if words in heard), [])
+            step = script.pop(0) if script and request.get("tools") else Say()
+        return self.play(step() if callable(step) else step, request)
+
+
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))

@@ -1,4 +1,4 @@
-"""Eight writers at once, SIGKILLed with their whole process group at random moments.
+"""Eight writers at once, and then `run`, SIGKILLed with their whole process group at random moments.
 
 Seeded; KEEP_CODING_SOAK_KILLS sets the length, and `scripts/soak` runs the long version.
 """
@@ -75,12 +75,35 @@ def one_project(template, folder, rng):
     return kills
 
 
+def one_run(template, folder, rng):
+    """Kill `run`, with another writer beside it, until it gets through. Returns how many kills it took."""
+    repo = copy_of(template, folder / "run")
+    agent = "sh -c 'mkdir -p $KEEP_CODING_PHASE; echo $KEEP_CODING_PHASE > $KEEP_CODING_PHASE/work.txt'"
+    arguments, acknowledged, kills = ["run", "--agent", agent, "--jobs", rng.choice([1, 2])], set(), 0
+    for round_ in range(8):
+        word = f"word-{round_}"
+        running = begin(repo, arguments, rng.randrange(rng.choice([20, 150])), delay=rng.uniform(0, 0.004))
+        if outcome(begin(repo, ["decide", word, "--rationale", "x"], rng.randrange(8))) == 0:
+            acknowledged.add(word)
+        exit_code = outcome(running)
+        assert exit_code in (None, 0)
+        kills += exit_code is None
+    status = repo.ok(*arguments)
+    assert [each["attempts"] for each in status["phases"]] == [0, 0, 0]
+    assert [repo.git("show", f"HEAD:{name}/work.txt") for name in PHASES] == PHASES
+    assert (repo.git("rev-list", "--count", "HEAD"), repo.git("rev-list", "--count", "main")) == ("5", "1")
+    assert acknowledged <= {each.get("title") for each in repo.ok("log")["events"]}
+    assert (repo.git("status", "--porcelain"), repo.ok("verify")["passed"]) == ("", True)
+    return kills
+
+
 @pytest.mark.slow
 def test_nothing_acknowledged_is_lost_and_no_commit_is_doubled(shop, tmp_path):
     planned(shop, *(phase(name, allowedScope=[f"{name}/**"], parallelSafe=True) for name in PHASES))
     kills = 0
     for seed in itertools.count():
         kills += one_project(shop, tmp_path / f"seed-{seed}", random.Random(seed))
+        kills += one_run(shop, tmp_path / f"seed-{seed}", random.Random(seed))
         if kills >= KILLS:
             break
     print(f"{kills} kills over {seed + 1} projects")

@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 # Claude Code counts cached input apart; Codex's `cached_input_tokens` is already part of its input.
 _DISJOINT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
@@ -49,12 +49,11 @@ def read_reply(output: str) -> AgentReply:
         tokens += _token_counts(event)
         by_message[str(_at(event, "message", "id"))] = _token_counts(event.get("message"))
         costs += filter(_is_amount, [_at(event, "part", "cost")])
-        costs = [event[key] for key in ("total_cost_usd", "costUsd") if _is_amount(event.get(key))][
-            :1
-        ] or costs
+        if _is_amount(total := event.get("costUsd") or event.get("total_cost_usd")):
+            costs = [cast(float, total)]
     tokens = tokens or [count for counts in by_message.values() for count in counts]
-    total, cost = round(sum(tokens)) if tokens else None, float(sum(costs)) if costs else None
-    return AgentReply(message, total, cost, error, resets_at)
+    cost = float(sum(costs)) if costs else None
+    return AgentReply(message, round(sum(tokens)) if tokens else None, cost, error, resets_at)
 
 
 def readable(line: str) -> str:

@@ -39,6 +39,7 @@ def eval_corpus(
         int | None, typer.Option(min=1, max=10, help="Pairs of runs for each task.")
     ] = None,
     output: Annotated[str | None, typer.Option(metavar="DIR", help="Where the results go.")] = None,
+    run: Annotated[bool, typer.Option("--run", help="Compare the baseline with `keep-coding run`.")] = False,
     list_tasks: Annotated[bool, typer.Option("--list", help="List the tasks, and run nothing.")] = False,
     check: Annotated[
         bool, typer.Option("--check", help="Try each verifier on right and wrong solutions, with no agent.")
@@ -64,6 +65,7 @@ def eval_corpus(
             "jobs": jobs,
             "repetitions": repetitions,
             "output": output,
+            "run": run,
             "agent_arguments": agent_arguments,
         }
         invocation.run(evaluation.evaluation_run, _show_comparison, **chosen, **settings)

@@ -106,16 +106,16 @@ def revoke(
     invocation.run(operations.policy_revoke, _render_change, entry=entry)
 
 
-@command(_policy, "critic", example="policy critic 'python3 ~/bin/claude_critic.py' --env ANTHROPIC_API_KEY")
+@command(_policy, "critic", example="policy critic claude")
 def critic(
     invocation: Invocation,
-    reviewer: Annotated[str | None, typer.Argument(metavar="[COMMAND]")] = None,
+    reviewer: Annotated[str | None, typer.Argument(metavar="[HOST|COMMAND]")] = None,
     variables: Annotated[
         list[str] | None, typer.Option("--env", metavar="NAME", help="Pass this variable to the critic only.")
     ] = None,
     remove: Annotated[bool, typer.Option("--remove", help="Have no critic.")] = False,
 ) -> None:
-    """Set the command that reviews a phase's change, for plans that ask for a critic. (Operator)"""
+    """Have a host review every change, or set the command for plans that ask for a critic. (Operator)"""
     if remove == (reviewer is not None):
         raise UsageError("usage", "Give a command, or --remove.", "See `keep-coding policy critic --help`.")
     invocation.run(operations.policy_critic, _render_change, command=reviewer, variables=variables)

@@ -36,6 +36,7 @@ class Config(formats.Versioned):
 
     baseline: Arm  # The arm without Keep Coding.
     keep_coding: Arm  # The arm with it.
+    run: Arm | None = None  # With `--run`, this takes the place of `keepCoding`.
     output_directory: PathText
     # A manifest, `{"schemaVersion": 1, "repetitions": 3, "tasks": [...]}`, or a folder of task folders. By default
     # the bundled corpus.

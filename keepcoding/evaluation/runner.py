@@ -74,7 +74,7 @@ def _settings(
 ) -> EvaluationSettings:
     """Return the settings that must stay the same on a resume. File locations may change."""
     locations = {"output_directory", "corpus_file", "extra_tasks", "task_ids", "sandbox"}
-    recorded = {**config.model_dump(mode="json", exclude=locations), "repetitions": repetitions}
+    recorded = {**config.model_dump(mode="json", exclude={*locations, "run"}), "repetitions": repetitions}
     # These may hold keys, and a report is made to be shared.
     for values in (recorded["homeFiles"], *(recorded[arm]["environment"] for arm in ARMS)):
         values.update({name: f"sha256:{_digest(value)}" for name, value in values.items()})

@@ -16,6 +16,7 @@ _OPERATOR_SETTINGS = (
     "KEEP_CODING_EXECUTION_POLICY_PATH",
     "KEEP_CODING_CRITIC_COMMAND",
     "KEEP_CODING_STATE_DIR",
+    "KEEP_CODING_STEP",
 )
 _OUR_NAMES = ("keep-coding", "keepcoding", "keep_coding")
 _SHELLS = {*SHELLS, "ksh", "fish", "pwsh", "powershell", "cmd", "su", "script"}

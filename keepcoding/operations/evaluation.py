@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from keepcoding.domain.errors import OperationalError
+from keepcoding.domain.errors import OperationalError, UsageError
 from keepcoding.domain.model import Model
 from keepcoding.evaluation.config import Config, load_config
 from keepcoding.evaluation.records import HarnessFailure, Soundness
@@ -28,6 +28,7 @@ class EvaluationRunInput(EvaluationInput):
     jobs: int = Field(default=1, ge=1, le=MAX_JOBS, description="How many pairs of runs to make at once.")
     repetitions: int | None = Field(default=None, ge=1, le=10, description="Instead of its `repetitions`.")
     output: str | None = Field(default=None, min_length=1, description="Instead of its `outputDirectory`.")
+    run: bool = Field(default=False, description="Compare the baseline with its `run` arm.")
     agent_arguments: list[str] = Field(default_factory=list, description="Added to each arm's command.")
 
 
@@ -101,6 +102,11 @@ def evaluation_run(call: Call, request: EvaluationRunInput) -> RunReply:
 
     config, folder = _configuration(call, request)
     config.repetitions = request.repetitions or config.repetitions
+    if request.run:
+        if config.run is None:
+            raise UsageError("usage", "The configuration has no `run` arm.", "Add one, or leave out --run.")
+        config.keep_coding = config.run
+        config.output_directory = f"{config.output_directory.rstrip('/')}-run"
     for arm in (config.baseline, config.keep_coding):
         arm.command += request.agent_arguments
     if request.output:

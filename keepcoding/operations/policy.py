@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from keepcoding.agents.hosts import HEADLESS_HOSTS
 from keepcoding.domain import globs
 from keepcoding.domain.attestation import Attestation, PolicySource
 from keepcoding.domain.errors import RefusedError
@@ -224,7 +225,11 @@ def policy_revoke(call: Call, request: PolicyEntry) -> ChangeReply:
 
 @operation(caller=Caller.OPERATOR)
 def policy_critic(call: Call, request: CriticChoice) -> ChangeReply:
-    """Set the command that reviews a phase's change, for plans that ask for a critic."""
+    """Have a host review every change, or set the command for plans that ask for a critic."""
+    named = (request.command or "").lower()
+    if host := next((each for each in HEADLESS_HOSTS.values() if named in (each.name, each.program)), None):
+        message = f"A fresh {host.title} reviews every checkpoint, and can refuse it."
+        return _change(call, lambda _: {"critic_command": host.name}, message, "")
     changes = {"critic_command": request.command, "critic_environment": request.variables}
     if request.command is None:
         return _change(call, lambda _: changes, "No critic is set.", "A blocking critic now fails its gate.")

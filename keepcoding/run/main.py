@@ -13,7 +13,7 @@ from keepcoding.domain.text import one_line
 from keepcoding.git.known_secrets import secrets_of
 from keepcoding.operations import reading
 from keepcoding.operations.catalogue import Call, Reply
-from keepcoding.operations.phases import Trouble
+from keepcoding.operations.phases import ErrorInfo
 from keepcoding.run.branch import take_up_project
 from keepcoding.run.finishing import finish
 from keepcoding.run.phases import run_phases
@@ -32,7 +32,7 @@ class RunReply(StatusReport, Reply):
     duration_ms: int
     log_directory: str
     pull_request_command: str | None = None
-    error: Trouble | None = Field(None, exclude_if=lambda error: error is None)
+    error: ErrorInfo | None = Field(None, exclude_if=lambda error: error is None)
 
     @property
     def exit_code(self) -> int:
@@ -93,7 +93,9 @@ def _sum_up(session: Session, stop: KeepCodingError | None) -> RunReply:
     reply.tokens += session.unrecorded.tokens
     reply.cost_usd += session.unrecorded.cost_usd
     if stop:
-        reply.error = Trouble(code=stop.code, message=stop.message, hint=stop.hint, exit_code=stop.exit_code)
+        reply.error = ErrorInfo(
+            code=stop.code, message=stop.message, hint=stop.hint, exit_code=stop.exit_code
+        )
         reply.next_step = stop.hint
     elif reply.status == ProjectStatus.COMPLETED:
         remotes = session.repo.text("remote").split()

@@ -68,7 +68,7 @@ def _is_open(session: Session, phase: PhaseState) -> bool:
     return phase.status in WORKING and not is_held(session.overview())
 
 
-def _turn(session: Session, phase: PhaseState) -> phases.Trouble | None:
+def _turn(session: Session, phase: PhaseState) -> phases.ErrorInfo | None:
     """Return why the gates could not check, if they could not."""
     before = last_attempt(session, phase.id)
     if before and phase.reason == APPROVED:

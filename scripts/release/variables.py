@@ -35,6 +35,8 @@ VARIABLES = {
         name: f"GraphStore's name for `{variable(setting)}`."
         for name, setting in graphstore.SETTING_OF.items()
     },
+    "KEEP_CODING_PHASE": "Set for each agent that `run` starts: the phase's id, or empty outside a phase.",
+    "KEEP_CODING_STEP": "Set for each agent that `run` starts: `plan`, `work`, `finish` or `review`.",
     "KEEP_CODING_EXECUTION": "Set to `1` for every [command that is run](policy.md#how-a-command-runs).",
     **{
         f"KEEP_CODING_{name}": "Set for the operator's [notification command](hosts.md#be-told)."
@@ -48,5 +50,15 @@ VARIABLES = {
 # These pass between our own processes, and may change in any release.
 INTERNAL = {
     f"KEEP_CODING_{name}"
-    for name in ("AGENT_SESSION", "HOOK", "REPORT", "SESSIONS", "THOROUGH", "TITLE", "TRACE_ROOT", "TREES")
+    for name in (
+        "AGENT_ID",
+        "AGENT_SESSION",
+        "HOOK",
+        "REPORT",
+        "SESSIONS",
+        "THOROUGH",
+        "TITLE",
+        "TRACE_ROOT",
+        "TREES",
+    )
 }

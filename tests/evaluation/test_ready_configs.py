@@ -3,6 +3,7 @@
 This proves the wiring. The script does the same work in both arms, so it measures nothing.
 """
 
+import json
 import os
 import shlex
 from contextlib import ExitStack
@@ -19,9 +20,11 @@ from tests.scripted_models import (
     OUTPUT_TOKENS,
     PROGRAMS,
     Mcp,
+    RoutedModel,
     Say,
     ScriptedModel,
     Shell,
+    Write,
     pinned,
     quiet_environment,
 )
@@ -109,6 +112,33 @@ def test_a_real_host_works_on_a_task_in_both_arms(lab, host, isolated_home):
             ("keep_coding" in last) == ("COMPLETED" in last) == run["checkpointed"] == (arm == "keepCoding")
         )
     assert lab.summary()["sittings"][0]["versions"]["agent"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("host", ["claude", "codex", "geminicli"])
+def test_the_run_arm_drives_a_real_host(lab, host, isolated_home):
+    tools = Path(pinned(PROGRAMS[host])).parent
+    plan = {**PLAN, "phases": [{**PLAN["phases"][0], "verificationKind": "maintenance"}]}
+    write = Write("backup/settings.py", SOLUTION)
+    scripts = {
+        "write the plan": [Say(json.dumps(plan))],
+        "is the phase": [Shell("cat backup/settings.py"), write],
+    }
+    with RoutedModel(host, scripts) as model:
+        variables, arguments = pointed_at(model.url, host)
+        environment = {**quiet_environment(isolated_home), **variables}
+        environment["PATH"] = f"{tools}{os.pathsep}{environment['PATH']}"
+        with mock.patch.dict(os.environ, environment, clear=True):
+            options = ["--run", "--task", TASK, "--repetitions", "1", "--output", "out"]
+            result = lab.folder.cli("eval-corpus", host, *options, "--", *arguments)
+
+    assert result.code == 0, result.text
+    run = lab.run_of("keepCoding")
+    assert run["success"] and run["saidDone"] and run["checkpointed"], lab.log(
+        "keepCoding", "agent.err", TASK
+    )
+    assert run["tokens"] >= 4 * (INPUT_TOKENS + OUTPUT_TOKENS)
+    assert not lab.run_of("baseline")["success"]
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "geminicli"])

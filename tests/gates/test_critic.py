@@ -1,6 +1,7 @@
 import json
+import os
 import shlex
-import sys
+from unittest import mock
 
 import pytest
 
@@ -12,7 +13,6 @@ from tests import scripted_models
 from tests.gate_contexts import BROKEN, MENDED, context_of
 from tests.projects import GOOD_CART, checkpoint, gate, passes, phase, receipts, refusals, started, state
 from tests.running import script, set_policy
-from tests.support import CHECKOUT
 
 TOKEN = "ghp_" + "k3Jd9sLq0PzX7vB2nM5cR8tY1wE4uI6oA0Gh"
 APPROVAL = """echo '{"passed": true, "summary": "Looks right."}'"""
@@ -224,18 +224,18 @@ class Reviewer(scripted_models.ScriptedModel):
 
 
 @pytest.mark.slow
-def test_the_example_asks_a_real_claude_code(reviewed, isolated_home):
+def test_the_built_in_reviewer_asks_a_real_claude_code(reviewed, isolated_home):
     claude = scripted_models.pinned("claude")
-    example = shlex.join([sys.executable, str(CHECKOUT / "docs/examples/claude_critic.py")])
     shop = reviewed("")
+    shop.ok("policy", "critic", "Claude", "--yes")
 
     def reviewed_as(review):
         with Reviewer(review) as model:
             _, variables = scripted_models.headless("claude", model.url, isolated_home, shop.root)
             variables["PATH"] = f"{claude.rpartition('/')[0]}:{variables['PATH']}"
-            set_policy(shop, criticCommand=example, allowedEnvironment=[], fixedEnvironment=variables)
-            result = checkpoint(shop)
-        assert "+def count" in json.dumps(model.requests)
+            with mock.patch.dict(os.environ, variables, clear=True):
+                result = checkpoint(shop)
+        assert "+count = len" in json.dumps(model.requests)
         assert not model.offered
         return result
 
