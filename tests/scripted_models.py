@@ -108,7 +108,7 @@ class ScriptedModel:
 
 
 class RoutedModel(ScriptedModel):
-    """Has a script for each of several agents, keyed by words of its prompt. A step may be a function that returns one."""
+    """Has a script for each of several agents, keyed by words of its prompt. A step may be a function."""
 
     def __init__(self, host, scripts):
         super().__init__(host, [])

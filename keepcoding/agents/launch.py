@@ -72,7 +72,8 @@ class AgentRun:
     error: str = ""  # its own words for that, masked
 
     def describe(self, agent: Agent) -> str:
-        return f"{agent.title} {self.ending}{f': {one_line(self.error, 400)}' if self.error else '.'}"
+        words = one_line(self.error, 400).rstrip(".")
+        return f"{agent.title} {self.ending}{words and ': '}{words}."
 
 
 def run_agent(

@@ -67,7 +67,7 @@ def work_prompt(request: str, phase: PhaseState, brief: str, refusal: str) -> st
         _section("Your phase", _block(spec)),
         _section("The request", request),
         _without_next_step(brief),
-        _section("The last checkpoint was refused. Its edits are still there; fix the cause", refusal),
+        _section("To put right, in the work that is already there", refusal),
     )
 
 

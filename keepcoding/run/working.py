@@ -24,6 +24,7 @@ from keepcoding.run.starts import Retries, ask_agent
 MAX_FREE_TURNS = 3  # starts that neither pass nor cost an attempt
 _BROKEN_CRITIC = ("critic-crashed", "critic-nonsense", "critic-timeout")
 _NO_CHANGE = "The agent changed nothing."
+_EARLIER_EDITS = "The agent before you changed these files, so count those edits as your own: "
 
 _Reply = TypeVar("_Reply", bound=phases.GatesReply)
 
@@ -36,7 +37,7 @@ def work_on(session: Session, phase_id: str) -> None:
     free_turns, earlier_error = 0, None
     while _is_open(session, phase := _at_rest(session, phase_id)):
         if free_turns == MAX_FREE_TURNS:
-            why = session.notes.get(phase_id) or phase.reason or ""
+            why = phase.reason or session.notes.get(phase_id, "")
             reason = f"{MAX_FREE_TURNS} starts of the agent did not settle this. {one_line(why, 600)}"
             session.call(phases.block, phase=phase_id, reason=reason)
             return
@@ -78,14 +79,18 @@ def _turn(session: Session, phase: PhaseState) -> phases.ErrorInfo | None:
         return not _is_open(session, _at_rest(session, phase.id)) or last_attempt(session, phase.id) != before
 
     task = _task(session, phase, before)
+    files_before = snapshot(Repository.at(task.folder))
     message, ended_well = ask_agent(session, task, has_acted)
     phase = _at_rest(session, phase.id)
     report = report_in(message, task.prompt)
     for title, rationale in (report.decisions or {}).items():
         session.call(notes.decide, title=title, rationale=rationale, phase=phase.id)
     if _is_open(session, phase) and not _asks_or_gives_up(session, phase, report):
-        own = last_attempt(session, phase.id)
-        if own and own != before and not (ended_well and _changed_since(task.folder, phase, own)):
+        repo, own = Repository.at(task.folder), last_attempt(session, phase.id)
+        files = snapshot(repo)
+        if edited := [each.path for each in repo.changes(files_before, files)]:
+            session.add_note(phase.id, _EARLIER_EDITS + one_line(", ".join(edited), 2000))
+        if own and own != before and not (ended_well and _changed_since(repo, files, phase, own)):
             session.say(f"{phase.id}: Its own checkpoint was refused. {phase.reason or ''}", "bad")
             return None
         summary = (report.summary or "").strip() or phase.spec.title or one_line(phase.spec.goal, 72)
@@ -129,10 +134,8 @@ def last_attempt(session: Session, phase_id: str) -> Attempt | None:
         return records.latest(Attempt, phase_id=phase_id, dry_run=False)
 
 
-def _changed_since(folder: Path, phase: PhaseState, attempt: Attempt) -> bool:
+def _changed_since(repo: Repository, now: str, phase: PhaseState, attempt: Attempt) -> bool:
     """Checking the same work twice would cost a second attempt."""
-    repo = Repository.at(folder)
-    now = snapshot(repo)
     edited = repo.changes(phase.baseline.snapshot, now) if phase.baseline else []
     differing = {each.path for each in repo.changes(attempt.code_tree, code_tree(repo, now))}
     return bool(differing & {*attempt.changed_files, *(each.path for each in edited)})

@@ -85,6 +85,7 @@ def test_five_phases_get_through_a_refusal_a_crash_a_limit_a_pair_and_a_kill(sho
         own("last", dependencies=["left", "right"]),
     ]
     discount = "def discount(total, percent):\n    return total - total * percent // 100\n"
+    crash = Fail(400, {"type": "invalid_request_error", "message": "It broke"}, REFUSED)
     scripts = {
         "write the plan": [block(plan(*phases, doneWhen=["10% off 100 is 90", "The total is right"]))],
         "is the phase `cart`": [
@@ -93,7 +94,7 @@ def test_five_phases_get_through_a_refusal_a_crash_a_limit_a_pair_and_a_kill(sho
         ],
         "is the phase `price`": [
             Write("shop/price.py", discount),
-            Fail(400, {"type": "invalid_request_error", "message": "It broke"}, REFUSED),
+            *[crash] * (2 if host == "claude" else 1),  # Claude Code tries once more by itself
             LIMITS[host],
             Write("test_price.py", TEST),
             block({"summary": "Add discounts", "prove": {"1": "test_price.py::Prices::test_discount"}}),
