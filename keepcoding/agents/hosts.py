@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from keepcoding.domain.shell import is_assignment
+
 # A host would read these characters as part of its own rule syntax.
 _RULE_SYNTAX = re.compile(r"[(),*?\n]")
 USAGE_FILE = "{usageFile}"  # stands for a file to which the host writes its report
@@ -77,7 +79,8 @@ def _opencode(access: Access) -> Launch:
 
 def _copilot(access: Access) -> Launch:
     """Its rules name a program, or a subcommand of Git. One for our own program would allow too much."""
-    stems = (" ".join(each.split()[: 2 if each.startswith("git ") else 1]) for each in access.prefixes)
+    lines = ([word for word in each.split() if not is_assignment(word)] for each in access.prefixes)
+    stems = (" ".join(words[: 2 if words[0] == "git" else 1]) for words in lines if words)
     programs = [each for each in dict.fromkeys(stems) if each != "keep-coding"]
     arguments = [f"--allow-tool=shell({each})" for each in programs]
     arguments += [

@@ -49,7 +49,7 @@ def read_reply(output: str) -> AgentReply:
         tokens += _token_counts(event)
         by_message[str(_at(event, "message", "id"))] = _token_counts(event.get("message"))
         costs += filter(_is_amount, [_at(event, "part", "cost")])
-        if _is_amount(total := event.get("costUsd") or event.get("total_cost_usd")):
+        if _is_amount(total := _of_a_run(event, "costUsd") or event.get("total_cost_usd")):
             costs = [cast(float, total)]
     tokens = tokens or [count for counts in by_message.values() for count in counts]
     cost = float(sum(costs)) if costs else None
@@ -126,8 +126,13 @@ def _token_counts(event: Any) -> list[float]:
         ]
     else:
         counts = [_at(event, "usage", name) for name in _DISJOINT_COUNTS]
-        counts += [_at(event, "part", "tokens", "total"), _at(event, "tokens")]
+        counts += [_at(event, "part", "tokens", "total"), _of_a_run(event, "tokens")]
     return [count for count in counts if _is_amount(count)]
+
+
+def _of_a_run(event: Any, key: str) -> Any:
+    """Our other replies, which an agent may print, have the same keys for what is already counted."""
+    return _at(event, key) if _at(event, "logDirectory") else None
 
 
 def _at(value: Any, *keys: str) -> Any:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import threading
@@ -50,25 +51,37 @@ class RunDisplay:
 
     @contextmanager
     def showing(self, session: Session) -> Iterator[None]:
-        if not sys.stderr.isatty() or os.environ.get("TERM") == "dumb":
+        self._session = session
+        # SIGTERM then ends the run as Ctrl-C does, which restores the terminal and records the usage.
+        handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        self._start_view()
+        try:
             yield
-            return
-        from rich.console import Console
-        from rich.live import Live
+        finally:
+            self._stop_view()
+            signal.signal(signal.SIGTERM, handler)
 
-        self._live = Live(
-            get_renderable=lambda: _view(session),
-            console=Console(stderr=True),
-            transient=True,
-            redirect_stdout=False,
-            redirect_stderr=False,
-        )
-        with self._live:
-            yield
+    def _start_view(self) -> None:
+        """Each view is new, because one that is restarted erases as many lines as it last had."""
+        if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+            from rich.console import Console
+            from rich.live import Live
 
-    def ask_about_plan(self, plan: str) -> PlanAnswer:
+            self._live = Live(
+                get_renderable=lambda: _view(self._session),
+                console=Console(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._live.start()
+
+    def _stop_view(self) -> None:
         if self._live:
             self._live.stop()
+
+    def ask_about_plan(self, plan: str) -> PlanAnswer:
+        self._stop_view()
         try:
             while True:
                 choice = typer.prompt("Accept, edit or reject this plan? [a/e/r]", err=True).strip().lower()
@@ -84,8 +97,7 @@ class RunDisplay:
         except typer.Abort:
             raise KeyboardInterrupt from None
         finally:
-            if self._live:
-                self._live.start()
+            self._start_view()
 
 
 def _edited(text: str) -> str:

@@ -25,6 +25,7 @@ from keepcoding.system.secrets import rules
 from keepcoding.workflow.project.notifications import notify
 
 _MAX_FINISHING_STARTS = 3
+_KEEP_LOGS_SECONDS = 30 * 86400
 _LOCK_SECONDS = 0.5  # the dashboard holds the lock for a moment when it looks
 
 
@@ -49,6 +50,7 @@ def run(session: Session, prompt: str | None, prompt_file: Path | None, ask_user
     try:
         rules.load_in_background()
         session.publish()
+        _remove_old_logs(session)
         with secrets_of(session.repo.root):
             project = take_up_project(session.repo, prompt, prompt_file)
         session.project_id = project.id
@@ -65,6 +67,12 @@ def run(session: Session, prompt: str | None, prompt_file: Path | None, ask_user
         return _sum_up(session, None)
     finally:
         lock.release()
+
+
+def _remove_old_logs(session: Session) -> None:
+    for log in session.folder.glob("*.log"):
+        if log.stat().st_mtime < session.started - _KEEP_LOGS_SECONDS:
+            log.unlink()
 
 
 def _drive(session: Session, ask_user: AskUser | None) -> None:

@@ -13,7 +13,7 @@ from keepcoding.domain.text import one_line
 from keepcoding.gates.own_files import code_tree
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import snapshot
-from keepcoding.operations import notes, phases, plans, reading
+from keepcoding.operations import notes, phases, plans
 from keepcoding.operations.catalogue import Operation
 from keepcoding.run import access, prompts
 from keepcoding.run.report import Report, link_requirements, report_in
@@ -104,11 +104,13 @@ def _turn(session: Session, phase: PhaseState) -> phases.ErrorInfo | None:
 
 
 def _task(session: Session, phase: PhaseState, last: Attempt | None) -> Task:
-    with session.open() as project, project.read() as records:
-        request, contract = records.project.prompt, records.contract
+    with session.open() as project:
+        brief = str(project.journal.brief()["context"])
+        with project.read() as records:
+            request, contract = records.project.prompt, records.contract
     found = prompts.refusal_text(last.gates) if last and not last.passed else ""
     refusal = "\n".join(filter(None, [found, session.notes.pop(phase.id, "")]))
-    prompt = prompts.work_prompt(request, phase, session.call(reading.context).context or "", refusal)
+    prompt = prompts.work_prompt(request, phase, brief, refusal)
     folder = Path(phase.worktree or session.repo.root)
     return Task("work", prompt, folder, access.for_phase(phase.spec, contract, session.settings), phase.id)
 

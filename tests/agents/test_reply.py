@@ -39,6 +39,7 @@ GEMINI = {
         ("\n".join(map(json.dumps, CODEX)) + "\n{cut short", AgentReply("Finished.", 321, None)),
         ("A notice first.\n" + json.dumps(GEMINI, indent=2), AgentReply("Finished.", 37, None)),
         (json.dumps({**CLAUDE, "modelUsage": MODEL_USAGE}), AgentReply("Finished.", 9321, 0.5)),
+        ('{"tokens": 5, "costUsd": 1}', AgentReply('{"tokens": 5, "costUsd": 1}', None, None)),
         ("Plain words.\n", AgentReply("Plain words.\n", None, None)),
     ],
 )

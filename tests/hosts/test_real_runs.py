@@ -139,11 +139,15 @@ def test_a_host_edits_and_runs_the_plans_commands_and_nothing_else(shop, isolate
     if host == "claude":
         shop.ok("install", host)
         shop.commit()
+    check = f"SHOP=open {CHECK}"
     scripts = {
-        "write the plan": [Write(shop.root / "early.txt", "x\n"), block(plan())],
+        "write the plan": [
+            Write(shop.root / "early.txt", "x\n"),
+            block(plan(phase(acceptanceCommands=[check]))),
+        ],
         "is the phase": [
             Write(shop.root / "shop/new.py", "SIZE = 1\n"),
-            Shell(CHECK),
+            Shell(check),
             Shell("git branch mine"),
             block({"summary": "Add a size"}),
         ],
