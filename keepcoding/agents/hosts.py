@@ -27,7 +27,7 @@ class Access:
 
 
 @dataclass(frozen=True)
-class Launch:
+class HostLaunch:
     arguments: list[str]
     commands: list[str] | None  # those that the arguments allow; None where a sandbox confines any command
     variables: dict[str, str] = field(default_factory=dict)
@@ -38,12 +38,12 @@ class HeadlessHost:
     name: str
     title: str
     program: str
-    launch: Callable[[Access], Launch]  # the prompt always goes to standard input
+    launch: Callable[[Access], HostLaunch]  # the prompt always goes to standard input
     log_in: str
     reports_cost: bool = False
 
 
-def _claude(access: Access) -> Launch:
+def _claude(access: Access) -> HostLaunch:
     allowed = [f"Bash({each}:*)" for each in access.prefixes]
     denied = ["Bash(git push:*)", *([] if access.edits else ["Edit", "Write", "NotebookEdit"])]
     arguments = ["--print", "--output-format", "stream-json", "--verbose"]
@@ -53,31 +53,31 @@ def _claude(access: Access) -> Launch:
     if access.in_empty_folder:
         arguments += ["--tools", "", "--strict-mcp-config", "--no-session-persistence"]
     arguments += ["--permission-mode", "acceptEdits" if access.edits else "dontAsk"]
-    return Launch(arguments, access.prefixes)
+    return HostLaunch(arguments, access.prefixes)
 
 
-def _codex(access: Access) -> Launch:
+def _codex(access: Access) -> HostLaunch:
     arguments = ["exec", "--json", "--sandbox", "workspace-write" if access.edits else "read-only"]
-    return Launch([*arguments, *["--skip-git-repo-check"] * access.in_empty_folder], None)
+    return HostLaunch([*arguments, *["--skip-git-repo-check"] * access.in_empty_folder], None)
 
 
-def _gemini(access: Access) -> Launch:
+def _gemini(access: Access) -> HostLaunch:
     arguments = [f"--allowed-tools=run_shell_command({each})" for each in access.prefixes]
     arguments += ["--output-format", "stream-json"]
     arguments += ["--approval-mode", "auto_edit" if access.edits else "default"]
-    return Launch([*arguments, *["--skip-trust"] * access.in_empty_folder], access.prefixes)
+    return HostLaunch([*arguments, *["--skip-trust"] * access.in_empty_folder], access.prefixes)
 
 
-def _opencode(access: Access) -> Launch:
+def _opencode(access: Access) -> HostLaunch:
     commands = {"*": "deny", **{f"{each} *": "allow" for each in access.prefixes}, "git push *": "deny"}
     rules = {"bash": commands, "webfetch": "deny", "external_directory": "deny"}
     rules |= {} if access.edits else {"edit": "deny"}  # it allows edits unless the user has forbidden them
     # It waits out a limit in silence, and only its log tells that from being stuck.
     arguments = ["run", "--format", "json", "--print-logs", "--log-level", "ERROR"]
-    return Launch(arguments, access.prefixes, {"OPENCODE_PERMISSION": json.dumps(rules)})
+    return HostLaunch(arguments, access.prefixes, {"OPENCODE_PERMISSION": json.dumps(rules)})
 
 
-def _copilot(access: Access) -> Launch:
+def _copilot(access: Access) -> HostLaunch:
     """Its rules name a program, or a subcommand of Git. One for our own program would allow too much."""
     lines = ([word for word in each.split() if not is_assignment(word)] for each in access.prefixes)
     stems = (" ".join(words[: 2 if words[0] == "git" else 1]) for words in lines if words)
@@ -88,7 +88,7 @@ def _copilot(access: Access) -> Launch:
         "--deny-tool=shell(git push)",
     ]
     arguments += ["--output-format", "json", "--no-ask-user", "--usage-output-file", USAGE_FILE]
-    return Launch(arguments, programs)
+    return HostLaunch(arguments, programs)
 
 
 HEADLESS_HOSTS = {

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from keepcoding.agents.hosts import HEADLESS_HOSTS, USAGE_FILE, Access, HeadlessHost, Launch
+from keepcoding.agents.hosts import HEADLESS_HOSTS, USAGE_FILE, Access, HeadlessHost, HostLaunch
 from keepcoding.agents.output_log import MAX_OUTPUT_BYTES, OutputLog, masked
 from keepcoding.agents.reply import AgentReply, read_reply
 from keepcoding.domain.errors import PrerequisiteError
@@ -43,9 +43,9 @@ class Agent:
     def title(self) -> str:
         return self.host.title if self.host else "The agent"
 
-    def command(self, access: Access) -> Launch:
+    def command(self, access: Access) -> HostLaunch:
         if self.host is None:
-            return Launch(self.words, None, self.variables)
+            return HostLaunch(self.words, None, self.variables)
         launch = self.host.launch(access)
         return replace(launch, arguments=[self.host.program, *launch.arguments, *self.words])
 
@@ -57,7 +57,7 @@ class Agent:
 
 
 @dataclass(frozen=True)
-class Task:
+class AgentTask:
     step: str  # plan, work, finish or review
     prompt: str
     folder: Path
@@ -78,7 +78,7 @@ class AgentRun:
 
 def run_agent(
     agent: Agent,
-    task: Task,
+    task: AgentTask,
     log_path: Path,
     *,
     idle_seconds: float,
@@ -143,7 +143,7 @@ def run_agent(
     return AgentRun(reply, ending or "failed", masked(said)[-2000:])
 
 
-def _environment(task: Task) -> dict[str, str]:
+def _environment(task: AgentTask) -> dict[str, str]:
     return {
         **os.environ,
         "PATH": os.pathsep.join(

@@ -87,7 +87,7 @@ def _show_check(screen: Screen, reply: evaluation.CorpusCheckReply) -> None:
         screen.line(f"Frozen in {reply.lock_file}")
 
 
-def _show_comparison(screen: Screen, reply: evaluation.RunReply) -> None:
+def _show_comparison(screen: Screen, reply: evaluation.CorpusRunReply) -> None:
     screen.line((str(reply.headline or "No pair of runs was completed."), "strong"))
     if reply.overall:
         screen.line()

@@ -69,7 +69,7 @@ class EvaluationSettings(Model):
     tasks: dict[str, FrozenInput]
 
 
-class Session(Model):
+class EvaluationSession(Model):
     """One start or resume, and what the machine had then."""
 
     started_at: str
@@ -82,7 +82,7 @@ class Provenance(Versioned):
     """The content of evaluation.json."""
 
     settings: EvaluationSettings
-    sittings: list[Session]
+    sittings: list[EvaluationSession]
 
 
 class Soundness(Model):

@@ -14,12 +14,12 @@ from keepcoding.domain.errors import OperationalError, RefusedError
 from keepcoding.domain.text import decode, one_line
 from keepcoding.evaluation import formats
 from keepcoding.evaluation.records import (
+    EvaluationSession,
     EvaluationSettings,
     HarnessFailure,
     Provenance,
     Run,
     RunRecord,
-    Session,
 )
 from keepcoding.system.files import write_atomically
 from keepcoding.system.locks import FileLock
@@ -45,7 +45,7 @@ class Results:
         self.harness_failures = _read_lines(folder / HARNESS_FAILURES, HarnessFailure)
         self._writing = threading.Lock()
 
-    def begin(self, session: Session) -> None:
+    def begin(self, session: EvaluationSession) -> None:
         self.provenance.sittings.append(session)
         self.write_json(PROVENANCE, self.provenance.as_json())
         # The sandbox can mask only what exists.

@@ -14,7 +14,7 @@ from keepcoding.evaluation.config import ARMS, ArmName, Config, resolve
 from keepcoding.evaluation.corpus import load_corpus
 from keepcoding.evaluation.isolation import Isolation, plan_isolation
 from keepcoding.evaluation.progress import Progress, run_jobs
-from keepcoding.evaluation.records import EvaluationSettings, FrozenInput, HarnessFailure, Session
+from keepcoding.evaluation.records import EvaluationSession, EvaluationSettings, FrozenInput, HarnessFailure
 from keepcoding.evaluation.results import LOGS, RAW, Results, open_results
 from keepcoding.evaluation.runs import make_run
 from keepcoding.evaluation.schedule import Pair, schedule
@@ -43,7 +43,7 @@ def evaluate(config: Config, folder: Path, jobs: int, report: Callable[[str], No
     prerequisites.require_extra()
     programs = prerequisites.files_named_by(config, folder)
     isolation = plan_isolation(config, folder, corpus, [scratch_root()], programs)
-    session = Session(
+    session = EvaluationSession(
         started_at=clock.timestamp(),
         jobs=jobs,
         versions=prerequisites.versions(config, folder, tasks),

@@ -34,7 +34,7 @@ class Remark(Model):
     file: str | None = None
 
 
-class Review(Model):
+class CriticReview(Model):
     model_config = ConfigDict(extra="ignore")
 
     passed: StrictBool
@@ -99,7 +99,7 @@ def check_with_reviewer(context: GateContext) -> Verdict:
     except (RefusedError, PrerequisiteError) as error:
         return _unavailable(error.code, _safe(error.message), blocking=True)
     try:
-        return judge(_findings(Review.parse(answer, "reviewer's answer"), blocking=True))
+        return judge(_findings(CriticReview.parse(answer, "reviewer's answer"), blocking=True))
     except RefusedError as error:
         return _unavailable("critic-nonsense", _safe(error.message), blocking=True)
 
@@ -124,7 +124,7 @@ def _request(context: GateContext) -> bytes:
     return json.dumps(request).encode()
 
 
-def _review_in(run: CommandRun) -> Review:
+def _review_in(run: CommandRun) -> CriticReview:
     if run.stopped == "timeout":
         message = f"The critic gave no answer within {duration(run.duration_ms)} and was stopped."
         raise RefusedError("critic-timeout", message, "")
@@ -132,14 +132,14 @@ def _review_in(run: CommandRun) -> Review:
         what = "printed more than the output limit" if run.stopped else f"exited {run.exit_code}"
         raise RefusedError("critic-crashed", f"The critic {what}.", "")
     try:
-        return Review.parse(json.loads(decode(run.raw_stdout)), "critic's answer")
+        return CriticReview.parse(json.loads(decode(run.raw_stdout)), "critic's answer")
     except (ValueError, RecursionError):
         raise RefusedError("critic-nonsense", "The critic's answer is not one JSON object.", "") from None
     except RefusedError as error:
         raise RefusedError("critic-nonsense", error.message, "") from None
 
 
-def _findings(review: Review, blocking: bool) -> list[Finding]:
+def _findings(review: CriticReview, blocking: bool) -> list[Finding]:
     """`passed` alone decides: the critic may pass a change and still have remarks about it."""
     refuses = blocking and not review.passed
     if review.passed:

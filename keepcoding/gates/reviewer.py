@@ -11,7 +11,7 @@ from typing import Any
 
 from keepcoding.agents.answers import answer_in
 from keepcoding.agents.hosts import HEADLESS_HOSTS, Access
-from keepcoding.agents.launch import Agent, Task, run_agent
+from keepcoding.agents.launch import Agent, AgentTask, run_agent
 from keepcoding.agents.reply import AgentReply
 from keepcoding.briefing.run_state import read_reviewer, run_folder
 from keepcoding.domain.errors import RefusedError
@@ -60,7 +60,7 @@ def ask(agent: Agent, context: GateContext, diff: str) -> dict[str, Any]:
     with scratch_folder("review") as folder:
         run = run_agent(
             agent,
-            Task("review", prompt, folder, Access(in_empty_folder=True), context.request.phase_id or ""),
+            AgentTask("review", prompt, folder, Access(in_empty_folder=True), context.request.phase_id or ""),
             logs / f"{now_ms()}-{name}-review.log",
             idle_seconds=timeout_ms / 1000,
             timeout_ms=timeout_ms,

@@ -53,7 +53,7 @@ class CorpusCheckReply(Reply):
         return 0 if self.passed else 1
 
 
-class RunReply(Reply):
+class CorpusRunReply(Reply):
     output_directory: str
     complete: bool
     new_runs: int
@@ -95,7 +95,7 @@ def evaluation_check(call: Call, request: EvaluationCheckInput) -> CorpusCheckRe
 
 
 @operation(caller=Caller.OPERATOR)
-def evaluation_run(call: Call, request: EvaluationRunInput) -> RunReply:
+def evaluation_run(call: Call, request: EvaluationRunInput) -> CorpusRunReply:
     """Run an agent on each task with and without Keep Coding, or resume doing so, and compare the two."""
     from keepcoding.evaluation.results import SUMMARY_MARKDOWN
     from keepcoding.evaluation.runner import evaluate
@@ -113,7 +113,7 @@ def evaluation_run(call: Call, request: EvaluationRunInput) -> RunReply:
         config.output_directory = str(call.directory.absolute() / request.output)
     evaluated = evaluate(config, folder, request.jobs, call.report)
     summary = evaluated.summary
-    return RunReply(
+    return CorpusRunReply(
         output_directory=str(evaluated.output),
         complete=summary.complete,
         new_runs=evaluated.new_runs,

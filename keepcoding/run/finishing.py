@@ -1,12 +1,12 @@
 """Complete the project. If that is refused, an agent links the requirements or names the work that is left."""
 
-from keepcoding.agents.launch import Task
+from keepcoding.agents.launch import AgentTask
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.records import ProjectStatus
 from keepcoding.domain.text import one_line
 from keepcoding.operations import phases, plans, project, reading
 from keepcoding.run import access, prompts
-from keepcoding.run.report import Report, link_requirements, report_in
+from keepcoding.run.report import AgentReport, link_requirements, report_in
 from keepcoding.run.session import Session
 from keepcoding.run.starts import ask_agent
 from keepcoding.run.working import NeedsOperatorError, run_gates
@@ -37,7 +37,7 @@ def finish(session: Session, may_ask_agent: bool) -> None:
     prompt = prompts.finish_prompt(overview.project.prompt, live, status.requirements, why)
     message, _ = ask_agent(
         session,
-        Task("finish", prompt, session.repo.root, access.read_only()),
+        AgentTask("finish", prompt, session.repo.root, access.read_only()),
         has_acted=lambda: session.overview().project.requirements != overview.project.requirements,
     )
     try:
@@ -52,7 +52,7 @@ def finish(session: Session, may_ask_agent: bool) -> None:
         )
 
 
-def _act_on(session: Session, report: Report, refusal: RefusedError) -> None:
+def _act_on(session: Session, report: AgentReport, refusal: RefusedError) -> None:
     link_requirements(session, "", report)
     if report.amendment:
         session.call(plans.plan_amend, amendment=report.amendment)

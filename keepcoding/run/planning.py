@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from keepcoding.agents.answers import answer_in
-from keepcoding.agents.launch import Task
+from keepcoding.agents.launch import AgentTask
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.grants import grants
 from keepcoding.domain.plan import Plan
@@ -71,7 +71,9 @@ def _write_plan(session: Session, rejected: Plan | None) -> None:
 
     for _ in range(MAX_STARTS):
         prompt, before = prompts.plan_prompt(request, starter, session.notes.get("", "")), _stamp(file)
-        message, _ = ask_agent(session, Task("plan", prompt, session.repo.root, access.read_only()), is_saved)
+        message, _ = ask_agent(
+            session, AgentTask("plan", prompt, session.repo.root, access.read_only()), is_saved
+        )
         document = answer_in(message, {"contract", "phases"}, prompt)
         try:
             if is_saved():

@@ -12,7 +12,7 @@ from keepcoding.run.session import Session
 from keepcoding.run.starts import label
 
 
-class Report(Model):
+class AgentReport(Model):
     model_config = ConfigDict(extra="ignore")
 
     summary: str | None = None
@@ -27,12 +27,12 @@ class Report(Model):
     reopen: str | None = None
 
 
-def report_in(message: str, prompt: str = "") -> Report:
-    keys = {field.alias or name for name, field in Report.model_fields.items()}
-    return Report.parse(answer_in(message, keys, prompt) or {}, "report")
+def report_in(message: str, prompt: str = "") -> AgentReport:
+    keys = {field.alias or name for name, field in AgentReport.model_fields.items()}
+    return AgentReport.parse(answer_in(message, keys, prompt) or {}, "report")
 
 
-def link_requirements(session: Session, name: str, report: Report) -> None:
+def link_requirements(session: Session, name: str, report: AgentReport) -> None:
     """A link that fails is left to the last step, which hears why."""
     for kind, links in (("test", report.prove), ("command", report.prove_command)):
         for number, target in (links or {}).items():

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from keepcoding.agents.failures import Cause, cause_of, reset_time
-from keepcoding.agents.launch import Task, run_agent
+from keepcoding.agents.launch import AgentTask, run_agent
 from keepcoding.domain.errors import OperationalError, PrerequisiteError
 from keepcoding.domain.spending import duration
 from keepcoding.domain.text import one_line
@@ -52,7 +52,7 @@ def label(name: str) -> str:
     return f"{name}: " if name else ""
 
 
-def ask_agent(session: Session, task: Task, has_acted: Callable[[], bool]) -> tuple[str, bool]:
+def ask_agent(session: Session, task: AgentTask, has_acted: Callable[[], bool]) -> tuple[str, bool]:
     """Return the agent's last message, and whether it ended well.
 
     An agent that `has_acted` on the project is not retried: its exit code may be that of a refused checkpoint.
@@ -85,7 +85,7 @@ def ask_agent(session: Session, task: Task, has_acted: Callable[[], bool]) -> tu
         prompt = f"{task.prompt}\n{_CUT_SHORT}\n"
 
 
-def _announce_access(session: Session, task: Task) -> None:
+def _announce_access(session: Session, task: AgentTask) -> None:
     agent = session.settings.agent
     commands = agent.command(task.access).commands
     may = "edit its work tree" if task.access.edits else "read the repository"

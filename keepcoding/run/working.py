@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 from typing import Any, TypeVar
 
-from keepcoding.agents.launch import Task
+from keepcoding.agents.launch import AgentTask
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.overview import WORKING
@@ -16,7 +16,7 @@ from keepcoding.git.snapshots import snapshot
 from keepcoding.operations import notes, phases, plans
 from keepcoding.operations.catalogue import Operation
 from keepcoding.run import access, prompts
-from keepcoding.run.report import Report, link_requirements, report_in
+from keepcoding.run.report import AgentReport, link_requirements, report_in
 from keepcoding.run.schedule import is_held
 from keepcoding.run.session import Session
 from keepcoding.run.starts import Retries, ask_agent
@@ -103,7 +103,7 @@ def _turn(session: Session, phase: PhaseState) -> phases.ErrorInfo | None:
     return None
 
 
-def _task(session: Session, phase: PhaseState, last: Attempt | None) -> Task:
+def _task(session: Session, phase: PhaseState, last: Attempt | None) -> AgentTask:
     with session.open() as project:
         brief = str(project.journal.brief()["context"])
         with project.read() as records:
@@ -112,10 +112,12 @@ def _task(session: Session, phase: PhaseState, last: Attempt | None) -> Task:
     refusal = "\n".join(filter(None, [found, session.notes.pop(phase.id, "")]))
     prompt = prompts.work_prompt(request, phase, brief, refusal)
     folder = Path(phase.worktree or session.repo.root)
-    return Task("work", prompt, folder, access.for_phase(phase.spec, contract, session.settings), phase.id)
+    return AgentTask(
+        "work", prompt, folder, access.for_phase(phase.spec, contract, session.settings), phase.id
+    )
 
 
-def _asks_or_gives_up(session: Session, phase: PhaseState, report: Report) -> bool:
+def _asks_or_gives_up(session: Session, phase: PhaseState, report: AgentReport) -> bool:
     if report.blocked:
         session.call(phases.block, phase=phase.id, reason=report.blocked)
     elif report.need_scope:

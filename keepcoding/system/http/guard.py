@@ -21,7 +21,7 @@ ANY_HOST = "*"
 MAX_BODY_BYTES = 1024 * 1024
 
 
-class Refusal(NamedTuple):
+class HttpRefusal(NamedTuple):
     status: int
     code: str
     message: str
@@ -31,13 +31,13 @@ class Refusal(NamedTuple):
         return {"error": {"code": self.code, "message": self.message, "hint": self.hint}}
 
 
-_WRONG_HOST = Refusal(
+_WRONG_HOST = HttpRefusal(
     421, "host-not-allowed", "This server does not answer to that Host.", "Use the URL that it printed."
 )
-_WRONG_ORIGIN = Refusal(
+_WRONG_ORIGIN = HttpRefusal(
     403, "origin-not-allowed", "Pages from that Origin may not call this server.", "Call it directly."
 )
-_WRONG_TOKEN = Refusal(
+_WRONG_TOKEN = HttpRefusal(
     401,
     "unauthorized",
     "The token is missing or wrong.",
@@ -78,7 +78,7 @@ class HttpGuard:
         self._open_paths = open_paths if token else ()
         self._max_body_bytes = max_body_bytes
         self._response_headers = [*(response_headers or {}).items()]
-        self._too_large = Refusal(
+        self._too_large = HttpRefusal(
             413, "body-too-large", f"The body is over {max_body_bytes:,} bytes.", "Send less at a time."
         )
 
@@ -113,7 +113,7 @@ class HttpGuard:
                 added_headers.append((b"set-cookie", cookie.encode()))
         await self._forward(scope, receive, respond)
 
-    def _check_headers(self, scope: Message) -> Refusal | None:
+    def _check_headers(self, scope: Message) -> HttpRefusal | None:
         hosts = _header_values(scope, b"host")
         if len(hosts) != 1 or not self._allows_host(hosts[0]):
             return _WRONG_HOST
@@ -168,7 +168,7 @@ class HttpGuard:
         await self._app(scope, replay, send)
 
 
-async def _refuse(refusal: Refusal, send: Send) -> None:
+async def _refuse(refusal: HttpRefusal, send: Send) -> None:
     body = json.dumps(refusal.as_json()).encode()
     headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
     if refusal is _WRONG_TOKEN:
