@@ -1,7 +1,6 @@
 """Decide which variables hold credentials, and which of their values are worth keeping secret."""
 
 import re
-from urllib.parse import unquote
 
 CREDENTIAL_NAME = re.compile(
     r"(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|ASKPASS)S?(_|$)"
@@ -41,7 +40,10 @@ _ENV_FILE_LINE = re.compile(
 def secret_values(name: str, value: str) -> list[str]:
     """Return the parts of a variable's value that must not be committed or shown."""
     found = [*PASSWORD_IN_URL.findall(value), *PASSWORD_PARAMETER.findall(value)]
-    found += [unquote(password) for password in found]
+    if any("%" in password for password in found):
+        from urllib.parse import unquote  # slow to import
+
+        found += [unquote(password) for password in found]
     if names_a_secret(name):
         if "://" in value:  # only a key within the URL is secret, as in a webhook's address
             words = re.findall(r"(?<=[/=])[\w-]{16,}(?![\w.-])", value)

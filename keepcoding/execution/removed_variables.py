@@ -82,7 +82,7 @@ class RemovedVariables:
         }
         overridden = {
             name: path
-            for path, name, value in env_file_settings(self._repo)
+            for path, name, value in env_file_settings(self._repo.location)
             if name in self.names and value != os.environ[name]
         }
         return overridden | _uses_in(texts, self.names)

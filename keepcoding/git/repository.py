@@ -14,25 +14,9 @@ from typing import NamedTuple
 from keepcoding.domain.errors import OperationalError, PrerequisiteError
 from keepcoding.system import disks, locations
 from keepcoding.system.interrupts import interrupts_held
+from keepcoding.system.quick_git import inherited_variables
 from keepcoding.system.scratch import scratch_folder
 
-# When a Git hook calls us, these variables would point our commands at another repository or index.
-_REPOSITORY_VARIABLES = frozenset(
-    {
-        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-        "GIT_COMMON_DIR",
-        "GIT_DIFF_OPTS",
-        "GIT_DIR",
-        "GIT_GLOB_PATHSPECS",
-        "GIT_ICASE_PATHSPECS",
-        "GIT_INDEX_FILE",
-        "GIT_NAMESPACE",
-        "GIT_NOGLOB_PATHSPECS",
-        "GIT_OBJECT_DIRECTORY",
-        "GIT_PREFIX",
-        "GIT_WORK_TREE",
-    }
-)
 _BATCH_BYTES = 8 * 1024 * 1024
 _MAX_ANSWER_BYTES = 64 * 1024
 _MAX_ANSWERS = 200
@@ -99,7 +83,6 @@ class Repository:
     def _start(
         self, arguments: Sequence[str], env: Mapping[str, str] | None, holding: Sequence[int]
     ) -> subprocess.Popen[bytes]:
-        inherited = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
         ours = {
             "GIT_OPTIONAL_LOCKS": "0",
             "GIT_LITERAL_PATHSPECS": "1",
@@ -113,7 +96,7 @@ class Repository:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env={**inherited, **ours, **(env or {})},
+                env={**inherited_variables(), **ours, **(env or {})},
                 pass_fds=holding if os.name == "posix" else (),
                 # These commands would leave lock files behind if they were killed with us.
                 start_new_session=arguments[0] in ("update-ref", "config"),

@@ -2,11 +2,33 @@
 
 import os
 
+# When a Git hook calls us, these variables would point our commands at another repository or index.
+_REPOSITORY_VARIABLES = frozenset(
+    {
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_COMMON_DIR",
+        "GIT_DIFF_OPTS",
+        "GIT_DIR",
+        "GIT_GLOB_PATHSPECS",
+        "GIT_ICASE_PATHSPECS",
+        "GIT_INDEX_FILE",
+        "GIT_NAMESPACE",
+        "GIT_NOGLOB_PATHSPECS",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+        "GIT_WORK_TREE",
+    }
+)
+
+
+def inherited_variables() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+
 
 def git_output(directory: str, *arguments: str) -> str | None:
     """Return what the command printed, or None if it failed or Git is missing."""
     argv = ["git", "--no-optional-locks", "-c", "core.quotePath=false", "-C", directory, *arguments]
-    environment = {**os.environ, "LC_ALL": "C"}
+    environment = {**inherited_variables(), "LC_ALL": "C"}
     try:
         if not hasattr(os, "posix_spawnp"):  # Windows
             import subprocess

@@ -1,4 +1,4 @@
-"""Reading a large journal, amending a plan, and a checkpoint's own overhead."""
+"""Reading a large journal, and amending a plan."""
 
 import itertools
 import json
@@ -9,26 +9,27 @@ from pathlib import Path
 from benchmarks.timing import KEEP_CODING, Figure, commit_everything, peak_megabytes, seconds, times_startup
 from keepcoding.workflow.project.open_project import open_project
 
-CHECK = "test -f pkg0/m0.py"  # takes about a millisecond, so what is timed is ours
+CHECK = "test -f pkg0/m0.py"
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
     yield from _reading(make_project(scratch / "long", files=10, phases=500, events=100_000))
     for files, target in ((3000, 60), (30_000, None)):
         yield _amending(make_project(scratch / f"amend-{files}", files=files, phases=20), files, target)
-    for files, targets in ((5000, (80, 150)), (50_000, (None, None))):
-        yield from _checkpointing(
-            make_project(scratch / f"wide-{files}", files=files, phases=20), files, *targets
-        )
 
 
-def make_project(root: Path, *, files: int, phases: int, events: int = 0) -> Path:
-    """Packages of 100 Python modules, each importing the one before, and a plan with its first phase started."""
+def write_modules(root: Path, files: int) -> None:
+    """Write packages of 100 Python modules, each importing the one before."""
     for number in range(files):
         module = root / f"pkg{number // 100}" / f"m{number % 100}.py"
         module.parent.mkdir(parents=True, exist_ok=True)
         imported = f"from pkg{number // 100} import m{number % 100 - 1}\n\n\n" if number % 100 else ""
         module.write_text(f"{imported}def f{number}(x):\n    return x + {number}\n")
+
+
+def make_project(root: Path, *, files: int, phases: int, events: int = 0) -> Path:
+    """Make a repository whose plan has its first phase started."""
+    write_modules(root, files)
     commit_everything(root)
     contract = {"goal": "Measure Keep Coding", "deliverables": ["figures"], "doneWhen": ["they are printed"]}
     seconds([KEEP_CODING, "init"], root, b"Measure Keep Coding")
@@ -73,26 +74,3 @@ def _amending(root: Path, files: int, target: float | None) -> Figure:
         [KEEP_CODING, "plan", "amend", "amendment.json"], root, runs=7, before=write_amendment
     )
     return Figure(f"plan amend, {files:,} files", ratio, at_most=target)
-
-
-def _checkpointing(root: Path, files: int, target: float | None, megabytes: float | None) -> Iterator[Figure]:
-    numbers = itertools.count()
-
-    def do_the_work(comment: str = "") -> None:
-        number = next(numbers)
-        seconds([KEEP_CODING, "start", f"phase-{number}"], root)
-        with (root / f"pkg{number}" / "m50.py").open("a") as module:
-            module.write(f"\n\ndef g{number}():\n    return {number}{comment}\n")
-
-    checkpoint = [KEEP_CODING, "checkpoint", "-m", "Add a function"]
-    ratio = times_startup(checkpoint, root, runs=7 if target else 3, before=do_the_work)
-    yield Figure(f"checkpoint, {files:,} files", ratio, at_most=target)
-    if target:
-        ratio = times_startup(
-            checkpoint, root, runs=5, before=lambda: do_the_work("  # since 8f4b7f84864484a7bf31")
-        )
-        yield Figure("the same, where a hash in the change loads the secret rules", ratio, at_most=target)
-    do_the_work()
-    yield Figure(
-        f"checkpoint, {files:,} files, peak memory", peak_megabytes(checkpoint, root), "MB", at_most=megabytes
-    )

@@ -1,6 +1,7 @@
 """Whole-process timings, as multiples of `python -c pass` measured in between."""
 
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -48,6 +49,14 @@ def seconds(argv: Sequence[str], cwd: Path, stdin: bytes = b"") -> float:
             f"{' '.join(argv)} exited {finished.returncode}: {finished.stdout + finished.stderr!r}"
         )
     return elapsed
+
+
+def cpu_seconds(argv: Sequence[str], cwd: Path, stdin: bytes = b"") -> float:
+    """Return the user and system time of one run, with that of all its child processes."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    seconds(argv, cwd, stdin)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime - before.ru_utime + after.ru_stime - before.ru_stime
 
 
 def times_startup(

@@ -1,7 +1,6 @@
 """Find and mask secrets, offline: the user's known secrets, Kingfisher's rules, and a few patterns of our own."""
 
-import base64
-import hashlib
+import binascii
 import math
 import re
 from collections import Counter
@@ -10,7 +9,6 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 from keepcoding.domain.credentials import is_trivial, names_a_secret
-from keepcoding.system.secrets.rules import scanner
 
 MASK = "[masked]"
 
@@ -80,6 +78,8 @@ class Secret(NamedTuple):
     @property
     def fingerprint(self) -> str:
         """Return a hash that identifies the secret in messages and allowlists without revealing it."""
+        import hashlib  # slow to import
+
         return hashlib.sha256(self.value.encode(errors="replace")).hexdigest()[:12]
 
     @property
@@ -143,7 +143,7 @@ def _encoded_secrets(text: str) -> Iterator[Secret]:
 
 def _decoded_text(encoded: str) -> str | None:
     try:
-        text = base64.b64decode(encoded).decode("ascii").strip()
+        text = binascii.a2b_base64(encoded).decode("ascii").strip()
     except ValueError:
         return None
     return text if "".join(text.split()).isprintable() else None
@@ -161,6 +161,8 @@ def _could_hold_a_secret(text: str) -> bool:
 def _vendor_secrets(text: str) -> Iterator[Secret]:
     if not _could_hold_a_secret(text):
         return
+    from keepcoding.system.secrets.rules import scanner
+
     for finding in scanner().scan(text.encode(errors="replace")):
         rule = finding.rule_id.rpartition(".")[2]
         # `postgres:postgres@localhost` and the like appear in every tutorial and test set-up.
