@@ -1,4 +1,4 @@
-"""The real server as a process, and a real Chromium that talks to nothing else."""
+"""The real server as a process, and a real browser that talks to nothing else."""
 
 import json
 import shutil
@@ -14,11 +14,14 @@ _QUIET = [
     "--disable-gpu",
 ]
 _LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+# Playwright drives Debian's own Firefox over WebDriver BiDi. With no DNS, it reaches only the address that we give it.
+_FIREFOX_SETTINGS = {"network.dns.disabled": True, "network.proxy.type": 0}
+PROGRAMS = {"chromium": "chromium", "firefox": "firefox-esr"}
 
 
 @contextmanager
-def served(repo):
-    command = [repo.PROGRAM, "dashboard", "--json", "--port", "0"]
+def served(repo, *options):
+    command = [repo.PROGRAM, "dashboard", "--json", "--port", "0", *options]
     with subprocess.Popen(command, cwd=repo.root, stdout=subprocess.PIPE, text=True) as server:
         try:
             announced = ""
@@ -32,11 +35,13 @@ def served(repo):
 
 
 @contextmanager
-def chromium():
+def launched(name):
+    options = {
+        "chromium": {"args": [*_QUIET, _LOOPBACK_ONLY]},
+        "firefox": {"channel": "moz-firefox", "firefox_user_prefs": _FIREFOX_SETTINGS},
+    }
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=[*_QUIET, _LOOPBACK_ONLY]
-        )
+        browser = playwright[name].launch(executable_path=shutil.which(PROGRAMS[name]), **options[name])
         try:
             yield browser
         finally:

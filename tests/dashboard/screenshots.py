@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.dashboard.browsing import chromium, served
+from tests.dashboard.browsing import launched, served
 from tests.support import Repo
 
 START = {
@@ -16,6 +16,7 @@ START = {
     "shop/cart.py": "from shop.money import cents\n\n\ndef total(prices):\n    return cents(sum(prices))\n",
     "tests/test_cart.py": "from shop.cart import total\n\n\ndef test_total():\n    assert total([40, 59.6]) == 99\n",
 }
+BANNER = '\n\ndef show_banner(code):\n    print(f"{code} saves you 10%")\n'
 PHASES = {
     "rounding": ("Round to the cent", []),
     "discounts": ("Discount codes", ["rounding"]),
@@ -53,14 +54,18 @@ def write_feature(repo, name, formula, expected):
 
 
 def work(repo):
-    def checkpoint(summary, tokens):
+    def checkpoint(summary, tokens, *options):
         repo.ok("usage", "--tokens", tokens, "--cost-usd", round(tokens / 90_000, 2))
-        repo.cli("checkpoint", "-m", summary)
+        repo.cli("checkpoint", "-m", summary, *options)
 
     contract = {
         "goal": "Add discounts, tax and shipping to the checkout",
         "deliverables": ["checkout total", "invoices", "refunds"],
-        "doneWhen": ["A cart of 10.00 with a 10% code costs 9.00 before tax"],
+        "doneWhen": [
+            "A 10% code takes 1.00 off a cart of 10.00",
+            "Tax of 19% is added to the total",
+            "An order can be refunded in part",
+        ],
         "budget": {"maxTokens": 900_000, "maxCostUsd": 12},
     }
     repo.commit(START)
@@ -76,7 +81,14 @@ def work(repo):
     write_feature(repo, "discounts", "total * 0.1", 900)
     checkpoint("Add discount codes", 88_200)
     write_feature(repo, "discounts", "total * 0.9", 900)
-    checkpoint("Take the discount off the total", 24_900)
+    repo.write({"shop/discounts.py": repo.read("shop/discounts.py") + BANNER})
+    checkpoint(
+        "Take the discount off the total",
+        24_900,
+        "--untested",
+        "shop/discounts.py::show_banner=It only prints",
+    )
+    repo.ok("prove", 1, "--test", "tests/test_discounts.py::test_discounts")
     repo.ok("start", "tax")
     write_feature(repo, "tax", "total * 1.19", 1190)
     wrong = repo.ok(
@@ -84,6 +96,7 @@ def work(repo):
     )
     repo.ok("assume", "invalidate", wrong["id"], "--cause", "Books have a reduced rate")
     checkpoint("Add tax by country", 132_000)
+    repo.ok("prove", 2, "--test", "tests/test_tax.py::test_tax")
     repo.ok("start", "shipping")
     repo.ok("assume", "add", "Shipping is charged after discounts", "--confidence", 0.8)
     write_feature(repo, "shipping", "total + 490", 1490)
@@ -100,16 +113,17 @@ def main(images):
         os.environ |= {"GIT_CONFIG_GLOBAL": str(settings), "KEEP_CODING_MEMORY_EMBEDDER": "none"}
         repo = Repo.create(Path(scratch) / "shop")
         work(repo)
-        with served(repo) as url, chromium() as browser:
+        with served(repo) as url, launched("chromium") as browser:
             for name, path, scheme in (
                 ("dashboard", "/", "light"),
                 ("dashboard-phase", "/phases/discounts", "dark"),
+                ("dashboard-requirement", "/requirements/1", "light"),
             ):
                 page = browser.new_page(viewport={"width": 1280, "height": 900}, color_scheme=scheme)
                 page.goto(url + path)
                 page.get_by_text("Checking the receipts").wait_for(state="hidden")
                 page.get_by_text("Live", exact=True).wait_for()
-                page.screenshot(path=images / f"{name}.png")
+                page.screenshot(path=images / f"{name}.png", full_page=True)
 
 
 if __name__ == "__main__":
