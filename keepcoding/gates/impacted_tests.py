@@ -36,9 +36,8 @@ def check(context: GateContext) -> Verdict:
     for command in commands:
         findings += _outcome_of(command, runs)
     verdict = judge(findings)
-    reaches_no_test = not commands and runs.impact.complete and not runs.impact.tests
     if verdict.outcome is Outcome.PASSED and (
-        reaches_no_test or any(finding.code == FindingCode.TESTS_NOT_RUN for finding in findings)
+        not commands or any(finding.code == FindingCode.TESTS_NOT_RUN for finding in findings)
     ):
         return Verdict(Outcome.SKIPPED, findings)
     return verdict

@@ -4,11 +4,13 @@ A figure is the median of requests that each follow a new event, so nothing kept
 """
 
 import http.client
+import json
 import statistics
 import subprocess
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from benchmarks.claims import write_graph
 from benchmarks.journal import make_project
@@ -20,6 +22,7 @@ _PATHS = (
     *("/", "/phases/phase-0", "/plan", "/assumptions", "/impact?target=pkg0/m0.py"),
     *("/knowledge", "/knowledge?q=value+77", "/knowledge?asOf=2026-06-01&page=90", "/claims/claim_00000004"),
     *("/timeline", "/timeline?before=500", "/timeline?topic=plan", "/live.json"),
+    *("/projects", "/requirements/1"),
 )
 
 
@@ -30,18 +33,36 @@ def measure(scratch: Path) -> Iterator[Figure]:
     seconds(
         [KEEP_CODING, "assume", "add", "Numbers fit", "--confidence", "0.9", "--link", "pkg0/m0.py"], root
     )
-    (root / "pkg0/new.py").write_text("NEW = 1\n")
-    seconds([KEEP_CODING, "checkpoint", "-m", "Add a module"], root)
+    _pass_a_long_change(root)
     with subprocess.Popen([KEEP_CODING, "dashboard"], cwd=root, stdout=subprocess.PIPE, text=True) as server:
         try:
             assert server.stdout
-            connection = http.client.HTTPConnection(server.stdout.readline().rpartition("/")[2].strip())
+            connection = http.client.HTTPConnection(urlsplit(server.stdout.readline().split()[-1]).netloc)
             rounds = [_round(root, connection) for _ in range(_ROUNDS + 1)]
         finally:
             server.terminate()
     for path, *times in zip(_PATHS, *rounds[1:], strict=True):
         yield Figure(f"dashboard {path}", statistics.median(times), "ms", at_most=100)
     yield Figure("dashboard, the slowest first request after starting", max(rounds[0]), "ms")
+
+
+def _pass_a_long_change(root: Path) -> None:
+    """Prove the first phase, with more new lines of Python than a page shows."""
+    patch = {"acceptanceCommands": ["python3 -S -m pkg0.test_new"], "verificationKind": "code"}
+    amendment = {"reason": "Give the phase a test", "phasePatches": {"phase-0": patch}}
+    held = subprocess.run(
+        [KEEP_CODING, "plan", "amend", "-"],
+        input=json.dumps(amendment).encode(),
+        cwd=root,
+        capture_output=True,
+    )
+    if held.returncode:
+        seconds([KEEP_CODING, "approve", "--yes"], root)
+    (root / "pkg0/new.py").write_text(
+        "".join(f'RATE_{n} = max({n}, len("rate")) + 1  # in cents\n' for n in range(900))
+    )
+    (root / "pkg0/test_new.py").write_text("from pkg0.new import RATE_9\n\nassert RATE_9 == 10\n")
+    seconds([KEEP_CODING, "checkpoint", "-m", "Add a module"], root)
 
 
 def _round(root: Path, connection: http.client.HTTPConnection) -> list[float]:

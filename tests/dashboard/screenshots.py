@@ -117,13 +117,12 @@ def main(images):
             for name, path, scheme in (
                 ("dashboard", "/", "light"),
                 ("dashboard-phase", "/phases/discounts", "dark"),
-                ("dashboard-requirement", "/requirements/1", "light"),
             ):
-                page = browser.new_page(viewport={"width": 1280, "height": 900}, color_scheme=scheme)
+                page = browser.new_page(viewport={"width": 1280, "height": 1160}, color_scheme=scheme)
                 page.goto(url + path)
                 page.get_by_text("Checking the receipts").wait_for(state="hidden")
                 page.get_by_text("Live", exact=True).wait_for()
-                page.screenshot(path=images / f"{name}.png", full_page=True)
+                page.screenshot(path=images / f"{name}.png")
 
 
 if __name__ == "__main__":

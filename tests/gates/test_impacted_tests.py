@@ -190,7 +190,7 @@ class TestTheVerdict:
         ],
     )
     def test_what_the_phases_commands_run_is_not_run_twice(self, repo, after, code, is_said):
-        assert self.of(repo, after, commands=[UNITTEST]) == ("passed" if is_said else "skipped", code)
+        assert self.of(repo, after, commands=[UNITTEST]) == ("skipped", code)
         assert (self.context.runs, "nothing more to run" in self.told) == ([], is_said)
 
     def test_with_no_runner_it_is_skipped_and_not_passed(self, repo):

@@ -69,6 +69,8 @@ def event_json(event: Event) -> Json:
     detail = next((data[key] for key in _DETAIL_KEYS if isinstance(data.get(key), str) and data[key]), "")
     if event.type == EventType.USAGE_RECORDED:
         detail = f"{data.get('tokens') or 0:,} tokens, ${data.get('costUsd') or 0:,.2f}"
+    if event.type == EventType.REQUIREMENT_LINKED:
+        detail = f"{data.get('number')}, {data.get('state')}: {', '.join(data.get('tests', ()))}"
     is_held = (
         event.type.endswith("refused") and data.get("refusedBy") == ["approvals"] and not data.get("reason")
     )
