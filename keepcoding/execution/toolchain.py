@@ -112,7 +112,7 @@ class Toolchain:
         base = python.parent.parent
         settings = base / "pyvenv.cfg"
         version = f"{python} {settings.exists() and (settings.stat().st_mtime_ns, python.parent.stat().st_mtime_ns)}"
-        layer = Repository.at(self.workdir).git_dir / f"python-{sha256(os.fsencode(version))[:12]}"
+        layer = Repository.at(self.workdir).git_dir / f"python.{sha256(os.fsencode(version))[:12]}"
         if layer.exists():
             return layer
         if is_virtual_environment(base):

@@ -17,7 +17,8 @@ _MARKER = ".keep-coding-scratch"
 @contextmanager
 def scratch_folder(purpose: str) -> Iterator[Path]:
     with ExitStack() as cleanup:
-        temporary = tempfile.TemporaryDirectory(prefix=f"{_PREFIX}{purpose}-", ignore_cleanup_errors=True)
+        # The dot keeps the name from looking like one random word, for which we would load the secret rules.
+        temporary = tempfile.TemporaryDirectory(prefix=f"{_PREFIX}{purpose}.", ignore_cleanup_errors=True)
         folder = Path(cleanup.enter_context(temporary))
         in_use = FileLock(folder / _MARKER)
         cleanup.callback(in_use.release)

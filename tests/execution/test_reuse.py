@@ -10,6 +10,7 @@ import pytest
 from keepcoding.execution import bytecode, spare_checkouts
 from keepcoding.execution.checkouts import PrivateHead, temporary_checkout
 from keepcoding.git.repository import Repository
+from keepcoding.system.secrets import scanner
 from tests.running import run
 
 FILES = {".gitignore": "data/\n", "a.py": "A = 1\n", "db.ini": "host = real\n", "lib/b.py": "B = 1\n"}
@@ -126,3 +127,12 @@ def test_bytecode_goes_with_a_reused_checkout_unless_a_run_wrote_to_it(repo):
         spoil = """sh -c 'echo x >> $(echo "$PYTHONPYCACHEPREFIX$PWD"/big.*)'"""
         assert run(repo, spoil, workdir=checkout.root, edited=()).succeeded
         assert probe(repo, workdir=checkout.root) == ["False", "1"]
+
+
+def test_the_names_of_our_own_folders_do_not_load_the_secret_rules(repo, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", "/tmp")
+    repo.commit({"pyproject.toml": ""})
+    with checkout_of(repo, reuse=False) as checkout:
+        program = run(repo, "python -c pass", workdir=checkout.root).attestation["executablePath"]
+    assert "checkout" in program
+    assert not scanner._could_hold_a_secret(program)
