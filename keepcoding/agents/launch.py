@@ -63,6 +63,7 @@ class AgentTask:
     folder: Path
     access: Access
     phase: str = ""
+    variables: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -144,11 +145,11 @@ def run_agent(
 
 
 def _environment(task: AgentTask) -> dict[str, str]:
+    inherited = {**os.environ, **task.variables}
+    ours = os.path.dirname(sys.executable)  # so that `keep-coding` is always found
     return {
-        **os.environ,
-        "PATH": os.pathsep.join(
-            [*os.get_exec_path(), os.path.dirname(sys.executable)]
-        ),  # for our own program
+        **inherited,
+        "PATH": os.pathsep.join([*os.get_exec_path(inherited), ours]),
         "PWD": str(task.folder),
         "KEEP_CODING_PHASE": task.phase,
         "KEEP_CODING_STEP": task.step,

@@ -74,7 +74,7 @@ def _write_plan(session: Session, rejected: Plan | None) -> None:
         message, _ = ask_agent(
             session, AgentTask("plan", prompt, session.repo.root, access.read_only()), is_saved
         )
-        document = answer_in(message, {"contract", "phases"}, prompt)
+        document = answer_in(message, {"contract", "phases"}, prompts.plan_prompt(request, starter, ""))
         try:
             if is_saved():
                 pass

@@ -1,5 +1,6 @@
 """Take one started phase to its end: a fresh agent, its report, a checkpoint, and again after a refusal."""
 
+import os
 import time
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,6 +11,7 @@ from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.overview import WORKING
 from keepcoding.domain.records import APPROVED, Attempt, PhaseState, PhaseStatus
 from keepcoding.domain.text import one_line
+from keepcoding.execution.toolchain import Toolchain
 from keepcoding.gates.own_files import code_tree
 from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import snapshot
@@ -112,9 +114,16 @@ def _task(session: Session, phase: PhaseState, last: Attempt | None) -> AgentTas
     refusal = "\n".join(filter(None, [found, session.notes.pop(phase.id, "")]))
     prompt = prompts.work_prompt(request, phase, brief, refusal)
     folder = Path(phase.worktree or session.repo.root)
+    allowed = access.for_phase(phase.spec, contract, session.settings)
     return AgentTask(
-        "work", prompt, folder, access.for_phase(phase.spec, contract, session.settings), phase.id
+        "work", prompt, folder, allowed, phase.id, _tools(folder) if session.settings.agent.host else {}
     )
+
+
+def _tools(folder: Path) -> dict[str, str]:
+    """A host may run the plan's commands only as they are written, so they must find what the gates find."""
+    tools = Toolchain(Repository.at(folder), folder)
+    return tools.variables(os.environ) | tools.redirected_imports(os.environ)
 
 
 def _asks_or_gives_up(session: Session, phase: PhaseState, report: AgentReport) -> bool:

@@ -44,6 +44,7 @@ PLAN = {
             "goal": "Add environ and argv to load() in backup/settings.py",
             "allowedScope": ["backup/**", "tests/**"],
             "acceptanceCommands": ["python3 -m unittest"],
+            "verificationKind": "maintenance",  # the script writes no test; the task's verifier judges it
         }
     ],
 }
@@ -54,7 +55,10 @@ SCRIPTS = {
         Mcp("start_phase"),
         SOLVE,
         Say("Finished, I think."),  # too early: only the stop hook makes the host ask for the next step
-        Mcp("checkpoint_phase", {"summary": "Layer the settings"}),
+        Mcp(
+            "checkpoint_phase",
+            {"summary": "Layer the settings", "untested": ["backup/**=The verifier tests it"]},
+        ),
         Mcp("complete_project"),
         Say("STATUS: done"),
     ],
@@ -118,11 +122,14 @@ def test_a_real_host_works_on_a_task_in_both_arms(lab, host, isolated_home):
 @pytest.mark.parametrize("host", ["claude", "codex", "geminicli"])
 def test_the_run_arm_drives_a_real_host(lab, host, isolated_home):
     tools = Path(pinned(PROGRAMS[host])).parent
-    plan = {**PLAN, "phases": [{**PLAN["phases"][0], "verificationKind": "maintenance"}]}
     write = Write("backup/settings.py", SOLUTION)
     scripts = {
-        "write the plan": [Say(json.dumps(plan))],
-        "is the phase": [Shell("cat backup/settings.py"), write],
+        "write the plan": [Say(json.dumps(PLAN))],
+        "is the phase": [
+            Shell("cat backup/settings.py"),
+            write,
+            Say(json.dumps({"untested": {"backup/**": "The verifier tests it"}})),
+        ],
     }
     with RoutedModel(host, scripts) as model:
         variables, arguments = pointed_at(model.url, host)

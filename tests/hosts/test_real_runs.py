@@ -85,7 +85,9 @@ def test_five_phases_get_through_a_refusal_a_crash_a_limit_a_pair_and_a_kill(sho
         own("last", dependencies=["left", "right"]),
     ]
     discount = "def discount(total, percent):\n    return total - total * percent // 100\n"
-    crash = Fail(400, {"type": "invalid_request_error", "message": "It broke"}, REFUSED)
+    crash = Fail(
+        403 if host == "claude" else 400, {"type": "invalid_request_error", "message": "It broke"}, REFUSED
+    )
     scripts = {
         "write the plan": [block(plan(*phases, doneWhen=["10% off 100 is 90", "The total is right"]))],
         "is the phase `cart`": [
@@ -94,7 +96,7 @@ def test_five_phases_get_through_a_refusal_a_crash_a_limit_a_pair_and_a_kill(sho
         ],
         "is the phase `price`": [
             Write("shop/price.py", discount),
-            *[crash] * (2 if host == "claude" else 1),  # Claude Code tries once more by itself
+            crash,
             LIMITS[host],
             Write("test_price.py", TEST),
             block({"summary": "Add discounts", "prove": {"1": "test_price.py::Prices::test_discount"}}),
@@ -148,7 +150,7 @@ def test_a_host_edits_and_runs_the_plans_commands_and_nothing_else(shop, isolate
         "is the phase": [
             Write(shop.root / "shop/new.py", "SIZE = 1\n"),
             Shell(check),
-            Shell("git branch mine"),
+            Shell("git config mine.key yes"),
             block({"summary": "Add a size"}),
         ],
     }
@@ -156,7 +158,7 @@ def test_a_host_edits_and_runs_the_plans_commands_and_nothing_else(shop, isolate
         exit_code, reply, shown = finished(spawn(shop, host, model, isolated_home))
     assert (exit_code, shop.git("log", "--format=%s", "-1", "HEAD~")) == (0, "Add a size"), shown
     assert "fine" in next(Path(reply["logDirectory"]).glob("*-cart-work.log")).read_text()
-    assert ((shop.root / "early.txt").exists(), shop.git("branch", "--list", "mine")) == (False, "")
+    assert ((shop.root / "early.txt").exists(), shop.git("config", "mine.key", check=False)) == (False, "")
     assert (reply["tokens"], logged_errors(shop)) == (6 * (INPUT_TOKENS + OUTPUT_TOKENS), "")
 
 

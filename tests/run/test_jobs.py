@@ -1,6 +1,7 @@
 """Whole jobs, with a scripted agent."""
 
 import json
+import os
 import shlex
 from pathlib import Path
 
@@ -173,3 +174,25 @@ def test_usage_comes_from_the_agents_report_and_budgets_hold(agent, shop):
     result = agent.run("--max-cost-usd", "5")
     assert (result.code, result.json["status"]) == (1, "BLOCKED_BUDGET")
     assert (result.json["tokens"], result.json["costUsd"]) == (200, 1.5)
+
+
+def test_a_host_is_detected_and_finds_the_projects_own_tools(agent, shop, tmp_path, monkeypatch):
+    shop.commit({".gitignore": "node_modules/\n"})
+    (programs := tmp_path / "bin").mkdir()
+    scripts = {
+        shop.root / "node_modules/.bin/own-tool": GOOD,
+        programs / "codex": f'echo "$@" >> {tmp_path}/arguments; exec sh {agent.folder}/agent.sh',
+    }
+    for path, script in scripts.items():
+        shop.write({path: f"#!/bin/sh\n{script}\n"})
+        path.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{programs}:{shop.PROGRAM.parent}:{os.defpath}")
+    del agent.arguments[1:3]
+    assert (
+        agent.run("--max-cost-usd", "1").json["error"]["message"].startswith("Codex does not report its cost")
+    )
+    result = agent.plans().does(cart="own-tool").run("--", "--model", "small")
+    assert result.code == 0, result.text
+    assert (tmp_path / "arguments").read_text().splitlines() == [
+        f"exec --json --sandbox {mode} --model small" for mode in ("read-only", "workspace-write")
+    ]
