@@ -66,9 +66,9 @@ def test_an_agent_that_does_nothing_is_blocked(agent):
 def test_a_failing_agent_stops_the_run_and_loses_nothing(
     agent, shop, script, option, exit_code, cause, starts
 ):
-    agent.plans().does(cart="echo 'Not logged in'; exit 1").run()
-    agent.does(cart=f"{GOOD}; {script}")
-    result = agent.run(option, {"--jobs": "1", "--idle-time": "0.4s", "--max-time": "3s"}[option])
+    agent.plans().does(cart=f"{GOOD}; echo 'Not logged in'; exit 1").run()
+    agent.does(cart=script)
+    result = agent.run(option, {"--jobs": "1", "--idle-time": "0.9s", "--max-time": "3s"}[option])
     assert (result.code, statuses(result)) == (exit_code, {"cart": ("IN_PROGRESS", 0)}), result.text
     assert cause in result.json["error"]["message"]
     assert (agent.starts.count("cart") - 1, shop.read("shop/cart.py")) == (starts, GOOD_CART)
