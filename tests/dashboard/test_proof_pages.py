@@ -39,6 +39,7 @@ def test_a_requirement_leads_to_its_test_and_to_its_failure_before_and_pass_afte
     assert (before["exitCode"], after["exitCode"]) == (1, 0)
     assert "has no attribute 'discount'" in json.dumps(before["lines"])
     assert twin(client, "/requirements/2", project=two_jobs.first)["proof"] is None
+    assert (page["proof"]["phase"], two_jobs.proof_before_completion["phase"]) == (None, "cart")
 
 
 def test_the_diff_names_every_file_with_its_true_counts_and_marks_each_function(client, two_jobs):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.dashboard.reading import client_of, twin
 from tests.projects import FILES, checkpoint, passes, phase, planned
 from tests.support import Repo
 
@@ -29,13 +30,14 @@ class TwoJobs:
     repo: Repo
     first: str
     second: str
+    proof_before_completion: dict
 
 
 def build(root):
     repo = Repo.create(root)
     repo.commit({**WITH_TESTS, "docs/old name.md": "# Prices\n\nThey are whole cents.\n"})
     repo.git("branch", "-M", "main")
-    first = _proved_job(repo)
+    first, proof = _proved_job(repo)
     repo.git("switch", "-q", "-c", "later")
     sides = [
         phase(name, title=title, parallelSafe=True, allowedScope=[f"shop/{name}.py"])
@@ -46,7 +48,7 @@ def build(root):
     worktrees = {each["phase"]: Repo(Path(each["path"])) for each in repo.ok("parallel")["worktrees"]}
     worktrees["tax"].write({"shop/tax.py": "RATE = 20\n"})
     passes(worktrees["tax"], "tax")
-    return TwoJobs(repo, first, repo.ok("status")["projectId"])
+    return TwoJobs(repo, first, repo.ok("status")["projectId"], proof)
 
 
 def _proved_job(repo):
@@ -66,5 +68,6 @@ def _proved_job(repo):
     repo.ok("prove", 1, "--test", "test_discount")
     repo.ok("prove", 2, "--test", "test_total")
     repo.ok("confirm", 3, "--note", "Tried it at 375 pixels", "--yes")
+    proof = twin(client_of(repo), "/requirements/1")["proof"]
     repo.ok("complete")
-    return repo.ok("status")["projectId"]
+    return repo.ok("status")["projectId"], proof

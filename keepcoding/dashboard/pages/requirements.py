@@ -104,10 +104,10 @@ def _shows(attempt: Attempt, before: CommandRun, requirement: Requirement) -> bo
     }
     if not proved.isdisjoint(requirement.tests):
         return True
-    # A checkpoint records only some of its tests, so look for a new test in a file that the command ran.
+    # A checkpoint records only its first few tests, so also accept a test that it added and that the failure names.
     diffs = {each.path: each.hunks for each in by_file(attempt.diff)}
     return any(
-        path in before.command
+        name in before.output
         and re.search(rf"^\+.*(?<!\w){re.escape(name)}(?!\w)", diffs.get(path, ""), re.MULTILINE)
         for path, name in ((test.partition("::")[0], _own_name(test)) for test in requirement.tests)
     )

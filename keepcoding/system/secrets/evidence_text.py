@@ -13,7 +13,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PROSE_KEYS = re.compile(
     "alternatives|approvalPrompt|cause|constraints|deliverables|doneWhen|evidence|goal|interpretation|invariants"
     "|message|nonGoals|note|prompt|rationale|reason|resolution|statement|summary|title|whyRejected"
-    "|detail|excerpt|executablePath|request|text"
+    "|changes|detail|excerpt|executablePath|findings|request|text"
 )
 
 
