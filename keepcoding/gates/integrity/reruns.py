@@ -42,7 +42,8 @@ def rerun(runs: SuiteRuns, edits: Edits, kept: Sequence[Edit] = ()) -> Rerun:
     ]
     failures = [FailedTest(test, run) for run in made[: len(accepted)] for test in failed_in(run)]
     # `check` lets a branch keep the failing tests of its base. No edit has hidden those.
-    still_failing = {test.id for each in runs.acceptance for test in runs.finished[each.text].failed}
+    planned = runs.context.phase.acceptance_commands
+    still_failing = {test.id for text, run in runs.finished.items() if text in planned for test in run.failed}
     failures = [failure for failure in failures if failure.test.id not in still_failing]
     failures += [FailedTest(test, run) for run in made[len(accepted) :] for test in _broken_in(run, runs)]
     return Rerun(files, made, _without_checkout_failures(failures, runs, edits))

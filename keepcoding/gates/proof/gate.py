@@ -97,7 +97,7 @@ def _judge_code(bench: Bench, change: SplitChange) -> tuple[list[Finding], Phase
         results |= knocker.try_all([each for each in real if each.id in declared], seconds)
     red = red or _new_inline_tests(runs, change, search, results)
 
-    findings = list(_untested(context, change, results, declared))
+    findings = list(_untested(change, results, declared))
     lacking = _lack_of_proof(context, change, red, search, results)
     if must_prove and lacking:
         findings.append(lacking)
@@ -166,14 +166,14 @@ def _lack_of_proof(
     could_be_tried = [each for each in changed if each.id not in _named(results, "not-tried")]
     if could_be_tried and not _named(results, "noticed"):
         first = could_be_tried[0]
-        return _nothing_proved(
-            context, f"No test notices any function that the phase changed. {_advice(first, results)}"
-        )
+        has_own_finding = first.is_new and not _declared_reason(context, first)
+        advice = "" if has_own_finding else f" {_advice(first, results)}"
+        return _nothing_proved(context, f"No test notices any function that the phase changed.{advice}")
     return None
 
 
 def _untested(
-    context: GateContext, change: SplitChange, results: dict[str, KnockoutResult], declared: dict[str, str]
+    change: SplitChange, results: dict[str, KnockoutResult], declared: dict[str, str]
 ) -> Iterator[Finding]:
     for each in {
         each.id: each for each in change.functions if each.is_new and each.id not in declared

@@ -9,9 +9,9 @@ def test_an_entry_is_read_back_under_its_own_key_only(tmp_path):
     results = [Result("a.py", "a", "failed", "why")]
     BaselineCache(tmp_path, "one").store(AtStart(True, Report(results)))
     BaselineCache(tmp_path, "two").store(AtStart(False, None))
-    succeeded, report = BaselineCache(tmp_path, "one").load()
+    succeeded, report, _ = BaselineCache(tmp_path, "one").load()
     assert (succeeded, report.results) == (True, results)
-    assert BaselineCache(tmp_path, "two").load() == (False, None)
+    assert BaselineCache(tmp_path, "two").load() == (False, None, [])
     assert BaselineCache(tmp_path, "three").load() is None
 
 
