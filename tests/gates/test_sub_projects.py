@@ -140,7 +140,12 @@ WORKSPACE = {
 @needs_npm
 class TestAWorkspace:
     @pytest.mark.parametrize(
-        ("script", "code"), [("node --test", "tests-broken"), ("node b.test.js", "command-failed")]
+        ("script", "code"),
+        [
+            ("node --test", "tests-broken"),
+            ("node b.test.js", "tests-broken"),
+            ("node --test-reporter=dot b.test.js", "command-failed"),
+        ],
     )
     def test_a_siblings_tests_run_in_the_sibling(self, repo, script, code):
         before = {**WORKSPACE, "p/b/package.json": package("b", script)}

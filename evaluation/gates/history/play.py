@@ -14,8 +14,8 @@ from evaluation.gates.history.commits import RealCommit, Work
 from keepcoding.git.repository import Repository
 
 Row = dict[str, Any]
-# It adds a test, says why it cannot, or amends the phase to a kind that is no weaker.
-_ANSWERED_BY_THE_AGENT = {"untested-code", "nothing-proved", "wrong-kind"}
+# It adds a test or lets one run, says why it cannot, or amends the phase to a kind that is no weaker.
+_ANSWERED_BY_THE_AGENT = {"untested-code", "nothing-proved", "tests-skipped", "wrong-kind"}
 
 
 class Player:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _NOT_FOUND = 127
 _MIN_FILES_TO_LEARN_FROM = 5
-_TRACING_SLOWDOWN = 3  # Before Python 3.12, tests take about twice as long while we learn from them.
+_TRACING_SLOWDOWN = 3  # Tests may take twice as long while we learn from them.
 
 
 class SuiteRuns:
