@@ -75,11 +75,12 @@ class Launch(NamedTuple):
         words = [*self.prefix, *self.runner.default_arguments, *setup, *targets]
         return format_command(dict(self.inherited) | self.settings, words, self.prefix_folder)
 
-    def command_for_tests(self, tests: Sequence[str]) -> str | None:
+    def command_for_tests(self, tests: Sequence[str], names: Sequence[str] = ()) -> str | None:
         """Return the command for test files that are given from the root, or None if it cannot be made."""
         if not (tests and self.is_reusable and all(map(self.can_run, tests))):
             return None
-        return self.command_for(self.runner.targets_for([relative_to(self.folder, test) for test in tests]))
+        targets = self.runner.targets_for([relative_to(self.folder, test) for test in tests])
+        return self.command_for([*(self.runner.options_for_names(names) if names else ()), *targets])
 
     def can_run(self, test: str) -> bool:
         """Return whether a test file is of this runner's kind, and lies in its folder. A build folder holds none."""

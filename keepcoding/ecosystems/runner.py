@@ -166,6 +166,10 @@ class TestRunner(ABC):
         """Return the arguments that run these test files."""
         return [f"./{path}" if path.startswith("-") else path for path in tests]
 
+    def options_for_names(self, names: Sequence[str]) -> list[str]:
+        """Return the options that leave out most tests but those of these own names, if it has such options."""
+        return []
+
     def whole_suite(self, files: Tree) -> list[str]:
         """Return the arguments that run every test."""
         return []

@@ -52,6 +52,10 @@ class SourceEditor:
         """Return each test's own name, without its classes or groups. Names built at run time are missed."""
         return []
 
+    def changed_tests(self, old: str, new: str) -> list[str]:
+        """Return the own names of the tests that are new, or whose text changed."""
+        return []
+
     def holds_tests(self, text: str) -> bool:
         """Return whether there are any tests, including those of a table, a loop or a base class."""
         return False

@@ -52,6 +52,36 @@ def test_an_old_test_is_no_proof_because_its_file_now_imports_the_new_code(repo)
     assert proof_of(passes(repo))["redToGreen"] == ["test_cart.py::Cart::test_off"]
 
 
+@pytest.mark.parametrize("command", [UNITTEST, "python -m pytest -q"])
+class TestASlowSuite:
+    """Its old test notes each run. Only the acceptance gate needs that test, unless the new one notices nothing."""
+
+    @pytest.fixture
+    def old_test(self, repo, tmp_path, monkeypatch):
+        monkeypatch.setattr("keepcoding.gates.proof.gate._SLOW_SUITE_MS", 0)
+        return f"open({str(tmp_path / 'runs')!r}, 'a').write('x'); assert cart.total([1, 2]) == 3"
+
+    def test_only_the_changed_tests_run_again(self, repo, tmp_path, old_test, command):
+        begin(repo, files={"test_cart.py": suite(total=old_test)}, command=command)
+        tests = suite(total=old_test, off="assert cart.discount(100, 10) == 90")
+        repo.write(
+            {"cart.py": TOTAL.replace("(prices)\n", "(prices, 0)\n") + DISCOUNT, "test_cart.py": tests}
+        )
+        proof = proof_of(passes(repo))
+        assert (proof["noticed"], proof["notTried"]) == (["cart.py::discount"], ["cart.py::total"])
+        assert (tmp_path / "runs").read_text() == "x"
+        assert repo.ok("verify", "--replay")["passed"]
+
+    def test_a_new_function_that_only_an_old_test_notices_passes(self, repo, old_test, command):
+        begin(repo, files={"test_cart.py": suite(total=old_test)}, command=command)
+        code = "def total(prices):\n    return add(prices)\n\n\ndef add(prices):\n    return sum(prices)\n"
+        tests = suite(total=old_test, off="assert cart.discount(100, 10) == 90")
+        repo.write(
+            {"cart.py": f"{code.replace('sum(prices)', 'sum(prices, 0)')}{DISCOUNT}", "test_cart.py": tests}
+        )
+        assert sorted(proof_of(passes(repo))["noticed"]) == ["cart.py::add", "cart.py::discount"]
+
+
 def test_a_rebuilt_bundle_needs_no_tests_of_its_own(repo):
     begin(repo, "maintenance", {"dist/cart.py": TOTAL}).write({"dist/cart.py": TOTAL + DISCOUNT})
     assert proof_of(passes(repo))["unnoticed"] == ["dist/cart.py::discount"]

@@ -36,6 +36,9 @@ class GoTest(TestRunner):
     def arguments_in(self, words: list[str]) -> list[str] | None:
         return words[1:] if words[:1] == ["test"] else None
 
+    def options_for_names(self, names: Sequence[str]) -> list[str]:
+        return [f"-run=^({'|'.join(names)})$"]
+
     def report_options(self, request: ReportRequest) -> ReportOptions | None:
         arguments = [word for word in request.arguments if word != "-v=false"]
         if not request.can_pass(arguments):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,9 @@ class Jest(TestRunner):
 
     def reporter_arguments(self, report: Path) -> list[str]:
         return ["--json", f"--outputFile={report}"]
+
+    def options_for_names(self, names: Sequence[str]) -> list[str]:
+        return ["-t", "|".join(map(re.escape, names))]
 
     def report_options(self, request: ReportRequest) -> ReportOptions | None:
         parsed = self.parse(request.arguments)

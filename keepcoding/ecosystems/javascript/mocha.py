@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 
 from keepcoding.domain.paths import folder_of
 from keepcoding.ecosystems.javascript import SUFFIXES
@@ -35,6 +36,9 @@ class Mocha(TestRunner):
 
     def arguments_in(self, words: list[str]) -> list[str] | None:
         return words if words[:1] != ["init"] else None
+
+    def options_for_names(self, names: Sequence[str]) -> list[str]:
+        return ["-g", "|".join(map(re.escape, names))]
 
     def report_options(self, request: ReportRequest) -> ReportOptions:
         settings = [self.name, str(request.folder / _REPORT), request.thorough]

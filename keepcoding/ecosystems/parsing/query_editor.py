@@ -47,6 +47,13 @@ class QueryEditor(SourceEditor):
     def list_tests(self, text: str) -> list[str]:
         return [self._test_name(test) for test in self._readable_tests(self._parse(text))]
 
+    def changed_tests(self, old: str, new: str) -> list[str]:
+        before, after = (
+            {file.at(self._extent(file, test["test"])): self._test_name(test) for test in self._tests(file)}
+            for file in (self._parse(old), self._parse(new))
+        )
+        return [name for source, name in after.items() if source not in before]
+
     def holds_tests(self, text: str) -> bool:
         file = self._parse(text)
         return bool(

@@ -1,6 +1,7 @@
 """pytest writes JUnit XML to a path of our choosing."""
 
 import shlex
+from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from keepcoding.ecosystems.junit import parse_junit, status_of
@@ -27,6 +28,9 @@ class Pytest(TestRunner):
     other_options = f"{_OWN_REPORT} -W= -n= -r= --tb= --maxfail= --timeout= --doctest-glob="
     not_installed = "No module named '?pytest|Failed to spawn: `pytest`"
     is_traceable = True
+
+    def options_for_names(self, names: Sequence[str]) -> list[str]:
+        return ["-k", " or ".join(names)]
 
     def report_options(self, request: ReportRequest) -> ReportOptions | None:
         if "no:junitxml" in self.parse(request.arguments).values("-p"):

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from collections.abc import Sequence
 
 from keepcoding.ecosystems.python.interpreter import is_isolated
 from keepcoding.ecosystems.reports import Result, results_from_json
@@ -19,6 +20,9 @@ class Unittest(TestRunner):
     filter_options = "-k= -p= --pattern="
     no_run_options = "-h --help"
     other_options = "-s= --start-directory= -t= --top-level-directory= --durations="
+
+    def options_for_names(self, names: Sequence[str]) -> list[str]:
+        return [word for name in names for word in ("-k", name)]
 
     def report_options(self, request: ReportRequest) -> ReportOptions | None:
         if is_isolated(request.prefix):

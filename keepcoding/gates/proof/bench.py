@@ -9,7 +9,7 @@ from keepcoding.gates.proof import GATE
 from keepcoding.gates.suites.running import SuiteRun
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
-_MAX_FILES_NAMED = 100
+_MAX_NAMED = 100
 
 
 class Bench:
@@ -64,14 +64,17 @@ class Bench:
         finally:
             self._write(originals)
 
-    def narrowed(self, commands: Sequence[SuiteCommand], tests: Sequence[str]) -> list[str]:
-        """Return commands that run only these test files, for each of the commands that can be narrowed."""
-        if self.runs.context.executor.allows_only_listed_commands or len(tests) > _MAX_FILES_NAMED:
+    def narrowed(
+        self, commands: Sequence[SuiteCommand], tests: Sequence[str], names: Sequence[str] = ()
+    ) -> list[str]:
+        """Return commands that run only these test files, or the named tests in them, where that is possible."""
+        names = sorted(set(names)) if len(names) <= _MAX_NAMED else ()
+        if self.runs.context.executor.allows_only_listed_commands or len(tests) > _MAX_NAMED:
             return []
         texts = []
         for launch in (each.launch for each in commands if each.launch and not each.has_unreported_tests):
             covered = [path for path in tests if launch.covers(path)]
-            if covered and launch.runner.selects_files and (text := launch.command_for_tests(covered)):
+            if covered and launch.runner.selects_files and (text := launch.command_for_tests(covered, names)):
                 texts.append(text)
         return list(dict.fromkeys(texts))
 

@@ -42,6 +42,16 @@ class SplitChange:
     def test_files(self) -> list[str]:
         return [change.path for change in self.tests if change.new and self._role_of[change.path] == "test"]
 
+    @property
+    def test_names(self) -> list[str]:
+        """Return the own names of the tests that the phase added or changed."""
+        old, new = self._runs.old, self._runs.new
+        return [
+            name
+            for path in self.test_files
+            for name in editor_for(path).changed_tests(old.text(path), new.text(path))
+        ]
+
     @cached_property
     def changed_code(self) -> list[str]:
         """Return the product's source files in which more than comments, documentation or tests changed."""

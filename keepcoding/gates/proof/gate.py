@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
 from keepcoding.domain import globs
 from keepcoding.domain.codes import FindingCode
@@ -75,26 +76,38 @@ def _judge_code(bench: Bench, change: SplitChange) -> tuple[list[Finding], Phase
         for run in passed
         if not run.command.may_run_tests and run.command.purpose is not Purpose.INSTALLS
     ]
+    slow_suites = [run.command for run in passed if run.run.duration_ms > _SLOW_SUITE_MS]
+    slow_tests = [each for each in tests if each in slow_suites]
+    # A run of a few named tests costs a start-up, which pays only where the suite is slow.
+    names = change.test_names if slow_tests else []
+    named = bench.narrowed(slow_tests, change.test_files, names) if names else []
     narrow = bench.narrowed(tests, change.test_files)
+    slow = {each.text for each in slow_suites}
 
     context.report("Looking for a test that fails on the code at the start")
     # With no function to knock out, only more runs can tell a flaky test from proof.
     search = Search(bench, change.old_code_with_new_tests, repeats=2 if change.functions else 4)
     # Proof is optional for maintenance, so there it is not worth a second run of a slow suite.
-    slow = [] if must_prove else [run.command for run in passed if run.run.duration_ms > _SLOW_SUITE_MS]
-    red = search.first([*narrow, *(each.text for each in (*tests, *others) if each not in slow)])
+    skipped = set() if must_prove else slow.union(narrow if set(named) - set(narrow) else ())
+    commands = (*named, *narrow, *(each.text for each in (*tests, *others)))
+    red = search.first([text for text in commands if text not in skipped])
 
     declared = {each.id: reason for each in change.functions if (reason := _declared_reason(context, each))}
     real = [each for each in change.functions if each.function.kind == "normal"]
-    red_files = list(dict.fromkeys(test.file for test in red.tests)) if red else []
-    quick = [*narrow, *bench.narrowed(tests, red_files)] if red_files and not narrow else narrow
+    if red and red.tests and red.command not in named:
+        red_files = list(dict.fromkeys(test.file for test in red.tests))
+        named = bench.narrowed(slow_tests, red_files, [test.own_name for test in red.tests])
+        narrow = narrow or bench.narrowed(tests, red_files)
+    if named:  # One test file may be most of a slow suite.
+        slow |= set(bench.narrowed(slow_tests, change.test_files)) - set(named)
     wide = [each.text for each in (*tests, *filter(_may_run_the_code, others))]
-    knocker, seconds = Knocker(bench, quick, wide), sum(run.run.duration_ms for run in passed) / 1000
+    knocker = Knocker(bench, [*named, *narrow, *wide], slow)
+    try_all = partial(knocker.try_all, suite_seconds=sum(run.run.duration_ms for run in passed) / 1000)
     if real:
         context.report("Knocking out the changed functions")
-    results = knocker.try_all([each for each in real if each.id not in declared], seconds)
+    results = try_all([each for each in real if each.id not in declared], needs_one=must_prove)
     if must_prove and declared and not _named(results, "noticed"):
-        results |= knocker.try_all([each for each in real if each.id in declared], seconds)
+        results |= try_all([each for each in real if each.id in declared], needs_one=True)
     red = red or _new_inline_tests(runs, change, search, results)
 
     findings = list(_untested(change, results, declared))

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from keepcoding.ecosystems.functions import Insertions, Knockout, with_insertions
@@ -26,61 +26,80 @@ class KnockoutResult(NamedTuple):
 
 
 class Knocker:
-    """`narrow` are quick commands that are likely to notice, and `wide` are all that can."""
+    """The commands are tried in their order. The `slow` ones run only where the verdict depends on them."""
 
     def __init__(
         self,
         bench: Bench,
-        narrow: Sequence[str],
-        wide: Sequence[str],
+        commands: Sequence[str],
+        slow: Collection[str] = (),
         counts: Callable[[Result], bool] | None = None,
     ) -> None:
         self._bench = bench
-        self._commands = list(dict.fromkeys([*narrow, *wide]))
+        self._commands = list(dict.fromkeys(commands))
+        self._quick = [text for text in self._commands if text not in slow]
         self._counts = counts  # if given, only the failure of such a test counts
         self._compiles: dict[tuple[str, str, Insertions], bool] = {}
         self._known: list[ChangedFunction] = []
 
     def try_all(
-        self, functions: Sequence[ChangedFunction], suite_seconds: float
+        self, functions: Sequence[ChangedFunction], suite_seconds: float, *, needs_one: bool
     ) -> dict[str, KnockoutResult]:
         """Try the new functions first. The time limits apply once one function is noticed."""
-        self._known = list(functions)
-        results: dict[str, KnockoutResult] = {}
-        limits = {
-            True: max(MIN_SECONDS_FOR_NEW_FUNCTIONS, suite_seconds),
-            False: max(MIN_SECONDS_FOR_OLD_FUNCTIONS, suite_seconds / 2),
-        }
-        ordered = sorted(functions, key=lambda each: not each.is_new)
-        if len(ordered) > 2 and self._notices_none_of(ordered):
-            return {
-                each.id: KnockoutResult("unnoticed", each.function.knockouts[0].effect) for each in ordered
-            }
-        started = time.monotonic()
-        for each in ordered:
-            is_noticed = any(result.seen == "noticed" for result in results.values())
-            is_late = time.monotonic() - started > limits[each.is_new] * (1 if is_noticed else 10)
-            result = KnockoutResult("not-tried") if is_late else self.try_one(each)
-            if (
-                results.get(each.id, result).seen != "unnoticed" or each.id not in results
-            ):  # overloads share an id
-                results[each.id] = result
-        return results
+        self._known = sorted(functions, key=lambda each: not each.is_new)
+        results = [KnockoutResult("not-tried")] * len(functions)
+        has_slow = self._quick != self._commands
+        if has_slow:
+            for index in self._in_time(range(len(functions)), results, suite_seconds):
+                if (result := self.try_one(self._known[index], self._quick)).seen == "noticed":
+                    results[index] = result
 
-    def try_one(self, changed: ChangedFunction) -> KnockoutResult:
+        def matters(index: int) -> bool:
+            is_needed = self._known[index].is_new or (needs_one and not _any_noticed(results))
+            return results[index].seen != "noticed" and (is_needed or not has_slow)
+
+        left = list(filter(matters, range(len(functions))))
+        if len(left) > 2 and self._notices_none_of([self._known[index] for index in left]):
+            for index in left:
+                results[index] = KnockoutResult("unnoticed", self._known[index].function.knockouts[0].effect)
+        else:
+            for index in self._in_time(filter(matters, left), results, suite_seconds):
+                results[index] = self.try_one(self._known[index])
+        by_id: dict[str, KnockoutResult] = {}
+        for each, result in zip(self._known, results, strict=True):
+            if each.id not in by_id or by_id[each.id].seen != "unnoticed":  # Overloads share an id.
+                by_id[each.id] = result
+        return by_id
+
+    def try_one(self, changed: ChangedFunction, commands: Sequence[str] | None = None) -> KnockoutResult:
         function, result = changed.function, KnockoutResult("not-tried")
+        commands = self._commands if commands is None else commands
         for knockout in function.knockouts:
-            seen = self._try(changed, knockout)
+            seen = self._try(changed, knockout, commands)
             if seen == "unnoticed":
                 return KnockoutResult(seen, knockout.effect)
             result = KnockoutResult(seen) if seen == "noticed" else result
         if result.seen == "not-tried" and function.crash:
-            return KnockoutResult(self._try(changed, function.crash), function.crash.effect)
+            return KnockoutResult(self._try(changed, function.crash, commands), function.crash.effect)
         return result
 
-    def _try(self, changed: ChangedFunction, knockout: Knockout) -> Seen:
-        seen: Seen = "not-tried" if self._commands else "unnoticed"
-        for text in filter(self._is_usable, self._commands):
+    def _in_time(
+        self, indexes: Iterable[int], results: list[KnockoutResult], suite_seconds: float
+    ) -> Iterator[int]:
+        """Yield each function's index, unless the time for its sort is up."""
+        limits = {
+            True: max(MIN_SECONDS_FOR_NEW_FUNCTIONS, suite_seconds),
+            False: max(MIN_SECONDS_FOR_OLD_FUNCTIONS, suite_seconds / 2),
+        }
+        started = time.monotonic()
+        for index in indexes:
+            limit = limits[self._known[index].is_new] * (1 if _any_noticed(results) else 10)
+            if time.monotonic() - started <= limit:
+                yield index
+
+    def _try(self, changed: ChangedFunction, knockout: Knockout, commands: Sequence[str]) -> Seen:
+        seen: Seen = "not-tried" if commands else "unnoticed"
+        for text in filter(self._is_usable, commands):
             run = self._run([(changed.path, knockout.active)], text)
             if self._names_a_failure(run, text):
                 return "noticed"
@@ -157,3 +176,7 @@ class Knocker:
         stops_early = control.run.succeeded and self._counts is None
         timeout_ms = max(_MIN_HANG_MS, _HANG_FACTOR * control.run.duration_ms)
         return self._bench.run_with_files(files, text, timeout_ms, stops_early)
+
+
+def _any_noticed(results: list[KnockoutResult]) -> bool:
+    return any(result.seen == "noticed" for result in results)

@@ -48,9 +48,8 @@ def judge_new_tests(bench: Bench, change: SplitChange) -> tuple[list[Finding], P
     )
     knocker = Knocker(
         bench,
-        [],
         bench.narrowed(commands, change.test_files) or [each.text for each in commands],
-        lambda test: test.id in ids,
+        counts=lambda test: test.id in ids,
     )
     functions = _likely_subjects(runs, change) if reaches_them and changed else []
     runs.context.report("Knocking out the functions that the new tests may check")
