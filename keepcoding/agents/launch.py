@@ -23,7 +23,11 @@ _ERROR_LINES = 3
 # script ends each process that inherited the agent's mark. It finds none on a system without /proc.
 _SWEEPER = """read _; for round in 1 2 3; do
   found=$(grep -lsF "$1" /proc/[0-9]*/environ); [ -n "$found" ] || exit 0
-  for file in $found; do file=${file#/proc/}; kill -KILL "${file%/environ}"; done
+  for file in $found; do
+    folder=${file%/environ}; read name < "$folder/comm"
+    [ "$name" = git ] && signal=TERM || signal=KILL  # SIGKILL would leave Git's lock files behind
+    kill -$signal "${folder#/proc/}"
+  done
 done"""
 
 

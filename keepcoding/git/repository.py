@@ -99,7 +99,7 @@ class Repository:
                 env={**inherited_variables(), **ours, **(env or {})},
                 pass_fds=holding if os.name == "posix" else (),
                 # These commands would leave lock files behind if they were killed with us.
-                start_new_session=arguments[0] in ("update-ref", "config"),
+                start_new_session=arguments[0] in ("update-ref", "config", "switch"),
             )
         except FileNotFoundError:
             raise PrerequisiteError(

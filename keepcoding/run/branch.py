@@ -12,14 +12,15 @@ from keepcoding.system.locations import DETACHED
 from keepcoding.system.secrets.scanner import mask_secrets
 from keepcoding.workflow.check.base import default_branch
 from keepcoding.workflow.project.init import follow, initialise
+from keepcoding.workflow.project.open_project import OpenProject
 
 _PREFIX = "keep-coding/"
 
 
 def take_up_project(repo: Repository, prompt: str | None, prompt_file: Path | None) -> Project:
     """Each step here can be cut short, and the same command then carries on from it."""
-    require_ready_to_commit(repo)
     project = _bound_project(repo)
+    require_ready_to_commit(repo)
     is_same = project is not None and (
         prompt is None or _words(mask_secrets(prompt)) == _words(project.prompt)
     )
@@ -46,7 +47,11 @@ def _bound_project(repo: Repository) -> Project | None:
     if not Path(repo.location.journal_path).exists():
         return None
     with open_journal(repo.location, create=True) as journal:
-        view, projects = journal.bound_project(), {each.id: each for each in journal.projects()}
+        if view := journal.bound_project():
+            # This waits for the last Git command of a killed checkpoint, and then finishes or undoes its commit.
+            with OpenProject(repo, journal, view.project_id).lease(wait_seconds=30):
+                pass
+        projects = {each.id: each for each in journal.projects()}
     left_behind = projects.get(_branch(repo).removeprefix(_PREFIX))
     if left_behind and not left_behind.finished and (view is None or view.finished):
         return follow(repo, left_behind.id)[0]  # a run died between making this branch and moving to it
