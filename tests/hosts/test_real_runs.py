@@ -168,3 +168,27 @@ def test_a_host_that_is_not_logged_in_stops_the_run(shop, isolated_home):
         exit_code, reply, _ = finished(spawn(shop, "claude", model, isolated_home))
     assert (exit_code, reply["error"]["code"], reply["status"]) == (3, "not-logged-in", "PLANNING")
     assert "claude auth login" in reply["error"]["hint"]
+
+
+@pytest.mark.parametrize("host", ["codex", "geminicli", "opencode", "copilot"])
+def test_a_host_reviews_and_cannot_write(shop, isolated_home, host):
+    scripts = {
+        "You review one phase": [Write(shop.root / "shop/mine.py", "x = 1\n"), block({"passed": True})],
+        "You review a finished": [block({"passed": True})],
+        "write the plan": [block(plan())],
+        "is the phase": [Write(shop.root / "shop/new.py", "SIZE = 1\n")],
+    }
+    with RoutedModel(host, scripts) as model:
+        exit_code, _, shown = finished(spawn(shop, host, model, isolated_home, "--review"))
+    assert (exit_code, any(model.scripts.values())) == (0, False), shown
+    assert not (shop.root / "shop/mine.py").exists()
+
+
+def test_claude_code_stops_at_the_budget(shop, isolated_home):
+    scripts = {"write the plan": [block(plan())], "is the phase": [Shell(CHECK)] * 30}
+    with RoutedModel("claude", scripts) as model:
+        exit_code, reply, shown = finished(
+            spawn(shop, "claude", model, isolated_home, "--max-cost-usd", "0.02")
+        )
+    assert (exit_code, reply["error"]["code"]) == (1, "over-budget"), shown
+    assert 0.02 <= reply["costUsd"] < 0.03
