@@ -41,8 +41,18 @@ class Rule:
             return False
 
 
+class _TextRule(Rule):
+    """Run ids, predicates and times repeat, so each distinct text is checked once."""
+
+    def allows_all(self, values: list[Any]) -> bool:
+        try:
+            return all(map(self.test, set(values)))
+        except TypeError:
+            return False
+
+
 def _pattern(expected: str, pattern: str) -> Rule:
-    return Rule(expected, re.compile(pattern).fullmatch)
+    return _TextRule(expected, re.compile(pattern).fullmatch)
 
 
 def _set_of(member: Rule) -> Rule:
