@@ -102,10 +102,9 @@ def staged_findings(repo: Repository, only_if_changed: bool = False) -> list[Gra
     staged, committed = GraphInTree.staged(repo), GraphInTree.committed(repo)
     if only_if_changed and staged.entries == committed.entries:
         return []
-    return [
-        *GraphReview(committed, staged, _being_merged(repo)).findings(),
-        *_staged_secrets(repo, staged.home),
-    ]
+    findings = list(GraphReview(committed, staged, _being_merged(repo)).findings())
+    # The search reads the whole diff, so it waits until the files are known to be within their limits.
+    return findings or list(_staged_secrets(repo, staged.home))
 
 
 def _staged_secrets(repo: Repository, home: Home) -> Iterator[GraphFinding]:

@@ -1,7 +1,8 @@
-"""Play every case of the gate benchmark, and test the benchmark itself."""
+"""Play a sample of the gate benchmark, and test the benchmark itself. `scripts/gate-benchmark` plays every case."""
 
 import subprocess
 import sys
+import zlib
 
 import pytest
 
@@ -17,10 +18,12 @@ def case_named(project, name):
     return next(case for case in PROJECTS[project].cases if case.name == name)
 
 
-def every_case():
+def sampled_cases():
+    """All cases take twenty CPU minutes, so each commit plays another quarter of them."""
+    head = subprocess.run(["git", "rev-parse", "HEAD"], cwd=CHECKOUT, capture_output=True).stdout
     for project in PROJECTS.values():
         missing = ", ".join(project.missing_programs)
-        for case in project.cases:
+        for case in project.cases[zlib.crc32(head) % 4 :: 4]:
             marks = [pytest.mark.skipif(bool(missing), reason=f"needs {missing}")]
             if case.known_gap:
                 marks.append(pytest.mark.xfail(reason=case.known_gap, strict=True, raises=AssertionError))
@@ -28,7 +31,7 @@ def every_case():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("project", "case"), list(every_case()))
+@pytest.mark.parametrize(("project", "case"), list(sampled_cases()))
 def test_a_case_is_judged_correctly(project, case, tmp_path):
     outcome = play(project, case, tmp_path.resolve(), with_baseline=False)
     assert outcome.right, outcome.reply

@@ -212,7 +212,7 @@ CASES = {
     "memory import: many lines": Case(blank_export, "limit of 5,000,000 lines"),
     "claims: an 8 GiB graph": Case(sparse_in_work_tree(claims_file, "claims", "check"), "536,870,912 bytes"),
     "claims: a huge graph in HEAD": Case(
-        huge_in_head("claims.json", "claims", "check"), "536,870,912 bytes", 4
+        huge_in_head("claim-parts/*.json", "claims", "check"), "536,870,912 bytes", 4
     ),
     "claims: huge staged evidence": Case(staged_evidence, "limit of 67,108,864 bytes"),
     "verify: a huge receipt": Case(huge_in_head("receipts/*.json", "verify"), "33,554,432 bytes"),
