@@ -138,7 +138,8 @@ def test_a_killed_checkpoint_is_rolled_forward(old):
 
 def test_a_torn_write_of_claims_is_finished(old):
     torn = beside(old, "torn")
-    assert json.loads(torn.read(".keep-coding/graph/claims.json")) == []
+    (claims,) = torn.root.glob("**/graph/claims.json")
+    assert json.loads(claims.read_bytes()) == []
     assert [each["object"] for each in torn.ok("claims", "query", "cart")["claims"]] == ["passed"]
     assert torn.ok("claims", "check")["passed"]
 

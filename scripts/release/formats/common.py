@@ -2,6 +2,7 @@
 
 from scripts.release.formats.shop import CHECK, HOST_SETTINGS, Shop, phase
 
+_TEST_OF_DISCOUNT = "python3 -S -c 'from shop.discount import discount; assert discount(100) == 90'"
 _CONTRACT = {
     "goal": "Add discounts, a bill and tax to the shop",
     "deliverables": ["discount()", "bill()", "tax()"],
@@ -38,7 +39,10 @@ def _set_up(shop: Shop) -> None:
     shop.run("install", "claude")
     shop.run("policy", "allow", "terraform")
     shop.run("init", stdin="Add discounts, a bill and tax to the shop")
-    phases = [phase("discount", requiresApproval=True), phase("bill", dependencies=["discount"])]
+    phases = [
+        phase("discount", requiresApproval=True, acceptanceCommands=[CHECK, _TEST_OF_DISCOUNT]),
+        phase("bill", dependencies=["discount"], verificationKind="maintenance"),
+    ]
     shop.run("plan", "save", "-", stdin={"contract": _CONTRACT, "phases": phases})
 
 
@@ -68,7 +72,8 @@ def _work(shop: Shop) -> None:
     )
     shop.run("assume", "invalidate", dollars["id"], "--cause", "The shop sells in euros")
     shop.write({"shop/bill.py": "def bill(total):\n    return f'{total} EUR'\n"})
-    shop.run("checkpoint", "-m", "Print a bill")
+    shop.run("checkpoint", "-m", "Print a bill", "--untested", "shop/bill.py::bill=It only formats")
+    shop.run("prove", "1", "--command", _TEST_OF_DISCOUNT)
     shop.run("start", "tax")
 
 

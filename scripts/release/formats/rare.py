@@ -52,7 +52,7 @@ def memory_settings(endpoint: Endpoint) -> dict[str, str]:
 
 
 def make(shop: Shop) -> None:
-    shop.open(_TESTS)
+    shop.open({**_TESTS, "keep-coding.toml": 'protected = ["LICENSE"]\n'})
     _finish_a_project(shop)
     _leave_work_open(shop)
     _kill_a_checkpoint(shop.beside("killed"))
@@ -75,20 +75,24 @@ def _plan(shop: Shop, goal: str, *phases: object) -> None:
 
 
 def _finish_a_project(shop: Shop) -> None:
-    _plan(shop, "Add a count to the shop", phase("count"))
+    _plan(shop, "Add a count to the shop", phase("count", verificationKind="maintenance"))
     shop.run("start")
-    shop.write({"shop/count.py": "count = len\n"})
+    shop.write({"shop/count.py": "count = len\n", "notes.txt": "Mine\n"})
+    shop.run("leave-out", "notes.txt")
     shop.run("checkpoint", "-m", "Count")
+    (shop.root / "notes.txt").unlink()
+    shop.run("confirm", "1", "--note", "I counted them")
     shop.run("complete")
 
 
 def _leave_work_open(shop: Shop) -> None:
     shop.run("policy", "allow", "--env", "SHOP_REGION")
+    shop.run("policy", "deny", "--env", "SHOP_TOKEN")
     shop.run("policy", "allow-secret", "fixtures/**")
     shop.run("policy", "allow-weakening", "attempts")
     shop.run("policy", "critic", "python3 critic.py")
     phases = [
-        phase("tax", budget={"maxTokens": 100}, requiresApproval=True),
+        phase("tax", budget={"maxTokens": 100}, requiresApproval=True, verificationKind="maintenance"),
         phase("post", allowedScope=["post/**"], parallelSafe=True),
         phase("bill", budget={"maxTokens": 5000}),
     ]
@@ -146,7 +150,7 @@ def _kill_after(shop: Shop, word: str, *arguments: str) -> None:
 
 def _kill_a_checkpoint(shop: Shop) -> None:
     shop.open({})
-    _plan(shop, "Add a count to the shop", phase("count"))
+    _plan(shop, "Add a count to the shop", phase("count", verificationKind="maintenance"))
     shop.run("start")
     shop.write({"shop/count.py": "count = len\n"})
     _kill_after(shop, "--create-reflog", "checkpoint", "-m", "Count")
@@ -154,11 +158,9 @@ def _kill_a_checkpoint(shop: Shop) -> None:
 
 def _tear_a_claim(shop: Shop) -> None:
     shop.open({})
-    shop.run("claims", "init")
+    shop.run("claims", "init", "--at-root")  # Only there does one write change several files.
     _kill_after(shop, "entities.json", "claims", "capture", "--subject", "cart", "--", *CHECK.split())
-    for lock in shop.root.glob(
-        ".keep-coding/graph/*.lock"
-    ):  # elsewhere, the process that it names may be alive
+    for lock in shop.root.glob("graph/*.lock"):  # Elsewhere, the process that it names may be alive.
         lock.unlink()
 
 
