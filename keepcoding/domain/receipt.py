@@ -11,6 +11,7 @@ from keepcoding.domain.json_layout import compact_json
 from keepcoding.domain.model import Model
 from keepcoding.domain.paths import OWN_FOLDER
 from keepcoding.domain.phase_work import Passed, PhaseWork
+from keepcoding.domain.proof import Requirement
 from keepcoding.domain.records import (
     Approval,
     Assumption,
@@ -95,6 +96,11 @@ class Receipt(Model):
     @property
     def was_approved(self) -> bool:
         return any(gate.name == "approvals" and gate.outcome is Outcome.PASSED for gate in self.gates)
+
+    @property
+    def linked_requirements(self) -> list[Requirement]:
+        """Return the requirements that a completion tested. Each has the command that did so."""
+        return [each for gate in self.gates for each in gate.requirements or () if each.command]
 
     @property
     def path(self) -> str:

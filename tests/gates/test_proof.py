@@ -277,6 +277,30 @@ class TestRequirements:
         states = [each["state"] for each in done.ok("status")["requirements"]]
         assert states == ["proved", "proved", "holds", "confirmed"]
 
+    def test_a_replay_runs_a_linked_command_and_adopt_lists_it(self, done, monkeypatch):
+        command = 'python -c \'import os, cart; assert cart.total([]) == len(os.getenv("BREAK", ""))\''
+        done.ok("prove", 2, "--test", "test_none")
+        done.ok("prove", 3, "--command", command)
+        done.ok("confirm", 4, "--note", "I tried it", "--yes")
+        done.ok("complete")
+        assert done.ok("verify", "--replay")["passed"]
+        assert command in done.ok("adopt", "--yes")["commands"]
+        monkeypatch.setenv("BREAK", "1")
+        assert done.cli("verify", "--replay").code == 1
+
+    def test_a_replay_judges_a_linked_test_and_not_the_old_failure_beside_it(self, repo, monkeypatch):
+        tests = suite(
+            old="assert cart.absent", limit="import os; assert cart.LIMIT and 'BREAK' not in os.environ"
+        )
+        repo.commit({"cart.py": TOTAL, "test_off.py": tests, "test_cart.py": suite(total="pass")})
+        spec = phase(allowedScope=["**"], acceptanceCommands=["python -m unittest test_cart"])
+        started(repo, spec, doneWhen=["There is a limit"]).write({"cart.py": TOTAL + "LIMIT = 1\n"})
+        passes(repo, "--prove", "1=test_off.py::Cart::test_limit")
+        repo.ok("complete")
+        assert repo.ok("verify", "--replay")["passed"]
+        monkeypatch.setenv("BREAK", "1")
+        assert repo.cli("verify", "--replay").code == 1
+
     def test_an_amendment_names_what_it_strands(self, done):
         assert amend(done, addPhases=[phase("later", allowedScope=["cart.py"])]).code == 0
         held = amend(done, supersedePhaseIds=["later"])

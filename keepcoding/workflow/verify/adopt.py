@@ -56,13 +56,15 @@ class TrackedProject:
         plan = self.plans[-1].plan
         template = plan.contract.selective_tests and plan.contract.selective_tests.command_template
         of_phases = (command for phase in plan.phases for command in phase.acceptance_commands)
+        linked = (each.command for receipt in self.receipts for each in receipt.linked_requirements)
+        commands = [*of_phases, template, *plan.contract.full_suite, *linked]
         last = {receipt.project_id: receipt for receipt in self.found.receipts}
         return {
             "project": self.id,
             "goal": plan.contract.goal,
             "head": self.head,
             "receipts": len(self.receipts),
-            "commands": list(dict.fromkeys(filter(None, [*of_phases, template, *plan.contract.full_suite]))),
+            "commands": list(dict.fromkeys(filter(None, commands))),
             "code_differs": self.receipts[-1].code_tree != self.found.code_tree,
             "other_projects": [name for name in last if name != self.id and last[name].kind != "completion"],
         }

@@ -38,6 +38,8 @@ class _Replay:
     timeout_ms: int = 0
     is_acceptance: bool = False
     checkpoints: list[Checkpoint] = field(default_factory=list)
+    # If it runs only for the tests of requirements, those decide, since others may have failed before the job.
+    deciding_tests: list[str] = field(default_factory=list)
 
     def add_finding(self, finding: Finding) -> None:
         for checkpoint in self.checkpoints:
@@ -59,6 +61,12 @@ def replay(
     ]
     due = [command for command in checks if checkpoints and all(each.command != command for each in pending)]
     pending += [_Replay(command, None, DEFAULT_TIMEOUT_MS, True, checkpoints[-1:]) for command in due]
+    pending += [
+        each
+        for each in _commands_of_requirements(proof, checkpoints)
+        if all(each.command != other.command for other in pending)
+        and not _is_retired(each, files, checkpoints)
+    ]
     if not pending:
         return []
     repeat_red_to_green(repo, head, proof, checkpoints, executor)
@@ -84,6 +92,31 @@ def _commands_to_replay(proof: Proof, checkpoints: list[Checkpoint]) -> list[_Re
         each.is_acceptance |= command in planned
         each.checkpoints.append(checkpoint)
     return list(pending.values())
+
+
+def _commands_of_requirements(proof: Proof, checkpoints: list[Checkpoint]) -> list[_Replay]:
+    """Return the commands that tested the requirements at each project's latest completion."""
+    completions = {
+        each.project_id: (each, each.receipt)
+        for each in checkpoints
+        if each.receipt and each.receipt.kind == "completion"
+    }
+    pending: dict[str, _Replay] = {}
+    must_succeed = set()
+    for checkpoint, receipt in completions.values():
+        plan = proof.plan(receipt.plan.path).plan
+        timeout_ms = max(phase.timeout_under(plan.contract) for phase in plan.phases)
+        for requirement in receipt.linked_requirements:
+            command = requirement.command or ""
+            each = pending.setdefault(command, _Replay(command, None, is_acceptance=True))
+            each.timeout_ms = max(each.timeout_ms, timeout_ms)
+            each.checkpoints += [] if checkpoint in each.checkpoints else [checkpoint]
+            each.deciding_tests += requirement.tests
+            if not requirement.test:
+                must_succeed.add(command)
+    return [
+        replace(each, deciding_tests=[]) if text in must_succeed else each for text, each in pending.items()
+    ]
 
 
 def _recorded_commands(
@@ -182,6 +215,15 @@ def _run_again(
 
 def _findings_of(suite_run: SuiteRun, pending: _Replay) -> Iterator[Finding]:
     run = suite_run.run
+    results = suite_run.report.results if suite_run.report else []
+    deciding = [each for each in results if each.family_id in pending.deciding_tests]
+    passed = {each.family_id for each in deciding if each.status == "passed"}
+    if (
+        passed
+        and passed.issuperset(pending.deciding_tests)
+        and not any(each.status == "failed" for each in deciding)
+    ):
+        return
     if not run.succeeded:
         endings = {
             "timeout": f"timed out after {duration(run.duration_ms)}",
