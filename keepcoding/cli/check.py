@@ -47,5 +47,5 @@ def check(
 
 
 def _show(screen: Screen, reply: operations.CheckReply) -> None:
-    show_gates(screen, reply.gates)
+    show_gates(screen, reply.gates if reply.changed_files else [])
     screen.line((f"{reply.verdict}. ", "good" if reply.passed else "bad"), reply.summary)

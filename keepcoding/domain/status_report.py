@@ -50,7 +50,9 @@ class RequirementLine(Model):
 
     @property
     def line(self) -> str:
-        how = self.note or ", ".join(self.tests[:2])
+        how = self.note or ", ".join(self.tests[:2]) + (
+            f" and {len(self.tests) - 2} more" if self.tests[2:] else ""
+        )
         return f"{self.number}. {self.state}: {one_line(self.text)}" + (
             f" ({one_line(how, 300)})" if how else ""
         )

@@ -45,6 +45,8 @@ class CheckReply(GatesReply):
 
     @property
     def verdict(self) -> str:
+        if not self.changed_files:
+            return "Nothing to check"
         return "Passed" if self.passed else "Could not check" if self.error else "Refused"
 
     @property

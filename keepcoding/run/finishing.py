@@ -27,7 +27,7 @@ def finish(session: Session, may_ask_agent: bool) -> None:
         if error.code != "requirements-open":
             raise
         refusal = error
-    session.say(f"Not complete yet. {one_line(refusal.message.removeprefix('- '), 400)}", "warning")
+    session.say(f"`complete` refused. {one_line(refusal.message.removeprefix('- '), 400)}", "warning")
     if not may_ask_agent:
         raise refusal
 

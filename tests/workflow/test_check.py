@@ -182,6 +182,8 @@ def test_an_edit_inside_a_submodule_is_no_pass(shop, tmp_path):
 def test_no_change_is_no_pass(shop):
     result = check(shop)
     assert (result.code, codes(result)) == (1, {("test-integrity", "nothing-changed")})
+    shown = shop.cli("check")
+    assert shown.code == 1 and shown.text.startswith("Nothing to check. 0 files changed")
 
 
 @pytest.mark.parametrize(
