@@ -69,6 +69,8 @@ def _show_start(screen: Screen, reply: operations.StartReply) -> None:
 def _show_checkpoint(screen: Screen, reply: operations.CheckpointReply) -> None:
     for name in reply.reverified:
         screen.line((f"Re-verified {name}.", "good"))
+    for each in reply.linked:
+        screen.line((f"Requirement {each.line}", "bad" if each.state == "open" else "good"))
     show_gates(screen, reply.gates)
     if reply.commit:
         files = f"{counted(len(reply.changed_files), 'file')} and " if reply.changed_files else ""

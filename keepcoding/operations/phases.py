@@ -11,6 +11,7 @@ from keepcoding.domain.model import Model, in_words
 from keepcoding.domain.paths import is_host_settings, is_lock_file
 from keepcoding.domain.plan import Explanation, Text
 from keepcoding.domain.records import PhaseState, PhaseStatus
+from keepcoding.domain.status_report import RequirementLine
 from keepcoding.domain.verdicts import GateResult
 from keepcoding.ecosystems.javascript.packages import lists_node_packages
 from keepcoding.git.repository import Repository
@@ -99,6 +100,7 @@ class CheckpointReply(GatesReply):
     max_attempts: int
     changed_files: list[str]
     reverified: list[str] = Field([], description="The other phases whose commands passed again.")
+    linked: list[RequirementLine] = Field([], description="The requirements that this call linked to a test.")
     reverification_required: dict[str, str | None] = Field(
         {}, description="Always empty, since a checkpoint re-verifies the phases that it reaches."
     )
@@ -189,13 +191,13 @@ def reasons_by_target(untested: list[str], repo: Repository) -> dict[str, str]:
     }
 
 
-def _link_requirements(project: "OpenProject", request: CheckpointInput) -> None:
+def _link_requirements(project: "OpenProject", request: CheckpointInput) -> Iterator[RequirementLine]:
     from keepcoding.workflow.checkpoint.requirements import prove
 
     for number, _, test in (each.partition("=") for each in request.prove):
-        prove(project, int(number), test.strip(), None)
+        yield RequirementLine.of(int(number), prove(project, int(number), test.strip(), None))
     for number, _, command in (each.partition("=") for each in request.prove_command):
-        prove(project, int(number), None, command.strip())
+        yield RequirementLine.of(int(number), prove(project, int(number), None, command.strip()))
 
 
 @operation()
@@ -235,7 +237,7 @@ def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
     with project_of(call) as project:
         if request.stale and (request.phase or request.dry_run):
             raise UsageError("usage", "--stale takes no phase, and no --dry-run.", "Leave one of them out.")
-        _link_requirements(project, request)
+        linked = list(_link_requirements(project, request))
         untested = reasons_by_target(request.untested, project.repo)
         *earlier, result = (
             checkpointing.reverify_stale(project)
@@ -256,6 +258,7 @@ def checkpoint(call: Call, request: CheckpointInput) -> CheckpointReply:
         status=phase.status,
         dry_run=request.dry_run,
         reverified=[*(each.phase_id for each in earlier), *result.reverified],
+        linked=linked,
         attempts=phase.attempts,
         max_attempts=phase.spec.max_attempts,
         changed_files=result.attempt.changed_files[:_MAX_PATHS] if result.attempt else [],

@@ -301,6 +301,20 @@ class TestRequirements:
         monkeypatch.setenv("BREAK", "1")
         assert repo.cli("verify", "--replay").code == 1
 
+    def test_a_checkpoint_says_that_its_link_failed(self, repo):
+        begin(repo).write({"cart.py": TOTAL + DISCOUNT, "test_new.py": suite(off="assert not cart.discount")})
+        shown = repo.cli("checkpoint", "--dry-run", "-m", "Add it", "--prove", "1=test_off").text
+        assert "Requirement 1. open" in shown and "Its test fails" in shown
+
+    def test_the_command_that_names_the_test_is_tried_first(self, repo, tmp_path):
+        noisy = suite(other=f"open({str(tmp_path / 'ran')!r}, 'w').close()")
+        repo.commit({"cart.py": TOTAL, "test_other.py": noisy})
+        commands = [f"{UNITTEST} test_other", f"{UNITTEST} test_new"]
+        started(repo, phase(allowedScope=["**"], acceptanceCommands=commands))
+        repo.write({"cart.py": TOTAL + DISCOUNT, "test_new.py": suite(off="assert cart.discount(1, 0)")})
+        assert repo.ok("prove", 1, "--test", "test_new.Cart.test_off")["state"] == "proved"
+        assert not (tmp_path / "ran").exists()
+
     def test_an_amendment_names_what_it_strands(self, done):
         assert amend(done, addPhases=[phase("later", allowedScope=["cart.py"])]).code == 0
         held = amend(done, supersedePhaseIds=["later"])

@@ -88,14 +88,16 @@ def _of_test(requirement: Requirement, bench: Bench, search: Search) -> Requirem
 
 
 def _commands_for(wanted: str, bench: Bench) -> Iterator[str]:
-    """Yield the commands that may run a test, narrowest first."""
+    """Yield the commands that may run a test, narrowest first, and then those that share words with its id."""
     runs, file = bench.runs, wanted.partition("::")[0]
     planned = [*runs.context.history.phase_commands, *runs.context.contract.full_suite]
     commands = [recognise(text, runs.new) for text in dict.fromkeys([*planned, *likely_commands(runs.new)])]
     launches = [each.launch for each in commands if each.launch]
     if file in runs.new.entries and not runs.context.executor.allows_only_listed_commands:
         yield from dict.fromkeys(filter(None, (launch.command_for_tests([file]) for launch in launches)))
-    yield from (each.text for each in commands if each.launch)
+    words = set(re.findall(r"\w+", wanted))
+    texts = (each.text for each in commands if each.launch)
+    yield from sorted(texts, key=lambda text: -len(words.intersection(re.findall(r"\w+", text))))
 
 
 def _is_named(test: Result, wanted: str) -> bool:
