@@ -68,7 +68,10 @@ def last_release() -> Path:
 
 
 def released(pattern: str) -> dict[str, bytes]:
-    """Real files of ours, by their paths."""
-    with tarfile.open(last_release()) as archive:
-        files = {each.name: archive.extractfile(each) for each in archive if fnmatch(each.name, pattern)}
-        return {name: file.read() for name, file in sorted(files.items()) if file}
+    """Return the real files that the releases stored, by their paths."""
+    found = {}
+    for release in sorted(last_release().parent.glob("*[0-9].tar.xz")):
+        with tarfile.open(release) as archive:
+            files = {each.name: archive.extractfile(each) for each in archive if fnmatch(each.name, pattern)}
+            found |= {name: file.read() for name, file in sorted(files.items()) if file}
+    return found

@@ -18,7 +18,7 @@ def test_a_checkpoint_prints_only_the_gates_that_have_something_to_say(shop):
     started(shop).write({"shop/cart.py": BROKEN_CART})
     marked = [line for line in shop.cli("checkpoint", "-m", "Count").out.splitlines() if line[2] in "✓✗"]
     assert marked[0].split() == ["✗", "acceptance", "failed"]
-    assert marked[-1].startswith("  ✓ scope, secrets, test-integrity")
+    assert marked[-1] == "  ✓ scope, secrets"  # Only the first half of test-integrity has run.
 
     shop.write({"shop/cart.py": GOOD_CART})
     *gates, commit, next_step = shop.cli("checkpoint", "-m", "Count").out.splitlines()

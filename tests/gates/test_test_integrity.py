@@ -80,8 +80,8 @@ def test_the_baseline_is_run_once_for_a_phase_and_again_if_its_cache_is_damaged(
     checkpoint(repo, "--dry-run")
     checkpoint(repo, "--dry-run")
     assert shop.runs == 3 + 2 * (PROOF_RUNS + 1)
-    (entry,) = repo.root.glob(".git/keep-coding/cache/baselines/*")
-    entry.write_text("[true, [[")
+    for entry in repo.root.glob(".git/keep-coding/cache/baselines/*"):
+        entry.write_text("[true, [[")
     passes(repo)
     assert shop.runs == 5 + 3 * (PROOF_RUNS + 1)
 

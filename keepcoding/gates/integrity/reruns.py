@@ -45,7 +45,11 @@ def rerun(runs: SuiteRuns, edits: Edits, kept: Sequence[Edit] = ()) -> Rerun:
     planned = runs.context.phase.acceptance_commands
     still_failing = {test.id for text, run in runs.finished.items() if text in planned for test in run.failed}
     failures = [failure for failure in failures if failure.test.id not in still_failing]
-    failures += [FailedTest(test, run) for run in made[len(accepted) :] for test in _broken_in(run, runs)]
+    # A command that we guessed may lack the plan's settings, so the plan's own has the last word on a test.
+    passed = {test.id for run in made[: len(accepted)] if run.report for test in run.report.passed}
+    failures += [
+        FailedTest(test, run) for run in made[len(accepted) :] for test in _broken_in(run, runs, passed)
+    ]
     return Rerun(files, made, _without_checkout_failures(failures, runs, edits))
 
 
@@ -99,7 +103,7 @@ def failed_in(run: SuiteRun) -> list[Result]:
     return [test for test in run.failed if test.remark != UNEXPECTED_PASS]
 
 
-def _broken_in(run: SuiteRun, runs: SuiteRuns) -> list[Result]:
+def _broken_in(run: SuiteRun, runs: SuiteRuns, passed: set[str]) -> list[Result]:
     """Return the new failures. A test that failed at `start` too counts only if an acceptance command now runs it."""
     failed = failed_in(run)
     at_start = runs.at_start(run.run.command, GATE) if failed else None
@@ -112,7 +116,7 @@ def _broken_in(run: SuiteRun, runs: SuiteRuns) -> list[Result]:
 
     def is_accepted(test: Result) -> bool:
         was_moved = not runs.new.holds(test.file) and test.name in names
-        return was_moved or any(report.statuses_of(test) for report in reports)
+        return test.id not in passed and (was_moved or any(report.statuses_of(test) for report in reports))
 
     return [test for test in failed if not at_start.had_failed(test, runs.old) or is_accepted(test)]
 

@@ -14,6 +14,7 @@ from keepcoding.claims.history import history_findings
 from keepcoding.claims.home import KINDS
 from keepcoding.claims.links import link_findings
 from keepcoding.claims.merging import merge_records
+from keepcoding.claims.parts import parse_part
 from keepcoding.claims.schema import record_problems
 from keepcoding.claims.side_files import parse_side_file
 from keepcoding.domain.receipt import digest_of
@@ -46,6 +47,16 @@ def claim_graphs(data: bytes) -> None:
         assert encoding.parse(encoding.serialise(records)) == records
         if longer := records and encoding.appended(graph.files[kind], records[:1]):
             assert encoding.parse(longer) == [*records, records[0]]
+
+
+@target(*released("*/claim-parts/*.json").values())
+def claim_parts(data: bytes) -> None:
+    """A part of the graph is refused with a reason, or gives records that the schema can judge."""
+    try:
+        part = parse_part(data)
+    except ValueError:
+        return
+    Graph({kind: json.dumps(records).encode() for kind, records in part.records.items()}).well_formed()
 
 
 def _branches(kind: str) -> list[str]:

@@ -1,16 +1,21 @@
 """What the gates read: commands, the scripts behind them, tests, their reports and their output."""
 
+import os
 import re
 import shlex
 import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
+from typing import cast
 
 from keepcoding.domain.command_line import format_command, parse_command
 from keepcoding.domain.command_rules import checks_nothing, why_it_cannot_fail
+from keepcoding.domain.paths import resolve
 from keepcoding.domain.text import decode
 from keepcoding.ecosystems.commands import recognise
+from keepcoding.ecosystems.detection import suites_in, workspace_cycle
 from keepcoding.ecosystems.python.syntax import PythonSyntax
 from keepcoding.ecosystems.registry import ECOSYSTEMS, ecosystem_of
 from keepcoding.ecosystems.reports import Report, UnreadableReportError
@@ -18,7 +23,8 @@ from keepcoding.ecosystems.runner import RunOutput
 from keepcoding.ecosystems.runner_settings import SHARED_FILES, restore_runner_settings
 from keepcoding.ecosystems.source import SourceEditor, UnreadableSourceError
 from keepcoding.gates import excerpts
-from keepcoding.git.repository import FILE_MODE, Entry
+from keepcoding.gates.team_rules import parse_rules
+from keepcoding.git.repository import FILE_MODE, Entry, Repository
 from keepcoding.git.tree import Tree
 from keepcoding.system.secrets.evidence_text import clean_output
 from scripts.fuzzing.target import joined, parts_of, target
@@ -28,8 +34,17 @@ class _Files(Tree):
     """A tree in memory, since a Git process for each input would leave time for very few."""
 
     def __init__(self, contents: dict[str, str]) -> None:
+        super().__init__(cast(Repository, SimpleNamespace(root=Path(os.devnull))), "")
         self._contents = contents
         self.entries = {path: Entry(FILE_MODE, "") for path in contents}
+
+    def under(self, folder: str) -> Tree:
+        if not folder:
+            return self
+        inside = (path for path in self._contents if path.startswith(f"{folder}/"))
+        part = _Files({path.removeprefix(f"{folder}/"): self._contents[path] for path in inside})
+        part.folder, part.whole = resolve(self.folder, folder), self.whole
+        return part
 
     def texts(self, paths: Iterable[str]) -> dict[str, str]:
         return {path: self._contents.get(path, "") for path in paths}
@@ -44,6 +59,23 @@ _PROJECT = _Files(
         "src/lib.rs": "",
         "src/cart.rs": "",
     }
+)
+
+
+_WORKSPACE = {
+    "package.json": '{"workspaces": ["p/*"]}',
+    "p/a/package.json": '{"name": "a", "scripts": {"test": "node --test"}}',
+    "p/a/a.test.js": "",
+    "p/a/test_a.py": "",
+}
+_WORKSPACE_FILES = (
+    *_WORKSPACE,
+    "pnpm-workspace.yaml",
+    "pyproject.toml",
+    "Cargo.toml",
+    "pom.xml",
+    "tox.ini",
+    "justfile",
 )
 
 
@@ -84,6 +116,43 @@ def build_scripts(data: bytes) -> None:
     _follow(command, _Files(dict.fromkeys(("Makefile", "package.json", "run.sh", "tests/check.py"), text)))
 
 
+@target(
+    joined(
+        "package.json",
+        "npm test -w a",
+        '{"workspaces": ["p/*", "!p/c"], "scripts": {"test": "turbo run test"}}',
+    ),
+    joined("pnpm-workspace.yaml", "pnpm --filter ...a test", "packages: ['p/*']\n"),
+    joined(
+        "p/a/package.json",
+        "pnpm -r test",
+        '{"name": "a", "dependencies": {"a": "*"}, "scripts": {"test": "jest"}}',
+    ),
+    joined("pyproject.toml", "uv run --package a pytest", '[tool.uv.workspace]\nmembers = ["p/*"]\n'),
+    joined("Cargo.toml", "cargo test -p a", '[workspace]\nmembers = ["p/*"]\n'),
+    joined("pom.xml", "mvn -pl p/a test", "<project><modules><module>p/a</module></modules></project>"),
+    joined("tox.ini", "tox -e py", "[testenv]\ncommands = pytest {posargs}\n"),
+    joined("justfile", "just test", "test: lint\n    cd p/a && pytest\n"),
+)
+def workspaces(data: bytes) -> None:
+    """Whatever a workspace's manifest says, each suite that is found lies in a folder of the tree."""
+    name, command, text = parts_of(data, 3)
+    if name in _WORKSPACE_FILES:
+        files = _Files({**_WORKSPACE, name: text})
+        assert all(not suite.folder or files.holds(suite.folder) for suite in suites_in(files))
+        workspace_cycle(files)
+        _follow(command, files)
+
+
+@target(
+    'protected = ["db/**"]\nchecks = ["ruff check", {run = "npm test", cwd = "web"}]\napprovePlan = true\n'
+)
+def team_rules(data: bytes) -> None:
+    """A team's rules that are accepted can be stored and read again."""
+    rules = parse_rules(decode(data))
+    assert type(rules).model_validate_json(rules.model_dump_json()) == rules
+
+
 def _follow(text: str, files: Tree) -> None:
     command = recognise(text, files)
     command.covers("tests/test_cart.py")
@@ -104,6 +173,7 @@ def _follow(text: str, files: Tree) -> None:
     '{"examples": [{"id": "./a_spec.rb[1:1]", "full_description": "a", "status": "pending"}], "messages":'
     ' ["While loading ./b_spec.rb"], "summary": {"errors_outside_of_examples_count": 2}}',
     "1/1 Test #1: cart .......***Failed    0.01 sec\n",
+    "TAP version 13\n# adds\nok 1 a\nnot ok 2 - b # TODO c\n    ok 1 inner\n1..2\n",
 )
 def runner_reports(data: bytes) -> None:
     """Every runner's reader gives results, or says that the report is unreadable."""
@@ -119,7 +189,12 @@ def runner_reports(data: bytes) -> None:
             Path(folder, name).write_bytes(data)
         for runner in (runner for ecosystem in ECOSYSTEMS for runner in ecosystem.runners):
             with suppress(UnreadableReportError):
-                report = Report(runner.results_of(RunOutput(Path(folder), data, _PROJECT)) or [])
+                report = Report(
+                    runner.results_of(
+                        RunOutput(Path(folder), data, _PROJECT, written=[Path(folder, "junit.xml")])
+                    )
+                    or []
+                )
                 for result in report.results:
                     assert report.statuses_of(result) == {result.status}
                     assert result.own_name in result.id

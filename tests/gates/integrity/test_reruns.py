@@ -45,6 +45,20 @@ def test_a_script_outside_the_acceptance_commands_counts_if_it_passed_at_start(r
     assert [test for test, _ in rerun(runs, Edits(runs)).failures] == [WHOLE_COMMAND] * broken
 
 
+def test_a_test_that_fails_only_without_the_plans_settings_is_no_failure(repo):
+    before = {
+        "test_cart.py": "import os\ndef test_set(): assert os.environ['READY']\n",
+        "test_far.py": "def test_a(): pass\n",
+        "conftest.py": "A = 1\n",
+    }
+    contract = {"selectiveTests": {"commandTemplate": "python -m pytest -q test_cart.py {tests}"}}
+    command = "READY=1 python -m pytest -q test_cart.py"
+    runs = runs_of(repo, before, {"conftest.py": "A = 2\n"}, [command], contract=contract)
+    runs.on_candidate(command, "acceptance")
+    made = rerun(runs, Edits(runs))
+    assert ([test.name for run in made.runs for test in run.failed], made.failures) == (["test_set"], [])
+
+
 def test_an_edited_helper_calls_for_the_tests_that_the_change_reaches_and_no_others(repo):
     before = {
         **CART,
