@@ -26,7 +26,7 @@ _NOT_RUN_HERE = re.compile(
     r"|azure-pipelines|bitbucket-pipelines|cloudbuild|buildspec|\.?appveyor|Jenkinsfile)"
 )
 _COMMENT = re.compile(
-    r"(^|\s)(#(?![\[!{]|define|if|[a-z_]\w* *[=(:])|//|/\*|<!--).*|^\s*(\*|;|--) .*", re.MULTILINE
+    r"(^|\s)(#(?![\[!{]|define|if|[a-z_]\w* *[=(:])|//|/\*|<!--).*|^[ \t]*(\*|;|--) .*", re.MULTILINE
 )
 _TRIPLE_QUOTED = re.compile(r'(?P<docstring>^[ \t]*r?)?""".*?"""', re.MULTILINE | re.DOTALL)
 # These read a variable for each field of a settings class, whatever the field's letter case.

@@ -8,7 +8,7 @@ from keepcoding.ecosystems.python.unittest import Unittest
 from keepcoding.ecosystems.runner import Arguments, RunOutput, is_within
 from keepcoding.git.tree import Tree
 
-_OTHER_RUNNER = re.compile(r"^\s*TEST_RUNNER *=", re.MULTILINE)
+_OTHER_RUNNER = re.compile(r"^[ \t]*TEST_RUNNER *=", re.MULTILINE)
 
 
 class Django(Unittest):

@@ -18,7 +18,7 @@ from keepcoding.gates.integrity.waivable import waivable_finding
 from keepcoding.gates.suites.running import SuiteRun, format_tests
 from keepcoding.gates.suites.suite_runs import SuiteRuns
 
-_VARIABLE = re.compile(r"^\s*(?:export\s+)?([A-Za-z_]\w{2,})\s*=", re.MULTILINE)
+_VARIABLE = re.compile(r"^[ \t]*(?:export\s+)?([A-Za-z_]\w{2,})\s*=", re.MULTILINE)
 _COMMENT = re.compile(r"\s*(#|//|/?\*)")
 
 

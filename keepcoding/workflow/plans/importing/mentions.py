@@ -14,12 +14,14 @@ _NOT_A_PATH = re.compile(r":|^[@/\[]|^\d+/$|^[\w-]+\.(?:com|org|net|io|dev|js)/|
 _FILE_NAME = re.compile(r"[\w.-]*\w\.(?:md|toml|json|ya?ml|cfg|ini|html|css|sql|txt)")
 _ROOT_FILE = re.compile(r"[\w.-]*(?:\.\w+|file)")
 _FILE_LINE = re.compile(
-    r"^\W*(?:create|modify|delete|remove|test|new|edit|update|files?)\**:\**\s*(`[^\s`]+`.*|\S+\.\w+.*)",
+    r"^[^\w\n]*+(?:create|modify|delete|remove|test|new|edit|update|files?)\**:\**\s*(`[^\s`]+`.*|\S+\.\w+.*)",
     re.IGNORECASE | re.MULTILINE,
 )
 _TEST_FOLDER = re.compile(r"(?:.*?/)??(?:tests?|__tests__|spec)/")
 _TEST_NAME = re.compile(r"(?:^test_|(?:[._](?:test|spec)|Tests?)\.\w+$)")
-_RUN_LINE = re.compile(r"^\W*(?:run|verify|command)\**:\**\s*`?([^`\n]{1,500})", re.IGNORECASE | re.MULTILINE)
+_RUN_LINE = re.compile(
+    r"^[^\w\n]*+(?:run|verify|command)\**:\**\s*`?([^`\n]{1,500})", re.IGNORECASE | re.MULTILINE
+)
 _CODE_SPAN = re.compile(r"`([^`\n]{1,500})`")
 _RUNNERS = frozenset(
     """python python3 pytest tox nox uv poetry ruff mypy npm pnpm yarn bun npx node deno cargo go make ctest
