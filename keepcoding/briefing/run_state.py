@@ -50,12 +50,12 @@ def _of_live_run(state_dir: str | os.PathLike[str], key: str) -> Any:
     try:
         with open(os.path.join(run_folder(state_dir), AGENTS_FILE), "rb") as file:
             value = json.load(file)[key]
-        return value if value and _is_alive(state_dir) else None
+        return value if value and is_running(state_dir) else None
     except (OSError, ValueError, LookupError, TypeError):
         return None
 
 
-def _is_alive(state_dir: str | os.PathLike[str]) -> bool:
+def is_running(state_dir: str | os.PathLike[str]) -> bool:
     lock = run_lock(state_dir)
     was_free = lock.acquire(_OTHER_READER_SECONDS)
     lock.release()

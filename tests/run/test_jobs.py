@@ -39,6 +39,13 @@ def test_a_request_becomes_a_proved_branch_through_a_refusal_and_a_crash(agent, 
     assert (agent.run().code, len(agent.starts), shop.git("rev-parse", "HEAD")) == (0, 5, head)
 
 
+def test_a_fresh_agent_is_not_referred_to_output_that_it_never_saw(agent, shop):
+    agent.plans(phase())
+    agent.does(cart=[BROKEN, writes("shop/cart.py", BROKEN_CART + "# again\n"), GOOD])
+    assert agent.run().code == 0
+    assert "Traceback" in agent.prompt("cart", 3) and "in the last attempt" not in agent.prompt("cart", 3)
+
+
 def test_an_agent_may_run_the_commands_itself_but_not_the_operators(agent, shop):
     save = f"echo {shlex.quote(json.dumps(plan()))} | keep-coding plan save -"
     checkpoint = "keep-coding checkpoint -m Mine"

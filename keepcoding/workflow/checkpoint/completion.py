@@ -31,7 +31,7 @@ from keepcoding.workflow.changes.outside_phases import committed_outside_phases,
 from keepcoding.workflow.checkpoint.attempts import CheckpointResult
 from keepcoding.workflow.checkpoint.main import run_checkpoint
 from keepcoding.workflow.checkpoint.receipts import receipts_in
-from keepcoding.workflow.checkpoint.request import approved_files, commit_message
+from keepcoding.workflow.checkpoint.request import approved_files, commit_message, runs_already_seen
 from keepcoding.workflow.checkpoint.requirements import requirements_to_complete, tree_before_project
 from keepcoding.workflow.project.lost_checkpoints import mark_lost_checkpoints
 from keepcoding.workflow.project.open_project import OpenProject
@@ -180,5 +180,5 @@ def _history(records: Records, repo: Repository, baseline: Baseline) -> PhaseHis
         rules=rules,
         waived=frozenset(waiver.fingerprint for waiver in records.all(Waiver)),
         assumptions=records.all(Assumption),
-        earlier_runs=previous.runs if previous else (),
+        earlier_runs=runs_already_seen(previous, repo),
     )

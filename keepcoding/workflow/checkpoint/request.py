@@ -1,12 +1,15 @@
 """Gather from the journal all that the gates need to know about a phase."""
 
 import re
+from collections.abc import Sequence
 
 from keepcoding.briefing.reader import binding
+from keepcoding.briefing.run_state import is_running
 from keepcoding.domain.errors import RefusedError, UsageError
 from keepcoding.domain.plan import Phase
 from keepcoding.domain.records import Approval, Assumption, Attempt, Baseline, PhaseState, PhaseStatus, Waiver
 from keepcoding.domain.text import one_line, printable
+from keepcoding.domain.verdicts import CommandRun
 from keepcoding.ecosystems.javascript.packages import lists_node_packages
 from keepcoding.execution.node_packages import link_packages
 from keepcoding.gates.context import CheckpointRequest, PhaseHistory
@@ -42,7 +45,7 @@ def load_request(
             contract=records.contract,
             phase=_with_concurrent_checks(records, phase),
             summary=summary,
-            history=_history(records, phase),
+            history=_history(records, phase, repo),
             # Re-verifying needs no `start`: it judges HEAD, and leaves the work tree's edits alone.
             baseline=phase.baseline or take_baseline(home),
             repo=repo,
@@ -59,6 +62,11 @@ def commit_message(project_id: str, phase_id: str, summary: str) -> str:
     text = "\n\n".join(filter(None, [one_line(first_line, 300), body.strip()]))
     gap = "\n" if _ENDS_WITH_TRAILERS.search(text) else "\n\n"
     return f"{text}{gap}Keep-Coding-Phase: {phase_id}\nKeep-Coding-Project: {project_id}\n"
+
+
+def runs_already_seen(previous: Attempt | None, repo: Repository) -> Sequence[CommandRun]:
+    """Return the runs whose output need not be repeated. Each agent of `run` is new, and has seen none."""
+    return previous.runs if previous and not is_running(repo.state_dir) else ()
 
 
 def approved_files(records: Records) -> frozenset[str]:
@@ -119,7 +127,7 @@ def _with_concurrent_checks(records: Records, phase: PhaseState) -> Phase:
     return phase.spec.model_copy(update={"acceptance_commands": list(dict.fromkeys(commands))})
 
 
-def _history(records: Records, phase: PhaseState) -> PhaseHistory:
+def _history(records: Records, phase: PhaseState, repo: Repository) -> PhaseHistory:
     overview = records.overview()
     previous = records.latest(Attempt, phase_id=phase.id, dry_run=False)
     return PhaseHistory(
@@ -135,5 +143,5 @@ def _history(records: Records, phase: PhaseState) -> PhaseHistory:
         waived=frozenset(waiver.fingerprint for waiver in records.all(Waiver, phase_id=phase.id)),
         assumptions=[each for each in records.all(Assumption) if each.phase_id in (None, phase.id)],
         corrections=[each for each in overview.open_corrections if each.confines(phase.id)],
-        earlier_runs=previous.runs if previous else (),
+        earlier_runs=runs_already_seen(previous, repo),
     )
