@@ -1,9 +1,10 @@
 """Find out whether the test or command that is linked to a requirement proves it, over the whole project."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import cache
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.proof import Requirement, with_distinct_tests
@@ -16,11 +17,12 @@ from keepcoding.gates.context import SKIPPED, GateContext, Verdict, judge
 from keepcoding.gates.own_files import code_tree
 from keepcoding.gates.proof.bench import Bench
 from keepcoding.gates.proof.change import SplitChange
-from keepcoding.gates.proof.red_to_green import Search
+from keepcoding.gates.proof.red_to_green import RedToGreen, Search
 from keepcoding.gates.suites.running import finding_against_pass, format_tests
 
 NO_SUCH_TEST = "No test of the plan's commands has this id."
 _MAX_TESTS_KEPT = 10
+_Search = Callable[[str], RedToGreen | None]
 
 
 def check(context: GateContext) -> Verdict:
@@ -49,16 +51,16 @@ def evaluate(context: GateContext, requirements: Sequence[Requirement]) -> list[
     runs = replace(context, candidate=replace(candidate, base_tree=before, changes=changes)).test_runs
     with ExitStack() as cleanup:
         bench = Bench(runs, cleanup)
-        search = Search(bench, SplitChange(runs).old_code_with_new_tests)
+        search = cache(Search(bench, SplitChange(runs).old_code_with_new_tests).of)  # Items share commands.
         return [
             (_of_test if each.test else _of_command)(each, bench, search) if each.is_linked else each
             for each in requirements
         ]
 
 
-def _of_command(requirement: Requirement, bench: Bench, search: Search) -> Requirement:
+def _of_command(requirement: Requirement, bench: Bench, search: _Search) -> Requirement:
     text = requirement.command or ""
-    red, now = search.of(text), bench.control(text)
+    red, now = search(text), bench.control(text)
     if not now.run.succeeded or finding_against_pass(now):
         why = f": {format_tests(now.failed)}" if now.failed else ""
         return requirement.judged("open", note=f"`{text}` does not pass{why}.")
@@ -68,10 +70,10 @@ def _of_command(requirement: Requirement, bench: Bench, search: Search) -> Requi
     return requirement.judged("holds", [text])
 
 
-def _of_test(requirement: Requirement, bench: Bench, search: Search) -> Requirement:
+def _of_test(requirement: Requirement, bench: Bench, search: _Search) -> Requirement:
     wanted = (requirement.test or "").removeprefix("./")
     for text in _commands_for(wanted, bench):
-        red, now = search.of(text), bench.control(text)
+        red, now = search(text), bench.control(text)
         tests = [test for test in (now.report.results if now.report else ()) if _is_named(test, wanted)]
         if not tests:
             continue
