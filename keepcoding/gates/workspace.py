@@ -41,17 +41,17 @@ class Workspace:
     @cached_property
     def place(self) -> Repository:
         """Return where the plan's commands run on the candidate: the work tree, or else a temporary checkout."""
-        return self._own_checkout if self._candidate.isolated else self._candidate.repo
+        return self.own_checkout if self._candidate.isolated else self._candidate.repo
 
     @cached_property
     def safe_place(self) -> Repository:
         """Return where a command that the plan does not name may run, away from anything of the user's."""
         candidate = self._candidate
         edits = [change for change in candidate.left_out if change.path not in candidate.draft_files]
-        return self._own_checkout if edits or self.ignored_files().data else self.place
+        return self.own_checkout if edits or self.ignored_files().data else self.place
 
     @cached_property
-    def _own_checkout(self) -> Checkout:
+    def own_checkout(self) -> Checkout:
         return self._cleanup.enter_context(self.checkout(self._candidate.tree))
 
     def ignored_files(self) -> IgnoredFiles:

@@ -157,7 +157,9 @@ class TestAWorkspace:
         ]
         assert context.runs[0].command.startswith("cd p/b && ")
 
-    def test_a_sibling_imports_a_fresh_build_and_the_users_stays_as_it_is(self, repo):
+    @pytest.fixture
+    def built(self, repo):
+        """The files of a workspace in which `b` imports `a` through its ignored build output."""
         scripts = {"test": "node --test", "build": "mkdir -p dist && cp index.js dist"}
         before = {
             **WORKSPACE,
@@ -169,8 +171,31 @@ class TestAWorkspace:
         }
         (repo.root / "p/b/node_modules").mkdir(parents=True)
         (repo.root / "p/b/node_modules/a").symlink_to("../../a")
+        return before
+
+    def test_check_does_not_test_a_sibling_against_an_old_build(self, repo, built):
+        repo.commit(built)
+        repo.write({"p/a/index.js": "exports.twice = (n) => n + 1;\n"})
+        result = repo.cli("check", "--kind", "maintenance", "--json")
+        assert ("tests-broken", "p/b/b.test.js") in refusals(result, "impacted-tests")
+
+    def test_a_phase_and_a_replay_import_what_an_earlier_phase_added(self, repo, built):
+        repo.commit(built)
+        first = phase("first", allowedScope=["p/a/**"], acceptanceCommands=["npm test -w a"])
+        second = phase(
+            "second", allowedScope=["p/b/**"], acceptanceCommands=["npm test -w b"], dependencies=["first"]
+        )
+        started(repo, first, second).write({"p/a/index.js": built["p/a/index.js"] + "exports.ten = 10;\n"})
+        passes(repo)
+        repo.ok("start")
+        repo.write({"p/b/ten.test.js": node_test("require('a').ten", 10)})
+        passes(repo)
+        assert repo.ok("verify", "--replay")["passed"]
+        assert repo.read("p/a/dist/index.js") == built["p/a/index.js"]
+
+    def test_a_sibling_imports_a_fresh_build_and_the_users_stays_as_it_is(self, repo, built):
         context = context_of(
-            repo, before, {"p/a/index.js": "exports.twice = (n) => n + 1;\n"}, ["npm test -w a"]
+            repo, built, {"p/a/index.js": "exports.twice = (n) => n + 1;\n"}, ["npm test -w a"]
         )
         assert ("tests-broken", "p/b/b.test.js") in places(impacted_tests.check(context).findings)
         assert repo.read("p/a/dist/index.js") == WORKSPACE["p/a/index.js"]

@@ -76,6 +76,13 @@ class SuiteRuns:
 
         return api.impact_of_change(self.context.repo, self.old.tree, self.new.tree)
 
+    @cached_property
+    def _changed_by_the_job(self) -> set[str]:
+        """Nothing need have built what an earlier phase changed."""
+        history = self.context.history
+        earlier = [history.checkpointed_blobs, *history.files_by_phase.values()]
+        return set(self.context.candidate.changed_files).union(*earlier)
+
     def files(self, tree: str) -> Tree:
         return self._files.setdefault(tree, Tree(self.context.repo, tree))
 
@@ -114,6 +121,8 @@ class SuiteRuns:
                 thorough=thorough,
             )
             self.finished[text] = self._run_and_learn(run, place) if learns else run()
+            if own and self.is_planned(text):
+                self.context.workspace.record_writes(text, own)
         return self.finished[text]
 
     def combined_report(self) -> Report:
@@ -182,13 +191,18 @@ class SuiteRuns:
         """Return where a command runs on the candidate. Only the plan's own may touch the user's files."""
         workspace = self.context.workspace
         place = workspace.place if self.is_planned(text) else workspace.safe_place
+        command = recognise(text, self.new)
+        needs_packages = command.may_run_tests and not self.preparation
+        outdated = package_builds([command], self.new, self._changed_by_the_job) if needs_packages else []
+        if outdated:  # The work tree may hold an old build of those packages, which is not ours to replace.
+            place = workspace.own_checkout
         if place is not self.context.repo:
             builds = self.builds_for(self.new, self.ignored, [text])
             if place is workspace.place:  # The acceptance gate runs the phase's own builds there.
                 builds = setup_commands(
                     self.acceptance, self.new, self.ignored.configured, self.ignored.needed
                 )
-            for build in (each for each in builds if each not in self._prepared):
+            for build in (each for each in [*builds, *outdated] if each not in self._prepared):
                 self._prepared.add(build)
                 self.run_in(place, self.new, build, "acceptance")
         return place
@@ -230,7 +244,7 @@ class SuiteRuns:
         builds[:0] = setup_commands(commands, files, ignored.configured, ignored.needed)
         if builds:
             return list(dict.fromkeys(builds))
-        builds = package_builds(commands, files, [*self.context.candidate.changed_files, *ignored.fresh])
+        builds = package_builds(commands, files, [*self._changed_by_the_job, *ignored.fresh])
         output = list(filter(is_build_output, ignored.fresh))
         for folder in sorted({folder for command in commands for folder in command.folders}):
             if any(is_inside(path, folder) for path in output) and (build := default_build(files, folder)):

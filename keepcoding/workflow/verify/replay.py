@@ -12,7 +12,10 @@ from keepcoding.domain.receipt import Receipt
 from keepcoding.domain.spending import duration
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import CommandRun, Finding
+from keepcoding.ecosystems.builds import package_builds
 from keepcoding.ecosystems.c.build_folders import configures_cmake, missing_cmake_setup
+from keepcoding.ecosystems.commands import recognise
+from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.execution.checkouts import temporary_checkout
 from keepcoding.execution.executor import CommandExecutor, Job
 from keepcoding.execution.ignored_files import survey
@@ -74,7 +77,10 @@ def replay(
     edited = [change.path for change in repo.changes(files.tree, snapshot(repo))]
     with temporary_checkout(repo, files.tree, ignored=ignored, edited=edited, head=head) as place:
         checkpoints[-1].findings += place.warnings
-        return [_run_again(each, place, files, executor) for each in _with_cmake_set_up(pending, files)]
+        return [
+            _run_again(each, place, files, executor)
+            for each in _with_packages_built(_with_cmake_set_up(pending, files), files)
+        ]
 
 
 def _commands_to_replay(proof: Proof, checkpoints: list[Checkpoint]) -> list[_Replay]:
@@ -179,6 +185,20 @@ def _with_cmake_set_up(pending: list[_Replay], files: Tree) -> list[_Replay]:
         if steps := missing_cmake_setup(each.command, files):
             return [*pending[:index], *(replace(each, command=step) for step in steps), *pending[index:]]
     return pending
+
+
+def _with_packages_built(pending: list[_Replay], files: Tree) -> list[_Replay]:
+    """A clone lacks the build output through which one package imports another, unless the plan builds it."""
+    steps: dict[str, _Replay] = {}
+    plan_builds = False
+    for each in pending:
+        command = recognise(each.command, files)
+        plan_builds |= command.purpose is Purpose.PREPARES
+        if command.may_run_tests and not plan_builds:
+            for build in package_builds([command], files, files.entries):
+                steps.setdefault(build, replace(each, command=build, template=None))
+        steps[each.command] = each
+    return list(steps.values())
 
 
 def _run_again(
