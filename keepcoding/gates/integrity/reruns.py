@@ -45,7 +45,6 @@ def rerun(runs: SuiteRuns, edits: Edits, kept: Sequence[Edit] = ()) -> Rerun:
     planned = runs.context.phase.acceptance_commands
     still_failing = {test.id for text, run in runs.finished.items() if text in planned for test in run.failed}
     failures = [failure for failure in failures if failure.test.id not in still_failing]
-    # A command that we guessed may lack the plan's settings, so the plan's own has the last word on a test.
     passed = {test.id for run in made[: len(accepted)] if run.report for test in run.report.passed}
     failures += [
         FailedTest(test, run) for run in made[len(accepted) :] for test in _broken_in(run, runs, passed)
@@ -116,8 +115,11 @@ def _broken_in(run: SuiteRun, runs: SuiteRuns, passed: set[str]) -> list[Result]
 
     def is_accepted(test: Result) -> bool:
         was_moved = not runs.new.holds(test.file) and test.name in names
-        return test.id not in passed and (was_moved or any(report.statuses_of(test) for report in reports))
+        return was_moved or any(report.statuses_of(test) for report in reports)
 
+    # A command that we guessed may lack the plan's settings. Then the plan's own has the last word on a test.
+    passed = passed - {test.id for test in at_start.report.passed} if at_start.report else passed
+    failed = [test for test in failed if test.id not in passed]
     return [test for test in failed if not at_start.had_failed(test, runs.old) or is_accepted(test)]
 
 
