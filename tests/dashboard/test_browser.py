@@ -202,7 +202,7 @@ def test_parallel_phases_paging_running_agents_and_a_damaged_receipt(page, own_j
         expect(page.locator(".box")).to_have_count(5)
 
         state = own_jobs.root / ".git/keep-coding"
-        (folder := Path(run_state.run_folder(state))).mkdir()
+        (folder := Path(run_state.run_folder(state))).mkdir(exist_ok=True)
         agent = {"phase": "ship", "step": "working", "startedAt": "2026-01-01T00:00:00Z", "log": "ship.log"}
         (folder / run_state.AGENTS_FILE).write_text(json.dumps({"agents": [agent]}))
         (lock := run_state.run_lock(state)).acquire(10)
