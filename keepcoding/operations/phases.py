@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 from pydantic import Field, StringConstraints, model_validator
 
 from keepcoding.domain.codes import FindingCode
-from keepcoding.domain.errors import UsageError
+from keepcoding.domain.errors import KeepCodingError, UsageError
 from keepcoding.domain.model import Model, in_words
 from keepcoding.domain.paths import is_host_settings, is_lock_file
 from keepcoding.domain.plan import Explanation, Text
@@ -77,6 +77,10 @@ class ErrorInfo(Model):
     hint: str
     exit_code: int
 
+    @classmethod
+    def of(cls, error: KeepCodingError) -> "ErrorInfo":
+        return cls(code=error.code, message=error.message, hint=error.hint, exit_code=error.exit_code)
+
 
 class GatesReply(Reply):
     passed: bool
@@ -143,9 +147,7 @@ def gates_reply(kind: type[_Reply], result: "CheckpointResult", next_step: str, 
         commit=attempt.commit if attempt else None,
         code_tree=attempt.code_tree if attempt else None,
         gates=result.gates.gates,
-        error=ErrorInfo(code=error.code, message=error.message, hint=error.hint, exit_code=error.exit_code)
-        if error
-        else None,
+        error=ErrorInfo.of(error) if error else None,
         next_step=error.hint if error else next_step,
         **more,
     )

@@ -22,7 +22,7 @@ def take_up_project(repo: Repository, prompt: str | None, prompt_file: Path | No
     project = _bound_project(repo)
     require_ready_to_commit(repo)
     is_same = project is not None and (
-        prompt is None or _words(mask_secrets(prompt)) == _words(project.prompt)
+        prompt is None or mask_secrets(prompt).split() == project.prompt.split()
     )
     if project and not project.finished and not is_same:
         raise RefusedError(
@@ -60,7 +60,3 @@ def _bound_project(repo: Repository) -> Project | None:
 
 def _branch(repo: Repository) -> str:
     return repo.location.branch().removeprefix("refs/heads/")
-
-
-def _words(text: str) -> list[str]:
-    return text.split()

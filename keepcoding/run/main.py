@@ -101,9 +101,7 @@ def _sum_up(session: Session, stop: KeepCodingError | None) -> RunReply:
     reply.tokens += session.unrecorded.tokens
     reply.cost_usd += session.unrecorded.cost_usd
     if stop:
-        reply.error = ErrorInfo(
-            code=stop.code, message=stop.message, hint=stop.hint, exit_code=stop.exit_code
-        )
+        reply.error = ErrorInfo.of(stop)
         reply.next_step = stop.hint
     elif reply.status == ProjectStatus.COMPLETED:
         remotes = session.repo.text("remote").split()

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.text import one_line
 from keepcoding.domain.verdicts import Finding
-from keepcoding.ecosystems.paths import is_test_file
+from keepcoding.ecosystems.detection import test_files_in
 from keepcoding.ecosystems.registry import ECOSYSTEMS
 from keepcoding.ecosystems.reports import Result
 from keepcoding.gates.integrity import force_failure
@@ -83,7 +83,7 @@ def _edits_to_keep(failures: list[FailedTest], edits: Edits, files: Tree) -> lis
 
 def _inheritors_of(tests: list[str], files: Tree) -> set[str]:
     """Return the test files that name one of these, directly or through others, and so may inherit from it."""
-    texts = files.texts(filter(is_test_file, files.entries)) if tests else {}
+    texts = files.texts(test_files_in(files)) if tests else {}
     inheritors: set[str] = set()
     while tests:
         stems = "|".join(re.escape(PurePosixPath(path).stem) for path in tests)
