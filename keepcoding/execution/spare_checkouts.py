@@ -40,7 +40,10 @@ class Spare:
         self._slots = []
         if len(entries) >= MIN_FILES and not any(path.endswith("Cargo.toml") for path in rules):
             key = _key(repo, [entries[path] for path in rules], rules)
-            self._slots = [Path(tempfile.gettempdir(), f"{_PREFIX}{key}-{slot}") for slot in range(_SLOTS)]
+            # The store of a read-only repository is deleted when its command ends, and its spares go with it.
+            is_read_only = repo.common_dir != Path(repo.location.common_dir)
+            parent = repo.common_dir if is_read_only else Path(tempfile.gettempdir())
+            self._slots = [parent / f"{_PREFIX}{key}-{slot}" for slot in range(_SLOTS)]
 
     def take(self) -> None:
         """Fill the empty checkout with a spare's files and their index, if there is one."""

@@ -9,6 +9,7 @@ import pytest
 
 from keepcoding.execution import bytecode, spare_checkouts
 from keepcoding.execution.checkouts import PrivateHead, temporary_checkout
+from keepcoding.execution.read_only import read_only
 from keepcoding.git.repository import Repository
 from keepcoding.system.secrets import scanner
 from tests.running import run
@@ -95,6 +96,17 @@ def test_an_interrupt_keeps_nothing_and_an_unused_spare_is_deleted(repo, temp):
         pass
     assert len(list(temp.iterdir())) == 1
     assert not unused.exists()
+
+
+def test_a_read_only_repository_reuses_its_checkouts_and_leaves_none_behind(repo, temp):
+    repo.commit(FILES)
+    with read_only(Repository.at(repo.root)) as opened:
+        times = set()
+        for _ in range(2):
+            with temporary_checkout(opened, opened.tree_of(opened.head()), reuse=True) as checkout:
+                times.add((checkout.root / "a.py").stat().st_mtime_ns)
+    assert len(times) == 1
+    assert not list(temp.iterdir())
 
 
 IS_COMPILED = 'import importlib.util as u, os; print(os.path.exists(u.cache_from_source("big.py")))'
