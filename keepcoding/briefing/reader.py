@@ -200,5 +200,5 @@ def no_project(location: Location, others: list[tuple[str, str, str]]) -> KeepCo
             "`keep-coding verify` checks them, the operator continues unfinished work with `keep-coding adopt`, "
             "and `keep-coding init` begins a new job.",
         )
-    hint = "Describe the job: `keep-coding init --prompt FILE`, or pipe it to `keep-coding init`."
+    hint = "Describe the job to `keep-coding init --prompt FILE`."
     return PrerequisiteError("no-project", "This repository has no Keep Coding project yet.", hint)

@@ -86,7 +86,7 @@ def _between_phases(overview: Overview) -> str:
     if numbers := list(unlinked):
         return (
             f"Link each open requirement ({one_line(', '.join(map(str, numbers)))}) to its own test: "
-            f"`keep-coding prove {numbers[0]} --test ID`, or `--command COMMAND`. If no test can judge one, "
-            "ask the operator to confirm it. Then run `keep-coding complete`."
+            f"`keep-coding prove {numbers[0]} --test ID`, or `keep-coding prove {numbers[0]} --command COMMAND`. "
+            "If no test can judge one, ask the operator to confirm it. Then run `keep-coding complete`."
         )
     return "Every phase has passed. Run `keep-coding complete`."

@@ -9,6 +9,7 @@ from keepcoding.mcp_server.adapter import AnyOperation
 from keepcoding.operations.catalogue import Caller, all_operations
 
 _COMMAND = re.compile(r"`keep-coding ([^`\n]+)`")
+_UNTESTED = re.compile(r'`--untested ("[^`\n]+")`')
 _WORD = re.compile(r'"([^"]*)"|(\S+)')
 _ADVICE_KEYS = ("nextStep", "hint", "message")
 _TOOLS = {
@@ -40,6 +41,7 @@ def with_tool_calls(reply: Any) -> Any:
 
 def as_tool_calls(text: str) -> str:
     """Rewrite each of the agent's commands in the text. The operator's commands stay, to be passed on."""
+    text = _UNTESTED.sub(r'`"untested": [\1]`', text)
     return _COMMAND.sub(lambda command: _tool_call(command[1]) or command[0], text)
 
 

@@ -17,7 +17,7 @@ from keepcoding.operations.catalogue import Call, operation
 from keepcoding.operations.phases import Assignment, ErrorInfo, GatesReply, reasons_by_target
 
 _NEXT_STEPS = {
-    FindingCode.NOTHING_CHANGED: "To check earlier commits, name a base, as in `--base HEAD~1`.",
+    FindingCode.NOTHING_CHANGED: "To check earlier commits, name a base: `keep-coding check --base HEAD~1`.",
     FindingCode.COMMAND_TIMEOUT: "If the command only needs longer, pass `--timeout SECONDS`.",
 }
 

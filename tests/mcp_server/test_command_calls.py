@@ -35,6 +35,13 @@ def test_a_command_of_the_agent_becomes_a_call(command, call):
     assert as_tool_calls(f"Run `keep-coding {command}`.") == f"Run `{call}`."
 
 
+def test_the_way_to_declare_untested_code_becomes_an_argument():
+    assert (
+        as_tool_calls('Say why: `--untested "a.py::f=REASON"`.')
+        == 'Say why: `"untested": ["a.py::f=REASON"]`.'
+    )
+
+
 def test_only_advice_is_rewritten():
     text = "`keep-coding complete`"
     reply = with_tool_calls({"text": text, "findings": [{"message": text}]})
