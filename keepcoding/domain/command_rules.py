@@ -3,7 +3,7 @@
 import re
 
 from keepcoding.domain.command_line import parse_command
-from keepcoding.domain.launchers import launched_by
+from keepcoding.domain.launchers import MAX_LAUNCHERS, launched_by
 from keepcoding.domain.shell import SHELLS, program_name, split
 
 _ALWAYS_SUCCEED = frozenset(
@@ -27,8 +27,10 @@ _TRIVIAL_CODE = re.compile(
 
 
 def why_it_cannot_fail(argv: list[str]) -> str | None:
-    # `timeout` fails by itself if its command takes too long.
-    while program_name(argv[0]) != "timeout" and (launched := launched_by(argv)):
+    for _ in range(MAX_LAUNCHERS):
+        # `timeout` fails by itself if its command takes too long.
+        if program_name(argv[0]) == "timeout" or not (launched := launched_by(argv)):
+            break
         argv = launched
     program, arguments = program_name(argv[0]), argv[1:]
     if program in _ALWAYS_SUCCEED or (program == "exit" and arguments in ([], ["0"])):

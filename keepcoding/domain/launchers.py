@@ -34,12 +34,15 @@ _TABLE = (
     ("sudo doas builtin stdbuf xargs watch busybox", None, "", ""),
 )
 LAUNCHERS = {program: row[1:] for row in _TABLE for program in row[0].split()}
+# Each launcher costs a pass over the words, so one that stands behind this many counts as the program itself.
+MAX_LAUNCHERS = 50
 
 
 def launched_by(words: list[str]) -> list[str]:
-    """Return the command behind a leading launcher or NAME=value, or an empty list if there is none."""
+    """Return the command behind a leading launcher or NAME=value words, or an empty list if there is none."""
     if is_assignment(words[0]):
-        return words[1:]
+        start = next((at for at, word in enumerate(words) if not is_assignment(word)), len(words))
+        return words[start:]
     program = program_name(words[0])
     operand, options, folder_options = LAUNCHERS.get(program, (None, "", ""))
     if operand is None:
@@ -70,6 +73,16 @@ def option_values(words: list[str], options: str) -> list[str]:
 
 def skip_options(words: list[str], options_with_values: str) -> list[str]:
     """Return the words from the first one that is neither an option nor an option's value."""
-    while words and words[0].startswith("-"):
-        words = words[2:] if words[0] in options_with_values.split() else words[1:]
-    return words
+    return words[next(iter(operand_positions(words, options_with_values)), len(words)) :]
+
+
+def operand_positions(words: list[str], options_with_values: str) -> list[int]:
+    """Return where the words stand that are neither an option nor an option's value."""
+    takes_a_value, positions = options_with_values.split(), []
+    remaining = enumerate(words)
+    for position, word in remaining:
+        if word in takes_a_value:
+            next(remaining, None)
+        elif not word.startswith("-"):
+            positions.append(position)
+    return positions

@@ -84,9 +84,8 @@ class Launch(NamedTuple):
 
     def can_run(self, test: str) -> bool:
         """Return whether a test file is of this runner's kind, and lies in its folder. A build folder holds none."""
-        return (self.runner.needs_build or is_inside(test, self.folder)) and test.endswith(
-            self.runner.suffixes
-        )
+        is_in_reach = self.runner.needs_build or is_inside(test, self.folder)
+        return is_in_reach and test.endswith(self.runner.suffixes)
 
     def covers(self, test: str) -> bool:
         """Return whether this is sure to run every test in a file."""
@@ -168,7 +167,9 @@ def recognise(text: str, files: Tree) -> SuiteCommand:
 
 def unwrapped(words: list[str]) -> list[str]:
     """Return a command without its launchers: `uv run --frozen python -m pytest -q` is `pytest -q`."""
-    while launched := _launched_by(words):
+    for _ in range(launchers.MAX_LAUNCHERS):
+        if not (launched := _launched_by(words)):
+            break
         words = launched
     return words
 
@@ -186,7 +187,9 @@ class _CommandWalk:
 
     def follow(self, words: list[str], folder: str) -> None:
         own, prefix_folder = words, folder
-        while not (script := self._script_of(own, folder)) and (launched := _launched_by(own)):
+        for _ in range(launchers.MAX_LAUNCHERS):
+            if (script := self._script_of(own, folder)) or not (launched := _launched_by(own)):
+                break
             own, folder = launched, resolve(folder, launchers.folder_chosen_by(own))
         if script:
             known = len(self.launches)

@@ -40,6 +40,12 @@ def test_other_programs_are_not():
         assert unwrapped(command.split()) == command.split()
 
 
+def test_thousands_of_words_are_read_in_a_few_passes(tree):
+    assert unwrapped(["env", *["A=1", "B=2"] * 5000, "uv", "run", *["-q"] * 5000, "pytest"]) == ["pytest"]
+    assert recognise("env " * 49 + "pytest", tree({})).runner.name == "pytest"
+    assert recognise("env " * 5000 + "pytest", tree({})).purpose.name == "EXERCISES"
+
+
 def test_the_script_of_an_interpreter_is_found(tree):
     files = tree({})
     for command, expected in {

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from keepcoding.domain import globs
 from keepcoding.domain.command_line import in_folder
-from keepcoding.domain.launchers import option_values, skip_options
+from keepcoding.domain.launchers import operand_positions, option_values
 from keepcoding.domain.paths import folders_above, is_build_output, is_inside, relative_to, resolve
 from keepcoding.ecosystems.base import SubProject, folders_with
 from keepcoding.ecosystems.javascript.packages import manager_of, parse_package, scripts_in
@@ -78,11 +78,9 @@ def workspace_script(program: str, arguments: list[str], folder: str, files: Tre
     end = arguments.index("--") if "--" in arguments else len(arguments)
     own, passed_on = arguments[:end], arguments[end + 1 :]
     folder = resolve(folder, next(iter(option_values(own, FOLDER_OPTIONS)), ""))
-    filters, rest, operands = option_values(own, tool.filters), own, []
-    while rest := skip_options(rest, f"{tool.filters} {tool.options} {FOLDER_OPTIONS}"):
-        operands.append(rest)
-        rest = rest[1:]
-    words = [each[0] for each in operands]
+    filters = option_values(own, tool.filters)
+    positions = operand_positions(own, f"{tool.filters} {tool.options} {FOLDER_OPTIONS}")
+    words = [own[each] for each in positions]
     skipped = 0
     if program == "yarn" and words[:1] in (["workspace"], ["workspaces"]):
         filters += words[1:2] if words[0] == "workspace" else []
@@ -97,7 +95,7 @@ def workspace_script(program: str, arguments: list[str], folder: str, files: Tre
         tasks, filters = _nx_targets(own, tasks, filters)
     elif program != "turbo":
         # npm keeps options for itself, but the others pass on whatever follows the script's name.
-        after = operands[skipped][1:] if program in ("pnpm", "yarn") else tasks[1:]
+        after = own[positions[skipped] + 1 :] if program in ("pnpm", "yarn") else tasks[1:]
         is_ours = option_values(after, tool.filters) or set(after) & set(tool.everywhere.split())
         tasks, passed_on = tasks[:1], [*(tasks[1:] if is_ours else after), *passed_on]
     root, members = _workspace_around(folder, files)
