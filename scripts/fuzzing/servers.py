@@ -4,12 +4,11 @@ import json
 import math
 import os
 import re
-import sqlite3
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -50,13 +49,20 @@ def memory_api(shop: Path) -> Iterator[Api]:
 @contextmanager
 def dashboard(shop: Path) -> Iterator[Api]:
     """No address of the dashboard gives a 500, as HTML or as JSON."""
-    graph = shop / ".keep-coding" / "graph"
-    claims, runs = (json.loads((graph / f"{kind}.json").read_text()) for kind in ("claims", "runs"))
+    with _serving(shop, "dashboard") as url:
+        yield Api(url, _openapi(_dashboard_paths(url), "200", "400", "404"), _BY_STATUS)
+
+
+def _dashboard_paths(url: str) -> dict[str, Any]:
+    with _client() as client:
+        events = client.get(f"{url}/timeline.json").json()["events"]
+        claims = client.get(f"{url}/knowledge.json").json()["claims"]
     ids = {
         "/phases/{id}": ["discount", "bill", "tax"],
-        "/attempts/{id}": _attempts(shop),
-        "/claims/{id}": [claim["id"] for claim in claims],
-        "/runs/{id}": [run["id"] for run in runs],
+        "/requirements/{id}": ["1"],
+        "/attempts/{id}": [str(each["attempt"]) for each in events if each["attempt"]],
+        "/claims/{id}": [each["id"] for each in claims],
+        "/runs/{id}": [each["producedBy"] for each in claims],
     }
     query = [
         _parameter(name, "query", ["1", "2", "bill", "shop/cart.py::total"]) for name in _DASHBOARD_QUERY
@@ -66,8 +72,7 @@ def dashboard(shop: Path) -> Iterator[Api]:
         own = [_parameter("id", "path", ids[page])] if "{id}" in page else []
         for path in (page, "/index.json" if page == "/" else f"{page}.json"):
             paths[path] = {"get": {"parameters": own + query}}
-    with _serving(shop, "dashboard") as url:
-        yield Api(url, _openapi(paths, "200", "400", "404"), _BY_STATUS)
+    return paths
 
 
 @contextmanager
@@ -140,11 +145,6 @@ def _serving(shop: Path, *words: str, **variables: str) -> Iterator[str]:
 
 def _client() -> httpx.Client:
     return httpx.Client(trust_env=False, timeout=60)
-
-
-def _attempts(shop: Path) -> list[str]:
-    with closing(sqlite3.connect(shop / ".git" / "keep-coding" / "state.db")) as journal:
-        return [str(name) for (name,) in journal.execute("SELECT id FROM attempts")]
 
 
 def _parameter(name: str, place: str, real_values: list[str]) -> dict[str, Any]:

@@ -115,9 +115,8 @@ def scopes(data: bytes) -> None:
     in_first, in_second = globs.matches(path, [first]), globs.matches(path, [second])
     assert bool(re.match(globs.as_regex([first, second]), path)) == (in_first or in_second)
     assert globs.covers([first], first)
-    is_below_a_file = any(
-        "." in folder[1:] for folder in path.split("/")[:-1]
-    )  # such a name is taken for a file's
+    # A name with a dot is taken for a file's.
+    is_below_a_file = any("." in folder[1:] for folder in path.split("/")[:-1])
     if in_second and not is_below_a_file:
         assert globs.may_overlap(first, second) if in_first else not globs.covers([first], second)
 
