@@ -8,7 +8,7 @@ from typing import Any
 
 from keepcoding.ecosystems.checks import all_rules, is_named, mentions_a_check
 from keepcoding.ecosystems.runner_settings import SHARED_FILES
-from keepcoding.ecosystems.settings import parse_settings, table, value_at
+from keepcoding.ecosystems.settings import parse_settings, table, value_at, with_value
 
 STRUCTURED = (".toml", ".json", ".jsonc")
 
@@ -37,7 +37,7 @@ def restore_keys(name: str, old: str, new: str, keys: Sequence[Key] = ((),)) -> 
         return old  # Its tool may read what we cannot.
     document = after
     for key in keys:
-        document = _with_value(document, key, _restored("", value_at(before, key), value_at(after, key)))
+        document = with_value(document, key, _restored("", value_at(before, key), value_at(after, key)))
     if document in (after, before):
         return new if document == after else old
     if name.endswith(".toml"):
@@ -86,12 +86,3 @@ def _restored(key: str, old: Any, new: Any) -> Any:
         return old
     values = {name: _restored(name, table(old).get(name), new.get(name)) for name in table(old) | new}
     return {name: value for name, value in values.items() if value is not None} or old
-
-
-def _with_value(document: dict[str, Any], key: Key, value: Any) -> dict[str, Any]:
-    if value_at(document, key) == value:
-        return document
-    if not key:
-        return table(value)
-    inner = _with_value(table(document.get(key[0])), key[1:], value) or None if key[1:] else value
-    return {name: each for name, each in (document | {key[0]: inner}).items() if each is not None}

@@ -30,9 +30,7 @@ class CheckRules(NamedTuple):
     embedded_in: str = NOTHING  # files that are not its source code, but that take its suppressions
     suppression: str = NOTHING  # found in every comment that switches a check off
     attribute: str = NOTHING  # code that does so, from its first character to its last
-    narrow: str = (
-        NOTHING  # a suppression that covers one line or one definition, with the rules that it names
-    )
+    narrow: str = NOTHING  # a suppression of named rules, for one line or one definition
     wide_targets: str = NOTHING  # code on which even such a suppression covers too much
     level: str = NOTHING  # a line of source code that switches a check on
     comment: str = ""  # how a comment of one line begins

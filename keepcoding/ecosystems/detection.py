@@ -15,7 +15,7 @@ from keepcoding.ecosystems.registry import ECOSYSTEMS, ecosystem_of
 from keepcoding.git.tree import Tree
 
 _MAX_SAMPLES = 20
-_NO_PART_OF_THE_PRODUCT = re.compile(r"(^|/)(examples?|docs?|fuzz|bench\w*|vendor|third.party)(/|$)")
+_OUTSIDE_THE_PRODUCT = re.compile(r"(^|/)(examples?|docs?|fuzz|bench\w*|vendor|third.party)(/|$)")
 
 
 class Suite(NamedTuple):
@@ -56,7 +56,7 @@ def suites_in(files: Tree) -> list[Suite]:
     suites = []
     for (ecosystem, folder), own in tests.items():
         samples = [relative_to(folder, path) for path in own[:_MAX_SAMPLES]]
-        if not own and _NO_PART_OF_THE_PRODUCT.search(folder):
+        if not own and _OUTSIDE_THE_PRODUCT.search(folder):
             continue
         if text := ecosystem.suite_command(files.under(folder), samples):
             command = recognise(in_folder(folder, text), files)

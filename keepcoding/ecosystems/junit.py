@@ -14,14 +14,7 @@ _STATUSES: dict[str, Status] = {"failure": "failed", "error": "failed", "skipped
 # GoogleTest and CTest give the status in an attribute.
 _STATUS_WORDS: dict[str, Status] = {"fail": "failed", "notrun": "skipped", "disabled": "skipped"}
 # Files with these suffixes are named like their class.
-_SUFFIXES = (
-    ".java",
-    ".kt",
-    ".groovy",
-    ".scala",
-    ".py",
-    ".php",
-)
+_SUFFIXES = (".java", ".kt", ".groovy", ".scala", ".py", ".php")
 _MAX_NAME_PARTS = 50
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from keepcoding.domain.errors import RefusedError
 from keepcoding.ecosystems.registry import ECOSYSTEMS
-from keepcoding.ecosystems.settings import table, value_at
+from keepcoding.ecosystems.settings import table, value_at, with_value
 from keepcoding.system.documents.limits import LimitExceededError, check_toml
 
 SHARED_FILES = {
@@ -21,10 +21,13 @@ def restore_runner_settings(name: str, old: str, new: str, test_scripts: Collect
     keys = [key.split(".") for key in SHARED_FILES[name]]
     if name.endswith(".cfg"):
         return _restore_sections(old, new, SHARED_FILES[name])
-    document = _parse(name, new)
+    before, after = _parse(name, old), _parse(name, new)
     if name.endswith(".json"):
         keys += [["scripts", hook + script] for script in test_scripts for hook in ("", "pre", "post")]
-    if not _restore_keys(_parse(name, old), document, keys):
+    document = after
+    for key in keys:
+        document = with_value(document, key, value_at(before, key))
+    if document is after:
         return None
     import tomlkit  # It is slow to import, and seldom needed.
 
@@ -36,20 +39,6 @@ def _restore_sections(old: str, new: str, names: Sequence[str]) -> str | None:
     section = re.compile(rf"^\[(?:{'|'.join(names)})\].*\n?(?:(?!\[).*\n?)*", re.MULTILINE)
     was, now = section.findall(old), section.findall(new)
     return None if "".join(was).split() == "".join(now).split() else "\n".join([section.sub("", new), *was])
-
-
-def _restore_keys(old: dict[str, Any], new: dict[str, Any], keys: Sequence[Sequence[str]]) -> bool:
-    """Give these keys their old values in `new`, and return whether any of them differed."""
-    differing = [key for key in keys if value_at(old, key) != value_at(new, key)]
-    for *tables, last in differing:
-        parent = new
-        for name in tables:
-            parent[name] = table(parent.get(name))
-            parent = parent[name]
-        parent.pop(last, None)
-        if (value := value_at(old, [*tables, last])) is not None:
-            parent[last] = value
-    return bool(differing)
 
 
 def _parse(name: str, text: str) -> dict[str, Any]:

@@ -28,6 +28,17 @@ def value_at(document: Any, key: Sequence[str]) -> Any:
     return document
 
 
+def with_value(document: dict[str, Any], key: Sequence[str], value: Any) -> dict[str, Any]:
+    """Return the document with this value at the key. None removes the key, and the tables that it leaves empty."""
+    if value_at(document, key) == value:
+        return document
+    if not key:
+        return table(value)
+    if key[1:]:
+        value = with_value(table(document.get(key[0])), key[1:], value) or None
+    return {name: each for name, each in (document | {key[0]: value}).items() if each is not None}
+
+
 def strings_in(value: object) -> list[str]:
     """Return every string at any depth of a value."""
     if isinstance(value, dict | list):

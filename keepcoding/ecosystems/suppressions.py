@@ -112,7 +112,7 @@ def _describe(path: str, text: str, start: int, end: int, rules: CheckRules) -> 
     is_wide = any(re.search(each, rest) for each in (rules.suppression, rules.attribute))
     above = _line_before(text, max(start - len(head) - 1, 0)).strip()
     if rules.comment and above.startswith(rules.comment) and not re.search(rules.suppression, above):
-        remark += "" if above.startswith(("///", "//!", "#!")) else f" {above}"  # Those are no remarks.
+        remark += "" if above.startswith(("///", "//!", "#!")) else f" {above}"  # These explain nothing.
     has_reason = len(re.findall(r"[^\W\d_]{2,}", f"{rest} {remark}")) >= _MIN_WORDS_OF_A_REASON
     is_narrow = bool(count and has_reason and not is_wide and not re.search(rules.wide_targets, target))
     return Suppression(path, start, end, text.count("\n", 0, start) + 1, own, target[:200], is_narrow)

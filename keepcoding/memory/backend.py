@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # One vector of unit length, or a matrix with one in each row.
 Vectors: TypeAlias = "NDArray[numpy.float32]"
-# The records that have vectors. They are embedded in the order of their ids.
+# The records that have vectors. They are embedded in the order of their ids. SQL stores the name as `shelf`.
 VectorTable = Literal["documents", "nodes"]
 
 VERSION = 1
@@ -55,16 +55,16 @@ class MemoryTransaction(Protocol):
     def postings(self, terms: Sequence[str], last: int) -> list[dict[int, int]]:
         """For each term, count its occurrences in each document, up to the document `last`."""
 
-    def embedded_through(self, shelf: VectorTable) -> int:
+    def embedded_through(self, table: VectorTable) -> int:
         """Return the id of the last record that has been embedded, or 0."""
 
-    def add_vectors(self, shelf: VectorTable, first: int, vectors: Vectors) -> None:
+    def add_vectors(self, table: VectorTable, first: int, vectors: Vectors) -> None:
         """Store vectors for the consecutive records that start at `first`."""
 
     def clear_vectors(self) -> None: ...
 
     def nearest(
-        self, shelf: VectorTable, vector: Vectors, limit: int, last: int, *, repeatable: bool = False
+        self, table: VectorTable, vector: Vectors, limit: int, last: int, *, repeatable: bool = False
     ) -> dict[int, float]:
         """Return the cosine similarity of the nearest records up to the record `last`, nearest first.
 

@@ -25,7 +25,7 @@ NEO4J_IMPORT = (
 
 def json_lines(db: MemoryTransaction) -> Iterator[str]:
     """Yield a header, the log in recorded order, the facts, and a line count that proves the file is complete."""
-    entities = {key: _entity(each.type, each.name) for key, each in _nodes(db).items()}
+    entities = {key: _entity(each) for key, each in _nodes(db).items()}
     log: Iterable[lines.LogLine] = heapq.merge(
         _rules(db),
         _episodes(db),
@@ -80,8 +80,8 @@ def _csv(header: str, rows: Iterable[list[object]]) -> str:
     return text.getvalue()
 
 
-def _entity(type_: str, name: str) -> Entity:
-    return Entity.model_construct(type=type_, name=name)
+def _entity(row: Spelling | NodeRow | AliasRow) -> Entity:
+    return Entity.model_construct(type=row.type, name=row.name)
 
 
 def _nodes(db: MemoryTransaction) -> dict[str, Spelling]:
@@ -104,13 +104,13 @@ def _episodes(db: MemoryTransaction) -> Iterator[lines.LogLine]:
 
 def _aliases(db: MemoryTransaction, entities: dict[str, Entity]) -> Iterator[lines.LogLine]:
     for row in sorted(db.find(AliasRow), key=lambda row: (row.known_from, row.key)):
-        alias = _entity(row.type, row.name)
+        alias = _entity(row)
         yield lines.AliasLine(recorded_at=to_instant(row.known_from), alias=alias, node=entities[row.node])
 
 
 def _spellings(db: MemoryTransaction) -> Iterator[lines.LogLine]:
     for row in db.find(NodeRow, order="id"):
-        node = _entity(row.type, row.name)
+        node = _entity(row)
         yield lines.NodeLine(recorded_at=to_instant(row.known_from), node=node, since=to_instant(row.since))
 
 

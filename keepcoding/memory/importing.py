@@ -8,7 +8,7 @@ from typing import Any
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.model import Model
 from keepcoding.memory import export_format as lines
-from keepcoding.memory.backend import Backend, MemoryTransaction
+from keepcoding.memory.backend import Backend
 from keepcoding.memory.inputs import Entity
 from keepcoding.memory.ledger import Ledger, last_stamp
 from keepcoding.memory.results import Episode
@@ -71,11 +71,8 @@ def _masked(entity: Entity) -> Entity:
 def _statement(ledger: Ledger, line: lines.StatementLine) -> Statement:
     subject, object_ = (ledger.key_of(_masked(entity)) for entity in (line.subject, line.object))
     start, end = to_micros(line.valid_from), to_micros(line.valid_to) if line.valid_to else FOREVER
-    return Statement(subject, line.predicate, object_, start, end, line.episode_id, _said_at(ledger.db, line))
-
-
-def _said_at(db: MemoryTransaction, line: lines.StatementLine) -> int:
-    return db.find(EpisodeHeader, id=line.episode_id)[0].said_at
+    [episode] = ledger.db.find(EpisodeHeader, id=line.episode_id)
+    return Statement(subject, line.predicate, object_, start, end, episode.id, episode.said_at)
 
 
 def _in_order(export: Iterable[str]) -> list[str]:

@@ -131,9 +131,10 @@ class Ledger:
         timeline = self._timeline_of(added[0])
         earlier = Bound("<", min(statement.start for statement in added))
         last = self.db.find(FactRow, **timeline, known_to=FOREVER, start=earlier, order="-start", limit=1)
-        if not (
-            last and all(new.object == last[0].object and new.end == last[0].end == FOREVER for new in added)
-        ):
+        only_restates = last and all(
+            new.object == last[0].object and new.end == last[0].end == FOREVER for new in added
+        )
+        if not only_restates:
             self._derive_from(added[0], last[0].start if last else -FOREVER, change)
 
     def _derive_from(self, sample: Statement, start: int, change: FactChanges) -> None:

@@ -21,7 +21,7 @@ _LABEL_OF: dict[type, str] = {
     rows.FactRow: "FACT",
     rows.DocumentRow: "Document",
 }
-_SHELF_LABELS = {"documents": "Document", "nodes": "Spelling"}
+_LABEL_OF_TABLE = {"documents": "Document", "nodes": "Spelling"}
 _INDEXED_FIELDS = {
     "Rules": ("known_from",),
     "Episode": ("id", "fingerprint"),
@@ -152,11 +152,11 @@ class GraphTransaction:
                 found[term][document] = found[term].get(document, 0) + 1
         return [found[term] for term in terms]
 
-    def embedded_through(self, shelf: VectorTable) -> int:
-        return int(self.meta(f"embedded_{shelf}") or 0)
+    def embedded_through(self, table: VectorTable) -> int:
+        return int(self.meta(f"embedded_{table}") or 0)
 
-    def add_vectors(self, shelf: VectorTable, first: int, vectors: Vectors) -> None:
-        label, size = _SHELF_LABELS[shelf], vectors.shape[1]
+    def add_vectors(self, table: VectorTable, first: int, vectors: Vectors) -> None:
+        label, size = _LABEL_OF_TABLE[table], vectors.shape[1]
         # A vector of zeros has no cosine.
         given = [[row, vector] for row, vector in enumerate(vectors.tolist(), first) if any(vector)]
         self._run(
@@ -165,7 +165,7 @@ class GraphTransaction:
             given=given,
             property=f"vector{size}",
         )
-        self.set_meta(f"embedded_{shelf}", str(first + len(vectors) - 1))
+        self.set_meta(f"embedded_{table}", str(first + len(vectors) - 1))
         if self.meta("vector_size") != str(size):
             self.set_meta("vector_size", str(size))
         if size <= _MAX_INDEXED_DIMENSIONS:
@@ -177,19 +177,19 @@ class GraphTransaction:
 
     def clear_vectors(self) -> None:
         size = int(self.meta("vector_size") or 0)
-        for shelf, label in _SHELF_LABELS.items():
+        for table, label in _LABEL_OF_TABLE.items():
             self._run(
                 f"MATCH (row:{label} {{namespace: $namespace}}) WHERE row.id > 0 REMOVE row.vector{size}"
             )
-            self.set_meta(f"embedded_{shelf}", "0")
+            self.set_meta(f"embedded_{table}", "0")
 
     def nearest(
-        self, shelf: VectorTable, vector: Vectors, limit: int, last: int, *, repeatable: bool = False
+        self, table: VectorTable, vector: Vectors, limit: int, last: int, *, repeatable: bool = False
     ) -> dict[int, float]:
         """Ask the vector index. Scan exactly where that yields too few, or where the answer must be repeatable."""
         if not vector.any():
             return {}
-        label, stored = _SHELF_LABELS[shelf], f"row.vector{len(vector)}"
+        label, stored = _LABEL_OF_TABLE[table], f"row.vector{len(vector)}"
         index = _vector_index(label, len(vector))
         ranking = (
             f" WHERE row.namespace = $namespace AND row.id <= $last AND {stored} IS NOT NULL"

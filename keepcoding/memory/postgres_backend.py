@@ -158,24 +158,24 @@ class _PostgresTransaction(SqlTransaction):
         query = "SELECT document, times FROM postings WHERE term = :term AND document <= :last"
         return [dict(self.rows(query, term=term, last=last)) for term in terms]
 
-    def add_vectors(self, shelf: VectorTable, first: int, vectors: Vectors) -> None:
+    def add_vectors(self, table: VectorTable, first: int, vectors: Vectors) -> None:
         self.rows(
-            "INSERT INTO vectors SELECT :shelf, :first + number - 1, given::vector"
+            "INSERT INTO vectors SELECT :table, :first + number - 1, given::vector"
             " FROM unnest(:vectors::text[]) WITH ORDINALITY AS batch (given, number)",
-            shelf=shelf,
+            table=table,
             first=first,
             vectors=[str(vector) for vector in vectors.tolist()],
         )
 
     def nearest(
-        self, shelf: VectorTable, vector: Vectors, limit: int, last: int, *, repeatable: bool = False
+        self, table: VectorTable, vector: Vectors, limit: int, last: int, *, repeatable: bool = False
     ) -> dict[int, float]:
         """Scan exactly. An approximate index would change its answers about the past as it grows."""
         rows = self.rows(
             "SELECT id, vector <#> :vector::vector AS distance FROM vectors"
-            " WHERE shelf = :shelf AND id <= :last ORDER BY distance, id LIMIT :limit",
+            " WHERE shelf = :table AND id <= :last ORDER BY distance, id LIMIT :limit",
             vector=str(vector.tolist()),
-            shelf=shelf,
+            table=table,
             last=last,
             limit=limit,
         )

@@ -36,9 +36,8 @@ def _match(db: MemoryTransaction, entity: Entity, vector: Vectors, similarity: f
     cosines = db.nearest("nodes", vector, _CANDIDATES, db.embedded_through("nodes"))
     close = [row for row, cosine in cosines.items() if cosine >= similarity]
     for node in sorted(db.find(NodeRow, id=close), key=lambda node: close.index(node.id)):
-        if name_key(node.type) == name_key(entity.type) and _exact_parts(node.name) == _exact_parts(
-            entity.name
-        ):
+        is_same_type = name_key(node.type) == name_key(entity.type)
+        if is_same_type and _exact_parts(node.name) == _exact_parts(entity.name):
             return node.key
     return None
 

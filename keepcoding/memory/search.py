@@ -174,9 +174,8 @@ class MemorySearch:
         boosts = {}
         for key, each in self._found.items():
             within = any(period.start <= each.start < period.end for period in periods)
-            boosts[key] = (_PERIOD_BOOST if within else 1) * (
-                1 if each.turn is None else self._turn_weight(each.text)
-            )
+            weight = 1 if each.turn is None else self._turn_weight(each.text)
+            boosts[key] = weight * (_PERIOD_BOOST if within else 1)
         return boosts
 
     def _turn_weight(self, text: str) -> float:

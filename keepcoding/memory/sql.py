@@ -130,8 +130,8 @@ class SqlTransaction(ABC):
             start=start,
         )
 
-    def embedded_through(self, shelf: VectorTable) -> int:
-        found = self.rows("SELECT id FROM vectors WHERE shelf = :shelf ORDER BY id DESC LIMIT 1", shelf=shelf)
+    def embedded_through(self, table: VectorTable) -> int:
+        found = self.rows("SELECT id FROM vectors WHERE shelf = :table ORDER BY id DESC LIMIT 1", table=table)
         return found[0][0] if found else 0
 
     def clear_vectors(self) -> None:

@@ -159,20 +159,20 @@ class _SqliteTransaction(SqlTransaction):
         query = "SELECT json_group_array(doc) FROM occurrences WHERE term = :term AND doc <= :last"
         return [Counter(json.loads(self.rows(query, term=term, last=last)[0][0])) for term in terms]
 
-    def add_vectors(self, shelf: VectorTable, first: int, vectors: Vectors) -> None:
+    def add_vectors(self, table: VectorTable, first: int, vectors: Vectors) -> None:
         from keepcoding.memory.sqlite_vectors import encode
 
         self._connection.executemany(
             "INSERT INTO vectors VALUES (?, ?, ?, ?)",
-            [(shelf, row, *encode(vector)) for row, vector in enumerate(vectors, first)],
+            [(table, row, *encode(vector)) for row, vector in enumerate(vectors, first)],
         )
 
     def nearest(
-        self, shelf: VectorTable, vector: Vectors, limit: int, last: int, *, repeatable: bool = False
+        self, table: VectorTable, vector: Vectors, limit: int, last: int, *, repeatable: bool = False
     ) -> dict[int, float]:
         from keepcoding.memory.sqlite_vectors import nearest
 
-        return nearest(self, shelf, vector, limit, last)
+        return nearest(self, table, vector, limit, last)
 
 
 @functools.lru_cache(maxsize=256)

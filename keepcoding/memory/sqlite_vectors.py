@@ -23,16 +23,16 @@ def encode(vector: Vectors) -> tuple[bytes, bytes]:
 
 
 def nearest(
-    db: SqlTransaction, shelf: VectorTable, vector: Vectors, limit: int, last: int
+    db: SqlTransaction, table: VectorTable, vector: Vectors, limit: int, last: int
 ) -> dict[int, float]:
     wanted = numpy.frombuffer(encode(vector)[0], numpy.uint64)
-    words = _signs_of(db.meta("embedder"), shelf, len(wanted)).up_to(db, last)
+    words = _signs_of(db.meta("embedder"), table, len(wanted)).up_to(db, last)
     differing = numpy.zeros(words.shape[1], numpy.uint16)
     for column, word in zip(words, wanted, strict=True):
         differing += numpy.bitwise_count(column ^ word)
     rows = db.rows(
-        "SELECT id, vector FROM vectors WHERE shelf = :shelf AND id IN :ids",
-        shelf=shelf,
+        "SELECT id, vector FROM vectors WHERE shelf = :table AND id IN :ids",
+        table=table,
         ids=(_smallest(differing, max(limit * _SHORTLIST_FACTOR, _MIN_SHORTLIST)) + 1).tolist(),
     )
     matrix = numpy.frombuffer(b"".join(row[1] for row in rows), "<f2").reshape(len(rows), len(vector))
@@ -50,8 +50,8 @@ def _smallest(distances: NDArray[numpy.uint16], count: int) -> NDArray[numpy.int
 class _Signs:
     """The signs of one table's vectors; row N is column N - 1. Vectors are only appended, so only new ones are read."""
 
-    def __init__(self, shelf: VectorTable, words: int) -> None:
-        self._shelf = shelf
+    def __init__(self, table: VectorTable, words: int) -> None:
+        self._table = table
         self._words: NDArray[numpy.uint64] = numpy.empty((words, 0), numpy.uint64)
         self._lock = threading.Lock()
 
@@ -59,8 +59,8 @@ class _Signs:
         with self._lock:
             height, loaded = self._words.shape
             if rows := db.rows(
-                "SELECT signs FROM vectors WHERE shelf = :shelf AND id > :loaded ORDER BY id",
-                shelf=self._shelf,
+                "SELECT signs FROM vectors WHERE shelf = :table AND id > :loaded ORDER BY id",
+                table=self._table,
                 loaded=loaded,
             ):
                 added = numpy.frombuffer(b"".join(row[0] for row in rows), numpy.uint64).reshape(-1, height)
@@ -69,6 +69,6 @@ class _Signs:
 
 
 @functools.lru_cache(maxsize=8)
-def _signs_of(index_identity: str | None, shelf: VectorTable, words: int) -> _Signs:
+def _signs_of(index_identity: str | None, table: VectorTable, words: int) -> _Signs:
     """Return the cached signs. `index_identity` has a random id, so each memory and re-index gets its own."""
-    return _Signs(shelf, words)
+    return _Signs(table, words)

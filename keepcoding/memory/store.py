@@ -212,15 +212,12 @@ class MemoryStore:
         backlog = (
             f"{counted(left, 'text')} can be found by keyword only, until `keep-coding memory retry` is run."
         )
-        return QueryEmbedding(vector, self._record_vectors.cosines(records, vector)), [
-            backlog
-        ] if left > 0 else []
+        embedding = QueryEmbedding(vector, self._record_vectors.cosines(records, vector))
+        return embedding, [backlog] if left > 0 else []
 
     @contextmanager
     def _view(self, known_at: datetime | None) -> Iterator[MemoryTransaction]:
-        """Open a read view. First wait for writes stamped before `known_at`, or an answer about the past could
-        change.
-        """
+        """Open a read view, once the writes stamped before `known_at` have ended, so that the past stays fixed."""
         if known_at and not self._read_only:
             with self.backend.reading() as db:
                 may_be_uncommitted = last_stamp(db) < times.to_micros(known_at) <= db.now()

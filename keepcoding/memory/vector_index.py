@@ -33,13 +33,13 @@ def no_progress(message: str) -> None:
     """Ignore a progress message."""
 
 
-def unembedded_count(db: MemoryTransaction, shelf: VectorTable = "documents") -> int:
-    last = index_size(db).last if shelf == "documents" else last_node_id(db)
-    return max(last - db.embedded_through(shelf), 0)
+def unembedded_count(db: MemoryTransaction, table: VectorTable = "documents") -> int:
+    last = index_size(db).last if table == "documents" else last_node_id(db)
+    return max(last - db.embedded_through(table), 0)
 
 
-def _texts_from(db: MemoryTransaction, shelf: VectorTable, first: int) -> list[str]:
-    if shelf == "documents":
+def _texts_from(db: MemoryTransaction, table: VectorTable, first: int) -> list[str]:
+    if table == "documents":
         return [row.text for row in db.find(DocumentRow, id=Bound(">=", first), order="id", limit=_BATCH)]
     return [row.name for row in db.find(NodeRow, id=Bound(">=", first), order="id", limit=_BATCH)]
 
@@ -94,19 +94,19 @@ class VectorIndex:
             self._require_same_model(db.meta("embedder"), vectors)
         return vectors
 
-    def catch_up(self, shelf: VectorTable, limit: int | None = None) -> int:
+    def catch_up(self, table: VectorTable, limit: int | None = None) -> int:
         """Embed up to `limit` of the rows that have no vector yet, and return how many."""
         done = 0
         with self._catching_up:
             while limit is None or done < limit:
                 with self._backend.reading() as db:
-                    first, left = db.embedded_through(shelf) + 1, unembedded_count(db, shelf)
-                    texts = _texts_from(db, shelf, first)
+                    first, left = db.embedded_through(table) + 1, unembedded_count(db, table)
+                    texts = _texts_from(db, table, first)
                 if not texts:
                     break
                 if left > _BATCH:
                     self._report(f"Embedding · {left:,} left")
-                self._store(shelf, first, self.embed(texts))
+                self._store(table, first, self.embed(texts))
                 done += len(texts)
                 if len(texts) == left:
                     break
@@ -119,14 +119,14 @@ class VectorIndex:
             db.clear_vectors()
             self._describe_model(db)
 
-    def _store(self, shelf: VectorTable, first: int, vectors: Vectors) -> None:
+    def _store(self, table: VectorTable, first: int, vectors: Vectors) -> None:
         self._probe()  # computed before the lock is taken
         with self._backend.writing() as db:
             self._require_same_model(db.meta("embedder") or self._describe_model(db), vectors)
             # Another process may have done some of them meanwhile, or begun a re-index.
-            done = db.embedded_through(shelf) + 1 - first
+            done = db.embedded_through(table) + 1 - first
             if 0 <= done < len(vectors):
-                db.add_vectors(shelf, first + done, vectors[done:])
+                db.add_vectors(table, first + done, vectors[done:])
 
     def _probe(self) -> Vectors:
         probe: Vectors = self.embedder.embed([PROBE])[0]

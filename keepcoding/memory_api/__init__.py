@@ -1,1 +1,1 @@
-"""This package holds the entry points to memory: HTTP, Python and the hosts' prompt hook."""
+"""The entry points to memory: HTTP, Python and the hosts' prompt hook."""

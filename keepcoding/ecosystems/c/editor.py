@@ -1,11 +1,10 @@
 """Read and edit C and C++ source code. Its tests are programs, some of them built with a framework."""
 
-import posixpath
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from keepcoding.domain.paths import folder_of, name_of
+from keepcoding.domain.paths import folder_of, join, name_of, relative_to, resolve
 from keepcoding.ecosystems.parsing.parsed_file import Match, ParsedFile, ancestors, contains
 from keepcoding.ecosystems.parsing.query_editor import FAILURE_MESSAGE, QueryEditor
 from keepcoding.ecosystems.parsing.syntax import Span, text
@@ -81,9 +80,7 @@ class CEditor(QueryEditor):
             shape = "".join(_SHAPES.get(each.type, each.type) for each in after)
             if text(tokens[at]) != "TEST_CASE" and shape == "(w,w){":  # GoogleTest
                 tests.append({"test": tokens[at], "suite": after[1], "name": after[3], "body": after[5]})
-            elif text(tokens[at]) == "TEST_CASE" and shape.startswith(
-                ("(s){", "(s,s){")
-            ):  # Catch2 and doctest
+            elif text(tokens[at]) == "TEST_CASE" and shape.startswith(("(s){", "(s,s){")):  # Catch2, doctest
                 may_fail = {"may_fail": after[3]} if shape[3] == "s" and "[!" in text(after[3]) else {}
                 tests.append(
                     {"test": tokens[at], "name": after[1], "body": after[shape.index("{")], **may_fail}
@@ -105,12 +102,12 @@ class CEditor(QueryEditor):
     def _renamed_header(self, written: str, renames: Renames) -> str:
         """A header that left its folder is named by its path from the test, which needs no build option."""
         folder = folder_of(self.path)
-        beside = posixpath.normpath(posixpath.join(folder, written))
+        beside = resolve(folder, written)
         for old, new in renames.moves.items():
             if old == beside or f"/{old}".endswith(f"/{written}"):
                 if folder_of(old) == folder_of(new):
-                    return posixpath.join(folder_of(written), name_of(new))
-                return posixpath.relpath(f"/{new}", f"/{folder}")
+                    return join(folder_of(written), name_of(new))
+                return relative_to(folder, new)
         return written
 
 

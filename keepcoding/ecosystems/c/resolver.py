@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from keepcoding.domain.paths import folder_of, name_of
+from keepcoding.domain.paths import folder_of, name_of, resolve
 from keepcoding.domain.text import decode
 from keepcoding.ecosystems.parsing.facts import EVERYTHING, Import
-from keepcoding.ecosystems.parsing.resolver import Layout, Link, Resolver, within
+from keepcoding.ecosystems.parsing.resolver import Layout, Link, Resolver
 from keepcoding.ecosystems.settings import strings_in, table
 
 _INCLUDE_OPTION = re.compile(r'(?:^|[\s\0])(?:-I|/I|-isystem|-iquote|-idirafter)[\s\0]*("[^"]+"|[^\s\0]+)')
@@ -39,14 +39,14 @@ class CResolver(Resolver):
 
     def _resolve(self, path: str, spelled: str) -> list[str]:
         included = spelled[1:-1].replace("\\", "/")
-        beside = within(folder_of(path), included)
+        beside = resolve(folder_of(path), included)
         if spelled.startswith('"') and beside in self.layout.paths:
             return [beside]
         # A header has no command of its own, and may be compiled with any file's include path.
-        on_path = [within(folder, included) for folder in self._include_paths.get(path, ())]
+        on_path = [resolve(folder, included) for folder in self._include_paths.get(path, ())]
         if found := [each for each in on_path if each in self.layout.paths]:
             return found
-        ending = "/" + re.sub(r"^(\.\./)+", "", within("", included))
+        ending = "/" + re.sub(r"^(\.\./)+", "", resolve("", included))
         return [each for each in self.layout.by_name.get(name_of(ending), ()) if f"/{each}".endswith(ending)]
 
     @cached_property

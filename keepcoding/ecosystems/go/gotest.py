@@ -107,9 +107,7 @@ def _results(package: str, failed: bool, tests: dict[str, Status], files: Tree) 
 
 
 def _folder_of(package: str, files: Tree) -> str:
-    for path, text in files.texts(
-        path for path in files.entries if posixpath.basename(path) == "go.mod"
-    ).items():
+    for path, text in files.texts(files.by_name.get("go.mod", ())).items():
         module = re.search(r'^module\s+"?([^\s"]+)', text, re.M)
         if module and f"{package}/".startswith(f"{module[1]}/"):
             return (posixpath.dirname(path) + package.removeprefix(module[1])).strip("/")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from keepcoding.domain.paths import folder_of, folders_above, join
+from keepcoding.domain.paths import folder_of, folders_above, join, resolve
 from keepcoding.ecosystems.parsing.facts import EVERYTHING, Import
-from keepcoding.ecosystems.parsing.resolver import Link, Resolver, within
+from keepcoding.ecosystems.parsing.resolver import Link, Resolver
 from keepcoding.ecosystems.paths import language_of
 
 _MODULE = re.compile(r'^[ \t]*module\s+"?([^\s"]+)', re.MULTILINE)
@@ -35,9 +35,9 @@ class GoResolver(Resolver):
 
     def _folders(self, path: str, imported: str) -> list[str]:
         if imported.startswith("."):
-            return [within(folder_of(path), imported)]
+            return [resolve(folder_of(path), imported)]
         folders = [
-            within(folder, "." + imported.removeprefix(module))
+            resolve(folder, "." + imported.removeprefix(module))
             for module, folder in self._modules
             if f"{imported}/".startswith(f"{module}/")
         ]
@@ -49,5 +49,5 @@ class GoResolver(Resolver):
         for path, text in self.layout.read(self.layout.by_name.get("go.mod", [])).items():
             folder = folder_of(path)
             modules += [(name, folder) for name in _MODULE.findall(text)]
-            modules += [(name, within(folder, place)) for name, place in _LOCAL_REPLACEMENT.findall(text)]
+            modules += [(name, resolve(folder, place)) for name, place in _LOCAL_REPLACEMENT.findall(text)]
         return modules

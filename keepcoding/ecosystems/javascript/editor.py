@@ -1,13 +1,12 @@
 """Read and edit JavaScript and TypeScript source code."""
 
-import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from keepcoding.domain.paths import folder_of
+from keepcoding.domain.paths import folder_of, relative_to, resolve
 from keepcoding.ecosystems.parsing.parsed_file import ParsedFile, descendants
 from keepcoding.ecosystems.parsing.query_editor import FAILURE_MESSAGE, QueryEditor, access_path, compact
 from keepcoding.ecosystems.parsing.syntax import text
@@ -133,10 +132,10 @@ class JavaScriptEditor(QueryEditor):
     def _renamed(self, written: str, renames: Renames) -> str:
         """TypeScript names `cart.ts` as `./cart.js`, so the suffix stays as it was written."""
         folder, stem = folder_of(self.path), _SUFFIX.sub("", written)
-        target = posixpath.normpath(posixpath.join(folder, stem))
+        target = resolve(folder, stem)
         for old, new in renames.moves.items():
             if _SUFFIX.sub("", old) in (target, f"{target}/index"):
-                relative = posixpath.relpath(f"/{_SUFFIX.sub('', new)}", f"/{folder}")
+                relative = relative_to(folder, _SUFFIX.sub("", new))
                 return ("" if relative.startswith("../") else "./") + relative + written.removeprefix(stem)
         return written
 

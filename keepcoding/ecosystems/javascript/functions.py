@@ -31,10 +31,7 @@ class JavaScriptFunctions(FunctionReader):
     receivers = ("this",)
     raises = ("throw ",)
     # A type checker would call the code after `if (true)` unreachable.
-    conditions = (
-        "globalThis",
-        "!globalThis",
-    )
+    conditions = ("globalThis", "!globalThis")
 
     def counts(self, match: Match, functions: dict[Node, Match]) -> bool:
         """A callback is part of the function around it. Where there is none, as with a route's handler, it counts."""
@@ -73,11 +70,8 @@ class JavaScriptFunctions(FunctionReader):
             for each in children(node)
         )
         declared = text(match["function"].child_by_field_name("return_type") or body)
-        has_value = (body.type != "statement_block" or any(returned)) and declared not in (
-            ": void",
-            ": Promise<void>",
-        )
-        if has_value:
+        is_void = declared in (": void", ": Promise<void>")
+        if (body.type != "statement_block" or any(returned)) and not is_void:
             return [f"undefined{cast}", f"{{ knockedOut: true }}{cast}"]
         return [f"undefined{cast}" if body.type != "statement_block" else ""]
 

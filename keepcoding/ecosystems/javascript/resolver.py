@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from keepcoding.domain.paths import folder_of, folders_above, is_inside, join, name_of
+from keepcoding.domain.paths import folder_of, folders_above, is_inside, join, name_of, resolve
 from keepcoding.ecosystems.parsing.facts import PATTERN, PROGRAM, Import
-from keepcoding.ecosystems.parsing.resolver import Layout, Link, Resolver, within
+from keepcoding.ecosystems.parsing.resolver import Layout, Link, Resolver
 from keepcoding.ecosystems.paths import family_of
 from keepcoding.ecosystems.settings import parse_settings, strings_in, table
 
@@ -53,16 +53,16 @@ class JavaScriptResolver(Resolver):
         name = "/".join(start.split("/")[: 2 if start.startswith("@") else 1])
         manifest = self._packages.get(package, {})
         if start.startswith("."):
-            starts = [within(folder, marked)]
+            starts = [resolve(folder, marked)]
         elif name in self._named:
             starts = [join(each, "_") for each in self._named[name]]
         elif any(name in table(manifest.get(key)) for key in _DEPENDENCY_KEYS):
             return []
         else:
             starts = [
-                within("", target) for each in above for target in _mapped(self._aliases_in(each), marked)
+                resolve("", target) for each in above for target in _mapped(self._aliases_in(each), marked)
             ]
-            starts += [within(package, f".{marked}")] if start.startswith("/") else []
+            starts += [resolve(package, f".{marked}")] if start.startswith("/") else []
         prefixes = tuple(each.removesuffix("_") for each in starts)
         found = [path for path in self.layout.paths if path.startswith(prefixes) and family_of(path)]
         if found or start.startswith("."):
@@ -71,7 +71,7 @@ class JavaScriptResolver(Resolver):
 
     def _resolve(self, folder: str, module: str) -> list[str]:
         if module.startswith("."):
-            base = within(folder, module)
+            base = resolve(folder, module)
             return self._files_at(base) or self._entry(base, "") or self._built_from(base)
         above = folders_above(join(folder, "_"))
         package = next((each for each in above if each in self._packages), "")
@@ -81,10 +81,10 @@ class JavaScriptResolver(Resolver):
             )
         for each in above:
             targets = _mapped(self._aliases_in(each), module)
-            if files := [file for target in targets for file in self._files_at(within("", target))]:
+            if files := [file for target in targets for file in self._files_at(resolve("", target))]:
                 return files
         if module.startswith(("@/", "~/")):  # a bundler's alias, by convention
-            return self._files_at(within(package, f"src/{module[2:]}")) or self._files_at(
+            return self._files_at(resolve(package, f"src/{module[2:]}")) or self._files_at(
                 join(package, module[2:])
             )
         name = "/".join(module.split("/")[: 2 if module.startswith("@") else 1])
@@ -114,9 +114,9 @@ class JavaScriptResolver(Resolver):
 
     def _sources(self, package: str, targets: list[str]) -> list[str]:
         """Build output is seldom in Git, so `dist/a.js` also stands for `src/a.ts`."""
-        relative = [within("", target) for target in targets]
+        relative = [resolve("", target) for target in targets]
         bases = [*relative, *(_BUILT.sub(source, each) for source in ("src/", "") for each in relative)]
-        return list(dict.fromkeys(file for base in bases for file in self._files_at(within(package, base))))
+        return list(dict.fromkeys(file for base in bases for file in self._files_at(resolve(package, base))))
 
     def _built_from(self, base: str) -> list[str]:
         package = next((each for each in folders_above(base) if each in self._packages), "")
@@ -144,11 +144,11 @@ class JavaScriptResolver(Resolver):
             folder, configuration = folder_of(each), self._configuration(each)
             options = table(configuration.get("compilerOptions"))
             if base_url is None and isinstance(options.get("baseUrl"), str):
-                base_url = within(folder, options["baseUrl"])
+                base_url = resolve(folder, options["baseUrl"])
             if not paths:
                 holder, paths = folder, table(options.get("paths"))
             for parent in reversed(strings_in(configuration.get("extends"))):
-                found = [within(folder, parent), within(folder, parent + ".json")]
+                found = [resolve(folder, parent), resolve(folder, parent + ".json")]
                 found += [join(at, parent[len(name) + 1 :]) for name, at in self._packages_leading(parent)]
                 chain += [file for file in found if file in self.layout.paths][: _MAX_EXTENDS - len(chain)]
         return base_url, holder, paths

@@ -22,13 +22,12 @@ _TEST_SOURCES = r"(^|/)src/(test|it/(java|scala|kotlin|groovy)|[a-z]\w*Test|test
 _TEST_NAME = re.compile(r"(^|/)(Test\w*|\w*(Tests?|TestCase|IT|Spec))\.\w+$")
 
 _BUILD_FILES = r"(^|/)pom\.xml$|\.gradle(\.kts)?$"
-_DEPENDENCY = re.compile(
-    r"<plugin>(?s:.{0,20000}?)</plugin>|<dependency>(?s:.{0,5000}?)</dependency>|</?dependencies>"
+_DEPENDENCY = (
+    r"(?m)<plugin>(?s:.{0,20000}?)</plugin>|<dependency>(?s:.{0,5000}?)</dependency>|</?dependencies>"
     r"|<([\w.-]{0,99}[vV]ersion)>[^<]*</\1>"
-    r"""|^[ \t]*+(implementation|api|compileOnly|runtimeOnly|version =)[ (]++["']?[\w.:-]++["']?\)?\r?$""",
-    re.MULTILINE,
+    r"""|^[ \t]*+(implementation|api|compileOnly|runtimeOnly|version =)[ (]++["']?[\w.:-]++["']?\)?\r?$"""
 )
-_TEST_TOOL = re.compile(r"(?i)<plugin>|junit|testng|surefire|failsafe|spock|kotest")
+_TEST_TOOL = r"(?i)<plugin>|junit|testng|surefire|failsafe|spock|kotest"
 
 
 def is_test_source(path: str) -> bool:
@@ -90,4 +89,6 @@ class Jvm(Ecosystem):
 
 def _without_dependencies(text: str) -> list[str]:
     """Return the words of a build file without its versions and libraries, except those of the test tools."""
-    return _DEPENDENCY.sub(lambda found: found[0] if _TEST_TOOL.search(found[0]) else "", text).split()
+    return re.sub(
+        _DEPENDENCY, lambda found: found[0] if re.search(_TEST_TOOL, found[0]) else "", text
+    ).split()

@@ -3,14 +3,13 @@
 import glob
 import re
 
-from keepcoding.domain.paths import folder_of, join, name_of
+from keepcoding.domain.paths import folder_of, join
 from keepcoding.ecosystems.junit import read_junit
 from keepcoding.ecosystems.jvm.build_tool import BuildTool
 from keepcoding.ecosystems.reports import Result
 from keepcoding.ecosystems.runner import Arguments, ReportOptions, ReportRequest, RunOutput
 from keepcoding.git.tree import Tree
 
-_TEST_GOAL = re.compile(r"(integration-)?test|.*(surefire|failsafe).*:(integration-)?test(@.*)?")
 _PUBLISHING = ("install", "deploy")
 _SKIPPING = re.compile(r"-D(skipTests|maven\.test\.skip(\.exec)?)(=true)?")
 _FILTERS = "-Dtest -Dit.test -Dgroups -DexcludedGroups -DskipITs"
@@ -24,7 +23,7 @@ class Maven(BuildTool):
     setup_options = "-D -f= --file= -P= --activate-profiles= -s= --settings= -o --offline -q --quiet -B"
     no_run_options = "-v --version -h --help"
     other_options = "-T= --threads= -l= --log-file= -gs= -t= --toolchains= --color="
-    test_tasks = _TEST_GOAL
+    test_tasks = re.compile(r"(integration-)?test|.*(surefire|failsafe).*:(integration-)?test(@.*)?")
     build_tasks = re.compile("package|verify|install|deploy")
 
     def arguments_in(self, words: list[str]) -> list[str] | None:
@@ -52,7 +51,7 @@ class Maven(BuildTool):
         return ReportOptions([*arguments, "-Dmaven.test.failure.ignore=true"], variables, hides_failures=True)
 
     def report_files(self, files: Tree) -> list[str]:
-        modules = (glob.escape(folder_of(path)) for path in files.entries if name_of(path) == "pom.xml")
+        modules = (glob.escape(folder_of(path)) for path in files.by_name.get("pom.xml", ()))
         return [join(each, f"*/*{word}*/**/TEST-*.xml") for each in modules for word in ("report", "result")]
 
     def read_report(self, output: RunOutput) -> list[Result] | None:

@@ -3,9 +3,7 @@
 from typing import Any, NamedTuple, Self
 
 EVERYTHING = "*"
-PROGRAM = (
-    "<program>"  # as an import's name: its module is the name of a file that may be started as a process
-)
+PROGRAM = "<program>"  # as an import's name: its module names a file that may be started as a process
 PATTERN = "<pattern>"  # as an import's name: its module is the fixed start of any number of paths
 FUNCTION_KINDS = ("function", "method")
 

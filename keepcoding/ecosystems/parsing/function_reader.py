@@ -36,9 +36,8 @@ class FunctionReader:
     conditions = ("true", "false")
     guard = " if ({condition}) {{ {statement} }}"
     crash = ""
-    opening_tokens: tuple[
-        bytes, ...
-    ] = ()  # of the nodes that may begin with documentation, and so be cut with it
+    # The tokens that open a node which may begin with documentation, and which would be cut out with it.
+    opening_tokens: tuple[bytes, ...] = ()
 
     def __init__(self, file: ParsedFile) -> None:
         self.file = file
@@ -155,9 +154,8 @@ class FunctionReader:
     def _canned_literals(self, match: Match) -> set[str]:
         """Return the literals of a function that takes arguments, but uses none of them and calls nothing."""
         declared = self.own_nodes(match["parameters"]) if "parameters" in match else ()
-        parameters = {text(node) for node in declared if node.type.endswith("identifier")} - set(
-            self.receivers
-        )
+        parameters = {text(node) for node in declared if node.type.endswith("identifier")}
+        parameters -= set(self.receivers)
         nodes = list(self.own_nodes(match["body"]))
         words = {text(node) for node in nodes if not node.child_count}
         is_busy = any(

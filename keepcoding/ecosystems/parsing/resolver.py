@@ -1,6 +1,5 @@
 """The base class that turns a language's imports into links between files."""
 
-import posixpath
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -90,8 +89,3 @@ class Resolver:
     def programs(self, imported: Import) -> list[Link]:
         """Link the files that a PROGRAM import may mean. Only the last part of its path can be trusted."""
         return [Link(file, "runs") for file in self.layout.by_name.get(imported.module, ())]
-
-
-def within(folder: str, relative: str) -> str:
-    joined = posixpath.normpath(posixpath.join(folder, relative))
-    return "" if joined == "." else joined

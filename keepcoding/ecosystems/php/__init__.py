@@ -31,9 +31,6 @@ class Php(Ecosystem):
         return script if script and self.runner_for(program_name(script[0])) else None
 
     def suite_command(self, files: Tree, tests: list[str]) -> str | None:
-        program = "vendor/bin/phpunit" if "phpunit" in files.text("composer.json") else "phpunit"
-        return (
-            program
-            if any(map(files.holds, ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")))
-            else None
-        )
+        if not any(map(files.holds, ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"))):
+            return None
+        return "vendor/bin/phpunit" if "phpunit" in files.text("composer.json") else "phpunit"

@@ -58,9 +58,8 @@ class ModuleRenames:
         replacements = {node.byte_range: self.in_text(text(node)) for node in strings}
         for node in set(file.find(_DOTTED_NAMES, "name")) - set(file.find(_DOTTED_NAMES, "relative")):
             if found := self._dotted.match(text(node)):
-                replacements[node.start_byte, node.start_byte + len(found[0].encode())] = self._names[
-                    found[0]
-                ]
+                span = node.start_byte, node.start_byte + len(found[0].encode())
+                replacements[span] = self._names[found[0]]
         file = ParsedFile("python", file.replaced(replacements))
         return file.replaced(
             {node.byte_range: self._import(node) or text(node) for node in file.find(IMPORTS, "import")}

@@ -26,8 +26,6 @@ class PytestTracer:
 
     def variables(self, folder: Path, base: Mapping[str, str]) -> dict[str, str]:
         variables = {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), base.get("PYTHONPATH")]))}
-        if (
-            "PYTEST_CURRENT_TEST" in os.environ
-        ):  # The tracer would take the suite for one test's child process.
+        if "PYTEST_CURRENT_TEST" in os.environ:  # The tracer would take the suite for a test's child process.
             variables["PYTEST_CURRENT_TEST"] = ""
         return variables

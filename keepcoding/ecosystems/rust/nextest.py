@@ -2,7 +2,7 @@
 
 import re
 
-from keepcoding.domain.paths import folder_of, join, name_of
+from keepcoding.domain.paths import folder_of, join
 from keepcoding.ecosystems.reports import Result, Status
 from keepcoding.ecosystems.runner import ReportOptions, ReportRequest, RunOutput
 from keepcoding.ecosystems.rust.cargo import CargoTest, module_file
@@ -53,7 +53,7 @@ class Nextest(CargoTest):
 
 
 def _package_folders(files: Tree) -> dict[str, str]:
-    manifests = files.texts(path for path in files.entries if name_of(path) == "Cargo.toml")
+    manifests = files.texts(files.by_name.get("Cargo.toml", ()))
     return {
         str(value_at(parse_settings(text, path), ["package", "name"])): folder_of(path)
         for path, text in manifests.items()

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from keepcoding.domain.paths import folder_of, folders_above, join, name_of
+from keepcoding.domain.paths import folder_of, folders_above, join, name_of, resolve
 from keepcoding.ecosystems.parsing.facts import EVERYTHING, Import
-from keepcoding.ecosystems.parsing.resolver import Link, Resolver, within
+from keepcoding.ecosystems.parsing.resolver import Link, Resolver
 from keepcoding.ecosystems.settings import parse_settings, table
 
 _ROOT_NAMES = ("lib.rs", "main.rs")
@@ -21,7 +21,7 @@ class RustResolver(Resolver):
     def links(self, path: str, imports: Sequence[Import]) -> Iterator[Link]:
         for module, kind, alias, _ in imports:
             if kind == "file":
-                if (file := within(folder_of(path), module)) in self.layout.paths:
+                if (file := resolve(folder_of(path), module)) in self.layout.paths:
                     yield Link(file, "imports", EVERYTHING)
             elif kind == "impl":
                 yield from (Link(file, "extends") for file in self._files_defining(path, module, imports))
@@ -94,7 +94,7 @@ class RustResolver(Resolver):
         for path, text in texts.items():
             manifest = parse_settings(text, ".toml")
             library, package = table(manifest.get("lib")), table(manifest.get("package"))
-            root = within(folder_of(path), str(library.get("path", "src/lib.rs")))
+            root = resolve(folder_of(path), str(library.get("path", "src/lib.rs")))
             for name in {str(each["name"]) for each in (library, package) if "name" in each}:
                 libraries.setdefault(name.replace("-", "_"), []).extend(
                     {root}.intersection(self.layout.paths)
