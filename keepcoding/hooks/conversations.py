@@ -21,6 +21,10 @@ INSERT INTO usage (project_id, phase_id, source, tokens, wall_clock_ms, cost_usd
 VALUES (?, ?, 'transcript', ?, 0, 0)
 ON CONFLICT (project_id, phase_id, source) DO UPDATE SET tokens = tokens + excluded.tokens
 """
+_LATEST_OTHERS = """
+SELECT id FROM conversations WHERE project_id = ? AND id != ? AND transcript_path NOT NULL
+ORDER BY updated_ms DESC LIMIT 8
+"""
 
 
 class Conversation:
@@ -40,6 +44,11 @@ class Conversation:
         self._stored = self._read()
         self.is_new = self._stored[0] != project.state.project_id  # to this project
         self._load((project.state.project_id, *_NEW[1:]) if self.is_new else self._stored)
+
+    def latest_others(self) -> "list[Conversation]":
+        """Return the project's other conversations that were active last. A subagent's counts as one."""
+        rows = self.project.journal.execute(_LATEST_OTHERS, (self.project_id, self.name)).fetchall()
+        return [Conversation(self.project, name) for (name,) in rows]
 
     def save(self) -> None:
         """Write only the columns that this hook changed, because hosts run hooks concurrently."""

@@ -213,6 +213,9 @@ class HookHandler:
             row.save()
         if counter.was_compacted:
             conversation.seen_sequence = 0
+        if event.kind in (dialects.START, dialects.PROMPT, dialects.STOP):
+            for other in conversation.latest_others():
+                _charge_late_replies(other)
         return conversation
 
     def _on_paused(self, project: BoundProject) -> None:
@@ -234,6 +237,18 @@ class HookHandler:
         notice, self._notice = self._notice, ""
         if self._event.kind in self._dialect.accepts_context_at:
             self._dialect.inject(self._event.name, f"{notice}\n\n{text}".strip() if notice else text)
+
+
+def _charge_late_replies(conversation: "Conversation") -> None:
+    """A host may write a session's last reply after its last hook, so only another conversation can count it."""
+    from keepcoding.hooks.transcripts import count_late_tokens
+
+    counter = count_late_tokens(conversation)
+    if counter.tokens and not conversation.project.is_owned_by_others(conversation.name.partition("/'")[0]):
+        conversation.unsaved_tokens = counter.tokens
+    if counter.was_compacted:
+        conversation.seen_sequence = 0
+    conversation.save()
 
 
 def _brief_text(project: BoundProject, since: int) -> str:

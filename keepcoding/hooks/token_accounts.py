@@ -12,22 +12,21 @@ _MAX_MARKS = 8
 
 
 class AccountHistory:
-    def __init__(self, running: Account, earlier: list[Mark]) -> None:
-        self._running = running
-        self._earlier = earlier
+    def __init__(self, marks: list[Mark]) -> None:
+        self.marks = marks
 
-    @property
-    def marks(self) -> list[Mark]:
-        """Return the marks, with one for this hook. The first mark never moves, as it shows when recording began."""
-        now, marks = now_ms(), self._earlier
-        if len(marks) > 1 and marks[-1][1] == self._running:
+    def note_hook(self, running: Account) -> None:
+        """Add a mark for this hook. The first mark never moves, as it shows when recording began."""
+        now, marks = now_ms(), self.marks
+        if len(marks) > 1 and marks[-1][1] == running:
             marks = marks[:-1]
-        return [*marks, (f"{timestamp(now)[:-1]}.{now % 1000:03}Z", self._running)][-_MAX_MARKS:]
+        self.marks = [*marks, (f"{timestamp(now)[:-1]}.{now % 1000:03}Z", running)][-_MAX_MARKS:]
+
+    def has_hook_after(self, time_made: str) -> bool:
+        return bool(self.marks) and time_made[23:] == "Z" and time_made <= self.marks[-1][0]
 
     def at(self, time_made: str) -> Account:
-        """Return the account at a UTC time in milliseconds, or the running one if that time was not recorded."""
-        if self._earlier and time_made[23:] == "Z" and time_made > self._earlier[0][0]:
-            for until, account in self._earlier:
-                if time_made <= until:
-                    return account
-        return self._running
+        """Return the account at a UTC time in milliseconds, or the latest one if that time was not recorded."""
+        if self.has_hook_after(time_made) and time_made > self.marks[0][0]:
+            return next(account for until, account in self.marks if time_made <= until)
+        return self.marks[-1][1]

@@ -8,7 +8,7 @@ from keepcoding.domain.text import storable
 from keepcoding.hooks.conversations import Conversation
 from keepcoding.hooks.events import HookEvent, object_in, text_in, valid_path
 from keepcoding.hooks.json_parser import loads
-from keepcoding.hooks.token_accounts import Account, AccountHistory
+from keepcoding.hooks.token_accounts import AccountHistory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,23 +34,25 @@ _MODE_MARKS = {
 class TokenCounter:
     """Hosts repeat a message as it grows, so each is charged only for what it has gained."""
 
-    def __init__(self, state: str | None, running: Account) -> None:
+    def __init__(self, state: str | None, *, late_only: bool = False) -> None:
         stored: Any = loads(state or "{}")
         self._counts: dict[str, int] = stored.get("counts", {})
         self._prompt_size: int = stored.get("promptSize", 0)
-        self._accounts = AccountHistory(running, stored.get("marks", []))
+        self._late_only = late_only
+        self.accounts = AccountHistory(stored.get("marks", []))
+        self.has_stopped = False  # at a reply that is newer than the last hook, if only late ones count
         self.tokens: dict[str, int] = {}  # by account
         self.was_compacted = False
 
     @property
     def state(self) -> str:
         recent = dict(list(self._counts.items())[-_MAX_MESSAGES:])
-        return dumps({"counts": recent, "promptSize": self._prompt_size, "marks": self._accounts.marks})
+        return dumps({"counts": recent, "promptSize": self._prompt_size, "marks": self.accounts.marks})
 
     def add(self, message: str, tokens: int, time_made: str = "") -> None:
         known = self._counts.pop(message, 0)
         self._counts[message] = max(known, tokens)
-        if tokens > known and (account := self._accounts.at(time_made)) is not None:
+        if tokens > known and (account := self.accounts.at(time_made)) is not None:
             self.tokens[account] = self.tokens.get(account, 0) + tokens - known
 
     def read_line(self, line: bytes, *, after_a_gap: bool) -> None:
@@ -61,7 +63,9 @@ class TokenCounter:
         if not isinstance(record, dict):
             return
         time_made = text_in(record, "timestamp")
-        if record.get("type") == "assistant":
+        if self._late_only and not self.accounts.has_hook_after(time_made):
+            self.has_stopped = True
+        elif record.get("type") == "assistant":
             message = object_in(record, "message")
             usage = object_in(message, "usage")
             tokens = sum(count(usage.get(key)) for key in _CLAUDE_COUNTS)
@@ -141,7 +145,8 @@ def count_new_tokens(
     `is_fresh` says that the transcript began during the project, so none of it is history.
     """
     state = conversation.project.state
-    counter = TokenCounter(conversation.transcript_state, None if state.paused else state.phase_id or "")
+    counter = TokenCounter(conversation.transcript_state)
+    counter.accounts.note_hook(None if state.paused else state.phase_id or "")
     reported = object_in(event.payload, "usage") if event.host in ("opencode", "kilo") else {}
     for message, tokens in reported.items():
         counter.add(message[:100], count(tokens))
@@ -163,6 +168,18 @@ def count_new_tokens(
     return counter
 
 
+def count_late_tokens(conversation: Conversation) -> TokenCounter:
+    """Read the replies that were made before another conversation's last hook, but written after it.
+
+    Newer replies are left to that conversation's own next hook, which alone knows where it works.
+    """
+    counter, path = TokenCounter(conversation.transcript_state, late_only=True), conversation.transcript_path
+    if path and os.path.isfile(path) and os.path.getsize(path) > conversation.transcript_offset:
+        conversation.transcript_offset = _read(path, conversation.transcript_offset, counter)
+        conversation.transcript_state = counter.state
+    return counter
+
+
 def _read(path: str, offset: int, counter: TokenCounter) -> int:
     after_a_gap, deadline = offset > 0, time.monotonic() + _MAX_READ_SECONDS
     with open(path, "rb", buffering=256 * 1024) as file:
@@ -170,7 +187,7 @@ def _read(path: str, offset: int, counter: TokenCounter) -> int:
         while time.monotonic() < deadline and (line := file.readline(_MAX_LINE_BYTES)):
             if b'okens"' in line:
                 counter.read_line(line, after_a_gap=after_a_gap)
-            if not line.endswith(b"\n") and len(line) < _MAX_LINE_BYTES:
-                break  # the host may still be writing it, so it is read again next time
+            if counter.has_stopped or (not line.endswith(b"\n") and len(line) < _MAX_LINE_BYTES):
+                break  # the host may still be writing it; either way, it is read again next time
             offset += len(line)
     return offset

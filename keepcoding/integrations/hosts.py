@@ -228,7 +228,7 @@ def _opencode(setup: Setup) -> list[Placement]:
 
 
 def _copilot(setup: Setup) -> list[Placement]:
-    # It writes a turn's last reply to the transcript after the stop hook, so `SessionEnd` counts that.
+    # It writes a turn's last reply to the transcript after the stop hook, so `SessionEnd` may find more to count.
     events = "SessionStart PreToolUse SubagentStart PreCompact Stop SessionEnd"
     hooks = _plain_hooks(setup, "copilot", "UserPromptSubmit", events, type="command")
     hooks["UserPromptSubmit"][0]["timeoutSec"] = _PROMPT_HOOK_SECONDS

@@ -26,6 +26,11 @@ def gemini(message, size):
     return json.dumps({"id": message, "type": "gemini", "tokens": {"input": size, "total": size + 1}}) + "\n"
 
 
+def copilot(message, tokens):
+    record = {"type": "session.usage_record", "id": message, "data": {"usage": {"inputTokens": tokens}}}
+    return json.dumps(record) + "\n"
+
+
 def stamped(line, moment=None):
     """As hosts stamp a reply when it is made. No hook shares its millisecond."""
     time.sleep(0.002)
@@ -110,6 +115,47 @@ def test_a_reply_that_is_written_late_is_charged_as_things_stood_when_it_was_mad
         tool()
     say(session, *unwritten)
     assert charged(repo) == {"": 100_001, "build": 11_010, "next": 1_000_000}
+
+
+@pytest.mark.parametrize(
+    ("host", "reply"),
+    [
+        ("claude", lambda digit: claude(f"m{digit}", 10**digit)),
+        ("geminicli", lambda digit: gemini(f"m{digit}", 10**digit - 1)),
+        ("codex", lambda digit: codex(int("1" * (digit + 1)), 10**digit)),
+        ("copilot", lambda digit: copilot(f"m{digit}", 10**digit)),
+    ],
+)
+def test_a_reply_that_is_written_after_its_session_s_last_hook_is_charged_by_the_next_session(
+    repo, transcript, host, reply
+):
+    first = Session(begin(repo, phase(), phase("next")), host=host, transcript_path=transcript)
+    first.start()
+    first.write("src/app.py")
+    last = stamped(reply(0))
+    first.send("SessionEnd")
+    transcript.write_text(last + stamped(reply(1)))
+    repo.write({"src/app.py": "STATE = 'ready'\n"})
+    repo.ok("checkpoint", "-m", "Ready")
+    repo.ok("start")
+
+    second = Session(repo, "two", host=host)
+    second.start()
+    second.prompt()
+    assert charged(repo) == {"build": 1}, "no hook of the first session has run since the newer reply"
+    first.start("resume")
+    assert charged(repo) == {"build": 1, "next": 10}
+
+
+def test_a_bystander_s_late_reply_is_not_charged(repo, transcript):
+    owner, bystander = Session(begin(repo)), Session(repo, "two", transcript_path=transcript)
+    owner.write("src/app.py")
+    bystander.start()
+    last = stamped(claude("a", 100))
+    bystander.stop()
+    transcript.write_text(last)
+    owner.prompt()
+    assert charged(repo) == {}
 
 
 def test_planning_that_is_written_late_does_not_use_up_the_phase_s_budget(repo, transcript):

@@ -83,10 +83,12 @@ def hook_payloads(data: bytes) -> None:
 @target("\n".join(map(json.dumps, _LINES)))
 def transcripts(data: bytes) -> None:
     """A transcript costs the same whether it is read at once or a line for each hook."""
-    at_once, state, tokens = TokenCounter(None, "build"), None, 0
+    at_once, state, tokens = TokenCounter(None), None, 0
+    at_once.accounts.note_hook("build")
     for line in data.split(b"\n")[:30]:
         at_once.read_line(line, after_a_gap=False)
-        counter = TokenCounter(state, "build")
+        counter = TokenCounter(state)
+        counter.accounts.note_hook("build")
         counter.read_line(line, after_a_gap=False)
         state, tokens = counter.state, tokens + sum(counter.tokens.values())
     assert 0 <= tokens == sum(at_once.tokens.values()) < 2**63
