@@ -99,7 +99,7 @@ class Receipt(Model):
 
     @property
     def linked_requirements(self) -> list[Requirement]:
-        """Return the requirements that a completion tested. Each has the command that did so."""
+        """Return the requirements that have been tested. Each has the command that did so."""
         return [each for gate in self.gates for each in gate.requirements or () if each.command]
 
     @property

@@ -70,7 +70,9 @@ class GateResult(Model):
     findings: list[Finding] = []
     duration_ms: int = 0
     proof: PhaseProof | None = Field(None, exclude_if=_absent)  # of a phase
-    requirements: list[Requirement] | None = Field(None, exclude_if=_absent)  # at completion
+    requirements: list[Requirement] | None = Field(
+        None, exclude_if=_absent
+    )  # at completion, and after new links
 
     @property
     def refuses(self) -> bool:

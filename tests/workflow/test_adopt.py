@@ -180,3 +180,22 @@ def test_only_the_commit_that_was_shown_is_adopted(clone):
 def test_with_no_checkpoint_there_is_nothing_to_adopt(repo):
     result = repo.cli("adopt", "--yes", "--json")
     assert (result.code, result.json["error"]["code"], has_journal(repo)) == (3, "no-receipts", False)
+
+
+def test_the_links_of_requirements_come_along_in_mid_job(repo, tmp_path):
+    repo.commit(FILES)
+    started(
+        repo, phase(), phase("ship"), phase("last"), doneWhen=["It adds up", "It looks right", "It ships"]
+    )
+    repo.ok("confirm", 2, "--note", "I looked at it", "--yes")
+    repo.write({"shop/cart.py": GOOD_CART})
+    passes(repo, "--prove-command", f"1={CHECK}")
+    do_phase(repo, {"shop/ship.py": "DAYS = 2\n"})
+
+    clone = clone_of(repo, tmp_path / "clone")
+    clone.ok("adopt", "--yes")
+    adopted = clone.ok("status")["requirements"]
+    assert adopted == repo.ok("status")["requirements"]
+    assert [each["state"] == "open" for each in adopted] == [False, False, True]
+    carriers = ["It looks right" in json.dumps(each) for each in receipts(repo)]
+    assert carriers == [True, False], "a receipt repeats no link"

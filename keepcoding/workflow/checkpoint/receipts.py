@@ -10,6 +10,7 @@ from keepcoding.claims import checkpoint_records
 from keepcoding.claims.home import NESTED
 from keepcoding.claims.parts import checkpoint_part_path
 from keepcoding.domain import receipt as tracked
+from keepcoding.domain.codes import EventType
 from keepcoding.domain.plan import Plan
 from keepcoding.domain.receipt import CitedFile, ProvenCommand, Receipt
 from keepcoding.domain.records import (
@@ -22,6 +23,7 @@ from keepcoding.domain.records import (
     Usage,
     Waiver,
 )
+from keepcoding.domain.verdicts import GateResult
 from keepcoding.git.repository import Repository
 from keepcoding.git.tree_outline import short_blob_ids
 from keepcoding.store.records import Records
@@ -92,7 +94,7 @@ def write_proof(records: Records, repo: Repository, landing: Landing) -> ProofFi
         blobs=short_blob_ids(repo, tree, attempt.changed_files),
         refused_attempts=counted,
         other_refusals=max(refusals - counted, 0),
-        gates=committed_gates(attempt.gates),
+        gates=committed_gates(_with_new_links(records, attempt, since_ms)),
         commands=[
             ProvenCommand(
                 command=each.command,
@@ -156,6 +158,18 @@ def _file_of(version: PlanVersion, committed: Mapping[str, bytes]) -> tuple[str,
             ):
                 return path, content
     return tracked.plan_file(version)
+
+
+def _with_new_links(records: Records, attempt: Attempt, since_ms: int) -> list[GateResult]:
+    """Add the requirements' links to a phase's proof gate if any is new, so that a clone can adopt them."""
+    events = records.events(type=(EventType.REQUIREMENT_LINKED, EventType.REQUIREMENT_CONFIRMED), limit=1)
+    if attempt.phase_id is None or not events or events[0].at_ms < since_ms:
+        return attempt.gates
+    links = [each for each in records.project.requirements if each.is_linked or each.state == "confirmed"]
+    return [
+        gate.model_copy(update={"requirements": links}) if gate.name == "proof" else gate
+        for gate in attempt.gates
+    ]
 
 
 def _answers_since(records: Records, since_ms: int) -> list[Approval]:
