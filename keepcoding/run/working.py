@@ -21,7 +21,7 @@ from keepcoding.run import access, prompts
 from keepcoding.run.report import AgentReport, link_requirements, report_in
 from keepcoding.run.schedule import is_held
 from keepcoding.run.session import Session
-from keepcoding.run.starts import Retries, ask_agent
+from keepcoding.run.starts import Retries, ask_agent, label
 
 MAX_FREE_TURNS = 3  # starts that neither pass nor cost an attempt
 _BROKEN_CRITIC = ("critic-crashed", "critic-nonsense", "critic-timeout")
@@ -180,6 +180,7 @@ def run_gates(
     """A reviewer that gives no verdict is tried again, since a new agent could do nothing about that."""
     retries = Retries(session, name)
     while True:
+        session.say(f"{label(name)}The gates are running.", "plain")
         session.begin(name, "running the gates")
         reply = session.call(operation, name, **arguments)
         critic = [

@@ -30,6 +30,8 @@ def test_a_request_becomes_a_proved_branch_through_a_refusal_and_a_crash(agent, 
         True,
     ]
     assert "Reuse len" in agent.prompt("docs")
+    said = [line.partition("docs: ")[2][:21] for line in result.err.splitlines() if "  docs: " in line]
+    assert (said[:2], said[2][:9]) == (["The agent is working.", "The gates are running"], "Passed as")
     assert shop.git("log", "--format=%s", "-1", "HEAD~2") == "Count the items"
     assert (shop.git("rev-parse", "main"), shop.git("status", "--porcelain")) == (main, "")
     assert f"git push -u origin {shop.git('branch', '--show-current')} " in result.json["pullRequestCommand"]
