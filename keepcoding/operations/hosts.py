@@ -106,14 +106,15 @@ def uninstall(call: Call, request: HostsInput) -> HostsReply:
 
 
 def _uninstall(call: Call, names: list[str], *, dry_run: bool) -> HostsReply:
-    from keepcoding.integrations import hosts
+    from keepcoding.integrations import hosts, launcher
     from keepcoding.integrations.installer import Installer
 
     chosen = hosts.named(names)
     repo = Repository.at(call.directory)
     installer = Installer.of(repo)
-    chosen = chosen or installer.installed()
-    setup, staying = hosts.Setup(), [host for host in installer.installed() if host not in chosen]
+    installed = installer.installed()
+    chosen = chosen or installed
+    setup, staying = hosts.Setup(), [host for host in installed if host not in chosen]
     changes = installer.plan_uninstall(
         hosts.placements_of(chosen, setup), hosts.placements_of(staying, setup)
     )
@@ -122,6 +123,12 @@ def _uninstall(call: Call, names: list[str], *, dry_run: bool) -> HostsReply:
         for host in chosen:
             remove_if_present(hook_traces.stamp_path(str(repo.state_dir), host.name))
     reply = HostsReply(hosts=[host.name for host in chosen], dry_run=dry_run, files=_file_plans(changes))
+    # Any clone with committed hooks may use the launcher, and nothing records where those are.
+    if reply.changes_files and not staying and launcher.path().exists():
+        reply.user_steps.append(
+            f"{launcher.path()} stays, because the hooks of your other repositories may start it. "
+            "Delete it if none uses Keep Coding."
+        )
     if not reply.changes_files:
         reply.next_step = "Keep Coding is not installed there. Remove a plugin with its host's own command."
     elif dry_run:

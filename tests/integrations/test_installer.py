@@ -11,6 +11,7 @@ from keepcoding.domain.hook_settings import HOOK_SETTINGS
 from keepcoding.domain.paths import is_host_settings
 from keepcoding.domain.text import decode
 from keepcoding.hooks.dialects import DIALECTS, kind_of
+from keepcoding.integrations import launcher
 from keepcoding.integrations.hosts import HOSTS, Setup
 from keepcoding.integrations.parts import JsonHooks
 from keepcoding.system.documents.reader import parse_document
@@ -286,3 +287,11 @@ def test_the_hooks_know_every_host_event_and_file_that_install_writes():
                 assert placement.paths[0] in HOOK_SETTINGS
             if isinstance(placement.part, JsonHooks):
                 assert all(map(kind_of, placement.part.entries))
+
+
+def test_the_last_uninstall_names_the_launcher_that_other_repositories_may_need(repo, monkeypatch):
+    monkeypatch.setattr(launcher, "is_on_path", lambda: False)
+    repo.ok("install", "claude", "cursor")
+    assert repo.ok("uninstall", "cursor", "--yes")["userSteps"] == []
+    assert f"{launcher.path()} stays" in repo.cli("uninstall", "--yes").out
+    assert launcher.path().exists()
