@@ -17,6 +17,7 @@ from keepcoding.run import access, prompts
 from keepcoding.run.session import Session
 from keepcoding.run.starts import ask_agent
 from keepcoding.system.documents.reader import read_document
+from keepcoding.workflow.plans.planning import held_plan
 from keepcoding.workflow.plans.starter_plan import starter_plan
 from keepcoding.workflow.project.team_rules import recorded_rules
 
@@ -110,8 +111,8 @@ def _save(session: Session, document: object, file: Path | None = None) -> None:
 def _proposed(session: Session) -> tuple[Plan | None, Approval | None]:
     """Return the newest plan, with its request if it is held for the operator."""
     with session.open() as project, project.read() as records:
-        held = records.latest(Approval, kind="plan", status="pending")
-        version = PlanVersion.model_validate(held.detail) if held else records.latest(PlanVersion)
+        held, version = held_plan(records)
+        version = version or records.latest(PlanVersion)
     return version.plan if version else None, held
 
 

@@ -3,8 +3,9 @@
 from keepcoding.dashboard.page_context import Json, NotFoundError, PageContext
 from keepcoding.dashboard.pages.waiting import waiting_json
 from keepcoding.domain.amendments import differences
-from keepcoding.domain.records import Approval, PlanVersion, Weakening
+from keepcoding.domain.records import PlanVersion, Weakening
 from keepcoding.store import tables
+from keepcoding.workflow.plans.planning import held_plan
 
 _PHASES_PER_PAGE = 50
 _MAX_CHANGES = 500
@@ -14,8 +15,7 @@ _MAX_VERSIONS = 30
 def plan(context: PageContext) -> Json:
     records = context.records
     rows = context.rows(tables.plan_versions, "version reason weakenings created_ms")
-    held = records.latest(Approval, kind="plan", status="pending")
-    proposed = PlanVersion.model_validate(held.detail) if held else None
+    _, proposed = held_plan(records)
     if not (rows or proposed):
         return {"versions": [], "version": None}
     number = context.number("version", rows[-1].version if rows else 1)

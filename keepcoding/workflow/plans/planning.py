@@ -55,6 +55,12 @@ def current_plan(records: Records) -> PlanVersion:
     return version
 
 
+def held_plan(records: Records) -> tuple[Approval, PlanVersion] | tuple[None, None]:
+    """Return the request for a plan that waits for the operator, and that plan. At most one waits."""
+    held = records.latest(Approval, kind="plan", status="pending")
+    return (held, PlanVersion.model_validate(held.detail)) if held else (None, None)
+
+
 def save_plan(project: OpenProject, document: object, file: Path | None) -> Proposal:
     plan = parse_plan(document)
     allowed = _check_against_policy(project, plan)
