@@ -1,13 +1,10 @@
 """Check the proof in a clone, and carry on from it."""
 
-import os
-
 from pydantic import Field
 
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.model import Model
-from keepcoding.ecosystems.javascript.packages import missing_node_install
 from keepcoding.git.repository import Repository
 from keepcoding.operations.catalogue import Call, Caller, Reply, operation
 from keepcoding.workflow.verify.report import Verification
@@ -70,7 +67,7 @@ def verify(call: Call, request: VerifyRequest) -> VerifyReply:
         allowed_commands=call.allowed_commands,
         report=call.report,
     )
-    return VerifyReply(**dict(found), next_step=_next_step(found, repo))
+    return VerifyReply(**dict(found), next_step=_next_step(found))
 
 
 @operation(read_only=True)
@@ -100,7 +97,7 @@ def adopt(call: Call, request: ConfirmedAdoption) -> AdoptionReply:
     )
 
 
-def _next_step(found: Verification, repo: Repository) -> str:
+def _next_step(found: Verification) -> str:
     codes = found.error_codes
     if not codes:
         if found.replayed is None:
@@ -119,8 +116,6 @@ def _next_step(found: Verification, repo: Repository) -> str:
         return "Run `keep-coding complete`, which applies the team's rules, or have the operator review these changes."
     if "variable-removed" in problems:
         return "Pass or deny the variables that are named above, then replay again."
-    if problems <= _NOT_RUN | _REPLAY_FAILED and (install := missing_node_install(os.listdir(repo.root))):
-        return f"This clone has no node_modules. Run `{install}`, then replay again."
     if problems <= _NOT_RUN:
         return "Install or allow what could not run, then replay again."
     if problems <= _NOT_RUN | _REPLAY_FAILED:

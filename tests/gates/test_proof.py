@@ -87,6 +87,28 @@ def test_a_rebuilt_bundle_needs_no_tests_of_its_own(repo):
     assert proof_of(passes(repo))["unnoticed"] == ["dist/cart.py::discount"]
 
 
+def test_a_replay_repeats_red_to_green_for_every_phase_of_a_squashed_job(repo):
+    repo.commit({"cart.py": TOTAL, "test_cart.py": suite(total="assert cart.total([1, 2]) == 3")})
+    start, fields = repo.git("rev-parse", "HEAD"), {"allowedScope": ["**"], "acceptanceCommands": [UNITTEST]}
+    started(repo, *(phase(name, verificationKind="code", **fields) for name in ("aa", "bb", "cc")))
+    for name, module, source in (
+        ("aa", "tax", "aa = 1"),
+        ("bb", "fee", "bb = 1"),
+        ("cc", "fee", "bb = cc = 1"),
+    ):
+        if name != "aa":
+            repo.ok("start")
+        repo.write({f"{module}.py": source, f"test_{name}.py": suite(it=f"import {module}; {module}.{name}")})
+        passes(repo)
+    repo.git("reset", "--soft", start)
+    repo.git("commit", "-qm", "Squashed")
+
+    said = [each["findings"][0]["message"] for each in repo.ok("verify", "--replay")["checkpoints"]]
+    assert ["before the phase, as the receipt says" in each for each in said] == [True, True, False]
+    assert said[2].startswith("This clone lacks the code from before the phase.")
+    assert said[2].endswith("fails on the code from before checkpoint 2.")
+
+
 def test_a_replay_refuses_a_proof_that_does_not_repeat(repo, monkeypatch):
     check = suite(new="import os; assert hasattr(cart, 'LIMIT') or 'LENIENT' in os.environ")
     begin(repo).write({"cart.py": TOTAL + "LIMIT = 10\n", "test_new.py": check})

@@ -150,15 +150,47 @@ def test_a_scope_with_a_manifest_but_not_its_lock_file_gets_a_warning(installed)
 
 
 def test_a_replay_in_a_fresh_clone_names_the_install_that_it_lacks(installed, tmp_path):
-    installed.commit({"needs.py": "open('node_modules/old/cli.js')\n"})
+    package = '{"devDependencies": {"old": "1"}}'
+    installed.commit({"needs.py": "open('node_modules/old/cli.js')\n", "package.json": package})
     started(installed, phase(acceptanceCommands=["python -S needs.py"])).write({"shop/cart.py": GOOD_CART})
     passes(installed)
     installed.git("clone", "--quiet", ".", str(tmp_path / "clone"))
     clone = Repo(tmp_path / "clone")
     result = clone.cli("verify", "--replay", "--json")
-    assert (result.code, "`npm ci`" in result.json["nextStep"]) == (1, True)
+    assert (result.code, "Run `npm ci`" in result.out) == (3, True)
     clone.write({"node_modules/old/cli.js": "old"})
     assert clone.ok("verify", "--replay")["passed"]
+
+    shutil.rmtree(clone.root / "node_modules")
+    clone.commit({"package.json": "{}"})
+    assert clone.cli("verify", "--replay").code == 1, "with nothing to install, the code is at fault"
+
+
+@pytest.mark.slow
+def test_a_replay_in_a_pnpm_workspace_without_its_packages_could_not_check(shop, tmp_path):
+    if not shutil.which("pnpm"):
+        pytest.skip("pnpm is not installed; see scripts/tools/js-runners")
+    app = {"name": "app", "scripts": {"test": "node check.js"}, "dependencies": {"lib": "workspace:*"}}
+    shop.write(
+        {
+            ".gitignore": "node_modules/\n",
+            "package.json": '{"private": true}',
+            "pnpm-workspace.yaml": "packages: [app, lib]\n",
+            "app/package.json": json.dumps(app),
+            "app/check.js": "require('assert').equal(require('lib').rate, 20);\n",
+            "lib/package.json": '{"name": "lib", "version": "1.0.0"}',
+        }
+    )
+    install = ["pnpm", "install", "--offline", "--ignore-scripts"]
+    subprocess.run(install, cwd=shop.root, check=True, capture_output=True)
+    shop.commit({"lib/index.js": "exports.rate = 0;\n"})
+    started(shop, phase(allowedScope=["lib/**"], acceptanceCommands=["pnpm -r test"]))
+    shop.write({"lib/index.js": "exports.rate = 20;\n"})
+    passes(shop)
+    shop.git("clone", "--quiet", ".", str(tmp_path / "clone"))
+    result = Repo(tmp_path / "clone").cli("verify", "--replay")
+    assert (result.code, "Run `pnpm install`" in result.out) == (3, True), result.text
+    assert "as the receipt says" not in result.out
 
 
 def test_what_pnpm_adds_in_a_worktree_stays_there(installed):

@@ -7,7 +7,8 @@ import shlex
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
-from keepcoding.domain.paths import name_of, resolve
+from keepcoding.domain.command_line import in_folder
+from keepcoding.domain.paths import folders_above, is_inside, join, name_of, resolve
 from keepcoding.ecosystems.scripts import Script, folder_and_operands
 
 if TYPE_CHECKING:
@@ -63,11 +64,27 @@ def manager_of(files: Tree) -> str:
     return next((name for lock, name in _BY_LOCK_FILE.items() if files.holds_here_or_above(lock)), "npm")
 
 
-def missing_node_install(names: Collection[str]) -> str | None:
-    """Return the install command that a work tree still needs, given the names at its root."""
-    if "package.json" not in names or "node_modules" in names or ".pnp.cjs" in names:
-        return None
-    return next((command for lock, command in _INSTALL_COMMANDS.items() if lock in names), None)
+def missing_node_install(files: Tree, folders: Collection[str]) -> str | None:
+    """Return the install command that the work tree still needs for commands in these folders."""
+    for folder in sorted({above for each in folders for above in folders_above(join(each, "package.json"))}):
+        install = next(
+            (text for lock, text in _INSTALL_COMMANDS.items() if files.holds(join(folder, lock))), None
+        )
+        is_installed = any(
+            (files.repo.root / folder / name).exists() for name in ("node_modules", ".pnp.cjs")
+        )
+        if install and not is_installed and _has_dependencies(files, folder):
+            return in_folder(folder, install)
+    return None
+
+
+def _has_dependencies(files: Tree, folder: str) -> bool:
+    """Without any, an install makes no `node_modules`."""
+    manifests = (
+        path for path in files.entries if name_of(path) == "package.json" and is_inside(path, folder)
+    )
+    packages = (parse_package(files.text(path)) for path in manifests)
+    return any(each.get("dependencies") or each.get("devDependencies") for each in packages)
 
 
 def lists_node_packages(path: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from keepcoding.domain.codes import FindingCode
@@ -15,6 +16,7 @@ from keepcoding.domain.verdicts import CommandRun, Finding
 from keepcoding.ecosystems.builds import package_builds
 from keepcoding.ecosystems.c.build_folders import configures_cmake, missing_cmake_setup
 from keepcoding.ecosystems.commands import recognise
+from keepcoding.ecosystems.javascript.packages import missing_node_install
 from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.execution.checkouts import temporary_checkout
 from keepcoding.execution.executor import CommandExecutor, Job
@@ -43,6 +45,7 @@ class _Replay:
     checkpoints: list[Checkpoint] = field(default_factory=list)
     # If it runs only for the tests of requirements, those decide, since others may have failed before the job.
     deciding_tests: list[str] = field(default_factory=list)
+    missing_install: str | None = None  # the command that would install the packages that it may need
 
     def add_finding(self, finding: Finding) -> None:
         for checkpoint in self.checkpoints:
@@ -72,15 +75,16 @@ def replay(
     ]
     if not pending:
         return []
-    repeat_red_to_green(repo, head, proof, checkpoints, executor)
     ignored = survey(repo.root, ignored_paths(repo), since_ms=now_ms()).needed
     edited = [change.path for change in repo.changes(files.tree, snapshot(repo))]
-    with temporary_checkout(repo, files.tree, ignored=ignored, edited=edited, head=head) as place:
+    check_out = partial(temporary_checkout, repo, ignored=ignored, edited=edited)
+    pending = _with_packages_built(_with_cmake_set_up(pending, files), files)
+    _note_missing_installs(pending, files)
+    with check_out(files.tree, head=head) as place:
         checkpoints[-1].findings += place.warnings
-        return [
-            _run_again(each, place, files, executor)
-            for each in _with_packages_built(_with_cmake_set_up(pending, files), files)
-        ]
+        replayed = [_run_again(each, place, files, executor) for each in pending]
+    repeat_red_to_green(repo, head, proof, checkpoints, executor, check_out)
+    return replayed
 
 
 def _commands_to_replay(proof: Proof, checkpoints: list[Checkpoint]) -> list[_Replay]:
@@ -201,6 +205,16 @@ def _with_packages_built(pending: list[_Replay], files: Tree) -> list[_Replay]:
     return list(steps.values())
 
 
+def _note_missing_installs(pending: list[_Replay], files: Tree) -> None:
+    """A command that fails without the project's Node packages says nothing about the code."""
+    for each in pending:
+        command = recognise(each.command, files)
+        if command.purpose is Purpose.INSTALLS:
+            return
+        if command.runner is None or ".js" in command.runner.suffixes:
+            each.missing_install = missing_node_install(files, command.folders)
+
+
 def _run_again(
     pending: _Replay, place: Repository, files: Tree, executor: CommandExecutor
 ) -> ReplayedCommand:
@@ -244,7 +258,13 @@ def _findings_of(suite_run: SuiteRun, pending: _Replay) -> Iterator[Finding]:
         and not any(each.status == "failed" for each in deciding)
     ):
         return
-    if not run.succeeded:
+    if not run.succeeded and pending.missing_install and not run.stopped:
+        message = (
+            f"`{run.command}` could not be checked, because this clone has no node_modules. "
+            f"Run `{pending.missing_install}`."
+        )
+        yield Finding(code="missing-program", message=message, excerpt=excerpt(run.output) or None)
+    elif not run.succeeded:
         endings = {
             "timeout": f"timed out after {duration(run.duration_ms)}",
             "output-limit": "printed too much",
