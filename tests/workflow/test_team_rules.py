@@ -137,6 +137,18 @@ def test_verify_refuses_a_job_that_removed_the_rules_before_it_began(shop):
     assert {RULES, "shop/api.py"} < {path for _, path in found}
 
 
+@pytest.mark.parametrize("default", ["refs/heads/trunk", "refs/remotes/origin/master"])
+def test_the_rules_of_the_default_branch_apply_whatever_its_name(shop, default):
+    shop.commit({RULES: 'protected = ["shop/api.py"]\n'})
+    shop.git("remote", "add", "origin", "../elsewhere")
+    shop.git("update-ref", default, "HEAD")
+    shop.git("branch", "-m", "job")
+    shop.commit({RULES: None})
+    started(shop).write(API)
+    passes(shop)
+    assert {path for _, path in errors_of(shop)} == {RULES, "shop/api.py"}
+
+
 def test_a_plain_commit_to_a_protected_file_fails_the_replay(shop):
     shop.commit({RULES: 'protected = ["README.md"]\n'})
     started(shop).write(API)

@@ -15,6 +15,7 @@ from keepcoding.domain.verdicts import Finding
 from keepcoding.gates.own_files import code_tree_ids, is_own
 from keepcoding.gates.team_rules import read_rules
 from keepcoding.git.repository import Repository
+from keepcoding.workflow.check.base import default_branch
 from keepcoding.workflow.verify import history, team_rules, unverified
 from keepcoding.workflow.verify.audit import already_failing_suites, audit
 from keepcoding.workflow.verify.proof import Checkpoint, Proof
@@ -202,7 +203,10 @@ def _apply_rules(
 
 def _where_the_branch_began(repo: Repository, head: str) -> str | None:
     """Return the commit at which HEAD left the default branch, or None if it has not."""
-    default = next(filter(None, map(repo.resolve, ("origin/HEAD", "origin/main", "main", "master"))), None)
+    remotes = sorted(repo.text("remote").split(), key=lambda each: each != "origin")
+    name = default_branch(repo, remotes, repo.location.branch().removeprefix("refs/heads/"))
+    refs = [*(f"refs/remotes/{remote}/{name}" for remote in remotes), f"refs/heads/{name}"] if name else []
+    default = next(filter(None, map(repo.resolve, refs)), None)
     fork_point = default and _fork_point(repo, default, head)
     return None if fork_point == head else fork_point
 
