@@ -73,7 +73,7 @@ def run(
     settings = Settings(
         max_seconds=None if max_time is None else seconds_in(max_time, "--max-time"),
         idle_seconds=seconds_in(idle_time, "--idle-time"),
-        agent=choose_agent(host, agent, arguments or [], invocation.directory),
+        agent=choose_agent(host, agent, arguments or [], invocation.directory, repo.root),
         jobs=jobs,
         review=review,
         allowed_commands=allow or [],

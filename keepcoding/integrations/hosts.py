@@ -96,6 +96,9 @@ class Host:
     claims: tuple[str, str] | None = None
     has_memory_hook: bool = False
 
+    def has_settings(self, root: Path) -> bool:
+        return any(resolve(root, path).exists() for path in self.marker_paths)
+
 
 def skill_text(name: str = PROGRAM) -> str:
     return (bundled("skills") / name / "SKILL.md").read_text(encoding="utf-8")
@@ -414,10 +417,7 @@ def placements_of(hosts: list[Host], setup: Setup) -> list[Placement]:
 
 def detect(root: Path) -> list[Host]:
     return [
-        host
-        for host in HOSTS.values()
-        if any(map(shutil.which, host.programs))
-        or any(resolve(root, sign).exists() for sign in host.marker_paths)
+        host for host in HOSTS.values() if any(map(shutil.which, host.programs)) or host.has_settings(root)
     ]
 
 

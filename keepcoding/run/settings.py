@@ -48,7 +48,9 @@ def seconds_in(text: str, option: str) -> float:
     return float(found[1]) * _UNIT_SECONDS[found[2]]
 
 
-def choose_agent(host: str | None, command: str | None, arguments: list[str], here: Path) -> Agent:
+def choose_agent(
+    host: str | None, command: str | None, arguments: list[str], here: Path, root: Path
+) -> Agent:
     if host is not None and command is not None:
         raise UsageError("usage", "--host and --agent cannot be combined.", "Give one of them.")
     if command is not None:
@@ -60,19 +62,13 @@ def choose_agent(host: str | None, command: str | None, arguments: list[str], he
         agent = Agent(named.name, arguments)
     elif installed := [each.name for each in HEADLESS_HOSTS.values() if shutil.which(each.program)]:
         # A host that has settings is one that the user has at least opened.
-        in_use = (
-            name for name in installed if any(_has(here, each) for each in hosts.HOSTS[name].marker_paths)
-        )
+        in_use = (name for name in installed if hosts.HOSTS[name].has_settings(root))
         agent = Agent(next(in_use, installed[0]), arguments)
     else:
         programs = ", ".join(each.program for each in HEADLESS_HOSTS.values())
         raise PrerequisiteError("no-host", f"No agent was found: none of {programs} is on PATH.", _CHOICES)
     agent.require_installed()
     return agent
-
-
-def _has(here: Path, marker: str) -> bool:
-    return hosts.resolve(here, marker).exists()
 
 
 def _command_agent(command: str, arguments: list[str], here: Path) -> Agent:

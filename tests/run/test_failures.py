@@ -13,6 +13,7 @@ import pytest
 from keepcoding.briefing.run_state import read_agents
 from tests.projects import GOOD_CART, phase, plan
 from tests.run.agents import says, statuses, wait_for, writes
+from tests.running import put_on_path
 
 GOOD = writes("shop/cart.py", GOOD_CART)
 
@@ -39,6 +40,14 @@ def test_bad_input_changes_nothing(shop, tmp_path, monkeypatch, options, exit_co
     result = shop.cli("run", "--json", *options)
     assert (result.code, result.json["error"]["code"]) == (exit_code, code)
     assert shop.git("branch", "--format=%(refname:short)") == "main"
+
+
+def test_the_host_that_the_repository_uses_is_chosen_from_any_folder(shop, tmp_path, monkeypatch):
+    for program in ("claude", "codex"):
+        put_on_path(monkeypatch, tmp_path / "bin", program, "exit 1")
+    shop.write({".codex/config.toml": ""})
+    refusal = shop.cli("run", "-C", "shop", "--max-cost-usd", 1).text
+    assert "Codex does not report its cost" in refusal
 
 
 def test_an_agent_that_only_echoes_its_prompt_writes_no_plan(agent):
