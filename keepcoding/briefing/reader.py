@@ -14,7 +14,7 @@ SCHEMA_REVISION = "0002"
 class ProjectView:
     """The state of the project that a work tree belongs to, and the fence that applies in that work tree."""
 
-    # In the order of the columns of `_STANDING`.
+    # In the order of the columns of `_QUERY`.
     project_id: str
     status: str
     active_phase: str | None
@@ -61,16 +61,20 @@ def binding(location: Location) -> str:
     )
 
 
-def connect(location: Location, *, write: bool = False, wait_seconds: float = 5) -> sqlite3.Connection | None:
+def connect(location: Location, *, wait_seconds: float = 5) -> sqlite3.Connection | None:
     """Open the journal in autocommit mode, or return None where there is none. Raises `sqlite3.Error`."""
     path = location.journal_path
     if not os.path.exists(path):
         return None
-    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
     mode = "mode=rw"
-    if not write and not (os.access(path, os.W_OK) and os.access(location.state_dir, os.W_OK)):
+    if not (os.access(path, os.W_OK) and os.access(location.state_dir, os.W_OK)):
         # Without a write-ahead log the file is complete, and SQLite could not create the log's index here.
         mode = "mode=ro" if os.path.exists(path + "-wal") else "immutable=1"
+    return open_file(path, mode, wait_seconds)
+
+
+def open_file(path: str, mode: str, wait_seconds: float) -> sqlite3.Connection:
+    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
     return sqlite3.connect(f"file:{escaped}?{mode}", uri=True, timeout=wait_seconds, isolation_level=None)
 
 

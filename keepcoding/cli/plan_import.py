@@ -12,6 +12,8 @@ from keepcoding.domain.text import counted, one_line
 from keepcoding.operations import plan_import as operations
 from keepcoding.system.documents.reader import read_text
 
+commands = typer.Typer()
+
 _FORMATS = {
     "spec-kit": "Spec Kit",
     "openspec": "OpenSpec",
@@ -22,10 +24,7 @@ _MAX_SHOWN = 60
 _MAX_NOTES_SHOWN = 15
 
 
-def add_to(plan: typer.Typer) -> None:
-    command(plan, "import", example="plan import specs/001-discounts/tasks.md")(import_tasks)
-
-
+@command(commands, "import", example="plan import specs/001-discounts/tasks.md")
 def import_tasks(
     invocation: Invocation,
     file: Annotated[

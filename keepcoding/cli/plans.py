@@ -97,4 +97,4 @@ def schema(
     print(json.dumps(invocation.call(operations.plan_schema, amendment=amendment).json_schema, indent=2))
 
 
-plan_import.add_to(plan)
+plan.add_typer(plan_import.commands)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from keepcoding.cli.derived import operation_command, option
 from keepcoding.cli.gate_report import SEVERITY_LABELS
 from keepcoding.cli.invocation import Invocation, command
 from keepcoding.cli.screen import Screen, Style
@@ -20,44 +21,15 @@ commands = typer.Typer()
 _MARKS: dict[bool, tuple[str, Style]] = {True: ("  ✓ ", "good"), False: ("  ✗ ", "bad")}
 
 
-@command(commands, "verify", example="verify --replay --since origin/main", panel="Proof")
-def verify(
-    invocation: Invocation,
-    replay: Annotated[
-        bool, typer.Option("--replay", help="Run the recorded commands again on HEAD, under your policy.")
-    ] = False,
-    since: Annotated[
-        str | None,
-        typer.Option("--since", metavar="REV", help="Only the checkpoints that REV does not have."),
-    ] = None,
-) -> None:
-    """Check every receipt against its evidence, plan and code tree. It needs no journal."""
-    invocation.run(operations.verify, _render_verification, replay=replay, since=since)
-
-
-@command(commands, "adopt", example="adopt --dry-run", panel="Proof")
-def adopt(
-    invocation: Invocation,
-    project: Annotated[
-        str | None, typer.Option("--project", metavar="ID", help="By default, that of the latest checkpoint.")
-    ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would be trusted.")] = False,
-) -> None:
-    """Rebuild the journal from the tracked files, to continue from the last checkpoint. (Operator)"""
-    preview = invocation.call(operations.adopt_preview, project=project)
-    if dry_run:
-        invocation.show(preview, _render_preview)
-    if not (invocation.as_json and invocation.confirmed):
-        _render_preview(Screen(sys.stderr if invocation.as_json else sys.stdout), preview)
-        sys.stdout.flush()
-    try:
-        invocation.confirm("Trust these commands, and adopt the project?")
-    except UsageError as unconfirmed:
-        unconfirmed.details["commands"] = preview.commands
-        raise
-    invocation.run(operations.adopt, _render_adoption, project=preview.project, head=preview.head)
-
-
+@operation_command(
+    commands,
+    "verify",
+    operations.verify,
+    example="verify --replay --since origin/main",
+    panel="Proof",
+    replay=option(),
+    since=option(metavar="REV"),
+)
 def _render_verification(screen: Screen, reply: operations.VerifyReply) -> None:
     width = max((len(report.phase or "complete") for report in reply.checkpoints), default=0)
     project = None
@@ -117,6 +89,29 @@ def _summary(reply: operations.VerifyReply) -> str:
     if reply.unverified:
         parts.append(f"{counted(len(reply.unverified), 'change')} with no receipt")
     return "; ".join(parts) + "."
+
+
+@command(commands, "adopt", example="adopt --dry-run", panel="Proof")
+def adopt(
+    invocation: Invocation,
+    project: Annotated[
+        str | None, typer.Option("--project", metavar="ID", help="By default, that of the latest checkpoint.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would be trusted.")] = False,
+) -> None:
+    """Rebuild the journal from the tracked files, to continue from the last checkpoint. (Operator)"""
+    preview = invocation.call(operations.adopt_preview, project=project)
+    if dry_run:
+        invocation.show(preview, _render_preview)
+    if not (invocation.as_json and invocation.confirmed):
+        _render_preview(Screen(sys.stderr if invocation.as_json else sys.stdout), preview)
+        sys.stdout.flush()
+    try:
+        invocation.confirm("Trust these commands, and adopt the project?")
+    except UsageError as unconfirmed:
+        unconfirmed.details["commands"] = preview.commands
+        raise
+    invocation.run(operations.adopt, _render_adoption, project=preview.project, head=preview.head)
 
 
 def _render_preview(screen: Screen, preview: operations.AdoptionPreview) -> None:

@@ -126,6 +126,10 @@ class Contract(Model):
     def full_suite(self) -> list[str]:
         return self.selective_tests.full_suite_commands if self.selective_tests else []
 
+    @property
+    def command_template(self) -> str | None:
+        return self.selective_tests.command_template if self.selective_tests else None
+
 
 class Phase(Model):
     id: PhaseId
@@ -158,6 +162,12 @@ class Phase(Model):
 class Plan(Model):
     contract: Contract
     phases: list[Phase] = Field(min_length=1, max_length=MAX_PHASES)
+
+    @property
+    def commands(self) -> list[str]:
+        """Return the acceptance commands and the full suite, each once."""
+        of_phases = (command for phase in self.phases for command in phase.acceptance_commands)
+        return list(dict.fromkeys([*of_phases, *self.contract.full_suite]))
 
 
 class Amendment(Model):

@@ -63,9 +63,7 @@ def _contract_weakenings(old: Contract, new: Contract) -> Iterator[Weakening]:
             yield _weakening("contract", f"Drops from {Contract.model_fields[name].alias}: {requirement}")
     for command in (each for each in old.full_suite if each not in new.full_suite):
         yield _weakening("command", f"Drops the full-suite command `{command}`.")
-    was, now = (
-        each.selective_tests.command_template if each.selective_tests else None for each in (old, new)
-    )
+    was, now = old.command_template, new.command_template
     if was != now and (was or not _PLAIN_TEMPLATE.fullmatch(now or "")):
         yield _weakening(
             "command", f"Impacted tests ran with `{was or 'the detected runner'}`, and would with `{now}`."

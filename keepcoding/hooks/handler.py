@@ -10,7 +10,9 @@ from keepcoding.system.time_limit import TimeLimit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from keepcoding.hooks.before_tool import ToolVerdict
     from keepcoding.hooks.conversations import Conversation
+    from keepcoding.hooks.tool_calls import ToolCall
 
 MAX_INJECTED = 8900  # hosts cut or divert what is longer
 _OPERATION_SECONDS = 590  # for a prompt that begins a project, or approves a checkpoint
@@ -55,11 +57,7 @@ class HookHandler:
     def _under_run(self, here: BoundProject | None) -> None:
         """`run` briefs its agents, counts their tokens and decides when they stop, so only the fence is left."""
         if self._event.kind == dialects.BEFORE_TOOL:
-            from keepcoding.hooks.before_tool import ToolVerdict
-            from keepcoding.hooks.tool_calls import ToolCall
-
-            if refusal := ToolVerdict(ToolCall(self._event), self._projects, here).refusal:
-                self.has_denied, self.exit_code = True, self._dialect.deny(refusal)
+            self._judge_tool(here)
 
     def _is_from_the_user(self) -> bool:
         """Hosts also send a subagent's task, a background task's result and our own reminder as prompts."""
@@ -96,16 +94,20 @@ class HookHandler:
             self._inject("")
         return True
 
-    def _on_tool(self, here: BoundProject | None) -> None:
+    def _judge_tool(self, here: BoundProject | None) -> "tuple[ToolCall, ToolVerdict]":
         from keepcoding.hooks.before_tool import ToolVerdict
         from keepcoding.hooks.tool_calls import ToolCall
 
-        event, call = self._event, ToolCall(self._event)
-        if event.kind == dialects.AFTER_TOOL and not call.starts_phase and "keep" not in call.command:
-            call.command = ""  # it has run, so judging it would only cost time
+        call, has_run = ToolCall(self._event), self._event.kind == dialects.AFTER_TOOL
+        if has_run and not call.starts_phase and "keep" not in call.command:
+            call.command = ""  # judging it would only cost time
         verdict = ToolVerdict(call, self._projects, here)
-        if verdict.refusal and event.kind == dialects.BEFORE_TOOL:
+        if verdict.refusal and not has_run:
             self.has_denied, self.exit_code = True, self._dialect.deny(verdict.refusal)
+        return call, verdict
+
+    def _on_tool(self, here: BoundProject | None) -> None:
+        call, verdict = self._judge_tool(here)
         edited, started = (None, None) if verdict.refusal else (verdict.edited, verdict.started)
         if (project := edited or started or here) is None:
             return
@@ -124,7 +126,7 @@ class HookHandler:
             from keepcoding.hooks.stop import expect_no_work
 
             expect_no_work(conversation)
-        if not (conversation.seen_sequence or self.has_denied or event.subagent):
+        if not (conversation.seen_sequence or self.has_denied or self._event.subagent):
             self._brief(conversation)
         conversation.save()
 

@@ -99,15 +99,14 @@ def _close_without_merging(journal: "Connection", path: str) -> None:
 
     A merge costs four disk syncs, which take longer than the rest of a hook.
     """
-    import sqlite3
+    from keepcoding.briefing import reader
 
     last = None
     try:
         if 0 < os.path.getsize(path + "-wal") < _MAX_UNMERGED_LOG_BYTES:
-            escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
-            last = sqlite3.connect(f"file:{escaped}?mode=ro", uri=True, timeout=0)
+            last = reader.open_file(path, "mode=ro", wait_seconds=0)
             last.execute("PRAGMA schema_version")
-    except (OSError, sqlite3.Error):
+    except (OSError, journal.Error):
         pass
     journal.close()
     if last:

@@ -13,71 +13,18 @@ _CLAUSE_ENDS = str.maketrans(
     dict.fromkeys(".,;:!?\n\u2013\u2014\u3001\u3002\uff01\uff0c", "|") | dict.fromkeys("'\u2019*_`\"@¡¿")
 )
 _FILLER = frozenset(
-    (
-        *("please", "ok", "okay", "no", "just", "now", "right", "here", "there", "for", "today", "tonight"),
-        *(
-            "lets",
-            "let",
-            "us",
-            "it",
-            "that",
-            "thats",
-            "this",
-            "a",
-            "the",
-            "moment",
-            "minute",
-            "second",
-            "sec",
-        ),
-        *(
-            "work",
-            "working",
-            "everything",
-            "anything",
-            "else",
-            "more",
-            "any",
-            "further",
-            "you",
-            "can",
-            "could",
-        ),
-        *("should", "i", "we", "want", "need", "to", "said", "hey", "actually", "all", "immediately", "what"),
-        *("youre", "are", "doing", "yet", "is", "will", "well", "thanks", "files", "code", "again", "on"),
-    )
+    """please ok okay no just now right here there for today tonight lets let us it that thats this a the moment
+    minute second sec work working everything anything else more any further you can could should i we want need to
+    said hey actually all immediately what youre are doing yet is will well thanks files code again on
+    """.split()  # noqa: SIM905
 )
 _STOP = frozenset(
     (
-        *(
-            "stop",
-            "halt",
-            "pause",
-            "wait",
-            "hold",
-            "hold off",
-            "hold up",
-            "hang",
-            "enough",
-            "abort",
-            "cancel",
-        ),
-        *("quit", "leave", "take break", "call day", "stand down", "do nothing", "edits", "changes"),
-        *("stop editing", "stop coding", "stop making changes", "stop changing", "keep coding stop"),
-        *(
-            "stopp",
-            "arrête",
-            "arrete",
-            "detente",
-            "basta",
-            "fermati",
-            "pare",
-            "стоп",
-            "停",
-            "停止",
-            "止めて",
-            "멈춰",
-        ),
+        *("stop", "halt", "pause", "wait", "hold", "hold off", "hold up", "hang", "enough", "abort"),
+        *("cancel", "quit", "leave", "take break", "call day", "stand down", "do nothing", "edits"),
+        *("changes", "stop editing", "stop coding", "stop making changes", "stop changing"),
+        *("keep coding stop", "stopp", "arrête", "arrete", "detente", "basta", "fermati", "pare"),
+        *("стоп", "停", "停止", "止めて", "멈춰"),
     )
 )
 _GO_ON = frozenset(("continue", "go", "go ahead", "carry", "proceed", "resume", "keep going", "finish"))

@@ -20,14 +20,8 @@ _DELETERS = {"delete", "delete_file", "deletefile"}
 _PATCHERS = {"apply_patch", "patch"}
 _SHELLS = {
     *("bash", "shell", "powershell", "run_shell_command", "run_in_terminal", "exec_command", "local_shell"),
-    *(
-        "beforeshellexecution",
-        "pre_run_command",
-        "post_run_command",
-        "monitor",
-        "write_bash",
-        "write_powershell",
-    ),
+    *("beforeshellexecution", "pre_run_command", "post_run_command"),
+    *("monitor", "write_bash", "write_powershell"),
 }
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "path", "target_file", "target_notebook")
 _STARTERS = ("start_phase", "prepare_parallel_phases", "start", "parallel")
@@ -57,9 +51,8 @@ class ToolCall:
         self.removed: list[str] = []  # the link itself
         self.command = ""
         self.starts_phase = False
-        self.sends_chat_command = (
-            False  # as a subagent's task or a scheduled prompt, which look like the user's
-        )
+        # A subagent's task or a scheduled prompt would look like the user's.
+        self.sends_chat_command = False
 
         patch = text_in(arguments, "command", "input", "patch", "patchText", "tool_input", "toolArgs")
         if name in _PATCHERS or (name in _WRITERS and patch.lstrip().startswith("*** Begin Patch")):

@@ -256,13 +256,8 @@ def _cursor(setup: Setup) -> list[Placement]:
 
 def _windsurf(setup: Setup) -> list[Placement]:
     hooks = {}
-    for event in [
-        "pre_user_prompt",
-        "pre_write_code",
-        "pre_run_command",
-        "pre_mcp_tool_use",
-        "post_cascade_response",
-    ]:
+    before_tools = ("pre_write_code", "pre_run_command", "pre_mcp_tool_use")
+    for event in ("pre_user_prompt", *before_tools, "post_cascade_response"):
         command = setup.plain_hook(event, "windsurf", is_prompt=event == "pre_user_prompt")
         # Only exit code 2 denies a tool there, so that one is passed on.
         posix = setup.shell_command(command, "test $? != 2 || exit 2")

@@ -19,7 +19,7 @@ _REPLAY_FAILED = {
 
 
 class VerifyRequest(Model):
-    replay: bool = Field(False, description="Also run the recorded commands again, on HEAD.")
+    replay: bool = Field(False, description="Run the recorded commands again on HEAD, under your policy.")
     since: str | None = Field(None, description="Only the checkpoints that this revision does not have.")
 
 

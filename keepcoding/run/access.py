@@ -13,12 +13,8 @@ def read_only() -> Access:
 
 
 def for_phase(phase: Phase, contract: Contract, settings: Settings) -> Access:
-    template = contract.selective_tests.command_template if contract.selective_tests else None
-    planned = [
-        *phase.acceptance_commands,
-        *contract.full_suite,
-        (template or "").partition(TESTS_PLACEHOLDER)[0],
-    ]
+    selective = (contract.command_template or "").partition(TESTS_PLACEHOLDER)[0]
+    planned = [*phase.acceptance_commands, *contract.full_suite, selective]
     commands = []
     for folder, command in map(split_folder, planned):  # a host judges each part of a line by itself
         commands += [f"cd {folder}", command] if folder else [command]

@@ -16,12 +16,8 @@ _MAX_CHAIN_LENGTH = 100
 
 
 def knowledge(context: PageContext) -> Json:
-    reader, query, show, as_of = (
-        context.source.claims(),
-        context.text("q"),
-        context.text("show"),
-        _as_of(context),
-    )
+    reader, as_of = context.source.claims(), _as_of(context)
+    query, show = context.text("q"), context.text("show")
     claims = context.source.cached(
         "search", (reader, query), lambda: reader.search(query, history=True)[::-1]
     )

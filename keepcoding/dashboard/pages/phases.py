@@ -102,9 +102,8 @@ def _attempt_to_show(
     """Choose the attempt whose diff is shown, and say what it is. A command beside it must be about that one."""
     for item in waiting:
         if item["attempt"]:
-            return item["attempt"], "the change to approve" if item[
-                "kind"
-            ] == "tree" else "the refused attempt"
+            role = "the change to approve" if item["kind"] == "tree" else "the refused attempt"
+            return item["attempt"], role
     if state.has_passed and work.holding:
         return work.holding[-1].id, "the latest commit" if work.holding[1:] else "the commit"
     if not attempts:
@@ -122,17 +121,13 @@ def _row(context: PageContext, number: int, attempt_id: str, approvals: Sequence
     for finding in (each for gate in gates for each in gate["findings"]):
         finding["isWaived"] = finding["severity"] == "waived" or finding.get("fingerprint") in waived
         finding["message"] = without_orders(finding["message"]) if finding["isWaived"] else finding["message"]
-    answer = _answer(row, approvals)
+    answer, was_refused = _answer(row, approvals), is_refusal(each["outcome"] for each in gates)
     return {
         "id": row.id,
         "number": number,
         "summary": row.summary,
         "dryRun": row.dry_run,
-        "outcome": "passed"
-        if row.passed
-        else "refused"
-        if is_refusal(each["outcome"] for each in gates)
-        else answer,
+        "outcome": "passed" if row.passed else "refused" if was_refused else answer,
         "answer": answer,
         "commit": row.commit,
         "finishedMs": row.finished_ms,

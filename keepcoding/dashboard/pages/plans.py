@@ -26,6 +26,7 @@ def plan(context: PageContext) -> Json:
     earlier = records.latest(PlanVersion, version=number - 1)
     changes = differences(earlier.plan, chosen.plan) if earlier else []
     phases, paging = context.page_of(chosen.plan.phases, _PHASES_PER_PAGE)
+    waiting = waiting_json(context, context.overview()) if is_held else []
     nearest = sorted(rows, key=lambda row: abs(row.version - number))[:_MAX_VERSIONS]
     return {
         "versions": [
@@ -39,9 +40,7 @@ def plan(context: PageContext) -> Json:
         ],
         "version": number,
         "heldVersion": proposed.version if proposed else None,
-        "waiting": [each for each in waiting_json(context, context.overview()) if each["kind"] == "plan"]
-        if is_held
-        else [],
+        "waiting": [each for each in waiting if each["kind"] == "plan"],
         "reason": chosen.reason,
         "weakenings": list(map(Weakening.as_json, chosen.weakenings)),
         "changes": changes[:_MAX_CHANGES],

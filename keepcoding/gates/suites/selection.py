@@ -27,7 +27,7 @@ class Selection:
         self._runs = runs
         self._files = files
         contract = runs.context.contract
-        self._template = contract.selective_tests.command_template if contract.selective_tests else None
+        self._template = contract.command_template
         self._acceptance = [recognise(text, files) for text in acceptance]
         self._full_suite = [recognise(text, files) for text in contract.full_suite]
 

@@ -23,16 +23,9 @@ def commands_question(project: OpenProject, plan: Plan) -> list[str]:
     """Return the lines that ask the operator to approve the plan's new commands, if the server needs that."""
     if not isinstance(project.allowed_commands, ApprovedCommands):
         return []
-    new = [
-        f"  {command}"
-        for command in dict.fromkeys(_commands(plan))
-        if command not in project.allowed_commands
-    ]
+    new = [f"  {command}" for command in _commands(plan) if command not in project.allowed_commands]
     return ["Approve the plan, and let the HTTP server run these commands?", *new] if new else []
 
 
 def _commands(plan: Plan) -> list[str]:
-    selective = plan.contract.selective_tests
-    template = [selective.command_template] if selective and selective.command_template else []
-    of_phases = [command for phase in plan.phases for command in phase.acceptance_commands]
-    return [*of_phases, *plan.contract.full_suite, *template]
+    return list(filter(None, [*plan.commands, plan.contract.command_template]))

@@ -141,7 +141,7 @@ def variables_question(project: OpenProject, plan: Plan) -> RefusedError | None:
     removed = RemovedVariables(project.repo, load_policy(project.repo).policy)
     if not removed.names:
         return None
-    commands = _commands_of(plan)
+    commands = plan.commands
     uses = removed.uses(snapshot(project.repo), {f"`{command}`": command for command in commands})
     missing = {
         name: place for name, place in uses.items() if not all(f"{name}=" in each for each in commands)
@@ -153,14 +153,9 @@ def path_warnings(project: OpenProject, plan: Plan) -> list[str]:
     return [
         f"`{one_line(command)}` names a path or a name of this machine, and the plan is committed as it is. "
         "A clone may not be able to replay it; prefer a program on PATH, or a path within the repository."
-        for command in _commands_of(plan)
+        for command in plan.commands
         if anonymize(command, project.repo.root) != command
     ]
-
-
-def _commands_of(plan: Plan) -> list[str]:
-    of_phases = (command for phase in plan.phases for command in phase.acceptance_commands)
-    return list(dict.fromkeys([*of_phases, *plan.contract.full_suite]))
 
 
 def apply_held(transaction: Transaction, approval: Approval) -> None:

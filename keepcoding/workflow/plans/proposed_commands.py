@@ -26,8 +26,7 @@ def proposed_tests(repo: Repository) -> dict[str, Any]:
         folders.add(suite.folder)
     if not commands:
         return {}
-    selective = last.contract.selective_tests if last else None
-    template = selective.command_template if selective else None
+    template = last.contract.command_template if last else None
     if not (template and _still_works(recognise(template, files), files)):
         template = _template_for(commands)
     return {

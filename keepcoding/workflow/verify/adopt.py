@@ -54,10 +54,8 @@ class TrackedProject:
     def summary(self) -> dict[str, Any]:
         """Return what the operator is shown before they trust the project."""
         plan = self.plans[-1].plan
-        template = plan.contract.selective_tests and plan.contract.selective_tests.command_template
-        of_phases = (command for phase in plan.phases for command in phase.acceptance_commands)
         linked = (each.command for receipt in self.receipts for each in receipt.linked_requirements)
-        commands = [*of_phases, template, *plan.contract.full_suite, *linked]
+        commands = [*plan.commands, plan.contract.command_template, *linked]
         last = {receipt.project_id: receipt for receipt in self.found.receipts}
         return {
             "project": self.id,

@@ -90,10 +90,7 @@ def replay(
 def _commands_to_replay(proof: Proof, checkpoints: list[Checkpoint]) -> list[_Replay]:
     pending: dict[str, _Replay] = {}
     for checkpoint, plan, phases, command in _recorded_commands(proof, checkpoints):
-        selective = plan.contract.selective_tests
-        each = pending.setdefault(
-            command, _Replay(command, selective.command_template if selective else None)
-        )
+        each = pending.setdefault(command, _Replay(command, plan.contract.command_template))
         each.timeout_ms = max(each.timeout_ms, *(phase.timeout_under(plan.contract) for phase in phases))
         planned = [
             *plan.contract.full_suite,
