@@ -3,7 +3,7 @@
 import math
 import os
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -115,7 +115,7 @@ def _empty_checkout(
     return _linked_work_tree(repo, root, git_dir, head or wrap_in_commit(repo, tree, repo.head(), "Snapshot"))
 
 
-def _add_submodules(repo: Repository, entries: dict[str, Entry], root: Path, git_dir: Path) -> None:
+def _add_submodules(repo: Repository, entries: Mapping[str, Entry], root: Path, git_dir: Path) -> None:
     if ".gitmodules" not in entries:
         return
     submodules = [(path, entry.oid) for path, entry in entries.items() if entry.mode == SUBMODULE_MODE]
@@ -181,7 +181,7 @@ def _setting_line(key: str, value: str) -> bytes:
     )
 
 
-def _remove_outward_links(source: Path, root: Path, entries: dict[str, Entry]) -> list[str]:
+def _remove_outward_links(source: Path, root: Path, entries: Mapping[str, Entry]) -> list[str]:
     """Remove each tracked link that leads out of the checkout to the user's files, so that a copy replaces it."""
     links = (path for path, entry in entries.items() if entry.mode == SYMLINK_MODE)
     outward = [

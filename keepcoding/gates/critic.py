@@ -2,11 +2,11 @@
 
 import json
 import os
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, StrictBool
 
-from keepcoding.agents.hosts import HEADLESS_HOSTS
+from keepcoding.briefing.run_state import read_reviewer
 from keepcoding.domain.codes import FindingCode
 from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.model import Model
@@ -14,7 +14,6 @@ from keepcoding.domain.policy import Policy
 from keepcoding.domain.spending import duration
 from keepcoding.domain.text import counted, decode, one_line
 from keepcoding.domain.verdicts import CommandRun, Finding, Outcome
-from keepcoding.gates import reviewer
 from keepcoding.gates.context import SKIPPED, GateContext, Verdict, judge
 from keepcoding.gates.excerpts import excerpt
 from keepcoding.git.snapshots import edit_tree
@@ -49,13 +48,13 @@ def configured_command(policy: Policy) -> str | None:
 
 def check(context: GateContext) -> Verdict:
     command = configured_command(context.executor.policy)
-    if command in HEADLESS_HOSTS:  # then the built-in reviewer is the critic
+    if command and _names_a_host(command):  # then the built-in reviewer is the critic
         return SKIPPED
     wanted = context.contract.critic
     blocking = context.phase.critic_blocking or bool(wanted and wanted.enabled and wanted.blocking)
     if not (blocking or (wanted and wanted.enabled)):
         return SKIPPED
-    if command is None and reviewer.chosen(context, None):
+    if command is None and _chosen_reviewer(context, None):
         return SKIPPED
     if command is None:
         message = "The plan asks for a critic, and none is set. The operator sets one with"
@@ -90,9 +89,11 @@ def check(context: GateContext) -> Verdict:
 
 def check_with_reviewer(context: GateContext) -> Verdict:
     """The built-in reviewer is the operator's choice, so it blocks whatever the plan says. Dry runs skip it."""
-    agent = reviewer.chosen(context, configured_command(context.executor.policy))
+    agent = _chosen_reviewer(context, configured_command(context.executor.policy))
     if agent is None or context.request.dry_run:
         return SKIPPED
+    from keepcoding.gates import reviewer  # slow to import
+
     context.report("Reviewing")
     try:
         answer = reviewer.ask(agent, context, _diff(context))
@@ -102,6 +103,20 @@ def check_with_reviewer(context: GateContext) -> Verdict:
         return judge(_findings(CriticReview.parse(answer, "reviewer's answer"), blocking=True))
     except RefusedError as error:
         return _unavailable("critic-nonsense", _safe(error.message), blocking=True)
+
+
+def _chosen_reviewer(context: GateContext, command: str | None) -> dict[str, Any] | None:
+    """Return the host that the operator named as the critic, or else the agent of a live `run --review`."""
+    if command and _names_a_host(command):
+        return {"host_name": command, "words": []}
+    home = context.request.home
+    return read_reviewer(home.state_dir, str(home.root)) or None
+
+
+def _names_a_host(command: str) -> bool:
+    from keepcoding.agents.hosts import HEADLESS_HOSTS  # slow to import
+
+    return command in HEADLESS_HOSTS
 
 
 def _diff(context: GateContext) -> str:

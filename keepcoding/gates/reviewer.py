@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from keepcoding.agents.answers import answer_in
-from keepcoding.agents.hosts import HEADLESS_HOSTS, Access
+from keepcoding.agents.hosts import Access
 from keepcoding.agents.launch import Agent, AgentTask, run_agent
 from keepcoding.agents.reply import AgentReply
-from keepcoding.briefing.run_state import read_reviewer, run_folder
+from keepcoding.briefing.run_state import run_folder
 from keepcoding.domain.errors import RefusedError
 from keepcoding.domain.records import COMPLETION
 from keepcoding.domain.text import decode
@@ -42,16 +42,9 @@ Use no tools. Answer with one JSON object and nothing else:
 on_spending: ContextVar[Callable[[AgentReply], None]] = ContextVar("on_spending", default=lambda reply: None)
 
 
-def chosen(context: GateContext, command: str | None) -> Agent | None:
-    """Return the host that the operator named as the critic, or else the agent of a live `run --review`."""
-    if command in HEADLESS_HOSTS:
-        return Agent(command, [])
-    home = context.request.home
-    settings = read_reviewer(home.state_dir, str(home.root))
-    return Agent(**settings) if settings else None
-
-
-def ask(agent: Agent, context: GateContext, diff: str) -> dict[str, Any]:
+def ask(settings: dict[str, Any], context: GateContext, diff: str) -> dict[str, Any]:
+    """`settings` are the fields of the `Agent` that reviews."""
+    agent = Agent(**settings)
     agent.require_installed()
     prompt, name = _prompt(context, diff), context.request.phase_id or COMPLETION
     logs = Path(run_folder(context.repo.state_dir))

@@ -202,7 +202,7 @@ class Repository:
             changes.append(Change(path, _entry(old_mode, old_oid), _entry(new_mode, new_oid)))
         return changes
 
-    def entries(self, tree: str, *under: str, folders: bool = False) -> dict[str, Entry]:
+    def entries(self, tree: str, *under: str, folders: bool = False) -> Mapping[str, Entry]:
         """List a tree's files, or only those under the given paths. `folders` adds each folder, ending in a slash."""
         if under or folders or not _OBJECT_ID.fullmatch(tree):
             return self._list(tree, *under, folders=folders)
@@ -210,11 +210,12 @@ class Repository:
         if (listing := listings.get(tree)) is None:
             listing = self._list_from(*next(iter(listings.items())), tree) if listings else self._list(tree)
             self._listings = {tree: listing, **dict(islice(listings.items(), _MAX_LISTINGS - 1))}
-        return dict(listing)
+        return listing
 
     def _list(self, tree: str, *under: str, folders: bool = False) -> dict[str, Entry]:
         entries = {}
-        for field in self.fields("ls-tree", "-rt" if folders else "-r", "-z", tree, "--", *under):
+        listing = self._about([tree], "ls-tree", "-rt" if folders else "-r", "-z", tree, "--", *under)
+        for field in os.fsdecode(listing).split("\0")[:-1]:
             summary, _, path = field.partition("\t")
             mode, _, oid = summary.split()
             entries[f"{path}/" if mode == FOLDER_MODE else path] = Entry(mode, oid)
@@ -274,6 +275,8 @@ class Repository:
 
     def read(self, tree: str, path: str) -> bytes | None:
         """Return a file's bytes from a tree or commit, or None if it has no such file."""
+        if tree in self._listings and path not in self._listings[tree]:
+            return None
         found = self.attempt("cat-file", "blob", f"{tree}:{path}")
         return found.stdout if found.returncode == 0 else None
 

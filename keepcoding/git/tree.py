@@ -4,7 +4,7 @@ import copy
 import hashlib
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from keepcoding.domain.paths import folders_above, is_inside, name_of, resolve
@@ -29,7 +29,7 @@ class Tree:
         self._subtrees: dict[str, Tree] = {}
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> Mapping[str, Entry]:
         return self.repo.entries(self.tree)
 
     @cached_property

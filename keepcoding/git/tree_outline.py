@@ -18,7 +18,7 @@ def short_blob_ids(repo: Repository, tree: str, paths: Collection[str]) -> dict[
     """Return the short id of each of these files that the tree has."""
     are_few_and_plain = len(paths) <= _MAX_PATHS_NAMED and all(map(_PLAIN_PATH.fullmatch, paths))
     entries = repo.entries(tree, *(paths if are_few_and_plain else ())) if paths else {}
-    found = entries | {storable(path): entry for path, entry in entries.items() if not path.isascii()}
+    found = {**entries, **{storable(path): entry for path, entry in entries.items() if not path.isascii()}}
     return {path: _short_id(*found[path]) for path in map(storable, paths) if path in found}
 
 

@@ -128,13 +128,13 @@ def index(call: Call, request: IndexInput) -> IndexReply:
     """Bring the semantic graph's index up to date, and optionally learn what each test executes."""
     from keepcoding.semantic.cache import forget
     from keepcoding.semantic.graph import open_graph
-    from keepcoding.semantic.summary import save_summary
+    from keepcoding.semantic.summary import GraphStatistics
 
     repo = Repository.at(call.directory)
     if request.rebuild:
         forget(repo.state_dir)
     with open_graph(repo, progress=call.report) as graph:
-        census, saved = save_summary(graph), graph.index.cache.is_writable
+        census, saved = GraphStatistics.of(graph), graph.index.cache.is_writable
     return IndexReply(
         **census._asdict() | {"degraded": _degraded(census.degraded)},
         summary=str(census),

@@ -7,7 +7,7 @@ from keepcoding.semantic.impact import Impact, Member, impact_of, impact_of_chan
 from keepcoding.semantic.index import Progress
 from keepcoding.semantic.learning import LearningRun, learning
 from keepcoding.semantic.nodes import CodeNode
-from keepcoding.semantic.summary import save_summary, summary
+from keepcoding.semantic.summary import GraphStatistics
 from keepcoding.semantic.symbols import symbols_in, symbols_in_many
 from keepcoding.semantic.targets import resolve, resolve_all
 
@@ -26,13 +26,12 @@ __all__ = [
     "refresh",
     "resolve",
     "resolve_all",
-    "summary",
     "symbols_in",
     "symbols_in_many",
 ]
 
 
-def refresh(repo: Repository, progress: Progress | None = None) -> None:
-    """Index the work tree now, so that later queries are fast."""
+def refresh(repo: Repository, progress: Progress | None = None) -> GraphStatistics:
+    """Index the work tree now, so that later queries are fast, and return the size of the graph."""
     with open_graph(repo, None, progress) as graph:
-        save_summary(graph)
+        return GraphStatistics.of(graph)

@@ -15,7 +15,7 @@ from keepcoding.system.files import make_private_folder
 FILE_NAME = "index.db"
 Table = Literal["headers", "outlines", "fingerprints", "links"]
 
-_FORMAT = 7  # Raise it whenever the same bytes would give different facts.
+_FORMAT = 8  # Raise it whenever the same bytes would give different facts.
 _TABLES: tuple[Table, ...] = ("headers", "outlines", "fingerprints", "links")
 _COLUMNS = "key TEXT PRIMARY KEY, value BLOB NOT NULL, checksum INTEGER NOT NULL"
 _KEYS_PER_QUERY = 900

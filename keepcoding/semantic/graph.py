@@ -1,20 +1,18 @@
 """The files of one tree and the links between them. Symbols are looked up file by file, when needed."""
 
-import hashlib
-import json
+import marshal
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache, cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from keepcoding.domain.paths import is_inert
 from keepcoding.ecosystems.base import Ecosystem
 from keepcoding.ecosystems.parsing.facts import Header, Outline
 from keepcoding.ecosystems.parsing.resolver import MAX_IMPORT_LENGTH, Layout, Link, Resolver
 from keepcoding.ecosystems.paths import is_parsed
-from keepcoding.ecosystems.registry import ecosystem_of
+from keepcoding.ecosystems.registry import ECOSYSTEMS, ecosystem_of
 from keepcoding.git.repository import Repository
 from keepcoding.semantic.cache import Cache
 from keepcoding.semantic.index import Blob, Index, Progress
@@ -29,15 +27,14 @@ _FILES_STORED_FOR_ONE_LINKED = 200  # Linking one file takes about as long as st
 class File(NamedTuple):
     """What is stored about each source file between commands, so that only edited files are linked again."""
 
-    blob_id: str
-    links: dict[str, list[str]]  # kind -> targets
+    links: tuple[tuple[str, str], ...]  # the kind and the target of each
     symbol_count: int
     degraded: str
     cut_off: bool
     is_test: bool
     computes_imports: bool
     starts_programs: bool
-    imports: str  # the words of all its imports
+    imports: str  # the words of all its imports; `_importing` needs this to be the last field
 
 
 class CodeGraph:
@@ -64,10 +61,9 @@ class CodeGraph:
         """Map each file to the files that depend on it directly, each with the kind of its link."""
         dependants: dict[str, dict[str, str]] = {}
         for path, file in self.files.items():
-            for kind, targets in file.links.items():
-                for target in targets:
-                    used, user = (path, target) if kind == "extends" else (target, path)
-                    dependants.setdefault(used, {}).setdefault(user, kind)
+            for kind, target in file.links:
+                used, user = (path, target) if kind == "extends" else (target, path)
+                dependants.setdefault(used, {}).setdefault(user, kind)
         return dependants
 
     def link_readers(self, paths: Iterable[str]) -> None:
@@ -111,42 +107,36 @@ class CodeGraph:
     def _link_files(self) -> None:
         """Fill `files`, reusing the stored links of each file whose imports still lead to the same places."""
         stored = self.index.cache.get("links", [self._links_key]).get(self._links_key)
-        stored_paths, stored_settings, known = json.loads(stored or "[null, {}, {}]")
-        new = [path for path in self.ids if path not in known and is_parsed(path)]
-        gone = [path for path in known if path not in self.ids]
-        by_ecosystem = _by_ecosystem([*(path for path in known if path in self.ids), *new])
-        added_or_gone = _by_ecosystem([*new, *gone])
-        paths = _digest(self.ids)
+        # `marshal` reads this three times as fast as `json`, and a large repository has many rows.
+        old_ids, old_settings, rows = marshal.loads(stored or marshal.dumps(({}, {}, {})))
+        gone = old_ids.keys() - self.ids.keys()
+        edited = [path for path, blob_id in self.ids.items() if old_ids.get(path) != blob_id]
+        added_or_gone = [*gone, *(path for path in edited if path not in old_ids)]
+        for path in (*gone, *edited):
+            rows.pop(path, None)
+        stale = {path for path in edited if is_parsed(path) and path not in self.index.sources.links}
+        in_use = {*map(ecosystem_of, stale), *(each for each in ECOSYSTEMS if each.name in old_settings)}
         settings = {
-            each.name: _digest(_resolver_class(each).settings_versions(self._layout)) for each in by_ecosystem
+            each.name: sorted(_resolver_class(each).settings_versions(self._layout)) for each in in_use
         }
-        for ecosystem, own in by_ecosystem.items():
-            if stored_settings.get(ecosystem.name) == settings[ecosystem.name]:
-                unchanged = [path for path in own if path in known and known[path][0] == self.ids[path]]
-                files = {path: File._make(known[path]) for path in unchanged}
-                if stored_paths != paths:
-                    words = _resolver_class(ecosystem).words_leading_to(added_or_gone.get(ecosystem, []))
-                    files = _importing_none_of(words, files)
-                self.files |= files
-        stale = {
-            path: self.blob(path)
-            for own in by_ecosystem.values()
-            for path in own
-            if path not in self.files and path not in self.index.sources.links
-        }
-        headers = self.index.headers(list(stale.values()))
-        self.files |= {path: self._linked(path, headers[blob]) for path, blob in stale.items()}
-        self.files = dict(sorted(self.files.items()))  # The same tree must always give the same explanations.
-        is_current = not stale and stored_paths == paths
-        if is_current or (
-            stored and (len(stale) + len(gone) + 1) * _FILES_STORED_FOR_ONE_LINKED < len(known)
-        ):
-            return
-        kept = {
-            path: file for path, file in self.files.items() if stale.get(path) not in self.index.provisional
-        }
-        self.index.cache.put({"links": {self._links_key: json.dumps([paths, settings, kept]).encode()}})
-        self.index.cache.trim(len(self.files), lambda: {self.blob(path).key for path in self.files})
+        for each in in_use:
+            if settings[each.name] != old_settings.get(each.name):
+                stale.update(_importing(None, each, rows))
+            elif added_or_gone:
+                own = [path for path in added_or_gone if is_parsed(path) and ecosystem_of(path) is each]
+                stale.update(_importing(_resolver_class(each).words_leading_to(own), each, rows))
+        blobs = {path: self.blob(path) for path in stale}
+        headers = self.index.headers(list(blobs.values()))
+        rows |= {path: tuple(self._linked(path, headers[blob])) for path, blob in blobs.items()}
+        # They are sorted, so that the same tree always gives the same explanations.
+        self.files = {path: File._make(rows[path]) for path in sorted(rows)}
+        changes = len(stale) + len(added_or_gone)
+        if changes and changes * _FILES_STORED_FOR_ONE_LINKED >= len(old_ids):
+            unsure = {path for path, blob in blobs.items() if blob in self.index.provisional}
+            ids = {path: blob_id for path, blob_id in self.ids.items() if path not in unsure}
+            kept = {path: row for path, row in rows.items() if path not in unsure}
+            self.index.cache.put({"links": {self._links_key: marshal.dumps((ids, settings, kept), 4)}})
+            self.index.cache.trim(len(self.files), lambda: {self.blob(path).key for path in self.files})
 
     @property
     def _links_key(self) -> str:
@@ -154,13 +144,10 @@ class CodeGraph:
         return os.fsencode(self.repo.root).hex()
 
     def _linked(self, path: str, header: Header) -> File:
-        links: dict[str, list[str]] = {}
-        for kind, target in dict.fromkeys((link.kind, link.target) for link in self._resolve(path, header)):
-            links.setdefault(kind, []).append(target)
+        links = dict.fromkeys((link.kind, link.target) for link in self._resolve(path, header))
         modules = " ".join(each.module for each in header.imports)
         return File(
-            self.ids[path],
-            links,
+            tuple(links),
             header.symbol_count,
             header.degraded,
             header.cut_off,
@@ -171,22 +158,12 @@ class CodeGraph:
         )
 
 
-def _by_ecosystem(paths: list[str]) -> dict[Ecosystem, list[str]]:
-    by_suffix: dict[str, list[str]] = {}
-    for path in paths:
-        by_suffix.setdefault(path.rpartition(".")[2], []).append(path)
-    groups: dict[Ecosystem, list[str]] = {}
-    for alike in by_suffix.values():
-        groups.setdefault(ecosystem_of(alike[0]), []).extend(alike)
-    return groups
-
-
-def _importing_none_of(words: set[str] | None, files: dict[str, File]) -> dict[str, File]:
-    """Return the files whose imports are known to hold none of these words."""
-    if words is None or len(words) > _MAX_WORDS_SOUGHT or not words:
-        return {}
-    sought = re.compile("|".join(map(re.escape, words)))
-    return {path: file for path, file in files.items() if not sought.search(file.imports)}
+def _importing(words: set[str] | None, ecosystem: Ecosystem, rows: dict[str, Any]) -> list[str]:
+    """Return an ecosystem's files whose imports may hold one of these words. With no words, that is all of them."""
+    paths: Collection[str] = rows
+    if words and len(words) <= _MAX_WORDS_SOUGHT:
+        paths = {path for word in words for path, row in rows.items() if word in row[-1]}
+    return [path for path in paths if ecosystem_of(path) is ecosystem]
 
 
 def rules_for(path: str) -> type[Resolver]:
@@ -197,10 +174,6 @@ def rules_for(path: str) -> type[Resolver]:
 @cache
 def _resolver_class(ecosystem: Ecosystem) -> type[Resolver]:
     return ecosystem.load_class(ecosystem.resolver) if ecosystem.resolver else Resolver
-
-
-def _digest(words: Iterable[str]) -> str:
-    return hashlib.sha256(os.fsencode("\0".join(sorted(words)))).hexdigest()
 
 
 @contextmanager

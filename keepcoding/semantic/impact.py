@@ -18,7 +18,6 @@ from keepcoding.semantic.reach import first_by_path, reach
 from keepcoding.semantic.readers import is_unread
 from keepcoding.semantic.record_lookup import RecordLookup, StaleError
 from keepcoding.semantic.sources import id_of
-from keepcoding.semantic.summary import save_summary
 
 Method = Literal["learned", "static"]
 _STATIC = "Tests were chosen from the static graph"
@@ -94,7 +93,6 @@ def impact_of_change(
         return Impact(list(old_ids), [], [], [], [], "static", "No code changed.", {}, {})
     deleted = {change.path: old_ids[change.path] or "" for change in changes if change.new is None}
     with open_graph(repo, new_tree, progress, deleted) as graph:
-        save_summary(graph)
         changed = what_changed(graph, old_ids)
         impact = impact_of(graph, changed.seeds)
     return replace(impact, changed_files=list(old_ids), changed_symbols=list(map(str, changed.symbols)))

@@ -31,8 +31,7 @@ class Sources:
         if tree is None:
             sources._list_work_tree()
         else:
-            for path, entry in repo.entries(tree).items():
-                sources._add(path, *entry)
+            sources._add(repo.entries(tree).items())
         return sources
 
     def read(self, ids: Iterable[str]) -> dict[str, bytes]:
@@ -59,17 +58,19 @@ class Sources:
         contents = self.read(each for each, size in sizes.items() if size <= MAX_BYTES_PARSED)
         return {path: decode(contents[self.ids[path]]) for path in paths if self.ids[path] in contents}
 
-    def _add(self, path: str, mode: str, oid: str) -> None:
-        if not path.startswith(OWN_FOLDER):
-            self.ids[path] = oid
+    def _add(self, entries: Iterable[tuple[str, Sequence[str]]]) -> None:
+        """Each entry has a path, with its mode and its id."""
+        for path, (mode, oid) in entries:
+            if path.startswith(OWN_FOLDER):
+                continue
             if mode in (SYMLINK_MODE, SUBMODULE_MODE):
-                self.ids[path] = _OPAQUE + oid
+                oid = _OPAQUE + oid
                 self.links.add(path)
+            self.ids[path] = oid
 
     def _list_work_tree(self) -> None:
-        for row in self.repo.fields("ls-files", "-z", "--stage"):
-            summary, _, path = row.partition("\t")
-            self._add(path, *summary.split(" ")[:2])
+        rows = (row.partition("\t") for row in self.repo.fields("ls-files", "-z", "--stage"))
+        self._add((path, summary.split(" ")[:2]) for summary, _, path in rows)
         id_length = len(next(iter(self.ids.values()), "").lstrip(_OPAQUE)) or len(self.repo.empty_tree)
         generated = (folder for each in ECOSYSTEMS for folder in each.source.generated_folders.split())
         unwanted = [f"--exclude={pattern}" for pattern in (*ALWAYS_IGNORED, *generated)]

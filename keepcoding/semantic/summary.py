@@ -1,15 +1,11 @@
-"""Save the size of the graph in a small file at each indexing, so that the brief need not build the graph."""
+"""Describe the size of the graph."""
 
-import contextlib
 from collections import Counter
 from typing import NamedTuple
 
 from keepcoding.domain.text import counted
 from keepcoding.ecosystems.paths import language_of
-from keepcoding.git.repository import Repository
 from keepcoding.semantic.graph import CodeGraph
-
-_FILE_NAME = "index-summary.txt"
 
 
 class GraphStatistics(NamedTuple):
@@ -30,7 +26,7 @@ class GraphStatistics(NamedTuple):
             len(files),
             sum(file.is_test for file in files.values()),
             sum(file.symbol_count for file in files.values()),
-            sum(len(targets) for file in files.values() for targets in file.links.values()),
+            sum(len(file.links) for file in files.values()),
             dict(languages.most_common()),
             {path: file.degraded for path, file in files.items() if file.degraded},
         )
@@ -45,18 +41,3 @@ class GraphStatistics(NamedTuple):
             *([f"{len(self.degraded):,} degraded"] if self.degraded else []),
         ]
         return ", ".join(parts) + "."
-
-
-def save_summary(graph: CodeGraph) -> GraphStatistics:
-    statistics = GraphStatistics.of(graph)
-    with contextlib.suppress(OSError):
-        (graph.repo.state_dir / _FILE_NAME).write_text(str(statistics), encoding="utf-8")
-    return statistics
-
-
-def summary(repo: Repository) -> str:
-    """Return one line about the graph, or "" before the first indexing."""
-    try:
-        return (repo.state_dir / _FILE_NAME).read_text(encoding="utf-8", errors="replace")
-    except OSError:
-        return ""

@@ -58,8 +58,7 @@ def test_links_kept_from_earlier_trees_equal_those_made_afresh(repo, present):
     repo.write({**STAYING, **{path: COMING_AND_GOING[path] for path in present}})
     with api.open_graph(Repository.at(repo.root)) as graph:
         for path, file in graph.files.items():
-            kept = {(kind, target) for kind, targets in file.links.items() for target in targets}
-            assert kept == {(link.kind, link.target) for link in graph.links(path)}
+            assert set(file.links) == {(link.kind, link.target) for link in graph.links(path)}
 
 
 def test_ignored_files_and_installed_packages_are_left_out(repo, database):
@@ -127,8 +126,6 @@ def test_the_oldest_unused_facts_are_dropped(repo, monkeypatch):
         assert connection.execute("SELECT count(*) FROM outlines").fetchone() == (1,)
 
 
-def test_the_summary_is_there_once_the_code_is_indexed(repo, database):
-    repository = Repository.at(repo.root)
-    assert api.summary(repository) == ""
-    api.refresh(repository)
-    assert api.summary(repository) == "2 source files (python), 1 test file, 1 symbol, 1 link between files."
+def test_indexing_says_how_large_the_graph_is(repo, database):
+    summary = str(api.refresh(Repository.at(repo.root)))
+    assert summary == "2 source files (python), 1 test file, 1 symbol, 1 link between files."

@@ -38,7 +38,7 @@ class PythonResolver(Resolver):
                 if folder not in self._folders:
                     self._folders.update(folders_above(path))
         self._stems_named: dict[str, list[str]] = {}
-        for stem in sorted(self._files.keys() | self._folders):
+        for stem in (*self._files, *self._folders.difference(self._files)):
             folder, _, name = stem.rpartition("/")
             self._stems_named.setdefault(name, []).append(folder)
         self._roots: dict[tuple[str, str], list[list[str]]] = {}
@@ -103,7 +103,7 @@ class PythonResolver(Resolver):
             return []
         if (folder, top) not in self._roots:
             above = folders_above(join(folder, "_"))
-            roots = [each for each in holders if self._may_be_root(each)]
+            roots = sorted(filter(self._may_be_root, holders))
             near = [each for base in above for each in (base, join(base, "src")) if each in roots]
             if top in sys.stdlib_module_names:
                 groups = [[each for each in near if each in (folder, "", "src")]]

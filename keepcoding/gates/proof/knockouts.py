@@ -39,7 +39,7 @@ class Knocker:
         self._commands = list(dict.fromkeys(commands))
         self._quick = [text for text in self._commands if text not in slow]
         self._counts = counts  # if given, only the failure of such a test counts
-        self._compiles: dict[tuple[str, str, Insertions], bool] = {}
+        self._runs: dict[tuple[object, ...], SuiteRun] = {}
         self._known: list[ChangedFunction] = []
 
     def try_all(
@@ -124,17 +124,8 @@ class Knocker:
     def _does_compile(self, path: str, knockout: Knockout, text: str) -> bool:
         """Run the same edit under a false condition. All such edits are tried together first, as most compile."""
         everything = [(each.path, one.inert) for each in self._known for one in each.function.knockouts]
-        for key, edits in (
-            ((text, "", ()), everything),
-            ((text, path, knockout.inert), [(path, knockout.inert)]),
-        ):
-            if (path, knockout.inert) not in edits:
-                continue
-            if key not in self._compiles:
-                self._compiles[key] = not self._fails(edits, text)
-            if self._compiles[key]:
-                return True
-        return False
+        own = (path, knockout.inert)
+        return any(own in edits and not self._fails(edits, text) for edits in (everything, [own]))
 
     def _is_usable(self, text: str) -> bool:
         control = self._bench.control(text)
@@ -165,6 +156,9 @@ class Knocker:
         )
 
     def _run(self, edits: Sequence[tuple[str, Insertions]], text: str) -> SuiteRun:
+        """Run a command with these edits, unless that has been done already."""
+        if (key := (text, *edits)) in self._runs:
+            return self._runs[key]
         by_path: dict[str, list[tuple[int, str]]] = defaultdict(list)
         for path, insertions in edits:
             by_path[path] += insertions
@@ -175,7 +169,8 @@ class Knocker:
         # Stopping at the first failure would hide the rest behind one that was there before, or that does not count.
         stops_early = control.run.succeeded and self._counts is None
         timeout_ms = max(_MIN_HANG_MS, _HANG_FACTOR * control.run.duration_ms)
-        return self._bench.run_with_files(files, text, timeout_ms, stops_early)
+        self._runs[key] = self._bench.run_with_files(files, text, timeout_ms, stops_early)
+        return self._runs[key]
 
 
 def _any_noticed(results: list[KnockoutResult]) -> bool:

@@ -15,7 +15,8 @@ from keepcoding.workflow.project.rewritten_commits import follow_rewritten_commi
 
 def commit(project: OpenProject, lease: FileLock, intent: Intent, landing: Landing) -> None:
     """Add the proof to the tree, and land it. The landing gains the commit, and its attempt gains the receipt."""
-    home, attempt = Repository.at(landing.root), landing.attempt
+    attempt, is_here = landing.attempt, landing.root == str(project.repo.root)
+    home = project.repo if is_here else Repository.at(landing.root)  # ours has Git's earlier answers
     project.report("Committing")
     with project.read() as records:
         proof = write_proof(records, home, landing)

@@ -63,8 +63,7 @@ def _graph(project: OpenProject) -> list[str]:
     """Summarise the code graph. Indexing now also warms the index for the checkpoint."""
     from keepcoding.semantic import api
 
-    api.refresh(project.repo, project.report)
-    return list(filter(None, [api.summary(project.repo)]))
+    return [str(api.refresh(project.repo, project.report))]
 
 
 def _playbook(project: OpenProject, query: str) -> list[str]:

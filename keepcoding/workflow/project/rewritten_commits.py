@@ -11,7 +11,6 @@ from keepcoding.store.records import Records
 from keepcoding.system.files import write_atomically
 from keepcoding.workflow.checkpoint.receipts import receipts_in
 from keepcoding.workflow.project.open_project import OpenProject
-from keepcoding.workflow.verify.history import adding_commits
 
 
 def follow_rewritten_commits(project: OpenProject, repo: Repository) -> None:
@@ -24,6 +23,8 @@ def follow_rewritten_commits(project: OpenProject, repo: Repository) -> None:
     head = repo.head()
     if not (head and commits and (gone := commits - _on_branch(repo, head, commits))):
         return
+    from keepcoding.workflow.verify.history import adding_commits  # slow to import, and seldom needed
+
     added_by = adding_commits(repo, head)
     receipts = [each for each in receipts_in(repo, head, project.id) if each.path in added_by]
     now = {each.id: added_by[each.path].commit for each in receipts}
