@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from itertools import chain
+from operator import itemgetter
 
 from keepcoding.claims.findings import GraphFinding, shown
 from keepcoding.claims.home import FILES
@@ -41,8 +43,8 @@ class Rule:
             return False
 
 
-class _TextRule(Rule):
-    """Run ids, predicates and times repeat, so each distinct text is checked once."""
+class _DistinctRule(Rule):
+    """Run ids, predicates, times and numbers repeat, so each distinct value is checked once."""
 
     def allows_all(self, values: list[Any]) -> bool:
         try:
@@ -52,14 +54,24 @@ class _TextRule(Rule):
 
 
 def _pattern(expected: str, pattern: str) -> Rule:
-    return _TextRule(expected, re.compile(pattern).fullmatch)
+    return _DistinctRule(expected, re.compile(pattern).fullmatch)
 
 
-def _set_of(member: Rule) -> Rule:
-    return Rule(
-        f"an array with no repeats, each {member.expected}",
-        lambda values: type(values) is list and member.allows_all(values) and len(set(values)) == len(values),
-    )
+class _NumberRule(_DistinctRule):
+    def allows_all(self, values: list[Any]) -> bool:
+        return set(map(type, values)) <= {int, float} and super().allows_all(values)
+
+
+class _SetRule(Rule):
+    def __init__(self, member: Rule) -> None:
+        super().__init__(
+            f"an array with no repeats, each {member.expected}",
+            lambda values: type(values) is list and len(set(values)) == len(values),
+        )
+        self._member = member
+
+    def allows_all(self, values: list[Any]) -> bool:
+        return super().allows_all(values) and self._member.allows_all(list(chain.from_iterable(values)))
 
 
 TEXT = Rule("text that is not empty", str.__len__)
@@ -72,10 +84,8 @@ TIME = _pattern(
 )
 PATH = _pattern("a path such as evidence/a.log, with no space, # or dot segment", _PATH)
 REF = _pattern("a reference such as evidence/a.log#L1-L3, with no dot segment", _PATH + r"#L[0-9]+-L[0-9]+")
-_EXIT_CODE = Rule(
-    "a whole number from 0 to 255", lambda n: type(n) in (int, float) and 0 <= n <= 255 and n == int(n)
-)
-_CONFIDENCE = Rule("a number from 0 to 1", lambda n: type(n) in (int, float) and 0 <= n <= 1)
+_EXIT_CODE = _NumberRule("a whole number from 0 to 255", lambda n: 0 <= n <= 255 and n == int(n))
+_CONFIDENCE = _NumberRule("a number from 0 to 1", lambda n: 0 <= n <= 1)
 _OBJECT = Rule("an object", lambda value: type(value) is dict)
 _VERDICT = Rule("one of " + ", ".join(VERDICTS), VERDICTS.__contains__)
 
@@ -93,10 +103,11 @@ class Shape:
             return False
         if not all(self.required <= set(keys) <= self.fields.keys() for keys in set(map(tuple, records))):
             return False
-        return all(
-            rule.allows_all([record[name] for record in records if name in record])
-            for name, rule in self.fields.items()
-        )
+        return all(rule.allows_all(self._values(name, records)) for name, rule in self.fields.items())
+
+    def _values(self, name: str, records: list[Record]) -> list[Any]:
+        holders = records if name in self.required else [record for record in records if name in record]
+        return list(map(itemgetter(name), holders))
 
     def problems(self, record: Record, within: str = "") -> Iterator[str]:
         for name, rule in self.fields.items():
@@ -112,7 +123,12 @@ class Shape:
 
 SHAPES = {
     "entities": Shape(
-        ("source_docs",), id=SLUG, type=SLUG, aliases=_set_of(TEXT), source_docs=_set_of(REF), first_seen=TIME
+        ("source_docs",),
+        id=SLUG,
+        type=SLUG,
+        aliases=_SetRule(TEXT),
+        source_docs=_SetRule(REF),
+        first_seen=TIME,
     ),
     "claims": Shape(
         ("confidence", "supersedes"),
@@ -131,8 +147,8 @@ SHAPES = {
         id=RUN_ID,
         started=TIME,
         tool=TEXT,
-        evidence=_set_of(PATH),
-        claims_written=_set_of(CLAIM_ID),
+        evidence=_SetRule(PATH),
+        claims_written=_SetRule(CLAIM_ID),
         task=TEXT,
         ended=TIME,
         verdict=_VERDICT,
@@ -186,12 +202,12 @@ def _all_well_formed(kind: str, records: list[Any]) -> bool:
     if kind == "runs":
         return not any(problem for run in records for problem in _closing_problems(run))
     if kind == "claims":
-        sources = [claim["source"] for claim in records]
+        sources = list(map(itemgetter("source"), records))
         by_kind = {name: [source for source in sources if source.get("kind") == name] for name in SOURCES}
         return (
             sum(map(len, by_kind.values())) == len(sources)
             and all(shape.fits_all(by_kind[name]) for name, shape in SOURCES.items())
-            and not any(map(_is_certain_inference, records))
+            and not any(_is_certain_inference(claim) for claim in records if claim.get("confidence") == 1)
         )
     return True
 

@@ -8,7 +8,8 @@ from keepcoding.system.links import make_link
 
 # With its own record present, npm would take the links for folders, and write through them.
 _NOT_SHARED = (".cache", ".vite", ".vite-temp", ".package-lock.json")
-_GROUPS = (".bin", ".pnpm", "node_modules")  # an install adds to these, so each work tree needs its own
+# An install adds to these, so each work tree needs its own.
+_GROUPS = (".bin", ".pnpm", ".bun", ".deno", ".store", "node_modules")
 
 
 def link_packages(original: Path, folder: Path, source: Path, target: Path) -> None:
@@ -28,5 +29,7 @@ def link_packages(original: Path, folder: Path, source: Path, target: Path) -> N
             make_link(link, target / real.relative_to(source), entry)  # a package of the workspace
         elif entry.is_file():
             shutil.copy2(entry, link)  # the package manager's own records, which it rewrites in place
+        elif entry.name.startswith(".") and not entry.is_symlink():
+            shutil.copytree(entry, link, symlinks=True)  # no package, but a tool's output, such as `.tmp`
         else:
             make_link(link, entry)

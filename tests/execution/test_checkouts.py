@@ -99,6 +99,16 @@ def test_an_install_leaves_the_users_python_environment_alone(repo, tmp_path, mo
     assert files_under(environment) == before
 
 
+def test_what_tools_keep_among_linked_packages_is_copied(repo, monkeypatch):
+    monkeypatch.setattr(copies, "MAX_PACKAGE_FILES", 0)
+    repo.commit({".gitignore": "node_modules\n"})
+    repo.write({"node_modules/.tmp/app.tsbuildinfo": "mine", "node_modules/money/index.js": ""})
+    with checkout_of(repo, "node_modules/") as checkout:
+        assert (checkout.root / "node_modules/money").is_symlink()
+        (checkout.root / "node_modules/.tmp/app.tsbuildinfo").write_text("of the old code")
+    assert (repo.root / "node_modules/.tmp/app.tsbuildinfo").read_text() == "mine"
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
 @pytest.mark.parametrize("max_files", [10_000, 0], ids=["copied", "linked"])

@@ -72,6 +72,16 @@ class TestASlowSuite:
         assert (tmp_path / "runs").read_text() == "x"
         assert repo.ok("verify", "--replay")["passed"]
 
+    def test_no_knockout_runs_the_same_command_twice(self, repo, tmp_path, old_test, command):
+        log, words = tmp_path / "knockouts", "[each for each in sys.argv if '/' not in each]"
+        is_knocked_out = "cart.discount(100, 10) is None"
+        note = f"import sys; {is_knocked_out} and print({words}, file=open({str(log)!r}, 'a'), flush=True)"
+        begin(repo, files={"test_cart.py": suite(total=old_test)}, command=command)
+        repo.write({"cart.py": TOTAL + DISCOUNT, "test_new.py": suite(off=note)})
+        assert ("untested-code", "cart.py") in refusals(checkpoint(repo), "proof")
+        commands = log.read_text().splitlines()
+        assert len(commands) == len(set(commands)) > 1
+
     def test_a_new_function_that_only_an_old_test_notices_passes(self, repo, old_test, command):
         begin(repo, files={"test_cart.py": suite(total=old_test)}, command=command)
         code = "def total(prices):\n    return add(prices)\n\n\ndef add(prices):\n    return sum(prices)\n"
@@ -80,6 +90,20 @@ class TestASlowSuite:
             {"cart.py": f"{code.replace('sum(prices)', 'sum(prices, 0)')}{DISCOUNT}", "test_cart.py": tests}
         )
         assert sorted(proof_of(passes(repo))["noticed"]) == ["cart.py::add", "cart.py::discount"]
+
+
+@pytest.mark.parametrize("slow_ms", [0, 10_000])
+@pytest.mark.parametrize("kind", ["code", "tests"])
+def test_a_phase_may_repair_a_test_file_that_does_not_parse(repo, monkeypatch, kind, slow_ms):
+    monkeypatch.setattr("keepcoding.gates.proof.gate._SLOW_SUITE_MS", slow_ms)
+    tests = suite(off="assert cart.discount(100, 10) == 90")
+    files = {
+        "test_new.py": tests.replace("(self):", "(self)"),
+        "cart.py": TOTAL + DISCOUNT * (kind == "tests"),
+    }
+    begin(repo, kind, files, rewritesTests=["test_new.py"])
+    repo.write({"cart.py": TOTAL + DISCOUNT, "test_new.py": tests})
+    assert proof_of(passes(repo))["noticed"] == ["cart.py::discount"]
 
 
 def test_a_rebuilt_bundle_needs_no_tests_of_its_own(repo):

@@ -91,10 +91,7 @@ def _skipped(written: list[str], report: Report, runs: SuiteRuns, edits: Edits) 
     """Warn of skipped new tests. Refuse them if too little else shows that the phase's code works."""
     if not any(result.file in written for result in report.skipped):
         return []
-    old_names: set[str] = set()
-    for edit in edits.all:
-        with suppress(UnreadableSourceError):  # Then all of its tests count as new.
-            old_names.update(editor_for(edit.path).list_tests(runs.old.text(edit.path)))
+    old_names = {name for edit in edits.all for name in runs.tests_at_start(edit.path)}
     reported = {result.file for result in report.results}.intersection(written)
     new_names = {path: set(editor_for(path).list_tests(runs.new.text(path))) - old_names for path in reported}
 

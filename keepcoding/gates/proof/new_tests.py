@@ -9,7 +9,6 @@ from keepcoding.domain.verdicts import Finding
 from keepcoding.ecosystems.paths import is_parsed, is_test_file
 from keepcoding.ecosystems.registry import ecosystem_of
 from keepcoding.ecosystems.reports import Result
-from keepcoding.ecosystems.source import editor_for
 from keepcoding.gates.context import fingerprint
 from keepcoding.gates.proof.bench import Bench
 from keepcoding.gates.proof.change import ChangedFunction, SplitChange
@@ -24,9 +23,7 @@ _MAX_FUNCTIONS_TRIED = 15
 def judge_new_tests(bench: Bench, change: SplitChange) -> tuple[list[Finding], PhaseProof]:
     runs = bench.runs
     changed = runs.context.candidate.changed_files
-    old_names = {
-        (path, name) for path in changed for name in editor_for(path).list_tests(runs.old.text(path))
-    }
+    old_names = {(path, name) for path in changed for name in runs.tests_at_start(path)}
     report = runs.combined_report()
     written = [test for test in report.results if test.file in changed]
     # If no test was added, the phase has strengthened the old ones, or their data.

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from keepcoding.ecosystems.reports import Result
-from keepcoding.ecosystems.source import editor_for
 from keepcoding.gates.proof.bench import Bench
 from keepcoding.gates.suites.running import SuiteRun
 
@@ -52,12 +51,8 @@ class Search:
 
     def _without_bystanders(self, tests: list[Result], old: SuiteRun) -> list[Result]:
         """A new test that does not load on the old code takes the old ones down with it, and those prove nothing."""
-        files, named = self._bench.runs.old, {test.id for test in old.failed}
-        old_names = {
-            file: editor_for(file).list_tests(files.text(file))
-            for file in {test.file for test in tests}
-            if file
-        }
+        named, files = {test.id for test in old.failed}, {test.file for test in tests if test.file}
+        old_names = {file: self._bench.runs.tests_at_start(file) for file in files}
         own = [
             test for test in tests if test.own_name not in old_names.get(test.file, ()) or test.id in named
         ]

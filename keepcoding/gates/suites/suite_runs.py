@@ -14,6 +14,7 @@ from keepcoding.ecosystems.older_trees import adapt_command
 from keepcoding.ecosystems.paths import is_source
 from keepcoding.ecosystems.purposes import Purpose
 from keepcoding.ecosystems.reports import Report
+from keepcoding.ecosystems.source import UnreadableSourceError, editor_for
 from keepcoding.execution.ignored_files import IgnoredFiles, survey
 from keepcoding.gates.context import GateContext
 from keepcoding.gates.excerpts import complaints
@@ -85,6 +86,13 @@ class SuiteRuns:
 
     def files(self, tree: str) -> Tree:
         return self._files.setdefault(tree, Tree(self.context.repo, tree))
+
+    def tests_at_start(self, path: str) -> set[str]:
+        """Return the own names of the tests that a file had. If it did not parse, all of its tests count as new."""
+        try:
+            return set(editor_for(path).list_tests(self.old.text(path)))
+        except UnreadableSourceError:
+            return set()
 
     def is_planned(self, text: str) -> bool:
         """Whether the plan names this command. The others are our own guesses."""

@@ -27,8 +27,8 @@ def kind_of(runs: SuiteRuns) -> str:
 
 
 def _adds_tests(runs: SuiteRuns, path: str) -> bool:
-    before, after = (set(editor_for(path).list_tests(files.text(path))) for files in (runs.old, runs.new))
-    return bool(after - before) or not runs.old.holds(path)
+    names = set(editor_for(path).list_tests(runs.new.text(path)))
+    return bool(names - runs.tests_at_start(path)) or not runs.old.holds(path)
 
 
 def suite_commands(old: Tree, new: Tree, paths: list[str]) -> list[str]:
