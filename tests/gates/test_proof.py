@@ -183,6 +183,7 @@ def test_a_new_function_that_no_test_notices_is_refused_at_no_cost(repo, code, c
     assert ("untested-code", "cart.py") in refusals(result, "proof")
     assert "`discount`" in messages(result) and why in messages(result)
     assert state(repo) == ("IN_PROGRESS", 0)
+    assert repo.ok("status")["waiting"] == []
 
 
 def test_an_untested_function_can_be_declared_but_not_all_of_them(repo):

@@ -179,9 +179,11 @@ def _lack_of_proof(
     could_be_tried = [each for each in changed if each.id not in _named(results, "not-tried")]
     if could_be_tried and not _named(results, "noticed"):
         first = could_be_tried[0]
-        has_own_finding = first.is_new and not _declared_reason(context, first)
-        advice = "" if has_own_finding else f" {_advice(first, results)}"
-        return _nothing_proved(context, f"No test notices any function that the phase changed.{advice}")
+        message = "No test notices any function that the phase changed."
+        if first.is_new and not _declared_reason(context, first):
+            # A waiver would not help while that function is refused as untested.
+            return Finding(code=FindingCode.NOTHING_PROVED, message=message)
+        return _nothing_proved(context, f"{message} {_advice(first, results)}")
     return None
 
 
