@@ -12,7 +12,8 @@ _BY_ECOSYSTEM = (
     " nox behave coverage ruff black isort flake8 pylint pyflakes pycodestyle mypy pyright basedpyright ty"
     " pyrefly bandit lint-imports django-admin flask alembic invoke maturin sphinx-build mkdocs",
     "node nodejs npm npx pnpm pnpx yarn corepack bun bunx deno tsc tsx ts-node vite vitest jest mocha ava tap"
-    " tape uvu jasmine ts-mocha c8 nyc playwright cypress eslint prettier biome oxlint stylelint turbo nx ng",
+    " tape uvu jasmine ts-mocha c8 nyc playwright cypress eslint prettier biome oxlint stylelint turbo nx ng"
+    " lerna",
     "cargo cargo-nextest rustc rustfmt rustup go gofmt gotestsum golangci-lint staticcheck zig swift xcodebuild",
     "make gmake autoreconf cmake ctest ninja meson bazel bazelisk buck2 scons just task mise nix",
     "cc c++ gcc g++ clang clang++ clang-format clang-tidy cppcheck valgrind gcov gcovr",

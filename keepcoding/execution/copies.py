@@ -9,6 +9,7 @@ from pathlib import Path
 
 from keepcoding.domain.paths import is_cache
 from keepcoding.ecosystems.c.build_folders import configured_in
+from keepcoding.ecosystems.javascript.plug_and_play import MAP_FILES, moved_map
 from keepcoding.execution.ignored_files import holds_dependencies
 from keepcoding.execution.node_packages import link_packages
 from keepcoding.execution.virtual_environments import is_virtual_environment, layer_environment
@@ -127,7 +128,12 @@ class Copier:
         # After a crash, half a copy would pass for unsaved work.
         draft = copy.with_name(f".copy{LEFTOVER_SUFFIX}")
         try:
-            if copy.name.startswith(".env") and size <= self._bytes_left:
+            if copy.name in MAP_FILES:
+                moved = moved_map(
+                    os.fsdecode(original.read_bytes()), original.parent, copy.parent, self._source
+                )
+                draft.write_bytes(os.fsencode(moved))
+            elif copy.name.startswith((".env", ".pdm-python")) and size <= self._bytes_left:
                 text = original.read_bytes()
                 draft.write_bytes(text.replace(bytes(self._source) + b"/", bytes(self._target) + b"/"))
             elif not _clone(original, draft):

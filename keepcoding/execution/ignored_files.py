@@ -21,7 +21,9 @@ _LEFTOVER = re.compile(
     r"|\.(log|tmp|bak|orig|obj|a|d|gcno|json\.lock)$"
 )
 # What installing or compiling the project leaves behind, and no test command would make again.
-_INSTALLED = re.compile(r"(^|/)_version\.py$|\.(so|pyd|dylib|dll|node|lock)$|-lock\.\w+$")
+_INSTALLED = re.compile(
+    r"(^|/)(_version\.py$|\.pnp\.|\.pdm-python$)|\.(so|pyd|dylib|dll|node|lock)$|-lock\.\w+$"
+)
 
 
 @dataclass

@@ -16,6 +16,7 @@ from keepcoding.execution.virtual_environments import (
     is_layer,
     is_virtual_environment,
     layer_environment,
+    layer_hatch_data,
     layer_interpreter,
     private_programs,
     project_environment,
@@ -73,10 +74,19 @@ class Toolchain:
             is_found_by_uv = environment.name == ".venv" and environment.is_relative_to(self.workdir)
             if is_layer(environment) and (not is_found_by_uv or "UV_PROJECT_ENVIRONMENT" in inherited):
                 variables["UV_PROJECT_ENVIRONMENT"] = str(environment)
+        if len(self.trees) > 1 and shutil.which("hatch", path=variables["PATH"]):
+            variables["HATCH_DATA_DIR"] = str(self._hatch_data())
         nested = self._nested_environments()
         if len(self.trees) > 1 and any(map(is_layer, chain(filter(None, [environment]), nested))):
             variables["UV_NO_SYNC"] = "1"  # uv does not see the packages below a layer, and would install all
         return variables
+
+    def _hatch_data(self) -> Path:
+        private = Repository.at(self.workdir).git_dir / "hatch"
+        folder = self.cwd.relative_to(self.workdir).as_posix()
+        for each in (folder, *folders_above(folder)):
+            layer_hatch_data((tree / each for tree in self.trees[1:]), self.workdir / each, private)
+        return private
 
     def _nested_environments(self) -> Iterator[Path]:
         for child in _subfolders(str(self.workdir)):

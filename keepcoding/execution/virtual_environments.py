@@ -7,10 +7,10 @@ import shutil
 import subprocess
 import sys
 import tomllib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from platformdirs import user_cache_path, user_data_path
 
 from keepcoding.system.links import copy_folder, make_link
 
@@ -108,7 +108,7 @@ def _candidates(trees: Sequence[Path]) -> Iterator[Path]:
 def _of_poetry(tree: Path) -> list[Path]:
     cache = Path(os.environ.get("POETRY_CACHE_DIR") or user_cache_path("pypoetry", appauthor=False))
     folder = Path(os.environ.get("POETRY_VIRTUALENVS_PATH") or cache / "virtualenvs")
-    mark = base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(os.path.normcase(tree))).digest()).decode()[:8]
+    mark = _mark_of(os.path.normcase(tree))
     try:  # `poetry env use` records its choice here
         chosen = tomllib.loads((folder / "envs.toml").read_text(encoding="utf-8"))
         version = next((entry["minor"] for name, entry in chosen.items() if name.endswith(mark)), "*")
@@ -116,6 +116,29 @@ def _of_poetry(tree: Path) -> list[Path]:
         version = "*"
     found = list(folder.glob(f"*-{mark}-py{version}"))
     return found if len(found) == 1 else []
+
+
+def layer_hatch_data(projects: Iterable[Path], project: Path, private: Path) -> None:
+    """Give Hatch a private data folder for `project`, with layers over the environments of the same `projects`.
+
+    Hatch names environments after the project's path, so it would leave new ones behind for every checkout.
+    """
+    data = Path(os.environ.get("HATCH_DATA_DIR") or user_data_path("hatch", appauthor=False))
+    private.mkdir(exist_ok=True)
+    if (data / "pythons").is_dir() and not (private / "pythons").exists():
+        make_link(private / "pythons", data / "pythons")
+    for base in (base for each in projects for base in data.glob(f"env/virtual/*/{_hatch_mark(each)}/*")):
+        layer = private / base.parents[1].relative_to(data) / _hatch_mark(project) / base.name
+        if is_virtual_environment(base) and not layer.exists():
+            layer_environment(base, layer)
+
+
+def _hatch_mark(project: Path) -> str:
+    return _mark_of(str(project).casefold() if sys.platform in ("win32", "darwin") else str(project))
+
+
+def _mark_of(path: str) -> str:
+    return base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(path)).digest()).decode()[:8]
 
 
 def _of_pipenv(tree: Path) -> list[Path]:

@@ -3,6 +3,7 @@ import pytest
 from keepcoding.ecosystems.detection import likely_commands, workspace_cycle
 from keepcoding.git.repository import Repository
 from keepcoding.workflow.plans.proposed_commands import proposed_tests
+from tests.running import put_on_path
 
 PLAIN_UNITTEST = "import unittest\nclass A(unittest.TestCase):\n    def test_a(self): ...\n"
 NPM_INIT = '{"scripts": {"test": "echo \\"Error: no test specified\\" && exit 1"}}'
@@ -50,6 +51,17 @@ def detect(root):
             "go test ./...",
             "go test {tests}",
         ),
+        (
+            {"package.json": '{"scripts": {"test": "jest"}}', "yarn.lock": "", ".pnp.cjs": ""},
+            "yarn test",
+            "yarn exec jest {tests}",
+        ),
+        (
+            {"a.test.ts": "import 'vitest'", ".pnp.cjs": ""},
+            "yarn exec vitest run",
+            "yarn exec vitest run {tests}",
+        ),
+        ({"nx.json": "", "libs/a/a.spec.ts": ""}, "nx run-many -t test", None),
         ({"Cargo.toml": "[workspace]"}, "cargo test --workspace", None),
         ({"Makefile": "test: ; ./check"}, "make test", None),
     ],
@@ -57,6 +69,17 @@ def detect(root):
 def test_the_suite_is_found_from_the_files(repo, files, suite, template):
     repo.write(files)
     assert detect(repo.root) == (suite, template)
+
+
+def test_hatch_runs_the_tests_if_it_has_their_dependencies(tree, tmp_path, monkeypatch):
+    put_on_path(monkeypatch, tmp_path / "bin", "hatch", "")
+    for settings, command in {
+        '[envs.default]\ndependencies = ["pytest"]': "hatch run pytest -q",
+        '[envs.test]\ndependencies = ["pytest"]': "hatch run test:pytest -q",
+        '[envs.types]\ndependencies = ["mypy"]': "hatch test",
+        "[build]": "python -m pytest -q",
+    }.items():
+        assert likely_commands(tree({"hatch.toml": settings, "tests/test_a.py": ""})) == [command]
 
 
 def test_a_project_with_no_tests_has_no_suite(repo):

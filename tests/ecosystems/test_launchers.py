@@ -110,6 +110,24 @@ def test_a_workspace_command_is_followed_into_the_packages_that_it_selects(tree)
     assert recognise("pnpm -r install", files).purpose.name == "INSTALLS"
 
 
+def test_nx_runs_the_runner_that_a_package_has_settings_for_unless_it_defines_the_target(tree):
+    files = {"package.json": '{"workspaces": ["p/*"]}', "p/c/project.json": '{"targets": {"test": {}}}'}
+    for folder, settings in {"a": "jest.config.ts", "b": "vite.config.mts", "c": "jest.config.js"}.items():
+        files |= {f"p/{folder}/package.json": "{}", f"p/{folder}/{settings}": ""}
+    launches = recognise("nx run-many -t test", tree(files)).launches
+    assert [(each.folder, each.runner.name) for each in launches] == [("p/a", "jest"), ("p/b", "vitest")]
+
+
+def test_hatch_test_keeps_its_own_options_and_its_default_arguments(tree, ask):
+    command = recognise("hatch test -c -py 3.12", tree({}))
+    assert command.covers("tests/test_a.py")
+    assert not command.covers("examples/test_a.py")
+    assert command.launch.command_for_tests(["a.py"]) == "hatch test -q -py 3.12 a.py"
+    arguments, variables = ask("hatch")
+    assert not arguments
+    assert "--junitxml" in variables["PYTEST_ADDOPTS"]
+
+
 def test_a_runner_behind_a_script_is_started_again_in_the_same_environment(tree):
     files = tree(
         {

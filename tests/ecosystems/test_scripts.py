@@ -47,6 +47,8 @@ def test_a_package_script_runs_between_its_hooks_with_what_is_passed_on(tree):
         "npm test --silent a -- -t b": ("package.json", ["before", "jest a -t b", "after"]),
         "npm run-script unit": ("package.json", ["vitest"]),
         "pnpm unit": ("package.json", ["vitest"]),
+        "yarn -s unit --testNamePattern=a": ("package.json", ["vitest --testNamePattern=a"]),
+        "pnpm run unit -t a --dir web": ("package.json", ["vitest -t a --dir web"]),
         "bun run unit": ("package.json", ["vitest"]),
         "yarn --cwd=web test": ("web/package.json", ["mocha"]),
         "yarn --cwd empty test": ("empty/package.json", None),

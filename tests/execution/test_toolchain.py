@@ -1,14 +1,17 @@
 import base64
 import hashlib
+import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from keepcoding.execution.checkouts import temporary_checkout
 from keepcoding.execution.import_redirect import sitecustomize
+from keepcoding.execution.toolchain import Toolchain
 from keepcoding.git.repository import Repository
 from tests.running import put_on_path, run, script
 
@@ -136,6 +139,43 @@ def test_poetrys_environment_is_found_from_a_checkout_too(repo, tmp_path, monkey
     environment_with_linter(tmp_path / f"{name}-py3.12", "chosen")
     (tmp_path / "envs.toml").write_text(f'[{name}]\nminor = "3.12"\n')
     assert run_on_head(repo, "own-linter").output == "chosen\n"
+
+
+def test_hatch_finds_a_layer_over_its_environment_and_leaves_nothing_behind(repo, tmp_path, monkeypatch):
+    repo.commit({"hatch.toml": ""})
+    monkeypatch.setenv("HATCH_DATA_DIR", str(tmp_path / "data"))
+    put_on_path(monkeypatch, tmp_path / "bin", "hatch", "")
+
+    def environment_of(project):
+        mark = base64.urlsafe_b64encode(hashlib.sha256(bytes(project)).digest()).decode()[:8]
+        return f"env/virtual/shop/{mark}/lint"
+
+    environment_with_linter(tmp_path / "data" / environment_of(repo.root), "found")
+    with temporary_checkout(Repository.at(repo.root), "HEAD^{tree}") as checkout:
+        data = Path(
+            Toolchain(Repository.at(repo.root), checkout.root).variables(os.environ)["HATCH_DATA_DIR"]
+        )
+        assert (data / environment_of(checkout.root) / "bin/own-linter").is_file()
+    assert not data.exists()
+
+
+def test_a_checkout_gets_yarns_map_and_pdms_choice_for_its_own_place(repo, tmp_path):
+    cache = repo.root.parent / "cache"
+    locations = ("./", "./web/", "../cache/a.zip/a/", "./.yarn/__virtual__/b-1/2/cache/b.zip/b/")
+    repo.commit({".gitignore": ".p*"})
+    listed = json.dumps([{"packageLocation": each} for each in locations])
+    repo.write({".pnp.data.json": listed, ".pdm-python": f"{repo.root}/.venv/bin/python"})
+    ignored = [".pnp.data.json", ".pdm-python"]
+    with temporary_checkout(Repository.at(repo.root), "HEAD^{tree}", ignored=ignored) as checkout:
+        root = checkout.root
+        *inside, plain, virtual = (
+            each["packageLocation"] for each in json.loads((root / ignored[0]).read_text())
+        )
+        steps, rest = virtual.removeprefix("./.yarn/__virtual__/b-1/").split("/", 1)
+        assert inside == ["./", "./web/"]
+        assert (root / plain).resolve() == cache / "a.zip/a"
+        assert (root / ".yarn" / ("../" * int(steps)) / rest).resolve() == cache / "b.zip/b"
+        assert (root / ".pdm-python").read_text() == f"{root}/.venv/bin/python"
 
 
 def test_pipenvs_environment_is_found_from_a_checkout_too(repo, tmp_path, monkeypatch):

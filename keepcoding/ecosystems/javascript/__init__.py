@@ -33,6 +33,18 @@ def _is_test(path: str) -> bool:
     return bool(re.search(_TEST, path) and (re.search(_NAMED_AS_TEST, path) or not re.search(_HELPER, path)))
 
 
+def _runner_command(files: Tree, tests: list[str], installed: str) -> str | None:
+    """Guess how a package without a `test` script runs its tests."""
+    if tests and files.holds_here_or_above("nx.json"):  # Its targets come from project.json or from plugins.
+        return "nx run-many -t test" if files.holds("nx.json") else "nx test"
+    sample = "\n".join(files.texts(tests).values())
+    if "node:test" in sample:
+        return "node --test"
+    if "'vitest'" in installed or "vitest" in sample:
+        return "vitest run"
+    return next((name for name in ("jest", "mocha") if f"'{name}'" in installed), None)
+
+
 class JavaScript(Ecosystem):
     name = "javascript"
     checks = "checks.RULES"
@@ -61,7 +73,7 @@ class JavaScript(Ecosystem):
             r"|[^/]*(\.setup|setupTests|test-setup)\.[cm]?[jt]sx?|ava\.config\.\w+|jasmine\.(json|m?js)"
             r"|\.taprc|\.npmrc)$|(^|/)__mocks__/"
         ),
-        build_settings=r"(^|/)(vite\.config\.[cm]?[jt]sx?|babel\.config\.\w+|\.babelrc[^/]*)$",
+        build_settings=r"(^|/)(vite\.config\.[cm]?[jt]sx?|babel\.config\.\w+|\.babelrc[^/]*|(nx|project)\.json)$",
         configuration=r"(^|/)([^/]*\.(config|conf|setup|workspace)|\.[^/]*rc|setupTests)\.[cm]?[jt]sx?$",
         lock_files={"package.json": packages.LOCK_FILES},
     )
@@ -110,17 +122,14 @@ class JavaScript(Ecosystem):
             # Without CI=true, these watch the files and never end.
             watches = re.search(r"\b(react-scripts|craco) test", script)
             return f"{'CI=true ' if watches else ''}{packages.manager_of(files)} test"
-        installed = f"{package.get('devDependencies')} {package.get('dependencies')}"
-        sample = "\n".join(files.texts(tests).values())
-        if "node:test" in sample:
-            return "node --test"
-        if "'vitest'" in installed or "vitest" in sample:
-            return "vitest run"
-        return next((name for name in ("jest", "mocha") if f"'{name}'" in installed), None)
+        command = _runner_command(
+            files, tests, f"{package.get('devDependencies')} {package.get('dependencies')}"
+        )
+        return f"yarn exec {command}" if command and packages.uses_plug_and_play(files) else command
 
     def build_command(self, files: Tree) -> str | None:
         package = packages.parse_package(files.text("package.json"))
-        return "npm run build" if "build" in packages.scripts_in(package) else None
+        return f"{packages.manager_of(files)} run build" if "build" in packages.scripts_in(package) else None
 
     def _is_runner_package(self, name: str) -> bool:
         runner = self.runner_for(name)

@@ -8,8 +8,9 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from keepcoding.domain.command_line import in_folder
+from keepcoding.domain.launchers import operand_positions
 from keepcoding.domain.paths import folders_above, is_inside, join, name_of, resolve
-from keepcoding.ecosystems.scripts import Script, folder_and_operands
+from keepcoding.ecosystems.scripts import FOLDER_OPTIONS, Script, folder_and_operands
 
 if TYPE_CHECKING:
     from keepcoding.git.tree import Tree
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
 LOCK_FILES = "package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock"
 _BY_LOCK_FILE = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn"}
+_RUN = ("run", "run-script")
 _NPM_PLACEHOLDER = "no test specified"
 _INSTALL_COMMANDS = {
     "package-lock.json": "npm ci",
@@ -44,9 +46,14 @@ def scripts_in(package: dict[str, Any]) -> dict[str, str]:
 def package_script(manager: str, arguments: list[str], folder: str, files: Tree) -> Script | None:
     """Return the script that a package manager runs, with its `pre` and `post` scripts."""
     end = arguments.index("--") if "--" in arguments else len(arguments)
-    folder, operands = folder_and_operands(arguments[:end], folder)
-    says_run = operands[:1] in (["run"], ["run-script"])
+    own = arguments[:end]
+    if manager != "npm":  # npm keeps options for itself, but the others pass on all that follows the name.
+        names = (at for at in operand_positions(own, FOLDER_OPTIONS) if own[at] not in _RUN)
+        own = own[: next(names, end) + 1]
+    folder, operands = folder_and_operands(own, folder)
+    says_run = any(word in _RUN for word in operands[:1])
     name, *passed_on = (operands[1:] if says_run else operands) or [""]
+    passed_on += arguments[len(own) : end]
     name = "test" if name in ("t", "tst") else name
     file = resolve(folder, "package.json")
     scripts = scripts_in(parse_package(files.text(file)))
@@ -57,7 +64,14 @@ def package_script(manager: str, arguments: list[str], folder: str, files: Tree)
         return Script(file, name, None, folder, "package")
     main = " ".join([scripts[name], *map(shlex.quote, [*passed_on, *arguments[end + 1 :]])])
     text = "\n".join([scripts.get(f"pre{name}", ""), main, scripts.get(f"post{name}", "")])
-    return Script(file, name, text, folder, "package")
+    launcher = ("yarn", "exec") if uses_plug_and_play(files, folder) else ()
+    return Script(file, name, text, folder, "package", launcher)
+
+
+def uses_plug_and_play(files: Tree, folder: str = "") -> bool:
+    """Return whether Yarn installed the packages without node_modules, so that only Yarn finds their programs."""
+    folders = folders_above(resolve(files.folder, resolve(folder, "package.json")))
+    return any((files.repo.root / each / ".pnp.cjs").exists() for each in folders)
 
 
 def manager_of(files: Tree) -> str:

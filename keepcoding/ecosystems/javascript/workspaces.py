@@ -11,6 +11,7 @@ from keepcoding.domain.command_line import in_folder
 from keepcoding.domain.launchers import operand_positions, option_values
 from keepcoding.domain.paths import folders_above, is_build_output, is_inside, relative_to, resolve
 from keepcoding.ecosystems.base import SubProject, folders_with
+from keepcoding.ecosystems.javascript import SUFFIXES
 from keepcoding.ecosystems.javascript.packages import manager_of, parse_package, scripts_in
 from keepcoding.ecosystems.scripts import FOLDER_OPTIONS, Script
 from keepcoding.ecosystems.settings import parse_settings, strings_in, table
@@ -40,6 +41,8 @@ _TOOLS = {
         (("NX_SKIP_NX_CACHE", "true"), ("NX_DAEMON", "false")),
     ),
 }
+# Nx's plugins give a package with one of these settings files a `test` target.
+_INFERRED_BY_NX = {"jest": "jest", "vitest": "vitest run", "vite": "vitest run"}
 # These select by history or leave packages out, so the command alone does not tell which packages run.
 _UNCERTAIN = re.compile(r"affected|--(affected|since|exclude|ignore)(=.*)?")
 
@@ -106,7 +109,7 @@ def workspace_script(program: str, arguments: list[str], folder: str, files: Tre
         f"(cd {shlex.quote(relative_to(folder, package.folder))} && {shlex.join(command)})"
         for package in chosen or ()
         for task in tasks
-        if (command := _command_in(package, task, passed_on, files))
+        if (command := _command_in(package, task, passed_on, files, is_nx=program == "nx"))
     ]
     is_known = chosen is not None and bool(members) and not tool.variables
     if not lines and is_known and tasks[0] != "test" and "run" not in words:
@@ -124,12 +127,18 @@ def _nx_targets(arguments: list[str], words: list[str], filters: list[str]) -> t
     return ([target], [project]) if target and not words[1:] else (words[:1], words[1:2] or ["."])
 
 
-def _command_in(package: SubProject, task: str, arguments: list[str], files: Tree) -> list[str]:
+def _command_in(
+    package: SubProject, task: str, arguments: list[str], files: Tree, *, is_nx: bool
+) -> list[str]:
     if task == "exec":
         return arguments
     scripts = scripts_in(parse_package(files.text(resolve(package.folder, "package.json"))))
     if task in scripts:
         return ["npm", "run", task, "--", *arguments]
+    if is_nx and task == "test" and '"test"' not in files.text(resolve(package.folder, "project.json")):
+        for name, runner in _INFERRED_BY_NX.items():
+            if any(files.holds(resolve(package.folder, f"{name}.config{suffix}")) for suffix in SUFFIXES):
+                return [*runner.split(), *arguments]
     return [task, *arguments] if task in ("jest", "vitest", "mocha") else []
 
 

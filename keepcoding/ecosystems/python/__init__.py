@@ -82,6 +82,7 @@ class Python(Ecosystem):
         "pytest py.test": "pytest.Pytest",
         "unittest": "unittest.Unittest",
         "manage.py django django-admin": "django.Django",
+        "hatch": "hatch.HatchTest",
         "tox": "sessions.Tox",
         "nox": "sessions.Nox",
     }
@@ -118,7 +119,13 @@ class Python(Ecosystem):
         has_environment = any(any(place.glob("*venv/pyvenv.cfg")) for place in places)
         locks = {} if has_environment else _LAUNCHERS
         launchers = (each for lock, each in locks.items() if files.holds_here_or_above(lock))
-        python = f"{next(launchers, '')} python".strip()
+        launcher = next(launchers, "")
+        if not (launcher or has_environment) and shutil.which("hatch"):
+            from keepcoding.ecosystems.python.named_scripts import hatch_test_command
+
+            if command := hatch_test_command(files):
+                return command
+        python = f"{launcher} python".strip()
         if python == "python" and not (has_environment or shutil.which("python")) and shutil.which("python3"):
             python = "python3"  # as on macOS and Debian
         if files.holds("manage.py") and not uses_pytest:

@@ -1,6 +1,7 @@
 """The scripts that Hatch and PDM keep in pyproject.toml."""
 
 import shlex
+from typing import Any
 
 from keepcoding.domain.launchers import launched_by, option_values
 from keepcoding.domain.paths import resolve
@@ -15,11 +16,9 @@ def named_script(program: str, words: list[str], folder: str, files: Tree) -> Sc
     """Return the script in `hatch run test:cov`, `pdm run test` or `pdm test`."""
     name, *arguments = launched_by(words) or (words[1:] if program == "pdm" else []) or [""]
     file = resolve(folder, "pyproject.toml")
-    settings = value_at(parse_settings(files.text(file), file), ["tool", program])
     launcher, environment = ["pdm", "run"], ""
     if program == "hatch":
-        own_file = parse_settings(files.text(resolve(folder, "hatch.toml")), "hatch.toml")
-        environments = table((own_file or table(settings)).get("envs"))
+        file, environments = _hatch_environments(folder, files)
         environment, _, name = name.rpartition(":")
         options = option_values(words[: len(words) - len(arguments)], "-e --env")
         chosen = environment or next(iter(options), "default")
@@ -27,11 +26,29 @@ def named_script(program: str, words: list[str], folder: str, files: Tree) -> Sc
         inherited = (table(value_at(environments, [each, "scripts"])) for each in ("default", chosen))
         scripts = {key: value for each in inherited for key, value in each.items()}
     else:
-        scripts = table(table(settings).get("scripts"))
+        scripts = table(value_at(parse_settings(files.text(file), file), ["tool", "pdm", "scripts"]))
     if name not in scripts and not environment:
         return None
     text = "\n".join(_expanded(shlex.join([name, *arguments]), scripts, _MAX_DEPTH))
     return Script(file, name, text, folder, "package", launcher=tuple(launcher))
+
+
+def hatch_test_command(files: Tree) -> str | None:
+    """Return the command for the tests, if the project keeps their dependencies in an environment of Hatch."""
+    _, environments = _hatch_environments("", files)
+    for name in () if "hatch-test" in environments else ("test", "tests", "default"):
+        if "pytest" in str(environments.get(name)):
+            return f"hatch run {name}:pytest -q".replace("default:", "")
+    return "hatch test" if environments else None
+
+
+def _hatch_environments(folder: str, files: Tree) -> tuple[str, dict[str, Any]]:
+    """Return the file that defines them too. hatch.toml overrides pyproject.toml."""
+    for name, key in (("hatch.toml", "envs"), ("pyproject.toml", "tool.hatch.envs")):
+        file = resolve(folder, name)
+        if environments := table(value_at(parse_settings(files.text(file), file), key.split("."))):
+            break
+    return file, environments
 
 
 def _expanded(line: str, scripts: dict[str, object], depth: int) -> list[str]:
