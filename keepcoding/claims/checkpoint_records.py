@@ -83,15 +83,15 @@ class CheckpointRecords:
     evidence: dict[str, bytes]  # for each command; the paths are within the graph's home
 
 
-def record(repo: Repository, tree: str, knowledge: CheckpointFacts) -> CheckpointRecords:
+def record(repo: Repository, tree: str, facts: CheckpointFacts) -> CheckpointRecords:
     """Return the files to add to `tree`. Nothing is written, and the same input gives the same bytes."""
     stored = GraphInTree.at(repo, tree)
     graph = Graph(stored.files()).well_formed()
-    draft = _CheckpointDraft(graph, _committable(knowledge, repo))
+    draft = _CheckpointDraft(graph, _committable(facts, repo))
     draft.add_commands()
-    if knowledge.inferences:
+    if facts.inferences:
         draft.add_inferences(_recorded_keys(stored, graph, draft.project_mark))
-    document = draft.document(_anchors(repo, tree, knowledge.anchor_paths))
+    document = draft.document(_anchors(repo, tree, facts.anchor_paths))
     part = GraphPart(document)
     if violations := [finding for kind in KINDS for finding in schema_findings(kind, part.records[kind])]:
         raise InvalidGraphError(violations)
@@ -113,12 +113,12 @@ def record(repo: Repository, tree: str, knowledge: CheckpointFacts) -> Checkpoin
     )
 
 
-def _committable(knowledge: CheckpointFacts, repo: Repository) -> CheckpointFacts:
+def _committable(facts: CheckpointFacts, repo: Repository) -> CheckpointFacts:
     inferences = [
         replace(each, text=committable(each.text, repo.root), basis=committable(each.basis, repo.root))
-        for each in knowledge.inferences
+        for each in facts.inferences
     ]
-    return replace(knowledge, inferences=inferences)
+    return replace(facts, inferences=inferences)
 
 
 def sync(root: str, files: Mapping[str, bytes]) -> None:
@@ -183,16 +183,16 @@ def stale_summary(repo: Repository, limit: int, project_id: str = "") -> list[st
 class _CheckpointDraft:
     """This collects the records of one checkpoint."""
 
-    def __init__(self, graph: Graph, knowledge: CheckpointFacts) -> None:
+    def __init__(self, graph: Graph, facts: CheckpointFacts) -> None:
         self._graph = graph
-        self._knowledge = knowledge
+        self._facts = facts
         self._taken = set(graph.by_id["claims"])
         self._superseded = set(graph.successors)
-        self.project_mark = _project_mark(knowledge.project_id)
-        self.entity = _entity(knowledge)
-        label = "complete" if knowledge.phase_id is None else slug(knowledge.phase_id, 32) or "phase"
-        unique = _digest(knowledge.checkpoint_id, knowledge.code_tree)[:8]
-        self.run_id = f"run_{knowledge.started[:10]}-{label}-{self.project_mark}-{unique}"
+        self.project_mark = _project_mark(facts.project_id)
+        self.entity = _entity(facts)
+        label = "complete" if facts.phase_id is None else slug(facts.phase_id, 32) or "phase"
+        unique = _digest(facts.checkpoint_id, facts.code_tree)[:8]
+        self.run_id = f"run_{facts.started[:10]}-{label}-{self.project_mark}-{unique}"
         self._passed: list[Record] = []
         self._inferred: list[Record] = []
 
@@ -201,13 +201,13 @@ class _CheckpointDraft:
 
         It supersedes the claim that an earlier checkpoint of this phase made for it.
         """
-        knowledge = self._knowledge
+        facts = self._facts
         earlier = [
             claim
             for claim in self._graph.active_claims()
             if claim["subject"] == self.entity["id"] and claim["predicate"] == GATE_PREDICATE
         ]
-        for passed in knowledge.commands:
+        for passed in facts.commands:
             same = next(
                 (claim for claim in earlier if claim["source"].get("command") == passed.command), None
             )
@@ -218,14 +218,14 @@ class _CheckpointDraft:
         for claim in earlier:
             fields = {
                 "predicate": RECHECK_PREDICATE,
-                "object": f"Checked again on code tree {knowledge.code_tree}, without this command",
+                "object": f"Checked again on code tree {facts.code_tree}, without this command",
                 "basis": f"The checkpoint {self.run_id} replaces the earlier one.",
             }
             self._inferred.append(self._claim(fields, claim["id"]))
 
     def add_inferences(self, recorded: dict[str, str]) -> None:
         """`recorded` maps the keys of the inferences that the graph has to their claims, and gains the new ones."""
-        for inference in self._knowledge.inferences:
+        for inference in self._facts.inferences:
             if inference.key in recorded:
                 continue
             replaced = recorded.get(inference.replaces_key or "", "")
@@ -243,14 +243,14 @@ class _CheckpointDraft:
 
     def document(self, anchors: dict[str, str]) -> Record:
         """Return the checkpoint in the short form that `parts.GraphPart` expands."""
-        knowledge = self._knowledge
+        facts = self._facts
         return {
             "checkpoint": self.run_id,
-            "task": one_line(knowledge.summary, 200) or "Checkpoint",
+            "task": one_line(facts.summary, 200) or "Checkpoint",
             "subject": self.entity,
-            "started": knowledge.started,
-            "ended": max(knowledge.ended, knowledge.started),
-            "codeTree": knowledge.code_tree,
+            "started": facts.started,
+            "ended": max(facts.ended, facts.started),
+            "codeTree": facts.code_tree,
             "passed": self._passed,
             "inferred": self._inferred,
             "anchors": anchors,
@@ -268,12 +268,12 @@ class _CheckpointDraft:
         return claim
 
 
-def _entity(knowledge: CheckpointFacts) -> Record:
-    project, phase = knowledge.project_id, knowledge.phase_id
+def _entity(facts: CheckpointFacts) -> Record:
+    project, phase = facts.project_id, facts.phase_id
     if phase is None:
-        kind, name, aliases = "project", project, [project, one_line(knowledge.project_goal)]
+        kind, name, aliases = "project", project, [project, one_line(facts.project_goal)]
     else:
-        kind, name, aliases = "phase", phase, [phase, f"{project}/{phase}", one_line(knowledge.phase_title)]
+        kind, name, aliases = "phase", phase, [phase, f"{project}/{phase}", one_line(facts.phase_title)]
     return {
         "id": slug(f"{kind} {slug(name, 32)} {_digest(project, phase or '')[:6]}"),
         "type": kind,

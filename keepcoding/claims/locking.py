@@ -28,7 +28,7 @@ class GraphLock:
 
     def __init__(self, root: str, home: Home) -> None:
         self._paths = [home.on_disk(root, name) for name in LOCKS]
-        self._still_matches: list[str] = []
+        self._held: list[str] = []
         self._released = threading.Event()
         location = locations.find(root)
         queue = "keep-coding-claims.lock" if home.prefix else "keep-coding-root-claims.lock"
@@ -47,7 +47,7 @@ class GraphLock:
 
     def __exit__(self, *_: object) -> None:
         self._released.set()
-        for path in reversed(self._still_matches):
+        for path in reversed(self._held):
             if pid_locks.owner(path) == os.getpid():
                 remove_if_present(path)
         if self._queue:
@@ -77,12 +77,12 @@ class GraphLock:
                     "GK400", message, f"{_TRY_AGAIN} If it never wrote claims, delete that file."
                 )
             time.sleep(_POLL_SECONDS)
-        self._still_matches.append(path)
+        self._held.append(path)
 
     def _touch_locks(self) -> None:
         """Touch our locks regularly, because GraphKeeper deletes any lock that is five seconds old."""
         while not self._released.wait(_SECONDS_BETWEEN_TOUCHES):
-            for path in self._still_matches:
+            for path in self._held:
                 try:
                     os.utime(path)
                 except OSError:

@@ -33,7 +33,7 @@ class Overview:
 
     @property
     def active(self) -> PhaseState | None:
-        """The one phase that may edit the branch's own work tree."""
+        """Return the one phase that may edit the branch's own work tree."""
         return next((phase for phase in self.phases if phase.open_for_edits and not phase.worktree), None)
 
     @property

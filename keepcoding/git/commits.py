@@ -82,7 +82,7 @@ def drop_our_index_lock(repo: Repository, token: str) -> None:
 
 
 def update_index(repo: Repository, entries: Mapping[str, Entry | None]) -> None:
-    """Needs `holding_index`. Whatever else is staged stays staged."""
+    """The caller must be inside `holding_index`. Whatever else is staged stays staged."""
     real = repo.git_dir / "index"
     with private_index(repo) as index:
         index.copy_real_index()

@@ -1,4 +1,4 @@
-"""Trees made from the work tree, or from other trees, without touching the person's index."""
+"""Trees made from the work tree, or from other trees, without touching the user's index."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from keepcoding.git.repository import SUBMODULE_MODE, Entry, Repository
 from keepcoding.git.tree_edits import TreeEdit
 from keepcoding.system.scratch import scratch_folder
 
-# Settings that would let an edit go unseen, or write beside the person's index.
+# Settings that would let an edit go unseen, or write beside the user's index.
 SEE_EVERYTHING = (
     "core.ignoreStat=false",
     "core.trustctime=true",
@@ -79,7 +79,7 @@ def private_index(repo: Repository) -> Iterator[PrivateIndex]:
 
 
 def snapshot(repo: Repository) -> str:
-    """The tree of all that is in the work tree and not ignored."""
+    """Return the tree of all that is in the work tree and not ignored."""
     sparse = repo.enabled("core.sparsecheckout")
     with private_index(repo) as index:
         index.copy_real_index()
@@ -111,18 +111,18 @@ def snapshot(repo: Repository) -> str:
 
 
 def edit_tree(repo: Repository, tree: str, entries: Mapping[str, Entry | None]) -> str:
-    """`tree` with these paths replaced, or removed where the entry is None."""
+    """Return `tree` with these paths replaced, or removed where the entry is None."""
     return TreeEdit(repo, tree, entries).write() if entries else tree
 
 
 def wrap_in_commit(repo: Repository, tree: str, parent: str | None, message: str) -> str:
-    """A commit for our own bookkeeping, which needs no identity and no signature."""
+    """Make a commit for our own bookkeeping, which needs no identity and no signature."""
     parents = ["-p", parent] if parent else []
     return repo.text("commit-tree", "--no-gpg-sign", *parents, "-m", message, tree, env=_ANONYMOUS)
 
 
 def ignored_paths(repo: Repository) -> list[str]:
-    """Untracked files that a snapshot leaves out. A wholly ignored folder is one path, ending in a slash."""
+    """Return the untracked files that a snapshot leaves out. A wholly ignored folder is one path, ending in a slash."""
     with private_index(repo) as index:
         index.copy_real_index()
         options = (
@@ -141,7 +141,7 @@ def ignored_paths(repo: Repository) -> list[str]:
 
 
 def ignore_rules(repo: Repository, paths: Iterable[str]) -> dict[str, tuple[str, str]]:
-    """For each path that the person's own rules ignore: the file that holds the rule, and the rule."""
+    """Map each path that the user's own rules ignore to the file that holds the rule, and the rule."""
     asked = os.fsencode("".join(f"./{path}\0" for path in paths))
     answer = repo.attempt(
         "check-ignore", "-v", "-z", "--stdin", stdin=asked, env={"GIT_LITERAL_PATHSPECS": "0"}
@@ -153,12 +153,12 @@ def ignore_rules(repo: Repository, paths: Iterable[str]) -> dict[str, tuple[str,
 
 
 def untracked_ignore_rules(repo: Repository) -> list[str]:
-    """The rules that no diff shows: `info/exclude`, the person's global file, and our caches."""
+    """Return the rules that no diff shows: `info/exclude`, the user's global file, and our caches."""
     return [*_default_ignore_rules(repo), *_lines(repo.common_dir / "info" / "exclude")]
 
 
 def dirty_submodules(repo: Repository) -> list[str]:
-    """Submodules with edits of their own, which no snapshot of this repository can hold."""
+    """Return the submodules with edits of their own, which no snapshot of this repository can hold."""
     if not (repo.root / ".gitmodules").exists():
         return []
     staged = repo.fields("ls-files", "--stage", "-z")

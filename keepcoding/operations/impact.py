@@ -134,10 +134,10 @@ def index(call: Call, request: IndexInput) -> IndexReply:
     if request.rebuild:
         forget(repo.state_dir)
     with open_graph(repo, progress=call.report) as graph:
-        census, saved = GraphStatistics.of(graph), graph.index.cache.is_writable
+        statistics, saved = GraphStatistics.of(graph), graph.index.cache.is_writable
     return IndexReply(
-        **census._asdict() | {"degraded": _degraded(census.degraded)},
-        summary=str(census),
+        **statistics._asdict() | {"degraded": _degraded(statistics.degraded)},
+        summary=str(statistics),
         parsed=graph.index.parsed_count,
         saved=saved,
         learned=_learn(call, repo, request.learn, request.timeout_ms) if request.learn else None,

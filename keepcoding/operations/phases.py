@@ -170,7 +170,7 @@ def _step_after(result: "CheckpointResult", phase: PhaseState, dry_run: bool) ->
 
 
 def _before_going_on(call: Call, result: "CheckpointResult") -> Iterator[str]:
-    """What a landing leaves to do in the main work tree."""
+    """Yield what a landing leaves to do in the main work tree."""
     if not (result.landed_in and result.attempt):
         return
     if not call.directory.exists():

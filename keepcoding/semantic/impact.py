@@ -126,18 +126,18 @@ def _select_tests(graph: CodeGraph, seeds: Sequence[CodeNode], reached: dict[str
             static, "static", _STATIC + ("; nothing has been learned yet." if could_learn else ".")
         )
 
-    recall = RecordLookup(graph, learned)
+    lookup = RecordLookup(graph, learned)
     # Even an old record adds tests that reach the code in ways that no import shows.
-    seen = first_by_path(step for seed in seeds for step in recall.tests_executing(seed))
+    seen = first_by_path(step for seed in seeds for step in lookup.tests_executing(seed))
 
     def from_the_graph(cause: str) -> _Selection:
         return _Selection(seen | static, "static", f"{_STATIC}: the learned record {cause}.")
 
-    unknown = [seed for seed in seeds if not recall.knows(seed)]
+    unknown = [seed for seed in seeds if not lookup.knows(seed)]
     if len(unknown) == len(seeds):
         return from_the_graph("covers only edits inside functions that it saw the tests execute")
     try:
-        current = recall.current_tests
+        current = lookup.current_tests
     except StaleError as cause:
         return from_the_graph(f"is stale, as {cause} it was made")
 

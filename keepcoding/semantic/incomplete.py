@@ -24,7 +24,7 @@ def incomplete_reasons(graph: CodeGraph, changed: Collection[str], reached: Coll
 def unseen_use(graph: CodeGraph, path: str) -> str | None:
     """Return why files that do not import this one may still use it, or None if they cannot."""
     if path not in graph.files:
-        return _unseen_use_data(graph, path)
+        return _unseen_use_of_data(graph, path)
     if is_configuration_as_code(path):
         return f"{path} configures the build or the test runner."
     if name_of(path) in rules_for(path).fixture_files or _is_tested(graph, path):
@@ -40,7 +40,7 @@ def unseen_use(graph: CodeGraph, path: str) -> str | None:
     return None
 
 
-def _unseen_use_data(graph: CodeGraph, path: str) -> str | None:
+def _unseen_use_of_data(graph: CodeGraph, path: str) -> str | None:
     if not is_inert(path):
         return f"{path} is not source code that the graph reads, so any test may use it."
     for reader in graph.dependants.get(path, ()):

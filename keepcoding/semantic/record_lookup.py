@@ -23,7 +23,7 @@ class RecordLookup:
         self._record = learned
 
     def knows(self, node: CodeNode) -> bool:
-        """Whether this function ran, and only inside tests. A function that runs on import affects every importer."""
+        """Return whether this function ran, and only inside tests. One that runs on import affects every importer."""
         return (
             node.kind in FUNCTION_KINDS
             and node.symbol in self._record.executed.get(node.path, ())

@@ -87,14 +87,14 @@ class Edits:
         )
 
     def is_declared(self, path: str) -> bool:
-        """Whether `rewritesTests` covers a file. It also covers a declared test's snapshots, and any doctests."""
+        """Return whether `rewritesTests` covers a file. It also covers a declared test's snapshots and doctests."""
         paths = [path, re.sub(r"__snapshots__/|\.snap(shot)?$", "", path)]
         if any(edit.path == path and edit.role == "examples" for edit in self.affecting_old_tests):
             paths += [edit.path for edit in self.affecting_old_tests]
         return any(globs.matches(each, self._runs.context.phase.rewrites_tests) for each in paths)
 
     def rewrites(self, test_file: str) -> bool:
-        """Whether the phase declared a test file and changed what it expects. A change to the runner is not enough."""
+        """Return whether the phase declared a test file and changed what it expects, and not only its runner."""
         is_changed = any(
             edit.path == test_file or edit.role == "support" for edit in self.affecting_old_tests
         )

@@ -26,7 +26,7 @@ def remember(runs: SuiteRuns) -> None:
 
 
 def are_all_old(run: SuiteRun, runs: SuiteRuns) -> bool:
-    """Whether none of the skipped tests ran at `start`. Where nothing else tells, only their own files are run."""
+    """Return whether none of the skipped tests ran at `start`. If nothing else tells, only their files are run."""
     assert run.report
     tree = code_tree_ids(runs.context.repo, [runs.old.tree])[runs.old.tree]
     new_files = {path for path, old, _ in runs.context.candidate.changes if old is None}

@@ -60,7 +60,7 @@ def _group_by_cause(run: SuiteRun, runs: SuiteRuns) -> dict[FindingCode, list[Re
 
 
 def _may_lack_environment(test: Result, run: SuiteRun, runs: SuiteRuns) -> bool:
-    """Whether we guessed this runner, where a command of the plan may run the test in an environment of its own."""
+    """Return whether we guessed this runner, while the plan may run the test in an environment of its own."""
     if runs.is_planned(run.command.text) or any(
         each.runner is run.command.runner for each in runs.acceptance
     ):

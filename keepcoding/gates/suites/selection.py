@@ -102,7 +102,7 @@ class Selection:
         return [test for test in entered if launch._replace(arguments=launch.targets).covers(test)]
 
     def _serves(self, launch: Launch, test: str) -> bool:
-        """Whether a runner starts in the test's own sub-project, or the plan points it there from outside."""
+        """Return whether a runner starts in the test's own sub-project, or the plan points it there from outside."""
         if not launch.can_run(test):
             return False
         home = home_of(test, self._files)
@@ -208,7 +208,7 @@ class Selection:
         return [text for text in dict.fromkeys(wanted) if text not in accepted]
 
     def _runs_everything(self, launch: Launch) -> bool:
-        """Whether a runner runs every test of the sub-project in which it starts."""
+        """Return whether a runner runs every test of the sub-project in which it starts."""
         # A runner with tests in its sources could skip any of them. For the others, only test files matter.
         paths = self._files.entries if launch.runner.has_tests_in_sources else test_files_in(self._files)
         own = [path for path in paths if self._serves(launch, path)]

@@ -59,7 +59,7 @@ class SuiteRuns:
 
     @cached_property
     def may_share_a_process(self) -> bool:
-        """Whether one test file could affect the tests of another. With an unknown runner, it could."""
+        """Return whether one test file could affect the tests of another. With an unknown runner, it could."""
         tests = (command for command in self.acceptance if command.may_run_tests)
         return any(command.runner is None or not command.runner.isolates_files for command in tests)
 
@@ -95,7 +95,7 @@ class SuiteRuns:
             return set()
 
     def is_planned(self, text: str) -> bool:
-        """Whether the plan names this command. The others are our own guesses."""
+        """Return whether the plan names this command. The others are our own guesses."""
         return text in (
             *self.templates,
             *self.context.contract.full_suite,
@@ -260,7 +260,7 @@ class SuiteRuns:
         return list(dict.fromkeys(builds))
 
     def _can_learn_from(self, text: str, is_selected: bool) -> bool:
-        """Whether to record which functions each test file executes.
+        """Return whether to record which functions each test file executes.
 
         A whole suite makes the first record. The runs that we select keep it up to date, as they hold what it lacks.
         """
@@ -277,8 +277,8 @@ class SuiteRuns:
     def _run_and_learn(self, run: partial[SuiteRun], place: Repository) -> SuiteRun:
         from keepcoding.semantic import api
 
-        with api.learning(self.context.repo, self.new.tree, root=place.root) as lesson:
-            return run(additions=lesson.environment, writable=[lesson.folder])
+        with api.learning(self.context.repo, self.new.tree, root=place.root) as tracing:
+            return run(additions=tracing.environment, writable=[tracing.folder])
 
 
 def _never_started(run: SuiteRun) -> bool:

@@ -20,7 +20,7 @@ class PassedWork(NamedTuple):
 
 
 def passed_work(records: Records) -> PassedWork:
-    """Needs at least one checkpoint."""
+    """The project must have at least one checkpoint."""
     first, last = (
         records.all(Attempt, passed=True, dry_run=False, limit=1, newest_first=newest)[0]
         for newest in (False, True)
@@ -43,13 +43,13 @@ def edited_since(repo: Repository, now: Baseline, scopes: list[str], since_ms: i
 
 
 def committed_outside_phases(repo: Repository, now: Baseline, passed: PassedWork) -> list[Change]:
-    """All since the last checkpoint; and, between earlier ones, the files that no phase changed."""
+    """Return all changes since the last checkpoint, and earlier ones to files that no phase changed."""
     between = (each for each in _committed_here(repo, now, passed.first) if each.path not in passed.files)
     return list({each.path: each for each in (*_committed_here(repo, now, passed.last), *between)}.values())
 
 
 def _committed_here(repo: Repository, now: Baseline, since: Attempt) -> list[Change]:
-    """Only where the reflog can tell this from what a pull brought; `verify` names both."""
+    """Return nothing unless the reflog can tell local commits from pulled ones. `verify` names both."""
     mark = reflog_mark_of(repo, since.commit) if since.commit and since.commit != now.head else None
     if mark is None:
         return []

@@ -11,7 +11,7 @@ _PRE_COMMIT = ".pre-commit-config.yaml"
 
 
 def formatter_settings(repo: Repository, tree: str) -> dict[str, bytes]:
-    """The files to commit beside the proof, for the formatters that `tree` may use."""
+    """Return the files to commit beside the proof, for the formatters that `tree` may use."""
     names = set(read_folders(repo, [tree])[tree])
     may_use_prettier = (
         "package.json" in names

@@ -64,7 +64,7 @@ def write_proof(records: Records, repo: Repository, landing: Landing) -> ProofFi
     """Return the receipt and the files to commit. Nothing is written to disk here."""
     attempt, tree = landing.attempt, landing.tree
     assumptions, corrections = settle_assumptions(records, attempt)
-    recorded = checkpoint_records.record(repo, tree, _knowledge(records, landing, assumptions))
+    recorded = checkpoint_records.record(repo, tree, _facts(records, landing, assumptions))
     plans = _plan_files(records, repo, tree)
     files = {**recorded.files, **plans, **_MARK_GENERATED, **formatter_settings(repo, tree)}
     part = files.get(NESTED.prefix + checkpoint_part_path(recorded.run_id))
@@ -209,7 +209,7 @@ def _waivers_used(records: Records, attempt: Attempt) -> list[Waiver]:
     ]
 
 
-def _knowledge(
+def _facts(
     records: Records, landing: Landing, assumptions: list[Assumption]
 ) -> checkpoint_records.CheckpointFacts:
     attempt, phase = landing.attempt, records.phases.get(landing.attempt.phase_id or "")

@@ -10,22 +10,22 @@ from keepcoding.git.repository import Repository
 from keepcoding.git.snapshots import edit_tree, ignore_rules, snapshot
 
 MAX_FILE_BYTES = 1024 * 1024
-_RECORD = ".keep-coding"
+_OWN_FOLDER = ".keep-coding"
 
 
 def is_hidden(path: str) -> bool:
     parts = path.lower().split("/")
-    return ".git" in parts or parts[0] == _RECORD
+    return ".git" in parts or parts[0] == _OWN_FOLDER
 
 
 def list_paths(repo: Repository) -> list[str]:
-    """Every file that Git does not ignore."""
+    """Return every file that Git does not ignore."""
     paths = set(repo.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard"))
     return sorted(path for path in paths if not is_hidden(path) and os.path.lexists(repo.root / path))
 
 
 def read_lines(repo: Repository, name: str) -> tuple[str, list[str]]:
-    """The file's path from the root, and its lines."""
+    """Return the file's path from the root, and its lines."""
     path = PurePosixPath(name.replace("\\", "/"))
     if PureWindowsPath(name).anchor or ".." in path.parts or "\0" in name or is_hidden(path.as_posix()):
         raise _out_of_bounds(name, "is not a path within the work tree")
@@ -47,7 +47,7 @@ def read_lines(repo: Repository, name: str) -> tuple[str, list[str]]:
 
 
 def search(repo: Repository, query: str, report: Callable[[str], None]) -> Iterator[tuple[str, int, str]]:
-    """The path, number and text of each line that holds `query`, in any letter case."""
+    """Yield the path, number and text of each line that holds `query`, in any letter case."""
     wanted = query.casefold()
     for count, name in enumerate(list_paths(repo), 1):
         if count % 2000 == 0:
@@ -64,7 +64,7 @@ def search(repo: Repository, query: str, report: Callable[[str], None]) -> Itera
 
 
 def uncommitted(repo: Repository) -> tuple[str, list[str]]:
-    """The diff from the last commit, new files included, and the names of the untracked files."""
+    """Return the diff from the last commit, new files included, and the names of the untracked files."""
     base, tree = repo.tree_of(repo.head()), snapshot(repo)
     hidden = {change.path: change.old for change in repo.changes(base, tree) if is_hidden(change.path)}
     untracked = repo.fields("ls-files", "-z", "--others", "--exclude-standard")

@@ -15,7 +15,7 @@ MAX_PATCH_BYTES = 256 * 1024
 
 
 def apply_in_phase(repo: Repository, phase_id: str, patch: str) -> list[str]:
-    """Returns the paths that changed."""
+    """Return the paths that changed."""
     data = (patch.lstrip("\ufeff").removesuffix("\n") + "\n").encode(errors="replace")
     if len(data) > MAX_PATCH_BYTES + 1:
         message = f"The patch is larger than the limit of {MAX_PATCH_BYTES:,} bytes."

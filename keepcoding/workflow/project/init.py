@@ -26,7 +26,7 @@ from keepcoding.workflow.project.team_rules import record_rules
 
 
 def initialise(repo: Repository, prompt: str, prompt_file: Path | None) -> tuple[Project, bool]:
-    """The branch's project, and whether it is new. An unfinished one is left exactly as it is."""
+    """Return the branch's project, and whether it is new. An unfinished one is left exactly as it is."""
     if not prompt.strip():
         raise RefusedError(
             "empty-prompt",
@@ -59,7 +59,7 @@ def initialise(repo: Repository, prompt: str, prompt_file: Path | None) -> tuple
 
 @contextmanager
 def journal_to_add_to(repo: Repository) -> Iterator[Journal]:
-    """For one process at a time, so that a branch never gets two projects."""
+    """Open the journal for one process at a time, so that a branch never gets two projects."""
     one_at_a_time = FileLock(repo.state_dir / "locks" / "init")
     if not one_at_a_time.acquire(wait_seconds=120):
         raise OperationalError("journal-busy", "Another `init` or `adopt` is running.", "Try again.")
@@ -76,7 +76,7 @@ def _project_id(prompt: str) -> str:
 
 
 def follow(repo: Repository, project_id: str | None) -> tuple[Project, str]:
-    """Bind a project of another branch to this one. Returns it, with its next step."""
+    """Bind a project of another branch to this one. Return it, with its next step."""
     with open_journal(repo.location) as journal:
         view = journal.bound_project()
         if view and not view.finished:

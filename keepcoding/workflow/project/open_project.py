@@ -56,7 +56,7 @@ class OpenProject:
             lock.release()
 
     def follow_repository(self) -> None:
-        """After it was moved or copied."""
+        """Repair the paths of the worktrees, if the repository was moved or copied."""
         if self.journal.worktrees(self.id):
             from keepcoding.workflow.project.relocation import follow_repository
 

@@ -8,7 +8,7 @@ from keepcoding.store.records import Records
 
 
 def current_phase(records: Records, repo: Repository) -> PhaseState | None:
-    """The phase that this work tree is working on."""
+    """Return the phase that this work tree is working on."""
     root = storable(str(repo.root))
     phases = records.phases.values()
     own = next((phase for phase in phases if phase.worktree == root and not phase.settled), None)
