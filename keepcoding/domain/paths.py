@@ -17,7 +17,10 @@ _COMMON_CACHES = (
     *(".gradle/", ".phpunit.cache/", ".phpunit.result.cache"),
     *("*.o", ".DS_Store", "Thumbs.db", ".*.sw[op]", "*.keep-coding-tmp"),
 )
-_OTHER_CACHES = (".cache/", ".parcel-cache/", ".turbo/", ".vite/", ".vite-temp/", "autom4te.cache/", "*.gcda")
+_OTHER_CACHES = (
+    *(".cache/", ".parcel-cache/", ".turbo/", ".nx/cache/", ".nx/workspace-data/", ".vite/", ".vite-temp/"),
+    *("autom4te.cache/", "*.gcda"),
+)
 _COMMON_DEPENDENCIES = ("node_modules", ".venv/", "*.egg-info/")
 _OTHER_DEPENDENCIES = ("site-packages/", "__pypackages__/", ".pixi/", ".yarn/", ".pnpm-store/", ".tools/")
 _BUILD_FOLDERS = (

@@ -88,6 +88,9 @@ def test_a_workspace_command_is_followed_into_the_packages_that_it_selects(tree)
             "npx turbo run test --filter=@x/core",
             "nx run core:test",
             "yarn nx test core",
+            "yarn workspaces foreach -A --exclude root --exclude web run test",
+            "nx run-many -t test --exclude=web,old",
+            "lerna run test --ignore 'w*'",
         ],
         "p/web": ["pnpm --filter web exec vitest run", "cd p/web && turbo test"],
         "p/core p/web": [
@@ -99,7 +102,11 @@ def test_a_workspace_command_is_followed_into_the_packages_that_it_selects(tree)
             "nx run-many -t test",
             "lerna run test",
         ],
-        "": ["nx affected -t test", "pnpm --filter '...[main]' test"],
+        "": [
+            "nx affected -t test",
+            "nx run-many -t test --exclude tag:slow",
+            "pnpm --filter '...[main]' test",
+        ],
     }.items():
         for command in commands:
             found = recognise(command, files)
@@ -131,7 +138,8 @@ def test_hatch_test_keeps_its_own_options_and_its_default_arguments(tree, ask):
 def test_a_runner_behind_a_script_is_started_again_in_the_same_environment(tree):
     files = tree(
         {
-            "api/justfile": 'flags := "-x"\nbuild:\n  echo\n\ntest *args: build\n  @pytest {{flags}} {{ args }}\n',
+            "api/justfile": 'flags := "-x"\nalias t := test\nbuild:\n  echo\n\n'
+            "test *args: build\n  @pytest {{flags}} {{ args }}\n",
             "api/Makefile": "test: ; pytest\n",
             "pyproject.toml": '[tool.hatch.envs.ci.scripts]\ncov = "base --cov"\nbase = "pytest {args:tests}"\n'
             '[tool.pdm.scripts]\ncheck = {cmd = "pytest tests"}\n',
@@ -139,6 +147,7 @@ def test_a_runner_behind_a_script_is_started_again_in_the_same_environment(tree)
     )
     for command, expected in {
         "just api/test tests": "cd api && pytest -q a.py",
+        "just api/t": "cd api && pytest -q a.py",
         "cd api && conda run -n a just test": "cd api && conda run -n a pytest -q a.py",
         "uv run --directory api make test": "uv run --directory api pytest -q a.py",
         "hatch run ci:cov": "hatch -e ci run pytest -q a.py",

@@ -43,8 +43,8 @@ _TOOLS = {
 }
 # Nx's plugins give a package with one of these settings files a `test` target.
 _INFERRED_BY_NX = {"jest": "jest", "vitest": "vitest run", "vite": "vitest run"}
-# These select by history or leave packages out, so the command alone does not tell which packages run.
-_UNCERTAIN = re.compile(r"affected|--(affected|since|exclude|ignore)(=.*)?")
+# With these, the command and the packages' names do not tell which packages run.
+_UNCERTAIN = re.compile(r"affected|--(affected|since|no-private)(=.*)?")
 
 
 @lru_cache(maxsize=4)
@@ -104,6 +104,7 @@ def workspace_script(program: str, arguments: list[str], folder: str, files: Tre
     root, members = _workspace_around(folder, files)
     if program == "turbo" and not filters and folder != root:
         filters = ["."]
+    filters += [f"!{name}" for names in option_values(own, "--exclude --ignore") for name in names.split(",")]
     chosen = None if any(map(_UNCERTAIN.fullmatch, own)) else _selected(members, filters, folder)
     lines = [
         f"(cd {shlex.quote(relative_to(folder, package.folder))} && {shlex.join(command)})"
@@ -162,7 +163,7 @@ def _workspace_around(folder: str, files: Tree) -> tuple[str, list[SubProject]]:
 
 def _selected(members: list[SubProject], filters: list[str], folder: str) -> list[SubProject] | None:
     """Return the packages that the filters select, or None if we cannot tell."""
-    if any(re.search(r"[\[$]", each) for each in filters):
+    if any(re.search(r"[\[$]|^!.*[:{}(]", each) for each in filters):
         return None
     wanted = [each for each in filters if not each.startswith("!")]
     chosen = {package for each in wanted for package in _matching(members, each, folder)}

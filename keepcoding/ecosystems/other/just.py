@@ -11,6 +11,7 @@ from keepcoding.git.tree import Tree
 _NAMES = ("justfile", "Justfile", ".justfile")
 _RECIPE = re.compile(r"^@?([\w-]++)([^:\n]*+):(?!=)(.*)((?:\n(?:[ \t].*|(?=\n)))*)", re.MULTILINE)
 _VARIABLE = re.compile(r"""^(?:export +)?([\w-]+) *:= *["']([^"'\n]{0,1000})["'] *$""", re.MULTILINE)
+_ALIAS = re.compile(r"^alias +([\w-]+) *:= *([\w-]+)", re.MULTILINE)
 _PARAMETER = re.compile(r"""([\w-]+)(?:=["']([^"']*)["'])?""")
 
 
@@ -24,6 +25,7 @@ def just_script(arguments: list[str], folder: str, files: Tree) -> Script:
     text = files.text(file).replace("\r\n", "\n").replace("\\\n", " ")
     recipes = {found[0]: found[1:] for found in _RECIPE.findall(text)}
     name, *given = [operands[0].rpartition("/")[2], *operands[1:]] if operands else [*recipes, ""][:1]
+    name = dict(_ALIAS.findall(text)).get(name, name)
     wanted, bodies = [name, *(each for each in given if each in recipes)], []
     for each in wanted:
         parameters, needs, body = recipes.get(each, ("", "", ""))
