@@ -101,7 +101,7 @@ def _next_step(found: Verification) -> str:
     codes = found.error_codes
     if not codes:
         if found.replayed is None:
-            return "The receipts were not replayed. To check that the code passes, run `keep-coding verify --replay`."
+            return "To check that the code passes, run `keep-coding verify --replay`."
         if not found.replayed:
             return "No command was left to replay, so review the code yourself."
         return (

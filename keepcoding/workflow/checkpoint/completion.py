@@ -33,6 +33,7 @@ from keepcoding.workflow.checkpoint.main import run_checkpoint
 from keepcoding.workflow.checkpoint.receipts import receipts_in
 from keepcoding.workflow.checkpoint.request import approved_files, commit_message, runs_already_seen
 from keepcoding.workflow.checkpoint.requirements import requirements_to_complete, tree_before_project
+from keepcoding.workflow.plans.planning import held_plan
 from keepcoding.workflow.project.lost_checkpoints import mark_lost_checkpoints
 from keepcoding.workflow.project.open_project import OpenProject
 from keepcoding.workflow.project.rewritten_commits import follow_rewritten_commits
@@ -107,12 +108,11 @@ def _require_every_phase_passed(records: Records) -> None:
 
 def _require_no_phase_proposed(records: Records) -> None:
     """Other held amendments lapse: the phases that they would replace or ease have passed as they were."""
+    held, version = held_plan(records)
     present = {phase.id for phase in _completed(records)}
-    for held in records.all(Approval, kind="plan", status="pending"):
-        proposed = {phase.id for phase in PlanVersion.model_validate(held.detail).plan.phases}
-        if proposed > present:
-            message = f"The project is not done: {held.id} would add `{min(proposed - present)}` to the plan."
-            raise RefusedError("amendment-held", message, records.next_step())
+    if held and version and (proposed := {phase.id for phase in version.plan.phases}) > present:
+        message = f"The project is not done: {held.id} would add `{min(proposed - present)}` to the plan."
+        raise RefusedError("amendment-held", message, records.next_step())
 
 
 def _completed(records: Records) -> list[PhaseState]:
