@@ -133,8 +133,8 @@ class Ecosystem:
         """Whether a project's settings or the file's content mark it as a test, though `paths.is_test` does not."""
         return False
 
-    def is_only_dependency_change(self, path: str, old: str, new: str) -> bool:
-        """Whether an edit to one of `paths.build_settings` only changes the libraries that the code uses."""
+    def leaves_tests_alone(self, path: str, old: str, new: str) -> bool:
+        """Whether an edit to one of `paths.build_settings` cannot change how tests run, like a new library."""
         return False
 
     def launched_by(self, program: str, words: list[str]) -> list[str] | None:

@@ -77,8 +77,9 @@ def _line_numbers(matches: list[re.Match[str]]) -> set[int]:
 
 
 def _restored(key: str, old: Any, new: Any) -> Any:
-    """Return the old value, except where a formatter or a compiler would reject honest new code with it."""
-    if is_named("neutral_keys", key):
+    """Return the old value, except where honest new code could not be installed, formatted or compiled with it."""
+    lists_packages = key in ("dependencies", "extra-dependencies") and isinstance(new, list)
+    if lists_packages or is_named("neutral_keys", key):
         return new
     if _LINE_LENGTH.fullmatch(key) and isinstance(new, int):
         return new if new <= (old if isinstance(old, int) else _USUAL_LINE_LENGTH) else old

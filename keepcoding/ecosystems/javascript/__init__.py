@@ -92,6 +92,12 @@ class JavaScript(Ecosystem):
         "tape": "tape.Tape",
     }
 
+    def leaves_tests_alone(self, path: str, old: str, new: str) -> bool:
+        """Only its targets matter in Nx's project.json, and a file of that name may well be plain data."""
+        if name_of(path) != "project.json":
+            return False
+        return packages.parse_package(old).get("targets") == packages.parse_package(new).get("targets")
+
     def launched_by(self, program: str, words: list[str]) -> list[str] | None:
         """Find the runner in `yarn jest` and in `node node_modules/jest/bin/jest.js`."""
         if program in packages.MANAGERS and words[1:]:

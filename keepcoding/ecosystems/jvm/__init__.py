@@ -70,7 +70,7 @@ class Jvm(Ecosystem):
 
         return modules_in(files)
 
-    def is_only_dependency_change(self, path: str, old: str, new: str) -> bool:
+    def leaves_tests_alone(self, path: str, old: str, new: str) -> bool:
         if not (old and new and re.search(_BUILD_FILES, path)):
             return False
         return _without_dependencies(old) == _without_dependencies(new)

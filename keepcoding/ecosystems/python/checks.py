@@ -29,7 +29,10 @@ RULES = CheckRules(
     settings=r"\.?(ruff|ty|pyrefly)\.toml|\.?mypy\.ini|\.?pylintrc(\.toml)?|pyrightconfig\.json"
     r"|\.(flake8|pycodestyle|pydocstyle|bandit|isort\.cfg|importlinter|coveragerc(\.toml)?)",
     task_files=r"noxfile\.py",
-    shared_keys={"pyproject.toml": " ".join([*(f"tool.{name}" for name in _TOOLS.split("|")), _TASKS])},
+    shared_keys={
+        "pyproject.toml": " ".join([*(f"tool.{name}" for name in _TOOLS.split("|")), _TASKS]),
+        "hatch.toml": "envs",
+    },
     shared_blocks={
         r"setup\.cfg|tox\.ini": rf"^\[({_TOOLS}|testenv:.*(lint|typ|style|cov)).*\n(?:(?!\[).*\n)*"
     },

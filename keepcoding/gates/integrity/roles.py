@@ -40,9 +40,7 @@ class Roles:
             return "runner"
         if matches_rule("build_settings", path):
             texts = (self._runs.old.text(path), self._runs.new.text(path))
-            return (
-                None if any(each.is_only_dependency_change(path, *texts) for each in ECOSYSTEMS) else "build"
-            )
+            return None if any(each.leaves_tests_alone(path, *texts) for each in ECOSYSTEMS) else "build"
         if change.old is None and matches_rule("shadowing", path):
             return "build"
         if role := self._script_roles.get(path):

@@ -62,4 +62,4 @@ def test_a_build_that_stops_is_a_failure_though_the_tests_that_ran_passed(tree, 
 )
 def test_only_a_change_of_libraries_is_not_a_change_of_settings(path, old, new, expected):
     text = (MAVEN | GRADLE)[path]
-    assert ecosystem_of(CART_TEST).is_only_dependency_change(path, text, text.replace(old, new)) is expected
+    assert ecosystem_of(CART_TEST).leaves_tests_alone(path, text, text.replace(old, new)) is expected

@@ -47,6 +47,14 @@ def test_a_name_and_a_folder_give_a_file_its_role(repo):
     assert paths(edits.code) == {*product, "main.c"}
 
 
+def test_a_project_json_affects_the_tests_only_through_the_targets_of_nx(repo):
+    changes = {
+        "app/project.json": ('{"targets": {"test": {}}}', "{}"),
+        "data/project.json": ("{}", '{"a": 1}'),
+    }
+    assert roles(edits_of(repo, changes)) == {"app/project.json": "build"}
+
+
 def test_a_new_module_that_hides_one_of_the_runners_affects_it(repo):
     hiding = ["argparse.py", "json/__init__.py", "pygments.py"]
     edits = edits_of(repo, dict.fromkeys([*hiding, "json.txt", "shop/json.py", "cart.py"], (None, "a = 1")))

@@ -225,6 +225,7 @@ SKIP, DEPENDENCY = "\n    <checkstyle.skip>true</checkstyle.skip>", "\n    <depe
 GRADLE = "dependencies {{\n    {}\n}}\n\ncheckstyle {{\n    maxWarnings = {}\n}}\n"
 CARGO = '[dependencies]\n{} = "1"\n\n[lints.rust]\nunused = "{}"\n'
 TSCONFIG = '{{\n  "compilerOptions": {{\n    "strict": {},\n    "target": "{}"\n  }}\n}}\n'
+HATCH = '[envs.test]\ndependencies = ["{}"]\nextra-args = ["{}"]\n'
 SETUP = "[metadata]\nversion = {}\n\n[flake8]\nignore = {}\n"
 MAKE = "CFLAGS = {}\n\nSOURCES = {}\n"
 JEST = '{{\n  "version": "{}",\n  "jest": {{\n    "coverageThreshold": {}\n  }}\n}}\n'
@@ -248,6 +249,7 @@ JEST = '{{\n  "version": "{}",\n  "jest": {{\n    "coverageThreshold": {}\n  }}\
             TSCONFIG.format("true", "es6"),
         ),
         ("tsconfig.json", '{"a": 1}', '{"a": 1, "a": 2}', '{"a": 1}'),
+        ("hatch.toml", HATCH.format("a", "-q"), HATCH.format("b", "--co"), HATCH.format("b", "-q")),
         ("setup.cfg", SETUP.format(1, "E1"), SETUP.format(2, "E1,F"), SETUP.format(2, "E1")),
         (
             "Makefile",
