@@ -8,6 +8,7 @@ from keepcoding.domain.errors import PrerequisiteError, RefusedError
 from keepcoding.domain.text import counted, one_line
 from keepcoding.domain.verdicts import Finding, Outcome
 from keepcoding.ecosystems.builds import package_builds
+from keepcoding.ecosystems.commands import recognise
 from keepcoding.ecosystems.detection import Suite, has_sub_projects, suites_in, workspace_cycle
 from keepcoding.execution.sandbox_policy import ForbiddenWriteError
 from keepcoding.gates.acceptance import failure_of, require_no_cycle
@@ -117,7 +118,7 @@ def _outcome_of(command: str, runs: SuiteRuns) -> list[Finding]:
         could_not_run = error.code in ("missing-program", "policy-denied")
         if is_planned or not could_not_run or isinstance(error, ForbiddenWriteError):
             raise
-        return [_note(FindingCode.TESTS_NOT_RUN, f"The impacted tests were not run. {error.message}")]
+        return _by_own_script(command, runs, error.message)
     run = suite_run.run
     require_no_cycle(suite_run, runs)
     if run.stopped and not (is_planned or suite_run.command.runner):
@@ -136,20 +137,34 @@ def _outcome_of(command: str, runs: SuiteRuns) -> list[Finding]:
         findings = [_note(FindingCode.TESTS_NOT_RUN, f"`{command}` exited 0, but {suite_run.problem}.")]
     elif run.succeeded or (suite_run.report and not is_planned):  # A subset may miss a coverage limit.
         findings = []
+    elif not is_planned and _lacks_its_runner(suite_run):
+        findings = _by_own_script(command, runs, f"`{command}` needs a runner that is missing.")
     else:
         findings = [_failure_of_command(suite_run, runs)]
     return findings
 
 
+def _lacks_its_runner(suite_run: SuiteRun) -> bool:
+    runner = suite_run.command.runner
+    return bool(runner and runner.not_installed and re.search(runner.not_installed, suite_run.run.output))
+
+
+def _by_own_script(command: str, runs: SuiteRuns, reason: str) -> list[Finding]:
+    """Fall back on the sub-project's test script, whose package manager may find a runner that we cannot."""
+    guessed = recognise(command, runs.new)
+    for own in (suite.command for suite in suites_in(runs.new)):
+        if (
+            guessed.direct
+            and not own.direct
+            and (own.runner, own.folders) == (guessed.runner, guessed.folders)
+        ):
+            return _outcome_of(own.text, runs)
+    return [_note(FindingCode.TESTS_NOT_RUN, f"The impacted tests were not run. {reason}")]
+
+
 def _failure_of_command(suite_run: SuiteRun, runs: SuiteRuns) -> Finding:
     """Judge a command that failed without a report that names a failing test."""
     run = suite_run.run
-    not_installed = suite_run.command.runner and suite_run.command.runner.not_installed
-    if not_installed and not runs.is_planned(run.command) and re.search(not_installed, run.output):
-        return _note(
-            FindingCode.TESTS_NOT_RUN,
-            f"The impacted tests were not run: `{run.command}` needs a runner that is missing.",
-        )
     if suite_run.report and not suite_run.report.results:
         return _note(FindingCode.TESTS_NOT_RUN, f"`{run.command}` found no test to run.")
     at_start = runs.at_start(run.command, GATE)

@@ -157,6 +157,18 @@ class TestAWorkspace:
         ]
         assert context.runs[0].command.startswith("cd p/b && ")
 
+    def test_a_runner_that_only_the_package_manager_finds_is_run_by_the_script(
+        self, repo, tmp_path, monkeypatch
+    ):
+        jest = (
+            '[ "$npm_lifecycle_event" ] && exec node b.test.js; echo could not determine executable; exit 1'
+        )
+        put_on_path(monkeypatch, tmp_path / "tools", "jest", jest)
+        before = {**WORKSPACE, "p/b/package.json": package("b", "jest")}
+        after = {"p/a/index.js": "exports.twice = (n) => n + 1;\n"}
+        (finding,) = impacted_tests.check(context_of(repo, before, after, ["npm test -w a"])).findings[1:]
+        assert (finding.code, "`cd p/b && npm test`" in finding.message) == ("command-failed", True)
+
     @pytest.fixture
     def built(self, repo):
         """The files of a workspace in which `b` imports `a` through its ignored build output."""
