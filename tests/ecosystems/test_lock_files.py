@@ -36,9 +36,14 @@ def test_only_a_known_package_managers_lock_counts():
         ("package.json yarn.lock", "yarn install"),
         ("package.json", None),
         ("yarn.lock", None),
-        ("package.json yarn.lock node_modules", None),
+        ("package.json yarn.lock node_modules/a/index.js", None),
         ("package.json yarn.lock .pnp.cjs", None),
     ],
 )
-def test_an_install_is_missing_where_packages_are_locked_and_not_there(names, command):
-    assert missing_node_install(names.split()) == command
+def test_an_install_is_missing_where_packages_are_locked_and_not_there(tree, names, command):
+    files = tree(dict.fromkeys(names.split(), '{"dependencies": {"a": "1"}}'))
+    assert missing_node_install(files, [""]) == missing_node_install(files, ["packages/web"]) == command
+
+
+def test_a_package_without_dependencies_needs_no_install(tree):
+    assert missing_node_install(tree({"package.json": "{}", "yarn.lock": ""}), [""]) is None
