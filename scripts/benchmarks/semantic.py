@@ -132,8 +132,8 @@ def speed(scratch: Path) -> Iterator[Figure]:
     started = time.perf_counter()
     larger_megabytes = peak_megabytes(rebuild, larger)
     larger_seconds = time.perf_counter() - started
-    if not api.summary(Repository.at(larger)):
-        raise RuntimeError(f"{larger} was not indexed")
+    if api.refresh(Repository.at(larger)).symbols < 9 * api.refresh(repo).symbols:
+        raise RuntimeError(f"Only a part of {larger} was indexed.")
     yield Figure("Ten times Django: cold index over Django's", larger_seconds / index_seconds, at_most=12)
     yield Figure("Ten times Django: memory over Django's", larger_megabytes / megabytes, at_most=10)
 
