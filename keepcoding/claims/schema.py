@@ -207,13 +207,13 @@ def _all_well_formed(kind: str, records: list[Any]) -> bool:
         return (
             sum(map(len, by_kind.values())) == len(sources)
             and all(shape.fits_all(by_kind[name]) for name, shape in SOURCES.items())
-            and not any(_is_certain_inference(claim) for claim in records if claim.get("confidence") == 1)
+            and not any(map(_is_certain_inference, records))
         )
     return True
 
 
 def _is_certain_inference(claim: Record) -> bool:
-    return bool(claim["source"].get("kind") == "inference" and claim.get("confidence") == 1)
+    return bool(claim.get("confidence") == 1 and claim["source"].get("kind") == "inference")
 
 
 def _closing_problems(run: Record) -> Iterator[str]:

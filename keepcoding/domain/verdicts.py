@@ -70,9 +70,8 @@ class GateResult(Model):
     findings: list[Finding] = []
     duration_ms: int = 0
     proof: PhaseProof | None = Field(None, exclude_if=_absent)  # of a phase
-    requirements: list[Requirement] | None = Field(
-        None, exclude_if=_absent
-    )  # at completion, and after new links
+    # These are given at completion, and after new links.
+    requirements: list[Requirement] | None = Field(None, exclude_if=_absent)
 
     @property
     def refuses(self) -> bool:

@@ -152,13 +152,10 @@ def _lacks_its_runner(suite_run: SuiteRun) -> bool:
 def _by_own_script(command: str, runs: SuiteRuns, reason: str) -> list[Finding]:
     """Fall back on the sub-project's test script, whose package manager may find a runner that we cannot."""
     guessed = recognise(command, runs.new)
-    for own in (suite.command for suite in suites_in(runs.new)):
-        if (
-            guessed.direct
-            and not own.direct
-            and (own.runner, own.folders) == (guessed.runner, guessed.folders)
-        ):
-            return _outcome_of(own.text, runs)
+    if guessed.direct:  # A script that could not run has nothing to fall back on.
+        for own in (suite.command for suite in suites_in(runs.new)):
+            if not own.direct and (own.runner, own.folders) == (guessed.runner, guessed.folders):
+                return _outcome_of(own.text, runs)
     return [_note(FindingCode.TESTS_NOT_RUN, f"The impacted tests were not run. {reason}")]
 
 

@@ -94,10 +94,8 @@ def missing_node_install(files: Tree, folders: Collection[str]) -> str | None:
 
 def _has_dependencies(files: Tree, folder: str) -> bool:
     """Without any, an install makes no `node_modules`."""
-    manifests = (
-        path for path in files.entries if name_of(path) == "package.json" and is_inside(path, folder)
-    )
-    packages = (parse_package(files.text(path)) for path in manifests)
+    manifests = files.texts(path for path in files.by_name.get("package.json", ()) if is_inside(path, folder))
+    packages = map(parse_package, manifests.values())
     return any(each.get("dependencies") or each.get("devDependencies") for each in packages)
 
 
